@@ -1,0 +1,46 @@
+"""The `hodgerank` command: the only part of the package that prints or exits.
+
+Each public module here is a subcommand. Its docstring is the help, `add_arguments(parser)` declares the options and
+`run(args)` does the work. `run` imports what it needs itself, so that `--help` loads no numerical library.
+"""
+
+import argparse
+import importlib
+import logging
+import pkgutil
+import sys
+from collections.abc import Sequence
+
+from hodgerank.errors import HodgerankError
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="hodgerank", description="Rank things from pairwise results.")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]:
+        module = importlib.import_module(f"{__name__}.{name}")
+        manual = module.__doc__ or ""
+        command = commands.add_parser(
+            name,
+            help=manual.partition("\n")[0],
+            description=manual,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = build_parser().parse_args(argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("hodgerank").setLevel(logging.INFO)
+    try:
+        return args.run(args) or 0
+    except BrokenPipeError:
+        return 141
+    except (HodgerankError, OSError) as error:
+        print(f"hodgerank: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130

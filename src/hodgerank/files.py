@@ -1,0 +1,21 @@
+"""Writing files so that a reader never sees half of one."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def written_aside(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which replaces `path` only if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".partial-{uuid.uuid4().hex}-{path.name}")
+    try:
+        yield scratch
+        with scratch.open("rb") as written:
+            os.fsync(written.fileno())  # a network file system may report a full disk only here
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)

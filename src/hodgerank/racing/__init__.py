@@ -1,0 +1,1 @@
+"""Horse racing: results, performances, daily windows and their store."""

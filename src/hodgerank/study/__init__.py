@@ -1,0 +1,1 @@
+"""The stages of the racing study, each from files to files."""

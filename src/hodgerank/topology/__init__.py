@@ -1,0 +1,1 @@
+"""HodgeRank on any pairwise data: complexes, scores and inconsistency."""
