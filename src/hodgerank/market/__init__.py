@@ -1,0 +1,1 @@
+"""Win probabilities from features of the runners, tested against the odds, and bets on them."""

@@ -1,0 +1,25 @@
+"""The settings of the intervals and of the bets, kept apart so that a change of stakes refits no model."""
+
+from pydantic import Field
+
+from hodgerank.settings import Settings
+
+
+class BootstrapParameters(Settings):
+    seed: int = Field(0, ge=0, description="Seeds the bootstrap behind every interval.")
+    bootstrap: int = Field(
+        2000, ge=200, le=100_000, description="How many times the holdout's race days are resampled."
+    )
+
+
+class StakingParameters(Settings):
+    kelly_fraction: float = Field(0.5, gt=0, le=1, description="The share of the full Kelly stake that is bet.")
+    min_book: float = Field(
+        1.05, ge=1, description="No bet in a race whose book, the sum of `1 / odds`, is under this."
+    )
+    commission: float = Field(0.0, ge=0, lt=1, description="The share of a race's net winnings that an exchange keeps.")
+    bank: float = Field(1000.0, gt=0, le=1e15, description="The bank before the first race of the holdout.")
+
+
+class MarketParameters(BootstrapParameters, StakingParameters):
+    """Both groups, as the config holds them."""
