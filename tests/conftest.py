@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from hodgerank.solvers import open_solver, petsc_installed
+
 SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared"))
 
 
@@ -22,3 +24,16 @@ def shared(require):
     """The folder of data sets and reference answers, which may not be redistributed with the project."""
     require(SHARED.is_dir(), f"no reference data at {SHARED} (set HODGERANK_SHARED)")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def petsc(require):
+    require(petsc_installed(), "PETSc is not installed")
+
+
+@pytest.fixture(params=["petsc", "scipy"])
+def solver(request):
+    if request.param == "petsc":
+        request.getfixturevalue("petsc")
+    with open_solver(request.param) as opened:
+        yield opened

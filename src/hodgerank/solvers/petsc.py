@@ -1,0 +1,88 @@
+"""PETSc's KSP over all the ranks of the job. Its options take the prefix `-hodgerank_`."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import numpy as np
+from mpi4py import MPI
+from petsc4py import PETSc
+
+from hodgerank.errors import ConvergenceError, HodgerankError
+from hodgerank.solvers.seam import Solver, System
+
+log = logging.getLogger(__name__)
+REASONS = {code: name for name, code in vars(PETSc.KSP.ConvergedReason).items() if name.startswith("DIVERGED")}
+
+
+class _Shell:
+    """A function of arrays as a PETSc matrix (`mult`) or preconditioner (`apply`)."""
+
+    def __init__(self, function: Callable[[np.ndarray, np.ndarray], None]) -> None:
+        self.function = function
+
+    def mult(self, owner: Any, x: PETSc.Vec, out: PETSc.Vec) -> None:
+        self.function(x.array_r, out.array_w)
+
+    apply = mult
+
+
+class PetscSolver(Solver):
+    name = "petsc"
+
+    def __init__(self) -> None:
+        self.world = MPI.COMM_WORLD
+        self.rank, self.size = self.world.rank, self.world.size
+
+    def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
+        solution, sizes = np.zeros_like(rhs), (len(rhs), len(rhs) * self.size)
+        with ExitStack() as cleanup:
+            matrix = PETSc.Mat().createPython((sizes, sizes), _Shell(system.multiply), comm=self.world)
+            b, x = (PETSc.Vec().createWithArray(values, sizes, comm=self.world) for values in (rhs, solution))
+            ksp = PETSc.KSP().create(self.world)
+            for created in (matrix, b, x, ksp):
+                cleanup.callback(created.destroy)
+            ksp.setOptionsPrefix("hodgerank_")
+            ksp.setOperators(matrix)
+            ksp.setType(PETSc.KSP.Type.CG)
+            ksp.setNormType(PETSc.KSP.NormType.NATURAL)  # costs nothing, and preconditions before each test
+            ksp.setTolerances(max_it=max_iterations)
+            ksp.setConvergenceTest(lambda ksp, iteration, norm: system.converged(solution))
+            ksp.getPC().setType(PETSc.PC.Type.PYTHON)
+            ksp.getPC().setPythonContext(_Shell(system.precondition))
+            ksp.setFromOptions()
+            ksp.solve(b, x)
+            reason, iterations = ksp.getConvergedReason(), ksp.getIterationNumber()
+        if reason in REASONS:
+            raise ConvergenceError(f"PETSc did not converge in {iterations} iterations ({REASONS[reason]})")
+        return solution, iterations
+
+    @contextmanager
+    def failing_together(self) -> Iterator[None]:
+        try:
+            yield
+        except BaseException as error:
+            if self.size == 1:
+                raise
+            expected = isinstance(error, HodgerankError | OSError)
+            log.error("hodgerank: error on rank %d: %s", self.rank, error, exc_info=not expected)
+            sys.stderr.flush()
+            self.world.Abort(1)
+
+    def sum(self, values: np.ndarray) -> np.ndarray:
+        self.world.Allreduce(MPI.IN_PLACE, values, MPI.SUM)
+        return values
+
+    def max(self, values: np.ndarray) -> np.ndarray:
+        self.world.Allreduce(MPI.IN_PLACE, values, MPI.MAX)
+        return values
+
+    def gather(self, whole: np.ndarray) -> np.ndarray:
+        self.world.Allgather(MPI.IN_PLACE, whole)
+        return whole
+
+    def sum_part(self, whole: np.ndarray) -> np.ndarray:
+        self.world.Reduce_scatter_block(MPI.IN_PLACE, whole, MPI.SUM)
+        return whole[: len(whole) // self.size]

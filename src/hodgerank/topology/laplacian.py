@@ -1,0 +1,135 @@
+"""The normal equations `δ0ᵀ W δ0 s = δ0ᵀ W O` of all layers as one system, with its preconditioner.
+
+The matrix is never assembled: each rank applies its own edges, in the precision of their weights.
+"""
+
+import numpy as np
+
+from hodgerank.compiled import compiled
+from hodgerank.lanes import Width, aligned_zeros, filled, load, store, widened
+from hodgerank.solvers.seam import Solver
+from hodgerank.topology.clusters import find_clusters
+from hodgerank.topology.hierarchy import build_hierarchy
+from hodgerank.topology.layers import Layers
+
+
+class Laplacian:
+    def __init__(self, layers: Layers, solver: Solver) -> None:
+        self._layers, self._solver = layers, solver
+        self._leaves = layers.shape[0] * layers.shape[1]
+        self.hierarchy = tree = build_hierarchy(find_clusters(layers, solver), self._leaves)
+        self._unknowns = len(tree.diagonal)
+        padding = (0, -self._unknowns % solver.size)
+        diagonal = solver.part(np.pad(tree.diagonal, padding))
+        self._inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
+        self._term_of = solver.part(np.pad(tree.term_of, padding))
+        self._x, self._product = (aligned_zeros(len(diagonal) * solver.size, layers.weight.dtype) for _ in range(2))
+
+        mine = slice(solver.rank, None, solver.size)
+        self._entries = tree.grounded[mine].copy(), tree.grounded[mine].copy(), tree.ground_weight[mine].copy()
+        self._offsets = None
+        if self._unknowns > self._leaves:
+            from hodgerank.topology.offsets import Offsets  # rarely needed, and SciPy is slow to import
+
+            self._offsets = Offsets(layers, tree)
+            coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
+            self._entries = tuple(np.concatenate(pair) for pair in zip(self._entries, coupling, strict=True))
+
+    def forces(self, scores: np.ndarray) -> np.ndarray:
+        """This rank's part of the residual at `scores`, edge by edge in double precision."""
+        layers, total = self._layers, aligned_zeros(len(self._x), float)
+        _add_forces(layers.starts, layers.heads, layers.weight, layers.flow, scores, total, layers.width)
+        if self._offsets:
+            total[self._leaves : self._unknowns] = self._offsets.forces(scores.ravel())
+        return self._solver.sum_part(total)
+
+    def change_of_scores(self, solution: np.ndarray) -> np.ndarray:
+        """What a solution, of which each rank has its part, adds to the scores."""
+        whole = np.empty(len(self._x))
+        self._solver.part(whole)[:] = solution
+        change = self._solver.gather(whole)[: self._leaves]
+        if self._offsets:
+            change += self._offsets.spread(whole[self._leaves : self._unknowns])
+        return change.reshape(self._layers.shape)
+
+    def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
+        layers, solver = self._layers, self._solver
+        solver.part(self._x)[:] = x
+        self._product.fill(0)
+        _add_product(layers.starts, layers.heads, layers.weight, solver.gather(self._x), self._product, layers.width)
+        _add_entries(*self._entries, self._x, self._product)
+        out[:] = solver.sum_part(self._product)
+
+    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
+        """Estimate the error of each unknown: its own residual over its degree, plus each cluster's over its cut."""
+        sums = np.zeros(len(self.hierarchy.term_scale))
+        _sum_by_term(residual, self._term_of, sums)
+        _solve_terms(self._solver.sum(sums), self.hierarchy.term_parent, self.hierarchy.term_scale)
+        _combine(residual, self._inverse, self._term_of, sums, out)
+
+
+@compiled
+def _add_product(
+    starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, x: np.ndarray, out: np.ndarray, width: Width
+) -> None:
+    for tail in range(len(starts) - 1):
+        own = load(x, tail, width)
+        total = filled(own, 0)
+        for edge in range(starts[tail], starts[tail + 1]):
+            head = heads[edge]
+            pull = load(weight, edge, width) * (own - load(x, head, width))
+            total = total + pull
+            store(out, head, load(out, head, width) - pull)
+        store(out, tail, load(out, tail, width) + total)
+
+
+@compiled
+def _add_forces(
+    starts: np.ndarray,
+    heads: np.ndarray,
+    weight: np.ndarray,
+    flow: np.ndarray,
+    scores: np.ndarray,
+    out: np.ndarray,
+    width: Width,
+) -> None:
+    for tail in range(len(starts) - 1):
+        own = load(scores, tail, width)
+        total = filled(own, 0)
+        for edge in range(starts[tail], starts[tail + 1]):
+            head = heads[edge]
+            residual = widened(load(flow, edge, width)) - (load(scores, head, width) - own)
+            force = widened(load(weight, edge, width)) * residual
+            total = total + force
+            store(out, head, load(out, head, width) + force)
+        store(out, tail, load(out, tail, width) - total)
+
+
+@compiled
+def _add_entries(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+    for entry in range(len(rows)):
+        out[rows[entry]] += values[entry] * x[columns[entry]]
+
+
+@compiled
+def _sum_by_term(residual: np.ndarray, term_of: np.ndarray, sums: np.ndarray) -> None:
+    for unknown in range(len(residual)):
+        sums[term_of[unknown]] += residual[unknown]
+
+
+@compiled
+def _solve_terms(sums: np.ndarray, parent: np.ndarray, scale: np.ndarray) -> None:
+    """Turn each term's own residual into the total move of its unknowns."""
+    for term in range(1, len(sums)):
+        sums[parent[term]] += sums[term]
+    sums[0] = 0
+    for term in range(len(sums) - 1, 0, -1):
+        sums[term] = sums[term] * scale[term] + sums[parent[term]]
+
+
+@compiled
+def _combine(
+    residual: np.ndarray, inverse: np.ndarray, term_of: np.ndarray, moves: np.ndarray, out: np.ndarray
+) -> None:
+    for unknown in range(len(residual)):
+        out[unknown] = residual[unknown] * inverse[unknown] + moves[term_of[unknown]]

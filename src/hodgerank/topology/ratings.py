@@ -1,0 +1,74 @@
+"""The plain scores, and the two re-weightings that trust inconsistent edges less."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from hodgerank.solvers.seam import Solver
+from hodgerank.topology.complex import Complex
+from hodgerank.topology.layers import Layers, share_of
+from hodgerank.topology.scores import solve_scores
+from hodgerank.topology.triangles import circulations
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Scores with a row a vertex and a column a layer, NaN on a vertex that has no edge, and figures for each layer."""
+
+    scores: dict[str, np.ndarray]
+    component_of: np.ndarray
+    edges: np.ndarray
+    cyclicity: np.ndarray
+    iterations: int
+
+    def components(self, layer: int, order: np.ndarray) -> np.ndarray:
+        """Each vertex's component: 0 is the largest, ties go by their least value of `order`, and -1 is no edge."""
+        labels = self.component_of[:, layer]
+        sizes = np.bincount(labels, minlength=1)
+        least = np.full(len(sizes), np.iinfo(np.intp).max)
+        np.minimum.at(least, labels, order.astype(np.intp))
+        numbers = np.full(len(sizes), -1)
+        numbers[1 + np.lexsort((least[1:], -sizes[1:]))] = np.arange(len(sizes) - 1)
+        return numbers[labels]
+
+
+def rate_layers(
+    layers: Layers,
+    names: Collection[str],
+    solver: Solver,
+    *,
+    circulation: np.ndarray | None,
+    floor: float,
+    passes: int,
+    tolerance: float,
+) -> Ratings:
+    """Solve for `hodge`, and for `local` and `global` where named. `local` needs `circulation`, and overwrites it."""
+    # An error in one solve's residuals is an error in the next one's weights, of up to its share of the floor.
+    finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
+    solved = {"hodge": solve_scores(layers, solver, finer if "global" in names else tolerance)}
+    edges, cyclicity = layers.edges_and_cyclicity(solved["hodge"].values, solver)
+    iterations = solved["hodge"].iterations
+    if "local" in names:
+        assert circulation is not None
+        solved["local"] = solve_scores(layers.distrusted(circulation, floor), solver, tolerance)
+        iterations += solved["local"].iterations
+    for remaining in reversed(range(passes if "global" in names else 0)):
+        residuals = layers.residuals(solved.get("global", solved["hodge"]).values)
+        solved["global"] = solve_scores(layers.distrusted(residuals, floor), solver, finer if remaining else tolerance)
+        iterations += solved["global"].iterations
+    component_of = solved["hodge"].component_of
+    scores = {name: np.where(component_of > 0, solved[name].values, np.nan) for name in names}
+    return Ratings(scores, component_of, edges, cyclicity, iterations)
+
+
+def rate_complex(
+    whole: Complex, names: Collection[str], solver: Solver, *, floor: float, passes: int, tolerance: float
+) -> Ratings:
+    """`rate_layers` for one complex, which every rank holds and which becomes layer 0."""
+    circulation = None
+    if "local" in names:
+        own = share_of(whole.starts, solver)[1]
+        circulation = circulations(whole.starts, whole.heads, whole.flow, solver)[0][own, None]
+    layers = Layers.of(whole, solver)
+    return rate_layers(layers, names, solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance)

@@ -1,0 +1,94 @@
+"""HodgeRank scores: the least-squares potential of a flow (D'Souza 2020, equation 13), to a stated accuracy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hodgerank.errors import ConvergenceError
+from hodgerank.lanes import aligned_zeros
+from hodgerank.solvers.seam import Solver
+from hodgerank.topology.laplacian import Laplacian
+from hodgerank.topology.layers import Layers
+
+MAX_ITERATIONS = 20_000
+MAX_ROUNDS = 12
+LEAST_AMPLIFICATION = 5.0
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Arrays with a row a vertex and a column a layer. Scores average zero in each component."""
+
+    values: np.ndarray
+    """Zero on a vertex that has no edge."""
+    component_of: np.ndarray
+    """A label that is unique to the component and layer; 0 on a vertex that has no edge."""
+    iterations: int
+
+
+def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
+    """The scores of every layer, to an estimated error of `tolerance` at the worst vertex. Collective.
+
+    Each round solves for the error left by the last, from a residual worked out afresh, so the answer is checked in
+    double precision whatever the rounds use. There is no warm start: it would hide the slow errors described under
+    `_Refinement`, which a start from zero makes large enough to see.
+    """
+    laplacian = Laplacian(layers, solver)
+    refinement = _Refinement(laplacian, solver, tolerance, reach=float(np.finfo(layers.weight.dtype).eps) ** 0.6)
+    scores, iterations = aligned_zeros(layers.shape, float), 0
+    for _ in range(MAX_ROUNDS):
+        forces = laplacian.forces(scores)
+        if refinement.accepts(forces):
+            break
+        solution, taken = solver.solve(refinement, forces, MAX_ITERATIONS)
+        scores += laplacian.change_of_scores(solution)
+        iterations += taken
+    else:
+        raise ConvergenceError(
+            f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
+        )
+    component_of = laplacian.hierarchy.component_of.astype(np.intp)
+    means = np.bincount(component_of, scores.ravel()) / np.maximum(np.bincount(component_of), 1)
+    scores -= means[component_of].reshape(layers.shape)
+    return Scores(scores, component_of.reshape(layers.shape), iterations)
+
+
+class _Refinement:
+    """The Laplacian with a rule for when to stop.
+
+    The preconditioned residual is in units of score, but understates an error that the preconditioner does not know
+    of, such as a slow drift along a chain. Its amplification is therefore measured: how far the solution went on to
+    move, against the residual's size at the time.
+    """
+
+    def __init__(self, laplacian: Laplacian, solver: Solver, tolerance: float, reach: float) -> None:
+        self.multiply = laplacian.multiply
+        self._laplacian, self._solver, self._tolerance, self._reach = laplacian, solver, tolerance, reach
+        self._amplification = LEAST_AMPLIFICATION
+
+    def _largest(self, values: np.ndarray) -> float:
+        largest = max(values.max(initial=0), -values.min(initial=0))
+        return float(self._solver.max(np.array([np.inf if np.isnan(largest) else largest]))[0])
+
+    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
+        self._laplacian.precondition(residual, out)
+        self._size = self._largest(out)
+
+    def accepts(self, forces: np.ndarray) -> bool:
+        """Whether the scores that left these forces are good enough. If not, a round starts."""
+        self.precondition(forces, np.empty_like(forces))
+        if np.isinf(self._size):
+            raise ConvergenceError("the scores did not converge: the weights or flows overflow")
+        self._mark, self._size_at_mark = np.zeros_like(forces), self._size
+        self._round_ends_at = self._size * self._reach
+        return self._size * self._amplification <= 1.5 * self._tolerance  # rounding alone starts no round
+
+    def converged(self, x: np.ndarray) -> bool:
+        if self._size_is_small() or self._size < self._size_at_mark / 4:
+            self._mark -= x
+            self._amplification = max(self._amplification, self._largest(self._mark) / self._size_at_mark)
+            self._mark[:], self._size_at_mark = x, self._size
+        return self._size_is_small()
+
+    def _size_is_small(self) -> bool:
+        return np.isinf(self._size) or self._size <= max(self._round_ends_at, self._tolerance / self._amplification)
