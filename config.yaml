@@ -1,0 +1,22 @@
+# The study's main settings, at their defaults; docs/config.md has them all. Edit this file, or lay your own over it:
+#   snakemake --configfile mine.yaml
+#   snakemake --config results=races.csv.gz
+
+# results: races.csv.gz # a file, a folder or a list; unset: a small simulated history
+outdir: results
+
+# Both days count. Unset: the last year is the holdout, and the first only warms up the ratings.
+# train: [2019-01-01, 2022-12-31]
+# holdout: [2023-01-01, 2023-12-31]
+
+ratings: [hodge, local] # any of hodge, local and global
+window_days: 1095
+decay_days: 180
+floor: 1.0
+
+kelly_fraction: 0.5
+min_book: 1.05
+
+windows_per_job: auto # or a number: 1 is one job a window
+ranks: 1 # MPI ranks a job
+keep_complexes: false

@@ -1,0 +1,36 @@
+# `envs/run` builds this. By hand: `micromamba create -n hodgerank -f envs/environment.yaml`.
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - petsc=3.25.6=real*
+  - petsc4py=3.25.6
+  - mpi4py=4.1.2
+  - mpich=5.0.1
+  # Whatever links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
+  - h5py=3.16.0=nompi*
+  - highspy=1.15.1
+  - matplotlib-base=3.11.2
+  - numba=0.68.0
+  - numpy=2.5.4
+  - pandas=3.0.6
+  - scipy=1.18.1
+  - packaging=25.0 # Snakemake needs one before 26
+  - pip
+  - pip:
+      - jinja2==3.1.6
+      - pydantic==2.14.4
+      - pyyaml==6.0.5
+      - snakemake==9.27.2
+      - snakemake-executor-plugin-slurm==2.8.0
+      - snakemake-executor-plugin-slurm-jobstep==0.6.1
+      - snakemake-interface-common==1.23.0
+      - snakemake-interface-executor-plugins==9.4.0
+      # Tests and checks.
+      - hypothesis==6.179.0
+      - mypy==2.5.0
+      - pytest==9.1.1
+      - pytest-xdist==3.9.0
+      - ruff==0.17.8
+      - snakefmt==2.1.0
+      - types-pyyaml==6.0.12.20261230
+      - -e ..
