@@ -1,0 +1,35 @@
+"""Rate one stored window.
+
+Reads a complex that a study wrote with `keep_complexes: true`, and gives each horse's component and ratings under the
+study's parameters. Scores of different components are not comparable.
+
+examples:
+  hodgerank solve results/complexes/2023-12-03.h5
+  mpiexec -n 4 hodgerank solve results/complexes/2023-12-03.h5 -o ratings.csv
+"""
+
+import argparse
+from pathlib import Path
+from typing import get_args
+
+from hodgerank.solvers import SolverName, open_solver
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("complex", type=Path, metavar="COMPLEX.h5")
+    parser.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write the table here, not to standard output"
+    )
+    parser.add_argument("--solver", choices=get_args(SolverName), default="auto", help="auto is PETSc where installed")
+
+
+def run(args: argparse.Namespace) -> None:
+    import pandas as pd
+
+    from hodgerank.racing.complexes import solve_complex
+    from hodgerank.tables import write_csv
+
+    with open_solver(args.solver) as solver:
+        columns = solve_complex(args.complex, solver)
+        if solver.rank == 0:
+            write_csv(pd.DataFrame(columns).round(6), args.output)
