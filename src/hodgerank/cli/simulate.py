@@ -1,0 +1,35 @@
+"""Invent a history of race results, in the native format.
+
+The same options give the same history. Every horse and race is named as simulated.
+
+examples:
+  hodgerank simulate -o small.csv
+  hodgerank simulate --horses 15000 --days-a-week 7 --years 6 -o national.csv.gz
+"""
+
+import argparse
+from datetime import date
+
+from hodgerank.cli._tables import add_output
+
+OPTIONS = {
+    "seed": (int, "of the random numbers (default: 0)"),
+    "first_day": (date.fromisoformat, "as YYYY-MM-DD (default: 2020-01-01)"),
+    "years": (float, "the length of the history (default: 4)"),
+    "horses": (int, "in training at any time; each runs about six times a year (default: 600)"),
+    "days_a_week": (int, "with racing (default: 2)"),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    for name, (kind, meaning) in OPTIONS.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help=meaning)  # type: ignore[arg-type]
+    add_output(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from hodgerank.racing.simulator import simulate
+    from hodgerank.tables import write_csv
+
+    given = {name: value for name, value in vars(args).items() if name in OPTIONS and value is not None}
+    write_csv(simulate(**given), args.output)

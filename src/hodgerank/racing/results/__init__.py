@@ -1,0 +1,58 @@
+"""Race results from users' files, with a count of what was left out or doubted.
+
+A format's reader (`native`) gives one file's rows; `merge` makes one checked history of them; `review` applies the
+rules of racing and counts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hodgerank.errors import InputError
+from hodgerank.tables.options import TableOptions as ReadOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["ReadOptions", "Results", "read_results", "result_files"]
+
+SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+
+
+@dataclass(frozen=True)
+class Results:
+    runs: "pd.DataFrame"  # a row a runner; races are contiguous and in the order run; text is categorical
+    counts: "pd.DataFrame"  # status, what, races, runs, treatment, example
+
+
+def result_files(paths: Sequence[Path]) -> list[Path]:
+    """The files that `paths` stand for, each once. A folder stands for the tables in and below it, by name."""
+    files: dict[Path, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: no such file or folder")
+        found = [file for file in sorted(path.rglob("*")) if _is_table(file, path)] if path.is_dir() else [path]
+        if not found:
+            raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
+        for file in found:
+            files.setdefault(file.resolve(), file)
+    if not files:
+        raise InputError("no results file was given")
+    return list(files.values())
+
+
+def _is_table(file: Path, folder: Path) -> bool:
+    hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+    return file.name.lower().endswith(SUFFIXES) and not file.is_dir() and not hidden
+
+
+def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> Results:
+    """Read files and folders as one history."""
+    # Imported here, so that loading a config does not load pandas.
+    from hodgerank.racing.results.merge import merge
+    from hodgerank.racing.results.native import read_native
+    from hodgerank.racing.results.review import review
+
+    files = result_files(paths)
+    return Results(*review(merge([read_native(file, options) for file in files], files), files))

@@ -1,0 +1,95 @@
+"""What one cell means: a number, a date or a time of day. Each reader gives None for text that is not one."""
+
+import math
+import re
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+MISSING = frozenset(
+    ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
+)
+
+
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{thousands}'\u2019\s]\d{{3}})+"
+    return re.compile(rf"[-+−]?(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
+
+
+_NUMBERS = {
+    "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 \xa0\u202f\u2009")),
+    "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 \xa0\u202f\u2009")),
+}
+
+
+def number(text: str, decimal_mark: str) -> float | None:
+    """A finite number, with or without its thousands grouped.
+
+    >>> number("1,200", "point"), number("1,200", "comma"), number("1,25", "point")
+    (1200.0, 1.2, None)
+    """
+    pattern, plain = _NUMBERS[decimal_mark]
+    try:
+        value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+_TIME_AFTER = re.compile(r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?\d*)?$")
+_DECORATION = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b|\bof\b")
+_LAYOUTS = {"day-first": "%d %m {year}", "month-first": "%m %d {year}", "year-first": "{year} %m %d"}
+_NAMED_MONTHS = [
+    layout.format(month)
+    for layout in ["%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y", "{} %d %y"]
+    for month in ["%b", "%B"]
+]
+_SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+
+
+def calendar_day(text: str, order: str) -> date | None:
+    """The day as written, whatever time or zone follows. `order` counts only where the spelling leaves it open.
+
+    >>> [str(calendar_day(text, "month-first")) for text in ["03/04/2021", "Thu 4th March 2021", "13/04/2021"]]
+    ['2021-03-04', '2021-03-04', 'None']
+    """
+    bare = _TIME_AFTER.sub("", text.lower())
+    if re.fullmatch(r"\d{4}-\d\d-\d\d|(?:18|19|20)\d{6}", bare):
+        with suppress(ValueError):
+            return date.fromisoformat(bare)
+    if re.fullmatch(r"[1-6]\d{4}(?:[.,]\d+)?", bare):
+        return _SPREADSHEET_DAY_ZERO + timedelta(int(bare[:5]))
+    parts = re.findall(r"\d+|[^\W\d]+", _DECORATION.sub("", bare))
+    if len(parts) != 3:
+        return None
+    if not all(part.isdigit() for part in parts):
+        layouts = _NAMED_MONTHS
+    elif len(parts[0]) == 4:
+        layouts = ["%Y %m %d"]
+    else:
+        layouts = [_LAYOUTS[order].format(year=year) for year in ["%Y", "%y"]]
+    for layout in layouts:
+        with suppress(ValueError):
+            day = datetime.strptime(" ".join(parts), layout).date()
+            last_century = "%y" in layout and day.year > date.today().year + 1
+            return day.replace(year=day.year - 100) if last_century else day
+    return None
+
+
+_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[t ])?(\d{1,2})(?:[:.h]?([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?")
+
+
+def seconds_of_day(text: str) -> int | None:
+    """Seconds since midnight.
+
+    >>> {seconds_of_day(text) for text in ["13:05", "1:05 PM", "13.05", "1305", "13:05:00"]}
+    {47100}
+    """
+    match = _CLOCK.fullmatch(text.lower())
+    if not match:
+        return None
+    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
+    if hour > (12 if match[4] else 23):
+        return None
+    if match[4]:
+        hour = hour % 12 + 12 * (match[4] == "p")
+    return 3600 * hour + 60 * minute + second

@@ -1,0 +1,173 @@
+"""A table of text whose columns are read as names, numbers or dates, with errors that say where."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.errors import InputError
+from hodgerank.tables import spellings
+from hodgerank.tables.options import TableOptions
+
+
+def column_key(name: str) -> str:
+    """What is left of a column's name without case, spacing and punctuation: `Race ID` is `race_id`."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def setting(name: str, values: Sequence[str]) -> str:
+    return f"set {name} (--{name.replace('_', '-')}) to {' or '.join(values)}"
+
+
+class Cells(NamedTuple):
+    """A column as its distinct texts and each row's index into them, so that each text is read once."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        codes = self.codes[rows]
+        used = np.bincount(codes, minlength=len(self.texts)) > 0
+        return Cells((np.cumsum(used, dtype=np.int32) - 1)[codes], self.texts[used])
+
+    def where(self, test: Callable[[str], object]) -> np.ndarray:
+        """For each row, whether its text passes."""
+        return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    options: TableOptions
+    separator: str
+    cells: dict[str, Cells]
+    lines: np.ndarray  # the line of the file on which each row starts, from 1
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, column: str) -> bool:
+        return column_key(column) in map(column_key, self.cells)
+
+    def __getitem__(self, column: str) -> Cells:
+        for name, cells in self.cells.items():
+            if column_key(name) == column_key(column):
+                return cells
+        raise InputError(f"{self.path} has no column {column}; its columns are {', '.join(self.cells)}")
+
+    def take(self, keep: np.ndarray) -> "Table":
+        """The rows where `keep` is true."""
+        if keep.all():
+            return self
+        return replace(self, cells={name: self.cells[name].take(keep) for name in self.cells}, lines=self.lines[keep])
+
+    def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
+        """Raise at the first row where `bad` is true, if any. `problem` follows the cell's text: "is negative"."""
+        if bad.any():
+            self._fail(bad, column, problem)
+
+    def _fail(self, bad: np.ndarray, column: str, problem: str) -> NoReturn:
+        row, cells = bad.argmax(), self[column]
+        text = cells.texts[cells.codes[row]]
+        shown = repr(text[:60]) if text else "the cell"
+        raise InputError(f"{self.path}, line {self.lines[row]}, column {column}: {shown} {problem}")
+
+    def text(self, column: str, *, required: bool = True) -> pd.Categorical:
+        """Names exactly as written, with sorted categories. Only an empty cell is missing: NA is a name."""
+        codes, texts = self[column]
+        if required:
+            self.refuse((texts == "")[codes], column, "is empty")
+        categories = pd.Index(sorted(filter(None, texts)), dtype=str)
+        return pd.Categorical.from_codes(categories.get_indexer(texts).astype(np.int32)[codes], categories)
+
+    def parse(self, column: str, read: Callable[[str], Any], what: str, *, required: bool = True) -> np.ndarray:
+        """Floats from `read`, which gives None for text that is not `what`. NaN where missing."""
+        values, bad = self._read(column, read, float)
+        self.refuse(bad[self[column].codes], column, f"is not {what}")
+        return self._spread(column, values, required)
+
+    def numbers(self, column: str, *, required: bool = True) -> np.ndarray:
+        """Finite floats, NaN where missing."""
+        marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
+        if not any("," in text for text in self[column].texts) and not self._may_group_with_points(column):
+            marks = marks[:1]
+        readings = self._readings(column, spellings.number, marks, float, "a number")
+        if _differ(readings).any():
+            shown = self._decimal_marks_shown()
+            if not shown and self.separator == "," and not any("," in text for text in self[column].texts):
+                shown = {"point"}
+            if len(shown) == 1:
+                readings = {mark: readings[mark] for mark in shown}
+        return self._settled(column, readings, "decimal_mark", required)
+
+    def dates(self, column: str, *, required: bool = True) -> np.ndarray:
+        """Days, as datetime64[s], NaT where missing."""
+        orders = [self.options.date_order] if self.options.date_order else ["day-first", "month-first"]
+        if not self.options.date_order and any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in self[column].texts):
+            orders.append("year-first")
+        readings = self._readings(column, spellings.calendar_day, orders, "datetime64[s]", "a date")
+        if "day-first" in readings and all(re.match(r"\d+\. ?\d+\.|$", text) for text in self[column].texts):
+            readings = {"day-first": readings["day-first"]}  # no country writes the month first with dots
+        return self._settled(column, readings, "date_order", required)
+
+    def _read(self, column: str, read: Callable[[str], Any], dtype: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The value of each distinct text, and whether it is unreadable."""
+        texts = self[column].texts
+        values = np.array([read(text) for text in texts], dtype=dtype)
+        bad = np.isnan(values)
+        bad[bad] = [text.lower() not in spellings.MISSING for text in texts[bad]]
+        return values, bad
+
+    def _readings(
+        self, column: str, read: Callable[[str, str], Any], conventions: Sequence[str], dtype: Any, what: str
+    ) -> dict[str, np.ndarray]:
+        """The distinct values under each convention that reads the whole column. There is at least one."""
+        tried = {name: self._read(column, lambda text, name=name: read(text, name), dtype) for name in conventions}  # type: ignore[misc]
+        readings = {name: values for name, (values, bad) in tried.items() if not bad.any()}
+        if readings:
+            return readings
+        bad_rows = {name: bad[self[column].codes] for name, (_, bad) in tried.items()}
+        self.refuse(
+            np.all(list(bad_rows.values()), axis=0), column, f"is not {what}{_under(conventions, self.options)}"
+        )
+        usual = min(bad_rows, key=lambda name: bad_rows[name].sum())
+        self._fail(bad_rows[usual], column, f"is not {what} written like the rest of the column ({usual})")
+
+    def _settled(self, column: str, readings: dict[str, np.ndarray], option: str, required: bool) -> np.ndarray:
+        problem = f"can be read in more than one way, and the file does not settle it: {setting(option, [*readings])}"
+        self.refuse(_differ(readings)[self[column].codes], column, problem)
+        return self._spread(column, next(iter(readings.values())), required)
+
+    def _spread(self, column: str, values: np.ndarray, required: bool) -> np.ndarray:
+        rows = values[self[column].codes]
+        if required:
+            self.refuse(np.isnan(rows), column, "gives no value, and one is needed")
+        return rows
+
+    def _may_group_with_points(self, column: str) -> bool:
+        """Whether each point in the column has three digits after it. It spares most columns a second reading."""
+        return all(re.search(r"\.\d{3}$|^\.$", text) for text in self[column].texts if "." in text)
+
+    def _decimal_marks_shown(self) -> set[str]:
+        """The marks of the columns whose numbers can be read in one way only."""
+        shown = set()
+        for _, texts in self.cells.values():
+            given = [text for text in texts if text.lower() not in spellings.MISSING]
+            marks = [mark for mark in ["point", "comma"] if all(spellings.number(t, mark) is not None for t in given)]
+            if len(marks) == 1:
+                shown.add(marks[0])
+        return shown
+
+
+def _differ(readings: dict[str, np.ndarray]) -> np.ndarray:
+    values = np.array(list(readings.values()))
+    return (values != values[0]).any(axis=0) & ~np.isnan(values[0])
+
+
+def _under(conventions: Sequence[str], options: TableOptions) -> str:
+    """Name the setting that ruled out the other conventions, if one did."""
+    return "".join(f" with {name} set to {value}" for name, value in options if [value] == conventions)
