@@ -1,0 +1,174 @@
+"""The study's settings: one model behind `config.yaml`, its checks and its manual."""
+
+import difflib
+import json
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+import yaml
+from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+
+from hodgerank.errors import InputError
+from hodgerank.market.parameters import MarketParameters
+from hodgerank.racing.parameters import RatingParameters
+from hodgerank.settings import Settings
+from hodgerank.tables.options import TableOptions
+
+Group = TypeVar("Group", bound=Settings)
+
+
+def as_path(value: object) -> Path:
+    if not isinstance(value, str | Path) or not str(value).strip():
+        raise ValueError("should be a path (write ./ before one that looks like a number or a date)")
+    try:
+        return Path(value).expanduser()
+    except RuntimeError:
+        raise ValueError("starts with the home folder of an unknown user") from None
+
+
+def as_period(value: Any) -> tuple[date, date]:
+    try:
+        first, last = (date.fromisoformat(str(day)) for day in value)
+    except (TypeError, ValueError):
+        raise ValueError("should be two dates of the calendar, such as [2019-01-01, 2022-12-31]") from None
+    if first > last:
+        raise ValueError("ends before it starts")
+    return first, last
+
+
+UserPath = Annotated[Path, BeforeValidator(as_path)]
+Period = Annotated[tuple[date, date], BeforeValidator(as_period)]
+
+
+class StudyOptions(Settings):
+    results: tuple[UserPath, ...] | None = Field(
+        None, description="A results file, a folder of them or a list. Unset: a small simulated history."
+    )
+    outdir: UserPath = Field(Path("results"), description="The folder for all that the study writes.")
+    train: Period | None = Field(
+        None,
+        description="The first and last day on which the models are fitted. "
+        "Unset: from a year after the first race until the holdout.",
+    )
+    holdout: Period | None = Field(
+        None,
+        description="The first and last day on which they are scored and bet, after `train`. Unset: the last year.",
+    )
+
+
+class JobOptions(Settings):
+    windows_per_job: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
+        "auto", description="How many daily windows a job solves. `auto` batches them so that start-up costs little."
+    )
+    ranks: int = Field(1, ge=1, description="MPI ranks a job. More than one needs PETSc.")
+    solver: Literal["auto", "petsc", "scipy"] = Field(
+        "auto", description="`auto` is `petsc` where that is installed, else `scipy`."
+    )
+    keep_complexes: bool = Field(False, description="Also write each window's complex to `outdir/complexes`.")
+    archive_inputs: bool = Field(
+        True, description="Whether `snakemake archive` packs the results files, or only their checksums."
+    )
+
+
+class Config(JobOptions, MarketParameters, RatingParameters, TableOptions, StudyOptions):
+    """Every key of a config file."""
+
+    def group(self, kind: type[Group]) -> Group:
+        """One group's settings alone, such as `config.group(RatingParameters)`."""
+        return kind(**{key: getattr(self, key) for key in kind.model_fields})
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def refuse_booleans(cls, value: object, info: ValidationInfo) -> object:
+        # YAML reads yes, no, on and off as booleans, which would pass for the numbers 1 and 0.
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation not in (bool, bool | None):
+            raise ValueError("should not be yes or no")
+        return value
+
+    @field_validator("results", "ratings", mode="before")
+    @classmethod
+    def accept_one_for_a_list(cls, value: object) -> object:
+        if value == []:
+            raise ValueError("is an empty list")
+        return value if value is None or isinstance(value, list | tuple) else [value]
+
+    @field_validator("results", "ratings")
+    @classmethod
+    def refuse_repeats(cls, values: tuple | None) -> tuple | None:
+        for value in values or ():
+            if values and values.count(value) > 1:
+                raise ValueError(f"lists {value} twice")
+        return values
+
+    @model_validator(mode="after")
+    def refuse_conflicts(self) -> Self:
+        if self.train and self.holdout and self.holdout[0] <= self.train[1]:
+            relation = "comes before" if self.holdout[1] < self.train[0] else "overlaps"
+            raise ValueError(
+                f"`holdout` ({self.holdout[0]} to {self.holdout[1]}) {relation} `train` "
+                f"({self.train[0]} to {self.train[1]}): it must start after the training ends"
+            )
+        if self.ranks > 1 and self.solver == "scipy":
+            raise ValueError(f"`ranks` is {self.ranks}, but `solver: scipy` runs on one rank")
+        return self
+
+
+def load_config(mapping: Mapping[str, Any]) -> Config:
+    """Check the settings, and fill in the defaults of those left out.
+
+    >>> load_config({"decay_days": 90}).decay_days
+    90.0
+    >>> load_config({"decay": 90})
+    Traceback (most recent call last):
+    hodgerank.errors.InputError: unknown config key `decay`: did you mean `decay_days`?
+    """
+    for key in mapping:
+        if key not in Config.model_fields:
+            raise InputError(f"unknown config key `{key}`: {suggestion(str(key))}")
+    try:
+        return Config.model_validate(dict(mapping))
+    except ValidationError as error:
+        raise InputError(explain(error, mapping)) from None
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    """The keys and values of a YAML file, not yet checked."""
+    with path.open("rb") as stream:
+        try:
+            tree = yaml.compose(stream, yaml.SafeLoader)
+            stream.seek(0)
+            settings = yaml.safe_load(stream)
+        except (yaml.YAMLError, ValueError) as error:
+            raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
+    if settings is None:
+        return {}
+    if not isinstance(settings, dict):
+        raise InputError(f"{path} should hold lines of the form `key: value`")
+    keys = [key.value for key, _ in tree.value]
+    for key in keys:
+        if keys.count(key) > 1:  # YAML would silently keep the last
+            raise InputError(f"{path} sets `{key}` twice")
+    return settings
+
+
+def suggestion(key: str) -> str:
+    close = difflib.get_close_matches(key.lower(), Config.model_fields, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(Config.model_fields)}"
+
+
+def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:
+    """What is wrong with the first bad key. A key of several types has a reason for each."""
+    problems = error.errors()
+    place = problems[0]["loc"]
+    reasons = [
+        problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        for problem in problems
+        if problem["loc"][:1] == place[:1] and (problem["type"] != "too_short" or problem is problems[0])
+    ]
+    reason = ", or ".join(dict.fromkeys(reasons))
+    if not place:
+        return f"bad config: {reason}"
+    given = json.dumps(mapping.get(str(place[0])), default=str, ensure_ascii=False, skipkeys=True)
+    return f"bad config: `{place[0]}` {reason} (it is {given})"

@@ -1,0 +1,58 @@
+"""Write docs/config.md from the model of the settings: `envs/run python tests/config_manual.py`."""
+
+from pathlib import Path
+
+import yaml
+
+from hodgerank.config import Config
+
+PAGE = Path(__file__).parents[1] / "docs" / "config.md"
+BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
+KINDS = {"integer": "whole number", "boolean": "`true` or `false`", "string": "text"}
+INTRODUCTION = """\
+<!-- Written by tests/config_manual.py from the settings' own descriptions: edit those. -->
+
+# Settings
+
+The study reads `config.yaml`, then your own file over it, then `--config`:
+
+```sh
+snakemake --configfile mine.yaml --config kelly_fraction=0.25
+hodgerank study mine.yaml    # the same from an installed package
+```
+
+Relative paths are taken from the folder in which the command runs. Dates are written `2023-01-31`. An unknown key, a
+key set twice or a bad value is refused by name before any job starts.
+
+| key | default | values | meaning |
+|---|---|---|---|
+"""
+
+
+def values(schema):
+    if "anyOf" in schema:
+        return ", or ".join(values(option) for option in schema["anyOf"] if option.get("type") != "null")
+    if "enum" in schema or "const" in schema:
+        return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
+    if "prefixItems" in schema:
+        return f"[{', '.join(map(values, schema['prefixItems']))}]"
+    if "items" in schema:
+        return f"one or more: {values(schema['items'])}"
+    bounds = " and ".join(f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema)
+    return f"{schema.get('format') or KINDS.get(schema['type'], schema['type'])} {bounds}".strip()
+
+
+def default(value):
+    return "unset" if value is None else f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+
+
+def manual():
+    defaults = Config().model_dump(mode="json")
+    return INTRODUCTION + "".join(
+        f"| `{key}` | {default(defaults[key])} | {values(schema)} | {schema['description']} |\n"
+        for key, schema in Config.model_json_schema()["properties"].items()
+    )
+
+
+if __name__ == "__main__":
+    PAGE.write_text(manual(), encoding="utf-8")
