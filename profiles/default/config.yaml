@@ -1,0 +1,8 @@
+# Snakemake loads this for every run, also beside `--profile slurm`, so each setting suits both.
+cores: all
+scheduler: greedy # the jobs are alike, so solving for the best order only costs time
+
+# The study locks its `outdir` itself, with a lock that dies with the process, so a killed run leaves none behind.
+nolock: true
+# Every file is written aside and renamed: one that exists is whole, even if Snakemake never saw its job end.
+ignore-incomplete: true

@@ -1,0 +1,23 @@
+# `snakemake --profile slurm`. See docs/cluster.md.
+
+# Your site: the one place for account, partition and MPI flavour. Only `rate_windows` is ever queued.
+set-resources:
+  rate_windows:
+    # slurm_account: my_project
+    # slurm_partition: batch
+    launcher: "'srun --mpi=pmi2 --kill-on-bad-exit'" # `srun --mpi=list` shows what the site offers
+
+executor: slurm
+retries: 2 # each with twice the memory and time
+show-failed-logs: true
+latency-wait: 60 # a shared file system may be slow to show a new file
+local-cores: 1 # the light rules take one core of the login node
+
+# Politeness to a shared scheduler.
+jobs: 100 # queued or running at once, however many windows there are
+max-jobs-per-timespan: 2/1s
+slurm-init-seconds-before-status-checks: 40 # one query for all jobs, and rarer while none ends
+slurm-status-command: squeue # works everywhere; prefer sacct if the site keeps accounts
+
+# Keeps Snakemake's source cache out of the home folder, which a compute node may be unable to write.
+shared-fs-usage: [input-output, persistence, software-deployment, sources, storage-local-copies]

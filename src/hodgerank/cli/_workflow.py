@@ -1,0 +1,72 @@
+"""The Snakefile's side of the package: it plans a run, and stops it with one line where the command would."""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hodgerank.errors import HodgerankError, InputError
+from hodgerank.study.plan import Plan
+
+PLAN_VARIABLE = "HODGERANK_PLAN"
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    try:
+        yield
+    except (HodgerankError, OSError) as error:
+        sys.exit(f"hodgerank: error: {error}")
+
+
+@one_line_errors()
+def inherited_plan() -> Plan:
+    """In a cluster job: the plan of the run that submitted it, whatever has become of the config and results."""
+    if PLAN_VARIABLE not in os.environ:
+        raise InputError(f"{PLAN_VARIABLE} is unset: a job must inherit the environment of the run that submits it")
+    return Plan.load(Path(os.environ[PLAN_VARIABLE]))
+
+
+class Run:
+    """One call of Snakemake, in its main process. Imports are late, since every cluster job loads this module."""
+
+    @one_line_errors()
+    def __init__(
+        self, config_files: Sequence[Path], overrides: Mapping[str, Any], cores: int | None, jobs: int | None
+    ) -> None:
+        """`overrides` is laid over the first config file. The others are in it already, and are only checked."""
+        from hodgerank.config import load_config, read_settings
+        from hodgerank.study.planning import plan_study
+
+        log = logging.getLogger("hodgerank")
+        log.addHandler(logging.StreamHandler())
+        log.setLevel(logging.INFO)
+        log.propagate = False
+
+        defaults, *_ = [read_settings(Path(path)) for path in config_files]
+        config = load_config({**defaults, **overrides})
+        self._cores = cores or 1
+        self._study = plan_study(config, slots=jobs or max(self._cores // config.ranks, 1))
+        self.plan = self._study.plan
+
+    @one_line_errors()
+    def begin(self, on_cluster: bool) -> None:
+        from hodgerank.study.workspace import lock
+
+        if not on_cluster and self.plan.ranks > self._cores:
+            raise InputError(f"`ranks` is {self.plan.ranks}, but the run has only {self._cores} of the cores (--cores)")
+        self._lock = lock(self.plan)
+        self._study.store()
+        if on_cluster:
+            os.environ[PLAN_VARIABLE] = str(self.plan.file)
+            # Snakemake writes to this cache even in a job, where the home folder may be read-only or absent.
+            os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").absolute())
+
+    @one_line_errors()
+    def finish(self) -> None:
+        from hodgerank.study.workspace import remove_leftovers
+
+        remove_leftovers(self.plan)

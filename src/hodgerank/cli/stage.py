@@ -1,0 +1,31 @@
+"""Run one job of a planned study, as the workflow's rules do.
+
+Snakemake writes the plan to OUTDIR/work when a run starts, and `snakemake --printshellcmds` shows each job's command.
+Repeat one by hand to look into a failure, or to try an MPI launcher.
+
+example:
+  mpiexec -n 2 hodgerank stage rate results/work/plan-5b1e0c7d9a3f2e64.json 2023-01-01_2023-06-28_9c4f1a2b7d3e8f05
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("stage", choices=["rate", "gather", "fit", "bet", "report"])
+    parser.add_argument("plan", type=Path, help="the plan's JSON file")
+    parser.add_argument("batch", nargs="?", default="", help="for `rate`, the name of a batch in the plan")
+
+
+def run(args: argparse.Namespace) -> None:
+    from hodgerank.study.plan import Plan
+
+    plan = Plan.load(args.plan)
+    if args.stage == "rate":
+        from hodgerank.study.rate import rate_batch
+
+        rate_batch(plan, args.batch)
+    else:
+        from hodgerank.study.stages import run_stage
+
+        run_stage(plan, args.stage)

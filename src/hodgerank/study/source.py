@@ -1,0 +1,50 @@
+"""The study's runs: from the stored history while that matches the results, else read afresh."""
+
+import logging
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hodgerank.errors import InputError
+from hodgerank.racing.history import read_counts, read_runs, read_span
+from hodgerank.racing.results import ReadOptions, Results, read_results
+from hodgerank.racing.simulator import simulate
+from hodgerank.study.plan import fingerprint
+from hodgerank.study.stored_history import history_parameters
+from hodgerank.study.workspace import checksum
+from hodgerank.tables import write_csv
+
+log = logging.getLogger(__name__)
+
+SIMULATION_SEED = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    results: Results
+    parameters: dict[str, Any]  # of its history file
+    stored: bool
+
+
+def load_source(files: list[Path], options: ReadOptions, history: Path, version: str) -> Source:
+    """With no files, the simulator's small history. Files count by content, so touching one redoes nothing."""
+    source = fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+    if history.exists():
+        try:
+            if (parameters := history_parameters(history)).get("source") == source:
+                read_span(history, date.min, date.max)  # damage to what only the jobs read must show now
+                return Source(Results(read_runs(history), read_counts(history)), parameters, stored=True)
+        except InputError as error:
+            log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
+    results = read_results(files, options) if files else simulated_results()
+    parameters = {"source": source, "simulated": not files, "read_at": datetime.now(UTC).isoformat()}
+    return Source(results, parameters | options.model_dump(mode="json"), stored=False)
+
+
+def simulated_results() -> Results:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "simulated.csv"
+        write_csv(simulate(SIMULATION_SEED), path)
+        return read_results([path])

@@ -1,0 +1,19 @@
+"""Which results a stored history was made from."""
+
+from pathlib import Path
+from typing import Any
+
+from hodgerank import hdf5
+from hodgerank.errors import InputError
+from hodgerank.racing.history import KIND
+from hodgerank.study.plan import Plan
+
+
+def history_parameters(path: Path) -> dict[str, Any]:
+    with hdf5.read(path, KIND) as file:
+        return hdf5.parameters(file)
+
+
+def check_history(plan: Plan) -> None:
+    if history_parameters(plan.history).get("source") != plan.source:
+        raise InputError(f"{plan.history} holds other results than this job was planned for: run the study again")

@@ -1,0 +1,121 @@
+"""Care of `outdir`: one run at a time, no damaged file read, nothing stale left behind."""
+
+import fcntl
+import hashlib
+import json
+import logging
+import re
+import shutil
+from datetime import date
+from pathlib import Path
+from typing import IO
+
+from hodgerank.errors import InputError
+from hodgerank.files import written_aside
+from hodgerank.study.batch_files import file_stamp, read_batch
+from hodgerank.study.plan import STAGE_FILES, Layout, Plan
+
+log = logging.getLogger(__name__)
+
+# Only files with names of the study's own making are ever deleted.
+KEY = "[0-9a-f]{16}"
+DAY = r"\d{4}-\d\d-\d\d"
+BATCH = f"{DAY}_{DAY}_{KEY}"
+PARTIAL = r"\.partial-[0-9a-f]{32}-.+"
+
+
+def lock(layout: Layout) -> IO[str]:
+    """Hold `outdir` until the returned file is closed or the process ends, however it ends."""
+    layout.work.mkdir(parents=True, exist_ok=True)
+    handle = (layout.work / "lock").open("a")
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        handle.close()
+        raise InputError(f"another run is using {layout.outdir}: wait for it, or choose another `outdir`") from None
+    except OSError as error:
+        log.warning("%s cannot be locked (%s), so take care to run one study in it at a time", layout.outdir, error)
+    return handle
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def record_checksums(plan: Plan, stage: str) -> None:
+    sums = {path.name: checksum(path) for path in plan.outputs(stage) if path != plan.checksums(stage)}
+    with written_aside(plan.checksums(stage)) as scratch:
+        scratch.write_text(json.dumps(sums, indent=2))
+
+
+def discard_damaged_tables(plan: Plan) -> None:
+    """Name and delete each file that is no longer as its stage wrote it, so that Snakemake makes it again."""
+    damaged = [path for stage in plan.stages for path in altered_files(plan, stage)]
+    damaged += [path for path in plan.published if is_cut_short(path, plan.original(path.name))]
+    for path in damaged:
+        log.warning("%s is damaged, and will be made again", path)
+        path.unlink()
+
+
+def altered_files(plan: Plan, stage: str) -> list[Path]:
+    try:
+        recorded = json.loads(plan.checksums(stage).read_bytes())
+    except FileNotFoundError:
+        return []
+    except ValueError:
+        return [plan.checksums(stage)]
+    files = {plan.folder(stage) / name: expected for name, expected in recorded.items()}
+    return [path for path, expected in files.items() if path.exists() and checksum(path) != expected]
+
+
+def is_cut_short(copy: Path, original: Path) -> bool:
+    """A copy that differs in any other way was edited by the user, and no stage reads it."""
+    return (
+        copy.exists()
+        and original.exists()
+        and copy.stat().st_size < original.stat().st_size
+        and original.read_bytes().startswith(copy.read_bytes())
+    )
+
+
+def named_like(folder: Path, pattern: str) -> set[Path]:
+    return {path for path in folder.glob("*") if re.fullmatch(pattern, path.name)}
+
+
+def stored_batches(layout: Layout) -> list[Path]:
+    return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"))
+
+
+def remove_other_stages(plan: Plan) -> None:
+    """Before a run. Going back to earlier settings must remake their tables, or `outdir` would keep this run's."""
+    stages = named_like(plan.work, f"({'|'.join(STAGE_FILES)})-{KEY}")
+    for folder in stages - {plan.folder(stage) for stage in plan.stages}:
+        shutil.rmtree(folder)
+
+
+def remove_leftovers(plan: Plan) -> None:
+    """After a successful run: what other settings, other results and killed jobs left."""
+    batches = {plan.batch_file(name) for name in plan.batches}
+    leftovers = set(stored_batches(plan)) - batches
+    leftovers |= named_like(plan.work, rf"plan-{KEY}\.json") - {plan.file}
+    leftovers |= named_like(plan.logs, rf"rate-{BATCH}\.log") - {
+        plan.logs / f"rate-{name}.log" for name in plan.batches
+    }
+    if complexes := named_like(plan.complexes, rf"{DAY}\.h5"):
+        leftovers |= complexes - current_complexes(plan)
+    for folder in (plan.outdir, plan.work, plan.complexes, plan.batch_folder, *map(plan.folder, plan.stages)):
+        leftovers |= named_like(folder, PARTIAL)
+    for path in leftovers:
+        path.unlink(missing_ok=True)
+
+
+def current_complexes(plan: Plan) -> set[Path]:
+    current = set()
+    for name, batch in plan.batches.items():
+        if plan.batch_file(name).exists():
+            for window in read_batch(plan.batch_file(name)).windows:
+                day = date.fromisoformat(window["date"].decode())
+                if day in batch.days and window["complex"].decode() == file_stamp(plan.complex_file(day)):
+                    current.add(plan.complex_file(day))
+    return current

@@ -1,0 +1,11 @@
+rule gather_ratings:
+    """Join the batches into one table of ratings and one of windows."""
+    input:
+        [plan.batch_file(batch) for batch in plan.batches],
+    output:
+        plan.outputs("gather"),
+    log:
+        plan.logs / "gather.log",
+    localrule: True
+    shell:
+        "{HODGERANK} stage gather {PLAN_FILE:q} 2>&1 | tee -- {log:q}"

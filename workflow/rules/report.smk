@@ -1,0 +1,11 @@
+rule write_report:
+    """Put the tables on one page that opens offline."""
+    input:
+        rules.place_bets.output,
+    output:
+        plan.outputs("report"),
+    log:
+        plan.logs / "report.log",
+    localrule: True
+    shell:
+        "{HODGERANK} stage report {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
