@@ -30,7 +30,7 @@ make_venv() {
   fail "found neither micromamba, mamba or conda, nor Python 3.11 or later with its venv module: install one of them"
 }
 
-pip_install() { "$prefix/bin/python" -m pip install --quiet --disable-pip-version-check "$@"; }
+pip_install() { "$prefix/bin/python" -m pip install --disable-pip-version-check "$@"; }
 
 # The stamp is written last, so an interrupted build has none. It holds the folder, which programs there have baked in.
 stamp() { printf '%s\n' "$prefix" "$1"; }
@@ -55,7 +55,7 @@ build_once() {
     wait_for_lock
     is_built "$recipe" && exit
     trap '[[ $? == 0 ]] || note "error: the environment was not built; the same command tries again"' EXIT
-    export PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0
+    export PIP_USER=0 PIP_REQUIRE_VIRTUALENV=0 PIP_QUIET=2 CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true
     rm -f "$prefix/.stamp"
     rm -rf "$prefix"
     "$@"

@@ -142,7 +142,7 @@ def read_settings(path: Path) -> dict[str, Any]:
             settings = yaml.safe_load(stream)
         except (yaml.YAMLError, ValueError) as error:
             raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
-    if settings is None:
+    if tree is None or settings is None:
         return {}
     if not isinstance(settings, dict):
         raise InputError(f"{path} should hold lines of the form `key: value`")

@@ -14,8 +14,19 @@ from collections.abc import Sequence
 from hodgerank.errors import HodgerankError
 
 
+class ShowVersion(argparse.Action):
+    """argparse's own action wants the version beforehand, and looking it up would slow every command."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print(parser.prog, version("hodgerank"))
+        parser.exit()
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="hodgerank", description="Rank things from pairwise results.")
+    parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]:
         module = importlib.import_module(f"{__name__}.{name}")

@@ -1,0 +1,63 @@
+"""When two runs of a study gave the same table: ratings within 1e-4, and what follows from that."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.errors import InputError
+
+OF_THE_RUN = {"seconds", "iterations", "node", "ranks"}  # columns that tell how a window was solved
+NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
+COUNTS = {"component", "components", "vertices", "edges", "triangles", "train_races", "holdout_races", "bin", "runners"}
+
+
+def differences(expected_file: Path, found_file: Path) -> list[str]:
+    """A line for each column of two CSV tables that is not the same. The first file's name says which table it is."""
+    expected, found = read_cells(expected_file), read_cells(found_file)
+    if list(expected.columns) != list(found.columns):
+        return [f"the columns are {' '.join(found.columns)}, not {' '.join(expected.columns)}"]
+    if len(expected) != len(found):
+        return [f"there are {len(found)} rows, not {len(expected)}"]
+
+    problems = []
+    for column in expected.columns:
+        unequal = (expected[column] != found[column]).to_numpy()
+        if unequal.any() and column not in NAMES | COUNTS:
+            gap = np.abs(numbers(expected[column]) - numbers(found[column]))
+            unequal = unequal & ~(np.isfinite(gap) & (gap <= tolerance(expected_file.name, column, expected)))
+        if unequal.any():
+            row = unequal.argmax()
+            problems.append(
+                f"{column} in {unequal.sum()} of {len(unequal)} rows, first in row {row + 2}: "
+                f"{found[column][row] or 'empty'}, not {expected[column][row] or 'empty'}"
+            )
+    return problems
+
+
+def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.ndarray:
+    size = np.abs(numbers(expected[column]))
+    if table == "ratings.csv":
+        return 1e-4
+    if column == "r2" or column.startswith("delta_r2"):
+        return 1e-5
+    if column.endswith("loglik") or column == "aic":
+        return 1e-5 * size
+    if table in ("betting.csv", "bank.csv"):
+        return np.maximum(0.01 * size, 1e-4)
+    if column == "stake":  # it passes through zero as the edge does, so a small one is judged by the usual size
+        return 0.01 * np.maximum(size, np.nanmean(size))
+    if column in ("win_rate", "residual"):  # two runners with almost equal forecasts may swap bins
+        return 1 / numbers(expected["runners"]) + 1e-4
+    return np.maximum(1e-3 * size, 1e-4)
+
+
+def read_cells(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_csv(path, dtype=object, na_filter=False, usecols=lambda name: name not in OF_THE_RUN)
+    except ValueError as error:
+        raise InputError(f"{path} cannot be read as a table: {error}") from None
+
+
+def numbers(cells: pd.Series) -> np.ndarray:
+    return pd.to_numeric(cells, errors="coerce").to_numpy(float)

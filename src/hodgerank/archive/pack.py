@@ -1,0 +1,82 @@
+"""Writing the archive. Every member is named here: no folder is ever packed whole."""
+
+import hashlib
+import io
+import logging
+import tarfile
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+
+import yaml
+
+from hodgerank.archive.code import code_files, metadata_files
+from hodgerank.archive.lock import current_lock
+from hodgerank.archive.manifest import MANIFEST, Manifest
+from hodgerank.bundle import PACKAGE, workflow_folder
+from hodgerank.config import load_config
+from hodgerank.files import written_aside
+from hodgerank.solvers import petsc_installed
+from hodgerank.study.plan import Plan
+from hodgerank.study.source import SIMULATION_SEED
+from hodgerank.study.workspace import checksum
+
+log = logging.getLogger(__name__)
+
+TOP_FOLDER = "hodgerank-archive"
+SCRIPT = "reproduce"
+
+
+def write_archive(plan: Plan) -> Path:
+    config = load_config(plan.config)
+    inputs = input_files(plan.results)
+    lock = current_lock()
+    settings = config.model_dump(mode="json") | {"results": list(inputs) or None, "outdir": "results"}
+
+    files = {f"code/{name}": path for name, path in code_files(PACKAGE, workflow_folder()).items()}
+    files[SCRIPT] = workflow_folder() / "envs" / SCRIPT
+    # The copies in outdir are the user's, who may have edited them.
+    files |= {f"outputs/{path.name}": plan.original(path.name) for path in plan.published}
+    texts = {"config.yaml": yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)}
+    texts |= {f"code/{name}": text for name, text in metadata_files().items()}
+    texts |= {f"lock/{name}": text for name, text in lock.files().items()}
+
+    sums = {name: checksum(path) for name, path in (files | inputs).items()}
+    sums |= {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    now = datetime.now(UTC).replace(microsecond=0)
+    manifest = Manifest(
+        hodgerank=metadata.version("hodgerank"),
+        created=now.isoformat(),
+        solver="petsc" if config.solver != "scipy" and petsc_installed() else "scipy",
+        seeds={"bootstrap": config.seed} | ({} if inputs else {"simulator": SIMULATION_SEED}),
+        sha256=dict(sorted(sums.items())),
+        environment=lock,
+    )
+    texts[MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
+
+    archive = plan.outdir / "archive.tar.gz"
+    write_tar(archive, {**files, **texts, **(inputs if config.archive_inputs else {})}, now)
+    log.info("wrote %s (%.1f MB)", archive, archive.stat().st_size / 1e6)
+    return archive
+
+
+def input_files(results: Sequence[Path]) -> dict[str, Path]:
+    """The results files by their names in the archive. A number stands for each folder, whose name is private."""
+    folders = list(dict.fromkeys(path.parent for path in results))
+    if len(folders) == 1:
+        return {f"inputs/{path.name}": path for path in results}
+    return {f"inputs/{folders.index(path.parent) + 1}/{path.name}": path for path in results}
+
+
+def write_tar(path: Path, members: Mapping[str, Path | str], time: datetime) -> None:
+    """Pack files and texts as plain files, with nothing of their owner."""
+    with written_aside(path) as scratch, tarfile.open(scratch, "w:gz", compresslevel=6) as tar:
+        for name, content in sorted(members.items()):
+            with content.open("rb") if isinstance(content, Path) else io.BytesIO(content.encode()) as stream:
+                header = tarfile.TarInfo(f"{TOP_FOLDER}/{name}")
+                header.size = stream.seek(0, io.SEEK_END)
+                header.mode = 0o755 if name == SCRIPT else 0o644
+                header.mtime = int(time.timestamp())
+                stream.seek(0)
+                tar.addfile(header, stream)

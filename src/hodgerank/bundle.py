@@ -1,0 +1,56 @@
+"""The workflow's files, wherever the package is installed, and running Snakemake on them."""
+
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hodgerank.config import load_config, read_settings
+
+PACKAGE = Path(__file__).resolve().parent
+
+
+def workflow_folder() -> Path:
+    """The folder of the Snakefile: inside an installed package, else the top of the checkout."""
+    bundled = PACKAGE / "bundled"
+    return bundled if bundled.is_dir() else PACKAGE.parents[1]
+
+
+def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = None) -> int:
+    """Run the workflow on a config file with Snakemake's `options`, from `folder`, and give its exit status."""
+    load_config(read_settings(config))  # Snakemake would answer a broken file with a traceback
+    # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
+    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(config.absolute())]
+    command += ["--snakefile", str(workflow_folder() / "Snakefile"), *with_slurm_profile(options)]
+    # The environment's own mpiexec must be found even if it was not activated.
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    with subprocess.Popen(command, cwd=folder, env=os.environ | {"PATH": path}) as snakemake:
+        handler = signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
+        try:
+            while snakemake.returncode is None:
+                # Ctrl-C reaches Snakemake too, which then needs time to cancel its jobs.
+                with suppress(KeyboardInterrupt):
+                    snakemake.wait()
+        finally:
+            signal.signal(signal.SIGTERM, handler)
+    return snakemake.returncode if snakemake.returncode >= 0 else 128 - snakemake.returncode
+
+
+def with_slurm_profile(options: Sequence[str]) -> list[str]:
+    """Let `--profile slurm` mean the current folder's profile, or else the shipped one."""
+    profile = workflow_folder() / "profiles" / "slurm"
+    if any(Path("slurm").glob("*.yaml")):
+        profile = Path("slurm").absolute()
+    elif not profile.is_dir():  # an archive has none
+        return list(options)
+    chosen = f"--profile={profile}"
+    words: list[str] = []
+    for word in options:
+        if word == "slurm" and words[-1:] == ["--profile"]:
+            words[-1] = chosen
+        else:
+            words.append(chosen if word == "--profile=slurm" else word)
+    return words

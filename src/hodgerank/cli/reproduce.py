@@ -1,0 +1,30 @@
+"""Run an unpacked archive's study again, and say whether every table matches.
+
+This uses the code and environment at hand. The archive's own `reproduce` script first rebuilds the archived ones, and
+then runs this. The exit status is 0 only if no archived file has changed and every table matches.
+
+example:
+  hodgerank reproduce hodgerank-archive --cores 4
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="FOLDER", help="the unpacked archive")
+    parser.add_argument("options", nargs=argparse.REMAINDER, default=[], help="Snakemake's options")
+
+
+def run(args: argparse.Namespace) -> int:
+    import pandas as pd
+
+    from hodgerank.archive.reproduce import reproduce
+    from hodgerank.tables import write_csv
+
+    findings = reproduce(args.folder, args.options)
+    write_csv(pd.DataFrame(findings), None)
+    faults = [f"{finding.item} {finding.verdict}" for finding in findings if finding.is_fault]
+    print(f"NOT reproduced: {', '.join(faults)}" if faults else "Reproduced: every table matches.", file=sys.stderr)
+    return 1 if faults else 0

@@ -1,0 +1,24 @@
+"""Run the racing study on a config file, from any folder.
+
+All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder. `--profile slurm`
+is ./slurm/config.yaml if there is one, else the profile that ships with the package.
+
+examples:
+  hodgerank study mine.yaml -n
+  hodgerank study mine.yaml --profile slurm
+  hodgerank study mine.yaml archive
+"""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", type=Path, metavar="CONFIG", help="a YAML file of the settings that you change")
+    parser.add_argument("options", nargs=argparse.REMAINDER, default=[], help="Snakemake's targets and options")
+
+
+def run(args: argparse.Namespace) -> int:
+    from hodgerank.bundle import run_study
+
+    return run_study(args.config, args.options)

@@ -1,0 +1,37 @@
+import pytest
+
+from hodgerank.archive.compare import differences
+
+
+@pytest.mark.parametrize(
+    ("table", "header", "expected", "same", "other"),
+    [
+        ("ratings", "horse,hodge", "A,25.0", "A,25.00009", "A,25.0002"),
+        ("ratings", "horse,hodge", "A,", "A,", "A,0"),
+        ("ratings", "race_id,hodge", "007,1", "007,1.0", "7,1"),
+        ("windows", "edges,seconds,iterations,node", "900000,1,80,a", "900000,9,70,b", "900001,1,80,a"),
+        ("models", "model,r2", "odds,0.17", "odds,0.170009", "odds,0.17002"),
+        ("models", "model,holdout_loglik", "odds,-2000", "odds,-2000.01", "odds,-2000.1"),
+        ("coefficients", "feature,estimate", "a,0.5", "a,0.5004", "a,0.501"),
+        ("coefficients", "feature,z", "a,inf", "a,inf", "a,1"),
+        ("predictions", "horse,stake", "A,10", "A,10.09", "A,10.2"),
+        ("betting", "strategy,profit", "kelly,-100", "kelly,-100.9", "kelly,-102"),
+        ("residuals", "runners,win_rate", "100,0.10", "100,0.11", "100,0.12"),
+    ],
+)
+def test_what_counts_as_the_same(tmp_path, table, header, expected, same, other):
+    files = [tmp_path / name for name in (f"{table}.csv", "same.csv", "other.csv")]
+    for file, row in zip(files, (expected, same, other), strict=True):
+        file.write_text(f"{header}\n{row}\n")
+    assert differences(files[0], files[1]) == []
+    [problem] = differences(files[0], files[2])
+    assert "first in row 2" in problem
+
+
+def test_a_lost_row_or_column_is_a_difference(tmp_path):
+    expected, found = tmp_path / "ratings.csv", tmp_path / "found.csv"
+    expected.write_text("horse,hodge\nA,1\nB,2\n")
+    found.write_text("horse,hodge\nA,1\n")
+    assert differences(expected, found) == ["there are 1 rows, not 2"]
+    found.write_text("horse\nA\nB\n")
+    assert differences(expected, found) == ["the columns are horse, not horse hodge"]

@@ -1,0 +1,158 @@
+"""A real study is archived from an untidy checkout, and reproduced elsewhere in an environment built from its lock."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+import yaml
+
+from hodgerank.racing.simulator import simulate
+from hodgerank.solvers import petsc_installed
+from hodgerank.tables import write_csv
+
+pytestmark = pytest.mark.xdist_group("archive")
+
+ROOT = Path(__file__).parents[2]
+SECRET = "hunter2"
+CONFIG = {"train": ["2020-07-01", "2020-12-31"], "holdout": ["2021-01-01", "2021-06-30"], "seed": 7, "bootstrap": 200}
+STRAYS = (
+    ".env",
+    ".git/config",
+    "envs/.condarc",
+    "profiles/slurm/config.yaml",
+    "src/hodgerank/secrets.py",
+    "src/hodgerank/cli/tokens.txt",
+    "src/hodgerank/report/saved.html",
+    "workflow/rules/mine.smk",
+    "data/notes.txt",
+    "results/mine.csv",
+)
+
+
+def run(command, folder, **variables):
+    return subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=900)
+
+
+@pytest.fixture(scope="module")
+def compiled_code(tmp_path_factory):
+    """Copies of the package would each compile anew."""
+    cache = tmp_path_factory.mktemp("cache")
+    if (known := ROOT / "src/hodgerank/__pycache__/compiled").is_dir():
+        shutil.copytree(known, cache / "hodgerank", ignore=shutil.ignore_patterns(".partial-*"))
+    return {"NUMBA_CACHE_DIR": str(cache)}
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("home") / f"{SECRET} checkout"
+    for name in ("src", "workflow", "profiles", "envs"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns(".env*", "__pycache__"))
+    shutil.copy(ROOT / "Snakefile", folder)
+    for name in (*STRAYS, "config.yaml"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(f"# password: {SECRET}\nwindow_days: 365\n")
+    write_csv(simulate(seed=1, years=1.5, horses=300), folder / "data" / "races.csv")
+    paths = {"results": str(folder / "data"), "outdir": str(folder / "results")}
+    (folder / "mine.yaml").write_text(yaml.safe_dump(CONFIG | paths))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def archived(checkout, compiled_code):
+    """Archive the study, and give the files in the archive by name."""
+
+    def archive(*options):
+        command = [sys.executable, "-m", "hodgerank", "study", "mine.yaml", "archive", "--cores", "1", *options]
+        private = {"API_TOKEN": SECRET, "PIP_INDEX_URL": f"https://ann:{SECRET}@registry.invalid/simple"}
+        done = run(command, checkout, PYTHONPATH=str(checkout / "src"), **private, **compiled_code)
+        assert done.returncode == 0, done.stderr
+        with tarfile.open(checkout / "results" / "archive.tar.gz") as tar:
+            assert {(member.type, member.uname, member.uid) for member in tar} == {(tarfile.REGTYPE, "", 0)}
+            return {member.name.partition("/")[2]: tar.extractfile(member).read() for member in tar}
+
+    return archive
+
+
+@pytest.fixture(scope="module")
+def members(archived):
+    return archived()
+
+
+def unpack(checkout, folder):
+    subprocess.run(["tar", "-xzf", checkout / "results" / "archive.tar.gz"], cwd=folder, check=True)
+    return folder / "hodgerank-archive"
+
+
+def verdicts(done):
+    return dict(line.split(",")[:2] for line in done.stdout.splitlines()[1:])
+
+
+def test_the_archive_holds_the_study(checkout, members):
+    manifest = json.loads(members["manifest.json"])
+    sums = {name: hashlib.sha256(content).hexdigest() for name, content in members.items() if name != "manifest.json"}
+    assert manifest["sha256"] == sums
+    assert manifest["seeds"] == {"bootstrap": 7}
+    assert members["inputs/races.csv"] == (checkout / "data" / "races.csv").read_bytes()
+    for name in ("ratings.csv", "models.csv", "betting.csv", "report.html"):
+        assert members[f"outputs/{name}"] == (checkout / "results" / name).read_bytes()
+    config = yaml.safe_load(members["config.yaml"])
+    assert config.items() >= (CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}).items()
+    modules = {f"code/{path.relative_to(ROOT / 'src')}" for path in (ROOT / "src").rglob("*.py")}
+    assert modules - members.keys() == set(), "no entry point imports these"
+
+    environment = manifest["environment"]
+    assert all(package["sha256"] for package in environment["conda"] + environment["pip"])
+    if petsc_installed() and environment["conda"]:
+        assert b"\npetsc=" in members["lock/conda.txt"]
+
+
+def test_the_archive_holds_nothing_private(checkout, members):
+    for private in (SECRET, str(checkout.parent), f"{sys.prefix}/lib", "registry.invalid"):
+        assert [name for name, content in members.items() if private.encode() in name.encode() + content] == []
+    assert [name for name in members if name.startswith(("lock/", "manifest")) and b"://" in members[name]] == []
+
+
+def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, compiled_code, require, tmp_path):
+    tools = ("micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", ""))
+    require(not members["lock/conda.txt"] or any(map(shutil.which, tools)), "no micromamba, mamba or conda")
+    (tmp_path / "an empty folder").mkdir()
+    folder = unpack(checkout, tmp_path / "an empty folder")
+    try:
+        done = run(["hodgerank-archive/reproduce", "--cores", "1"], folder.parent, **compiled_code)
+    finally:
+        shutil.rmtree(folder / ".env", ignore_errors=True)  # a gigabyte
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "building the archive's environment" in done.stderr
+    assert done.stderr.endswith("Reproduced: every table matches.\n")
+    tables = [name.removeprefix("outputs/") for name in members if name.startswith("outputs/") and ".csv" in name]
+    assert verdicts(done) == dict.fromkeys(["environment", *tables], "matches")
+
+
+def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(
+    checkout, members, archived, compiled_code, tmp_path
+):
+    without_inputs = archived("--config", "archive_inputs=false")
+    assert members.keys() - without_inputs.keys() == {"inputs/races.csv"}
+    folder = unpack(checkout, tmp_path)
+
+    def reproduce():
+        return run(["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **compiled_code)
+
+    done = reproduce()
+    assert done.returncode == 1
+    assert "inputs/races.csv is not in the archive" in done.stderr
+    assert hashlib.sha256(members["inputs/races.csv"]).hexdigest() in done.stderr
+
+    runs = simulate(seed=1, years=1.5, horses=300)
+    runs.loc[len(runs) // 2, "weight_lb"] += 20
+    write_csv(runs, folder / "inputs" / "races.csv")
+    done = reproduce()
+    assert done.returncode == 1
+    assert verdicts(done).items() >= {"inputs/races.csv": "changed", "ratings.csv": "differs"}.items()
+    assert done.stderr.splitlines()[-1].startswith("NOT reproduced: inputs/races.csv changed")
