@@ -1,0 +1,44 @@
+"""Tests of a fitted model on its training races, and its calibration on others."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import chdtrc
+
+from hodgerank.market.logit import Logit
+
+
+def wald_tests(fit: Logit) -> pd.DataFrame:
+    z = fit.estimate / fit.se
+    return pd.DataFrame({"feature": fit.features, "estimate": fit.estimate, "se": fit.se, "z": z, "p": chdtrc(1, z**2)})
+
+
+def likelihood_ratio_test(fit: Logit, baseline: Logit) -> dict[str, float]:
+    """The χ² test that the features which `fit` adds have no effect. NaN unless the models are nested."""
+    if not set(baseline.features) < set(fit.features):
+        return {"lr_statistic": np.nan, "lr_p": np.nan}
+    statistic = max(2 * (fit.loglik - baseline.loglik), 0)
+    return {"lr_statistic": statistic, "lr_p": chdtrc(len(fit.features) - len(baseline.features), statistic)}
+
+
+def binned_residuals(probability: np.ndarray, won: np.ndarray) -> pd.DataFrame:
+    """Wins less forecasts in √n bins of equal count. About 95% of a calibrated model's bins lie within their band."""
+    bins = math.isqrt(len(won))
+    # Runners with equal forecasts are shuffled: in the file's order, often the finishing order, winners come first.
+    order = np.lexsort((np.random.default_rng(0).permutation(len(won)), probability.round(12)))
+    bin_of = np.arange(len(won)) * bins // len(won)
+    runners = np.bincount(bin_of)
+    forecast, observed = (np.bincount(bin_of, values[order]) / runners for values in (probability, won))
+    band = 2 * np.sqrt(forecast * (1 - forecast) / runners)
+    return pd.DataFrame(
+        {
+            "bin": np.arange(1, bins + 1),
+            "runners": runners,
+            "probability": forecast,
+            "win_rate": observed,
+            "residual": observed - forecast,
+            "band": band,
+            "outside": np.abs(observed - forecast) > band,
+        }
+    )

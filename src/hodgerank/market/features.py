@@ -1,0 +1,27 @@
+"""What a model knows of each runner."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.market.races import Races
+
+MARKET = "market"
+
+
+def market_feature(odds: np.ndarray, races: Races) -> np.ndarray:
+    """The log of the chance that the odds imply, with the bookmaker's margin taken out."""
+    return -np.log(odds * races.spread(races.sum(1 / odds)))
+
+
+def centred_rating(rating: np.ndarray, races: Races) -> np.ndarray:
+    """A rating less the mean of the race's rated runners. An unrated runner (NaN) counts as average."""
+    rated = ~np.isnan(rating)
+    mean = races.sum(np.where(rated, rating, 0)) / np.maximum(races.sum(rated), 1)
+    return np.where(rated, rating - races.spread(mean), 0)
+
+
+def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> pd.DataFrame:
+    centred = {name: centred_rating(runs[name].to_numpy(float), races) for name in ratings}
+    return pd.DataFrame({MARKET: market_feature(runs["odds"].to_numpy(), races)} | centred)
