@@ -1,1 +1,60 @@
-"""Rank things from pairwise results, and say how far to trust the ranking."""
+"""Rank things from pairwise results, and say how far to trust the ranking.
+
+Each public name is imported on first use, so that starting a command loads no numerical library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+_MODULES = {
+    "BordaResult": "consensus.borda",
+    "borda": "consensus.borda",
+    "CondorcetResult": "consensus.condorcet",
+    "condorcet": "consensus.condorcet",
+    "KemenyResult": "consensus.kemeny",
+    "kemeny": "consensus.kemeny",
+    "PosteriorResult": "consensus.posterior",
+    "posterior": "consensus.posterior",
+    "read_tally": "consensus.sources",
+    "Tally": "consensus.tally",
+    "ConvergenceError": "errors",
+    "HodgerankError": "errors",
+    "InputError": "errors",
+    "TableOptions": "tables.options",
+}
+__all__ = [
+    "BordaResult",
+    "CondorcetResult",
+    "ConvergenceError",
+    "HodgerankError",
+    "InputError",
+    "KemenyResult",
+    "PosteriorResult",
+    "TableOptions",
+    "Tally",
+    "borda",
+    "condorcet",
+    "kemeny",
+    "posterior",
+    "read_tally",
+]
+
+if TYPE_CHECKING:
+    from hodgerank.consensus.borda import BordaResult, borda
+    from hodgerank.consensus.condorcet import CondorcetResult, condorcet
+    from hodgerank.consensus.kemeny import KemenyResult, kemeny
+    from hodgerank.consensus.posterior import PosteriorResult, posterior
+    from hodgerank.consensus.sources import read_tally
+    from hodgerank.consensus.tally import Tally
+    from hodgerank.errors import ConvergenceError, HodgerankError, InputError
+    from hodgerank.tables.options import TableOptions
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

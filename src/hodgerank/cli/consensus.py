@@ -1,0 +1,121 @@
+"""Rank by one of Young's voting rules, from pairs, a LOLIB matrix or PrefLib ballots.
+
+rules:
+  kemeny     the ranking that agrees with the most comparisons, with a proof
+  borda      wins less losses: the likeliest single best, if all pairs met equally often
+  condorcet  Condorcet's heuristic: reverse the smallest majority on a cycle until none is left
+  posterior  each item's chance of being the best
+
+A win counts the same whatever its margin, and a draw counts for nothing.
+
+examples:
+  hodgerank consensus ballots.soc
+  hodgerank consensus votes.csv --rule posterior --accuracy 0.7 --json
+  hodgerank consensus games.csv --names home away --scores home_goals away_goals --time-limit 10
+"""
+
+import argparse
+import json
+import logging
+import time
+from collections.abc import Iterator
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import hodgerank
+from hodgerank.cli._pairs import add_pairs_options, pairs_options
+from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.errors import InputError
+from hodgerank.files import written_aside
+
+if TYPE_CHECKING:
+    from hodgerank.consensus.result import Consensus
+
+NOISY = 0.02
+SECONDS_TO_EXIT = 0.5
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.add_argument(
+        "--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s"
+    )
+    parser.add_argument("--format", choices=["pairs", "lolib", "preflib"], help="default: told from the file")
+    parser.add_argument("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
+    parser.add_argument(
+        "--time-limit",
+        type=float,
+        default=60.0,
+        metavar="SECONDS",
+        help="end Kemeny's search with the best ranking and a bound (default: %(default)g; inf for none)",
+    )
+    add_output(parser)
+    group = parser.add_argument_group("for the posterior")
+    group.add_argument(
+        "--accuracy", type=float, metavar="P", help="the chance that a comparison is right (default: estimated)"
+    )
+    group.add_argument("--seed", type=int, default=0, help="for sampling, above 22 items (default: %(default)s)")
+    group.add_argument("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
+    add_pairs_options(parser, reliability=True)
+
+
+def run(args: argparse.Namespace) -> None:
+    deadline = time.monotonic() + args.time_limit
+    from hodgerank.tables import write_csv
+
+    if not args.time_limit > 0:
+        raise InputError(f"--time-limit must be above zero, not {args.time_limit:g}")
+    if args.rule != "posterior" and (args.accuracy is not None or args.sweeps is not None):
+        raise InputError("--accuracy and --sweeps are for --rule posterior")
+    refuse_overwriting(args.output, args.file)
+    tally = hodgerank.read_tally(args.file, format=args.format, **pairs_options(args))
+    rule = getattr(hodgerank, args.rule)
+    # A short limit may be spent on starting up. A quarter of it is still left for the search.
+    seconds = max(deadline - SECONDS_TO_EXIT - time.monotonic(), args.time_limit / 4)
+    settings: dict[str, dict[str, Any]] = {
+        "kemeny": {"time_limit": seconds},
+        "posterior": {"time_limit": seconds, "accuracy": args.accuracy, "seed": args.seed, "sweeps": args.sweeps},
+    }
+    result = rule(tally, **settings.get(args.rule, {}))
+
+    for note in _notes(args.rule, result, tally.total):
+        logging.getLogger(__name__).info(note)
+    if not args.json:
+        write_csv(result.table, args.output, float_format="%.15g")
+    elif args.output is None:
+        print(_as_json(args.rule, result))
+    else:
+        with written_aside(args.output) as scratch:
+            scratch.write_text(_as_json(args.rule, result) + "\n")
+
+
+def _notes(rule: str, result: Any, total: float) -> Iterator[str]:
+    yield f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of {total:,.12g} comparisons"
+    if rule == "kemeny" and result.optimal:
+        yield {
+            True: "Proved optimal, and unique.",
+            False: "Proved optimal, but not unique: another ranking agrees with as many.",
+            None: "Proved optimal. Time ran out before it was known whether another ranking is too.",
+        }[result.unique]
+    elif rule == "kemeny":
+        yield (
+            f"Not proved optimal within the time limit: the upper bound is {result.upper_bound:,.12g}, "
+            f"a gap of {result.gap:,.12g} ({result.gap / result.upper_bound:.2%})."
+        )
+    elif rule == "borda" and not result.balanced:
+        yield "Pairs were not all compared equally often, so Borda's winner need not be the likeliest best."
+    elif rule == "condorcet" and result.looped:
+        yield "The heuristic came back to an earlier state and was stopped: the ranking is by majorities won."
+    elif rule == "posterior":
+        accuracy = "each source's reliability" if result.accuracy is None else f"an accuracy of {result.accuracy:.6g}"
+        yield f"The chances are {'exact' if result.exact else 'sampled'}, for {accuracy}."
+        if (error := result.table["standard_error"].max()) > NOISY:
+            yield f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before relying on them."
+
+
+def _as_json(rule: str, result: "Consensus") -> str:
+    names = ["ranking", "agreements", "upper_bound", "optimal", "gap", *(field.name for field in fields(result))]
+    values = {name: getattr(result, name) for name in names if name != "table"}
+    whole = {name: int(value) for name, value in values.items() if isinstance(value, float) and value.is_integer()}
+    return json.dumps({"rule": rule} | values | whole | {"table": result.table.to_dict("records")})

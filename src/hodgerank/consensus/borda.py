@@ -1,0 +1,39 @@
+"""Borda's rule (Young's 4): the likeliest single best item."""
+
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from hodgerank.consensus.result import Consensus, ranked, summary
+from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.pairs import PairsOptions
+
+
+@dataclass(frozen=True)
+class BordaResult(Consensus):
+    """`table` adds `score`, `wins` and `losses`. Items with equal scores share a rank."""
+
+    winners: list[Any]
+    """All the items that tie for first."""
+    balanced: bool
+    """Whether every pair was compared equally often. If not, the winner need not be the likeliest best."""
+
+
+def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
+    """Rank by wins less losses.
+
+    >>> import pandas as pd
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> borda(votes).table
+      item  rank  score  wins  losses
+    0    B     1    6.0  14.0     8.0
+    1    A     2    4.0  13.0     9.0
+    2    C     3  -10.0   6.0    16.0
+    """
+    tally = read_tally(source, **options)
+    wins, losses = tally.wins.sum(axis=1), tally.wins.sum(axis=0)
+    order, ranks = ranked(wins - losses, tally.rounding * (wins + losses))
+    return BordaResult(
+        *summary(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses),
+        winners=tally.items[order[ranks == 1]].tolist(),
+        balanced=tally.balanced,
+    )

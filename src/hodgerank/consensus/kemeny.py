@@ -1,0 +1,66 @@
+"""Kemeny's rule, which is Condorcet's (Young's 6): the likeliest ranking."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from hodgerank.consensus.graphs import components_in_order
+from hodgerank.consensus.result import Consensus, summary
+from hodgerank.consensus.search import Search
+from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.errors import InputError
+from hodgerank.pairs import PairsOptions
+
+TIME_LIMIT = 60.0
+
+
+@dataclass(frozen=True)
+class KemenyResult(Consensus):
+    unique: bool | None
+    """Whether no other ranking is optimal too. None if time ran out before that was settled."""
+
+
+def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[PairsOptions]) -> KemenyResult:
+    """Find the ranking that agrees with the most comparisons, and prove it.
+
+    After `time_limit` seconds the result is the best ranking found: `optimal` is then false, and `gap` says how many
+    more agreements another could have.
+
+    >>> import pandas as pd
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> result = kemeny(votes)
+    >>> result.ranking, result.agreements, result.optimal, result.unique
+    (['A', 'B', 'C'], 23.0, True, True)
+    """
+    if not time_limit >= 0:
+        raise InputError(f"the time limit must be zero or more seconds, not {time_limit}")
+    deadline = time.monotonic() + time_limit
+    tally = read_tally(source, **options)
+    margins = tally.margins("Kemeny's rule")
+
+    # An optimal order sides with every majority between strong components, so each is a problem of its own.
+    parts = components_in_order(margins > 0)
+    searches = {index: Search(margins[np.ix_(part, part)]) for index, part in enumerate(parts) if len(part) > 1}
+    _take_turns(list(searches.values()), deadline)
+    for index, search in searches.items():
+        parts[index] = parts[index][search.order]
+    order = np.concatenate(parts)
+
+    gap = sum(search.gap for search in searches.values())
+    tied = any(search.tied for search in searches.values()) or not margins[order[:-1], order[1:]].all()
+    settled = gap == 0 and (tied or all(search.finished for search in searches.values()))
+    return KemenyResult(*summary(tally, order, gap=gap), unique=not tied if settled else None)
+
+
+def _take_turns(searches: list[Search], deadline: float) -> None:
+    """Give each search a step in turn, and start none that is likely to end after the deadline."""
+    queue = deque((search.steps(), 0.0, 0.0) for search in searches)
+    while queue:
+        steps, last, before_last = queue.popleft()
+        started = time.monotonic()
+        # The lesser of two, since one step may have been slow only because it compiled something.
+        if started + 2 * min(last, before_last) < deadline and next(steps, False):
+            queue.append((steps, time.monotonic() - started, last))

@@ -1,0 +1,118 @@
+"""The chance that each item is truly the best (Young's 7)."""
+
+import math
+from dataclasses import dataclass
+from typing import Unpack
+
+import numpy as np
+
+from hodgerank.compiled import compiled
+from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
+from hodgerank.consensus.result import Consensus, ranked, summary
+from hodgerank.consensus.sampling import NEGLIGIBLE, sample_first
+from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.consensus.tally import Tally
+from hodgerank.errors import InputError
+from hodgerank.pairs import PairsOptions
+
+MAX_EXACT = 22
+MAX_SAMPLED = 500
+
+
+@dataclass(frozen=True)
+class PosteriorResult(Consensus):
+    """`table` adds `probability` and `standard_error`. Second place is the second likeliest to be first."""
+
+    accuracy: float | None
+    """The chance that a comparison is right, given or estimated. None where each source has its own."""
+    exact: bool
+
+
+def posterior(
+    source: Source,
+    *,
+    accuracy: float | None = None,
+    seed: int = 0,
+    sweeps: int | None = None,
+    time_limit: float = TIME_LIMIT,
+    **options: Unpack[PairsOptions],
+) -> PosteriorResult:
+    """Each item's chance of being first, if every comparison is right with the chance `accuracy`.
+
+    It is exact to 22 items. Above that it is sampled from `seed`, and more `sweeps` give smaller standard errors.
+    With no `accuracy` and no reliabilities, it is estimated from the best ranking found within `time_limit`.
+
+    >>> import pandas as pd
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> posterior(votes, accuracy=0.6).table
+      item  rank  probability  standard_error
+    0    A     1     0.665240             0.0
+    1    B     2     0.320185             0.0
+    2    C     3     0.014575             0.0
+    """
+    if accuracy is not None and not 0.5 < accuracy < 1:
+        raise InputError(f"the accuracy must be above 0.5 and below 1, not {accuracy}")
+    if seed < 0 or (sweeps is not None and sweeps < 2):
+        raise InputError("the seed must be 0 or more, and the sweeps 2 or more")
+    tally = read_tally(source, **options)
+    evidence = tally.margins("the chance of being first", MAX_SAMPLED)
+    if not tally.log_odds:
+        accuracy, log_odds = (
+            (accuracy, math.log(accuracy / (1 - accuracy))) if accuracy else _estimate(tally, time_limit)
+        )
+        evidence *= log_odds
+    elif accuracy is not None:
+        raise InputError("the comparisons have reliabilities of their own, so give no accuracy")
+
+    exact = len(evidence) <= MAX_EXACT
+    chances, errors = (
+        (exact_first(evidence), np.zeros(len(evidence))) if exact else sample_first(evidence, seed, sweeps)
+    )
+    order, ranks = ranked(chances, 1e-9 * chances)
+    return PosteriorResult(
+        *summary(tally, order, ranks=ranks, probability=chances, standard_error=errors), accuracy=accuracy, exact=exact
+    )
+
+
+def _estimate(tally: Tally, time_limit: float) -> tuple[float, float]:
+    """The accuracy by Laplace's rule, and its log odds, which stay finite where the accuracy rounds to 1."""
+    right = kemeny(tally, time_limit=time_limit).agreements
+    return (right + 1) / (tally.total + 2), math.log((right + 1) / (max(tally.total - right, 0) + 1))
+
+
+def exact_first(evidence: np.ndarray) -> np.ndarray:
+    """`evidence[i, j]` is the log of how much likelier i before j makes the data than j before i."""
+    size, half = len(evidence), len(evidence) // 2
+    against = np.minimum(evidence, 0)  # so that likely orders have logs near zero, where floats are finest
+    low, high = (_subset_sums(columns) for columns in (against[:, :half], against[:, half:]))
+    logs = _log_weights_of_heads(low, high, half, size)
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def _subset_sums(columns: np.ndarray) -> np.ndarray:
+    """Row `s` sums the columns whose bits are set in `s`."""
+    sums = np.zeros((1, len(columns)))
+    for column in columns.T:
+        sums = np.concatenate([sums, sums + column])
+    return sums
+
+
+@compiled
+def _log_weights_of_heads(low: np.ndarray, high: np.ndarray, half: int, size: int) -> np.ndarray:
+    """For each subset in turn, add up its orders by which member comes first. The last subset is everything."""
+    logs, heads = np.zeros(1 << size), np.empty(size)
+    for subset in range(1, 1 << size):
+        lower, upper = subset & ((1 << half) - 1), subset >> half
+        count, largest = 0, -np.inf
+        for item in range(size):
+            if subset >> item & 1:
+                heads[count] = logs[subset ^ (1 << item)] + low[lower, item] + high[upper, item]
+                largest = max(largest, heads[count])
+                count += 1
+        total = 0.0
+        for member in range(count):
+            if heads[member] - largest > NEGLIGIBLE:
+                total += np.exp(heads[member] - largest)
+        logs[subset] = largest + np.log(total)
+    return heads

@@ -1,0 +1,152 @@
+"""Upper bounds on the score of any order, from the linear programme with 3-cycle constraints.
+
+Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, k] - s[i, k]` = ±1. So take any
+multiple of each such triangle out of the margins and call the rest the residual: no order scores more than
+`sum(abs(residual)) + sum(abs(multiples))`. That holds for all multiples, so a bound never rests on convergence.
+
+Good multiples come from the proximal method of multipliers, with coordinate ascent on the triangles found violated.
+A pair i < j is stored at `i * size + j`.
+"""
+
+import numpy as np
+
+from hodgerank.compiled import compiled
+
+PLACE_BITS = 11
+MAX_SIZE = 1 << PLACE_BITS
+UNIT = 1 << 18  # three of these, shifted by PLACE_BITS, still fit an int32
+STEPS_PER_ROUND = 8
+OVER_RELAXATION = 1.4
+
+
+class Relaxation:
+    """The programme's state. It carries over from one set of fixed pairs to the next, as a warm start."""
+
+    def __init__(self, margins: np.ndarray) -> None:
+        self.margins = np.triu(margins)
+        self.residual = self.margins.copy()
+        self.point = np.triu(np.ones_like(margins), 1)
+        self.triangles = np.empty((0, 3), np.uint32)
+        self.multiples = np.empty(0)
+
+    def tighten(self, fixed: np.ndarray) -> float:
+        """One round of work. Returns a bound on the orders that agree with `fixed` (+1 before, -1 after, 0 free)."""
+        reach = _reach(self.margins, fixed, self.point)
+        trial = np.clip(self.point + reach * self.residual, -1, 1)
+        levels = ((trial - trial.T) * UNIT).astype(np.int32)
+        self.triangles, self.multiples = _renew_triangles(levels, fixed, self.triangles, self.multiples)
+        _ascend(self.triangles, self.multiples, self.point.ravel(), reach.ravel(), self.residual.ravel())
+        np.copyto(self.residual, self.margins)  # afresh, so that rounding errors cannot build up in the bound
+        _take_out(self.triangles, self.multiples, self.residual.ravel())
+        gains = np.where(fixed == 0, np.abs(self.residual), fixed * self.residual)
+        return float(gains.sum() + np.abs(self.multiples).sum())
+
+    def rounded(self) -> np.ndarray:
+        return np.argsort(self.point.sum(axis=0) - self.point.sum(axis=1), kind="stable")
+
+    def most_doubtful(self, fixed: np.ndarray) -> tuple[int, int]:
+        """The free pair to branch on: fractional, and in triangles that carry much of the bound."""
+        load = np.bincount(self.triangles.ravel(), np.abs(self.multiples).repeat(3), fixed.size).reshape(fixed.shape)
+        doubt = (1 - np.abs(self.point)) * load
+        if doubt.max() <= 1e-3 * load.max():
+            doubt = -np.abs(self.residual)
+        return divmod(int(np.where(np.triu(fixed == 0, 1), doubt, -np.inf).argmax()), len(fixed))
+
+
+@compiled
+def _reach(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """How far a unit of residual moves each pair: less for a large margin. Fixed pairs are pinned in `point`."""
+    size = len(margins)
+    total, count = 0.0, 0
+    for i in range(size):
+        for j in range(i + 1, size):
+            if fixed[i, j] == 0:
+                total += abs(margins[i, j])
+                count += 1
+    mean = total / count if total > 0 else 1.0
+    reach = np.zeros((size, size))
+    for i in range(size):
+        for j in range(i + 1, size):
+            if fixed[i, j] == 0:
+                reach[i, j] = 3 / (mean * np.sqrt(abs(margins[i, j]) / mean + 0.1))
+            else:
+                point[i, j] = fixed[i, j]
+    return reach
+
+
+@compiled
+def _renew_triangles(
+    levels: np.ndarray, fixed: np.ndarray, triangles: np.ndarray, multiples: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Drop the idle triangles, and add the most violated one through each free pair."""
+    size = len(levels)
+    room = len(triangles) + size * (size - 1) // 2
+    kept, kept_multiples = np.empty((room, 3), np.uint32), np.zeros(room)
+    known = np.zeros(2 * room + 1, np.int64)  # a collision only lets a triangle in twice
+    flat, count = fixed.reshape(size * size), 0
+    for t in range(len(triangles)):
+        ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+        if multiples[t] != 0 and (flat[ij] == 0 or flat[jk] == 0 or flat[ik] == 0):
+            kept[count, 0], kept[count, 1], kept[count, 2], kept_multiples[count] = ij, jk, ik, multiples[t]
+            key = int(np.int64(ij) * 1_000_000_007 + np.int64(jk))
+            known[key % len(known)] = key
+            count += 1
+    for a in range(size):
+        for b in range(a + 1, size):
+            if fixed[a, b] != 0:
+                continue
+            worst = np.int32(0)
+            for c in range(size):  # violation and place share one int32, so that the loop vectorises
+                circulation = abs(np.int32(levels[a, b] + levels[b, c] - levels[a, c]))
+                worst = max(worst, np.int32((circulation << PLACE_BITS) | c))
+            if worst >> PLACE_BITS <= UNIT + 2:
+                continue
+            c = int(worst & (MAX_SIZE - 1))
+            i, k = min(a, c), max(b, c)
+            j = a + b + c - i - k
+            key = (i * size + j) * 1_000_000_007 + j * size + k
+            if known[key % len(known)] != key:
+                known[key % len(known)] = key
+                kept[count, 0], kept[count, 1], kept[count, 2] = i * size + j, j * size + k, i * size + k
+                count += 1
+    return kept[:count], kept_multiples[:count]
+
+
+@compiled
+def _clip(value: float, limit: float) -> float:
+    return min(max(value, -limit), limit)
+
+
+@compiled
+def _ascend(
+    triangles: np.ndarray, multiples: np.ndarray, point: np.ndarray, reach: np.ndarray, residual: np.ndarray
+) -> None:
+    trial, steps = np.empty(len(point)), np.empty(len(triangles))
+    for pair in range(len(point)):
+        trial[pair] = point[pair] + reach[pair] * residual[pair]
+    for t in range(len(triangles)):
+        steps[t] = OVER_RELAXATION / (reach[triangles[t, 0]] + reach[triangles[t, 1]] + reach[triangles[t, 2]])
+    for _ in range(STEPS_PER_ROUND):
+        for _ in range(2):
+            for t in range(len(triangles)):
+                ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
+                push = steps[t] * (_clip(trial[ij], 1.0) + _clip(trial[jk], 1.0) - _clip(trial[ik], 1.0))
+                wanted = multiples[t] + push
+                shrunk = wanted - _clip(wanted, steps[t])
+                change = shrunk - multiples[t]
+                multiples[t] = shrunk
+                trial[ij] -= reach[ij] * change
+                trial[jk] -= reach[jk] * change
+                trial[ik] += reach[ik] * change
+        for pair in range(len(point)):
+            moved = _clip(trial[pair], 1.0)
+            trial[pair] += moved - point[pair]
+            point[pair] = moved
+
+
+@compiled
+def _take_out(triangles: np.ndarray, multiples: np.ndarray, residual: np.ndarray) -> None:
+    for t in range(len(triangles)):
+        residual[triangles[t, 0]] -= multiples[t]
+        residual[triangles[t, 1]] -= multiples[t]
+        residual[triangles[t, 2]] += multiples[t]

@@ -1,0 +1,168 @@
+"""Branch and bound for the best order of one strong component, in steps short enough to stop on time.
+
+Steps are measured in work and never in seconds, so a search that finishes gives the same order on every run.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hodgerank.compiled import compiled
+from hodgerank.consensus.insertion import SWAPS_PER_KICK, descend, score, wander
+from hodgerank.consensus.relaxation import Relaxation
+
+NOISE = 1e-12
+"""Rounding error allowed for in a score or a bound, as a share of all the margins."""
+RESOLUTION = 1e-10
+"""Where margins are not whole numbers, scores closer than this share of all the margins are equal."""
+ROUNDS_BEFORE_WANDERING = 10
+# A branch is split once so many rounds have closed less than such a share of its slack.
+ROOT_PATIENCE = (6, 0.02)
+BRANCH_PATIENCE = (2, 0.1)
+
+
+class Search:
+    """The best order so far, a bound on all orders, and whether a second order is as good."""
+
+    def __init__(self, margins: np.ndarray) -> None:
+        start = np.argsort(-margins.sum(axis=1), kind="stable")
+        majorities = margins[margins > 0]
+        total = float(majorities.sum())
+        self._noise = NOISE * total
+        whole = total < 2**53 and not (majorities % 1).any()
+        unit = 2.0 * np.gcd.reduce(majorities.astype(np.int64)) if whole else 0.0
+        self._whole = unit > RESOLUTION * total
+        self._step = max(unit, RESOLUTION * total)
+
+        descend(margins, start, self._noise)
+        self._items = start  # renumbered, so that the relaxation starts at a good order
+        self._margins = margins[np.ix_(start, start)]
+        self._best = np.arange(len(start))
+        self._walker = self._best.copy()
+        self._score = score(self._margins, self._best)
+        self.tied = self._has_free_move()
+        self._open = [(total, np.zeros(margins.shape, np.int8))]
+        self._random = np.random.default_rng(0)
+        self._rounds = 0
+
+    @property
+    def order(self) -> np.ndarray:
+        return self._items[self._best]
+
+    @property
+    def finished(self) -> bool:
+        return not self._open
+
+    @property
+    def gap(self) -> float:
+        """The most agreements that any order can have beyond the best one's."""
+        excess = max((bound for bound, _ in self._open), default=self._score) + self._noise - self._score
+        if excess < self._step:
+            return 0.0
+        return (excess // self._step * self._step if self._whole else excess) / 2
+
+    def steps(self) -> Iterator[bool]:
+        """Run the search, pausing after each round."""
+        relaxation = Relaxation(self._margins)
+        patience = ROOT_PATIENCE
+        while self._open:
+            yield from self._explore(relaxation, *patience)
+            patience = BRANCH_PATIENCE
+
+    def _explore(self, relaxation: Relaxation, rounds: int, progress: float) -> Iterator[bool]:
+        """Close the last open branch, or split it when its bound stalls."""
+        bound, fixed = self._open[-1]
+        bounds: list[float] = []
+        while self._slack(bound) >= 0 and self._has_choice(fixed):
+            expected = progress * (self._slack(bound) + self._step / 10)
+            if len(bounds) > rounds and bounds[-1 - rounds] - bounds[-1] < expected:
+                i, j = relaxation.most_doubtful(fixed)
+                likelier = 1 if relaxation.point[i, j] > 0 else -1
+                self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in (-likelier, likelier)]
+                return
+            latest = relaxation.tighten(fixed)
+            bounds.append(min([latest, *bounds[-1:]]))
+            bound = min(bound, latest)
+            self._open[-1] = bound, fixed
+            self._improve(relaxation.rounded())
+            _fix_costly_pairs(fixed, relaxation.residual, self._slack(latest))
+            yield True
+        self._open.pop()
+
+    def _slack(self, bound: float) -> float:
+        """How far `bound` is above the least score still of interest: a better one, or until one is known a tie."""
+        return bound + self._noise - self._score - (self._step if self.tied else 0.0)
+
+    def _has_choice(self, fixed: np.ndarray) -> bool:
+        """Complete `fixed` by transitivity, and say whether several orders fit it. A single one is tried."""
+        free = _close(fixed)
+        if free == 0:
+            self._offer(np.argsort(-fixed.sum(axis=1)))
+        return free > 0
+
+    def _improve(self, rounded: np.ndarray) -> None:
+        descend(self._margins, rounded, self._noise)
+        self._offer(rounded)
+        self._rounds += 1
+        if self._rounds > ROUNDS_BEFORE_WANDERING:
+            size = len(rounded)
+            count = 1 + min(size**2 // 200, 20_000_000 // size**2)
+            found = self._best.copy()
+            kicks = self._random.integers(size, size=(count, SWAPS_PER_KICK, 2))
+            wander(self._margins, self._walker, found, kicks, self._noise)
+            self._offer(found)
+
+    def _offer(self, order: np.ndarray) -> None:
+        gain = score(self._margins, order) - self._score
+        if gain < -self._noise or np.array_equal(order, self._best):
+            return
+        if gain > self._noise:
+            self._best, self._score = order, self._score + gain
+        self.tied = gain < self._step - self._noise or self._has_free_move()
+
+    def _has_free_move(self) -> bool:
+        """Whether moving one item of the best order costs nothing."""
+        ordered = self._margins[np.ix_(self._best, self._best)]
+        later = np.triu(np.ones(ordered.shape, bool), 1)
+        costs = [np.triu(side).cumsum(axis=1)[later] for side in (ordered, ordered[::-1, ::-1])]
+        return bool((np.abs(costs) <= self._noise / 2).any())
+
+
+def _with_pair(fixed: np.ndarray, i: int, j: int, side: int) -> np.ndarray:
+    branch = fixed.copy()
+    branch[i, j], branch[j, i] = side, -side
+    return branch
+
+
+@compiled
+def _fix_costly_pairs(fixed: np.ndarray, residual: np.ndarray, slack: float) -> None:
+    """Going against a pair's residual takes twice that residual off the bound: rule it out if that is too much."""
+    for i in range(len(fixed)):
+        for j in range(i + 1, len(fixed)):
+            if fixed[i, j] == 0 and 2 * abs(residual[i, j]) > slack:
+                fixed[i, j] = 1 if residual[i, j] > 0 else -1
+                fixed[j, i] = -fixed[i, j]
+
+
+@compiled
+def _close(fixed: np.ndarray) -> int:
+    """Fix every pair that transitivity implies. Returns the number of free pairs, or -1 if there is a cycle."""
+    size = len(fixed)
+    before = np.zeros((size, (size + 63) // 64), np.int64)
+    for i in range(size):
+        for j in range(size):
+            before[i, j >> 6] |= np.int64(fixed[i, j] > 0) << (j & 63)
+    for k in range(size):
+        for i in range(size):
+            if before[i, k >> 6] >> (k & 63) & 1:
+                if i == k:
+                    return -1
+                for word in range(before.shape[1]):
+                    before[i, word] |= before[k, word]
+    free = size * (size - 1) // 2
+    for i in range(size):
+        for j in range(size):
+            if before[i, j >> 6] >> (j & 63) & 1:
+                fixed[i, j], fixed[j, i] = 1, -1
+                free -= 1
+    return free
