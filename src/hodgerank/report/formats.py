@@ -8,15 +8,16 @@ MISSING = "–"
 
 def number(value: float | None, style: str = ",.0f") -> str:
     """
-    >>> number(-1234.5, ",.2f"), number(float("nan")), number(3e20), number(-1e-9, "+.5f")
+    >>> number(-1234.5, "+,.2f"), number(float("nan")), number(3e20), number(-1e-9, "+.5f")
     ('−1,234.50', '–', '3.00e+20', '−1.0e−09')
     """
     if value is None or math.isnan(value):
         return MISSING
     if abs(value) >= 1e12:
         style = ".2e"
-    elif style.startswith("+") and style.endswith("f") and value and float(format(value, style)) == 0:
-        style = "+.1e"  # which side of zero a bound lies on is the finding, so it must not round to zero
+    elif style.startswith("+.") and value and format(abs(value), style) == format(0, style):
+        # Which side of zero a bound lies on is the finding, so it must not round to zero.
+        style = "+.1e" if style.endswith("f") else "+.4%"
     return format(value, style).replace("-", "−")
 
 
