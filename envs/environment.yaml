@@ -1,5 +1,5 @@
 # `envs/run` builds this. By hand: `micromamba create -n hodgerank -f envs/environment.yaml`.
-channels: [conda-forge, nodefaults]
+channels: [conda-forge]
 dependencies:
   - python=3.12
   - petsc=3.25.6=real*
