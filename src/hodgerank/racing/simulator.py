@@ -34,10 +34,17 @@ def simulate(
     Each horse has an ability that drifts, and mostly meets its own class. Half the races are handicaps. The market
     sees ability through noise and takes an over-round.
     """
-    if seed < 0 or horses < 2 or not 1 <= days_a_week <= 7 or not 0 < years <= 200 or first_day.year > 9000:
-        raise InputError("a simulation needs a seed from 0, two or more horses, 1 to 7 days a week and up to 200 years")
-    days = np.flatnonzero(np.arange(max(round(years * 365.25), 1)) * days_a_week % 7 < days_a_week)
-    runners_a_day = max(round(horses * RUNS_A_YEAR / (52.18 * days_a_week)), 2)
+    for name, value, least, most in [
+        ("seed", seed, 0, 2**64),
+        ("the year of first_day", first_day.year, 1700, 2100),
+        ("years", years, 0.01, 100),
+        ("horses", horses, 20, 1_000_000),
+        ("days_a_week", days_a_week, 1, 7),
+    ]:
+        if not least <= value <= most:
+            raise InputError(f"{name} must be from {least} to {most}, not {value}")
+    days = np.flatnonzero(np.arange(round(years * 365.25)) * days_a_week % 7 < days_a_week)
+    runners_a_day = max(round(horses * RUNS_A_YEAR / (52.18 * days_a_week)), FIELD_SIZES[0])
     if len(days) * runners_a_day > MAX_RUNS:
         raise InputError(f"that would be {len(days) * runners_a_day:,} runs; the limit is {MAX_RUNS:,}")
 
@@ -93,7 +100,10 @@ def _run_races(
 
     strength = np.exp(MARKET_SLOPE * (expected + rng.normal(0, MARKET_ERROR, runs)))
     chance = strength / np.add.reduceat(strength, starts)[race]
-    odds = np.clip(np.round(1 / (OVER_ROUND * chance), 2), 1.02, 501)
+    # A bookmaker takes the over-round from the others where the favourite is too short to bear its share.
+    backed = np.minimum(OVER_ROUND * chance, 0.95)
+    shortfall = (OVER_ROUND - np.add.reduceat(backed, starts)) / (np.bincount(race) - 1)
+    odds = np.minimum(np.round(1 / np.minimum(backed + shortfall[race], 0.95), 2), 501)
 
     run = expected + rng.normal(0, LUCK, runs)
     stopped = rng.random(runs) < NON_FINISHERS

@@ -6,7 +6,7 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, NoReturn, TextIO
@@ -22,7 +22,7 @@ from hodgerank.tables.writing import unguard
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
 MAX_COLUMNS = 2_000
-CELLS_AT_ONCE = 4_000_000
+CELLS_AT_ONCE = 2_000_000
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -31,6 +31,7 @@ class _Header(NamedTuple):
     separator: str
     names: list[str]
     width: int  # of the widest row near it, since exports pad rows with empty cells
+    needed: int  # the cells that a row must have to reach the last required column
 
 
 def read_table(path: Path, *layouts: Sequence[str], options: TableOptions | None = None) -> Table:
@@ -45,16 +46,19 @@ def read_table(path: Path, *layouts: Sequence[str], options: TableOptions | None
         with io.TextIOWrapper(binary, encoding=options.encoding, newline="") as stream:
             header = _find_header(path, stream, layouts)
             columns = _read_cells(path, stream, header)
+            lines = _line_numbers(path, header, columns)
+            columns = [_tidied(columns.pop(0)) for _ in range(len(columns))]
+            _refuse_short_rows(path, stream, header, columns, lines)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
     except UnicodeError:
         raise InputError(
-            f'{path} is not {options.encoding} text: save it as "CSV UTF-8", or '
+            f'{path} is not {options.encoding} text, plain or in a .gz file: save it as "CSV UTF-8", or '
             f"{setting('encoding', ['the one it has, such as cp1252', 'utf-16'])}"
         ) from None
     except (OSError, EOFError, zlib.error, csv.Error) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
-    table = _assemble(path, options, header, columns)
+    table = _assemble(path, options, header, columns, lines)
     if not len(table):
         raise InputError(f"{path} has no rows under its header")
     return table
@@ -66,19 +70,20 @@ def _find_header(path: Path, stream: TextIO, layouts: Sequence[Sequence[str]]) -
     if not "".join(head).strip():
         raise InputError(f"{path} is empty")
     near_misses = []
-    for above, line in enumerate(head):
+    for above in range(len(head)):
         for separator in SEPARATORS:
-            names = [unguard(name.strip()) for name in _split(line, separator)]
-            keys = set(map(column_key, names))
+            names = [_tidy(name) for name in _first_row(head[above:], separator)]
+            keys = list(map(column_key, names))
             for layout in layouts:
                 missing = [name for name in layout if column_key(name) not in keys]
                 if missing:
                     near_misses.append((len(missing) - len(layout), len(missing), above, -len(names), missing, names))
                     continue
-                width = max(len(_split(row, separator)) for row in head[above:])
+                width = max(len(_first_row([line], separator)) for line in head[above:])
+                needed = 1 + max(keys.index(column_key(name)) for name in layout)
                 if width > MAX_COLUMNS:
                     raise InputError(f"{path} has {width:,} columns; the limit is {MAX_COLUMNS:,}")
-                return _Header(above, separator, names, width)
+                return _Header(above, separator, names, max(width, len(names)), needed)
     found, _, above, _, missing, names = min(near_misses)
     if found:
         raise InputError(f"{path}, line {above + 1}: no column {', '.join(missing)} among {', '.join(names)[:300]}")
@@ -86,8 +91,8 @@ def _find_header(path: Path, stream: TextIO, layouts: Sequence[Sequence[str]]) -
     raise InputError(f"{path} has no header that names the columns {wanted}. It begins {head[0].strip()[:100]!r}")
 
 
-def _split(line: str, separator: str) -> list[str]:
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+def _first_row(lines: Iterable[str], separator: str) -> list[str]:
+    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
 
 
 def _rewind(stream: TextIO, header: _Header) -> None:
@@ -115,6 +120,9 @@ def _read_cells(path: Path, stream: TextIO, header: _Header) -> list[Cells]:
             for column, cells in zip(pieces, chunk.to_numpy().T, strict=True):
                 codes, texts = pd.factorize(cells)
                 column.append(Cells(codes.astype(np.int32), texts))
+                # Each piece holds its own copy of a name: join them before the copies outweigh the names.
+                if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + CELLS_AT_ONCE // 2:
+                    column[:] = [_joined(column)]
     except pd.errors.ParserError:
         _fail_at_broken_row(path, stream, header)
     return [_joined(pieces.pop(0)) for _ in range(len(pieces))]
@@ -170,10 +178,30 @@ def _line_numbers(path: Path, header: _Header, columns: list[Cells]) -> np.ndarr
     return lines
 
 
+def _refuse_short_rows(path: Path, stream: TextIO, header: _Header, columns: list[Cells], lines: np.ndarray) -> None:
+    """pandas pads a short row at its end, but the cell it lacks may be any, or the file may have been cut off."""
+    filled = [(cells.texts != "")[cells.codes] for cells in columns]
+    suspect = np.any(filled, axis=0) & ~np.any(filled[header.needed - 1 :], axis=0)
+    suspect[:-1] &= np.diff(lines) == 1
+    stream.seek(0)
+    passed = 0
+    for line in lines[suspect].tolist():
+        row = _first_row(islice(stream, line - 1 - passed, None), header.separator)
+        passed = line
+        if len(row) < header.needed:
+            raise InputError(
+                f"{path}, line {line} has {len(row)} of the header's {len(header.names)} cells; "
+                f"an empty cell still needs its {header.separator!r}"
+            )
+
+
 def _tidy(text: str) -> str:
-    text = text.strip()
+    """The text as it looks: one space between words, none around them, and one spelling of each accent."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.strip("\ufeff\u200b").strip())
+        text = unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
+    text = " ".join(text.split())
+    if not text.startswith(("=", "'")):
+        return text
     if text.startswith('="') and text.endswith('"') and text[2:-1].isdigit():  # how exports keep leading zeros
         return text[2:-1]
     return unguard(text)
@@ -187,9 +215,7 @@ def _tidied(cells: Cells) -> Cells:
     return Cells(merged.astype(np.int32)[cells.codes], texts)
 
 
-def _assemble(path: Path, options: TableOptions, header: _Header, columns: list[Cells]) -> Table:
-    lines = _line_numbers(path, header, columns)
-    columns = [_tidied(cells) for cells in columns]
+def _assemble(path: Path, options: TableOptions, header: _Header, columns: list[Cells], lines: np.ndarray) -> Table:
     named = {index: name for index, name in enumerate(header.names) if name}
     empty, is_header = np.ones(len(lines), dtype=bool), np.ones(len(lines), dtype=bool)
     cells_by_name: dict[str, Cells] = {}

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 MISSING = frozenset(
     ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
@@ -11,13 +12,13 @@ MISSING = frozenset(
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{thousands}'\u2019\s]\d{{3}})+"
+    whole = rf"\d*|[1-9]\d{{0,2}}(?:[{thousands}'\u2019 ]\d{{3}})+"
     return re.compile(rf"[-+−]?(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
 
 
 _NUMBERS = {
-    "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 \xa0\u202f\u2009")),
-    "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 \xa0\u202f\u2009")),
+    "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 ")),
+    "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 ")),
 }
 
 
@@ -29,7 +30,10 @@ def number(text: str, decimal_mark: str) -> float | None:
     """
     pattern, plain = _NUMBERS[decimal_mark]
     try:
-        value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
+        if decimal_mark == "point" and text.replace(".", "", 1).removeprefix("-").isdigit():  # most, and quicker
+            value = float(text)
+        else:
+            value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
     except ValueError:
         return None
     return value if math.isfinite(value) else None
@@ -52,7 +56,11 @@ def calendar_day(text: str, order: str) -> date | None:
     >>> [str(calendar_day(text, "month-first")) for text in ["03/04/2021", "Thu 4th March 2021", "13/04/2021"]]
     ['2021-03-04', '2021-03-04', 'None']
     """
-    bare = _TIME_AFTER.sub("", text.lower())
+    return _day(_TIME_AFTER.sub("", text.lower()), order)
+
+
+@lru_cache(maxsize=1 << 16)  # a column of timestamps repeats each day many times
+def _day(bare: str, order: str) -> date | None:
     if re.fullmatch(r"\d{4}-\d\d-\d\d|(?:18|19|20)\d{6}", bare):
         with suppress(ValueError):
             return date.fromisoformat(bare)

@@ -37,7 +37,9 @@ def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None =
                 safe[name] = cells.map(guarded).where(cells.isin(guarded), cells)
     layout = {"index": False, "lineterminator": "\n", "float_format": float_format}
     if path is None:
-        safe.to_csv(sys.stdout, **layout)
+        sys.stdout.flush()
+        safe.to_csv(sys.stdout.buffer, **layout)  # UTF-8 whatever the locale
+        sys.stdout.buffer.flush()
     elif path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         safe.to_csv(path, **layout)
     else:

@@ -4,6 +4,7 @@ A format's reader (`native`) gives one file's rows; `merge` makes one checked hi
 rules of racing and counts.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,9 +33,7 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        found = [file for file in sorted(path.rglob("*")) if _is_table(file, path)] if path.is_dir() else [path]
-        if not found:
-            raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
+        found = _tables_in(path) if path.is_dir() else [path]
         for file in found:
             files.setdefault(file.resolve(), file)
     if not files:
@@ -42,9 +41,20 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _is_table(file: Path, folder: Path) -> bool:
-    hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-    return file.name.lower().endswith(SUFFIXES) and not file.is_dir() and not hidden
+def _tables_in(folder: Path) -> list[Path]:
+    visible = [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not file.is_dir() and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+    ]
+    tables = [file for file in visible if file.name.lower().endswith(SUFFIXES)]
+    if not tables:
+        raise InputError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
+    if others := sorted(set(visible) - set(tables)):
+        logging.getLogger(__name__).warning(
+            f"{folder}: not reading {len(others)} other files, such as {others[0].name}"
+        )
+    return tables
 
 
 def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> Results:

@@ -13,6 +13,7 @@ from hodgerank.racing.results.native import COLUMNS
 from hodgerank.racing.results.positions import Outcome
 
 MAX_RUNNERS = 500
+MAX_DISTANCE_RATIO = 1.25  # within a race; some handicaps start horses from different marks
 
 
 def merge(frames: Sequence[pd.DataFrame], files: Sequence[Path]) -> pd.DataFrame:
@@ -31,6 +32,14 @@ def merge(frames: Sequence[pd.DataFrame], files: Sequence[Path]) -> pd.DataFrame
         raise InputError(
             f"{place(row)}, column date: race {rows['race_id'][row]!r} is on two dates, {rows['date'][row].date()} "
             f"here and {rows['date'][first[row]].date()} in {place(first[row])}; each race needs an id of its own"
+        )
+
+    distance = rows["distance_m"].where(rows["distance_m"] > 0)
+    usual = distance.groupby(race).transform("first")
+    for row in np.flatnonzero(np.abs(np.log(distance / usual)) > np.log(MAX_DISTANCE_RATIO))[:1]:
+        raise InputError(
+            f"{place(row)}, column distance_m: race {rows['race_id'][row]!r} is over {distance[row]:g} m here and "
+            f"{usual[row]:g} m in an earlier row; a cell is missing or wrong, or two races share an id"
         )
 
     ran = np.flatnonzero(rows["_outcome"] < Outcome.WITHDRAWN)
@@ -108,7 +117,9 @@ def _compare_copies(rows: pd.DataFrame, original_file: np.ndarray, files: Sequen
 
 def _running_order(races: pd.DataFrame) -> np.ndarray:
     """Each race's rank by date, then `off` where given, then id with its digits read as numbers (R2 before R10)."""
-    padded = [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name) for name in races["race_id"].tolist()]
+    parts = re.split(r"(\d+)", "\n".join(races["race_id"].tolist()))
+    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+    padded = "".join(parts).split("\n")
     by_id = np.argsort(sorted(range(len(padded)), key=padded.__getitem__))
     off = [races["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in races else []  # unsigned: missing is last
     return np.argsort(np.lexsort([by_id, *off, races["date"].to_numpy()]))

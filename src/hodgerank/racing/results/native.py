@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,15 +14,19 @@ from hodgerank.tables.table import column_key
 
 MEASURES = ["beaten_lengths", "weight_lb", "distance_m", "odds"]
 COLUMNS = ["date", "race_id", "horse", "position", *MEASURES]
+YEARS = (1700, 2200)
 HOUR = 3600
 
 
 def read_native(path: Path, options: TableOptions | None) -> pd.DataFrame:
     """The file's rows: `COLUMNS`, its further columns as text, and each row's `_outcome` and `_line`."""
     table = read_table(path, COLUMNS, options=options)
-    rows = {"date": table.dates("date"), "race_id": table.text("race_id"), "horse": table.text("horse")}
-    rounded = table["race_id"].where(re.compile(r"\d[.,]\d+E\+\d\d").fullmatch)
-    table.refuse(rounded, "race_id", "is an id that a spreadsheet has rounded: export the column as text")
+    rows: dict[str, Any] = {"date": table.dates("date"), "race_id": table.text("race_id"), "horse": table.text("horse")}
+    year = rows["date"].astype("datetime64[Y]").astype(int) + 1970
+    table.refuse((year < YEARS[0]) | (year > YEARS[1]), "date", f"is not in the years {YEARS[0]} to {YEARS[1]}")
+    for name in ["race_id", "horse"]:
+        rounded = table[name].where(re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d").fullmatch)
+        table.refuse(rounded, name, "is an id that a spreadsheet has rounded: export the column as text")
     rows["position"], outcome = _positions(table)
 
     # Files put anything in the measures of a horse that did not run.

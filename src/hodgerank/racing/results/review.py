@@ -142,11 +142,18 @@ def _conditions(tally: _Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return weight, np.where(np.isnan(distance), longest, distance)
 
 
+def _likeness(name: str) -> str:
+    """What is left of a name after the changes that a typist or a spreadsheet makes."""
+    return name.casefold().replace(" ", "").removesuffix(".0").lstrip("0")
+
+
 def _doubt_names(tally: _Tally) -> None:
     horses = tally.rows["horse"].cat
     codes = horses.codes.to_numpy(np.int64)
-    lookalike = pd.Index(["".join(name.casefold().split()) for name in horses.categories.tolist()]).duplicated(False)
-    tally.count("doubted", "names that differ only in case or spacing", lookalike[codes], "kept as different horses")
+    lookalike = pd.Index([_likeness(name) for name in horses.categories.tolist()]).duplicated(False)
+    tally.count(
+        "doubted", "names that differ only in case, spacing or zeros", lookalike[codes], "kept as different horses"
+    )
     days = tally["date"].astype("datetime64[D]").view(np.int64)
     again = pd.Index(days * len(lookalike) + codes).duplicated()
     tally.count("doubted", "horses in a second race on one day", again, AS_GIVEN)

@@ -1,0 +1,145 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from hodgerank.errors import InputError
+from hodgerank.tables import TableOptions, read_table, reading
+
+CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
+COLUMNS = ["day", "full_name", "score"]
+
+
+@pytest.fixture
+def load(tmp_path):
+    def read(content, name="t.csv", layout=COLUMNS, **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / name, layout, options=TableOptions(**options))
+
+    return read
+
+
+def assert_clean(table):
+    assert list(table.dates("day").astype("datetime64[D]").astype(str)) == ["2021-04-13", *["2021-04-03"] * 3]
+    assert list(table.text("full_name")) == ["Zoë Ball", "NA", "007", "7"]
+    np.testing.assert_array_equal(table.numbers("score", required=False), [1.5, np.nan, -2, 1200])
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "mark and quotes": "\ufeff" + "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "thousands": CLEAN.replace("1200", '"1,200"'),
+    "header in words": CLEAN.replace("day,full_name,score", " DAY ,Full Name,Score"),
+    "header on two lines": CLEAN.replace("full_name", '"full\nname"'),
+    "titles": 'sep=,\n"Scores, by day\n\n,,\n' + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "empty columns": "".join(f",{row},,\n" for row in CLEAN.splitlines()),
+    "header repeated": CLEAN.replace(",1.5\n", ",1.5\nday,full_name,score\n"),
+    "missing mark": CLEAN.replace("NA,", "NA,#N/A"),
+    "pasted text": CLEAN.replace("Zoë Ball", "Zoe\u0308\xa0 Ball\u200b").replace("-2", "\u22122"),
+    "zeros kept by formula": CLEAN.replace("007", '="007"'),
+    "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_ordinary_form_reads_like_the_clean_file(load, form):
+    assert_clean(load(SAVED_AS[form]))
+
+
+@pytest.mark.parametrize("cells", [4, 8, 12])
+def test_reading_in_pieces_changes_nothing(load, monkeypatch, cells):
+    monkeypatch.setattr(reading, "CELLS_AT_ONCE", cells)
+    assert_clean(load(SAVED_AS["empty rows"] + "\n" * 7))
+
+
+def test_gzip_and_named_encodings(load):
+    assert_clean(load(gzip.compress(CLEAN.encode()), "t.CSV.GZ"))
+    for encoding in ["cp1252", "utf-16"]:
+        assert_clean(load(CLEAN.encode(encoding), encoding=encoding))
+        with pytest.raises(InputError, match=r"t\.csv is not utf-8 text.*--encoding"):
+            load(CLEAN.encode(encoding))
+    with pytest.raises(InputError, match=r"t\.csv\.gz cannot be read"):
+        load(gzip.compress(CLEAN.encode())[:-12], "t.csv.gz")
+
+
+def test_any_one_layout_will_do(tmp_path):
+    (tmp_path / "t.csv").write_text("A;B;Margin\nx;y;1\n")
+    table = read_table(tmp_path / "t.csv", ["winner", "loser"], ["a", "b", "margin"])
+    assert "margin" in table
+    assert "winner" not in table
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("day,full_name,score\n,,\n", "no rows"),
+        ("Title\nday;name;score\n", "line 2: no column full_name among day, name, score"),
+        ("1,2,3\n", "no header that names the columns day, full_name, score"),
+        ("day,full_name,score,Score\n2021-04-03,a,1,2\n", "two different columns are named Score"),
+        (CLEAN.replace("1.5", "1,5"), "line 2 has more cells"),
+        (CLEAN + "2021-04-03,a,1\n" * 200 + "2021-04-03,a,1,2,3,4\n", "line 206 has more cells"),
+        (CLEAN.replace("007,", ""), "line 4 has 2 of the header's 3 cells"),
+        (CLEAN[:-6], "line 5 has 2 of"),
+        (CLEAN.replace("NA", '"NA'), "line 3: a double quote"),
+        (CLEAN.replace("NA", '"NA').replace("007", '007"'), "line 3: a double quote"),
+        (CLEAN.replace("007", " "), "line 4, column full_name: the cell is empty"),
+        (CLEAN.replace("-2", "inf"), "line 4, column score: 'inf' is not a number"),
+        (CLEAN.replace("-2", "1e999"), "'1e999' is not a number"),
+        (CLEAN.replace("-2", '"2,5"').replace("1200", "1.25"), "line 4, column score: '2,5' .* like the rest"),
+        (CLEAN.replace("04-13", "02-30"), "line 2, column day: '2021-02-30' is not a date"),
+        ("Title\n\n" + CLEAN.replace("Zoë Ball,1.5", '"Zoë\nBall",1.5\n').replace("-2", "x"), "line 8, c"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_bad_files_are_refused_with_the_place(load, content, message):
+    with pytest.raises(InputError, match=rf"t\.csv.*{message}"):
+        assert_clean(load(content))
+
+
+def days(load, *texts, **options):
+    table = load("day\n" + "".join(f'"{text}"\n' for text in texts), layout=["day"], **options)
+    return list(table.dates("day").astype("datetime64[D]").astype(str))
+
+
+def test_date_spellings(load):
+    spellings = "2021-09-03|2021/9/3|20210903|44442|3 Sept 2021|03-Sep-21|September 3rd, 2021|Fri 3 Sep 2021|03SEP2021"
+    with_time = ["2021-09-03T23:30:00-05:00", "2021-09-03 00:00:00"]
+    assert set(days(load, *spellings.split("|"), *with_time)) == {"2021-09-03"}
+    assert days(load, "03.09.2021", "3.9.95") == ["2021-09-03", "1995-09-03"]
+
+
+def test_the_order_of_day_and_month_is_settled_by_the_file_or_the_setting(load):
+    assert days(load, "03/04/2021", "13/04/2021")[0] == "2021-04-03"
+    assert days(load, "3/4/21", "4/13/21 1:00 PM")[0] == "2021-03-04"
+    assert days(load, "03/04/2021", date_order="month-first") == ["2021-03-04"]
+    assert days(load, "21-04-13", date_order="year-first") == ["2021-04-13"]
+    for ambiguous in ["03/04/2021", "21-04-13"]:
+        with pytest.raises(InputError, match=r"line 2, column day.*more than one way.*date_order"):
+            days(load, ambiguous)
+    with pytest.raises(InputError, match=r"line 4.*like the rest of the column \(day-first\)"):
+        days(load, "13/04/2021", "14/04/2021", "04/15/2021")
+    with pytest.raises(InputError, match="with date_order set to month-first"):
+        days(load, "13/04/2021", date_order="month-first")
+
+
+def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
+    def first(content, **options):
+        return load(content, layout=["a", "b"], **options).numbers("a")[0]
+
+    assert first("a;b\n1.200;2,5\n") == 1200
+    assert first("a;b\n1.200;2.5\n") == 1.2
+    assert first("a,b\n1.200,2\n") == 1.2
+    assert first("a;b\n1 200,5;2\n") == 1200.5
+    assert first("a;b\n1,200;2\n", decimal_mark="comma") == 1.2
+    for ambiguous in ["a;b\n1,200;2\n", "a;b\n1.200;2\n", 'a,b\n"1,200",2\n']:
+        with pytest.raises(InputError, match=r"line 2, column a.*decimal_mark"):
+            first(ambiguous)
