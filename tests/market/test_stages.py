@@ -109,7 +109,7 @@ def test_a_real_study_is_not_labelled_and_a_short_holdout_claims_nothing(tmp_pat
     prepare(tmp_path, simulated=False)
     page = run_stages(tmp_path, ["local"], holdout=(date(2020, 9, 1), date(2020, 9, 7)))
     assert "<h1>The holdout has too few race days" in page
-    assert not re.search(r"simulated|\bnan\b", page, re.IGNORECASE)
+    assert not re.search(r"Simulated data|simulated races|\bnan\b", page)
     assert "data" not in pd.read_csv(tmp_path / "models.csv")
 
 

@@ -57,7 +57,7 @@ def evaluate_models(
     known, unseen = race_features(train, train_races, ratings), race_features(holdout, races, ratings)
     fits = {
         model: fit_logit(known[features], train["won"].to_numpy(), train_races)
-        for model, features in (models | {UNIFORM: []}).items()
+        for model, features in [*models.items(), (UNIFORM, [])]
     }
 
     won, days = holdout["won"].to_numpy(), holdout["date"].to_numpy()[races.start]

@@ -13,9 +13,11 @@ def number(value: float | None, style: str = ",.0f") -> str:
     """
     if value is None or math.isnan(value):
         return MISSING
-    if abs(value) >= 1e12:
+    if value == 0:
+        style = style.lstrip("+")
+    elif abs(value) >= 1e12:
         style = ".2e"
-    elif style.startswith("+.") and value and format(abs(value), style) == format(0, style):
+    elif style.startswith("+.") and format(abs(value), style) == format(0, style):
         # Which side of zero a bound lies on is the finding, so it must not round to zero.
         style = "+.1e" if style.endswith("f") else "+.4%"
     return format(value, style).replace("-", "−")

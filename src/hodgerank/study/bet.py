@@ -25,4 +25,5 @@ def place_bets(fit: Path, folder: Path, *, staking: StakingParameters, bootstrap
 
 def predictions(runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame) -> pd.DataFrame:
     runners = runs[["race_id", "horse"]]
+    probabilities, stakes = probabilities.round(12), stakes.round(12)  # the last digits are noise, and slow to write
     return stacked({model: runners.assign(probability=probabilities[model], stake=stakes[model]) for model in stakes})
