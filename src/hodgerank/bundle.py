@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from hodgerank.config import load_config, read_settings
 
@@ -19,7 +20,7 @@ def workflow_folder() -> Path:
     return bundled if bundled.is_dir() else PACKAGE.parents[1]
 
 
-def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = None) -> int:
+def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = None, stdout: IO | None = None) -> int:
     """Run the workflow on a config file with Snakemake's `options`, from `folder`, and give its exit status."""
     load_config(read_settings(config))  # Snakemake would answer a broken file with a traceback
     # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
@@ -27,7 +28,7 @@ def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = N
     command += ["--snakefile", str(workflow_folder() / "Snakefile"), *with_slurm_profile(options)]
     # The environment's own mpiexec must be found even if it was not activated.
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    with subprocess.Popen(command, cwd=folder, env=os.environ | {"PATH": path}) as snakemake:
+    with subprocess.Popen(command, cwd=folder, stdout=stdout, env=os.environ | {"PATH": path}) as snakemake:
         handler = signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
         try:
             while snakemake.returncode is None:

@@ -20,7 +20,7 @@ pytestmark = pytest.mark.xdist_group("archive")
 
 ROOT = Path(__file__).parents[2]
 SECRET = "hunter2"
-CONFIG = {"train": ["2020-07-01", "2020-12-31"], "holdout": ["2021-01-01", "2021-06-30"], "seed": 7, "bootstrap": 200}
+CONFIG = {"train": ["2020-07-01", "2020-08-31"], "holdout": ["2020-09-01", "2020-10-15"], "seed": 7, "bootstrap": 200}
 STRAYS = (
     ".env",
     ".git/config",
@@ -28,7 +28,7 @@ STRAYS = (
     "profiles/slurm/config.yaml",
     "src/hodgerank/secrets.py",
     "src/hodgerank/cli/tokens.txt",
-    "src/hodgerank/report/saved.html",
+    "src/hodgerank/report/templates/saved.html",
     "workflow/rules/mine.smk",
     "data/notes.txt",
     "results/mine.csv",
@@ -40,12 +40,13 @@ def run(command, folder, **variables):
 
 
 @pytest.fixture(scope="module")
-def compiled_code(tmp_path_factory):
-    """Copies of the package would each compile anew."""
+def variables(tmp_path_factory):
+    """Copies of the package share what it has compiled, and Snakemake's scontrol searches no network for a Slurm."""
     cache = tmp_path_factory.mktemp("cache")
     if (known := ROOT / "src/hodgerank/__pycache__/compiled").is_dir():
         shutil.copytree(known, cache / "hodgerank", ignore=shutil.ignore_patterns(".partial-*"))
-    return {"NUMBA_CACHE_DIR": str(cache)}
+    (cache / "slurm.conf").touch()
+    return {"NUMBA_CACHE_DIR": str(cache), "SLURM_CONF": str(cache / "slurm.conf")}
 
 
 @pytest.fixture(scope="module")
@@ -57,20 +58,20 @@ def checkout(tmp_path_factory):
     for name in (*STRAYS, "config.yaml"):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(f"# password: {SECRET}\nwindow_days: 365\n")
-    write_csv(simulate(seed=1, years=1.5, horses=300), folder / "data" / "races.csv")
+    write_csv(simulate(seed=1, years=0.8, horses=600), folder / "data" / "races.csv")
     paths = {"results": str(folder / "data"), "outdir": str(folder / "results")}
     (folder / "mine.yaml").write_text(yaml.safe_dump(CONFIG | paths))
     return folder
 
 
 @pytest.fixture(scope="module")
-def archived(checkout, compiled_code):
+def archived(checkout, variables):
     """Archive the study, and give the files in the archive by name."""
 
     def archive(*options):
         command = [sys.executable, "-m", "hodgerank", "study", "mine.yaml", "archive", "--cores", "1", *options]
         private = {"API_TOKEN": SECRET, "PIP_INDEX_URL": f"https://ann:{SECRET}@registry.invalid/simple"}
-        done = run(command, checkout, PYTHONPATH=str(checkout / "src"), **private, **compiled_code)
+        done = run(command, checkout, PYTHONPATH=str(checkout / "src"), **private, **variables)
         assert done.returncode == 0, done.stderr
         with tarfile.open(checkout / "results" / "archive.tar.gz") as tar:
             assert {(member.type, member.uname, member.uid) for member in tar} == {(tarfile.REGTYPE, "", 0)}
@@ -103,8 +104,8 @@ def test_the_archive_holds_the_study(checkout, members):
         assert members[f"outputs/{name}"] == (checkout / "results" / name).read_bytes()
     config = yaml.safe_load(members["config.yaml"])
     assert config.items() >= (CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}).items()
-    modules = {f"code/{path.relative_to(ROOT / 'src')}" for path in (ROOT / "src").rglob("*.py")}
-    assert modules - members.keys() == set(), "no entry point imports these"
+    code = [path for pattern in ("*.py", "templates/*") for path in (ROOT / "src").rglob(pattern)]
+    assert {f"code/{path.relative_to(ROOT / 'src')}" for path in code} - members.keys() == set(), "nothing uses these"
 
     environment = manifest["environment"]
     assert all(package["sha256"] for package in environment["conda"] + environment["pip"])
@@ -118,13 +119,13 @@ def test_the_archive_holds_nothing_private(checkout, members):
     assert [name for name in members if name.startswith(("lock/", "manifest")) and b"://" in members[name]] == []
 
 
-def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, compiled_code, require, tmp_path):
+def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, variables, require, tmp_path):
     tools = ("micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", ""))
     require(not members["lock/conda.txt"] or any(map(shutil.which, tools)), "no micromamba, mamba or conda")
     (tmp_path / "an empty folder").mkdir()
     folder = unpack(checkout, tmp_path / "an empty folder")
     try:
-        done = run(["hodgerank-archive/reproduce", "--cores", "1"], folder.parent, **compiled_code)
+        done = run(["hodgerank-archive/reproduce", "--cores", "1"], folder.parent, **variables)
     finally:
         shutil.rmtree(folder / ".env", ignore_errors=True)  # a gigabyte
     assert done.returncode == 0, done.stdout + done.stderr
@@ -135,21 +136,21 @@ def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, com
 
 
 def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(
-    checkout, members, archived, compiled_code, tmp_path
+    checkout, members, archived, variables, tmp_path
 ):
     without_inputs = archived("--config", "archive_inputs=false")
     assert members.keys() - without_inputs.keys() == {"inputs/races.csv"}
     folder = unpack(checkout, tmp_path)
 
     def reproduce():
-        return run(["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **compiled_code)
+        return run(["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **variables)
 
     done = reproduce()
     assert done.returncode == 1
     assert "inputs/races.csv is not in the archive" in done.stderr
     assert hashlib.sha256(members["inputs/races.csv"]).hexdigest() in done.stderr
 
-    runs = simulate(seed=1, years=1.5, horses=300)
+    runs = simulate(seed=1, years=0.8, horses=600)
     runs.loc[len(runs) // 2, "weight_lb"] += 20
     write_csv(runs, folder / "inputs" / "races.csv")
     done = reproduce()

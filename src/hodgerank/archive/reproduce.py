@@ -1,6 +1,7 @@
 """Running an unpacked archive's study again, and judging the outcome."""
 
 import logging
+import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,7 +46,7 @@ def reproduce(folder: Path, options: Sequence[str] = ()) -> list[Finding]:
     outdir = Path(tempfile.mkdtemp(prefix="rerun-", dir=folder))
     config = outdir / "config.yaml"
     config.write_text(yaml.safe_dump(read_settings(folder / "config.yaml") | {"outdir": outdir.name}))
-    if run_study(config, options, folder):
+    if run_study(config, options, folder, stdout=sys.__stderr__):  # stdout is for the findings
         altered = "".join(f"; {finding.item} is {finding.verdict}" for finding in findings if finding.is_fault)
         raise HodgerankError(f"NOT reproduced: the study did not finish{altered}")
     log.info("the new tables are in %s", outdir)
