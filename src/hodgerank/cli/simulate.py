@@ -16,8 +16,9 @@ OPTIONS = {
     "seed": (int, "of the random numbers (default: 0)"),
     "first_day": (date.fromisoformat, "as YYYY-MM-DD (default: 2020-01-01)"),
     "years": (float, "the length of the history (default: 4)"),
-    "horses": (int, "in training at any time; each runs about six times a year (default: 600)"),
+    "horses": (int, "in training at any time (default: 600)"),
     "days_a_week": (int, "with racing (default: 2)"),
+    "runs_a_year": (float, "of a horse, on average (default: 6)"),
 }
 
 

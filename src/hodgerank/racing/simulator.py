@@ -9,7 +9,6 @@ from hodgerank.errors import InputError
 from hodgerank.racing.performance import pounds_per_length
 
 MAX_RUNS = 20_000_000
-RUNS_A_YEAR = 6
 FIELD_SIZES = (5, 12)
 DISTANCES_M = [1000, 1200, 1400, 1600, 2000, 2400, 3200]
 CAREER_YEARS = 2.2
@@ -27,7 +26,12 @@ MARKET_ERROR = 2.0
 
 
 def simulate(
-    seed: int = 0, first_day: date = date(2020, 1, 1), years: float = 4, horses: int = 600, days_a_week: int = 2
+    seed: int = 0,
+    first_day: date = date(2020, 1, 1),
+    years: float = 4,
+    horses: int = 600,
+    days_a_week: int = 2,
+    runs_a_year: float = 6,
 ) -> pd.DataFrame:
     """Results of a population that always has `horses` in training: when one retires, a newcomer takes its stall.
 
@@ -40,11 +44,12 @@ def simulate(
         ("years", years, 0.01, 100),
         ("horses", horses, 20, 1_000_000),
         ("days_a_week", days_a_week, 1, 7),
+        ("runs_a_year", runs_a_year, 1, 50),
     ]:
         if not least <= value <= most:
             raise InputError(f"{name} must be from {least} to {most}, not {value}")
     days = np.flatnonzero(np.arange(round(years * 365.25)) * days_a_week % 7 < days_a_week)
-    runners_a_day = max(round(horses * RUNS_A_YEAR / (52.18 * days_a_week)), FIELD_SIZES[0])
+    runners_a_day = max(round(horses * runs_a_year / (52.18 * days_a_week)), FIELD_SIZES[0])
     if len(days) * runners_a_day > MAX_RUNS:
         raise InputError(f"that would be {len(days) * runners_a_day:,} runs; the limit is {MAX_RUNS:,}")
 
@@ -57,7 +62,7 @@ def simulate(
         number[retired] = number.max() + 1 + np.arange(len(retired))
         ability[retired] = rng.normal(0, ABILITY, len(retired))
         entered = rng.choice(horses, runners_a_day, replace=False)
-        ability[entered] += rng.normal(0, YEARLY_DRIFT / np.sqrt(RUNS_A_YEAR), runners_a_day)
+        ability[entered] += rng.normal(0, YEARLY_DRIFT / np.sqrt(runs_a_year), runners_a_day)
         entered = entered[np.argsort(ability[entered] + rng.normal(0, CLASS_ERROR, runners_a_day))]
         cards.append((np.full(runners_a_day, day), _fields(rng, runners_a_day), number[entered], ability[entered]))
     run_day, race_of_day, horse, run_ability = map(np.concatenate, zip(*cards, strict=True))

@@ -22,7 +22,7 @@ from hodgerank.tables.writing import unguard
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 100
 MAX_COLUMNS = 2_000
-CELLS_AT_ONCE = 2_000_000
+CELLS_AT_ONCE = 1_000_000
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
@@ -41,9 +41,7 @@ def read_table(path: Path, *layouts: Sequence[str], options: TableOptions | None
     """
     options = options or TableOptions()
     try:
-        stored = io.BytesIO(path.read_bytes())  # whole, since a pipe cannot be read twice
-        binary = gzip.GzipFile(fileobj=stored) if path.suffix.lower() == ".gz" else stored
-        with io.TextIOWrapper(binary, encoding=options.encoding, newline="") as stream:
+        with _open_text(path, options.encoding) as stream:
             header = _find_header(path, stream, layouts)
             columns = _read_cells(path, stream, header)
             lines = _line_numbers(path, header, columns)
@@ -62,6 +60,13 @@ def read_table(path: Path, *layouts: Sequence[str], options: TableOptions | None
     if not len(table):
         raise InputError(f"{path} has no rows under its header")
     return table
+
+
+def _open_text(path: Path, encoding: str) -> TextIO:
+    if path.suffix.lower() == ".gz":
+        return gzip.open(path, "rt", encoding=encoding, newline="")
+    binary = path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe cannot be rewound
+    return io.TextIOWrapper(binary, encoding=encoding, newline="")
 
 
 def _find_header(path: Path, stream: TextIO, layouts: Sequence[Sequence[str]]) -> _Header:
@@ -117,22 +122,26 @@ def _read_cells(path: Path, stream: TextIO, header: _Header) -> list[Cells]:
             low_memory=False,
             chunksize=CELLS_AT_ONCE // len(pieces),
         ):
-            for column, cells in zip(pieces, chunk.to_numpy().T, strict=True):
-                codes, texts = pd.factorize(cells)
-                column.append(Cells(codes.astype(np.int32), texts))
+            for index, column in enumerate(pieces):
+                codes, texts = pd.factorize(chunk[index].to_numpy())
+                column.append(Cells(_narrow(codes, texts), texts))
                 # Each piece holds its own copy of a name: join them before the copies outweigh the names.
-                if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + CELLS_AT_ONCE // 2:
+                if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + CELLS_AT_ONCE:
                     column[:] = [_joined(column)]
     except pd.errors.ParserError:
         _fail_at_broken_row(path, stream, header)
     return [_joined(pieces.pop(0)) for _ in range(len(pieces))]
 
 
+def _narrow(codes: np.ndarray, texts: np.ndarray) -> np.ndarray:
+    return codes.astype(np.min_scalar_type(-len(texts) - 1))
+
+
 def _joined(pieces: list[Cells]) -> Cells:
     if len(pieces) == 1:
         return pieces[0]
     merged, texts = pd.factorize(np.concatenate([piece.texts for piece in pieces]))
-    renumberings = np.split(merged.astype(np.int32), np.cumsum([len(piece.texts) for piece in pieces[:-1]]))
+    renumberings = np.split(_narrow(merged, texts), np.cumsum([len(piece.texts) for piece in pieces[:-1]]))
     return Cells(np.concatenate([new[piece.codes] for new, piece in zip(renumberings, pieces, strict=True)]), texts)
 
 
@@ -212,7 +221,7 @@ def _tidied(cells: Cells) -> Cells:
     if (tidy == cells.texts).all():
         return cells
     merged, texts = pd.factorize(tidy)
-    return Cells(merged.astype(np.int32)[cells.codes], texts)
+    return Cells(_narrow(merged, texts)[cells.codes], texts)
 
 
 def _assemble(path: Path, options: TableOptions, header: _Header, columns: list[Cells], lines: np.ndarray) -> Table:

@@ -31,8 +31,9 @@ class Cells(NamedTuple):
 
     def take(self, rows: np.ndarray) -> "Cells":
         codes = self.codes[rows]
-        used = np.bincount(codes, minlength=len(self.texts)) > 0
-        return Cells((np.cumsum(used, dtype=np.int32) - 1)[codes], self.texts[used])
+        used = np.zeros(len(self.texts), dtype=bool)
+        used[codes] = True
+        return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         """For each row, whether its text passes."""
@@ -81,8 +82,11 @@ class Table:
         codes, texts = self[column]
         if required:
             self.refuse((texts == "")[codes], column, "is empty")
-        categories = pd.Index(sorted(filter(None, texts)), dtype=str)
-        return pd.Categorical.from_codes(categories.get_indexer(texts).astype(np.int32)[codes], categories)
+        order = np.array(sorted(range(len(texts)), key=texts.tolist().__getitem__), dtype=np.intp)
+        named = order[texts[order] != ""]
+        rank = np.full(len(texts), -1, dtype=codes.dtype)
+        rank[named] = np.arange(len(named))
+        return pd.Categorical.from_codes(rank[codes], pd.Index(texts[named], dtype=str))
 
     def parse(self, column: str, read: Callable[[str], Any], what: str, *, required: bool = True) -> np.ndarray:
         """Floats from `read`, which gives None for text that is not `what`. NaN where missing."""
