@@ -31,6 +31,7 @@ PACKAGE = Path(__file__).parent
 def compiled(function: Function) -> Function:
     """Compile `function` at its first call with each set of types, unless some job already has."""
     dispatcher = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher._cache = _SharedCache(function)
     return cast(Function, dispatcher)
 
 

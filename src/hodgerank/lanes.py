@@ -47,13 +47,26 @@ def _row_pointer(context: Any, builder: Any, signature: Any, args: Any, lanes: L
     return builder.gep(builder.bitcast(data, context.get_value_type(lanes).as_pointer()), [row])
 
 
+def _repeated(builder: Any, scalar: Any, count: int) -> Any:
+    values = ir.VectorType(scalar.type, count)(ir.Undefined)
+    for lane in range(count):
+        values = builder.insert_element(values, scalar, cgutils.int32_t(lane))
+    return values
+
+
 @intrinsic
 def load(typing: Any, array: Any, row: Any, width: Any) -> Any:
-    """`array[row]`. The width must be a power of two."""
+    """`array[row]`; from a vector, that one value in every lane. The width must be a power of two."""
     lanes = Lanes(array.dtype, width.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_row_pointer(context, builder, signature, args, lanes), align=4)
+        stored = lanes if array.ndim > 1 else Lanes(array.dtype, 1)
+        values = builder.load(_row_pointer(context, builder, signature, args, stored), align=4)
+        return (
+            values
+            if array.ndim > 1
+            else _repeated(builder, builder.extract_element(values, cgutils.int32_t(0)), width.count)
+        )
 
     return (lanes(array, row, width), emit) if array.layout == "C" and width.count.bit_count() == 1 else None
 
@@ -82,10 +95,7 @@ def filled(typing: Any, like: Any, value: Any) -> Any:
     """Lanes of the type of `like`, all holding `value`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        scalar, values = context.cast(builder, args[1], value, like.dtype), args[0]
-        for lane in range(like.count):
-            values = builder.insert_element(values, scalar, cgutils.int32_t(lane))
-        return values
+        return _repeated(builder, context.cast(builder, args[1], value, like.dtype), like.count)
 
     return like(like, value), emit
 
@@ -94,7 +104,11 @@ def _choice(comparison: str) -> Any:
     @intrinsic
     def choose(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
+            chosen = builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
+            # Unfenced, LLVM turns a choice that is stored into a masked store, which is very slow on AMD processors.
+            name = f"llvm.arithmetic.fence.v{then.count}f{then.dtype.bitwidth}"
+            fence = cgutils.get_or_insert_function(builder.module, ir.FunctionType(chosen.type, [chosen.type]), name)
+            return builder.call(fence, [chosen])
 
         return then(left, left, then, then), emit
 

@@ -12,14 +12,13 @@ import argparse
 from pathlib import Path
 from typing import get_args
 
+from hodgerank.cli._tables import add_output, refuse_overwriting
 from hodgerank.solvers import SolverName, open_solver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("complex", type=Path, metavar="COMPLEX.h5")
-    parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write the table here, not to standard output"
-    )
+    add_output(parser)
     parser.add_argument("--solver", choices=get_args(SolverName), default="auto", help="auto is PETSc where installed")
 
 
@@ -29,6 +28,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.racing.complexes import solve_complex
     from hodgerank.tables import write_csv
 
+    refuse_overwriting(args.output, args.complex)
     with open_solver(args.solver) as solver:
         columns = solve_complex(args.complex, solver)
         if solver.rank == 0:

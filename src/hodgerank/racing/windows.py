@@ -24,6 +24,7 @@ from hodgerank.topology.evolving import EvolvingComplex, Steps
 from hodgerank.topology.ratings import Ratings, rate_layers
 
 EPOCH = date(1970, 1, 1)
+LANES = 16
 STRETCH = 1 / 10  # of a window: each solve also passes over the stretch's other edges
 
 
@@ -64,11 +65,11 @@ def _rate_stretch(
 
     lanes, precision = _lanes_and_precision(span, meetings, len(days), parameters)
     first = meetings.change(range(0), windows[days[0]])
-    evolving = EvolvingComplex(meetings.starts, meetings.heads, first, lanes, precision, solver)
+    evolving = EvolvingComplex(meetings.starts, meetings.heads, first, precision, solver)
     del first  # as large as the complex
     changes = itertools.chain([None], itertools.starmap(meetings.change, itertools.pairwise(windows.values())))
     for block in (days[start : start + lanes] for start in range(0, len(days), lanes)):
-        steps = evolving.advance(itertools.islice(changes, len(block)))
+        steps = evolving.advance(itertools.islice(changes, len(block)), lanes)
         ratings = _rate_block(block, steps, parameters, solver)
         seconds = (time.perf_counter() - clock) / len(block)
         for layer, day in enumerate(block):
@@ -96,7 +97,7 @@ def _races(span: Span, first_day: int, stop_day: int) -> range:
 
 
 def _lanes_and_precision(span: Span, meetings: Meetings, days: int, parameters: RatingParameters) -> tuple[int, type]:
-    """Single precision doubles the lanes, and is used wherever rounding the edges to it moves no score by 1e-5."""
+    """Single precision allows more lanes, and is used wherever rounding the edges to it moves no score by 1e-5."""
     spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(span.performance, span.start[:-1])
     single = (
         "global" not in parameters.ratings  # its weights magnify an error in the flows
@@ -104,7 +105,7 @@ def _lanes_and_precision(span: Span, meetings: Meetings, days: int, parameters: 
         and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
     )
     dense = len(meetings.heads) > 100 * len(meetings.horses)  # few iterations, so more lanes would only cost memory
-    lanes = 1 if days == 1 else 8 if single and not dense else 4
+    lanes = 1 if days == 1 else LANES if single and not dense else 4
     return lanes, np.float32 if single else np.float64
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from hodgerank.compiled import compiled
 from hodgerank.lanes import Width, aligned_zeros, filled, if_above, if_same, load, store
 from hodgerank.solvers.seam import Solver
-from hodgerank.topology.layers import Layers
+from hodgerank.topology.layers import Edges, Layers
 
 # What a pass keeps for each vertex, side by side so that an edge touches few cache lines.
 CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
@@ -27,13 +27,14 @@ class Clusters:
 
 def find_clusters(layers: Layers, solver: Solver) -> Clusters:
     vertices, count = layers.shape
-    state = aligned_zeros((vertices, len(FIELDS), count), layers.weight.dtype)
+    state = aligned_zeros((vertices, len(FIELDS), count), layers.precision)
     state[:, CLUSTER] = np.arange(vertices)[:, None]
     cuts, parents, clusters, nodes = [], [], vertices, 0
     while clusters:
         cut, choice = np.zeros(clusters * count), np.zeros(clusters * count, np.int64)
         if clusters > 1:
-            _survey_edges(layers.starts, layers.heads, layers.weight, state, layers.width)
+            for edges in layers.parts:
+                _survey_edges(edges, state, layers.width)
             _collect(state, cut, choice, layers.width)
         parent = np.full(len(cut), -1, np.int32)
         nodes += len(cut)
@@ -44,18 +45,18 @@ def find_clusters(layers: Layers, solver: Solver) -> Clusters:
 
 
 @compiled
-def _survey_edges(starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, state: np.ndarray, width: Width) -> None:
+def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
     """For each vertex, sum the edges that leave its cluster, and find the heaviest and the cluster across it."""
-    for tail in range(len(starts) - 1):
-        at = 4 * tail
+    for row, tail in enumerate(edges.tails):
+        at = 4 * np.int64(tail)
         own, cut = load(state, at + CLUSTER, width), load(state, at + CUT, width)
         heaviest, across = load(state, at + HEAVIEST, width), load(state, at + ACROSS, width)
         # Break ties at random, or a chain of equal weights would become one cluster in one step.
-        zero, jitter = filled(own, 0), filled(own, 1 + (tail * tail * 0.6180339887 % 1) / 256)
-        for edge in range(starts[tail], starts[tail + 1]):
-            head = 4 * np.int64(heads[edge])
+        zero, jitter = filled(own, 0), filled(own, 1 + (at * 2654435761 >> 12 & 4095) / 2**20)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            head = 4 * np.int64(edges.heads[edge])
             other = load(state, head + CLUSTER, width)
-            w = if_same(own, other, zero, load(weight, edge, width))
+            w = if_same(own, other, zero, load(edges.weight, edge, width))
             cut = cut + w
             store(state, head + CUT, load(state, head + CUT, width) + w)
             w, rival = w * jitter, load(state, head + HEAVIEST, width)

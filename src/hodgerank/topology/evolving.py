@@ -8,11 +8,15 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hodgerank.compiled import compiled
-from hodgerank.lanes import Width, aligned_zeros, filled, if_above, load, store, widened
+from hodgerank.lanes import Width, aligned_zeros, filled, if_above, load, store
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.complex import Index
-from hodgerank.topology.layers import Layers, share_of
+from hodgerank.topology.layers import Edges, Layers, share_of
 from hodgerank.topology.triangles import NO_EDGE, circulations
+
+# What some steps do to an edge. A stirred one keeps its weight and flow, but a triangle on it changes.
+ABSENT, STEADY, STIRRED, CHANGED = range(4)
+Log = list[tuple[int, np.ndarray, np.ndarray]]
 
 
 class Change(NamedTuple):
@@ -27,7 +31,7 @@ class Steps(NamedTuple):
     """The complex after each of several steps, a layer a step. Spare layers repeat the last."""
 
     layers: Layers
-    circulation: np.ndarray
+    circulation: list[np.ndarray]
     triangles: list[int]
 
 
@@ -38,49 +42,75 @@ class EvolvingComplex:
     """
 
     def __init__(
-        self, starts: np.ndarray, heads: np.ndarray, first: Change, lanes: int, precision: DTypeLike, solver: Solver
+        self, starts: np.ndarray, heads: np.ndarray, first: Change, precision: DTypeLike, solver: Solver
     ) -> None:
         self._starts, self._heads = starts, heads
-        self._flow = np.full(len(heads), np.nan)
+        self._own_starts, self._own = share_of(starts, solver)
+        self._flow, self._weight = np.full(len(heads), np.nan), np.zeros(self._own_starts[-1], precision)
         self._flow[first.edges] = first.flow
-        own_starts, self._own = share_of(starts, solver)
+        edges, weight, _ = self._own_part(first)
+        self._weight[edges] = weight
         circulation, self._triangles = circulations(starts, heads, self._flow, solver)
         self._circulation = circulation[self._own].copy()
-        shape = (len(self._circulation), lanes)
-        weight, flow, self._circulation_layers = (aligned_zeros(shape, precision) for _ in range(3))
-        self._layers = Layers(own_starts, heads[self._own], weight, flow)
-        self._record(first, np.ones(lanes))
 
-    def advance(self, changes: Iterable[Change | None]) -> Steps:
-        """Take up to `lanes` steps; None changes nothing. The arrays are reused by the next call."""
-        layers, triangles = self._layers, []
-        _repeat_latest(layers.weight, layers.flow, self._circulation, self._circulation_layers, layers.width)
+    def advance(self, changes: Iterable[Change | None], lanes: int) -> Steps:
+        """Take up to `lanes` steps; None changes nothing."""
+        # For each of weight, flow and circulation: where it starts, and what each step sets on which edges.
+        before = [
+            values.astype(self._weight.dtype) for values in (self._weight, self._flow[self._own], self._circulation)
+        ]
+        logs: list[Log] = [[], [], []]
+        kind, triangles = np.where(self._weight > 0, np.int8(STEADY), np.int8(ABSENT)), []
         for step, change in enumerate(changes):
             if change is not None:
-                later = (np.arange(len(layers.width)) >= step).astype(float)
-                self._record(change, later)
-                self._triangles += _change_flows(
-                    *self._neighbours,
-                    np.searchsorted(self._starts, change.edges, side="right") - 1,
-                    self._heads[change.edges],
-                    change.edges,
-                    change.flow,
-                    self._flow,
-                    self._own.start,
-                    self._circulation,
-                    self._circulation_layers,
-                    later,
-                    layers.width,
-                )
+                stirred = self._change_flows(change)
+                edges, weight, flow = self._own_part(change)
+                self._weight[edges] = weight
+                kind[stirred], kind[edges] = np.maximum(kind[stirred], STIRRED), CHANGED
+                logs[0].append((step, edges, weight))
+                logs[1].append((step, edges, flow))
+                logs[2].append((step, stirred, self._circulation[stirred].astype(self._weight.dtype)))
             triangles.append(self._triangles)
-        return Steps(layers, self._circulation_layers, triangles)
 
-    def _record(self, change: Change, later: np.ndarray) -> None:
-        _record(*change, self._own.start, self._layers.weight, self._layers.flow, later, self._layers.width)
+        parts, circulation = [], []
+        for each, varying in ((STEADY, ()), (STIRRED, (2,)), (CHANGED, (0, 1, 2))):
+            edges = np.flatnonzero(kind == each)
+            if len(edges) or each == STEADY:
+                weight, flow, around = (
+                    _replay(before[field], logs[field], edges, lanes) if field in varying else before[field][edges]
+                    for field in range(3)
+                )
+                flow[np.isnan(flow)] = 0
+                starts = np.searchsorted(edges, self._own_starts)
+                parts.append(Edges.from_starts(starts, self._heads[self._own][edges], weight, flow))
+                circulation.append(around)
+        return Steps(Layers(len(self._starts) - 1, lanes, parts), circulation, triangles)
+
+    def _own_part(self, change: Change) -> Change:
+        own = slice(*np.searchsorted(change.edges, np.array([self._own.start, self._own.stop], Index)))
+        return Change(change.edges[own] - Index(self._own.start), change.weight[own], change.flow[own])
+
+    def _change_flows(self, change: Change) -> np.ndarray:
+        """Gives this rank's edges whose circulation has changed."""
+        stirred = np.zeros(len(self._circulation), bool)
+        tails = np.searchsorted(self._starts, change.edges, side="right") - 1
+        self._triangles += _change_flows(
+            *self._neighbours, tails, self._heads, change, self._flow, self._own.start, self._circulation, stirred
+        )
+        return np.flatnonzero(stirred).astype(Index)
 
     @cached_property
     def _neighbours(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return _both_ways(self._starts, self._heads)
+
+
+def _replay(before: np.ndarray, log: Log, edges: np.ndarray, lanes: int) -> np.ndarray:
+    """The values on `edges` after each step."""
+    table, rows = aligned_zeros((len(edges), lanes), before.dtype), np.full(len(before), NO_EDGE, Index)
+    table[:], rows[edges] = before[edges, None], np.arange(len(edges))
+    for step, changed, values in log:
+        _set_from(step, rows, changed, values, table, (0,) * lanes)
+    return table
 
 
 @compiled
@@ -102,39 +132,14 @@ def _both_ways(starts: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 @compiled
-def _set_later(layered: np.ndarray, edge: int, value: float, later: np.ndarray, width: Width) -> None:
-    """Set an edge's value in the layers where `later` is 1."""
-    chosen, old = load(later, 0, width), widened(load(layered, edge, width))
-    store(layered, edge, if_above(chosen, filled(chosen, 0), filled(old, value), old))
-
-
-@compiled
-def _record(
-    edges: np.ndarray,
-    new_weight: np.ndarray,
-    new_flow: np.ndarray,
-    first_own: int,
-    weight: np.ndarray,
-    flow: np.ndarray,
-    later: np.ndarray,
-    width: Width,
+def _set_from(
+    step: int, rows: np.ndarray, edges: np.ndarray, values: np.ndarray, table: np.ndarray, width: Width
 ) -> None:
-    for each in range(len(edges)):
-        own = edges[each] - first_own
-        if 0 <= own < len(weight):
-            _set_later(weight, own, new_weight[each], later, width)
-            _set_later(flow, own, new_flow[each] if new_weight[each] > 0 else 0.0, later, width)
-
-
-@compiled
-def _repeat_latest(
-    weight: np.ndarray, flow: np.ndarray, circulation: np.ndarray, circulation_layers: np.ndarray, width: Width
-) -> None:
-    for edge in range(len(weight)):
-        like = load(weight, edge, width)
-        store(weight, edge, filled(like, weight[edge, len(width) - 1]))
-        store(flow, edge, filled(like, flow[edge, len(width) - 1]))
-        store(circulation_layers, edge, filled(like, circulation[edge]))
+    later = load((np.arange(len(width)) >= step).astype(table.dtype).reshape(1, -1), 0, width)
+    for each, edge in enumerate(edges):
+        row = rows[edge]
+        if row != NO_EDGE:
+            store(table, row, if_above(later, filled(later, 0), filled(later, values[each]), load(table, row, width)))
 
 
 @compiled
@@ -144,20 +149,17 @@ def _change_flows(
     edges: np.ndarray,
     tails: np.ndarray,
     heads: np.ndarray,
-    changed: np.ndarray,
-    new_flow: np.ndarray,
+    change: Change,
     flow: np.ndarray,
     first_own: int,
     circulation: np.ndarray,
-    circulation_layers: np.ndarray,
-    later: np.ndarray,
-    width: Width,
+    stirred: np.ndarray,
 ) -> int:
     """Change the edges uv one at a time, and with each its triangles uvw. Gives the change in their number."""
     edge_to, closing = np.full(len(bounds) - 1, NO_EDGE, Index), np.empty(len(bounds), Index)
     gained = 0
-    for each in range(len(changed)):
-        u, v, uv = tails[each], heads[each], changed[each]
+    for each, uv in enumerate(change.edges):
+        u, v = tails[each], heads[uv]
         if each == 0 or tails[each - 1] != u:
             for at in range(bounds[u], bounds[u + 1]):
                 edge_to[neighbours[at]] = edges[at]
@@ -165,7 +167,7 @@ def _change_flows(
         for at in range(bounds[v], bounds[v + 1]):
             closing[found] = at
             found += np.uint64(edge_to[neighbours[at]] != NO_EDGE)
-        old, new = flow[uv], new_flow[each]
+        old, new = flow[uv], change.flow[each]
         flow[uv] = new
         for at in closing[:found]:
             w, vw = neighbours[at], edges[at]
@@ -179,8 +181,8 @@ def _change_flows(
                 own = edge - first_own
                 if 0 <= own < len(circulation):
                     circulation[own] += along * difference
-                    _set_later(circulation_layers, own, circulation[own], later, width)
-        if each == len(changed) - 1 or tails[each + 1] != u:
+                    stirred[own] = True
+        if each == len(tails) - 1 or tails[each + 1] != u:
             for at in range(bounds[u], bounds[u + 1]):
                 edge_to[neighbours[at]] = NO_EDGE
     return gained

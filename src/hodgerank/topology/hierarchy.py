@@ -14,7 +14,7 @@ import numpy as np
 from hodgerank.compiled import compiled
 from hodgerank.topology.clusters import Clusters
 
-WEAK = 0.6  # of the summed cuts of its parts
+WEAK = 0.8  # of the summed cuts of its parts
 HANGING = 1e-4  # of the summed cuts of its unknowns
 GROUND = 0.25  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
 PLAIN, MOVED, OFFSET, COMPONENT = range(4)

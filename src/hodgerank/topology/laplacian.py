@@ -6,39 +6,40 @@ The matrix is never assembled: each rank applies its own edges, in the precision
 import numpy as np
 
 from hodgerank.compiled import compiled
-from hodgerank.lanes import Width, aligned_zeros, filled, load, store, widened
+from hodgerank.lanes import Width, aligned_zeros, load, store, widened
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.clusters import find_clusters
 from hodgerank.topology.hierarchy import build_hierarchy
-from hodgerank.topology.layers import Layers
+from hodgerank.topology.layers import Edges, Layers
 
 
 class Laplacian:
     def __init__(self, layers: Layers, solver: Solver) -> None:
         self._layers, self._solver = layers, solver
-        self._leaves = layers.shape[0] * layers.shape[1]
+        self._leaves = layers.vertices * layers.count
         self.hierarchy = tree = build_hierarchy(find_clusters(layers, solver), self._leaves)
         self._unknowns = len(tree.diagonal)
         padding = (0, -self._unknowns % solver.size)
         diagonal = solver.part(np.pad(tree.diagonal, padding))
-        self._inverse = np.divide(1, diagonal, out=np.zeros_like(diagonal), where=diagonal > 0)
+        self._inverse = (1 / np.where(diagonal > 0, diagonal, np.inf)).astype(layers.precision)
         self._term_of = solver.part(np.pad(tree.term_of, padding))
-        self._x, self._product = (aligned_zeros(len(diagonal) * solver.size, layers.weight.dtype) for _ in range(2))
+        self._x, self._product = (aligned_zeros(len(diagonal) * solver.size, layers.precision) for _ in range(2))
 
         mine = slice(solver.rank, None, solver.size)
-        self._entries = tree.grounded[mine].copy(), tree.grounded[mine].copy(), tree.ground_weight[mine].copy()
+        self._entries = [values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight)]
         self._offsets = None
         if self._unknowns > self._leaves:
             from hodgerank.topology.offsets import Offsets  # rarely needed, and SciPy is slow to import
 
             self._offsets = Offsets(layers, tree)
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
-            self._entries = tuple(np.concatenate(pair) for pair in zip(self._entries, coupling, strict=True))
+            self._entries = [np.concatenate(pair) for pair in zip(self._entries, coupling, strict=True)]
 
     def forces(self, scores: np.ndarray) -> np.ndarray:
         """This rank's part of the residual at `scores`, edge by edge in double precision."""
         layers, total = self._layers, aligned_zeros(len(self._x), float)
-        _add_forces(layers.starts, layers.heads, layers.weight, layers.flow, scores, total, layers.width)
+        for edges in layers.parts:
+            _add_forces(edges, scores, self._by_vertex(total), layers.width)
         if self._offsets:
             total[self._leaves : self._unknowns] = self._offsets.forces(scores.ravel())
         return self._solver.sum_part(total)
@@ -56,53 +57,49 @@ class Laplacian:
         layers, solver = self._layers, self._solver
         solver.part(self._x)[:] = x
         self._product.fill(0)
-        _add_product(layers.starts, layers.heads, layers.weight, solver.gather(self._x), self._product, layers.width)
+        solver.gather(self._x)
+        for edges in layers.parts:
+            _add_product(edges, self._by_vertex(self._x), self._by_vertex(self._product), layers.width)
         _add_entries(*self._entries, self._x, self._product)
         out[:] = solver.sum_part(self._product)
 
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
-        """Estimate the error of each unknown: its own residual over its degree, plus each cluster's over its cut."""
+    def precondition(self, residual: np.ndarray, out: np.ndarray) -> float:
+        """Estimate the error of each unknown: its own residual over its degree, plus each cluster's over its cut.
+
+        Gives the largest on this rank, in absolute value.
+        """
         sums = np.zeros(len(self.hierarchy.term_scale))
         _sum_by_term(residual, self._term_of, sums)
         _solve_terms(self._solver.sum(sums), self.hierarchy.term_parent, self.hierarchy.term_scale)
-        _combine(residual, self._inverse, self._term_of, sums, out)
+        return _combine(residual, self._inverse, self._term_of, sums, out)
+
+    def _by_vertex(self, whole: np.ndarray) -> np.ndarray:
+        return whole[: self._leaves].reshape(self._layers.shape)
 
 
 @compiled
-def _add_product(
-    starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, x: np.ndarray, out: np.ndarray, width: Width
-) -> None:
-    for tail in range(len(starts) - 1):
-        own = load(x, tail, width)
-        total = filled(own, 0)
-        for edge in range(starts[tail], starts[tail + 1]):
-            head = heads[edge]
-            pull = load(weight, edge, width) * (own - load(x, head, width))
+def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> None:
+    for row, tail in enumerate(edges.tails):
+        own, total = load(x, tail, width), load(out, tail, width)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            head = edges.heads[edge]
+            pull = load(edges.weight, edge, width) * (own - load(x, head, width))
             total = total + pull
             store(out, head, load(out, head, width) - pull)
-        store(out, tail, load(out, tail, width) + total)
+        store(out, tail, total)
 
 
 @compiled
-def _add_forces(
-    starts: np.ndarray,
-    heads: np.ndarray,
-    weight: np.ndarray,
-    flow: np.ndarray,
-    scores: np.ndarray,
-    out: np.ndarray,
-    width: Width,
-) -> None:
-    for tail in range(len(starts) - 1):
-        own = load(scores, tail, width)
-        total = filled(own, 0)
-        for edge in range(starts[tail], starts[tail + 1]):
-            head = heads[edge]
-            residual = widened(load(flow, edge, width)) - (load(scores, head, width) - own)
-            force = widened(load(weight, edge, width)) * residual
-            total = total + force
+def _add_forces(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) -> None:
+    for row, tail in enumerate(edges.tails):
+        own, total = load(scores, tail, width), load(out, tail, width)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            head = edges.heads[edge]
+            residual = widened(load(edges.flow, edge, width)) - (load(scores, head, width) - own)
+            force = widened(load(edges.weight, edge, width)) * residual
+            total = total - force
             store(out, head, load(out, head, width) + force)
-        store(out, tail, load(out, tail, width) - total)
+        store(out, tail, total)
 
 
 @compiled
@@ -130,6 +127,9 @@ def _solve_terms(sums: np.ndarray, parent: np.ndarray, scale: np.ndarray) -> Non
 @compiled
 def _combine(
     residual: np.ndarray, inverse: np.ndarray, term_of: np.ndarray, moves: np.ndarray, out: np.ndarray
-) -> None:
+) -> float:
+    largest = 0  # as bits without the sign, which order as the numbers do, put NaN on top, and vectorise
     for unknown in range(len(residual)):
-        out[unknown] = residual[unknown] * inverse[unknown] + moves[term_of[unknown]]
+        error = np.float64(residual[unknown] * inverse[unknown] + moves[term_of[unknown]])
+        out[unknown], largest = error, max(largest, np.float64(abs(error)).view(np.int64))
+    return np.int64(largest).view(np.float64)

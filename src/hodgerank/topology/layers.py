@@ -1,6 +1,8 @@
-"""Several complexes on the same edges, held so that one pass over the edges serves them all."""
+"""Several complexes on the same vertices, held so that one pass over the edges serves them all."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,50 +12,76 @@ from hodgerank.solvers.seam import Solver
 from hodgerank.topology.complex import Complex, Index
 
 
-@dataclass(frozen=True)
-class Layers:
-    """One rank's share of the edges, laid out as in `Complex`, with a column of `weight` and `flow` for each layer.
+class Edges(NamedTuple):
+    """Edges `starts[row]:starts[row + 1]` have the tail `tails[row]`.
 
-    A layer lacks the edges on which its weight is zero. The number of layers is a power of two.
+    `weight` and `flow` each have a column a layer, or are vectors where the layers agree. A layer lacks the edges on
+    which its weight is zero.
     """
 
+    tails: np.ndarray
     starts: np.ndarray
     heads: np.ndarray
     weight: np.ndarray
     flow: np.ndarray
 
     @classmethod
+    def from_starts(cls, starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, flow: np.ndarray) -> "Edges":
+        """From `starts` with a row for every vertex, as in `Complex`."""
+        tails = np.flatnonzero(np.diff(starts))
+        return cls(tails.astype(Index), np.append(starts[tails], starts[-1]).astype(Index), heads, weight, flow)
+
+
+@dataclass(frozen=True)
+class Layers:
+    """One rank's share of the edges of `count` complexes, a power of two."""
+
+    vertices: int
+    count: int
+    parts: Sequence[Edges]
+
+    @classmethod
     def of(cls, whole: Complex, solver: Solver) -> "Layers":
         """This rank's share of one complex."""
-        starts, edges = share_of(whole.starts, solver)
-        return cls(starts, whole.heads[edges], whole.weight[edges, None], whole.flow[edges, None])
+        starts, own = share_of(whole.starts, solver)
+        edges = Edges.from_starts(starts, whole.heads[own], whole.weight[own], whole.flow[own])
+        return cls(whole.vertices, 1, [edges])
 
     @property
     def shape(self) -> tuple[int, int]:
         """That of an array with a value for each vertex of each layer."""
-        return len(self.starts) - 1, self.weight.shape[1]
+        return self.vertices, self.count
 
     @property
     def width(self) -> Width:
-        return (0,) * self.weight.shape[1]
+        return (0,) * self.count
 
-    def distrusted(self, inconsistency: np.ndarray, floor: float) -> "Layers":
-        """The layers with weights in proportion to `W / max(|inconsistency|, floor)`. Overwrites `inconsistency`."""
-        _distrust(self.weight, inconsistency, floor, self.width)
-        return replace(self, weight=inconsistency)
+    @property
+    def precision(self) -> np.dtype:
+        return self.parts[0].weight.dtype
 
-    def residuals(self, scores: np.ndarray) -> np.ndarray:
-        """`O - δ0 s` on each edge."""
-        out = aligned_zeros(self.flow.shape, self.flow.dtype)
-        _residuals(self.starts, self.heads, self.flow, scores, out, self.width)
-        return out
+    def distrusted(self, inconsistency: Sequence[np.ndarray], floor: float) -> "Layers":
+        """With weights in proportion to `W / max(|inconsistency|, floor)`. Overwrites each part's `inconsistency`."""
+        parts = []
+        for edges, values in zip(self.parts, inconsistency, strict=True):
+            _distrust(edges.weight, values, floor, self.width if values.ndim == 2 else (0,))
+            parts.append(edges._replace(weight=values))
+        return Layers(self.vertices, self.count, parts)
+
+    def residuals(self, scores: np.ndarray) -> list[np.ndarray]:
+        """`O - δ0 s` on the edges of each part."""
+        residuals = [aligned_zeros((len(edges.heads), self.count), self.precision) for edges in self.parts]
+        for edges, out in zip(self.parts, residuals, strict=True):
+            _residuals(edges, scores, out, self.width)
+        return residuals
 
     def edges_and_cyclicity(self, scores: np.ndarray, solver: Solver) -> tuple[np.ndarray, np.ndarray]:
         """Each layer's number of edges, and its `‖O - δ0 s‖ / ‖O‖` (NaN where there is no flow)."""
-        sums = np.zeros((3, len(self.width)))
-        _sum_squares(self.starts, self.heads, self.weight, self.flow, scores, sums, self.width)
-        edges, residual, flow = solver.sum(sums)
-        return edges.astype(int), np.sqrt(residual / np.where(flow > 0, flow, np.nan))
+        sums = np.zeros((3, self.count))
+        for edges in self.parts:
+            _add_squares(edges, scores, sums, self.width)
+        present, residual, flow = solver.sum(sums)
+        return present.astype(int), np.sqrt(residual / np.where(flow > 0, flow, np.nan))
 
 
 def share_of(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
@@ -72,34 +100,25 @@ def _distrust(weight: np.ndarray, inconsistency: np.ndarray, floor: float, width
 
 
 @compiled
-def _residuals(
-    starts: np.ndarray, heads: np.ndarray, flow: np.ndarray, scores: np.ndarray, out: np.ndarray, width: Width
-) -> None:
-    for tail in range(len(starts) - 1):
-        for edge in range(starts[tail], starts[tail + 1]):
-            gradient = load(scores, heads[edge], width) - load(scores, tail, width)
-            store(out, edge, widened(load(flow, edge, width)) - gradient)
+def _residuals(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) -> None:
+    for row, tail in enumerate(edges.tails):
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            gradient = load(scores, edges.heads[edge], width) - load(scores, tail, width)
+            store(out, edge, widened(load(edges.flow, edge, width)) - gradient)
 
 
 @compiled
-def _sum_squares(
-    starts: np.ndarray,
-    heads: np.ndarray,
-    weight: np.ndarray,
-    flow: np.ndarray,
-    scores: np.ndarray,
-    sums: np.ndarray,
-    width: Width,
-) -> None:
-    zero = edges = residuals = flows = load(sums, 0, width)
-    for tail in range(len(starts) - 1):
+def _add_squares(edges: Edges, scores: np.ndarray, sums: np.ndarray, width: Width) -> None:
+    present, residuals, flows = load(sums, 0, width), load(sums, 1, width), load(sums, 2, width)
+    zero, one = filled(present, 0), filled(present, 1)
+    for row, tail in enumerate(edges.tails):
         own = load(scores, tail, width)
-        for edge in range(starts[tail], starts[tail + 1]):
-            w, observed = widened(load(weight, edge, width)), widened(load(flow, edge, width))
-            residual = observed - (load(scores, heads[edge], width) - own)
-            edges = edges + if_above(w, zero, filled(w, 1), zero)
-            residuals = residuals + w * residual * residual
-            flows = flows + w * observed * observed
-    store(sums, 0, edges)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            weight, flow = widened(load(edges.weight, edge, width)), widened(load(edges.flow, edge, width))
+            residual = flow - (load(scores, edges.heads[edge], width) - own)
+            present = present + if_above(weight, zero, one, zero)
+            residuals = residuals + weight * residual * residual
+            flows = flows + weight * flow * flow
+    store(sums, 0, present)
     store(sums, 1, residuals)
     store(sums, 2, flows)

@@ -1,6 +1,6 @@
 """The plain scores, and the two re-weightings that trust inconsistent edges less."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -38,19 +38,18 @@ def rate_layers(
     names: Collection[str],
     solver: Solver,
     *,
-    circulation: np.ndarray | None,
+    circulation: Sequence[np.ndarray],
     floor: float,
     passes: int,
     tolerance: float,
 ) -> Ratings:
-    """Solve for `hodge`, and for `local` and `global` where named. `local` needs `circulation`, and overwrites it."""
+    """Solve for `hodge`, and for `local` and `global` where named. `local` needs each part's `circulation`, and overwrites it."""
     # An error in one solve's residuals is an error in the next one's weights, of up to its share of the floor.
     finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
     solved = {"hodge": solve_scores(layers, solver, finer if "global" in names else tolerance)}
     edges, cyclicity = layers.edges_and_cyclicity(solved["hodge"].values, solver)
     iterations = solved["hodge"].iterations
     if "local" in names:
-        assert circulation is not None
         solved["local"] = solve_scores(layers.distrusted(circulation, floor), solver, tolerance)
         iterations += solved["local"].iterations
     for remaining in reversed(range(passes if "global" in names else 0)):
@@ -66,9 +65,9 @@ def rate_complex(
     whole: Complex, names: Collection[str], solver: Solver, *, floor: float, passes: int, tolerance: float
 ) -> Ratings:
     """`rate_layers` for one complex, which every rank holds and which becomes layer 0."""
-    circulation = None
+    circulation = []
     if "local" in names:
         own = share_of(whole.starts, solver)[1]
-        circulation = circulations(whole.starts, whole.heads, whole.flow, solver)[0][own, None]
+        circulation = [circulations(whole.starts, whole.heads, whole.flow, solver)[0][own]]
     layers = Layers.of(whole, solver)
     return rate_layers(layers, names, solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hodgerank.compiled import compiled
 from hodgerank.errors import ConvergenceError
 from hodgerank.lanes import aligned_zeros
 from hodgerank.solvers.seam import Solver
@@ -34,7 +35,7 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
     `_Refinement`, which a start from zero makes large enough to see.
     """
     laplacian = Laplacian(layers, solver)
-    refinement = _Refinement(laplacian, solver, tolerance, reach=float(np.finfo(layers.weight.dtype).eps) ** 0.6)
+    refinement = _Refinement(laplacian, solver, tolerance, reach=float(np.finfo(layers.precision).eps) ** 0.6)
     scores, iterations = aligned_zeros(layers.shape, float), 0
     for _ in range(MAX_ROUNDS):
         forces = laplacian.forces(scores)
@@ -66,13 +67,11 @@ class _Refinement:
         self._laplacian, self._solver, self._tolerance, self._reach = laplacian, solver, tolerance, reach
         self._amplification = LEAST_AMPLIFICATION
 
-    def _largest(self, values: np.ndarray) -> float:
-        largest = max(values.max(initial=0), -values.min(initial=0))
-        return float(self._solver.max(np.array([np.inf if np.isnan(largest) else largest]))[0])
+    def _largest(self, value: float) -> float:
+        return float(self._solver.max(np.array([np.inf if np.isnan(value) else value]))[0])
 
     def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
-        self._laplacian.precondition(residual, out)
-        self._size = self._largest(out)
+        self._size = self._largest(self._laplacian.precondition(residual, out))
 
     def accepts(self, forces: np.ndarray) -> bool:
         """Whether the scores that left these forces are good enough. If not, a round starts."""
@@ -85,10 +84,18 @@ class _Refinement:
 
     def converged(self, x: np.ndarray) -> bool:
         if self._size_is_small() or self._size < self._size_at_mark / 4:
-            self._mark -= x
-            self._amplification = max(self._amplification, self._largest(self._mark) / self._size_at_mark)
-            self._mark[:], self._size_at_mark = x, self._size
+            moved = self._largest(_move(self._mark, x))
+            self._amplification, self._size_at_mark = max(self._amplification, moved / self._size_at_mark), self._size
         return self._size_is_small()
 
     def _size_is_small(self) -> bool:
         return np.isinf(self._size) or self._size <= max(self._round_ends_at, self._tolerance / self._amplification)
+
+
+@compiled
+def _move(mark: np.ndarray, x: np.ndarray) -> float:
+    """Set `mark` to `x`, and give the largest change."""
+    largest = 0.0
+    for unknown in range(len(x)):
+        largest, mark[unknown] = max(largest, abs(x[unknown] - mark[unknown])), x[unknown]
+    return largest
