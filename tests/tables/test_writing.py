@@ -30,3 +30,11 @@ def test_equal_tables_give_equal_gzip_files(tmp_path):
     for name in ["a.csv.gz", "b.csv.gz"]:
         write_csv(pd.DataFrame({"name": NAMES}), tmp_path / name)
     assert (tmp_path / "a.csv.gz").read_bytes() == (tmp_path / "b.csv.gz").read_bytes()
+
+
+def test_a_link_stays_a_link_and_its_target_is_written(tmp_path):
+    (tmp_path / "target.csv").write_text("old")
+    (tmp_path / "link.csv").symlink_to(tmp_path / "target.csv")
+    write_csv(pd.DataFrame({"a": [1]}), tmp_path / "link.csv")
+    assert (tmp_path / "link.csv").is_symlink()
+    assert (tmp_path / "target.csv").read_text() == "a\n1\n"

@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
     results = read_results(files, table_options(args))
     runs = results.runs
     logging.getLogger(__name__).info(
-        f"{len(runs):,} runs of {runs['horse'].nunique():,} horses in {runs['race_id'].nunique():,} races, "
-        f"on {runs['date'].nunique():,} days from {runs['date'].min().date()} to {runs['date'].max().date()}"
+        f"runs: {len(runs):,}; horses: {runs['horse'].nunique():,}; races: {runs['race_id'].nunique():,}; "
+        f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
     write_csv(results.counts, args.output)

@@ -1,5 +1,6 @@
 """Writing CSV in which a user's text stays text when a spreadsheet opens it."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -36,14 +37,14 @@ def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None =
                 cells = safe[name].astype(object)
                 safe[name] = cells.map(guarded).where(cells.isin(guarded), cells)
     layout = {"index": False, "lineterminator": "\n", "float_format": float_format}
-    if path is None:
+    if path is None or (path.exists() and os.path.samestat(path.stat(), os.fstat(1))):
         sys.stdout.flush()
         safe.to_csv(sys.stdout.buffer, **layout)  # UTF-8 whatever the locale
         sys.stdout.buffer.flush()
     elif path.exists() and not path.is_file():  # a device or a pipe must not be replaced
         safe.to_csv(path, **layout)
     else:
-        with written_aside(path) as scratch, scratch.open("wb") as file:
+        with written_aside(path.resolve()) as scratch, scratch.open("wb") as file:  # a link stays a link
             # With no name or time in the gzip header, equal tables give equal bytes.
             gzip = {"method": "gzip", "compresslevel": 3, "mtime": 0, "filename": ""}
             safe.to_csv(file, compression=gzip if path.suffix.lower() == ".gz" else None, **layout)
