@@ -7,7 +7,7 @@ dependencies:
   - mpi4py=4.1.2
   - mpich=5.0.1
   # Whatever links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
-  - greenlet # for Snakemake's SQLAlchemy
+  - greenlet=3.5.6 # for Snakemake's SQLAlchemy
   - h5py=3.16.0=nompi*
   - matplotlib-base=3.11.2
   - numba=0.68.0
