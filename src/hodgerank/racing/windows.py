@@ -89,6 +89,7 @@ def _rate_stretch(
                 "seconds": seconds,
             }
             yield RatedDay(day, runners, summary)
+        del steps, ratings  # before the next block's are built
         clock = time.perf_counter()
 
 

@@ -1,6 +1,7 @@
 """The complex of pairwise comparisons: items, the pairs that met, and a weight and a flow on each."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from hodgerank.compiled import compiled
 
 # Unsigned, so that compiled loops need not test for negative indices.
 Index = np.uint32
+
+
+class Neighbours(NamedTuple):
+    """Vertex `i` meets `vertex[starts[i]:starts[i + 1]]`, in ascending order, by the same slice of `edge`."""
+
+    starts: np.ndarray
+    vertex: np.ndarray
+    edge: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -46,6 +55,12 @@ class Complex:
     @property
     def tails(self) -> np.ndarray:
         return tails_of(self.starts)
+
+    def neighbours(self) -> Neighbours:
+        near, far = np.concatenate([self.tails, self.heads]), np.concatenate([self.heads, self.tails])
+        by_far = group_by(far, self.vertices)[1]
+        starts, order = group_by(near[by_far], self.vertices)
+        return Neighbours(starts, far[by_far[order]], by_far[order] % Index(max(len(self.heads), 1)))
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:

@@ -175,7 +175,7 @@ def _change_flows(
             rest = along_vw * flow[vw] + along_uw * flow[uw]
             if np.isnan(rest):
                 continue
-            gained += np.int64(np.isnan(old)) - np.int64(np.isnan(new))
+            gained += int(np.isnan(old)) - int(np.isnan(new))
             difference = (0.0 if np.isnan(new) else new + rest) - (0.0 if np.isnan(old) else old + rest)
             for edge, along in ((uv, 1.0), (vw, along_vw), (uw, along_uw)):
                 own = edge - first_own

@@ -14,9 +14,10 @@ import numpy as np
 from hodgerank.compiled import compiled
 from hodgerank.topology.clusters import Clusters
 
-WEAK = 0.8  # of the summed cuts of its parts
+WEAK = 0.9  # of the summed cuts of its parts
+DAMPING = 0.6  # the terms of nested clusters overlap
 HANGING = 1e-4  # of the summed cuts of its unknowns
-GROUND = 0.25  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
+GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
 PLAIN, MOVED, OFFSET, COMPONENT = range(4)
 
 
@@ -83,7 +84,7 @@ def _classify(
         elif node >= leaves:
             own_volume, own_support, own_anchor = volume[node], min(support[node], cut[node]), anchor[node]
             if cut[node] < WEAK * parts[node]:
-                kind[node], scale[node] = MOVED, 0.5 * (1 / cut[node] - 1 / parts[node])
+                kind[node], scale[node] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[node])
             else:
                 own_parts = parts[node]
         up = parent[node]

@@ -26,14 +26,14 @@ class Laplacian:
         self._x, self._product = (aligned_zeros(len(diagonal) * solver.size, layers.precision) for _ in range(2))
 
         mine = slice(solver.rank, None, solver.size)
-        self._entries = [values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight)]
+        self._entries = tuple(values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight))
         self._offsets = None
         if self._unknowns > self._leaves:
             from hodgerank.topology.offsets import Offsets  # rarely needed, and SciPy is slow to import
 
             self._offsets = Offsets(layers, tree)
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
-            self._entries = [np.concatenate(pair) for pair in zip(self._entries, coupling, strict=True)]
+            self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
 
     def forces(self, scores: np.ndarray) -> np.ndarray:
         """This rank's part of the residual at `scores`, edge by edge in double precision."""
@@ -60,7 +60,7 @@ class Laplacian:
         solver.gather(self._x)
         for edges in layers.parts:
             _add_product(edges, self._by_vertex(self._x), self._by_vertex(self._product), layers.width)
-        _add_entries(*self._entries, self._x, self._product)
+        _add_entries(self._entries, self._x, self._product)
         out[:] = solver.sum_part(self._product)
 
     def precondition(self, residual: np.ndarray, out: np.ndarray) -> float:
@@ -103,7 +103,8 @@ def _add_forces(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width)
 
 
 @compiled
-def _add_entries(rows: np.ndarray, columns: np.ndarray, values: np.ndarray, x: np.ndarray, out: np.ndarray) -> None:
+def _add_entries(entries: tuple[np.ndarray, ...], x: np.ndarray, out: np.ndarray) -> None:
+    rows, columns, values = entries
     for entry in range(len(rows)):
         out[rows[entry]] += values[entry] * x[columns[entry]]
 
@@ -128,7 +129,7 @@ def _solve_terms(sums: np.ndarray, parent: np.ndarray, scale: np.ndarray) -> Non
 def _combine(
     residual: np.ndarray, inverse: np.ndarray, term_of: np.ndarray, moves: np.ndarray, out: np.ndarray
 ) -> float:
-    largest = 0  # as bits without the sign, which order as the numbers do, put NaN on top, and vectorise
+    largest = np.int64(0)  # as bits, which order as the numbers do but put NaN on top
     for unknown in range(len(residual)):
         error = np.float64(residual[unknown] * inverse[unknown] + moves[term_of[unknown]])
         out[unknown], largest = error, max(largest, np.float64(abs(error)).view(np.int64))

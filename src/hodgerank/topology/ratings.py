@@ -43,7 +43,7 @@ def rate_layers(
     passes: int,
     tolerance: float,
 ) -> Ratings:
-    """Solve for `hodge`, and for `local` and `global` where named. `local` needs each part's `circulation`, and overwrites it."""
+    """Solve for `hodge`, and for `local` and `global` where named. `local` uses up each part's `circulation`."""
     # An error in one solve's residuals is an error in the next one's weights, of up to its share of the floor.
     finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
     solved = {"hodge": solve_scores(layers, solver, finer if "global" in names else tolerance)}

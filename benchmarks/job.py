@@ -1,0 +1,75 @@
+"""One timed job of `windows.py`: rate some days with the product or with the baseline, in a process of its own.
+
+Start-up is left out on both sides by rating a little first, and so is the baseline's listing of all pairs.
+"""
+
+import importlib
+import pickle
+import sys
+import time
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+RATINGS = ("hodge", "local")
+
+
+class Measured(NamedTuple):
+    seconds: float  # a window
+    megabytes: float  # at the peak, on the largest rank
+    ratings: dict[date, np.ndarray]  # a row a runner, in order of name
+
+
+def peak_megabytes() -> float:
+    # Not `getrusage`, which counts the parent's peak too.
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
+def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | None:
+    from hodgerank.racing.history import read_span
+    from hodgerank.racing.parameters import RatingParameters
+    from hodgerank.racing.windows import rate_days
+    from hodgerank.solvers import open_solver
+
+    with open_solver("petsc", ranks) as solver:
+        list(rate_days(history, batches[0][:2], RatingParameters(), solver))
+        start = time.perf_counter()
+        rated = [day for batch in batches for day in rate_days(history, batch, RatingParameters(), solver)]
+        seconds, megabytes = solver.max(np.array([(time.perf_counter() - start) / len(rated), peak_megabytes()]))
+    ratings = {}
+    for each in rated:
+        order = np.argsort(read_span(history, each.day, each.day).horse, kind="stable")
+        ratings[each.day] = np.column_stack([each.runners[name] for name in RATINGS])[order]
+    return Measured(seconds, megabytes, ratings) if solver.rank == 0 else None
+
+
+def baseline(script: Path, results: Path, days: list[date]) -> Measured:
+    import pandas as pd
+
+    sys.path.insert(0, str(script.parent))
+    reference = importlib.import_module(script.stem)
+    runs = pd.read_csv(results, parse_dates=["date"], dtype={"race_id": str, "horse": str, "position": str})
+    runs["day"] = (runs.date - runs.date.min()).dt.days
+    runs["vertex"] = pd.factorize(runs.horse)[0].astype(np.int32)
+    pairs = reference.meetings(runs)
+    reference.meetings = lambda runs: pairs
+    cards = {day: runs[runs.date == str(day)] for day in days}
+    widest = runs.iloc[[runs.vertex.argmax()]].assign(date=pd.NaT)  # tells `rate` how many horses there are
+
+    def rate_day(day: date) -> np.ndarray:
+        (card,) = reference.rate(pd.concat([cards[day], widest]), str(day), str(day), 1095, 180, 1.0)
+        return card.sort_values("horse", kind="stable")[list(RATINGS)].to_numpy()
+
+    rate_day(days[0])
+    start = time.perf_counter()
+    ratings = {day: rate_day(day) for day in days}
+    return Measured((time.perf_counter() - start) / len(days), peak_megabytes(), ratings)
+
+
+if __name__ == "__main__":
+    request = Path(sys.argv[1])
+    side, arguments = pickle.loads(request.read_bytes())
+    if measured := {"product": product, "baseline": baseline}[side](*arguments):
+        request.with_suffix(".answer").write_bytes(pickle.dumps(tuple(measured)))
