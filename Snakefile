@@ -1,8 +1,7 @@
-"""The racing study: results -> history -> a solve for each daily window -> models -> bets -> report.
-
-The study is planned while this file is read: which days are still to be rated, and in which jobs. Planning only
-looks, so `snakemake -n` shows the real jobs. See docs/workflow.md.
-"""
+# The racing study: results -> history -> a solve for each daily window -> models -> bets -> report.
+#
+# The study is planned while this file is read: which days are still to be rated, and in which jobs. So
+# `snakemake -n` shows the real jobs before anything is built. See docs/workflow.md.
 
 import shlex
 import sys

@@ -50,6 +50,7 @@ def configuration(folder):
         "SlurmdPidFile": folder / "%n.pid",
         "ProctrackType": "proctrack/linuxproc",  # containers give no control of cgroups
         "TaskPlugin": "task/none",
+        "TaskProlog": folder / "bin" / "homeless",
         "MailProg": shutil.which("true"),
         "SelectType": "select/cons_tres",
         "SelectTypeParameters": "CR_CPU_Memory",
@@ -66,6 +67,11 @@ def configuration(folder):
         f"PartitionName={name} Nodes=ALL Default={default}" for name, default in [("main", "YES"), ("other", "NO")]
     ]
     return "\n".join([*(f"{key}={value}" for key, value in settings.items()), *nodes, *partitions, ""])
+
+
+def write_script(path, line):
+    path.write_text(f"#!/bin/sh\n{line}\n")
+    path.chmod(0o755)
 
 
 class Cluster:
@@ -118,9 +124,9 @@ def local_slurm():
         (folder / "slurm.conf").write_text(configuration(folder))
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # unused, but slurmd would probe for one
         # Snakemake takes SLURM_CONF out of a job's environment, which a site's srun does not need and this one does.
-        srun = folder / "bin" / "srun"
-        srun.write_text(f'#!/bin/sh\nSLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"\n')
-        srun.chmod(0o755)
+        write_script(folder / "bin" / "srun", f'SLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"')
+        # Every job gets a home that not even root can write to.
+        write_script(folder / "bin" / "homeless", "echo export HOME=/dev/null/home")
 
         cluster = Cluster(folder)
         cluster.ask("mungekey", "--create", f"--keyfile={folder}/munge.key")

@@ -8,7 +8,6 @@ from hodgerank.errors import InputError
 from hodgerank.market.races import check_periods
 from hodgerank.study.plan import Period
 
-
 DAY = timedelta(days=1)
 YEAR = pd.DateOffset(years=1)
 

@@ -14,7 +14,7 @@ from hodgerank.settings import Settings
 
 Period = tuple[date, date]
 
-# The stages that follow the ratings, in order, with their files. An HDF5 file is for the next stage, the rest for users.
+# The stages that follow the ratings, in order, with their files. HDF5 is for the next stage, the rest for users.
 STAGE_FILES = {
     "gather": ("ratings.h5", "ratings.csv", "windows.csv"),
     "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv"),

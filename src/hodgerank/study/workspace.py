@@ -84,7 +84,8 @@ def named_like(folder: Path, pattern: str) -> set[Path]:
 
 
 def stored_batches(layout: Layout) -> list[Path]:
-    return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"))
+    """Newest first: where two hold a day, the later one rated it again for a reason."""
+    return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"), key=lambda path: (-path.stat().st_mtime_ns, path))
 
 
 def remove_other_stages(plan: Plan) -> None:

@@ -1,0 +1,216 @@
+"""Which days and stages a change redoes, and what planning refuses."""
+
+import os
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from studies import tiny_results
+
+from hodgerank.config import load_config
+from hodgerank.errors import InputError
+from hodgerank.study import planning
+from hodgerank.study.batch_files import read_batch
+from hodgerank.study.rate import rate_batch
+from hodgerank.study.stages import run_stage
+from hodgerank.study.workspace import remove_leftovers
+
+SETTINGS = {
+    "results": "races.csv",
+    "train": ["2020-05-01", "2020-06-28"],
+    "holdout": ["2020-06-29", "2020-12-31"],
+    "window_days": 60,
+    "windows_per_job": 8,
+    "solver": "scipy",
+}
+ALL_STAGES = ["gather", "fit", "bet", "report"]
+
+
+@pytest.fixture
+def runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return save(tiny_results())
+
+
+def save(runs):
+    runs.to_csv("races.csv", index=False)
+    return runs
+
+
+def planned(**changes):
+    return planning.plan_study(load_config(SETTINGS | changes), slots=2)
+
+
+def pending(plan):
+    return [name for name in plan.batches if not plan.batch_file(name).exists()]
+
+
+def days_to_rate(plan):
+    return [day for name in pending(plan) for day in plan.batches[name].days]
+
+
+def all_days(plan):
+    return sorted(day for batch in plan.batches.values() for day in batch.days)
+
+
+def rate(**changes):
+    study = planned(**changes)
+    study.store()
+    for name in pending(study.plan):
+        rate_batch(study.plan, name)
+    remove_leftovers(study.plan)
+    return study.plan
+
+
+def gathered(plan):
+    run_stage(plan, "gather")
+    return pd.read_csv(plan.original("ratings.csv"))
+
+
+@pytest.mark.parametrize(
+    ("change", "rates_again", "stages"),
+    [
+        ({}, False, []),
+        ({"outdir": "./results/"}, False, []),
+        ({"windows_per_job": 1, "solver": "auto", "passes": 3}, False, ["report"]),
+        ({"kelly_fraction": 0.1}, False, ["bet", "report"]),
+        ({"seed": 7}, False, ["fit", "bet", "report"]),
+        ({"train": ["2020-05-01", "2020-06-14"], "holdout": ["2020-06-15", "2020-12-31"]}, False, ALL_STAGES[1:]),
+        ({"ratings": ["local", "hodge"]}, False, ALL_STAGES),
+        ({"decay_days": 90}, True, ALL_STAGES),
+        ({"floor": 2}, True, ALL_STAGES),
+        ({"window_days": 30}, True, ALL_STAGES),
+    ],
+)
+def test_a_setting_redoes_exactly_what_depends_on_it(runs, change, rates_again, stages):
+    before = rate()
+    plan = planned(**change).plan
+    assert days_to_rate(plan) == (all_days(before) if rates_again else [])
+    assert [stage for stage in plan.stages if plan.stages[stage] != before.stages[stage]] == stages
+
+
+def test_a_new_version_redoes_everything(runs, monkeypatch):
+    before = rate()
+    monkeypatch.setattr(planning, "version", lambda name: "99.0")
+    study = planned()
+    assert not study.source.stored
+    assert days_to_rate(study.plan) == all_days(before)
+    assert not set(study.plan.stages.values()) & set(before.stages.values())
+
+
+def test_new_odds_fit_again_but_solve_nothing(runs):
+    before = rate()
+    save(runs.assign(odds=runs["odds"] + 0.1))
+    plan = planned().plan
+    assert days_to_rate(plan) == []
+    assert plan.stages["fit"] != before.stages["fit"]
+
+
+@pytest.mark.parametrize("column", ["beaten_lengths", "weight_lb", "distance_m", "horse", "order"])
+def test_a_corrected_race_redoes_the_windows_that_hold_it_and_equals_a_fresh_run(runs, column):
+    before, day = rate(), date(2020, 5, 10)
+    today = runs[runs["date"] == pd.Timestamp(day)]
+    handicap = today.groupby("race_id")["weight_lb"].nunique().idxmax()
+    rows = runs.index[runs["race_id"] == handicap]
+    if column == "order":  # an amended result, with the rows moved as well
+        runs.loc[rows[:2], "horse"] = list(runs.loc[rows[:2], "horse"])[::-1]
+    elif column == "horse":
+        runs.loc[rows[0], "horse"] = "A first name, which renumbers all the others"
+    elif column == "distance_m":
+        runs.loc[rows, column] = 1100
+    else:
+        runs.loc[rows[2:], column] += 3
+    save(runs)
+
+    first = day if column == "horse" else day + timedelta(1)
+    assert days_to_rate(planned().plan) == [each for each in all_days(before) if first <= each <= day + timedelta(60)]
+    pd.testing.assert_frame_equal(gathered(rate()), gathered(rate(outdir="fresh")), rtol=0, atol=1e-4)
+
+
+def test_appended_results_rate_only_the_new_days(runs):
+    last_week = runs["date"] > runs["date"].max() - timedelta(7)
+    save(runs[~last_week])
+    rate()
+    save(runs)
+    assert days_to_rate(planned().plan) == sorted(set(runs["date"][last_week].dt.date))
+
+
+def test_narrower_dates_solve_nothing_and_drop_the_other_days(runs):
+    rate()
+    narrower = {"train": ["2020-05-20", "2020-06-28"]}
+    assert days_to_rate(planned(**narrower).plan) == []
+    assert gathered(rate(**narrower))["date"].min() == "2020-05-20"
+
+
+def test_complexes_are_made_on_demand_mended_and_never_left_stale(runs):
+    days = all_days(rate())
+    assert days_to_rate(planned(keep_complexes=True).plan) == days
+    plan = rate(keep_complexes=True)
+    os.truncate(plan.complex_file(days[3]), 100)
+    assert days_to_rate(planned(keep_complexes=True).plan) == [days[3]]
+
+    rate(keep_complexes=True)
+    rate(keep_complexes=False)
+    assert sorted(plan.complexes.iterdir()) == [plan.complex_file(day) for day in days]
+    (plan.complexes / "notes.txt").touch()
+    rate(decay_days=30)
+    assert [path.name for path in plan.complexes.iterdir()] == ["notes.txt"]
+
+
+def test_a_flipped_bit_in_a_batch_is_found(runs, caplog):
+    plan = rate()
+    name = next(iter(plan.batches))
+    stored = bytearray(plan.batch_file(name).read_bytes())
+    stored[stored.index(read_batch(plan.batch_file(name)).runners[:5].tobytes()) + 40] ^= 1
+    plan.batch_file(name).write_bytes(stored)
+    assert days_to_rate(planned().plan) == list(plan.batches[name].days)
+    assert name in caplog.text
+
+
+def test_a_truncated_history_is_named_and_stored_again_without_a_solve(runs, caplog):
+    os.truncate(rate().history, 5000)
+    study = planned()
+    assert "history.h5 cannot be read" in caplog.text
+    assert not study.source.stored
+    assert days_to_rate(study.plan) == []
+
+
+def test_a_job_from_an_earlier_run_refuses_newer_results(runs):
+    earlier = planned()
+    earlier.store()
+    save(runs.assign(weight_lb=126))
+    planned().store()
+    name = pending(earlier.plan)[0]
+    with pytest.raises(InputError, match="other results"):
+        rate_batch(earlier.plan, name)
+    assert not earlier.plan.batch_file(name).exists()
+
+
+@pytest.mark.parametrize(
+    ("train", "holdout", "expected"),
+    [
+        (None, None, [["2021-01-01", "2022-12-31"], ["2023-01-01", "2023-12-31"]]),
+        (["2021-01-01", "2023-06-30"], None, [["2021-01-01", "2023-06-30"], ["2023-07-01", "2023-12-31"]]),
+        (None, ["2022-01-01", "2022-12-31"], [["2021-01-01", "2021-12-31"], ["2022-01-01", "2022-12-31"]]),
+    ],
+)
+def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
+    config = planned(results=None, outdir=tmp_path, train=train, holdout=holdout).plan.config
+    assert [config["train"], config["holdout"]] == expected
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"train": None, "holdout": None}, "no day is left to train on"),
+        ({"train": ["2020-01-01", "2020-12-31"], "holdout": None}, "no day for the holdout"),
+        ({"train": ["2019-01-01", "2019-12-31"]}, "`train` .* holds no race"),
+        ({"results": "."}, "inside `results`"),
+        ({"results": "results/ratings.csv"}, "write over"),
+        ({"outdir": "races.csv"}, "is a file"),
+        ({"outdir": "run{1}"}, "brace"),
+    ],
+)
+def test_what_cannot_work_is_refused(runs, change, message):
+    with pytest.raises(InputError, match=message):
+        planned(**change)
