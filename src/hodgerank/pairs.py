@@ -161,7 +161,9 @@ def _margins(table: Table | FrameTable, layout: _Layout, margin: str | None) -> 
         ours, theirs = (table.numbers(column, required=False) for column in layout.outcome)
         for column, this, other in zip(layout.outcome, (ours, theirs), (theirs, ours), strict=True):
             table.refuse(np.isnan(this) & ~np.isnan(other), column, "gives no score, though the other side has one")
-        margins, margin = ours - theirs, layout.outcome[0]
+        with np.errstate(over="ignore"):
+            margins, margin = ours - theirs, layout.outcome[0]
+        table.refuse(np.isinf(margins), margin, "is too far from the other score")
     elif margin:
         margins = table.numbers(margin)
     else:

@@ -6,16 +6,15 @@ from typing import Unpack
 
 import numpy as np
 
-from hodgerank.compiled import compiled
 from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
 from hodgerank.consensus.result import Consensus, ranked, summary
-from hodgerank.consensus.sampling import NEGLIGIBLE, sample_first
+from hodgerank.consensus.sampling import sample_first
 from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.consensus.tally import Tally
 from hodgerank.errors import InputError
 from hodgerank.pairs import PairsOptions
 
-MAX_EXACT = 22
 MAX_SAMPLED = 500
 
 
@@ -64,7 +63,7 @@ def posterior(
     elif accuracy is not None:
         raise InputError("the comparisons have reliabilities of their own, so give no accuracy")
 
-    exact = len(evidence) <= MAX_EXACT
+    exact = len(evidence) <= MAX_SUBSET_ITEMS
     chances, errors = (
         (exact_first(evidence), np.zeros(len(evidence))) if exact else sample_first(evidence, seed, sweeps)
     )
@@ -78,41 +77,3 @@ def _estimate(tally: Tally, time_limit: float) -> tuple[float, float]:
     """The accuracy by Laplace's rule, and its log odds, which stay finite where the accuracy rounds to 1."""
     right = kemeny(tally, time_limit=time_limit).agreements
     return (right + 1) / (tally.total + 2), math.log((right + 1) / (max(tally.total - right, 0) + 1))
-
-
-def exact_first(evidence: np.ndarray) -> np.ndarray:
-    """`evidence[i, j]` is the log of how much likelier i before j makes the data than j before i."""
-    size, half = len(evidence), len(evidence) // 2
-    against = np.minimum(evidence, 0)  # so that likely orders have logs near zero, where floats are finest
-    low, high = (_subset_sums(columns) for columns in (against[:, :half], against[:, half:]))
-    logs = _log_weights_of_heads(low, high, half, size)
-    weights = np.exp(logs - logs.max())
-    return weights / weights.sum()
-
-
-def _subset_sums(columns: np.ndarray) -> np.ndarray:
-    """Row `s` sums the columns whose bits are set in `s`."""
-    sums = np.zeros((1, len(columns)))
-    for column in columns.T:
-        sums = np.concatenate([sums, sums + column])
-    return sums
-
-
-@compiled
-def _log_weights_of_heads(low: np.ndarray, high: np.ndarray, half: int, size: int) -> np.ndarray:
-    """For each subset in turn, add up its orders by which member comes first. The last subset is everything."""
-    logs, heads = np.zeros(1 << size), np.empty(size)
-    for subset in range(1, 1 << size):
-        lower, upper = subset & ((1 << half) - 1), subset >> half
-        count, largest = 0, -np.inf
-        for item in range(size):
-            if subset >> item & 1:
-                heads[count] = logs[subset ^ (1 << item)] + low[lower, item] + high[upper, item]
-                largest = max(largest, heads[count])
-                count += 1
-        total = 0.0
-        for member in range(count):
-            if heads[member] - largest > NEGLIGIBLE:
-                total += np.exp(heads[member] - largest)
-        logs[subset] = largest + np.log(total)
-    return heads

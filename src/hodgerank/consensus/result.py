@@ -43,7 +43,7 @@ def summary(
     ranks = np.arange(1, len(order) + 1) if ranks is None else ranks
     table = pd.DataFrame({"item": tally.items[order], "rank": ranks} | {name: columns[name][order] for name in columns})
     agreements = tally.agreements(order)
-    return table, agreements, agreements + (tally.overruled(order) if gap is None else gap)
+    return table, agreements, agreements + float(tally.overruled(order) if gap is None else gap)
 
 
 def ranked(scores: np.ndarray, error: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:

@@ -11,22 +11,23 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.consensus.insertion import move, score
+from hodgerank.consensus.subsets import NEGLIGIBLE
 
 RUNS = 16
 MAX_RUNGS = 24
+MIN_SWEEPS, MAX_SWEEPS = 100, 4000
 WORK = 4e8
 """The pairs looked at by default, which is a few seconds' work."""
-NEGLIGIBLE = -40.0
-"""A term this far below the largest, in logs, does not change a sum of floats."""
 
 
 def sample_first(evidence: np.ndarray, seed: int, sweeps: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The chances and their standard errors. A sweep redraws every item's place; the first half are discarded."""
     size = len(evidence)
     span = max(2 * np.abs(evidence).max(), 1.0)  # on the last rung no pair has log odds above a half
-    rungs = min(1 + math.ceil(math.log(span) * math.sqrt(size) / 3), MAX_RUNGS)
+    affordable = int(np.clip(3 * WORK / (RUNS * MIN_SWEEPS * size**2), 4, MAX_RUNGS))
+    rungs = min(1 + math.ceil(math.log(span) * math.sqrt(size) / 3), affordable)
     strengths = np.geomspace(1, 1 / span, rungs)
-    sweeps = sweeps or int(np.clip(WORK / (RUNS * rungs * size**2), 100, 4000))
+    sweeps = sweeps or int(np.clip(WORK / (RUNS * rungs * size**2), MIN_SWEEPS, MAX_SWEEPS))
     runs = np.array([_run(evidence, strengths, sweeps, random) for random in np.random.default_rng(seed).spawn(RUNS)])
     return runs.mean(axis=0), runs.std(axis=0, ddof=1) / math.sqrt(RUNS)
 

@@ -8,24 +8,29 @@ from collections.abc import Iterator
 import numpy as np
 
 from hodgerank.compiled import compiled
+from hodgerank.consensus.ascent import Bound
+from hodgerank.consensus.cycle_bound import CycleBound
 from hodgerank.consensus.insertion import SWAPS_PER_KICK, descend, score, wander
-from hodgerank.consensus.relaxation import Relaxation
+from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, best_orders
+from hodgerank.consensus.triangle_bound import TriangleBound
 
 NOISE = 1e-12
 """Rounding error allowed for in a score or a bound, as a share of all the margins."""
 RESOLUTION = 1e-10
 """Where margins are not whole numbers, scores closer than this share of all the margins are equal."""
 ROUNDS_BEFORE_WANDERING = 10
+ROUNDS_BEFORE_SUBSETS = 300
+"""Symmetric cycles defeat the bounds, but with few items every subset can be tried instead."""
 # A branch is split once so many rounds have closed less than such a share of its slack.
 ROOT_PATIENCE = (6, 0.02)
-BRANCH_PATIENCE = (2, 0.1)
+BRANCH_PATIENCE = (1, 0.2)
 
 
 class Search:
     """The best order so far, a bound on all orders, and whether a second order is as good."""
 
     def __init__(self, margins: np.ndarray) -> None:
-        start = np.argsort(-margins.sum(axis=1), kind="stable")
+        margins, start = _capped_with_start(margins)
         majorities = margins[margins > 0]
         total = float(majorities.sum())
         self._noise = NOISE * total
@@ -34,7 +39,6 @@ class Search:
         self._whole = unit > RESOLUTION * total
         self._step = max(unit, RESOLUTION * total)
 
-        descend(margins, start, self._noise)
         self._items = start  # renumbered, so that the relaxation starts at a good order
         self._margins = margins[np.ix_(start, start)]
         self._best = np.arange(len(start))
@@ -43,7 +47,7 @@ class Search:
         self.tied = self._has_free_move()
         self._open = [(total, np.zeros(margins.shape, np.int8))]
         self._random = np.random.default_rng(0)
-        self._rounds = 0
+        self._rounds = self._improved = 0
 
     @property
     def order(self) -> np.ndarray:
@@ -63,13 +67,17 @@ class Search:
 
     def steps(self) -> Iterator[bool]:
         """Run the search, pausing after each round."""
-        relaxation = Relaxation(self._margins)
+        relaxation = _bound_for(self._margins)
         patience = ROOT_PATIENCE
         while self._open:
             yield from self._explore(relaxation, *patience)
             patience = BRANCH_PATIENCE
+            if self._open and len(self._best) <= MAX_SUBSET_ITEMS and self._rounds > ROUNDS_BEFORE_SUBSETS:
+                for order in best_orders(self._margins):
+                    self._offer(order)
+                self._open.clear()
 
-    def _explore(self, relaxation: Relaxation, rounds: int, progress: float) -> Iterator[bool]:
+    def _explore(self, relaxation: Bound, rounds: int, progress: float) -> Iterator[bool]:
         """Close the last open branch, or split it when its bound stalls."""
         bound, fixed = self._open[-1]
         bounds: list[float] = []
@@ -77,14 +85,20 @@ class Search:
             expected = progress * (self._slack(bound) + self._step / 10)
             if len(bounds) > rounds and bounds[-1 - rounds] - bounds[-1] < expected:
                 i, j = relaxation.most_doubtful(fixed)
-                likelier = 1 if relaxation.point[i, j] > 0 else -1
-                self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in (-likelier, likelier)]
+                # The last is explored first: the likelier side, unless only a tie can still be found.
+                sides = (1, -1) if self._only_ties(bound) else (-1, 1)
+                self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in sides]
                 return
             latest = relaxation.tighten(fixed)
             bounds.append(min([latest, *bounds[-1:]]))
             bound = min(bound, latest)
             self._open[-1] = bound, fixed
-            self._improve(relaxation.rounded())
+            rounded = relaxation.rounded()
+            descend(self._margins, rounded, self._noise)
+            self._offer(rounded)
+            self._rounds += 1
+            if self._rounds > ROUNDS_BEFORE_WANDERING and not self._only_ties(bound):
+                self._wander()
             _fix_costly_pairs(fixed, relaxation.residual, self._slack(latest))
             yield True
         self._open.pop()
@@ -93,6 +107,9 @@ class Search:
         """How far `bound` is above the least score still of interest: a better one, or until one is known a tie."""
         return bound + self._noise - self._score - (self._step if self.tied else 0.0)
 
+    def _only_ties(self, bound: float) -> bool:
+        return bound + self._noise < self._score + self._step
+
     def _has_choice(self, fixed: np.ndarray) -> bool:
         """Complete `fixed` by transitivity, and say whether several orders fit it. A single one is tried."""
         free = _close(fixed)
@@ -100,24 +117,21 @@ class Search:
             self._offer(np.argsort(-fixed.sum(axis=1)))
         return free > 0
 
-    def _improve(self, rounded: np.ndarray) -> None:
-        descend(self._margins, rounded, self._noise)
-        self._offer(rounded)
-        self._rounds += 1
-        if self._rounds > ROUNDS_BEFORE_WANDERING:
-            size = len(rounded)
-            count = 1 + min(size**2 // 200, 20_000_000 // size**2)
-            found = self._best.copy()
-            kicks = self._random.integers(size, size=(count, SWAPS_PER_KICK, 2))
-            wander(self._margins, self._walker, found, kicks, self._noise)
-            self._offer(found)
+    def _wander(self) -> None:
+        """Local search, with less effort the longer it is since the best order improved."""
+        size, effort = len(self._best), max(0.1, 20 / (20 + self._rounds - self._improved))
+        count = 1 + int(effort * min(size**2 / 200, 1e7 / size**2))
+        found = self._best.copy()
+        kicks = self._random.integers(size, size=(count, SWAPS_PER_KICK, 2))
+        wander(self._margins, self._walker, found, kicks, self._noise)
+        self._offer(found)
 
     def _offer(self, order: np.ndarray) -> None:
         gain = score(self._margins, order) - self._score
         if gain < -self._noise or np.array_equal(order, self._best):
             return
         if gain > self._noise:
-            self._best, self._score = order, self._score + gain
+            self._best, self._score, self._improved = order, self._score + gain, self._rounds
         self.tied = gain < self._step - self._noise or self._has_free_move()
 
     def _has_free_move(self) -> bool:
@@ -126,6 +140,26 @@ class Search:
         later = np.triu(np.ones(ordered.shape, bool), 1)
         costs = [np.triu(side).cumsum(axis=1)[later] for side in (ordered, ordered[::-1, ::-1])]
         return bool((np.abs(costs) <= self._noise / 2).any())
+
+
+def _capped_with_start(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A good order, and margins with the same optima in which huge majorities do not drown the small ones.
+
+    No optimum overrules a majority that is larger than all those which a known order overrules.
+    """
+    order = np.argsort(-margins.sum(axis=1), kind="stable")
+    while True:
+        descend(margins, order, NOISE * np.abs(margins).sum() / 2)
+        overruled = np.tril(margins[np.ix_(order, order)]).clip(min=0).sum()
+        if margins.max() <= 10 * overruled:
+            return margins, order
+        margins = margins.clip(-2 * overruled, 2 * overruled)
+
+
+def _bound_for(margins: np.ndarray) -> Bound:
+    size, majorities = len(margins), np.count_nonzero(margins > 0)
+    sparse = size > MAX_SUBSET_ITEMS and majorities < size * min(size / 8, 40)
+    return CycleBound(margins) if sparse else TriangleBound(margins)
 
 
 def _with_pair(fixed: np.ndarray, i: int, j: int, side: int) -> np.ndarray:

@@ -56,7 +56,8 @@ def _format(path: Path, encoding: str) -> Format:
     if suffix in _TABLE_TYPES or not path.is_file():  # a pipe cannot be read twice
         return "pairs"
     head = _lines(path, encoding, 100_000)
-    if any(_SIZE.fullmatch(line) for _, line in head[:2]):
+    start = _size_line(head)
+    if start is not None and all(re.match(r"[-+.\d]\S*(\s|$)", line) for _, line in head[start + 1 : start + 2]):
         return "lolib"
     return "preflib" if any("NUMBER ALTERNATIVES" in line for _, line in head) else "pairs"
 
@@ -75,20 +76,25 @@ def _lines(path: Path, encoding: str, characters: int = -1) -> list[tuple[int, s
     return [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
 
 
+def _size_line(lines: list[tuple[int, str]]) -> int | None:
+    return next((index for index, (_, line) in enumerate(lines[:2]) if _SIZE.fullmatch(line)), None)
+
+
 def _read_lolib(path: Path, lines: list[tuple[int, str]]) -> Tally:
     """An optional title, the size, then the matrix by rows, wrapped anywhere. Items are numbered from 1."""
-    start = next((index for index, (_, line) in enumerate(lines[:2]) if _SIZE.fullmatch(line)), None)
+    start = _size_line(lines)
     if start is None or not (size := int(lines[start][1])):
         raise InputError(f"{path}, line {lines[0][0]}: a LOLIB file starts with the number of items")
     check_size(size, f"{path}: a matrix")
-    rows = [np.empty(0)]
+    rows, count = [np.empty(0)], 0
     for number, line in lines[start + 1 :]:
         cells = line.split()
         try:
             values = np.array(cells, np.float64)
         except ValueError:
             values = pd.to_numeric(cells, errors="coerce")
-        for column in np.flatnonzero(~np.isfinite(values) | (values < 0))[:1]:
+        off_diagonal = np.arange(count, count := count + len(cells)) % (size + 1) > 0
+        for column in np.flatnonzero(~np.isfinite(values) | (values < 0) & off_diagonal)[:1]:
             raise InputError(f"{path}, line {number}, column {column + 1}: {cells[column][:60]!r} is not a count")
         rows.append(values)
     matrix = np.concatenate(rows)

@@ -4,24 +4,20 @@ Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, 
 multiple of each such triangle out of the margins and call the rest the residual: no order scores more than
 `sum(abs(residual)) + sum(abs(multiples))`. That holds for all multiples, so a bound never rests on convergence.
 
-Good multiples come from the proximal method of multipliers, with coordinate ascent on the triangles found violated.
-A pair i < j is stored at `i * size + j`.
+Good multiples come from `ascent`, on the triangles found violated. A pair i < j is stored at `i * size + j`.
 """
 
 import numpy as np
 
 from hodgerank.compiled import compiled
+from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, pair_reach, recentre
 
 PLACE_BITS = 11
 MAX_SIZE = 1 << PLACE_BITS
 UNIT = 1 << 18  # three of these, shifted by PLACE_BITS, still fit an int32
-STEPS_PER_ROUND = 8
-OVER_RELAXATION = 1.4
 
 
-class Relaxation:
-    """The programme's state. It carries over from one set of fixed pairs to the next, as a warm start."""
-
+class TriangleBound:
     def __init__(self, margins: np.ndarray) -> None:
         self.margins = np.triu(margins)
         self.residual = self.margins.copy()
@@ -30,7 +26,6 @@ class Relaxation:
         self.multiples = np.empty(0)
 
     def tighten(self, fixed: np.ndarray) -> float:
-        """One round of work. Returns a bound on the orders that agree with `fixed` (+1 before, -1 after, 0 free)."""
         reach = _reach(self.margins, fixed, self.point)
         trial = np.clip(self.point + reach * self.residual, -1, 1)
         levels = ((trial - trial.T) * UNIT).astype(np.int32)
@@ -45,17 +40,17 @@ class Relaxation:
         return np.argsort(self.point.sum(axis=0) - self.point.sum(axis=1), kind="stable")
 
     def most_doubtful(self, fixed: np.ndarray) -> tuple[int, int]:
-        """The free pair to branch on: fractional, and in triangles that carry much of the bound."""
         load = np.bincount(self.triangles.ravel(), np.abs(self.multiples).repeat(3), fixed.size).reshape(fixed.shape)
         doubt = (1 - np.abs(self.point)) * load
         if doubt.max() <= 1e-3 * load.max():
             doubt = -np.abs(self.residual)
-        return divmod(int(np.where(np.triu(fixed == 0, 1), doubt, -np.inf).argmax()), len(fixed))
+        i, j = divmod(int(np.where(np.triu(fixed == 0, 1), doubt, -np.inf).argmax()), len(fixed))
+        return (i, j) if self.point[i, j] > 0 else (j, i)
 
 
 @compiled
 def _reach(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """How far a unit of residual moves each pair: less for a large margin. Fixed pairs are pinned in `point`."""
+    """Fixed pairs get no reach, and are pinned in `point`."""
     size = len(margins)
     total, count = 0.0, 0
     for i in range(size):
@@ -68,7 +63,7 @@ def _reach(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndar
     for i in range(size):
         for j in range(i + 1, size):
             if fixed[i, j] == 0:
-                reach[i, j] = 3 / (mean * np.sqrt(abs(margins[i, j]) / mean + 0.1))
+                reach[i, j] = pair_reach(abs(margins[i, j]), mean)
             else:
                 point[i, j] = fixed[i, j]
     return reach
@@ -113,11 +108,6 @@ def _renew_triangles(
 
 
 @compiled
-def _clip(value: float, limit: float) -> float:
-    return min(max(value, -limit), limit)
-
-
-@compiled
 def _ascend(
     triangles: np.ndarray, multiples: np.ndarray, point: np.ndarray, reach: np.ndarray, residual: np.ndarray
 ) -> None:
@@ -130,18 +120,15 @@ def _ascend(
         for _ in range(2):
             for t in range(len(triangles)):
                 ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-                push = steps[t] * (_clip(trial[ij], 1.0) + _clip(trial[jk], 1.0) - _clip(trial[ik], 1.0))
+                push = steps[t] * (clip(trial[ij], 1.0) + clip(trial[jk], 1.0) - clip(trial[ik], 1.0))
                 wanted = multiples[t] + push
-                shrunk = wanted - _clip(wanted, steps[t])
+                shrunk = wanted - clip(wanted, steps[t])
                 change = shrunk - multiples[t]
                 multiples[t] = shrunk
                 trial[ij] -= reach[ij] * change
                 trial[jk] -= reach[jk] * change
                 trial[ik] += reach[ik] * change
-        for pair in range(len(point)):
-            moved = _clip(trial[pair], 1.0)
-            trial[pair] += moved - point[pair]
-            point[pair] = moved
+        recentre(trial, point)
 
 
 @compiled

@@ -1,0 +1,72 @@
+"""Exact answers for few items, by dynamic programming: each subset's orders are split by who comes first."""
+
+import numpy as np
+
+from hodgerank.compiled import compiled
+
+MAX_SUBSET_ITEMS = 22
+NEGLIGIBLE = -40.0
+"""A term this far below the largest, in logs, does not change a sum of floats."""
+
+
+def exact_first(evidence: np.ndarray) -> np.ndarray:
+    """Each item's chance of being first, where i before j is `exp(evidence[i, j])` times as likely as j before i."""
+    _, logs = _solve(np.minimum(evidence, 0), add_up=True)
+    weights = np.exp(logs - logs.max())
+    return weights / weights.sum()
+
+
+def best_orders(margins: np.ndarray) -> list[np.ndarray]:
+    """The best order, and the best of all the others."""
+    against = np.minimum(margins, 0)
+    values, _ = _solve(against, add_up=False)
+
+    def heads(rest: np.ndarray) -> np.ndarray:
+        return values[(1 << rest).sum() ^ (1 << rest)] + against[np.ix_(rest, rest)].sum(axis=1)
+
+    def completed(start: list[int]) -> np.ndarray:
+        while len(rest := np.setdiff1d(np.arange(len(margins)), start)):
+            start = [*start, rest[heads(rest).argmax()]]
+        return np.array(start)
+
+    best = completed([])
+    # Any other order first leaves the best at some place, by putting a later item there.
+    detours = [(heads(best[place:]), place) for place in range(len(best) - 1)]
+    options, place = max(detours, key=lambda detour: detour[0][1:].max() - detour[0][0])
+    return [best, completed([*best[:place], best[place + 1 + options[1:].argmax()]])]
+
+
+def _solve(against: np.ndarray, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Only overruled margins are counted, so that good orders have values near zero, where floats are finest."""
+    half = len(against) // 2
+    return _fill(_subset_sums(against[:, :half]), _subset_sums(against[:, half:]), half, len(against), add_up)
+
+
+def _subset_sums(columns: np.ndarray) -> np.ndarray:
+    """Row `s` sums the columns whose bits are set in `s`."""
+    sums = np.zeros((1, len(columns)))
+    for column in columns.T:
+        sums = np.concatenate([sums, sums + column])
+    return sums
+
+
+@compiled
+def _fill(low: np.ndarray, high: np.ndarray, half: int, size: int, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each subset's best order, or the log of the sum over its orders; and the same for the whole set by first item."""
+    values, heads = np.zeros(1 << size), np.empty(size)
+    for subset in range(1, 1 << size):
+        lower, upper = subset & ((1 << half) - 1), subset >> half
+        count, largest = 0, -np.inf
+        for item in range(size):
+            if subset >> item & 1:
+                heads[count] = values[subset ^ (1 << item)] + low[lower, item] + high[upper, item]
+                largest = max(largest, heads[count])
+                count += 1
+        values[subset] = largest
+        if add_up:
+            total = 0.0
+            for member in range(count):
+                if heads[member] - largest > NEGLIGIBLE:
+                    total += np.exp(heads[member] - largest)
+            values[subset] += np.log(total)
+    return values, heads

@@ -1,0 +1,90 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hodgerank import InputError, Tally, read_tally
+
+HEADER = "# NUMBER ALTERNATIVES: 3\n# NUMBER VOTERS: 7\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: B: 2\n"
+HEADER += "# ALTERNATIVE NAME 3: NA\n"
+BALLOTS = HEADER + "4: 1,{2,3}\n2: 3, 1\n1: 2,{},3\n"
+WINS = [[0, 4, 4], [0, 0, 1], [2, 0, 0]]
+
+
+def read(folder, name, text, **options):
+    data = text.encode()
+    (folder / name).write_bytes(gzip.compress(data) if name.endswith(".gz") else data)
+    return read_tally(folder / name, **options).to_frame()
+
+
+@pytest.mark.parametrize("name", ["votes.toi", "VOTES.TOI.gz", "votes.txt"])
+@pytest.mark.parametrize("text", [BALLOTS, "\ufeff" + BALLOTS.replace("\n", " \r\n\r\n")])
+def test_tied_and_unranked_pairs_of_a_ballot_count_for_nothing(tmp_path, name, text):
+    wins = read(tmp_path, name, text)
+    assert (list(wins.index), wins.to_numpy().tolist()) == (["A", "B: 2", "NA"], WINS)
+
+
+def test_alternatives_of_one_name_stay_apart(tmp_path):
+    assert list(read(tmp_path, "votes.toi", BALLOTS.replace("B: 2", "A")).index) == ["A (1)", "A (2)", "NA"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["3\n9 4 4\n0 9 1\n2 0 9\n", "A TITLE, 1975\r\n 3\r\n0 4 4 0\r\n0\t1 2 0 0", "3\n-1 4 4\n0 0 1.0\n2e0 0 0\n"],
+)
+def test_a_lolib_matrix_without_its_diagonal(tmp_path, text):
+    wins = read(tmp_path, "matrix", text)
+    assert (list(wins.index), wins.to_numpy().tolist()) == ([1, 2, 3], WINS)
+
+
+@pytest.mark.parametrize("text", ["winner,loser\n1,2\n", "2024\nwinner,loser\n1,2\n"])
+def test_pairs_are_told_from_a_matrix(tmp_path, text):
+    assert read(tmp_path, "votes.txt", text).loc["1", "2"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("m", "", "m is empty"),
+        ("m", "2\n0 1\n1", "has 3 entries, where a matrix of 2 items has 4"),
+        ("m", "2\n0 1\n\n1 x", "line 4, column 2: 'x' is not a count"),
+        ("m", "2\n0 -1\n1 0", "line 2, column 2: '-1' is not a count"),
+        ("m", "2\n0 1\nnan 0", "line 3, column 1: 'nan' is not a count"),
+        ("m", "2\n0 1e300\n1 0", "scale them down"),
+        ("m", "1000000\n0 1", "at most 2,000 items"),
+        ("v.soc", "\n", "v.soc is empty"),
+        ("v.soc", "3\n1,A\n", "no line '# NUMBER ALTERNATIVES"),
+        ("v.soc", "# NUMBER ALTERNATIVES: 999999999\n", "at most 2,000 items"),
+        ("v.soc", HEADER, "has no ballots"),
+        ("v.soc", HEADER + "4: 1,2,3\n", "has 4 voters, but its NUMBER VOTERS line says 7"),
+        ("v.soc", HEADER + "7: 1,2,4\n", "line 6: there is no alternative 4"),
+        ("v.soc", HEADER + "7: 1,2,1\n", "line 6 ranks an item twice"),
+        ("v.soc", HEADER + "7: 1 2,3\n", "line 6: '7: 1 2,3' is not a ballot"),
+        ("v.toc", HEADER + "7: 1,{2,3\n", "line 6: .* is not a ballot"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_place(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
+
+
+def test_column_options_are_not_silently_ignored(tmp_path):
+    with pytest.raises(InputError, match="no columns to pick with weight"):
+        read(tmp_path, "votes.toi", BALLOTS, weight="w")
+
+
+def test_a_matrix_is_aligned_by_its_labels():
+    matrix = pd.DataFrame(WINS, index=[*"ABC"], columns=[*"ABC"]).loc[[*"CAB"], [*"BCA"]]
+    assert Tally.from_matrix(matrix).to_frame().to_numpy().tolist() == WINS
+    with pytest.raises(InputError, match="same items"):
+        Tally.from_matrix(matrix.rename(index={"A": "D"}))
+    with pytest.raises(InputError, match="row A, column B: nan"):
+        Tally.from_matrix(matrix.replace(4, np.nan))
+
+
+def test_ballots_in_memory():
+    ballots = [["A", {"B", "C"}], ["C", "A"], ["B", "C"]]
+    assert Tally.from_ballots(ballots, [4, 2, 1]).to_frame().to_numpy().tolist() == WINS
+    with pytest.raises(InputError, match="count of zero or more"):
+        Tally.from_ballots(ballots, [4, -2, 1])
