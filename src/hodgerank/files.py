@@ -10,6 +10,10 @@ from pathlib import Path
 @contextmanager
 def written_aside(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which replaces `path` only if the block succeeds."""
+    if path.exists() and not path.is_file():  # a device or a pipe must not be replaced
+        yield path
+        return
+    path = path.resolve()  # nor must a link
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".partial-{uuid.uuid4().hex}-{path.name}")
     try:

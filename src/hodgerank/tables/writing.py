@@ -41,10 +41,8 @@ def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None =
         sys.stdout.flush()
         safe.to_csv(sys.stdout.buffer, **layout)  # UTF-8 whatever the locale
         sys.stdout.buffer.flush()
-    elif path.exists() and not path.is_file():  # a device or a pipe must not be replaced
-        safe.to_csv(path, **layout)
     else:
-        with written_aside(path.resolve()) as scratch, scratch.open("wb") as file:  # a link stays a link
+        with written_aside(path) as scratch, scratch.open("wb") as file:
             # With no name or time in the gzip header, equal tables give equal bytes.
             gzip = {"method": "gzip", "compresslevel": 3, "mtime": 0, "filename": ""}
             safe.to_csv(file, compression=gzip if path.suffix.lower() == ".gz" else None, **layout)
