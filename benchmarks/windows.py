@@ -51,7 +51,7 @@ class Bench:
 
     def _write_history(self, data: str) -> Path:
         if data == TENFOLD:
-            simulate(horses=150_000, days_a_week=7, years=3.2).to_csv(self.results(data), index=False)
+            simulate(horses=168_000, runs_a_year=4.3, days_a_week=7, years=3.2).to_csv(self.results(data), index=False)
         write_history(read_results([self.results(data)]), self.scratch / f"{data}.h5", {})
         return self.scratch / f"{data}.h5"
 
