@@ -6,10 +6,10 @@ dependencies:
   - petsc4py=3.25.6
   - mpi4py=4.1.2
   - mpich=5.0.1
-  # Whatever links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
+  # What the study loads that links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
   - greenlet=3.5.6 # for Snakemake's SQLAlchemy
   - h5py=3.16.0=nompi*
-  - matplotlib-base=3.11.2
+  - matplotlib-base=3.11.2 # for the benchmarks' charts
   - numba=0.68.0
   - numpy=2.5.4
   - pandas=3.0.6
@@ -25,8 +25,9 @@ dependencies:
       - snakemake-executor-plugin-slurm-jobstep==0.6.1
       - snakemake-interface-common==1.23.0
       - snakemake-interface-executor-plugins==9.4.0
-      # Tests and checks.
+      # Tests, checks and benchmarks.
       - hypothesis==6.179.0
+      - igraph==1.0.0
       - mypy==2.5.0
       - pytest==9.1.1
       - pytest-xdist==3.9.0
