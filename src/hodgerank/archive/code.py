@@ -9,7 +9,6 @@ from packaging.requirements import Requirement
 # Not config.yaml or the Slurm profile, into which users write their own paths and accounts.
 WORKFLOW_FILES = ("Snakefile", "profiles/default/config.yaml", "envs/common.sh", "envs/reproduce")
 TEMPLATE_SUFFIXES = {".css", ".html", ".j2", ".jinja", ".js"}
-QUOTES = ('""', "''", '/"')
 IMPORT = re.compile(r"\bfrom (?:hodgerank|\.)[\w.]* import (?:\([^)]*\)|.*)|\bhodgerank(?:\.\w+)+")
 
 
@@ -37,7 +36,7 @@ def code_files(package: Path, workflow: Path) -> dict[str, Path]:
 def is_referred_to(path: Path, text: str, imported: set[str]) -> bool:
     if path.suffix != ".py":
         # A template may be named without its suffix.
-        return any(f"{before}{name}{after}" in text for before, after in QUOTES for name in (path.name, path.stem))
+        return re.search(rf"""["'/]{re.escape(path.stem)}({re.escape(path.suffix)})?["']""", text) is not None
     return (path.parent.name if path.stem == "__init__" else path.stem) in imported
 
 
