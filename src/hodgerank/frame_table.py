@@ -48,8 +48,9 @@ class FrameTable:
         elif cells.dtype.kind in "iu" and not cells.hasnans and cells.min() >= 0 and cells.max() < len(cells):
             codes, labels = cells.to_numpy(), pd.RangeIndex(int(cells.max()) + 1)  # small numbers need no hashing
         else:
-            codes, labels = cells.factorize()
-            codes = codes.astype(np.int32)
+            plain = isinstance(cells.array, pd.arrays.NumpyExtensionArray)  # spares text a pass for missing values
+            codes, distinct = pd.factorize(np.asarray(cells) if plain else cells)
+            codes, labels = codes.astype(np.int32), pd.Index(distinct, tupleize_cols=False)
         self.refuse(codes < 0, column, "is missing (to keep an item named NA, read with keep_default_na=False)")
         if labels.dtype.kind == "O" and (blank := labels == "").any():
             self.refuse(blank[codes], column, "is empty")

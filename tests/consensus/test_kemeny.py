@@ -107,6 +107,11 @@ def test_huge_majorities_do_not_drown_small_ones(unit):
         assert tuple(result.ranking) in best and result.unique == (len(best) == 1)
 
 
+def test_among_optima_the_better_record_goes_first():
+    result = kemeny(pd.DataFrame({"winner": [*"AZY"], "loser": [*"BYB"], "weight": [1, 9, 12]}))
+    assert (result.ranking, result.unique) == ([*"ZYAB"], False)
+
+
 def test_the_order_of_the_rows_does_not_choose_among_optima():
     random = np.random.default_rng(5)
     games = pd.DataFrame(random.integers(30, size=(200, 2)), columns=["winner", "loser"]).query("winner != loser")

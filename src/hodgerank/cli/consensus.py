@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from hodgerank.consensus.result import Consensus
 
 NOISY = 0.02
-SECONDS_TO_EXIT = 0.5
+SECONDS_AROUND = 1.5  # kept back from the limit for starting Python, writing and exiting
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     tally = hodgerank.read_tally(args.file, format=args.format, **pairs_options(args))
     rule = getattr(hodgerank, args.rule)
     # A short limit may be spent on starting up. A quarter of it is still left for the search.
-    seconds = max(deadline - SECONDS_TO_EXIT - time.monotonic(), args.time_limit / 4)
+    seconds = max(deadline - SECONDS_AROUND - time.monotonic(), args.time_limit / 4)
     settings: dict[str, dict[str, Any]] = {
         "kemeny": {"time_limit": seconds},
         "posterior": {"time_limit": seconds, "accuracy": args.accuracy, "seed": args.seed, "sweeps": args.sweeps},

@@ -52,7 +52,19 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     gap = sum(search.gap for search in searches.values())
     tied = any(search.tied for search in searches.values()) or not margins[order[:-1], order[1:]].all()
     settled = gap == 0 and (tied or all(search.finished for search in searches.values()))
+    if tied:
+        searched, order = order, _by_record_where_free(margins, order)
+        if gap:  # an order that is not optimal can gain from that
+            gap = max(gap - (tally.agreements(order) - tally.agreements(searched)), 0.0)
     return KemenyResult(*summary(tally, order, gap=gap), unique=not tied if settled else None)
+
+
+def _by_record_where_free(margins: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Keep every majority that `order` keeps, and otherwise go by wins less losses, so that one win tops no table."""
+    by_record = np.argsort(-margins.sum(axis=1), kind="stable")
+    place = np.argsort(order)[by_record]
+    kept = (margins > 0)[np.ix_(by_record, by_record)] & (place[:, None] < place)
+    return by_record[np.concatenate(components_in_order(kept))]
 
 
 def _take_turns(searches: list[Search], deadline: float) -> None:
