@@ -7,6 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _MODULES = {
+    "rank": "hodge.ranking",
+    "decompose": "hodge.decomposition",
+    "inconsistent_pairs": "hodge.inconsistency",
+    "inconsistent_triangles": "hodge.inconsistency",
+    "cycle_inconsistency": "hodge.inconsistency",
+    "Operators": "hodge.matrices",
+    "operators": "hodge.matrices",
+    "plot_ranking": "hodge.pictures",
+    "plot_decomposition": "hodge.pictures",
     "BordaResult": "consensus.borda",
     "borda": "consensus.borda",
     "CondorcetResult": "consensus.condorcet",
@@ -29,13 +38,22 @@ __all__ = [
     "HodgerankError",
     "InputError",
     "KemenyResult",
+    "Operators",
     "PosteriorResult",
     "TableOptions",
     "Tally",
     "borda",
     "condorcet",
+    "cycle_inconsistency",
+    "decompose",
+    "inconsistent_pairs",
+    "inconsistent_triangles",
     "kemeny",
+    "operators",
+    "plot_decomposition",
+    "plot_ranking",
     "posterior",
+    "rank",
     "read_tally",
 ]
 
@@ -47,6 +65,11 @@ if TYPE_CHECKING:
     from hodgerank.consensus.sources import read_tally
     from hodgerank.consensus.tally import Tally
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
+    from hodgerank.hodge.decomposition import decompose
+    from hodgerank.hodge.inconsistency import cycle_inconsistency, inconsistent_pairs, inconsistent_triangles
+    from hodgerank.hodge.matrices import Operators, operators
+    from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
+    from hodgerank.hodge.ranking import rank
     from hodgerank.tables.options import TableOptions
 else:
 

@@ -12,7 +12,7 @@ Index = np.uint32
 
 
 class Neighbours(NamedTuple):
-    """Vertex `i` meets `vertex[starts[i]:starts[i + 1]]`, in ascending order, by the same slice of `edge`."""
+    """Vertex `i` meets `vertex[starts[i]:starts[i + 1]]` by the same slice of `edge`."""
 
     starts: np.ndarray
     vertex: np.ndarray
@@ -57,10 +57,9 @@ class Complex:
         return tails_of(self.starts)
 
     def neighbours(self) -> Neighbours:
-        near, far = np.concatenate([self.tails, self.heads]), np.concatenate([self.heads, self.tails])
-        by_far = group_by(far, self.vertices)[1]
-        starts, order = group_by(near[by_far], self.vertices)
-        return Neighbours(starts, far[by_far[order]], by_far[order] % Index(max(len(self.heads), 1)))
+        tails = self.tails
+        starts, order = group_by(np.concatenate([tails, self.heads]), self.vertices)
+        return Neighbours(starts, np.concatenate([self.heads, tails])[order], order % Index(max(len(tails), 1)))
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:
@@ -79,6 +78,19 @@ def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
         order[starts[keys[position] + 1]] = position
         starts[keys[position] + 1] += 1
     return starts[:-1], order
+
+
+@compiled
+def unite(leaders: np.ndarray, one: Index, other: Index) -> bool:
+    """Join two sets, if they differ, by Rem's method. A set's least member is its own leader; others lead to it."""
+    while leaders[one] != leaders[other]:
+        if leaders[one] < leaders[other]:
+            one, other = other, one
+        above, leaders[one] = leaders[one], leaders[other]
+        if above == one:
+            return True
+        one = above
+    return False
 
 
 @compiled

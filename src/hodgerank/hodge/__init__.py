@@ -1,0 +1,1 @@
+"""HodgeRank for any pairwise results, over pandas objects."""

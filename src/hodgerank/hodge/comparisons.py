@@ -1,0 +1,73 @@
+"""From a user's pairs to a complex, with weights and flows that the solver can be trusted with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.errors import InputError
+from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
+from hodgerank.topology.complex import Complex
+
+MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
+MARGINS = 1e-30, 1e30  # the range of the largest
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """A row a comparison, in which `a` beat `b` by `margin`, with `weight` in multiples of `unit`."""
+
+    items: pd.Index
+    a: np.ndarray
+    b: np.ndarray
+    margin: np.ndarray
+    weight: np.ndarray
+    unit: float
+    given_weight: np.ndarray
+    """Before decay and scaling."""
+
+    @cached_property
+    def complex(self) -> Complex:
+        return Complex.from_comparisons(len(self.items), self.b, self.a, self.margin, self.weight)
+
+    @cached_property
+    def tolerance(self) -> float:
+        """How far a score may be from the exact one: 1e-8 of the largest margin, and under 2e-5 while doubles allow."""
+        largest = _largest(self.margin) or 1.0
+        return max(min(1e-8 * largest, 2e-5), 1e-12 * largest)
+
+
+def read_comparisons(source: PairsSource, decay_days: float | None, options: PairsOptions) -> Comparisons:
+    if decay_days is None and "date" in options:
+        raise InputError("dates count only with a decay: give decay_days too")
+    if decay_days is not None and not decay_days > 0:
+        raise InputError(f"decay_days must be above zero, not {decay_days}")
+    pairs = read_pairs(source, with_dates=decay_days is not None, **options)
+    if (largest := _largest(pairs.margin)) and not MARGINS[0] <= largest <= MARGINS[1]:
+        raise InputError(f"the largest margin is {largest:g}: change the unit so that it is between 1e-30 and 1e30")
+
+    weight, remedy = pairs.weight, "leave out the lightest rows"
+    if decay_days is not None:
+        if pairs.date is None:
+            raise InputError("a decay needs dates, but there is no column named date")
+        weight = weight * np.exp((pairs.date - pairs.date.max()) / np.timedelta64(1, "D") / decay_days)
+        remedy = "leave out the oldest rows, or raise decay_days"
+    lightest, heaviest = float(weight.min()), float(weight.max())
+    if lightest < 1e-300 or heaviest > 1e300 or heaviest / lightest > 10.0**MOST_ORDERS:
+        raise InputError(
+            f"the weights run from {lightest:.3g} to {heaviest:.3g}, but must lie within 1e±300 and within "
+            f"{MOST_ORDERS} orders of magnitude of each other: {remedy}"
+        )
+    unit = 2.0 ** round((np.log2(lightest) + np.log2(heaviest)) / 2)  # a power of two rounds nothing
+    scaled = weight if unit == 1 else weight / unit
+    return Comparisons(pairs.items, pairs.a, pairs.b, pairs.margin, scaled, unit, pairs.weight)
+
+
+def check_count(name: str, value: int, least: int) -> None:
+    if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
+        raise InputError(f"{name} must be a whole number, at least {least}, not {value}")
+
+
+def _largest(values: np.ndarray) -> float:
+    return float(max(values.max(), -values.min()))

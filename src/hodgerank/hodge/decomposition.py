@@ -1,0 +1,84 @@
+"""The Hodge decomposition of pairwise results, edge by edge."""
+
+from typing import Literal, Unpack
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
+from hodgerank.pairs import PairsOptions, PairsSource
+from hodgerank.solvers.scipy import ScipySolver
+from hodgerank.topology.cycles import cycle_totals, walk_measure
+from hodgerank.topology.harmonic import harmonic_part, norm_ratio, residual_flow
+from hodgerank.topology.triangles import circulations
+
+
+def decompose(
+    source: PairsSource,
+    *,
+    decay_days: float | None = None,
+    cycles: int | Literal["all"] | None = None,
+    walks: bool = False,
+    **options: Unpack[PairsOptions],
+) -> pd.DataFrame:
+    """Split each pair's `flow` into `gradient + curl + harmonic`. A row a pair, in order of `a` and `b`.
+
+    A flow runs uphill: it is **how much better `b` is than `a`**, and `winner` names the one that came out ahead. The
+    gradient is what the scores explain, the curl goes round triangles, and the harmonic part only round longer cycles.
+    `attrs` holds `cyclicity`, `harmonic_share`, the number of `triangles` and the `accuracy` of the scores.
+
+    Args:
+        decay_days: As for `rank`.
+        cycles: Add `cycle_measure`, over the simple cycles of up to this many edges, or over all.
+        walks: Add `walk_measure`, which suits only small, sparse graphs.
+
+    >>> votes = pd.DataFrame({"winner": ["rock", "paper", "scissors"], "loser": ["scissors", "rock", "paper"]})
+    >>> edges = decompose(votes)
+    >>> edges[["a", "b", "flow", "gradient", "curl", "harmonic", "winner"]]
+           a         b  flow  gradient  curl  harmonic    winner
+    0  paper      rock  -1.0       0.0  -1.0       0.0     paper
+    1  paper  scissors   1.0       0.0   1.0       0.0  scissors
+    2   rock  scissors  -1.0       0.0  -1.0       0.0      rock
+    >>> edges.attrs["cyclicity"], edges.attrs["harmonic_share"]
+    (1.0, 0.0)
+    """
+    if cycles is not None and cycles != "all":
+        check_count("cycles", cycles, 3)
+    data = read_comparisons(source, decay_days, options)
+    whole, measures = data.complex, {}
+    if cycles:
+        measures["cycle_measure"] = np.abs(cycle_totals(whole, whole.vertices if cycles == "all" else cycles))
+    if walks:
+        measures["walk_measure"] = walk_measure(whole)
+    residual = residual_flow(whole, data.tolerance)
+    harmonic = harmonic_part(whole, residual)
+    circulation, triangles = circulations(whole.starts, whole.heads, whole.flow, ScipySolver())
+    table = edge_table(
+        data,
+        residual,
+        curl=residual - harmonic,
+        harmonic=harmonic,
+        residual=residual,
+        circulation=circulation,
+        triangle_measure=np.abs(circulation) / (whole.weight * data.unit),
+        **measures,
+    )
+    table.attrs |= {
+        "cyclicity": norm_ratio(whole.weight, residual, whole.flow),
+        "harmonic_share": norm_ratio(whole.weight, harmonic, residual),
+        "triangles": triangles,
+    }
+    return table.take(np.lexsort((whole.heads, whole.tails))).reset_index(drop=True)
+
+
+def edge_table(data: Comparisons, residual: np.ndarray, /, **columns: np.ndarray) -> pd.DataFrame:
+    """A row an edge in the complex's order, with `columns` between `gradient` and `winner`."""
+    whole = data.complex
+    flows = {"weight": whole.weight * data.unit, "flow": whole.flow, "gradient": whole.flow - residual}
+    winner = np.where(whole.flow > 0, whole.heads, whole.tails).astype(np.intp)
+    winner[np.abs(whole.flow) < data.tolerance / 1e4] = -1  # a draw, but for rounding
+    names = pd.Categorical.from_codes(winner, data.items)
+    ends = {"a": data.items[whole.tails], "b": data.items[whole.heads]}
+    table = pd.DataFrame(ends | flows | columns | {"winner": names})
+    table.attrs = {"accuracy": data.tolerance}
+    return table
