@@ -38,6 +38,13 @@ def as_period(value: Any) -> tuple[date, date]:
     return first, last
 
 
+def as_day(value: object) -> date:
+    try:
+        return date.fromisoformat(str(value))
+    except ValueError:
+        raise ValueError("should be dates of the calendar, such as [2023-01-01, 2023-06-04]") from None
+
+
 UserPath = Annotated[Path, BeforeValidator(as_path)]
 Period = Annotated[tuple[date, date], BeforeValidator(as_period)]
 
@@ -55,6 +62,11 @@ class StudyOptions(Settings):
     holdout: Period | None = Field(
         None,
         description="The first and last day on which they are scored and bet, after `train`. Unset: the last year.",
+    )
+    harmonic_days: tuple[Annotated[date, BeforeValidator(as_day)], ...] | None = Field(
+        None,
+        description="Race days of `train` or `holdout` whose `harmonic_share` is added to `windows.csv`. "
+        "Each takes seconds to minutes. Unset: none.",
     )
 
 
@@ -87,14 +99,14 @@ class Config(JobOptions, MarketParameters, RatingParameters, TableOptions, Study
             raise ValueError("should not be yes or no")
         return value
 
-    @field_validator("results", "ratings", mode="before")
+    @field_validator("results", "harmonic_days", "ratings", mode="before")
     @classmethod
     def accept_one_for_a_list(cls, value: object) -> object:
         if value == []:
             raise ValueError("is an empty list")
         return value if value is None or isinstance(value, list | tuple) else [value]
 
-    @field_validator("results", "ratings")
+    @field_validator("results", "harmonic_days", "ratings")
     @classmethod
     def refuse_repeats(cls, values: tuple | None) -> tuple | None:
         for value in values or ():

@@ -7,8 +7,10 @@ import pandas as pd
 import pytest
 from studies import tiny_results
 
+from hodgerank import decompose
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
+from hodgerank.racing.harmonic import window_complex
 from hodgerank.study import planning
 from hodgerank.study.batch_files import read_batch
 from hodgerank.study.rate import rate_batch
@@ -214,3 +216,25 @@ def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
 def test_what_cannot_work_is_refused(runs, change, message):
     with pytest.raises(InputError, match=message):
         planned(**change)
+
+
+def test_harmonic_shares_redo_only_their_days(runs):
+    small = {"window_days": 20, "train": ["2020-01-01", "2020-06-28"]}
+    plan = rate(**small)
+    gathered(plan)
+    assert "harmonic_share" not in pd.read_csv(plan.original("windows.csv"))
+    empty, day = chosen = [all_days(plan)[0], all_days(plan)[30]]
+    assert days_to_rate(planned(**small, harmonic_days=chosen).plan) == chosen
+
+    plan = rate(**small, harmonic_days=chosen)
+    gathered(plan)
+    shares = pd.read_csv(plan.original("windows.csv"), index_col="date")["harmonic_share"]
+    whole = window_complex(plan.history, day, plan.parameters)
+    edges = decompose(pd.DataFrame({"a": whole.heads, "b": whole.tails, "margin": whole.flow, "weight": whole.weight}))
+    assert edges.attrs["cyclicity"] == pytest.approx(
+        pd.read_csv(plan.original("windows.csv"))["cyclicity"][30], abs=1e-5
+    )
+    assert shares.dropna().to_dict() == {str(day): pytest.approx(edges.attrs["harmonic_share"], abs=1e-5)}
+    assert shares[str(day)] > 0
+    with pytest.raises(InputError, match=f"no race day of the study: the nearest is {empty}"):
+        planned(**small, harmonic_days="1999-01-01")

@@ -16,6 +16,7 @@ WINDOW_SECONDS = 0.002
 PAIR_SECONDS = 55e-9
 RANK_MB = 700  # a rank, and the two Snakemake processes that a Slurm job runs around it
 PAIR_BYTES = 150
+HARMONIC_SECONDS, HARMONIC_BYTES = 60e-6, 600  # a pair, where the split takes its slow way
 
 LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
 FEWEST_JOBS = 4  # even a short study uses a few free cores ...
@@ -23,13 +24,13 @@ FEWEST_DAYS = 32  # ... unless a job would have next to nothing to do
 
 
 def window_seconds(day: "RaceDay") -> float:
-    return WINDOW_SECONDS + PAIR_SECONDS * day.pairs
+    return WINDOW_SECONDS + (PAIR_SECONDS + HARMONIC_SECONDS * day.harmonic) * day.pairs
 
 
 def batch_of(days: Sequence["RaceDay"]) -> Batch:
     return Batch(
         days={day.day: day.fingerprint for day in days},
-        largest_window=max(day.pairs for day in days),
+        largest_window=max(day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days),
         seconds=sum(map(window_seconds, days)),
     )
 

@@ -14,6 +14,8 @@ from hodgerank.study.plan import Plan
 def gather_ratings(plan: Plan) -> None:
     batches = [planned_part(plan, name) for name in plan.batches]
     windows = joined([batch.windows for batch in batches]).drop(columns=["fingerprint", "complex"]).sort_values("date")
+    if not plan.harmonic_days:
+        windows = windows.drop(columns="harmonic_share")
     runners = joined([batch.runners for batch in batches]).drop_duplicates(["date", "horse"])
 
     runs = read_runs(plan.history)[["date", "race_id", "horse"]]

@@ -74,7 +74,7 @@ class Batch(Settings):
     """The days that one job rates, each with the fingerprint of all that its ratings depend on."""
 
     days: dict[date, str]
-    largest_window: int  # in pairs
+    largest_window: int  # in pairs, or in as many as would take its memory
     seconds: float  # estimated
 
 
@@ -86,6 +86,7 @@ class Plan(Layout):
     solver: Literal["auto", "petsc", "scipy"]
     ranks: int
     keep_complexes: bool
+    harmonic_days: tuple[date, ...]
     batches: dict[str, Batch]  # by name, whether rated already or not
     stages: dict[str, str]  # the fingerprint of all that each stage depends on
 

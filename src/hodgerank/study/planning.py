@@ -15,7 +15,7 @@ from hodgerank.racing.results import ReadOptions, result_files
 from hodgerank.solvers import petsc_installed
 from hodgerank.study.periods import study_periods
 from hodgerank.study.plan import Layout, Plan, fingerprint, shown_settings
-from hodgerank.study.race_days import race_days
+from hodgerank.study.race_days import race_days, with_harmonic_shares
 from hodgerank.study.rating_jobs import kept_batches, new_batches
 from hodgerank.study.source import Source, load_source
 from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
@@ -50,6 +50,7 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
 
     parameters = config.group(RatingParameters)
     days = race_days(source.results.runs, [train, holdout], parameters, product)
+    days = with_harmonic_shares(days, config.harmonic_days or ())
     kept = kept_batches(layout, days, config.keep_complexes)
     rated = {day for batch in kept.values() for day in batch.days}
     new = new_batches(layout, [day for day in days if day.day not in rated], config.windows_per_job, slots)
@@ -62,6 +63,7 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
         solver=config.solver,
         ranks=config.ranks,
         keep_complexes=config.keep_complexes,
+        harmonic_days=config.harmonic_days or (),
         batches=dict(sorted((kept | new).items())),
         stages=stage_keys(config, fingerprint(source.parameters, days)),
     )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.errors import InputError
 from hodgerank.racing.parameters import RatingParameters
 from hodgerank.racing.performance import performances
 from hodgerank.study.plan import Period, fingerprint
@@ -17,6 +18,7 @@ class RaceDay(NamedTuple):
     day: date
     fingerprint: str
     pairs: int  # meetings of two horses in its window, which bounds the edges
+    harmonic: bool = False  # whether its harmonic share is wanted
 
 
 def parameters_in_use(parameters: RatingParameters) -> dict[str, object]:
@@ -56,6 +58,17 @@ def race_days(
         RaceDay(day, fingerprint(basis, day, cards[today], "".join(results[start:today])), sum(pairs[start:today]))
         for today, (day, start) in enumerate(zip(calendar.tolist(), oldest, strict=True))
         if any(first <= day <= last for first, last in periods)
+    ]
+
+
+def with_harmonic_shares(days: list[RaceDay], chosen: Sequence[date]) -> list[RaceDay]:
+    """Give the chosen days fingerprints of their own, so that only they are rated again."""
+    for stray in set(chosen) - {day.day for day in days}:
+        nearest = min((day.day for day in days), key=lambda day: abs(day - stray))
+        raise InputError(f"`harmonic_days` lists {stray}, which is no race day of the study: the nearest is {nearest}")
+    return [
+        day._replace(fingerprint=fingerprint(day.fingerprint, "harmonic"), harmonic=True) if day.day in chosen else day
+        for day in days
     ]
 
 

@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 
@@ -49,6 +50,7 @@ def rate_batch(plan: Plan, name: str) -> None:
         windows = {
             "date": [str(day.day) for day in rated],
             **{column: [day.summary[column] for day in rated] for column in rated[0].summary},
+            "harmonic_share": [share_if_chosen(plan, day.day) for day in rated],
             "node": [node] * len(rated),
             "ranks": [solver.size] * len(rated),
             "fingerprint": [plan.batches[name].days[day.day] for day in rated],
@@ -57,6 +59,14 @@ def rate_batch(plan: Plan, name: str) -> None:
         runners = runner_columns(plan, rated)
         check_history(plan)  # a job can outlive a killed Snakemake, and the next run may store other results
         write_batch(plan.batch_file(name), plan.parameters, windows, runners)
+
+
+def share_if_chosen(plan: Plan, day: date) -> float:
+    if day not in plan.harmonic_days:
+        return np.nan
+    from hodgerank.racing.harmonic import harmonic_share  # SciPy is slow to import
+
+    return harmonic_share(plan.history, day, plan.parameters)
 
 
 def runner_columns(plan: Plan, rated: Sequence[RatedDay]) -> dict[str, np.ndarray]:
