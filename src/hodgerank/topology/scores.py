@@ -42,8 +42,11 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
         if refinement.accepts(forces):
             break
         solution, taken = solver.solve(refinement, forces, MAX_ITERATIONS)
-        scores += laplacian.change_of_scores(solution)
+        change = laplacian.change_of_scores(solution)
+        scores += change
         iterations += taken
+        if np.abs(change).max() <= max(tolerance, 1e-15 * np.abs(scores).max()):
+            break  # what force remains comes from rounding the scores
     else:
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
