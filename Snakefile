@@ -39,6 +39,9 @@ include: "workflow/rules/archive.smk"
 
 onstart:
     study.begin(on_cluster=workflow.non_local_exec)
+    # Cluster jobs read the plan, not the config, which Snakemake would pass through their shells badly quoted.
+    workflow.config_settings.config_args = None
+    workflow.config_settings.configfiles = []
 
 
 onsuccess:

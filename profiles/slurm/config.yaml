@@ -5,7 +5,8 @@ set-resources:
   rate_windows:
     # slurm_account: my_project
     # slurm_partition: batch
-    launcher: "'srun --mpi=pmi2 --kill-on-bad-exit'" # `srun --mpi=list` shows what the site offers
+    # For the environment's MPICH, which on its default UCX network often hangs or fails at start-up under pmi2.
+    launcher: "'env MPIR_CVAR_CH4_NETMOD=ofi srun --mpi=pmi2 --kill-on-bad-exit'"
 
 executor: slurm
 retries: 2 # each with twice the memory and time

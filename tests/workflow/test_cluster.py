@@ -82,7 +82,7 @@ def test_twenty_full_size_windows_run_the_iridis_way(cluster, shared, petsc, tmp
     settings = yaml.safe_load((ROOT / "examples/iridis.yaml").read_text())
     settings |= {"results": str(results), "train": [days[0], days[14]], "holdout": [days[15], days[19]]}
     study = Study(tmp_path, settings, cluster.environment, ON_SLURM)
-    with study.running() as process:
+    with study.running("--retries", "0") as process:  # a launch that only mostly works must not pass
         baseline = [sys.executable, shared / "reference/baseline.py", results, days[0], days[-1], "baseline.csv"]
         subprocess.run(baseline, cwd=tmp_path, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, check=True)
         study.wait(process)
@@ -93,7 +93,9 @@ def test_twenty_full_size_windows_run_the_iridis_way(cluster, shared, petsc, tmp
     assert [job["NodeList"] for job in jobs_of(study, cluster)] == ["n[1-2]"] * 20
     for window in study.table("windows").itertuples():
         assert (window.ranks, window.node) == (2, "n1")
-        assert "rank 1 of 2 on n2" in next(study.layout.logs.glob(f"rate-{window.date}*")).read_text()
+        log = next(study.layout.logs.glob(f"rate-{window.date}*")).read_text()
+        assert "rank 1 of 2 on n2" in log
+        assert "error" not in log
         with h5py.File(study.layout.complex_file(window.date)) as file:
             assert len(file["edges"]) == window.edges > 700_000
 
@@ -120,9 +122,11 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_time(tiny, cluster, und
 
 
 def test_jobs_outlive_a_killed_snakemake_and_their_work_is_kept(tiny, cluster, undisturbed):
-    with tiny.running():
+    with tiny.running("--config", f"results={tiny.settings['results']}"):
         wait_until(lambda: len(jobs_of(tiny, cluster)) == 2, "both jobs to be submitted")
-        (tiny.folder / tiny.settings["results"]).rename(tiny.folder / "moved")  # jobs need only the plan and history
+    # The jobs need neither the config nor the results.
+    next(tiny.folder.glob("*.yaml")).unlink()
+    (tiny.folder / tiny.settings["results"]).rename(tiny.folder / "moved")
     wait_until(lambda: all(job["State"] == "COMPLETED" for job in jobs_of(tiny, cluster)), "the jobs to end")
     (tiny.folder / "moved").rename(tiny.folder / tiny.settings["results"])
     tiny.run()

@@ -12,7 +12,7 @@ from hodgerank.errors import InputError
 from hodgerank.racing.history import read_horses, read_span
 from hodgerank.racing.windows import RatedDay, rate_days
 from hodgerank.solvers import open_solver
-from hodgerank.study.batch_files import file_stamp, write_batch
+from hodgerank.study.batch_files import Columns, file_stamp, write_batch
 from hodgerank.study.plan import Plan
 from hodgerank.study.stored_history import check_history
 
@@ -47,7 +47,7 @@ def rate_batch(plan: Plan, name: str) -> None:
             raise
         if solver.rank != 0:
             return
-        windows = {
+        windows: Columns = {
             "date": [str(day.day) for day in rated],
             **{column: [day.summary[column] for day in rated] for column in rated[0].summary},
             "harmonic_share": [share_if_chosen(plan, day.day) for day in rated],
