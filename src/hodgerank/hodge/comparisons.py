@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
-from hodgerank.topology.complex import Complex
+from hodgerank.topology.complex import Complex, Index
 
 MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
 MARGINS = 1e-30, 1e30  # the range of the largest
@@ -29,7 +29,9 @@ class Comparisons:
 
     @cached_property
     def complex(self) -> Complex:
-        return Complex.from_comparisons(len(self.items), self.b, self.a, self.margin, self.weight)
+        return Complex.from_comparisons(
+            len(self.items), self.b.view(Index), self.a.view(Index), self.margin, self.weight
+        )
 
     @cached_property
     def tolerance(self) -> float:

@@ -9,6 +9,8 @@ from hodgerank.compiled import compiled
 
 # Unsigned, so that compiled loops need not test for negative indices.
 Index = np.uint32
+PILES = 256  # comparisons are sorted in two steps, so that each stays in the cache
+_Rows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # tails, heads, weights and flows
 
 
 class Neighbours(NamedTuple):
@@ -46,7 +48,10 @@ class Complex:
         """
         ends = (np.ascontiguousarray(end, Index) for end in (a, b))
         values = (np.ascontiguousarray(value, float) for value in (flow, weight))
-        return cls(*_merge(vertices, *ends, *values))
+        rows = np.empty(len(a), Index), np.empty(len(a), Index), np.empty(len(a)), np.empty(len(a))
+        starts, shift = np.empty(vertices + 1, Index), (int(vertices) // PILES).bit_length()
+        _merge(_deal(*ends, *values, shift, rows), shift, rows, starts)
+        return cls(starts, *(column[: starts[-1]] for column in rows[1:]))
 
     @property
     def vertices(self) -> int:
@@ -94,24 +99,46 @@ def unite(leaders: np.ndarray, one: Index, other: Index) -> bool:
 
 
 @compiled
-def _merge(
-    vertices: int, a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    starts, order = group_by(np.minimum(a, b), vertices)
-    heads, weights, flows = np.empty(len(a), Index), np.empty(len(a)), np.empty(len(a))
+def _deal(a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray, shift: int, rows: _Rows) -> np.ndarray:
+    """Orient the comparisons that have weight, and deal them by `tail >> shift` into piles. Gives the piles' starts."""
+    starts = np.zeros(PILES + 2, np.uint64)
+    for each in range(len(a)):
+        starts[(min(a[each], b[each]) >> Index(shift)) + Index(2)] += np.uint64(weight[each] > 0)
+    for pile in range(PILES):
+        starts[pile + 2] += starts[pile + 1]
+    tails, heads, weights, flows = rows
+    for each in range(len(a)):
+        if weight[each] > 0:
+            tail, head = min(a[each], b[each]), max(a[each], b[each])
+            pile = (tail >> Index(shift)) + Index(1)
+            at = starts[pile]
+            tails[at], heads[at], weights[at] = tail, head, weight[each]
+            flows[at], starts[pile] = flow[each] * (2 * (a[each] < b[each]) - 1), at + np.uint64(1)
+    return starts[:-1].astype(np.int64)
+
+
+@compiled
+def _merge(piles: np.ndarray, shift: int, rows: _Rows, starts: np.ndarray) -> None:
+    """Sort each pile by tail, and merge its repeated pairs towards the front of `rows`."""
+    tails, heads, weights, flows = rows
+    vertices, edges = len(starts) - 1, 0
     edge_to = np.full(vertices, -1, np.int32)
-    edges = 0
-    for tail in range(vertices):
-        comparisons = order[starts[tail] : starts[tail + 1]]
-        starts[tail] = edges
-        for each in comparisons:
-            if weight[each] > 0:
-                head, oriented = (b[each], flow[each]) if a[each] == tail else (a[each], -flow[each])
-                if edge_to[head] < starts[tail]:
-                    edge_to[head], heads[edges], weights[edges], flows[edges] = edges, head, 0.0, 0.0
-                    edges += 1
+    for pile in range((vertices >> shift) + 1):
+        own, first = slice(piles[pile], piles[pile + 1]), pile << shift
+        own_heads, own_weights, own_flows = heads[own].copy(), weights[own].copy(), flows[own].copy()
+        own_tails = tails[own]
+        for each in range(len(own_tails)):
+            own_tails[each] -= first
+        within, order = group_by(own_tails, 1 << shift)
+        for tail in range(first, min(first + (1 << shift), vertices)):
+            starts[tail] = edges
+            for at in range(within[tail - first], within[tail - first + 1]):
+                head, weight, flow = own_heads[order[at]], own_weights[order[at]], own_flows[order[at]]
                 edge = edge_to[head]
-                weights[edge] += weight[each]
-                flows[edge] += (oriented - flows[edge]) * (weight[each] / weights[edge])
+                if edge < starts[tail]:
+                    edge_to[head], heads[edges], weights[edges], flows[edges] = edges, head, weight, flow + 0.0
+                    edges += 1
+                else:
+                    weights[edge] += weight
+                    flows[edge] += (flow - flows[edge]) * (weight / weights[edge])
     starts[vertices] = edges
-    return starts, heads[:edges], weights[:edges], flows[:edges]

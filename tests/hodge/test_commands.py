@@ -1,0 +1,87 @@
+import io
+
+import pandas as pd
+import pytest
+from hodge_cases import EXAMPLE_8, random_games
+
+import hodgerank
+from hodgerank.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command on a file with the given text. Gives the status, the output and the errors."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, text, *options):
+        (tmp_path / "pairs.csv").write_text(text)
+        return main([command, "pairs.csv", *options]), *capsys.readouterr()
+
+    return run
+
+
+def test_names_stay_text_and_scores_show_no_noise(run):
+    status, out, _ = run("rank", "winner,loser\nNA,007\n007,7\n=1+1,x\n")
+    assert status == 0
+    assert out == "item,score,rank,component\nNA,1,1,0\n007,0,2,0\n7,-1,3,0\n'=1+1,0.5,1,1\nx,-0.5,2,1\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "function", "keywords"),
+    [
+        ("rank --reweight global --floor 0.2 --passes 2", "rank", {"reweight": "global", "floor": 0.2, "passes": 2}),
+        ("rank --bootstrap 40 --seed 3 --level 0.5", "rank", {"bootstrap": 40, "seed": 3, "level": 0.5}),
+        ("decompose --cycles all --walks", "decompose", {"cycles": "all", "walks": True}),
+        ("decompose --worst-pairs 2", "inconsistent_pairs", {"top": 2}),
+        ("decompose --worst-triangles 2", "inconsistent_triangles", {"top": 2}),
+    ],
+)
+def test_a_command_gives_its_functions_table(run, options, function, keywords):
+    games = random_games(0, 6, 30).assign(date=pd.date_range("2020-01-01", periods=30))
+    command, *options = options.split()
+    out = run(command, games.to_csv(index=False), *options, "--decay-days", "20")[1]
+    expected = getattr(hodgerank, function)(games, decay_days=20, **keywords)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)).astype(float), expected.astype(float), atol=1e-6)
+
+
+@pytest.mark.parametrize("command", ["rank", "decompose"])
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("winner,loser\nA,B\nC,C\n", [], "itself"),
+        ("winner,loser,weight\nA,B,-1\n", [], "negative"),
+        ("winner,loser,weight\nA,B,inf\n", [], "weight"),
+        ("winner,loser,weight\nA,B,nan\n", [], "weight"),
+        ("", [], "empty"),
+        ("winner,loser\nA,B\n", ["-o", "pairs.csv"], "is an input"),
+        ("winner,loser\nA,B\n", ["--plot", "picture.doc"], ".png"),
+    ],
+)
+def test_bad_input_gets_one_line(run, command, text, options, message):
+    status, out, error = run(command, text, *options)
+    assert (status, out, error.count("\n")) == (1, "", 1)
+    assert message in error
+
+
+def test_an_option_that_would_do_nothing_is_refused(run):
+    assert "--floor needs --reweight" in run("rank", "winner,loser\nA,B\n", "--floor", "2")[2]
+
+
+@pytest.mark.parametrize("command", ["rank", "decompose"])
+def test_pictures_show_names_as_text(run, tmp_path, command):
+    text = "winner,loser\n$\\bad{$,<b>\n<b>,C\nC,$\\bad{$\n"
+    assert run(command, text, "--plot", "picture.svg")[0] == 0
+    picture = (tmp_path / "picture.svg").read_text()
+    assert "$\\bad{$" in picture and "<b>" not in picture
+
+
+def test_pictures_hold_the_tables_values():
+    table = hodgerank.rank(EXAMPLE_8, bootstrap=40)
+    (axes,) = hodgerank.plot_ranking(table, top=3).axes
+    assert axes.lines[0].get_xdata().tolist() == table["score"].head(3).tolist()
+    flow, _, curl, _ = hodgerank.plot_decomposition(hodgerank.decompose(EXAMPLE_8.head(5))).axes
+    assert [text.get_text() for text in curl.texts].count("0.333") == 3
+    top = flow.texts[0]
+    assert top.get_text() == "0" and flow.texts[5].xy == (0, 1)  # the first arrow points to its winner, at the top
+    with pytest.raises(hodgerank.InputError, match="up to 30 items"):
+        hodgerank.plot_decomposition(hodgerank.decompose(random_games(0, 31, 40)))
