@@ -189,3 +189,8 @@ def test_the_worst_pairs_and_a_named_cycle():
         hodgerank.cycle_inconsistency(EXAMPLE_8, [0, 2, 3])
     with pytest.raises(InputError, match="no item 9"):
         hodgerank.cycle_inconsistency(EXAMPLE_8, [0, 9, 3])
+
+
+def test_a_long_ring_is_all_harmonic():
+    edges = decompose(pd.DataFrame({"winner": range(2000), "loser": np.roll(range(2000), 1)}))
+    assert_allclose(edges["harmonic"], edges["flow"], atol=1e-6)

@@ -1,6 +1,7 @@
 """Pictures of a ranking and of a decomposition. They use no pyplot, so they need no screen and change no state."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from hodgerank.files import written_aside
 from hodgerank.hodge.comparisons import check_count
 
 MOST_RANKED, MOST_DRAWN, MOST_NUMBERED = 500, 30, 21
-AS_TEXT = {"parse_math": False, "usetex": False}
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 BLUE = "#0072b2"
 PARTS = {"flow": "#333333", "gradient": BLUE, "curl": "#d55e00", "harmonic": "#009e73"}
 
@@ -97,7 +98,8 @@ def _draw_edge(
         axes.annotate("", tuple(better), tuple(worse), arrowprops=style | {"mutation_scale": 13})
         if numbered:
             box = {"color": "white", "pad": 1}
-            axes.text(*(0.56 * start + 0.44 * end), f"{abs(value):.3g}", ha="center", va="center", bbox=box, zorder=4)
+            x, y = 0.56 * start + 0.44 * end
+            axes.text(x, y, f"{abs(value):.3g}", ha="center", va="center", bbox=box, zorder=4)
 
 
 def _short(item: object, most: int) -> str:

@@ -16,7 +16,7 @@ WINDOW_SECONDS = 0.002
 PAIR_SECONDS = 55e-9
 RANK_MB = 800  # a rank that compiles, and the two Snakemake processes that a Slurm job runs around it
 PAIR_BYTES = 300
-HARMONIC_SECONDS, HARMONIC_BYTES = 60e-6, 600  # a pair, where the split takes its slow way
+HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
 
 LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
 FEWEST_JOBS = 4  # even a short study uses a few free cores ...

@@ -44,7 +44,7 @@ def _spread(
     leaders = np.arange(len(starts)).astype(Index)
     state, is_zero = np.zeros(len(heads), np.int8), np.ones(len(heads), np.bool_)
     queue, read, written = np.empty(len(heads), np.int64), 0, 0
-    edge_to, marked, shared = np.full(len(starts), -1, np.int32), -1, np.empty(len(starts), np.uint32)
+    edge_to, marked, shared = np.full(len(starts), -1, np.int32), np.int64(-1), np.empty(len(starts), np.uint32)
     for free in order:
         if state[free] == UNKNOWN:
             in_forest[free] = unite(leaders, tails[free], heads[free])
@@ -87,7 +87,7 @@ def _spread(
 
 
 @compiled
-def _mark(near: Neighbours, edge_to: np.ndarray, old: int, new: int) -> None:
+def _mark(near: Neighbours, edge_to: np.ndarray, old: np.int64, new: np.int64) -> None:
     """Turn `edge_to` from the edges of one vertex, or of none, to those of another."""
     if old >= 0:
         for at in range(near.starts[old], near.starts[old + 1]):

@@ -46,11 +46,11 @@ class Complex:
         >>> merged.weight, merged.flow
         (array([4.]), array([0.25]))
         """
-        ends = (np.ascontiguousarray(end, Index) for end in (a, b))
-        values = (np.ascontiguousarray(value, float) for value in (flow, weight))
+        a, b = (np.ascontiguousarray(end, Index) for end in (a, b))
+        flow, weight = (np.ascontiguousarray(value, float) for value in (flow, weight))
         rows = np.empty(len(a), Index), np.empty(len(a), Index), np.empty(len(a)), np.empty(len(a))
         starts, shift = np.empty(vertices + 1, Index), (int(vertices) // PILES).bit_length()
-        _merge(_deal(*ends, *values, shift, rows), shift, rows, starts)
+        _merge(_deal(a, b, flow, weight, shift, rows), shift, rows, starts)
         return cls(starts, *(column[: starts[-1]] for column in rows[1:]))
 
     @property

@@ -13,6 +13,7 @@ from hodgerank.compiled import compiled
 
 MOST_FACTOR = 2**15  # so that no sum of products overflows
 READS_A_TERM = 30
+Integer = int | np.int64
 TERMS, LISTED, WORK, FAILED = range(4)
 
 
@@ -60,7 +61,7 @@ def add_generator(forms: Forms, edge: int) -> None:
 
 
 @compiled
-def impose(forms: Forms, edges: tuple[int, int, int], signs: tuple[int, int, int], new: int) -> None:
+def impose(forms: Forms, edges: tuple[Integer, ...], signs: tuple[int, ...], new: int) -> None:
     """Make the signed sum of three forms zero: through that of `edges[new]`, or if `new` is -1 by elimination."""
     for edge in edges:
         if _is_stale(forms, edge):
@@ -83,7 +84,7 @@ def impose(forms: Forms, edges: tuple[int, int, int], signs: tuple[int, int, int
 
 
 @compiled
-def _add(forms: Forms, edge: int, times: int) -> None:
+def _add(forms: Forms, edge: Integer, times: Integer) -> None:
     for term in range(forms.span[edge, 0], forms.span[edge, 1]):
         each = forms.generator[term]
         forms.total[each] += times * forms.factor[term]
@@ -95,7 +96,7 @@ def _add(forms: Forms, edge: int, times: int) -> None:
 
 
 @compiled
-def _store(forms: Forms, edge: int, divisor: int) -> None:
+def _store(forms: Forms, edge: Integer, divisor: int) -> None:
     """Move the sum in progress, divided, to the form of `edge`."""
     first = last = forms.counts[TERMS]
     for each in forms.listed[: forms.counts[LISTED]]:
@@ -109,7 +110,7 @@ def _store(forms: Forms, edge: int, divisor: int) -> None:
 
 
 @compiled
-def _is_stale(forms: Forms, edge: int) -> bool:
+def _is_stale(forms: Forms, edge: Integer) -> bool:
     stale = False
     for term in range(forms.span[edge, 0], forms.span[edge, 1]):
         stale |= forms.birth[forms.generator[term]] == 0
@@ -117,7 +118,7 @@ def _is_stale(forms: Forms, edge: int) -> bool:
 
 
 @compiled
-def _refresh(forms: Forms, edge: int) -> None:
+def _refresh(forms: Forms, edge: Integer) -> None:
     """Substitute for the eliminated generators, depth first, since their own forms may be stale."""
     stack, depth = forms.stack, 0
     stack[0, 0], stack[0, 1] = edge, forms.span[edge, 0]

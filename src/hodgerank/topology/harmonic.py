@@ -127,7 +127,7 @@ def _by_triangles(whole: Complex) -> np.ndarray:
     triangles, weight = list_triangles(whole), whole.weight
     log.info("The holes have no sparse basis, so the split works on all %s triangles: slower.", f"{len(triangles):,}")
     crowding = np.bincount(triangles.ravel(), minlength=len(weight)) / weight
-    stiffness = 1 / sum(crowding[side] for side in triangles.T)  # gives every clique eigenvalues near 1
+    stiffness = 1 / crowding[triangles].sum(axis=1)  # gives every clique eigenvalues near 1
     shape = (len(weight),) * 2
     system = LinearOperator(shape, lambda flow: _curl_forces(triangles, stiffness, flow), dtype=float)
     curl = cg(system, system @ whole.flow, rtol=1e-13, maxiter=MOST_ITERATIONS, M=sp.diags_array(1 / weight))[0]

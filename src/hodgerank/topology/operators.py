@@ -62,7 +62,7 @@ def _fill(starts: np.ndarray, heads: np.ndarray, first: int, block: np.ndarray) 
             continue
         for uw in range(starts[u], starts[u + 1]):
             edge_to[heads[uw]] = uw
-        for uv in range(max(first, np.int64(starts[u])), np.int64(starts[u + 1])):
+        for uv in range(max(first, starts[u]), starts[u + 1]):
             if found >= BLOCK:
                 return uv, found
             for vw in range(starts[heads[uv]], starts[heads[uv] + 1]):
