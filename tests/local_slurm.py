@@ -103,6 +103,9 @@ def daemon(command, cluster, log):
         process = subprocess.Popen(command, env=os.environ | cluster.environment, stdout=stream, stderr=stream)
     try:
         yield
+    except AssertionError as error:
+        error.add_note(f"{log.name} ends:\n{log.read_text()[-1000:]}")
+        raise
     finally:
         process.terminate()
         try:

@@ -24,7 +24,7 @@ SNAKEMAKE = ROOT / "tests" / "workflow" / "impatient_snakemake.py"
 # Sixteen race days to rate. Each name would break, or run a command in, a shell that got it unquoted.
 TINY = {
     "results": "my races $(touch ran).csv",
-    "outdir": """Ann's "best" study; $(touch ran)""",
+    "outdir": """-Ann's "best" study; $(touch ran)""",
     "train": ["2020-06-01", "2020-06-28"],
     "holdout": ["2020-06-29", "2020-07-26"],
     "window_days": 120,
@@ -88,7 +88,7 @@ class Study:
 
     def wait(self, process, succeeds=True):
         """Return all that the run printed."""
-        status, log = process.wait(timeout=900), self.log_file.read_text()
+        status, log = process.wait(timeout=600), self.log_file.read_text()
         assert (status == 0) == succeeds, log
         return log
 

@@ -135,6 +135,14 @@ def test_jobs_outlive_a_killed_snakemake_and_their_work_is_kept(tiny, cluster, u
     assert not (tiny.folder / "ran").exists()
 
 
+def test_a_rank_that_raises_ends_its_partner_on_the_other_node(tiny, cluster, petsc):
+    tiny.settings |= {"ranks": 2, "windows_per_job": 16}
+    log = tiny.run("--retries", "0", succeeds=False, **with_fault("raise", "read_span"))
+    assert "rank 1 stopped at the window of 2020-06-03" in log
+    assert [(job["State"], job["NodeList"]) for job in jobs_of(tiny, cluster)] == [("FAILED", "n[1-2]")]
+    assert not tiny.batches()
+
+
 def test_a_mismatched_launcher_fails_and_is_named(tiny, petsc):
     tiny.settings |= {"ranks": 2, "windows_per_job": 16}
     log = tiny.run("--retries", "0", "--set-resources", "rate_windows:launcher=srun --mpi=none", succeeds=False)

@@ -8,4 +8,4 @@ rule place_bets:
         plan.logs / "bet.log",
     localrule: True
     shell:
-        "{HODGERANK} stage bet {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{HODGERANK} stage bet -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"

@@ -8,4 +8,4 @@ rule fit_models:
         plan.logs / "fit.log",
     localrule: True
     shell:
-        "{HODGERANK} stage fit {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{HODGERANK} stage fit -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"

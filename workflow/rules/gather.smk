@@ -8,4 +8,4 @@ rule gather_ratings:
         plan.logs / "gather.log",
     localrule: True
     shell:
-        "{HODGERANK} stage gather {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{HODGERANK} stage gather -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"

@@ -23,4 +23,4 @@ rule rate_windows:
         # The job's cores are for its ranks, so each gets one thread.
         "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GOTO_NUM_THREADS=1 MKL_NUM_THREADS=1"
         " VECLIB_MAXIMUM_THREADS=1 NUMBA_NUM_THREADS=1;"
-        " {params.launch} {HODGERANK} stage rate {PLAN_FILE:q} {wildcards.batch:q} 2>&1 | tee -- {log:q}"
+        " {params.launch} {HODGERANK} stage rate -- {PLAN_FILE:q} {wildcards.batch:q} 2>&1 | tee -- {log:q}"

@@ -8,4 +8,4 @@ rule write_report:
         plan.logs / "report.log",
     localrule: True
     shell:
-        "{HODGERANK} stage report {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{HODGERANK} stage report -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
