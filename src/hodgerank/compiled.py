@@ -26,6 +26,7 @@ from hodgerank.files import written_aside
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 PACKAGE = Path(__file__).parent
+INTRINSICS = ("lanes.py", "prefetch.py")
 
 
 def compiled(function: Function) -> Function:
@@ -51,7 +52,7 @@ class _SharedCache(NullCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         callees = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
         sources = {Path(inspect.getfile(each)) for each in [function, *callees]} | {
-            PACKAGE / "lanes.py",
+            *(PACKAGE / name for name in INTRINSICS),
             Path(__file__),
         }
         self._name = f"{function.__module__}.{function.__qualname__}"

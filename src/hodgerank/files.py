@@ -21,5 +21,9 @@ def written_aside(path: Path) -> Iterator[Path]:
         with scratch.open("rb") as written:
             os.fsync(written.fileno())  # a network file system may report a full disk only here
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and error.filename in (None, str(scratch)):
+            error.filename = str(path)  # the file that the user knows
+        raise
     finally:
         scratch.unlink(missing_ok=True)

@@ -10,7 +10,9 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.lanes import Width, aligned_zeros, filled, if_above, if_same, load, store
+from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
+from hodgerank.topology.complex import Index, unite
 from hodgerank.topology.layers import Edges, Layers
 
 # What a pass keeps for each vertex, side by side so that an edge touches few cache lines.
@@ -54,6 +56,7 @@ def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
         # Break ties at random, or a chain of equal weights would become one cluster in one step.
         zero, jitter = filled(own, 0), filled(own, 1 + (at * 2654435761 >> 12 & 4095) / 2**20)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
+            prefetch(state, upcoming(edges.heads, edge + AHEAD), width + width + width + width)
             head = 4 * np.int64(edges.heads[edge])
             other = load(state, head + CLUSTER, width)
             w = if_same(own, other, zero, load(edges.weight, edge, width))
@@ -82,25 +85,16 @@ def _collect(state: np.ndarray, cut: np.ndarray, choice: np.ndarray, width: Widt
 
 
 @compiled
-def _leader(leaders: np.ndarray, node: np.uint32) -> np.uint32:
-    while leaders[node] != node:
-        leaders[node] = leaders[leaders[node]]
-        node = leaders[node]
-    return node
-
-
-@compiled
 def _join(cut: np.ndarray, choice: np.ndarray, parent: np.ndarray, first: int, state: np.ndarray, width: Width) -> int:
     """Join each cluster with its choice, into nodes numbered from `first`. Gives the most clusters in any layer."""
     count = len(width)
-    leaders, joined = np.empty(len(cut), np.uint32), np.zeros(count, np.int64)
+    leaders, joined = np.empty(len(cut), Index), np.zeros(count, np.int64)
     for node in range(len(cut)):
         leaders[node] = node
     for node in range(len(cut)):
         if cut[node] > 0:
             chosen = (choice[node] & 0x7FFFFFFF) * count + node % count
-            one, other = _leader(leaders, np.uint32(node)), _leader(leaders, np.uint32(chosen))
-            leaders[max(one, other)] = min(one, other)
+            unite(leaders, Index(node), Index(chosen))
     for node in range(len(cut)):
         if leaders[node] != node:
             parent[node] = parent[leaders[node]]

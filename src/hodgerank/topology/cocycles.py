@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 
 from hodgerank.compiled import compiled
-from hodgerank.topology.complex import Complex, Index, Neighbours, unite
+from hodgerank.topology.complex import Complex, Index, Neighbours, neighbours_of, unite
 from hodgerank.topology.forms import FAILED, Forms, add_generator, impose
 
 UNKNOWN, QUEUED, SPREAD = range(3)
@@ -29,7 +29,14 @@ def find_cocycles(whole: Complex) -> Cocycles | None:
     """None if the basis is far from sparse, as on a large random graph with two to four triangles an edge."""
     edges = len(whole.heads)
     forms, in_forest = Forms.zeros(edges, room=2_000_000 + 20 * edges), np.zeros(edges, bool)
-    _spread(whole.tails, whole.heads, whole.neighbours(), np.argsort(-whole.weight, kind="stable"), in_forest, forms)
+    _spread(
+        whole.tails,
+        whole.heads,
+        neighbours_of(whole.starts, whole.heads),
+        np.argsort(-whole.weight, kind="stable"),
+        in_forest,
+        forms,
+    )
     basis = forms.matrix()
     if basis is None or np.square(np.diff(basis.indptr), dtype=float).sum() > 10 * len(forms.factor):
         return None  # that sum is the cost of the basis's normal equations

@@ -61,10 +61,27 @@ class Complex:
     def tails(self) -> np.ndarray:
         return tails_of(self.starts)
 
-    def neighbours(self) -> Neighbours:
-        tails = self.tails
-        starts, order = group_by(np.concatenate([tails, self.heads]), self.vertices)
-        return Neighbours(starts, np.concatenate([self.heads, tails])[order], order % Index(max(len(tails), 1)))
+
+def neighbours_of(starts: np.ndarray, heads: np.ndarray) -> Neighbours:
+    near = Neighbours(
+        np.zeros(len(starts) + 1, Index), np.empty(2 * len(heads), Index), np.empty(2 * len(heads), Index)
+    )
+    _list_neighbours(starts, heads, near)
+    return near._replace(starts=near.starts[:-1])
+
+
+@compiled
+def _list_neighbours(starts: np.ndarray, heads: np.ndarray, near: Neighbours) -> None:
+    bounds, vertex, edge = near
+    for head in heads:
+        bounds[head + 2] += 1
+    for tail in range(len(starts) - 1):
+        bounds[tail + 2] += bounds[tail + 1] + starts[tail + 1] - starts[tail]
+    for tail in range(len(starts) - 1):
+        for each in range(starts[tail], starts[tail + 1]):
+            for one, other in ((Index(tail), heads[each]), (heads[each], Index(tail))):
+                vertex[bounds[one + 1]], edge[bounds[one + 1]] = other, each
+                bounds[one + 1] += 1
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from scipy.linalg import expm
 
 from hodgerank.compiled import compiled
 from hodgerank.errors import InputError
-from hodgerank.topology.complex import Complex, Neighbours
+from hodgerank.topology.complex import Complex, Neighbours, neighbours_of
 
 MOST_STEPS = 300_000_000
 MOST_WALK_ITEMS = 2_000
@@ -15,7 +15,7 @@ INSTEAD = "use the size of `residual`, which takes in cycles of every length"
 def cycle_totals(whole: Complex, longest: int) -> np.ndarray:
     """For each edge, the flow round each simple cycle through it over that cycle's length, summed (21)."""
     totals = np.zeros(len(whole.heads))
-    if not _add_cycles(whole.neighbours(), whole.flow, min(longest, whole.vertices), totals):
+    if not _add_cycles(neighbours_of(whole.starts, whole.heads), whole.flow, min(longest, whole.vertices), totals):
         raise InputError(f"there are too many cycles to list: ask for shorter ones, or {INSTEAD}")
     return totals
 

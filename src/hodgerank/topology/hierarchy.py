@@ -40,66 +40,64 @@ class Hierarchy:
 
 
 def build_hierarchy(clusters: Clusters, leaves: int) -> Hierarchy:
-    cut, parent = clusters.cut, clusters.parent
-    kind, scale, grounded, ground_weight = _classify(cut, parent, leaves)
-    kind, scale, above = kind[leaves:], scale[leaves:], np.maximum(parent - leaves + 1, 0)
+    cut, above = clusters.cut, np.maximum(clusters.parent - np.int32(leaves - 1), 0)  # 0 is none, 1 the first cluster
+    kind, scale, anchor, ground_weight = _classify(cut, above, leaves)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
         """For each node, the number of its nearest chosen ancestor, counting them from 1."""
-        return _inherit(np.concatenate([[0], np.cumsum(chosen) * chosen]).astype(np.uint32), above[leaves:])[above]
+        return _inherit((np.cumsum(chosen) * chosen).astype(np.uint32), above)
 
-    terms, hanging, tied = (leaves + np.flatnonzero(each) for each in (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
+    terms, hanging, tied = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
     term_above, hanging_above = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
-        diagonal=np.concatenate([cut[:leaves], cut[hanging]]),
-        term_of=np.concatenate([term_above[:leaves], term_above[hanging]]),
-        term_parent=np.insert(term_above[terms] * (kind[terms - leaves] == MOVED), 0, 0),
-        term_scale=np.insert(scale[terms - leaves], 0, 0),
-        grounded=grounded[tied],
+        diagonal=np.concatenate([cut[:leaves], cut[hanging + leaves - 1]]),
+        term_of=np.concatenate([term_above[:leaves], term_above[hanging + leaves - 1]]),
+        term_parent=np.insert(term_above[terms + leaves - 1] * (kind[terms] == MOVED), 0, 0),
+        term_scale=np.insert(scale[terms], 0, 0),
+        grounded=anchor[tied],
         ground_weight=ground_weight[tied],
         hanging_of=hanging_above[:leaves],
-        hanging_parent=np.insert(hanging_above[hanging], 0, 0),
+        hanging_parent=np.insert(hanging_above[hanging + leaves - 1], 0, 0),
         component_of=nearest(kind == COMPONENT)[:leaves],
     )
 
 
 @compiled
-def _classify(
-    cut: np.ndarray, parent: np.ndarray, leaves: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From the vertices up, each node's kind, the scale of its term, and where and how firmly it would be grounded."""
-    nodes, unknowns = len(cut), leaves
-    kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, np.int64)
-    parts, volume, support = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
-    scale, ground_weight = np.zeros(nodes), np.zeros(nodes)
-    for node in range(nodes):
+def _classify(cut: np.ndarray, above: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """From the vertices up, each cluster's kind, its term's scale, and where and how firmly it would be grounded."""
+    clusters, unknowns = len(cut) - leaves + 1, leaves
+    kind, anchor = np.zeros(clusters, np.int8), np.zeros(clusters, np.int64)
+    parts, volume, support = np.zeros(clusters), np.zeros(clusters), np.zeros(clusters)
+    scale, ground_weight = np.zeros(clusters), np.zeros(clusters)
+    for node in range(len(cut)):
         # What this node passes to its parent; as they stand, those of a single unknown.
         own_parts = own_volume = own_support = cut[node]
-        own_anchor = node
-        if node >= leaves and cut[node] < HANGING * volume[node]:
-            ground_weight[node] = GROUND * support[node]
-            kind[node], scale[node] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[node] + cut[node])
+        own, own_anchor = node - leaves + 1, node
+        if own > 0 and cut[node] < HANGING * volume[own]:
+            ground_weight[own] = GROUND * support[own]
+            kind[own], scale[own] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[own] + cut[node])
             own_anchor = unknowns
             unknowns += cut[node] > 0
-        elif node >= leaves:
-            own_volume, own_support, own_anchor = volume[node], min(support[node], cut[node]), anchor[node]
-            if cut[node] < WEAK * parts[node]:
-                kind[node], scale[node] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[node])
+        elif own > 0:
+            own_volume, own_support, own_anchor = volume[own], min(support[own], cut[node]), anchor[own]
+            if cut[node] < WEAK * parts[own]:
+                kind[own], scale[own] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[own])
             else:
-                own_parts = parts[node]
-        up = parent[node]
-        if up >= 0:
-            parts[up] += own_parts
-            volume[up] += own_volume
-            if own_support > support[up]:
-                support[up], anchor[up] = own_support, own_anchor
+                own_parts = parts[own]
+        up = np.uint32(above[node])
+        parts[up] += own_parts
+        volume[up] += own_volume
+        if own_support > support[up]:
+            support[up], anchor[up] = own_support, own_anchor
     return kind, scale, anchor, ground_weight
 
 
 @compiled
 def _inherit(labels: np.ndarray, above: np.ndarray) -> np.ndarray:
-    """Give each unlabelled cluster its parent's label. `labels` has one more entry, at its start, for no parent."""
-    for cluster in range(len(above), 0, -1):
-        if labels[cluster] == 0:
-            labels[cluster] = labels[above[cluster - 1]]
-    return labels
+    """For each node, the label of its nearest ancestor that has one."""
+    inherited, leaves = np.empty(len(above), np.uint32), len(above) - len(labels) + 1
+    for node in range(len(above) - 1, -1, -1):
+        inherited[np.uint64(node)] = labels[np.uint32(above[np.uint64(node)])]
+        if node >= leaves and labels[node - leaves + 1] == 0:
+            labels[node - leaves + 1] = inherited[node]
+    return inherited

@@ -7,6 +7,7 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.lanes import Width, aligned_zeros, load, store, widened
+from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.clusters import find_clusters
 from hodgerank.topology.hierarchy import build_hierarchy
@@ -82,6 +83,9 @@ def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> 
     for row, tail in enumerate(edges.tails):
         own, total = load(x, tail, width), load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
+            if len(width) > 4:  # narrower vectors stay in the cache
+                prefetch(x, upcoming(edges.heads, edge + AHEAD), width)
+                prefetch(out, upcoming(edges.heads, edge + AHEAD), width)
             head = edges.heads[edge]
             pull = load(edges.weight, edge, width) * (own - load(x, head, width))
             total = total + pull
@@ -94,6 +98,8 @@ def _add_forces(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width)
     for row, tail in enumerate(edges.tails):
         own, total = load(scores, tail, width), load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
+            prefetch(scores, upcoming(edges.heads, edge + AHEAD), width)
+            prefetch(out, upcoming(edges.heads, edge + AHEAD), width)
             head = edges.heads[edge]
             residual = widened(load(edges.flow, edge, width)) - (load(scores, head, width) - own)
             force = widened(load(edges.weight, edge, width)) * residual

@@ -8,6 +8,7 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.lanes import Width, aligned_zeros, filled, if_above, load, store, widened
+from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.complex import Complex, Index
 
@@ -46,6 +47,12 @@ class Layers:
         starts, own = share_of(whole.starts, solver)
         edges = Edges.from_starts(starts, whole.heads[own], whole.weight[own], whole.flow[own])
         return cls(whole.vertices, 1, [edges])
+
+    @classmethod
+    def side_by_side(cls, one: "Layers", other: "Layers") -> "Layers":
+        """Two layers from two single ones that differ only in their weights."""
+        pairs = zip(one.parts, other.parts, strict=True)
+        return cls(one.vertices, 2, [a._replace(weight=np.column_stack([a.weight, b.weight])) for a, b in pairs])
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -114,6 +121,7 @@ def _add_squares(edges: Edges, scores: np.ndarray, sums: np.ndarray, width: Widt
     for row, tail in enumerate(edges.tails):
         own = load(scores, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
+            prefetch(scores, upcoming(edges.heads, edge + AHEAD), width)
             weight, flow = widened(load(edges.weight, edge, width)), widened(load(edges.flow, edge, width))
             residual = flow - (load(scores, edges.heads[edge], width) - own)
             present = present + if_above(weight, zero, one, zero)

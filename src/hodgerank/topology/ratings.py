@@ -8,7 +8,7 @@ import numpy as np
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.complex import Complex
 from hodgerank.topology.layers import Layers, share_of
-from hodgerank.topology.scores import solve_scores
+from hodgerank.topology.scores import Scores, solve_scores
 from hodgerank.topology.triangles import circulations
 
 
@@ -24,7 +24,7 @@ class Ratings:
 
     def components(self, layer: int, order: np.ndarray) -> np.ndarray:
         """Each vertex's component: 0 is the largest, ties go by their least value of `order`, and -1 is no edge."""
-        labels = self.component_of[:, layer]
+        labels = self.component_of[:, layer].astype(np.intp)
         sizes = np.bincount(labels, minlength=1)
         least = np.full(len(sizes), np.iinfo(np.intp).max)
         np.minimum.at(least, labels, order.astype(np.intp))
@@ -46,12 +46,9 @@ def rate_layers(
     """Solve for `hodge`, and for `local` and `global` where named. `local` uses up each part's `circulation`."""
     # An error in one solve's residuals is an error in the next one's weights, of up to its share of the floor.
     finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
-    solved = {"hodge": solve_scores(layers, solver, finer if "global" in names else tolerance)}
+    first = {"hodge": layers} | ({"local": layers.distrusted(circulation, floor)} if "local" in names else {})
+    solved, iterations = _solve_all(first, solver, finer if "global" in names else tolerance)
     edges, cyclicity = layers.edges_and_cyclicity(solved["hodge"].values, solver)
-    iterations = solved["hodge"].iterations
-    if "local" in names:
-        solved["local"] = solve_scores(layers.distrusted(circulation, floor), solver, tolerance)
-        iterations += solved["local"].iterations
     for remaining in reversed(range(passes if "global" in names else 0)):
         residuals = layers.residuals(solved.get("global", solved["hodge"]).values)
         solved["global"] = solve_scores(layers.distrusted(residuals, floor), solver, finer if remaining else tolerance)
@@ -59,6 +56,15 @@ def rate_layers(
     component_of = solved["hodge"].component_of
     scores = {name: np.where(component_of > 0, solved[name].values, np.nan) for name in names}
     return Ratings(scores, component_of, edges, cyclicity, iterations)
+
+
+def _solve_all(weightings: dict[str, Layers], solver: Solver, tolerance: float) -> tuple[dict[str, Scores], int]:
+    """Two weightings of a lone complex are solved in step, for little more than the cost of one."""
+    if len(weightings) == 2 and weightings["hodge"].count == 1:
+        both = solve_scores(Layers.side_by_side(*weightings.values()), solver, tolerance)
+        return {name: both.layer(layer) for layer, name in enumerate(weightings)}, both.iterations
+    solved = {name: solve_scores(layers, solver, tolerance) for name, layers in weightings.items()}
+    return solved, sum(scores.iterations for scores in solved.values())
 
 
 def rate_complex(

@@ -26,6 +26,9 @@ class Scores:
     """A label that is unique to the component and layer; 0 on a vertex that has no edge."""
     iterations: int
 
+    def layer(self, layer: int) -> "Scores":
+        return Scores(self.values[:, [layer]], self.component_of[:, [layer]], self.iterations)
+
 
 def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
     """The scores of every layer, to an estimated error of `tolerance` at the worst vertex. Collective.
@@ -45,16 +48,29 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
         change = laplacian.change_of_scores(solution)
         scores += change
         iterations += taken
-        if np.abs(change).max() <= max(tolerance, 1e-15 * np.abs(scores).max()):
+        if _extent(change) <= max(tolerance, 1e-15 * _extent(scores)):
             break  # what force remains comes from rounding the scores
     else:
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
         )
-    component_of = laplacian.hierarchy.component_of.astype(np.intp)
-    means = np.bincount(component_of, scores.ravel()) / np.maximum(np.bincount(component_of), 1)
-    scores -= means[component_of].reshape(layers.shape)
+    component_of = laplacian.hierarchy.component_of
+    _centre(scores.ravel(), component_of, int(component_of.max(initial=0)) + 1)
     return Scores(scores, component_of.reshape(layers.shape), iterations)
+
+
+def _extent(values: np.ndarray) -> float:
+    return max(values.max(), -values.min())
+
+
+@compiled
+def _centre(scores: np.ndarray, component_of: np.ndarray, labels: int) -> None:
+    sums, sizes = np.zeros(labels), np.zeros(labels)
+    for vertex, component in enumerate(component_of):
+        sums[component] += scores[vertex]
+        sizes[component] += 1
+    for vertex, component in enumerate(component_of):
+        scores[vertex] -= sums[component] / sizes[component]
 
 
 class _Refinement:

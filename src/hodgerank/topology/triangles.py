@@ -7,8 +7,9 @@ An edge whose flow is NaN is absent.
 import numpy as np
 
 from hodgerank.compiled import compiled
+from hodgerank.prefetch import prefetch, upcoming
 from hodgerank.solvers.seam import Solver
-from hodgerank.topology.complex import Index
+from hodgerank.topology.complex import Index, Neighbours
 
 NO_EDGE = np.iinfo(Index).max
 
@@ -26,19 +27,22 @@ def _add_circulations(
 ) -> int:
     """Visit each triangle u < v < w whose u is in `first::step`."""
     vertices, triangles = len(starts) - 1, 0
-    edge_to, closing = np.full(vertices, NO_EDGE, Index), np.empty(vertices, Index)
+    edge_to, closing, meets_u = np.empty(vertices, Index), np.empty(vertices, Index), np.zeros(vertices, np.uint8)
     for u in range(first, vertices, step):
         for uw in range(starts[u], starts[u + 1]):
-            if not np.isnan(flow[uw]):
-                edge_to[heads[uw]] = uw
+            edge_to[heads[uw]], meets_u[heads[uw]] = uw, not np.isnan(flow[uw])
         for uv in range(starts[u], starts[u + 1]):
+            later = starts[upcoming(heads, uv + 4)]
+            prefetch(heads, later, (0,))
+            prefetch(flow, later, (0,))
+            prefetch(circulation, later, (0,))
             if np.isnan(flow[uv]):
                 continue
             # Whether an edge closes a triangle is unpredictable, so collect those that do without a branch.
             v, found = heads[uv], np.uint64(0)
             for vw in range(starts[v], starts[v + 1]):
                 closing[found] = vw
-                found += np.uint64(edge_to[heads[vw]] != NO_EDGE)
+                found += np.uint64(meets_u[heads[vw]])
             total = 0.0
             for each in range(found):
                 vw = closing[each]
@@ -51,5 +55,54 @@ def _add_circulations(
                     triangles += 1
             circulation[uv] += total
         for uw in range(starts[u], starts[u + 1]):
-            edge_to[heads[uw]] = NO_EDGE
+            meets_u[heads[uw]] = 0
     return triangles
+
+
+@compiled
+def change_flows(
+    near: Neighbours,
+    tails: np.ndarray,
+    heads: np.ndarray,
+    changed: np.ndarray,
+    new_flow: np.ndarray,
+    flow: np.ndarray,
+    first_own: int,
+    circulation: np.ndarray,
+    stirred: np.ndarray,
+) -> int:
+    """Give the `changed` edges uv their new flows, one at a time, and say how many triangles uvw are gained.
+
+    `circulation` covers the edges from `first_own` on, and `stirred` marks those of them that it changes.
+    """
+    starts, vertex, edge = near
+    edge_to, closing = np.full(len(starts) - 1, NO_EDGE, Index), np.empty(len(starts), Index)
+    gained = 0
+    for each, uv in enumerate(changed):
+        u, v = tails[each], heads[each]
+        if each == 0 or tails[each - 1] != u:
+            for at in range(starts[u], starts[u + 1]):
+                edge_to[vertex[at]] = edge[at]
+        found = np.uint64(0)
+        for at in range(starts[v], starts[v + 1]):
+            closing[found] = at
+            found += np.uint64(edge_to[vertex[at]] != NO_EDGE)
+        old, new = flow[uv], new_flow[each]
+        flow[uv] = new
+        for at in closing[:found]:
+            w, vw = vertex[at], edge[at]
+            uw, along_vw, along_uw = edge_to[w], 1.0 if v < w else -1.0, -1.0 if u < w else 1.0
+            rest = along_vw * flow[vw] + along_uw * flow[uw]
+            if np.isnan(rest):
+                continue
+            gained += int(np.isnan(old)) - int(np.isnan(new))
+            difference = (0.0 if np.isnan(new) else new + rest) - (0.0 if np.isnan(old) else old + rest)
+            for side, along in ((uv, 1.0), (vw, along_vw), (uw, along_uw)):
+                own = side - first_own
+                if 0 <= own < len(circulation):
+                    circulation[own] += along * difference
+                    stirred[own] = True
+        if each == len(tails) - 1 or tails[each + 1] != u:
+            for at in range(starts[u], starts[u + 1]):
+                edge_to[vertex[at]] = NO_EDGE
+    return gained
