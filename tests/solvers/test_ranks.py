@@ -52,6 +52,20 @@ def test_two_ranks_share_the_matrix_and_agree_with_one_over_a_thousand_days(pets
     assert 0.4 < sum(held_first) / sum(held_alone) < 0.6
 
 
+def test_collectives_on_vectors_of_several_pieces(petsc):
+    program = """
+import numpy as np
+from hodgerank.solvers import open_solver
+with open_solver(ranks=3) as solver:
+    every = np.random.default_rng(0).integers(99, size=(3, 3 * 300_001)).astype(float)
+    assert (solver.sum(every[solver.rank].copy()) == every.sum(axis=0)).all()
+    assert (solver.max(every[solver.rank].copy()) == every.max(axis=0)).all()
+    assert (solver.sum_part(every[solver.rank].copy()) == solver.part(every.sum(axis=0))).all()
+"""
+    job = mpiexec(3, "-c", program)
+    assert job.returncode == 0, job.stderr
+
+
 def test_one_failing_rank_ends_the_job(petsc):
     program = """
 import numpy as np

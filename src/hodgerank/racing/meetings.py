@@ -36,12 +36,14 @@ class Meetings:
         fields = np.diff(self._race_starts).astype(int)
         self.starts, self.heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
 
-    def change(self, old: range, new: range) -> Change:
-        """The edges that differ between two windows, the old one no later than the new."""
+    def change(self, old: range, new: range, among: slice | None = None) -> Change:
+        """The edges that differ between two windows, the old one no later than the new. At least those `among`."""
         touched = np.zeros(len(self.horses), bool)
         kept = range(new.start, max(new.start, old.stop))
         for first, last in ((old.start, min(old.stop, new.start)), (kept.stop, new.stop)):
             touched[self._vertex[self._race_starts[first] : self._race_starts[last]]] = True
+        if among:
+            touched &= (self.starts[1:] > among.start) & (self.starts[:-1] < among.stop)
         tails = np.flatnonzero(touched)
         room = int((self.starts[tails + 1] - self.starts[tails]).sum())
         change = Change(np.empty(room, Index), np.empty(room), np.empty(room))

@@ -21,6 +21,7 @@ from hodgerank.racing.meetings import Meetings
 from hodgerank.racing.parameters import TOLERANCE, RatingParameters
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.evolving import EvolvingComplex, Steps
+from hodgerank.topology.layers import share_of
 from hodgerank.topology.ratings import Ratings, rate_layers
 
 EPOCH = date(1970, 1, 1)
@@ -64,7 +65,7 @@ def _rate_stretch(
             write_complex(complexes / f"{day}.h5", day, names[horses], whole, parameters)
 
     lanes, precision = _lanes_and_precision(span, meetings, len(days), parameters)
-    first = meetings.change(range(0), windows[days[0]])
+    first = meetings.change(range(0), windows[days[0]], among=share_of(meetings.starts, solver)[1])
     evolving = EvolvingComplex(meetings.starts, meetings.heads, first, precision, solver)
     del first  # as large as the complex
     changes = itertools.chain([None], itertools.starmap(meetings.change, itertools.pairwise(windows.values())))
@@ -74,11 +75,10 @@ def _rate_stretch(
         seconds = (time.perf_counter() - clock) / len(block)
         for layer, day in enumerate(block):
             card = _races(span, numbers[day], numbers[day] + 1)
-            # A horse with no vertex gets index -1, where the appended value stands.
             vertex = meetings.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
             component = ratings.components(layer, meetings.horses)
-            runners = {"component": np.append(component, -1)[vertex]}
-            runners |= {name: np.append(scores[:, layer], np.nan)[vertex] for name, scores in ratings.scores.items()}
+            runners = {"component": _at(component, vertex, -1)}
+            runners |= {name: _at(scores[:, layer], vertex, np.nan) for name, scores in ratings.scores.items()}
             summary = {
                 "vertices": int(np.count_nonzero(component >= 0)),
                 "edges": int(ratings.edges[layer]),
@@ -91,6 +91,12 @@ def _rate_stretch(
             yield RatedDay(day, runners, summary)
         del steps, ratings  # before the next block's are built
         clock = time.perf_counter()
+
+
+def _at(values: np.ndarray, vertex: np.ndarray, missing: float) -> np.ndarray:
+    found = np.full(len(vertex), missing, values.dtype)
+    found[vertex >= 0] = values[vertex[vertex >= 0]]
+    return found
 
 
 def _races(span: Span, first_day: int, stop_day: int) -> range:

@@ -14,6 +14,7 @@ from hodgerank.errors import ConvergenceError, HodgerankError
 from hodgerank.solvers.seam import Solver, System
 
 log = logging.getLogger(__name__)
+PIECE_BYTES = 1 << 21
 REASONS = {code: name for name, code in vars(PETSc.KSP.ConvergedReason).items() if name.startswith("DIVERGED")}
 
 
@@ -35,6 +36,7 @@ class PetscSolver(Solver):
     def __init__(self) -> None:
         self.world = MPI.COMM_WORLD
         self.rank, self.size = self.world.rank, self.world.size
+        self._piece = np.empty(PIECE_BYTES, np.uint8)
 
     def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
         solution, sizes = np.zeros_like(rhs), (len(rhs), len(rhs) * self.size)
@@ -72,17 +74,33 @@ class PetscSolver(Solver):
             self.world.Abort(1)
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        self.world.Allreduce(MPI.IN_PLACE, values, MPI.SUM)
-        return values
+        return self._combine(values, np.add, MPI.SUM)
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        self.world.Allreduce(MPI.IN_PLACE, values, MPI.MAX)
-        return values
+        return self._combine(values, np.maximum, MPI.MAX)
 
     def gather(self, whole: np.ndarray) -> np.ndarray:
         self.world.Allgather(MPI.IN_PLACE, whole)
         return whole
 
     def sum_part(self, whole: np.ndarray) -> np.ndarray:
-        self.world.Reduce_scatter_block(MPI.IN_PLACE, whole, MPI.SUM)
-        return whole[: len(whole) // self.size]
+        return self._combine_part(whole, np.add)
+
+    def _combine(self, values: np.ndarray, combine: np.ufunc, operation: MPI.Op) -> np.ndarray:
+        if values.nbytes > PIECE_BYTES and values.size % self.size == 0:
+            self._combine_part(values, combine)
+            return self.gather(values)
+        self.world.Allreduce(MPI.IN_PLACE, values, operation)
+        return values
+
+    def _combine_part(self, whole: np.ndarray, combine: np.ufunc) -> np.ndarray:
+        """A reduce-scatter, in pieces that stay in the cache. MPI's own takes fresh memory for all of it each time."""
+        parts, step = whole.reshape(self.size, -1), PIECE_BYTES // whole.itemsize
+        for shift in range(1, self.size):
+            to, source = (self.rank + shift) % self.size, (self.rank - shift) % self.size
+            for start in range(0, parts.shape[1], step):
+                own = parts[self.rank, start : start + step]
+                received = self._piece.view(whole.dtype)[: len(own)]
+                self.world.Sendrecv(parts[to, start : start + step], to, recvbuf=received, source=source)
+                combine(own, received, out=own)
+        return parts[self.rank]

@@ -81,7 +81,6 @@ def _collect(state: np.ndarray, cut: np.ndarray, choice: np.ndarray, width: Widt
                 cut[node] += state[vertex, CUT, layer]
                 leading = np.float64(state[vertex, HEAVIEST, layer]).view(np.int64) >> 31 << 31
                 choice[node] = max(choice[node], leading | np.int64(state[vertex, ACROSS, layer]))
-            state[vertex, CUT, layer] = state[vertex, HEAVIEST, layer] = 0
 
 
 @compiled
@@ -103,6 +102,7 @@ def _join(cut: np.ndarray, choice: np.ndarray, parent: np.ndarray, first: int, s
             joined[node % count] += 1
     for vertex in range(len(state)):
         for layer in range(count):
+            state[vertex, CUT, layer] = state[vertex, HEAVIEST, layer] = 0
             cluster = np.int64(state[vertex, CLUSTER, layer])
             if cluster >= 0:  # a finished component's is negative
                 state[vertex, CLUSTER, layer] = (parent[np.uint64(cluster * count + layer)] - first) // count

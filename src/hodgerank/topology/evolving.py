@@ -35,7 +35,7 @@ class Steps(NamedTuple):
 
 
 class EvolvingComplex:
-    """`starts` and `heads` list every edge that will ever be present, and `first` those present at the start.
+    """`starts` and `heads` list every edge that will ever be present, and `first` this rank's share at the start.
 
     Every rank knows all flows, which it needs to find triangles, but holds weights and circulations for its share only.
     """
@@ -45,10 +45,11 @@ class EvolvingComplex:
     ) -> None:
         self._starts, self._heads = starts, heads
         self._own_starts, self._own = share_of(starts, solver)
-        self._flow, self._weight = np.full(len(heads), np.nan), np.zeros(self._own_starts[-1], precision)
-        _put(self._flow, first.edges, first.flow)
-        _put(self._weight, *self._own_part(first)[:2])
-        circulation, self._triangles = circulations(starts, heads, self._flow, solver)
+        self._flow, self._weight = np.zeros(len(heads)), np.zeros(self._own_starts[-1], precision)
+        self._flow[self._own], own = np.nan, self._own_part(first)
+        _put(self._flow[self._own], own.edges, own.flow)
+        _put(self._weight, own.edges, own.weight)
+        circulation, self._triangles = circulations(starts, heads, solver.sum(self._flow), solver)
         self._circulation = circulation[self._own].copy()
 
     def advance(self, changes: Iterable[Change | None], lanes: int) -> Steps:
