@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 # Rough costs on one core. They only shape the batches and the requests.
 START_SECONDS = 2.0
 WINDOW_SECONDS = 0.002
-PAIR_SECONDS = 55e-9
+PAIR_SECONDS = 70e-9
 RANK_MB = 800  # a rank that compiles, and the two Snakemake processes that a Slurm job runs around it
 PAIR_BYTES = 300
 HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
