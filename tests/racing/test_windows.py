@@ -82,6 +82,14 @@ def test_races_that_hang_on_one_old_run_are_rated_exactly(solver, tmp_path, deca
     assert_exact(history, days[-1:], solver, decay_days=decay_days, ratings=ALL)
 
 
+def test_rounding_does_not_add_up_along_a_chain_of_match_races(solver, tmp_path):
+    rng, chain = np.random.default_rng(0), names("h", 60)
+    matches = races(rng, ago(np.arange(2, 61)), ["winner", "loser"], "r")
+    matches = matches.assign(horse=np.repeat(chain, 2)[1:-1], beaten_lengths=[0, 300.1] * 59)
+    history = store(pd.concat([matches, races(rng, [TODAY], chain, "card", field=99)]), tmp_path)
+    assert_exact(history, race_days(history)[-2:], solver)
+
+
 @pytest.fixture(scope="module")
 def thousand_days():
     return simulate(seed=1, years=3.5, horses=400, days_a_week=7)

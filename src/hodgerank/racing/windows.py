@@ -104,10 +104,10 @@ def _races(span: Span, first_day: int, stop_day: int) -> range:
 
 
 def _lanes_and_precision(span: Span, meetings: Meetings, days: int, parameters: RatingParameters) -> tuple[int, type]:
-    """Single precision allows more lanes, and is used wherever rounding the edges to it moves no score by 1e-5."""
+    """Weights in single precision allow more lanes. Rounding them moves a score by about 6e-8 of the residuals."""
     spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(span.performance, span.start[:-1])
     single = (
-        "global" not in parameters.ratings  # its weights magnify an error in the flows
+        "global" not in parameters.ratings  # it needs a finer solve first
         and np.fmax.reduce(spread, initial=0) < 500
         and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
     )

@@ -38,6 +38,7 @@ class EvolvingComplex:
     """`starts` and `heads` list every edge that will ever be present, and `first` this rank's share at the start.
 
     Every rank knows all flows, which it needs to find triangles, but holds weights and circulations for its share only.
+    Weights are rounded to `precision`. Flows never are, since their errors would add up along a chain.
     """
 
     def __init__(
@@ -54,10 +55,8 @@ class EvolvingComplex:
 
     def advance(self, changes: Iterable[Change | None], lanes: int) -> Steps:
         """Take up to `lanes` steps; None changes nothing."""
-        weight, flow, circulation = (
-            _Track(values.astype(self._weight.dtype), lanes)
-            for values in (self._weight, self._flow[self._own], self._circulation)
-        )
+        weight, flow = _Track(self._weight.copy(), lanes), _Track(self._flow[self._own].copy(), lanes)
+        circulation = _Track(self._circulation.astype(self._weight.dtype), lanes)
         kind, triangles = np.int8(STEADY) * (self._weight > 0), []
         for step, change in enumerate(changes):
             if change is not None:
@@ -72,7 +71,8 @@ class EvolvingComplex:
 
         # Only what varies gets a column for each layer.
         steady, stirred, changed = kind == STEADY, kind == STIRRED, kind == CHANGED
-        parts, around = [self._edges(steady, weight.before[steady], flow.before[steady])], [circulation.before[steady]]
+        parts = [self._edges(steady, weight.before[steady], flow.before[steady])]
+        around = [circulation.before[steady]]
         if stirred.any():
             parts.append(self._edges(stirred, weight.before[stirred], flow.before[stirred]))
             around.append(circulation.by_step(stirred))
@@ -84,8 +84,7 @@ class EvolvingComplex:
         return Steps(Layers(len(self._starts) - 1, lanes, parts), around, triangles)
 
     def _edges(self, chosen: np.ndarray, weight: np.ndarray, flow: np.ndarray) -> Edges:
-        starts = np.searchsorted(np.flatnonzero(chosen), self._own_starts)
-        return Edges.from_starts(starts, self._heads[self._own][chosen], weight, flow)
+        return Edges.from_starts(_starts_among(chosen, self._own_starts), self._heads[self._own][chosen], weight, flow)
 
     def _own_part(self, change: Change) -> Change:
         own = slice(*np.searchsorted(change.edges, np.array([self._own.start, self._own.stop], Index)))
@@ -124,6 +123,16 @@ class _Track:
         for entry in self._log:
             _set_lanes(*entry, rows, table, (0,) * self._lanes)
         return table
+
+
+@compiled
+def _starts_among(chosen: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    among, count = np.zeros(len(starts), Index), 0
+    for tail in range(len(starts) - 1):
+        for edge in range(starts[tail], starts[tail + 1]):
+            count += chosen[edge]
+        among[tail + 1] = count
+    return among
 
 
 @compiled
