@@ -77,14 +77,33 @@ def test_column_options_are_not_silently_ignored(tmp_path):
 def test_a_matrix_is_aligned_by_its_labels():
     matrix = pd.DataFrame(WINS, index=[*"ABC"], columns=[*"ABC"]).loc[[*"CAB"], [*"BCA"]]
     assert Tally.from_matrix(matrix).to_frame().to_numpy().tolist() == WINS
+    assert Tally.from_matrix(np.array(WINS)).to_frame().to_numpy().tolist() == WINS
     with pytest.raises(InputError, match="same items"):
         Tally.from_matrix(matrix.rename(index={"A": "D"}))
     with pytest.raises(InputError, match="row A, column B: nan"):
         Tally.from_matrix(matrix.replace(4, np.nan))
 
 
-def test_ballots_in_memory():
-    ballots = [["A", {"B", "C"}], ["C", "A"], ["B", "C"]]
+@pytest.mark.parametrize("tie", [set, list])
+def test_ballots_in_memory(tie):
+    ballots = [["A", tie("BC")], ["C", "A"], ["B", "C"]]
     assert Tally.from_ballots(ballots, [4, 2, 1]).to_frame().to_numpy().tolist() == WINS
     with pytest.raises(InputError, match="count of zero or more"):
         Tally.from_ballots(ballots, [4, -2, 1])
+
+
+@pytest.mark.parametrize(
+    ("ballots", "message"),
+    [
+        (pd.DataFrame({"first": ["A"], "second": ["B"]}), "list of items"),
+        (pd.DataFrame([["A", "B"]]), "list of items"),
+        (["Ayr", "Bath"], "list of items"),
+        ([{"A": 2, "B": 1}], "list of items"),
+        ([{"A", "B"}], "list of items"),
+        ([["A", "B"], ["B", None]], "ballot 2 has a missing item"),
+        ([["A", np.nan]], "missing item"),
+    ],
+)
+def test_what_is_not_a_ranking_is_not_read_as_one(ballots, message):
+    with pytest.raises(InputError, match=message):
+        Tally.from_ballots(ballots)

@@ -1,6 +1,6 @@
 """How often each item beat each other: all that Young's rules need."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ MAX_TOTAL = 1e100
 ROUNDING = 1e-12
 """Sums of weights that differ by less than this share of them are equal: 0.1 + 0.2 ties with 0.3."""
 
-Ballot = Sequence[Hashable | set[Hashable]]
+Ballot = Sequence[Hashable | Set[Hashable] | list[Hashable]]
 
 
 def check_size(size: int, what: str, limit: int = MAX_ITEMS) -> None:
@@ -49,12 +49,13 @@ class Tally:
         return cls(pairs.items, wins, log_odds=pairs.reliability is not None)
 
     @classmethod
-    def from_matrix(cls, matrix: pd.DataFrame) -> "Tally":
+    def from_matrix(cls, matrix: pd.DataFrame | np.ndarray) -> "Tally":
         """From the times that each row's item beat each column's. The diagonal is ignored.
 
         >>> Tally.from_matrix(pd.DataFrame([[0, 7], [4, 0]], index=["A", "B"], columns=["A", "B"])).total
         11.0
         """
+        matrix = pd.DataFrame(matrix)
         labels = matrix.index
         if matrix.empty or not (labels.is_unique and matrix.columns.is_unique) or set(labels) != set(matrix.columns):
             raise InputError("a matrix needs the same items, once each, as its rows and as its columns")
@@ -70,14 +71,14 @@ class Tally:
 
     @classmethod
     def from_ballots(cls, ballots: Iterable[Ballot], counts: Iterable[float] | None = None) -> "Tally":
-        """From rankings, best first, with tied items in a set. A tied or unranked pair counts for nothing.
+        """From rankings, best first, with tied items in a set or list. A tied or unranked pair counts for nothing.
 
         >>> Tally.from_ballots([["A", {"B", "C"}], ["C", "A"]], counts=[2, 1]).to_frame().to_numpy()
         array([[0., 2., 2.],
                [0., 0., 0.],
                [1., 0., 0.]])
         """
-        tiers = [[tier if isinstance(tier, set | frozenset) else {tier} for tier in ballot] for ballot in ballots]
+        tiers = [_tiers(ballot, f"ballot {index}") for index, ballot in enumerate(ballots, 1)]
         labels = list({item for ballot in tiers for tier in ballot for item in tier})
         check_size(len(labels), "a set of ballots")
         number = {label: index for index, label in enumerate(labels)}
@@ -130,6 +131,16 @@ class Tally:
 def _forward_sum(counts: sparse.csr_array, order: np.ndarray) -> float:
     place, entries = np.argsort(order), counts.tocoo()
     return float(entries.data[place[entries.row] < place[entries.col]].sum())
+
+
+def _tiers(ballot: Ballot, where: str) -> list[set[Hashable]]:
+    """Text, a set or a mapping can be looped over too, but not as a ranking. A DataFrame gives its column names."""
+    if isinstance(ballot, str | Set | Mapping) or not isinstance(ballot, Iterable):
+        raise InputError(f"{where} must be a list of items, best first, not {ballot!r:.60}")
+    tiers = [set(tier) if isinstance(tier, Set | list) else {tier} for tier in ballot]
+    if any(pd.isna(item) for tier in tiers for item in tier):
+        raise InputError(f"{where} has a missing item: leave unranked places out")
+    return tiers
 
 
 def add_ballot(wins: np.ndarray, tiers: list[list[int]], count: float, where: str) -> None:
