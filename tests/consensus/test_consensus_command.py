@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import numpy as np
@@ -39,9 +40,10 @@ def test_json(consensus, rule, ranking, agreements):
     assert {key: result[key] for key in expected} == expected
 
 
-def test_json_to_a_file(consensus, tmp_path):
-    assert consensus("2\n0 1\n3 0\n", "--json", "-o", tmp_path / "out.json", name="matrix")[:2] == (0, "")
-    assert json.loads((tmp_path / "out.json").read_text())["ranking"] == [2, 1]
+@pytest.mark.parametrize(("name", "unpack"), [("out.json", bytes), ("out.json.gz", gzip.decompress)])
+def test_json_to_a_file(consensus, tmp_path, name, unpack):
+    assert consensus("2\n0 1\n3 0\n", "--json", "-o", tmp_path / name, name="matrix")[:2] == (0, "")
+    assert json.loads(unpack((tmp_path / name).read_bytes()))["ranking"] == [2, 1]
 
 
 @pytest.mark.parametrize(

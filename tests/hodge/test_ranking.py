@@ -85,7 +85,8 @@ def test_draws_alone_tie_everything():
 def test_weights_over_many_orders_of_magnitude(seed, orders):
     games = random_games(seed, items=40, rows=90, orders=orders)
     for name, expected in plain.ratings(*dense(games), floor=0.5, passes=2).items():
-        found = scores(games, reweight=None if name == "hodge" else name, floor=0.5, passes=2)
+        passes = 2 if name == "global" else 1
+        found = scores(games, reweight=None if name == "hodge" else name, floor=0.5, passes=passes)
         assert_allclose(found, expected, rtol=0, atol=1e-6)
 
 
@@ -108,6 +109,7 @@ def test_decay_counts_from_the_latest_date():
         (EXAMPLE_8, {"reweight": "both"}, "local or global"),
         (EXAMPLE_8, {"floor": 0}, "floor"),
         (EXAMPLE_8, {"passes": 0}, "passes"),
+        (EXAMPLE_8, {"passes": 2, "reweight": "local"}, "only where reweight is global"),
         (EXAMPLE_8, {"bootstrap": 5}, "at least 40"),
         (EXAMPLE_8, {"bootstrap": 10**9}, "at most"),
         (EXAMPLE_8, {"level": 95}, "such as 0.95"),

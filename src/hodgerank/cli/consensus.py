@@ -15,6 +15,7 @@ examples:
 """
 
 import argparse
+import gzip
 import json
 import logging
 import time
@@ -86,8 +87,9 @@ def run(args: argparse.Namespace) -> None:
     elif args.output is None:
         print(_as_json(args.rule, result))
     else:
+        text = f"{_as_json(args.rule, result)}\n".encode()
         with written_aside(args.output) as scratch:
-            scratch.write_text(_as_json(args.rule, result) + "\n")
+            scratch.write_bytes(gzip.compress(text, mtime=0) if args.output.suffix.lower() == ".gz" else text)
 
 
 def _notes(rule: str, result: Any, total: float) -> Iterator[str]:

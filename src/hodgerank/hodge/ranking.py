@@ -92,6 +92,8 @@ def _check_settings(reweight: str | None, floor: float, passes: int, bootstrap: 
     if not 0 < level < 1:
         raise InputError(f"level must be between 0 and 1, such as 0.95, not {level}")
     check_count("passes", passes, 1)
+    if passes > 1 and reweight != "global":
+        raise InputError("passes count only where reweight is global")
     check_count("seed", seed, 0)
     check_count("bootstrap", bootstrap, FEWEST_REPLICATES if bootstrap else 0)
 
