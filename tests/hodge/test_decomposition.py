@@ -104,6 +104,20 @@ def test_an_unfinished_split_is_an_error(monkeypatch):
         decompose(games)
 
 
+def test_a_split_that_runs_out_of_work_gives_only_a_true_bound(monkeypatch):
+    games = random_games(0, 100, 700, orders=2)
+    share, bounds = decompose(games).attrs["harmonic_share"], []
+    triangles = len(hodgerank.operators(games).triangles)
+    monkeypatch.setattr(harmonic, "find_cocycles", lambda _: None)
+    monkeypatch.setattr(harmonic, "ALWAYS_ALLOWED", 2)
+    for visits, iterations in (0, 2), (40 * triangles, 40):
+        monkeypatch.setattr(harmonic, "MOST_VISITS", visits)
+        with pytest.raises(ConvergenceError, match=f"within {iterations} iterations.*at most") as refusal:
+            decompose(games)
+        bounds.append(float(str(refusal.value).split()[-1]))
+    assert share <= bounds[1] < bounds[0] < 1
+
+
 def test_a_graph_with_no_sparse_basis_is_still_split(caplog):
     caplog.set_level("INFO")
     games = random_games(0, items=1000, rows=27_000)

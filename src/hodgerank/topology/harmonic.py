@@ -27,6 +27,8 @@ log = logging.getLogger(__name__)
 ACCURACY = 1e-6  # on every edge, as a share of the largest residual
 WIDE = 1e6  # over a wider range of weights, rounding on the heavy edges spoils the bound on the light ones
 MOST_ITERATIONS = 50_000
+MOST_VISITS = 2_500_000_000  # to triangles, in all iterations: about half a minute
+ALWAYS_ALLOWED = 500  # iterations
 UNFINISHED = "the split into curl and harmonic parts did not reach its accuracy"
 
 
@@ -122,7 +124,8 @@ def _around_scores(whole: Complex, cocycles: Cocycles) -> np.ndarray:
 def _by_triangles(whole: Complex) -> np.ndarray:
     """Take curls away, by conjugate gradients, until no triangle has more than a trace of flow round it.
 
-    The test is unweighted, so light edges cannot hide from it.
+    The test is unweighted, so light edges cannot hide from it. Where the triangles barely fill the holes it would take
+    hours to pass, so the work is limited. What is left at any step is still no smaller than the harmonic part.
     """
     triangles, weight = list_triangles(whole), whole.weight
     log.info("The holes have no sparse basis, so the split works on all %s triangles: slower.", f"{len(triangles):,}")
@@ -130,11 +133,16 @@ def _by_triangles(whole: Complex) -> np.ndarray:
     stiffness = 1 / crowding[triangles].sum(axis=1)  # gives every clique eigenvalues near 1
     shape = (len(weight),) * 2
     system = LinearOperator(shape, lambda flow: _curl_forces(triangles, stiffness, flow), dtype=float)
-    curl = cg(system, system @ whole.flow, rtol=1e-13, maxiter=MOST_ITERATIONS, M=sp.diags_array(1 / weight))[0]
+    iterations = min(max(MOST_VISITS // max(len(triangles), 1), ALWAYS_ALLOWED), MOST_ITERATIONS)
+    curl = cg(system, system @ whole.flow, rtol=1e-13, maxiter=iterations, M=sp.diags_array(1 / weight))[0]
     harmonic = whole.flow - curl
     uv, vw, uw = (harmonic[side] for side in triangles.T)
     if not np.abs(uv + vw - uw).max(initial=0) <= ACCURACY / 1000:
-        raise ConvergenceError(f"{UNFINISHED}: the weights span too wide a range, or the triangles barely fill a hole")
+        most = np.fmin(np.ceil(1000 * norm_ratio(weight, harmonic, whole.flow)) / 1000, 1)
+        raise ConvergenceError(
+            f"{UNFINISHED} within {iterations:,} iterations, as the triangles barely fill the holes or the weights "
+            f"span too wide a range. All that is known is that the harmonic share is at most {most:g}"
+        )
     return harmonic
 
 
