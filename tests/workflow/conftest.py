@@ -1,13 +1,6 @@
 import pytest
 from studies import Study
 
-from hodgerank.solvers import petsc_installed
-
-
-@pytest.fixture(scope="session")
-def petsc(require):
-    require(petsc_installed(), "PETSc is not installed")
-
 
 @pytest.fixture(scope="session")
 def undisturbed(tmp_path_factory):

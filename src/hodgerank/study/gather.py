@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank import hdf5
 from hodgerank.errors import InputError
 from hodgerank.racing.history import read_runs
+from hodgerank.stored_tables import store_tables
 from hodgerank.study.batch_files import RatedBatch, read_batch
 from hodgerank.study.outputs import write_table
 from hodgerank.study.plan import Plan
@@ -22,9 +22,7 @@ def gather_ratings(plan: Plan) -> None:
     ratings = runs.merge(runners, on=["date", "horse"])
     ratings["component"] = ratings["component"].astype("Int64").mask(ratings["component"] < 0)
     tables = {"ratings": ratings[[*runs.columns, "component", *plan.parameters.ratings]], "windows": windows}
-    with hdf5.create(plan.original("ratings.h5"), "ratings", plan.parameters.model_dump(mode="json")) as file:
-        for name, table in tables.items():
-            hdf5.write_frame(file.create_group(name), table)
+    store_tables(plan.original("ratings.h5"), "ratings", plan.parameters.model_dump(mode="json"), tables)
     for name, table in tables.items():
         write_table(table, plan.original(f"{name}.csv"), simulated=not plan.results)
 

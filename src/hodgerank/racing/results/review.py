@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.market.races import usable_runs
 from hodgerank.racing.results.native import COLUMNS, MEASURES
 from hodgerank.racing.results.positions import Outcome
 
@@ -91,7 +92,7 @@ def _odds(tally: _Tally, won: np.ndarray) -> np.ndarray:
     alone = np.bincount(tally.race)[tally.race] == 1
     no_winner = ~tally.any_in_race(won > 0)
     book = tally.in_race(np.add, 1 / odds)
-    modelled = ~(alone | no_winner | np.isnan(book))
+    modelled = usable_runs(pd.DataFrame({"race_id": tally.race, "won": won, "odds": odds}, copy=False))
     tally.count("read", "in races with two or more runners, a winner and all odds", modelled, "")
     tally.count("noted", "dead heats for first", (won > 0) & (won < 1), "they share the win equally")
     tally.count("noted", "races with one runner", alone, "not rated, modelled or bet on")
