@@ -1,7 +1,9 @@
 """Which days and stages a change redoes, and what planning refuses."""
 
 import os
+import shutil
 from datetime import date, timedelta
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -207,6 +209,8 @@ def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
         ({"train": None, "holdout": None}, "no day is left to train on"),
         ({"train": ["2020-01-01", "2020-12-31"], "holdout": None}, "no day for the holdout"),
         ({"train": ["2019-01-01", "2019-12-31"]}, "`train` .* holds no race"),
+        ({"window_days": 1}, "no day of `train` .* can be rated"),
+        ({"train": ["2020-01-01", "2020-01-01"]}, "no day of `train` .* can be rated"),
         ({"results": "."}, "inside `results`"),
         ({"results": "results/ratings.csv"}, "write over"),
         ({"outdir": "races.csv"}, "is a file"),
@@ -216,6 +220,39 @@ def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
 def test_what_cannot_work_is_refused(runs, change, message):
     with pytest.raises(InputError, match=message):
         planned(**change)
+
+
+@pytest.mark.parametrize(
+    "name", ["models.csv", "report.html", "history.h5", "archive.tar.gz", "complexes/2020-05-03.h5"]
+)
+def test_a_users_own_file_in_outdir_is_never_replaced(runs, name):
+    mine = Path("results", name)
+    mine.parent.mkdir(parents=True)
+    mine.write_text("mine")
+    with pytest.raises(InputError, match=f"would replace {mine}, which is not its own"):
+        planned()
+
+
+def test_an_outdir_may_hold_other_files_and_lose_its_work_folder(runs):
+    Path("results").mkdir()
+    Path("races.csv").rename("results/races.csv")
+    plan = rate(results="results/races.csv")
+    plan.published[0].touch()
+    shutil.rmtree(plan.work)
+    assert days_to_rate(planned(results="results/races.csv").plan) == all_days(plan)
+
+
+def test_a_forgotten_config_does_not_replace_a_real_study_with_the_simulated_one(runs):
+    planning.plan_study(load_config({}), slots=2).store()
+    planned().store()  # the other way round, nothing of value is lost
+    with pytest.raises(InputError, match="a simulated study would replace the real one in results"):
+        planning.plan_study(load_config({}), slots=2)
+
+
+def test_doubts_about_the_results_are_said_before_any_solve(runs, caplog):
+    save(runs.assign(odds=runs["odds"].mask(runs.index == 3)))
+    planned()
+    assert "Doubted: runners with no odds (races: 1; first in races.csv, line 5" in caplog.text
 
 
 def test_harmonic_shares_redo_only_their_days(runs):

@@ -55,10 +55,9 @@ def write_archive(plan: Plan) -> Path:
     )
     texts[MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
 
-    archive = plan.outdir / "archive.tar.gz"
-    write_tar(archive, {**files, **texts, **(inputs if config.archive_inputs else {})}, now)
-    log.info("wrote %s (%.1f MB)", archive, archive.stat().st_size / 1e6)
-    return archive
+    write_tar(plan.archive, {**files, **texts, **(inputs if config.archive_inputs else {})}, now)
+    log.info("wrote %s (%.1f MB)", plan.archive, plan.archive.stat().st_size / 1e6)
+    return plan.archive
 
 
 def input_files(results: Sequence[Path]) -> dict[str, Path]:

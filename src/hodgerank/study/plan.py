@@ -48,6 +48,10 @@ class Layout(Settings):
         return self.outdir / "work"
 
     @property
+    def archive(self) -> Path:
+        return self.outdir / "archive.tar.gz"
+
+    @property
     def logs(self) -> Path:
         return self.outdir / "logs"
 

@@ -3,7 +3,6 @@
 import logging
 from dataclasses import dataclass
 from importlib.metadata import version
-from pathlib import Path
 
 from hodgerank.config import Config
 from hodgerank.errors import InputError
@@ -13,6 +12,7 @@ from hodgerank.racing.history import write_history
 from hodgerank.racing.parameters import RatingParameters
 from hodgerank.racing.results import ReadOptions, result_files
 from hodgerank.solvers import petsc_installed
+from hodgerank.study.outdir import check_outdir
 from hodgerank.study.periods import study_periods
 from hodgerank.study.plan import Layout, Plan, fingerprint, shown_settings
 from hodgerank.study.race_days import race_days, with_harmonic_shares
@@ -50,6 +50,11 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
 
     parameters = config.group(RatingParameters)
     days = race_days(source.results.runs, [train, holdout], parameters, product)
+    if not any(day.pairs for day in days if day.day <= train[1]):
+        raise InputError(
+            f"no day of `train` ({train[0]} to {train[1]}) can be rated: in the {config.window_days} days before each "
+            "(`window_days`), no race has two runners with `beaten_lengths`"
+        )
     days = with_harmonic_shares(days, config.harmonic_days or ())
     kept = kept_batches(layout, days, config.keep_complexes)
     rated = {day for batch in kept.values() for day in batch.days}
@@ -71,6 +76,8 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
 
     if not files:
         log.info("`results` is unset, so the study runs on a SIMULATED history.")
+    for count in source.results.counts.query("status == 'doubted'").itertuples():
+        log.warning("Doubted: %s (races: %d; first in %s).", count.what, count.races, count.example)
     log.info("Train %s to %s, holdout %s to %s.", *train, *holdout)
     log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", len(days), len(rated), len(new))
     return PlannedStudy(plan, source)
@@ -83,16 +90,3 @@ def stage_keys(config: Config, inputs: str) -> dict[str, str]:
     bet = fingerprint(fit, config.group(StakingParameters).model_dump())
     report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
     return {"gather": gather, "fit": fit, "bet": bet, "report": report}
-
-
-def check_outdir(layout: Layout, results: tuple[Path, ...]) -> None:
-    outdir = layout.outdir
-    if set("{}") & set(str(outdir)):
-        raise InputError(f"`outdir` ({outdir}) holds a brace, which Snakemake would take for a wildcard")
-    if outdir.exists() and not outdir.is_dir():
-        raise InputError(f"`outdir` ({outdir}) is a file, not a folder")
-    for path in results:
-        if outdir.resolve().is_relative_to(path.resolve()):
-            raise InputError(f"`outdir` ({outdir}) is inside `results` ({path}), where outputs would be read as races")
-        if path.resolve() in [output.resolve() for output in layout.published]:
-            raise InputError(f"the study would write over its `results` ({path}): choose another `outdir`")

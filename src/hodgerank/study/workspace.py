@@ -88,6 +88,24 @@ def stored_batches(layout: Layout) -> list[Path]:
     return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"), key=lambda path: (-path.stat().st_mtime_ns, path))
 
 
+def stored_plans(layout: Layout) -> set[Path]:
+    return named_like(layout.work, rf"plan-{KEY}\.json")
+
+
+def stored_complexes(layout: Layout) -> set[Path]:
+    return named_like(layout.complexes, rf"{DAY}\.h5")
+
+
+def earlier_copies(plan: Plan) -> list[Path]:
+    """The files in `outdir` that a run which failed, or stopped at a target, left as an earlier run made them."""
+    originals = {copy: plan.original(copy.name) for copy in plan.published if copy.exists()}
+    return [
+        copy
+        for copy, original in originals.items()
+        if not original.exists() or original.stat().st_mtime_ns > copy.stat().st_mtime_ns
+    ]
+
+
 def remove_other_stages(plan: Plan) -> None:
     """Before a run. Going back to earlier settings must remake their tables, or `outdir` would keep this run's."""
     stages = named_like(plan.work, f"({'|'.join(STAGE_FILES)})-{KEY}")
@@ -99,11 +117,11 @@ def remove_leftovers(plan: Plan) -> None:
     """After a successful run: what other settings, other results and killed jobs left."""
     batches = {plan.batch_file(name) for name in plan.batches}
     leftovers = set(stored_batches(plan)) - batches
-    leftovers |= named_like(plan.work, rf"plan-{KEY}\.json") - {plan.file}
+    leftovers |= stored_plans(plan) - {plan.file}
     leftovers |= named_like(plan.logs, rf"rate-{BATCH}\.log") - {
         plan.logs / f"rate-{name}.log" for name in plan.batches
     }
-    if complexes := named_like(plan.complexes, rf"{DAY}\.h5"):
+    if complexes := stored_complexes(plan):
         leftovers |= complexes - current_complexes(plan)
     for folder in (plan.outdir, plan.work, plan.complexes, plan.batch_folder, *map(plan.folder, plan.stages)):
         leftovers |= named_like(folder, PARTIAL)

@@ -1,0 +1,46 @@
+"""Whether a study may write into its `outdir`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from hodgerank.errors import InputError
+from hodgerank.study.plan import Layout
+from hodgerank.study.stored_history import history_parameters
+from hodgerank.study.workspace import stored_complexes, stored_plans
+
+
+def check_outdir(layout: Layout, results: tuple[Path, ...]) -> None:
+    """Refuse a folder that cannot serve, or in which the study would destroy what is not its own."""
+    outdir = layout.outdir
+    if set("{}") & set(str(outdir)):
+        raise InputError(f"`outdir` ({outdir}) holds a brace, which Snakemake would take for a wildcard")
+    for folder in (outdir, layout.work, layout.logs):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, where the study needs a folder: choose another `outdir`")
+    for path in results:
+        if outdir.resolve().is_relative_to(path.resolve()):
+            raise InputError(
+                f"`outdir` ({outdir}) is inside `results` ({path}), where outputs would be read as races: "
+                "choose another `outdir`"
+            )
+        if path.resolve() in [output.resolve() for output in layout.published]:
+            raise InputError(f"the study would write over its `results` ({path}): choose another `outdir`")
+
+    earlier = earlier_study(layout)
+    if earlier is None and not stored_plans(layout):
+        for path in (*layout.published, layout.history, layout.archive, *sorted(stored_complexes(layout))):
+            if path.exists():
+                raise InputError(f"the study would replace {path}, which is not its own: choose another `outdir`")
+    if earlier and not earlier.get("simulated") and not results:
+        raise InputError(
+            f"`results` is unset, so a simulated study would replace the real one in {outdir}: "
+            "give that study's --configfile, or choose another `outdir`"
+        )
+
+
+def earlier_study(layout: Layout) -> dict[str, Any] | None:
+    """The parameters of the stored history, if there is one that can be read."""
+    with suppress(InputError):
+        return history_parameters(layout.history)
+    return None
