@@ -46,3 +46,7 @@ onstart:
 
 onsuccess:
     study.finish()
+
+
+onerror:
+    study.name_earlier_files()

@@ -147,6 +147,8 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
 
 def read_settings(path: Path) -> dict[str, Any]:
     """The keys and values of a YAML file, not yet checked."""
+    if not path.exists():
+        raise InputError(f"{path}: no such config file")
     with path.open("rb") as stream:
         try:
             tree = yaml.compose(stream, yaml.SafeLoader)

@@ -3,9 +3,10 @@
 import os
 import re
 import socket
+import sys
 
 import pytest
-from studies import TINY, Study, tiny_results
+from studies import TINY, Study, tiny_results, with_fault
 
 pytestmark = pytest.mark.xdist_group("local workflow")
 
@@ -92,6 +93,24 @@ def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, u
     assert not finished.batches() & before
     assert len(list(finished.layout.work.glob("fit-*"))) == 1
     assert (finished.table("ratings")["hodge"] - other.table("ratings")["hodge"]).abs().max() > 0.1
+
+
+def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
+    """Each rank has one core, as has each light stage, whatever the user's shell asks for."""
+    require(sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1, "needs Linux and two cores")
+    fresh.settings |= {"ranks": 2, "windows_per_job": 16}
+    greedy = {f"{library}_NUM_THREADS": "8" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+    fresh.run(**greedy, **with_fault("census", "", fresh.folder / "threads"))
+    counted = (fresh.folder / "threads").read_text().splitlines()
+    assert counted == ["rate 1", "rate 1", "gather 1", "fit 1", "bet 1", "report 1"]
+
+
+def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
+    finished.settings["kelly_fraction"] = 0.25
+    log = finished.run(succeeds=False, **with_fault("full", "report.html"))
+    assert re.search(r"Still from an EARLIER run, in .*report\.html\.$", log, re.MULTILINE)
+    assert not re.search("EARLIER.*models.csv", log)
+    assert "EARLIER" not in finished.run()
 
 
 def drop_column(runs):

@@ -1,5 +1,6 @@
 """The Snakefile's side of the package: it plans a run, and stops it with one line where the command would."""
 
+import argparse
 import logging
 import os
 import sys
@@ -10,6 +11,8 @@ from typing import Any
 
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.study.plan import Plan
+
+log = logging.getLogger("hodgerank")
 
 PLAN_VARIABLE = "HODGERANK_PLAN"
 
@@ -30,6 +33,18 @@ def inherited_plan() -> Plan:
     return Plan.load(Path(os.environ[PLAN_VARIABLE]))
 
 
+@one_line_errors()
+def check_config_files() -> None:
+    """For `envs/run`, on Snakemake's arguments: it meets a missing or broken file before it reads the Snakefile."""
+    from hodgerank.config import read_settings
+
+    parser = argparse.ArgumentParser("snakemake", add_help=False, allow_abbrev=False)
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    for path in parser.parse_known_args()[0].configfile:
+        if not path.is_fifo():  # reading would leave Snakemake nothing
+            read_settings(path)
+
+
 class Run:
     """One call of Snakemake, in its main process. Imports are late, since every cluster job loads this module."""
 
@@ -41,7 +56,6 @@ class Run:
         from hodgerank.config import load_config, read_settings
         from hodgerank.study.planning import plan_study
 
-        log = logging.getLogger("hodgerank")
         log.addHandler(logging.StreamHandler())
         log.setLevel(logging.INFO)
         log.propagate = False
@@ -70,3 +84,11 @@ class Run:
         from hodgerank.study.workspace import remove_leftovers
 
         remove_leftovers(self.plan)
+        self.name_earlier_files()
+
+    @one_line_errors()
+    def name_earlier_files(self) -> None:
+        from hodgerank.study.workspace import earlier_copies
+
+        if names := [path.name for path in earlier_copies(self.plan)]:
+            log.warning("Still from an EARLIER run, in %s: %s.", self.plan.outdir, ", ".join(names))

@@ -1,8 +1,10 @@
 """Faults for the workflow's jobs. Python loads this at start-up wherever its folder is on PYTHONPATH.
 
 FAULT names the fault. All but `raise` strike when a job opens, for writing, a file whose name holds FAULT_TARGET.
+`census` does no harm: it counts threads.
 """
 
+import atexit
 import os
 import resource
 import signal
@@ -42,8 +44,17 @@ def on_call(frame, event, argument):
         raise MemoryError("planted on one rank")
 
 
+def census():
+    """Add the stage and its number of threads to FAULT_MARKER. A pool's threads keep their program's name."""
+    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    with Path(os.environ["FAULT_MARKER"]).open("a") as marker:
+        print(sys.argv[2], names.count(Path("/proc/self/comm").read_text()), file=marker)
+
+
 if "stage" in sys.orig_argv:
-    if os.environ["FAULT"] != "raise":
+    if os.environ["FAULT"] == "census":
+        atexit.register(census)
+    elif os.environ["FAULT"] != "raise":
         sys.addaudithook(on_audit)
     elif os.environ.get("PMI_RANK") == "1":
         sys.setprofile(on_call)
