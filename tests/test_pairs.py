@@ -138,3 +138,10 @@ def test_unused_categories_are_not_items():
 def test_labels_that_pandas_has_mangled_are_refused(loser, message):
     with pytest.raises(InputError, match=message):
         read_pairs(pd.DataFrame({"winner": [7, 8], "loser": ["x", loser]}))
+
+
+@pytest.mark.parametrize(("name", "noted"), [("AYR", True), ("Ayr.", True), ("\uff21yr", True), ("Ayre", False)])
+def test_names_that_look_alike_stay_apart_with_a_note(tmp_path, caplog, name, noted):
+    (tmp_path / "votes.csv").write_text(f"winner,loser\nAyr,Bath\nBath,{name}\n", encoding="utf-8")
+    assert set(read_pairs(tmp_path / "votes.csv").items) == {"Ayr", "Bath", name}
+    assert (repr(name) in caplog.text) == noted

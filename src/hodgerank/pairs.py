@@ -87,6 +87,8 @@ def read_pairs(
 
     items, a, b = _number_items(table, layout)
     table.refuse(a == b, layout.second, "is compared with itself")
+    if isinstance(table, Table):
+        _note_lookalikes(items, origin)
     rows = {"a": a, "b": b, "margin": _margins(table, layout, optional("margin")), "weight": _ones(table)}
     if column := optional("weight"):
         rows["weight"] = table.numbers(column)
@@ -139,6 +141,17 @@ def _number_items(table: Table | FrameTable, layout: _Layout) -> tuple[pd.Index,
     numbers = np.zeros(len(used), np.int32)
     numbers[used] = np.argsort(order)[merged]
     return labels[order].rename("item"), numbers[codes_a], numbers[len(labels_a) :][codes_b]
+
+
+def _note_lookalikes(items: pd.Index, origin: str) -> None:
+    """They may be one item typed two ways, or codes that really differ, so they are not merged."""
+    keys = items.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if (again := keys.duplicated()).any():
+        one, other = items[keys == keys[again.argmax()]][:2]
+        log.warning(
+            f"{origin}: {one!r} and {other!r} look alike, but count as two items (such names: {again.sum():,}). "
+            "If they are one, spell them the same."
+        )
 
 
 def sorting_order(labels: pd.Index) -> np.ndarray:
