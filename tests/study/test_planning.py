@@ -245,8 +245,14 @@ def test_an_outdir_may_hold_other_files_and_lose_its_work_folder(runs):
 def test_a_forgotten_config_does_not_replace_a_real_study_with_the_simulated_one(runs):
     planning.plan_study(load_config({}), slots=2).store()
     planned().store()  # the other way round, nothing of value is lost
-    with pytest.raises(InputError, match="a simulated study would replace the real one in results"):
+    with pytest.raises(InputError, match="the simulated example would replace the study in results"):
         planning.plan_study(load_config({}), slots=2)
+
+
+def test_a_file_from_the_simulator_is_labelled_and_no_other_is(runs):
+    assert set(gathered(rate())["data"]) == {"simulated"}
+    save(runs.assign(horse=runs["horse"].str.removeprefix("Simulated ")))
+    assert "data" not in gathered(rate())
 
 
 def test_doubts_about_the_results_are_said_before_any_solve(runs, caplog):

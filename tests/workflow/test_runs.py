@@ -23,7 +23,7 @@ def test_plain_snakemake_runs_a_study_labelled_as_simulated(tmp_path):
     for path in study.layout.published:
         if path.suffix == ".csv":
             assert set(study.table(path.stem)["data"]) == {"simulated"}
-    assert "simulated" in (study.layout.outdir / "report.html").read_text().lower()
+    assert "<strong>Simulated data.</strong>" in (study.layout.outdir / "report.html").read_text()
 
 
 def test_a_dry_run_shows_a_job_a_window_and_builds_nothing(fresh):
@@ -36,13 +36,14 @@ def test_the_tables_hold_every_runner_and_window(undisturbed):
     runs = tiny_results()
     runs = runs[runs["date"].between(TINY["train"][0], TINY["holdout"][1])]
     ratings, windows = undisturbed.table("ratings"), undisturbed.table("windows")
-    assert list(ratings.columns) == ["date", "race_id", "horse", "component", "hodge", "local"]
+    assert list(ratings.columns) == ["date", "race_id", "horse", "component", "hodge", "local", "data"]
     assert ratings[["race_id", "horse"]].to_numpy().tolist() == runs[["race_id", "horse"]].to_numpy().tolist()
     assert ratings["hodge"].isna().any()
     assert ratings["component"].isna().equals(ratings["hodge"].isna())
     assert list(windows["date"]) == sorted(set(ratings["date"]))
     assert list(windows.columns[1:]) == [
-        *("vertices", "edges", "triangles", "components", "cyclicity", "iterations", "seconds", "node", "ranks")
+        *("vertices", "edges", "triangles", "components", "cyclicity", "iterations", "seconds", "node", "ranks"),
+        "data",
     ]
     assert set(zip(windows["node"], windows["ranks"], strict=True)) == {(socket.gethostname(), 1)}
 

@@ -14,7 +14,7 @@ from hodgerank.racing.history import read_runs
 from hodgerank.racing.parameters import Rating
 from hodgerank.stored_tables import load_tables, store_tables
 from hodgerank.study.outputs import write_table
-from hodgerank.study.stored_history import history_parameters
+from hodgerank.study.stored_history import holds_simulated
 
 RUNNER = ["race_id", "horse"]
 COLUMNS = ["date", *RUNNER, "won", "odds"]
@@ -31,7 +31,7 @@ def fit_models(
     bootstrap: BootstrapParameters,
 ) -> None:
     """Write `fit.h5` and the tables of models, coefficients, comparisons and residuals into `folder`."""
-    simulated = bool(history_parameters(history).get("simulated"))
+    simulated = holds_simulated(history)
     runs = read_runs(history)[COLUMNS]
     check_periods(runs, train, holdout)
     names = sorted(set(names), key=get_args(Rating).index)  # so that `local` is always tested over `hodge`

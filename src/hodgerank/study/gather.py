@@ -9,6 +9,7 @@ from hodgerank.stored_tables import store_tables
 from hodgerank.study.batch_files import RatedBatch, read_batch
 from hodgerank.study.outputs import write_table
 from hodgerank.study.plan import Plan
+from hodgerank.study.stored_history import holds_simulated
 
 
 def gather_ratings(plan: Plan) -> None:
@@ -23,8 +24,9 @@ def gather_ratings(plan: Plan) -> None:
     ratings["component"] = ratings["component"].astype("Int64").mask(ratings["component"] < 0)
     tables = {"ratings": ratings[[*runs.columns, "component", *plan.parameters.ratings]], "windows": windows}
     store_tables(plan.original("ratings.h5"), "ratings", plan.parameters.model_dump(mode="json"), tables)
+    simulated = holds_simulated(plan.history)
     for name, table in tables.items():
-        write_table(table, plan.original(f"{name}.csv"), simulated=not plan.results)
+        write_table(table, plan.original(f"{name}.csv"), simulated)
 
 
 def planned_part(plan: Plan, name: str) -> RatedBatch:

@@ -32,9 +32,9 @@ def check_outdir(layout: Layout, results: tuple[Path, ...]) -> None:
         for path in (*layout.published, layout.history, layout.archive, *sorted(stored_complexes(layout))):
             if path.exists():
                 raise InputError(f"the study would replace {path}, which is not its own: choose another `outdir`")
-    if earlier and not earlier.get("simulated") and not results:
+    if earlier and earlier.get("files") and not results:
         raise InputError(
-            f"`results` is unset, so a simulated study would replace the real one in {outdir}: "
+            f"`results` is unset, so the simulated example would replace the study in {outdir}: "
             "give that study's --configfile, or choose another `outdir`"
         )
 

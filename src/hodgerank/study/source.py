@@ -39,8 +39,19 @@ def load_source(files: list[Path], options: ReadOptions, history: Path, version:
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
     results = read_results(files, options) if files else simulated_results()
-    parameters = {"source": source, "simulated": not files, "read_at": datetime.now(UTC).isoformat()}
+    parameters = {
+        "source": source,
+        "files": len(files),
+        "simulated": is_simulated(results),
+        "read_at": datetime.now(UTC).isoformat(),
+    }
     return Source(results, parameters | options.model_dump(mode="json"), stored=False)
+
+
+def is_simulated(results: Results) -> bool:
+    """Whether every race and horse has a name of the simulator's, as in a file from `hodgerank simulate`."""
+    prefixes = {"race_id": "sim-", "horse": "Simulated "}
+    return all(results.runs[name].cat.categories.str.startswith(prefix).all() for name, prefix in prefixes.items())
 
 
 def simulated_results() -> Results:

@@ -14,6 +14,10 @@ def history_parameters(path: Path) -> dict[str, Any]:
         return hdf5.parameters(file)
 
 
+def holds_simulated(history: Path) -> bool:
+    return bool(history_parameters(history).get("simulated"))
+
+
 def check_history(plan: Plan) -> None:
     if history_parameters(plan.history).get("source") != plan.source:
         raise InputError(f"{plan.history} holds other results than this job was planned for: run the study again")
