@@ -46,6 +46,9 @@ def on_call(frame, event, argument):
 
 def census():
     """Add the stage and its number of threads to FAULT_MARKER. A pool's threads keep their program's name."""
+    import numpy as np
+
+    np.ones((800, 800)) @ np.ones((800, 800))  # a pool starts only at work that is larger than a tiny study's
     names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
     with Path(os.environ["FAULT_MARKER"]).open("a") as marker:
         print(sys.argv[2], names.count(Path("/proc/self/comm").read_text()), file=marker)
