@@ -170,7 +170,7 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
         axes.scatter(values, rows, label=label, color=colour)
     for row, fast, slow in zip(rows, ours, theirs, strict=True):
         axes.annotate(
-            f"{slow / fast:.0f}×", (np.sqrt(fast * slow), row), (0, 3), textcoords="offset points", ha="center"
+            f"{slow / fast:.1f}×", (np.sqrt(fast * slow), row), (0, 3), textcoords="offset points", ha="center"
         )
     axes.set(xscale="log", xlabel="milliseconds a window on one core, hodge and local", ylim=(len(rows) - 0.5, -0.7))
     axes.xaxis.set_major_formatter("{x:,.0f}")
