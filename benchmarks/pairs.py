@@ -9,7 +9,6 @@ needs, so it spends none on finding out that it is done. docs/pairs.md has the r
 import argparse
 import multiprocessing
 import os
-import resource
 import statistics
 import tempfile
 import time
@@ -27,6 +26,7 @@ import evalica
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
+from job import peak_megabytes
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import cg, lsmr, lsqr
 
@@ -132,7 +132,7 @@ def large_games(items: int = 1_000_000, rows: int = 10_000_000) -> pd.DataFrame:
 
 def peak_gigabytes_of_ranking() -> float:
     hodgerank.rank(large_games())
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return peak_megabytes() / 1e3
 
 
 def large() -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
 from hodgerank.topology.complex import Complex, Index
+from hodgerank.topology.scores import extent
 
 MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
 MARGINS = 1e-30, 1e30  # the range of the largest
@@ -36,7 +37,7 @@ class Comparisons:
     @cached_property
     def tolerance(self) -> float:
         """How far a score may be from the exact one: 1e-8 of the largest margin, and under 2e-5 while doubles allow."""
-        largest = _largest(self.margin) or 1.0
+        largest = extent(self.margin) or 1.0
         return max(min(1e-8 * largest, 2e-5), 1e-12 * largest)
 
 
@@ -46,7 +47,7 @@ def read_comparisons(source: PairsSource, decay_days: float | None, options: Pai
     if decay_days is not None and not decay_days > 0:
         raise InputError(f"decay_days must be above zero, not {decay_days}")
     pairs = read_pairs(source, with_dates=decay_days is not None, **options)
-    if (largest := _largest(pairs.margin)) and not MARGINS[0] <= largest <= MARGINS[1]:
+    if (largest := extent(pairs.margin)) and not MARGINS[0] <= largest <= MARGINS[1]:
         raise InputError(f"the largest margin is {largest:g}: change the unit so that it is between 1e-30 and 1e30")
 
     weight, remedy = pairs.weight, "leave out the lightest rows"
@@ -69,7 +70,3 @@ def read_comparisons(source: PairsSource, decay_days: float | None, options: Pai
 def check_count(name: str, value: int, least: int) -> None:
     if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value}")
-
-
-def _largest(values: np.ndarray) -> float:
-    return float(max(values.max(), -values.min()))

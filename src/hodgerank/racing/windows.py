@@ -58,7 +58,7 @@ def _rate_stretch(
     windows = {day: _races(span, number - parameters.window_days, number) for day, number in numbers.items()}
     meetings = Meetings(span, numbers[days[-1]], parameters.decay_days)
     if complexes is not None and solver.rank == 0:
-        names = np.asarray(read_horses(history), object)
+        names = read_horses(history)
         for day in days:
             horses, whole = meetings.complex(windows[day])
             whole.weight[:] *= math.exp((days[-1] - day).days / parameters.decay_days)

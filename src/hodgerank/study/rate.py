@@ -76,6 +76,6 @@ def runner_columns(plan: Plan, rated: Sequence[RatedDay]) -> dict[str, np.ndarra
     running = np.isin(dates, np.array([day.day for day in rated], "datetime64[D]"))
     return {
         "date": dates[running].astype("S10"),
-        "horse": np.asarray(read_horses(plan.history))[span.horse[running]].astype(str),
+        "horse": read_horses(plan.history)[span.horse[running]].astype(str),
         **{column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners},
     }

@@ -48,7 +48,7 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
         change = laplacian.change_of_scores(solution)
         scores += change
         iterations += taken
-        if _extent(change) <= max(tolerance, 1e-15 * _extent(scores)):
+        if extent(change) <= max(tolerance, 1e-15 * extent(scores)):
             break  # what force remains comes from rounding the scores
     else:
         raise ConvergenceError(
@@ -59,8 +59,9 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
     return Scores(scores, component_of.reshape(layers.shape), iterations)
 
 
-def _extent(values: np.ndarray) -> float:
-    return max(values.max(), -values.min())
+def extent(values: np.ndarray) -> float:
+    """The largest absolute value, without a copy of the array."""
+    return float(max(values.max(), -values.min()))
 
 
 @compiled
