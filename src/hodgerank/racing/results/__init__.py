@@ -16,7 +16,7 @@ from hodgerank.tables.options import TableOptions as ReadOptions
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["ReadOptions", "Results", "read_results", "result_files"]
+__all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"]
 
 SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 
@@ -66,3 +66,17 @@ def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> R
 
     files = result_files(paths)
     return Results(*review(merge([read_native(file, options) for file in files], files), files))
+
+
+def read_card(path: Path, options: ReadOptions | None = None) -> "pd.DataFrame":
+    """The runners of races not yet run, laid out like `Results.runs` but with no positions, margins or winners."""
+    from hodgerank.racing.results.merge import merge
+    from hodgerank.racing.results.native import read_native
+    from hodgerank.racing.results.review import review
+
+    files = result_files([path])
+    rows = merge([read_native(file, options, card=True) for file in files], files)
+    runs = review(rows, files)[0]
+    return runs.assign(
+        position=runs["position"].map(lambda _: "").astype("category"), won=0.0, beaten_lengths=float("nan")
+    )

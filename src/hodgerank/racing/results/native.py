@@ -10,7 +10,7 @@ import pandas as pd
 from hodgerank.racing.results.positions import Outcome, read_position
 from hodgerank.tables import Table, TableOptions, read_table
 from hodgerank.tables.spellings import seconds_of_day
-from hodgerank.tables.table import column_key
+from hodgerank.tables.table import Cells, column_key
 
 MEASURES = ["beaten_lengths", "weight_lb", "distance_m", "odds"]
 COLUMNS = ["date", "race_id", "horse", "position", *MEASURES]
@@ -18,9 +18,11 @@ YEARS = (1700, 2200)
 HOUR = 3600
 
 
-def read_native(path: Path, options: TableOptions | None) -> pd.DataFrame:
+def read_native(path: Path, options: TableOptions | None, *, card: bool = False) -> pd.DataFrame:
     """The file's rows: `COLUMNS`, its further columns as text, and each row's `_outcome` and `_line`."""
-    table = read_table(path, COLUMNS, options=options)
+    table = read_table(path, COLUMNS[:3] if card else COLUMNS, options=options)
+    blank = Cells(np.zeros(len(table), dtype=np.int8), np.array([""], dtype=object))
+    table.cells.update({name: blank for name in COLUMNS if name not in table})
     rows: dict[str, Any] = {"date": table.dates("date"), "race_id": table.text("race_id"), "horse": table.text("horse")}
     year = rows["date"].astype("datetime64[Y]").astype(int) + 1970
     table.refuse((year < YEARS[0]) | (year > YEARS[1]), "date", f"is not in the years {YEARS[0]} to {YEARS[1]}")
