@@ -1,0 +1,1 @@
+"""The `form` rating: ridge least squares on the differences within races, and a forecast made from it."""
