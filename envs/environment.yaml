@@ -25,9 +25,12 @@ dependencies:
       - snakemake-executor-plugin-slurm-jobstep==0.6.1
       - snakemake-interface-common==1.23.0
       - snakemake-interface-executor-plugins==9.4.0
+      - threadpoolctl==3.8.0
+      - tqdm==4.70.2
       # Tests, checks and benchmarks.
       - hypothesis==6.179.0
       - igraph==1.0.0
+      - markdown-it-py==4.4.0
       - mypy==2.5.0
       - pytest==9.1.1
       - pytest-xdist==3.9.0
