@@ -22,6 +22,16 @@ def centred_rating(rating: np.ndarray, races: Races) -> np.ndarray:
     return np.where(rated, rating - races.spread(mean), 0)
 
 
+def rank_in_race(rating: np.ndarray, races: Races) -> np.ndarray:
+    """Each runner's place among the race's rated runners, from 1 for the lowest rated. Equals share their places.
+
+    >>> rank_in_race(np.array([0.2, np.nan, 7.0, 0.2, -1.0]), Races.of_sizes(np.array([4, 1])))
+    array([1.5, nan, 3. , 1.5, 1. ])
+    """
+    # Rounded, or a solver's last digits would set equals apart.
+    return pd.Series(rating.round(3)).groupby(races.spread(np.arange(len(races)))).rank().to_numpy()
+
+
 def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> pd.DataFrame:
     centred = {name: centred_rating(runs[name].to_numpy(float), races) for name in ratings}
     return pd.DataFrame({MARKET: market_feature(runs["odds"].to_numpy(), races)} | centred)

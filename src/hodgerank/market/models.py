@@ -1,6 +1,7 @@
 """Fit each rating alone and beside the odds on the training races, and compare the models on the holdout."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,10 +10,10 @@ import pandas as pd
 
 from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
-from hodgerank.market.features import MARKET, race_features
-from hodgerank.market.logit import Logit, fit_logit
+from hodgerank.market.features import MARKET
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
+from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
 
 ODDS = "odds"
 UNIFORM = "uniform"  # every runner of a race has the same chance: the zero of R²
@@ -24,6 +25,7 @@ class Evaluation(NamedTuple):
     comparisons: pd.DataFrame
     residuals: pd.DataFrame
     probabilities: pd.DataFrame  # a row a holdout run, a column a model
+    fits: pd.DataFrame  # the estimates of each model, as fitted on the races `before` each day of a refit
 
 
 def beside_odds(rating: str) -> str:
@@ -49,26 +51,39 @@ def compared_pairs(ratings: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def evaluate_models(
-    train: pd.DataFrame, holdout: pd.DataFrame, ratings: Sequence[str], bootstrap: BootstrapParameters
+    train: pd.DataFrame,
+    holdout: pd.DataFrame,
+    ratings: Sequence[str],
+    bootstrap: BootstrapParameters,
+    forecasts: Collection[str] = (),
+    refits: Sequence[date] = (),
 ) -> Evaluation:
-    """Both tables hold the runs of usable races: `date`, `race_id`, `won`, `odds` and a column a rating."""
+    """Both tables hold the runs of usable races: `date`, `race_id`, `won`, `odds` and a column a rating.
+
+    `forecasts` are as in `Sample`. On each day of `refits`, the models are fitted again on all the races before it.
+    """
     models = model_features(ratings)
-    train_races, races = Races.of(train), Races.of(holdout)
-    known, unseen = race_features(train, train_races, ratings), race_features(holdout, races, ratings)
-    fits = {
-        model: fit_logit(known[features], train["won"].to_numpy(), train_races)
-        for model, features in [*models.items(), (UNIFORM, [])]
+    with_uniform = models | {UNIFORM: []}
+    sample, races = Sample([train, holdout], ratings, forecasts), Races.of(holdout)
+    fits = {model: sample.fit(features, len(train)) for model, features in models.items()}
+    stops = {train["date"].max() + pd.Timedelta(days=1): len(train)}
+    stops |= {
+        pd.Timestamp(day): len(train) + rows for day, rows in zip(refits, rows_before(holdout, refits), strict=True)
     }
 
     won, days = holdout["won"].to_numpy(), holdout["date"].to_numpy()[races.start]
-    log_p = {model: fit.log_probabilities(unseen, races) for model, fit in fits.items()}
+    cuts = [*stops.values(), len(train) + len(holdout)]
+    log_p = {model: sample.forecast(features, cuts) for model, features in with_uniform.items()}
     logliks = {model: races.sum(won * values) for model, values in log_p.items()}
     probabilities = pd.DataFrame({model: np.exp(log_p[model]) for model in models})
-    comparisons = compare(compared_pairs(ratings), fits, logliks, days, bootstrap)
+    pairs = compared_pairs(ratings)
+    tests = [nested_test(sample, with_uniform[model], with_uniform[baseline], len(train)) for model, baseline in pairs]
+    comparisons = compare(pairs, logliks, days, bootstrap).join(pd.DataFrame(tests))
     coefficients = stacked({model: wald_tests(fits[model]) for model in models})
     residuals = stacked({model: binned_residuals(probabilities[model].to_numpy(), won) for model in models})
 
-    table = pd.DataFrame({"train_races": len(train_races), "holdout_races": len(races)}, pd.Index(models, name="model"))
+    fitted_races = [len(sample.races_in(sample.first_row(features), len(train))) for features in models.values()]
+    table = pd.DataFrame({"train_races": fitted_races, "holdout_races": len(races)}, pd.Index(models, name="model"))
     table["holdout_loglik"] = [logliks[model].sum() for model in models]
     table["r2"] = 1 - table["holdout_loglik"] / logliks[UNIFORM].sum()
     over_odds = comparisons[comparisons["baseline"] == ODDS].set_index("model")
@@ -80,23 +95,49 @@ def evaluate_models(
     without_last = comparisons[comparisons["baseline"].isin([ODDS, UNIFORM])].dropna(subset="lr_p").set_index("model")
     table[["lr_baseline", "lr_statistic", "lr_p"]] = without_last[["baseline", "lr_statistic", "lr_p"]]
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
-    return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities)
+    if forecasts:
+        validation = validate(sample, train, models)
+        table["validation_races"] = len(validation)
+        table["validation_r2"] = 1 - validation[list(models)].sum() / validation[UNIFORM].sum()
+    estimates = pd.DataFrame(
+        [
+            (day, model, feature, estimate)
+            for day, stop in stops.items()
+            for model, features in models.items()
+            for feature, estimate in zip(features, sample.fit(features, stop).estimate, strict=True)
+        ],
+        columns=["before", "model", "feature", "estimate"],
+    )
+    return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates)
+
+
+def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+    """Walk forward inside `train`, with which `sample` starts: each scored race's date and log-likelihoods."""
+    cuts = [*rows_before(train, validation_starts(train)), len(train)]
+    days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
+    logliks = {model: sample.logliks(features, cuts) for model, features in [*models.items(), (UNIFORM, [])]}
+    return pd.DataFrame({"date": days} | logliks)
+
+
+def nested_test(sample: Sample, features: Sequence[str], baseline: Sequence[str], stop: int) -> dict[str, float]:
+    """The likelihood-ratio test on the training races that both models can use."""
+    start = sample.first_row([*features, *baseline])
+    return likelihood_ratio_test(sample.fit(features, stop, start), sample.fit(baseline, stop, start))
 
 
 def compare(
     pairs: Sequence[tuple[str, str]],
-    fits: Mapping[str, Logit],
     logliks: Mapping[str, np.ndarray],
     days: np.ndarray,
     bootstrap: BootstrapParameters,
 ) -> pd.DataFrame:
-    """ΔR² on the holdout, from each race's log-likelihood, and the likelihood-ratio test on the training races."""
+    """ΔR² with its interval, from each race's log-likelihood."""
     gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
     uncertainty = np.broadcast_to(-logliks[UNIFORM], gains.shape)
     table = pd.DataFrame(pairs, columns=["model", "baseline"])
     table["delta_r2"] = gains.sum(axis=1) / uncertainty.sum(axis=1)
     table[["delta_r2_low", "delta_r2_high"]] = ratio_intervals(days, gains, uncertainty, bootstrap)
-    return table.join(pd.DataFrame([likelihood_ratio_test(fits[model], fits[baseline]) for model, baseline in pairs]))
+    return table
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,0 +1,74 @@
+"""Fitting on earlier races and forecasting later ones, again and again."""
+
+from collections.abc import Collection, Sequence
+from datetime import date
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.market.features import race_features
+from hodgerank.market.logit import Logit, fit_logit
+from hodgerank.market.races import Races
+
+FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come before each fold
+
+
+def fold_starts(train: pd.DataFrame) -> list[date]:
+    """The first day of each fold of the training races. A few race days give fewer folds."""
+    days = train["date"].to_numpy("datetime64[D]")[Races.of(train).start]
+    starts = np.unique(days[(len(days) * np.array(FOLD_SHARES)).astype(int)])
+    return starts[starts > days[0]].tolist()
+
+
+def validation_starts(train: pd.DataFrame) -> list[date]:
+    """The folds that are scored. The first is not: it gives a second stage its first forecasts to fit on."""
+    return fold_starts(train)[1:]
+
+
+def rows_before(runs: pd.DataFrame, days: Sequence[date]) -> list[int]:
+    """How many of the runs, which are in the order run, come before each day."""
+    return np.searchsorted(runs["date"].to_numpy("datetime64[D]"), np.array(days, "datetime64[D]")).tolist()
+
+
+class Sample:
+    """The usable races of consecutive periods, on any stretch of whose rows a model can be fitted or scored.
+
+    A rating among `forecasts` is itself a fitted model's forecast, made out of sample. So the first races lack it
+    (NaN), and a model that uses it is fitted on the others.
+    """
+
+    def __init__(self, periods: Sequence[pd.DataFrame], ratings: Sequence[str], forecasts: Collection[str] = ()):
+        self.races = Races.of_sizes(np.concatenate([Races.of(period).size for period in periods]))
+        runs = pd.concat([period[["won", "odds", *ratings]] for period in periods], ignore_index=True)
+        self.won, self.features = runs["won"].to_numpy(), race_features(runs, self.races, ratings)
+        self._first_rows = {name: int(runs[name].notna().argmax()) for name in ratings if name in forecasts}
+        self._fits: dict[tuple[int | str, ...], Logit] = {}
+
+    def first_row(self, features: Sequence[str]) -> int:
+        return max((self._first_rows.get(name, 0) for name in features), default=0)
+
+    def races_in(self, start: int, stop: int) -> Races:
+        return Races.of_sizes(self.races.size[slice(*np.searchsorted(self.races.start, [start, stop]))])
+
+    def fit(self, features: Sequence[str], stop: int, start: int | None = None) -> Logit:
+        """The model fitted on the rows before `stop`: from `start`, or from the first that has its features."""
+        start = self.first_row(features) if start is None else start
+        if (key := (start, stop, *features)) not in self._fits:
+            known = self.features.iloc[start:stop][list(features)]
+            self._fits[key] = fit_logit(known, self.won[start:stop], self.races_in(start, stop))
+        return self._fits[key]
+
+    def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
+        """The log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
+        return np.concatenate(
+            [
+                self.fit(features, start).log_probabilities(self.features.iloc[start:stop], self.races_in(start, stop))
+                for start, stop in pairwise(cuts)
+                if start < stop
+            ]
+        )
+
+    def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
+        """The log-likelihood of each race under `forecast`."""
+        return self.races_in(cuts[0], cuts[-1]).sum(self.won[cuts[0] : cuts[-1]] * self.forecast(features, cuts))
