@@ -43,6 +43,8 @@ def ratings(weights, flows, floor=1.0, passes=1, names=("hodge", "local", "globa
     rated = {"hodge": exact_scores(weights, flows)}
     if "local" in names:
         rated["local"] = exact_scores(weights / np.maximum(abs(circulation(weights, flows)), floor), flows)
+    if "unweighted" in names:
+        rated["unweighted"] = exact_scores((weights > 0).astype(float), flows)
     for _ in range(passes if "global" in names else 0):
         scores = np.nan_to_num(rated.get("global", rated["hodge"]))
         residual = flows - (scores[None, :] - scores[:, None])

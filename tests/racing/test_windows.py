@@ -41,7 +41,7 @@ def assert_exact(history, days, solver, checked=None, **settings):
         assert counts == [met.any(axis=1).sum(), met.sum() / 2, (met @ met * met).sum() / 6]
 
 
-@pytest.mark.parametrize("ratings", [("hodge", "local"), ALL])
+@pytest.mark.parametrize("ratings", [("hodge", "local", "unweighted"), ALL])
 def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
     rng = np.random.default_rng(0)
     frame = races(rng, ago(rng.integers(0, 500, 200)), names("h", 90), "r", field=4)

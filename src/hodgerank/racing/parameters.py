@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from hodgerank.settings import Settings
 
-Rating = Literal["hodge", "local", "global"]
+Rating = Literal["hodge", "local", "global", "unweighted"]
 TOLERANCE = 2e-5  # a fifth of the promised 1e-4, so that any two ways of running a study also agree within that
 MAX_DECAYS = 100
 

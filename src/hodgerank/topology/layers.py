@@ -75,6 +75,10 @@ class Layers:
             parts.append(edges._replace(weight=values))
         return Layers(self.vertices, self.count, parts)
 
+    def unweighted(self) -> "Layers":
+        """With weight 1 on every edge that a layer has."""
+        return Layers(self.vertices, self.count, [edges._replace(weight=np.sign(edges.weight)) for edges in self.parts])
+
     def residuals(self, scores: np.ndarray) -> list[np.ndarray]:
         """`O - δ0 s` on the edges of each part."""
         residuals = [aligned_zeros((len(edges.heads), self.count), self.precision) for edges in self.parts]

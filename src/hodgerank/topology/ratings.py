@@ -1,4 +1,4 @@
-"""The plain scores, and the two re-weightings that trust inconsistent edges less."""
+"""The plain scores, the two re-weightings that trust inconsistent edges less, and scores that ignore the weights."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -43,7 +43,7 @@ def rate_layers(
     passes: int,
     tolerance: float,
 ) -> Ratings:
-    """Solve for `hodge`, and for `local` and `global` where named. `local` uses up each part's `circulation`."""
+    """Solve for `hodge`, and `local`, `global` and `unweighted` if named. `local` uses up each part's `circulation`."""
     # An error in one solve's residuals is an error in the next one's weights, of up to its share of the floor.
     finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
     first = {"hodge": layers} | ({"local": layers.distrusted(circulation, floor)} if "local" in names else {})
@@ -53,6 +53,9 @@ def rate_layers(
         residuals = layers.residuals(solved.get("global", solved["hodge"]).values)
         solved["global"] = solve_scores(layers.distrusted(residuals, floor), solver, finer if remaining else tolerance)
         iterations += solved["global"].iterations
+    if "unweighted" in names:
+        solved["unweighted"] = solve_scores(layers.unweighted(), solver, tolerance)
+        iterations += solved["unweighted"].iterations
     component_of = solved["hodge"].component_of
     scores = {name: np.where(component_of > 0, solved[name].values, np.nan) for name in names}
     return Ratings(scores, component_of, edges, cyclicity, iterations)
