@@ -1,6 +1,6 @@
-# The study's main settings, at their defaults; docs/config.md has them all. Edit this file, or lay your own over it:
-#   snakemake --configfile mine.yaml
-#   snakemake --config results=races.csv.gz
+# A study's main settings, at their defaults; docs/config.md has them all. Remove the # before a key to set it.
+# Run it with `hodgerank study THIS_FILE`, or in a checkout with `snakemake --configfile THIS_FILE`.
+# Relative paths count from the folder in which you run the command.
 
 # results: races.csv.gz # a file, a folder or a list; unset: a small simulated history
 outdir: results

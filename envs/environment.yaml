@@ -9,7 +9,7 @@ dependencies:
   # What the study loads that links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
   - greenlet=3.5.6 # for Snakemake's SQLAlchemy
   - h5py=3.16.0=nompi*
-  - matplotlib-base=3.11.2 # for the benchmarks' charts
+  - matplotlib-base=3.11.2
   - numba=0.68.0
   - numpy=2.5.4
   - pandas=3.0.6

@@ -6,3 +6,9 @@ scheduler: greedy # the jobs are alike, so solving for the best order only costs
 nolock: true
 # Every file is written aside and renamed: one that exists is whole, even if Snakemake never saw its job end.
 ignore-incomplete: true
+
+# Snakemake opens --configfile before the Snakefile, and would answer a missing or broken one with a traceback.
+__use_yte__: true
+__definitions__:
+  - from hodgerank.cli._workflow import check_config_files
+  - check_config_files()

@@ -24,7 +24,8 @@ def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = N
     """Run the workflow on a config file with Snakemake's `options`, from `folder`, and give its exit status."""
     load_config(read_settings(config))  # Snakemake would answer a broken file with a traceback
     # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
-    command = [sys.executable, "-P", "-m", "snakemake", "--configfile", str(config.absolute())]
+    command = [sys.executable, "-P", str(workflow_folder() / "workflow" / "launch.py")]
+    command += ["--configfile", str(config.absolute())]
     command += ["--snakefile", str(workflow_folder() / "Snakefile"), *with_slurm_profile(options)]
     # The environment's own mpiexec must be found even if it was not activated.
     path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])

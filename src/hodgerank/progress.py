@@ -10,7 +10,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-@dataclass
+@dataclass(eq=False)
 class Task:
     what: str
     total: float | None = None

@@ -1,7 +1,6 @@
 """The guard around building an environment, with a bare venv for the build."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -63,35 +62,3 @@ def test_a_second_command_waits_for_the_first_ones_build(folder):
         assert first.stderr.readline() == "started\n"
         assert builds_after(folder) == 1
         assert (folder / ".env" / ".stamp").exists()
-
-
-@pytest.mark.parametrize(
-    ("text", "said"),
-    [
-        (None, "hodgerank: error: mine.yaml: no such config file"),
-        ("train: [2020-01-01, 2020-02-30]", "hodgerank: error: mine.yaml cannot be read as YAML: day "),
-        ("seed: 1", "snakemake -n --configfile mine.yaml --cores 1"),
-    ],
-)
-def test_run_names_a_bad_config_file_before_snakemake_meets_it(tmp_path, text, said):
-    """A stand-in for micromamba makes an environment of this Python and a `snakemake` that echoes."""
-    shutil.copytree(COMMON.parent, tmp_path / "envs", ignore=shutil.ignore_patterns(".env*"))
-    (tmp_path / "pyproject.toml").touch()
-    tools = tmp_path / "tools"
-    tools.mkdir()
-    scripts = {
-        "micromamba": "mkdir envs/.env && cp -r tools envs/.env/bin",
-        "python": f'exec "{sys.executable}" "$@"',
-        "snakemake": 'echo snakemake "$@" >&2',
-    }
-    for name, script in scripts.items():
-        (tools / name).write_text(f"#!/bin/sh\n{script}\n")
-        (tools / name).chmod(0o755)
-    if text:
-        (tmp_path / "mine.yaml").write_text(text)
-    command = ["envs/run", "snakemake", "-n", "--configfile", "mine.yaml", "--cores", "1"]
-    path = {"PATH": f"{tools}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(command, cwd=tmp_path, env=os.environ | path, capture_output=True, text=True)
-    _, last = done.stderr.splitlines()
-    assert last.startswith(said)
-    assert done.returncode == ("error" in said)

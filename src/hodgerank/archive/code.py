@@ -7,7 +7,7 @@ from pathlib import Path
 from packaging.requirements import Requirement
 
 # Not config.yaml or the Slurm profile, into which users write their own paths and accounts.
-WORKFLOW_FILES = ("Snakefile", "profiles/default/config.yaml", "envs/common.sh", "envs/reproduce")
+WORKFLOW_FILES = ("Snakefile", "workflow/launch.py", "profiles/default/config.yaml", "envs/common.sh", "envs/reproduce")
 TEMPLATE_SUFFIXES = {".css", ".html", ".j2", ".jinja", ".js"}
 IMPORT = re.compile(r"\bfrom (?:hodgerank|\.)[\w.]* import (?:\([^)]*\)|.*)|\bhodgerank(?:\.\w+)+")
 

@@ -6,12 +6,21 @@ Each public module here is a subcommand. Its docstring is the help, `add_argumen
 
 import argparse
 import importlib
-import logging
 import pkgutil
 import sys
 from collections.abc import Sequence
 
+from hodgerank.cli._display import show_notes_and_progress
+from hodgerank.cli._interrupts import INTERRUPTED, interruptible
 from hodgerank.errors import HodgerankError
+
+EXAMPLES = """\
+examples:
+  hodgerank init mine.yaml     # a study's config, to edit
+  hodgerank study mine.yaml    # run it, and write results/report.html
+  hodgerank rank games.csv     # rank any pairwise results
+  hodgerank rank --help        # each command has options and examples of its own
+"""
 
 
 class ShowVersion(argparse.Action):
@@ -25,7 +34,12 @@ class ShowVersion(argparse.Action):
 
 
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="hodgerank", description="Rank things from pairwise results.")
+    parser = argparse.ArgumentParser(
+        prog="hodgerank",
+        description="Rank things from pairwise results, and say how far to trust the ranking.",
+        epilog=EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]:
@@ -43,15 +57,16 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = build_parser().parse_args(argv)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("hodgerank").setLevel(logging.INFO)
     try:
-        return args.run(args) or 0
+        with interruptible():
+            args = build_parser().parse_args(argv)
+            show_notes_and_progress()
+            return args.run(args) or 0
     except BrokenPipeError:
         return 141
     except (HodgerankError, OSError) as error:
         print(f"hodgerank: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        return 130
+        print("hodgerank: interrupted", file=sys.stderr)
+        return INTERRUPTED

@@ -9,7 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from hodgerank.cli._display import show_notes_and_progress
 from hodgerank.errors import HodgerankError, InputError
+from hodgerank.progress import progress
 from hodgerank.study.plan import Plan
 
 log = logging.getLogger("hodgerank")
@@ -35,7 +37,7 @@ def inherited_plan() -> Plan:
 
 @one_line_errors()
 def check_config_files() -> None:
-    """For `envs/run`, on Snakemake's arguments: it meets a missing or broken file before it reads the Snakefile."""
+    """For profiles/default, on Snakemake's arguments: it meets a bad file before it reads the Snakefile."""
     from hodgerank.config import read_settings
 
     parser = argparse.ArgumentParser("snakemake", add_help=False, allow_abbrev=False)
@@ -45,8 +47,18 @@ def check_config_files() -> None:
             read_settings(path)
 
 
+def limit_threads(threads: int) -> None:
+    """Of the libraries that Snakemake has loaded already, and of those still to come."""
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(threads)
+    os.environ.update({f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")})
+
+
 class Run:
     """One call of Snakemake, in its main process. Imports are late, since every cluster job loads this module."""
+
+    current: "Run | None" = None
 
     @one_line_errors()
     def __init__(
@@ -56,15 +68,17 @@ class Run:
         from hodgerank.config import load_config, read_settings
         from hodgerank.study.planning import plan_study
 
-        log.addHandler(logging.StreamHandler())
-        log.setLevel(logging.INFO)
+        show_notes_and_progress()
         log.propagate = False
 
         defaults, *_ = [read_settings(Path(path)) for path in config_files]
         config = load_config({**defaults, **overrides})
         self._cores = cores or 1
-        self._study = plan_study(config, slots=jobs or max(self._cores // config.ranks, 1))
+        limit_threads(1 if jobs else self._cores)  # with `jobs` this is a login node, whose cores are everyone's
+        with progress("Planning the study"):
+            self._study = plan_study(config, slots=jobs or max(self._cores // config.ranks, 1))
         self.plan = self._study.plan
+        Run.current = self
 
     @one_line_errors()
     def begin(self, on_cluster: bool) -> None:
@@ -73,7 +87,8 @@ class Run:
         if not on_cluster and self.plan.ranks > self._cores:
             raise InputError(f"`ranks` is {self.plan.ranks}, but the run has only {self._cores} of the cores (--cores)")
         self._lock = lock(self.plan)
-        self._study.store()
+        with progress("Storing the results"):
+            self._study.store()
         if on_cluster:
             os.environ[PLAN_VARIABLE] = str(self.plan.file)
             # Snakemake writes to this cache even in a job, where the home folder may be read-only or absent.
@@ -85,6 +100,14 @@ class Run:
 
         remove_leftovers(self.plan)
         self.name_earlier_files()
+        self.name_report()
+
+    def name_report(self) -> None:
+        from hodgerank.study.workspace import earlier_copies
+
+        report = self.plan.outdir / "report.html"
+        if report.exists() and report not in earlier_copies(self.plan):
+            log.info("The report is %s, with the tables beside it.", report)
 
     @one_line_errors()
     def name_earlier_files(self) -> None:

@@ -9,6 +9,8 @@ example:
 import argparse
 from pathlib import Path
 
+from hodgerank.progress import progress
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("plan", type=Path, help="the plan's JSON file")
@@ -18,4 +20,5 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.archive.pack import write_archive
     from hodgerank.study.plan import Plan
 
-    write_archive(Plan.load(args.plan))
+    with progress("Packing the study"):
+        write_archive(Plan.load(args.plan))

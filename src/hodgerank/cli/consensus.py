@@ -29,6 +29,7 @@ from hodgerank.cli._pairs import add_pairs_options, pairs_options
 from hodgerank.cli._tables import add_output, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.files import written_aside
+from hodgerank.progress import progress
 
 if TYPE_CHECKING:
     from hodgerank.consensus.result import Consensus
@@ -78,7 +79,8 @@ def run(args: argparse.Namespace) -> None:
         "kemeny": {"time_limit": seconds},
         "posterior": {"time_limit": seconds, "accuracy": args.accuracy, "seed": args.seed, "sweeps": args.sweeps},
     }
-    result = rule(tally, **settings.get(args.rule, {}))
+    with progress("Ranking"):
+        result = rule(tally, **settings.get(args.rule, {}))
 
     for note in _notes(args.rule, result, tally.total):
         logging.getLogger(__name__).info(note)

@@ -19,6 +19,7 @@ import hodgerank
 from hodgerank.cli._hodge import add_shared_arguments, check_outputs, figure, write_rounded
 from hodgerank.cli._pairs import pairs_options
 from hodgerank.errors import InputError
+from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
     check_outputs(args)
     options: dict[str, Any] = {"decay_days": args.decay_days, **pairs_options(args)}
     if args.worst_pairs is None and args.worst_triangles is None:
-        table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
+        with progress("Decomposing"):
+            table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
         cyclicity, share = figure(table.attrs["cyclicity"]), figure(table.attrs["harmonic_share"])
         log.info(
             f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; "
@@ -52,9 +54,11 @@ def run(args: argparse.Namespace) -> None:
     elif args.plot or args.walks or args.cycles is not None:
         raise InputError("--plot, --cycles and --walks are for the whole table, not the worst pairs or triangles")
     elif args.worst_pairs is not None:
-        table = hodgerank.inconsistent_pairs(args.pairs, args.worst_pairs, **options)
+        with progress("Finding the worst pairs"):
+            table = hodgerank.inconsistent_pairs(args.pairs, args.worst_pairs, **options)
     else:
-        table = hodgerank.inconsistent_triangles(args.pairs, args.worst_triangles, **options)
+        with progress("Finding the worst triangles"):
+            table = hodgerank.inconsistent_triangles(args.pairs, args.worst_triangles, **options)
     if "flow" in table:
         log.info("A flow is how much better b is than a.")
     if args.plot:

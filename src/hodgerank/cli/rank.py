@@ -16,6 +16,7 @@ import hodgerank
 from hodgerank.cli._hodge import add_shared_arguments, check_outputs, figure, write_rounded
 from hodgerank.cli._pairs import pairs_options
 from hodgerank.errors import InputError
+from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +44,8 @@ def run(args: argparse.Namespace) -> None:
         if not getattr(args, NEEDS[name]):
             raise InputError(f"--{name} needs --{NEEDS[name]}")
     settings = {"reweight": args.reweight, "decay_days": args.decay_days, "bootstrap": args.bootstrap} | given
-    table = hodgerank.rank(args.pairs, **settings, **pairs_options(args))
+    with progress("Ranking"):
+        table = hodgerank.rank(args.pairs, **settings, **pairs_options(args))
 
     log.info(f"{len(table):,} items; cyclicity {figure(table.attrs['cyclicity'])} (0 if a ranking explains everything)")
     if (components := table["component"].nunique()) > 1:

@@ -11,6 +11,7 @@ import argparse
 from datetime import date
 
 from hodgerank.cli._tables import add_output
+from hodgerank.progress import progress
 
 OPTIONS = {
     "seed": (int, "of the random numbers (default: 0)"),
@@ -33,4 +34,6 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.tables import write_csv
 
     given = {name: value for name, value in vars(args).items() if name in OPTIONS and value is not None}
-    write_csv(simulate(**given), args.output)
+    with progress("Simulating"):
+        runs = simulate(**given)
+    write_csv(runs, args.output)

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import get_args
 
 from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.progress import progress
 from hodgerank.solvers import SolverName, open_solver
 
 
@@ -30,6 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
     refuse_overwriting(args.output, args.complex)
     with open_solver(args.solver) as solver:
-        columns = solve_complex(args.complex, solver)
+        with progress("Solving"):
+            columns = solve_complex(args.complex, solver)
         if solver.rank == 0:
             write_csv(pd.DataFrame(columns).round(6), args.output)

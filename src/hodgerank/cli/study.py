@@ -3,7 +3,11 @@
 All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder. `--profile slurm`
 is ./slurm/config.yaml if there is one, else the profile that ships with the package.
 
+It prints a line a stage. With -n, -p or --verbose you get Snakemake's own account of each job instead, which is always
+kept in .snakemake/log. After Ctrl-C or a failure, the same command goes on from the jobs that had finished.
+
 examples:
+  hodgerank study mine.yaml
   hodgerank study mine.yaml -n
   hodgerank study mine.yaml --profile slurm
   hodgerank study mine.yaml archive
@@ -14,7 +18,12 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", type=Path, metavar="CONFIG", help="a YAML file of the settings that you change")
+    parser.add_argument(
+        "config",
+        type=Path,
+        metavar="CONFIG",
+        help="a YAML file of the settings that you change, as `hodgerank init` writes",
+    )
     parser.add_argument("options", nargs=argparse.REMAINDER, default=[], help="Snakemake's targets and options")
 
 

@@ -13,6 +13,7 @@ from hodgerank.consensus.search import Search
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.errors import InputError
 from hodgerank.pairs import PairsOptions
+from hodgerank.progress import progress
 
 TIME_LIMIT = 60.0
 
@@ -44,7 +45,8 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     # An optimal order sides with every majority between strong components, so each is a problem of its own.
     parts = components_in_order(margins > 0)
     searches = {index: Search(margins[np.ix_(part, part)]) for index, part in enumerate(parts) if len(part) > 1}
-    _take_turns(list(searches.values()), deadline)
+    with progress(f"Searching for the best ranking (time limit {time_limit:.0f} s)"):
+        _take_turns(list(searches.values()), deadline)
     for index, search in searches.items():
         parts[index] = parts[index][search.order]
     order = np.concatenate(parts)

@@ -12,6 +12,7 @@ import numpy as np
 from hodgerank.compiled import compiled
 from hodgerank.consensus.insertion import move, score
 from hodgerank.consensus.subsets import NEGLIGIBLE
+from hodgerank.progress import tracked
 
 RUNS = 16
 MAX_RUNGS = 24
@@ -28,7 +29,8 @@ def sample_first(evidence: np.ndarray, seed: int, sweeps: int | None) -> tuple[n
     rungs = min(1 + math.ceil(math.log(span) * math.sqrt(size) / 3), affordable)
     strengths = np.geomspace(1, 1 / span, rungs)
     sweeps = sweeps or int(np.clip(WORK / (RUNS * rungs * size**2), MIN_SWEEPS, MAX_SWEEPS))
-    runs = np.array([_run(evidence, strengths, sweeps, random) for random in np.random.default_rng(seed).spawn(RUNS)])
+    randoms = tracked(np.random.default_rng(seed).spawn(RUNS), "Sampling orders")
+    runs = np.array([_run(evidence, strengths, sweeps, random) for random in randoms])
     return runs.mean(axis=0), runs.std(axis=0, ddof=1) / math.sqrt(RUNS)
 
 

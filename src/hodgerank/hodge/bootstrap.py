@@ -12,6 +12,7 @@ import scipy.sparse as sp
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import Comparisons
 from hodgerank.hodge.places import places
+from hodgerank.progress import tracked
 from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.topology.layers import Edges, Layers
 from hodgerank.topology.triangles import circulations
@@ -43,7 +44,7 @@ def replicate_scores(
     to_moments = to_weights @ sp.diags_array(np.where(data.a > data.b, data.margin, -data.margin))
 
     random, scores = np.random.default_rng(seed), np.empty((replicates, whole.vertices))
-    for first in range(0, replicates, LANES):
+    for first in tracked(range(0, replicates, LANES), "Resampling"):
         draws = random.standard_gamma(shape, (rows, LANES))  # a sum of `shape` exponentials
         weight = to_weights @ draws
         flow = to_moments @ draws / weight
