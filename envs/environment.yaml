@@ -18,7 +18,9 @@ dependencies:
   - pip
   - pip:
       - jinja2==3.1.6
+      - polars==2.2.0
       - pydantic==2.14.4
+      - python-calamine==0.12.0
       - pyyaml==6.0.5
       - snakemake==9.27.2
       - snakemake-executor-plugin-slurm==2.8.0
@@ -32,6 +34,7 @@ dependencies:
       - igraph==1.0.0
       - markdown-it-py==4.4.0
       - mypy==2.5.0
+      - openpyxl==3.1.5
       - pytest==9.1.1
       - pytest-xdist==3.9.0
       - ruff==0.17.8
