@@ -23,12 +23,14 @@ HODGERANK = shlex.join([sys.executable, "-P", "-m", "hodgerank"])
 rule all:
     input:
         # Snakemake would not remake a missing file between two that exist, so every one is asked for.
-        [plan.batch_file(batch) for batch in plan.batches],
+        plan.rating_files,
+        [plan.trial_file(trial) for trial in plan.trials],
         [plan.outputs(stage) for stage in plan.stages],
         plan.published,
 
 
 include: "workflow/rules/rate.smk"
+include: "workflow/rules/search.smk"
 include: "workflow/rules/gather.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/bet.smk"

@@ -1,6 +1,8 @@
 # Snakemake loads this for every run, also beside `--profile slurm`, so each setting suits both.
 cores: all
 scheduler: greedy # the jobs are alike, so solving for the best order only costs time
+# A file's name holds a fingerprint of its inputs, and a batch that once waited for a search later needs none.
+rerun-triggers: [mtime]
 
 # The study locks its `outdir` itself, with a lock that dies with the process, so a killed run leaves none behind.
 nolock: true

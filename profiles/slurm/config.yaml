@@ -1,12 +1,13 @@
 # `snakemake --profile slurm`. See docs/cluster.md.
 
-# Your site: the one place for account, partition and MPI flavour. Only `rate_windows` is ever queued.
+# Your site: the one place for account, partition and MPI flavour. Only these two rules are ever queued.
 set-resources:
-  rate_windows:
+  rate_windows: &site
     # slurm_account: my_project
     # slurm_partition: batch
     # For the environment's MPICH, which on its default UCX network often hangs or fails at start-up under pmi2.
     launcher: "'env MPIR_CVAR_CH4_NETMOD=ofi srun --mpi=pmi2 --kill-on-bad-exit'"
+  score_trial: *site
 
 executor: slurm
 retries: 2 # each with twice the memory and time

@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import math
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
@@ -11,12 +12,16 @@ import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from hodgerank.errors import InputError
+from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import MarketParameters
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.racing.parameters import FORM, Rating, RatingParameters
 from hodgerank.settings import Settings
 from hodgerank.tables.options import TableOptions
 
 Group = TypeVar("Group", bound=Settings)
+
+SEARCHABLE = [key for key in (*RatingParameters.model_fields, *FormParameters.model_fields) if key != "ratings"]
+MAX_CANDIDATES = 500
 
 
 def as_path(value: object) -> Path:
@@ -70,6 +75,47 @@ class StudyOptions(Settings):
     )
 
 
+class ModelOptions(Settings):
+    ranked: tuple[Rating, ...] = Field(
+        (),
+        description="Entries of `ratings` whose rank in the race is also modelled, as `hodge_rank` and so on. "
+        "Not `form`.",
+    )
+    refit_days: int | None = Field(
+        None,
+        ge=1,
+        le=36_500,
+        description="Fit the models again every so many days of the holdout, on all earlier races. Unset: fit once.",
+    )
+    search: dict[str, tuple[Any, ...]] | None = Field(
+        None,
+        description="Values to try for settings of the ratings, such as `{decay_days: [90, 180, 360]}`; "
+        "see [search.md](search.md). Unset: no search.",
+    )
+    search_by: tuple[str, ...] | None = Field(
+        None,
+        description="The models whose mean validation R² chooses the winner. "
+        "Unset: each rating, alone, that a searched setting affects.",
+    )
+
+    @field_validator("search", mode="before")
+    @classmethod
+    def check_grid(cls, grid: object) -> object:
+        if grid is None or grid == {}:
+            return None
+        if not isinstance(grid, dict):
+            raise ValueError("should hold settings with their values, such as `decay_days: [90, 180]`")
+        lists = {key: values if isinstance(values, list | tuple) else [values] for key, values in grid.items()}
+        for key, values in lists.items():
+            if key not in SEARCHABLE:
+                raise ValueError(f"names `{key}`, which is no setting of a rating: {suggestion(str(key), SEARCHABLE)}")
+            if not values or grid[key] is None:
+                raise ValueError(f"lists no value for `{key}`")
+        if (count := math.prod(map(len, lists.values()))) > MAX_CANDIDATES:
+            raise ValueError(f"has {count:,} combinations, and the limit is {MAX_CANDIDATES}: list fewer values")
+        return lists
+
+
 class JobOptions(Settings):
     windows_per_job: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
         "auto", description="How many daily windows a job solves. `auto` batches them so that start-up costs little."
@@ -84,7 +130,7 @@ class JobOptions(Settings):
     )
 
 
-class Config(JobOptions, MarketParameters, RatingParameters, TableOptions, StudyOptions):
+class Config(JobOptions, MarketParameters, ModelOptions, FormParameters, RatingParameters, TableOptions, StudyOptions):
     """Every key of a config file."""
 
     def group(self, kind: type[Group]) -> Group:
@@ -99,14 +145,14 @@ class Config(JobOptions, MarketParameters, RatingParameters, TableOptions, Study
             raise ValueError("should not be yes or no")
         return value
 
-    @field_validator("results", "harmonic_days", "ratings", mode="before")
+    @field_validator("results", "harmonic_days", "ratings", "ranked", "search_by", mode="before")
     @classmethod
-    def accept_one_for_a_list(cls, value: object) -> object:
-        if value == []:
+    def accept_one_for_a_list(cls, value: object, info: ValidationInfo) -> object:
+        if value == [] and info.field_name != "ranked":
             raise ValueError("is an empty list")
         return value if value is None or isinstance(value, list | tuple) else [value]
 
-    @field_validator("results", "harmonic_days", "ratings")
+    @field_validator("results", "harmonic_days", "ratings", "ranked", "search_by")
     @classmethod
     def refuse_repeats(cls, values: tuple | None) -> tuple | None:
         for value in values or ():
@@ -122,6 +168,11 @@ class Config(JobOptions, MarketParameters, RatingParameters, TableOptions, Study
                 f"`holdout` ({self.holdout[0]} to {self.holdout[1]}) {relation} `train` "
                 f"({self.train[0]} to {self.train[1]}): it must start after the training ends"
             )
+        for rating in self.ranked:
+            if rating == FORM or rating not in self.ratings:
+                raise ValueError(f"`ranked` lists {rating}, but takes only entries of `ratings` other than form")
+        if self.search_by and not self.search:
+            raise ValueError("`search_by` is set, but there is no `search`")
         if self.ranks > 1 and self.solver == "scipy":
             raise ValueError(f"`ranks` is {self.ranks}, but `solver: scipy` runs on one rank")
         return self
@@ -138,7 +189,7 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
     """
     for key in mapping:
         if key not in Config.model_fields:
-            raise InputError(f"unknown config key `{key}`: {suggestion(str(key))}")
+            raise InputError(f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}")
     try:
         return Config.model_validate(dict(mapping))
     except ValidationError as error:
@@ -160,16 +211,17 @@ def read_settings(path: Path) -> dict[str, Any]:
         return {}
     if not isinstance(settings, dict):
         raise InputError(f"{path} should hold lines of the form `key: value`")
-    keys = [key.value for key, _ in tree.value]
-    for key in keys:
-        if keys.count(key) > 1:  # YAML would silently keep the last
-            raise InputError(f"{path} sets `{key}` twice")
+    for section in (tree, *(node for _, node in tree.value if isinstance(node, yaml.MappingNode))):
+        keys = [key.value for key, _ in section.value]
+        for key in keys:
+            if keys.count(key) > 1:  # YAML would silently keep the last
+                raise InputError(f"{path} sets `{key}` twice")
     return settings
 
 
-def suggestion(key: str) -> str:
-    close = difflib.get_close_matches(key.lower(), Config.model_fields, n=1)
-    return f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(Config.model_fields)}"
+def suggestion(key: str, keys: list[str]) -> str:
+    close = difflib.get_close_matches(key.lower(), keys, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"the keys are {', '.join(keys)}"
 
 
 def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:

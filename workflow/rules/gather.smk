@@ -1,7 +1,8 @@
 rule gather_ratings:
     """Join the batches into one table of ratings and one of windows."""
     input:
-        [plan.batch_file(batch) for batch in plan.batches],
+        plan.rating_files,
+        plan.search_files,
     output:
         plan.outputs("gather"),
     log:

@@ -3,6 +3,8 @@ from hodgerank.study.batching import memory_mb, runtime_minutes
 
 rule rate_windows:
     """Solve a batch of daily windows. The history is no input, since new results leave most batches as they are."""
+    input:
+        lambda wildcards: plan.search_files if wildcards.batch in plan.waiting else [],
     output:
         plan.batch_file("{batch}"),
     log:
@@ -14,9 +16,9 @@ rule rate_windows:
         launcher="mpiexec",
         # The Slurm plugin only asks whether `mpi` is set, and refuses it with one task.
         mpi=lambda wildcards: "yes" if plan.ranks > 1 else None,
-        mem_mb_per_cpu=lambda wildcards, attempt: memory_mb(plan.batches[wildcards.batch], attempt),
-        mem_mb=lambda wildcards, attempt: plan.ranks * memory_mb(plan.batches[wildcards.batch], attempt),
-        runtime=lambda wildcards, attempt: runtime_minutes(plan.batches[wildcards.batch], attempt),
+        mem_mb_per_cpu=lambda wildcards, attempt: memory_mb(plan.costliest(wildcards.batch), attempt),
+        mem_mb=lambda wildcards, attempt: plan.ranks * memory_mb(plan.costliest(wildcards.batch), attempt),
+        runtime=lambda wildcards, attempt: runtime_minutes(plan.costliest(wildcards.batch), attempt),
     params:
         launch=lambda wildcards, resources: f"{resources.launcher} -n {plan.ranks}" if plan.ranks > 1 else "",
     shell:

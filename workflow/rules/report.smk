@@ -1,5 +1,5 @@
 rule write_report:
-    """Put the tables on one page that opens offline."""
+    """Draw the figures, and put them with the tables on one page that opens offline."""
     input:
         rules.place_bets.output,
     output:

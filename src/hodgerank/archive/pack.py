@@ -29,7 +29,7 @@ SCRIPT = "reproduce"
 
 
 def write_archive(plan: Plan) -> Path:
-    config = load_config(plan.config)
+    config = load_config(plan.settled().config)
     inputs = input_files(plan.results)
     lock = current_lock()
     settings = config.model_dump(mode="json") | {"results": list(inputs) or None, "outdir": "results"}
@@ -37,7 +37,7 @@ def write_archive(plan: Plan) -> Path:
     files = {f"code/{name}": path for name, path in code_files(PACKAGE, workflow_folder()).items()}
     files[SCRIPT] = workflow_folder() / "envs" / SCRIPT
     # The copies in outdir are the user's, who may have edited them.
-    files |= {f"outputs/{path.name}": plan.original(path.name) for path in plan.published}
+    files |= {f"outputs/{path.relative_to(plan.outdir)}": plan.original(path.name) for path in plan.published}
     texts = {"config.yaml": yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)}
     texts |= {f"code/{name}": text for name, text in metadata_files().items()}
     texts |= {f"lock/{name}": text for name, text in lock.files().items()}

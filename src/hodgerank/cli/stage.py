@@ -12,9 +12,9 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("stage", choices=["rate", "gather", "fit", "bet", "report"])
+    parser.add_argument("stage", choices=["rate", "trial", "search", "gather", "fit", "bet", "report"])
     parser.add_argument("plan", type=Path, help="the plan's JSON file")
-    parser.add_argument("batch", nargs="?", default="", help="for `rate`, the name of a batch in the plan")
+    parser.add_argument("name", nargs="?", default="", help="for `rate` and `trial`, which batch or trial of the plan")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -24,7 +24,11 @@ def run(args: argparse.Namespace) -> None:
     if args.stage == "rate":
         from hodgerank.study.rate import rate_batch
 
-        rate_batch(plan, args.batch)
+        rate_batch(plan, args.name)
+    elif args.stage == "trial":
+        from hodgerank.study.trials import score_trial
+
+        score_trial(plan, args.name)
     else:
         from hodgerank.study.stages import run_stage
 

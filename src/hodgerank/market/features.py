@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from hodgerank.market.names import MARKET
 from hodgerank.market.races import Races
-
-MARKET = "market"
 
 
 def market_feature(odds: np.ndarray, races: Races) -> np.ndarray:

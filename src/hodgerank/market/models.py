@@ -10,13 +10,10 @@ import pandas as pd
 
 from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
-from hodgerank.market.features import MARKET
+from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
-
-ODDS = "odds"
-UNIFORM = "uniform"  # every runner of a race has the same chance: the zero of R²
 
 
 class Evaluation(NamedTuple):
@@ -26,15 +23,6 @@ class Evaluation(NamedTuple):
     residuals: pd.DataFrame
     probabilities: pd.DataFrame  # a row a holdout run, a column a model
     fits: pd.DataFrame  # the estimates of each model, as fitted on the races `before` each day of a refit
-
-
-def beside_odds(rating: str) -> str:
-    return f"{ODDS}+{rating}"
-
-
-def model_features(ratings: Sequence[str]) -> dict[str, list[str]]:
-    beside = {beside_odds(rating): [MARKET, rating] for rating in ratings}
-    return {ODDS: [MARKET]} | beside | {rating: [rating] for rating in ratings}
 
 
 def compared_pairs(ratings: Sequence[str]) -> list[tuple[str, str]]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hodgerank import hdf5
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.settings import Settings
 
 KIND = "batch"
 Columns = Mapping[str, ArrayLike]
@@ -21,7 +21,7 @@ class RatedBatch(NamedTuple):
     runners: np.ndarray
 
 
-def write_batch(path: Path, parameters: RatingParameters, windows: Columns, runners: Columns) -> None:
+def write_batch(path: Path, parameters: Settings, windows: Columns, runners: Columns) -> None:
     with hdf5.create(path, KIND, parameters.model_dump(mode="json")) as file:
         for name, columns in zip(RatedBatch._fields, (windows, runners), strict=True):
             arrays = [np.asarray(column) for column in columns.values()]

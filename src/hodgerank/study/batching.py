@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Literal
 
-from hodgerank.study.plan import Batch
+from hodgerank.study.plan import Batch, Trial
 
 if TYPE_CHECKING:
     from hodgerank.study.race_days import RaceDay
@@ -17,6 +17,7 @@ PAIR_SECONDS = 70e-9
 RANK_MB = 800  # a rank that compiles, and the two Snakemake processes that a Slurm job runs around it
 PAIR_BYTES = 300
 HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
+TRIAL_SECONDS, TRIAL_BYTES = 300e-6, 8000  # a training run, where `form` is fitted in every fold
 
 LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
 FEWEST_JOBS = 4  # even a short study uses a few free cores ...
@@ -29,6 +30,7 @@ def window_seconds(day: "RaceDay") -> float:
 
 def batch_of(days: Sequence["RaceDay"]) -> Batch:
     return Batch(
+        rater=days[0].rater,
         days={day.day: day.fingerprint for day in days},
         largest_window=max(day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days),
         seconds=sum(map(window_seconds, days)),
@@ -63,3 +65,11 @@ def memory_mb(batch: Batch, attempt: int) -> int:
 def runtime_minutes(batch: Batch, attempt: int) -> int:
     """Five minutes to start and compile, and room for a node ten times slower. It doubles at every retry."""
     return math.ceil(5 + 10 * batch.seconds / 60) * 2 ** (attempt - 1)
+
+
+def trial_memory_mb(trial: Trial, attempt: int) -> int:
+    return math.ceil(RANK_MB + TRIAL_BYTES * trial.runs / 1e6) * 2 ** (attempt - 1)
+
+
+def trial_minutes(trial: Trial, attempt: int) -> int:
+    return math.ceil(5 + 10 * TRIAL_SECONDS * trial.runs / 60) * 2 ** (attempt - 1)

@@ -4,7 +4,9 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.market.races import dated
 from hodgerank.racing.history import read_runs
+from hodgerank.racing.parameters import FORM
 from hodgerank.stored_tables import store_tables
 from hodgerank.study.batch_files import RatedBatch, read_batch
 from hodgerank.study.outputs import write_table
@@ -13,20 +15,45 @@ from hodgerank.study.stored_history import holds_simulated
 
 
 def gather_ratings(plan: Plan) -> None:
-    batches = [planned_part(plan, name) for name in plan.batches]
-    windows = joined([batch.windows for batch in batches]).drop(columns=["fingerprint", "complex"]).sort_values("date")
-    if not plan.harmonic_days:
-        windows = windows.drop(columns="harmonic_share")
-    runners = joined([batch.runners for batch in batches]).drop_duplicates(["date", "horse"])
+    """`plan` is settled. All the features of `form` are stored too, a row for each row of the ratings."""
+    raters = plan.candidates[0].raters
+    history = read_runs(plan.history)[["date", "race_id", "horse"]]
+    runs = pd.concat([dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True)
+    windows = joined([batch.windows for batch in planned_parts(plan, raters["windows"], runs)])
+    unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else ["harmonic_share"])]
 
-    runs = read_runs(plan.history)[["date", "race_id", "horse"]]
-    ratings = runs.merge(runners, on=["date", "horse"])
+    ratings = runs.join(stored_ratings(plan, raters["windows"], runs))
     ratings["component"] = ratings["component"].astype("Int64").mask(ratings["component"] < 0)
-    tables = {"ratings": ratings[[*runs.columns, "component", *plan.parameters.ratings]], "windows": windows}
-    store_tables(plan.original("ratings.h5"), "ratings", plan.parameters.model_dump(mode="json"), tables)
+    features = {FORM: stored_ratings(plan, raters["form"], runs)} if "form" in raters else {}
+    ratings = ratings.assign(**{name: table[name] for name, table in features.items()})
+    tables = {
+        "ratings": ratings[[*runs.columns, "component", *plan.config["ratings"]]],
+        "windows": windows.drop(columns=unwanted).sort_values("date"),
+    }
+    parameters = {key: plan.config[key] for rater in raters.values() for key, _ in plan.raters[rater].parameters}
+    store_tables(plan.original("ratings.h5"), "ratings", parameters, tables | features)
     simulated = holds_simulated(plan.history)
     for name, table in tables.items():
         write_table(table, plan.original(f"{name}.csv"), simulated)
+
+
+def stored_ratings(plan: Plan, rater: str, runs: pd.DataFrame) -> pd.DataFrame:
+    """The rater's columns for `runs`, which are whole days of the history, on their index."""
+    runners = joined([batch.runners for batch in planned_parts(plan, rater, runs)])
+    if plan.raters[rater].kind == "form":  # its fingerprints cover the order of a day's runners
+        runners = runners[runners["date"].isin(runs["date"])].sort_values("date", kind="stable")
+    else:
+        runners = runs[["date", "horse"]].merge(runners.drop_duplicates(["date", "horse"])).drop(columns="horse")
+    return runners.drop(columns="date").set_axis(runs.index)
+
+
+def planned_parts(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBatch]:
+    """The rater's batches that hold the days of `runs`."""
+    days = set(runs["date"].drop_duplicates().dt.date)
+    names = [name for name, batch in plan.batches.items() if batch.rater == rater and days & batch.days.keys()]
+    if missing := days.difference(*(plan.batches[name].days for name in names)):
+        raise InputError(f"the plan has no batch for {min(missing)} at the chosen settings: run the study again")
+    return [planned_part(plan, name) for name in names]
 
 
 def planned_part(plan: Plan, name: str) -> RatedBatch:

@@ -5,17 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from hodgerank.errors import InputError
+from hodgerank.report.names import figure_files
 from hodgerank.study.plan import Layout
 from hodgerank.study.stored_history import history_parameters
-from hodgerank.study.workspace import stored_complexes, stored_plans
+from hodgerank.study.workspace import holds_figure, holds_search, stored_complexes, stored_plans
 
 
-def check_outdir(layout: Layout, results: tuple[Path, ...]) -> None:
+def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> None:
     """Refuse a folder that cannot serve, or in which the study would destroy what is not its own."""
     outdir = layout.outdir
     if set("{}") & set(str(outdir)):
         raise InputError(f"`outdir` ({outdir}) holds a brace, which Snakemake would take for a wildcard")
-    for folder in (outdir, layout.work, layout.logs):
+    for folder in (outdir, layout.work, layout.logs, layout.figures):
         if folder.exists() and not folder.is_dir():
             raise InputError(f"{folder} is a file, where the study needs a folder: choose another `outdir`")
     for path in results:
@@ -27,6 +28,15 @@ def check_outdir(layout: Layout, results: tuple[Path, ...]) -> None:
         if path.resolve() in [output.resolve() for output in layout.published]:
             raise InputError(f"the study would write over its `results` ({path}): choose another `outdir`")
 
+    for path in layout.copies(["search"] if searching else []):
+        if path.exists() and not holds_search(path):
+            raise InputError(f"the search would replace {path}, which is not its own: choose another `outdir`")
+    for path in (layout.figures / name for name in figure_files(searching)):
+        # A copy that was edited or cut short may have lost its mark, but then its original is still there.
+        if path.exists() and not holds_figure(path) and not any(layout.work.glob(f"report-*/{path.name}")):
+            raise InputError(
+                f"the study would replace {path}, which is not its own: move it, or choose another `outdir`"
+            )
     earlier = earlier_study(layout)
     if earlier is None and not stored_plans(layout):
         for path in (*layout.published, layout.history, layout.archive, *sorted(stored_complexes(layout))):

@@ -5,7 +5,8 @@ from datetime import timedelta
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.market.races import check_periods
+from hodgerank.market.races import check_periods, dated, usable_runs
+from hodgerank.market.walk_forward import validation_starts
 from hodgerank.study.plan import Period
 
 DAY = timedelta(days=1)
@@ -29,3 +30,12 @@ def study_periods(runs: pd.DataFrame, train: Period | None, holdout: Period | No
         train = (warm, holdout[0] - DAY)
     check_periods(runs, train, holdout)
     return train, holdout
+
+
+def check_folds(runs: pd.DataFrame, train: Period) -> None:
+    period = dated(runs, train)
+    if not validation_starts(period[usable_runs(period)]):
+        raise InputError(
+            f"`train` ({train[0]} to {train[1]}) has too few race days to walk forward in, "
+            "as `form` and `search` do: train on more days"
+        )

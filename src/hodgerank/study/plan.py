@@ -1,7 +1,6 @@
 """What one run of the study will do and where its files go. Every job reads this, so it imports nothing heavy."""
 
-import hashlib
-import json
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -9,13 +8,16 @@ from typing import Any, Literal, Self
 from pydantic import ValidationError
 
 from hodgerank.errors import InputError
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.report.names import SUFFIXES, figure_files
 from hodgerank.settings import Settings
+from hodgerank.study.fingerprints import fingerprint
+from hodgerank.study.raters import Kind, Rater
 
 Period = tuple[date, date]
 
 # The stages that follow the ratings, in order, with their files. HDF5 is for the next stage, the rest for users.
 STAGE_FILES = {
+    "search": ("search.h5", "search.csv"),  # only where the config asks for one
     "gather": ("ratings.h5", "ratings.csv", "windows.csv"),
     "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv"),
     "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv"),
@@ -23,9 +25,8 @@ STAGE_FILES = {
 }
 
 
-def fingerprint(*parts: object) -> str:
-    """Sixteen hexadecimal digits that change whenever one of the parts does."""
-    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]
+def stage_files(stage: str, searched: bool) -> list[str]:
+    return [*STAGE_FILES[stage], *(figure_files(searched) if stage == "report" else ())]
 
 
 def shown_settings(config: dict[str, Any]) -> dict[str, Any]:
@@ -61,7 +62,18 @@ class Layout(Settings):
 
     @property
     def published(self) -> list[Path]:
-        return [self.outdir / name for names in STAGE_FILES.values() for name in names if not name.endswith(".h5")]
+        """The files that every study gives its user."""
+        return self.copies([stage for stage in STAGE_FILES if stage != "search"])
+
+    def copies(self, stages: Collection[str]) -> list[Path]:
+        names = [
+            name for stage in stages for name in stage_files(stage, "search" in stages) if not name.endswith(".h5")
+        ]
+        return [(self.figures if name.endswith(SUFFIXES) else self.outdir) / name for name in names]
+
+    @property
+    def figures(self) -> Path:
+        return self.outdir / "figures"
 
     @property
     def batch_folder(self) -> Path:
@@ -70,6 +82,13 @@ class Layout(Settings):
     def batch_file(self, batch: str) -> Path:
         return self.batch_folder / f"{batch}.h5"
 
+    @property
+    def trial_folder(self) -> Path:
+        return self.work / "trials"
+
+    def trial_file(self, trial: str) -> Path:
+        return self.trial_folder / f"{trial}.h5"
+
     def complex_file(self, day: date) -> Path:
         return self.complexes / f"{day}.h5"
 
@@ -77,21 +96,41 @@ class Layout(Settings):
 class Batch(Settings):
     """The days that one job rates, each with the fingerprint of all that its ratings depend on."""
 
+    rater: str
     days: dict[date, str]
     largest_window: int  # in pairs, or in as many as would take its memory
     seconds: float  # estimated
+
+
+class Trial(Settings):
+    """The validation of one rater on the training dates."""
+
+    rater: str
+    models: dict[str, str]  # each with its rating
+    runs: int  # in the training dates
+
+
+class Candidate(Settings):
+    """One choice of the searched settings. A study without a search has one candidate, with no settings or trials."""
+
+    settings: dict[str, Any]
+    raters: dict[Kind, str]
+    trials: list[str]
 
 
 class Plan(Layout):
     config: dict[str, Any]  # resolved, with the dates filled in
     results: list[Path]  # empty for the simulated history
     source: str  # the fingerprint of the results that the history must hold
-    parameters: RatingParameters
+    raters: dict[str, Rater]  # by key
+    candidates: list[Candidate]
+    trials: dict[str, Trial]  # by name
     solver: Literal["auto", "petsc", "scipy"]
     ranks: int
     keep_complexes: bool
     harmonic_days: tuple[date, ...]
     batches: dict[str, Batch]  # by name, whether rated already or not
+    waiting: dict[str, dict[str, Batch]]  # jobs that follow the search: by name, the batch for each rater that may win
     stages: dict[str, str]  # the fingerprint of all that each stage depends on
 
     @classmethod
@@ -105,6 +144,50 @@ class Plan(Layout):
     def file(self) -> Path:
         return self.work / f"plan-{fingerprint(self.model_dump_json())}.json"
 
+    @property
+    def published(self) -> list[Path]:
+        return self.copies(self.stages)
+
+    @property
+    def train(self) -> Period:
+        first, last = map(date.fromisoformat, self.config["train"])
+        return first, last
+
+    @property
+    def holdout(self) -> Period:
+        first, last = map(date.fromisoformat, self.config["holdout"])
+        return first, last
+
+    @property
+    def rating_files(self) -> list[Path]:
+        return [self.batch_file(name) for name in (*self.batches, *self.waiting)]
+
+    @property
+    def search_files(self) -> list[Path]:
+        return self.outputs("search") if "search" in self.stages else []
+
+    def trial_batches(self, trial: str) -> list[Path]:
+        rater, last = self.trials[trial].rater, self.train[1]
+        chosen = [name for name, batch in self.batches.items() if batch.rater == rater and min(batch.days) <= last]
+        return [self.batch_file(name) for name in chosen]
+
+    def costliest(self, batch: str) -> Batch:
+        """The batch of that name, or the most that it may become."""
+        return self.batches.get(batch) or max(self.waiting[batch].values(), key=lambda each: each.largest_window)
+
+    def settled(self) -> Self:
+        """The plan as it stands once the search has a winner: that candidate alone, with its settings and batches."""
+        if "search" not in self.stages:
+            return self
+        from hodgerank import hdf5
+
+        with hdf5.read(self.original("search.h5"), "search") as file:
+            winner = self.candidates[hdf5.parameters(file)["candidate"] - 1]
+        raters = winner.raters.values()
+        chosen = {name: each[key] for name, each in self.waiting.items() for key in raters if key in each}
+        settled = {"config": self.config | winner.settings, "batches": self.batches | chosen}
+        return self.model_copy(update=settled | {"candidates": [winner], "waiting": {}})
+
     def folder(self, stage: str) -> Path:
         """Where a stage writes. The name changes with its inputs, so a file that is there is never stale."""
         return self.work / f"{stage}-{self.stages[stage]}"
@@ -113,8 +196,9 @@ class Plan(Layout):
         return self.folder(stage) / "checksums.json"
 
     def outputs(self, stage: str) -> list[Path]:
-        return [*(self.folder(stage) / name for name in STAGE_FILES[stage]), self.checksums(stage)]
+        names = stage_files(stage, "search" in self.stages)
+        return [*(self.folder(stage) / name for name in names), self.checksums(stage)]
 
     def original(self, name: str) -> Path:
         """A stage's file by its name. The one in `outdir` itself is a copy."""
-        return next(self.folder(stage) / name for stage, names in STAGE_FILES.items() if name in names)
+        return next(self.folder(stage) / name for stage in STAGE_FILES if name in stage_files(stage, searched=True))

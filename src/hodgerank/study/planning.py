@@ -4,19 +4,23 @@ import logging
 from dataclasses import dataclass
 from importlib.metadata import version
 
+import pandas as pd
+
 from hodgerank.config import Config
 from hodgerank.errors import InputError
 from hodgerank.files import written_aside
+from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.racing.history import write_history
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.racing.parameters import FORM
 from hodgerank.racing.results import ReadOptions, result_files
 from hodgerank.solvers import petsc_installed
+from hodgerank.study.fingerprints import fingerprint
+from hodgerank.study.grid import candidate_configs, judging_models, searched_settings
 from hodgerank.study.outdir import check_outdir
-from hodgerank.study.periods import study_periods
-from hodgerank.study.plan import Layout, Plan, fingerprint, shown_settings
-from hodgerank.study.race_days import race_days, with_harmonic_shares
-from hodgerank.study.rating_jobs import kept_batches, new_batches
+from hodgerank.study.periods import check_folds, study_periods
+from hodgerank.study.plan import Candidate, Layout, Period, Plan, shown_settings
+from hodgerank.study.schedule import Schedule
 from hodgerank.study.source import Source, load_source
 from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
 
@@ -42,35 +46,37 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     layout, product = Layout(outdir=config.outdir), version("hodgerank")
     if (config.ranks > 1 or config.solver == "petsc") and not petsc_installed():
         raise InputError("`solver: petsc` and `ranks` above 1 need PETSc: use envs/run, or install hodgerank[mpi]")
-    check_outdir(layout, config.results or ())
+    candidates, judges = candidate_configs(config), judging_models(config)
+    check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
     source = load_source(files, config.group(ReadOptions), layout.history, product)
-    train, holdout = study_periods(source.results.runs, config.train, config.holdout)
+    runs = source.results.runs
+    train, holdout = study_periods(runs, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
+    if config.search or FORM in config.ratings:
+        check_folds(runs, train)
+    if FORM in config.ratings:
+        check_all_factors(runs, candidates, train)
 
-    parameters = config.group(RatingParameters)
-    days = race_days(source.results.runs, [train, holdout], parameters, product)
-    if not any(day.pairs for day in days if day.day <= train[1]):
-        raise InputError(
-            f"no day of `train` ({train[0]} to {train[1]}) can be rated: in the {config.window_days} days before each "
-            "(`window_days`), no race has two runners with `beaten_lengths`"
-        )
-    days = with_harmonic_shares(days, config.harmonic_days or ())
-    kept = kept_batches(layout, days, config.keep_complexes)
-    rated = {day for batch in kept.values() for day in batch.days}
-    new = new_batches(layout, [day for day in days if day.day not in rated], config.windows_per_job, slots)
+    schedule = Schedule(runs, config, (train, holdout), product)
+    for candidate in candidates:
+        schedule.add_candidate(candidate, searched_settings(candidate), judges)
+    jobs = schedule.jobs(layout, finalists(layout, schedule), slots)
     plan = Plan(
         outdir=config.outdir,
         config=config.model_dump(mode="json"),
         results=files,
         source=source.parameters["source"],
-        parameters=parameters,
+        raters=schedule.raters,
+        candidates=schedule.candidates,
+        trials=schedule.trials,
         solver=config.solver,
         ranks=config.ranks,
         keep_complexes=config.keep_complexes,
         harmonic_days=config.harmonic_days or (),
-        batches=dict(sorted((kept | new).items())),
-        stages=stage_keys(config, fingerprint(source.parameters, days)),
+        batches=dict(sorted((jobs.kept | jobs.new).items())),
+        waiting=jobs.waiting,
+        stages=stage_keys(config, source, schedule),
     )
     discard_damaged_tables(plan)
 
@@ -79,14 +85,40 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     for count in source.results.counts.query("status == 'doubted'").itertuples():
         log.warning("Doubted: %s (races: %d; first in %s).", count.what, count.races, count.example)
     log.info("Train %s to %s, holdout %s to %s.", *train, *holdout)
-    log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", len(days), len(rated), len(new))
+    if config.search:
+        log.info("Search: %d candidates, judged by %s.", len(candidates), ", ".join(judges))
+    rated = sum(len(batch.days) for batch in jobs.kept.values())
+    windows = sum(len(plan.costliest(name).days) for name in (*plan.batches, *plan.waiting))
+    log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", windows, rated, len(jobs.new | jobs.waiting))
     return PlannedStudy(plan, source)
 
 
-def stage_keys(config: Config, inputs: str) -> dict[str, str]:
+def check_all_factors(runs: pd.DataFrame, candidates: list[Config], train: Period) -> None:
+    from hodgerank.form.leaks import check_factors
+
+    for candidate in {candidate.factors: candidate for candidate in candidates}.values():
+        check_factors(runs, candidate.group(FormParameters), train)
+
+
+def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
+    """The candidates that may yet win: only one, where earlier runs have scored them all."""
+    if not schedule.trials:
+        return schedule.candidates
+    from hodgerank.study.search import candidate_logliks, winner_of
+    from hodgerank.study.trials import is_scored
+
+    if [name for name in schedule.trials if not is_scored(layout, name)]:
+        return schedule.candidates
+    return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
+
+
+def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, str]:
     """Each stage's fingerprint covers its own settings and the stage before."""
-    gather = fingerprint(inputs, config.ratings)
-    fit = fingerprint(gather, config.train, config.holdout, config.group(BootstrapParameters).model_dump())
+    candidates = [candidate.model_dump() for candidate in schedule.candidates]
+    bootstrap = config.group(BootstrapParameters).model_dump()
+    search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
+    gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
+    fit = fingerprint(gather, config.train, config.holdout, sorted(config.ranked), config.refit_days, bootstrap)
     bet = fingerprint(fit, config.group(StakingParameters).model_dump())
     report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
-    return {"gather": gather, "fit": fit, "bet": bet, "report": report}
+    return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}

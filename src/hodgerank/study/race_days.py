@@ -3,15 +3,22 @@
 import hashlib
 from collections.abc import Sequence
 from datetime import date
+from functools import cached_property
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.form.parameters import FormParameters
 from hodgerank.racing.performance import performances
-from hodgerank.study.plan import Period, fingerprint
+from hodgerank.study.fingerprints import fingerprint
+from hodgerank.study.plan import Period
+from hodgerank.study.raters import Rater
+
+OUTCOMES = ["position", "won", "beaten_lengths", "odds"]  # of a day, which its own `form` never sees
+PAIRS_A_RUN = 10  # a run in a window of `form` costs as much time and memory as this many pairs
 
 
 class RaceDay(NamedTuple):
@@ -19,46 +26,68 @@ class RaceDay(NamedTuple):
     fingerprint: str
     pairs: int  # meetings of two horses in its window, which bounds the edges
     harmonic: bool = False  # whether its harmonic share is wanted
+    rater: str = ""
 
 
-def parameters_in_use(parameters: RatingParameters) -> dict[str, object]:
-    """The parameters without those that none of the chosen ratings looks at."""
-    ratings = set(parameters.ratings)
-    unused = {"floor": ratings == {"hodge"}, "passes": "global" not in ratings}
-    used = {name: value for name, value in parameters.model_dump().items() if not unused.get(name)}
-    return used | {"ratings": sorted(ratings)}
+class Calendar:
+    """What the fingerprints need of each race day, worked out once for any number of raters."""
+
+    def __init__(self, runs: pd.DataFrame) -> None:
+        self._runs = runs
+        self._days, starts = np.unique(runs["date"].to_numpy("datetime64[D]"), return_index=True)
+        self._rows = np.split(np.arange(len(runs)), starts[1:])
+        horse = pd.util.hash_pandas_object(runs["horse"], index=False).to_numpy()
+        race = pd.factorize(runs["race_id"])[0]
+        performance = performances(runs)
+
+        self._cards, self._results, self._pairs = [], [], []
+        for day, rows in zip(self._days, self._rows, strict=True):
+            compared = rows[~np.isnan(performance[rows])]
+            fields = np.unique(race[compared], return_counts=True)[1]
+            self._cards.append(digest(np.unique(horse[rows])))
+            # A day on which nobody was compared leaves every window as it was.
+            self._results.append(digest(day, fields, horse[compared], performance[compared]) if len(compared) else "")
+            self._pairs.append(int(fields @ (fields - 1)) // 2)
+
+    @cached_property
+    def _known_to_form(self) -> list[str]:
+        """For each day, a digest of its card and of every column of every earlier day."""
+        cards, whole = row_hashes(self._runs.drop(columns=OUTCOMES)), row_hashes(self._runs)
+        earlier = accumulate((digest(whole[rows]) for rows in self._rows), fingerprint, initial="")
+        return [past + digest(cards[rows]) for past, rows in zip(earlier, self._rows, strict=False)]
+
+    def race_days(self, periods: Sequence[Period], rater: Rater, version: str) -> list[RaceDay]:
+        """Describe the race days inside the periods.
+
+        For the windows, a fingerprint covers who runs that day, and who met whom in its window with what performances.
+        So it survives a change of odds, of race ids or of anything outside the window.
+        """
+        parameters, basis, key = rater.parameters, fingerprint(version, rater.in_use), rater.key
+        window = parameters.form_window_days if isinstance(parameters, FormParameters) else parameters.window_days
+        number = self._days.astype(np.int64)
+        oldest = np.searchsorted(number, number - min(window, int(number[-1] - number[0])))
+        days = []
+        for today, (day, start) in enumerate(zip(self._days.tolist(), oldest, strict=True)):
+            if not any(first <= day <= last for first, last in periods):
+                continue
+            if rater.kind == "form":
+                known = [self._known_to_form[today]]
+                pairs = PAIRS_A_RUN * int(self._rows[today][0] - self._rows[start][0])
+            else:
+                known = [self._cards[today], "".join(self._results[start:today])]
+                pairs = sum(self._pairs[start:today])
+            days.append(RaceDay(day, fingerprint(basis, day, *known), pairs, rater=key))
+        return days
 
 
-def race_days(
-    runs: pd.DataFrame, periods: Sequence[Period], parameters: RatingParameters, version: str
-) -> list[RaceDay]:
-    """Describe the race days inside the periods.
+def row_hashes(runs: pd.DataFrame) -> np.ndarray:
+    """A number for each row's values and its columns' names. Of a race's id, only where it changes counts."""
+    values = pd.util.hash_pandas_object(runs.assign(race_id=runs["race_id"].duplicated()), index=False).to_numpy()
+    return values ^ np.uint64(int(fingerprint(list(runs.columns)), 16))
 
-    A fingerprint covers who runs that day, and who met whom in its window with what performances. So it survives
-    a change of odds, of race ids or of anything outside the window.
-    """
-    calendar, day_of_run = np.unique(runs["date"].to_numpy("datetime64[D]"), return_inverse=True)
-    horse = pd.util.hash_pandas_object(runs["horse"], index=False).to_numpy()
-    race = pd.factorize(runs["race_id"])[0]
-    performance = performances(runs)
 
-    cards, results, pairs = [], [], []
-    for day, rows in zip(calendar, np.split(np.arange(len(runs)), np.cumsum(np.bincount(day_of_run))), strict=False):
-        compared = rows[~np.isnan(performance[rows])]
-        fields = np.unique(race[compared], return_counts=True)[1]
-        cards.append(digest(np.unique(horse[rows])))
-        # A day on which nobody was compared leaves every window as it was.
-        results.append(digest(day, fields, horse[compared], performance[compared]) if len(compared) else "")
-        pairs.append(int(fields @ (fields - 1)) // 2)
-
-    basis = fingerprint(version, parameters_in_use(parameters))
-    number = calendar.astype(np.int64)
-    oldest = np.searchsorted(number, number - min(parameters.window_days, int(number[-1] - number[0])))
-    return [
-        RaceDay(day, fingerprint(basis, day, cards[today], "".join(results[start:today])), sum(pairs[start:today]))
-        for today, (day, start) in enumerate(zip(calendar.tolist(), oldest, strict=True))
-        if any(first <= day <= last for first, last in periods)
-    ]
+def table_digest(runs: pd.DataFrame) -> str:
+    return digest(row_hashes(runs))
 
 
 def with_harmonic_shares(days: list[RaceDay], chosen: Sequence[date]) -> list[RaceDay]:

@@ -1,21 +1,25 @@
 """Which stored batches still hold, and the batches that are left to rate."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal
 
 from hodgerank.errors import InputError
 from hodgerank.study.batch_files import file_stamp, read_batch
 from hodgerank.study.batching import batch_of, split_days
-from hodgerank.study.plan import Batch, Layout, fingerprint
+from hodgerank.study.fingerprints import fingerprint
+from hodgerank.study.plan import Batch, Layout
 from hodgerank.study.race_days import RaceDay
 from hodgerank.study.workspace import stored_batches
 
 log = logging.getLogger(__name__)
 
 
-def kept_batches(layout: Layout, days: Sequence[RaceDay], need_complexes: bool) -> dict[str, Batch]:
-    """The stored batches, each with those of the days that it rated from exactly today's inputs."""
+def kept_batches(layout: Layout, days: Sequence[RaceDay], with_complexes: Collection[str]) -> dict[str, Batch]:
+    """The stored batches, each with those of the days that it rated from exactly today's inputs.
+
+    `with_complexes` are the raters whose days must also have their complexes.
+    """
     wanted = {day.fingerprint: day for day in days}
     kept = {}
     for path in stored_batches(layout):
@@ -26,7 +30,7 @@ def kept_batches(layout: Layout, days: Sequence[RaceDay], need_complexes: bool) 
             continue
         held = []
         for key, stamp in zip(windows["fingerprint"].astype(str), windows["complex"].astype(str), strict=True):
-            if key in wanted and (not need_complexes or has_complex(layout, wanted[key], stamp)):
+            if key in wanted and (wanted[key].rater not in with_complexes or has_complex(layout, wanted[key], stamp)):
                 held.append(wanted.pop(key))
         if held:
             kept[path.stem] = batch_of(held)
@@ -44,11 +48,25 @@ def has_complex(layout: Layout, day: RaceDay, stamp: str) -> bool:
 def new_batches(
     layout: Layout, days: Sequence[RaceDay], windows_per_job: int | Literal["auto"], slots: int
 ) -> dict[str, Batch]:
-    """Batches of the days, under names that no file has: Snakemake takes a file that exists for a job done."""
-    named = {}
-    for batch in split_days(days, windows_per_job, slots):
-        key = fingerprint(list(batch.days.values()))
-        while layout.batch_file(name := f"{min(batch.days)}_{max(batch.days)}_{key}").exists():
-            key = fingerprint(key)
-        named[name] = batch
-    return named
+    return {free_name(layout, [batch]): batch for batch in split_days(days, windows_per_job, slots)}
+
+
+def waiting_batches(
+    layout: Layout, alternatives: Mapping[str, Sequence[RaceDay]], windows_per_job: int | Literal["auto"], slots: int
+) -> dict[str, dict[str, Batch]]:
+    """Jobs that rate the same dates whichever rater wins, cut to suit the costliest."""
+    costliest = max(alternatives.values(), key=lambda days: sum(day.pairs for day in days))
+    jobs, start = {}, 0
+    for part in split_days(costliest, windows_per_job, slots):
+        batches = {rater: batch_of(days[start : start + len(part.days)]) for rater, days in alternatives.items()}
+        jobs[free_name(layout, list(batches.values()))] = batches
+        start += len(part.days)
+    return jobs
+
+
+def free_name(layout: Layout, batches: Sequence[Batch]) -> str:
+    """A name that no file has: Snakemake takes a file that exists for a job done."""
+    days, key = batches[0].days, fingerprint(*(list(batch.days.values()) for batch in batches))
+    while layout.batch_file(name := f"{min(days)}_{max(days)}_{key}").exists():
+        key = fingerprint(key)
+    return name

@@ -11,7 +11,7 @@ from hodgerank.errors import InputError
 from hodgerank.racing.history import read_counts, read_runs, read_span
 from hodgerank.racing.results import ReadOptions, Results, read_results
 from hodgerank.racing.simulator import simulate
-from hodgerank.study.plan import fingerprint
+from hodgerank.study.fingerprints import fingerprint
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import checksum
 from hodgerank.tables import write_csv
@@ -28,9 +28,13 @@ class Source:
     stored: bool
 
 
+def source_fingerprint(files: list[Path], options: ReadOptions, version: str) -> str:
+    return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+
+
 def load_source(files: list[Path], options: ReadOptions, history: Path, version: str) -> Source:
     """With no files, the simulator's small history. Files count by content, so touching one redoes nothing."""
-    source = fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+    source = source_fingerprint(files, options, version)
     if history.exists():
         try:
             if (parameters := history_parameters(history)).get("source") == source:

@@ -1,16 +1,28 @@
 """Running the stages that follow the ratings, each on the files that the plan names."""
 
-from typing import cast
-
 from hodgerank.config import load_config
+from hodgerank.errors import InputError
+from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.study.plan import Period, Plan, shown_settings
+from hodgerank.study.plan import Plan, shown_settings
+from hodgerank.study.raters import modelled_ratings
 from hodgerank.study.workspace import record_checksums
 
 
 def run_stage(plan: Plan, stage: str) -> None:
-    {"gather": gather, "fit": fit, "bet": bet, "report": report}[stage](plan)
+    if stage not in plan.stages:
+        raise InputError(f"the plan has no {stage}")
+    if stage == "search":
+        search(plan)
+    else:
+        {"gather": gather, "fit": fit, "bet": bet, "report": report}[stage](plan.settled())
     record_checksums(plan, stage)
+
+
+def search(plan: Plan) -> None:
+    from hodgerank.study.search import choose_settings
+
+    choose_settings(plan, load_config(plan.config).group(BootstrapParameters))
 
 
 def gather(plan: Plan) -> None:
@@ -27,10 +39,12 @@ def fit(plan: Plan) -> None:
         plan.history,
         plan.original("ratings.h5"),
         plan.folder("fit"),
-        names=config.ratings,
-        train=cast(Period, config.train),
-        holdout=cast(Period, config.holdout),
+        names=modelled_ratings(config),
+        train=plan.train,
+        holdout=plan.holdout,
         bootstrap=config.group(BootstrapParameters),
+        form=config.group(FormParameters),
+        refit_days=config.refit_days,
     )
 
 
@@ -43,7 +57,7 @@ def bet(plan: Plan) -> None:
 
 
 def report(plan: Plan) -> None:
-    from hodgerank.report import write_report
+    from hodgerank.report.page import write_report
 
     write_report(
         plan.original("report.html"),
@@ -51,5 +65,6 @@ def report(plan: Plan) -> None:
         ratings=plan.original("ratings.h5"),
         fit=plan.original("fit.h5"),
         bets=plan.original("bets.h5"),
+        search=plan.original("search.h5") if "search" in plan.stages else None,
         config=shown_settings(plan.config),
     )

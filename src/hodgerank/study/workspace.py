@@ -12,6 +12,7 @@ from typing import IO
 
 from hodgerank.errors import InputError
 from hodgerank.files import written_aside
+from hodgerank.report.names import CREATOR
 from hodgerank.study.batch_files import file_stamp, read_batch
 from hodgerank.study.plan import STAGE_FILES, Layout, Plan
 
@@ -111,19 +112,38 @@ def remove_other_stages(plan: Plan) -> None:
     stages = named_like(plan.work, f"({'|'.join(STAGE_FILES)})-{KEY}")
     for folder in stages - {plan.folder(stage) for stage in plan.stages}:
         shutil.rmtree(folder)
+    for copy in set(plan.copies(STAGE_FILES)) - set(plan.published):
+        if holds_search(copy) or holds_figure(copy):
+            copy.unlink()
+
+
+def holds_search(path: Path) -> bool:
+    """Whether the file is a search's table, and not one of the user's that has its name."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as stream:
+        return bool(re.match(rb"candidate,.*,validation_races,validation_r2,behind,", stream.readline(10_000)))
+
+
+def holds_figure(path: Path) -> bool:
+    """The same for a figure of the report."""
+    return path.is_file() and CREATOR.encode() in path.read_bytes()
 
 
 def remove_leftovers(plan: Plan) -> None:
     """After a successful run: what other settings, other results and killed jobs left."""
-    batches = {plan.batch_file(name) for name in plan.batches}
-    leftovers = set(stored_batches(plan)) - batches
+    leftovers = set(stored_batches(plan)) - set(plan.rating_files)
+    leftovers |= named_like(plan.trial_folder, rf"{KEY}\.h5") - set(map(plan.trial_file, plan.trials))
     leftovers |= stored_plans(plan) - {plan.file}
-    leftovers |= named_like(plan.logs, rf"rate-{BATCH}\.log") - {
-        plan.logs / f"rate-{name}.log" for name in plan.batches
-    }
+    logs = [
+        *(f"rate-{name}.log" for name in plan.batches | plan.waiting),
+        *(f"trial-{name}.log" for name in plan.trials),
+    ]
+    leftovers |= named_like(plan.logs, rf"(rate-{BATCH}|trial-{KEY})\.log") - {plan.logs / name for name in logs}
     if complexes := stored_complexes(plan):
         leftovers |= complexes - current_complexes(plan)
-    for folder in (plan.outdir, plan.work, plan.complexes, plan.batch_folder, *map(plan.folder, plan.stages)):
+    folders = (plan.outdir, plan.work, plan.complexes, plan.batch_folder, plan.trial_folder)
+    for folder in (*folders, *map(plan.folder, plan.stages)):
         leftovers |= named_like(folder, PARTIAL)
     for path in leftovers:
         path.unlink(missing_ok=True)
@@ -131,6 +151,8 @@ def remove_leftovers(plan: Plan) -> None:
 
 def current_complexes(plan: Plan) -> set[Path]:
     current = set()
+    if all(path.exists() for path in plan.search_files):
+        plan = plan.settled()
     for name, batch in plan.batches.items():
         if plan.batch_file(name).exists():
             for window in read_batch(plan.batch_file(name)).windows:
