@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -37,3 +39,31 @@ def solver(request):
         request.getfixturevalue("petsc")
     with open_solver(request.param) as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def empty_slurm_conf(tmp_path_factory):
+    """Snakemake's Slurm plugin calls scontrol at every start, which with no config would search the network."""
+    path = tmp_path_factory.mktemp("no-slurm") / "slurm.conf"
+    path.touch()
+    return {"SLURM_CONF": str(path)}
+
+
+@pytest.fixture
+def no_slurm(empty_slurm_conf, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", empty_slurm_conf["SLURM_CONF"])
+
+
+@pytest.fixture(scope="session")
+def sample_study(tmp_path_factory, empty_slurm_conf):
+    """A folder of the manual's sample files, after `hodgerank study mine.yaml`. What that printed is in study.log."""
+    from manual.samples import write_config, write_data
+
+    folder = tmp_path_factory.mktemp("sample")
+    write_data(folder)
+    write_config(folder)
+    with (folder / "study.log").open("w") as log:
+        command = [sys.executable, "-P", "-m", "hodgerank", "study", "mine.yaml"]
+        done = subprocess.run(command, cwd=folder, env=os.environ | empty_slurm_conf, stdout=log, stderr=log)
+    assert done.returncode == 0, (folder / "study.log").read_text()
+    return folder
