@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from hodgerank.errors import InputError
 from hodgerank.files import written_aside
 from hodgerank.hodge.comparisons import check_count
+from hodgerank.labels import short_name
 
 MOST_RANKED, MOST_DRAWN, MOST_NUMBERED = 500, 30, 21
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -30,7 +31,7 @@ def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figu
     if "score_low" in shown:
         axes.hlines(rows, shown["score_low"], shown["score_high"], color=BLUE, alpha=0.4, linewidth=3)
     axes.plot(shown["score"], rows, "o", color=BLUE, markersize=5)
-    labels = [f"{_short(item, 40)}  {place}" for item, place in zip(shown["item"], shown["rank"], strict=True)]
+    labels = [f"{short_name(item, 40)}  {place}" for item, place in zip(shown["item"], shown["rank"], strict=True)]
     axes.set_yticks(rows, labels, **AS_TEXT)
     axes.set(ylim=(len(shown) - 0.4, -0.6), xlabel="score and its interval" if "score_low" in shown else "score")
     which = f"Top {len(shown)} of {len(members):,}" if len(shown) < len(members) else f"All {len(members)}"
@@ -82,7 +83,7 @@ def _draw_items(axes: Axes, points: np.ndarray, items: pd.Index) -> None:
     axes.plot(*points.T, "o", color="0.2", markersize=6)
     for (x, y), item in zip(points, items, strict=True):
         side = "center" if abs(x) < 0.05 else "left" if x > 0 else "right"
-        axes.text(1.08 * x, 1.12 * y, _short(item, 16), ha=side, va="center", fontsize=9, **AS_TEXT)
+        axes.text(1.08 * x, 1.12 * y, short_name(item, 16), ha=side, va="center", fontsize=9, **AS_TEXT)
     axes.set(xlim=(-1.5, 1.5), ylim=(-1.25, 1.25), aspect="equal")
     axes.set_axis_off()
 
@@ -100,8 +101,3 @@ def _draw_edge(
             box = {"color": "white", "pad": 1}
             x, y = 0.56 * start + 0.44 * end
             axes.text(x, y, f"{abs(value):.3g}", ha="center", va="center", bbox=box, zorder=4)
-
-
-def _short(item: object, most: int) -> str:
-    name = " ".join(str(item).split())
-    return name if len(name) <= most else name[: most - 1] + "…"

@@ -2,41 +2,74 @@
 
 import math
 from collections.abc import Sequence
+from itertools import permutations
+from statistics import NormalDist
 
 import pandas as pd
 
-from hodgerank.market.models import ODDS, beside_odds
+from hodgerank.market.names import ODDS, UNIFORM, beside_odds
 from hodgerank.report.formats import in_words
 
 BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few days to say"
+PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance among several tries" for way in (BETTER, WORSE))
 
 
-def verdict(low: float, high: float) -> str:
-    """Read a 95% interval of a gain."""
+def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
+    """Read the 95% interval of a gain, and the wider one that allows for the other gains tried."""
     if math.isnan(low):
         return UNKNOWN
-    return BETTER if low > 0 else WORSE if high < 0 else UNCLEAR
+    if low > 0:
+        return BETTER if joint_low > 0 else PERHAPS_BETTER
+    if high < 0:
+        return WORSE if joint_high < 0 else PERHAPS_WORSE
+    return UNCLEAR
 
 
-def judged(comparisons: pd.DataFrame) -> pd.DataFrame:
-    verdicts = list(map(verdict, comparisons["delta_r2_low"], comparisons["delta_r2_high"]))
-    return comparisons.assign(verdict=verdicts).set_index(["model", "baseline"], drop=False)
+def widening(tries: int) -> float:
+    """Bonferroni's factor on a 95% interval, so that all of `tries` intervals hold at once.
+
+    >>> widening(1), round(widening(5), 3)
+    (1.0, 1.314)
+    """
+    return NormalDist().inv_cdf(0.025 / tries) / NormalDist().inv_cdf(0.025)
 
 
-def headline(comparisons: pd.DataFrame, ratings: Sequence[str]) -> str:
-    """Did the ratings add to the market, and could that be chance? Takes `judged` comparisons."""
+def judged(comparisons: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
+    """Indexed by model and baseline, with a joint interval and a verdict.
+
+    An interval is joint over the rows of its `question`: whether a rating adds to the odds, whether it beats guessing,
+    or whether it beats another rating.
+    """
+    questions = {(beside_odds(rating), ODDS): "market" for rating in ratings}
+    questions |= {(rating, UNIFORM): "guessing" for rating in ratings}
+    for models in (ratings, map(beside_odds, ratings)):
+        questions |= dict.fromkeys(permutations(models, 2), "rivals")
+    table = comparisons.set_index(["model", "baseline"], drop=False)
+    question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
+    extra = question.map(question.value_counts()).map(widening) - 1
+    gain, low, high = (table[name] for name in ("delta_r2", "delta_r2_low", "delta_r2_high"))
+    joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
+    verdicts = list(map(verdict, low, high, joint_low, joint_high))
+    return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
+
+
+def answer(comparisons: pd.DataFrame, ratings: Sequence[str]) -> list[str]:
+    """Did the ratings add to the market, and could that be chance? The headline first. Takes `judged` comparisons."""
     verdicts = {rating: comparisons.loc[(beside_odds(rating), ODDS), "verdict"] for rating in ratings}
     if UNKNOWN in verdicts.values():
-        return "The holdout has too few race days to say whether the ratings added to the market."
-    if set(verdicts.values()) == {UNCLEAR}:
-        return "The ratings added nothing to the market that can be told from chance."
+        return ["The holdout has too few race days to say whether the ratings added to the market."]
+    if set(verdicts.values()) == {UNCLEAR} and len(ratings) > 1:
+        return ["The ratings added nothing to the market that can be told from chance."]
+    doubt = f"but with {len(ratings)} ratings tried that could be chance"
     outcomes = {
         BETTER: "added to the market, by more than chance readily explains",
-        UNCLEAR: "added nothing to the market that can be told from chance",
+        PERHAPS_BETTER: f"seemed to add to the market, {doubt}",
         WORSE: "made the forecasts worse than the odds alone, by more than chance readily explains",
+        PERHAPS_WORSE: f"seemed to make the forecasts worse than the odds alone, {doubt}",
+        UNCLEAR: "added nothing to the market that can be told from chance",
     }
     sentences = []
     for kind, outcome in outcomes.items():
         if names := [rating for rating in ratings if verdicts[rating] == kind]:
             sentences.append(f"The {in_words(names)} rating{'s' * (len(names) > 1)} {outcome}.")
-    return " ".join(sentences)
+    return sentences

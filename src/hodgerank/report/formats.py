@@ -1,7 +1,7 @@
 """Numbers as the page shows them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 MISSING = "–"
 
@@ -27,8 +27,8 @@ def interval(low: float, high: float, style: str) -> str:
     return MISSING if math.isnan(low) else f"{number(low, style)} to {number(high, style)}"
 
 
-def p_value(p: float) -> str:
-    return "< 0.0001" if p < 1e-4 else number(p, ".4f")
+def p_value(p: float | None) -> str:
+    return "< 0.0001" if p is not None and p < 1e-4 else number(p, ".4f")
 
 
 def in_words(names: Sequence[str]) -> str:
@@ -37,3 +37,29 @@ def in_words(names: Sequence[str]) -> str:
     ('a, b and c', 'a')
     """
     return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def compact(value: float) -> str:
+    """For a scale, which has little room.
+
+    >>> [compact(value) for value in (0.705, -2, 2250, 125_000, 1_500_000, 1e30)]
+    ['0.705', '−2', '2,250', '125k', '1.5M', '1e+30']
+    """
+    unit, mark = (1e6, "M") if 1e6 <= value < 1e9 else (1e3, "k") if 1e4 <= value < 1e6 else (1, "")
+    return format(value / unit, ",.4g").replace("-", "−") + mark
+
+
+def setting(value: object) -> str:
+    """
+    >>> setting({"ridge": [1.0, 0.25], "factors": [["jockey", "draw"], []], "refit": None, "keep": False})
+    'ridge: [1, 0.25]; factors: [[jockey, draw], []]; refit: unset; keep: false'
+    """
+    if isinstance(value, Mapping):
+        return "; ".join(f"{key}: {setting(item)}" for key, item in value.items()) or "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(setting, value))}]"
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    return "unset" if value is None else str(value)

@@ -1,5 +1,6 @@
-"""Gather what the stages stored, and fill the page's template."""
+"""Fill the page's template, and write it with its figures."""
 
+import base64
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,42 +9,45 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
-import pandas as pd
 
 from hodgerank.files import written_aside
 from hodgerank.market.bootstrap import FEWEST_DAYS
-from hodgerank.racing.history import read_counts
 from hodgerank.report import findings, formats, thesis
-from hodgerank.stored_tables import load_tables
+from hodgerank.report.contents import Contents, read_contents
+from hodgerank.report.figures import draw_figures
 
-PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "snakemake")
-WINDOW_FIGURES = ["vertices", "edges", "triangles", "components", "cyclicity", "iterations", "seconds"]
-TOP_HORSES = 10
+PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "matplotlib", "snakemake")
 
 
 def write_report(
-    output: Path, *, history: Path, ratings: Path, fit: Path, bets: Path, config: Mapping[str, Any]
+    output: Path,
+    *,
+    history: Path,
+    ratings: Path,
+    fit: Path,
+    bets: Path,
+    config: Mapping[str, Any],
+    search: Path | None = None,
 ) -> None:
-    """`config` is shown as it is, so it should name none of the user's folders."""
-    study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods")
-    terms, placed = load_tables(bets, "bets", "betting")
-    _, rated = load_tables(ratings, "ratings", "ratings", "windows")
-    comparisons = findings.judged(fitted.pop("comparisons"))
-    tables = fitted | placed | {"counts": read_counts(history), "horses": top_horses(rated["ratings"], study)}
-    page = template().render(
-        {name: table.to_dict("records") for name, table in tables.items()},
-        study=study,
-        terms=terms,
-        headline=findings.headline(comparisons, study["ratings"]),
-        comparisons=comparisons.to_dict("index"),
-        windows=rated["windows"][WINDOW_FIGURES].agg(["min", "median", "max"]).to_dict(),
-        window_count=len(rated["windows"]),
-        solve_seconds=rated["windows"]["seconds"].sum(),
+    """The page, and beside it each figure as SVG and PDF. `config` is shown as it is, so it should name no folder."""
+    contents = read_contents(history, ratings, fit, bets, search)
+    figures = draw_figures(contents)
+    page = fill_page(contents, {name: figure.svg for name, figure in figures.items()}, config)
+    files = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
+    for name, data in ({output.name: page.encode()} | files).items():
+        with written_aside(output.with_name(name)) as scratch:
+            scratch.write_bytes(data)
+
+
+def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
+    return template().render(
+        vars(contents),
+        answer=findings.answer(contents.comparisons, contents.study["ratings"]),
+        comparisons=contents.comparisons.to_dict("index"),
+        pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,
         versions=versions(),
     )
-    with written_aside(output) as scratch:
-        scratch.write_text(page, encoding="utf-8")
 
 
 def template() -> jinja2.Template:
@@ -54,7 +58,12 @@ def template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": formats.number, "p_value": formats.p_value}
+    environment.filters |= {
+        "number": formats.number,
+        "p_value": formats.p_value,
+        "setting": formats.setting,
+        "rows": lambda table: table.to_dict("records"),
+    }
     environment.globals |= {
         "interval": formats.interval,
         "findings": findings,
@@ -62,13 +71,6 @@ def template() -> jinja2.Template:
         "FEWEST_DAYS": FEWEST_DAYS,
     }
     return environment.get_template("report.html")
-
-
-def top_horses(ratings: pd.DataFrame, study: Mapping[str, Any]) -> pd.DataFrame:
-    """The best horses at their last run in the holdout. Only scores within the largest component are comparable."""
-    comparable = ratings[(ratings["date"] >= pd.Timestamp(study["holdout"][0])) & (ratings["component"] == 0)]
-    latest = comparable.sort_values("date", kind="stable").drop_duplicates("horse", keep="last")
-    return latest.nlargest(TOP_HORSES, study["ratings"][0])
 
 
 def versions() -> dict[str, str]:

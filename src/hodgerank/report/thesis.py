@@ -2,8 +2,8 @@
 
 MODELS = {
     "odds": {"r2": 0.165476},
-    "odds+hodge": {"r2": 0.165699, "delta_r2": 0.165699 - 0.165476},
-    "odds+local": {"r2": 0.165848, "delta_r2": 0.165848 - 0.165476},
+    "odds+hodge": {"r2": 0.165699, "delta_r2": 0.165699 - 0.165476, "wald_p": 1.45847e-6},
+    "odds+local": {"r2": 0.165848, "delta_r2": 0.165848 - 0.165476, "wald_p": 1.15638e-6},
 }
 KELLY_BETS = {
     "odds": {"staked": 4205.24, "profit": -328.40, "return": -0.0780934, "share_won": 0.401079},

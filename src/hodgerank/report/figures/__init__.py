@@ -1,0 +1,31 @@
+"""The report's figures, each the width of a journal's column."""
+
+from hodgerank.progress import tracked
+from hodgerank.report.contents import Contents
+from hodgerank.report.figures.bank import draw_bank
+from hodgerank.report.figures.calibration import draw_calibration, draw_residuals
+from hodgerank.report.figures.canvas import Rendered, house_style, render
+from hodgerank.report.figures.intervals import draw_accuracy, draw_gains
+from hodgerank.report.figures.ratings import draw_horses, draw_windows
+from hodgerank.report.figures.search import draw_search
+from hodgerank.report.names import FIGURES, SEARCH_FIGURE
+
+DRAWINGS = {
+    "gains": draw_gains,
+    "accuracy": draw_accuracy,
+    "calibration": draw_calibration,
+    "residuals": draw_residuals,
+    "bank": draw_bank,
+    "windows": draw_windows,
+    "horses": draw_horses,
+    SEARCH_FIGURE: draw_search,
+}
+
+
+def draw_figures(contents: Contents) -> dict[str, Rendered]:
+    names = [name for name in FIGURES if name != SEARCH_FIGURE or contents.search]
+    with house_style():
+        return {
+            name: render(DRAWINGS[name](contents), contents.study["simulated"])
+            for name in tracked(names, "Drawing the figures")
+        }

@@ -1,0 +1,47 @@
+"""The answer in two pictures: what each rating adds to the odds, and how well it forecasts alone."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from hodgerank.market.names import ODDS, UNIFORM, beside_odds
+from hodgerank.report import thesis
+from hodgerank.report.contents import Contents
+from hodgerank.report.figures.canvas import BLUE, GREY, VERMILION, add_legend, labelled_rows
+
+
+def draw_gains(contents: Contents) -> Figure:
+    ratings = contents.study["ratings"]
+    gains = contents.comparisons.loc[[(beside_odds(rating), ODDS) for rating in ratings]]
+    axes = labelled_rows(ratings, legend_rows=2, row_height=0.24 + 0.24 / len(ratings))
+    draw_estimates(axes, gains, "delta_r2")
+    if len(ratings) > 1 and gains["joint_low"].notna().any():
+        label = f"allowing for {len(ratings)} tries"
+        axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=label)
+    axes.set_xlabel("gain in holdout R² over the odds alone")
+    add_legend(axes, columns=2)
+    return axes.figure
+
+
+def draw_accuracy(contents: Contents) -> Figure:
+    models = [ODDS, *contents.study["ratings"]]
+    axes = labelled_rows(models, legend_rows=2)
+    draw_estimates(axes, contents.comparisons.loc[[(model, UNIFORM) for model in models]], "r2")
+    axes.set_xlabel("holdout R² alone (0 is guessing)")
+    add_legend(axes, columns=2)
+    return axes.figure
+
+
+def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str) -> None:
+    rows = np.arange(len(comparisons))
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.plot(
+        comparisons["delta_r2"], rows, "o", color=BLUE, mfc="white", ms=4.5, mew=1.2, label="this study", zorder=3
+    )
+    printed = [thesis.MODELS.get(model, {}).get(thesis_figure, np.nan) for model in comparisons["model"]]
+    if np.isfinite(printed).any():
+        axes.plot(printed, rows - 0.27, "v", color=VERMILION, label="D'Souza (2020)")
+    if comparisons["delta_r2_low"].notna().any():
+        low, high = comparisons["delta_r2_low"], comparisons["delta_r2_high"]
+        axes.hlines(rows, low, high, BLUE, linewidth=2.4, label="95% interval")
