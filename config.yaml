@@ -9,10 +9,15 @@ outdir: results
 # train: [2019-01-01, 2022-12-31]
 # holdout: [2023-01-01, 2023-12-31]
 
-ratings: [hodge, local] # any of hodge, local and global
+ratings: [hodge, local] # any of hodge, local, global, unweighted and form
 window_days: 1095
 decay_days: 180
 floor: 1.0
+# factors: [jockey, trainer, draw] # columns of your results that `form` allows for
+
+# Try these values on the training dates, and use the best; see docs/search.md.
+# search:
+#   decay_days: [90, 180, 360]
 
 kelly_fraction: 0.5
 min_book: 1.05

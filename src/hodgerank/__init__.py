@@ -26,6 +26,7 @@ _MODULES = {
     "posterior": "consensus.posterior",
     "read_tally": "consensus.sources",
     "Tally": "consensus.tally",
+    "predict": "study.predict",
     "ConvergenceError": "errors",
     "HodgerankError": "errors",
     "InputError": "errors",
@@ -53,6 +54,7 @@ __all__ = [
     "plot_decomposition",
     "plot_ranking",
     "posterior",
+    "predict",
     "rank",
     "read_tally",
 ]
@@ -70,6 +72,7 @@ if TYPE_CHECKING:
     from hodgerank.hodge.matrices import Operators, operators
     from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.hodge.ranking import rank
+    from hodgerank.study.predict import predict
     from hodgerank.tables.options import TableOptions
 else:
 

@@ -35,9 +35,13 @@ class Market:
         net = self.races.sum(stakes * (self.won * self.odds - 1))
         return net - self.terms.commission * np.maximum(net, 0)
 
+    def kelly_shares(self, probability: np.ndarray) -> np.ndarray:
+        """The share of the bank that is staked on each runner."""
+        return self.open * self.terms.kelly_fraction * kelly_shares(probability, self.odds, self.races)
+
     def kelly_bets(self, probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The stake on each runner, and the bank after each race."""
-        shares = self.open * self.terms.kelly_fraction * kelly_shares(probability, self.odds, self.races)
+        shares = self.kelly_shares(probability)
         with np.errstate(over="ignore", invalid="ignore"):
             bank = np.cumprod(np.r_[self.terms.bank, np.maximum(1 + self.profits(shares), 0)])
         if not bank.max() < LARGEST_BANK:

@@ -51,7 +51,7 @@ def evaluate_models(
     `forecasts` are as in `Sample`. On each day of `refits`, the models are fitted again on all the races before it.
     """
     models = model_features(ratings)
-    with_uniform = models | {UNIFORM: []}
+    with_uniform = {**models, UNIFORM: []}
     sample, races = Sample([train, holdout], ratings, forecasts), Races.of(holdout)
     fits = {model: sample.fit(features, len(train)) for model, features in models.items()}
     stops = {train["date"].max() + pd.Timedelta(days=1): len(train)}

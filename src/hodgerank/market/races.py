@@ -48,6 +48,8 @@ def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
         "no winner": races.sum(runs["won"].to_numpy()) == 0,
         "a runner without odds of 1.0 or more": races.sum(~(runs["odds"].to_numpy() >= 1)) > 0,
     }
+    if "ran" in runs:
+        failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
     reasons = np.array(list(failed.values()))
     return dict(zip(failed, reasons & (reasons.cumsum(axis=0) == 1), strict=True))
 

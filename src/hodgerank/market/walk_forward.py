@@ -43,7 +43,7 @@ class Sample:
         runs = pd.concat([period[["won", "odds", *ratings]] for period in periods], ignore_index=True)
         self.won, self.features = runs["won"].to_numpy(), race_features(runs, self.races, ratings)
         self._first_rows = {name: int(runs[name].notna().argmax()) for name in ratings if name in forecasts}
-        self._fits: dict[tuple[int | str, ...], Logit] = {}
+        self._fits: dict[tuple[object, ...], Logit] = {}
 
     def first_row(self, features: Sequence[str]) -> int:
         return max((self._first_rows.get(name, 0) for name in features), default=0)

@@ -36,7 +36,10 @@ def fit_models(
     form: FormParameters | None = None,
     refit_days: int | None = None,
 ) -> None:
-    """Write `fit.h5` and the tables of models, coefficients, comparisons and residuals into `folder`."""
+    """Write `fit.h5` and the tables of models, coefficients, comparisons and residuals into `folder`.
+
+    `form` is needed where it is among `names`.
+    """
     simulated, names = holds_simulated(history), in_order(names)
     runs = read_runs(history)
     check_periods(runs, train, holdout)
@@ -46,12 +49,12 @@ def fit_models(
     refits = refit_dates(dated(usable, holdout), holdout, refit_days)
 
     first_stage = {}
-    if FORM in names:
+    if form and FORM in names:
         from hodgerank.form.rating import EVIDENCE
 
         training = dated(usable, train)
         folds, after_training = fold_starts(training), training["date"].max().date() + timedelta(1)
-        strength, models = walk_form_forward(rows, [*folds, after_training, *refits], form or FormParameters())
+        strength, models = walk_form_forward(rows, [*folds, after_training, *refits], form)
         kept = [(pd.Timestamp(day), model.model_dump_json()) for day, model in models.items() if day not in folds]
         first_stage = {"first_stage": pd.DataFrame(kept, columns=["before", "model"])}
         rows = rows.assign(**{FORM: strength, "unrated": rows[EVIDENCE[0]] == 0})

@@ -1,0 +1,60 @@
+"""Forecast races not yet run, with the models of a finished study.
+
+CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and odds where known.
+Writes each runner's probability and fair odds, a stake where the card has odds, and the evidence on the horse.
+Only results from before a race's day are used.
+
+examples:
+  hodgerank predict mine.yaml card.csv
+  hodgerank predict mine.yaml card.csv --model hodge -o forecast.csv
+  hodgerank predict mine.yaml card.csv --config bank=250 kelly_fraction=0.25
+"""
+
+import argparse
+from pathlib import Path
+
+import hodgerank
+from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("config", type=Path, metavar="CONFIG", help="the study's config file")
+    parser.add_argument("card", type=Path, metavar="CARD", help="the runners, in any form that results can have")
+    parser.add_argument(
+        "--model", help="one of those in models.csv (default: the best rating, beside the odds where a race has them)"
+    )
+    parser.add_argument(
+        "--config",
+        dest="overrides",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="KEY=VALUE",
+        help="settings to lay over CONFIG, as for the study",
+    )
+    add_output(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from hodgerank.config import load_config, read_settings
+    from hodgerank.racing.results import result_files
+    from hodgerank.tables import write_csv
+
+    settings = read_settings(args.config) | dict(map(setting, args.overrides))
+    results = load_config(settings).results
+    refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
+    table = hodgerank.predict(settings, args.card, args.model)
+    write_csv(table.round({"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3, "probability": 12}), args.output)
+
+
+def setting(text: str) -> tuple[str, object]:
+    import yaml
+
+    key, equals, value = text.partition("=")
+    try:
+        if equals:
+            return key, yaml.safe_load(value)
+    except (yaml.YAMLError, ValueError):
+        pass
+    raise InputError(f"--config takes KEY=VALUE, such as bank=250, not {text!r}")

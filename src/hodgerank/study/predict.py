@@ -1,0 +1,190 @@
+"""Forecasts for races not yet run, by the models of a finished study."""
+
+import logging
+from collections.abc import Mapping
+from datetime import date
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.bundle import workflow_folder
+from hodgerank.config import Config, load_config, read_settings
+from hodgerank.errors import InputError
+from hodgerank.form.factors import factor_columns
+from hodgerank.form.parameters import FormParameters
+from hodgerank.market.betting import Market
+from hodgerank.market.features import race_features
+from hodgerank.market.logit import log_softmax
+from hodgerank.market.names import MARKET, RANK, beside_odds, model_features
+from hodgerank.market.parameters import StakingParameters
+from hodgerank.market.races import Races
+from hodgerank.progress import progress
+from hodgerank.racing.parameters import FORM, RatingParameters
+from hodgerank.racing.results import ReadOptions, read_card
+from hodgerank.solvers import SolverName, open_solver
+from hodgerank.study.card_names import listed, name_new_levels, name_unknown_horses, spelled_as_in
+from hodgerank.study.card_ratings import EVIDENCE, by_day, form_features, window_evidence, window_ratings, with_card
+from hodgerank.study.finished import FinishedStudy, finished_study
+from hodgerank.study.first_stage import with_columns, with_ranks
+from hodgerank.study.raters import modelled_ratings
+
+log = logging.getLogger(__name__)
+
+SOLVER: SolverName = "scipy"  # a few solves need no MPI, and PETSc would take over the caller's signals
+OLD_DAYS = 14  # a last result older than this suggests results that were not brought up to date
+
+
+def predict(
+    config: str | PathLike[str] | Mapping[str, Any], card: str | PathLike[str] | pd.DataFrame, model: str | None = None
+) -> pd.DataFrame:
+    """Each runner's chance of winning, from the results before its race's day.
+
+    `config` is a finished study's config file, or its settings. `card` has a row a runner: `date`, `race_id`, `horse`,
+    the study's factors, and `weight_lb`, `distance_m` and `odds` where known. `model` is one of the study's; unset, it
+    is the best rating, beside the odds in races that have them all.
+
+    Gives `race_id`, `horse`, `probability`, `fair_odds`, then `odds` and `stake` if the card has odds, then `date`,
+    `model`, `rating`, `runs`, `evidence` and `days_since_run`. Its `attrs` hold `unknown_horses` and `last_result`.
+    """
+    settings = config if isinstance(config, Mapping) else read_settings(Path(config))
+    study = finished_study(load_config({**read_settings(workflow_folder() / "config.yaml"), **settings}))
+    given = read_card(card if isinstance(card, pd.DataFrame) else Path(card), study.config.group(ReadOptions))
+    check_dates(study, given["date"].min())
+    races = Races.of(given)
+    priced = races.spread(races.sum(given["odds"].isna().to_numpy()) == 0)
+    rating, models = choose_models(study, given, priced, model)
+    with progress("Rating the card"):
+        rated = rate_card(study, given, rating)
+
+    table = given[["race_id", "horse"]].astype(str)
+    table["probability"] = by_day(rated.assign(model=models), lambda day, today: chances(study, day, today))
+    table["fair_odds"] = 1 / table["probability"]
+    if given["odds"].notna().any():
+        table["odds"], table["stake"] = given["odds"], stakes(given, table["probability"], priced, study.config)
+    table = table.assign(date=given["date"], model=models).join(rated[["rating", *EVIDENCE]])
+    table = table.astype({"runs": int, "days_since_run": "Int64"})
+    if study.simulated:
+        log.warning("The study is of SIMULATED races.")
+        table["data"] = "simulated"
+
+    unknown = table.loc[table["runs"] == 0, "horse"].unique().tolist()
+    name_unknown_horses(unknown, table["horse"].nunique(), study.runs)
+    table.attrs = {"unknown_horses": unknown, "last_result": last_result(study.runs, given["date"].min())}
+    return table
+
+
+def last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
+    last = runs["date"][runs["date"] < first_day].max()
+    age = (first_day - last).days
+    note = f"The last result before the card is of {last:%Y-%m-%d}, {age} day{'s' * (age > 1)} earlier."
+    if age > OLD_DAYS:
+        log.warning("%s If there are later ones, add them and run the study again.", note)
+    else:
+        log.info(note)
+    return last.date()
+
+
+def check_dates(study: FinishedStudy, first_day: pd.Timestamp) -> None:
+    if first_day < (usable := study.tables["fits"]["before"].min()):
+        raise InputError(
+            f"the card has races on {first_day:%Y-%m-%d}, but the models were fitted on results up to "
+            f"{usable - pd.Timedelta(days=1):%Y-%m-%d} and would be using hindsight: end `train` before the card's day"
+        )
+
+
+def choose_models(
+    study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray, model: str | None
+) -> tuple[str | None, np.ndarray]:
+    """The rating that is needed, and each runner's model. Nothing of the holdout has a say."""
+    features, unpriced = model_features(modelled_ratings(study.config)), card["race_id"][~priced].unique().tolist()
+    if model is None:
+        fit = study.tables["models"].set_index("model")["train_loglik"]
+        rating = FORM if FORM in study.config.ratings else str(fit[list(study.config.ratings)].idxmax())
+        models = np.where(priced, beside_odds(rating), rating)
+        if unpriced and card["odds"].notna().any():
+            log.info("Forecast without odds, as a runner has none: race %s.", listed(unpriced))
+    elif model not in features:
+        raise InputError(f"the study has no model `{model}`: it has {', '.join(features)}")
+    elif MARKET in features[model] and unpriced:
+        raise InputError(f"the model `{model}` needs every runner's odds, which race {unpriced[0]} lacks")
+    else:
+        models = np.full(len(card), model)
+    log.info("Model: %s.", " and ".join(np.unique(models)))
+    return next((name for name in features[models[0]] if name != MARKET), None), models
+
+
+def rate_card(study: FinishedStudy, card: pd.DataFrame, rating: str | None) -> pd.DataFrame:
+    """The card with the rating's value, the evidence, and the feature that the rating's models use."""
+    config, runs = study.config, study.runs
+    factors = factor_columns(runs, config.factors if rating == FORM else ())
+    named = list(dict.fromkeys(column for columns in factors.values() for column in columns))
+    for column in named:
+        if column not in card:
+            raise InputError(f"the card has no column `{column}`, which `factors` names: add it, empty where unknown")
+    card = spelled_as_in(runs, card, ["horse", *named])
+    if rating == FORM:
+        name_new_levels(runs[runs["date"] < card["date"].max()], card, named)
+        return rate_by_form(study, card)
+
+    parameters = config.group(RatingParameters)
+    card = with_columns(card, window_evidence(runs, card, parameters))
+    if rating is None:
+        return card.assign(rating=np.nan)
+    name = rating.removesuffix(RANK)
+    with open_solver(SOLVER) as solver:
+        values = window_ratings(runs, card, parameters.model_copy(update={"ratings": (name,)}), solver)
+    return with_ranks(with_columns(card, values.assign(rating=values[name])), [rating])
+
+
+def rate_by_form(study: FinishedStudy, card: pd.DataFrame) -> pd.DataFrame:
+    from hodgerank.form.model import FormModel
+    from hodgerank.form.rating import EVIDENCE as FORM_EVIDENCE
+
+    known = study.runs.columns.drop(
+        ["race_id", "position", "won", "beaten_lengths", "odds", "off", "ran"], errors="ignore"
+    )
+    absent = [name for name in known if name not in card or card[name].isna().all()]
+    if absent := [name for name in absent if study.runs[name].dtype != "category" and study.runs[name].notna().any()]:
+        log.warning("The card gives no %s, which the results have: the forecasts will be poorer.", " or ".join(absent))
+    with open_solver(SOLVER) as solver:
+        features = form_features(study.runs, card, study.config.group(FormParameters), solver)
+    rows = with_columns(with_card(study.runs[:0], card).assign(race_id=card["race_id"]), features)
+
+    def strength(day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
+        fitted = FormModel.model_validate_json(as_of(study.tables["first_stage"], day)["model"].item())
+        return pd.DataFrame({FORM: fitted.strength(today)})
+
+    evidence = features[[FORM, *FORM_EVIDENCE]].set_axis(["rating", *EVIDENCE], axis=1)
+    return with_columns(card, by_day(rows, strength).join(evidence))
+
+
+def as_of(fits: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
+    """The rows of the latest fit that used nothing of that day or later."""
+    return fits[fits["before"] == fits["before"][fits["before"] <= day].max()]
+
+
+def chances(study: FinishedStudy, day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
+    fits = as_of(study.tables["fits"], day)
+    fits = fits[fits["model"].isin(today["model"])]
+    races, strength = Races.of(today), np.zeros(len(today))
+    features = race_features(today, races, sorted(set(fits["feature"]) - {MARKET}))
+    for model, feature, estimate in fits[["model", "feature", "estimate"]].to_numpy():
+        strength += np.where(today["model"] == model, estimate * features[feature], 0)
+    return pd.DataFrame({"probability": np.exp(log_softmax(strength, races))})
+
+
+def stakes(card: pd.DataFrame, probability: pd.Series, priced: np.ndarray, config: Config) -> np.ndarray:
+    """Kelly's, each race from the same bank; NaN in a race that lacks odds."""
+    stake = np.full(len(card), np.nan)
+    if priced.any():
+        market = Market(card[priced], config.group(StakingParameters))
+        stake[priced] = config.bank * market.kelly_shares(probability[priced].to_numpy())
+        if thin := card["race_id"][priced][~market.open].unique().tolist():
+            log.info("No stake, as the book is under `min_book`: race %s.", listed(thin))
+        log.info(
+            "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not.", config.bank
+        )
+    return stake
