@@ -15,8 +15,8 @@ from hodgerank.errors import InputError
 from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.racing.parameters import FORM, Rating, RatingParameters
+from hodgerank.racing.results import ReadOptions
 from hodgerank.settings import Settings
-from hodgerank.tables.options import TableOptions
 
 Group = TypeVar("Group", bound=Settings)
 
@@ -130,7 +130,7 @@ class JobOptions(Settings):
     )
 
 
-class Config(JobOptions, MarketParameters, ModelOptions, FormParameters, RatingParameters, TableOptions, StudyOptions):
+class Config(JobOptions, MarketParameters, ModelOptions, FormParameters, RatingParameters, ReadOptions, StudyOptions):
     """Every key of a config file."""
 
     def group(self, kind: type[Group]) -> Group:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.frame_table import FrameTable
+from hodgerank.progress import progress
 from hodgerank.tables import Table, TableOptions, read_table
 
 log = logging.getLogger(__name__)
@@ -32,7 +33,7 @@ class PairsOptions(TypedDict, total=False):
     date: str
     reliability: str
     table: TableOptions
-    """A file's encoding, decimal mark and date order."""
+    """A file's encoding, decimal mark, date order and sheet."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def read_pairs(
         table, origin = FrameTable(source), "the table"
         table.require(*needs)
     else:
-        table, origin = read_table(Path(source), *needs, options=options.get("table")), str(source)
+        with progress(f"Reading {Path(source).name}"):
+            table, origin = read_table(Path(source), *needs, options=options.get("table")), str(source)
     layout = next(layout for layout, need in zip(layouts, needs, strict=True) if all(name in table for name in need))
 
     def optional(role: str) -> str | None:

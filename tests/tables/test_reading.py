@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.tables import TableOptions, read_table, reading
+from hodgerank.tables import TableOptions, delimited, read_table
 
 CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
 COLUMNS = ["day", "full_name", "score"]
@@ -56,7 +56,7 @@ def test_every_ordinary_form_reads_like_the_clean_file(load, form):
 
 @pytest.mark.parametrize("cells", [4, 8, 12])
 def test_reading_in_pieces_changes_nothing(load, monkeypatch, cells):
-    monkeypatch.setattr(reading, "CELLS_AT_ONCE", cells)
+    monkeypatch.setattr(delimited, "CELLS_AT_ONCE", cells)
     assert_clean(load(SAVED_AS["empty rows"] + "\n" * 7))
 
 

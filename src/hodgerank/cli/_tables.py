@@ -20,14 +20,16 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("for a file that is ambiguous")
     group.add_argument("--date-order", choices=["day-first", "month-first", "year-first"], help="how to read 03/04/21")
     group.add_argument("--decimal-mark", choices=["point", "comma"], help="how to read 1,200")
-    group.add_argument("--encoding", default="utf-8", help="such as cp1252 or utf-16 (default: %(default)s)")
+    group.add_argument("--encoding", help="such as cp1252 or utf-16 (default: utf-8)")
+    group.add_argument("--sheet", help="the one to read in a workbook")
 
 
 def table_options(args: argparse.Namespace) -> "TableOptions":
     from hodgerank.tables.options import TableOptions
 
+    given = {name: value for name in TableOptions.model_fields if (value := getattr(args, name)) is not None}
     try:
-        return TableOptions(date_order=args.date_order, decimal_mark=args.decimal_mark, encoding=args.encoding)
+        return TableOptions(**given)
     except ValueError:
         raise InputError(f"--encoding: {args.encoding!r} is not a text encoding") from None
 

@@ -1,35 +1,89 @@
 """Say what was read from race results, what was left out or doubted, and why.
 
 Each row counts the races and runs concerned, says how they are treated, and points to the first of them.
-Results that a study would refuse give the same error here.
+Results that a study would refuse, such as kilograms given as pounds, give the same error here.
 
-example:
+examples:
   hodgerank check races.csv.gz
+  hodgerank check mine.yaml
+  hodgerank check export.xlsx --column horse=Name --column weight_kg=Weight
 """
 
 import argparse
 import logging
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from hodgerank.cli._tables import add_output, add_table_options, refuse_overwriting, table_options
+from hodgerank.errors import InputError
+
+if TYPE_CHECKING:
+    from hodgerank.racing.results import Results
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("results", type=Path, nargs="+", metavar="RESULTS", help="files, or folders of them")
+    parser.add_argument(
+        "results", type=Path, nargs="*", metavar="RESULTS", help="files, folders of them, or a study's .yaml config"
+    )
+    parser.add_argument("--config", type=Path, metavar="FILE", help="read as this study does; RESULTS replace its own")
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_mapping,
+        metavar="KEY=NAME",
+        help="the file's name for a column, as under `columns` in a config; KEY= if it has none",
+    )
+    parser.add_argument("--trust", action="append", metavar="KEY", help="take a column that looks wrong as given")
     add_output(parser)
     add_table_options(parser)
 
 
+def _mapping(text: str) -> tuple[str, str | None]:
+    key, equals, name = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} should be KEY=NAME, such as horse=Name")
+    return key, name or None
+
+
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.racing.results import read_results, result_files
+    from hodgerank.config import load_config, read_settings
+    from hodgerank.racing.results import ReadOptions, read_results, result_files
     from hodgerank.tables import write_csv
 
-    files = result_files(args.results)
-    refuse_overwriting(args.output, *files)
-    results = read_results(files, table_options(args))
+    configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
+    named = [path for path in args.results if path not in configs]
+    configs += filter(None, [args.config])
+    settings: dict[str, Any] = {key: value for path in configs for key, value in read_settings(path).items()}
+    settings |= table_options(args).model_dump(exclude_unset=True)
+    if args.column:
+        settings["columns"] = (load_config(settings).columns or {}) | dict(args.column)
+    if args.trust:
+        settings["trust"] = args.trust
+    config = load_config(settings)
+    if not (named or config.results):
+        raise InputError("give results to check, or a config that sets `results`")
+    files = result_files(named or config.results or ())
+    refuse_overwriting(args.output, *files, *configs)
+    results = read_results(files, config.group(ReadOptions))
+    _describe(results)
+    write_csv(results.counts, args.output)
+
+
+def _describe(results: "Results") -> None:
+    from hodgerank.racing.results.options import COLUMNS
+
     runs = results.runs
-    logging.getLogger(__name__).info(
-        f"runs: {len(runs):,}; horses: {runs['horse'].nunique():,}; races: {runs['race_id'].nunique():,}; "
+    ways = {source.renamed(): source.path for source in reversed(results.sources)}
+    for way, path in reversed(ways.items()):
+        if way:
+            log.info(f"{path}: {way}")
+    horses, races = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
+    log.info(
+        f"runs: {len(runs):,}; horses: {horses:,}; races: {races:,}; "
         f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
-    write_csv(results.counts, args.output)
+    if further := [name for name in runs if name not in [*COLUMNS, "won"]]:
+        log.info(f"further columns, for `factors`: {', '.join(further)}")

@@ -14,12 +14,12 @@ from hodgerank.consensus.tally import Tally, add_ballot, check_size
 from hodgerank.errors import InputError
 from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
 from hodgerank.tables import TableOptions
+from hodgerank.tables.kinds import SUFFIXES, is_kind
 
 Source: TypeAlias = Tally | PairsSource
 Format = Literal["pairs", "lolib", "preflib"]
 
 _PREFLIB_TYPES = {".soc", ".soi", ".toc", ".toi"}
-_TABLE_TYPES = {".csv", ".tsv"}
 _FIELD = re.compile(r"#\s*([A-Z ]+?)\s*(\d*)\s*:(.*)")
 _TIER = r"(?:\d{1,9}|\{(?:\d{1,9}(?:,\d{1,9})*)?\})"
 _BALLOT = re.compile(rf"(\d{{1,15}}):((?:{_TIER}(?:,{_TIER})*)?),?")
@@ -53,7 +53,7 @@ def _format(path: Path, encoding: str) -> Format:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _PREFLIB_TYPES:
         return "preflib"
-    if suffix in _TABLE_TYPES or not path.is_file():  # a pipe cannot be read twice
+    if is_kind(path, SUFFIXES) or not path.is_file():  # a pipe cannot be read twice
         return "pairs"
     head = _lines(path, encoding, 100_000)
     start = _size_line(head)

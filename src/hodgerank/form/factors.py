@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.tables.table import column_key
+from hodgerank.tables.header import column_key
 
 CROSS = "*"
 

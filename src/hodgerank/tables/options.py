@@ -1,10 +1,16 @@
 """The settings that say what a file cannot say for itself."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field, field_validator
 
 from hodgerank.settings import Settings
+
+
+def setting(name: str, values: Sequence[str]) -> str:
+    """The advice that ends a message about an ambiguous file."""
+    return f"set {name} (--{name.replace('_', '-')}) to {' or '.join(values)}"
 
 
 class TableOptions(Settings):
@@ -15,6 +21,11 @@ class TableOptions(Settings):
         default=None, description="How to read a number such as 1,200. Unset: the file's other numbers must settle it."
     )
     encoding: str = Field(default="utf-8", description="The files' text encoding, such as `cp1252` or `utf-16`.")
+    sheet: str | None = Field(
+        default=None,
+        coerce_numbers_to_str=True,
+        description="The sheet to read in a workbook that has several. Unset: the one that has the columns.",
+    )
 
     @field_validator("encoding")
     @classmethod

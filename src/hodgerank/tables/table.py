@@ -2,42 +2,21 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.tables import spellings
-from hodgerank.tables.options import TableOptions
+from hodgerank.tables.cells import Cells
+from hodgerank.tables.header import column_key
+from hodgerank.tables.options import TableOptions, setting
 
-
-def column_key(name: str) -> str:
-    """What is left of a column's name without case, spacing and punctuation: `Race ID` is `race_id`."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
-
-
-def setting(name: str, values: Sequence[str]) -> str:
-    return f"set {name} (--{name.replace('_', '-')}) to {' or '.join(values)}"
-
-
-class Cells(NamedTuple):
-    """A column as its distinct texts and each row's index into them, so that each text is read once."""
-
-    codes: np.ndarray
-    texts: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Cells":
-        codes = self.codes[rows]
-        used = np.zeros(len(self.texts), dtype=bool)
-        used[codes] = True
-        return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
-
-    def where(self, test: Callable[[str], object]) -> np.ndarray:
-        """For each row, whether its text passes."""
-        return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
+_NUMERIC = re.compile(r"-?[\d.,]+")
 
 
 @dataclass(frozen=True)
@@ -47,6 +26,7 @@ class Table:
     separator: str
     cells: dict[str, Cells]
     lines: np.ndarray  # the line of the file on which each row starts, from 1
+    joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of borrowed columns
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -64,7 +44,26 @@ class Table:
         """The rows where `keep` is true."""
         if keep.all():
             return self
-        return replace(self, cells={name: self.cells[name].take(keep) for name in self.cells}, lines=self.lines[keep])
+        cells = {name: column.take(keep) for name, column in self.cells.items()}
+        joined = {key: (path, lines[keep]) for key, (path, lines) in self.joined.items()}
+        return replace(self, cells=cells, lines=self.lines[keep], joined=joined)
+
+    def with_cells(self, column: str, cells: Cells) -> "Table":
+        """With other cells in one column."""
+        same = column_key(column)
+        return replace(
+            self, cells={name: cells if column_key(name) == same else old for name, old in self.cells.items()}
+        )
+
+    def join(self, other: "Table", on: str) -> "Table":
+        """With the columns that only `other` has, from its one row that has the same text under `on`."""
+        keys = pd.Index(other.text(on).astype(object))
+        other.refuse(keys.duplicated(), on, "is on an earlier line too")
+        rows = keys.get_indexer(self[on].texts)[self[on].codes]
+        self.refuse(rows < 0, on, f"is not in {other.path}")
+        borrowed = {name: cells.take(rows) for name, cells in other.cells.items() if name not in self}
+        origin = dict.fromkeys(map(column_key, borrowed), (other.path, other.lines[rows]))
+        return replace(self, cells=self.cells | borrowed, joined=origin)
 
     def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
         """Raise at the first row where `bad` is true, if any. `problem` follows the cell's text: "is negative"."""
@@ -75,18 +74,31 @@ class Table:
         row, cells = bad.argmax(), self[column]
         text = cells.texts[cells.codes[row]]
         shown = repr(text[:60]) if text else "the cell"
-        raise InputError(f"{self.path}, line {self.lines[row]}, column {column}: {shown} {problem}")
+        path, lines = self.joined.get(column_key(column), (self.path, self.lines))
+        raise InputError(f"{path}, line {lines[row]}, column {column}: {shown} {problem}")
 
     def text(self, column: str, *, required: bool = True) -> pd.Categorical:
         """Names exactly as written, with sorted categories. Only an empty cell is missing: NA is a name."""
         codes, texts = self[column]
         if required:
-            self.refuse((texts == "")[codes], column, "is empty")
+            self.refuse(self[column].is_blank(), column, "is empty")
         order = np.array(sorted(range(len(texts)), key=texts.tolist().__getitem__), dtype=np.intp)
         named = order[texts[order] != ""]
         rank = np.full(len(texts), -1, dtype=codes.dtype)
         rank[named] = np.arange(len(named))
         return pd.Categorical.from_codes(rank[codes], pd.Index(texts[named], dtype=str))
+
+    def labels(self, column: str) -> pd.Categorical:
+        """Like `text`, but a column of numbers has one spelling however it was saved: `3.0` is `3`, `2,5` is `2.5`."""
+        codes, texts = self[column]
+        numeric = all(_NUMERIC.fullmatch(text) or text.lower() in spellings.MISSING for text in texts)
+        if numeric and not all(map(str.isdigit, texts)):
+            with suppress(InputError):  # codes such as 1.2.3, and numbers that are ambiguous, stay as written
+                values = np.full(len(texts), np.nan)
+                values[codes] = self.numbers(column, required=False)
+                plain = [_plain_number(text, value) for text, value in zip(texts, values.tolist(), strict=True)]
+                return self.with_cells(column, self[column].respelled(plain)).text(column, required=False)
+        return self.text(column, required=False)
 
     def parse(self, column: str, read: Callable[[str], Any], what: str, *, required: bool = True) -> np.ndarray:
         """Floats from `read`, which gives None for text that is not `what`. NaN where missing."""
@@ -94,12 +106,12 @@ class Table:
         self.refuse(bad[self[column].codes], column, f"is not {what}")
         return self._spread(column, values, required)
 
-    def numbers(self, column: str, *, required: bool = True) -> np.ndarray:
+    def numbers(self, column: str, *, required: bool = True, what: str = "a number") -> np.ndarray:
         """Finite floats, NaN where missing."""
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
         if not any("," in text for text in self[column].texts) and not self._may_group_with_points(column):
             marks = marks[:1]
-        readings = self._readings(column, spellings.number, marks, float, "a number")
+        readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
             shown = self._decimal_marks_shown()
             if not shown and self.separator == "," and not any("," in text for text in self[column].texts):
@@ -165,6 +177,12 @@ class Table:
             if len(marks) == 1:
                 shown.add(marks[0])
         return shown
+
+
+def _plain_number(text: str, value: float) -> str:
+    if text.isdigit():  # it may be a code, with zeros in front or too long for a float
+        return text
+    return "" if np.isnan(value) else str(value).removesuffix(".0")
 
 
 def _differ(readings: dict[str, np.ndarray]) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Race results from users' files, with a count of what was left out or doubted.
 
-A format's reader (`native`) gives one file's rows; `merge` makes one checked history of them; `review` applies the
-rules of racing and counts.
+`files` and `rows` give each file's runners in the native columns; `merge` makes one checked history of them; `review`
+applies the rules of racing and counts. They are imported on use, so that loading a config does not load pandas.
 """
 
 import logging
@@ -11,20 +11,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hodgerank.errors import InputError
-from hodgerank.tables.options import TableOptions as ReadOptions
+from hodgerank.progress import progress
+from hodgerank.racing.results.options import ReadOptions
+from hodgerank.tables.kinds import SUFFIXES, is_kind
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hodgerank.racing.results.columns import Source
+
 __all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"]
 
-SUFFIXES = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+log = logging.getLogger(__name__)
+
+EXPECTED_OF_A_CARD = [
+    "races with no winner",
+    "runners with no position",
+    "runners with no odds",
+    "races with no distance",
+]
 
 
 @dataclass(frozen=True)
 class Results:
     runs: "pd.DataFrame"  # a row a runner; races are contiguous and in the order run; text is categorical
     counts: "pd.DataFrame"  # status, what, races, runs, treatment, example
+    sources: "Sequence[Source]" = ()  # how each file was read; not stored with a history
 
 
 def result_files(paths: Sequence[Path]) -> list[Path]:
@@ -47,36 +59,34 @@ def _tables_in(folder: Path) -> list[Path]:
         for file in sorted(folder.rglob("*"))
         if not file.is_dir() and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
     ]
-    tables = [file for file in visible if file.name.lower().endswith(SUFFIXES)]
+    tables = [file for file in visible if is_kind(file, SUFFIXES)]
     if not tables:
         raise InputError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
     if others := sorted(set(visible) - set(tables)):
-        logging.getLogger(__name__).warning(
-            f"{folder}: not reading {len(others)} other files, such as {others[0].name}"
-        )
+        log.warning(f"{folder}: not reading {len(others)} other files, such as {others[0].name}")
     return tables
 
 
 def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> Results:
     """Read files and folders as one history."""
-    # Imported here, so that loading a config does not load pandas.
+    return _read(result_files(paths), options, card=False)
+
+
+def read_card(card: "Path | pd.DataFrame", options: ReadOptions | None = None) -> "pd.DataFrame":
+    """The runners of races not yet run, laid out like `Results.runs`. Any results in the card are ignored."""
+    results = _read(result_files([card]) if isinstance(card, Path) else card, options, card=True)
+    doubts = results.counts[(results.counts["status"] == "doubted") & ~results.counts["what"].isin(EXPECTED_OF_A_CARD)]
+    for doubt in doubts.itertuples():
+        log.warning(f"Doubted in the card: {doubt.what} (races: {doubt.races}; first in {doubt.example}).")
+    return results.runs
+
+
+def _read(files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool) -> Results:
+    from hodgerank.racing.results.files import read_files
     from hodgerank.racing.results.merge import merge
-    from hodgerank.racing.results.native import read_native
     from hodgerank.racing.results.review import review
 
-    files = result_files(paths)
-    return Results(*review(merge([read_native(file, options) for file in files], files), files))
-
-
-def read_card(path: Path, options: ReadOptions | None = None) -> "pd.DataFrame":
-    """The runners of races not yet run, laid out like `Results.runs` but with no positions, margins or winners."""
-    from hodgerank.racing.results.merge import merge
-    from hodgerank.racing.results.native import read_native
-    from hodgerank.racing.results.review import review
-
-    files = result_files([path])
-    rows = merge([read_native(file, options, card=True) for file in files], files)
-    runs = review(rows, files)[0]
-    return runs.assign(
-        position=runs["position"].map(lambda _: "").astype("category"), won=0.0, beaten_lengths=float("nan")
-    )
+    options = ReadOptions(**options.model_dump()) if options else ReadOptions()
+    with progress("Reading the card" if card else "Reading the results"):
+        frames, sources = read_files(files, options, card=card)
+        return Results(*review(merge(frames, sources), sources, options.trust), sources)

@@ -3,6 +3,9 @@
 import re
 from enum import IntEnum
 
+import numpy as np
+import pandas as pd
+
 from hodgerank.tables.spellings import MISSING
 
 
@@ -20,8 +23,8 @@ _CODES = {
     Outcome.DISQUALIFIED: "D DQ DIS DSQ DISQ DISQUALIFIED",
     Outcome.DID_NOT_FINISH: "B BD BROUGHTDOWN C CO CARRIEDOUT DNF DIDNOTFINISH F FE FELL LFT LR NF P PU PULLEDUP "
     "R REF REFUSED RO RANOUT RR RTR REFUSEDTORACE S SU SLIPPEDUP TNP U UR UNSEATED UNSEATEDRIDER",
-    Outcome.WITHDRAWN: "NR NONRUNNER DNS NP SCR SCRATCHED LSCR W WD WDN WDR WITHDRAWN WR WV WVA WX WXA WXNR",
-    Outcome.VOID: "V VOI VOID ABD ABN ABANDONED",
+    Outcome.WITHDRAWN: "NR NONRUNNER NONSTARTER DNS NP SCR SCRATCHED LSCR W WD WDN WDR WITHDRAWN WR WV WVA WX WXA WXNR",
+    Outcome.VOID: "V VOI VOID VOIDRACE ABD ABN ABANDONED",
 }
 _OUTCOMES = {code: outcome for outcome, codes in _CODES.items() for code in codes.split()}
 _PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
@@ -38,6 +41,13 @@ def read_position(text: str) -> tuple[str, Outcome] | None:
     if place := _PLACE.fullmatch(text.upper()):
         return (str(int(place[1])), Outcome.FINISHED) if int(place[1]) else ("", Outcome.NOT_GIVEN)
     code = re.sub(r"[-\s./_]", "", text.upper())
+    if code in ("WO", "WALKOVER", "WALKEDOVER"):
+        return "1", Outcome.FINISHED
     if code in _OUTCOMES:
         return code, _OUTCOMES[code]
     return (code, Outcome.UNKNOWN_CODE) if re.fullmatch(r"[A-Z]{1,4}", code) else None
+
+
+def places(positions: pd.Categorical) -> np.ndarray:
+    """The place that each plain position stands for, NaN for a code."""
+    return np.array([float(text) if text.isdigit() else np.nan for text in positions.categories])[positions.codes]

@@ -1,0 +1,72 @@
+"""A file's margins, weights, distances and odds, in lengths behind the winner, pounds, metres and decimal odds."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.racing.performance import METRES_PER_FURLONG
+from hodgerank.racing.results import spellings
+from hodgerank.racing.results.columns import Choice
+from hodgerank.racing.results.options import FIELD_OF
+from hodgerank.tables import Table
+
+_READERS = {
+    "beaten_lengths": (spellings.lengths, "a number, or a margin such as nk or 1¼"),
+    "weight_lb": (spellings.pounds, "a number, or a weight such as 9-7"),
+    "distance_m": (spellings.metres, "a number, or a distance such as 1m2f"),
+    "odds": (spellings.decimal_odds, "a number, or odds such as 5/2"),
+}
+_UNITS = {
+    "weight_kg": spellings.POUNDS_PER_KILOGRAM,
+    "distance_yards": spellings.METRES_PER_YARD,
+    "distance_furlongs": METRES_PER_FURLONG,
+    "distance_miles": spellings.METRES_PER_MILE,
+}
+_DATE = re.compile(
+    r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}|4\d{4}"
+)
+
+
+def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
+    """The values, NaN where missing, and which are plain numbers. A spelling has its own unit, whatever the role."""
+    role, column = choice
+    read, what = _READERS[FIELD_OF[role]]
+    cells = table[column]
+    spelled = [read(text.lower()) for text in cells.texts]
+    plain = np.array([value is None for value in spelled])
+    numbers = cells if plain.all() else cells.respelled(np.where(plain, cells.texts, ""))
+    table.refuse(
+        numbers.where(_DATE.fullmatch),
+        column,
+        "is a date, which is what a spreadsheet makes of 5/2 or 9-7: import the column as text, or use the original",
+    )
+    values = table.with_cells(column, numbers).numbers(column, required=False, what=what)
+    table.refuse(values < 0, column, "is negative")
+    if role in _UNITS:
+        values *= _UNITS[role]
+    if role == "odds_to_one":
+        values += 1
+    is_number = ~np.isnan(values)
+    return values if plain.all() else np.where(is_number, values, np.array(spelled, float)[cells.codes]), is_number
+
+
+def with_dead_heats(margins: np.ndarray, level: np.ndarray, race: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Give each horse that is `level` the margin of the horse that shares its place."""
+    shared = pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
+    return np.where(level & (place != 1), shared, margins)
+
+
+def behind_winner(gaps: np.ndarray, race: np.ndarray, place: np.ndarray) -> np.ndarray:
+    """Add up margins to the horse in front. The sum is unknown from the first missing margin or place on.
+
+    >>> behind_winner(np.array([2, 3, 0, 1, 5]), np.zeros(5), np.array([2, 1, 2, 4, 6])).tolist()
+    [2.0, 0.0, 2.0, 3.0, nan]
+    """
+    by_place = pd.Series(gaps, dtype=float).groupby([race, place])
+    steps, level = by_place.max(), by_place.size()
+    places = steps.index.get_level_values(1).to_numpy()
+    steps[places == 1] = 0  # some files give the winner its winning margin
+    steps[places > level.groupby(level=0).cumsum() - level + 1] = np.nan
+    totals = steps.groupby(level=0).cumsum(skipna=False).round(9)
+    return np.append(totals, np.nan)[by_place.ngroup().fillna(-1).to_numpy(int)]

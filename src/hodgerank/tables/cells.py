@@ -1,0 +1,85 @@
+"""Columns of text, held so that each distinct text is stored, tidied and read once."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.tables.writing import unguard
+
+TEXTS_AT_ONCE = 256
+
+
+class Cells(NamedTuple):
+    """A column as its distinct texts and each row's index into them."""
+
+    codes: np.ndarray
+    texts: np.ndarray
+
+    @classmethod
+    def of(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
+        """From a text for each row."""
+        return cls.compact(*pd.factorize(np.asarray(texts, dtype=object)))
+
+    @classmethod
+    def compact(cls, codes: np.ndarray, texts: np.ndarray) -> "Cells":
+        return cls(codes.astype(np.min_scalar_type(-len(texts) - 1)), texts)
+
+    @classmethod
+    def blank(cls, rows: int) -> "Cells":
+        return cls(np.zeros(rows, dtype=np.int8), np.array([""], dtype=object))
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Cells"]) -> "Cells":
+        if len(pieces) == 1:
+            return pieces[0]
+        merged, texts = cls.of(np.concatenate([piece.texts for piece in pieces]))
+        renumberings = np.split(merged, np.cumsum([len(piece.texts) for piece in pieces[:-1]]))
+        return cls(np.concatenate([new[piece.codes] for new, piece in zip(renumberings, pieces, strict=True)]), texts)
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        codes = self.codes[rows]
+        used = np.zeros(len(self.texts), dtype=bool)
+        used[codes] = True
+        return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
+
+    def where(self, test: Callable[[str], object]) -> np.ndarray:
+        """For each row, whether its text passes."""
+        return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
+
+    def is_blank(self) -> np.ndarray:
+        return (self.texts == "")[self.codes]
+
+    def respelled(self, texts: Sequence[str] | np.ndarray) -> "Cells":
+        """With a new text for each distinct one. Those that become equal are merged."""
+        merged, distinct = Cells.of(texts)
+        return Cells(merged[self.codes], distinct)
+
+    def tidied(self) -> "Cells":
+        texts = self.texts.tolist()
+        for start in range(0, len(texts), TEXTS_AT_ONCE):
+            some = slice(start, start + TEXTS_AT_ONCE)
+            if not _all_tidy(texts[some]):
+                texts[some] = map(tidy, texts[some])
+        return self if texts == self.texts.tolist() else self.respelled(texts)
+
+
+def tidy(text: str) -> str:
+    """The text as it looks: one space between words, none around them, and one spelling of each accent."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
+    text = " ".join(text.split())
+    if not text.startswith(("=", "'")):
+        return text
+    if text.startswith('="') and text.endswith('"') and text[2:-1].isdigit():  # how exports keep leading zeros
+        return text[2:-1]
+    return unguard(text)
+
+
+def _all_tidy(texts: list[str]) -> bool:
+    """Whether `tidy` is sure to change none of them: ten times quicker than calling it on each."""
+    joined = f"|{'|'.join(texts)}|"
+    marked = any(mark in joined for mark in ["  ", "| ", " |", "|=", "|'"])
+    return not marked and joined.isprintable() and unicodedata.is_normalized("NFC", joined)

@@ -1,0 +1,78 @@
+"""Finding the row that names a table's columns."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from hodgerank.errors import InputError
+from hodgerank.tables.cells import Cells
+
+HEADER_WITHIN_LINES = 100
+MAX_COLUMNS = 2_000
+
+Layout: TypeAlias = Sequence[str | tuple[str, ...]]
+"""The columns that a table must have. A tuple lists the names that one of them may go by, the best first."""
+
+
+class MissingColumns(InputError):
+    """No row names the columns that are needed."""
+
+    def __init__(self, message: str, found: int = 0) -> None:
+        super().__init__(message)
+        self.found = found  # the most that any row names
+
+
+class Header(NamedTuple):
+    names: list[str]
+    lines_above: int = 0
+    separator: str = ","
+
+
+class Grid(NamedTuple):
+    """A file's tidied cells, from its header down."""
+
+    header: Header
+    columns: list[Cells]
+    lines: np.ndarray  # on which each row starts, from 1
+
+
+@lru_cache(maxsize=1 << 12)
+def column_key(name: str) -> str:
+    """What is left of a column's name without case, spacing and punctuation: `Race ID` is `race_id`."""
+    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+
+
+def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layout]) -> tuple[Header, int]:
+    """The first candidate that names the columns of a layout, and how many cells a row needs to reach them all."""
+    near_misses = []
+    for header in candidates:
+        keys = list(map(column_key, header.names))
+        for layout in map(_spelled_out, layouts):
+            places = [next((keys.index(key) for key in map(column_key, need) if key in keys), None) for need in layout]
+            missing = [need[0] for need, place in zip(layout, places, strict=True) if place is None]
+            if not missing:
+                check_width(path, len(keys))
+                return header, 1 + max(place or 0 for place in places)
+            found = len(layout) - len(missing)
+            near_misses.append((-found, len(missing), header.lines_above, -len(keys), missing, header.names))
+    if not any(any(miss[-1]) for miss in near_misses):
+        raise MissingColumns(f"{path} is empty")
+    lack, _, above, _, missing, names = min(miss for miss in near_misses if any(miss[-1]))
+    listing = ", ".join(filter(None, names))[:300]
+    if lack:
+        raise MissingColumns(f"{path}, line {above + 1}: no column {', '.join(missing)} among {listing}", -lack)
+    wanted = "; or ".join(", ".join(need[0] for need in _spelled_out(layout)) for layout in layouts)
+    raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
+
+
+def check_width(path: Path, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{path} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
+
+
+def _spelled_out(layout: Layout) -> list[tuple[str, ...]]:
+    return [(need,) if isinstance(need, str) else need for need in layout]

@@ -1,0 +1,12 @@
+"""What kind of table a file's name stands for."""
+
+from pathlib import Path
+
+TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
+PARQUET = (".parquet", ".pq")
+WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
+SUFFIXES = (*TEXT, *PARQUET, *WORKBOOK)
+
+
+def is_kind(path: Path, suffixes: tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(suffixes)

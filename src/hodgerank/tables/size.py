@@ -1,0 +1,47 @@
+"""The limit on rows, checked before the time and memory go into reading them."""
+
+import gzip
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from hodgerank.errors import InputError
+from hodgerank.tables.kinds import PARQUET, WORKBOOK, is_kind
+
+MAX_ROWS = 20_000_000
+BLOCK_BYTES = 1 << 20
+
+
+def check_rows(rows: float, where: object) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{where}: over {MAX_ROWS:,} rows, which is the limit")
+
+
+def check_files(paths: Sequence[Path]) -> None:
+    """Refuse files that together pass the limit. They are counted only if their first blocks suggest that they may."""
+    if sum(_rows(path, estimate=True) for path in paths) > MAX_ROWS / 2:
+        total = 0.0
+        for path in paths:
+            total += _rows(path, estimate=False)
+            check_rows(total, path if path == paths[0] else f"{path} and the files before it")
+
+
+def _rows(path: Path, *, estimate: bool) -> float:
+    """0 for a pipe, a workbook or a damaged file: their readers speak for them."""
+    if not path.is_file() or is_kind(path, WORKBOOK):
+        return 0
+    if is_kind(path, PARQUET):
+        from hodgerank.tables.parquet import parquet_rows
+
+        with suppress(InputError):
+            return parquet_rows(path)
+        return 0
+    rows = -1
+    with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
+        stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
+        while rows <= MAX_ROWS and (block := stream.read(BLOCK_BYTES)):
+            rows += block.count(b"\n")
+            if estimate:
+                return rows * path.stat().st_size / file.tell()
+    return max(rows, 0)
