@@ -35,6 +35,7 @@ dependencies:
       - markdown-it-py==4.4.0
       - mypy==2.5.0
       - openpyxl==3.1.5
+      - playwright==1.66.1
       - pytest==9.1.1
       - pytest-xdist==3.9.0
       - ruff==0.17.8
