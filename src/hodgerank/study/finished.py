@@ -50,7 +50,10 @@ def finished_study(config: Config) -> FinishedStudy:
     train, holdout = study_periods(runs, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
 
-    plans = [plan for plan in readable_plans(layout) if plan.source == source]
+    plans = readable_plans(layout)
+    if not plans and stored_plans(layout):
+        raise InputError(f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}")
+    plans = [plan for plan in plans if plan.source == source]
     current = [plan for plan in plans if not changed_keys(plan, config)]
     if plans and not current:
         changed = ", ".join(f"`{key}`" for key in changed_keys(plans[0], config))

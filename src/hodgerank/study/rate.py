@@ -15,6 +15,7 @@ from hodgerank.progress import progress, tracked
 from hodgerank.racing.history import read_horses, read_runs, read_span
 from hodgerank.racing.parameters import RatingParameters
 from hodgerank.racing.windows import RatedDay, rate_days
+from hodgerank.settings import Settings
 from hodgerank.solvers import open_solver
 from hodgerank.solvers.seam import Solver
 from hodgerank.study.batch_files import Columns, file_stamp, write_batch
@@ -28,6 +29,9 @@ def rate_batch(plan: Plan, name: str) -> None:
     """Collective: every rank calls it, and the first writes the batch's file."""
     if name in plan.waiting:
         plan = plan.settled()
+        if name not in plan.batches:
+            leave_empty(plan, name)
+            return
     if name not in plan.batches:
         raise InputError(f"the plan has no batch named {name!r}")
     batch = plan.batches[name]
@@ -59,6 +63,14 @@ def rate_batch(plan: Plan, name: str) -> None:
         }
         check_history(plan)  # a job can outlive a killed Snakemake, and the next run may store other results
         write_batch(plan.batch_file(name), rater.parameters, windows, runners)
+
+
+def leave_empty(plan: Plan, name: str) -> None:
+    """The winner's days were rated by an earlier run, but Snakemake wants this job's file."""
+    with open_solver(plan.solver, plan.ranks) as solver:
+        if solver.rank == 0:
+            no_days = {column: np.empty(0, "S1") for column in ("date", "fingerprint", "complex")}
+            write_batch(plan.batch_file(name), Settings(), no_days, no_days)
 
 
 def rate_form_days(

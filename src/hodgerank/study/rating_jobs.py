@@ -54,19 +54,20 @@ def new_batches(
 def waiting_batches(
     layout: Layout, alternatives: Mapping[str, Sequence[RaceDay]], windows_per_job: int | Literal["auto"], slots: int
 ) -> dict[str, dict[str, Batch]]:
-    """Jobs that rate the same dates whichever rater wins, cut to suit the costliest."""
-    costliest = max(alternatives.values(), key=lambda days: sum(day.pairs for day in days))
-    jobs, start = {}, 0
-    for part in split_days(costliest, windows_per_job, slots):
-        batches = {rater: batch_of(days[start : start + len(part.days)]) for rater, days in alternatives.items()}
+    """Jobs cut to suit the costliest rater that may win. One whose days are rated already is left out of a job."""
+    by_cost = sorted((day for days in alternatives.values() for day in days), key=lambda day: day.pairs)
+    jobs = {}
+    for part in split_days(sorted({day.day: day for day in by_cost}.values()), windows_per_job, slots):
+        shares = {rater: [day for day in days if day.day in part.days] for rater, days in alternatives.items()}
+        batches = {rater: batch_of(days) for rater, days in shares.items() if days}
         jobs[free_name(layout, list(batches.values()))] = batches
-        start += len(part.days)
     return jobs
 
 
 def free_name(layout: Layout, batches: Sequence[Batch]) -> str:
     """A name that no file has: Snakemake takes a file that exists for a job done."""
-    days, key = batches[0].days, fingerprint(*(list(batch.days.values()) for batch in batches))
+    days = [day for batch in batches for day in batch.days]
+    key = fingerprint(*(list(batch.days.values()) for batch in batches))
     while layout.batch_file(name := f"{min(days)}_{max(days)}_{key}").exists():
         key = fingerprint(key)
     return name

@@ -86,14 +86,17 @@ class Schedule:
                 undecided[kind] = {key: days[len(wanted.get(key, ())) :] for key, days in possible.items()}
 
         with_complexes = {key for key, rater in self.raters.items() if rater.kind == "windows" and not rater.bare}
-        everything = [day for days in wanted.values() for day in days]
+        everything = [day for group in (wanted, *undecided.values()) for days in group.values() for day in days]
         kept = kept_batches(layout, everything, with_complexes if self._config.keep_complexes else ())
         rated = {key for batch in kept.values() for key in batch.days.values()}
-        left = [rest for days in wanted.values() if (rest := [day for day in days if day.fingerprint not in rated])]
-        share = math.ceil(slots / max(len(left), 1)) if self.trials else slots
-        jobs = Jobs(kept, {}, {})
-        for days in left:
-            jobs.new.update(new_batches(layout, days, size, share))
+
+        def unrated(group: Mapping[str, list[RaceDay]]) -> dict[str, list[RaceDay]]:
+            left = {rater: [day for day in days if day.fingerprint not in rated] for rater, days in group.items()}
+            return {rater: days for rater, days in left.items() if days}
+
+        jobs, left = Jobs(kept, {}, {}), unrated(wanted)
+        for days in left.values():
+            jobs.new.update(new_batches(layout, days, size, math.ceil(slots / len(left)) if self.trials else slots))
         for alternatives in undecided.values():
-            jobs.waiting.update(waiting_batches(layout, alternatives, size, slots))
+            jobs.waiting.update(waiting_batches(layout, unrated(alternatives), size, slots))
         return jobs

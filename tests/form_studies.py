@@ -1,0 +1,92 @@
+"""Small studies with `form`, whose jobs run in this process in the order that Snakemake would give them."""
+
+import shutil
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.config import load_config
+from hodgerank.racing.simulator import simulate
+from hodgerank.study.planning import plan_study
+from hodgerank.study.rate import rate_batch
+from hodgerank.study.stages import run_stage
+from hodgerank.study.trials import score_trial
+from hodgerank.study.workspace import remove_leftovers
+
+SETTINGS = {
+    "train": ["2020-03-01", "2020-06-14"],
+    "holdout": ["2020-06-15", "2020-12-31"],
+    "ratings": ["hodge", "local", "form"],
+    "factors": ["jockey"],
+    "solver": "scipy",
+    "bootstrap": 200,
+}
+
+
+def ridden_races():
+    """Seven months of about ten races a day, two days a week."""
+    runs = simulate(seed=3, first_day=date(2020, 1, 1), years=0.58, horses=400, runs_a_year=20)
+    jockeys = np.random.default_rng(0).integers(20, size=len(runs))
+    return runs.astype({"race_id": str, "horse": str, "position": str}).assign(jockey=[f"J {n}" for n in jockeys])
+
+
+class InProcess:
+    def __init__(self, folder, runs=None, **settings):
+        self.folder = folder
+        self.settings = SETTINGS | settings | {"results": str(folder / "races.csv"), "outdir": str(folder / "results")}
+        if runs is not None:
+            folder.mkdir(exist_ok=True)
+            runs.to_csv(folder / "races.csv", index=False)
+
+    def copy(self, folder, runs=None, **changes):
+        shutil.copytree(self.folder, folder, dirs_exist_ok=True)
+        return InProcess(folder, runs, **self.settings | changes)
+
+    def planned(self):
+        return plan_study(load_config(self.settings), slots=1)
+
+    def pending(self):
+        """The days that a run would rate, by kind of rating: once for each time."""
+        plan, days = self.planned().plan, {"windows": [], "form": []}
+        for name in (*plan.batches, *plan.waiting):
+            if not plan.batch_file(name).exists():
+                batch = plan.costliest(name)
+                days[plan.raters[batch.rater].kind] += map(str, batch.days)
+        return {kind: sorted(found) for kind, found in days.items()}
+
+    def run(self, last="bet"):
+        study = self.planned()
+        study.store()
+        self.plan = plan = study.plan
+        for name in plan.batches:
+            if not plan.batch_file(name).exists():
+                rate_batch(plan, name)
+        for name in plan.trials:
+            if not plan.trial_file(name).exists():
+                score_trial(plan, name)
+        for stage in plan.stages:
+            if not all(path.exists() for path in plan.outputs(stage)):
+                run_stage(plan, stage)
+            for name in plan.waiting if stage == "search" else ():
+                rate_batch(plan, name)
+            if stage == last:
+                break
+        remove_leftovers(plan)
+        return self
+
+    def table(self, name):
+        return pd.read_csv(self.plan.original(f"{name}.csv"))
+
+    def forecasts(self, day=""):
+        """A column a model, for the races of the days whose dates start with `day`."""
+        table = self.table("predictions").pivot(index=["race_id", "horse"], columns="model", values="probability")
+        return table[table.index.get_level_values("race_id").str.startswith(f"sim-{day}")]
+
+
+def with_shuffled_results(runs, chosen, seed=0):
+    """Within each chosen race, the positions and margins go to other runners."""
+    runs, result = runs.copy(), ["position", "beaten_lengths"]
+    shuffled = runs[chosen].sample(frac=1, random_state=seed).sort_values("race_id", kind="stable")
+    runs.loc[chosen, result] = shuffled[result].set_axis(runs.index[chosen])
+    return runs

@@ -1,0 +1,137 @@
+"""The two stages of `form`, the ablations and the refits, and what a change redoes."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from form_studies import SETTINGS, InProcess, ridden_races
+from studies import ROOT
+
+from hodgerank.config import load_config, read_settings
+from hodgerank.errors import InputError
+from hodgerank.form.parameters import FormParameters
+from hodgerank.study import first_stage
+from hodgerank.study.planning import plan_study
+
+pytestmark = pytest.mark.xdist_group("form studies")
+
+DAY = "2020-07-08"
+
+
+@pytest.fixture(scope="module")
+def plain(tmp_path_factory):
+    return InProcess(tmp_path_factory.mktemp("plain"), ridden_races()).run()
+
+
+def rated_days(after="", until="9"):
+    days = sorted(set(ridden_races()["date"].astype(str)))
+    return [day for day in days if day >= SETTINGS["train"][0] and after < day <= until]
+
+
+def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(plain, tmp_path):
+    assert list(plain.table("ratings").columns[3:]) == ["component", "hodge", "local", "form", "data"]
+    assert plain.table("coefficients").query("model == 'odds+form'")["feature"].tolist() == ["market", "form"]
+    without = plain.copy(tmp_path, ratings=["hodge", "local"])
+    assert without.pending() == {"windows": [], "form": []}
+    expected = without.run().table("models").set_index("model")
+    assert plain.table("models").set_index("model").loc[expected.index, expected.columns].equals(expected)
+
+
+def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain):
+    models = plain.table("models").set_index("model")
+    races = models["train_races"]
+    assert races["form"] == races["odds+form"] == pytest.approx(0.75 * races["odds"], abs=12)
+    assert set(models["validation_races"]) == {models.at["odds", "validation_races"]}
+    assert models.at["odds", "validation_races"] == pytest.approx(0.6 * races["odds"], abs=12)
+    # Against `odds` on all the training races, the statistic would be in the hundreds.
+    beside = plain.table("coefficients").query("model == 'odds+form' and feature == 'form'")
+    assert models.at["odds+form", "lr_statistic"] == pytest.approx(beside["z"].item() ** 2, rel=0.1, abs=0.01)
+
+
+def test_each_forecast_of_the_first_stage_is_by_a_model_of_earlier_days(monkeypatch):
+    class Remembers:
+        def __init__(self, rows, parameters):
+            self.last_day = rows["date"].max().day
+
+        def strength(self, rows):
+            return self.last_day
+
+    monkeypatch.setattr(first_stage, "fit_form", Remembers)
+    rows = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=6).repeat(2)})
+    starts = [day.date() for day in pd.to_datetime(["2020-01-03", "2020-01-06", "2020-01-09"])]
+    strength, models = first_stage.walk_form_forward(rows, starts, FormParameters())
+    np.testing.assert_equal(strength[::2], [np.nan, np.nan, 2, 2, 2, 5])
+    assert models[starts[-1]].last_day == 6
+
+
+@pytest.mark.parametrize(
+    ("change", "kind"), [({"ridge": 9}, "form"), ({"factors": []}, "form"), ({"floor": 2}, "windows")]
+)
+def test_a_setting_redoes_only_its_own_kind_of_rating(plain, tmp_path, change, kind):
+    assert plain.copy(tmp_path, **change).pending() == {"windows": [], "form": []} | {kind: rated_days()}
+
+
+@pytest.mark.parametrize(("column", "value", "after"), [("odds", 9.0, DAY), ("jockey", "J 99", "2020-07-07")])
+def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(plain, tmp_path, column, value, after):
+    runs = ridden_races()
+    runs.loc[runs.index[runs["date"] == DAY][3], column] = value
+    changed = plain.copy(tmp_path, runs)
+    assert changed.pending() == {"windows": [], "form": rated_days(after)}
+    if column == "jockey":
+        afresh = InProcess(tmp_path / "afresh", runs).run("gather")
+        pd.testing.assert_frame_equal(changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4)
+
+
+def test_new_race_ids_redo_no_rating(plain, tmp_path):
+    runs = ridden_races()
+    assert plain.copy(tmp_path, runs.assign(race_id=runs["race_id"] + "x")).pending() == {"windows": [], "form": []}
+
+
+def test_a_users_column_named_form_is_not_taken_for_the_rating(plain, tmp_path):
+    study = InProcess(tmp_path, ridden_races().assign(form="1-23", hodge="x", component="y")).run()
+    pd.testing.assert_frame_equal(study.forecasts(), plain.forecasts(), atol=2e-5)
+
+
+def test_refits_change_forecasts_only_from_the_first_refit(plain, tmp_path):
+    gap = (plain.copy(tmp_path, refit_days=21).run().forecasts() - plain.forecasts()).abs()
+    refitted = gap.index.get_level_values("race_id") >= "sim-2020-07-06"
+    assert gap[~refitted].max(axis=None) < 1e-9
+    assert (gap[refitted].groupby(lambda run: run[0][:14]).max() > 1e-6).all(axis=None)
+
+
+def test_the_ablations_are_compared_with_the_ratings_they_come_from(tmp_path):
+    ratings = ["unweighted", "global", "local", "hodge"]
+    study = InProcess(tmp_path, ridden_races(), ratings=ratings, ranked="hodge").run()
+    compared = set(map(tuple, study.table("comparisons")[["model", "baseline"]].to_numpy()))
+    for pair in [("global", "local"), ("global", "hodge"), ("unweighted", "hodge"), ("hodge_rank", "hodge")]:
+        assert {pair, tuple(f"odds+{name}" for name in pair)} <= compared
+
+    runs = study.table("ratings").set_index(["race_id", "horse"]).join(study.forecasts()["hodge_rank"], how="inner")
+    assert (runs["unweighted"] - runs["hodge"]).abs().max() > 0.1
+    steps = np.log(runs.dropna().sort_values("hodge")["hodge_rank"]).groupby("race_id").diff().dropna()
+    assert steps.median() > 0
+    assert np.isclose(steps, steps.median()).mean() > 0.99  # all but equal ratings
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"factors": "jocky"}, "did you mean `jockey`"),
+        ({"factors": "position"}, "`position`"),
+        ({"search": {"factors": [["jockey"], ["won"]]}}, "`won`"),
+        ({"train": ["2020-06-10", "2020-06-14"]}, "too few race days"),
+        ({"ranked": "form"}, "`ranked` lists form"),
+        ({"ranked": "global"}, "`ranked` lists global"),
+    ],
+)
+def test_what_cannot_work_is_refused_before_anything_is_written(tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        InProcess(tmp_path, ridden_races(), **change).planned()
+    assert not (tmp_path / "results").exists()
+
+
+@pytest.mark.parametrize("name", ["hong-kong", "britain-ireland"])
+def test_the_examples_can_be_planned(shared, tmp_path, name):
+    settings = read_settings(ROOT / f"examples/{name}.yaml")
+    results = shared / settings["results"].removeprefix("../shared/")
+    plan = plan_study(load_config(settings | {"results": results, "outdir": tmp_path}), slots=2).plan
+    assert {plan.raters[batch.rater].kind for batch in plan.batches.values()} == {"windows", "form"}

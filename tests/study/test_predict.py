@@ -1,0 +1,127 @@
+"""Forecasts of a card, from a finished study."""
+
+import io
+import logging
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from form_studies import InProcess, ridden_races
+
+from hodgerank import predict
+from hodgerank.cli import main
+from hodgerank.errors import InputError
+
+pytestmark = pytest.mark.xdist_group("form studies")
+
+RUNNER = ["race_id", "horse"]
+
+
+def card_of(*days):
+    runs = ridden_races()
+    return runs[runs["date"].isin(pd.to_datetime(days))].drop(columns=["position", "beaten_lengths"])
+
+
+def tomorrow():
+    return card_of("2020-07-08").assign(date="2020-08-01")
+
+
+@pytest.mark.parametrize("model", ["odds+form", "form", "odds+local", "hodge_rank", "odds"])
+def test_a_past_card_gets_the_studys_forecast(refitted, model):
+    """Its days lie on both sides of a refit, and its rows are in no order."""
+    card = card_of("2020-06-17", "2020-07-05", "2020-07-08").sample(frac=1, random_state=0)
+    found = predict(refitted.settings, card, model).set_index(RUNNER)
+    assert len(found) == len(card)
+    expected = refitted.forecasts().loc[found.index, model]
+    np.testing.assert_allclose(found["probability"], expected, rtol=0, atol=2e-5)
+    np.testing.assert_allclose(found["fair_odds"] * found["probability"], 1)
+
+
+def test_the_first_races_stakes_are_the_studys(refitted):
+    found = predict(refitted.settings, card_of("2020-06-17"), "hodge").set_index(RUNNER)["stake"]
+    expected = refitted.table("predictions").query("model == 'hodge' and race_id == 'sim-2020-06-17-01'")
+    assert expected["stake"].sum() > 1
+    np.testing.assert_allclose(found[pd.MultiIndex.from_frame(expected[RUNNER])], expected["stake"], atol=0.05)
+
+
+def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_path):
+    runs, card = ridden_races(), card_of("2020-07-08")
+    before = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-08"]).run("fit")
+    pd.testing.assert_frame_equal(predict(before.settings, card), predict(refitted.settings, card), atol=1e-4)
+
+
+def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
+    card = tomorrow()
+    card.loc[card.index[0], "odds"] = np.nan
+    found = predict(refitted.settings, card)
+    unpriced = found["race_id"] == card["race_id"].iloc[0]
+    assert found["model"].tolist() == np.where(unpriced, "form", "odds+form").tolist()
+    assert found["stake"].isna().equals(unpriced)
+    assert found.groupby("race_id")["probability"].sum().to_numpy() == pytest.approx(1)
+
+    bare = predict(refitted.settings, card.drop(columns="odds"))
+    assert list(bare.columns[:6]) == [*RUNNER, "probability", "fair_odds", "date", "model"]
+    assert bare["probability"][unpriced].tolist() == pytest.approx(found["probability"][unpriced].tolist())
+    with pytest.raises(InputError, match=r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"):
+        predict(refitted.settings, card, "odds+local")
+
+
+@pytest.mark.parametrize("model", ["form", "hodge"])
+def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(refitted, caplog, model):
+    runs, card = ridden_races(), tomorrow().assign(date="2020-09-01")
+    finished = runs.groupby("horse")["beaten_lengths"].agg(lambda margins: margins.notna().all())
+    known, shouted, foreign = card["horse"][card["horse"].map(finished)][:3]
+    card["horse"] = card["horse"].replace({shouted: shouted.upper(), foreign: f"{foreign} (IRE)"})
+    with caplog.at_level(logging.INFO):
+        found = predict(refitted.settings, card, model)
+    assert f"{foreign} (IRE)" in found.attrs["unknown_horses"]
+    assert f"{foreign} (IRE) (the results have {foreign})" in caplog.text
+    assert found.attrs["last_result"] == date(2020, 7, 29)
+    assert "2020-07-29, 34 days earlier. If there are later ones" in caplog.text
+    for horse, name in [(known, known), (shouted, shouted.upper())]:
+        row, own = found.set_index("horse").loc[name], runs[runs["horse"] == horse]
+        assert (row["runs"], row["days_since_run"]) == (len(own), (pd.Timestamp("2020-09-01") - own["date"].max()).days)
+        assert 0 < row["evidence"] < row["runs"]
+
+
+def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
+    study = InProcess(tmp_path / "old", ridden_races(), ratings="hodge").run("fit").copy(tmp_path / "new")
+    (tmp_path / "old").rename(tmp_path / "gone")
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings))
+    tomorrow()[["date", *RUNNER, "odds"]].to_csv(tmp_path / "card.csv", index=False)
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
+    stakes = []
+    for options in ([], ["--config", "bank=100"]):
+        assert main([*command, *options]) == 0
+        found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+        stakes.append(found["stake"].sum())
+    assert set(found["model"]) == {"odds+hodge"}
+    assert stakes[0] == pytest.approx(10 * stakes[1], abs=1e-3)
+    assert main([*command, "-o", study.settings["results"]]) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "card", "model", "message"),
+    [
+        ({"outdir": "nowhere"}, tomorrow(), None, "there is no study in nowhere"),
+        ({"floor": 3}, tomorrow(), None, "stale: it ran with another `floor`"),
+        ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
+        ({}, tomorrow().drop(columns="jockey"), None, "no column `jockey`"),
+        ({}, tomorrow(), "global", "no model `global`: it has odds, "),
+    ],
+)
+def test_what_cannot_be_forecast_is_refused(refitted, change, card, model, message):
+    with pytest.raises(InputError, match=message):
+        predict(refitted.settings | change, card, model)
+
+
+def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path):
+    runs = ridden_races()
+    study = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-20"])
+    with pytest.raises(InputError, match="stale: the results"):
+        predict(study.settings, tomorrow())
+    study.run("gather")
+    with pytest.raises(InputError, match="unfinished"):
+        predict(study.settings, tomorrow())

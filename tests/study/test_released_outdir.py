@@ -1,0 +1,45 @@
+"""released-study.tar.xz is a simulated study, with its config and results, as the first release wrote it."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from form_studies import InProcess
+
+from hodgerank import predict
+from hodgerank.archive.compare import differences
+from hodgerank.config import read_settings
+from hodgerank.errors import InputError
+from hodgerank.racing.history import read_runs
+from hodgerank.stored_tables import load_tables
+from hodgerank.study.batch_files import read_batch
+
+
+@pytest.fixture
+def released(tmp_path):
+    with tarfile.open(Path(__file__).with_name("released-study.tar.xz")) as tar:
+        tar.extractall(tmp_path, filter="data")
+    return InProcess(tmp_path, ratings=["hodge", "local"], factors=[], **read_settings(tmp_path / "mine.yaml"))
+
+
+def test_its_files_open(released):
+    outdir = released.folder / "results"
+    assert len(read_runs(outdir / "history.h5")) == len((released.folder / "races.csv").read_text().splitlines()) - 1
+    ratings = load_tables(next(outdir.glob("work/*/ratings.h5")), "ratings", "ratings", "windows")[1]["ratings"]
+    assert len(read_batch(next(outdir.glob("work/batches/*.h5"))).runners) == len(ratings) > 500
+    assert len(load_tables(next(outdir.glob("work/*/fit.h5")), "fit", "models", "holdout")[1]["models"]) == 5
+    assert len(load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1]["betting"]) == 15
+
+
+def test_running_it_again_gives_the_same_tables_and_a_study_that_predicts(released):
+    before = shutil.copytree(released.folder / "results", released.folder / "before")
+    card = read_runs(before / "history.h5")[["race_id", "horse"]].tail(5).assign(date="2020-07-01")
+    with pytest.raises(InputError, match=r"version.*run the study again"):
+        predict(released.settings, card)
+    released.run()
+    tables = list(before.glob("*.csv"))
+    assert len(tables) == 9
+    for table in tables:
+        assert differences(table, released.plan.original(table.name)) == [], table.name
+    assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)
