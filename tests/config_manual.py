@@ -16,7 +16,7 @@ INTRODUCTION = """\
 
 The study reads `config.yaml`, then your own file over it, then `--config`:
 
-```sh
+```sh dry-run
 snakemake --configfile mine.yaml --config kelly_fraction=0.25
 hodgerank study mine.yaml    # the same from an installed package
 ```
