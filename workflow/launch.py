@@ -42,5 +42,5 @@ if __name__ == "__main__":
         with interruptible() as pressed:
             sys.exit(run(pressed))
     except KeyboardInterrupt:
-        log.warning("Interrupted. The same command goes on from the jobs that had finished.")
+        log.warning("Finished jobs are kept: the same command goes on from them.")
         sys.exit(INTERRUPTED)

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -33,9 +32,11 @@ def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = N
         handler = signal.signal(signal.SIGTERM, lambda *_: snakemake.terminate())
         try:
             while snakemake.returncode is None:
-                # Ctrl-C reaches Snakemake too, which then needs time to cancel its jobs.
-                with suppress(KeyboardInterrupt):
+                try:
                     snakemake.wait()
+                except KeyboardInterrupt:
+                    # It may have been meant for this process alone. Snakemake then needs time to cancel its jobs.
+                    snakemake.send_signal(signal.SIGINT)
         finally:
             signal.signal(signal.SIGTERM, handler)
     return snakemake.returncode if snakemake.returncode >= 0 else 128 - snakemake.returncode

@@ -1,13 +1,16 @@
 """Ctrl-C as one KeyboardInterrupt, whatever library it lands in."""
 
+import math
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any
 
 INTERRUPTED = 128 + signal.SIGINT
+SAME_PRESS = 1.0  # seconds: a process may get one press from the terminal and again from its parent
 
 
 @contextmanager
@@ -17,31 +20,35 @@ def interruptible() -> Iterator[threading.Event]:
     Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops one that lands in
     a finaliser or in a callback from C, which Numba's compiler is full of.
     """
-    pressed, report_dropped = threading.Event(), sys.unraisablehook
+    pressed, raised_at, report_dropped = threading.Event(), -math.inf, sys.unraisablehook
 
     def interrupt(*_: object) -> None:
+        nonlocal raised_at
         pressed.set()
-        if not isinstance(sys.exception(), KeyboardInterrupt):  # a second press must not cut the cleaning up short
+        cleaning_up = isinstance(sys.exception(), KeyboardInterrupt)
+        if not cleaning_up and time.monotonic() > raised_at + SAME_PRESS:
+            raised_at = time.monotonic()
             raise KeyboardInterrupt
 
     def press_again(dropped: Any) -> None:
+        nonlocal raised_at
         if not pressed.is_set():
             report_dropped(dropped)
         elif isinstance(dropped.exc_value, KeyboardInterrupt):
+            raised_at = -math.inf
             threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
 
-    with ExitStack() as stack:
-        # A shell's background job ignores Ctrl-C, and only the main thread can have a handler.
-        listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        if listening and threading.current_thread() is threading.main_thread():
-            signal.signal(signal.SIGINT, interrupt)
-            sys.unraisablehook = press_again
-            stack.callback(setattr, sys, "unraisablehook", report_dropped)
-            stack.callback(
-                lambda: signal.signal(signal.SIGINT, signal.SIG_IGN if pressed.is_set() else signal.default_int_handler)
-            )
-        try:
-            yield pressed
-        finally:
-            if pressed.is_set():
-                raise KeyboardInterrupt
+    # A shell's background job ignores Ctrl-C, and only the main thread can have a handler.
+    listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if not listening or threading.current_thread() is not threading.main_thread():
+        yield pressed
+        return
+    signal.signal(signal.SIGINT, interrupt)
+    sys.unraisablehook = press_again
+    try:
+        yield pressed
+    finally:
+        sys.unraisablehook = report_dropped
+        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed.is_set() else signal.default_int_handler)
+        if pressed.is_set():
+            raise KeyboardInterrupt

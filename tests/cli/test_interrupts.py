@@ -1,0 +1,121 @@
+"""Ctrl-C, sent as a terminal sends it: to every process of the command."""
+
+import ctypes
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from local_slurm import wait_until
+
+from hodgerank.cli._interrupts import interruptible
+
+pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
+
+HODGERANK = [sys.executable, "-P", "-m", "hodgerank"]
+RESUMING = ["Finished jobs are kept: the same command goes on from them.", "hodgerank: interrupted"]
+
+
+@pytest.fixture(autouse=True)
+def listening():
+    """As in a terminal, even if the tests run as a background job, which ignores the signal."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def folder(sample_study, tmp_path):
+    return shutil.copytree(sample_study, tmp_path / "study", symlinks=True)
+
+
+def interrupted(folder, words, event, name, send=os.killpg):
+    """The lines that the command printed. It must end by itself."""
+    marker = folder.with_name("stalled")
+    stall = {"STALL_EVENT": event, "STALL_NAME": name, "STALL_MARKER": str(marker)}
+    variables = os.environ | stall | {"PYTHONPATH": str(Path(__file__).with_name("stall"))}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen([*HODGERANK, *words], cwd=folder, env=variables, start_new_session=True, **pipes) as process:
+        try:
+            wait_until(lambda: marker.exists() or process.poll() is not None, "the command to stall")
+            assert marker.exists(), process.stdout.read()
+            send(process.pid, signal.SIGINT)
+            printed, _ = process.communicate(timeout=120)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+    assert process.returncode == 130, printed
+    assert "Traceback" not in printed
+    return printed.splitlines()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".snakemake" not in path.parts}
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("init new.yaml", "new.yaml"),
+        ("rank games.csv -o old.csv", "old.csv"),
+        ("decompose games.csv --plot parts.svg", "parts.svg"),
+        ("consensus games.csv --rule borda --json -o old.csv", "old.csv"),
+        ("check races.csv -o old.csv", "old.csv"),
+        ("simulate --years 0.1 -o races.csv.gz", "races.csv.gz"),
+        ("solve results/complexes/2020-07-26.h5 -o old.csv", "old.csv"),
+        ("predict mine.yaml card.csv -o old.csv", "old.csv"),
+        ("archive PLAN", "archive.tar.gz"),
+    ],
+)
+def test_a_command_that_is_writing_changes_no_file(folder, command, name):
+    (folder / "old.csv").write_text("kept\n")
+    before = contents(folder)
+    words = [next(folder.glob("results/work/plan-*")) if word == "PLAN" else word for word in command.split()]
+    assert interrupted(folder, words, "os.rename", name)[-1] == "hodgerank: interrupted"
+    assert contents(folder) == before
+
+
+@pytest.mark.parametrize(
+    ("event", "name", "send"), [("import", "snakemake.cli", os.killpg), ("open", "races.csv", os.kill)]
+)
+def test_a_study_that_is_starting_changes_no_file(folder, event, name, send):
+    """The second is signalled as a supervising program would: the command alone."""
+    before = contents(folder)
+    assert interrupted(folder, ["study", "mine.yaml"], event, name, send)[-2:] == RESUMING
+    assert contents(folder) == before
+
+
+def test_a_study_that_is_writing_leaves_whole_files_and_goes_on(folder):
+    tables = {path: path.read_bytes() for path in folder.glob("results/*.csv")}
+    study = ["study", "mine.yaml", "--config", "kelly_fraction=0.25"]
+    printed = interrupted(folder, study, "os.rename", "betting.csv")
+    assert printed[-2:] == RESUMING
+    assert not [line for line in printed if "failed" in line]
+    assert not list(folder.rglob("*partial*"))
+    assert {path: path.read_bytes() for path in tables} == tables
+
+    subprocess.run([*HODGERANK, *study, "--until", "place_bets"], cwd=folder, check=True)
+    assert next(folder.glob("results/work/bet-*/betting.csv")).read_bytes() != tables[folder / "results/betting.csv"]
+
+
+def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_one():
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        try:
+            signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt:
+            raise ImportError("the compiled part failed to load") from None
+
+
+def test_an_interrupt_that_lands_in_a_callback_from_c_still_stops_the_work():
+    steps = []
+    with pytest.raises(KeyboardInterrupt), interruptible():
+        ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+        for step in range(3000):
+            steps.append(step)
+            time.sleep(0.01)
+    assert len(steps) < 3000

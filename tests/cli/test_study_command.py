@@ -1,0 +1,111 @@
+"""What a newcomer sees of `hodgerank init` and `hodgerank study`."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from studies import ROOT, with_fault
+
+from hodgerank.cli import main
+from hodgerank.cli._display import LINE
+from hodgerank.cli._narrator import Stage
+from hodgerank.config import Config, load_config, read_settings
+
+pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
+
+REPORT = "The report is results/report.html, with the tables beside it."
+
+
+@pytest.fixture
+def run(sample_study, tmp_path):
+    shutil.copytree(sample_study, tmp_path, symlinks=True, dirs_exist_ok=True)
+
+    def run_python(*words, **variables):
+        command = [sys.executable, "-P", *words]
+        return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+
+    return run_python
+
+
+def without_progress(text):
+    return [line for line in text.splitlines() if not LINE.fullmatch(line)]
+
+
+def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["init"]) == 0
+    assert "hodgerank study mine.yaml" in capsys.readouterr().err
+    assert load_config(read_settings(tmp_path / "mine.yaml")) == Config()
+
+    (tmp_path / "mine.yaml").write_text("seed: 1\n")
+    (tmp_path / "link.yaml").symlink_to("mine.yaml")
+    for name in ("mine.yaml", "link.yaml", "."):
+        assert main(["init", name]) == 1
+        assert "exists already" in capsys.readouterr().err
+    assert (tmp_path / "mine.yaml").read_text() == "seed: 1\n"
+
+
+def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
+    lines = without_progress((sample_study / "study.log").read_text())
+    stages = ["Rate windows ...", "Gather ratings ...", "Fit models ...", "Place bets ...", "Write report ..."]
+    assert lines[0].startswith("Train 2020-06-01")
+    assert [line for line in lines[2:] if not line.startswith("  ")] == [*stages, REPORT]
+    assert "localrule fit_models" in next(sample_study.glob(".snakemake/log/*")).read_text()
+
+
+def test_a_finished_study_names_its_report_again(run):
+    done = run("-m", "hodgerank", "study", "mine.yaml")
+    assert without_progress(done.stderr)[-2:] == ["Nothing to be done: the study is up to date.", REPORT]
+
+
+def test_a_failed_job_is_told_once_with_its_cause(run):
+    done = run("-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7", **with_fault("full", "bets.h5"))
+    assert done.returncode == 1
+    assert done.stderr.count("Place bets failed. Its log, results/logs/bet.log, ends:\n") == 1
+    assert done.stderr.count("File too large") == 1
+    assert "CalledProcessError" not in done.stderr
+    assert "The report is" not in done.stderr
+
+
+def test_a_dry_run_lists_snakemakes_jobs(run):
+    done = run("-m", "hodgerank", "study", "mine.yaml", "-n", "--config", "bank=7")
+    assert "rule place_bets:" in done.stdout + done.stderr
+
+
+def test_a_stage_counts_its_running_jobs_by_their_logs(tmp_path):
+    (tmp_path / "a.log").write_text(
+        "Rating days: 10% after 00:05\nRating days: 60% after 00:10, about 00:07 left\nNote"
+    )
+    stage = Stage("Rate windows", total=4, running={1: tmp_path / "queued.log"})
+    assert stage.share() is None
+    stage.running[2] = tmp_path / "a.log"
+    stage.advance()
+    assert stage.share() == pytest.approx(0.4)
+
+
+def test_bare_snakemake_names_a_missing_config_file_in_one_line(run):
+    done = run("-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "absent.yaml", "-n")
+    assert (done.returncode, done.stderr.splitlines()[1:]) == (
+        1,
+        ["hodgerank: error: absent.yaml: no such config file"],
+    )
+
+
+def test_planning_keeps_to_the_cores_it_was_given(run, require):
+    """NumPy is loaded before the limit is known, as it is by Snakemake, and SciPy after."""
+    require(os.cpu_count() > 1, "needs two cores")
+    script = """
+import numpy, threadpoolctl
+from hodgerank.cli._workflow import Run
+Run(["mine.yaml"], {}, cores=1, jobs=None)
+import scipy.linalg
+print({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})"""
+    assert run("-c", script, OMP_NUM_THREADS="8", OPENBLAS_NUM_THREADS="8").stdout == "{1}\n"
+
+
+def test_help_loads_no_heavy_library():
+    check = "import sys, hodgerank.cli as cli; cli.build_parser(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
+    assert {"numpy", "pandas", "numba", "pydantic", "snakemake", "tqdm", "yaml"} & set(loaded) == set()

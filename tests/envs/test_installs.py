@@ -1,0 +1,80 @@
+"""The package as a newcomer gets it: by pip, into a new venv, with no compiler and no checkout."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+
+import pytest
+from manual.samples import write_config, write_data
+from studies import ROOT
+
+from hodgerank.archive.compare import differences
+from hodgerank.compiled import PACKAGE
+
+pytestmark = pytest.mark.xdist_group("newcomer")
+
+# All that pip and the workflow may call.
+PROGRAMS = ("bash", "cp", "git", "mv", "tee", "which")
+NOT_SOURCE = shutil.ignore_patterns(".git", ".env*", ".*_cache", "__pycache__", ".snakemake")
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory, require):
+    require(shutil.which("git"), "git is not installed")
+    tools, kernels = tmp_path_factory.mktemp("tools"), tmp_path_factory.mktemp("kernels")
+    for name in PROGRAMS:
+        (tools / name).symlink_to(shutil.which(name))
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CONDA"))}
+    variables = kept | {"PATH": str(tools), "CC": "none", "CXX": "none", "NUMBA_CACHE_DIR": str(kernels)}
+
+    def run_in(folder, *command):
+        with suppress(FileNotFoundError):  # compiling every kernel again would take a minute
+            shutil.copytree(PACKAGE / "__pycache__" / "compiled", kernels / "hodgerank", dirs_exist_ok=True)
+        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    return run_in
+
+
+def from_a_wheel(run, clone):
+    run(clone, sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", "dist", ".")
+    return next(clone.glob("dist/hodgerank-*-py3-none-any.whl"))
+
+
+def from_a_git_url(run, clone):
+    run(clone, "git", "init")
+    run(clone, "git", "add", "--all")
+    run(
+        clone, "git", "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--no-verify", "-m", "All"
+    )
+    return f"git+{clone.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
+def test_an_installed_package_runs_a_study_and_ranks(source, run, sample_study, tmp_path):
+    clone, venv, home = tmp_path / "clone", tmp_path / "venv", tmp_path / "my study"
+    shutil.copytree(ROOT, clone, symlinks=True, ignore=NOT_SOURCE)
+    run(tmp_path, sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
+    run(tmp_path, *pip, "install", "--no-compile", source(run, clone))
+    shutil.rmtree(clone)
+
+    home.mkdir()
+    write_data(home)
+    hodgerank = venv / "bin" / "hodgerank"
+    run(home, hodgerank, "init", "new.yaml")
+    assert (home / "new.yaml").read_bytes() == (ROOT / "config.yaml").read_bytes()
+    assert len(list(venv.glob("lib/*/site-packages/hodgerank/bundled/profiles/*/config.yaml"))) == 2
+
+    write_config(home)
+    assert "The report is results/report.html" in run(home, hodgerank, "study", "mine.yaml").stderr
+    assert "with scipy" in next(home.glob("results/logs/rate-*.log")).read_text()
+    for table in ("ratings.csv", "models.csv", "betting.csv"):
+        assert differences(sample_study / "results" / table, home / "results" / table) == []
+
+    (home / "pairs.csv").write_text("a,b,margin\nAyr,Bath,1\nBath,Cork,1\n")
+    ranked = run(home, hodgerank, "rank", "pairs.csv").stdout
+    assert ranked.splitlines() == ["item,score,rank,component", "Ayr,1,1,0", "Bath,0,2,0", "Cork,-1,3,0"]
