@@ -11,6 +11,7 @@ from manual.pages import PAGES, ROOT, blocks, broken_links, links
 from manual.reader import Reader, write_programs
 from manual.samples import write_data
 
+import hodgerank
 from hodgerank import cli
 
 pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
@@ -53,6 +54,11 @@ def test_the_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     listed = {target.partition("#")[0] for target in links(PAGES[0])}
     assert {f"docs/{page.name}" for page in PAGES[1:]} - listed == set()
+
+
+def test_the_library_page_names_the_whole_api():
+    page = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
+    assert [name for name in hodgerank.__all__ if f"`{name}`" not in page] == []
 
 
 @pytest.mark.parametrize(

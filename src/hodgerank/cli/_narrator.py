@@ -55,6 +55,7 @@ class Narrator(ExitStack):
         self._telling = threading.Lock()  # jobs fail in threads of their own
         self._job_counts: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
+        self._shown: Stage | None = None
         self._said: set[str] = set()
         self._failed = self.had_nothing_to_do = False
         snakemake.addFilter(self)
@@ -95,14 +96,22 @@ class Narrator(ExitStack):
             jobs = self._job_counts.get(rule, 1)
             self._stages[rule] = Stage(title(rule), jobs)
             log.info("%s%s ...", title(rule), f", in {jobs:,} jobs" if jobs > 1 else "")
-            self.close()
-            self.enter_context(SCREEN.showing(self._stages[rule]))
         self._stages[rule].running[job] = job_log
+        self._show_first_unfinished()
+
+    def _show_first_unfinished(self) -> None:
+        unfinished = next((stage for stage in self._stages.values() if stage.done != stage.total), None)
+        if unfinished is not self._shown:
+            self.close()
+            self._shown = unfinished
+            if unfinished:
+                self.enter_context(SCREEN.showing(unfinished))
 
     def _finish(self, job: int) -> None:
         for stage in self._stages.values():
             if job_log := stage.running.pop(job, None):
                 stage.advance()
+                self._show_first_unfinished()
                 for note in notes_in_log(job_log):
                     if note not in self._said:
                         self._said.add(note)
