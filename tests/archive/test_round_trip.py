@@ -100,7 +100,7 @@ def test_the_archive_holds_the_study(checkout, members):
     assert manifest["sha256"] == sums
     assert manifest["seeds"] == {"bootstrap": 7}
     assert members["inputs/races.csv"] == (checkout / "data" / "races.csv").read_bytes()
-    for name in ("ratings.csv", "models.csv", "betting.csv", "report.html"):
+    for name in ("ratings.csv", "models.csv", "betting.csv", "report.html", "figures/gains.pdf"):
         assert members[f"outputs/{name}"] == (checkout / "results" / name).read_bytes()
     config = yaml.safe_load(members["config.yaml"])
     assert config.items() >= (CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}).items()

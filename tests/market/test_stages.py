@@ -1,6 +1,5 @@
-"""Fitting, betting and the report, from files to files."""
+"""Fitting and betting, from files to files."""
 
-import re
 from datetime import date
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.racing.history import write_history
 from hodgerank.racing.results import read_results
 from hodgerank.racing.simulator import simulate
-from hodgerank.report import write_report
 from hodgerank.study.bet import place_bets
 from hodgerank.study.fit import fit_models
 from hodgerank.tables import write_csv
@@ -27,75 +25,58 @@ pytestmark = pytest.mark.xdist_group("market stages")
 
 
 def run_stages(folder, names, train=TRAIN, holdout=HOLDOUT):
-    files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "fit", "bets")}
+    files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "fit")}
     fit_models(
         files["history"], files["ratings"], folder, names=names, train=train, holdout=holdout, bootstrap=BOOTSTRAP
     )
     place_bets(files["fit"], folder, staking=StakingParameters(), bootstrap=BOOTSTRAP)
-    config = {"results": ["<i>races.csv"], "decay_days": 180.0}
-    write_report(folder / "report.html", **files, config=config)
-    return (folder / "report.html").read_text(encoding="utf-8")
 
 
 def prepare(folder, simulated):
-    """A year of races with ratings that are noise. The horse named `<b>&` is rated best."""
+    """A year of races with ratings that are noise."""
     races = simulate(first_day=TRAIN[0], years=1, horses=200)
     names = dict(zip(races["horse"].unique()[::-1], ["<b>&", "=1+1"], strict=False))
     write_csv(races.assign(horse=races["horse"].astype(str).replace(names)), folder / "races.csv")
     results = read_results([folder / "races.csv"])
     write_history(results, folder / "history.h5", {"simulated": simulated})
     runs = results.runs.sample(frac=1, random_state=0)
-    noise = np.random.default_rng(0).normal(size=(3, len(runs))) + 9 * (runs["horse"] == "<b>&").to_numpy()
+    noise = np.random.default_rng(0).normal(size=(3, len(runs)))
     store_ratings(folder / "ratings.h5", runs, **dict(zip(("hodge", "local", "global"), noise, strict=True)))
     return runs
 
 
 @pytest.fixture(scope="module")
-def simulated(tmp_path_factory):
+def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("simulated")
     prepare(folder, simulated=True)
-    return folder, run_stages(folder, ["global", "local", "hodge"])
+    run_stages(folder, ["global", "local", "hodge"])
+    return folder
 
 
-def test_every_output_of_a_simulated_study_says_so(simulated):
-    folder, page = simulated
+def test_every_output_of_a_simulated_study_says_so(folder):
     assert {path.stem for path in folder.glob("*.csv")} == {*TABLES, "races"}
     for name in TABLES:
         assert set(pd.read_csv(folder / f"{name}.csv")["data"]) == {"simulated"}
-    assert page.index("Simulated data") < page.index("<h1>")
 
 
-def test_each_rating_is_fitted_alone_and_beside_the_odds(simulated):
-    folder, _ = simulated
+def test_each_rating_is_fitted_alone_and_beside_the_odds(folder):
     ratings = ["hodge", "local", "global"]
     assert pd.read_csv(folder / "models.csv")["model"].tolist() == ["odds", *(f"odds+{r}" for r in ratings), *ratings]
     assert len(pd.read_csv(folder / "comparisons.csv").query("model == 'odds+local' and baseline == 'odds+hodge'")) == 1
 
 
-def test_predictions_sum_to_one_and_to_what_was_staked(simulated):
-    folder, _ = simulated
+def test_predictions_sum_to_one_and_to_what_was_staked(folder):
     predictions = pd.read_csv(folder / "predictions.csv")
     assert predictions.groupby(["model", "race_id"])["probability"].sum().to_numpy() == pytest.approx(1)
     staked = pd.read_csv(folder / "betting.csv", index_col="model").query("strategy == 'kelly'")["staked"]
     assert predictions.groupby("model")["stake"].sum().to_dict() == pytest.approx(staked.to_dict())
 
 
-def test_names_stay_text(simulated):
-    folder, page = simulated
-    assert "&lt;b&gt;&amp;" in page
-    assert "&lt;i&gt;races.csv" in page
-    assert not re.search("<[bi]>", page)
+def test_names_stay_text(folder):
     assert {"<b>&", "'=1+1"} <= set(pd.read_csv(folder / "predictions.csv")["horse"])
 
 
-def test_the_page_stands_alone(simulated):
-    _, page = simulated
-    assert not re.search(r'src=|href="[^#]|url\(|@import|\bnan\b', page)
-    assert "Final odds are not known when a bet is placed" in page
-
-
-def test_the_manual_names_every_column(simulated):
-    folder, _ = simulated
+def test_the_manual_names_every_column(folder):
     manual = (Path(__file__).parents[2] / "docs/outputs.md").read_text(encoding="utf-8")
     for name in TABLES:
         section = manual.split(f"## {name}.csv")[1].split("\n## ")[0]
@@ -105,11 +86,9 @@ def test_the_manual_names_every_column(simulated):
         ] == []
 
 
-def test_a_real_study_is_not_labelled_and_a_short_holdout_claims_nothing(tmp_path):
+def test_a_real_study_is_not_labelled(tmp_path):
     prepare(tmp_path, simulated=False)
-    page = run_stages(tmp_path, ["local"], holdout=(date(2020, 9, 1), date(2020, 9, 7)))
-    assert "<h1>The holdout has too few race days" in page
-    assert not re.search(r"Simulated data|simulated races|\bnan\b", page)
+    run_stages(tmp_path, ["local"], holdout=(date(2020, 9, 1), date(2020, 9, 7)))
     assert "data" not in pd.read_csv(tmp_path / "models.csv")
 
 

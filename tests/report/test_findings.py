@@ -2,7 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.report.findings import headline, judged
+from hodgerank.report.findings import BETTER, answer, judged
+
+
+def gains(**intervals):
+    """The `judged` gain of each rating over the odds, at the middle of its interval."""
+    rows = [(f"odds+{name}", "odds", (low + high) / 2, low, high) for name, (low, high) in intervals.items()]
+    table = pd.DataFrame(rows, columns=["model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high"])
+    return judged(table, list(intervals))
 
 
 @pytest.mark.parametrize(
@@ -11,13 +18,25 @@ from hodgerank.report.findings import headline, judged
         ((-1, 9), (0, 1), "The ratings added nothing to the market that can be told from chance."),
         ((1, 2), (1, 2), "The hodge and local ratings added to the market, by more than chance"),
         ((-1, 1), (1, 2), "The local rating added to the market, by more than chance readily explains. The hodge"),
-        ((-2, -1), (-1, 1), "chance. The hodge rating made the forecasts worse"),
-        ((np.nan, np.nan), (np.nan, np.nan), "too few race days"),
+        ((-2, -1), (-1, 1), "The hodge rating made the forecasts worse"),
+        ((0.1, 9), (-1, 1), "The hodge rating seemed to add to the market, but with 2 ratings tried that could be"),
+        ((-9, -0.1), (-1, 1), "The hodge rating seemed to make the forecasts worse"),
+        ((np.nan, np.nan), (np.nan, np.nan), "The holdout has too few race days"),
     ],
 )
-def test_the_headline_claims_only_what_the_intervals_show(hodge, local, expected):
-    comparisons = pd.DataFrame(
-        [("odds+hodge", "odds", *hodge), ("odds+local", "odds", *local)],
-        columns=["model", "baseline", "delta_r2_low", "delta_r2_high"],
-    )
-    assert expected in headline(judged(comparisons), ["hodge", "local"])
+def test_the_answer_claims_only_what_the_intervals_show(hodge, local, expected):
+    assert " ".join(answer(gains(hodge=hodge, local=local), ["hodge", "local"])).startswith(expected)
+
+
+def test_one_rating_needs_no_allowance():
+    assert answer(gains(form=(0.1, 9)), ["form"])[0].startswith("The form rating added to the market")
+
+
+def test_five_worthless_ratings_win_no_more_often_than_one():
+    """Each clears its own 95% interval one time in forty, so one of five does so about one time in eight."""
+    estimates = np.random.default_rng(0).normal(size=(400, 5))
+    lucky = estimates[estimates.max(axis=1) > 1.96]
+    tables = [gains(**{f"r{i}": (gain - 1.96, gain + 1.96) for i, gain in enumerate(study)}) for study in lucky]
+    claims = sum(BETTER in table["verdict"].tolist() for table in tables)
+    assert len(lucky) > 35
+    assert claims == (estimates.max(axis=1) > 2.5758).sum() < 18

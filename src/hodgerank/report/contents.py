@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hodgerank.racing.history import read_counts
+from hodgerank.racing.parameters import FORM
 from hodgerank.report.findings import judged
-from hodgerank.report.horses import FORM, Leaders, leading_horses
+from hodgerank.report.horses import Leaders, leading_horses
 from hodgerank.stored_tables import load_tables
 
 

@@ -7,11 +7,11 @@ from statistics import NormalDist
 
 import pandas as pd
 
-from hodgerank.market.names import ODDS, UNIFORM, beside_odds
+from hodgerank.market.names import ODDS, RANK, beside_odds
 from hodgerank.report.formats import in_words
 
 BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few days to say"
-PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance among several tries" for way in (BETTER, WORSE))
+PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance" for way in (BETTER, WORSE))
 
 
 def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
@@ -34,16 +34,25 @@ def widening(tries: int) -> float:
     return NormalDist().inv_cdf(0.025 / tries) / NormalDist().inv_cdf(0.025)
 
 
+def are_rivals(first: str, second: str) -> bool:
+    """An ablation is judged only against the rating that it alters.
+
+    >>> [are_rivals("local_rank", "local"), are_rivals("unweighted", "local"), are_rivals("form", "local")]
+    [True, False, True]
+    """
+    altered = ["hodge" if name == "unweighted" else name.removesuffix(RANK) for name in (first, second)]
+    return altered in ([first, second], [first, first], [second, second])
+
+
 def judged(comparisons: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
     """Indexed by model and baseline, with a joint interval and a verdict.
 
-    An interval is joint over the rows of its `question`: whether a rating adds to the odds, whether it beats guessing,
-    or whether it beats another rating.
+    An interval is joint over the rows of its `question`: whether a rating adds to the odds, or beats a rival.
     """
     questions = {(beside_odds(rating), ODDS): "market" for rating in ratings}
-    questions |= {(rating, UNIFORM): "guessing" for rating in ratings}
-    for models in (ratings, map(beside_odds, ratings)):
-        questions |= dict.fromkeys(permutations(models, 2), "rivals")
+    for first, second in permutations(ratings, 2):
+        if are_rivals(first, second):
+            questions |= dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals")
     table = comparisons.set_index(["model", "baseline"], drop=False)
     question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
     extra = question.map(question.value_counts()).map(widening) - 1

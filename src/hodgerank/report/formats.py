@@ -42,11 +42,12 @@ def in_words(names: Sequence[str]) -> str:
 def compact(value: float) -> str:
     """For a scale, which has little room.
 
-    >>> [compact(value) for value in (0.705, -2, 2250, 125_000, 1_500_000, 1e30)]
-    ['0.705', '−2', '2,250', '125k', '1.5M', '1e+30']
+    >>> [compact(value) for value in (5e-5, 0.705, -2, 2250, 125_000, 1_500_000, 1e30)]
+    ['0.00005', '0.705', '−2', '2,250', '125k', '1.5M', '1e+30']
     """
     unit, mark = (1e6, "M") if 1e6 <= value < 1e9 else (1e3, "k") if 1e4 <= value < 1e6 else (1, "")
-    return format(value / unit, ",.4g").replace("-", "−") + mark
+    style = ".5f" if 1e-5 <= round(abs(value), 9) < 1e-4 else ",.5g"
+    return format(value / unit, style).replace("-", "−") + mark
 
 
 def setting(value: object) -> str:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-FORM = "form"
+from hodgerank.racing.parameters import FORM
+
 TOP_HORSES = 10
 FEWEST_RUNS = 5  # else the list is of horses that won one race by a distance
 
@@ -23,7 +24,7 @@ def leading_horses(rated: pd.DataFrame, names: Sequence[str], lead: str, holdout
 
     Only scores within a day's largest component are kept. The ridge puts all of `form` on one scale.
     """
-    ratings = [name for name in names if name in rated]
+    ratings = [name for name in dict.fromkeys([lead, *names]) if name in rated]
     rated = rated.sort_values("date", kind="stable")
     outside = rated["component"].gt(0).fillna(False).astype(bool)
     rated = rated.assign(

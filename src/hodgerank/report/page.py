@@ -59,6 +59,7 @@ def template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "in_words": formats.in_words,
         "number": formats.number,
         "p_value": formats.p_value,
         "setting": formats.setting,

@@ -1,5 +1,9 @@
 """Running the stages that follow the ratings, each on the files that the plan names."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
 from hodgerank.form.parameters import FormParameters
@@ -56,6 +60,18 @@ def bet(plan: Plan) -> None:
     place_bets(plan.original("fit.h5"), plan.folder("bet"), staking=staking, bootstrap=bootstrap)
 
 
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For a short job that loads large libraries: Python would search their objects in vain, and again at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@without_collection()
 def report(plan: Plan) -> None:
     from hodgerank.report.page import write_report
 

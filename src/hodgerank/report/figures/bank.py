@@ -1,26 +1,19 @@
 """Kelly's bank through the holdout, and how far it fell."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullLocator
+from matplotlib.ticker import NullLocator
 
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import (
-    BLUE,
-    GREEN,
-    INK,
-    PURPLE,
-    VERMILION,
-    add_legend,
-    panels,
-    say,
-    set_dates,
-)
+from hodgerank.report.figures.canvas import COLOURS, INK, panels, say, set_dates, with_legend
 from hodgerank.report.formats import compact
 
-COLOURS = (BLUE, VERMILION, GREEN, PURPLE)
+STRETCHES = 200
 LINEAR_GROWTH = 10  # a bank that grows more than this many times is drawn on a log scale
 
 
@@ -43,30 +36,48 @@ def drawdown(bank: np.ndarray) -> np.ndarray:
     return 100 * (1 - bank / np.maximum.accumulate(bank))
 
 
+def extremes(values: np.ndarray) -> np.ndarray:
+    """The places of the ends and of each stretch's least and most, which on paper look the same as the whole."""
+    stretches = pd.Series(values).groupby(np.arange(len(values)) * STRETCHES // len(values))
+    return np.unique(np.r_[0, stretches.idxmin(), stretches.idxmax(), len(values) - 1])
+
+
 def draw_bank(contents: Contents) -> Figure:
     colours = dict(zip(shown_ratings(contents), COLOURS, strict=False))
-    styles = {ODDS: (INK, "-", 1.6)} | {beside_odds(rating): (colour, "-", 1) for rating, colour in colours.items()}
-    styles |= {rating: (colour, (0, (2, 1.2)), 0.6) for rating, colour in colours.items()}
     start, times = contents.study["bank"], race_times(contents.bank["date"])
-    banks = {model: np.r_[start, contents.bank[f"kelly_{model}"]] for model in styles}
-    bets = contents.betting.query("strategy == 'kelly'").set_index("model")["bets"]
+    beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
 
-    money, fall = stack = panels([1.5, 0.75], legend_rows=len(colours) + 1)
-    for model, (colour, dashes, width) in styles.items():
-        style = {"color": colour, "linestyle": dashes, "linewidth": width, "drawstyle": "steps-post"}
-        money.plot(times, banks[model], label=model if bets[model] else f"{model} (no bet)", **style)
-        fall.plot(times, drawdown(banks[model]), **style)
-    peak = max(bank.max() for bank in banks.values())
-    if peak > LINEAR_GROWTH * start:
-        money.set(yscale="log", ylim=(start / 20, peak * 2), title="Bank, on a log scale")
-        money.yaxis.set(major_locator=LogLocator(numticks=6), minor_locator=NullLocator())
-    else:
-        money.set(ylim=(-0.03 * peak, 1.06 * peak), title="Bank")
-    money.yaxis.set_major_formatter(lambda value, _: compact(value))
-    fall.set(title="Drawdown from the peak", ylim=(104, -4))
-    fall.set_yticks([0, 50, 100], ["0%", "50%", "100%"])
-    if not bets[list(styles)].any():
-        say(money, "No bet was placed")
+    def plot(axes: Axes, model: str, **style: Any) -> None:
+        bank = np.r_[start, contents.bank[f"kelly_{model}"]]
+        values = drawdown(bank) if axes is fall else bank
+        kept = extremes(values)
+        axes.plot(times[kept], values[kept], drawstyle="steps-post", **style)
+
+    for axes in (beside, fall):
+        plot(axes, ODDS, color=INK, linewidth=1.6, label="odds only")
+        for rating, colour in colours.items():
+            plot(axes, beside_odds(rating), color=colour, linewidth=0.8, label=rating)
+    for rating, colour in colours.items():
+        plot(alone, rating, color=colour, linewidth=0.8)
+
+    scale_money(beside, start, "Bank: the odds and a rating")
+    scale_money(alone, start, "Bank: a rating alone")
+    deepest = max(fall.dataLim.ymax, 1)
+    fall.set(title="Its drawdown from the peak", ylim=(1.05 * deepest, -0.06 * deepest))
+    fall.yaxis.set_major_formatter("{x:g}%")
     set_dates(stack, contents.bank["date"])
-    add_legend(money, columns=2)
-    return money.figure
+    return with_legend(beside, columns=3)
+
+
+def scale_money(axes: Axes, start: float, title: str) -> None:
+    low, high = axes.dataLim.intervaly
+    if high > LINEAR_GROWTH * start:
+        limits = max(low, start / 100) / 2, high * 2
+        powers = np.arange(np.ceil(np.log10(limits[0])), np.log10(limits[1]))
+        axes.set(ylim=limits, yscale="log", yticks=10 ** powers[:: len(powers) // 4 + 1], title=f"{title} (log)")
+        axes.yaxis.set(major_formatter=lambda value, _: compact(value), minor_locator=NullLocator())
+    else:
+        margin = max(0.06 * (high - low), 0.01 * start)
+        axes.set(ylim=(low - margin, high + margin), title=title)
+    if low == high:
+        say(axes, "No bet was placed")

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import BLUE, GREY, INK, PALE, VERMILION, add_legend, panels
+from hodgerank.report.figures.canvas import BLUE, GREY, INK, PALE, VERMILION, panels, with_legend
 
 GROUPS = 10
 CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
@@ -31,9 +31,9 @@ def merged(bins: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"probability": forecast, "win_rate": rate, "band": band})
 
 
-def mark_chances(axis: Axis, top: float) -> None:
+def mark_chances(axis: Axis, top: float, bottom: float = 0) -> None:
     """Chances are drawn by their square roots, which spreads out the many outsiders."""
-    marked = CHANCES[np.sqrt(CHANCES) <= top]
+    marked = CHANCES[(np.sqrt(CHANCES) >= bottom) & (np.sqrt(CHANCES) <= top)]
     axis.set_ticks(np.sqrt(marked), [f"{chance:.0%}" for chance in marked])
 
 
@@ -46,15 +46,14 @@ def draw_calibration(contents: Contents) -> Figure:
         forecast, rate = np.sqrt(groups["probability"]), groups["win_rate"]
         low, high = (np.sqrt(np.clip(rate + side * groups["band"], 0, 1)) for side in (-1, 1))
         axes.vlines(forecast, low, high, colour, linewidth=0.6)
-        axes.plot(forecast, np.sqrt(rate), marker, color=colour, mfc=fill, ms=size, label=model)
+        axes.plot(forecast, np.sqrt(rate), marker, color=colour, mfc=fill, ms=size, label=model, clip_on=False)
         top = max(top, 1.05 * forecast.max(), 1.05 * high.max())
     axes.plot([0, top], [0, top], color=GREY, linewidth=0.6, zorder=1)
     mark_chances(axes.xaxis, top)
-    mark_chances(axes.yaxis, top)
+    mark_chances(axes.yaxis, top, bottom=0.01)  # one 0% serves both
     axes.set(xlim=(0, top), ylim=(0, top), xlabel="forecast chance of winning", ylabel="share that won")
     axes.grid(axis="x")
-    add_legend(axes, columns=3)
-    return axes.figure
+    return with_legend(axes, columns=3)
 
 
 def draw_residuals(contents: Contents) -> Figure:
@@ -73,5 +72,4 @@ def draw_residuals(contents: Contents) -> Figure:
     mark_chances(stack[-1].xaxis, top)
     stack[1].set_ylabel("won less forecast, percentage points")
     stack[-1].set_xlabel("forecast chance of winning")
-    add_legend(stack[-1], columns=3)
-    return stack[-1].figure
+    return with_legend(stack[-1], columns=3)

@@ -5,7 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple, cast
 
 import matplotlib as mpl
 import numpy as np
@@ -19,15 +20,17 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from hodgerank.report.formats import compact
 from hodgerank.report.names import CREATOR
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
-BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00")
+BLUE, VERMILION = COLOURS[:2]
 INK, GREY, PALE = "#222222", "#777777", "#e4e4e4"
 
 # In inches. Margins are set by hand, since matplotlib's layout engines draw each figure twice more.
-WIDTH, RIGHT, BOTTOM, GAP, LINE = 3.4, 0.14, 0.4, 0.26, 0.15
-STYLE: dict[str, Any] = {
+WIDTH, RIGHT, BOTTOM, GAP, LINE = 3.4, 0.22, 0.4, 0.26, 0.15
+STYLE: dict[Any, Any] = {
     "font.size": 7,
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
     "text.parse_math": False,
@@ -40,7 +43,6 @@ STYLE: dict[str, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
     "grid.color": PALE,
     "grid.linewidth": 0.4,
     "lines.linewidth": 1,
@@ -73,9 +75,9 @@ def house_style() -> Iterator[None]:
         yield
 
 
-def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0, bottom: float = BOTTOM) -> list[Axes]:
+def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) -> list[Axes]:
     """A new figure's axes from top to bottom, with room for a title over each and a legend under the last."""
-    tall = sum(heights) + GAP * len(heights) + bottom + LINE * legend_rows + 0.04
+    tall = sum(heights) + GAP * len(heights) + BOTTOM + LINE * legend_rows + 0.04
     figure = Figure(figsize=(WIDTH, tall))
     floors = tall - np.cumsum(np.add(heights, GAP)) - 0.02
     stack = [
@@ -87,6 +89,7 @@ def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0, bo
         axes.xaxis.set_label_coords(0.5, -0.2 / height)
         axes.yaxis.set_label_coords((0.14 - left) / (WIDTH - left - RIGHT), 0.5)
         axes.yaxis.set_major_locator(MaxNLocator(3 if height < 1 else 5, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_major_formatter(lambda value, _: compact(value))
         axes.tick_params(labelbottom=axes is stack[-1])
         axes.grid(axis="y")
     return stack
@@ -99,14 +102,18 @@ def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
     axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.xaxis.set_major_formatter(lambda value, _: compact(value))
     axes.grid(axis="x")
     axes.grid(False, axis="y")
     axes.spines["left"].set_visible(False)
     return axes
 
 
-def add_legend(axes: Axes, columns: int) -> None:
-    axes.figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
+def with_legend(axes: Axes, columns: int) -> Figure:
+    """The finished figure, with the legend of these axes at its foot."""
+    figure = cast(Figure, axes.figure)
+    figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
+    return figure
 
 
 def set_dates(stack: Sequence[Axes], dates: pd.Series) -> None:
@@ -150,7 +157,7 @@ def outline(text: Text) -> None:
     text.set_path_effects([Normal()])
     words = text.get_text()
     if not has_letters(findfont(text.get_fontproperties()), words):
-        fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name)
+        fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
         if family := next((font.name for font in fonts if has_letters(font.fname, words)), None):
             text.set_fontfamily(family)
         else:

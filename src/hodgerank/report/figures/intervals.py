@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds
 from hodgerank.report import thesis
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import BLUE, GREY, VERMILION, add_legend, labelled_rows
+from hodgerank.report.figures.canvas import BLUE, GREY, VERMILION, labelled_rows, with_legend
 
 
 def draw_gains(contents: Contents) -> Figure:
@@ -20,8 +20,7 @@ def draw_gains(contents: Contents) -> Figure:
         label = f"allowing for {len(ratings)} tries"
         axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=label)
     axes.set_xlabel("gain in holdout R² over the odds alone")
-    add_legend(axes, columns=2)
-    return axes.figure
+    return with_legend(axes, columns=2)
 
 
 def draw_accuracy(contents: Contents) -> Figure:
@@ -29,8 +28,7 @@ def draw_accuracy(contents: Contents) -> Figure:
     axes = labelled_rows(models, legend_rows=2)
     draw_estimates(axes, contents.comparisons.loc[[(model, UNIFORM) for model in models]], "r2")
     axes.set_xlabel("holdout R² alone (0 is guessing)")
-    add_legend(axes, columns=2)
-    return axes.figure
+    return with_legend(axes, columns=2)
 
 
 def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str) -> None:

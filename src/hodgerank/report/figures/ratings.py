@@ -5,19 +5,7 @@ from matplotlib.figure import Figure
 
 from hodgerank.labels import short_name
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import (
-    BLUE,
-    GREEN,
-    INK,
-    ORANGE,
-    PURPLE,
-    VERMILION,
-    add_legend,
-    panels,
-    say,
-    set_dates,
-)
-from hodgerank.report.formats import compact
+from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, say, set_dates, with_legend
 
 WINDOW_PANELS = {
     "vertices": "Horses",
@@ -25,7 +13,7 @@ WINDOW_PANELS = {
     "cyclicity": "Cyclicity",
     "seconds": "Seconds to solve",
 }
-HORSE_STYLES = ((BLUE, "o"), (VERMILION, "s"), (GREEN, "^"), (PURPLE, "D"), (ORANGE, "v"))
+HORSE_STYLES = tuple(zip(COLOURS, "os^Dv", strict=True))
 LONGEST_GAP = pd.Timedelta(days=21)
 HOLDOUT_TINT = "#eef3f8"
 
@@ -46,16 +34,14 @@ def draw_windows(contents: Contents) -> Figure:
         axes.set_title(title)
         if column == "seconds":
             axes.set_ylim(0, 1.1 * windows[column].max() or 1)
-        axes.yaxis.set_major_formatter(lambda value, _: compact(value))
     set_dates(stack, windows["date"])
-    add_legend(stack[-1], columns=1)
-    return stack[-1].figure
+    return with_legend(stack[-1], columns=1)
 
 
 def draw_horses(contents: Contents) -> Figure:
     top, histories = contents.leaders.top["horse"][: len(HORSE_STYLES)], contents.leaders.histories
     (axes,) = panels([1.9], legend_rows=len(top))
-    axes.set_ylabel(f"{contents.lead} rating", color=INK)
+    axes.set_ylabel(f"{contents.lead} rating")
     for place, (horse, (colour, marker)) in enumerate(zip(top, HORSE_STYLES, strict=False), 1):
         runs = histories[histories["horse"] == horse]
         label = f"No. {place}: {short_name(horse, 28)}"
@@ -65,5 +51,4 @@ def draw_horses(contents: Contents) -> Figure:
         axes.set(xticks=[], yticks=[])
     else:
         set_dates([axes], histories.loc[histories["horse"].isin(top), "date"])
-        add_legend(axes, columns=1)
-    return axes.figure
+    return with_legend(axes, columns=1)

@@ -3,10 +3,17 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from hodgerank.labels import short_name
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import BLUE, GREY, PALE, VERMILION, add_legend, labelled_rows
+from hodgerank.report.figures.canvas import BLUE, GREY, PALE, VERMILION, labelled_rows, with_legend
 from hodgerank.report.formats import setting
+
+LONGEST_LABEL = 30
+
+
+def row_label(key: str, value: object, candidate: int) -> str:
+    """Long lists that were cut short could not be told apart, so they go by a candidate that has them."""
+    label = f"{key} = {setting(value)}"
+    return label if len(label) <= LONGEST_LABEL and label.isascii() else f"{key} of candidate {candidate}"
 
 
 def draw_search(contents: Contents) -> Figure:
@@ -14,7 +21,7 @@ def draw_search(contents: Contents) -> Figure:
     assert contents.search
     candidates, keys = contents.search.candidates, contents.search.settings
     rows = [(key, value, group) for key in keys for value, group in candidates.groupby(key, dropna=False)]
-    labels = [f"{key} = {short_name(setting(value), 30 - len(key))}" for key, value, _ in rows]
+    labels = [row_label(key, value, group["candidate"].iloc[0]) for key, value, group in rows]
     axes = labelled_rows(labels, legend_rows=1, row_height=0.13 + 0.3 / len(rows))
 
     scores = [group["validation_r2"].to_numpy() for *_, group in rows]
@@ -31,5 +38,4 @@ def draw_search(contents: Contents) -> Figure:
     axes.margins(x=0.08)
     axes.locator_params(axis="x", nbins=3)
     axes.set_xlabel("validation R²")
-    add_legend(axes, columns=3)
-    return axes.figure
+    return with_legend(axes, columns=3)

@@ -1,0 +1,80 @@
+import base64
+import re
+from dataclasses import replace
+
+import pandas as pd
+import pytest
+
+from hodgerank.report.names import FIGURES, figure_files
+from hodgerank.report.page import fill_page
+
+pytestmark = pytest.mark.xdist_group("report")
+
+
+def words(page):
+    """What a reader sees, with a bar between cells."""
+    return " ".join(re.sub(r"<style>.*</style>|<[^>]*>", "", page.replace("<td", " | <td"), flags=re.DOTALL).split())
+
+
+def read(folder):
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("study", ["full", "bare"])
+def test_the_page_holds_each_figure_file_and_refers_to_nothing_else(request, study):
+    folder = request.getfixturevalue(study)
+    page, names = read(folder), figure_files(searched=study == "full")
+    assert {path.name for suffix in ("svg", "pdf") for path in folder.glob(f"*.{suffix}")} == set(names)
+    held = [
+        base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
+        for source in re.findall('src="(.*?)"', page)
+    ]
+    assert held == [(folder / name).read_bytes() for name in names if name.endswith(".svg")]
+    assert not re.search(r'href="(?!#|data:)|url\(|@import|<script', page)
+    assert not re.search(r"\b(nan|None|NaT|inf)\b", words(page))
+    assert "Final odds are not known when a bet is placed" in page
+
+
+def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
+    text = words(read(full)).replace("−", "-")
+    model = pd.read_csv(full / "models.csv", index_col="model").loc["odds+local"]
+    bounds = f"{model.delta_r2_low:+.5f} to {model.delta_r2_high:+.5f}"
+    figures = f"{model.r2:.5f} | {model.delta_r2:+.5f} | {bounds} | {model.holdout_loglik:,.2f}"
+    assert f"odds+local | {figures} | 0.16585 | +0.00037" in text
+    bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc["odds+local", "kelly"]
+    assert f"odds+local | {bet.races_bet:.0f} | {bet.staked:,.2f} | {bet.profit:+,.2f} |" in text
+    assert f"| {bet.drawdown:,.2f} | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
+
+
+def test_the_page_allows_for_the_number_of_comparisons(full):
+    text = words(read(full))
+    assert "With 4 ratings tried" in text
+    assert "1.27 times as wide" in text
+    assert "this table's 8 comparisons" in text
+    assert "hodge_rank over hodge" in text
+    assert "hodge_rank over local" not in text
+
+
+def test_the_search_names_its_winner_and_those_as_good(full, bare):
+    text = words(read(full))
+    assert "The winner has decay_days: 365, ridge: 2," in text
+    assert "cannot tell it from 2 other candidates" in text
+    assert 'id="search"' not in read(bare)
+
+
+def test_only_a_simulated_study_says_so_and_before_its_answer(full, bare):
+    assert read(full).index("Simulated data") < read(full).index("<h1>")
+    assert not re.search("Simulated data|simulated races", read(bare))
+
+
+def test_a_short_holdout_with_no_bets_claims_nothing(bare):
+    assert "<h1>The holdout has too few race days" in read(bare)
+    assert "no model placed a bet" in read(bare)
+
+
+@pytest.mark.parametrize(("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")])
+def test_no_profit_is_promised(contents, profit, expected):
+    page = fill_page(replace(contents, betting=contents.betting.assign(profit=profit)), dict.fromkeys(FIGURES, b""), {})
+    header = words(page.partition("</header>")[0])
+    assert expected in header
+    assert header.endswith("no promise of profit.")

@@ -1,0 +1,72 @@
+"""Finished studies for the tests of the report. Their ratings are noise, but their models and bets are real."""
+
+from datetime import date
+from itertools import product
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+from market_cases import store_ratings
+
+from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.racing.history import write_history
+from hodgerank.racing.results import read_results
+from hodgerank.racing.simulator import simulate
+from hodgerank.report.page import write_report
+from hodgerank.stored_tables import store_tables
+from hodgerank.study.bet import place_bets
+from hodgerank.study.fit import fit_models
+from hodgerank.tables import write_csv
+
+# The five best horses, in order.
+NAMES = ["<b>&", "=1+1", "$x$", "金鎗六十", "_A_very_long_name_with_no_space_at_which_to_break_it_in_two"]
+TRAIN, HOLDOUT = (date(2020, 1, 1), date(2020, 6, 30)), (date(2020, 7, 1), date(2020, 12, 31))
+CONFIG = {"results": ["<i>races.csv"], "decay_days": 180.0, "search": {"factors": [["<u>draw"], []]}}
+
+
+def stage_files(folder):
+    files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "fit", "bets", "search")}
+    return files | {"search": files["search"] if files["search"].exists() else None}
+
+
+def report_on(folder, ratings, *, simulated, holdout=HOLDOUT, **staking):
+    races = simulate(first_day=TRAIN[0], years=1, horses=200)
+    busiest = races.loc[races["date"] >= pd.Timestamp(HOLDOUT[0]), "horse"].value_counts().index
+    horses = races["horse"].astype(str).replace(dict(zip(busiest, NAMES, strict=False)))
+    write_csv(races.assign(horse=horses), folder / "races.csv")
+    results = read_results([folder / "races.csv"])
+    files = stage_files(folder)
+    write_history(results, files["history"], {"simulated": simulated})
+
+    runs = results.runs[results.runs["date"] <= pd.Timestamp(holdout[1])]
+    merit = runs["horse"].astype(str).map(dict(zip(NAMES, [50, 40, 30, 20, 10], strict=True))).fillna(0).to_numpy()
+    noise = np.random.default_rng(0).normal(size=(3, len(runs)))
+    store_ratings(files["ratings"], runs, **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)))
+    bootstrap = BootstrapParameters(bootstrap=200)
+    fit_models(
+        files["history"], files["ratings"], folder, names=ratings, train=TRAIN, holdout=holdout, bootstrap=bootstrap
+    )
+    place_bets(files["fit"], folder, staking=StakingParameters(**staking), bootstrap=bootstrap)
+    write_report(folder / "report.html", **files, config=CONFIG)
+    return folder
+
+
+def store_search(folder):
+    """Twelve candidates, of which the last is the best."""
+    values = {
+        "decay_days": [90.0, 180.0, 365.0],
+        "ridge": [0.5, 2.0],
+        "factors": ["[]", "[<u>draw, $x$, jockey, trainer]"],
+    }
+    table = pd.DataFrame(product(*values.values()), columns=list(values))
+    r2 = 0.1 + table.index / 1000
+    table = table.assign(candidate=table.index + 1, validation_races=300, validation_r2=r2, behind=r2 - r2.max())
+    table = table.assign(
+        behind_low=table["behind"] - 0.0025, behind_high=table["behind"] + 0.0025, chosen=r2 == r2.max()
+    )
+    parameters = {"keys": list(values), "models": ["hodge"], "validation": ["2020-03-01", "2020-06-28"]}
+    store_tables(folder / "search.h5", "search", parameters, {"search": table})
+
+
+def lettering(svg):
+    return [text.text for text in ElementTree.fromstring(svg).iterfind(".//{*}text")]
