@@ -135,6 +135,18 @@ def test_jobs_outlive_a_killed_snakemake_and_their_work_is_kept(tiny, cluster, u
     assert not (tiny.folder / "ran").exists()
 
 
+def test_a_search_queues_its_trials_and_then_the_winners_holdout(tiny, cluster, undisturbed):
+    undisturbed.copy(tiny.folder)
+    tiny.settings |= {"ratings": ["hodge", "local", "form"], "search": {"ridge": [1000, 1]}}
+    tiny.run("--retries", "0")
+    rules = [job["Comment"].split("_wildcards")[0] for job in jobs_of(tiny, cluster)]
+    assert sorted(rules[:-1]) == ["rule_rate_windows"] * 2 + ["rule_score_trial"] * 2
+    assert "2020-07-26" in jobs_of(tiny, cluster)[-1]["Comment"]
+    form = tiny.table("models").set_index("model").loc["form"]
+    assert tiny.table("search").query("chosen")["validation_r2"].item() == pytest.approx(form["validation_r2"])
+    assert not (tiny.folder / "ran").exists()
+
+
 def test_a_rank_that_raises_ends_its_partner_on_the_other_node(tiny, cluster, petsc):
     tiny.settings |= {"ranks": 2, "windows_per_job": 16}
     log = tiny.run("--retries", "0", succeeds=False, **with_fault("raise", "read_span"))

@@ -1,10 +1,12 @@
 from hodgerank.study.batching import memory_mb, runtime_minutes
 
+SEARCHED = plan.marker("search")
+
 
 rule rate_windows:
     """Solve a batch of daily windows. The history is no input, since new results leave most batches as they are."""
     input:
-        lambda wildcards: plan.search_files if wildcards.batch in plan.waiting else [],
+        lambda wildcards: SEARCHED if wildcards.batch in plan.waiting else [],
     output:
         plan.batch_file("{batch}"),
     log:

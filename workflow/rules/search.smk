@@ -2,10 +2,18 @@ from hodgerank.study.batching import trial_memory_mb, trial_minutes
 
 if plan.trials:
 
+    rule mark_ready:
+        """Stand in for a queued job's inputs, whose paths Snakemake would pass through a shell badly quoted."""
+        input:
+            lambda wildcards: plan.awaited(wildcards.name),
+        output:
+            temp(touch(plan.marker("{name}"))),
+        localrule: True
+
     rule score_trial:
         """Validate one choice of a rating's settings, walking forward inside the training dates."""
         input:
-            lambda wildcards: plan.trial_batches(wildcards.trial),
+            plan.marker("{trial}"),
         output:
             plan.trial_file("{trial}"),
         log:
