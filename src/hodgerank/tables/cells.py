@@ -50,7 +50,8 @@ class Cells(NamedTuple):
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
     def is_blank(self) -> np.ndarray:
-        return (self.texts == "")[self.codes]
+        blank = np.flatnonzero(self.texts == "")
+        return self.codes == (blank[0] if len(blank) else -1)
 
     def respelled(self, texts: Sequence[str] | np.ndarray) -> "Cells":
         """With a new text for each distinct one. Those that become equal are merged."""

@@ -83,7 +83,10 @@ def _day(bare: str, order: str) -> date | None:
     return None
 
 
-_CLOCK = re.compile(r"(?:\d{4}-\d\d-\d\d[t ])?(\d{1,2})(?:[:.h]?([0-5]\d)(?::([0-5]\d))?)?\s*(?:([ap])\.?m\.?)?")
+_CLOCK = re.compile(
+    r"(?:\d+[-/.]\d+[-/.]\d+[t ])?(\d{1,2})(?:[:.h]?([0-5]\d)(?::([0-5]\d)(?:\.0+)?(?:z|[-+]\d\d:\d\d)?)?)?"
+    r"\s*(?:([ap])\.?m\.?)?"
+)
 
 
 def seconds_of_day(text: str) -> int | None:

@@ -86,7 +86,9 @@ class Table:
         named = order[texts[order] != ""]
         rank = np.full(len(texts), -1, dtype=codes.dtype)
         rank[named] = np.arange(len(named))
-        return pd.Categorical.from_codes(rank[codes], pd.Index(texts[named], dtype=str))
+        names = pd.Index(texts[named], dtype=str)
+        assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
+        return pd.Categorical.from_codes(rank[codes], names)
 
     def labels(self, column: str) -> pd.Categorical:
         """Like `text`, but a column of numbers has one spelling however it was saved: `3.0` is `3`, `2,5` is `2.5`."""

@@ -36,7 +36,7 @@ def under_name(name: str, codes: np.ndarray, values: list[Any], options: TableOp
     """A column of distinct `values`, with its name as the first row. A code of -1 is an empty cell."""
     texts = [value if type(value) is str else cell_text(value, options) for value in values]
     merged = Cells.of([*texts, name, ""])
-    return merged.take(np.append(len(texts), codes)).tidied()
+    return merged.take(np.append(np.int32(len(texts)), codes)).tidied()
 
 
 def frame_grid(frame: pd.DataFrame, name: Path, layouts: list[Layout], options: TableOptions) -> Grid:

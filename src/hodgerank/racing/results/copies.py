@@ -20,6 +20,11 @@ def first_rows(keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))[codes]
 
 
+def repeats(keys: np.ndarray) -> np.ndarray:
+    """For each row, whether an earlier one has its key. Most often none has, and a sort shows that soonest."""
+    return np.zeros(len(keys), dtype=bool) if np.diff(np.sort(keys)).all() else pd.Index(keys).duplicated()
+
+
 def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
     """The race ids, where a race whose id was made up takes that of its copy: most of the same horses, on that day."""
     ids = rows["race_id"].array

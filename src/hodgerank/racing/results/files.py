@@ -52,7 +52,7 @@ def _tables(
         return
     check_files(files)
     races_of = _races_beside_runs(files)
-    joined, strangers = set(), []
+    joined, strangers = set(), 0
     for file in sorted(files, key=lambda file: file in races_of.values()):
         if file in joined:
             continue
@@ -66,8 +66,8 @@ def _tables(
                 on_races = [field for field in fields if field not in columns.source(runs).fields]
                 joined.add(races_of[file])
                 yield runs.join(read(races_of[file], columns.layouts(["race_id", *on_races])[0]), key)
-            elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and len(strangers) < len(files) - 1:
-                strangers.append(file)  # such as notes that lie beside the results
+            elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and strangers < len(files) - 1:
+                strangers += 1  # such as notes that lie beside the results
                 log.warning(f"Not reading {file}, which has no columns of results.")
             else:
                 raise

@@ -9,11 +9,12 @@ from pandas.api.types import union_categoricals
 
 from hodgerank.errors import InputError
 from hodgerank.racing.results.columns import Source
-from hodgerank.racing.results.copies import first_rows, mark_copies, shared_ids
+from hodgerank.racing.results.copies import first_rows, mark_copies, repeats, shared_ids
 from hodgerank.racing.results.positions import Outcome
 
 MAX_RUNNERS = 500
 MAX_DISTANCE_RATIO = 1.25  # within a race; some handicaps start horses from different marks
+_DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
 def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame:
@@ -39,7 +40,7 @@ def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame
         )
 
     distance = rows["distance_m"].where(rows["distance_m"] > 0)
-    usual = distance.groupby(race).transform("first")
+    usual = distance.groupby(rows["race_id"], observed=False).first().to_numpy()[race]
     for row in np.flatnonzero(np.abs(np.log(distance / usual)) > np.log(MAX_DISTANCE_RATIO))[:1]:
         raise InputError(
             f"{place(row, 'distance_m')}: race {rows['race_id'][row]!r} is over {distance[row]:g} m here and "
@@ -51,7 +52,7 @@ def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame
         raise InputError(f"{sources[0].path}: no horse ran; every row is withdrawn or void")
     listing = pd.factorize(race[ran] * len(sources) + file[ran])[0]  # one file's account of one race
     entries = listing * len(rows) + rows["horse"].cat.codes.to_numpy()[ran]
-    for twice in np.flatnonzero(pd.Index(entries).duplicated())[:1]:
+    for twice in np.flatnonzero(repeats(entries))[:1]:
         row, earlier = ran[twice], ran[np.argmax(entries == entries[twice])]
         raise InputError(
             f"{place(row, 'horse')}: {rows['horse'][row]!r} is in race {rows['race_id'][row]!r} twice, "
@@ -96,9 +97,12 @@ def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 def _running_order(races: pd.DataFrame) -> np.ndarray:
     """Each race's rank by date, then `off` where given, then id with its digits read as numbers (R2 before R10)."""
-    parts = re.split(r"(\d+)", "\n".join(races["race_id"].tolist()))
-    parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
-    padded = "".join(parts).split("\n")
-    by_id = np.argsort(sorted(range(len(padded)), key=padded.__getitem__))
+    by_id = races["race_id"].array.codes  # in the order of their text, which is right if all have one pattern
+    joined = "\n".join(races["race_id"].array.categories.tolist())
+    if len(set(joined.translate(_DIGITS_TO_ZERO).split("\n"))) > 1:
+        parts = re.split(r"([0-9]+)", joined)
+        parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
+        padded = "".join(parts).split("\n")
+        by_id = np.argsort(sorted(range(len(padded)), key=padded.__getitem__))[by_id]
     off = [races["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in races else []  # unsigned: missing is last
     return np.argsort(np.lexsort([by_id, *off, races["date"].to_numpy()]))

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.racing.results.tally import AS_GIVEN, Tally
@@ -11,7 +10,6 @@ from hodgerank.racing.results.tally import AS_GIVEN, Tally
 LIGHTEST_LB, HEAVIEST_LB = 80, 230  # top weights run from about 110 lb to 180, or 50 kg to 80
 SHORTEST_M = 50
 CERTAIN_SHARE = 0.02  # of the races with a high book, that must have odds under 1
-HIGHEST_BOOK = 1.35  # bookmakers' and totes' books are near 1.2, and near 1.55 with the stake left out
 
 
 class Mistake(NamedTuple):
@@ -75,12 +73,17 @@ def check_conditions(tally: Tally, weight: np.ndarray, distance: np.ndarray) -> 
         tally.count("doubted", mistake.evidence, suspect[tally.race], AS_GIVEN)
 
 
+def highest_book(runners: np.ndarray) -> np.ndarray:
+    """With ten runners a book is near 1.2, and near 1.55 if the stake is left out. Bookmakers take more from more."""
+    return np.maximum(1.35, 1.15 + 0.02 * runners)
+
+
 def check_odds(tally: Tally) -> None:
     """A high book may be a greedy market's, so only odds under 1 make it certain."""
     odds = np.where(tally["odds"] > 0, tally["odds"], np.nan)
     book, with_stake = (np.add.reduceat(1 / prices, tally.starts) for prices in (odds, odds + 1))
     under_one = np.logical_or.reduceat(odds < 1, tally.starts)
-    suspect = (under_one | (book > HIGHEST_BOOK)) & (with_stake > 0.95)
+    suspect = (under_one | (book > highest_book(np.bincount(tally.race)))) & (with_stake > 0.95)
     priced = tally.starts[book > 0]
     if common := _common(tally, NO_STAKE, tally.starts[suspect], priced):
         certain = np.isin(common[0], tally.starts[under_one])
@@ -114,13 +117,12 @@ def _common(tally: Tally, mistake: Mistake, suspect: np.ndarray, cases: np.ndarr
     """The suspect rows and the number of cases in the first file, month or whole in which the mistake is common."""
     if mistake.field in tally.trusted or len(suspect) < mistake.least:
         return None
-    file = tally["_file"][cases].astype(np.int64)
-    month = tally["date"][cases].astype("datetime64[M]").view(np.int64)
+    file = tally["_file"][cases]
+    month = (tally["date"][cases] - tally["date"][0]) // np.timedelta64(30, "D")
     is_suspect = np.isin(cases, suspect, kind="table")
     # Among hundreds of months, or of small files, some will look wrong by chance.
     in_part = 1 if len(tally.sources) == 1 else 2
-    for keys, least in [(file, in_part), (month * len(tally.sources) + file, 4), (np.zeros_like(file), 1)]:
-        group = pd.factorize(keys)[0]
+    for group, least in [(file, in_part), (month, 4), (np.zeros_like(file), 1)]:
         found, out_of = np.bincount(group, is_suspect), np.bincount(group)
         for bad in np.flatnonzero(found >= np.maximum(mistake.share * out_of, least * mistake.least))[:1]:
             return cases[is_suspect & (group == bad)], out_of[bad]

@@ -1,5 +1,6 @@
 """The rules of racing applied to merged rows, and a count of every row that one of them touched."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.market.races import usable_runs
 from hodgerank.racing.results.columns import Source
+from hodgerank.racing.results.copies import repeats
 from hodgerank.racing.results.mistakes import check_conditions, check_margins, check_odds
 from hodgerank.racing.results.options import COLUMNS, MEASURES
 from hodgerank.racing.results.positions import Outcome, places
@@ -129,15 +131,17 @@ def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return weight, np.where(np.isnan(distance), longest, distance)
 
 
-def _likeness(name: str) -> str:
-    """What is left of a name after the changes that a typist or a spreadsheet makes."""
-    return name.casefold().replace(" ", "").removesuffix(".0").lstrip("0")
+def _look_alike(names: list[str]) -> np.ndarray:
+    """Which names are the same as another, but for the changes that a typist or a spreadsheet makes."""
+    bare = "\n".join(["", *names, ""]).casefold().replace(" ", "").replace(".0\n", "\n")
+    keys = re.sub(r"\n0+", "\n", bare).split("\n")[1:-1]
+    return np.zeros(len(keys), dtype=bool) if len(set(keys)) == len(keys) else pd.Index(keys).duplicated(False)
 
 
 def _doubt_names(tally: Tally) -> None:
     horses = tally.rows["horse"].cat
     codes = horses.codes.to_numpy(np.int64)
-    lookalike = pd.Index([_likeness(name) for name in horses.categories.tolist()]).duplicated(False)
+    lookalike = _look_alike(horses.categories.tolist())
     tally.count(
         "doubted", "names that differ only in case, spacing or zeros", lookalike[codes], "kept as different horses"
     )
@@ -148,5 +152,5 @@ def _doubt_names(tally: Tally) -> None:
             "doubted", "names with more than one horse_id", namesakes, "one horse, unless `columns` gives horse_id"
         )
     days = tally["date"].astype("datetime64[D]").view(np.int64)
-    again = pd.Index(days * len(lookalike) + codes).duplicated()
+    again = repeats(days * len(lookalike) + codes)
     tally.count("doubted", "horses in a second race on one day", again, AS_GIVEN)
