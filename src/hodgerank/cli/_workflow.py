@@ -113,5 +113,5 @@ class Run:
     def name_earlier_files(self) -> None:
         from hodgerank.study.workspace import earlier_copies
 
-        if names := [path.name for path in earlier_copies(self.plan)]:
+        if names := dict.fromkeys(path.relative_to(self.plan.outdir).parts[0] for path in earlier_copies(self.plan)):
             log.warning("Still from an EARLIER run, in %s: %s.", self.plan.outdir, ", ".join(names))
