@@ -6,3 +6,4 @@ train: [2023-07-01, 2024-12-31]
 holdout: [2025-01-01, 2025-12-31]
 ratings: [hodge, local, form]
 factors: [age, race_type, surface, going, race_class, handicap, course]
+factor_ridge: 10000 # each age has thousands of runs, and a stiff ridge halves the iterations

@@ -37,3 +37,10 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
         level[given] = pd.factorize(level[given] * len(values) + codes[given])[0]
         level[~given] = -1
     return level
+
+
+def numbers(column: pd.Series) -> np.ndarray:
+    """The values that are finite numbers, and NaN for the others."""
+    codes, values = pd.factorize(column)
+    parsed = np.append(pd.to_numeric(np.asarray(values, object), errors="coerce"), np.nan)
+    return np.where(np.isfinite(parsed), parsed, np.nan)[codes]

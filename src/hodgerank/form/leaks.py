@@ -1,32 +1,101 @@
 """Refusing a factor that gives the result away."""
 
 import re
+from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.form.factors import factor_columns
+from hodgerank.form.factors import CROSS, factor_columns, levels, numbers
+from hodgerank.form.flows import centred
 from hodgerank.form.parameters import FormParameters
-from hodgerank.market.races import Dates
+from hodgerank.market.features import market_feature
+from hodgerank.market.logit import log_softmax
+from hodgerank.market.races import Dates, Races, dated
+from hodgerank.tables.header import column_key
 
-# Matched against a column's name in lower case, with nothing but its letters and digits.
+# Matched against a column's `column_key`.
 RESULT_NAMES = re.compile(
     r"""
     won|win|winner|placed?|result|outcome|rank|fin|(fin|final|finish|finishing)?(pos|position|place|order)(text|num)?
     |(ovr|overall|total|dist|distance)?(btn|beaten)(by|lengths|distance)?|lengths?(behind|beaten)?|lbw|margins?
-    |rpr|ts|tr|topspeed|racingpostrating|speedfigure|prize(money|won)?|winnings
-    |(finish|finishing|win|winning|race|run)?(time|secs|seconds)\d*|sec(tional)?s?(times?)?\d*
+    |rpr|ts|topspeed|racingpostrating|prize(money|won)?|winnings
+    |(finish|finishing|win|winning|run)?(time|secs|seconds)\d*|sec(tional)?s?(times?)?\d*
     |(position|behind)sec\d*|runningpositions?|(inrunning|race)?comments?
-    |(win|place|decimal|final|starting)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|ip(min|max)
+    |(win|place|decimal|final|starting)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
     |(win|place)(dividend|combination)\d*
     """,
     re.VERBOSE,
 )
+USUAL_MARKET = 0.15  # the R² to beat where the odds are missing or poor
+FAR_BETTER = 0.1  # in R²
+BEYOND_LUCK = 8.0  # in log-likelihood
+SAME_AS_ODDS = 0.99  # a correlation of ranks within races
+FEWEST_RACES = 20
 
 
 def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) -> None:
-    """Raise unless every factor is a column that can be known before the race."""
-    for columns in factor_columns(runs, parameters.factors).values():
-        for name in columns:
-            if RESULT_NAMES.fullmatch(re.sub(r"[\W_]", "", name.lower())):
-                raise InputError(f"`factors` names `{name}`, which is known only once the race is run: leave it out")
+    """Raise unless every factor can be known before the race, by its name and by how it does on the training dates."""
+    for name in (name.strip() for factor in parameters.factors for name in factor.split(CROSS)):
+        if RESULT_NAMES.fullmatch(column_key(name)):
+            raise InputError(f"`factors` names `{name}`, which tells a race's result or its odds: leave it out")
+    factors = factor_columns(runs, parameters.factors)
+    rows, alone = dated(runs, train), {name: [name] for columns in factors.values() for name in columns}
+    for name, columns in (alone | factors).items():
+        _check_factor(name, columns, rows)
+
+
+def _check_factor(name: str, columns: list[str], rows: pd.DataFrame) -> None:
+    races, level = Races.of(rows), levels(rows, columns)
+    # A column may be filled in for only some years, and the rest must not dilute it.
+    tells = (races.max(level) > -races.max(-level)) & (races.sum(rows["won"].to_numpy()) > 0)
+    if not tells.any():
+        return
+    rows, level, races = rows[races.spread(tells)], level[races.spread(tells)], Races.of_sizes(races.size[tells])
+    won, odds = rows["won"].to_numpy(), rows["odds"].to_numpy(float)
+    value = numbers(rows[columns[0]]) if len(columns) == 1 else np.full(len(rows), np.nan)
+    if _ranks_like(value, odds, races):
+        raise InputError(f"`factors` names `{name}`, which ranks the runners as the race's own odds do: leave it out")
+
+    chance = -np.log(races.size).sum()
+    market = races.sum(won * market_feature(odds, races))
+    priced = ~np.isnan(market)
+    market_r2 = 1 + market[priced].sum() / np.log(races.size[priced]).sum() if priced.any() else 0.0
+    r2 = 1 - max(_loglik(groups, won, races) for groups in _groupings(level, value, races)) / chance
+    if r2 - max(market_r2, USUAL_MARKET) > max(FAR_BETTER, BEYOND_LUCK / -chance):
+        market_does = f"the odds reach {market_r2:.2f}" if priced.any() else "betting markets reach about 0.2"
+        raise InputError(
+            f"`factors` names `{name}`, which alone picks the training races' winners with an R² of {r2:.2f}, where "
+            f"{market_does}. It must come from the result: leave it out"
+        )
+
+
+def _ranks(values: np.ndarray, races: Races, ties: str) -> np.ndarray:
+    return pd.Series(values).groupby(races.spread(races.start)).rank(method=ties).to_numpy()
+
+
+def _ranks_like(value: np.ndarray, odds: np.ndarray, races: Races) -> bool:
+    own, market = (centred(_ranks(values, races, "average"), races) for values in (value, odds))
+    both = ~np.isnan(own + market)
+    own, market = own[both], market[both]
+    alike = abs(own @ market) > SAME_AS_ODDS * np.sqrt((own @ own) * (market @ market))
+    return bool(alike and both[races.start].sum() >= FEWEST_RACES)
+
+
+def _groupings(level: np.ndarray, value: np.ndarray, races: Races) -> Iterator[np.ndarray]:
+    """Ways to group the runners: by level, and by a number's rank in the race from either end. Missing is a group."""
+    yield level + 1
+    yield (level >= 0).astype(int)
+    if not np.isnan(value).all():
+        for sign in (1, -1):
+            yield np.nan_to_num(_ranks(sign * value, races, "min")).astype(int)
+
+
+def _loglik(groups: np.ndarray, won: np.ndarray, races: Races) -> float:
+    """Of the winners, when each half of the races is forecast by how its groups did against chance in the other."""
+    half = races.spread(np.arange(len(races)) % 2)
+    cells, size = 2 * groups + half, 2 * groups.max() + 2
+    wins, due = (np.bincount(cells, each, size) for each in (won, races.spread(1 / races.size)))
+    strength = np.log((wins + 1) / (due + 1))[cells ^ 1]
+    return max(float(won @ log_softmax(sharpness * strength, races)) for sharpness in (0.5, 1, 2))

@@ -1,11 +1,17 @@
 """The settings on which `form` depends."""
 
+from typing import ClassVar
+
 from pydantic import Field, field_validator
 
 from hodgerank.settings import Settings
 
+FEATURE = "form."  # starts the name of each feature, and of no column of a user's file
+
 
 class FormParameters(Settings):
+    FIT_ONLY: ClassVar = frozenset({"market_share"})  # these change no rating or feature
+
     factors: tuple[str, ...] = Field(
         (),
         max_length=32,
@@ -13,22 +19,22 @@ class FormParameters(Settings):
         "They must be known before the race.",
     )
     ridge: float = Field(
-        0.5,
-        ge=0.01,
-        le=1e6,
-        description="`form` counts each horse as having had this many average runs.",
+        0.25, ge=0.01, le=1e6, description="`form` counts each horse as having had this many average runs."
     )
     factor_ridge: float = Field(20.0, ge=0.01, le=1e6, description="The same for each level of a factor.")
     margin_scale: float = Field(
         4.0, ge=0.01, le=1e6, description="`form` counts margins in full up to about this many lengths, then ever less."
     )
     form_decay_days: float = Field(
-        240.0,
-        ge=1,
-        le=36_500,
-        description="The longer decay time of `form`. The shorter is a quarter of it.",
+        360.0, ge=1, le=36_500, description="The longer decay time of `form`. The shorter is a sixth of it."
     )
     form_window_days: int = Field(1095, ge=1, le=36_500, description="`form` uses the races aged 1 to this many days.")
+    market_share: float = Field(
+        0.75,
+        ge=0,
+        le=1,
+        description="How far `form` learns from the odds of its training races, rather than from their results.",
+    )
 
     @field_validator("factors", mode="before")
     @classmethod

@@ -11,11 +11,12 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.lanes import aligned_zeros, filled, load, store
+from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
 
 LANES = 8
 WIDTH = (0,) * LANES
-TOLERANCE = 5e-5  # half the promised 1e-4, so that any two ways of running a study also agree within that
+TOLERANCE = 1e-4
 MAX_ITERATIONS = 20_000
 
 
@@ -29,9 +30,25 @@ class Problem(NamedTuple):
 
 def solve_ridge(problem: Problem, solver: Solver) -> np.ndarray:
     """The scores, unknowns by lanes, each within `TOLERANCE` of exact. Collective."""
+    if not len(problem.ridge):
+        return np.zeros((0, LANES))
     system = _NormalEquations(problem, solver)
     solution, _ = solver.solve(system, system.rhs, MAX_ITERATIONS)
     return system.whole(solution)[: len(problem.ridge)]
+
+
+@compiled
+def race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, races: np.ndarray) -> np.ndarray:
+    """The mean fitted value of each of those races, by lane: how strong its field has proved."""
+    means = np.empty((len(races), LANES))
+    for at in range(len(races)):
+        first, end = start[races[at]], start[races[at] + 1]
+        total = filled(load(scores, 0, WIDTH), 0.0)
+        for run in range(first, end):
+            for term in range(unknowns.shape[1]):
+                total = total + load(scores, unknowns[run, term], WIDTH)
+        store(means, at, total * filled(total, 1 / (end - first)))
+    return means
 
 
 class _NormalEquations:
@@ -44,6 +61,7 @@ class _NormalEquations:
         ridge = np.pad(problem.ridge, (0, -len(problem.ridge) % solver.size), constant_values=1)
         self._ridge = solver.part(ridge)
         self._x, self._sums, rhs, diagonal = (aligned_zeros((len(ridge), LANES), float) for _ in range(4))
+        self._fits = aligned_zeros((np.diff(problem.start).max(), LANES), float)
         _assemble(*self._races, problem.flow, rhs, diagonal)
         self.rhs = solver.sum_part(rhs.ravel())
         self._inverse = 1 / (solver.sum_part(diagonal.ravel()).reshape(-1, LANES) + self._ridge[:, None])
@@ -59,7 +77,7 @@ class _NormalEquations:
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         self._sums.fill(0)
-        _apply_races(*self._races, _frozen(self.whole(x)), self._sums)
+        _apply_races(*self._races, _frozen(self.whole(x)), self._fits, self._sums)
         sums = self._solver.sum_part(self._sums.ravel())
         _add_ridge(sums.reshape(-1, LANES), self._ridge, _frozen(x), out.reshape(-1, LANES))
 
@@ -81,36 +99,45 @@ def _frozen(vector: np.ndarray) -> np.ndarray:
 def _assemble(
     start: np.ndarray, unknowns: np.ndarray, weight: np.ndarray, flow: np.ndarray, rhs: np.ndarray, diagonal: np.ndarray
 ) -> None:
+    in_race = np.zeros(len(rhs), np.int32)
     for race in range(len(weight)):
-        w = load(weight, race, WIDTH)
-        own = w * filled(w, 1 - 1 / (start[race + 1] - start[race]))
-        for run in range(start[race], start[race + 1]):
-            pull = w * load(flow, run, WIDTH)
-            for unknown in unknowns[run]:
-                store(rhs, unknown, load(rhs, unknown, WIDTH) + pull)
-                store(diagonal, unknown, load(diagonal, unknown, WIDTH) + own)
+        w, share = load(weight, race, WIDTH), 1 / (start[race + 1] - start[race])
+        for term in range(unknowns.shape[1]):
+            for run in range(start[race], start[race + 1]):
+                unknown = unknowns[run, term]
+                store(rhs, unknown, load(rhs, unknown, WIDTH) + w * load(flow, run, WIDTH))
+                # The m runners at one level add up to m - m²/n.
+                own = filled(w, 1 - (2 * in_race[unknown] + 1) * share)
+                store(diagonal, unknown, load(diagonal, unknown, WIDTH) + w * own)
+                in_race[unknown] += 1
+            for run in range(start[race], start[race + 1]):
+                in_race[unknowns[run, term]] = 0
 
 
 @compiled
-def _apply_races(start: np.ndarray, unknowns: np.ndarray, weight: np.ndarray, x: np.ndarray, sums: np.ndarray) -> None:
-    terms = unknowns.shape[1]
-    fits = np.empty((np.diff(start).max() if len(weight) else 0, LANES))
+def _apply_races(
+    start: np.ndarray, unknowns: np.ndarray, weight: np.ndarray, x: np.ndarray, fits: np.ndarray, sums: np.ndarray
+) -> None:
+    # Unsigned indices spare each look-up a test for counting from the end.
+    terms, one, flat = np.uint64(unknowns.shape[1]), np.uint64(1), unknowns.reshape(-1)
     for race in range(len(weight)):
-        first, size = start[race], start[race + 1] - start[race]
+        first, end = np.uint64(start[race]), np.uint64(start[race + 1])
         w = load(weight, race, WIDTH)
         total = filled(w, 0.0)
-        for runner in range(size):
-            fit = load(x, unknowns[first + runner, 0], WIDTH)
-            for term in range(1, terms):
-                fit = fit + load(x, unknowns[first + runner, term], WIDTH)
-            store(fits, runner, fit)
+        for run in range(first, end):
+            later = upcoming(flat, (run + np.uint64(AHEAD)) * terms)
+            prefetch(x, later, WIDTH)
+            prefetch(sums, later, WIDTH)
+            fit = load(x, flat[run * terms], WIDTH)
+            for at in range(run * terms + one, (run + one) * terms):
+                fit = fit + load(x, flat[at], WIDTH)
+            store(fits, run - first, fit)
             total = total + fit
-        mean = total * filled(w, 1 / size)
-        for runner in range(size):
-            pull = w * (load(fits, runner, WIDTH) - mean)
-            for term in range(terms):
-                unknown = unknowns[first + runner, term]
-                store(sums, unknown, load(sums, unknown, WIDTH) + pull)
+        mean = total * filled(w, 1 / (end - first))
+        for run in range(first, end):
+            pull = w * (load(fits, run - first, WIDTH) - mean)
+            for at in range(run * terms, (run + one) * terms):
+                store(sums, flat[at], load(sums, flat[at], WIDTH) + pull)
 
 
 @compiled
