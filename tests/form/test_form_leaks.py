@@ -1,0 +1,74 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from form_cases import history
+
+from hodgerank.errors import InputError
+from hodgerank.form.leaks import check_factors
+from hodgerank.form.parameters import FormParameters
+from hodgerank.racing.results import read_results
+
+RUNS = history()
+TRAIN = (date(2020, 1, 1), date(2020, 3, 31))
+NOISE = np.random.default_rng(0).normal(size=len(RUNS))
+PLACE = RUNS["position"].astype(int)
+RESULTS = """RPR ts time secs Prize won position pos result ovr_btn btn beaten_lengths lengths_behind odds SP dec
+win_odds place_odds finish_time sec_time3 time2 position_sec1 behind_sec4 win_dividend1 comment jockey*rpr"""
+OFFSET = RUNS["race_id"].factorize()[0] * 37 % 100
+
+
+def check(runs, *factors):
+    check_factors(runs, FormParameters(factors=factors), TRAIN)
+
+
+@pytest.mark.parametrize("name", RESULTS.split())
+def test_result_columns_are_refused_by_name(name):
+    with pytest.raises(InputError, match="tells a race's result or its odds"):
+        check(RUNS, name)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        OFFSET - RUNS["beaten_lengths"] + 3 * NOISE,  # a speed figure, comparable only within a race
+        OFFSET + RUNS["beaten_lengths"],
+        PLACE.map({1: "gold", 2: "silver", 3: "bronze"}).fillna("none"),
+        pd.Series([f"note {row}" for row in RUNS.index]).where(PLACE <= 2),
+        PLACE.where(RUNS["date"] < "2020-01-15"),
+    ],
+    ids=["higher is better", "lower is better", "words", "given or not", "in a few races"],
+)
+def test_a_result_under_another_name_is_refused(column):
+    with pytest.raises(InputError, match=r"`extra`, which alone picks the training races' winners"):
+        check(RUNS.assign(extra=column.astype(str).astype("category")), "jockey", "extra*course")
+
+
+def test_a_result_split_over_two_crossed_columns_is_refused():
+    with pytest.raises(InputError, match=r"`a\*b`, which alone picks"):
+        check(RUNS.assign(a=NOISE > 0, b=(NOISE > 0) ^ (PLACE == 1)), "a*b")
+
+
+def test_the_odds_under_another_name_are_refused():
+    with pytest.raises(InputError, match="as the race's own odds do"):
+        check(RUNS.assign(chance=1 / RUNS["odds"]), "chance")
+
+
+@pytest.mark.parametrize("days", [1, 3, 40])
+def test_honest_columns_pass(days):
+    runs = RUNS.assign(tip=np.log(RUNS["odds"]) + NOISE / 2, serial=NOISE.astype(str), empty=np.nan, timeform_note="a")
+    check(runs.head(48 * days), "jockey", "horse", "draw*course", "tip", "serial", "empty", "timeform_note")
+
+
+def test_only_the_training_dates_are_judged():
+    check(RUNS.assign(extra=PLACE.where(RUNS["date"] > "2020-03-31")), "extra")
+
+
+def test_real_cards_pass_and_a_renamed_rpr_does_not(shared, tmp_path):
+    renamed = tmp_path / "races.csv"
+    renamed.write_text((shared / "data/racing/formats/raceform-2015.csv").read_text().replace(",rpr,", ",merit,", 1))
+    runs, always = read_results([renamed]).runs, (date(2000, 1, 1), date(2030, 1, 1))
+    check_factors(runs, FormParameters(factors=("jockey", "trainer", "draw", "or", "age", "sire", "num")), always)
+    with pytest.raises(InputError, match="`merit`, which alone picks"):
+        check_factors(runs, FormParameters(factors="merit"), always)
