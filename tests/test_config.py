@@ -88,3 +88,27 @@ def test_a_broken_file_is_named(tmp_path, content, message):
     (tmp_path / "mine.yaml").write_bytes(content)
     with pytest.raises(InputError, match=rf"mine\.yaml .*{message}"):
         read_settings(tmp_path / "mine.yaml")
+
+
+def test_values_as_people_type_them():
+    typed = {
+        "ratings": "Hodge, LOCAL",
+        "kelly_fraction": "0,5",
+        "window_days": "1,095",
+        "train": "01/02/2019 to 31/12/2022",
+        "holdout": ["1 Jan 2023", "December 31, 2023"],
+        "date_order": "Day first",
+        "columns": {"Horse": "Name", False: False, "ran": None},
+    }
+    clean = {
+        "ratings": ["hodge", "local"],
+        "kelly_fraction": 0.5,
+        "window_days": 1095,
+        "train": ["2019-02-01", "2022-12-31"],
+        "holdout": ["2023-01-01", "2023-12-31"],
+        "date_order": "day-first",
+        "columns": {"horse": "Name", "off": "off", "ran": None},
+    }
+    assert load_config(typed) == load_config(clean)
+    with pytest.raises(InputError, match="`decay_days` should be a valid number"):
+        load_config({"decay_days": "1,095"})

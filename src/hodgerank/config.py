@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from hodgerank.config_spellings import respelled
 from hodgerank.errors import InputError
 from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import MarketParameters
@@ -191,7 +192,9 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
         if key not in Config.model_fields:
             raise InputError(f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}")
     try:
-        return Config.model_validate(dict(mapping))
+        return Config.model_validate(
+            {key: respelled(value, Config.model_fields[key].annotation) for key, value in mapping.items()}
+        )
     except ValidationError as error:
         raise InputError(explain(error, mapping)) from None
 

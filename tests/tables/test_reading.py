@@ -1,17 +1,23 @@
 import gzip
+import random
 
 import numpy as np
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.tables import TableOptions, delimited, read_table
+from hodgerank.tables import TableOptions, bulk, delimited, read_table, size
 
 CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
 COLUMNS = ["day", "full_name", "score"]
 
 
-@pytest.fixture
-def load(tmp_path):
+@pytest.fixture(params=["small", "large"])
+def load(tmp_path, monkeypatch, request):
+    """Large files go through another reader, in blocks, and must give the same."""
+    if request.param == "large":
+        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+        monkeypatch.setattr(bulk, "CHARACTERS_AT_ONCE", 400 if "bad_files" in request.node.name else 50)
+
     def read(content, name="t.csv", layout=COLUMNS, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
         return read_table(tmp_path / name, layout, options=TableOptions(**options))
@@ -45,6 +51,9 @@ SAVED_AS = {
     "missing mark": CLEAN.replace("NA,", "NA,#N/A"),
     "pasted text": CLEAN.replace("Zoë Ball", "Zoe\u0308\xa0 Ball\u200b").replace("-2", "\u22122"),
     "zeros kept by formula": CLEAN.replace("007", '="007"'),
+    "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
+    "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n") + "Total,,1199.5\n\nSource: ours\n",
+    "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
 }
 
@@ -143,3 +152,45 @@ def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
     for ambiguous in ["a;b\n1,200;2\n", "a;b\n1.200;2\n", 'a,b\n"1,200",2\n']:
         with pytest.raises(InputError, match=r"line 2, column a.*decimal_mark"):
             first(ambiguous)
+
+
+def test_an_item_named_total_is_not_a_footer(load):
+    assert list(load("a,b,x\nu,v,\nw,v,\nTotal,Shell,\n", layout=["a", "b"]).text("a")) == ["u", "w", "Total"]
+
+
+def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
+    table = load("draw;code;mixed\n3,0;007;3.0\n2,5;7;a\n–;7;–\n", layout=["draw"])
+    assert list(table.labels("draw").astype(object)) == ["3", "2.5", np.nan]
+    assert list(table.labels("code")) == ["007", "7", "7"]
+    assert list(table.labels("mixed")) == ["3.0", "a", "–"]
+
+
+def test_the_quick_reader_takes_regular_files_and_agrees_with_the_careful_one(tmp_path, monkeypatch):
+    path, rng = tmp_path / "t.csv", random.Random(0)
+    cells = ["x", "é", "", " y ", '"u,v"', '""'] * 6 + ['5"', ' "w"', '"p\nq"', '"r"s', '"a""b"', ",", "\r", '"', "\0"]
+
+    def outcome(bulk_bytes):
+        monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+        try:
+            table = read_table(path, ["a", "b"])
+        except InputError as error:
+            return str(error)
+        return table.lines.tolist(), [column.texts[column.codes].tolist() for column in table.cells.values()]
+
+    regular = 0
+    for _ in range(100):
+        rows = ["a,b,c", *(",".join(rng.choices(cells, k=rng.choice([0, 2, 3, 3]))) for _ in range(3))]
+        path.write_bytes((rng.choice(["\n", "\r\n"]).join(rows) + rng.choice(["", "\n"])).encode())
+        assert outcome(0) == outcome(1 << 20), rows
+        with path.open(encoding="utf-8", newline="") as stream:
+            regular += bulk.read_regular(stream, ",", 4, []) is not None
+    assert 20 < regular < 80
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+def test_too_many_rows_are_refused_before_they_are_parsed(load, monkeypatch, name):
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    monkeypatch.setattr(size, "MAX_ROWS", 4)
+    assert_clean(load(pack(CLEAN.encode()), name))
+    with pytest.raises(InputError, match="over 4 rows"):
+        load(pack(("not,the,header\n" + "1,2,3\n" * 5).encode()), name)

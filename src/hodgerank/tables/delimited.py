@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.tables.asides import asides
 from hodgerank.tables.cells import Cells, tidy
 from hodgerank.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, check_width, find_header
 from hodgerank.tables.options import TableOptions, setting
@@ -170,6 +171,7 @@ def _refuse_short_rows(
     """pandas pads a short row at its end, but the cell it lacks may be any, or the file may have been cut off."""
     filled = [~cells.is_blank() for cells in columns]
     suspect = np.any(filled, axis=0) & ~np.any(filled[needed - 1 :], axis=0)
+    suspect[asides(header, columns)] = False
     suspect[:-1] &= np.diff(lines) == 1
     stream.seek(0)
     passed = 0

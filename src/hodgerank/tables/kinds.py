@@ -4,7 +4,7 @@ from pathlib import Path
 
 TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 PARQUET = (".parquet", ".pq")
-WORKBOOK = (".xlsx", ".xlsm", ".xls", ".ods")
+WORKBOOK = (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (*TEXT, *PARQUET, *WORKBOOK)
 
 

@@ -1,5 +1,6 @@
 """From a file of any kind, or a DataFrame, to a `Table`."""
 
+import logging
 from collections.abc import Callable, Collection
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.tables.asides import asides
 from hodgerank.tables.cells import Cells
 from hodgerank.tables.delimited import delimited_grid
 from hodgerank.tables.header import Grid, Layout, column_key
@@ -15,6 +17,8 @@ from hodgerank.tables.options import TableOptions
 from hodgerank.tables.size import check_files
 from hodgerank.tables.table import Table
 from hodgerank.tables.typed import frame_grid
+
+log = logging.getLogger(__name__)
 
 FRAME = Path("the table")
 
@@ -76,4 +80,7 @@ def _assemble(path: Path, options: TableOptions, grid: Grid, skipped: Collection
             cells_by_name[name] = cells
         elif (twin.texts[twin.codes[1:]] != cells.texts[cells.codes[1:]]).any():
             raise InputError(f"{path}, line {header.lines_above + 1}: two different columns are named {name}")
+    for row in asides(header, columns):
+        log.warning(f"{path}, line {lines[row]} is left out, as a row of units, totals or notes.")
+        empty[row] = True
     return Table(path, options, header.separator, cells_by_name, lines).take(~(empty | is_header))

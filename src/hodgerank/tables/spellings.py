@@ -16,6 +16,7 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+−]?(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
 
 
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type them
 _NUMBERS = {
     "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 ")),
     "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 ")),
@@ -29,6 +30,8 @@ def number(text: str, decimal_mark: str) -> float | None:
     (1200.0, 1.2, None)
     """
     pattern, plain = _NUMBERS[decimal_mark]
+    if not text.isascii():
+        text = text.translate(_FULL_WIDTH)
     try:
         if decimal_mark == "point" and text.replace(".", "", 1).removeprefix("-").isdigit():  # most, and quicker
             value = float(text)

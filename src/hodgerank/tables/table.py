@@ -16,7 +16,8 @@ from hodgerank.tables.cells import Cells
 from hodgerank.tables.header import column_key
 from hodgerank.tables.options import TableOptions, setting
 
-_NUMERIC = re.compile(r"-?[\d.,]+")
+_DIGITS = re.compile(r"[0-9]+")
+_NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class Table:
         """Like `text`, but a column of numbers has one spelling however it was saved: `3.0` is `3`, `2,5` is `2.5`."""
         codes, texts = self[column]
         numeric = all(_NUMERIC.fullmatch(text) or text.lower() in spellings.MISSING for text in texts)
-        if numeric and not all(map(str.isdigit, texts)):
+        if numeric and not all(map(_DIGITS.fullmatch, texts)):
             with suppress(InputError):  # codes such as 1.2.3, and numbers that are ambiguous, stay as written
                 values = np.full(len(texts), np.nan)
                 values[codes] = self.numbers(column, required=False)
@@ -182,7 +183,7 @@ class Table:
 
 
 def _plain_number(text: str, value: float) -> str:
-    if text.isdigit():  # it may be a code, with zeros in front or too long for a float
+    if _DIGITS.fullmatch(text):  # it may be a code, with zeros in front or too long for a float
         return text
     return "" if np.isnan(value) else str(value).removesuffix(".0")
 

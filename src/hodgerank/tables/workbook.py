@@ -42,7 +42,7 @@ def _find_sheet(
         raise InputError(f"{path} has no sheet to read by that name: {setting('sheet', book.sheet_names)}")
     found, misses = {}, []
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         head = sheet.to_python(skip_empty_area=False, nrows=HEADER_WITHIN_LINES)
         headers = (Header([tidy(cell_text(value, options)) for value in row], above) for above, row in enumerate(head))
         try:

@@ -53,7 +53,7 @@ class ReadOptions(TableOptions):
             return given
         columns: dict[str, str | None] = {}
         for key, name in given.items():
-            role = "off" if key is False else str(key).strip().lower()  # YAML reads a bare `off` as false
+            role = str(key).strip().lower().replace("false", "off")  # YAML reads a bare `off` as false
             if role not in FIELD_OF:
                 raise ValueError(f"has no key {key}: the file's name goes on the right of one of {', '.join(FIELD_OF)}")
             if rival := next((other for other in columns if FIELD_OF[other] == FIELD_OF[role]), None):

@@ -1,6 +1,7 @@
 """The rules of racing applied to merged rows, and a count of every row that one of them touched."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -18,6 +19,7 @@ from hodgerank.racing.results.tally import AS_GIVEN, Tally
 NOT_MODELLED = "the race is rated, but not modelled or bet on"
 UNADJUSTED = "the race's margins get no allowance for weight"
 NO_MARGIN = 999
+MOST_WORDS = 200_000  # more are comments, not the levels of a factor
 
 
 def review(
@@ -42,6 +44,7 @@ def review(
     beaten = _margins(tally, place)
     weight, distance = _conditions(tally, beaten)
     _doubt_names(tally)
+    _unify_words(tally)
 
     kept = tally.rows
     further = [name for name in kept.columns if name not in COLUMNS and not name.startswith("_")]
@@ -129,6 +132,21 @@ def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarra
     tally.count("doubted", "races with more than one distance", longest > tally.in_race(np.fmin, distance), AS_GIVEN)
     tally.count("doubted", "compared runners with no weight", np.isnan(weight) & ~np.isnan(beaten), UNADJUSTED)
     return weight, np.where(np.isnan(distance), longest, distance)
+
+
+def _unify_words(tally: Tally) -> None:
+    """In a further column, `TURF` and `turf.` take the commonest spelling. Codes such as `b` and `B` stay apart."""
+    changed = np.zeros(len(tally.rows), dtype=bool)
+    for name in tally.rows.select_dtypes("category").columns.difference(COLUMNS):
+        text = tally.rows[name].array
+        words = text.categories.tolist() if len(text.categories) <= MOST_WORDS else []
+        keys = [unicodedata.normalize("NFKC", word).casefold().rstrip(".") if word[2:] else word for word in words]
+        if len(set(keys)) < len(keys):
+            uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
+            commonest = np.append(uses.groupby(np.array(keys)).transform("idxmax"), -1)[text.codes]
+            changed |= commonest != text.codes
+            tally.rows[name] = _without_unused(pd.Categorical.from_codes(commonest, dtype=text.dtype))
+    tally.count("noted", "further columns' words in another letter case", changed, "given the commonest spelling")
 
 
 def _look_alike(names: list[str]) -> np.ndarray:

@@ -19,6 +19,7 @@ from hodgerank.tables.spellings import seconds_of_day
 YEARS = (1700, 2200)
 HOUR = 3600
 _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+[1-9]\d")
+_WHOLE = re.compile(r"\d+[.,]0")
 _NOT_FACTORS = ["date", "race_id", "horse", "position", "beaten_lengths", "odds"]
 
 
@@ -57,10 +58,17 @@ def read_rows(table: Table, source: Source, *, card: bool) -> pd.DataFrame:
 
 
 def _ids(table: Table, column: str) -> pd.Categorical:
-    if "E+" in "".join(table[column].texts):
+    """Names as they were before a spreadsheet or a word processor made 7 into 7.0, or curled an apostrophe."""
+    cells = table[column]
+    joined = "".join(cells.texts)
+    if "E+" in joined:
         problem = "is an id that a spreadsheet has rounded: export the column as text"
-        table.refuse(table[column].where(_ROUNDED.fullmatch), column, problem)
-    return table.text(column)
+        table.refuse(cells.where(_ROUNDED.fullmatch), column, problem)
+    if all(map(_WHOLE.fullmatch, cells.texts)):
+        cells = cells.respelled([text[:-2] for text in cells.texts])
+    elif "\u2019" in joined:
+        cells = cells.respelled([text.replace("\u2019", "'") for text in cells.texts])
+    return table.with_cells(column, cells).text(column)
 
 
 def _made_ids(table: Table, source: Source, day: np.ndarray, off: pd.Categorical | None) -> pd.Categorical:

@@ -1,0 +1,183 @@
+"""Racing's spellings, the `columns` mapping, and the mistakes that would ruin a study."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hodgerank.cli import main
+from hodgerank.config import load_config
+from hodgerank.errors import InputError
+from hodgerank.racing.results import ReadOptions, read_card, read_results, spellings
+from hodgerank.racing.simulator import simulate
+from hodgerank.study.planning import plan_study
+from hodgerank.tables import write_csv
+
+HEADER = "date,race_id,horse,position,beaten_lengths,weight_lb,distance_m,odds"
+MEASURES = HEADER.split(",")[4:]
+FURLONG = 201.168
+
+
+@pytest.fixture
+def read(tmp_path):
+    def from_rows(*rows, header=HEADER, **options):
+        (tmp_path / "t.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
+        return read_results([tmp_path / "t.csv"], ReadOptions(**options))
+
+    return from_rows
+
+
+@pytest.mark.parametrize(
+    ("reader", "cases"),
+    [
+        ("lengths", {"nse": 0.05, "sh": 0.1, "hd": 0.2, "a neck": 0.3, "¾": 0.75, "12 ½": 12.5, "1 1/4": 1.25}),
+        ("lengths", {"1/2": 0.5, "1,5 l": 1.5, "ml": np.nan, "1/0": None, "nkk": None, "²": None}),
+        ("pounds", {"10-0": 140, "8–13": 125, "9-07": 133, "57,5 kg": 126.766, "9-": None, "9.7": None}),
+        ("metres", {"2m½f": 16.5 * FURLONG, "1m": 8 * FURLONG, "7.5f": 7.5 * FURLONG, "1200m": 1200, "440y": 402.336}),
+        ("metres", {"1m 2f 110yds": 10.5 * FURLONG, "1.600m": None, "16m": None, "1600": None, "": None}),
+        ("decimal_odds", {"evs": 2, "100/30": 13 / 3, "4/1j": 5, "9/2 jf": 5.5, "5-2": 3.5, "1/5c": 1.2, "5/0": None}),
+    ],
+)
+def test_spellings(reader, cases):
+    assert {text: getattr(spellings, reader)(text) for text in cases} == pytest.approx(cases, rel=1e-5, nan_ok=True)
+
+
+def test_a_race_in_racings_own_words(read):
+    results = read(
+        "2021-04-03,r,Arkle (IRE),1,,9-7,2m4½f,Evens",
+        "2021-04-03,r,Arkle (GB),2=,1¼,9-0,2m4½f,11/4F",
+        "2021-04-03,r,It\u2019s Me,2=,dht,8st 13lb,2m4½f,5/2",
+        "2021-04-03,r,D,4,dist,126,2m4½f,21",
+        "2021-04-03,r,E,NR,,9-0,2m4½f,NR",
+        "2021-04-03,s,F,w/o,w.o.,9-0,1m2f,",
+    )
+    assert results.runs["horse"].tolist() == ["Arkle (IRE)", "Arkle (GB)", "It's Me", "D", "F"]
+    far = 20.5 * FURLONG
+    expected = [[0, 133, far, 2], [1.25, 126, far, 3.75], [1.25, 125, far, 3.5], [30, 126, far, 21]]
+    np.testing.assert_allclose(results.runs[MEASURES], [*expected, [np.nan, 126, 10 * FURLONG, np.nan]])
+    assert results.runs["won"].tolist() == [1, 0, 0, 0, 1]
+    assert {"races with one runner", "plain numbers among fractional odds"} <= set(results.counts["what"])
+
+
+@pytest.mark.parametrize("cells", ["09-Jul,1600,2", "126,1600,05-Feb", "126,1600,2027-02-05", "126,1600,46423"])
+def test_what_a_spreadsheet_made_a_date_is_refused(read, cells):
+    with pytest.raises(InputError, match=r"line 2, column .* is a date"):
+        read(f"2021-04-03,r,A,1,0,{cells}")
+
+
+def test_a_mapping_names_columns_and_their_units(read):
+    columns = {"date": "Day", "course": "Track", "race_number": "Race ID", "horse": "Name", "position": "Fin"}
+    units = {"lengths_behind_previous": "Mgn", "weight_kg": "Wt", "distance_furlongs": "Trip", "odds_to_one": "SP"}
+    runs = read(
+        "3 Apr 2021,Ayr,1,C,3,1½,9-0,8,9/2,9,TURF",
+        "3 Apr 2021,Ayr,1,A,1,nk,50,8,0.5,9,turf",
+        "3 Apr 2021,Ayr,1,B,2,nk,60,8,3,9,turf",
+        "3 Apr 2021,York,1,D,1,,50,6,1,9,turf",
+        header="Day,Track,Race ID,Name,Fin,Mgn,Wt,Trip,SP,odds,Track Surface",
+        columns=columns | units,
+    ).runs
+    assert runs["race_id"].tolist() == ["20210403-ayr-1"] * 3 + ["20210403-york-1"]
+    expected = [[1.8, 126, 1609.344, 5.5], [0, 110.231, 1609.344, 1.5], [0.3, 132.277, 1609.344, 4]]
+    np.testing.assert_allclose(runs[MEASURES][:3], expected, rtol=1e-5)
+    assert runs["track"].tolist() == ["Ayr"] * 3 + ["York"]
+    assert set(runs["track_surface"]) == {"turf"}
+
+
+def test_a_mapping_can_say_that_a_column_is_absent_but_not_name_a_wrong_one(read):
+    row, header = "2021-04-03,r,A,1,0,1600,2", HEADER.replace("weight_lb,", "")
+    with pytest.raises(InputError, match=r"no column weight_lb among .* `columns`"):
+        read(row, header=header)
+    assert read(row, header=header, columns={"weight_lb": None}).runs["weight_lb"].isna().all()
+    with pytest.raises(InputError, match="no column bps, which `columns` gives for odds"):
+        read(row, header=header, columns={"weight_lb": None, "odds": "bps"})
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"Name": "horse"}, "has no key Name: the file's name goes on the right"),
+        ({"weight_lb": "a", "weight_kg": "b"}, "gives both weight_lb and weight_kg"),
+        ({"horse": None}, "needs a column for horse"),
+        ({"race_number": False}, "in quotes"),
+    ],
+)
+def test_a_bad_mapping_is_refused_with_the_config(columns, message):
+    with pytest.raises(InputError, match=f"`columns` .*{message}"):
+        load_config({"columns": columns})
+
+
+def test_check_takes_the_mapping_from_a_config_or_its_options(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text(HEADER.replace("horse", "Nag") + "\n2021-04-03,r,=1+1,1,0,55,1600,2\n")
+    (tmp_path / "mine.yaml").write_text("results: t.csv\ncolumns:\n  horse: Nag\n")
+    assert main(["check", "mine.yaml"]) == 1
+    assert "kilograms" in capsys.readouterr().err
+    assert main(["check", "--config", "mine.yaml", "t.csv", "--column", "weight_kg=weight_lb"]) == 0
+    assert "t.csv, line 2: =1+1 in race r" in capsys.readouterr().out
+    assert main(["check", "t.csv", "--column", "horse=Nag", "--trust", "weight_lb"]) == 0
+    assert "doubted,races with every weight under 80 lb,1,1" in capsys.readouterr().out
+
+
+def test_notes_beside_the_results_are_passed_over(read, tmp_path, caplog):
+    read("2021-04-03,r,A,1,0,126,1600,2")
+    pd.DataFrame({"date": ["today"], "note": ["hello"]}).to_excel(tmp_path / "notes.xlsx")
+    assert len(read_results([tmp_path]).runs) == 1
+    assert "notes.xlsx" in caplog.text
+
+
+def test_a_name_that_a_spreadsheet_would_run_is_read_back(tmp_path):
+    names = ["=1+1", "<b>&", "'=1+1", "-", "@home"]
+    write_csv(pd.DataFrame({"date": "2021-04-03", "race_id": "+1", "horse": names}), tmp_path / "card.csv")
+    assert "'+1,'=1+1" in (tmp_path / "card.csv").read_text()
+    assert read_card(tmp_path / "card.csv")["horse"].tolist() == names
+
+
+@pytest.fixture(scope="module")
+def clean():
+    return simulate(years=0.5)
+
+
+def to_horse_in_front(runs):
+    margins = runs["beaten_lengths"].sort_values(kind="stable")
+    return margins.groupby(runs["race_id"], observed=True).diff().fillna(margins * 0).round(6)
+
+
+MISTAKES = {
+    "lengths_behind_previous": ("beaten_lengths", to_horse_in_front),
+    "weight_kg": ("weight_lb", lambda runs: runs["weight_lb"] * 0.45359237),
+    "distance_furlongs": ("distance_m", lambda runs: runs["distance_m"] / FURLONG),
+    "odds_to_one": ("odds", lambda runs: runs["odds"] - 1),
+}
+
+
+@pytest.mark.parametrize("role", MISTAKES)
+def test_a_ruinous_mistake_stops_the_study_and_the_advice_mends_it(clean, tmp_path, role):
+    column, spoil = MISTAKES[role]
+    right, wrong = tmp_path / "right.csv", tmp_path / "wrong.csv"
+    write_csv(clean, right)
+    write_csv(clean.assign(**{column: spoil(clean)}), wrong)
+    with pytest.raises(InputError, match=rf"wrong\.csv, line \d+, column {column}: .*{{{role}: {column}}}"):
+        plan_study(load_config({"results": wrong, "outdir": tmp_path / "out"}), 1)
+    mended = read_results([wrong], ReadOptions(columns={role: column}))
+    pd.testing.assert_frame_equal(mended.runs, read_results([right]).runs)
+    assert "doubted" in set(read_results([wrong], ReadOptions(trust=[column])).counts["status"])
+
+
+@pytest.mark.parametrize("role", MISTAKES)
+def test_a_mistake_in_one_month_of_real_results_is_found(shared, tmp_path, role):
+    column, spoil = MISTAKES[role]
+    runs = pd.read_csv(shared / "data" / "racing" / "hong-kong.csv.gz", nrows=20_000, usecols=range(8))
+    write_csv(
+        runs.assign(**{column: runs[column].mask(runs["date"].str[:7] == "2017-03", spoil(runs))}), tmp_path / "t.csv"
+    )
+    with pytest.raises(InputError, match=rf"in race '201703.*{role}"):
+        read_results([tmp_path / "t.csv"])
+
+
+@pytest.mark.parametrize(
+    ("role", "message"), [("lengths_behind_previous", "to the winner already"), ("weight_kg", "230")]
+)
+def test_the_advice_is_refused_for_a_file_that_was_right(clean, tmp_path, role, message):
+    """Margins to the winner grow down the field, which margins to the horse in front do not."""
+    write_csv(clean, tmp_path / "t.csv")
+    with pytest.raises(InputError, match=message):
+        read_results([tmp_path / "t.csv"], ReadOptions(columns={role: MISTAKES[role][0]}))
