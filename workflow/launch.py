@@ -4,7 +4,6 @@ import io
 import logging
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from threading import Event
 
 from hodgerank.cli._display import show_notes_and_progress
 from hodgerank.cli._interrupts import INTERRUPTED, interruptible
@@ -16,7 +15,7 @@ log = logging.getLogger("hodgerank")
 OWN_ACCOUNT = ("dryrun", "printshellcmds", "verbose", "debug", "debug_dag", "logger", "touch", "lint", "report")
 
 
-def run(interrupted: Event) -> int:
+def run() -> int:
     from snakemake import cli
     from snakemake.logging import logger
 
@@ -29,7 +28,7 @@ def run(interrupted: Event) -> int:
         return cli.main()  # which says aloud what is wrong, or gives its help
     if options.quiet is not None or any(getattr(options, name) for name in OWN_ACCOUNT):
         return cli.main()
-    with Narrator(logger, interrupted) as narrator:
+    with Narrator(logger) as narrator:
         succeeded = cli.args_to_api(options, parser)
     if narrator.had_nothing_to_do and Run.current:
         Run.current.name_report()
@@ -39,8 +38,8 @@ def run(interrupted: Event) -> int:
 if __name__ == "__main__":
     show_notes_and_progress()
     try:
-        with interruptible() as pressed:
-            sys.exit(run(pressed))
+        with interruptible():
+            sys.exit(run())
     except KeyboardInterrupt:
         log.warning("Finished jobs are kept: the same command goes on from them.")
         sys.exit(INTERRUPTED)

@@ -34,13 +34,15 @@ def folder(sample_study, tmp_path):
     return shutil.copytree(sample_study, tmp_path / "study", symlinks=True)
 
 
-def interrupted(folder, words, event, name, send=os.killpg):
+def interrupted(folder, words, event, name, send=os.killpg, launcher=()):
     """The lines that the command printed. It must end by itself."""
     marker = folder.with_name("stalled")
     stall = {"STALL_EVENT": event, "STALL_NAME": name, "STALL_MARKER": str(marker)}
     variables = os.environ | stall | {"PYTHONPATH": str(Path(__file__).with_name("stall"))}
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    with subprocess.Popen([*HODGERANK, *words], cwd=folder, env=variables, start_new_session=True, **pipes) as process:
+    with subprocess.Popen(
+        [*launcher, *HODGERANK, *words], cwd=folder, env=variables, start_new_session=True, **pipes
+    ) as process:
         try:
             wait_until(lambda: marker.exists() or process.poll() is not None, "the command to stall")
             assert marker.exists(), process.stdout.read()
@@ -49,7 +51,7 @@ def interrupted(folder, words, event, name, send=os.killpg):
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-    assert process.returncode == 130, printed
+    assert process.returncode == 130 or (launcher and process.returncode), printed
     assert "Traceback" not in printed
     return printed.splitlines()
 
@@ -77,6 +79,13 @@ def test_a_command_that_is_writing_changes_no_file(folder, command, name):
     before = contents(folder)
     words = [next(folder.glob("results/work/plan-*")) if word == "PLAN" else word for word in command.split()]
     assert interrupted(folder, words, "os.rename", name)[-1] == "hodgerank: interrupted"
+    assert contents(folder) == before
+
+
+def test_mpi_ranks_end_together_with_no_traceback(petsc, folder):
+    before, mpiexec = contents(folder), [Path(sys.executable).with_name("mpiexec"), "-n", "2"]
+    solve = ["solve", "results/complexes/2020-07-26.h5", "-o", "new.csv"]
+    interrupted(folder, solve, "os.rename", "new.csv", launcher=mpiexec)
     assert contents(folder) == before
 
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+from hodgerank.cli._interrupts import PRESSED
 from hodgerank.progress import Task, display
 
 # In seconds. Work that is over before the first is never shown.
@@ -28,7 +29,8 @@ class Screen(logging.Handler):
         self._bar = ""
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._write(note=self.format(record) + "\n")
+        if not (record.exc_info and PRESSED.is_set()):  # an MPI rank reports whatever ends it
+            self._write(note=self.format(record) + "\n")
 
     @contextmanager
     def showing(self, task: Task) -> Iterator[None]:
@@ -58,8 +60,8 @@ class Screen(logging.Handler):
         self._write(bar="")
 
     def _write_lines(self, task: Task, over: threading.Event) -> None:
-        # Ever rarer, so that an hour's work takes some fifty lines.
-        while not over.wait(max(BETWEEN_LINES, (time.monotonic() - task.started) / 10)):
+        # Ever rarer, down to one a minute.
+        while not over.wait(min(max(BETWEEN_LINES, (time.monotonic() - task.started) / 3), 60)):
             self._write(note=as_line(self._most_telling(task)) + "\n")
 
     def _write(self, note: str = "", bar: str | None = None) -> None:

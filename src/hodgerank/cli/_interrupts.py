@@ -11,20 +11,21 @@ from typing import Any
 
 INTERRUPTED = 128 + signal.SIGINT
 SAME_PRESS = 1.0  # seconds: a process may get one press from the terminal and again from its parent
+PRESSED = threading.Event()
 
 
 @contextmanager
-def interruptible() -> Iterator[threading.Event]:
-    """Once the yielded event is set by Ctrl-C, the block ends in KeyboardInterrupt however it ends.
+def interruptible() -> Iterator[None]:
+    """After Ctrl-C, the block ends in KeyboardInterrupt however it ends.
 
     Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops one that lands in
     a finaliser or in a callback from C, which Numba's compiler is full of.
     """
-    pressed, raised_at, report_dropped = threading.Event(), -math.inf, sys.unraisablehook
+    raised_at, report_dropped = -math.inf, sys.unraisablehook
 
     def interrupt(*_: object) -> None:
         nonlocal raised_at
-        pressed.set()
+        PRESSED.set()
         cleaning_up = isinstance(sys.exception(), KeyboardInterrupt)
         if not cleaning_up and time.monotonic() > raised_at + SAME_PRESS:
             raised_at = time.monotonic()
@@ -32,7 +33,7 @@ def interruptible() -> Iterator[threading.Event]:
 
     def press_again(dropped: Any) -> None:
         nonlocal raised_at
-        if not pressed.is_set():
+        if not PRESSED.is_set():
             report_dropped(dropped)
         elif isinstance(dropped.exc_value, KeyboardInterrupt):
             raised_at = -math.inf
@@ -41,14 +42,15 @@ def interruptible() -> Iterator[threading.Event]:
     # A shell's background job ignores Ctrl-C, and only the main thread can have a handler.
     listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler
     if not listening or threading.current_thread() is not threading.main_thread():
-        yield pressed
+        yield
         return
     signal.signal(signal.SIGINT, interrupt)
     sys.unraisablehook = press_again
     try:
-        yield pressed
+        yield
     finally:
         sys.unraisablehook = report_dropped
-        signal.signal(signal.SIGINT, signal.SIG_IGN if pressed.is_set() else signal.default_int_handler)
-        if pressed.is_set():
+        signal.signal(signal.SIGINT, signal.SIG_IGN if PRESSED.is_set() else signal.default_int_handler)
+        if PRESSED.is_set():
+            PRESSED.clear()
             raise KeyboardInterrupt

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from hodgerank.cli._display import LINE, SCREEN
+from hodgerank.cli._interrupts import PRESSED
 from hodgerank.progress import Task
 
 log = logging.getLogger(__name__)
@@ -49,9 +50,9 @@ def notes_in_log(path: Path) -> list[str]:
 class Narrator(ExitStack):
     """Takes over the screen from Snakemake's logger, whose records it filters. Closing it ends the progress."""
 
-    def __init__(self, snakemake: logging.Logger, interrupted: threading.Event) -> None:
+    def __init__(self, snakemake: logging.Logger) -> None:
         super().__init__()
-        self._snakemake, self._interrupted = snakemake, interrupted
+        self._snakemake = snakemake
         self._telling = threading.Lock()  # jobs fail in threads of their own
         self._job_counts: dict[str, int] = {}
         self._stages: dict[str, Stage] = {}
@@ -66,7 +67,7 @@ class Narrator(ExitStack):
             if handler.name == "DefaultStreamHandler":
                 handler.setLevel(logging.CRITICAL + 1)
         with self._telling:
-            if not self._interrupted.is_set():  # which fails every job
+            if not PRESSED.is_set():  # which fails every job
                 self._tell(str(getattr(record, "event", "")), record)
         return True
 
@@ -87,7 +88,7 @@ class Narrator(ExitStack):
             self.had_nothing_to_do = True
             log.info("Nothing to be done: the study is up to date.")
         elif record.levelno >= logging.WARNING and not message.startswith(AFTERMATH):
-            log.warning(message)
+            self._say_once(message.strip())
         elif message.startswith(("Trying to restart", "Waiting at most")) or (self._failed and "log(s)" in message):
             log.info(message)
 
@@ -113,9 +114,13 @@ class Narrator(ExitStack):
                 stage.advance()
                 self._show_first_unfinished()
                 for note in notes_in_log(job_log):
-                    if note not in self._said:
-                        self._said.add(note)
-                        log.info("  %s", note)
+                    self._say_once(f"  {note}")
+
+    def _say_once(self, message: str) -> None:
+        """A hundred jobs may have the same thing to say."""
+        if message not in self._said:
+            self._said.add(message)
+            log.warning(message)
 
     def _fail(self, record: Any) -> None:
         self._failed = True
