@@ -50,6 +50,23 @@ def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_
         assert winner[f"r2_{rating}"] == pytest.approx(models.at[rating, "validation_r2"], abs=1e-5)
 
 
+def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_path):
+    winner = refitted.plan.settled().candidates[0].settings
+    study = refitted.copy(tmp_path, search={"market_share": [0, 1]}, refit_days=None, **winner)
+    assert study.pending() == {"windows": [], "form": []}
+    search = study.run("fit").table("search")
+    assert search["validation_r2"].nunique() == 2
+    assert study.table("models").query("model == 'form'")["validation_r2"].item() == pytest.approx(
+        search["r2_form"].max()
+    )
+
+    fits = [
+        InProcess(tmp_path, **study.settings | {"search": None, "market_share": n}).planned().plan.stages["fit"]
+        for n in (0, 1)
+    ]
+    assert fits[0] != fits[1]
+
+
 def test_a_later_run_keeps_the_search(refitted, tmp_path):
     runs = ridden_races()
     last_day = runs[runs["date"] == runs["date"].max()]

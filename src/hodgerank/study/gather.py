@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.form.parameters import FormParameters
 from hodgerank.market.races import dated
 from hodgerank.racing.history import read_runs
 from hodgerank.racing.parameters import FORM
@@ -30,7 +31,8 @@ def gather_ratings(plan: Plan) -> None:
         "ratings": ratings[[*runs.columns, "component", *plan.config["ratings"]]],
         "windows": windows.drop(columns=unwanted).sort_values("date"),
     }
-    parameters = {key: plan.config[key] for rater in raters.values() for key, _ in plan.raters[rater].parameters}
+    used = [key for rater in raters.values() for key, _ in plan.raters[rater].parameters]
+    parameters = {key: plan.config[key] for key in used if key not in FormParameters.FIT_ONLY}
     store_tables(plan.original("ratings.h5"), "ratings", parameters, tables | features)
     simulated = holds_simulated(plan.history)
     for name, table in tables.items():

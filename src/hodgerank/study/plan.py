@@ -107,6 +107,7 @@ class Trial(Settings):
 
     rater: str
     models: dict[str, str]  # each with its rating
+    settings: dict[str, Any]  # of the fit, which the rater leaves open
     runs: int  # in the training dates
 
 

@@ -20,6 +20,7 @@ from hodgerank.study.grid import candidate_configs, judging_models, searched_set
 from hodgerank.study.outdir import check_outdir
 from hodgerank.study.periods import check_folds, study_periods
 from hodgerank.study.plan import Candidate, Layout, Period, Plan, shown_settings
+from hodgerank.study.raters import fit_settings
 from hodgerank.study.schedule import Schedule
 from hodgerank.study.source import Source, load_source
 from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
@@ -118,7 +119,8 @@ def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, 
     bootstrap = config.group(BootstrapParameters).model_dump()
     search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
     gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
-    fit = fingerprint(gather, config.train, config.holdout, sorted(config.ranked), config.refit_days, bootstrap)
+    models = sorted(config.ranked), config.refit_days, fit_settings(config)
+    fit = fingerprint(gather, config.train, config.holdout, models, bootstrap)
     bet = fingerprint(fit, config.group(StakingParameters).model_dump())
     report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
     return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}

@@ -18,7 +18,7 @@ from hodgerank.study.plan import Period
 from hodgerank.study.raters import Rater
 
 OUTCOMES = ["position", "won", "beaten_lengths", "odds"]  # of a day, which its own `form` never sees
-PAIRS_A_RUN = 10  # a run in a window of `form` costs as much time and memory as this many pairs
+PAIRS_A_RUN = 15  # a run in a window of `form` costs as much time and memory as this many pairs
 
 
 class RaceDay(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 
 from hodgerank.errors import InputError
 from hodgerank.form.parameters import FormParameters
-from hodgerank.progress import progress, tracked
+from hodgerank.progress import tracked
 from hodgerank.racing.history import read_horses, read_runs, read_span
 from hodgerank.racing.parameters import RatingParameters
 from hodgerank.racing.windows import RatedDay, rate_days
@@ -80,8 +80,7 @@ def rate_form_days(
     from hodgerank.form.rating import rate_form
 
     runs = read_runs(history)
-    with progress("Rating form"):
-        rated = rate_form(runs[runs["date"] <= np.datetime64(days[-1])], days, parameters, solver)
+    rated = rate_form(runs[runs["date"] <= np.datetime64(days[-1])], days, parameters, solver)
     dates = runs["date"].to_numpy("datetime64[D]")[rated.index].astype("S10")
     return {"complex": [""] * len(days)}, {"date": dates} | {name: rated[name].to_numpy() for name in rated}
 

@@ -34,7 +34,7 @@ class Rater(Settings):
         """The settings without those that none of its ratings looks at."""
         settings = self.parameters.model_dump() | ({"bare": True} if self.bare else {})
         if isinstance(self.parameters, FormParameters):
-            return settings
+            return {name: value for name, value in settings.items() if name not in FormParameters.FIT_ONLY}
         unused = set(RatingParameters.model_fields).difference(*map(settings_of, self.parameters.ratings))
         used = {name: value for name, value in settings.items() if name not in unused}
         return used | {"ratings": sorted(self.parameters.ratings)}
@@ -46,6 +46,11 @@ def settings_of(rating: str) -> set[str]:
         return set(FormParameters.model_fields)
     ignored = {"global": set(), "local": {"passes"}}.get(rating.removesuffix(RANK), {"floor", "passes"})
     return set(RatingParameters.model_fields) - {"ratings", *ignored}
+
+
+def fit_settings(config: "Config") -> dict[str, object]:
+    """The settings of `form` that change its fit, but no rating."""
+    return {name: getattr(config, name) for name in sorted(FormParameters.FIT_ONLY) if FORM in config.ratings}
 
 
 def kind_of(rating: str) -> Kind:

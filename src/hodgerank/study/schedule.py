@@ -12,7 +12,7 @@ from hodgerank.market.races import dated
 from hodgerank.study.fingerprints import fingerprint
 from hodgerank.study.plan import Batch, Candidate, Layout, Period, Trial
 from hodgerank.study.race_days import Calendar, RaceDay, table_digest, with_harmonic_shares
-from hodgerank.study.raters import Kind, Rater, kind_of, raters_of
+from hodgerank.study.raters import Kind, Rater, fit_settings, kind_of, raters_of
 from hodgerank.study.rating_jobs import kept_batches, new_batches, waiting_batches
 
 MAX_SEARCH_JOBS = 50_000
@@ -45,10 +45,10 @@ class Schedule:
             if models := {model: rating for model, rating in judges.items() if kind_of(rating) == kind}:
                 bare = kind == "windows" and bool(config.keep_complexes or config.harmonic_days)
                 key = self._add_rater(rater.model_copy(update={"bare": bare}))
-                trials.append(
-                    fingerprint([day.fingerprint for day in self._training_days(key)], self._training, models)
-                )
-                self.trials[trials[-1]] = Trial(rater=key, models=models, runs=self._training_runs)
+                fit = fit_settings(config) if kind == "form" else {}
+                days = [day.fingerprint for day in self._training_days(key)]
+                trials.append(fingerprint(days, self._training, models, fit))
+                self.trials[trials[-1]] = Trial(rater=key, models=models, settings=fit, runs=self._training_runs)
         self.candidates.append(Candidate(settings=settings, raters=raters, trials=trials))
 
     def _add_rater(self, rater: Rater) -> str:

@@ -28,8 +28,8 @@ def score_trial(plan: Plan, name: str) -> None:
     if name not in plan.trials:
         raise InputError(f"the plan has no trial named {name!r}")
     trial = plan.trials[name]
-    parameters, ratings = plan.raters[trial.rater].parameters, list(dict.fromkeys(trial.models.values()))
-    log.info("validating %s at %s", ", ".join(trial.models), parameters)
+    parameters = plan.raters[trial.rater].parameters.model_copy(update=trial.settings)
+    ratings = list(dict.fromkeys(trial.models.values()))
     check_history(plan)
     runs = dated(read_runs(plan.history), plan.train)
     rows = with_columns(runs, stored_ratings(plan, trial.rater, runs))[usable_runs(runs)]
