@@ -22,11 +22,11 @@ CASES = {
     "gzip": "native.csv.gz",
     "parquet": "native.parquet",
     "raceform": "raceform.csv",
-    "folder": "folder",
+    "20-files": "20-files",
+    "500-files": "500-files",
     "xlsx": "fiftieth.xlsx",
     "too-many": "too-many.csv",
 }
-FILES_IN_FOLDER = 500
 
 
 def make(case: str, folder: Path, rows: int) -> None:
@@ -50,9 +50,10 @@ def make(case: str, folder: Path, rows: int) -> None:
         runs.write_parquet(path)
     elif case == "raceform":
         as_raceform(runs).write_csv(path)
-    elif case == "folder":
+    elif case.endswith("-files"):
         path.mkdir()
-        for (number,), part in runs.group_by(pl.col("date").rank("min") * (FILES_IN_FOLDER / (len(runs) + 1)) // 1):
+        files = int(case.removesuffix("-files"))
+        for (number,), part in runs.group_by(pl.col("date").rank("min") * (files / (len(runs) + 1)) // 1):
             part.write_csv(path / f"{number:04.0f}.csv")
     elif case == "xlsx":
         pd.DataFrame(runs.head(rows // 50).to_dict(as_series=False)).to_excel(path, index=False)

@@ -12,7 +12,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.frame_table import FrameTable
 from hodgerank.progress import progress
-from hodgerank.tables import Table, TableOptions, read_table
+from hodgerank.tables import Table, TableOptions, cells, read_table
 
 log = logging.getLogger(__name__)
 
@@ -165,7 +165,7 @@ def sorting_order(labels: pd.Index) -> np.ndarray:
         keys = [str(label) for label in keys]
         if (twice := pd.Index(keys).duplicated()).any():
             raise InputError(f"item {keys[twice.argmax()]} is given both as text and as a number: use one type")
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__))  # several times faster than pandas on text
+    return cells.sorting_order(keys)
 
 
 def _margins(table: Table | FrameTable, layout: _Layout, margin: str | None) -> np.ndarray:

@@ -16,7 +16,7 @@ def load(tmp_path, monkeypatch, request):
     """Large files go through another reader, in blocks, and must give the same."""
     if request.param == "large":
         monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-        monkeypatch.setattr(bulk, "CHARACTERS_AT_ONCE", 400 if "bad_files" in request.node.name else 50)
+        monkeypatch.setattr(bulk, "CHARACTERS_AT_ONCE", 50)
 
     def read(content, name="t.csv", layout=COLUMNS, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -52,6 +52,7 @@ SAVED_AS = {
     "pasted text": CLEAN.replace("Zoë Ball", "Zoe\u0308\xa0 Ball\u200b").replace("-2", "\u22122"),
     "zeros kept by formula": CLEAN.replace("007", '="007"'),
     "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
+    "formatted empty rows below": CLEAN + "\n" * 30 + ",,\n" * 500,
     "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n") + "Total,,1199.5\n\nSource: ours\n",
     "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
@@ -100,6 +101,8 @@ def test_any_one_layout_will_do(tmp_path):
         (CLEAN[:-6], "line 5 has 2 of"),
         (CLEAN.replace("NA", '"NA'), "line 3: a double quote"),
         (CLEAN.replace("NA", '"NA').replace("007", '007"'), "line 3: a double quote"),
+        (CLEAN.replace("1200", '"1200'), "line 5: a double quote"),
+        (CLEAN.replace("NA", '"NA') + "x" * 200_000, "line 3: a double quote"),
         (CLEAN.replace("007", " "), "line 4, column full_name: the cell is empty"),
         (CLEAN.replace("-2", "inf"), "line 4, column score: 'inf' is not a number"),
         (CLEAN.replace("-2", "1e999"), "'1e999' is not a number"),
@@ -184,7 +187,7 @@ def test_the_quick_reader_takes_regular_files_and_agrees_with_the_careful_one(tm
         assert outcome(0) == outcome(1 << 20), rows
         with path.open(encoding="utf-8", newline="") as stream:
             regular += bulk.read_regular(stream, ",", 4, []) is not None
-    assert 20 < regular < 80
+    assert 20 < regular < 90
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])

@@ -1,6 +1,7 @@
-"""The quick way through a large delimited file that has a line for each row, and quotes only around whole cells."""
+"""The quick way through a large delimited file that keeps to the letter of the CSV standard."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import TextIO
 
 import numpy as np
@@ -11,6 +12,7 @@ from hodgerank.tables.numbering import Numbering
 from hodgerank.tables.size import check_rows
 
 CHARACTERS_AT_ONCE = 4 << 20
+MOST_LINES_IN_A_CELL = 1_000
 
 
 def read_regular(stream: TextIO, separator: str, width: int, skipped: Collection[int]) -> list[Cells] | None:
@@ -18,25 +20,40 @@ def read_regular(stream: TextIO, separator: str, width: int, skipped: Collection
     schema = {str(index): pl.String for index in range(width)}
     numbering = Numbering(str(index) for index in range(width) if index not in skipped)
     rows = 0
-    while text := stream.read(CHARACTERS_AT_ONCE).removeprefix("\ufeff"):
-        block = "".join([separator.join(schema), "\n", text, stream.readline()]).encode()
+    while text := stream.read(CHARACTERS_AT_ONCE):
+        lines = [separator.join(schema), "\n", text if rows else text.removeprefix("\ufeff")]
+        block = "".join([*lines, *_rest_of_row(stream, text)]).encode()
+        if not _is_regular(block, separator):
+            return None
         try:
             frame = pl.read_csv(block, separator=separator, schema=schema, truncate_ragged_lines=False)
         except pl.exceptions.PolarsError:
             return None
-        stray_quotes = (frame[:, index].str.contains('"', literal=True).any() for index in skipped)
-        if not _has_a_line_a_row(block, len(frame)) or any(stray_quotes):
-            return None
+        if any(frame[:, index].str.contains("\n", literal=True).any() for index in skipped):
+            return None  # lines are counted from the cells
         rows += len(frame)
         check_rows(rows - 1, stream.name)
         numbering.add(frame)
-    columns = [numbering.pop(name) if name in numbering.kinds else Cells.blank(rows) for name in schema]
-    return None if any('"' in "".join(cells.texts) for cells in columns) else columns
+    return [numbering.pop(name) if name in numbering.kinds else Cells.blank(rows) for name in schema]
 
 
-def _has_a_line_a_row(block: bytes, rows: int) -> bool:
-    characters = np.frombuffer(block, dtype=np.uint8)
-    line_ends = characters == ord("\n")
-    if b"\0" in block or (b"\r" in block and ((characters[:-1] == ord("\r")) & ~line_ends[1:]).any()):
+def _rest_of_row(stream: TextIO, text: str) -> Iterator[str]:
+    """The lines that end the last row of `text`, which may stop inside a quoted cell."""
+    quotes = text.count('"') if '"' in text else 0
+    for line in islice(iter(stream.readline, ""), MOST_LINES_IN_A_CELL):
+        yield line
+        quotes += line.count('"')
+        if quotes % 2 == 0:
+            return
+
+
+def _is_regular(block: bytes, separator: str) -> bool:
+    """Whether it is CSV to the letter of RFC 4180, on which all readers agree."""
+    if b"\0" in block or (b"\r" in block and block.count(b"\r") != block.count(b"\r\n")):
         return False
-    return np.count_nonzero(line_ends[:-1]) == rows
+    if b'"' not in block:
+        return True
+    characters = np.frombuffer(block + b"\n", dtype=np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = np.concatenate([characters[quotes[::2] - 1], characters[quotes[1::2] + 1]])
+    return len(quotes) % 2 == 0 and bool(np.isin(outside, list(f'{separator}\r\n"'.encode()), kind="table").all())

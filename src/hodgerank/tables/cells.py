@@ -67,6 +67,17 @@ class Cells(NamedTuple):
         return self if texts == self.texts.tolist() else self.respelled(texts)
 
 
+def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
+    """Several times faster than NumPy or pandas on text."""
+    return np.array(sorted(range(len(texts)), key=list(texts).__getitem__), dtype=np.intp)
+
+
+def categorical(codes: np.ndarray, sorted_texts: np.ndarray) -> pd.Categorical:
+    names = pd.Index(sorted_texts, dtype=str)
+    assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
+    return pd.Categorical.from_codes(codes, names)
+
+
 def tidy(text: str) -> str:
     """The text as it looks: one space between words, none around them, and one spelling of each accent."""
     if not text.isascii():

@@ -6,23 +6,22 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterable
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import NoReturn, TextIO
+from typing import TextIO
 
 import numpy as np
-import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.tables.asides import asides
 from hodgerank.tables.cells import Cells, tidy
-from hodgerank.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, check_width, find_header
+from hodgerank.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, find_header
 from hodgerank.tables.options import TableOptions, setting
 from hodgerank.tables.size import check_rows
 
 SEPARATORS = ",;\t|"
-CELLS_AT_ONCE = 1_000_000
-BULK_BYTES = 16 << 20  # a smaller file is read before polars has loaded
+CELLS_AT_ONCE = 100_000
+BULK_BYTES = 1 << 19  # a smaller file is read before polars has loaded
 GZIP_RATIO = 5
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 
@@ -59,11 +58,7 @@ def _read_grid(
         for separator in SEPARATORS
     )
     header, needed = find_header(path, headers, layouts)
-    # Exports pad rows with empty cells. One spare column catches the cells of a row that is too long.
-    width = 1 + max(
-        len(header.names), *(len(_first_row([line], header.separator)) for line in head[header.lines_above :])
-    )
-    check_width(path, width - 1)
+    width = len(header.names) + 1  # the spare column catches the cells of a row that is too long
 
     columns = None
     if path.stat().st_size * (GZIP_RATIO if path.suffix.lower() == ".gz" else 1) > BULK_BYTES:
@@ -72,11 +67,8 @@ def _read_grid(
         _rewind(stream, header)
         skipped = [header.names.index(name) for name in unwanted(header.names)]
         columns = read_regular(stream, header.separator, width, skipped)
-    if columns:
-        lines = header.lines_above + 1 + np.arange(len(columns[0].codes))
-    else:
-        columns = _read_cells(path, stream, header, width)
-        lines = _line_numbers(path, header, columns)
+    columns = columns or _read_cells(path, stream, header, width)
+    lines = _line_numbers(path, header, columns)
     columns = [columns.pop(0).tidied() for _ in range(width)]
     _refuse_short_rows(path, stream, header, needed, columns, lines)
     last = max(index for index, name in enumerate(header.names) if name)
@@ -99,43 +91,41 @@ def _rewind(stream: TextIO, header: Header) -> None:
 def _read_cells(path: Path, stream: TextIO, header: Header, width: int) -> list[Cells]:
     """The header and every row under it, as `width` columns."""
     _rewind(stream, header)
+    # The empty line at the end comes out as an empty row, unless a quote is still open.
+    lines = chain([stream.readline().removeprefix("\ufeff")], stream, ["\n"])
+    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
     pieces: list[list[Cells]] = [[] for _ in range(width)]
-    try:
-        for chunk in pd.read_csv(
-            stream,
-            sep=header.separator,
-            names=range(width),
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-            chunksize=CELLS_AT_ONCE // width,
-        ):
-            for index, column in enumerate(pieces):
-                column.append(Cells.of(chunk[index].to_numpy()))
-                # Each piece holds its own copy of a name: join them before the copies outweigh the names.
-                if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + CELLS_AT_ONCE:
-                    column[:] = [Cells.joined(column)]
-            check_rows(sum(len(piece.codes) for piece in pieces[0]) - 1, path)
-    except pd.errors.ParserError:
-        _fail_at_broken_row(path, stream, header, width)
-    return [Cells.joined(pieces.pop(0)) for _ in range(width)]
+    unclosed = overflowed = False
+    while not overflowed:
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(reader, CELLS_AT_ONCE // width + 1))
+        except csv.Error:  # a cell has grown past any real length
+            overflowed = True
+            rows.append(["…"])
+        if not rows:
+            break
+        unclosed = bool(rows[-1])
+        for column, texts in zip(pieces, _columns(rows, width), strict=True):
+            column.append(Cells.of(texts))
+            # Each piece holds its own copy of a name: join them before the copies outweigh the names.
+            if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + 10 * CELLS_AT_ONCE:
+                column[:] = [Cells.joined(column)]
+        check_rows(reader.line_num - 2 - header.lines_above, path)
+    columns = [Cells.joined(pieces.pop(0)) for _ in range(width)]
+    if unclosed:
+        raise _unclosed(path, _line_numbers(path, header, columns)[-1])
+    return [Cells(codes[:-1], texts) for codes, texts in columns]
 
 
-def _fail_at_broken_row(path: Path, stream: TextIO, header: Header, width: int) -> NoReturn:
-    """Find the line at which pandas gave up: it counts rows, and a row may span lines."""
-    _rewind(stream, header)
-    rows = csv.reader(stream, delimiter=header.separator, skipinitialspace=True)
-    start = end = header.lines_above
-    try:
-        for row in rows:
-            start, end = end + 1, header.lines_above + rows.line_num
-            if len(row) > width:
-                raise _too_long(path, start, header)
-    except csv.Error:
-        start = end + 1
-    raise _unclosed(path, start)
+def _columns(rows: list[list[str]], width: int) -> list[np.ndarray]:
+    """Short rows are padded, and all that a long row has left over goes in the last column."""
+    named = width - 1
+    spare = np.full(len(rows), "", dtype=object)
+    for index in np.flatnonzero(np.fromiter(map(len, rows), int) != named).tolist():
+        row = rows[index]
+        rows[index], spare[index] = row[:named] + [""] * (named - len(row)), "".join(row[named:])
+    return [*np.fromiter(chain.from_iterable(rows), object, len(rows) * named).reshape(-1, named).T, spare]
 
 
 def _too_long(path: Path, line: int, header: Header) -> InputError:
@@ -153,7 +143,8 @@ def _line_numbers(path: Path, header: Header, columns: list[Cells]) -> np.ndarra
     heights = np.ones(len(columns[0].codes), dtype=np.int64)
     swallowed = np.zeros(len(heights), dtype=bool)
     for cells in columns:
-        if _LINE_BREAK.search("".join(cells.texts)):
+        joined = "".join(cells.texts)
+        if "\n" in joined or "\r" in joined:
             breaks = np.array([len(_LINE_BREAK.findall(text)) for text in cells.texts])
             separators = np.array([text.count(header.separator) for text in cells.texts])
             heights += breaks[cells.codes]
@@ -168,7 +159,7 @@ def _line_numbers(path: Path, header: Header, columns: list[Cells]) -> np.ndarra
 def _refuse_short_rows(
     path: Path, stream: TextIO, header: Header, needed: int, columns: list[Cells], lines: np.ndarray
 ) -> None:
-    """pandas pads a short row at its end, but the cell it lacks may be any, or the file may have been cut off."""
+    """A short row is padded at its end, but the cell it lacks may be any, or the file may have been cut off."""
     filled = [~cells.is_blank() for cells in columns]
     suspect = np.any(filled, axis=0) & ~np.any(filled[needed - 1 :], axis=0)
     suspect[asides(header, columns)] = False

@@ -55,7 +55,7 @@ def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layo
             places = [next((keys.index(key) for key in map(column_key, need) if key in keys), None) for need in layout]
             missing = [need[0] for need, place in zip(layout, places, strict=True) if place is None]
             if not missing:
-                check_width(path, len(keys))
+                _check_width(path, len(keys))
                 return header, 1 + max(place or 0 for place in places)
             found = len(layout) - len(missing)
             near_misses.append((-found, len(missing), header.lines_above, -len(keys), missing, header.names))
@@ -69,7 +69,7 @@ def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layo
     raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
 
 
-def check_width(path: Path, columns: int) -> None:
+def _check_width(path: Path, columns: int) -> None:
     if columns > MAX_COLUMNS:
         raise InputError(f"{path} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from hodgerank.errors import InputError
 from hodgerank.tables.kinds import PARQUET, WORKBOOK, is_kind
 
@@ -41,7 +43,7 @@ def _rows(path: Path, *, estimate: bool) -> float:
     with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
         stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
         while rows <= MAX_ROWS and (block := stream.read(BLOCK_BYTES)):
-            rows += block.count(b"\n")
+            rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
             if estimate:
                 return rows * path.stat().st_size / file.tell()
     return max(rows, 0)

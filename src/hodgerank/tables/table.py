@@ -12,7 +12,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.tables import spellings
-from hodgerank.tables.cells import Cells
+from hodgerank.tables.cells import Cells, categorical, sorting_order
 from hodgerank.tables.header import column_key
 from hodgerank.tables.options import TableOptions, setting
 
@@ -83,13 +83,11 @@ class Table:
         codes, texts = self[column]
         if required:
             self.refuse(self[column].is_blank(), column, "is empty")
-        order = np.array(sorted(range(len(texts)), key=texts.tolist().__getitem__), dtype=np.intp)
+        order = sorting_order(texts)
         named = order[texts[order] != ""]
         rank = np.full(len(texts), -1, dtype=codes.dtype)
         rank[named] = np.arange(len(named))
-        names = pd.Index(texts[named], dtype=str)
-        assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
-        return pd.Categorical.from_codes(rank[codes], names)
+        return categorical(rank[codes], texts[named])
 
     def labels(self, column: str) -> pd.Categorical:
         """Like `text`, but a column of numbers has one spelling however it was saved: `3.0` is `3`, `2,5` is `2.5`."""

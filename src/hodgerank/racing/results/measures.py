@@ -23,9 +23,9 @@ _UNITS = {
     "distance_furlongs": METRES_PER_FURLONG,
     "distance_miles": spellings.METRES_PER_MILE,
 }
-_DATE = re.compile(
-    r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}|4\d{4}"
-)
+_DATE = re.compile(r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}")
+_DAY_NUMBERS = (36_526, 55_153)  # a spreadsheet's, for the years 2000 to 2050
+_MADE_A_DATE = "is a date, as a spreadsheet makes of 5/2 or 9-7: import the column as text, or use the original"
 
 
 def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
@@ -33,16 +33,17 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     role, column = choice
     read, what = _READERS[FIELD_OF[role]]
     cells = table[column]
-    spelled = [read(text.lower()) for text in cells.texts]
+    words = ~np.array([text.replace(".", "", 1).isdigit() for text in cells.texts])  # most are plain decimals
+    spelled = np.full(len(words), None)
+    spelled[words] = [read(text.lower()) for text in cells.texts[words]]
     plain = np.array([value is None for value in spelled])
+    dated = np.zeros(len(words), dtype=bool)
+    dated[words & plain] = [bool(_DATE.fullmatch(text)) for text in cells.texts[words & plain]]
+    table.refuse(dated[cells.codes], column, _MADE_A_DATE)
     numbers = cells if plain.all() else cells.respelled(np.where(plain, cells.texts, ""))
-    table.refuse(
-        numbers.where(_DATE.fullmatch),
-        column,
-        "is a date, which is what a spreadsheet makes of 5/2 or 9-7: import the column as text, or use the original",
-    )
     values = table.with_cells(column, numbers).numbers(column, required=False, what=what)
     table.refuse(values < 0, column, "is negative")
+    table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
     if role in _UNITS:
         values *= _UNITS[role]
     if role == "odds_to_one":

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import union_categoricals
 
 from hodgerank.errors import InputError
 from hodgerank.racing.results.columns import Source
 from hodgerank.racing.results.copies import first_rows, mark_copies, repeats, shared_ids
 from hodgerank.racing.results.positions import Outcome
+from hodgerank.tables.cells import categorical, sorting_order
 
 MAX_RUNNERS = 500
 MAX_DISTANCE_RATIO = 1.25  # within a race; some handicaps start horses from different marks
@@ -81,18 +82,29 @@ def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The frames end to end. A further column is missing where a file lacks it."""
     if len(frames) == 1:
         return frames[0]
-    no_text = pd.Index([], dtype=str)
-    columns = {}
+    columns: dict[str, Any] = {}
     for name, dtype in {name: dtype for frame in frames for name, dtype in frame.dtypes.items()}.items():
         if dtype == "category":
-            parts = [
-                frame[name] if name in frame else pd.Categorical.from_codes(np.full(len(frame), -1), no_text)
-                for frame in frames
-            ]
-            columns[name] = union_categoricals(parts, sort_categories=True)
+            columns[name] = _stacked_text([frame[name].array if name in frame else len(frame) for frame in frames])
         else:
             columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
     return pd.DataFrame(columns, copy=False)
+
+
+def _stacked_text(parts: list[pd.Categorical | int]) -> pd.Categorical:
+    """A number stands for that many missing values. `union_categoricals` would hash every name twice."""
+    given = [part for part in parts if not isinstance(part, int)]
+    merged, texts = pd.factorize(np.concatenate([np.asarray(part.categories, dtype=object) for part in given]))
+    order = sorting_order(texts)
+    rank = np.argsort(order).astype(np.int32)[merged]
+    renumberings = iter(np.split(rank, np.cumsum([len(part.categories) for part in given])))
+    codes = [
+        np.full(part, -1, np.int32)
+        if isinstance(part, int)
+        else np.append(next(renumberings), np.int32(-1))[part.codes]
+        for part in parts
+    ]
+    return categorical(np.concatenate(codes), texts[order])
 
 
 def _running_order(races: pd.DataFrame) -> np.ndarray:
@@ -103,6 +115,6 @@ def _running_order(races: pd.DataFrame) -> np.ndarray:
         parts = re.split(r"([0-9]+)", joined)
         parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
         padded = "".join(parts).split("\n")
-        by_id = np.argsort(sorted(range(len(padded)), key=padded.__getitem__))[by_id]
+        by_id = np.argsort(sorting_order(padded))[by_id]
     off = [races["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in races else []  # unsigned: missing is last
     return np.argsort(np.lexsort([by_id, *off, races["date"].to_numpy()]))

@@ -58,7 +58,7 @@ def _word(text: str) -> str:
 
 
 def is_dead_heat(text: str) -> bool:
-    return _LENGTHS.get(_word(text.lower())) == 0
+    return text[:1] in "dD" and _LENGTHS.get(_word(text.lower())) == 0
 
 
 def lengths(text: str) -> float | None:
