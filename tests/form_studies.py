@@ -75,6 +75,10 @@ class InProcess:
         remove_leftovers(plan)
         return self
 
+    def settled(self):
+        """The settings with the search's winner in place of the search."""
+        return self.settings | self.plan.settled().candidates[0].settings | {"search": None}
+
     def table(self, name):
         return pd.read_csv(self.plan.original(f"{name}.csv"))
 

@@ -10,6 +10,7 @@ from hodgerank.config import load_config, read_settings
 from hodgerank.errors import InputError
 from hodgerank.form.parameters import FormParameters
 from hodgerank.study import first_stage
+from hodgerank.study.fit import with_ratings
 from hodgerank.study.planning import plan_study
 
 pytestmark = pytest.mark.xdist_group("form studies")
@@ -86,9 +87,11 @@ def test_new_race_ids_redo_no_rating(plain, tmp_path):
     assert plain.copy(tmp_path, runs.assign(race_id=runs["race_id"] + "x")).pending() == {"windows": [], "form": []}
 
 
-def test_a_users_column_named_form_is_not_taken_for_the_rating(plain, tmp_path):
-    study = InProcess(tmp_path, ridden_races().assign(form="1-23", hodge="x", component="y")).run()
-    pd.testing.assert_frame_equal(study.forecasts(), plain.forecasts(), atol=2e-5)
+def test_a_users_column_named_form_is_not_taken_for_the_rating(plain):
+    runs = ridden_races().assign(form="1-23", hodge="x").iloc[-50:].reset_index(drop=True)
+    found = with_ratings(runs, plain.plan.original("ratings.h5"), ["hodge", "form"])
+    expected = runs[["race_id", "horse"]].merge(plain.table("ratings"))
+    np.testing.assert_allclose(found[["form", "hodge"]], expected[["form", "hodge"]])
 
 
 def test_refits_change_forecasts_only_from_the_first_refit(plain, tmp_path):

@@ -34,7 +34,7 @@ def test_a_days_odds_change_none_of_its_form_forecasts(refitted, tmp_path):
     runs = ridden_races()
     today = runs["date"] == DAY
     runs.loc[today, "odds"] = runs["odds"][today].to_numpy()[::-1]
-    changed = InProcess(tmp_path, runs, **refitted.settings).run()
+    changed = InProcess(tmp_path, runs, **refitted.settled()).run()
 
     assert_same(changed.forecasts(DAY)[["form"]], refitted.forecasts(DAY)[["form"]])
     assert (changed.forecasts(DAY) - refitted.forecasts(DAY))["odds+form"].abs().max() > 0.1

@@ -51,8 +51,7 @@ def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_
 
 
 def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_path):
-    winner = refitted.plan.settled().candidates[0].settings
-    study = refitted.copy(tmp_path, search={"market_share": [0, 1]}, refit_days=None, **winner)
+    study = refitted.copy(tmp_path, **refitted.settled() | {"search": {"market_share": [0, 1]}, "refit_days": None})
     assert study.pending() == {"windows": [], "form": []}
     search = study.run("fit").table("search")
     assert search["validation_r2"].nunique() == 2
@@ -79,12 +78,12 @@ def test_a_later_run_keeps_the_search(refitted, tmp_path):
 def test_another_value_that_loses_rates_only_its_own_training_days(refitted, tmp_path):
     study = refitted.copy(tmp_path, search=refitted.settings["search"] | {"decay_days": [15, 180, 12]})
     before = set(stored_batches(study.planned().plan))
-    study.run()
+    study.run("gather")
     days = [
         day.decode() for path in set(stored_batches(study.plan)) - before for day in read_batch(path).windows["date"]
     ]
     assert times_rated(days) == [{1}, set()]
-    assert study.forecasts().equals(refitted.forecasts())
+    assert study.table("ratings").equals(refitted.table("ratings"))
     assert study.pending() == {"windows": [], "form": []}
 
 

@@ -144,6 +144,8 @@ def test_a_search_queues_its_trials_and_then_the_winners_holdout(tiny, cluster, 
     assert "2020-07-26" in jobs_of(tiny, cluster)[-1]["Comment"]
     form = tiny.table("models").set_index("model").loc["form"]
     assert tiny.table("search").query("chosen")["validation_r2"].item() == pytest.approx(form["validation_r2"])
+    assert (tiny.layout.outdir / "figures/search.svg").exists()
+    assert "Nothing to be done" in tiny.run()
     assert not (tiny.folder / "ran").exists()
 
 

@@ -114,18 +114,6 @@ def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
     assert "EARLIER" not in finished.run()
 
 
-def test_one_run_searches_and_then_rates_the_holdout_with_the_winner(finished):
-    """The finished study's `hodge` and `local` are kept, since `ridge` cannot affect them."""
-    finished.settings |= {"ratings": ["hodge", "local", "form"], "search": {"ridge": [1000, 1]}}
-    jobs = job_counts(finished.run())
-    assert (jobs["rate_windows"], jobs["score_trial"], jobs["choose_settings"]) == (3, 2, 1)
-    winner = finished.table("search").query("chosen").squeeze()
-    form = finished.table("models").set_index("model").loc["form"]
-    assert winner["validation_r2"] == pytest.approx(form["validation_r2"])
-    assert (finished.layout.outdir / "figures/search.svg").exists()
-    assert "Nothing to be done" in finished.run()
-
-
 def drop_column(runs):
     return runs.drop(columns="horse")
 
