@@ -112,6 +112,8 @@ def choose_models(
         raise InputError(f"the model `{model}` needs every runner's odds, which race {unpriced[0]} lacks")
     else:
         models = np.full(len(card), model)
+        if MARKET not in features[model] and priced.any():
+            log.warning("`%s` ignores the odds, so it sees an edge wherever it knows less than the market.", model)
     log.info("Model: %s.", " and ".join(np.unique(models)))
     return next((name for name in features[models[0]] if name != MARKET), None), models
 
