@@ -181,3 +181,22 @@ def test_the_advice_is_refused_for_a_file_that_was_right(clean, tmp_path, role, 
     write_csv(clean, tmp_path / "t.csv")
     with pytest.raises(InputError, match=message):
         read_results([tmp_path / "t.csv"], ReadOptions(columns={role: MISTAKES[role][0]}))
+
+
+def test_raceform_with_a_reused_id_and_both_clocks(read):
+    runs = read(
+        "2021-04-03,7,Ayr,9:10,A,1,0,9-0,1m,F",
+        "2021-04-03,8,Ayr,12:30,B,1,0,9-0,1m,2/1",
+        "2025-12-03,7,Sha Tin (HK),09:10,C,1,0,9-0,1m,2/1",
+        "2025-12-03,9,Ayr,13:30,D,1,0,9-0,1m,2/1",
+        header="date,race_id,course,off,horse,pos,ovr_btn,wgt,dist,sp",
+    ).runs
+    assert " ".join(runs["race_id"]) == "20210403-ayr-1230 20210403-ayr-2110 20251203-sha-tin-hk-0910 20251203-ayr-1330"
+
+
+def test_high_books_alone_are_doubted_and_not_refused(read):
+    rows = [
+        f"2021-04-03,r{race},h{race}{place},{place},{place - 1},126,1600,2" for race in range(4) for place in [1, 2, 3]
+    ]
+    counts = read(*rows).counts.set_index("what")
+    assert counts.loc["races whose odds look to be without the stake", ["status", "races"]].tolist() == ["doubted", 4]

@@ -53,6 +53,7 @@ def limit_threads(threads: int) -> None:
 
     threadpool_limits(threads)
     os.environ.update({f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")})
+    os.environ["POLARS_MAX_THREADS"] = str(threads)
 
 
 class Run:

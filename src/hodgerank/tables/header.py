@@ -32,6 +32,15 @@ class Header(NamedTuple):
     separator: str = ","
 
 
+class _Miss(NamedTuple):
+    found: int
+    missing: list[str]
+    header: Header
+
+    def distance(self) -> tuple[int, ...]:
+        return not self.found, len(self.missing), self.header.lines_above, -len(self.header.names)
+
+
 class Grid(NamedTuple):
     """A file's tidied cells, from its header down."""
 
@@ -48,7 +57,7 @@ def column_key(name: str) -> str:
 
 def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layout]) -> tuple[Header, int]:
     """The first candidate that names the columns of a layout, and how many cells a row needs to reach them all."""
-    near_misses = []
+    misses = []
     for header in candidates:
         keys = list(map(column_key, header.names))
         for layout in map(_spelled_out, layouts):
@@ -57,14 +66,15 @@ def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layo
             if not missing:
                 _check_width(path, len(keys))
                 return header, 1 + max(place or 0 for place in places)
-            found = len(layout) - len(missing)
-            near_misses.append((-found, len(missing), header.lines_above, -len(keys), missing, header.names))
-    if not any(any(miss[-1]) for miss in near_misses):
+            if any(keys):
+                misses.append(_Miss(len(layout) - len(missing), missing, header))
+    if not misses:
         raise MissingColumns(f"{path} is empty")
-    lack, _, above, _, missing, names = min(miss for miss in near_misses if any(miss[-1]))
-    listing = ", ".join(filter(None, names))[:300]
-    if lack:
-        raise MissingColumns(f"{path}, line {above + 1}: no column {', '.join(missing)} among {listing}", -lack)
+    found, missing, header = min(misses, key=_Miss.distance)
+    listing = ", ".join(filter(None, header.names))[:300]
+    if found:
+        where = f"{path}, line {header.lines_above + 1}"
+        raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", found)
     wanted = "; or ".join(", ".join(need[0] for need in _spelled_out(layout)) for layout in layouts)
     raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
 

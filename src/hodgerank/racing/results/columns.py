@@ -1,12 +1,17 @@
 """Which of a file's columns gives each field: the user's `columns`, else the native name, else a known format's."""
 
+import logging
 import re
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from hodgerank.racing.results.options import COLUMNS, FIELD_OF, ROLES, ReadOptions
 from hodgerank.tables import Table
 from hodgerank.tables.header import Layout, column_key
+
+log = logging.getLogger(__name__)
 
 # A column by which a format is known, and those of its columns that tell the result or the prices.
 _RACING_POST = r"btn|time|secs|rpr|ts|prize|comment|sp|dec|bsp|(morning)?wap|(pre|ip)(min|max|vol)"
@@ -50,6 +55,7 @@ class Columns:
         for role, name in given.items():
             field = FIELD_OF[role]
             self.choices[field] = [Choice(role, name), *self.choices[field]] if name else []
+        self.may_replace_ids = "race_id" not in given
         # A race's time or number tells it apart only at its course, unless the user says that it is enough.
         self.needs_course = not given.keys() & {"off", "race_number", "course"}
 
@@ -65,7 +71,11 @@ class Columns:
 
     def source(self, table: Table) -> Source:
         found = {field: [choice for choice in self.choices[field] if choice.column in table] for field in ROLES}
-        return Source(table.path, {field: choices[0] for field, choices in found.items() if choices})
+        source = Source(table.path, {field: choices[0] for field, choices in found.items() if choices})
+        if self.may_replace_ids and "ovr_btn" in table and _reuses_ids(table, source):
+            log.warning(f"{table.path} gives one race_id to several races, so ids are made from date, course and off.")
+            del source.fields["race_id"]
+        return source
 
     def after_the_race(self, names: list[str]) -> list[str]:
         """Those of a known format's columns that give no field, and that no forecast may use."""
@@ -80,3 +90,14 @@ class Columns:
             for name, key in zip(names, keys, strict=True)
             if key not in used and re.fullmatch("|".join(patterns), key)
         ]
+
+
+def _reuses_ids(table: Table, source: Source) -> bool:
+    """Whether one id is on two days, courses or times. The whole of raceform is not to be keyed by its ids."""
+    if not source.fields.keys() >= {"race_id", "course", "off"}:
+        return False
+    ids = table[source.column("race_id")]
+    some_row = np.empty(len(ids.texts), dtype=np.intp)
+    some_row[ids.codes] = np.arange(len(table))
+    keys = (table[source.column(field)].codes for field in ["date", "course", "off"])
+    return any((codes != codes[some_row][ids.codes]).any() for codes in keys)

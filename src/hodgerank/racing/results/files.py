@@ -17,10 +17,7 @@ from hodgerank.tables.size import check_files, check_rows
 
 log = logging.getLogger(__name__)
 
-ADVICE = (
-    "Name the file's own columns under `columns` in the config (or with --column), such as "
-    "{horse: Name, position: Finish}. For a runs.csv and a races.csv that go together, give their folder"
-)
+ADVICE = "Name the file's own columns under `columns` in the config (or with --column), such as {horse: Name}"
 
 
 def read_files(
@@ -69,13 +66,19 @@ def _tables(
             elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and strangers < len(files) - 1:
                 strangers += 1  # such as notes that lie beside the results
                 log.warning(f"Not reading {file}, which has no columns of results.")
+            elif _stem(file) == "runs":
+                raise InputError(f"{error}. If it goes with a races.csv, give their folder. {ADVICE}") from None
             else:
                 raise
 
 
+def _stem(file: Path) -> str:
+    return file.name.lower().partition(".")[0]
+
+
 def _races_beside_runs(files: Sequence[Path]) -> dict[Path, Path]:
     """For each file named `runs`, the one named `races` in its folder, as in Kaggle's hkracing."""
-    named = {(file.parent, file.name.lower().partition(".")[0]): file for file in files}
+    named = {(file.parent, _stem(file)): file for file in files}
     return {
         file: named[folder, "races"]
         for (folder, stem), file in named.items()

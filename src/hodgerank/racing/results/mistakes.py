@@ -83,13 +83,14 @@ def check_odds(tally: Tally) -> None:
     odds = np.where(tally["odds"] > 0, tally["odds"], np.nan)
     book, with_stake = (np.add.reduceat(1 / prices, tally.starts) for prices in (odds, odds + 1))
     under_one = np.logical_or.reduceat(odds < 1, tally.starts)
-    suspect = (under_one | (book > highest_book(np.bincount(tally.race)))) & (with_stake > 0.95)
+    highest = highest_book(np.bincount(tally.race))
+    suspect = (under_one | (book > highest)) & (with_stake > 0.95) & (with_stake < 2 * highest)
     priced = tally.starts[book > 0]
     if common := _common(tally, NO_STAKE, tally.starts[suspect], priced):
         certain = np.isin(common[0], tally.starts[under_one])
         if certain.mean() >= CERTAIN_SHARE:
             _refuse(tally, NO_STAKE, common[0][np.argsort(~certain, kind="stable")], common[1])
-    if suspect.sum() >= max(NO_STAKE.least, len(priced) / 2):
+    if suspect.sum() >= max(2, len(priced) / 2):
         treatment = "used as given; if 2.5 stands for 5/2, give the column as odds_to_one under `columns`"
         tally.count("doubted", NO_STAKE.evidence, suspect[tally.race], treatment)
 

@@ -28,7 +28,7 @@ def read_rows(table: Table, source: Source, *, card: bool) -> pd.DataFrame:
     day = table.dates(source.column("date"))
     first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
     table.refuse((day < first) | (day >= last), source.column("date"), f"is not in the years {YEARS[0]} to {YEARS[1]}")
-    off = _off_times(table, source) if "off" in source.fields else None
+    off = _off_times(table, source, day) if "off" in source.fields else None
     race = _ids(table, source.column("race_id")) if "race_id" in source.fields else _made_ids(table, source, day, off)
     rows: dict[str, Any] = {"date": day, "race_id": race, "horse": _ids(table, source.column("horse"))}
     rows["position"], outcome = _positions(table, source, card)
@@ -118,15 +118,18 @@ def _margins(table: Table, source: Source, rows: dict[str, Any], outcome: np.nda
     return margins
 
 
-def _off_times(table: Table, source: Source) -> pd.Categorical:
+def _off_times(table: Table, source: Source, day: np.ndarray) -> pd.Categorical:
     """Times on the 24-hour clock, which sort as text."""
     column = source.column("off")
-    codes, seconds = pd.factorize(table.parse(column, seconds_of_day, "a time of day", required=False))
+    times = pd.Series(table.parse(column, seconds_of_day, "a time of day", required=False))
     # Race cards print 1:30 for half past one in the afternoon, and nobody races before eight in the morning.
-    says_am_or_pm = any("m" in text.lower() for text in table[column].texts)
-    latest_start = 10 * HOUR if "ovr_btn" in table else 8 * HOUR  # rpscrape has no morning on that clock
-    if len(seconds) and not says_am_or_pm and HOUR <= seconds.min() < latest_start and seconds.max() < 13 * HOUR:
-        seconds = np.where(seconds < 10 * HOUR, seconds + 12 * HOUR, seconds)
+    if any("m" in text.lower() for text in table[column].texts):
+        card_clock: Any = False
+    elif "ovr_btn" in table:  # rpscrape's, unless a day shows otherwise: years of its files may mix the two clocks
+        card_clock = ~((times < HOUR) | (times >= 13 * HOUR)).groupby(day).transform("any")
+    else:
+        card_clock = HOUR <= times.min() < 8 * HOUR and times.max() < 13 * HOUR
+    codes, seconds = pd.factorize(times.mask((times < 10 * HOUR) & card_clock, times + 12 * HOUR).to_numpy())
     clock = [f"{s // HOUR:02}:{s // 60 % 60:02}:{s % 60:02}".removesuffix(":00") for s in seconds.astype(int)]
     return pd.Categorical(pd.Index(clock, dtype=str)).take(codes, allow_fill=True)
 

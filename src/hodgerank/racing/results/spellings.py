@@ -111,4 +111,4 @@ def decimal_odds(text: str) -> float | None:
         return 2.0
     if match := re.fullmatch(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}", text):
         return float(match[1])
-    return math.nan if _word(text) in ("sp", "noodds", "wo") or text == "---" else None
+    return math.nan if _word(text) in ("sp", "noodds", "wo", "f", "j", "c") or text == "---" else None
