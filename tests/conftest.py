@@ -10,6 +10,12 @@ from hodgerank.solvers import open_solver, petsc_installed
 SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared"))
 
 
+@pytest.fixture(autouse=True)
+def no_progress_lines(monkeypatch):
+    """What a command run in this process prints must not depend on how busy the machine is."""
+    monkeypatch.setattr("hodgerank.cli._display.BETWEEN_LINES", 60)
+
+
 @pytest.fixture(scope="session")
 def require():
     """Skip a test whose real part is missing, with the reason. In CI nothing may be missing."""

@@ -13,6 +13,7 @@ import pandas as pd
 import yaml
 
 from hodgerank.archive.compare import differences
+from hodgerank.cli._display import LINE
 from hodgerank.racing.simulator import simulate
 from hodgerank.study.batch_files import read_batch
 from hodgerank.study.plan import Layout
@@ -36,6 +37,11 @@ TINY = {
 def tiny_results():
     runs = simulate(seed=1, first_day=date(2020, 1, 1), years=0.6, horses=1500)
     return runs.astype({"race_id": str, "horse": str, "position": str})
+
+
+def without_progress(text):
+    """How many such lines there are depends on how busy the machine is."""
+    return "".join(line for line in text.splitlines(keepends=True) if not LINE.fullmatch(line.rstrip()))
 
 
 class Study:
@@ -87,10 +93,10 @@ class Study:
             process.wait()
 
     def wait(self, process, succeeds=True):
-        """Return all that the run printed."""
+        """Return all that the run printed, but for its progress."""
         status, log = process.wait(timeout=600), self.log_file.read_text()
         assert (status == 0) == succeeds, log
-        return log
+        return without_progress(log)
 
     def run(self, *options, succeeds=True, **environment):
         with self.running(*options, **environment) as process:

@@ -6,10 +6,9 @@ import subprocess
 import sys
 
 import pytest
-from studies import ROOT, with_fault
+from studies import ROOT, with_fault, without_progress
 
 from hodgerank.cli import main
-from hodgerank.cli._display import LINE
 from hodgerank.cli._narrator import Stage
 from hodgerank.config import Config, load_config, read_settings
 
@@ -29,10 +28,6 @@ def run(sample_study, tmp_path):
     return run_python
 
 
-def without_progress(text):
-    return [line for line in text.splitlines() if not LINE.fullmatch(line)]
-
-
 def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert main(["init"]) == 0
@@ -48,7 +43,7 @@ def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, ca
 
 
 def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
-    lines = without_progress((sample_study / "study.log").read_text())
+    lines = without_progress((sample_study / "study.log").read_text()).splitlines()
     stages = ["Rate windows ...", "Gather ratings ...", "Fit models ...", "Place bets ...", "Write report ..."]
     assert lines[0].startswith("Train 2020-06-01")
     assert [line for line in lines[2:] if not line.startswith("  ")] == [*stages, REPORT]
@@ -57,7 +52,7 @@ def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
 
 def test_a_finished_study_names_its_report_again(run):
     done = run("-m", "hodgerank", "study", "mine.yaml")
-    assert without_progress(done.stderr)[-2:] == ["Nothing to be done: the study is up to date.", REPORT]
+    assert without_progress(done.stderr).splitlines()[-2:] == ["Nothing to be done: the study is up to date.", REPORT]
 
 
 def test_a_failed_job_is_told_once_with_its_cause(run):

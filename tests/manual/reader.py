@@ -12,8 +12,8 @@ from pathlib import Path
 import yaml
 from manual.commands import check_commands
 from manual.pages import ROOT
+from studies import without_progress
 
-from hodgerank.cli._display import LINE
 from hodgerank.config import load_config
 
 MARKS = {
@@ -77,7 +77,7 @@ class Reader:
             timeout=900,
         )
         assert done.returncode == 0, f"exit status {done.returncode}:\n{done.stderr}"
-        return "".join(line for line in done.stderr.splitlines(True) if not LINE.fullmatch(line.strip())) + done.stdout
+        return without_progress(done.stderr) + done.stdout
 
     def follow_sh(self, block):
         if "not-run" in block.marks:
