@@ -7,3 +7,4 @@ holdout: [2025-01-01, 2025-12-31]
 ratings: [hodge, local, form]
 factors: [age, race_type, surface, going, race_class, handicap, course]
 factor_ridge: 10000 # each age has thousands of runs, and a stiff ridge halves the iterations
+market_share: 0.9

@@ -5,4 +5,4 @@ outdir: results/hong-kong
 train: [2019-01-01, 2022-12-31]
 holdout: [2023-01-01, 2023-12-31]
 ratings: [hodge, local, form]
-factors: [jockey, trainer, draw*course*distance_m, course, surface]
+factors: [jockey, trainer, draw, course, surface, draw*course*distance_m, trainer*course]

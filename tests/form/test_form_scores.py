@@ -50,7 +50,7 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges):
     rated, today = rate(runs, [day], parameters, solver), runs[runs["date"] == day]
     past = runs[(day - runs["date"]).dt.days.between(1, 60)]
     for flow in ("margin", "place", "market", "weight"):
-        for decay, decay_days in {"short": 60, "long": 360}.items():
+        for decay, decay_days in {"short": 30, "long": 360}.items():
             exact, surprise = dense_scores(past, day, parameters, flow, decay_days)
             expected = exact.reindex("horse_" + today["horse"], fill_value=0)
             np.testing.assert_allclose(rated[f"form.{flow}_{decay}"], expected, rtol=0, atol=1e-4)

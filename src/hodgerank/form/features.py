@@ -10,7 +10,7 @@ from hodgerank.form.window import LANE_NAMES, Window
 
 Features = Iterator[tuple[str, np.ndarray]]
 
-LATEST = 12  # runs of each horse that are looked at one by one
+LATEST = 20  # runs of each horse that are looked at one by one
 RUN_DECAY = 0.7  # in a recent average, each run counts this much of the one after it
 FIRST_RUN = 0.3  # a recent average is drawn to zero with the weight of this many runs
 SIMILAR_DISTANCE = 0.1  # a difference in the log of the distance
@@ -26,7 +26,10 @@ class Careers:
         self.age = window.day - self.of(record.past.day)
         self.flow = dict(zip(FLOWS, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
         surprises = self._laid_out(window.surprises(self._runs[self._ran]))
-        self.surprise = {name: surprises[:, :, lane] + 0 * self.flow[name] for lane, name in enumerate(FLOWS)}
+        self.surprise = {
+            name: np.where(np.isnan(flow), np.nan, surprises[:, :, lane])
+            for lane, (name, flow) in enumerate(self.flow.items())
+        }
         self.by_age = np.exp(-self.age / decay_days)
 
     def of(self, values: np.ndarray) -> np.ndarray:
@@ -84,8 +87,8 @@ def card_features(record: Record, careers: Careers, cards: Cards) -> Features:
     yield "distance_change", further[:, 0]
     yield "recent_distance_change", careers.recent(further)
     yield "distance_novelty", careers.recent(np.abs(further))
+    similar = np.exp(-((further / SIMILAR_DISTANCE) ** 2))
     for name in OPINIONS:
-        similar = np.exp(-((further / SIMILAR_DISTANCE) ** 2))
         yield f"distance_leaning_{name}", careers.lasting(careers.surprise[name], similar)
 
 

@@ -80,7 +80,7 @@ def _standardised(
     rows: pd.DataFrame, levels: Mapping[str, Sequence[str]], scales: Mapping[str, tuple[float, float]], dtype: type
 ) -> np.ndarray:
     """Runners by the inputs in use. What is missing counts as average."""
-    x = np.empty((len(scales), len(rows)), dtype)
+    x: np.ndarray = np.empty((len(scales), len(rows)), dtype)
     place = {name: at for at, name in enumerate(scales)}
     for name, values in _inputs(rows, levels):
         if name in scales:

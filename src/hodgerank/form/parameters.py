@@ -26,7 +26,7 @@ class FormParameters(Settings):
         4.0, ge=0.01, le=1e6, description="`form` counts margins in full up to about this many lengths, then ever less."
     )
     form_decay_days: float = Field(
-        360.0, ge=1, le=36_500, description="The longer decay time of `form`. The shorter is a sixth of it."
+        360.0, ge=1, le=36_500, description="The longer decay time of `form`. The shorter is a twelfth of it."
     )
     form_window_days: int = Field(1095, ge=1, le=36_500, description="`form` uses the races aged 1 to this many days.")
     market_share: float = Field(

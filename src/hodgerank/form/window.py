@@ -9,7 +9,7 @@ from hodgerank.form.record import Cards, Record
 from hodgerank.form.system import LANES, Problem, race_means, solve_ridge
 from hodgerank.solvers.seam import Solver
 
-DECAYS = {"long": 1.0, "short": 1 / 6}  # as shares of `form_decay_days`
+DECAYS = {"long": 1.0, "short": 1 / 12}  # as shares of `form_decay_days`
 LANE_NAMES = [f"{flow}_{decay}" for decay in DECAYS for flow in FLOWS]
 
 
