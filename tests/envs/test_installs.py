@@ -4,14 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 
 import pytest
 from manual.samples import write_config, write_data
 from studies import ROOT
 
 from hodgerank.archive.compare import differences
-from hodgerank.compiled import PACKAGE
 
 pytestmark = pytest.mark.xdist_group("newcomer")
 
@@ -22,6 +20,7 @@ NOT_SOURCE = shutil.ignore_patterns(".git", ".env*", ".*_cache", "__pycache__", 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, require):
+    """The first install compiles its kernels from nothing, and the second finds them in the cache."""
     require(shutil.which("git"), "git is not installed")
     tools, kernels = tmp_path_factory.mktemp("tools"), tmp_path_factory.mktemp("kernels")
     for name in PROGRAMS:
@@ -30,8 +29,6 @@ def run(tmp_path_factory, require):
     variables = kept | {"PATH": str(tools), "CC": "none", "CXX": "none", "NUMBA_CACHE_DIR": str(kernels)}
 
     def run_in(folder, *command):
-        with suppress(FileNotFoundError):  # compiling every kernel again would take a minute
-            shutil.copytree(PACKAGE / "__pycache__" / "compiled", kernels / "hodgerank", dirs_exist_ok=True)
         done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
         assert done.returncode == 0, done.stdout + done.stderr
         return done
