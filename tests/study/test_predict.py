@@ -52,6 +52,14 @@ def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_pa
     pd.testing.assert_frame_equal(predict(before.settings, card), predict(refitted.settings, card), atol=1e-4)
 
 
+@pytest.mark.parametrize("model", ["form", "local"])
+def test_a_day_of_the_card_does_not_change_the_next(refitted, model):
+    later = tomorrow().assign(date="2020-08-04", race_id=lambda card: card["race_id"] + "x")
+    both = predict(refitted.settings, pd.concat([tomorrow(), later]), model)
+    alone = predict(refitted.settings, later, model)
+    pd.testing.assert_frame_equal(both[len(later) :].reset_index(drop=True), alone, atol=1e-4)
+
+
 def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
     card = tomorrow()
     card.loc[card.index[0], "odds"] = np.nan

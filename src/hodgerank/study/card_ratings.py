@@ -18,7 +18,7 @@ OF_THE_WINDOWS = ["date", "race_id", "horse", "position", "won", "beaten_lengths
 
 
 def by_day(card: pd.DataFrame, rate: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """`rate` gives a row for each runner of one day. Another day of the card has no results, so it is left out."""
+    """`rate` gives a row for each runner of one day."""
     return pd.concat([rate(day, today).set_axis(today.index) for day, today in card.groupby("date")]).sort_index()
 
 
@@ -70,9 +70,12 @@ def window_evidence(runs: pd.DataFrame, card: pd.DataFrame, parameters: RatingPa
 
 
 def form_features(runs: pd.DataFrame, card: pd.DataFrame, parameters: FormParameters, solver: Solver) -> pd.DataFrame:
+    """Days that follow the same results are rated in one call, since a race with no winner is no evidence."""
     from hodgerank.form.rating import rate_form
 
-    def features(day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
-        return rate_form(with_card(runs[runs["date"] < day], today), [day.date()], parameters, solver)
-
-    return by_day(card, features)
+    return pd.concat(
+        rate_form(with_card(runs.iloc[:known], part), set(part["date"].dt.date), parameters, solver).set_axis(
+            part.index
+        )
+        for known, part in card.groupby(runs["date"].searchsorted(card["date"]))
+    )
