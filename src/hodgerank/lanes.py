@@ -119,6 +119,23 @@ def _choice(comparison: str) -> Any:
 if_above, if_same = _choice(">"), _choice("==")
 
 
+def _extreme(name: str) -> Any:
+    @intrinsic
+    def reduce(typing: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            kind = ir.FunctionType(args[0].type.element, [args[0].type])
+            symbol = f"llvm.vector.reduce.{name}.v{values.count}f{values.dtype.bitwidth}"
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), args, fastmath=("nnan",))
+
+        return values.dtype(values), emit
+
+    return reduce
+
+
+# Each gives the value of one lane. None may be NaN.
+lowest, highest = _extreme("fmin"), _extreme("fmax")
+
+
 def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:

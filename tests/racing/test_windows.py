@@ -12,6 +12,7 @@ from hodgerank.racing.parameters import RatingParameters
 from hodgerank.racing.results import read_results
 from hodgerank.racing.simulator import simulate
 from hodgerank.solvers import open_solver
+from hodgerank.topology import laplacian, panels
 
 TODAY = pd.Timestamp("2024-01-01")
 ALL = ("hodge", "local", "global")
@@ -41,6 +42,15 @@ def assert_exact(history, days, solver, checked=None, **settings):
         assert counts == [met.any(axis=1).sum(), met.sum() / 2, (met @ met * met).sum() / 6]
 
 
+@pytest.fixture(params=["small", "large"])
+def any_size(request, monkeypatch):
+    """Also take the paths that large, loosely joined windows take: several panels, and three steps of relaxation."""
+    if request.param == "large":
+        monkeypatch.setattr(panels, "PANEL", 300)
+        monkeypatch.setattr(laplacian, "MANY_LOOSE", 0)
+
+
+@pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("ratings", [("hodge", "local", "unweighted"), ALL])
 def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
     rng = np.random.default_rng(0)
@@ -59,6 +69,7 @@ def test_a_window_holds_the_races_aged_one_day_to_window_days(solver, tmp_path):
     assert set(rated.dropna().horse) == {"aged10-0", "aged1-0"}
 
 
+@pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("decay_days", [12, 30, 60, 180, 1000])
 @pytest.mark.parametrize("hanging_races", [1, 6, 60])
 def test_races_that_hang_on_one_old_run_are_rated_exactly(solver, tmp_path, decay_days, hanging_races):
@@ -82,6 +93,7 @@ def test_races_that_hang_on_one_old_run_are_rated_exactly(solver, tmp_path, deca
     assert_exact(history, days[-1:], solver, decay_days=decay_days, ratings=ALL)
 
 
+@pytest.mark.usefixtures("any_size")
 def test_rounding_does_not_add_up_along_a_chain_of_match_races(solver, tmp_path):
     rng, chain = np.random.default_rng(0), names("h", 60)
     matches = races(rng, ago(np.arange(2, 61)), ["winner", "loser"], "r")
@@ -99,8 +111,9 @@ def test_nothing_on_or_after_a_day_informs_its_ratings(solver, tmp_path, thousan
     day, rng = date(2022, 6, 15), np.random.default_rng(0)
     later = pd.to_datetime(thousand_days.date) >= pd.Timestamp(day)
     changed = thousand_days.copy()
-    for column in ("beaten_lengths", "weight_lb", "distance_m", "odds"):
+    for column in ("beaten_lengths", "distance_m", "odds"):
         changed.loc[later, column] *= 2
+    changed.loc[later, "weight_lb"] += rng.integers(20, size=later.sum())
     changed.loc[later, "horse"] = (
         changed[later].groupby("race_id", observed=True).horse.transform(lambda h: rng.permutation(h))
     )

@@ -14,6 +14,7 @@ from hodgerank.errors import InputError
 from hodgerank.racing import windows
 from hodgerank.racing.simulator import simulate
 from hodgerank.solvers import open_solver
+from hodgerank.topology import laplacian, panels
 
 # The second has hanging clusters, and is solved in double precision.
 STUDIES = [(1000, {}), (12, {"decay_days": 15, "ratings": ("hodge", "local", "global")})]
@@ -29,7 +30,11 @@ def rate(history, solver):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(windows, "rate_layers", counting)
-        return [rated_runs(history, race_days(history)[-days:], solver, **each)[0] for days, each in STUDIES], held
+        rated = [rated_runs(history, race_days(history)[-days:], solver, **each) for days, each in STUDIES]
+        patch.setattr(panels, "PANEL", 3000)  # as on a large window
+        patch.setattr(laplacian, "MANY_LOOSE", 0)
+        rated.append(rated_runs(history, race_days(history)[-40:], solver))
+    return [table for runners, days in rated for table in (runners, days[["edges", "triangles"]])], held
 
 
 def mpiexec(ranks, *arguments):
@@ -77,6 +82,19 @@ with open_solver() as solver:
     job = mpiexec(2, "-c", program)
     assert job.returncode != 0
     assert "error on rank 1: only rank 1 fails" in job.stderr
+
+
+def test_a_closed_pipe_is_an_ordinary_error_once_petsc_is_loaded(petsc):
+    program = """
+import os
+from hodgerank.solvers import open_solver
+with open_solver():
+    reading, writing = os.pipe()
+    os.close(reading)
+    os.write(writing, b"lost")
+"""
+    job = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=600, check=False)
+    assert job.stderr.endswith("BrokenPipeError: [Errno 32] Broken pipe\n")
 
 
 def test_petsc_is_the_default_and_a_wrong_size_is_refused(petsc):

@@ -81,10 +81,8 @@ class _NormalEquations:
         sums = self._solver.sum_part(self._sums.ravel())
         _add_ridge(sums.reshape(-1, LANES), self._ridge, _frozen(x), out.reshape(-1, LANES))
 
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
+    def judge(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
         _scale(_frozen(residual), self._inverse, self._ridge, out.reshape(-1, LANES), self._squares)
-
-    def converged(self, x: np.ndarray) -> bool:
         return bool(self._solver.sum(self._squares.copy()).max() <= self._enough)
 
 

@@ -37,7 +37,7 @@ class Meetings:
         self.starts, self.heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
 
     def change(self, old: range, new: range, among: slice | None = None) -> Change:
-        """The edges that differ between two windows, the old one no later than the new. At least those `among`."""
+        """The edges that differ between two windows, the old no later than the new. `among` must split no tail's."""
         touched = np.zeros(len(self.horses), bool)
         kept = range(new.start, max(new.start, old.stop))
         for first, last in ((old.start, min(old.stop, new.start)), (kept.stop, new.stop)):

@@ -4,6 +4,7 @@ Days are taken a stretch at a time. A stretch lists its edges and finds its tria
 to day, and solves several days in step, a SIMD lane each.
 """
 
+import functools
 import itertools
 import math
 import time
@@ -65,10 +66,9 @@ def _rate_stretch(
             write_complex(complexes / f"{day}.h5", day, names[horses], whole, parameters)
 
     lanes, precision = _lanes_and_precision(span, meetings, len(days), parameters)
-    first = meetings.change(range(0), windows[days[0]], among=share_of(meetings.starts, solver)[1])
-    evolving = EvolvingComplex(meetings.starts, meetings.heads, first, precision, solver)
-    del first  # as large as the complex
-    changes = itertools.chain([None], itertools.starmap(meetings.change, itertools.pairwise(windows.values())))
+    change = functools.partial(meetings.change, among=share_of(meetings.starts, solver)[1])
+    evolving = EvolvingComplex(meetings.starts, meetings.heads, change(range(0), windows[days[0]]), precision, solver)
+    changes = itertools.chain([None], itertools.starmap(change, itertools.pairwise(windows.values())))
     for block in (days[start : start + lanes] for start in range(0, len(days), lanes)):
         steps = evolving.advance(itertools.islice(changes, len(block)), lanes)
         ratings = _rate_block(block, steps, parameters, solver)

@@ -1,7 +1,9 @@
 """PETSc's KSP over all the ranks of the job. Its options take the prefix `-hodgerank_`."""
 
 import logging
+import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -11,11 +13,15 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 from hodgerank.errors import ConvergenceError, HodgerankError
-from hodgerank.solvers.seam import Solver, System
+from hodgerank.solvers.seam import Item, Solver, System
 
 log = logging.getLogger(__name__)
 PIECE_BYTES = 1 << 21
 REASONS = {code: name for name, code in vars(PETSc.KSP.ConvergedReason).items() if name.startswith("DIVERGED")}
+
+# PETSc takes over SIGPIPE on import, and would answer a closed pipe (`| head`) with a page of errors and MPI_Abort.
+if threading.current_thread() is threading.main_thread():
+    signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 
 
 class _Shell:
@@ -40,6 +46,12 @@ class PetscSolver(Solver):
 
     def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
         solution, sizes = np.zeros_like(rhs), (len(rhs), len(rhs) * self.size)
+        converged = False
+
+        def precondition(residual: np.ndarray, out: np.ndarray) -> None:
+            nonlocal converged
+            converged = system.judge(solution, residual, out)
+
         with ExitStack() as cleanup:
             matrix = PETSc.Mat().createPython((sizes, sizes), _Shell(system.multiply), comm=self.world)
             b, x = (PETSc.Vec().createWithArray(values, sizes, comm=self.world) for values in (rhs, solution))
@@ -51,9 +63,9 @@ class PetscSolver(Solver):
             ksp.setType(PETSc.KSP.Type.CG)
             ksp.setNormType(PETSc.KSP.NormType.NATURAL)  # costs nothing, and preconditions before each test
             ksp.setTolerances(max_it=max_iterations)
-            ksp.setConvergenceTest(lambda ksp, iteration, norm: system.converged(solution))
+            ksp.setConvergenceTest(lambda ksp, iteration, norm: converged)
             ksp.getPC().setType(PETSc.PC.Type.PYTHON)
-            ksp.getPC().setPythonContext(_Shell(system.precondition))
+            ksp.getPC().setPythonContext(_Shell(precondition))
             ksp.setFromOptions()
             ksp.solve(b, x)
             reason, iterations = ksp.getConvergedReason(), ksp.getIterationNumber()
@@ -82,6 +94,9 @@ class PetscSolver(Solver):
     def gather(self, whole: np.ndarray) -> np.ndarray:
         self.world.Allgather(MPI.IN_PLACE, whole)
         return whole
+
+    def exchange(self, item: Item) -> list[Item]:
+        return self.world.allgather(item) if self.size > 1 else [item]
 
     def sum_part(self, whole: np.ndarray) -> np.ndarray:
         return self._combine_part(whole, np.add)

@@ -34,8 +34,7 @@ class ScipySolver(Solver):
             iterations, solution = iterations + 1, x
 
         def precondition(residual: np.ndarray, out: np.ndarray) -> None:
-            system.precondition(residual, out)
-            if system.converged(solution):
+            if system.judge(solution, residual, out):
                 raise _Converged
 
         matrix, preconditioner = _operator(system.multiply, len(rhs)), _operator(precondition, len(rhs))

@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
+
+Item = TypeVar("Item")
 
 
 class System(Protocol):
@@ -12,10 +14,8 @@ class System(Protocol):
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None: ...
 
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None: ...
-
-    def converged(self, x: np.ndarray) -> bool:
-        """Whether `x` will do, judged with the residual that was last preconditioned."""
+    def judge(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+        """Whether `x`, which leaves `residual`, will do. If not, `out` must be given the preconditioned residual."""
 
 
 class Solver(ABC):
@@ -48,6 +48,10 @@ class Solver(ABC):
     def gather(self, whole: np.ndarray) -> np.ndarray:
         """Fill in the other ranks' parts of a vector."""
         return whole
+
+    def exchange(self, item: Item) -> list[Item]:
+        """Every rank's item, in order of rank."""
+        return [item]
 
     def sum_part(self, whole: np.ndarray) -> np.ndarray:
         """This rank's part of the sum of every rank's `whole`, which is used as scratch."""

@@ -1,7 +1,7 @@
 """A hierarchy of clusters for each layer, by Borůvka's method: every cluster joins across its heaviest cut edge.
 
-A group that hangs on light edges is therefore whole before it joins the rest, and the top clusters are the connected
-components. Node `c * layers + k` belongs to layer `k`; the first nodes are the vertices, and parents follow children.
+Vertices that hang on light edges are therefore one cluster before they join the rest, and the top clusters are the
+components. Node `c * layers + k` belongs to layer `k`; the first nodes are the groups, and parents follow children.
 """
 
 from dataclasses import dataclass
@@ -12,10 +12,11 @@ from hodgerank.compiled import compiled
 from hodgerank.lanes import Width, aligned_zeros, filled, if_above, if_same, load, store
 from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
-from hodgerank.topology.complex import Index, unite
+from hodgerank.topology.complex import Index, take, unite
+from hodgerank.topology.groups import Groups, choice_of, chosen_by, tie_breaker
 from hodgerank.topology.layers import Edges, Layers
 
-# What a pass keeps for each vertex, side by side so that an edge touches few cache lines.
+# What a pass keeps for each group, side by side so that an edge touches few cache lines.
 CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
 
 
@@ -27,17 +28,23 @@ class Clusters:
     """-1 where the cut is zero."""
 
 
-def find_clusters(layers: Layers, solver: Solver) -> Clusters:
-    vertices, count = layers.shape
-    state = aligned_zeros((vertices, len(FIELDS), count), layers.precision)
-    state[:, CLUSTER] = np.arange(vertices)[:, None]
-    cuts, parents, clusters, nodes = [], [], vertices, 0
+def find_clusters(layers: Layers, groups: Groups, solver: Solver) -> Clusters:
+    count, clusters = layers.count, len(groups.settled)
+    state = aligned_zeros((clusters, len(FIELDS), count), layers.precision)
+    state[:, CLUSTER] = np.arange(clusters)[:, None]
+    parts = [
+        edges._replace(tails=groups.group_of[edges.tails], heads=take(groups.group_of, edges.heads))
+        for edges in layers.parts
+    ]
+    cuts, parents, nodes = [], [], 0
     while clusters:
         cut, choice = np.zeros(clusters * count), np.zeros(clusters * count, np.int64)
         if clusters > 1:
-            for edges in layers.parts:
+            for edges in parts:
                 _survey_edges(edges, state, layers.width)
             _collect(state, cut, choice, layers.width)
+        if nodes == 0:  # settled groups have taken this step, so they choose themselves
+            choice.reshape(-1, count)[groups.settled] = np.flatnonzero(groups.settled)[:, None]
         parent = np.full(len(cut), -1, np.int32)
         nodes += len(cut)
         clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, layers.width)
@@ -48,13 +55,12 @@ def find_clusters(layers: Layers, solver: Solver) -> Clusters:
 
 @compiled
 def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
-    """For each vertex, sum the edges that leave its cluster, and find the heaviest and the cluster across it."""
+    """For each group, sum the edges that leave its cluster, and find the heaviest and the cluster across it."""
     for row, tail in enumerate(edges.tails):
         at = 4 * np.int64(tail)
         own, cut = load(state, at + CLUSTER, width), load(state, at + CUT, width)
         heaviest, across = load(state, at + HEAVIEST, width), load(state, at + ACROSS, width)
-        # Break ties at random, or a chain of equal weights would become one cluster in one step.
-        zero, jitter = filled(own, 0), filled(own, 1 + (at * 2654435761 >> 12 & 4095) / 2**20)
+        zero, jitter = filled(own, 0), filled(own, tie_breaker(tail))
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(state, upcoming(edges.heads, edge + AHEAD), width + width + width + width)
             head = 4 * np.int64(edges.heads[edge])
@@ -73,14 +79,13 @@ def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
 
 @compiled
 def _collect(state: np.ndarray, cut: np.ndarray, choice: np.ndarray, width: Width) -> None:
-    """Pool the vertices of each cluster. A choice has a weight's leading bits over a cluster, so `max` picks one."""
-    for vertex in range(len(state)):
+    """Pool the groups of each cluster."""
+    for group in range(len(state)):
         for layer in range(len(width)):
-            if state[vertex, CUT, layer] > 0:
-                node = np.uint64(np.int64(state[vertex, CLUSTER, layer]) * len(width) + layer)
-                cut[node] += state[vertex, CUT, layer]
-                leading = np.float64(state[vertex, HEAVIEST, layer]).view(np.int64) >> 31 << 31
-                choice[node] = max(choice[node], leading | np.int64(state[vertex, ACROSS, layer]))
+            if state[group, CUT, layer] > 0:
+                node = np.uint64(np.int64(state[group, CLUSTER, layer]) * len(width) + layer)
+                cut[node] += state[group, CUT, layer]
+                choice[node] = max(choice[node], choice_of(state[group, HEAVIEST, layer], state[group, ACROSS, layer]))
 
 
 @compiled
@@ -92,7 +97,7 @@ def _join(cut: np.ndarray, choice: np.ndarray, parent: np.ndarray, first: int, s
         leaders[node] = node
     for node in range(len(cut)):
         if cut[node] > 0:
-            chosen = (choice[node] & 0x7FFFFFFF) * count + node % count
+            chosen = chosen_by(choice[node]) * count + node % count
             unite(leaders, Index(node), Index(chosen))
     for node in range(len(cut)):
         if leaders[node] != node:
@@ -100,12 +105,12 @@ def _join(cut: np.ndarray, choice: np.ndarray, parent: np.ndarray, first: int, s
         elif cut[node] > 0:
             parent[node] = first + joined[node % count] * count + node % count
             joined[node % count] += 1
-    for vertex in range(len(state)):
+    for group in range(len(state)):
         for layer in range(count):
-            state[vertex, CUT, layer] = state[vertex, HEAVIEST, layer] = 0
-            cluster = np.int64(state[vertex, CLUSTER, layer])
+            state[group, CUT, layer] = state[group, HEAVIEST, layer] = 0
+            cluster = np.int64(state[group, CLUSTER, layer])
             if cluster >= 0:  # a finished component's is negative
-                state[vertex, CLUSTER, layer] = (parent[np.uint64(cluster * count + layer)] - first) // count
+                state[group, CLUSTER, layer] = (parent[np.uint64(cluster * count + layer)] - first) // count
     most = 0
     for layer in range(count):
         most = max(most, joined[layer])

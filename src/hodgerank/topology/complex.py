@@ -89,6 +89,21 @@ def tails_of(starts: np.ndarray) -> np.ndarray:
 
 
 @compiled
+def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """`values[places]`, for which NumPy would first copy the places to a wider type."""
+    taken = np.empty(len(places), values.dtype)
+    for each, place in enumerate(places):
+        taken[each] = values[place]
+    return taken
+
+
+@compiled
+def put(values: np.ndarray, places: np.ndarray, new: np.ndarray) -> None:
+    for each, place in enumerate(places):
+        values[place] = new[each]
+
+
+@compiled
 def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """A counting sort: the positions of key `k` are `order[starts[k]:starts[k + 1]]`, ascending."""
     starts, order = np.zeros(groups + 2, Index), np.empty(len(keys), Index)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hodgerank.compiled import compiled
-from hodgerank.lanes import Width, aligned_zeros, filled, if_above, load, store
 from hodgerank.solvers.seam import Solver
-from hodgerank.topology.complex import Index, Neighbours, neighbours_of
+from hodgerank.topology.complex import Index, Neighbours, neighbours_of, put
 from hodgerank.topology.layers import Edges, Layers, share_of
-from hodgerank.topology.triangles import NO_EDGE, change_flows, circulations
+from hodgerank.topology.panels import in_panels, pattern_of
+from hodgerank.topology.tracks import Track
+from hodgerank.topology.triangles import change_flows, circulations
 
 # What some steps do to an edge. A stirred one keeps its weight and flow, but a triangle on it changes.
 ABSENT, STEADY, STIRRED, CHANGED = range(4)
@@ -35,118 +35,82 @@ class Steps(NamedTuple):
 
 
 class EvolvingComplex:
-    """`starts` and `heads` list every edge that will ever be present, and `first` this rank's share at the start.
+    """`starts` and `heads` list every edge that will ever be present, and `first` gives those at the start.
 
-    Every rank knows all flows, which it needs to find triangles, but holds weights and circulations for its share only.
-    Weights are rounded to `precision`. Flows never are, since their errors would add up along a chain.
+    Each rank is told of the changes to its share of the edges, and holds their weights and circulations. It learns all
+    flows, which it needs to find triangles. Weights are rounded to `precision`. Flows never are, since their errors
+    would add up along a chain.
     """
 
     def __init__(
         self, starts: np.ndarray, heads: np.ndarray, first: Change, precision: DTypeLike, solver: Solver
     ) -> None:
-        self._starts, self._heads = starts, heads
+        self._starts, self._heads, self._solver = starts, heads, solver
         self._own_starts, self._own = share_of(starts, solver)
         self._flow, self._weight = np.zeros(len(heads)), np.zeros(self._own_starts[-1], precision)
-        self._flow[self._own], own = np.nan, self._own_part(first)
-        _put(self._flow[self._own], own.edges, own.flow)
-        _put(self._weight, own.edges, own.weight)
+        self._flow[self._own] = np.nan
+        put(self._flow, first.edges, first.flow)
+        put(self._weight, first.edges - Index(self._own.start), first.weight)
         circulation, self._triangles = circulations(starts, heads, solver.sum(self._flow), solver)
-        self._circulation = circulation[self._own].copy()
+        # Beyond this rank's share, the tally holds only what it has yet to pass on to the others.
+        circulation[: self._own.start] = circulation[self._own.stop :] = 0
+        self._tally, self._circulation = circulation, circulation[self._own]
 
     def advance(self, changes: Iterable[Change | None], lanes: int) -> Steps:
         """Take up to `lanes` steps; None changes nothing."""
-        weight, flow = _Track(self._weight.copy(), lanes), _Track(self._flow[self._own].copy(), lanes)
-        circulation = _Track(self._circulation.astype(self._weight.dtype), lanes)
-        kind, triangles = np.int8(STEADY) * (self._weight > 0), []
+        weight, flow = Track(self._weight.copy(), lanes), Track(self._flow[self._own].copy(), lanes)
+        circulation = Track(self._circulation.astype(self._weight.dtype), lanes)
+        kind, triangles = np.uint8(STEADY) * (self._weight > 0), []
         for step, change in enumerate(changes):
             if change is not None:
-                stirred, own = self._change_flows(change), self._own_part(change)
-                _put(self._weight, own.edges, own.weight)
-                weight.record(step, own.edges, own.weight)
-                flow.record(step, own.edges, own.flow)
+                stirred, edges = self._change_flows(change), change.edges - Index(self._own.start)
+                put(self._weight, edges, change.weight)
+                weight.record(step, edges, change.weight)
+                flow.record(step, edges, change.flow)
                 circulation.record(step, stirred, self._circulation[stirred])
                 kind[stirred] = np.maximum(kind[stirred], STIRRED)
-                kind[own.edges] = CHANGED
+                kind[edges] = CHANGED
             triangles.append(self._triangles)
 
         # Only what varies gets a column for each layer.
-        steady, stirred, changed = kind == STEADY, kind == STIRRED, kind == CHANGED
-        parts = [self._edges(steady, weight.before[steady], flow.before[steady])]
-        around = [circulation.before[steady]]
-        if stirred.any():
-            parts.append(self._edges(stirred, weight.before[stirred], flow.before[stirred]))
-            around.append(circulation.by_step(stirred))
-        if changed.any():
-            parts.append(
-                self._edges(changed, weight.by_step(changed), np.nan_to_num(flow.by_step(changed), copy=False))
-            )
-            around.append(circulation.by_step(changed))
-        return Steps(Layers(len(self._starts) - 1, lanes, parts), around, triangles)
-
-    def _edges(self, chosen: np.ndarray, weight: np.ndarray, flow: np.ndarray) -> Edges:
-        return Edges.from_starts(_starts_among(chosen, self._own_starts), self._heads[self._own][chosen], weight, flow)
-
-    def _own_part(self, change: Change) -> Change:
-        own = slice(*np.searchsorted(change.edges, np.array([self._own.start, self._own.stop], Index)))
-        return Change(change.edges[own] - Index(self._own.start), change.weight[own], change.flow[own])
+        vertices, heads = len(self._starts) - 1, self._heads[self._own]
+        parts: list[Edges] = []
+        around = []
+        for each in (STEADY, STIRRED, CHANGED):
+            chosen, panels = in_panels(np.flatnonzero(kind == each).astype(Index), heads, vertices, lanes)
+            if each == CHANGED:
+                weights, flows = weight.by_step(chosen), np.nan_to_num(flow.by_step(chosen), copy=False)
+            else:
+                weights, flows = weight.steady(chosen), flow.steady(chosen)
+            sums = circulation.steady(chosen) if each == STEADY else circulation.by_step(chosen)
+            for panel in panels if len(chosen) or each == STEADY else ():
+                parts.append(Edges(*pattern_of(chosen[panel], self._own_starts, heads), weights[panel], flows[panel]))
+                around.append(sums[panel])
+        return Steps(Layers(vertices, lanes, parts), around, triangles)
 
     def _change_flows(self, change: Change) -> np.ndarray:
-        """Gives this rank's edges whose circulation has changed."""
-        stirred = np.zeros(len(self._circulation), bool)
-        ends = np.searchsorted(self._starts, change.edges, side="right") - 1, self._heads[change.edges]
-        self._triangles += change_flows(
-            self._neighbours, *ends, change.edges, change.flow, self._flow, self._own.start, self._circulation, stirred
-        )
-        return np.flatnonzero(stirred)
+        """Apply every rank's change. Gives this rank's edges whose circulation has changed.
+
+        The flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' changes.
+        """
+        own, rank, edges, stirred = self._own, self._solver.rank, change.edges, np.zeros(len(self._flow), bool)
+        changes = self._solver.exchange((edges, change.flow))
+        for earlier in changes[:rank]:
+            put(self._flow, *earlier)
+        ends = np.searchsorted(self._starts, edges, side="right") - 1, self._heads[edges]
+        gained = change_flows(self._neighbours, *ends, edges, change.flow, self._flow, self._tally, stirred)
+        for later in changes[rank + 1 :]:
+            put(self._flow, *later)
+
+        foreign = np.append(np.flatnonzero(stirred[: own.start]), own.stop + np.flatnonzero(stirred[own.stop :]))
+        for places, amounts, triangles in self._solver.exchange((foreign, self._tally[foreign], gained)):
+            mine = slice(*np.searchsorted(places, [own.start, own.stop]))
+            self._tally[places[mine]] += amounts[mine]
+            stirred[places[mine]] = True
+            self._triangles += triangles
+        self._tally[foreign] = 0
+        return np.flatnonzero(stirred[own])
 
     @cached_property
     def _neighbours(self) -> Neighbours:
         return neighbours_of(self._starts, self._heads)
-
-
-class _Track:
-    """A value on each edge: what it was before the steps, and what each step set."""
-
-    def __init__(self, before: np.ndarray, lanes: int) -> None:
-        self.before, self._lanes = before, lanes
-        self._log: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
-
-    def record(self, step: int, edges: np.ndarray, values: np.ndarray) -> None:
-        from_then_on = (np.arange(self._lanes)[None] >= step).astype(self.before.dtype)
-        self._log.append((from_then_on, edges.astype(Index), values.astype(self.before.dtype)))
-
-    def by_step(self, chosen: np.ndarray) -> np.ndarray:
-        """A row for each chosen edge, and a column for each step."""
-        table = aligned_zeros((int(np.count_nonzero(chosen)), self._lanes), self.before.dtype)
-        rows = np.full(len(chosen), NO_EDGE, Index)
-        table[:], rows[chosen] = self.before[chosen, None], np.arange(len(table), dtype=Index)
-        for entry in self._log:
-            _set_lanes(*entry, rows, table, (0,) * self._lanes)
-        return table
-
-
-@compiled
-def _starts_among(chosen: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    among, count = np.zeros(len(starts), Index), 0
-    for tail in range(len(starts) - 1):
-        for edge in range(starts[tail], starts[tail + 1]):
-            count += chosen[edge]
-        among[tail + 1] = count
-    return among
-
-
-@compiled
-def _put(values: np.ndarray, edges: np.ndarray, new: np.ndarray) -> None:
-    for each, edge in enumerate(edges):  # NumPy would first copy the indices to a wider type
-        values[edge] = new[each]
-
-
-@compiled
-def _set_lanes(
-    which: np.ndarray, edges: np.ndarray, values: np.ndarray, rows: np.ndarray, table: np.ndarray, width: Width
-) -> None:
-    lanes = load(which, 0, width)
-    for each, edge in enumerate(edges):
-        row = rows[edge]
-        if row != NO_EDGE:
-            store(table, row, if_above(lanes, filled(lanes, 0), filled(lanes, values[each]), load(table, row, width)))

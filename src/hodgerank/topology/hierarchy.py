@@ -13,9 +13,12 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.topology.clusters import Clusters
+from hodgerank.topology.complex import Index
+from hodgerank.topology.groups import Groups
 
 WEAK = 0.9  # of the summed cuts of its parts
 DAMPING = 0.6  # the terms of nested clusters overlap
+LOOSE = 0.2  # of the summed cuts of its unknowns
 HANGING = 1e-4  # of the summed cuts of its unknowns
 GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
 PLAIN, MOVED, OFFSET, COMPONENT = range(4)
@@ -26,8 +29,10 @@ class Hierarchy:
     """The unknowns are the vertices of all layers, then the offsets. Term 0 and hanging cluster 0 stand for none."""
 
     diagonal: np.ndarray
+    group_of: np.ndarray
+    groups: int
     term_of: np.ndarray
-    """For each unknown, the smallest term that holds it."""
+    """For each group of each layer, and then each offset, the smallest term that holds it."""
     term_parent: np.ndarray
     term_scale: np.ndarray
     grounded: np.ndarray
@@ -37,67 +42,78 @@ class Hierarchy:
     hanging_parent: np.ndarray
     component_of: np.ndarray
     """For each vertex, a label that is unique to its component and layer; 0 on no edge."""
+    loose: float
+    """How many clusters of a layer are loosely attached, on average."""
 
 
-def build_hierarchy(clusters: Clusters, leaves: int) -> Hierarchy:
-    cut, above = clusters.cut, np.maximum(clusters.parent - np.int32(leaves - 1), 0)  # 0 is none, 1 the first cluster
-    kind, scale, anchor, ground_weight = _classify(cut, above, leaves)
+def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
+    # Here nodes are numbered from 1, so that 0 can stand for none.
+    cut, above = np.insert(clusters.cut, 0, 0), np.insert(clusters.parent + 1, 0, 0).astype(Index)
+    kind, scale, anchor, ground_weight, volume = _classify(cut, above, groups.degree, groups.group_of)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
-        """For each node, the number of its nearest chosen ancestor, counting them from 1."""
-        return _inherit((np.cumsum(chosen) * chosen).astype(np.uint32), above)
+        """For each node, the number of the nearest chosen one at or above it, counting them from 1."""
+        return _inherit((np.cumsum(chosen, dtype=Index) * chosen), above)
+
+    def by_vertex(values: np.ndarray) -> np.ndarray:
+        return values[1:].reshape(-1, groups.degree.shape[1]).take(groups.group_of, axis=0).ravel()
 
     terms, hanging, tied = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
-    term_above, hanging_above = nearest(kind > PLAIN), nearest(kind == OFFSET)
+    term_at, hanging_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
-        diagonal=np.concatenate([cut[:leaves], cut[hanging + leaves - 1]]),
-        term_of=np.concatenate([term_above[:leaves], term_above[hanging + leaves - 1]]),
-        term_parent=np.insert(term_above[terms + leaves - 1] * (kind[terms] == MOVED), 0, 0),
+        diagonal=np.append(groups.degree, cut[hanging].astype(groups.degree.dtype)),
+        group_of=groups.group_of,
+        groups=len(groups.settled),
+        term_of=np.append(term_at[1 : 1 + len(groups.settled) * groups.degree.shape[1]], term_at[above[hanging]]),
+        term_parent=np.insert(term_at[above[terms]] * (kind[terms] == MOVED), 0, 0),
         term_scale=np.insert(scale[terms], 0, 0),
         grounded=anchor[tied],
         ground_weight=ground_weight[tied],
-        hanging_of=hanging_above[:leaves],
-        hanging_parent=np.insert(hanging_above[hanging + leaves - 1], 0, 0),
-        component_of=nearest(kind == COMPONENT)[:leaves],
+        hanging_of=by_vertex(hanging_at) if len(hanging) else np.zeros(groups.degree.size, Index),
+        hanging_parent=np.insert(hanging_at[above[hanging]], 0, 0),
+        component_of=by_vertex(nearest(kind == COMPONENT)),
+        loose=np.count_nonzero((cut > 0) & (cut < LOOSE * volume)) / groups.degree.shape[1],
     )
 
 
 @compiled
-def _classify(cut: np.ndarray, above: np.ndarray, leaves: int) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """From the vertices up, each cluster's kind, its term's scale, and where and how firmly it would be grounded."""
-    clusters, unknowns = len(cut) - leaves + 1, leaves
-    kind, anchor = np.zeros(clusters, np.int8), np.zeros(clusters, np.int64)
-    parts, volume, support = np.zeros(clusters), np.zeros(clusters), np.zeros(clusters)
-    scale, ground_weight = np.zeros(clusters), np.zeros(clusters)
-    for node in range(len(cut)):
+def _classify(cut: np.ndarray, above: np.ndarray, degree: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, ...]:
+    """From the vertices up, each cluster's kind, its term's scale, where and how to ground it, and its volume."""
+    nodes, count, unknowns = len(cut), degree.shape[1], degree.size
+    kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, np.int64)
+    volume, support, scale, ground_weight = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
+    for vertex, group in enumerate(group_of):
+        for layer in range(count):
+            first = np.uint64(1 + group * count + layer)
+            volume[first] += degree[vertex, layer]
+            anchor[first] = vertex * count + layer if degree[vertex, layer] > support[first] else anchor[first]
+            support[first] = max(support[first], degree[vertex, layer])
+    parts = volume.copy()
+    for node in range(1, nodes):
         # What this node passes to its parent; as they stand, those of a single unknown.
         own_parts = own_volume = own_support = cut[node]
-        own, own_anchor = node - leaves + 1, node
-        if own > 0 and cut[node] < HANGING * volume[own]:
-            ground_weight[own] = GROUND * support[own]
-            kind[own], scale[own] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[own] + cut[node])
+        if cut[node] < HANGING * volume[node]:
+            ground_weight[node] = GROUND * support[node]
+            kind[node], scale[node] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[node] + cut[node])
             own_anchor = unknowns
             unknowns += cut[node] > 0
-        elif own > 0:
-            own_volume, own_support, own_anchor = volume[own], min(support[own], cut[node]), anchor[own]
-            if cut[node] < WEAK * parts[own]:
-                kind[own], scale[own] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[own])
+        else:
+            own_volume, own_support, own_anchor = volume[node], min(support[node], cut[node]), anchor[node]
+            if cut[node] < WEAK * parts[node]:
+                kind[node], scale[node] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[node])
             else:
-                own_parts = parts[own]
-        up = np.uint32(above[node])
+                own_parts = parts[node]
+        up = above[node]
         parts[up] += own_parts
         volume[up] += own_volume
         if own_support > support[up]:
             support[up], anchor[up] = own_support, own_anchor
-    return kind, scale, anchor, ground_weight
+    return kind, scale, anchor, ground_weight, volume
 
 
 @compiled
 def _inherit(labels: np.ndarray, above: np.ndarray) -> np.ndarray:
-    """For each node, the label of its nearest ancestor that has one."""
-    inherited, leaves = np.empty(len(above), np.uint32), len(above) - len(labels) + 1
-    for node in range(len(above) - 1, -1, -1):
-        inherited[np.uint64(node)] = labels[np.uint32(above[np.uint64(node)])]
-        if node >= leaves and labels[node - leaves + 1] == 0:
-            labels[node - leaves + 1] = inherited[node]
-    return inherited
+    """Give each node that has no label that of its parent."""
+    for node in range(len(above) - 1, 0, -1):
+        labels[node] = labels[node] or labels[above[node]]
+    return labels

@@ -3,6 +3,8 @@
 The matrix is never assembled: each rank applies its own edges, in the precision of their weights.
 """
 
+import math
+
 import numpy as np
 
 from hodgerank.compiled import compiled
@@ -10,21 +12,32 @@ from hodgerank.lanes import Width, aligned_zeros, load, store, widened
 from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.clusters import find_clusters
+from hodgerank.topology.groups import find_groups
 from hodgerank.topology.hierarchy import build_hierarchy
 from hodgerank.topology.layers import Edges, Layers
+from hodgerank.topology.relaxation import Relaxation
+
+# With many layers, an iteration spends more on its vectors than on the edges. If loose clusters also make convergence
+# slow, three steps of relaxation do the work of three iterations for less. Their sizes are the reciprocal roots of
+# Chebyshev's cubic on [0.1, 2.2]. Being odd, it keeps the preconditioner definite for eigenvalues past that range.
+MANY_LAYERS, MANY_LOOSE = 8, 10
+CHEBYSHEV = tuple(1 / (1.15 + 1.05 * np.cos(np.pi * np.array([1, 5, 3]) / 6)))
 
 
 class Laplacian:
     def __init__(self, layers: Layers, solver: Solver) -> None:
         self._layers, self._solver = layers, solver
         self._leaves = layers.vertices * layers.count
-        self.hierarchy = tree = build_hierarchy(find_clusters(layers, solver), self._leaves)
+        groups = find_groups(layers, solver)
+        self.hierarchy = tree = build_hierarchy(groups, find_clusters(layers, groups, solver))
         self._unknowns = len(tree.diagonal)
-        padding = (0, -self._unknowns % solver.size)
-        diagonal = solver.part(np.pad(tree.diagonal, padding))
-        self._inverse = (1 / np.where(diagonal > 0, diagonal, np.inf)).astype(layers.precision)
-        self._term_of = solver.part(np.pad(tree.term_of, padding))
-        self._x, self._product = (aligned_zeros(len(diagonal) * solver.size, layers.precision) for _ in range(2))
+        rows = math.ceil(self._unknowns / layers.count / solver.size) * solver.size
+        self._relaxation = Relaxation(tree, rows, layers.width, solver)
+        self._x, self._product = (aligned_zeros(rows * layers.count, layers.precision) for _ in range(2))
+        self._own_x = solver.part(self._x)
+        self._steps = CHEBYSHEV if layers.count >= MANY_LAYERS and tree.loose >= MANY_LOOSE else (1.0,)
+        self._total = aligned_zeros(len(self._x), float)
+        self.scores = self._by_vertex(self._total)
 
         mine = slice(solver.rank, None, solver.size)
         self._entries = tuple(values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight))
@@ -36,43 +49,51 @@ class Laplacian:
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
             self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
 
-    def forces(self, scores: np.ndarray) -> np.ndarray:
+    def forces(self) -> np.ndarray:
         """This rank's part of the residual at `scores`, edge by edge in double precision."""
         layers, total = self._layers, aligned_zeros(len(self._x), float)
         for edges in layers.parts:
-            _add_forces(edges, scores, self._by_vertex(total), layers.width)
+            _add_forces(edges, self.scores, self._by_vertex(total), layers.width)
         if self._offsets:
-            total[self._leaves : self._unknowns] = self._offsets.forces(scores.ravel())
+            total[self._leaves : self._unknowns] = self._offsets.forces(self.scores.ravel())
         return self._solver.sum_part(total)
 
-    def change_of_scores(self, solution: np.ndarray) -> np.ndarray:
-        """What a solution, of which each rank has its part, adds to the scores."""
-        whole = np.empty(len(self._x))
-        self._solver.part(whole)[:] = solution
-        change = self._solver.gather(whole)[: self._leaves]
+    def add(self, solution: np.ndarray) -> None:
+        """Add to `scores` a solution, of which each rank has its part."""
+        self._solver.part(self._total)[:] += solution
+        self._solver.gather(self._total)
         if self._offsets:
-            change += self._offsets.spread(whole[self._leaves : self._unknowns])
-        return change.reshape(self._layers.shape)
+            self._total[: self._leaves] += self._offsets.spread(self._total[self._leaves : self._unknowns])
+            self._total[self._leaves :] = 0
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
-        layers, solver = self._layers, self._solver
-        solver.part(self._x)[:] = x
-        self._product.fill(0)
-        solver.gather(self._x)
+        self._own_x[:] = x
+        self._clear_other_parts().fill(0)
+        out[:] = self._add_product()
+
+    def estimate(self, residual: np.ndarray, out: np.ndarray) -> float:
+        """Start to precondition `residual` into `out`. Gives the largest estimate of an error on this rank."""
+        return self._relaxation.step(residual, self._steps[0], self._own_x if self._steps[1:] else out, add=False)
+
+    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
+        """Finish what `estimate` has just started."""
+        for step in self._steps[1:]:
+            _negate(residual, self._clear_other_parts())
+            self._relaxation.step(self._add_product(), -step, self._own_x, add=True)
+        if self._steps[1:]:
+            out[:] = self._own_x
+
+    def _clear_other_parts(self) -> np.ndarray:
+        parts, rank = self._product.reshape(self._solver.size, -1), self._solver.rank
+        parts[:rank] = parts[rank + 1 :] = 0
+        return parts[rank]
+
+    def _add_product(self) -> np.ndarray:
+        layers, x = self._layers, self._solver.gather(self._x)
         for edges in layers.parts:
-            _add_product(edges, self._by_vertex(self._x), self._by_vertex(self._product), layers.width)
-        _add_entries(self._entries, self._x, self._product)
-        out[:] = solver.sum_part(self._product)
-
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> float:
-        """Estimate the error of each unknown: its own residual over its degree, plus each cluster's over its cut.
-
-        Gives the largest on this rank, in absolute value.
-        """
-        sums = np.zeros(len(self.hierarchy.term_scale))
-        _sum_by_term(residual, self._term_of, sums)
-        _solve_terms(self._solver.sum(sums), self.hierarchy.term_parent, self.hierarchy.term_scale)
-        return _combine(residual, self._inverse, self._term_of, sums, out)
+            _add_product(edges, self._by_vertex(x), self._by_vertex(self._product), layers.width)
+        _add_entries(self._entries, x, self._product)
+        return self._solver.sum_part(self._product)
 
     def _by_vertex(self, whole: np.ndarray) -> np.ndarray:
         return whole[: self._leaves].reshape(self._layers.shape)
@@ -109,34 +130,13 @@ def _add_forces(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width)
 
 
 @compiled
+def _negate(x: np.ndarray, out: np.ndarray) -> None:
+    for unknown in range(len(x)):
+        out[unknown] = -x[unknown]
+
+
+@compiled
 def _add_entries(entries: tuple[np.ndarray, ...], x: np.ndarray, out: np.ndarray) -> None:
     rows, columns, values = entries
     for entry in range(len(rows)):
         out[rows[entry]] += values[entry] * x[columns[entry]]
-
-
-@compiled
-def _sum_by_term(residual: np.ndarray, term_of: np.ndarray, sums: np.ndarray) -> None:
-    for unknown in range(len(residual)):
-        sums[term_of[unknown]] += residual[unknown]
-
-
-@compiled
-def _solve_terms(sums: np.ndarray, parent: np.ndarray, scale: np.ndarray) -> None:
-    """Turn each term's own residual into the total move of its unknowns."""
-    for term in range(1, len(sums)):
-        sums[parent[term]] += sums[term]
-    sums[0] = 0
-    for term in range(len(sums) - 1, 0, -1):
-        sums[term] = sums[term] * scale[term] + sums[parent[term]]
-
-
-@compiled
-def _combine(
-    residual: np.ndarray, inverse: np.ndarray, term_of: np.ndarray, moves: np.ndarray, out: np.ndarray
-) -> float:
-    largest = np.int64(0)  # as bits, which order as the numbers do but put NaN on top
-    for unknown in range(len(residual)):
-        error = np.float64(residual[unknown] * inverse[unknown] + moves[term_of[unknown]])
-        out[unknown], largest = error, max(largest, np.float64(abs(error)).view(np.int64))
-    return np.int64(largest).view(np.float64)

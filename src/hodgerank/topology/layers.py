@@ -12,6 +12,8 @@ from hodgerank.prefetch import AHEAD, prefetch, upcoming
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.complex import Complex, Index
 
+TAIL_COST = 4  # in edges
+
 
 class Edges(NamedTuple):
     """Edges `starts[row]:starts[row + 1]` have the tail `tails[row]`.
@@ -96,8 +98,9 @@ class Layers:
 
 
 def share_of(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
-    """This rank's equal share of the edges, and `starts` for those edges alone."""
-    first, last = (int(starts[-1]) * rank // solver.size for rank in (solver.rank, solver.rank + 1))
+    """This rank's share of the edges, which is all those of some tails, and `starts` for those edges alone."""
+    work = starts + TAIL_COST * np.arange(len(starts))
+    first, last = map(int, starts[np.searchsorted(work, work[-1] * (solver.rank + np.arange(2)) // solver.size)])
     return (np.clip(starts, first, last) - first).astype(Index), slice(first, last)
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from hodgerank.compiled import compiled
 from hodgerank.errors import ConvergenceError
-from hodgerank.lanes import aligned_zeros
 from hodgerank.solvers.seam import Solver
 from hodgerank.topology.laplacian import Laplacian
 from hodgerank.topology.layers import Layers
@@ -39,16 +38,17 @@ def solve_scores(layers: Layers, solver: Solver, tolerance: float) -> Scores:
     """
     laplacian = Laplacian(layers, solver)
     refinement = _Refinement(laplacian, solver, tolerance, reach=float(np.finfo(layers.precision).eps) ** 0.6)
-    scores, iterations = aligned_zeros(layers.shape, float), 0
+    scores, iterations, first_change = laplacian.scores, 0, 0.0
     for _ in range(MAX_ROUNDS):
-        forces = laplacian.forces(scores)
+        forces = laplacian.forces()
         if refinement.accepts(forces):
             break
         solution, taken = solver.solve(refinement, forces, MAX_ITERATIONS)
-        change = laplacian.change_of_scores(solution)
-        scores += change
+        laplacian.add(solution)
         iterations += taken
-        if extent(change) <= max(tolerance, 1e-15 * extent(scores)):
+        change = solver.max(np.array([extent(solution)]))[0]
+        first_change = first_change or change
+        if change <= max(tolerance, 1e-15 * first_change):
             break  # what force remains comes from rounding the scores
     else:
         raise ConvergenceError(
@@ -90,22 +90,22 @@ class _Refinement:
     def _largest(self, value: float) -> float:
         return float(self._solver.max(np.array([np.inf if np.isnan(value) else value]))[0])
 
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
-        self._size = self._largest(self._laplacian.precondition(residual, out))
-
     def accepts(self, forces: np.ndarray) -> bool:
         """Whether the scores that left these forces are good enough. If not, a round starts."""
-        self.precondition(forces, np.empty_like(forces))
+        self._size = self._largest(self._laplacian.estimate(forces, np.empty_like(forces)))
         if np.isinf(self._size):
             raise ConvergenceError("the scores did not converge: the weights or flows overflow")
         self._mark, self._size_at_mark = np.zeros_like(forces), self._size
         self._round_ends_at = self._size * self._reach
         return self._size * self._amplification <= 1.5 * self._tolerance  # rounding alone starts no round
 
-    def converged(self, x: np.ndarray) -> bool:
+    def judge(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+        self._size = self._largest(self._laplacian.estimate(residual, out))
         if self._size_is_small() or self._size < self._size_at_mark / 4:
             moved = self._largest(_move(self._mark, x))
             self._amplification, self._size_at_mark = max(self._amplification, moved / self._size_at_mark), self._size
+        if not self._size_is_small():
+            self._laplacian.precondition(residual, out)
         return self._size_is_small()
 
     def _size_is_small(self) -> bool:

@@ -67,13 +67,12 @@ def change_flows(
     changed: np.ndarray,
     new_flow: np.ndarray,
     flow: np.ndarray,
-    first_own: int,
     circulation: np.ndarray,
     stirred: np.ndarray,
 ) -> int:
     """Give the `changed` edges uv their new flows, one at a time, and say how many triangles uvw are gained.
 
-    `circulation` covers the edges from `first_own` on, and `stirred` marks those of them that it changes.
+    What changes is added to `circulation` and marked in `stirred`.
     """
     starts, vertex, edge = near
     edge_to, closing = np.full(len(starts) - 1, NO_EDGE, Index), np.empty(len(starts), Index)
@@ -87,21 +86,21 @@ def change_flows(
         for at in range(starts[v], starts[v + 1]):
             closing[found] = at
             found += np.uint64(edge_to[vertex[at]] != NO_EDGE)
-        old, new = flow[uv], new_flow[each]
-        flow[uv] = new
+        old, new, total = flow[uv], new_flow[each], 0.0
+        appears = int(np.isnan(old)) - int(np.isnan(new))
+        jump = (0.0 if np.isnan(new) else new) - (0.0 if np.isnan(old) else old)
         for at in closing[:found]:
             w, vw = vertex[at], edge[at]
             uw, along_vw, along_uw = edge_to[w], 1.0 if v < w else -1.0, -1.0 if u < w else 1.0
             rest = along_vw * flow[vw] + along_uw * flow[uw]
-            if np.isnan(rest):
-                continue
-            gained += int(np.isnan(old)) - int(np.isnan(new))
-            difference = (0.0 if np.isnan(new) else new + rest) - (0.0 if np.isnan(old) else old + rest)
-            for side, along in ((uv, 1.0), (vw, along_vw), (uw, along_uw)):
-                own = side - first_own
-                if 0 <= own < len(circulation):
-                    circulation[own] += along * difference
-                    stirred[own] = True
+            if not np.isnan(rest):
+                difference = jump + appears * rest
+                total, gained = total + difference, gained + appears
+                circulation[vw] += along_vw * difference
+                circulation[uw] += along_uw * difference
+                stirred[vw] = stirred[uw] = True
+        flow[uv], stirred[uv] = new, True
+        circulation[uv] += total
         if each == len(tails) - 1 or tails[each + 1] != u:
             for at in range(starts[u], starts[u + 1]):
                 edge_to[vertex[at]] = NO_EDGE
