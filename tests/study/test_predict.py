@@ -2,6 +2,7 @@
 
 import io
 import logging
+import re
 from datetime import date
 
 import numpy as np
@@ -80,18 +81,42 @@ def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
 def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(refitted, caplog, model):
     runs, card = ridden_races(), tomorrow().assign(date="2020-09-01")
     finished = runs.groupby("horse")["beaten_lengths"].agg(lambda margins: margins.notna().all())
-    known, shouted, foreign = card["horse"][card["horse"].map(finished)][:3]
-    card["horse"] = card["horse"].replace({shouted: shouted.upper(), foreign: f"{foreign} (IRE)"})
+    known, shouted, replaced = card["horse"][card["horse"].map(finished)][:3]
+    card["horse"] = card["horse"].replace({shouted: shouted.upper(), replaced: "Debutant"})
     with caplog.at_level(logging.INFO):
         found = predict(refitted.settings, card, model)
-    assert f"{foreign} (IRE)" in found.attrs["unknown_horses"]
-    assert f"{foreign} (IRE) (the results have {foreign})" in caplog.text
+    assert "Debutant" in found.attrs["unknown_horses"]
+    assert re.search("Unknown horses.*Debutant", caplog.text)
     assert found.attrs["last_result"] == date(2020, 7, 29)
     assert "2020-07-29, 34 days earlier. If there are later ones" in caplog.text
     for horse, name in [(known, known), (shouted, shouted.upper())]:
         row, own = found.set_index("horse").loc[name], runs[runs["horse"] == horse]
         assert (row["runs"], row["days_since_run"]) == (len(own), (pd.Timestamp("2020-09-01") - own["date"].max()).days)
         assert 0 < row["evidence"] < row["runs"]
+
+
+def test_a_card_from_another_source_gives_the_same(refitted):
+    card = tomorrow()
+    typed = card.assign(horse=card["horse"].str.upper() + " (GB)", jockey=card["jockey"].str.replace(" ", ". ") + "(3)")
+    found, expected = (predict(refitted.settings, each, "form").drop(columns="horse") for each in (typed, card))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("card", "warning"),
+    [
+        (tomorrow().assign(jockey=""), "no `jockey` for"),
+        (tomorrow().assign(weight_lb=lambda card: card["weight_lb"][1:]), "no `weight_lb` for 1 of"),
+        (tomorrow().drop(columns="distance_m"), "no `distance_m` for"),
+        (tomorrow().assign(jockey="Nobody"), "in `jockey`: Nobody"),
+        (tomorrow().head(2), "no usual book"),
+    ],
+)
+def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
+    predict(refitted.settings, tomorrow())
+    assert warning not in caplog.text
+    predict(refitted.settings, card)
+    assert warning in caplog.text
 
 
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
@@ -117,6 +142,9 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
         ({"floor": 3}, tomorrow(), None, "stale: it ran with another `floor`"),
         ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
         ({}, tomorrow().drop(columns="jockey"), None, "no column `jockey`"),
+        ({}, tomorrow().assign(date="2030-08-01"), "hodge", "3655 days after the last result"),
+        ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
+        ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),
         ({}, tomorrow(), "global", "no model `global`: it has odds, "),
     ],
 )

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -25,7 +24,8 @@ from hodgerank.progress import progress
 from hodgerank.racing.parameters import FORM, RatingParameters
 from hodgerank.racing.results import ReadOptions, read_card
 from hodgerank.solvers import SolverName, open_solver
-from hodgerank.study.card_names import listed, name_new_levels, name_unknown_horses, spelled_as_in
+from hodgerank.study import card_checks
+from hodgerank.study.card_names import listed, spelled_as_in
 from hodgerank.study.card_ratings import EVIDENCE, by_day, form_features, window_evidence, window_ratings, with_card
 from hodgerank.study.finished import FinishedStudy, finished_study
 from hodgerank.study.first_stage import with_columns, with_ranks
@@ -34,7 +34,6 @@ from hodgerank.study.raters import modelled_ratings
 log = logging.getLogger(__name__)
 
 SOLVER: SolverName = "scipy"  # a few solves need no MPI, and PETSc would take over the caller's signals
-OLD_DAYS = 14  # a last result older than this suggests results that were not brought up to date
 
 
 def predict(
@@ -52,12 +51,15 @@ def predict(
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config({**read_settings(workflow_folder() / "config.yaml"), **settings}))
     given = read_card(card if isinstance(card, pd.DataFrame) else Path(card), study.config.group(ReadOptions))
-    check_dates(study, given["date"].min())
+    card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
+    card_checks.check_races(given)
     races = Races.of(given)
     priced = races.spread(races.sum(given["odds"].isna().to_numpy()) == 0)
     rating, models = choose_models(study, given, priced, model)
+    window_days = study.config.form_window_days if rating == FORM else study.config.window_days
+    recent = card_checks.recent_runs(study.runs, given["date"], window_days)
     with progress("Rating the card"):
-        rated = rate_card(study, given, rating)
+        rated = rate_card(study, matched(study.config, recent, given, rating), rating)
 
     table = given[["race_id", "horse"]].astype(str)
     table["probability"] = by_day(rated.assign(model=models), lambda day, today: chances(study, day, today))
@@ -71,28 +73,10 @@ def predict(
         table["data"] = "simulated"
 
     unknown = table.loc[table["runs"] == 0, "horse"].unique().tolist()
-    name_unknown_horses(unknown, table["horse"].nunique(), study.runs)
-    table.attrs = {"unknown_horses": unknown, "last_result": last_result(study.runs, given["date"].min())}
+    card_checks.tell_unknown_horses(unknown, table["horse"].nunique(), recent["horse"])
+    last_result = card_checks.tell_last_result(study.runs, given["date"].min())
+    table.attrs = {"unknown_horses": unknown, "last_result": last_result}
     return table
-
-
-def last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
-    last = runs["date"][runs["date"] < first_day].max()
-    age = (first_day - last).days
-    note = f"The last result before the card is of {last:%Y-%m-%d}, {age} day{'s' * (age > 1)} earlier."
-    if age > OLD_DAYS:
-        log.warning("%s If there are later ones, add them and run the study again.", note)
-    else:
-        log.info(note)
-    return last.date()
-
-
-def check_dates(study: FinishedStudy, first_day: pd.Timestamp) -> None:
-    if first_day < (usable := study.tables["fits"]["before"].min()):
-        raise InputError(
-            f"the card has races on {first_day:%Y-%m-%d}, but the models were fitted on results up to "
-            f"{usable - pd.Timedelta(days=1):%Y-%m-%d} and would be using hindsight: end `train` before the card's day"
-        )
 
 
 def choose_models(
@@ -118,20 +102,23 @@ def choose_models(
     return next((name for name in features[models[0]] if name != MARKET), None), models
 
 
+def matched(config: Config, recent: pd.DataFrame, card: pd.DataFrame, rating: str | None) -> pd.DataFrame:
+    """The card in the results' spelling, with a warning of all that the rating wants of it in vain."""
+    factors = factor_columns(recent, config.factors if rating == FORM else ())
+    named = list(dict.fromkeys(column for columns in factors.values() for column in columns))
+    card = spelled_as_in(recent, card, ["horse", *named])
+    if rating == FORM:
+        card_checks.tell_new_levels(recent, card, named)
+        card_checks.tell_gaps(recent, card, list(dict.fromkeys(["weight_lb", "distance_m", *named])))
+    return card
+
+
 def rate_card(study: FinishedStudy, card: pd.DataFrame, rating: str | None) -> pd.DataFrame:
     """The card with the rating's value, the evidence, and the feature that the rating's models use."""
-    config, runs = study.config, study.runs
-    factors = factor_columns(runs, config.factors if rating == FORM else ())
-    named = list(dict.fromkeys(column for columns in factors.values() for column in columns))
-    for column in named:
-        if column not in card:
-            raise InputError(f"the card has no column `{column}`, which `factors` names: add it, empty where unknown")
-    card = spelled_as_in(runs, card, ["horse", *named])
     if rating == FORM:
-        name_new_levels(runs[runs["date"] < card["date"].max()], card, named)
         return rate_by_form(study, card)
 
-    parameters = config.group(RatingParameters)
+    runs, parameters = study.runs, study.config.group(RatingParameters)
     card = with_columns(card, window_evidence(runs, card, parameters))
     if rating is None:
         return card.assign(rating=np.nan)
@@ -145,12 +132,6 @@ def rate_by_form(study: FinishedStudy, card: pd.DataFrame) -> pd.DataFrame:
     from hodgerank.form.model import FormModel
     from hodgerank.form.rating import EVIDENCE as FORM_EVIDENCE
 
-    known = study.runs.columns.drop(
-        ["race_id", "position", "won", "beaten_lengths", "odds", "off", "ran"], errors="ignore"
-    )
-    absent = [name for name in known if name not in card or card[name].isna().all()]
-    if absent := [name for name in absent if study.runs[name].dtype != "category" and study.runs[name].notna().any()]:
-        log.warning("The card gives no %s, which the results have: the forecasts will be poorer.", " or ".join(absent))
     with open_solver(SOLVER) as solver:
         features = form_features(study.runs, card, study.config.group(FormParameters), solver)
     rows = with_columns(with_card(study.runs[:0], card).assign(race_id=card["race_id"]), features)
