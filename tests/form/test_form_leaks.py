@@ -3,8 +3,10 @@ from datetime import date
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from form_cases import history
 
+from hodgerank.config import load_config
 from hodgerank.errors import InputError
 from hodgerank.form.leaks import check_factors
 from hodgerank.form.parameters import FormParameters
@@ -15,7 +17,8 @@ TRAIN = (date(2020, 1, 1), date(2020, 3, 31))
 NOISE = np.random.default_rng(0).normal(size=len(RUNS))
 PLACE = RUNS["position"].astype(int)
 RESULTS = """RPR ts time secs Prize won position pos result ovr_btn btn beaten_lengths lengths_behind odds SP dec
-win_odds place_odds finish_time sec_time3 time2 position_sec1 behind_sec4 win_dividend1 comment jockey*rpr"""
+win_odds place_odds finish_time sec_time3 time2 position_sec1 behind_sec4 win_dividend1 comment jockey*rpr
+sec1_time section_time_2 split_1 last_400m running_position_1 finish_time_secs official_time Pla."""
 OFFSET = RUNS["race_id"].factorize()[0] * 37 % 100
 
 
@@ -50,6 +53,15 @@ def test_a_result_split_over_two_crossed_columns_is_refused():
         check(RUNS.assign(a=NOISE > 0, b=(NOISE > 0) ^ (PLACE == 1)), "a*b")
 
 
+@pytest.mark.parametrize("blank", [np.nan, "-"])
+def test_a_column_that_only_finishers_have_is_refused(blank):
+    stopped = PLACE == 8
+    runs = RUNS.assign(position=RUNS["position"].mask(stopped, "PU"), clock=[f"1:{row}" for row in RUNS.index])
+    check(runs, "clock", "jockey", "horse")
+    with pytest.raises(InputError, match="`clock`, which tells the runners that did not finish"):
+        check(runs.assign(clock=runs["clock"].mask(stopped, blank)), "clock")
+
+
 def test_the_odds_under_another_name_are_refused():
     with pytest.raises(InputError, match="as the race's own odds do"):
         check(RUNS.assign(chance=1 / RUNS["odds"]), "chance")
@@ -59,6 +71,16 @@ def test_the_odds_under_another_name_are_refused():
 def test_honest_columns_pass(days):
     runs = RUNS.assign(tip=np.log(RUNS["odds"]) + NOISE / 2, serial=NOISE.astype(str), empty=np.nan, timeform_note="a")
     check(runs.head(48 * days), "jockey", "horse", "draw*course", "tip", "serial", "empty", "timeform_note")
+
+
+def test_the_names_of_a_cards_columns_pass():
+    names = ["or", "official_rating", "off", "off_time", "race_time", "post_position", "last_run", "last_position"]
+    check(RUNS.assign(**dict.fromkeys(names, "a")), *names)
+
+
+def test_a_name_that_yaml_takes_for_false_is_explained():
+    with pytest.raises(InputError, match='needs quotes around a name such as "off"'):
+        load_config(yaml.safe_load("factors: [jockey, off]"))
 
 
 def test_only_the_training_dates_are_judged():

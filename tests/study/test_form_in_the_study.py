@@ -132,6 +132,14 @@ def test_what_cannot_work_is_refused_before_anything_is_written(tmp_path, change
     assert not (tmp_path / "results").exists()
 
 
+def test_a_leak_that_starts_in_the_holdout_is_refused_where_refits_would_learn_it(tmp_path):
+    runs = ridden_races()
+    runs["merit"] = (runs["position"] == "1").where(runs["date"] >= SETTINGS["holdout"][0])
+    InProcess(tmp_path, runs, factors="merit").planned()
+    with pytest.raises(InputError, match="`merit`, which alone picks"):
+        InProcess(tmp_path, factors="merit", refit_days=21).planned()
+
+
 @pytest.mark.parametrize("name", ["hong-kong", "britain-ireland"])
 def test_the_examples_can_be_planned(shared, tmp_path, name):
     settings = read_settings(ROOT / f"examples/{name}.yaml")

@@ -28,6 +28,11 @@ def factor_columns(runs: pd.DataFrame, factors: Sequence[str]) -> dict[str, list
     return found
 
 
+def named_columns(runs: pd.DataFrame, factors: Sequence[str]) -> list[str]:
+    """Each column that some factor uses, once."""
+    return list(dict.fromkeys(name for columns in factor_columns(runs, factors).values() for name in columns))
+
+
 def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """A number from 0 for each combination of the columns' values; -1 where any is missing."""
     level = np.zeros(len(runs), np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.form.factors import CROSS, factor_columns, levels, numbers
+from hodgerank.form.factors import CROSS, factor_columns, levels, named_columns, numbers
 from hodgerank.form.flows import centred
 from hodgerank.form.parameters import FormParameters
 from hodgerank.market.features import market_feature
@@ -22,7 +22,9 @@ RESULT_NAMES = re.compile(
     |(ovr|overall|total|dist|distance)?(btn|beaten)(by|lengths|distance)?|lengths?(behind|beaten)?|lbw|margins?
     |rpr|ts|topspeed|racingpostrating|prize(money|won)?|winnings
     |(finish|finishing|win|winning|run)?(time|secs|seconds)\d*|sec(tional)?s?(times?)?\d*
-    |(position|behind)sec\d*|runningpositions?|(inrunning|race)?comments?
+    |(sec(tion(al)?)?|split)\d+(time|pos|position|margin)?|(section|split)(s|times?)\d*|(last|final)\d+[mf](time)?
+    |(official|final|overall)time|(finish|finishing|win|winning|run)time(s|secs?|seconds)|pla|plc|placing
+    |(position|behind)sec\d*|(running|inrunning|call)pos(itions?)?\d*|(inrunning|race)?comments?
     |(win|place|decimal|final|starting)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
     |(win|place)(dividend|combination)\d*
     """,
@@ -32,6 +34,7 @@ USUAL_MARKET = 0.15  # the R² to beat where the odds are missing or poor
 FAR_BETTER = 0.1  # in R²
 BEYOND_LUCK = 8.0  # in log-likelihood
 SAME_AS_ODDS = 0.99  # a correlation of ranks within races
+SAME_AS_STOPPING = 0.7  # a correlation with not finishing
 FEWEST_RACES = 20
 
 
@@ -39,10 +42,12 @@ def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) 
     """Raise unless every factor can be known before the race, by its name and by how it does on the training dates."""
     for name in (name.strip() for factor in parameters.factors for name in factor.split(CROSS)):
         if RESULT_NAMES.fullmatch(column_key(name)):
-            raise InputError(f"`factors` names `{name}`, which tells a race's result or its odds: leave it out")
-    factors = factor_columns(runs, parameters.factors)
-    rows, alone = dated(runs, train), {name: [name] for columns in factors.values() for name in columns}
-    for name, columns in (alone | factors).items():
+            raise InputError(
+                f"`factors` names `{name}`, which tells a race's result or its odds: leave it out. If yours is "
+                "known before the race, as the time of the off is, give the column another name"
+            )
+    rows, alone = dated(runs, train), {name: [name] for name in named_columns(runs, parameters.factors)}
+    for name, columns in (alone | factor_columns(runs, parameters.factors)).items():
         _check_factor(name, columns, rows)
 
 
@@ -57,6 +62,11 @@ def _check_factor(name: str, columns: list[str], rows: pd.DataFrame) -> None:
     value = numbers(rows[columns[0]]) if len(columns) == 1 else np.full(len(rows), np.nan)
     if _ranks_like(value, odds, races):
         raise InputError(f"`factors` names `{name}`, which ranks the runners as the race's own odds do: leave it out")
+    if _marks_non_finishers(level, np.isnan(numbers(rows["position"])), races):
+        raise InputError(
+            f"`factors` names `{name}`, which tells the runners that did not finish, as by an empty cell. It must come "
+            "from the result: leave it out"
+        )
 
     chance = -np.log(races.size).sum()
     market = races.sum(won * market_feature(odds, races))
@@ -81,6 +91,14 @@ def _ranks_like(value: np.ndarray, odds: np.ndarray, races: Races) -> bool:
     own, market = own[both], market[both]
     alike = abs(own @ market) > SAME_AS_ODDS * np.sqrt((own @ own) * (market @ market))
     return bool(alike and both[races.start].sum() >= FEWEST_RACES)
+
+
+def _marks_non_finishers(level: np.ndarray, stopped: np.ndarray, races: Races) -> bool:
+    """Ruling out a few runners picks winners worse than the market does, yet beside it would show a false edge."""
+    share = np.bincount(level + 1) / len(level)
+    covariance = np.bincount(level + 1, stopped) / len(level) - share * stopped.mean()
+    alike = np.abs(covariance) > SAME_AS_STOPPING * np.sqrt(share * (1 - share) * stopped.var())
+    return bool(alike.any() and np.count_nonzero(races.sum(stopped)) >= FEWEST_RACES)
 
 
 def _groupings(level: np.ndarray, value: np.ndarray, races: Races) -> Iterator[np.ndarray]:

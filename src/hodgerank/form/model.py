@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from hodgerank.form.factors import factor_columns
+from hodgerank.form.factors import named_columns
 from hodgerank.form.network import Network, fit_network
 from hodgerank.form.parameters import FEATURE, FormParameters
 from hodgerank.market.features import centred_rating, market_feature
@@ -42,8 +42,7 @@ class FormModel(BaseModel):
 
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     """`rows` holds whole races that have a winner: the columns of the runs, and those of `rate_form`."""
-    columns = dict.fromkeys(name for names in factor_columns(rows, parameters.factors).values() for name in names)
-    seen = {name: sorted(map(str, rows[name].dropna().unique())) for name in columns}
+    seen = {name: sorted(map(str, rows[name].dropna().unique())) for name in named_columns(rows, parameters.factors)}
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     known = ((name, values[~np.isnan(values)]) for name, values in _inputs(rows, levels))
     scales = {name: (values.mean(), values.std()) for name, values in known if len(values) and values.std() > FLAT}

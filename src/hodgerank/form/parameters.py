@@ -39,4 +39,6 @@ class FormParameters(Settings):
     @field_validator("factors", mode="before")
     @classmethod
     def _accept_one_or_none(cls, value: object) -> object:
+        if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):
+            raise ValueError('needs quotes around a name such as "off" or "no", which YAML takes for false')
         return () if value is None else [value] if isinstance(value, str) else value

@@ -57,7 +57,9 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     if config.search or FORM in config.ratings:
         check_folds(runs, train)
     if FORM in config.ratings:
-        check_all_factors(runs, candidates, train)
+        # Refits train on the holdout's races too, and would learn a leak that starts only there.
+        for period in (train, holdout) if config.refit_days else (train,):
+            check_all_factors(runs, candidates, period)
 
     schedule = Schedule(runs, config, (train, holdout), product)
     for candidate in candidates:

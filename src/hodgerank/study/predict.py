@@ -12,7 +12,7 @@ import pandas as pd
 from hodgerank.bundle import workflow_folder
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.errors import InputError
-from hodgerank.form.factors import factor_columns
+from hodgerank.form.factors import named_columns
 from hodgerank.form.parameters import FormParameters
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
@@ -104,8 +104,7 @@ def choose_models(
 
 def matched(config: Config, recent: pd.DataFrame, card: pd.DataFrame, rating: str | None) -> pd.DataFrame:
     """The card in the results' spelling, with a warning of all that the rating wants of it in vain."""
-    factors = factor_columns(recent, config.factors if rating == FORM else ())
-    named = list(dict.fromkeys(column for columns in factors.values() for column in columns))
+    named = named_columns(recent, config.factors if rating == FORM else ())
     card = spelled_as_in(recent, card, ["horse", *named])
     if rating == FORM:
         card_checks.tell_new_levels(recent, card, named)
