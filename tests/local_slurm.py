@@ -38,6 +38,7 @@ def configuration(folder):
     controller_port, *node_ports = free_ports(1 + len(NODES))
     settings = {
         "ClusterName": "loopback",
+        "MinJobAge": 3600,  # with no accounting, squeue is the only record of a finished job
         "SlurmctldHost": f"{host}(127.0.0.1)",
         "SlurmctldPort": controller_port,
         "CommunicationParameters": "NoCtldInAddrAny,NoInAddrAny",
