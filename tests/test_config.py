@@ -52,7 +52,7 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"train": TRAIN[::-1]}, "`train` ends before it starts"),
         ({"train": [2019, 2022]}, "`train` should be two dates"),
         ({"train": [0, 86400]}, "`train` should be two dates"),
-        ({"train": ["01/02/2019", "01/02/2022"]}, "`train` should be two dates"),
+        ({"train": ["01/02/2019", "01/02/2022"]}, "`train` has a date that could be 2019-02-01 or 2019-01-02"),
         ({"train": [datetime(2019, 1, 1, 12), "2022-12-31"]}, "`train` should be two dates"),
         ({"holdout": date(2023, 1, 1)}, "`holdout` should be two dates"),
         ({"train": TRAIN, "holdout": ["2022-12-31", "2023-12-31"]}, "overlaps `train` (2019-01-01 to 2022-12-31)"),

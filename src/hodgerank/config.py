@@ -188,13 +188,16 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
     Traceback (most recent call last):
     hodgerank.errors.InputError: unknown config key `decay`: did you mean `decay_days`?
     """
-    for key in mapping:
+    settings = {}
+    for key, value in mapping.items():
         if key not in Config.model_fields:
             raise InputError(f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}")
+        try:
+            settings[key] = respelled(value, Config.model_fields[key].annotation)
+        except ValueError as error:
+            raise InputError(f"bad config: `{key}` {error}") from None
     try:
-        return Config.model_validate(
-            {key: respelled(value, Config.model_fields[key].annotation) for key, value in mapping.items()}
-        )
+        return Config.model_validate(settings)
     except ValidationError as error:
         raise InputError(explain(error, mapping)) from None
 

@@ -19,7 +19,7 @@ def respelled(value: Any, annotation: Any) -> Any:
     if Path in parts or dict in parts:
         return value
     if tuple in parts and isinstance(value, str):
-        value = re.split(r" to |,(?! \d{4}(?:$|,| to))" if date in parts else ",", value)
+        value = re.split(r" (?:to|-|–) |,(?! \d{4}(?:$|,| to| [-–]))" if date in parts else ",", value)
     if isinstance(value, list) and date in parts:
         return _days(value)
     return [_one(each, parts) for each in value] if isinstance(value, list) else _one(value, parts)
@@ -52,4 +52,7 @@ def _days(values: list[Any]) -> list[Any]:
         for order in ["day-first", "month-first"]
     ]
     whole = [days for days in readings if None not in days]
-    return whole[0] if whole and whole[0] == whole[-1] else values
+    if whole and whole[0] != whole[-1]:
+        day, other = next(pair for pair in zip(*whole, strict=True) if pair[0] != pair[1])
+        raise ValueError(f"has a date that could be {day} or {other}: write it in that way, with the year first")
+    return whole[0] if whole else values

@@ -194,6 +194,103 @@ def test_raceform_with_a_reused_id_and_both_clocks(read):
     assert " ".join(runs["race_id"]) == "20210403-ayr-1230 20210403-ayr-2110 20251203-sha-tin-hk-0910 20251203-ayr-1330"
 
 
+@pytest.mark.parametrize(("role", "odds"), [("odds", [3.5, 2.1, 4]), ("odds_to_one", [4.5, 3.1, 5])])
+def test_a_favourites_mark_leaves_a_number_in_its_columns_unit(read, role, odds):
+    rows = [f"2021-04-03,r,{n},{n},{n - 1},126,1600,{price}" for n, price in enumerate(["3.5F", "*2.10", "4"], 1)]
+    assert read(*rows, columns={role: "odds"}).runs["odds"].tolist() == pytest.approx(odds)
+
+
+def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
+    rows = ["2021-04-03,r,A,1,0,126,1600,2/1", "2021-04-03,r,B,,,126,1600,N/R"]
+    assert read(*rows).runs["horse"].tolist() == ["A"]
+    with pytest.raises(InputError, match="line 3, column odds"):
+        read(rows[0], rows[1].replace(",,", ",2,1", 1))
+    (tmp_path / "card.csv").write_text("date,race_id,horse,sp\n2021-04-03,r,A,Scr\n2021-04-03,r,B,SP\n")
+    assert read_card(tmp_path / "card.csv")["horse"].tolist() == ["B"]
+
+
+@pytest.mark.parametrize(
+    "off", ["2.3", "14.3", '"14,30"', "14:30 GMT", "2:30 GMT", "2021-04-03T14:30Z", "2021-04-03 14:29:59.997000"]
+)
+def test_a_time_as_a_spreadsheet_or_a_feed_leaves_it(read, off):
+    assert read(f"2021-04-03,r,A,1,0,126,1600,2,{off}", header=f"{HEADER},off").runs["off"].tolist() == ["14:30"]
+
+
+def test_a_number_sign_or_a_percent_sign_makes_another_column(read):
+    runs = read("2021-04-03,r,A,1,0,126,1600,2,7,50", header=f"{HEADER},Horse #,Odds %").runs
+    assert runs.loc[0, ["horse", "horse_no", "odds", "odds_pct"]].tolist() == ["A", "7", 2, "50"]
+    with pytest.raises(InputError, match="no column horse among"):
+        read("2021-04-03,r,7,1,0,126,1600,2,A", header=HEADER.replace("horse", "Horse #") + ",Horse Name")
+
+
+def test_headings_that_are_all_unknown_get_the_advice_too(read):
+    with pytest.raises(InputError, match="under `columns`"):
+        read("2021-04-03,A", header="Datum,Pferd")
+
+
+@pytest.mark.parametrize(("given", "read_as"), [([2, 1, 0], [0, 0, 0]), ([2, 0, 0], [2, 0, 0])])
+def test_a_winners_margin_is_the_one_it_won_by_where_that_is_the_files_way(read, given, read_as):
+    rows = [
+        f"2021-04-03,r{race},h{race}{place},{place},{margin},126,1600,1.9"
+        for race, margins in enumerate(zip(given, [2, 1, 0], strict=True))
+        for place, margin in enumerate(margins, 1)
+    ]
+    assert read(*rows).runs["beaten_lengths"][::2].tolist() == read_as
+
+
+def test_a_dead_heater_with_an_empty_margin_is_level(read):
+    runs = read("2021-04-03,r,A,1,,126,1600,2", "2021-04-03,r,B,1,dht,126,1600,2").runs
+    assert runs["beaten_lengths"].tolist() == [0, 0]
+
+
+def test_two_races_under_one_id_are_doubted_and_a_dead_heat_is_not(read):
+    for places, doubted in [("1122", True), ("1134", False)]:
+        counts = read(*(f"2021-04-03,r,h{n},{place},,126,1600,3" for n, place in enumerate(places))).counts
+        assert ("races with two winners and a second" in set(counts["what"])) == doubted
+
+
+def test_a_gap_that_cannot_be_placed_is_doubted(read):
+    rows = ["2021-04-03,r,A,1,,126,1600,2", "2021-04-03,r,B,DSQ,5,126,1600,2", "2021-04-03,r,C,2,1,126,1600,2"]
+    counts = read(*rows, columns={"lengths_behind_previous": "beaten_lengths"}).counts.set_index("what")
+    assert "line 3: B" in counts.loc["disqualified horses among margins to the horse in front", "example"]
+
+
+def save_race(path, race="r", horses="ABC", day="2021-04-03", odds=2.5):
+    path.parent.mkdir(exist_ok=True)
+    rows = [f"{day},{race},{horse},{place + 1},{place},126,1600,{odds}" for place, horse in enumerate(horses)]
+    path.write_text("\n".join([HEADER, *rows]))
+
+
+def test_one_race_under_two_sources_ids_counts_once_but_a_heat_and_its_final_do_not(tmp_path):
+    save_race(tmp_path / "a.csv")
+    save_race(tmp_path / "b.csv", "812")
+    assert read_results([tmp_path]).runs["race_id"].tolist() == ["r"] * 3
+    save_race(tmp_path / "b.csv", "812", odds=2.75)
+    with pytest.raises(InputError, match=r"disagree .*a\.csv.*b\.csv"):
+        read_results([tmp_path])
+    save_race(tmp_path / "b.csv", "812", "BCA")
+    assert len(read_results([tmp_path]).runs) == 6
+
+
+def test_a_day_with_no_racing_does_not_stop_a_folder(tmp_path, caplog):
+    save_race(tmp_path / "a.csv", horses="")
+    save_race(tmp_path / "b.csv", horses="")
+    with pytest.raises(InputError, match="no rows"):
+        read_results([tmp_path])
+    save_race(tmp_path / "c.csv")
+    caplog.clear()
+    assert len(read_results([tmp_path]).runs) == 3
+    assert "b.csv has no rows" in caplog.text
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    save_race(tmp_path / "data" / "a.csv")
+    save_race(tmp_path / "elsewhere" / "b.csv", "s", day="2022-04-03")
+    (tmp_path / "data" / "2022").symlink_to(tmp_path / "elsewhere")
+    (tmp_path / "elsewhere" / "back").symlink_to(tmp_path / "data")
+    assert read_results([tmp_path / "data"]).counts["runs"][0] == 6
+
+
 def test_high_books_alone_are_doubted_and_not_refused(read):
     rows = [
         f"2021-04-03,r{race},h{race}{place},{place},{place - 1},126,1600,2" for race in range(4) for place in [1, 2, 3]

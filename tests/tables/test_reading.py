@@ -94,7 +94,7 @@ def test_any_one_layout_will_do(tmp_path):
         ("day,full_name,score\n,,\n", "no rows"),
         ("Title\nday;name;score\n", "line 2: no column full_name among day, name, score"),
         ("1,2,3\n", "no header that names the columns day, full_name, score"),
-        ("day,full_name,score,Score\n2021-04-03,a,1,2\n", "two different columns are named Score"),
+        ("day,full_name,score,Score\n2021-04-03,a,1,2\n", "two different columns are named score and Score"),
         (CLEAN.replace("1.5", "1,5"), "line 2 has more cells"),
         (CLEAN + "2021-04-03,a,1\n" * 200 + "2021-04-03,a,1,2,3,4\n", "line 206 has more cells"),
         (CLEAN.replace("007,", ""), "line 4 has 2 of the header's 3 cells"),
@@ -155,6 +155,27 @@ def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
     for ambiguous in ["a;b\n1,200;2\n", "a;b\n1.200;2\n", 'a,b\n"1,200",2\n']:
         with pytest.raises(InputError, match=r"line 2, column a.*decimal_mark"):
             first(ambiguous)
+
+
+@pytest.mark.parametrize("converted", ["2021-03-04", "44259"])
+def test_dates_that_a_spreadsheet_half_converted_are_refused(load, converted):
+    with pytest.raises(InputError, match=r"line 2, column day: .* day and month swapped"):
+        load(f"day\n{converted}\n17/04/2021\n", layout=["day"], date_order="day-first").dates("day")
+    for sound in ["2021-03-14", "03/04/2021"]:
+        assert len(load(f"day\n{converted}\n17/04/2021\n{sound}\n", layout=["day"]).dates("day")) == 3
+
+
+@pytest.mark.parametrize("name", ["archive.zip", "raceform.db", "t.ods"])
+def test_another_kind_of_file_is_not_blamed_on_its_encoding(load, name):
+    with pytest.raises(InputError, match="unpack it, or export"):
+        load(b"PK\xff", name)
+
+
+@pytest.mark.parametrize("bulk_bytes", [0, 1000])
+def test_an_unwanted_column_has_no_say_in_either_reader(tmp_path, monkeypatch, bulk_bytes):
+    monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+    (tmp_path / "t.csv").write_text("a,spare,b\n1,2,3\nSource: ours,page 2,\n")
+    assert len(read_table(tmp_path / "t.csv", ["a", "b"], unwanted=lambda names: ["spare"])) == 1
 
 
 def test_an_item_named_total_is_not_a_footer(load):

@@ -58,6 +58,11 @@ def test_two_sheets_with_the_columns_need_the_setting(tmp_path):
     assert_read(read_table(path, ["name"], options=TableOptions(sheet=2021)))
 
 
+def test_an_empty_first_sheet_does_not_hide_what_the_next_one_lacks(tmp_path):
+    with pytest.raises(InputError, match="It begins 'day, name, score'"):
+        read_table(workbook(tmp_path / "t.xlsx", Sheet1=[], Data=ROWS), ["winner", "loser"])
+
+
 def test_a_merged_cell_serves_each_of_its_rows(tmp_path):
     table = read_table(workbook(tmp_path / "t.xlsx", "A2:A3", Data=ROWS), ["day"])
     assert table.dates("day").tolist() == [datetime(2021, 4, 3)] * 2

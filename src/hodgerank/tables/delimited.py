@@ -60,15 +60,17 @@ def _read_grid(
     header, needed = find_header(path, headers, layouts)
     width = len(header.names) + 1  # the spare column catches the cells of a row that is too long
 
+    skipped = [header.names.index(name) for name in unwanted(header.names)]
     columns = None
     if path.stat().st_size * (GZIP_RATIO if path.suffix.lower() == ".gz" else 1) > BULK_BYTES:
         from hodgerank.tables.bulk import read_regular
 
         _rewind(stream, header)
-        skipped = [header.names.index(name) for name in unwanted(header.names)]
         columns = read_regular(stream, header.separator, width, skipped)
     columns = columns or _read_cells(path, stream, header, width)
     lines = _line_numbers(path, header, columns)
+    for index in skipped:  # as the quick reader leaves them, so that a file's size changes nothing
+        columns[index] = Cells.blank(len(lines))
     columns = [columns.pop(0).tidied() for _ in range(width)]
     _refuse_short_rows(path, stream, header, needed, columns, lines)
     last = max(index for index, name in enumerate(header.names) if name)

@@ -23,7 +23,7 @@ class MissingColumns(InputError):
 
     def __init__(self, message: str, found: int = 0) -> None:
         super().__init__(message)
-        self.found = found  # the most that any row names
+        self.found = found  # the most that any row names; -1 if there is no row
 
 
 class Header(NamedTuple):
@@ -52,7 +52,17 @@ class Grid(NamedTuple):
 @lru_cache(maxsize=1 << 12)
 def column_key(name: str) -> str:
     """What is left of a column's name without case, spacing and punctuation: `Race ID` is `race_id`."""
-    return re.sub(r"[\W_]+", "", name.casefold()) or name.strip()
+    return snake_case(name.casefold()).replace("_", "") or name.strip()
+
+
+def snake_case(name: str) -> str:
+    """Two signs are words, since `Horse #` is not the horse, nor `Odds %` the odds.
+
+    >>> [snake_case(name) for name in ["Kempton (AW)", "Horse #", "Win %", "# date", "#"]]
+    ['kempton_aw', 'horse_no', 'win_pct', 'date', '#']
+    """
+    worded = re.sub(r"(?<=\w) ?#$", " no", re.sub(r"(?<=\w)\W*%", " pct ", name.lower()))
+    return re.sub(r"[\W_]+", "_", worded).strip("_") or name
 
 
 def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layout]) -> tuple[Header, int]:
@@ -69,7 +79,7 @@ def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layo
             if any(keys):
                 misses.append(_Miss(len(layout) - len(missing), missing, header))
     if not misses:
-        raise MissingColumns(f"{path} is empty")
+        raise MissingColumns(f"{path} is empty", -1)
     found, missing, header = min(misses, key=_Miss.distance)
     listing = ", ".join(filter(None, header.names))[:300]
     if found:

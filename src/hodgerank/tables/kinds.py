@@ -6,6 +6,7 @@ TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 PARQUET = (".parquet", ".pq")
 WORKBOOK = (".xlsx", ".xlsm", ".xls")
 SUFFIXES = (*TEXT, *PARQUET, *WORKBOOK)
+FOREIGN = (".zip", ".7z", ".tar.gz", ".bz2", ".xz", ".db", ".sqlite", ".ods", ".xlsb", ".numbers", ".feather", ".pdf")
 
 
 def is_kind(path: Path, suffixes: tuple[str, ...]) -> bool:

@@ -12,7 +12,7 @@ from hodgerank.tables.asides import asides
 from hodgerank.tables.cells import Cells
 from hodgerank.tables.delimited import delimited_grid
 from hodgerank.tables.header import Grid, Layout, column_key
-from hodgerank.tables.kinds import PARQUET, WORKBOOK, is_kind
+from hodgerank.tables.kinds import FOREIGN, PARQUET, WORKBOOK, is_kind
 from hodgerank.tables.options import TableOptions
 from hodgerank.tables.size import check_files
 from hodgerank.tables.table import Table
@@ -21,6 +21,10 @@ from hodgerank.tables.typed import frame_grid
 log = logging.getLogger(__name__)
 
 FRAME = Path("the table")
+
+
+class NoRows(InputError):
+    """A table has its header and nothing else."""
 
 
 def read_table(
@@ -41,7 +45,7 @@ def read_table(
         path, grid = source, _file_grid(source, list(layouts), options, unwanted)
     table = _assemble(path, options, grid, unwanted(grid.header.names))
     if not len(table):
-        raise InputError(f"{path} has no rows under its header")
+        raise NoRows(f"{path} has no rows under its header")
     return table
 
 
@@ -58,6 +62,8 @@ def _file_grid(
             from hodgerank.tables.workbook import workbook_grid
 
             return workbook_grid(path, layouts, options)
+        if is_kind(path, FOREIGN) and path.exists():
+            raise InputError(f"{path} is not CSV, Parquet or .xlsx: unpack it, or export its table as one of those")
         return delimited_grid(path, layouts, options, unwanted)
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
@@ -79,7 +85,8 @@ def _assemble(path: Path, options: TableOptions, grid: Grid, skipped: Collection
         if twin is cells:
             cells_by_name[name] = cells
         elif (twin.texts[twin.codes[1:]] != cells.texts[cells.codes[1:]]).any():
-            raise InputError(f"{path}, line {header.lines_above + 1}: two different columns are named {name}")
+            names = " and ".join(dict.fromkeys(each for each in header.names if column_key(each) == column_key(name)))
+            raise InputError(f"{path}, line {header.lines_above + 1}: two different columns are named {names}")
     for row in asides(header, columns):
         log.warning(f"{path}, line {lines[row]} is left out, as a row of units, totals or notes.")
         empty[row] = True

@@ -87,8 +87,8 @@ def _day(bare: str, order: str) -> date | None:
 
 
 _CLOCK = re.compile(
-    r"(?:\d+[-/.]\d+[-/.]\d+[t ])?(\d{1,2})(?:[:.h]?([0-5]\d)(?::([0-5]\d)(?:\.0+)?(?:z|[-+]\d\d:\d\d)?)?)?"
-    r"\s*(?:([ap])\.?m\.?)?"
+    r"(?:\d+[-/.]\d+[-/.]\d+[t ])?(\d{1,2})(?:[:.,h]?([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?)?"
+    r"\s*(?:([ap])\.?m\.?)?\s*(?:z|utc|gmt|bst|(?<=:\d\d)[-+]\d\d:\d\d)?"
 )
 
 
@@ -98,10 +98,11 @@ def seconds_of_day(text: str) -> int | None:
     >>> {seconds_of_day(text) for text in ["13:05", "1:05 PM", "13.05", "1305", "13:05:00"]}
     {47100}
     """
-    match = _CLOCK.fullmatch(text.lower())
+    shortened = re.fullmatch(r"[1-9]\d?[.,]\d", text)  # a spreadsheet makes 2.3 of 2.30
+    match = _CLOCK.fullmatch(f"{text}0" if shortened else text.lower())
     if not match:
         return None
-    hour, minute, second = (int(part or 0) for part in match.groups()[:3])
+    hour, minute, second = (round(float(part or 0)) for part in match.groups()[:3])
     if hour > (12 if match[4] else 23):
         return None
     if match[4]:

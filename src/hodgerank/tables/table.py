@@ -18,6 +18,12 @@ from hodgerank.tables.options import TableOptions, setting
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
+_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
+_CONVERTED = re.compile(r"\d{4}-|\d{5}(?!\d)")  # a workbook's date, or its day number
+_SWAPPED = (
+    "may have its day and month swapped, since a spreadsheet has converted only the dates that can be read both ways: "
+    "import the original's dates as text, or write them all in one way"
+)
 
 
 @dataclass(frozen=True)
@@ -129,7 +135,18 @@ class Table:
         readings = self._readings(column, spellings.calendar_day, orders, "datetime64[s]", "a date")
         if "day-first" in readings and all(re.match(r"\d+\. ?\d+\.|$", text) for text in self[column].texts):
             readings = {"day-first": readings["day-first"]}  # no country writes the month first with dots
+        self._refuse_half_converted(column)
         return self._settled(column, readings, "date_order", required)
+
+    def _refuse_half_converted(self, column: str) -> None:
+        """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
+        codes, texts = self[column]
+        left = [max(int(match[1]), int(match[2])) for text in texts if (match := _DAY_OR_MONTH_FIRST.match(text))]
+        if not left or min(left) <= 12:
+            return
+        days = [_CONVERTED.match(text) and spellings.calendar_day(text, "year-first") for text in texts]
+        if all(day.day <= 12 for day in days if day):
+            self.refuse(np.array([bool(day and day.day != day.month) for day in days])[codes], column, _SWAPPED)
 
     def _read(self, column: str, read: Callable[[str], Any], dtype: Any) -> tuple[np.ndarray, np.ndarray]:
         """The value of each distinct text, and whether it is unreadable."""

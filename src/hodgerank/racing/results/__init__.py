@@ -5,7 +5,7 @@ applies the rules of racing and counts. They are imported on use, so that loadin
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -53,12 +53,20 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
+def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    """`rglob` would pass over a link to a folder without a word."""
+    seen.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "~$")):
+            continue
+        if not path.is_dir():
+            yield path
+        elif path.resolve() not in seen:
+            yield from _visible_files(path, seen)
+
+
 def _tables_in(folder: Path) -> list[Path]:
-    visible = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if not file.is_dir() and not any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-    ]
+    visible = list(_visible_files(folder, set()))
     tables = [file for file in visible if is_kind(file, SUFFIXES)]
     if not tables:
         raise InputError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")

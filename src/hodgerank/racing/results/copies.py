@@ -20,21 +20,33 @@ def first_rows(keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))[codes]
 
 
+def _all_distinct(keys: np.ndarray) -> bool:
+    """Most often they are, and a sort shows that soonest."""
+    return bool(np.diff(np.sort(keys)).all())
+
+
 def repeats(keys: np.ndarray) -> np.ndarray:
-    """For each row, whether an earlier one has its key. Most often none has, and a sort shows that soonest."""
-    return np.zeros(len(keys), dtype=bool) if np.diff(np.sort(keys)).all() else pd.Index(keys).duplicated()
+    """For each row, whether an earlier one has its key."""
+    return np.zeros(len(keys), dtype=bool) if _all_distinct(keys) else pd.Index(keys).duplicated()
 
 
 def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
-    """The race ids, where a race whose id was made up takes that of its copy: most of the same horses, on that day."""
+    """The race ids, where a race takes that of its copy in an earlier file: most of the same horses, on that day.
+
+    Where both files give ids, the places must be the same too, since the two may be a heat and its final.
+    """
     ids = rows["race_id"].array
     made = np.array(["race_id" not in source.fields for source in sources])
-    if len(sources) == 1 or not made.any():
+    if len(sources) == 1:
         return ids
     race, file = ids.codes.astype(np.int64), rows["_file"].to_numpy()
     days = rows["date"].to_numpy().astype("datetime64[D]").view(np.int64)
-    first = first_rows(days * len(rows) + rows["horse"].array.codes)
-    again = np.flatnonzero((race != race[first]) & (file != file[first]) & (made[file] | made[file[first]]))
+    outings = days * len(rows) + rows["horse"].array.codes
+    if _all_distinct(outings):
+        return ids
+    first, position = first_rows(outings), rows["position"].array.codes
+    alike = made[file] | made[file[first]] | (position == position[first])
+    again = np.flatnonzero((race != race[first]) & (file != file[first]) & alike)
     if not len(again):
         return ids
     listing = first_rows(race * len(sources) + file)

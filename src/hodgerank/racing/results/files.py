@@ -13,6 +13,7 @@ from hodgerank.racing.results.rows import read_rows
 from hodgerank.tables import Table, read_table
 from hodgerank.tables.header import MissingColumns
 from hodgerank.tables.kinds import PARQUET, WORKBOOK, is_kind
+from hodgerank.tables.reading import NoRows
 from hodgerank.tables.size import check_files, check_rows
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,7 @@ def read_files(
             sources.append(columns.source(table))
             frames.append(read_rows(table, sources[-1], card=card))
     except MissingColumns as error:
-        raise InputError(f"{error}. {ADVICE}" if error.found else str(error)) from None
+        raise InputError(f"{error}. {ADVICE}" if error.found >= 0 else str(error)) from None
     if not card:
         _check_mapping(options, sources)
     return frames, sources
@@ -49,12 +50,16 @@ def _tables(
         return
     check_files(files)
     races_of = _races_beside_runs(files)
-    joined, strangers = set(), 0
+    joined, passed_over = set(), 0
     for file in sorted(files, key=lambda file: file in races_of.values()):
         if file in joined:
             continue
         try:
             yield read(file, *layouts)
+        except NoRows:
+            if (passed_over := passed_over + 1) == len(files):
+                raise
+            log.warning(f"{file} has no rows under its header.")  # as a scraper leaves for a day with no racing
         except MissingColumns as error:
             if file in races_of:
                 on_runs = [field for field in fields if field not in ("date", "distance_m")]
@@ -63,8 +68,8 @@ def _tables(
                 on_races = [field for field in fields if field not in columns.source(runs).fields]
                 joined.add(races_of[file])
                 yield runs.join(read(races_of[file], columns.layouts(["race_id", *on_races])[0]), key)
-            elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and strangers < len(files) - 1:
-                strangers += 1  # such as notes that lie beside the results
+            elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and passed_over < len(files) - 1:
+                passed_over += 1  # such as notes that lie beside the results
                 log.warning(f"Not reading {file}, which has no columns of results.")
             elif _stem(file) == "runs":
                 raise InputError(f"{error}. If it goes with a races.csv, give their folder. {ADVICE}") from None

@@ -33,6 +33,8 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     role, column = choice
     read, what = _READERS[FIELD_OF[role]]
     cells = table[column]
+    if FIELD_OF[role] == "odds" and re.search(r"[^\d.,]", "".join(cells.texts)):
+        cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])
     words = ~np.array([text.replace(".", "", 1).isdigit() for text in cells.texts])  # most are plain decimals
     spelled = np.full(len(words), None)
     spelled[words] = [read(text.lower()) for text in cells.texts[words]]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.errors import InputError
+from hodgerank.racing.results.positions import Outcome
 from hodgerank.racing.results.tally import AS_GIVEN, Tally
 
 LIGHTEST_LB, HEAVIEST_LB = 80, 230  # top weights run from about 110 lb to 180, or 50 kg to 80
@@ -108,6 +109,9 @@ def check_margins(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> None:
 
     added = np.array([("lengths_behind_previous", s.column(GAPS.field)) in s.fields.values() for s in tally.sources])
     if added.any():
+        unplaced = (tally["_outcome"] == Outcome.DISQUALIFIED) & added[tally["_file"]]
+        treatment = "they are not compared, and the margins of those that finished behind them may be too short"
+        tally.count("doubted", "disqualified horses among margins to the horse in front", unplaced, treatment)
         race = tally.race[rows]
         shrinks = np.bincount(race[1:], (np.diff(race) == 0) & (np.diff(gaps) < -1e-6), len(tally.starts)) > 0
         judged = (np.bincount(race, minlength=len(tally.starts)) >= 5) & added[tally["_file"][tally.starts]]

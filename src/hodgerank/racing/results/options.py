@@ -11,7 +11,7 @@ ROLES: dict[str, dict[str, tuple[str, ...]]] = {
     "date": {"date": ()},
     "race_id": {"race_id": ()},
     "horse": {"horse": ("horse_id",)},
-    "position": {"position": ("pos", "result")},
+    "position": {"position": ("pos", "result", "position_no")},
     "beaten_lengths": {"beaten_lengths": ("ovr_btn", "lengths_behind"), "lengths_behind_previous": ()},
     "weight_lb": {"weight_lb": ("lbs", "wgt", "actual_weight"), "weight_kg": ()},
     "distance_m": {

@@ -40,12 +40,20 @@ def read_position(text: str) -> tuple[str, Outcome] | None:
         return "", Outcome.NOT_GIVEN
     if place := _PLACE.fullmatch(text.upper()):
         return (str(int(place[1])), Outcome.FINISHED) if int(place[1]) else ("", Outcome.NOT_GIVEN)
-    code = re.sub(r"[-\s./_]", "", text.upper())
+    code = _code(text)
     if code in ("WO", "WALKOVER", "WALKEDOVER"):
         return "1", Outcome.FINISHED
     if code in _OUTCOMES:
         return code, _OUTCOMES[code]
     return (code, Outcome.UNKNOWN_CODE) if re.fullmatch(r"[A-Z]{1,4}", code) else None
+
+
+def is_non_runner(text: str) -> bool:
+    return text[:1].isalpha() and _OUTCOMES.get(_code(text)) == Outcome.WITHDRAWN
+
+
+def _code(text: str) -> str:
+    return re.sub(r"[-\s./_]", "", text.upper())
 
 
 def places(positions: pd.Categorical) -> np.ndarray:

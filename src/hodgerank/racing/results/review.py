@@ -40,6 +40,8 @@ def review(
     winner = place == 1
     won = winner / np.maximum(tally.in_race(np.add, winner), 1)
     _field_sizes(tally)
+    crowded = (won > 0) & (won < 1) & tally.any_in_race(place == 2)
+    tally.count("doubted", "races with two winners and a second", crowded, "a dead heat, unless two races share an id")
     odds = _odds(tally, won)
     beaten = _margins(tally, place)
     weight, distance = _conditions(tally, beaten)
@@ -113,14 +115,28 @@ def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
     beaten[stopped] = np.nan
 
     # A winner is no lengths behind itself, unless another horse passed the post first.
-    blank_winner = (place == 1) & ~given & tally.any_in_race(beaten > 0)
+    blank_winner = (place == 1) & ~given & tally.any_in_race(beaten >= 0)
     blank_winner &= ~tally.any_in_race((beaten == 0) & (place != 1) & ~stopped)
     tally.count("noted", "winners with an empty margin", blank_winner, "read as 0")
     beaten[blank_winner] = 0
+    won_by = _winning_margins(tally, place, beaten)
+    tally.count("noted", "winners with the margin that they won by", won_by, "read as 0")
+    beaten[won_by] = 0
     tally.count("doubted", "finishers with no margin", (place > 0) & np.isnan(beaten), "not compared")
     tally.count("doubted", "winners with a margin", (place == 1) & (beaten > 0), AS_GIVEN)
     check_margins(tally, place, beaten)
     return beaten
+
+
+def _winning_margins(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> np.ndarray:
+    """The winners that have the second's margin, in files where most do. A rare one was promoted by the stewards."""
+    winners = np.flatnonzero((place == 1) & ~np.isnan(beaten))
+    second = np.fmin.reduceat(np.where(place == 2, beaten, np.nan), tally.starts)[tally.race[winners]]
+    same, file = (beaten[winners] == second) & (second > 0), tally["_file"][winners]
+    usual = 2 * np.bincount(file, same) > np.bincount(file, second > 0)
+    won_by = np.zeros(len(beaten), dtype=bool)
+    won_by[winners[same & usual[file]]] = True
+    return won_by
 
 
 def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,12 +9,12 @@ import pandas as pd
 from hodgerank.racing.results.columns import Source
 from hodgerank.racing.results.measures import behind_winner, read_measure, with_dead_heats
 from hodgerank.racing.results.options import MEASURES
-from hodgerank.racing.results.positions import Outcome, places, read_position
+from hodgerank.racing.results.positions import Outcome, is_non_runner, places, read_position
 from hodgerank.racing.results.spellings import is_dead_heat
 from hodgerank.tables import Table
 from hodgerank.tables.cells import Cells
-from hodgerank.tables.header import column_key
-from hodgerank.tables.spellings import seconds_of_day
+from hodgerank.tables.header import column_key, snake_case
+from hodgerank.tables.spellings import MISSING, seconds_of_day
 
 YEARS = (1700, 2200)
 HOUR = 3600
@@ -76,7 +76,8 @@ def _made_ids(table: Table, source: Source, day: np.ndarray, off: pd.Categorical
     parts = []
     if "course" in source.fields:
         course = table.text(source.column("course"))
-        parts.append(Cells(course.codes, np.array([_plain(name).replace("_", "-") for name in course.categories])))
+        names = [snake_case(name).replace("_", "-") for name in course.categories]
+        parts.append(Cells(course.codes, np.array(names)))
     if "race_number" in source.fields or off is None:
         column, label = source.column("race_number"), table.labels(source.column("race_number"))
     else:
@@ -97,6 +98,11 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
     """Of a card's positions, only non-runners count."""
     column = source.column("position")
     cells = table[column] if "position" in source.fields else Cells.blank(len(table))
+    if "odds" in source.fields:  # a card has nowhere else to mark a non-runner
+        withdrawn = table[source.column("odds")].where(is_non_runner)
+        if withdrawn.any():
+            withdrawn &= cells.where(lambda text: card or text.lower() in MISSING)
+            cells = Cells.of(np.where(withdrawn, "NR", cells.texts[cells.codes]))
     read = [read_position(text) for text in cells.texts]
     if card:
         read = [each if each and each[1] == Outcome.WITHDRAWN else ("", Outcome.NOT_GIVEN) for each in read]
@@ -123,7 +129,7 @@ def _off_times(table: Table, source: Source, day: np.ndarray) -> pd.Categorical:
     column = source.column("off")
     times = pd.Series(table.parse(column, seconds_of_day, "a time of day", required=False))
     # Race cards print 1:30 for half past one in the afternoon, and nobody races before eight in the morning.
-    if any("m" in text.lower() for text in table[column].texts):
+    if any(re.search(r"[ap]\.?m", text.lower()) for text in table[column].texts):
         card_clock: Any = False
     elif "ovr_btn" in table:  # rpscrape's, unless a day shows otherwise: years of its files may mix the two clocks
         card_clock = ~((times < HOUR) | (times >= 13 * HOUR)).groupby(day).transform("any")
@@ -134,11 +140,7 @@ def _off_times(table: Table, source: Source, day: np.ndarray) -> pd.Categorical:
     return pd.Categorical(pd.Index(clock, dtype=str)).take(codes, allow_fill=True)
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "_", name.lower()).strip("_") or name
-
-
 def _further(table: Table, source: Source, taken: list[str]) -> dict[str, pd.Categorical]:
     """Every other column under its own name, but for those that gave a key, the result or the odds."""
     skipped = set(map(column_key, [*taken, *map(source.column, _NOT_FACTORS)]))
-    return {_plain(name): table.labels(name) for name in table.cells if column_key(name) not in skipped}
+    return {snake_case(name): table.labels(name) for name in table.cells if column_key(name) not in skipped}

@@ -38,6 +38,7 @@ _IMPERIAL = re.compile(
 )
 _FAVOURITE = r" ?\(?(?:[jc]?-?f(?:av)?|[jc]|\*)?\)?"
 _FRACTION = re.compile(rf"({_DECIMAL}) ?(?:[-–/:]|to) ?({_DECIMAL})( on)?{_FAVOURITE}")
+_MARKED_NUMBER = re.compile(rf"\*?({_DECIMAL}){_FAVOURITE}")
 _EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
 
 
@@ -97,6 +98,16 @@ def metres(text: str) -> float | None:
         miles, furlongs, yards = map(_amount, match.groups())
         return (8 * miles + furlongs + yards / 220) * METRES_PER_FURLONG if miles < 10 else None
     return None
+
+
+def without_favourite_mark(text: str) -> str:
+    """A plain number stays in its column's unit, marked or not.
+
+    >>> [without_favourite_mark(text) for text in ["3.5F", "*2,10", "5/2F"]]
+    ['3.5', '2,10', '5/2F']
+    """
+    match = _MARKED_NUMBER.fullmatch(text.lower())
+    return match[1] if match else text
 
 
 def decimal_odds(text: str) -> float | None:
