@@ -17,17 +17,11 @@ def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndar
     place, beaten = numbers(runs["position"]), runs["beaten_lengths"].to_numpy(float)
     place = np.where(np.isnan(place), races.spread(np.fmax(_largest(place, races), races.size)), place)
     beaten = np.where(np.isnan(beaten), races.spread(_largest(beaten, races)), beaten)
-    margin = centred(-np.log1p(beaten / margin_scale), races)
+    margin = races.centred(-np.log1p(beaten / margin_scale))
     variance = races.spread(races.sum(margin**2) / races.size)
     margin = np.where(variance > 1e-20, margin / np.sqrt(variance + CLOSE_FINISH), np.nan)
     odds, weight = (runs[name].to_numpy(float) for name in ("odds", "weight_lb"))
-    return np.column_stack(
-        [margin, *(centred(flow, races) for flow in (-np.log(place), -np.log(odds), weight / POUNDS))]
-    )
-
-
-def centred(values: np.ndarray, races: Races) -> np.ndarray:
-    return values - races.spread(races.sum(values) / races.size)
+    return np.column_stack([margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))])
 
 
 def _largest(values: np.ndarray, races: Races) -> np.ndarray:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.form.factors import CROSS, factor_columns, levels, named_columns, numbers
-from hodgerank.form.flows import centred
 from hodgerank.form.parameters import FormParameters
 from hodgerank.market.features import market_feature
 from hodgerank.market.logit import log_softmax
@@ -81,12 +80,8 @@ def _check_factor(name: str, columns: list[str], rows: pd.DataFrame) -> None:
         )
 
 
-def _ranks(values: np.ndarray, races: Races, ties: str) -> np.ndarray:
-    return pd.Series(values).groupby(races.spread(races.start)).rank(method=ties).to_numpy()
-
-
 def _ranks_like(value: np.ndarray, odds: np.ndarray, races: Races) -> bool:
-    own, market = (centred(_ranks(values, races, "average"), races) for values in (value, odds))
+    own, market = (races.centred(races.ranks(values)) for values in (value, odds))
     both = ~np.isnan(own + market)
     own, market = own[both], market[both]
     alike = abs(own @ market) > SAME_AS_ODDS * np.sqrt((own @ own) * (market @ market))
@@ -107,12 +102,12 @@ def _groupings(level: np.ndarray, value: np.ndarray, races: Races) -> Iterator[n
     yield (level >= 0).astype(int)
     if not np.isnan(value).all():
         for sign in (1, -1):
-            yield np.nan_to_num(_ranks(sign * value, races, "min")).astype(int)
+            yield np.nan_to_num(races.ranks(sign * value, "min")).astype(int)
 
 
 def _loglik(groups: np.ndarray, won: np.ndarray, races: Races) -> float:
     """Of the winners, when each half of the races is forecast by how its groups did against chance in the other."""
-    half = races.spread(np.arange(len(races)) % 2)
+    half = races.numbers() % 2
     cells, size = 2 * groups + half, 2 * groups.max() + 2
     wins, due = (np.bincount(cells, each, size) for each in (won, races.spread(1 / races.size)))
     strength = np.log((wins + 1) / (due + 1))[cells ^ 1]

@@ -20,7 +20,7 @@ class Windows:
         self.record, self.parameters = record, parameters
         races = record.races
         self.start, self.day = np.append(races.start, len(record.flow)), record.past.day[races.start]
-        self.race = races.spread(np.arange(len(races)))
+        self.race = races.numbers()
         self.flow = np.tile(np.nan_to_num(record.flow), len(DECAYS))
         self.weight = np.tile(~np.isnan(record.flow[races.start]) * list(FLOWS.values()), len(DECAYS))
         self.decay_days = parameters.form_decay_days * np.array(list(DECAYS.values()))

@@ -27,8 +27,7 @@ def rank_in_race(rating: np.ndarray, races: Races) -> np.ndarray:
     >>> rank_in_race(np.array([0.2, np.nan, 7.0, 0.2, -1.0]), Races.of_sizes(np.array([4, 1])))
     array([1.5, nan, 3. , 1.5, 1. ])
     """
-    # Rounded, or a solver's last digits would set equals apart.
-    return pd.Series(rating.round(3)).groupby(races.spread(np.arange(len(races)))).rank().to_numpy()
+    return races.ranks(rating.round(3))  # rounded, or a solver's last digits would set equals apart
 
 
 def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> pd.DataFrame:

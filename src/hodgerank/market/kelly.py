@@ -14,7 +14,7 @@ def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races) -> np.
     array([0.192308, 0.069231, 0.      ])
     """
     payback = probability * odds
-    best_first = np.lexsort((-payback, races.spread(np.arange(len(races)))))
+    best_first = np.lexsort((-payback, races.numbers()))
     reserve, chance_left, book_left = np.ones((3, len(races)))
     backed = np.zeros(len(odds), bool)
     backing = np.arange(len(races))  # the races in which every runner so far was backed

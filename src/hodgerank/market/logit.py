@@ -68,7 +68,7 @@ def standardised(features: pd.DataFrame, races: Races) -> tuple[np.ndarray, np.n
     raw = features.to_numpy(float)
     if not (finite := np.isfinite(raw).all(axis=0)).all():
         raise InputError(f"{listed(features.columns[~finite])} must be finite for every runner")
-    x = raw - races.spread(races.sum(raw) / races.size[:, None])
+    x = races.centred(raw)
     scale = np.sqrt(np.mean(x**2, axis=0))
     if (flat := scale <= NEGLIGIBLE * np.abs(raw).max(axis=0)).any():
         raise InputError(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -39,6 +39,18 @@ class Races:
     def spread(self, values: np.ndarray) -> np.ndarray:
         """Give each race's value to all its runners."""
         return np.repeat(values, self.size, axis=0)
+
+    def numbers(self) -> np.ndarray:
+        """Each runner's race, counted from 0."""
+        return self.spread(np.arange(len(self)))
+
+    def centred(self, values: np.ndarray) -> np.ndarray:
+        """A vector, or each column, less its mean in the race."""
+        return values - self.spread((self.sum(values).T / self.size).T)
+
+    def ranks(self, values: np.ndarray, ties: Literal["average", "min"] = "average") -> np.ndarray:
+        """Places in the race, from 1 for the lowest. NaN stays NaN."""
+        return pd.Series(values).groupby(self.numbers()).rank(method=ties).to_numpy()
 
 
 def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
