@@ -28,11 +28,12 @@ def rated_days(after="", until="9"):
     return [day for day in days if day >= SETTINGS["train"][0] and after < day <= until]
 
 
-def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(plain, tmp_path):
+def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(plain, tmp_path, caplog):
     assert list(plain.table("ratings").columns[3:]) == ["component", "hodge", "local", "form", "data"]
     assert plain.table("coefficients").query("model == 'odds+form'")["feature"].tolist() == ["market", "form"]
     without = plain.copy(tmp_path, ratings=["hodge", "local"])
     assert without.pending() == {"windows": [], "form": []}
+    assert "`factors` changes nothing" in caplog.text
     expected = without.run().table("models").set_index("model")
     assert plain.table("models").set_index("model").loc[expected.index, expected.columns].equals(expected)
 
@@ -80,6 +81,15 @@ def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(plain, tmp_
     if column == "jockey":
         afresh = InProcess(tmp_path / "afresh", runs).run("gather")
         pd.testing.assert_frame_equal(changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4)
+
+
+def test_form_alone_needs_no_margins_but_the_other_ratings_do(tmp_path):
+    runs = ridden_races().assign(beaten_lengths=np.nan)
+    study = InProcess(tmp_path, runs, ratings="form", train=["2020-05-01", "2020-06-14"]).run("fit")
+    assert study.table("comparisons").query("model == 'form' and baseline == 'uniform'")["delta_r2_low"].item() > 0
+    assert set(study.table("windows")["edges"]) == {0}
+    with pytest.raises(InputError, match="no race has two runners with `beaten_lengths`"):
+        InProcess(tmp_path).planned()
 
 
 def test_new_race_ids_redo_no_rating(plain, tmp_path):

@@ -32,7 +32,7 @@ def leading_horses(rated: pd.DataFrame, names: Sequence[str], lead: str, holdout
         **{name: rated[name].mask(outside) for name in ratings if name != FORM},
     )
     latest = rated[rated["date"] >= holdout_start].drop_duplicates("horse", keep="last")
-    comparable = latest.dropna(subset=lead)
+    comparable = latest[latest[FORM] != 0] if lead == FORM else latest.dropna(subset=lead)  # 0: it has no margin
     enough = min([FEWEST_RUNS, *comparable["runs"].nlargest(TOP_HORSES)])
     top = comparable[comparable["runs"] >= enough].nlargest(TOP_HORSES, lead)
     return Leaders(top, rated[rated["horse"].isin(top["horse"])], ratings, enough, int(outside[latest.index].sum()))

@@ -60,6 +60,8 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
         # Refits train on the holdout's races too, and would learn a leak that starts only there.
         for period in (train, holdout) if config.refit_days else (train,):
             check_all_factors(runs, candidates, period)
+    elif config.factors:
+        log.warning("`factors` changes nothing, since only `form` uses it: add form to `ratings`.")
 
     schedule = Schedule(runs, config, (train, holdout), product)
     for candidate in candidates:
@@ -110,7 +112,8 @@ def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
     from hodgerank.study.search import candidate_logliks, winner_of
     from hodgerank.study.trials import is_scored
 
-    if [name for name in schedule.trials if not is_scored(layout, name)]:
+    scored = [is_scored(layout, name) for name in schedule.trials]  # each is asked, so that every damaged one goes
+    if not all(scored):
         return schedule.candidates
     return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
 

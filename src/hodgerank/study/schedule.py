@@ -16,6 +16,10 @@ from hodgerank.study.raters import Kind, Rater, fit_settings, kind_of, raters_of
 from hodgerank.study.rating_jobs import kept_batches, new_batches, waiting_batches
 
 MAX_SEARCH_JOBS = 50_000
+EMPTY_WINDOW = {
+    "windows": ("window_days", "no race has two runners with `beaten_lengths`"),
+    "form": ("form_window_days", "no race was run"),
+}
 
 
 class Jobs(NamedTuple):
@@ -58,11 +62,13 @@ class Schedule:
         self.days[key] = self._calendar.race_days(self._periods, rater, self._version)
         if rater.kind == "windows" and not rater.bare:
             self.days[key] = with_harmonic_shares(self.days[key], self._config.harmonic_days or ())
-        if not any(day.pairs for day in self._training_days(key)):
-            setting = "window_days" if rater.kind == "windows" else "form_window_days"
+        # Beside `form` alone, which needs no margins, the windows feed no model and may be empty.
+        modelled = rater.kind in map(kind_of, self._config.ratings)
+        if modelled and not any(day.pairs for day in self._training_days(key)):
+            setting, lack = EMPTY_WINDOW[rater.kind]
             raise InputError(
                 f"no day of `train` ({self._periods[0][0]} to {self._periods[0][1]}) can be rated: in the "
-                f"{rater.in_use[setting]} days before each (`{setting}`), no race has two runners with `beaten_lengths`"
+                f"{rater.in_use[setting]} days before each (`{setting}`), {lack}"
             )
         return key
 
