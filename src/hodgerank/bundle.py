@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
-from hodgerank.config import load_config, read_settings
+from hodgerank.config import read_settings
 
 PACKAGE = Path(__file__).resolve().parent
 
@@ -21,7 +21,7 @@ def workflow_folder() -> Path:
 
 def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = None, stdout: IO | None = None) -> int:
     """Run the workflow on a config file with Snakemake's `options`, from `folder`, and give its exit status."""
-    load_config(read_settings(config))  # Snakemake would answer a broken file with a traceback
+    read_settings(config)  # Snakemake would answer a broken file with a traceback. Its values may yet be overridden.
     # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
     command = [sys.executable, "-P", str(workflow_folder() / "workflow" / "launch.py")]
     command += ["--configfile", str(config.absolute())]

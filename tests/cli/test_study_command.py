@@ -64,8 +64,10 @@ def test_a_failed_job_is_told_once_with_its_cause(run):
     assert "The report is" not in done.stderr
 
 
-def test_a_dry_run_lists_snakemakes_jobs(run):
-    done = run("-m", "hodgerank", "study", "mine.yaml", "-n", "--config", "bank=7")
+def test_a_dry_run_lists_snakemakes_jobs_once_the_options_have_completed_the_config(run, tmp_path):
+    with (tmp_path / "mine.yaml").open("a") as config:
+        config.write("ranked: [global]\n")
+    done = run("-m", "hodgerank", "study", "mine.yaml", "-n", "--config", "ratings=global")
     assert "rule place_bets:" in done.stdout + done.stderr
 
 
