@@ -11,6 +11,8 @@ from hodgerank.archive.compare import differences
         ("ratings", "race_id,hodge", "007,1", "007,1.0", "7,1"),
         ("windows", "edges,seconds,iterations,node", "900000,1,80,a", "900000,9,70,b", "900001,1,80,a"),
         ("models", "model,r2", "odds,0.17", "odds,0.170009", "odds,0.17002"),
+        ("search", "candidate,validation_r2", "1,0.17", "1,0.170009", "1,0.17002"),
+        ("search", "candidate,validation_races", "1,7537", "1,7537", "1,7538"),
         ("models", "model,holdout_loglik", "odds,-2000", "odds,-2000.01", "odds,-2000.1"),
         ("coefficients", "feature,estimate", "a,0.5", "a,0.5004", "a,0.501"),
         ("coefficients", "feature,z", "a,inf", "a,inf", "a,1"),

@@ -9,7 +9,8 @@ from hodgerank.errors import InputError
 
 OF_THE_RUN = {"seconds", "iterations", "node", "ranks"}  # columns that tell how a window was solved
 NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
-COUNTS = {"component", "components", "vertices", "edges", "triangles", "train_races", "holdout_races", "bin", "runners"}
+COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners"}
+COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
 def differences(expected_file: Path, found_file: Path) -> list[str]:
@@ -39,7 +40,7 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
     size = np.abs(numbers(expected[column]))
     if table == "ratings.csv":
         return 1e-4
-    if column == "r2" or column.startswith("delta_r2"):
+    if "r2" in column.split("_") or column.startswith("behind"):
         return 1e-5
     if column.endswith("loglik") or column == "aic":
         return 1e-5 * size
