@@ -12,10 +12,10 @@ BUILDS_ON = {
     "tables": set(),
     "market": set(),
     "topology": {"solvers"},
-    "hodge": {"topology"},
-    "consensus": set(),
-    "racing": {"topology", "market"},
-    "form": {"solvers", "market"},
+    "hodge": {"topology", "tables"},
+    "consensus": {"tables"},
+    "racing": {"topology", "market", "tables"},
+    "form": {"solvers", "market", "tables"},
     "report": {"racing"},
     "study": {"report", "form"},
     "archive": {"study"},
@@ -48,7 +48,7 @@ def test_a_package_reaches_only_those_that_it_builds_on():
     TopologicalSorter(USES).prepare()  # raises on a cycle
     assert {path.parent.name for path in PACKAGE.glob("*/__init__.py")} == set(BUILDS_ON)
     for package in BUILDS_ON:
-        assert reached(USES, package) & set(BUILDS_ON) <= reached(BUILDS_ON, package) | {"tables"}, package
+        assert reached(USES, package) & set(BUILDS_ON) <= reached(BUILDS_ON, package), package
 
 
 def test_petsc_stays_in_the_solvers_and_snakemake_outside():

@@ -84,7 +84,10 @@ def test_a_name_that_yaml_takes_for_false_is_explained():
 
 
 def test_only_the_training_dates_are_judged():
-    check(RUNS.assign(extra=PLACE.where(RUNS["date"] > "2020-03-31")), "extra")
+    runs = RUNS.assign(extra=PLACE.where(RUNS["date"] > "2020-03-31"))
+    check(runs, "extra")
+    with pytest.raises(InputError, match="`extra`, which alone picks"):
+        check_factors(runs, FormParameters(factors="extra"), (TRAIN[0], date.max))
 
 
 def test_real_cards_pass_and_a_renamed_rpr_does_not(shared, tmp_path):
