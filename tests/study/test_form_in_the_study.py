@@ -156,3 +156,12 @@ def test_the_examples_can_be_planned(shared, tmp_path, name):
     results = shared / settings["results"].removeprefix("../shared/")
     plan = plan_study(load_config(settings | {"results": results, "outdir": tmp_path}), slots=2).plan
     assert {plan.raters[batch.rater].kind for batch in plan.batches.values()} == {"windows", "form"}
+
+
+@pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
+def test_over_a_hundred_features_are_fitted_without_a_warning_from_pandas(tmp_path):
+    runs = ridden_races()
+    extra = {f"stable{n}": np.random.default_rng(n).integers(12, size=len(runs)) for n in range(5)}
+    settings = {"ratings": ["form"], "factors": list(extra), "holdout": ["2020-06-15", "2020-06-30"]}
+    models = InProcess(tmp_path, runs.assign(**extra), **settings).run("fit").table("models")
+    assert models["model"].tolist() == ["odds", "odds+form", "form"]

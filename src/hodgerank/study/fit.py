@@ -84,7 +84,8 @@ def with_ratings(runs: pd.DataFrame, source: Path, names: Sequence[str]) -> pd.D
     rated = runs[RUNNER].merge(with_columns(rated, tables[FORM]) if FORM in names else rated, on=RUNNER)
     if len(rated) != len(runs):
         raise InputError(f"{source} does not hold one row for each runner of the history: run the study again")
-    return with_columns(runs, rated.drop(columns=[*RUNNER, "component"]))
+    # The copy joins the stored columns into blocks: pandas warns of a frame in over a hundred pieces.
+    return with_columns(runs, rated.drop(columns=[*RUNNER, "component"])).copy()
 
 
 def refit_dates(runs: pd.DataFrame, holdout: Dates, every: int | None) -> list[date]:
