@@ -6,11 +6,12 @@ import pytest
 
 KERNEL = """
 import sys
+from constants import OFFSET
 from hodgerank.compiled import compiled
 
 @compiled
 def scaled(value):
-    return value * {factor}
+    return value * {factor} + OFFSET
 
 print(scaled(eval(sys.argv[1])), sum(scaled.stats.cache_hits.values()))
 """
@@ -18,10 +19,11 @@ print(scaled(eval(sys.argv[1])), sum(scaled.stats.cache_hits.values()))
 
 @pytest.fixture
 def start(tmp_path):
-    def start(value, factor=2, cache=tmp_path / "cache"):
-        script = tmp_path / "kernel.py"
-        if not script.exists() or script.read_text() != KERNEL.format(factor=factor):
-            script.write_text(KERNEL.format(factor=factor))
+    def start(value, factor=2, offset=0, cache=tmp_path / "cache"):
+        script, constants = tmp_path / "kernel.py", tmp_path / "constants.py"
+        for path, text in {script: KERNEL.format(factor=factor), constants: f"OFFSET = {offset}"}.items():
+            if not path.exists() or path.read_text() != text:
+                path.write_text(text)
         environment = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
         return subprocess.Popen([sys.executable, script, value], env=environment, stdout=subprocess.PIPE, text=True)
 
@@ -38,6 +40,7 @@ def test_jobs_that_compile_at_once_leave_each_signature_its_own_code(start):
 def test_changed_source_and_truncated_files_are_compiled_again(start, tmp_path):
     assert start("3").communicate()[0] == "6 0\n"
     assert start("3", factor=5).communicate()[0] == "15 0\n"
+    assert start("3", offset=10).communicate()[0] == "16 0\n"
     for file in (tmp_path / "cache").rglob("*.pickle"):
         os.truncate(file, 100)
     assert start("3", factor=5).communicate()[0] == "15 0\n"

@@ -13,6 +13,7 @@ import pickle
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -55,8 +56,15 @@ class _SharedCache(NullCache):
             *(PACKAGE / name for name in INTRINSICS),
             Path(__file__),
         }
+        # Numba builds these into the code, whichever module they were imported from.
+        constants = {
+            f"{each.__module__}.{name}={value!r}"
+            for each in [function, *callees]
+            for name, value in each.__globals__.items()
+            if isinstance(value, Number | type)
+        }
         self._name = f"{function.__module__}.{function.__qualname__}"
-        self._origin = (sorted(map(_digest, sources)), numba.__version__, sys.version_info[:2])
+        self._origin = (sorted(map(_digest, sources)), sorted(constants), numba.__version__, sys.version_info[:2])
 
     def _paths(self, signature: Any, codegen: Any) -> list[Path]:
         key = hashlib.sha256(repr((self._origin, str(signature), codegen.magic_tuple())).encode()).hexdigest()
