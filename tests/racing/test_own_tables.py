@@ -210,6 +210,57 @@ def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("column", "mark", "runs"),
+    [
+        ("odds", "NR", False),
+        ("position", "WD", False),
+        ("horse", "A (NR)", False),
+        ("No.", "NR", False),
+        ("jockey", "NON-RUNNER", False),
+        ("remark", "Scratched", False),
+        ("rating", "NR", True),
+        ("horse", "Withdrawn", True),
+    ],
+)
+def test_a_cards_non_runner_is_left_out_and_named(caplog, column, mark, runs):
+    card = pd.DataFrame({"date": "2021-04-03", "race_id": "r", "horse": [*"ABC"], "odds": "2/1"})
+    card.loc[0, column] = mark
+    assert read_card(card)["horse"].tolist() == card["horse"].tolist()[not runs :]
+    assert (f"Left out as non-runners: {card['horse'][0]} in race r." in caplog.text) != runs
+
+
+@pytest.mark.parametrize(
+    ("column", "row", "what"),
+    [
+        ("weight_lb", "3,2,1260", "weights that no horse carries"),
+        ("weight_lb", "3,2,9.7", "weights that no horse carries"),
+        ("beaten_lengths", "3,9999,126", "margins over 500 lengths"),
+    ],
+)
+def test_an_impossible_value_is_dropped_unless_trusted(read, column, row, what):
+    rows = ["2021-04-03,r,A,1,0,126,1600,3", "2021-04-03,r,B,2,1,126,1600,3", f"2021-04-03,r,C,{row},1600,3"]
+    results = read(*rows)
+    assert results.runs[column].isna().tolist() == [False, False, True]
+    assert results.counts.set_index("what").loc[what, "example"] == "t.csv, line 4: C in race r"
+    assert read(*rows, trust=column).runs[column].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("what", "change"),
+    [
+        ("places beyond the number of runners", lambda runs: runs.assign(position=runs["position"].replace("5", "99"))),
+        ("races in which every margin is 0", lambda runs: runs.assign(beaten_lengths=0)),
+        ("horses with one run, as nearly all have", lambda runs: runs.assign(horse=runs.index)),
+    ],
+)
+def test_results_that_read_well_and_rate_badly_are_doubted(read, what, change):
+    runs = simulate(seed=1, years=0.6, horses=300).astype({"position": str})
+    for table, doubted in [(runs, False), (change(runs), True)]:
+        header, *rows = table.to_csv(index=False).splitlines()
+        assert (what in read(*rows, header=header).counts["what"].tolist()) == doubted
+
+
+@pytest.mark.parametrize(
     "off", ["2.3", "14.3", '"14,30"', "14:30 GMT", "2:30 GMT", "2021-04-03T14:30Z", "2021-04-03 14:29:59.997000"]
 )
 def test_a_time_as_a_spreadsheet_or_a_feed_leaves_it(read, off):

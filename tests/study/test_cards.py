@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.study.card_checks import tell_last_result, tell_new_levels, tell_unknown_horses
+from hodgerank.study.card_checks import check_races, tell_last_result, tell_new_levels, tell_unknown_horses
 from hodgerank.study.card_names import spelled_as_in
 
 
@@ -61,3 +61,10 @@ def test_a_new_distance_in_a_factor_is_named(caplog):
 def test_a_race_not_yet_run_is_no_result():
     runs = pd.DataFrame({"date": pd.to_datetime(["2020-01-01", "2020-03-01"]), "won": [1.0, 0.0]})
     assert tell_last_result(runs, pd.Timestamp("2020-03-02")) == date(2020, 1, 1)
+
+
+def test_a_course_typed_in_two_ways_is_one_course():
+    card = pd.DataFrame({"race_id": "r", "course": pd.Categorical(["ST", "st.", None]), "odds": 2.5})
+    check_races(card)
+    with pytest.raises(InputError, match="more than one `course`"):
+        check_races(card.assign(course=["ST", "HV", "ST"]))

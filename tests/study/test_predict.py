@@ -110,6 +110,7 @@ def test_a_card_from_another_source_gives_the_same(refitted):
         (tomorrow().drop(columns="distance_m"), "no `distance_m` for"),
         (tomorrow().assign(jockey="Nobody"), "in `jockey`: Nobody"),
         (tomorrow().head(2), "no usual book"),
+        (tomorrow().head(1).drop(columns="odds"), "Only one runner"),
     ],
 )
 def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
@@ -117,6 +118,20 @@ def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
     assert warning not in caplog.text
     predict(refitted.settings, card)
     assert warning in caplog.text
+
+
+def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, tmp_path, capsys):
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(refitted.settings))
+    typed = tomorrow().assign(date="01/08/2020").rename(columns={"race_id": "Race", "odds": "Price"})
+    typed.to_csv(tmp_path / "card.csv", index=False, encoding="utf-16")
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "--model", "odds"]
+    command += ["--date-order", "day-first", "--encoding", "utf-16", "--column", "race_id=Race", "--column"]
+    assert main([*command, "odds=Price"]) == 0
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert set(found["date"]) == {"2020-08-01"}
+    np.testing.assert_allclose(found["probability"], predict(refitted.settings, tomorrow(), "odds")["probability"])
+    assert main([*command, "odds=Prise"]) == 1
+    assert "no column Prise" in capsys.readouterr().err
 
 
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
@@ -145,6 +160,8 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
         ({}, tomorrow().assign(date="2030-08-01"), "hodge", "3655 days after the last result"),
         ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
         ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),
+        ({}, tomorrow().head(2).assign(horse=["Simulated 1", "SIMULATED 1"]), None, "Simulated 1 twice in race"),
+        ({}, tomorrow().assign(weight_lb=57), None, "For a card, use --column"),
         ({}, tomorrow(), "global", "no model `global`: it has odds, "),
     ],
 )

@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hodgerank.errors import InputError
 
@@ -32,6 +32,32 @@ def table_options(args: argparse.Namespace) -> "TableOptions":
         return TableOptions(**given)
     except ValueError:
         raise InputError(f"--encoding: {args.encoding!r} is not a text encoding") from None
+
+
+def add_results_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--column",
+        action="append",
+        default=[],
+        type=_mapping,
+        metavar="KEY=NAME",
+        help="the file's name for a column, as under `columns` in a config; KEY= if it has none",
+    )
+    parser.add_argument("--trust", action="append", metavar="KEY", help="take a column that looks wrong as given")
+    add_table_options(parser)
+
+
+def _mapping(text: str) -> tuple[str, str | None]:
+    key, equals, name = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} should be KEY=NAME, such as horse=Name")
+    return key.strip().lower(), name or None
+
+
+def results_options(args: argparse.Namespace) -> dict[str, Any]:
+    """Those that were given, under their keys in a config."""
+    given = {"columns": dict(args.column), "trust": args.trust}
+    return table_options(args).model_dump(exclude_unset=True) | {key: value for key, value in given.items() if value}
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:

@@ -14,7 +14,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hodgerank.cli._tables import add_output, add_table_options, refuse_overwriting, table_options
+from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,24 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "results", type=Path, nargs="*", metavar="RESULTS", help="files, folders of them, or a study's .yaml config"
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="read as this study does; RESULTS replace its own")
-    parser.add_argument(
-        "--column",
-        action="append",
-        default=[],
-        type=_mapping,
-        metavar="KEY=NAME",
-        help="the file's name for a column, as under `columns` in a config; KEY= if it has none",
-    )
-    parser.add_argument("--trust", action="append", metavar="KEY", help="take a column that looks wrong as given")
     add_output(parser)
-    add_table_options(parser)
-
-
-def _mapping(text: str) -> tuple[str, str | None]:
-    key, equals, name = text.partition("=")
-    if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} should be KEY=NAME, such as horse=Name")
-    return key, name or None
+    add_results_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -57,12 +41,7 @@ def run(args: argparse.Namespace) -> None:
     named = [path for path in args.results if path not in configs]
     configs += filter(None, [args.config])
     settings: dict[str, Any] = {key: value for path in configs for key, value in read_settings(path).items()}
-    settings |= table_options(args).model_dump(exclude_unset=True)
-    if args.column:
-        settings["columns"] = (load_config(settings).columns or {}) | dict(args.column)
-    if args.trust:
-        settings["trust"] = args.trust
-    config = load_config(settings)
+    config = load_config(settings | load_config(settings).group(ReadOptions).overlaid(results_options(args)))
     if not (named or config.results):
         raise InputError("give results to check, or a config that sets `results`")
     files = result_files(named or config.results or ())

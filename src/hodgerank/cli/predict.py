@@ -2,11 +2,13 @@
 
 CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and odds where known.
 Writes each runner's probability and fair odds, a stake where the card has odds, and the evidence on the horse.
-Only results from before a race's day are used.
+Only results from before a race's day are used. The card is read with the study's settings, which --column,
+--date-order and the like change for the card alone.
 
 examples:
   hodgerank predict mine.yaml card.csv
   hodgerank predict mine.yaml card.csv --model hodge -o forecast.csv
+  hodgerank predict mine.yaml card.csv --column race_id=Race --column odds=Price --date-order day-first
   hodgerank predict mine.yaml card.csv --config bank=250 kelly_fraction=0.25
 """
 
@@ -14,7 +16,7 @@ import argparse
 from pathlib import Path
 
 import hodgerank
-from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
 from hodgerank.errors import InputError
 
 
@@ -34,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="settings to lay over CONFIG, as for the study",
     )
     add_output(parser)
+    add_results_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -44,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
     settings = read_settings(args.config) | dict(map(setting, args.overrides))
     results = load_config(settings).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
-    table = hodgerank.predict(settings, args.card, args.model)
+    table = hodgerank.predict(settings, args.card, args.model, **results_options(args))
     write_csv(table.round({"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3, "probability": 12}), args.output)
 
 

@@ -7,7 +7,7 @@ from datetime import date
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.study.card_names import Names, listed
+from hodgerank.study.card_names import Names, listed, stem_and_suffix
 
 log = logging.getLogger(__name__)
 
@@ -19,15 +19,23 @@ RARELY = 0.05
 
 def check_races(card: pd.DataFrame) -> None:
     """Chances are shared within a race, so a race that has lost runners, or gained another's, is wrong throughout."""
-    races = card.groupby("race_id", observed=True, sort=False)
     for column in card.columns.intersection(["course", "off"]):
-        if mixed := [race for race, count in races[column].nunique().items() if count > 1]:
+        plain = card[column].astype(object).map(stem_and_suffix, na_action="ignore")
+        if mixed := [race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1]:
             raise InputError(
                 f"the card's race {mixed[0]} has more than one `{column}`: each race needs an id of its own"
             )
+    if alone := [str(race) for race, size in card["race_id"].value_counts(sort=False).items() if size == 1]:
+        log.warning("Only one runner is listed, which is then sure to win: race %s.", listed(alone))
     book = (1 / card["odds"]).groupby(card["race_id"], observed=True).sum(skipna=False).dropna()
     if odd := [f"{race} ({total:.0%})" for race, total in book[~book.between(*USUAL_BOOK)].items()]:
         log.warning("The odds make no usual book, so check that each race lists just its runners: %s.", listed(odd))
+
+
+def check_once_each(card: pd.DataFrame) -> None:
+    """Two spellings may have become one name since the card was read."""
+    for row in card[card.duplicated(["race_id", "horse"])][:1].itertuples():
+        raise InputError(f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways")
 
 
 def check_fitted_before(fits: pd.DataFrame, first_day: pd.Timestamp) -> None:

@@ -37,20 +37,24 @@ SOLVER: SolverName = "scipy"  # a few solves need no MPI, and PETSc would take o
 
 
 def predict(
-    config: str | PathLike[str] | Mapping[str, Any], card: str | PathLike[str] | pd.DataFrame, model: str | None = None
+    config: str | PathLike[str] | Mapping[str, Any],
+    card: str | PathLike[str] | pd.DataFrame,
+    model: str | None = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """Each runner's chance of winning, from the results before its race's day.
 
     `config` is a finished study's config file, or its settings. `card` has a row a runner: `date`, `race_id`, `horse`,
     the study's factors, and `weight_lb`, `distance_m` and `odds` where known. `model` is one of the study's; unset, it
-    is the best rating, beside the odds in races that have them all.
+    is the best rating, beside the odds in races that have them all. `reading` changes the study's `columns`,
+    `date_order` or another setting for reading files, for the card alone.
 
     Gives `race_id`, `horse`, `probability`, `fair_odds`, then `odds` and `stake` if the card has odds, then `date`,
     `model`, `rating`, `runs`, `evidence` and `days_since_run`. Its `attrs` hold `unknown_horses` and `last_result`.
     """
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config({**read_settings(workflow_folder() / "config.yaml"), **settings}))
-    given = read_card(card if isinstance(card, pd.DataFrame) else Path(card), study.config.group(ReadOptions))
+    given = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading)
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
     races = Races.of(given)
@@ -79,6 +83,19 @@ def predict(
     return table
 
 
+def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any]) -> pd.DataFrame:
+    if unknown := sorted(reading.keys() - ReadOptions.model_fields.keys()):
+        raise TypeError(f"unknown option {', '.join(unknown)}")
+    options = load_config(config.group(ReadOptions).overlaid(reading)).group(ReadOptions)
+    try:
+        return read_card(card, options, must_have=reading.get("columns") or ())
+    except InputError as error:
+        if "`columns" not in str(error):
+            raise
+        # Advice to change the config, if followed, would make the study stale and misread its results.
+        raise InputError(f"{error}. For a card, use --column KEY=NAME or --trust KEY, not the config") from None
+
+
 def choose_models(
     study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray, model: str | None
 ) -> tuple[str | None, np.ndarray]:
@@ -90,6 +107,8 @@ def choose_models(
         models = np.where(priced, beside_odds(rating), rating)
         if unpriced and card["odds"].notna().any():
             log.info("Forecast without odds, as a runner has none: race %s.", listed(unpriced))
+        elif unpriced:
+            log.info("Forecast without odds, as the card has none. If it has, name them: --column odds=NAME.")
     elif model not in features:
         raise InputError(f"the study has no model `{model}`: it has {', '.join(features)}")
     elif MARKET in features[model] and unpriced:
@@ -106,6 +125,7 @@ def matched(config: Config, recent: pd.DataFrame, card: pd.DataFrame, rating: st
     """The card in the results' spelling, with a warning of all that the rating wants of it in vain."""
     named = named_columns(recent, config.factors if rating == FORM else ())
     card = spelled_as_in(recent, card, ["horse", *named])
+    card_checks.check_once_each(card)
     if rating == FORM:
         card_checks.tell_new_levels(recent, card, named)
         card_checks.tell_gaps(recent, card, list(dict.fromkeys(["weight_lb", "distance_m", *named])))

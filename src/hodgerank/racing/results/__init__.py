@@ -5,7 +5,7 @@ applies the rules of racing and counts. They are imported on use, so that loadin
 """
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 __all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"]
 
 log = logging.getLogger(__name__)
-
-EXPECTED_OF_A_CARD = [
-    "races with no winner",
-    "runners with no position",
-    "runners with no odds",
-    "races with no distance",
-]
 
 
 @dataclass(frozen=True)
@@ -80,21 +73,31 @@ def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> R
     return _read(result_files(paths), options, card=False)
 
 
-def read_card(card: "Path | pd.DataFrame", options: ReadOptions | None = None) -> "pd.DataFrame":
-    """The runners of races not yet run, laid out like `Results.runs`. Any results in the card are ignored."""
-    results = _read(result_files([card]) if isinstance(card, Path) else card, options, card=True)
-    doubts = results.counts[(results.counts["status"] == "doubted") & ~results.counts["what"].isin(EXPECTED_OF_A_CARD)]
-    for doubt in doubts.itertuples():
-        log.warning(f"Doubted in the card: {doubt.what} (races: {doubt.races}; first in {doubt.example}).")
+def read_card(
+    card: "Path | pd.DataFrame", options: ReadOptions | None = None, must_have: Collection[str] = ()
+) -> "pd.DataFrame":
+    """The runners of races not yet run, laid out like `Results.runs`. Any results in the card are ignored.
+
+    It may lack columns that `options` names for the results, but not those of the keys in `must_have`.
+    """
+    from hodgerank.racing.results.cards import tell_reading
+
+    results = _read(result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have)
+    tell_reading(results.sources, results.counts)
     return results.runs
 
 
-def _read(files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool) -> Results:
-    from hodgerank.racing.results.files import read_files
+def _read(
+    files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool, must_have: Collection[str] = ()
+) -> Results:
+    from hodgerank.racing.results.files import check_mapping, read_files
     from hodgerank.racing.results.merge import merge
     from hodgerank.racing.results.review import review
 
     options = ReadOptions(**options.model_dump()) if options else ReadOptions()
     with progress("Reading the card" if card else "Reading the results"):
         frames, sources = read_files(files, options, card=card)
+        check_mapping(
+            {key: name for key, name in (options.columns or {}).items() if not card or key in must_have}, sources
+        )
         return Results(*review(merge(frames, sources), sources, options.trust), sources)

@@ -1,7 +1,7 @@
 """From the files that the user named to each one's rows."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -19,6 +19,7 @@ from hodgerank.tables.size import check_files, check_rows
 log = logging.getLogger(__name__)
 
 ADVICE = "Name the file's own columns under `columns` in the config (or with --column), such as {horse: Name}"
+CARD_ADVICE = "Name the card's own columns with --column, such as --column race_id=Race, or --column off=Time"
 
 
 def read_files(
@@ -32,9 +33,8 @@ def read_files(
             sources.append(columns.source(table))
             frames.append(read_rows(table, sources[-1], card=card))
     except MissingColumns as error:
-        raise InputError(f"{error}. {ADVICE}" if error.found >= 0 else str(error)) from None
-    if not card:
-        _check_mapping(options, sources)
+        advice = CARD_ADVICE if card else ADVICE
+        raise InputError(f"{error}. {advice}" if error.found >= 0 else str(error)) from None
     return frames, sources
 
 
@@ -91,9 +91,9 @@ def _races_beside_runs(files: Sequence[Path]) -> dict[Path, Path]:
     }
 
 
-def _check_mapping(options: ReadOptions, sources: list[Source]) -> None:
+def check_mapping(columns: Mapping[str, str | None], sources: list[Source]) -> None:
     """A file may do without a mapped column if it has the field by a known name, but not every file."""
-    for role, name in (options.columns or {}).items():
+    for role, name in columns.items():
         lacking = [source for source in sources if name and source.fields.get(FIELD_OF[role]) != (role, name)]
         if len(lacking) == len(sources):
             raise InputError(f"{lacking[0].path} has no column {name}, which `columns` gives for {role}")

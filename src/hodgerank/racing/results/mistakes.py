@@ -74,6 +74,12 @@ def check_conditions(tally: Tally, weight: np.ndarray, distance: np.ndarray) -> 
         tally.count("doubted", mistake.evidence, suspect[tally.race], AS_GIVEN)
 
 
+def stray_weights(tally: Tally, weight: np.ndarray) -> np.ndarray:
+    """Slips such as 1260 or 9.7 beside sound weights. Each would be worth tens or hundreds of lengths."""
+    stray = (weight < LIGHTEST_LB) | (weight > HEAVIEST_LB)
+    return stray & tally.any_in_race(~stray & (weight > 0)) & (KILOGRAMS.field not in tally.trusted)
+
+
 def highest_book(runners: np.ndarray) -> np.ndarray:
     """With ten runners a book is near 1.2, and near 1.55 if the stake is left out. Bookmakers take more from more."""
     return np.maximum(1.35, 1.15 + 0.02 * runners)

@@ -1,5 +1,6 @@
 """The settings for reading results and cards, and the columns that can be named in them."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -40,6 +41,18 @@ class ReadOptions(TableOptions):
     trust: tuple[Literal["beaten_lengths", "weight_lb", "distance_m", "odds"], ...] = Field(
         default=(), description="Columns to take as given, though they look to be in the wrong unit."
     )
+
+    def overlaid(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """These settings with `changes`, not yet checked. Of `columns`, only the fields that it names are replaced.
+
+        >>> mine = ReadOptions(columns={"horse": "Name", "weight_kg": "Kg"})
+        >>> mine.overlaid({"columns": {"weight_lb": "Lb"}})["columns"]
+        {'horse': 'Name', 'weight_lb': 'Lb'}
+        """
+        given = changes.get("columns") or {}
+        replaced = {FIELD_OF.get(role) for role in given}
+        kept = {role: name for role, name in (self.columns or {}).items() if FIELD_OF[role] not in replaced}
+        return {**self.model_dump(), **changes, "columns": kept | given}
 
     @field_validator("trust", mode="before")
     @classmethod

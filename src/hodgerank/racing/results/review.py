@@ -11,7 +11,7 @@ from hodgerank.errors import InputError
 from hodgerank.market.races import usable_runs
 from hodgerank.racing.results.columns import Source
 from hodgerank.racing.results.copies import repeats
-from hodgerank.racing.results.mistakes import check_conditions, check_margins, check_odds
+from hodgerank.racing.results.mistakes import check_conditions, check_margins, check_odds, stray_weights
 from hodgerank.racing.results.options import COLUMNS, MEASURES
 from hodgerank.racing.results.positions import Outcome, places
 from hodgerank.racing.results.tally import AS_GIVEN, Tally
@@ -19,6 +19,8 @@ from hodgerank.racing.results.tally import AS_GIVEN, Tally
 NOT_MODELLED = "the race is rated, but not modelled or bet on"
 UNADJUSTED = "the race's margins get no allowance for weight"
 NO_MARGIN = 999
+LONGEST_MARGIN = 500  # lengths; the last of a long steeplechase may be nearly 300 behind
+RUN_AGAIN_DAYS, MANY_RUNS = 180, 1000  # in results that long and that many, most horses run again
 MOST_WORDS = 200_000  # more are comments, not the levels of a factor
 
 
@@ -39,7 +41,7 @@ def review(
     place = places(tally.rows["position"].array)
     winner = place == 1
     won = winner / np.maximum(tally.in_race(np.add, winner), 1)
-    _field_sizes(tally)
+    _field_sizes(tally, place)
     crowded = (won > 0) & (won < 1) & tally.any_in_race(place == 2)
     tally.count("doubted", "races with two winners and a second", crowded, "a dead heat, unless two races share an id")
     odds = _odds(tally, won)
@@ -68,14 +70,16 @@ def _without_unused(text: pd.Categorical) -> pd.Categorical:
     return pd.Categorical.from_codes(renumbered[text.codes], text.categories[used[:-1]])
 
 
-def _field_sizes(tally: Tally) -> None:
+def _field_sizes(tally: Tally, place: np.ndarray) -> None:
     """Give every row of a race the `ran` that any of them has."""
+    size = ran = np.bincount(tally.race)[tally.race]
     if "ran" in tally.rows:
         ran = tally.rows["ran"] = tally.in_race(np.fmax, tally["ran"])
-        size = np.bincount(tally.race)[tally.race]
         tally.count("doubted", "incomplete races, with fewer rows than `ran`", size < ran, NOT_MODELLED)
         tally.count("doubted", "races with more rows than `ran`", size > ran, AS_GIVEN)
         tally.count("read", "in whole races", ~(size < ran), "")
+    treatment = "used as given; rows may be missing, or the place may be a code for a non-finisher"
+    tally.count("doubted", "places beyond the number of runners", place > np.fmax(size, ran), treatment)
 
 
 def _odds(tally: Tally, won: np.ndarray) -> np.ndarray:
@@ -104,6 +108,9 @@ def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
     outcome, beaten = tally["_outcome"], tally["beaten_lengths"].copy()
     tally.count("noted", f"margins of {NO_MARGIN}, which stands for none", beaten == NO_MARGIN, "not compared")
     beaten[beaten == NO_MARGIN] = np.nan
+    slips = (beaten > LONGEST_MARGIN) & ("beaten_lengths" not in tally.trusted)
+    tally.count("doubted", f"margins over {LONGEST_MARGIN} lengths", slips, "the margin is dropped")
+    beaten[slips] = np.nan
     stopped, disqualified, given = outcome == Outcome.DID_NOT_FINISH, outcome == Outcome.DISQUALIFIED, ~np.isnan(beaten)
     tally.count("noted", "non-finishers", stopped, "they lose, and are not compared")
     tally.count("noted", "disqualified horses", disqualified, "they lose, and are compared if they have a margin")
@@ -124,6 +131,8 @@ def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
     beaten[won_by] = 0
     tally.count("doubted", "finishers with no margin", (place > 0) & np.isnan(beaten), "not compared")
     tally.count("doubted", "winners with a margin", (place == 1) & (beaten > 0), AS_GIVEN)
+    level = (place > 2) & (tally.in_race(np.fmax, beaten) == 0) & (beaten == 0)
+    tally.count("doubted", "races in which every margin is 0", tally.any_in_race(level), AS_GIVEN)
     check_margins(tally, place, beaten)
     return beaten
 
@@ -143,6 +152,9 @@ def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarra
     """Weights and distances. Zero stands for missing, and a distance given once serves its whole race."""
     weight, distance = (np.where(tally[name] > 0, tally[name], np.nan) for name in ["weight_lb", "distance_m"])
     check_conditions(tally, weight, distance)
+    stray = stray_weights(tally, weight)
+    tally.count("doubted", "weights that no horse carries", stray, "the weight is dropped")
+    weight[stray] = np.nan
     longest = tally.in_race(np.fmax, distance)
     tally.count("doubted", "races with no distance", np.isnan(longest), UNADJUSTED)
     tally.count("doubted", "races with more than one distance", longest > tally.in_race(np.fmin, distance), AS_GIVEN)
@@ -186,5 +198,8 @@ def _doubt_names(tally: Tally) -> None:
             "doubted", "names with more than one horse_id", namesakes, "one horse, unless `columns` gives horse_id"
         )
     days = tally["date"].astype("datetime64[D]").view(np.int64)
+    if np.ptp(days) > RUN_AGAIN_DAYS and len(codes) > MANY_RUNS and len(lookalike) > 0.9 * len(codes):
+        treatment = "used as given; a horse needs the same name or id in every race to be rated"
+        tally.count("doubted", "horses with one run, as nearly all have", np.bincount(codes)[codes] == 1, treatment)
     again = repeats(days * len(lookalike) + codes)
     tally.count("doubted", "horses in a second race on one day", again, AS_GIVEN)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hodgerank.racing.results.cards import marked_non_runners, tell_non_runners
 from hodgerank.racing.results.columns import Source
 from hodgerank.racing.results.measures import behind_winner, read_measure, with_dead_heats
 from hodgerank.racing.results.options import MEASURES
@@ -35,6 +36,8 @@ def read_rows(table: Table, source: Source, *, card: bool) -> pd.DataFrame:
 
     # Files put anything in the measures of a horse that did not run.
     ran = outcome < Outcome.WITHDRAWN
+    if card:
+        tell_non_runners(rows["horse"][~ran], race[~ran])
     runners = table.take(ran)
     unspelled = np.zeros(len(table), dtype=bool)
     for name in MEASURES:
@@ -98,11 +101,15 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
     """Of a card's positions, only non-runners count."""
     column = source.column("position")
     cells = table[column] if "position" in source.fields else Cells.blank(len(table))
-    if "odds" in source.fields:  # a card has nowhere else to mark a non-runner
-        withdrawn = table[source.column("odds")].where(is_non_runner)
-        if withdrawn.any():
-            withdrawn &= cells.where(lambda text: card or text.lower() in MISSING)
-            cells = Cells.of(np.where(withdrawn, "NR", cells.texts[cells.codes]))
+    withdrawn = np.zeros(len(table), dtype=bool)
+    if card:
+        withdrawn = marked_non_runners(table, source)
+    elif "odds" in source.fields:
+        withdrawn = table[source.column("odds")].where(is_non_runner) & cells.where(
+            lambda text: text.lower() in MISSING
+        )
+    if withdrawn.any():
+        cells = Cells.of(np.where(withdrawn, "NR", cells.texts[cells.codes]))
     read = [read_position(text) for text in cells.texts]
     if card:
         read = [each if each and each[1] == Outcome.WITHDRAWN else ("", Outcome.NOT_GIVEN) for each in read]

@@ -1,0 +1,47 @@
+"""What sets a card apart from results: how it marks a non-runner, and what is worth saying of it."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.racing.results.columns import Source
+from hodgerank.racing.results.positions import is_non_runner
+from hodgerank.tables import Table
+from hodgerank.tables.header import column_key
+
+log = logging.getLogger(__name__)
+
+EXPECTED = ["races with no winner", "runners with no position", "runners with no odds", "races with no distance"]
+_IN_FULL = r"non[- ]?(?:runner|starter)|scratched|withdrawn"
+_AFTER_A_NAME = re.compile(rf".+(?:[(\[](?:n/?r|scr|{_IN_FULL})[)\]]| - (?:n/?r|scr|{_IN_FULL}))", re.I)
+_MARK = re.compile(rf"n/?r|scr|{_IN_FULL}", re.I)
+_WORD = re.compile(_IN_FULL, re.I)
+# Elsewhere NR may be a rating's "not rated", or a trainer's initials.
+_MARKED_IN = re.compile(r"(horse|saddle|cloth|saddlecloth|tab)?(no|num|number)|#|draw|stall|jockey|status|notes?")
+
+
+def marked_non_runners(table: Table, source: Source) -> np.ndarray:
+    """With no position to mark them in, people use the odds, the number, the jockey, the name or a further column."""
+    marked = table[source.column("horse")].where(_AFTER_A_NAME.fullmatch)
+    if "odds" in source.fields:
+        marked |= table[source.column("odds")].where(is_non_runner)
+    for name, cells in table.cells.items():
+        if column_key(name) != column_key(source.column("horse")):
+            marked |= cells.where((_MARK if _MARKED_IN.fullmatch(column_key(name)) else _WORD).fullmatch)
+    return marked
+
+
+def tell_non_runners(horses: pd.Categorical, races: pd.Categorical) -> None:
+    if len(horses):
+        named = ", ".join(f"{horse} in race {race}" for horse, race in zip(horses, races, strict=True))
+        log.warning(f"Left out as non-runners: {named}.")
+
+
+def tell_reading(sources: Sequence[Source], counts: pd.DataFrame) -> None:
+    for way in filter(None, dict.fromkeys(source.renamed() for source in sources)):
+        log.info(f"In the card: {way}.")
+    for doubt in counts[(counts["status"] == "doubted") & ~counts["what"].isin(EXPECTED)].itertuples():
+        log.warning(f"Doubted in the card: {doubt.what} (races: {doubt.races}; first in {doubt.example}).")
