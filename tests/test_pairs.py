@@ -145,3 +145,15 @@ def test_names_that_look_alike_stay_apart_with_a_note(tmp_path, caplog, name, no
     (tmp_path / "votes.csv").write_text(f"winner,loser\nAyr,Bath\nBath,{name}\n", encoding="utf-8")
     assert set(read_pairs(tmp_path / "votes.csv").items) == {"Ayr", "Bath", name}
     assert (repr(name) in caplog.text) == noted
+
+
+def test_a_files_unused_columns_are_named_and_unknown_ones_get_advice(tmp_path, caplog):
+    (path := tmp_path / "votes.csv").write_text("Winner,Loser,Count\nA,B,9\n")
+    with caplog.at_level("INFO"):
+        read_pairs(path, weight="count")
+        assert not caplog.text
+        read_pairs(path)
+    assert "columns not used: Count." in caplog.text
+    path.write_text("Home,Away,Lead\nAyr,Bath,9\n")
+    with pytest.raises(InputError, match="with --names and --scores or --margin"):
+        read_pairs(path)

@@ -1,6 +1,7 @@
 """The one reader of pairwise results, from a file or a DataFrame."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,6 +14,7 @@ from hodgerank.errors import InputError
 from hodgerank.frame_table import FrameTable
 from hodgerank.progress import progress
 from hodgerank.tables import Table, TableOptions, cells, read_table
+from hodgerank.tables.header import Layout, MissingColumns, column_key
 
 log = logging.getLogger(__name__)
 
@@ -79,13 +81,15 @@ def read_pairs(
         table, origin = FrameTable(source), "the table"
         table.require(*needs)
     else:
-        with progress(f"Reading {Path(source).name}"):
-            table, origin = read_table(Path(source), *needs, options=options.get("table")), str(source)
+        table, origin = _read_file(Path(source), needs, options.get("table")), str(source)
     layout = next(layout for layout, need in zip(layouts, needs, strict=True) if all(name in table for name in need))
+    used = [layout.first, layout.second, *layout.outcome]
 
     def optional(role: str) -> str | None:
-        name = options.get(role, role if role in table else None)
-        return name if name is None else str(name)
+        if (name := options.get(role, role if role in table else None)) is None:
+            return None
+        used.append(str(name))
+        return str(name)
 
     items, a, b = _number_items(table, layout)
     table.refuse(a == b, layout.second, "is compared with itself")
@@ -100,7 +104,27 @@ def read_pairs(
     if with_reliability and (column := optional("reliability")):
         chance = rows["reliability"] = table.numbers(column)
         table.refuse((chance <= 0.5) | (chance >= 1), column, "is not a reliability, above 0.5 and below 1")
+    if isinstance(table, Table):
+        _note_unused(table, used)
     return Pairs(items, **_rows_that_count(rows, origin))
+
+
+def _read_file(path: Path, needs: Sequence[Layout], options: TableOptions | None) -> Table:
+    try:
+        with progress(f"Reading {path.name}"):
+            return read_table(path, *needs, options=options)
+    except MissingColumns as error:
+        if error.found < 0:
+            raise
+        raise InputError(
+            f"{error}. Name the file's own with --winner and --loser, or with --names and --scores or --margin"
+        ) from None
+
+
+def _note_unused(table: Table, used: list[str]) -> None:
+    """A column of counts, scores or draws that is passed over changes the answer."""
+    if unused := [name for name in table.cells if column_key(name) not in map(column_key, used)]:
+        log.info(f"{table.path}: columns not used: {', '.join(unused)}. See --weight, --margin and --scores.")
 
 
 def _layouts(options: PairsOptions) -> list[_Layout]:
