@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 from local_slurm import wait_until
 
+from hodgerank.archive.lock import Lock
+from hodgerank.archive.manifest import Manifest
 from hodgerank.cli._interrupts import interruptible
 
 pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
@@ -97,6 +99,19 @@ def test_a_study_that_is_starting_changes_no_file(folder, event, name, send):
     before = contents(folder)
     assert interrupted(folder, ["study", "mine.yaml"], event, name, send)[-2:] == RESUMING
     assert contents(folder) == before
+
+
+def test_an_interrupted_reproduction_gives_no_verdict_and_keeps_the_archive(tmp_path):
+    (folder := tmp_path / "archive").mkdir()
+    (folder / "config.yaml").write_text("seed: 7\n")
+    lock = Lock(platform="", python="", conda=[], pip=[])
+    manifest = Manifest(hodgerank="0", created="", solver="scipy", seeds={}, sha256={}, environment=lock)
+    (folder / "manifest.json").write_text(manifest.model_dump_json())
+    before = contents(folder)
+    printed = interrupted(folder, ["reproduce", "."], "import", "snakemake.cli")
+    assert printed[-1] == "hodgerank: interrupted"
+    assert not [line for line in printed if "reproduced" in line.lower()]
+    assert contents(folder).items() >= before.items()
 
 
 def test_a_study_that_is_writing_leaves_whole_files_and_goes_on(folder):
