@@ -33,9 +33,9 @@ def make(case: str, folder: Path, rows: int) -> None:
     import pandas as pd
     import polars as pl
 
+    from hodgerank.racing.results import ReadOptions
     from hodgerank.racing.simulator import simulate
     from hodgerank.tables import write_csv
-    from hodgerank.tables.size import MAX_ROWS
 
     native, path = folder / CASES["native"], folder / CASES[case]
     if not native.exists():
@@ -59,7 +59,7 @@ def make(case: str, folder: Path, rows: int) -> None:
         pd.DataFrame(runs.head(rows // 50).to_dict(as_series=False)).to_excel(path, index=False)
     elif case == "too-many":
         with path.open("wb") as file:
-            for copy in range(MAX_ROWS // len(runs) + 1):
+            for copy in range(ReadOptions.MAX_ROWS // len(runs) + 1):
                 runs.write_csv(file, include_header=not copy)
 
 

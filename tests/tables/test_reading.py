@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.tables import TableOptions, bulk, delimited, read_table, size
+from hodgerank.tables import TableOptions, bulk, delimited, read_table
 
 CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
 COLUMNS = ["day", "full_name", "score"]
@@ -207,14 +207,14 @@ def test_the_quick_reader_takes_regular_files_and_agrees_with_the_careful_one(tm
         path.write_bytes((rng.choice(["\n", "\r\n"]).join(rows) + rng.choice(["", "\n"])).encode())
         assert outcome(0) == outcome(1 << 20), rows
         with path.open(encoding="utf-8", newline="") as stream:
-            regular += bulk.read_regular(stream, ",", 4, []) is not None
+            regular += bulk.read_regular(stream, ",", 4, [], limit=100) is not None
     assert 20 < regular < 90
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
 def test_too_many_rows_are_refused_before_they_are_parsed(load, monkeypatch, name):
     pack = gzip.compress if name.endswith(".gz") else bytes
-    monkeypatch.setattr(size, "MAX_ROWS", 4)
+    monkeypatch.setattr(TableOptions, "MAX_ROWS", 4)
     assert_clean(load(pack(CLEAN.encode()), name))
     with pytest.raises(InputError, match="over 4 rows"):
         load(pack(("not,the,header\n" + "1,2,3\n" * 5).encode()), name)

@@ -9,7 +9,7 @@ import pytest
 
 from hodgerank.cli import main
 from hodgerank.errors import InputError
-from hodgerank.tables import TableOptions, read_table, size
+from hodgerank.tables import TableOptions, read_table
 
 ROWS = [["day", "name", "score"], [datetime(2021, 4, 3), "NA", 1.125], [datetime(2021, 4, 4, 15), 7, None]]
 
@@ -88,7 +88,7 @@ def test_a_frame_reads_like_a_file():
 
 
 def test_parquet_without_rows_or_with_too_many(tmp_path, monkeypatch):
-    monkeypatch.setattr(size, "MAX_ROWS", 2)
+    monkeypatch.setattr(TableOptions, "MAX_ROWS", 2)
     for rows, message in [(0, "no rows"), (3, "over 2 rows")]:
         pl.DataFrame({"a": np.arange(rows)}).write_parquet(tmp_path / "t.parquet")
         with pytest.raises(InputError, match=message):

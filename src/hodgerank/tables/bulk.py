@@ -15,7 +15,9 @@ CHARACTERS_AT_ONCE = 4 << 20
 MOST_LINES_IN_A_CELL = 1_000
 
 
-def read_regular(stream: TextIO, separator: str, width: int, skipped: Collection[int]) -> list[Cells] | None:
+def read_regular(
+    stream: TextIO, separator: str, width: int, skipped: Collection[int], limit: int
+) -> list[Cells] | None:
     """The rest of the stream as `width` columns, the `skipped` ones blank; None if it is not such a file."""
     schema = {str(index): pl.String for index in range(width)}
     numbering = Numbering(str(index) for index in range(width) if index not in skipped)
@@ -32,7 +34,7 @@ def read_regular(stream: TextIO, separator: str, width: int, skipped: Collection
         if any(frame[:, index].str.contains("\n", literal=True).any() for index in skipped):
             return None  # lines are counted from the cells
         rows += len(frame)
-        check_rows(rows - 1, stream.name)
+        check_rows(rows - 1, stream.name, limit)
         numbering.add(frame)
     return [numbering.pop(name) if name in numbering.kinds else Cells.blank(rows) for name in schema]
 

@@ -31,7 +31,7 @@ def delimited_grid(
 ) -> Grid:
     try:
         with _open_text(path, options.encoding) as stream:
-            return _read_grid(path, stream, layouts, unwanted)
+            return _read_grid(path, stream, layouts, unwanted, options.MAX_ROWS)
     except UnicodeError:
         raise InputError(
             f'{path} is not {options.encoding} text, plain or in a .gz file: save it as "CSV UTF-8", or '
@@ -49,7 +49,7 @@ def _open_text(path: Path, encoding: str) -> TextIO:
 
 
 def _read_grid(
-    path: Path, stream: TextIO, layouts: list[Layout], unwanted: Callable[[list[str]], Collection[str]]
+    path: Path, stream: TextIO, layouts: list[Layout], unwanted: Callable[[list[str]], Collection[str]], limit: int
 ) -> Grid:
     head = [line.removeprefix("\ufeff") for line in islice(stream, HEADER_WITHIN_LINES)]
     headers = (
@@ -66,8 +66,8 @@ def _read_grid(
         from hodgerank.tables.bulk import read_regular
 
         _rewind(stream, header)
-        columns = read_regular(stream, header.separator, width, skipped)
-    columns = columns or _read_cells(path, stream, header, width)
+        columns = read_regular(stream, header.separator, width, skipped, limit)
+    columns = columns or _read_cells(path, stream, header, width, limit)
     lines = _line_numbers(path, header, columns)
     for index in skipped:  # as the quick reader leaves them, so that a file's size changes nothing
         columns[index] = Cells.blank(len(lines))
@@ -90,7 +90,7 @@ def _rewind(stream: TextIO, header: Header) -> None:
         stream.readline()
 
 
-def _read_cells(path: Path, stream: TextIO, header: Header, width: int) -> list[Cells]:
+def _read_cells(path: Path, stream: TextIO, header: Header, width: int, limit: int) -> list[Cells]:
     """The header and every row under it, as `width` columns."""
     _rewind(stream, header)
     # The empty line at the end comes out as an empty row, unless a quote is still open.
@@ -113,7 +113,7 @@ def _read_cells(path: Path, stream: TextIO, header: Header, width: int) -> list[
             # Each piece holds its own copy of a name: join them before the copies outweigh the names.
             if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + 10 * CELLS_AT_ONCE:
                 column[:] = [Cells.joined(column)]
-        check_rows(reader.line_num - 2 - header.lines_above, path)
+        check_rows(reader.line_num - 2 - header.lines_above, path, limit)
     columns = [Cells.joined(pieces.pop(0)) for _ in range(width)]
     if unclosed:
         raise _unclosed(path, _line_numbers(path, header, columns)[-1])

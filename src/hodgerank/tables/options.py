@@ -1,7 +1,7 @@
 """The settings that say what a file cannot say for itself."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -14,6 +14,8 @@ def setting(name: str, values: Sequence[str]) -> str:
 
 
 class TableOptions(Settings):
+    MAX_ROWS: ClassVar[int] = 200_000_000
+
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
         default=None, description="How to read a date such as 03/04/2021. Unset: the file's other dates must settle it."
     )

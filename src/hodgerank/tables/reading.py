@@ -53,7 +53,7 @@ def _file_grid(
     path: Path, layouts: list[Layout], options: TableOptions, unwanted: Callable[[list[str]], Collection[str]]
 ) -> Grid:
     try:
-        check_files([path])
+        check_files([path], options.MAX_ROWS)
         if is_kind(path, PARQUET):
             from hodgerank.tables.parquet import parquet_grid
 

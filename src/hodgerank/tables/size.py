@@ -11,25 +11,24 @@ import numpy as np
 from hodgerank.errors import InputError
 from hodgerank.tables.kinds import PARQUET, WORKBOOK, is_kind
 
-MAX_ROWS = 20_000_000
 BLOCK_BYTES = 1 << 20
 
 
-def check_rows(rows: float, where: object) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"{where}: over {MAX_ROWS:,} rows, which is the limit")
+def check_rows(rows: float, where: object, limit: int) -> None:
+    if rows > limit:
+        raise InputError(f"{where}: over {limit:,} rows, which is the limit")
 
 
-def check_files(paths: Sequence[Path]) -> None:
+def check_files(paths: Sequence[Path], limit: int) -> None:
     """Refuse files that together pass the limit. They are counted only if their first blocks suggest that they may."""
-    if sum(_rows(path, estimate=True) for path in paths) > MAX_ROWS / 2:
+    if sum(_rows(path, limit, estimate=True) for path in paths) > limit / 2:
         total = 0.0
         for path in paths:
-            total += _rows(path, estimate=False)
-            check_rows(total, path if path == paths[0] else f"{path} and the files before it")
+            total += _rows(path, limit, estimate=False)
+            check_rows(total, path if path == paths[0] else f"{path} and the files before it", limit)
 
 
-def _rows(path: Path, *, estimate: bool) -> float:
+def _rows(path: Path, limit: int, *, estimate: bool) -> float:
     """0 for a pipe, a workbook or a damaged file: their readers speak for them."""
     if not path.is_file() or is_kind(path, WORKBOOK):
         return 0
@@ -42,7 +41,7 @@ def _rows(path: Path, *, estimate: bool) -> float:
     rows = -1
     with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
         stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
-        while rows <= MAX_ROWS and (block := stream.read(BLOCK_BYTES)):
+        while rows <= limit and (block := stream.read(BLOCK_BYTES)):
             rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
             if estimate:
                 return rows * path.stat().st_size / file.tell()

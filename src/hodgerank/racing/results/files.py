@@ -29,7 +29,7 @@ def read_files(
     frames, sources, rows = [], [], 0
     try:
         for table in _tables(files, columns, COLUMNS[:3] if card else COLUMNS, options):
-            check_rows(rows := rows + len(table), f"{table.path} and the files before it")
+            check_rows(rows := rows + len(table), f"{table.path} and the files before it", options.MAX_ROWS)
             sources.append(columns.source(table))
             frames.append(read_rows(table, sources[-1], card=card))
     except MissingColumns as error:
@@ -48,7 +48,7 @@ def _tables(
     if isinstance(files, pd.DataFrame):
         yield read(files, *layouts)
         return
-    check_files(files)
+    check_files(files, options.MAX_ROWS)
     races_of = _races_beside_runs(files)
     joined, passed_over = set(), 0
     for file in sorted(files, key=lambda file: file in races_of.values()):

@@ -1,7 +1,7 @@
 """The settings for reading results and cards, and the columns that can be named in them."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
@@ -33,6 +33,8 @@ MEASURES = COLUMNS[4:]
 
 
 class ReadOptions(TableOptions):
+    MAX_ROWS: ClassVar[int] = 20_000_000
+
     columns: dict[str, str | None] | None = Field(
         default=None,
         description="The file's name for each column that goes by another, such as `{horse: Name, weight_kg: Weight}`; "
