@@ -348,3 +348,19 @@ def test_high_books_alone_are_doubted_and_not_refused(read):
     ]
     counts = read(*rows).counts.set_index("what")
     assert counts.loc["races whose odds look to be without the stake", ["status", "races"]].tolist() == ["doubted", 4]
+
+
+def test_a_mistyped_year_is_doubted(read):
+    days = ["2021-04-03", "2021-04-10", "2021-04-17", "2021-04-24", "2012-04-24"]
+    rows = [
+        f"{day},{day},{horse},{place},{place - 1},126,1600,1.9" for day in days for place, horse in enumerate("AB", 1)
+    ]
+    doubt = "race days over 180 days from any other"
+    assert "line 10: A" in read(*rows).counts.set_index("what").loc[doubt, "example"]
+    assert doubt not in read(*rows[:-2]).counts["what"].tolist()
+
+
+def test_results_have_a_lower_limit_than_other_tables(read, monkeypatch):
+    monkeypatch.setattr(ReadOptions, "MAX_ROWS", 1)
+    with pytest.raises(InputError, match="over 1 rows"):
+        read("2021-04-03,r,A,1,0,126,1600,2", "2021-04-03,r,B,2,1,126,1600,2")

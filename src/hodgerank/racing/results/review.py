@@ -21,6 +21,7 @@ UNADJUSTED = "the race's margins get no allowance for weight"
 NO_MARGIN = 999
 LONGEST_MARGIN = 500  # lengths; the last of a long steeplechase may be nearly 300 behind
 RUN_AGAIN_DAYS, MANY_RUNS = 180, 1000  # in results that long and that many, most horses run again
+LONE_DAYS = 180
 MOST_WORDS = 200_000  # more are comments, not the levels of a factor
 
 
@@ -48,6 +49,7 @@ def review(
     beaten = _margins(tally, place)
     weight, distance = _conditions(tally, beaten)
     _doubt_names(tally)
+    _doubt_dates(tally)
     _unify_words(tally)
 
     kept = tally.rows
@@ -160,6 +162,15 @@ def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarra
     tally.count("doubted", "races with more than one distance", longest > tally.in_race(np.fmin, distance), AS_GIVEN)
     tally.count("doubted", "compared runners with no weight", np.isnan(weight) & ~np.isnan(beaten), UNADJUSTED)
     return weight, np.where(np.isnan(distance), longest, distance)
+
+
+def _doubt_dates(tally: Tally) -> None:
+    """A mistyped year puts a race far from all others, and may move the default holdout with it."""
+    days = np.unique(tally["date"][tally.starts])
+    gaps = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
+    lone = days[np.r_[True, gaps] & np.r_[gaps, True]] if 2 * gaps.sum() < len(gaps) else days[:0]
+    treatment = "used as given; the year may be mistyped"
+    tally.count("doubted", f"race days over {LONE_DAYS} days from any other", np.isin(tally["date"], lone), treatment)
 
 
 def _unify_words(tally: Tally) -> None:
