@@ -1,15 +1,12 @@
 """Snakemake as `hodgerank study` starts it: the same options, but a line a stage and no traceback at Ctrl-C."""
 
 import io
-import logging
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
 from hodgerank.cli._display import show_notes_and_progress
 from hodgerank.cli._interrupts import INTERRUPTED, interruptible
 from hodgerank.cli._narrator import Narrator
-
-log = logging.getLogger("hodgerank")
 
 # With any of these the user asks for Snakemake's own account.
 OWN_ACCOUNT = ("dryrun", "printshellcmds", "verbose", "debug", "debug_dag", "logger", "touch", "lint", "report")
@@ -41,5 +38,4 @@ if __name__ == "__main__":
         with interruptible():
             sys.exit(run())
     except KeyboardInterrupt:
-        log.warning("Finished jobs are kept: the same command goes on from them.")
         sys.exit(INTERRUPTED)

@@ -110,7 +110,7 @@ def test_an_interrupted_reproduction_gives_no_verdict_and_keeps_the_archive(tmp_
     before = contents(folder)
     printed = interrupted(folder, ["reproduce", "."], "import", "snakemake.cli")
     assert printed[-1] == "hodgerank: interrupted"
-    assert not [line for line in printed if "reproduced" in line.lower()]
+    assert not [line for line in printed if "reproduced" in line.lower() or line == RESUMING[0]]
     assert contents(folder).items() >= before.items()
 
 

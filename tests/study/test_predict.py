@@ -134,6 +134,15 @@ def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, t
     assert "no column Prise" in capsys.readouterr().err
 
 
+def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
+    columns = {"horse": "horse", "odds": "odds"}
+    study = InProcess(tmp_path, ridden_races(), ratings="hodge", columns=columns).run("fit")
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings | {"columns": {"horse": "horse"}}))
+    tomorrow().to_csv(tmp_path / "card.csv", index=False)
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
+    assert (main(command), main([*command, "--config", "columns={odds: odds}"])) == (1, 0)
+
+
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
     study = InProcess(tmp_path / "old", ridden_races(), ratings="hodge").run("fit").copy(tmp_path / "new")
     (tmp_path / "old").rename(tmp_path / "gone")
@@ -154,6 +163,7 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
     ("change", "card", "model", "message"),
     [
         ({"outdir": "nowhere"}, tomorrow(), None, "there is no study in nowhere"),
+        ({"results": None}, tomorrow(), None, "`results` is unset"),
         ({"floor": 3}, tomorrow(), None, "stale: it ran with another `floor`"),
         ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
         ({}, tomorrow().drop(columns="jockey"), None, "no column `jockey`"),

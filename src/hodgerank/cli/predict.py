@@ -44,7 +44,10 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.racing.results import result_files
     from hodgerank.tables import write_csv
 
-    settings = read_settings(args.config) | dict(map(setting, args.overrides))
+    settings = read_settings(args.config)
+    for key, value in map(setting, args.overrides):
+        merged = isinstance(value, dict) and isinstance(settings.get(key), dict)  # as Snakemake does for the study
+        settings[key] = settings[key] | value if merged else value
     results = load_config(settings).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
     table = hodgerank.predict(settings, args.card, args.model, **results_options(args))

@@ -14,7 +14,10 @@ examples:
 """
 
 import argparse
+import logging
 from pathlib import Path
+
+from hodgerank.cli._interrupts import INTERRUPTED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,4 +33,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from hodgerank.bundle import run_study
 
-    return run_study(args.config, args.options)
+    if (status := run_study(args.config, args.options)) == INTERRUPTED:
+        logging.getLogger(__name__).warning("Finished jobs are kept: the same command goes on from them.")
+    return status

@@ -41,7 +41,10 @@ def finished_study(config: Config) -> FinishedStudy:
         raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
     files = result_files(config.results) if config.results else []
     source = source_fingerprint(files, config.group(ReadOptions), version("hodgerank"))
-    if history_parameters(layout.history).get("source") != source:
+    stored = history_parameters(layout.history)
+    if stored.get("files") and not files:
+        raise InputError(f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with")
+    if stored.get("source") != source:
         raise InputError(
             f"the study in {layout.outdir} is stale: the results, the settings for reading them or hodgerank's version "
             f"have changed since it ran; {AGAIN}"
