@@ -16,6 +16,7 @@ from hodgerank.tables.cells import Cells, categorical, sorting_order
 from hodgerank.tables.header import column_key
 from hodgerank.tables.options import TableOptions, setting
 
+_PLAIN_DECIMALS = re.compile(r"(?:(?:-?[0-9]{1,15}+(?:\.[0-9]++)?+)?+\n)*+")
 _DIGITS = re.compile(r"[0-9]+")
 _NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
@@ -116,12 +117,15 @@ class Table:
     def numbers(self, column: str, *, required: bool = True, what: str = "a number") -> np.ndarray:
         """Finite floats, NaN where missing."""
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
-        if not any("," in text for text in self[column].texts) and not self._may_group_with_points(column):
+        joined = "\n".join([*self[column].texts, ""])
+        if "," not in joined and not self._may_group_with_points(column):
             marks = marks[:1]
+        if marks == ["point"] and _PLAIN_DECIMALS.fullmatch(joined):  # most columns, and several times quicker
+            return self._spread(column, np.array([float(text or "nan") for text in self[column].texts]), required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
             shown = self._decimal_marks_shown()
-            if not shown and self.separator == "," and not any("," in text for text in self[column].texts):
+            if not shown and self.separator == "," and "," not in joined:
                 shown = {"point"}
             if len(shown) == 1:
                 readings = {mark: readings[mark] for mark in shown}

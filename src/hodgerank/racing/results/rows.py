@@ -104,10 +104,8 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
     withdrawn = np.zeros(len(table), dtype=bool)
     if card:
         withdrawn = marked_non_runners(table, source)
-    elif "odds" in source.fields:
-        withdrawn = table[source.column("odds")].where(is_non_runner) & cells.where(
-            lambda text: text.lower() in MISSING
-        )
+    elif "odds" in source.fields and (unplaced := cells.where(lambda text: text.lower() in MISSING)).any():
+        withdrawn = table[source.column("odds")].where(is_non_runner) & unplaced
     if withdrawn.any():
         cells = Cells.of(np.where(withdrawn, "NR", cells.texts[cells.codes]))
     read = [read_position(text) for text in cells.texts]
