@@ -93,11 +93,6 @@ def test_a_setting_redoes_exactly_what_depends_on_it(runs, change, rates_again, 
     assert [stage for stage in plan.stages if plan.stages[stage] != before.stages[stage]] == stages
 
 
-def test_the_decay_changes_the_windows_cyclicity_even_where_no_rating_has_one(runs):
-    slow, fast = (planned(ratings="unweighted", decay_days=days).plan for days in (180, 90))
-    assert not slow.batches.keys() & fast.batches.keys()
-
-
 def test_a_new_version_redoes_everything(runs, monkeypatch):
     before = rate()
     monkeypatch.setattr(planning, "version", lambda name: "99.0")

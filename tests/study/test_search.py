@@ -131,7 +131,6 @@ def test_search_csv_goes_with_the_search_unless_it_is_the_users(refitted, tmp_pa
         ({"search": {"decay_days": [1, 90]}}, "at decay_days 1: window_days is over"),
         ({"search": {key: list(range(1, 999)) for key in ("ridge", "floor", "passes")}}, "994,011,992 combinations"),
         ({"search": {"passes": [1, 2]}}, "`passes`, which changes nothing in `ratings`"),
-        ({"search": {"decay_days": [90, 180]}, "ratings": "unweighted"}, "`decay_days`, which changes nothing"),
         ({"search": {"floor": [1, 2]}, "search_by": "form"}, "`floor`, which changes nothing in `search_by`"),
         ({"search": {"floor": [1, 2]}, "search_by": "odds"}, "but the models are odds.hodge"),
         ({"search_by": "form"}, "there is no `search`"),

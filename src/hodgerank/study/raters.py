@@ -13,12 +13,6 @@ if TYPE_CHECKING:
     from hodgerank.config import Config
 
 Kind = Literal["windows", "form"]  # the thesis's ratings are solved together, on each day's window
-IGNORED_BY = {
-    "hodge": ("floor", "passes"),
-    "local": ("passes",),
-    "global": (),
-    "unweighted": ("decay_days", "floor", "passes"),
-}
 
 
 class Rater(Settings):
@@ -41,8 +35,7 @@ class Rater(Settings):
         settings = self.parameters.model_dump() | ({"bare": True} if self.bare else {})
         if isinstance(self.parameters, FormParameters):
             return {name: value for name, value in settings.items() if name not in FormParameters.FIT_ONLY}
-        solved = ("hodge", *self.parameters.ratings)  # `hodge` gives every window its cyclicity
-        unused = set(RatingParameters.model_fields).difference(*map(settings_of, solved))
+        unused = set(RatingParameters.model_fields).difference(*map(settings_of, self.parameters.ratings))
         used = {name: value for name, value in settings.items() if name not in unused}
         return used | {"ratings": sorted(self.parameters.ratings)}
 
@@ -51,7 +44,8 @@ def settings_of(rating: str) -> set[str]:
     """The settings that can change a rating."""
     if rating == FORM:
         return set(FormParameters.model_fields)
-    return set(RatingParameters.model_fields) - {"ratings", *IGNORED_BY[rating.removesuffix(RANK)]}
+    ignored = {"global": set(), "local": {"passes"}}.get(rating.removesuffix(RANK), {"floor", "passes"})
+    return set(RatingParameters.model_fields) - {"ratings", *ignored}
 
 
 def fit_settings(config: "Config") -> dict[str, object]:
