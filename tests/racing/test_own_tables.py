@@ -216,6 +216,8 @@ def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
         ("position", "WD", False),
         ("horse", "A (NR)", False),
         ("No.", "NR", False),
+        ("runner_number", "NR", False),
+        ("Jockey Name", "SCR", False),
         ("jockey", "NON-RUNNER", False),
         ("remark", "Scratched", False),
         ("rating", "NR", True),
@@ -227,6 +229,7 @@ def test_a_cards_non_runner_is_left_out_and_named(caplog, column, mark, runs):
     card.loc[0, column] = mark
     assert read_card(card)["horse"].tolist() == card["horse"].tolist()[not runs :]
     assert (f"Left out as non-runners: {card['horse'][0]} in race r." in caplog.text) != runs
+    assert (f"column {column}: the horse is taken to run" in caplog.text) == runs
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,10 @@ _AFTER_A_NAME = re.compile(rf".+(?:[(\[](?:n/?r|scr|{_IN_FULL})[)\]]| - (?:n/?r|
 _MARK = re.compile(rf"n/?r|scr|{_IN_FULL}", re.I)
 _WORD = re.compile(_IN_FULL, re.I)
 # Elsewhere NR may be a rating's "not rated", or a trainer's initials.
-_MARKED_IN = re.compile(r"(horse|saddle|cloth|saddlecloth|tab)?(no|num|number)|#|draw|stall|jockey|status|notes?")
+_MARKED_IN = re.compile(
+    r"(horse|runner|program|card|saddle|cloth|saddlecloth|tab)?(no|num|number)|#|draw|stall|barrier"
+    r"|(jockey|rider)(name)?|status|notes?"
+)
 
 
 def marked_non_runners(table: Table, source: Source) -> np.ndarray:
@@ -31,6 +34,12 @@ def marked_non_runners(table: Table, source: Source) -> np.ndarray:
     for name, cells in table.cells.items():
         if column_key(name) != column_key(source.column("horse")):
             marked |= cells.where((_MARK if _MARKED_IN.fullmatch(column_key(name)) else _WORD).fullmatch)
+    for name, cells in table.cells.items():
+        if (doubtful := cells.where(_MARK.fullmatch) & ~marked).any():
+            log.warning(
+                f"{table.path}, line {table.lines[doubtful.argmax()]}, column {name}: the horse is taken to run, "
+                f"though the cell is {cells.texts[cells.codes[doubtful.argmax()]]!r}. If it does not, remove its row."
+            )
     return marked
 
 
