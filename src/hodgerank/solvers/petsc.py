@@ -4,6 +4,7 @@ import logging
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -83,6 +84,7 @@ class PetscSolver(Solver):
             expected = isinstance(error, HodgerankError | OSError)
             log.error("hodgerank: error on rank %d: %s", self.rank, error, exc_info=not expected)
             sys.stderr.flush()
+            time.sleep(1)  # at an abort, mpiexec drops the output that it has not yet passed on
             self.world.Abort(1)
 
     def sum(self, values: np.ndarray) -> np.ndarray:
