@@ -4,9 +4,9 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from hodgerank.config import read_settings
 
@@ -17,6 +17,11 @@ def workflow_folder() -> Path:
     """The folder of the Snakefile: inside an installed package, else the top of the checkout."""
     bundled = PACKAGE / "bundled"
     return bundled if bundled.is_dir() else PACKAGE.parents[1]
+
+
+def over_defaults(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings laid over the workflow's own config.yaml, as a study has them."""
+    return {**read_settings(workflow_folder() / "config.yaml"), **settings}
 
 
 def run_study(config: Path, options: Sequence[str] = (), folder: Path | None = None, stdout: IO | None = None) -> int:

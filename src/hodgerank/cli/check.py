@@ -12,7 +12,7 @@ examples:
 import argparse
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
 from hodgerank.errors import InputError
@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.bundle import workflow_folder
+    from hodgerank.bundle import over_defaults
     from hodgerank.config import load_config, read_settings
     from hodgerank.racing.results import ReadOptions, read_results, result_files
     from hodgerank.tables import write_csv
@@ -41,8 +41,8 @@ def run(args: argparse.Namespace) -> None:
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]
     configs += filter(None, [args.config])
-    layers = [workflow_folder() / "config.yaml", *configs] if configs else []  # as for the study
-    settings: dict[str, Any] = {key: value for path in layers for key, value in read_settings(path).items()}
+    given = {key: value for path in configs for key, value in read_settings(path).items()}
+    settings = over_defaults(given) if configs else {}
     config = load_config(settings | load_config(settings).group(ReadOptions).overlaid(results_options(args)))
     if not (named or config.results):
         raise InputError("give results to check, or a config that sets `results`")

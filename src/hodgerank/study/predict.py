@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodgerank.bundle import workflow_folder
+from hodgerank.bundle import over_defaults
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.errors import InputError
 from hodgerank.form.factors import named_columns
@@ -53,7 +53,7 @@ def predict(
     `model`, `rating`, `runs`, `evidence` and `days_since_run`. Its `attrs` hold `unknown_horses` and `last_result`.
     """
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
-    study = finished_study(load_config({**read_settings(workflow_folder() / "config.yaml"), **settings}))
+    study = finished_study(load_config(over_defaults(settings)))
     given = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading)
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
