@@ -120,7 +120,7 @@ class Table:
         joined = "\n".join([*self[column].texts, ""])
         if "," not in joined and not self._may_group_with_points(column):
             marks = marks[:1]
-        if marks == ["point"] and _PLAIN_DECIMALS.fullmatch(joined):  # most columns, and several times quicker
+        if marks == ["point"] and _PLAIN_DECIMALS.fullmatch(joined):  # most columns: it spares a call for each text
             return self._spread(column, np.array([float(text or "nan") for text in self[column].texts]), required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
