@@ -134,6 +134,17 @@ def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, t
     assert "no column Prise" in capsys.readouterr().err
 
 
+def test_the_output_may_not_be_results_that_the_workflows_own_config_names(refitted, tmp_path, monkeypatch, capsys):
+    settings = dict(refitted.copy(tmp_path).settings)
+    results = settings.pop("results")
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"results": results}))
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(settings))
+    tomorrow().to_csv(tmp_path / "card.csv", index=False)
+    monkeypatch.setattr("hodgerank.bundle.workflow_folder", lambda: tmp_path)
+    assert main(["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "-o", results]) == 1
+    assert "is an input" in capsys.readouterr().err
+
+
 def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
     columns = {"horse": "horse", "odds": "odds"}
     study = InProcess(tmp_path, ridden_races(), ratings="hodge", columns=columns).run("fit")

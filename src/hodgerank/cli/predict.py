@@ -40,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from hodgerank.bundle import over_defaults
     from hodgerank.config import load_config, read_settings
     from hodgerank.racing.results import result_files
     from hodgerank.tables import write_csv
@@ -48,7 +49,7 @@ def run(args: argparse.Namespace) -> None:
     for key, value in map(setting, args.overrides):
         merged = isinstance(value, dict) and isinstance(settings.get(key), dict)  # as Snakemake does for the study
         settings[key] = settings[key] | value if merged else value
-    results = load_config(settings).results
+    results = load_config(over_defaults(settings)).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
     table = hodgerank.predict(settings, args.card, args.model, **results_options(args))
     write_csv(table.round({"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3, "probability": 12}), args.output)
