@@ -23,14 +23,6 @@ HODGERANK = [sys.executable, "-P", "-m", "hodgerank"]
 RESUMING = ["Finished jobs are kept: the same command goes on from them.", "hodgerank: interrupted"]
 
 
-@pytest.fixture(autouse=True)
-def listening():
-    """As in a terminal, even if the tests run as a background job, which ignores the signal."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 @pytest.fixture
 def folder(sample_study, tmp_path):
     return shutil.copytree(sample_study, tmp_path / "study", symlinks=True)
@@ -89,6 +81,16 @@ def test_mpi_ranks_end_together_with_no_traceback(petsc, folder):
     solve = ["solve", "results/complexes/2020-07-26.h5", "-o", "new.csv"]
     interrupted(folder, solve, "os.rename", "new.csv", launcher=mpiexec)
     assert contents(folder) == before
+
+
+@pytest.mark.parametrize(("words", "status"), [("init new.yaml", 0), ("rank missing.csv", 1), ("rank", 2)])
+def test_a_command_that_has_ended_keeps_its_status_and_shows_no_traceback(tmp_path, words, status):
+    """Python takes a while to close, and an MPI rank waits there for the others."""
+    program = "import atexit, runpy, signal; atexit.register(lambda: signal.raise_signal(signal.SIGINT)); "
+    program += "runpy.run_module('hodgerank', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", program, *words.split()], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == status
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize(

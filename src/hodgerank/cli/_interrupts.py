@@ -16,7 +16,7 @@ PRESSED = threading.Event()
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """After Ctrl-C, the block ends in KeyboardInterrupt however it ends.
+    """Around a process's whole work. After Ctrl-C, the block ends in KeyboardInterrupt however it ends.
 
     Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops one that lands in
     a finaliser or in a callback from C, which Numba's compiler is full of.
@@ -50,7 +50,8 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = report_dropped
-        signal.signal(signal.SIGINT, signal.SIG_IGN if PRESSED.is_set() else signal.default_int_handler)
+        # Nothing is left to stop. And mpiexec kills every rank if one dies of the signal, before they can tidy up.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         if PRESSED.is_set():
             PRESSED.clear()
             raise KeyboardInterrupt
