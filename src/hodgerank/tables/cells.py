@@ -1,5 +1,7 @@
 """Columns of text, held so that each distinct text is stored, tidied and read once."""
 
+import operator
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -10,6 +12,7 @@ import pandas as pd
 from hodgerank.tables.writing import unguard
 
 TEXTS_AT_ONCE = 256
+_PLAIN_DECIMALS = re.compile(r"(?:(?:-?[0-9]{1,15}+(?:\.[0-9]++)?+)?+\n)*+")
 
 
 class Cells(NamedTuple):
@@ -53,6 +56,10 @@ class Cells(NamedTuple):
         blank = np.flatnonzero(self.texts == "")
         return self.codes == (blank[0] if len(blank) else -1)
 
+    def are_plain_decimals(self) -> bool:
+        """Or blank. Most columns of numbers are, and one search spares a call for each text."""
+        return bool(_PLAIN_DECIMALS.fullmatch("\n".join([*self.texts.tolist(), ""])))
+
     def respelled(self, texts: Sequence[str] | np.ndarray) -> "Cells":
         """With a new text for each distinct one. Those that become equal are merged."""
         merged, distinct = Cells.of(texts)
@@ -69,7 +76,10 @@ class Cells(NamedTuple):
 
 def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
     """Several times faster than NumPy or pandas on text."""
-    return np.array(sorted(range(len(texts)), key=list(texts).__getitem__), dtype=np.intp)
+    keys = texts.tolist() if isinstance(texts, np.ndarray) else texts
+    if all(map(operator.lt, keys, keys[1:])):  # as the readers of large files leave them
+        return np.arange(len(keys))
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
 
 
 def categorical(codes: np.ndarray, sorted_texts: np.ndarray) -> pd.Categorical:

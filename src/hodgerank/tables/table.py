@@ -16,7 +16,6 @@ from hodgerank.tables.cells import Cells, categorical, sorting_order
 from hodgerank.tables.header import column_key
 from hodgerank.tables.options import TableOptions, setting
 
-_PLAIN_DECIMALS = re.compile(r"(?:(?:-?[0-9]{1,15}+(?:\.[0-9]++)?+)?+\n)*+")
 _DIGITS = re.compile(r"[0-9]+")
 _NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
@@ -117,11 +116,12 @@ class Table:
     def numbers(self, column: str, *, required: bool = True, what: str = "a number") -> np.ndarray:
         """Finite floats, NaN where missing."""
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
-        joined = "\n".join([*self[column].texts, ""])
+        texts = self[column].texts
+        joined = "".join(texts.tolist())
         if "," not in joined and not self._may_group_with_points(column):
             marks = marks[:1]
-        if marks == ["point"] and _PLAIN_DECIMALS.fullmatch(joined):  # most columns: it spares a call for each text
-            return self._spread(column, np.array([float(text or "nan") for text in self[column].texts]), required)
+        if marks == ["point"] and self[column].are_plain_decimals():
+            return self._spread(column, np.where(texts == "", "nan", texts).astype(float), required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
             shown = self._decimal_marks_shown()

@@ -10,6 +10,7 @@ from hodgerank.racing.results import spellings
 from hodgerank.racing.results.columns import Choice
 from hodgerank.racing.results.options import FIELD_OF
 from hodgerank.tables import Table
+from hodgerank.tables.cells import Cells
 
 _READERS = {
     "beaten_lengths": (spellings.lengths, "a number, or a margin such as nk or 1¼"),
@@ -31,18 +32,10 @@ _MADE_A_DATE = "is a date, as a spreadsheet makes of 5/2 or 9-7: import the colu
 def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where missing, and which are plain numbers. A spelling has its own unit, whatever the role."""
     role, column = choice
-    read, what = _READERS[FIELD_OF[role]]
-    cells = table[column]
-    if FIELD_OF[role] == "odds" and re.search(r"[^\d.,]", "".join(cells.texts)):
-        cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])
-    words = ~np.array([text.replace(".", "", 1).isdigit() for text in cells.texts])  # most are plain decimals
-    spelled = np.full(len(words), None)
-    spelled[words] = [read(text.lower()) for text in cells.texts[words]]
-    plain = np.array([value is None for value in spelled])
-    dated = np.zeros(len(words), dtype=bool)
-    dated[words & plain] = [bool(_DATE.fullmatch(text)) for text in cells.texts[words & plain]]
-    table.refuse(dated[cells.codes], column, _MADE_A_DATE)
-    numbers = cells if plain.all() else cells.respelled(np.where(plain, cells.texts, ""))
+    _, what = _READERS[FIELD_OF[role]]
+    numbers, spelled = (
+        (table[column], np.nan) if table[column].are_plain_decimals() else _numbers_and_words(table, choice)
+    )
     values = table.with_cells(column, numbers).numbers(column, required=False, what=what)
     table.refuse(values < 0, column, "is negative")
     table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
@@ -51,7 +44,23 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     if role == "odds_to_one":
         values += 1
     is_number = ~np.isnan(values)
-    return values if plain.all() else np.where(is_number, values, np.array(spelled, float)[cells.codes]), is_number
+    return np.where(is_number, values, spelled), is_number
+
+
+def _numbers_and_words(table: Table, choice: Choice) -> tuple[Cells, np.ndarray]:
+    """The column with racing's own spellings left blank, and each row's value where it has one of those."""
+    field, cells = FIELD_OF[choice.role], table[choice.column]
+    read, _ = _READERS[field]
+    if field == "odds":
+        cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])
+    words = ~np.array([text.replace(".", "", 1).isdigit() for text in cells.texts])
+    spelled = np.full(len(words), None)
+    spelled[words] = [read(text.lower()) for text in cells.texts[words]]
+    plain = np.array([value is None for value in spelled])
+    dated = np.zeros(len(words), dtype=bool)
+    dated[words & plain] = [bool(_DATE.fullmatch(text)) for text in cells.texts[words & plain]]
+    table.refuse(dated[cells.codes], choice.column, _MADE_A_DATE)
+    return cells.respelled(np.where(plain, cells.texts, "")), spelled.astype(float)[cells.codes]
 
 
 def with_dead_heats(margins: np.ndarray, level: np.ndarray, race: np.ndarray, place: np.ndarray) -> np.ndarray:
