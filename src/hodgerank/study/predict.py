@@ -23,6 +23,7 @@ from hodgerank.market.races import Races
 from hodgerank.progress import progress
 from hodgerank.racing.parameters import FORM, RatingParameters
 from hodgerank.racing.results import ReadOptions, read_card
+from hodgerank.racing.results.options import SettingNeeded
 from hodgerank.solvers import SolverName, open_solver
 from hodgerank.study import card_checks
 from hodgerank.study.card_names import listed, spelled_as_in
@@ -89,9 +90,7 @@ def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any
     options = load_config(config.group(ReadOptions).overlaid(reading)).group(ReadOptions)
     try:
         return read_card(card, options, must_have=reading.get("columns") or ())
-    except InputError as error:
-        if "`columns" not in str(error):
-            raise
+    except SettingNeeded as error:
         # Advice to change the config, if followed, would make the study stale and misread its results.
         raise InputError(f"{error}. For a card, use --column KEY=NAME or --trust KEY, not the config") from None
 

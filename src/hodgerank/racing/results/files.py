@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.racing.results.columns import Columns, Source
-from hodgerank.racing.results.options import COLUMNS, FIELD_OF, ReadOptions
+from hodgerank.racing.results.options import COLUMNS, FIELD_OF, ReadOptions, SettingNeeded
 from hodgerank.racing.results.rows import read_rows
 from hodgerank.tables import Table, read_table
 from hodgerank.tables.header import MissingColumns
@@ -72,7 +72,7 @@ def _tables(
                 passed_over += 1  # such as notes that lie beside the results
                 log.warning(f"Not reading {file}, which has no columns of results.")
             elif _stem(file) == "runs":
-                raise InputError(f"{error}. If it goes with a races.csv, give their folder. {ADVICE}") from None
+                raise SettingNeeded(f"{error}. If it goes with a races.csv, give their folder. {ADVICE}") from None
             else:
                 raise
 
@@ -96,6 +96,6 @@ def check_mapping(columns: Mapping[str, str | None], sources: list[Source]) -> N
     for role, name in columns.items():
         lacking = [source for source in sources if name and source.fields.get(FIELD_OF[role]) != (role, name)]
         if len(lacking) == len(sources):
-            raise InputError(f"{lacking[0].path} has no column {name}, which `columns` gives for {role}")
+            raise SettingNeeded(f"{lacking[0].path} has no column {name}, which `columns` gives for {role}")
         if lacking:
             log.warning(f"{len(lacking)} of the files, such as {lacking[0].path}, have no column {name} for {role}.")

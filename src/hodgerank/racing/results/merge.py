@@ -10,6 +10,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.racing.results.columns import Source
 from hodgerank.racing.results.copies import first_rows, mark_copies, repeats, shared_ids
+from hodgerank.racing.results.options import SettingNeeded
 from hodgerank.racing.results.positions import Outcome
 from hodgerank.tables.cells import categorical, sorting_order
 
@@ -34,7 +35,7 @@ def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame
 
     dates = rows["date"].to_numpy()
     for row in np.flatnonzero(dates != dates[first])[:1]:
-        raise InputError(
+        raise SettingNeeded(
             f"{place(row, 'date')}: race {rows['race_id'][row]!r} is on two dates, {rows['date'][row].date()} "
             f"here and {rows['date'][first[row]].date()} in {place(first[row])}; each race needs an id of its own. "
             "If it is the race's number on its day, give the column as race_number under `columns`"

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hodgerank.errors import InputError
+from hodgerank.racing.results.options import SettingNeeded
 from hodgerank.racing.results.positions import Outcome
 from hodgerank.racing.results.tally import AS_GIVEN, Tally
 
@@ -149,7 +149,7 @@ def _refuse(tally: Tally, mistake: Mistake, suspect: np.ndarray, cases: int) -> 
     row = tally.rows.iloc[suspect[0]]
     source = tally.sources[row["_file"]]
     column = source.column(mistake.field)
-    raise InputError(
+    raise SettingNeeded(
         f"{source.path}, line {row['_line']}, column {column}: {mistake.evidence} ({len(suspect):,} of {cases:,}, "
         f"as in race {row['race_id']!r}). {mistake.remedy.format(column=column)}. "
         f"If the values are right, set `trust: [{mistake.field}]`"

@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from hodgerank.errors import InputError
 from hodgerank.tables.options import TableOptions
 
 # Each field, the roles in which a column can give it, and the other names that a role has in the known formats.
@@ -30,6 +31,10 @@ ROLES: dict[str, dict[str, tuple[str, ...]]] = {
 FIELD_OF = {role: field for field, roles in ROLES.items() for role in roles}
 COLUMNS = list(ROLES)[:8]
 MEASURES = COLUMNS[4:]
+
+
+class SettingNeeded(InputError):
+    """A file is refused with the advice to change `columns` or `trust`."""
 
 
 class ReadOptions(TableOptions):
