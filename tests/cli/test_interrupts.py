@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -137,8 +138,16 @@ def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_one():
             raise ImportError("the compiled part failed to load") from None
 
 
-def test_an_interrupt_that_lands_in_a_callback_from_c_still_stops_the_work():
-    steps = []
+@pytest.mark.parametrize("delay", [0, 0.05])
+def test_an_interrupt_that_lands_in_a_callback_from_c_still_stops_the_work(monkeypatch, delay):
+    """With the delay, as on a busy machine, the interrupt is repeated before its loss has been dealt with."""
+    steps, delays = [], [delay]
+
+    def start(timer):
+        threading.Thread.start(timer)
+        time.sleep(delays.pop() if delays else 0)
+
+    monkeypatch.setattr(threading.Timer, "start", start)
     with pytest.raises(KeyboardInterrupt), interruptible():
         ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
         for step in range(3000):

@@ -5,8 +5,10 @@ import signal
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 INTERRUPTED = 128 + signal.SIGINT
@@ -23,21 +25,23 @@ def interruptible() -> Iterator[None]:
     """
     raised_at, report_dropped = -math.inf, sys.unraisablehook
 
-    def interrupt(*_: object) -> None:
+    def interrupt(_signal: int, frame: FrameType | None) -> None:
         nonlocal raised_at
         PRESSED.set()
         cleaning_up = isinstance(sys.exception(), KeyboardInterrupt)
-        if not cleaning_up and time.monotonic() > raised_at + SAME_PRESS:
+        if any(caller.f_code is on_dropped.__code__ for caller, _ in traceback.walk_stack(frame)):
+            _press_again()  # an exception in that hook is lost for good
+        elif not cleaning_up and time.monotonic() > raised_at + SAME_PRESS:
             raised_at = time.monotonic()
             raise KeyboardInterrupt
 
-    def press_again(dropped: Any) -> None:
+    def on_dropped(dropped: Any) -> None:
         nonlocal raised_at
         if not PRESSED.is_set():
             report_dropped(dropped)
         elif isinstance(dropped.exc_value, KeyboardInterrupt):
             raised_at = -math.inf
-            threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
+            _press_again()
 
     # A shell's background job ignores Ctrl-C, and only the main thread can have a handler.
     listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler
@@ -45,7 +49,7 @@ def interruptible() -> Iterator[None]:
         yield
         return
     signal.signal(signal.SIGINT, interrupt)
-    sys.unraisablehook = press_again
+    sys.unraisablehook = on_dropped
     try:
         yield
     finally:
@@ -55,3 +59,7 @@ def interruptible() -> Iterator[None]:
         if PRESSED.is_set():
             PRESSED.clear()
             raise KeyboardInterrupt
+
+
+def _press_again() -> None:
+    threading.Timer(0.01, signal.raise_signal, [signal.SIGINT]).start()
