@@ -34,7 +34,7 @@ MEASURES = COLUMNS[4:]
 
 
 class SettingNeeded(InputError):
-    """A file is refused with the advice to change `columns` or `trust`."""
+    """A refusal whose advice, to change `columns` or `trust`, is worded for a config and not for a card."""
 
 
 class ReadOptions(TableOptions):
