@@ -2,12 +2,14 @@
 
 import getpass
 import os
+import random
 import shutil
 import socket
 import subprocess
 import tempfile
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -29,8 +31,14 @@ def wait_until(condition, what, seconds=180):
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Below those that Linux hands out by itself, which another test might be given before the daemons start."""
+    return list(islice(filter(is_free, random.Random(os.getpid()).sample(range(20_000, 32_000), 100)), count))
+
+
+def is_free(port):
+    with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+        return True
+    return False
 
 
 def configuration(folder):

@@ -81,12 +81,14 @@ def archived(checkout, variables):
 
 
 @pytest.fixture(scope="module")
-def members(archived):
-    return archived()
+def members(archived, checkout):
+    whole = archived()
+    shutil.copy(checkout / "results" / "archive.tar.gz", checkout.with_name("whole.tar.gz"))  # a test archives anew
+    return whole
 
 
-def unpack(checkout, folder):
-    subprocess.run(["tar", "-xzf", checkout / "results" / "archive.tar.gz"], cwd=folder, check=True)
+def unpack(archive, folder):
+    subprocess.run(["tar", "-xzf", archive], cwd=folder, check=True)
     return folder / "hodgerank-archive"
 
 
@@ -123,7 +125,7 @@ def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, var
     tools = ("micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", ""))
     require(not members["lock/conda.txt"] or any(map(shutil.which, tools)), "no micromamba, mamba or conda")
     (tmp_path / "an empty folder").mkdir()
-    folder = unpack(checkout, tmp_path / "an empty folder")
+    folder = unpack(checkout.with_name("whole.tar.gz"), tmp_path / "an empty folder")
     try:
         done = run(["hodgerank-archive/reproduce", "--cores", "1"], folder.parent, **variables)
     finally:
@@ -140,7 +142,7 @@ def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(
 ):
     without_inputs = archived("--config", "archive_inputs=false")
     assert members.keys() - without_inputs.keys() == {"inputs/races.csv"}
-    folder = unpack(checkout, tmp_path)
+    folder = unpack(checkout / "results" / "archive.tar.gz", tmp_path)
 
     def reproduce():
         return run(["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **variables)

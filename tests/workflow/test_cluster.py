@@ -111,10 +111,12 @@ def test_a_cancelled_job_is_retried_with_more_memory_and_time(tiny, cluster, und
         tiny.wait(process)
 
     assert tiny.days_rated_since(before) == ["2020-07-29", "2020-08-02", "2020-08-05"]
-    assert set(tiny.table("windows")["node"][-3:]) == set(NODES)
     assert_ratings_match(tiny.table("ratings"), undisturbed.table("ratings"))
     jobs = jobs_of(tiny, cluster)
     assert [job["Partition"] for job in jobs] == ["other"] * 4
+    assert {job["NodeList"] for job in jobs} == set(NODES)
+    for window in tiny.table("windows")[-3:].itertuples():
+        assert window.node == [job["NodeList"] for job in jobs if str(window.date) in job["Comment"]][-1]
     cancelled, retried = [job for job in jobs if "2020-08-02" in job["Comment"]]
     assert (cancelled["State"], retried["State"]) == ("CANCELLED", "COMPLETED")
     assert int(retried["MinMemory"].rstrip("M")) == 2 * int(cancelled["MinMemory"].rstrip("M"))
