@@ -117,15 +117,15 @@ class Table:
         """Finite floats, NaN where missing."""
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
         texts = self[column].texts
-        joined = "".join(texts.tolist())
-        if "," not in joined and not self._may_group_with_points(column):
+        has_commas = "," in "".join(texts.tolist())
+        if not has_commas and not self._may_group_with_points(column):
             marks = marks[:1]
         if marks == ["point"] and self[column].are_plain_decimals():
             return self._spread(column, np.where(texts == "", "nan", texts).astype(float), required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
             shown = self._decimal_marks_shown()
-            if not shown and self.separator == "," and "," not in joined:
+            if not shown and self.separator == "," and not has_commas:
                 shown = {"point"}
             if len(shown) == 1:
                 readings = {mark: readings[mark] for mark in shown}

@@ -15,10 +15,9 @@ from hodgerank.tables.header import column_key
 log = logging.getLogger(__name__)
 
 EXPECTED = ["races with no winner", "runners with no position", "runners with no odds", "races with no distance"]
-_IN_FULL = r"non[- ]?(?:runner|starter)|scratched|withdrawn"
-_AFTER_A_NAME = re.compile(rf".+(?:[(\[](?:n/?r|scr|{_IN_FULL})[)\]]| - (?:n/?r|scr|{_IN_FULL}))", re.I)
-_MARK = re.compile(rf"n/?r|scr|{_IN_FULL}", re.I)
-_WORD = re.compile(_IN_FULL, re.I)
+_WORD = re.compile(r"non[- ]?(?:runner|starter)|scratched|withdrawn", re.I)
+_MARK = re.compile(rf"n/?r|scr|{_WORD.pattern}", re.I)
+_AFTER_A_NAME = re.compile(rf".+(?:[(\[](?:{_MARK.pattern})[)\]]| - (?:{_MARK.pattern}))", re.I)
 # Elsewhere NR may be a rating's "not rated", or a trainer's initials.
 _MARKED_IN = re.compile(
     r"(horse|runner|program|card|saddle|cloth|saddlecloth|tab)?(no|num|number)|#|draw|stall|barrier"

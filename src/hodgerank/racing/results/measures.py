@@ -33,9 +33,7 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     """The values, NaN where missing, and which are plain numbers. A spelling has its own unit, whatever the role."""
     role, column = choice
     _, what = _READERS[FIELD_OF[role]]
-    numbers, spelled = (
-        (table[column], np.nan) if table[column].are_plain_decimals() else _numbers_and_words(table, choice)
-    )
+    numbers, spelled = _numbers_and_words(table, choice)
     values = table.with_cells(column, numbers).numbers(column, required=False, what=what)
     table.refuse(values < 0, column, "is negative")
     table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
@@ -47,9 +45,11 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
     return np.where(is_number, values, spelled), is_number
 
 
-def _numbers_and_words(table: Table, choice: Choice) -> tuple[Cells, np.ndarray]:
+def _numbers_and_words(table: Table, choice: Choice) -> tuple[Cells, np.ndarray | float]:
     """The column with racing's own spellings left blank, and each row's value where it has one of those."""
     field, cells = FIELD_OF[choice.role], table[choice.column]
+    if cells.are_plain_decimals():
+        return cells, np.nan
     read, _ = _READERS[field]
     if field == "odds":
         cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])
@@ -60,6 +60,8 @@ def _numbers_and_words(table: Table, choice: Choice) -> tuple[Cells, np.ndarray]
     dated = np.zeros(len(words), dtype=bool)
     dated[words & plain] = [bool(_DATE.fullmatch(text)) for text in cells.texts[words & plain]]
     table.refuse(dated[cells.codes], choice.column, _MADE_A_DATE)
+    if plain.all():  # as with decimal commas
+        return cells, np.nan
     return cells.respelled(np.where(plain, cells.texts, "")), spelled.astype(float)[cells.codes]
 
 
