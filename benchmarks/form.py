@@ -13,17 +13,17 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.config import load_config, read_settings
-from hodgerank.form.parameters import FormParameters
-from hodgerank.form.rating import rate_form
+from hodgerank.contests.reading import ReadOptions, read_results
 from hodgerank.market.models import validate
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.races import dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
-from hodgerank.racing.parameters import FORM
-from hodgerank.racing.results import ReadOptions, read_results
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.form.rating import rate_form
+from hodgerank.ratings.windows.parameters import FORM
 from hodgerank.solvers import open_solver
-from hodgerank.study.first_stage import walk_form_forward, with_columns
-from hodgerank.study.periods import study_periods
+from hodgerank.study.planning.periods import study_periods
+from hodgerank.study.stages.first_stage import walk_form_forward, with_columns
 
 # Each part's features, by the ends of their names. A feature belongs to the first part that matches it.
 PARTS = {

@@ -28,9 +28,9 @@ def peak_megabytes() -> float:
 
 
 def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | None:
-    from hodgerank.racing.history import read_span
-    from hodgerank.racing.parameters import RatingParameters
-    from hodgerank.racing.windows import rate_days
+    from hodgerank.contests.history import read_span
+    from hodgerank.ratings.windows.daily import rate_days
+    from hodgerank.ratings.windows.parameters import RatingParameters
     from hodgerank.solvers import open_solver
 
     with open_solver("petsc", ranks) as solver:

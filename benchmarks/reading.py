@@ -33,9 +33,9 @@ def make(case: str, folder: Path, rows: int) -> None:
     import pandas as pd
     import polars as pl
 
-    from hodgerank.racing.results import ReadOptions
-    from hodgerank.racing.simulator import simulate
-    from hodgerank.tables import write_csv
+    from hodgerank.contests.reading import ReadOptions
+    from hodgerank.contests.simulator import simulate
+    from hodgerank.io.tables import write_csv
 
     native, path = folder / CASES["native"], folder / CASES[case]
     if not native.exists():

@@ -24,9 +24,9 @@ import pandas as pd
 import yaml
 from job import Measured
 
-from hodgerank.racing.history import read_span, write_history
-from hodgerank.racing.results import read_results
-from hodgerank.racing.simulator import simulate
+from hodgerank.contests.history import read_span, write_history
+from hodgerank.contests.reading import read_results
+from hodgerank.contests.simulator import simulate
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")).resolve()

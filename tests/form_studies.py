@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.config import load_config
-from hodgerank.racing.simulator import simulate
-from hodgerank.study.planning import plan_study
-from hodgerank.study.rate import rate_batch
-from hodgerank.study.stages import run_stage
-from hodgerank.study.trials import score_trial
+from hodgerank.contests.simulator import simulate
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.search.trials import score_trial
+from hodgerank.study.stages.rate import rate_batch
+from hodgerank.study.stages.runner import run_stage
 from hodgerank.study.workspace import remove_leftovers
 
 SETTINGS = {

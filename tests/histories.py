@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank.racing.history import read_runs, write_history
-from hodgerank.racing.parameters import RatingParameters
-from hodgerank.racing.results import read_results
-from hodgerank.racing.windows import rate_days
+from hodgerank.contests.history import read_runs, write_history
+from hodgerank.contests.reading import read_results
+from hodgerank.ratings.windows.daily import rate_days
+from hodgerank.ratings.windows.parameters import RatingParameters
 
 
 def store(frame, folder, name="history"):

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.io.stored_tables import store_tables
 from hodgerank.market.races import Races
-from hodgerank.stored_tables import store_tables
 
 
 def drawn_races(seed, count=300, effect=0.0, days=50, first="2020-01-01"):

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from market_cases import store_ratings
 
+from hodgerank.contests.history import write_history
+from hodgerank.contests.reading import read_results
+from hodgerank.contests.simulator import simulate
+from hodgerank.io.stored_tables import store_tables
+from hodgerank.io.tables import write_csv
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.racing.history import write_history
-from hodgerank.racing.results import read_results
-from hodgerank.racing.simulator import simulate
 from hodgerank.report.page import write_report
-from hodgerank.stored_tables import store_tables
-from hodgerank.study.bet import place_bets
-from hodgerank.study.fit import fit_models
-from hodgerank.tables import write_csv
+from hodgerank.study.stages.bet import place_bets
+from hodgerank.study.stages.fit import fit_models
 
 # The five best horses, in order.
 NAMES = ["<b>&", "=1+1", "$x$", "金鎗六十", "_A_very_long_name_with_no_space_at_which_to_break_it_in_two"]

@@ -14,9 +14,9 @@ import yaml
 
 from hodgerank.archive.compare import differences
 from hodgerank.cli._display import LINE
-from hodgerank.racing.simulator import simulate
-from hodgerank.study.batch_files import read_batch
+from hodgerank.contests.simulator import simulate
 from hodgerank.study.plan import Layout
+from hodgerank.study.stages.batch_files import read_batch
 from hodgerank.study.workspace import stored_batches
 
 ROOT = Path(__file__).parents[1]

@@ -6,7 +6,7 @@ from config_manual import PAGE, manual
 
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.errors import InputError
-from hodgerank.racing.parameters import RatingParameters
+from hodgerank.ratings.windows.parameters import RatingParameters
 
 ROOT = Path(__file__).parents[1]
 TRAIN = ["2019-01-01", "2022-12-31"]

@@ -8,18 +8,21 @@ import hodgerank
 
 PACKAGE = Path(hodgerank.__file__).parent
 BUILDS_ON = {
+    "io": set(),
     "solvers": set(),
-    "tables": set(),
+    "jit": {"io"},
     "market": set(),
-    "topology": {"solvers"},
-    "hodge": {"topology", "tables"},
-    "consensus": {"tables"},
-    "racing": {"topology", "market", "tables"},
-    "form": {"solvers", "market", "tables"},
-    "report": {"racing"},
-    "study": {"report", "form"},
+    "topology": {"jit", "solvers"},
+    "laplacian": {"topology"},
+    "hodge": {"laplacian"},
+    "consensus": {"jit"},
+    "contests": {"io", "market"},
+    "ratings": {"contests", "laplacian"},
+    "report": {"ratings"},
+    "study": {"report"},
+    "prediction": {"study"},
     "archive": {"study"},
-    "cli": {"archive", "hodge", "consensus"},
+    "cli": {"archive", "hodge", "consensus", "prediction"},
 }
 ONLY_IN = {"petsc4py": {"solvers"}, "mpi4py": {"solvers"}, "snakemake": set()}
 

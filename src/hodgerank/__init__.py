@@ -26,11 +26,11 @@ _MODULES = {
     "posterior": "consensus.posterior",
     "read_tally": "consensus.sources",
     "Tally": "consensus.tally",
-    "predict": "study.predict",
+    "predict": "prediction.forecast",
     "ConvergenceError": "errors",
     "HodgerankError": "errors",
     "InputError": "errors",
-    "TableOptions": "tables.options",
+    "TableOptions": "io.tables.options",
 }
 __all__ = [
     "BordaResult",
@@ -72,8 +72,8 @@ if TYPE_CHECKING:
     from hodgerank.hodge.matrices import Operators, operators
     from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.hodge.ranking import rank
-    from hodgerank.study.predict import predict
-    from hodgerank.tables.options import TableOptions
+    from hodgerank.io.tables.options import TableOptions
+    from hodgerank.prediction.forecast import predict
 else:
 
     def __getattr__(name: str) -> Any:

@@ -12,11 +12,11 @@ import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from hodgerank.config_spellings import respelled
+from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
-from hodgerank.form.parameters import FormParameters
 from hodgerank.market.parameters import MarketParameters
-from hodgerank.racing.parameters import FORM, Rating, RatingParameters
-from hodgerank.racing.results import ReadOptions
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.windows.parameters import FORM, Rating, RatingParameters
 from hodgerank.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)

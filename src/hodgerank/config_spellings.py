@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
-from hodgerank.tables.spellings import calendar_day, number
+from hodgerank.io.tables.spellings import calendar_day, number
 
 
 def respelled(value: Any, annotation: Any) -> Any:

@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from hodgerank.racing.simulator import simulate
+from hodgerank.contests.simulator import simulate
+from hodgerank.io.tables import write_csv
 from hodgerank.solvers import petsc_installed
-from hodgerank.tables import write_csv
 
 pytestmark = pytest.mark.xdist_group("archive")
 

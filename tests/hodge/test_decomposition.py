@@ -10,7 +10,8 @@ from numpy.testing import assert_allclose
 
 import hodgerank
 from hodgerank import ConvergenceError, InputError, decompose
-from hodgerank.topology import harmonic, operators
+from hodgerank.topology import operators
+from hodgerank.topology.harmonic import projection as harmonic
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,8 @@ from datetime import date
 import yaml
 from studies import ROOT, TINY
 
-from hodgerank.racing.simulator import simulate
-from hodgerank.tables import write_csv
+from hodgerank.contests.simulator import simulate
+from hodgerank.io.tables import write_csv
 
 STUDY = TINY | {"results": "races.csv", "outdir": "results", "windows_per_job": "auto", "keep_complexes": True}
 RESULT_COLUMNS = ["position", "beaten_lengths"]

@@ -8,7 +8,7 @@ from studies import TINY, tiny_results
 
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
-from hodgerank.study.planning import plan_study
+from hodgerank.study.planning.planner import plan_study
 
 pytestmark = pytest.mark.xdist_group("report")
 

@@ -10,11 +10,12 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1]))
 from histories import assert_same_ratings, race_days, rated_runs, store
 
+from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
-from hodgerank.racing import windows
-from hodgerank.racing.simulator import simulate
+from hodgerank.laplacian import cache_blocks as panels
+from hodgerank.laplacian import system as laplacian
+from hodgerank.ratings.windows import daily as windows
 from hodgerank.solvers import open_solver
-from hodgerank.topology import laplacian, panels
 
 # The second has hanging clusters, and is solved in double precision.
 STUDIES = [(1000, {}), (12, {"decay_days": 15, "ratings": ("hodge", "local", "global")})]

@@ -8,10 +8,10 @@ from studies import ROOT
 
 from hodgerank.config import load_config, read_settings
 from hodgerank.errors import InputError
-from hodgerank.form.parameters import FormParameters
-from hodgerank.study import first_stage
-from hodgerank.study.fit import with_ratings
-from hodgerank.study.planning import plan_study
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.stages import first_stage
+from hodgerank.study.stages.fit import with_ratings
 
 pytestmark = pytest.mark.xdist_group("form studies")
 

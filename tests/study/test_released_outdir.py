@@ -10,10 +10,10 @@ from form_studies import InProcess
 from hodgerank import predict
 from hodgerank.archive.compare import differences
 from hodgerank.config import read_settings
+from hodgerank.contests.history import read_runs
 from hodgerank.errors import InputError
-from hodgerank.racing.history import read_runs
-from hodgerank.stored_tables import load_tables
-from hodgerank.study.batch_files import read_batch
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.study.stages.batch_files import read_batch
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-from hodgerank.study.batching import memory_mb, runtime_minutes
+from hodgerank.study.planning.batching import memory_mb, runtime_minutes
 
 SEARCHED = plan.marker("search")
 

@@ -1,4 +1,4 @@
-from hodgerank.study.batching import trial_memory_mb, trial_minutes
+from hodgerank.study.planning.batching import trial_memory_mb, trial_minutes
 
 if plan.trials:
 

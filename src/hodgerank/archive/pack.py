@@ -14,12 +14,12 @@ import yaml
 from hodgerank.archive.code import code_files, metadata_files
 from hodgerank.archive.lock import current_lock
 from hodgerank.archive.manifest import MANIFEST, Manifest
-from hodgerank.bundle import PACKAGE, workflow_folder
 from hodgerank.config import load_config
-from hodgerank.files import written_aside
+from hodgerank.io.atomic import written_aside
 from hodgerank.solvers import petsc_installed
+from hodgerank.study.bundle import PACKAGE, workflow_folder
 from hodgerank.study.plan import Plan
-from hodgerank.study.source import SIMULATION_SEED
+from hodgerank.study.planning.source import SIMULATION_SEED
 from hodgerank.study.workspace import checksum
 
 log = logging.getLogger(__name__)

@@ -12,9 +12,9 @@ import yaml
 from hodgerank.archive.compare import differences
 from hodgerank.archive.lock import Lock, current_lock
 from hodgerank.archive.manifest import Manifest
-from hodgerank.bundle import run_study
 from hodgerank.config import read_settings
 from hodgerank.errors import HodgerankError, InputError
+from hodgerank.study.bundle import run_study
 from hodgerank.study.workspace import checksum
 
 log = logging.getLogger(__name__)

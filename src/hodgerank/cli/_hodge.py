@@ -35,7 +35,7 @@ def check_outputs(args: argparse.Namespace) -> None:
 
 def write_rounded(table: "pd.DataFrame", columns: Sequence[str], accuracy: float, path: Path | None) -> None:
     """Write without the digits that are only the solver's noise."""
-    from hodgerank.tables import write_csv
+    from hodgerank.io.tables import write_csv
 
     decimals = -math.floor(math.log10(accuracy))
     rounded = {column: table[column].round(decimals) + 0.0 for column in columns if column in table}  # no -0

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, cast
 from hodgerank.cli._tables import add_table_options, table_options
 
 if TYPE_CHECKING:
-    from hodgerank.pairs import PairsOptions
+    from hodgerank.io.pairs import PairsOptions
 
 _ROLES = ("winner", "loser", "names", "scores", "margin", "weight", "date", "reliability")
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
-    from hodgerank.tables.options import TableOptions
+    from hodgerank.io.tables.options import TableOptions
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def table_options(args: argparse.Namespace) -> "TableOptions":
-    from hodgerank.tables.options import TableOptions
+    from hodgerank.io.tables.options import TableOptions
 
     given = {name: value for name in TableOptions.model_fields if (value := getattr(args, name)) is not None}
     try:

@@ -67,7 +67,7 @@ class Run:
     ) -> None:
         """`overrides` is laid over the first config file. The others are in it already, and are only checked."""
         from hodgerank.config import load_config, read_settings
-        from hodgerank.study.planning import plan_study
+        from hodgerank.study.planning.planner import plan_study
 
         show_notes_and_progress()
         log.propagate = False

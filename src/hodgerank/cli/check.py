@@ -18,7 +18,7 @@ from hodgerank.cli._tables import add_output, add_results_options, refuse_overwr
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
-    from hodgerank.racing.results import Results
+    from hodgerank.contests.reading import Results
 
 log = logging.getLogger(__name__)
 
@@ -33,10 +33,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.bundle import over_defaults
     from hodgerank.config import load_config, read_settings
-    from hodgerank.racing.results import ReadOptions, read_results, result_files
-    from hodgerank.tables import write_csv
+    from hodgerank.contests.reading import ReadOptions, read_results, result_files
+    from hodgerank.io.tables import write_csv
+    from hodgerank.study.bundle import over_defaults
 
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _describe(results: "Results") -> None:
-    from hodgerank.racing.results.options import COLUMNS
+    from hodgerank.contests.reading.options import COLUMNS
 
     runs = results.runs
     ways = {source.renamed(): source.path for source in reversed(results.sources)}

@@ -28,7 +28,7 @@ import hodgerank
 from hodgerank.cli._pairs import add_pairs_options, pairs_options
 from hodgerank.cli._tables import add_output, refuse_overwriting
 from hodgerank.errors import InputError
-from hodgerank.files import written_aside
+from hodgerank.io.atomic import written_aside
 from hodgerank.progress import progress
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     deadline = time.monotonic() + args.time_limit
-    from hodgerank.tables import write_csv
+    from hodgerank.io.tables import write_csv
 
     if not args.time_limit > 0:
         raise InputError(f"--time-limit must be above zero, not {args.time_limit:g}")

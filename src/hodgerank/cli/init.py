@@ -13,7 +13,7 @@ import shlex
 from pathlib import Path
 
 from hodgerank.errors import InputError
-from hodgerank.files import written_aside
+from hodgerank.io.atomic import written_aside
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.bundle import workflow_folder
+    from hodgerank.study.bundle import workflow_folder
 
     if args.config.is_file() or args.config.is_dir():
         raise InputError(f"{args.config} exists already: give the new config another name")

@@ -40,10 +40,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.bundle import over_defaults
     from hodgerank.config import load_config, read_settings
-    from hodgerank.racing.results import result_files
-    from hodgerank.tables import write_csv
+    from hodgerank.contests.reading import result_files
+    from hodgerank.io.tables import write_csv
+    from hodgerank.study.bundle import over_defaults
 
     settings = read_settings(args.config)
     for key, value in map(setting, args.overrides):

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
     from hodgerank.archive.reproduce import reproduce
-    from hodgerank.tables import write_csv
+    from hodgerank.io.tables import write_csv
 
     findings = reproduce(args.folder, args.options)
     write_csv(pd.DataFrame(findings), None)

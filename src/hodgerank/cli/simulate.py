@@ -30,8 +30,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.racing.simulator import simulate
-    from hodgerank.tables import write_csv
+    from hodgerank.contests.simulator import simulate
+    from hodgerank.io.tables import write_csv
 
     given = {name: value for name, value in vars(args).items() if name in OPTIONS and value is not None}
     with progress("Simulating"):

@@ -26,8 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
-    from hodgerank.racing.complexes import solve_complex
-    from hodgerank.tables import write_csv
+    from hodgerank.io.tables import write_csv
+    from hodgerank.ratings.windows.complexes import solve_complex
 
     refuse_overwriting(args.output, args.complex)
     with open_solver(args.solver) as solver:

@@ -22,14 +22,14 @@ def run(args: argparse.Namespace) -> None:
 
     plan = Plan.load(args.plan)
     if args.stage == "rate":
-        from hodgerank.study.rate import rate_batch
+        from hodgerank.study.stages.rate import rate_batch
 
         rate_batch(plan, args.name)
     elif args.stage == "trial":
-        from hodgerank.study.trials import score_trial
+        from hodgerank.study.search.trials import score_trial
 
         score_trial(plan, args.name)
     else:
-        from hodgerank.study.stages import run_stage
+        from hodgerank.study.stages.runner import run_stage
 
         run_stage(plan, args.stage)

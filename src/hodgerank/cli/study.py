@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hodgerank.bundle import run_study
+    from hodgerank.study.bundle import run_study
 
     if (status := run_study(args.config, args.options)) == INTERRUPTED:
         logging.getLogger(__name__).warning("Finished jobs are kept: the same command goes on from them.")

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hodgerank.compiled import compiled
+from hodgerank.jit.decorator import compiled
 
 STEPS_PER_ROUND = 8
 OVER_RELAXATION = 1.4

@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from hodgerank.consensus.result import Consensus, ranked, summary
 from hodgerank.consensus.sources import Source, read_tally
-from hodgerank.pairs import PairsOptions
+from hodgerank.io.pairs import PairsOptions
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from hodgerank.consensus.graphs import components_in_order, strong_components
 from hodgerank.consensus.result import Consensus, summary
 from hodgerank.consensus.sources import Source, read_tally
-from hodgerank.pairs import PairsOptions
+from hodgerank.io.pairs import PairsOptions
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import heapq
 
 import numpy as np
 
-from hodgerank.compiled import compiled
 from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, pair_reach, recentre
+from hodgerank.jit.decorator import compiled
 
 HOP = 1e-8
 """Added to each arc's length, so that of equally violated cycles the shortest is found."""

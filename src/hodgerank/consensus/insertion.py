@@ -5,7 +5,7 @@
 
 import numpy as np
 
-from hodgerank.compiled import compiled
+from hodgerank.jit.decorator import compiled
 
 SWAPS_PER_KICK = 5
 

@@ -12,7 +12,7 @@ from hodgerank.consensus.result import Consensus, summary
 from hodgerank.consensus.search import Search
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.errors import InputError
-from hodgerank.pairs import PairsOptions
+from hodgerank.io.pairs import PairsOptions
 from hodgerank.progress import progress
 
 TIME_LIMIT = 60.0

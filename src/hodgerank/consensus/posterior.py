@@ -13,7 +13,7 @@ from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.consensus.tally import Tally
 from hodgerank.errors import InputError
-from hodgerank.pairs import PairsOptions
+from hodgerank.io.pairs import PairsOptions
 
 MAX_SAMPLED = 500
 

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from hodgerank.compiled import compiled
 from hodgerank.consensus.insertion import move, score
 from hodgerank.consensus.subsets import NEGLIGIBLE
+from hodgerank.jit.decorator import compiled
 from hodgerank.progress import tracked
 
 RUNS = 16

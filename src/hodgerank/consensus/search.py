@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hodgerank.compiled import compiled
 from hodgerank.consensus.ascent import Bound
 from hodgerank.consensus.cycle_bound import CycleBound
 from hodgerank.consensus.insertion import SWAPS_PER_KICK, descend, score, wander
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, best_orders
 from hodgerank.consensus.triangle_bound import TriangleBound
+from hodgerank.jit.decorator import compiled
 
 NOISE = 1e-12
 """Rounding error allowed for in a score or a bound, as a share of all the margins."""

@@ -12,9 +12,9 @@ import pandas as pd
 
 from hodgerank.consensus.tally import Tally, add_ballot, check_size
 from hodgerank.errors import InputError
-from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
-from hodgerank.tables import TableOptions
-from hodgerank.tables.kinds import SUFFIXES, is_kind
+from hodgerank.io.pairs import PairsOptions, PairsSource, read_pairs
+from hodgerank.io.tables import TableOptions
+from hodgerank.io.tables.kinds import SUFFIXES, is_kind
 
 Source: TypeAlias = Tally | PairsSource
 Format = Literal["pairs", "lolib", "preflib"]

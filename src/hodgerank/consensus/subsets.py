@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hodgerank.compiled import compiled
+from hodgerank.jit.decorator import compiled
 
 MAX_SUBSET_ITEMS = 22
 NEGLIGIBLE = -40.0

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from hodgerank.errors import InputError
-from hodgerank.pairs import Pairs, sorting_order
+from hodgerank.io.pairs import Pairs, sorting_order
 
 MAX_ITEMS = 2_000
 """The most items of anything held as a full matrix."""

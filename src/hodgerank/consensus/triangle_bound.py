@@ -9,8 +9,8 @@ Good multiples come from `ascent`, on the triangles found violated. A pair i < j
 
 import numpy as np
 
-from hodgerank.compiled import compiled
 from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, pair_reach, recentre
+from hodgerank.jit.decorator import compiled
 
 PLACE_BITS = 11
 MAX_SIZE = 1 << PLACE_BITS

@@ -12,9 +12,9 @@ import scipy.sparse as sp
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import Comparisons
 from hodgerank.hodge.places import places
+from hodgerank.laplacian.batched_graph import Edges, Layers
 from hodgerank.progress import tracked
 from hodgerank.solvers.scipy import ScipySolver
-from hodgerank.topology.layers import Edges, Layers
 from hodgerank.topology.triangles import circulations
 
 LANES = 4

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.pairs import PairsOptions, PairsSource, read_pairs
+from hodgerank.io.pairs import PairsOptions, PairsSource, read_pairs
+from hodgerank.laplacian.scores import extent
 from hodgerank.topology.complex import Complex, Index
-from hodgerank.topology.scores import extent
 
 MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
 MARGINS = 1e-30, 1e30  # the range of the largest

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
-from hodgerank.pairs import PairsOptions, PairsSource
+from hodgerank.io.pairs import PairsOptions, PairsSource
 from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.topology.cycles import cycle_totals, walk_measure
-from hodgerank.topology.harmonic import harmonic_part, norm_ratio, residual_flow
+from hodgerank.topology.harmonic.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.topology.triangles import circulations
 
 

@@ -10,8 +10,8 @@ from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import check_count, read_comparisons
 from hodgerank.hodge.decomposition import edge_table
 from hodgerank.hodge.places import places
-from hodgerank.pairs import PairsOptions, PairsSource
-from hodgerank.topology.harmonic import residual_flow
+from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.topology.harmonic.projection import residual_flow
 from hodgerank.topology.operators import SIGNS, corners, triangle_blocks
 
 

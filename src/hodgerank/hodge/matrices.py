@@ -10,7 +10,7 @@ import scipy.sparse as sp
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import read_comparisons
-from hodgerank.pairs import PairsOptions, PairsSource
+from hodgerank.io.pairs import PairsOptions, PairsSource
 from hodgerank.topology.complex import Complex
 from hodgerank.topology.operators import corners, curl_matrix, gradient_matrix, list_triangles
 

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hodgerank.errors import InputError
-from hodgerank.files import written_aside
 from hodgerank.hodge.comparisons import check_count
-from hodgerank.labels import short_name
+from hodgerank.io.atomic import written_aside
+from hodgerank.io.labels import short_name
 
 MOST_RANKED, MOST_DRAWN, MOST_NUMBERED = 500, 30, 21
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}

@@ -11,10 +11,10 @@ from hodgerank.errors import InputError
 from hodgerank.hodge.bootstrap import intervals, replicate_scores
 from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
 from hodgerank.hodge.places import places
-from hodgerank.pairs import PairsOptions, PairsSource
+from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.laplacian.batched_graph import Layers
+from hodgerank.laplacian.reweighting import rate_complex, rate_layers
 from hodgerank.solvers.scipy import ScipySolver
-from hodgerank.topology.layers import Layers
-from hodgerank.topology.ratings import rate_complex, rate_layers
 
 log = logging.getLogger(__name__)
 

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hodgerank.racing.history import read_counts
-from hodgerank.racing.parameters import FORM
+from hodgerank.contests.history import read_counts
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.ratings.windows.parameters import FORM
 from hodgerank.report.findings import judged
 from hodgerank.report.horses import Leaders, leading_horses
-from hodgerank.stored_tables import load_tables
 
 
 class Search(NamedTuple):

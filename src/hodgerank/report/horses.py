@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hodgerank.racing.parameters import FORM
+from hodgerank.ratings.windows.parameters import FORM
 
 TOP_HORSES = 10
 FEWEST_RUNS = 5  # else the list is of horses that won one race by a distance

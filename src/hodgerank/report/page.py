@@ -10,7 +10,7 @@ from typing import Any
 
 import jinja2
 
-from hodgerank.files import written_aside
+from hodgerank.io.atomic import written_aside
 from hodgerank.market.bootstrap import FEWEST_DAYS
 from hodgerank.report import findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
-    from hodgerank.solvers.seam import Solver
+    from hodgerank.solvers.interface import Solver
 
 SolverName = Literal["auto", "petsc", "scipy"]
 

@@ -14,7 +14,7 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 from hodgerank.errors import ConvergenceError, HodgerankError
-from hodgerank.solvers.seam import Item, Solver, System
+from hodgerank.solvers.interface import Item, Solver, System
 
 log = logging.getLogger(__name__)
 PIECE_BYTES = 1 << 21

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from hodgerank.errors import ConvergenceError
-from hodgerank.solvers.seam import Solver, System
+from hodgerank.solvers.interface import Solver, System
 
 
 class _Converged(Exception):

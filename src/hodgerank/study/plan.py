@@ -8,9 +8,9 @@ from typing import Any, Literal, Self
 from pydantic import ValidationError
 
 from hodgerank.errors import InputError
+from hodgerank.io.fingerprints import fingerprint
 from hodgerank.report.names import SUFFIXES, figure_files
 from hodgerank.settings import Settings
-from hodgerank.study.fingerprints import fingerprint
 from hodgerank.study.raters import Kind, Rater
 
 Period = tuple[date, date]
@@ -187,7 +187,7 @@ class Plan(Layout):
         """The plan as it stands once the search has a winner: that candidate alone, with its settings and batches."""
         if "search" not in self.stages:
             return self
-        from hodgerank import hdf5
+        from hodgerank.io import hdf5
 
         with hdf5.read(self.original("search.h5"), "search") as file:
             winner = self.candidates[hdf5.parameters(file)["candidate"] - 1]

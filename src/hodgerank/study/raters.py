@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from typing import TYPE_CHECKING, Literal
 
-from hodgerank.form.parameters import FormParameters
+from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.names import RANK
-from hodgerank.racing.parameters import FORM, RATINGS, RatingParameters
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.windows.parameters import FORM, RATINGS, RatingParameters
 from hodgerank.settings import Settings
-from hodgerank.study.fingerprints import fingerprint
 
 if TYPE_CHECKING:
     from hodgerank.config import Config

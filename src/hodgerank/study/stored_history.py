@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from hodgerank import hdf5
+from hodgerank.contests.history import KIND
 from hodgerank.errors import InputError
-from hodgerank.racing.history import KIND
+from hodgerank.io import hdf5
 from hodgerank.study.plan import Plan
 
 

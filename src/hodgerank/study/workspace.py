@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import IO
 
 from hodgerank.errors import InputError
-from hodgerank.files import written_aside
+from hodgerank.io.atomic import written_aside
 from hodgerank.report.names import CREATOR
-from hodgerank.study.batch_files import file_stamp, read_batch
 from hodgerank.study.plan import STAGE_FILES, Layout, Plan
+from hodgerank.study.stages.batch_files import file_stamp, read_batch
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hodgerank.compiled import compiled
+from hodgerank.jit.decorator import compiled
 
 # Unsigned, so that compiled loops need not test for negative indices.
 Index = np.uint32

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.linalg import expm
 
-from hodgerank.compiled import compiled
 from hodgerank.errors import InputError
+from hodgerank.jit.decorator import compiled
 from hodgerank.topology.complex import Complex, Neighbours, neighbours_of
 
 MOST_STEPS = 300_000_000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import scipy.sparse as sp
 
-from hodgerank.compiled import compiled
 from hodgerank.errors import InputError
+from hodgerank.jit.decorator import compiled
 from hodgerank.topology.complex import Complex, Index
 
 MOST_TRIANGLES = 50_000_000

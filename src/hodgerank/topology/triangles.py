@@ -6,9 +6,9 @@ An edge whose flow is NaN is absent.
 
 import numpy as np
 
-from hodgerank.compiled import compiled
-from hodgerank.prefetch import prefetch, upcoming
-from hodgerank.solvers.seam import Solver
+from hodgerank.jit.decorator import compiled
+from hodgerank.jit.prefetch import prefetch, upcoming
+from hodgerank.solvers.interface import Solver
 from hodgerank.topology.complex import Index, Neighbours
 
 NO_EDGE = np.iinfo(Index).max

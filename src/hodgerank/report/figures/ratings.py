@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from hodgerank.labels import short_name
+from hodgerank.io.labels import short_name
 from hodgerank.report.contents import Contents
 from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, say, set_dates, with_legend
 

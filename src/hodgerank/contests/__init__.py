@@ -1,0 +1,1 @@
+"""Contests: who met whom, when, with what result and at what odds."""

@@ -1,0 +1,1 @@
+"""The file formats and spellings of each source of results."""

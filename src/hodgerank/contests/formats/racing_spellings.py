@@ -1,0 +1,125 @@
+"""Racing's own spellings of margins, weights, distances and odds.
+
+Each reader takes lower-case text. It gives NaN where the text says that there is no value, and None for a plain number
+or for text that it does not know.
+"""
+
+import math
+import re
+import unicodedata
+
+from hodgerank.contests.formats.handicap import METRES_PER_FURLONG
+
+POUNDS_PER_KILOGRAM = 1 / 0.45359237
+METRES_PER_YARD = METRES_PER_FURLONG / 220
+METRES_PER_MILE = METRES_PER_FURLONG * 8
+
+# In lengths, as rpscrape has them, so that its files and those that keep the words agree.
+_MARGINS = {
+    0.0: "dht dh deadheat",
+    0.05: "nse ns nose",
+    0.1: "shd sh shthd shorthead",
+    0.2: "hd head snk shtnk shortneck",
+    0.3: "nk n neck",
+    0.4: "lgnk lnk longneck",
+    30.0: "dist dis dst distance",
+    math.nan: "ml wo walkover",
+}
+_LENGTHS = {word: lengths for lengths, words in _MARGINS.items() for word in words.split()}
+_DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
+_AMOUNT = rf"(?:\d+ ?)?[¼½¾⅛⅜⅝⅞]|(?:\d+[ -])?\d/[1-9]\d?|{_DECIMAL}"
+_MARGIN = re.compile(rf"({_AMOUNT}) ?(?:l|len|lens|lengths?)?")
+_STONES = re.compile(r"(\d{1,2}) ?(?:[-–]|st(?:ones?)?) ?(?:(0?\d|1[0-3]) ?(?:lbs?)?)?(?<![-–])")
+_WEIGHT = re.compile(rf"({_DECIMAL}) ?(?:(kgs?)|lbs?)")
+_METRES = re.compile(r"([1-9]\d{2,3}|[1-9][, ]\d{3}) ?(?:(m|metres|meters)|y|yds?|yards)")
+_KILOMETRES = re.compile(rf"({_DECIMAL}) ?km")
+_IMPERIAL = re.compile(
+    rf"(?=.)(?:({_AMOUNT}) ?(?:m|mi|miles?) ?)?(?:({_AMOUNT}) ?(?:f|fur|furlongs?) ?)?(?:(\d+) ?(?:y|yds?|yards))?"
+)
+_FAVOURITE = r" ?\(?(?:[jc]?-?f(?:av)?|[jc]|\*)?\)?"
+_FRACTION = re.compile(rf"({_DECIMAL}) ?(?:[-–/:]|to) ?({_DECIMAL})( on)?{_FAVOURITE}")
+_MARKED_NUMBER = re.compile(rf"\*?({_DECIMAL}){_FAVOURITE}")
+_EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
+
+
+def _amount(text: str | None) -> float:
+    """`1¼`, `1 1/4`, `1-1/4` or `1.25`. Nothing is 0."""
+    if not text:
+        return 0.0
+    if not text[-1].isascii() and not text[-1].isdigit():
+        return _amount(text[:-1].strip()) + unicodedata.numeric(text[-1])
+    if "/" in text:
+        *whole, above, below = map(int, re.split(r"[ /-]", text))
+        return sum(whole) + above / below
+    return float(text.replace(",", "."))
+
+
+def _word(text: str) -> str:
+    return re.sub(r"^(?:a |\+)|[-\s./]", "", text)
+
+
+def is_dead_heat(text: str) -> bool:
+    return text[:1] in "dD" and _LENGTHS.get(_word(text.lower())) == 0
+
+
+def lengths(text: str) -> float | None:
+    """
+    >>> [lengths(text) for text in ["nk", "sht-hd", "1¼", "1-1/4", "2.5l", "dist", "2.5"]]
+    [0.3, 0.1, 1.25, 1.25, 2.5, 30.0, None]
+    """
+    if (match := _MARGIN.fullmatch(text)) and not re.fullmatch(_DECIMAL, text):
+        return _amount(match[1])
+    return math.nan if text == "---" else _LENGTHS.get(_word(text))
+
+
+def pounds(text: str) -> float | None:
+    """
+    >>> [pounds(text) for text in ["9-7", "9st 7lb", "10st", "133 lbs", "9-14"]]
+    [133.0, 133.0, 140.0, 133.0, None]
+    """
+    if match := _STONES.fullmatch(text):
+        return 14 * _amount(match[1]) + _amount(match[2])
+    if match := _WEIGHT.fullmatch(text):
+        return _amount(match[1]) * (POUNDS_PER_KILOGRAM if match[2] else 1)
+    return None
+
+
+def metres(text: str) -> float | None:
+    """`m` is metres after a hundred or more, and miles after less than ten.
+
+    >>> [round(metres(text)) for text in ["1m2f", "2m4½f", "5f 110y", "1 1/16 miles", "1,600m", "2.4km"]]
+    [2012, 4124, 1106, 1710, 1600, 2400]
+    """
+    if match := _METRES.fullmatch(text):
+        return int(re.sub(r"\D", "", match[1])) * (1.0 if match[2] else METRES_PER_YARD)
+    if match := _KILOMETRES.fullmatch(text):
+        return 1000 * _amount(match[1])
+    if (match := _IMPERIAL.fullmatch(text)) and not re.match(r"\d\.\d{3} ?m$", text):  # 1.600m could be either
+        miles, furlongs, yards = map(_amount, match.groups())
+        return (8 * miles + furlongs + yards / 220) * METRES_PER_FURLONG if miles < 10 else None
+    return None
+
+
+def without_favourite_mark(text: str) -> str:
+    """A plain number stays in its column's unit, marked or not.
+
+    >>> [without_favourite_mark(text) for text in ["3.5F", "*2,10", "5/2F"]]
+    ['3.5', '2,10', '5/2F']
+    """
+    match = _MARKED_NUMBER.fullmatch(text.lower())
+    return match[1] if match else text
+
+
+def decimal_odds(text: str) -> float | None:
+    """
+    >>> [decimal_odds(text) for text in ["5/2", "evensf", "11/4f", "2/1 on", "$4.50"]]
+    [3.5, 2.0, 3.75, 1.5, 4.5]
+    """
+    if match := _FRACTION.fullmatch(text):
+        won, staked = map(_amount, match.group(2, 1) if match[3] else match.group(1, 2))
+        return (won + staked) / staked if staked else None
+    if _EVENS.fullmatch(text):
+        return 2.0
+    if match := re.fullmatch(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}", text):
+        return float(match[1])
+    return math.nan if _word(text) in ("sp", "noodds", "wo", "f", "j", "c") or text == "---" else None

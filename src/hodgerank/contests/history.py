@@ -1,0 +1,68 @@
+"""The stored history: every run once, in the order run, so that a window is one slice of the file."""
+
+from collections.abc import Mapping
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from hodgerank.contests.formats.handicap import performances
+from hodgerank.io import hdf5
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hodgerank.contests.reading import Results
+
+KIND = "history"
+
+
+class Span(NamedTuple):
+    """The races of some consecutive days. Race `r` has the runs `start[r]:start[r + 1]`."""
+
+    day: np.ndarray  # of each race, in days since 1970
+    start: np.ndarray
+    horse: np.ndarray  # of each run; horses are numbered in the sorted order of their names
+    performance: np.ndarray  # NaN for a runner that is not compared
+
+
+def write_history(results: "Results", path: Path, parameters: Mapping[str, Any]) -> None:
+    horse = results.runs["horse"].astype("category").cat.remove_unused_categories()
+    runs = results.runs.assign(horse=horse.cat.reorder_categories(horse.cat.categories.sort_values()))
+    first_runs = np.flatnonzero(~runs["race_id"].duplicated())
+    with hdf5.create(path, KIND, parameters) as file:
+        hdf5.write_array(
+            file, "races/day", runs["date"].to_numpy()[first_runs].astype("datetime64[D]").astype(np.int32)
+        )
+        hdf5.write_array(file, "races/start", np.append(first_runs, len(runs)))
+        hdf5.write_array(file, "performance", performances(runs))
+        hdf5.write_frame(file.create_group("runs"), runs)
+        hdf5.write_frame(file.create_group("counts"), results.counts)
+
+
+def read_span(path: Path, first: date, last: date) -> Span:
+    """The races from `first` to `last` inclusive. Only their runs are read."""
+    with hdf5.read(path, KIND) as file:
+        day = file["races/day"][:]
+        low, high = np.searchsorted(day, np.array([first, last], dtype="datetime64[D]").astype(int) + [0, 1])  # noqa: RUF005
+        start = file["races/start"][low : max(low, high) + 1]
+        runs = slice(start[0], start[-1])
+        horse = file["runs/horse/codes"][runs].astype(np.int32)
+        return Span(day[low:high], start - start[0], horse, file["performance"][runs])
+
+
+def read_horses(path: Path) -> np.ndarray:
+    """The name of each horse, by its number."""
+    with hdf5.read(path, KIND) as file:
+        return file["runs/horse/values"].asstr()[:]
+
+
+def read_runs(path: Path) -> "pd.DataFrame":
+    with hdf5.read(path, KIND) as file:
+        return hdf5.read_frame(file["runs"])
+
+
+def read_counts(path: Path) -> "pd.DataFrame":
+    with hdf5.read(path, KIND) as file:
+        return hdf5.read_frame(file["counts"])

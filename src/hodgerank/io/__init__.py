@@ -1,0 +1,1 @@
+"""Reading and writing files: tables, pairwise results and HDF5."""

@@ -1,0 +1,21 @@
+"""Named tables in one HDF5 file, as one stage hands them to the next."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from hodgerank.io import hdf5
+
+
+def store_tables(path: Path, kind: str, parameters: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
+    with hdf5.create(path, kind, parameters) as file:
+        for name, table in tables.items():
+            hdf5.write_frame(file.create_group(name), table)
+
+
+def load_tables(path: Path, kind: str, *names: str) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """A file's parameters, and the named tables."""
+    with hdf5.read(path, kind) as file:
+        return hdf5.parameters(file), {name: hdf5.read_frame(file[name]) for name in names}

@@ -1,0 +1,48 @@
+"""The limit on rows, checked before the time and memory go into reading them."""
+
+import gzip
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from hodgerank.errors import InputError
+from hodgerank.io.tables.kinds import PARQUET, WORKBOOK, is_kind
+
+BLOCK_BYTES = 1 << 20
+
+
+def check_rows(rows: float, where: object, limit: int) -> None:
+    if rows > limit:
+        raise InputError(f"{where}: over {limit:,} rows, which is the limit")
+
+
+def check_files(paths: Sequence[Path], limit: int) -> None:
+    """Refuse files that together pass the limit. They are counted only if their first blocks suggest that they may."""
+    if sum(_rows(path, limit, estimate=True) for path in paths) > limit / 2:
+        total = 0.0
+        for path in paths:
+            total += _rows(path, limit, estimate=False)
+            check_rows(total, path if path == paths[0] else f"{path} and the files before it", limit)
+
+
+def _rows(path: Path, limit: int, *, estimate: bool) -> float:
+    """0 for a pipe, a workbook or a damaged file: their readers speak for them."""
+    if not path.is_file() or is_kind(path, WORKBOOK):
+        return 0
+    if is_kind(path, PARQUET):
+        from hodgerank.io.tables.parquet import parquet_rows
+
+        with suppress(InputError):
+            return parquet_rows(path)
+        return 0
+    rows = -1
+    with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
+        stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
+        while rows <= limit and (block := stream.read(BLOCK_BYTES)):
+            rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
+            if estimate:
+                return rows * path.stat().st_size / file.tell()
+    return max(rows, 0)

@@ -1,0 +1,56 @@
+"""The cells of the one sheet of a workbook that holds the table."""
+
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from hodgerank.errors import InputError
+from hodgerank.io.tables.cells import Cells, tidy
+from hodgerank.io.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, MissingColumns, find_header
+from hodgerank.io.tables.options import TableOptions, setting
+from hodgerank.io.tables.typed import cell_text
+
+
+def workbook_grid(path: Path, layouts: list[Layout], options: TableOptions) -> Grid:
+    try:
+        with path.open("rb") as file, closing(CalamineWorkbook.from_filelike(file)) as book:
+            sheet, header = _find_sheet(path, book, layouts, options)
+            rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"{path} cannot be read as a workbook: {error}") from None
+    # A date or a race that is merged down over its runners belongs to each of them.
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        if top > header.lines_above and left < len(header.names):
+            for row in rows[top : bottom + 1]:
+                row[left] = rows[top][left]
+    columns = []
+    for values in zip(*rows[header.lines_above :], strict=True):
+        texts = {value: cell_text(value, options) for value in set(values)}
+        columns.append(Cells.of([texts[value] for value in values]).tidied())
+    return Grid(header, columns, np.arange(header.lines_above, len(rows)) + 1)
+
+
+def _find_sheet(
+    path: Path, book: CalamineWorkbook, layouts: list[Layout], options: TableOptions
+) -> tuple[CalamineSheet, Header]:
+    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    if options.sheet and len(book.sheet_names) > 1:
+        names = [name for name in book.sheet_names if name.strip().casefold() == options.sheet.strip().casefold()]
+    if not names:
+        raise InputError(f"{path} has no sheet to read by that name: {setting('sheet', book.sheet_names)}")
+    found, misses = {}, []
+    for name in names:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        head = sheet.to_python(skip_empty_area=False, nrows=HEADER_WITHIN_LINES)
+        headers = (Header([tidy(cell_text(value, options)) for value in row], above) for above, row in enumerate(head))
+        try:
+            found[name] = sheet, find_header(path, headers, layouts)[0]
+        except MissingColumns as miss:
+            misses.append(miss)
+    if len(found) > 1:
+        raise InputError(f"{path} has the columns on {len(found)} sheets: {setting('sheet', [*found])}")
+    if not found:
+        raise max(misses, key=lambda miss: miss.found)
+    return found.popitem()[1]

@@ -1,0 +1,42 @@
+"""Asking for memory ahead of its use, in compiled loops that jump about a large array."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from hodgerank.jit.simd import CACHE_LINE
+
+AHEAD = 16  # edges
+
+
+@intrinsic
+def upcoming(typing: Any, indices: Any, at: Any) -> Any:
+    """`indices[at]`, or the first of them if `at` is past the end."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        held = context.make_array(indices)(context, builder, args[0])
+        place = context.cast(builder, args[1], at, types.intp)
+        place = builder.select(builder.icmp_signed("<", place, held.nitems), place, cgutils.intp_t(0))
+        return builder.load(builder.gep(held.data, [place]))
+
+    return (indices.dtype(indices, at), emit) if indices.layout == "C" else None
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, row: Any, width: Any) -> Any:
+    """Start to fetch `array[row]`, whose elements are as many as those of the tuple `width`. Any row is safe."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(array)(context, builder, args[0]).data
+        first = builder.mul(context.cast(builder, args[1], row, types.intp), cgutils.intp_t(width.count))
+        start = builder.bitcast(builder.gep(data, [first]), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, all_caches, as_data = map(cgutils.int32_t, (0, 3, 1))
+        for offset in range(0, width.count * array.dtype.bitwidth // 8, CACHE_LINE):
+            builder.call(fetch, [builder.gep(start, [cgutils.intp_t(offset)]), for_reading, all_caches, as_data])
+
+    return types.none(array, row, width), emit

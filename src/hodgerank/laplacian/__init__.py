@@ -1,0 +1,1 @@
+"""The fast weighted Laplacian solve behind the scores."""

@@ -1,0 +1,1 @@
+"""The cluster-based preconditioner and error estimate of the Laplacian solve."""

@@ -1,0 +1,1 @@
+"""Forecasts of contests not yet run, from a finished study."""

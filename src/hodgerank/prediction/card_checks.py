@@ -1,0 +1,104 @@
+"""What is wrong with a card, and what the results cannot tell of it."""
+
+import logging
+from collections.abc import Sequence
+from datetime import date
+
+import pandas as pd
+
+from hodgerank.errors import InputError
+from hodgerank.prediction.card_names import Names, listed, stem_and_suffix
+
+log = logging.getLogger(__name__)
+
+OLD_DAYS = 14  # a last result older than this suggests results that were not brought up to date
+MOST_NEWCOMERS = 40  # a few races may be for newcomers alone, but not a whole card
+USUAL_BOOK = (0.9, 2.0)
+RARELY = 0.05
+
+
+def check_races(card: pd.DataFrame) -> None:
+    """Chances are shared within a race, so a race that has lost runners, or gained another's, is wrong throughout."""
+    for column in card.columns.intersection(["course", "off"]):
+        plain = card[column].astype(object).map(stem_and_suffix, na_action="ignore")
+        if mixed := [race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1]:
+            raise InputError(
+                f"the card's race {mixed[0]} has more than one `{column}`: each race needs an id of its own"
+            )
+    if alone := [str(race) for race, size in card["race_id"].value_counts(sort=False).items() if size == 1]:
+        log.warning("Only one runner is listed, which is then sure to win: race %s.", listed(alone))
+    book = (1 / card["odds"]).groupby(card["race_id"], observed=True).sum(skipna=False).dropna()
+    if odd := [f"{race} ({total:.0%})" for race, total in book[~book.between(*USUAL_BOOK)].items()]:
+        log.warning("The odds make no usual book, so check that each race lists just its runners: %s.", listed(odd))
+
+
+def check_once_each(card: pd.DataFrame) -> None:
+    """Two spellings may have become one name since the card was read."""
+    for row in card[card.duplicated(["race_id", "horse"])][:1].itertuples():
+        raise InputError(f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways")
+
+
+def check_fitted_before(fits: pd.DataFrame, first_day: pd.Timestamp) -> None:
+    if first_day < (usable := fits["before"].min()):
+        raise InputError(
+            f"the card has races on {first_day:%Y-%m-%d}, but the models were fitted on results up to "
+            f"{usable - pd.Timedelta(days=1):%Y-%m-%d} and would be using hindsight: end `train` before the card's day"
+        )
+
+
+def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: int) -> pd.DataFrame:
+    """The runs in the windows of the card's days, none of which may be empty."""
+    for day in days.unique():
+        if (age := (day - last_result(runs, day)).days) > window_days:
+            raise InputError(
+                f"the card has races on {day:%Y-%m-%d}, {age} days after the last result, and ratings look back only "
+                f"{window_days}: check the date, or add later results and run the study again"
+            )
+    return runs[((days.min() - runs["date"]).dt.days <= window_days) & (runs["date"] < days.max())]
+
+
+def last_result(runs: pd.DataFrame, day: pd.Timestamp) -> pd.Timestamp:
+    """Races not yet run may be listed among the results."""
+    return runs["date"][(runs["date"] < day) & (runs["won"] > 0)].max()
+
+
+def tell_last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
+    last = last_result(runs, first_day)
+    age = (first_day - last).days
+    note = f"The last result before the card is of {last:%Y-%m-%d}, {age} day{'s' * (age > 1)} earlier."
+    if age > OLD_DAYS:
+        log.warning("%s If there are later ones, add them and run the study again.", note)
+    else:
+        log.info(note)
+    return last.date()
+
+
+def tell_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> None:
+    if not unknown:
+        log.info("Every horse on the card has a run to be rated on.")
+        return
+    if len(unknown) == horses > MOST_NEWCOMERS:
+        raise InputError(
+            f"none of the card's {horses} horses has a run to be rated on: it has names such as {unknown[0]}, and the "
+            f"results such as {recent.iloc[-1]}. Give the horses as the results do"
+        )
+    names = Names(recent)
+    others = {name: [other for other in names.namesakes(name) if other != name] for name in unknown}
+    shown = [f"{name} (the results have {' and '.join(like)})" if like else name for name, like in others.items()]
+    log.warning("Unknown horses, with no run to be rated on (%d of %d): %s.", len(unknown), horses, listed(shown))
+
+
+def tell_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
+    for column in columns:
+        if new := sorted(set(card[column].dropna()) - set(recent[column].unique())):
+            shown = [f"{level:g}" if isinstance(level, float) else str(level) for level in new]
+            log.warning("In no recent result, so with no score of its own, in `%s`: %s.", column, listed(shown))
+
+
+def tell_gaps(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
+    """Some columns are often empty, as the draw is over jumps, and then only one that is empty throughout is named."""
+    for column in columns:
+        empty, usual = card[column].isna(), recent[column].isna().mean()
+        if empty.any() and usual < (1 if empty.all() else RARELY):
+            note = "The card has no `%s` for %d of %d runners, though the results have it: forecasts may be poorer."
+            log.warning(note, column, empty.sum(), len(card))

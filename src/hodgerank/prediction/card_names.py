@@ -1,0 +1,87 @@
+"""Matching the names on a card with those in the results."""
+
+import logging
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from hodgerank.errors import InputError
+from hodgerank.io.tables.header import column_key
+
+log = logging.getLogger(__name__)
+
+MOST_LISTED = 50
+# Spacing, accents, apostrophes, and the points and hyphens that are no part of a number.
+_TRIVIAL = re.compile(r"[\s\u0300-\u036f'`\u2018\u2019]|\.(?!\d)|(?<=[a-z])-(?=[a-z])")
+_NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
+_SUFFIXED = re.compile(r"(.+)\((\w{1,3})\)")
+
+
+def stem_and_suffix(name: str) -> tuple[str, str]:
+    """A name as it is compared, and what follows it in brackets: a horse's country, or a jockey's claim.
+
+    >>> [stem_and_suffix(name) for name in ["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]]
+    [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
+    """
+    plain = _TRIVIAL.sub("", unicodedata.normalize("NFKD", name).casefold())
+    if number := _NUMBER.fullmatch(plain):
+        return number[1] or number[2], ""
+    return (match[1], match[2]) if (match := _SUFFIXED.fullmatch(plain)) else (plain, "")
+
+
+class Names:
+    """The names in one column of the results."""
+
+    def __init__(self, column: pd.Series) -> None:
+        self._by_stem: dict[str, dict[str, str]] = defaultdict(dict)
+        for name in sorted(column.dropna().unique().tolist()):
+            stem, suffix = stem_and_suffix(name)
+            self._by_stem[stem][name] = suffix
+        self._suffixes = {suffix for names in self._by_stem.values() for suffix in names.values()}
+
+    def namesakes(self, name: str) -> dict[str, str]:
+        """Those that differ from it at most in their suffix, each with that suffix."""
+        return self._by_stem.get(stem_and_suffix(name)[0], {})
+
+    def meant_by(self, name: str, suffixes_on_card: Collection[str]) -> list[str]:
+        """A suffix that only one of the two names has is passed over, if the other's file never writes it."""
+        own, namesakes = stem_and_suffix(name)[1], self.namesakes(name)
+        if same := [other for other, suffix in namesakes.items() if suffix == own]:
+            return same
+        if own:
+            return [other for other, suffix in namesakes.items() if not suffix and own not in self._suffixes]
+        return [other for other, suffix in namesakes.items() if suffix not in suffixes_on_card]
+
+
+def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+    """The card with those columns, and the names in them, as the `recent` runs spell them."""
+    own = {column_key(name): name for name in card.columns}
+    for column in columns:
+        if column_key(column) not in own:
+            raise InputError(f"the card has no column `{column}`, which `factors` names: add it, empty where unknown")
+        card = card.rename(columns={own[column_key(column)]: column})
+        is_text = recent[column].dtype == "category" and card[column].dtype == "category"
+        if is_text and (spelling := respellings(recent[column], card[column].cat.categories)):
+            changes = listed([f"{given} as {known}" for given, known in spelling.items()])
+            log.warning("Read as in the results, in `%s`: %s.", column, changes)
+            card[column] = card[column].astype(object).replace(spelling).astype("category")
+    return card
+
+
+def respellings(recent: pd.Series, given: pd.Index) -> dict[str, str]:
+    """A name that is anywhere in the results, as the categories tell, is left as it is."""
+    if not (new := given.difference(recent.cat.categories).tolist()):
+        return {}
+    names, suffixes = Names(recent), {stem_and_suffix(name)[1] for name in given}
+    meant = {name: names.meant_by(name, suffixes) for name in new}
+    if unclear := [f"{name} may be {' or '.join(known)}" for name, known in meant.items() if len(known) > 1]:
+        raise InputError(f"in the card's `{recent.name}`, {listed(unclear)}: write each in full, as the results do")
+    return {name: known[0] for name, known in meant.items() if known}
+
+
+def listed(names: Sequence[str]) -> str:
+    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(names[:MOST_LISTED]) + more

@@ -1,0 +1,86 @@
+"""Finding the fitted models of a config's study, and refusing those that the config or the results have outrun."""
+
+from contextlib import suppress
+from importlib.metadata import version
+from typing import NamedTuple
+
+import pandas as pd
+
+from hodgerank.config import Config, ModelOptions, load_config
+from hodgerank.contests.history import read_runs
+from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.errors import InputError
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.windows.parameters import FORM, RatingParameters
+from hodgerank.study.plan import Layout, Plan
+from hodgerank.study.planning.periods import study_periods
+from hodgerank.study.planning.source import source_fingerprint
+from hodgerank.study.stored_history import history_parameters
+from hodgerank.study.workspace import stored_plans
+
+FORECASTS_DEPEND_ON = [
+    "train",
+    "holdout",
+    *(key for group in (RatingParameters, FormParameters, ModelOptions) for key in group.model_fields),
+]
+AGAIN = "run the study again, which redoes only what changed"
+
+
+class FinishedStudy(NamedTuple):
+    config: Config  # with its dates filled in, and the winner of its search
+    runs: pd.DataFrame
+    tables: dict[str, pd.DataFrame]  # of the fit
+    simulated: bool
+
+
+def finished_study(config: Config) -> FinishedStudy:
+    """Writes nothing, so it may be called on a read-only `outdir`."""
+    layout = Layout(outdir=config.outdir)
+    if not layout.history.exists():
+        raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
+    files = result_files(config.results) if config.results else []
+    source = source_fingerprint(files, config.group(ReadOptions), version("hodgerank"))
+    stored = history_parameters(layout.history)
+    if stored.get("files") and not files:
+        raise InputError(f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with")
+    if stored.get("source") != source:
+        raise InputError(
+            f"the study in {layout.outdir} is stale: the results, the settings for reading them or hodgerank's version "
+            f"have changed since it ran; {AGAIN}"
+        )
+    runs = read_runs(layout.history)
+    train, holdout = study_periods(runs, config.train, config.holdout)
+    config = config.model_copy(update={"train": train, "holdout": holdout})
+
+    plans = readable_plans(layout)
+    if not plans and stored_plans(layout):
+        raise InputError(f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}")
+    plans = [plan for plan in plans if plan.source == source]
+    current = [plan for plan in plans if not changed_keys(plan, config)]
+    if plans and not current:
+        changed = ", ".join(f"`{key}`" for key in changed_keys(plans[0], config))
+        raise InputError(f"the study in {layout.outdir} is stale: it ran with another {changed}; {AGAIN}")
+    fitted = [plan for plan in current if all(path.exists() for path in (*plan.search_files, *plan.outputs("fit")))]
+    if not fitted:
+        raise InputError(f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end")
+
+    plan = fitted[0].settled()
+    names = ["models", "fits", *(["first_stage"] if FORM in config.ratings else [])]
+    parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
+    config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
+    return FinishedStudy(config, runs, tables, parameters["simulated"])
+
+
+def readable_plans(layout: Layout) -> list[Plan]:
+    """Newest first, and pointing at this `outdir`, which may have been moved since."""
+    plans = []
+    for path in sorted(stored_plans(layout), key=lambda path: -path.stat().st_mtime_ns):
+        with suppress(InputError):
+            plans.append(Plan.load(path).model_copy(update={"outdir": layout.outdir}))
+    return plans
+
+
+def changed_keys(plan: Plan, config: Config) -> list[str]:
+    ran_with = load_config(plan.config)
+    return [key for key in FORECASTS_DEPEND_ON if getattr(ran_with, key) != getattr(config, key)]

@@ -1,1 +1,0 @@
-"""Horse racing: results, performances, daily windows and their store."""

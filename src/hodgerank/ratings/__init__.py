@@ -1,0 +1,1 @@
+"""The ratings that a study can compute, behind one interface."""

@@ -1,0 +1,28 @@
+"""What a race says of its runners: four flows, each a difference within the race."""
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.market.races import Races
+from hodgerank.ratings.factors import numbers
+
+# Each flow's weight against the ridge. The market and the handicapper are less noisy than a result.
+FLOWS = {"margin": 1.0, "place": 1.0, "market": 4.0, "weight": 4.0}
+CLOSE_FINISH = 0.02  # added to the variance of a race's margins, so that a blanket finish is not blown up
+POUNDS = 10.0  # the unit of the weight flow
+
+
+def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndarray:
+    """Runs by `FLOWS`, centred in each race; NaN throughout a race that lacks the flow. Non-finishers come last."""
+    place, beaten = numbers(runs["position"]), runs["beaten_lengths"].to_numpy(float)
+    place = np.where(np.isnan(place), races.spread(np.fmax(_largest(place, races), races.size)), place)
+    beaten = np.where(np.isnan(beaten), races.spread(_largest(beaten, races)), beaten)
+    margin = races.centred(-np.log1p(beaten / margin_scale))
+    variance = races.spread(races.sum(margin**2) / races.size)
+    margin = np.where(variance > 1e-20, margin / np.sqrt(variance + CLOSE_FINISH), np.nan)
+    odds, weight = (runs[name].to_numpy(float) for name in ("odds", "weight_lb"))
+    return np.column_stack([margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))])
+
+
+def _largest(values: np.ndarray, races: Races) -> np.ndarray:
+    return np.fmax.reduceat(values, races.start)

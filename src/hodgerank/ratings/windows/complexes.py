@@ -1,0 +1,60 @@
+"""One window's complex as an HDF5 file, and its ratings from that file alone. The layout is in docs/complexes.md."""
+
+from datetime import date
+from pathlib import Path
+
+import h5py
+import numpy as np
+from pydantic import ValidationError
+
+from hodgerank.errors import InputError
+from hodgerank.io import hdf5
+from hodgerank.laplacian.reweighting import rate_complex
+from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
+from hodgerank.solvers.interface import Solver
+from hodgerank.topology.complex import Complex
+
+KIND = "complex"
+
+
+def write_complex(path: Path, day: date, horses: np.ndarray, whole: Complex, parameters: RatingParameters) -> None:
+    with hdf5.create(path, KIND, parameters.model_dump(mode="json")) as file:
+        file.attrs["date"] = day.isoformat()
+        file.create_dataset("vertices", data=horses, dtype=h5py.string_dtype())
+        file["edges"] = np.column_stack([whole.tails, whole.heads]).astype(np.int32)
+        file["weights"] = whole.weight
+        file["flows"] = whole.flow
+
+
+def read_complex(path: Path) -> tuple[np.ndarray, Complex, RatingParameters]:
+    """The horses, the complex and the parameters. People may edit the file with h5py, so nothing in it is trusted."""
+    with hdf5.read(path, KIND) as file:
+        try:
+            horses = file["vertices"].asstr()[:]
+            edges, weights, flows = (file[name][:] for name in ("edges", "weights", "flows"))
+            parameters = RatingParameters(**hdf5.parameters(file))
+        except (KeyError, TypeError, ValidationError) as error:
+            raise InputError(f"{path} is not a whole complex: {error}") from error
+    if edges.dtype.kind not in "iu" or edges.shape != (*weights.shape, 2) or flows.shape != (len(edges),):
+        raise InputError(f"{path}: `edges` needs two integer columns, and a row for each of the `weights` and `flows`")
+    faults = {
+        "`edges` does not hold two different vertices": (edges[:, 0] == edges[:, 1])
+        | ((edges < 0) | (edges >= len(horses))).any(axis=1),
+        "`weights` is negative or not finite": ~(np.isfinite(weights) & (weights >= 0)),
+        "`flows` is not finite": ~np.isfinite(flows),
+    }
+    for fault, rows in faults.items():
+        if rows.any():
+            raise InputError(f"{path}, row {rows.argmax()}: {fault}")
+    return horses, Complex.from_comparisons(len(horses), edges[:, 0], edges[:, 1], flows, weights), parameters
+
+
+def solve_complex(path: Path, solver: Solver) -> dict[str, np.ndarray]:
+    """The columns `horse`, `component` and one for each rating that the file's parameters name. Collective."""
+    horses, whole, parameters = read_complex(path)
+    ratings = rate_complex(
+        whole, parameters.ratings, solver, floor=parameters.floor, passes=parameters.passes, tolerance=TOLERANCE
+    )
+    columns = {"horse": horses, "component": ratings.components(0, np.arange(len(horses)))}
+    columns |= {name: scores[:, 0] for name, scores in ratings.scores.items()}
+    return {name: values[columns["component"] >= 0] for name, values in columns.items()}

@@ -1,0 +1,139 @@
+"""From races to edges: which horses met in a span of days, and the weight and flow of each pair in a window."""
+
+import numpy as np
+
+from hodgerank.contests.history import Span
+from hodgerank.jit.decorator import compiled
+from hodgerank.laplacian.daily_updates import Change
+from hodgerank.topology.complex import Complex, Index, group_by, tails_of
+
+
+class Meetings:
+    """The pairs that met in `span` before `last_day`. A window is a range of the span's races.
+
+    Weights are those of `last_day`. On any other day they are all larger by one factor, which changes no score, so an
+    edge changes only when one of its races enters or leaves the window.
+    """
+
+    def __init__(self, span: Span, last_day: int, decay_days: float) -> None:
+        races = int(np.searchsorted(span.day, last_day))
+        race = tails_of(span.start[: races + 1])
+        compared = np.flatnonzero(~np.isnan(span.performance[: len(race)]))
+        race, horse = race[compared], span.horse[compared]
+        self.horses = _in_order_of_contact(*group_by(race, races), race, horse, int(span.horse.max(initial=-1)) + 1)
+        """The horse at each vertex."""
+        self.vertex_of = np.full(span.horse.max(initial=-1) + 1, -1)
+        self.vertex_of[self.horses] = np.arange(len(self.horses))
+
+        # Sorted by vertex within each race, a run's higher opponents are the runs that follow it.
+        vertex = self.vertex_of[horse].astype(Index)
+        by_vertex = group_by(vertex, len(self.horses))[1]
+        self._race_starts, within = group_by(race[by_vertex], races)
+        order = by_vertex[within]
+        self._vertex, self._performance = vertex[order], span.performance[compared[order]]
+        self._runs = (*group_by(self._vertex, len(self.horses)), race, self._race_starts, self._vertex)
+        self._race_weight = np.exp((span.day[:races] - last_day) / decay_days)
+        fields = np.diff(self._race_starts).astype(int)
+        self.starts, self.heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
+
+    def change(self, old: range, new: range, among: slice | None = None) -> Change:
+        """The edges that differ between two windows, the old no later than the new. `among` must split no tail's."""
+        touched = np.zeros(len(self.horses), bool)
+        kept = range(new.start, max(new.start, old.stop))
+        for first, last in ((old.start, min(old.stop, new.start)), (kept.stop, new.stop)):
+            touched[self._vertex[self._race_starts[first] : self._race_starts[last]]] = True
+        if among:
+            touched &= (self.starts[1:] > among.start) & (self.starts[:-1] < among.stop)
+        tails = np.flatnonzero(touched)
+        room = int((self.starts[tails + 1] - self.starts[tails]).sum())
+        change = Change(np.empty(room, Index), np.empty(room), np.empty(room))
+        windows = (old.start, old.stop, new.start, new.stop)
+        count = _measure_pairs(
+            *self._runs, self._performance, self._race_weight, self.starts, self.heads, tails, windows, *change
+        )
+        return Change(*(values[:count] for values in change))
+
+    def complex(self, window: range) -> tuple[np.ndarray, Complex]:
+        """The horses with an edge in `window`, in ascending order, and its complex on them."""
+        edges, weight, flow = self.change(range(0), window)
+        ends = self.horses[np.stack([tails_of(self.starts)[edges], self.heads[edges]])]
+        present = np.bincount(ends.ravel()) > 0
+        a, b = (np.cumsum(present) - 1)[ends]
+        return np.flatnonzero(present), Complex.from_comparisons(int(present.sum()), a, b, flow, weight)
+
+
+@compiled
+def _in_order_of_contact(
+    race_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int
+) -> np.ndarray:
+    """The horses, breadth first from the oldest race, so that those who met lie near each other in memory."""
+    run_starts, own_runs = group_by(horse.astype(Index), horses)
+    queue, queued, opened = np.empty(horses, np.int64), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
+    read = written = 0
+    for seed in horse:
+        if not queued[seed]:
+            queue[written], queued[seed] = seed, True
+            written += 1
+        while read < written:
+            for own in own_runs[run_starts[queue[read]] : run_starts[queue[read] + 1]]:
+                if not opened[race[own]]:
+                    opened[race[own]] = True
+                    for run in runs[race_starts[race[own]] : race_starts[race[own] + 1]]:
+                        if not queued[horse[run]]:
+                            queue[written], queued[horse[run]] = horse[run], True
+                            written += 1
+            read += 1
+    return queue[:written]
+
+
+@compiled
+def _find_pairs(
+    run_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, race_starts: np.ndarray, vertex: np.ndarray, room: int
+) -> tuple[np.ndarray, np.ndarray]:
+    vertices, edges = len(run_starts) - 1, np.uint64(0)
+    starts, heads, met = np.zeros(vertices + 1, Index), np.empty(room + 1, Index), np.full(vertices, -1, np.int32)
+    for tail in range(vertices):
+        for run in runs[run_starts[tail] : run_starts[tail + 1]]:
+            for other in range(Index(run + 1), race_starts[race[run] + 1]):
+                heads[edges] = vertex[other]
+                edges += np.uint64(met[vertex[other]] != tail)
+                met[vertex[other]] = tail
+        starts[tail + 1] = edges
+    return starts, heads[:edges]
+
+
+@compiled
+def _measure_pairs(
+    run_starts: np.ndarray,
+    runs: np.ndarray,
+    race: np.ndarray,
+    race_starts: np.ndarray,
+    vertex: np.ndarray,
+    performance: np.ndarray,
+    race_weight: np.ndarray,
+    starts: np.ndarray,
+    heads: np.ndarray,
+    tails: np.ndarray,
+    windows: tuple[int, int, int, int],
+    edges: np.ndarray,
+    weight: np.ndarray,
+    flow: np.ndarray,
+) -> int:
+    """Sum each changed pair's races afresh, so that no rounding carries over from day to day."""
+    total, moment = np.zeros(len(starts)), np.zeros(len(starts))
+    changed, count = np.zeros(len(starts), np.bool_), 0
+    for tail in tails:
+        for run in runs[run_starts[tail] : run_starts[tail + 1]]:
+            was_in, is_in = windows[0] <= race[run] < windows[1], windows[2] <= race[run] < windows[3]
+            w = race_weight[race[run]] if is_in else 0.0
+            for other in range(Index(run + 1), race_starts[race[run] + 1]):
+                total[vertex[other]] += w
+                moment[vertex[other]] += w * (performance[other] - performance[run])
+                changed[vertex[other]] |= was_in != is_in
+        for edge in range(starts[tail], starts[tail + 1]):
+            head = heads[edge]
+            if changed[head]:
+                edges[count], weight[count], flow[count] = edge, total[head], moment[head] / total[head]
+                count += 1
+            total[head], moment[head], changed[head] = 0.0, 0.0, False
+    return count

@@ -1,0 +1,75 @@
+"""How days are shared among jobs, and what a job asks of the cluster."""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, groupby
+from typing import TYPE_CHECKING, Literal
+
+from hodgerank.study.plan import Batch, Trial
+
+if TYPE_CHECKING:
+    from hodgerank.study.planning.race_days import RaceDay
+
+# Rough costs on one core. They only shape the batches and the requests.
+START_SECONDS = 2.0
+WINDOW_SECONDS = 0.002
+PAIR_SECONDS = 70e-9
+RANK_MB = 800  # a rank that compiles, and the two Snakemake processes that a Slurm job runs around it
+PAIR_BYTES = 300
+HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
+TRIAL_SECONDS, TRIAL_BYTES = 300e-6, 8000  # a training run, where `form` is fitted in every fold
+
+LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
+FEWEST_JOBS = 4  # even a short study uses a few free cores ...
+FEWEST_DAYS = 32  # ... unless a job would have next to nothing to do
+
+
+def window_seconds(day: "RaceDay") -> float:
+    return WINDOW_SECONDS + (PAIR_SECONDS + HARMONIC_SECONDS * day.harmonic) * day.pairs
+
+
+def batch_of(days: Sequence["RaceDay"]) -> Batch:
+    return Batch(
+        rater=days[0].rater,
+        days={day.day: day.fingerprint for day in days},
+        largest_window=max(day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days),
+        seconds=sum(map(window_seconds, days)),
+    )
+
+
+def job_count(days: Sequence["RaceDay"], slots: int) -> int:
+    """As many jobs as can run at once, while start-up stays under a tenth of each."""
+    seconds = sum(map(window_seconds, days))
+    worthwhile = max(int(seconds / (9 * START_SECONDS)), min(FEWEST_JOBS, len(days) // FEWEST_DAYS), 1)
+    waves = math.ceil(seconds / (slots * LONGEST_JOB_SECONDS))
+    return min(worthwhile, slots * waves)
+
+
+def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"], slots: int) -> list[Batch]:
+    """Cut the days into runs of consecutive ones: of the given length, or of equal cost."""
+    if not days:
+        return []
+    if windows_per_job != "auto":
+        return [batch_of(days[start : start + windows_per_job]) for start in range(0, len(days), windows_per_job)]
+    elapsed = list(accumulate(map(window_seconds, days)))
+    share = elapsed[-1] / job_count(days, slots)
+    job = {day: int((end - window_seconds(day) / 2) / share) for day, end in zip(days, elapsed, strict=True)}
+    return [batch_of(list(run)) for _, run in groupby(days, job.get)]
+
+
+def memory_mb(batch: Batch, attempt: int) -> int:
+    """The request for each rank, which doubles at every retry."""
+    return math.ceil(RANK_MB + PAIR_BYTES * batch.largest_window / 1e6) * 2 ** (attempt - 1)
+
+
+def runtime_minutes(batch: Batch, attempt: int) -> int:
+    """Five minutes to start and compile, and room for a node ten times slower. It doubles at every retry."""
+    return math.ceil(5 + 10 * batch.seconds / 60) * 2 ** (attempt - 1)
+
+
+def trial_memory_mb(trial: Trial, attempt: int) -> int:
+    return math.ceil(RANK_MB + TRIAL_BYTES * trial.runs / 1e6) * 2 ** (attempt - 1)
+
+
+def trial_minutes(trial: Trial, attempt: int) -> int:
+    return math.ceil(5 + 10 * TRIAL_SECONDS * trial.runs / 60) * 2 ** (attempt - 1)

@@ -1,0 +1,131 @@
+"""Planning a run: check the input, keep what still holds, and share the rest among jobs."""
+
+import logging
+from dataclasses import dataclass
+from importlib.metadata import version
+
+import pandas as pd
+
+from hodgerank.config import Config
+from hodgerank.contests.history import write_history
+from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.errors import InputError
+from hodgerank.io.atomic import written_aside
+from hodgerank.io.fingerprints import fingerprint
+from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.windows.parameters import FORM
+from hodgerank.solvers import petsc_installed
+from hodgerank.study.plan import Candidate, Layout, Period, Plan, shown_settings
+from hodgerank.study.planning.outdir import check_outdir
+from hodgerank.study.planning.periods import check_folds, study_periods
+from hodgerank.study.planning.schedule import Schedule
+from hodgerank.study.planning.source import Source, load_source
+from hodgerank.study.raters import fit_settings
+from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
+from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class PlannedStudy:
+    plan: Plan
+    source: Source
+
+    def store(self) -> None:
+        """Write what the jobs will read. Until now `outdir` was only looked at, but for deleting damaged tables."""
+        remove_other_stages(self.plan)
+        if not self.source.stored:
+            write_history(self.source.results, self.plan.history, self.source.parameters)
+        with written_aside(self.plan.file) as scratch:
+            scratch.write_text(self.plan.model_dump_json(indent=1), encoding="utf-8")
+
+
+def plan_study(config: Config, slots: int) -> PlannedStudy:
+    """Plan for `slots` rating jobs at a time. Input or settings that cannot work are refused here."""
+    layout, product = Layout(outdir=config.outdir), version("hodgerank")
+    if (config.ranks > 1 or config.solver == "petsc") and not petsc_installed():
+        raise InputError("`solver: petsc` and `ranks` above 1 need PETSc: use envs/run, or install hodgerank[mpi]")
+    candidates, judges = candidate_configs(config), judging_models(config)
+    check_outdir(layout, config.results or (), bool(config.search))
+    files = result_files(config.results) if config.results else []
+    source = load_source(files, config.group(ReadOptions), layout.history, product)
+    runs = source.results.runs
+    train, holdout = study_periods(runs, config.train, config.holdout)
+    config = config.model_copy(update={"train": train, "holdout": holdout})
+    if config.search or FORM in config.ratings:
+        check_folds(runs, train)
+    if FORM in config.ratings:
+        # Refits train on the holdout's races too, and would learn a leak that starts only there.
+        for period in (train, holdout) if config.refit_days else (train,):
+            check_all_factors(runs, candidates, period)
+    elif config.factors:
+        log.warning("`factors` changes nothing, since only `form` uses it: add form to `ratings`.")
+
+    schedule = Schedule(runs, config, (train, holdout), product)
+    for candidate in candidates:
+        schedule.add_candidate(candidate, searched_settings(candidate), judges)
+    jobs = schedule.jobs(layout, finalists(layout, schedule), slots)
+    plan = Plan(
+        outdir=config.outdir,
+        config=config.model_dump(mode="json"),
+        results=files,
+        source=source.parameters["source"],
+        raters=schedule.raters,
+        candidates=schedule.candidates,
+        trials=schedule.trials,
+        solver=config.solver,
+        ranks=config.ranks,
+        keep_complexes=config.keep_complexes,
+        harmonic_days=config.harmonic_days or (),
+        batches=dict(sorted((jobs.kept | jobs.new).items())),
+        waiting=jobs.waiting,
+        stages=stage_keys(config, source, schedule),
+    )
+    discard_damaged_tables(plan)
+
+    if not files:
+        log.info("`results` is unset, so the study runs on a SIMULATED history.")
+    for count in source.results.counts.query("status == 'doubted'").itertuples():
+        log.warning("Doubted: %s (races: %d; first in %s).", count.what, count.races, count.example)
+    log.info("Train %s to %s, holdout %s to %s.", *train, *holdout)
+    if config.search:
+        log.info("Search: %d candidates, judged by %s.", len(candidates), ", ".join(judges))
+    rated = sum(len(batch.days) for batch in jobs.kept.values())
+    windows = sum(len(plan.costliest(name).days) for name in (*plan.batches, *plan.waiting))
+    log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", windows, rated, len(jobs.new | jobs.waiting))
+    return PlannedStudy(plan, source)
+
+
+def check_all_factors(runs: pd.DataFrame, candidates: list[Config], train: Period) -> None:
+    from hodgerank.ratings.leaks import check_factors
+
+    for candidate in {candidate.factors: candidate for candidate in candidates}.values():
+        check_factors(runs, candidate.group(FormParameters), train)
+
+
+def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
+    """The candidates that may yet win: only one, where earlier runs have scored them all."""
+    if not schedule.trials:
+        return schedule.candidates
+    from hodgerank.study.search.choose import candidate_logliks, winner_of
+    from hodgerank.study.search.trials import is_scored
+
+    scored = [is_scored(layout, name) for name in schedule.trials]  # each is asked, so that every damaged one goes
+    if not all(scored):
+        return schedule.candidates
+    return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
+
+
+def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, str]:
+    """Each stage's fingerprint covers its own settings and the stage before."""
+    candidates = [candidate.model_dump() for candidate in schedule.candidates]
+    bootstrap = config.group(BootstrapParameters).model_dump()
+    search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
+    gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
+    models = sorted(config.ranked), config.refit_days, fit_settings(config)
+    fit = fingerprint(gather, config.train, config.holdout, models, bootstrap)
+    bet = fingerprint(fit, config.group(StakingParameters).model_dump())
+    report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
+    return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}

@@ -1,0 +1,65 @@
+"""The study's runs: from the stored history while that matches the results, else read afresh."""
+
+import logging
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from hodgerank.contests.history import read_counts, read_runs, read_span
+from hodgerank.contests.reading import ReadOptions, Results, read_results
+from hodgerank.contests.simulator import simulate
+from hodgerank.errors import InputError
+from hodgerank.io.fingerprints import fingerprint
+from hodgerank.io.tables import write_csv
+from hodgerank.study.stored_history import history_parameters
+from hodgerank.study.workspace import checksum
+
+log = logging.getLogger(__name__)
+
+SIMULATION_SEED = 0
+
+
+@dataclass(frozen=True)
+class Source:
+    results: Results
+    parameters: dict[str, Any]  # of its history file
+    stored: bool
+
+
+def source_fingerprint(files: list[Path], options: ReadOptions, version: str) -> str:
+    return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+
+
+def load_source(files: list[Path], options: ReadOptions, history: Path, version: str) -> Source:
+    """With no files, the simulator's small history. Files count by content, so touching one redoes nothing."""
+    source = source_fingerprint(files, options, version)
+    if history.exists():
+        try:
+            if (parameters := history_parameters(history)).get("source") == source:
+                read_span(history, date.min, date.max)  # damage to what only the jobs read must show now
+                return Source(Results(read_runs(history), read_counts(history)), parameters, stored=True)
+        except InputError as error:
+            log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
+    results = read_results(files, options) if files else simulated_results()
+    parameters = {
+        "source": source,
+        "files": len(files),
+        "simulated": is_simulated(results),
+        "read_at": datetime.now(UTC).isoformat(),
+    }
+    return Source(results, parameters | options.model_dump(mode="json"), stored=False)
+
+
+def is_simulated(results: Results) -> bool:
+    """Whether every race and horse has a name of the simulator's, as in a file from `hodgerank simulate`."""
+    prefixes = {"race_id": "sim-", "horse": "Simulated "}
+    return all(results.runs[name].cat.categories.str.startswith(prefix).all() for name, prefix in prefixes.items())
+
+
+def simulated_results() -> Results:
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "simulated.csv"
+        write_csv(simulate(SIMULATION_SEED), path)
+        return read_results([path])

@@ -1,0 +1,1 @@
+"""The search for a rating's best settings on the training dates."""

@@ -1,0 +1,42 @@
+"""The HDF5 file in which a rating job leaves its days: one table of windows and one of runners."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hodgerank.io import hdf5
+from hodgerank.settings import Settings
+
+KIND = "batch"
+Columns = Mapping[str, ArrayLike]
+
+
+class RatedBatch(NamedTuple):
+    """Structured arrays, with text as UTF-8 bytes."""
+
+    windows: np.ndarray
+    runners: np.ndarray
+
+
+def write_batch(path: Path, parameters: Settings, windows: Columns, runners: Columns) -> None:
+    with hdf5.create(path, KIND, parameters.model_dump(mode="json")) as file:
+        for name, columns in zip(RatedBatch._fields, (windows, runners), strict=True):
+            arrays = [np.asarray(column) for column in columns.values()]
+            stored = [np.strings.encode(array) if array.dtype.kind == "U" else array for array in arrays]
+            file.create_dataset(name, data=np.rec.fromarrays(stored, names=list(columns)), fletcher32=True)
+
+
+def read_batch(path: Path) -> RatedBatch:
+    with hdf5.read(path, KIND) as file:
+        return RatedBatch(*(file[name][()] for name in RatedBatch._fields))
+
+
+def file_stamp(path: Path) -> str:
+    """Size and time of a window's complex, by which a batch recognises the very file that it wrote."""
+    if not path.exists():
+        return ""
+    status = path.stat()
+    return f"{status.st_size}:{int(status.st_mtime)}"

@@ -1,0 +1,86 @@
+"""Running the stages that follow the ratings, each on the files that the plan names."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from hodgerank.config import load_config
+from hodgerank.errors import InputError
+from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.study.plan import Plan, shown_settings
+from hodgerank.study.raters import modelled_ratings
+from hodgerank.study.workspace import record_checksums
+
+
+def run_stage(plan: Plan, stage: str) -> None:
+    if stage not in plan.stages:
+        raise InputError(f"the plan has no {stage}")
+    if stage == "search":
+        search(plan)
+    else:
+        {"gather": gather, "fit": fit, "bet": bet, "report": report}[stage](plan.settled())
+    record_checksums(plan, stage)
+
+
+def search(plan: Plan) -> None:
+    from hodgerank.study.search.choose import choose_settings
+
+    choose_settings(plan, load_config(plan.config).group(BootstrapParameters))
+
+
+def gather(plan: Plan) -> None:
+    from hodgerank.study.stages.gather import gather_ratings
+
+    gather_ratings(plan)
+
+
+def fit(plan: Plan) -> None:
+    from hodgerank.study.stages.fit import fit_models
+
+    config = load_config(plan.config)
+    fit_models(
+        plan.history,
+        plan.original("ratings.h5"),
+        plan.folder("fit"),
+        names=modelled_ratings(config),
+        train=plan.train,
+        holdout=plan.holdout,
+        bootstrap=config.group(BootstrapParameters),
+        form=config.group(FormParameters),
+        refit_days=config.refit_days,
+    )
+
+
+def bet(plan: Plan) -> None:
+    from hodgerank.study.stages.bet import place_bets
+
+    config = load_config(plan.config)
+    staking, bootstrap = config.group(StakingParameters), config.group(BootstrapParameters)
+    place_bets(plan.original("fit.h5"), plan.folder("bet"), staking=staking, bootstrap=bootstrap)
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """For a short job that loads large libraries: Python would search their objects in vain, and again at exit."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+@without_collection()
+def report(plan: Plan) -> None:
+    from hodgerank.report.page import write_report
+
+    write_report(
+        plan.original("report.html"),
+        history=plan.history,
+        ratings=plan.original("ratings.h5"),
+        fit=plan.original("fit.h5"),
+        bets=plan.original("bets.h5"),
+        search=plan.original("search.h5") if "search" in plan.stages else None,
+        config=shown_settings(plan.config),
+    )

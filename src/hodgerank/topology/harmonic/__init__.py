@@ -1,0 +1,1 @@
+"""The split of a residual into its curl and harmonic parts."""

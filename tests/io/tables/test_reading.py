@@ -1,0 +1,220 @@
+import gzip
+import random
+
+import numpy as np
+import pytest
+
+from hodgerank.errors import InputError
+from hodgerank.io.tables import TableOptions, bulk, delimited, read_table
+
+CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
+COLUMNS = ["day", "full_name", "score"]
+
+
+@pytest.fixture(params=["small", "large"])
+def load(tmp_path, monkeypatch, request):
+    """Large files go through another reader, in blocks, and must give the same."""
+    if request.param == "large":
+        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+        monkeypatch.setattr(bulk, "CHARACTERS_AT_ONCE", 50)
+
+    def read(content, name="t.csv", layout=COLUMNS, **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / name, layout, options=TableOptions(**options))
+
+    return read
+
+
+def assert_clean(table):
+    assert list(table.dates("day").astype("datetime64[D]").astype(str)) == ["2021-04-13", *["2021-04-03"] * 3]
+    assert list(table.text("full_name")) == ["Zoë Ball", "NA", "007", "7"]
+    np.testing.assert_array_equal(table.numbers("score", required=False), [1.5, np.nan, -2, 1200])
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "byte-order mark": "\ufeff" + CLEAN,
+    "mark and quotes": "\ufeff" + "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN.strip(),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "decimal commas": CLEAN.replace(",", ";").replace(".", ",").replace("1200", "1.200"),
+    "thousands": CLEAN.replace("1200", '"1,200"'),
+    "header in words": CLEAN.replace("day,full_name,score", " DAY ,Full Name,Score"),
+    "header on two lines": CLEAN.replace("full_name", '"full\nname"'),
+    "titles": 'sep=,\n"Scores, by day\n\n,,\n' + CLEAN,
+    "empty rows": CLEAN.replace("\n", "\n\n  \n,,\n"),
+    "empty columns": "".join(f",{row},,\n" for row in CLEAN.splitlines()),
+    "header repeated": CLEAN.replace(",1.5\n", ",1.5\nday,full_name,score\n"),
+    "missing mark": CLEAN.replace("NA,", "NA,#N/A"),
+    "pasted text": CLEAN.replace("Zoë Ball", "Zoe\u0308\xa0 Ball\u200b").replace("-2", "\u22122"),
+    "zeros kept by formula": CLEAN.replace("007", '="007"'),
+    "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
+    "formatted empty rows below": CLEAN + "\n" * 30 + ",,\n" * 500,
+    "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n") + "Total,,1199.5\n\nSource: ours\n",
+    "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
+    "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_every_ordinary_form_reads_like_the_clean_file(load, form):
+    assert_clean(load(SAVED_AS[form]))
+
+
+@pytest.mark.parametrize("cells", [4, 8, 12])
+def test_reading_in_pieces_changes_nothing(load, monkeypatch, cells):
+    monkeypatch.setattr(delimited, "CELLS_AT_ONCE", cells)
+    assert_clean(load(SAVED_AS["empty rows"] + "\n" * 7))
+
+
+def test_gzip_and_named_encodings(load):
+    assert_clean(load(gzip.compress(CLEAN.encode()), "t.CSV.GZ"))
+    for encoding in ["cp1252", "utf-16"]:
+        assert_clean(load(CLEAN.encode(encoding), encoding=encoding))
+        with pytest.raises(InputError, match=r"t\.csv is not utf-8 text.*--encoding"):
+            load(CLEAN.encode(encoding))
+    with pytest.raises(InputError, match=r"t\.csv\.gz cannot be read"):
+        load(gzip.compress(CLEAN.encode())[:-12], "t.csv.gz")
+
+
+def test_any_one_layout_will_do(tmp_path):
+    (tmp_path / "t.csv").write_text("A;B;Margin\nx;y;1\n")
+    table = read_table(tmp_path / "t.csv", ["winner", "loser"], ["a", "b", "margin"])
+    assert "margin" in table
+    assert "winner" not in table
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("day,full_name,score\n,,\n", "no rows"),
+        ("Title\nday;name;score\n", "line 2: no column full_name among day, name, score"),
+        ("1,2,3\n", "no header that names the columns day, full_name, score"),
+        ("day,full_name,score,Score\n2021-04-03,a,1,2\n", "two different columns are named score and Score"),
+        (CLEAN.replace("1.5", "1,5"), "line 2 has more cells"),
+        (CLEAN + "2021-04-03,a,1\n" * 200 + "2021-04-03,a,1,2,3,4\n", "line 206 has more cells"),
+        (CLEAN.replace("007,", ""), "line 4 has 2 of the header's 3 cells"),
+        (CLEAN[:-6], "line 5 has 2 of"),
+        (CLEAN.replace("NA", '"NA'), "line 3: a double quote"),
+        (CLEAN.replace("NA", '"NA').replace("007", '007"'), "line 3: a double quote"),
+        (CLEAN.replace("1200", '"1200'), "line 5: a double quote"),
+        (CLEAN.replace("NA", '"NA') + "x" * 200_000, "line 3: a double quote"),
+        (CLEAN.replace("007", " "), "line 4, column full_name: the cell is empty"),
+        (CLEAN.replace("-2", "inf"), "line 4, column score: 'inf' is not a number"),
+        (CLEAN.replace("-2", "1e999"), "'1e999' is not a number"),
+        (CLEAN.replace("-2", '"2,5"').replace("1200", "1.25"), "line 4, column score: '2,5' .* like the rest"),
+        (CLEAN.replace("04-13", "02-30"), "line 2, column day: '2021-02-30' is not a date"),
+        ("Title\n\n" + CLEAN.replace("Zoë Ball,1.5", '"Zoë\nBall",1.5\n').replace("-2", "x"), "line 8, c"),
+    ],
+    ids=lambda value: value[-25:],
+)
+def test_bad_files_are_refused_with_the_place(load, content, message):
+    with pytest.raises(InputError, match=rf"t\.csv.*{message}"):
+        assert_clean(load(content))
+
+
+def days(load, *texts, **options):
+    table = load("day\n" + "".join(f'"{text}"\n' for text in texts), layout=["day"], **options)
+    return list(table.dates("day").astype("datetime64[D]").astype(str))
+
+
+def test_date_spellings(load):
+    spellings = "2021-09-03|2021/9/3|20210903|44442|3 Sept 2021|03-Sep-21|September 3rd, 2021|Fri 3 Sep 2021|03SEP2021"
+    with_time = ["2021-09-03T23:30:00-05:00", "2021-09-03 00:00:00"]
+    assert set(days(load, *spellings.split("|"), *with_time)) == {"2021-09-03"}
+    assert days(load, "03.09.2021", "3.9.95") == ["2021-09-03", "1995-09-03"]
+
+
+def test_the_order_of_day_and_month_is_settled_by_the_file_or_the_setting(load):
+    assert days(load, "03/04/2021", "13/04/2021")[0] == "2021-04-03"
+    assert days(load, "3/4/21", "4/13/21 1:00 PM")[0] == "2021-03-04"
+    assert days(load, "03/04/2021", date_order="month-first") == ["2021-03-04"]
+    assert days(load, "21-04-13", date_order="year-first") == ["2021-04-13"]
+    for ambiguous in ["03/04/2021", "21-04-13"]:
+        with pytest.raises(InputError, match=r"line 2, column day.*more than one way.*date_order"):
+            days(load, ambiguous)
+    with pytest.raises(InputError, match=r"line 4.*like the rest of the column \(day-first\)"):
+        days(load, "13/04/2021", "14/04/2021", "04/15/2021")
+    with pytest.raises(InputError, match="with date_order set to month-first"):
+        days(load, "13/04/2021", date_order="month-first")
+
+
+def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
+    def first(content, **options):
+        return load(content, layout=["a", "b"], **options).numbers("a")[0]
+
+    assert first("a;b\n1.200;2,5\n") == 1200
+    assert first("a;b\n1.200;2.5\n") == 1.2
+    assert first("a,b\n1.200,2\n") == 1.2
+    assert first("a;b\n1 200,5;2\n") == 1200.5
+    assert first("a;b\n1,200;2\n", decimal_mark="comma") == 1.2
+    for ambiguous in ["a;b\n1,200;2\n", "a;b\n1.200;2\n", 'a,b\n"1,200",2\n']:
+        with pytest.raises(InputError, match=r"line 2, column a.*decimal_mark"):
+            first(ambiguous)
+
+
+@pytest.mark.parametrize("converted", ["2021-03-04", "44259"])
+def test_dates_that_a_spreadsheet_half_converted_are_refused(load, converted):
+    with pytest.raises(InputError, match=r"line 2, column day: .* day and month swapped"):
+        load(f"day\n{converted}\n17/04/2021\n", layout=["day"], date_order="day-first").dates("day")
+    for sound in ["2021-03-14", "03/04/2021"]:
+        assert len(load(f"day\n{converted}\n17/04/2021\n{sound}\n", layout=["day"]).dates("day")) == 3
+
+
+@pytest.mark.parametrize("name", ["archive.zip", "raceform.db", "t.ods"])
+def test_another_kind_of_file_is_not_blamed_on_its_encoding(load, name):
+    with pytest.raises(InputError, match="unpack it, or export"):
+        load(b"PK\xff", name)
+
+
+@pytest.mark.parametrize("bulk_bytes", [0, 1000])
+def test_an_unwanted_column_has_no_say_in_either_reader(tmp_path, monkeypatch, bulk_bytes):
+    monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+    (tmp_path / "t.csv").write_text("a,spare,b\n1,2,3\nSource: ours,page 2,\n")
+    assert len(read_table(tmp_path / "t.csv", ["a", "b"], unwanted=lambda names: ["spare"])) == 1
+
+
+def test_an_item_named_total_is_not_a_footer(load):
+    assert list(load("a,b,x\nu,v,\nw,v,\nTotal,Shell,\n", layout=["a", "b"]).text("a")) == ["u", "w", "Total"]
+
+
+def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
+    table = load("draw;code;mixed\n3,0;007;3.0\n2,5;7;a\n–;7;–\n", layout=["draw"])
+    assert list(table.labels("draw").astype(object)) == ["3", "2.5", np.nan]
+    assert list(table.labels("code")) == ["007", "7", "7"]
+    assert list(table.labels("mixed")) == ["3.0", "a", "–"]
+
+
+def test_the_quick_reader_takes_regular_files_and_agrees_with_the_careful_one(tmp_path, monkeypatch):
+    path, rng = tmp_path / "t.csv", random.Random(0)
+    cells = ["x", "é", "", " y ", '"u,v"', '""'] * 6 + ['5"', ' "w"', '"p\nq"', '"r"s', '"a""b"', ",", "\r", '"', "\0"]
+
+    def outcome(bulk_bytes):
+        monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+        try:
+            table = read_table(path, ["a", "b"])
+        except InputError as error:
+            return str(error)
+        return table.lines.tolist(), [column.texts[column.codes].tolist() for column in table.cells.values()]
+
+    regular = 0
+    for _ in range(100):
+        rows = ["a,b,c", *(",".join(rng.choices(cells, k=rng.choice([0, 2, 3, 3]))) for _ in range(3))]
+        path.write_bytes((rng.choice(["\n", "\r\n"]).join(rows) + rng.choice(["", "\n"])).encode())
+        assert outcome(0) == outcome(1 << 20), rows
+        with path.open(encoding="utf-8", newline="") as stream:
+            regular += bulk.read_regular(stream, ",", 4, [], limit=100) is not None
+    assert 20 < regular < 90
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+def test_too_many_rows_are_refused_before_they_are_parsed(load, monkeypatch, name):
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    monkeypatch.setattr(TableOptions, "MAX_ROWS", 4)
+    assert_clean(load(pack(CLEAN.encode()), name))
+    with pytest.raises(InputError, match="over 4 rows"):
+        load(pack(("not,the,header\n" + "1,2,3\n" * 5).encode()), name)

@@ -1,0 +1,202 @@
+"""Forecasts of a card, from a finished study."""
+
+import io
+import logging
+import re
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from form_studies import InProcess, ridden_races
+
+from hodgerank import predict
+from hodgerank.cli import main
+from hodgerank.errors import InputError
+
+pytestmark = pytest.mark.xdist_group("form studies")
+
+RUNNER = ["race_id", "horse"]
+
+
+def card_of(*days):
+    runs = ridden_races()
+    return runs[runs["date"].isin(pd.to_datetime(days))].drop(columns=["position", "beaten_lengths"])
+
+
+def tomorrow():
+    return card_of("2020-07-08").assign(date="2020-08-01")
+
+
+@pytest.mark.parametrize("model", ["odds+form", "form", "odds+local", "hodge_rank", "odds"])
+def test_a_past_card_gets_the_studys_forecast(refitted, model):
+    """Its days lie on both sides of a refit, and its rows are in no order."""
+    card = card_of("2020-06-17", "2020-07-05", "2020-07-08").sample(frac=1, random_state=0)
+    found = predict(refitted.settings, card, model).set_index(RUNNER)
+    assert len(found) == len(card)
+    expected = refitted.forecasts().loc[found.index, model]
+    np.testing.assert_allclose(found["probability"], expected, rtol=0, atol=2e-5)
+    np.testing.assert_allclose(found["fair_odds"] * found["probability"], 1)
+
+
+def test_the_first_races_stakes_are_the_studys(refitted):
+    found = predict(refitted.settings, card_of("2020-06-17"), "hodge").set_index(RUNNER)["stake"]
+    expected = refitted.table("predictions").query("model == 'hodge' and race_id == 'sim-2020-06-17-01'")
+    assert expected["stake"].sum() > 1
+    np.testing.assert_allclose(found[pd.MultiIndex.from_frame(expected[RUNNER])], expected["stake"], atol=0.05)
+
+
+def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_path):
+    runs, card = ridden_races(), card_of("2020-07-08")
+    before = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-08"]).run("fit")
+    pd.testing.assert_frame_equal(predict(before.settings, card), predict(refitted.settings, card), atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["form", "local"])
+def test_a_day_of_the_card_does_not_change_the_next(refitted, model):
+    later = tomorrow().assign(date="2020-08-04", race_id=lambda card: card["race_id"] + "x")
+    both = predict(refitted.settings, pd.concat([tomorrow(), later]), model)
+    alone = predict(refitted.settings, later, model)
+    pd.testing.assert_frame_equal(both[len(later) :].reset_index(drop=True), alone, atol=1e-4)
+
+
+def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
+    card = tomorrow()
+    card.loc[card.index[0], "odds"] = np.nan
+    found = predict(refitted.settings, card)
+    unpriced = found["race_id"] == card["race_id"].iloc[0]
+    assert found["model"].tolist() == np.where(unpriced, "form", "odds+form").tolist()
+    assert found["stake"].isna().equals(unpriced)
+    assert found.groupby("race_id")["probability"].sum().to_numpy() == pytest.approx(1)
+
+    bare = predict(refitted.settings, card.drop(columns="odds"))
+    assert list(bare.columns[:6]) == [*RUNNER, "probability", "fair_odds", "date", "model"]
+    assert bare["probability"][unpriced].tolist() == pytest.approx(found["probability"][unpriced].tolist())
+    with pytest.raises(InputError, match=r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"):
+        predict(refitted.settings, card, "odds+local")
+
+
+@pytest.mark.parametrize("model", ["form", "hodge"])
+def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(refitted, caplog, model):
+    runs, card = ridden_races(), tomorrow().assign(date="2020-09-01")
+    finished = runs.groupby("horse")["beaten_lengths"].agg(lambda margins: margins.notna().all())
+    known, shouted, replaced = card["horse"][card["horse"].map(finished)][:3]
+    card["horse"] = card["horse"].replace({shouted: shouted.upper(), replaced: "Debutant"})
+    with caplog.at_level(logging.INFO):
+        found = predict(refitted.settings, card, model)
+    assert "Debutant" in found.attrs["unknown_horses"]
+    assert re.search("Unknown horses.*Debutant", caplog.text)
+    assert found.attrs["last_result"] == date(2020, 7, 29)
+    assert "2020-07-29, 34 days earlier. If there are later ones" in caplog.text
+    for horse, name in [(known, known), (shouted, shouted.upper())]:
+        row, own = found.set_index("horse").loc[name], runs[runs["horse"] == horse]
+        assert (row["runs"], row["days_since_run"]) == (len(own), (pd.Timestamp("2020-09-01") - own["date"].max()).days)
+        assert 0 < row["evidence"] < row["runs"]
+
+
+def test_a_card_from_another_source_gives_the_same(refitted):
+    card = tomorrow()
+    typed = card.assign(horse=card["horse"].str.upper() + " (GB)", jockey=card["jockey"].str.replace(" ", ". ") + "(3)")
+    found, expected = (predict(refitted.settings, each, "form").drop(columns="horse") for each in (typed, card))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("card", "warning"),
+    [
+        (tomorrow().assign(jockey=""), "no `jockey` for"),
+        (tomorrow().assign(weight_lb=lambda card: card["weight_lb"][1:]), "no `weight_lb` for 1 of"),
+        (tomorrow().drop(columns="distance_m"), "no `distance_m` for"),
+        (tomorrow().assign(jockey="Nobody"), "in `jockey`: Nobody"),
+        (tomorrow().head(2), "no usual book"),
+        (tomorrow().head(1).drop(columns="odds"), "Only one runner"),
+    ],
+)
+def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
+    predict(refitted.settings, tomorrow())
+    assert warning not in caplog.text
+    predict(refitted.settings, card)
+    assert warning in caplog.text
+
+
+def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, tmp_path, capsys):
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(refitted.settings))
+    typed = tomorrow().assign(date="01/08/2020").rename(columns={"race_id": "Race", "odds": "Price"})
+    typed.to_csv(tmp_path / "card.csv", index=False, encoding="utf-16")
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "--model", "odds"]
+    command += ["--date-order", "day-first", "--encoding", "utf-16", "--column", "race_id=Race", "--column"]
+    assert main([*command, "odds=Price"]) == 0
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+    assert set(found["date"]) == {"2020-08-01"}
+    np.testing.assert_allclose(found["probability"], predict(refitted.settings, tomorrow(), "odds")["probability"])
+    assert main([*command, "odds=Prise"]) == 1
+    assert "no column Prise" in capsys.readouterr().err
+
+
+def test_the_output_may_not_be_results_that_the_workflows_own_config_names(refitted, tmp_path, monkeypatch, capsys):
+    settings = dict(refitted.copy(tmp_path).settings)
+    results = settings.pop("results")
+    (tmp_path / "config.yaml").write_text(yaml.safe_dump({"results": results}))
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(settings))
+    tomorrow().to_csv(tmp_path / "card.csv", index=False)
+    monkeypatch.setattr("hodgerank.study.bundle.workflow_folder", lambda: tmp_path)
+    assert main(["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "-o", results]) == 1
+    assert "is an input" in capsys.readouterr().err
+
+
+def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
+    columns = {"horse": "horse", "odds": "odds"}
+    study = InProcess(tmp_path, ridden_races(), ratings="hodge", columns=columns).run("fit")
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings | {"columns": {"horse": "horse"}}))
+    tomorrow().to_csv(tmp_path / "card.csv", index=False)
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
+    assert (main(command), main([*command, "--config", "columns={odds: odds}"])) == (1, 0)
+
+
+def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
+    study = InProcess(tmp_path / "old", ridden_races(), ratings="hodge").run("fit").copy(tmp_path / "new")
+    (tmp_path / "old").rename(tmp_path / "gone")
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings))
+    tomorrow()[["date", *RUNNER, "odds"]].to_csv(tmp_path / "card.csv", index=False)
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
+    stakes = []
+    for options in ([], ["--config", "bank=100"]):
+        assert main([*command, *options]) == 0
+        found = pd.read_csv(io.StringIO(capsys.readouterr().out))
+        stakes.append(found["stake"].sum())
+    assert set(found["model"]) == {"odds+hodge"}
+    assert stakes[0] == pytest.approx(10 * stakes[1], abs=1e-3)
+    assert main([*command, "-o", study.settings["results"]]) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "card", "model", "message"),
+    [
+        ({"outdir": "nowhere"}, tomorrow(), None, "there is no study in nowhere"),
+        ({"results": None}, tomorrow(), None, "`results` is unset"),
+        ({"floor": 3}, tomorrow(), None, "stale: it ran with another `floor`"),
+        ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
+        ({}, tomorrow().drop(columns="jockey"), None, "no column `jockey`"),
+        ({}, tomorrow().assign(date="2030-08-01"), "hodge", "3655 days after the last result"),
+        ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
+        ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),
+        ({}, tomorrow().head(2).assign(horse=["Simulated 1", "SIMULATED 1"]), None, "Simulated 1 twice in race"),
+        ({}, tomorrow().assign(weight_lb=57), None, "For a card, use --column"),
+        ({}, tomorrow().assign(weight_lb=1100), None, "the horse's own.*For a card, use .* --trust"),
+        ({}, tomorrow(), "global", "no model `global`: it has odds, "),
+    ],
+)
+def test_what_cannot_be_forecast_is_refused(refitted, change, card, model, message):
+    with pytest.raises(InputError, match=message):
+        predict(refitted.settings | change, card, model)
+
+
+def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path):
+    runs = ridden_races()
+    study = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-20"])
+    with pytest.raises(InputError, match="stale: the results"):
+        predict(study.settings, tomorrow())
+    study.run("gather")
+    with pytest.raises(InputError, match="unfinished"):
+        predict(study.settings, tomorrow())

@@ -1,0 +1,90 @@
+"""The least-squares scores. Run as a script, this file is an MPI job."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+from form_cases import FIELD, PARAMETERS, history, rate
+
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.solvers import open_solver
+
+
+def faulty_history():
+    runs = history()
+    stopped = runs.index[FIELD - 1 :: 5 * FIELD]
+    runs.loc[stopped, ["position", "beaten_lengths"]] = "PU", np.nan
+    runs.loc[3 :: 7 * FIELD, "odds"] = np.nan
+    runs.loc[2 :: 9 * FIELD, "weight_lb"] = np.nan
+    return runs
+
+
+def dense_scores(past, day, parameters, flow, decay_days):
+    """The definition in docs/form.md, written out: the scores, and each run's surprise."""
+    race = past["race_id"]
+    terms = pd.get_dummies(past[["horse", "jockey"]].assign(stall=past["draw"] + past["course"]), dtype=float)
+    margin = -np.log1p(past["beaten_lengths"].fillna(past["beaten_lengths"].groupby(race).transform("max")) / 4)
+    values, trust = {
+        "margin": (margin / np.sqrt(margin.groupby(race).transform("var", ddof=0) + 0.02), 1),
+        "place": (-np.log(past["position"].replace("PU", str(FIELD)).astype(float)), 1),
+        "market": (-np.log(past["odds"]), 4),
+        "weight": (past["weight_lb"] / 10, 4),
+    }[flow]
+    x, y = (each - each.groupby(race).transform("mean") for each in (terms, values))
+    complete = values.notna().groupby(race).transform("all")
+    weighted = x.T.to_numpy() * (trust * complete * np.exp(-(day - past["date"]).dt.days / decay_days)).to_numpy()
+    ridge = np.where(terms.columns.str.startswith("horse"), parameters.ridge, parameters.factor_ridge)
+    scores = np.linalg.solve(weighted @ x.to_numpy() + np.diag(ridge), weighted @ y.fillna(0).to_numpy())
+    return pd.Series(scores, terms.columns), (y - x @ scores).where(complete, 0)
+
+
+@pytest.mark.parametrize("ridges", [{}, {"ridge": 0.01, "factor_ridge": 0.01}])
+def test_every_score_is_that_of_a_dense_solve(solver, ridges):
+    runs, parameters = faulty_history(), PARAMETERS.model_copy(update=ridges)
+    day = runs["date"].max()
+    rated, today = rate(runs, [day], parameters, solver), runs[runs["date"] == day]
+    past = runs[(day - runs["date"]).dt.days.between(1, 60)]
+    for flow in ("margin", "place", "market", "weight"):
+        for decay, decay_days in {"short": 30, "long": 360}.items():
+            exact, surprise = dense_scores(past, day, parameters, flow, decay_days)
+            expected = exact.reindex("horse_" + today["horse"], fill_value=0)
+            np.testing.assert_allclose(rated[f"form.{flow}_{decay}"], expected, rtol=0, atol=1e-4)
+        last = surprise.groupby(past["horse"]).last().reindex(today["horse"], fill_value=0)
+        np.testing.assert_allclose(rated[f"form.last_{flow}_surprise"], last, rtol=0, atol=1e-4)
+        if flow != "weight":
+            expected = exact["jockey_" + today["jockey"]]
+            np.testing.assert_allclose(rated[f"form.jockey.{flow}_long"], expected, rtol=0, atol=1e-4)
+    assert rated["form"].equals(rated["form.margin_long"])
+
+
+def test_the_jockeys_planted_skill_is_found():
+    runs = history()
+    rated = rate(runs, [runs["date"].max()], FormParameters(factors=("jockey",)))
+    skill = runs.loc[rated.index, "jockey"].str[1:].astype(int)
+    assert skill.corr(rated["form.jockey.margin_long"]) > 0.9
+
+
+def last_days(solver):
+    runs = faulty_history()
+    return rate(runs, runs["date"].unique()[[0, 1, -2, -1]], solver=solver)
+
+
+def test_two_ranks_agree_with_one(petsc, tmp_path):
+    job = subprocess.run(
+        ["mpiexec", "-n", "2", sys.executable, __file__, tmp_path], capture_output=True, text=True, timeout=600
+    )
+    assert job.returncode == 0, job.stderr
+    with open_solver("scipy") as solver:
+        alone = last_days(solver)
+    for rank in range(2):
+        pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / f"{rank}.pickle"), alone, rtol=0, atol=1e-5)
+
+
+if __name__ == "__main__":
+    with open_solver("petsc", ranks=2) as ranks:
+        last_days(ranks).to_pickle(Path(sys.argv[1], f"{ranks.rank}.pickle"))

@@ -1,0 +1,150 @@
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import plain
+import pytest
+from histories import assert_same_ratings, race_days, races, rated_runs, store
+from numpy.testing import assert_allclose
+
+from hodgerank.contests.history import read_runs, write_history
+from hodgerank.contests.reading import read_results
+from hodgerank.contests.simulator import simulate
+from hodgerank.laplacian import cache_blocks as panels
+from hodgerank.laplacian import system as laplacian
+from hodgerank.ratings.windows.parameters import RatingParameters
+from hodgerank.solvers import open_solver
+
+TODAY = pd.Timestamp("2024-01-01")
+ALL = ("hodge", "local", "global")
+
+
+def ago(days):
+    return TODAY - pd.to_timedelta(days, "D")
+
+
+def names(prefix, count):
+    return [f"{prefix}{number}" for number in range(count)]
+
+
+def assert_exact(history, days, solver, checked=None, **settings):
+    rated, summaries = rated_runs(history, days, solver, **settings)
+    parameters, runs = RatingParameters(**settings), read_runs(history).astype({"race_id": str, "horse": str})
+    for day in checked or days:
+        horses, weights, flows = plain.window(runs, day, parameters)
+        card, met = rated[rated.date == pd.Timestamp(day)], (weights > 0).astype(float)
+        for name, scores in plain.ratings(
+            weights, flows, parameters.floor, parameters.passes, parameters.ratings
+        ).items():
+            expected = pd.Series(scores, horses).reindex(card.horse)
+            assert_allclose(card[name], expected, rtol=0, atol=5e-5, err_msg=f"{name} on {day}")
+            assert ((card.component < 0) == expected.isna().to_numpy()).all()
+        counts = summaries.loc[day, ["vertices", "edges", "triangles"]].tolist()
+        assert counts == [met.any(axis=1).sum(), met.sum() / 2, (met @ met * met).sum() / 6]
+
+
+@pytest.fixture(params=["small", "large"])
+def any_size(request, monkeypatch):
+    """Also take the paths that large, loosely joined windows take: several panels, and three steps of relaxation."""
+    if request.param == "large":
+        monkeypatch.setattr(panels, "PANEL", 300)
+        monkeypatch.setattr(laplacian, "MANY_LOOSE", 0)
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize("ratings", [("hodge", "local", "unweighted"), ALL])
+def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
+    rng = np.random.default_rng(0)
+    frame = races(rng, ago(rng.integers(0, 500, 200)), names("h", 90), "r", field=4)
+    frame.loc[(frame.position == 4) & (rng.random(len(frame)) < 0.3), "beaten_lengths"] = np.nan
+    history = store(frame, tmp_path)
+    days = race_days(history)
+    assert_exact(history, days, solver, days[::7], ratings=ratings, window_days=200, decay_days=50, floor=0.5, passes=2)
+
+
+def test_a_window_holds_the_races_aged_one_day_to_window_days(solver, tmp_path):
+    rng = np.random.default_rng(0)
+    past = [races(rng, [ago(age)], names(f"aged{age}-", 2), f"r{age}-") for age in (11, 10, 1, 0)]
+    card = races(rng, [TODAY], [f"aged{age}-0" for age in (11, 10, 1)], "today")
+    rated, _ = rated_runs(store(pd.concat([*past, card]), tmp_path), [TODAY.date()], solver, window_days=10)
+    assert set(rated.dropna().horse) == {"aged10-0", "aged1-0"}
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize("decay_days", [12, 30, 60, 180, 1000])
+@pytest.mark.parametrize("hanging_races", [1, 6, 60])
+def test_races_that_hang_on_one_old_run_are_rated_exactly(solver, tmp_path, decay_days, hanging_races):
+    rng = np.random.default_rng(hanging_races)
+    main, group, subgroup = names("main", 120), names("group", 5 + hanging_races // 2), names("sub", 4)
+    frame = pd.concat(
+        [
+            races(rng, ago(rng.integers(21, 1070, 250)), main, "m"),
+            races(rng, [ago(1070)], [*main[:3], group[0]], "link"),
+            races(rng, [ago(30)], group, "whole", field=99),
+            races(rng, ago(rng.integers(21, 60, hanging_races - 1)), group, "g"),
+            races(rng, [ago(700)], [group[1], subgroup[0]], "sublink"),
+            races(rng, [ago(25)], subgroup, "s"),
+            races(rng, ago(np.arange(1, 20)), main, "late"),
+            races(rng, [TODAY], main[:30] + group + subgroup, "card", field=99),
+        ]
+    )
+    history = store(frame, tmp_path)
+    days = race_days(history)[-20:]
+    assert_exact(history, days, solver, days[-1:], decay_days=decay_days)
+    assert_exact(history, days[-1:], solver, decay_days=decay_days, ratings=ALL)
+
+
+@pytest.mark.usefixtures("any_size")
+def test_rounding_does_not_add_up_along_a_chain_of_match_races(solver, tmp_path):
+    rng, chain = np.random.default_rng(0), names("h", 60)
+    matches = races(rng, ago(np.arange(2, 61)), ["winner", "loser"], "r")
+    matches = matches.assign(horse=np.repeat(chain, 2)[1:-1], beaten_lengths=[0, 300.1] * 59)
+    history = store(pd.concat([matches, races(rng, [TODAY], chain, "card", field=99)]), tmp_path)
+    assert_exact(history, race_days(history)[-2:], solver)
+
+
+@pytest.fixture(scope="module")
+def thousand_days():
+    return simulate(seed=1, years=3.5, horses=400, days_a_week=7)
+
+
+def test_nothing_on_or_after_a_day_informs_its_ratings(solver, tmp_path, thousand_days):
+    day, rng = date(2022, 6, 15), np.random.default_rng(0)
+    later = pd.to_datetime(thousand_days.date) >= pd.Timestamp(day)
+    changed = thousand_days.copy()
+    for column in ("beaten_lengths", "distance_m", "odds"):
+        changed.loc[later, column] *= 2
+    changed.loc[later, "weight_lb"] += rng.integers(20, size=later.sum())
+    changed.loc[later, "horse"] = (
+        changed[later].groupby("race_id", observed=True).horse.transform(lambda h: rng.permutation(h))
+    )
+    days = pd.date_range("2022-06-10", "2022-06-30").date.tolist()
+    before, after = (
+        rated_runs(store(frame, tmp_path), days, solver, ratings=ratings)[0].set_index(["date", "horse"]).sort_index()
+        for frame, ratings in ((thousand_days, ALL), (changed, ALL))
+    )
+    assert_same_ratings(after.loc[: pd.Timestamp(day)], before.loc[: pd.Timestamp(day)], within=2e-5)
+    assert (after.hodge - before.hodge).abs().max() > 1
+
+
+def test_ratings_do_not_depend_on_batching_over_a_thousand_days(petsc, tmp_path, thousand_days):
+    history = store(thousand_days, tmp_path)
+    days = race_days(history)[-1000:]
+    with open_solver("petsc") as solver:
+        whole, summaries = rated_runs(history, days, solver)
+        for step in (3, 37, 150):  # other lanes, then few days to a stretch, then each day alone
+            some, their_summaries = rated_runs(history, days[::step], solver)
+            assert_same_ratings(some, whole[whole.date.isin(some.date)].reset_index(drop=True))
+            columns = ["vertices", "edges", "triangles", "components", "cyclicity"]
+            assert_same_ratings(their_summaries[columns], summaries.loc[days[::step], columns], within=1e-6)
+
+
+@pytest.mark.parametrize("data", ["hong-kong", "britain-ireland"])
+def test_real_ratings_equal_the_reference(petsc, shared, tmp_path, data):
+    history = tmp_path / "history.h5"
+    write_history(read_results([shared / f"data/racing/{data}.csv.gz"]), history, {})
+    expected = pd.read_csv(shared / f"reference/expected/{data}-ratings.csv", dtype={"race_id": str, "horse": str})
+    runs = read_runs(history)
+    with open_solver("petsc") as solver:
+        rated, _ = rated_runs(history, sorted(set(runs.date[runs.race_id.isin(expected.race_id)].dt.date)), solver)
+    assert_same_ratings(expected[["race_id", "horse"]].merge(rated)[expected.columns], expected)
