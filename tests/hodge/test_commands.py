@@ -64,7 +64,7 @@ def test_bad_input_gets_one_line(run, command, text, options, message):
 
 
 def test_an_option_that_would_do_nothing_is_refused(run):
-    assert "--floor needs --reweight" in run("rank", "winner,loser\nA,B\n", "--floor", "2")[2]
+    assert "floor has no effect without reweight" in run("rank", "winner,loser\nA,B\n", "--floor", "2")[2]
 
 
 @pytest.mark.parametrize("command", ["rank", "decompose"])

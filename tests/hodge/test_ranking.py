@@ -27,7 +27,7 @@ def scores(source, **options):
     ],
 )
 def test_thesis_example_8(games, reweight, expected):
-    assert_allclose(scores(games, reweight=reweight, floor=0.5), expected, atol=1e-6)
+    assert_allclose(scores(games, reweight=reweight, floor=reweight and 0.5), expected, atol=1e-6)
 
 
 def test_published_video_scores(shared):
@@ -85,8 +85,8 @@ def test_draws_alone_tie_everything():
 def test_weights_over_many_orders_of_magnitude(seed, orders):
     games = random_games(seed, items=40, rows=90, orders=orders)
     for name, expected in plain.ratings(*dense(games), floor=0.5, passes=2).items():
-        passes = 2 if name == "global" else 1
-        found = scores(games, reweight=None if name == "hodge" else name, floor=0.5, passes=passes)
+        settings = {"reweight": name, "floor": 0.5, "passes": 2 if name == "global" else 1}
+        found = scores(games, **({} if name == "hodge" else settings))
         assert_allclose(found, expected, rtol=0, atol=1e-6)
 
 
@@ -107,15 +107,17 @@ def test_decay_counts_from_the_latest_date():
     ("games", "options", "message"),
     [
         (EXAMPLE_8, {"reweight": "both"}, "local or global"),
-        (EXAMPLE_8, {"floor": 0}, "floor"),
-        (EXAMPLE_8, {"passes": 0}, "passes"),
-        (EXAMPLE_8, {"passes": 2, "reweight": "local"}, "only where reweight is global"),
+        (EXAMPLE_8, {"floor": 0, "reweight": "local"}, "floor must"),
+        (EXAMPLE_8, {"floor": 2}, "floor has no effect without reweight"),
+        (EXAMPLE_8, {"seed": 0}, "seed has no effect without bootstrap"),
+        (EXAMPLE_8, {"passes": 0, "reweight": "global"}, "passes must"),
+        (EXAMPLE_8, {"passes": 2, "reweight": "local"}, "unless reweight is global"),
         (EXAMPLE_8, {"bootstrap": 5}, "at least 40"),
         (EXAMPLE_8, {"bootstrap": 10**9}, "at most"),
-        (EXAMPLE_8, {"level": 95}, "such as 0.95"),
+        (EXAMPLE_8, {"level": 95, "bootstrap": 40}, "such as 0.95"),
         (EXAMPLE_8, {"decay_days": 10}, "needs dates"),
         (EXAMPLE_8, {"decay_days": np.nan}, "above zero"),
-        (EXAMPLE_8, {"date": "day"}, "decay_days too"),
+        (EXAMPLE_8, {"date": "day"}, "without decay_days"),
         (EXAMPLE_8.assign(weight=0.5), {"bootstrap": 40, "counts": True}, "whole number"),
         (EXAMPLE_8.assign(margin=1e200), {}, "change the unit"),
         (EXAMPLE_8.assign(date=["1900-01-01"] + ["2000-01-01"] * 5), {"decay_days": 1}, "oldest rows"),

@@ -1,4 +1,4 @@
-"""What `rank` and `decompose` share."""
+"""Options and output shared by `rank` and `decompose`."""
 
 import argparse
 import math
@@ -34,7 +34,7 @@ def check_outputs(args: argparse.Namespace) -> None:
 
 
 def write_rounded(table: "pd.DataFrame", columns: Sequence[str], accuracy: float, path: Path | None) -> None:
-    """Write without the digits that are only the solver's noise."""
+    """Write the table as CSV, rounding `columns` to the solver's accuracy."""
     from hodgerank.io.tables import write_csv
 
     decimals = -math.floor(math.log10(accuracy))
@@ -42,5 +42,5 @@ def write_rounded(table: "pd.DataFrame", columns: Sequence[str], accuracy: float
     write_csv(table.assign(**rounded), path, float_format="%.15g")
 
 
-def figure(value: float) -> str:
+def format_ratio(value: float) -> str:
     return "undefined" if math.isnan(value) else f"{value:.6f}"

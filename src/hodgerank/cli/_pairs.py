@@ -31,6 +31,6 @@ def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, r
 
 
 def pairs_options(args: argparse.Namespace) -> "PairsOptions":
-    """The keywords to pass to `read_pairs`, or to a public function."""
+    """Return the keywords to pass to `read_pairs`, or to a public function."""
     given = {role: value for role in _ROLES if (value := getattr(args, role, None)) is not None}
     return cast("PairsOptions", given | {"table": table_options(args)})

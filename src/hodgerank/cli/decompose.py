@@ -1,6 +1,6 @@
 """Split pairwise results into what a ranking explains and what goes round in circles.
 
-Writes a row a pair. Its flow runs uphill: it is how much better b is than a, and `winner` names the one ahead.
+Writes one row per pair. Its flow runs uphill: it is how much better b is than a, and `winner` names the one ahead.
   gradient   what the scores explain: b's less a's
   curl       what goes round triangles
   harmonic   what goes only round longer cycles
@@ -16,7 +16,7 @@ import logging
 from typing import Any
 
 import hodgerank
-from hodgerank.cli._hodge import add_shared_arguments, check_outputs, figure, write_rounded
+from hodgerank.cli._hodge import add_shared_arguments, check_outputs, format_ratio, write_rounded
 from hodgerank.cli._pairs import pairs_options
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
@@ -26,14 +26,16 @@ log = logging.getLogger(__name__)
 FLOWS = ["gradient", "curl", "harmonic", "residual", "circulation", "cycle_measure", "inconsistency"]
 
 
-def length(text: str) -> int | str:
+def cycle_length(text: str) -> int | str:
     return text if text == "all" else int(text)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_shared_arguments(parser, "the flow and its parts, for up to 30 items")
     group = parser.add_argument_group("further measures of a pair's inconsistency, for small graphs")
-    group.add_argument("--cycles", type=length, metavar="N|all", help="add cycle_measure, over cycles of up to N pairs")
+    group.add_argument(
+        "--cycles", type=cycle_length, metavar="N|all", help="add cycle_measure, over cycles of up to N pairs"
+    )
     group.add_argument("--walks", action="store_true", help="add walk_measure")
     worst = parser.add_argument_group("only the most inconsistent").add_mutually_exclusive_group()
     worst.add_argument("--worst-pairs", type=int, metavar="N", help="the N pairs that the scores explain least")
@@ -46,7 +48,7 @@ def run(args: argparse.Namespace) -> None:
     if args.worst_pairs is None and args.worst_triangles is None:
         with progress("Decomposing"):
             table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
-        cyclicity, share = figure(table.attrs["cyclicity"]), figure(table.attrs["harmonic_share"])
+        cyclicity, share = format_ratio(table.attrs["cyclicity"]), format_ratio(table.attrs["harmonic_share"])
         log.info(
             f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; "
             f"cyclicity {cyclicity}, harmonic share {share}"

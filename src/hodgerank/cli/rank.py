@@ -13,15 +13,13 @@ import argparse
 import logging
 
 import hodgerank
-from hodgerank.cli._hodge import add_shared_arguments, check_outputs, figure, write_rounded
+from hodgerank.cli._hodge import add_shared_arguments, check_outputs, format_ratio, write_rounded
 from hodgerank.cli._pairs import pairs_options
-from hodgerank.errors import InputError
 from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
-# Options that mean nothing without another.
-NEEDS = {"floor": "reweight", "passes": "reweight", "level": "bootstrap", "seed": "bootstrap", "counts": "bootstrap"}
+SETTINGS = ["reweight", "floor", "passes", "decay_days", "bootstrap", "level", "seed", "counts"]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,20 +32,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--bootstrap", type=int, default=0, metavar="N", help="add them, from N replicates: try 1000")
     group.add_argument("--level", type=float, help="their coverage (default: 0.95)")
     group.add_argument("--seed", type=int, help="default: 0")
-    group.add_argument("--counts", action="store_const", const=True, help="a row of weight n is n separate comparisons")
+    group.add_argument("--counts", action="store_true", help="a row of weight n is n separate comparisons")
 
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(args)
-    given = {name: getattr(args, name) for name in NEEDS if getattr(args, name) is not None}
-    for name in given:
-        if not getattr(args, NEEDS[name]):
-            raise InputError(f"--{name} needs --{NEEDS[name]}")
-    settings = {"reweight": args.reweight, "decay_days": args.decay_days, "bootstrap": args.bootstrap} | given
+    settings = {name: getattr(args, name) for name in SETTINGS}
     with progress("Ranking"):
         table = hodgerank.rank(args.pairs, **settings, **pairs_options(args))
 
-    log.info(f"{len(table):,} items; cyclicity {figure(table.attrs['cyclicity'])} (0 if a ranking explains everything)")
+    log.info(
+        f"{len(table):,} items; cyclicity {format_ratio(table.attrs['cyclicity'])} (0 if a ranking explains everything)"
+    )
     if (components := table["component"].nunique()) > 1:
         log.info(f"They form {components:,} separate components. Scores and ranks compare only within one.")
     if unrated := table["score"].isna().sum():

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from hodgerank.consensus.result import Consensus, ranked, summary
+from hodgerank.consensus.result import Consensus, summary
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.io.pairs import PairsOptions
+from hodgerank.ties import rank_scores
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,9 @@ def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
     """
     tally = read_tally(source, **options)
     wins, losses = tally.wins.sum(axis=1), tally.wins.sum(axis=0)
-    order, ranks = ranked(wins - losses, tally.rounding * (wins + losses))
+    order, ranks = rank_scores(wins - losses, tally.rounding * (wins + losses))
     return BordaResult(
         *summary(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses),
-        winners=tally.items[order[ranks == 1]].tolist(),
+        winners=tally.items[ranks == 1].tolist(),
         balanced=tally.balanced,
     )

@@ -7,13 +7,14 @@ from typing import Unpack
 import numpy as np
 
 from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
-from hodgerank.consensus.result import Consensus, ranked, summary
+from hodgerank.consensus.result import Consensus, summary
 from hodgerank.consensus.sampling import sample_first
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.consensus.tally import Tally
 from hodgerank.errors import InputError
 from hodgerank.io.pairs import PairsOptions
+from hodgerank.ties import rank_scores
 
 MAX_SAMPLED = 500
 
@@ -67,7 +68,7 @@ def posterior(
     chances, errors = (
         (exact_first(evidence), np.zeros(len(evidence))) if exact else sample_first(evidence, seed, sweeps)
     )
-    order, ranks = ranked(chances, 1e-9 * chances)
+    order, ranks = rank_scores(chances, 1e-9 * chances)
     return PosteriorResult(
         *summary(tally, order, ranks=ranks, probability=chances, standard_error=errors), accuracy=accuracy, exact=exact
     )

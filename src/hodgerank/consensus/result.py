@@ -36,20 +36,11 @@ class Consensus:
 def summary(
     tally: Tally, order: np.ndarray, *, ranks: np.ndarray | None = None, gap: float | None = None, **columns: np.ndarray
 ) -> tuple[pd.DataFrame, float, float]:
-    """The fields of `Consensus`. `ranks` follow `order`, and `columns` the tally's items.
+    """The fields of `Consensus`. `ranks` and `columns` follow the tally's items.
 
     With no better `gap` known, it is the majorities that the order goes against.
     """
-    ranks = np.arange(1, len(order) + 1) if ranks is None else ranks
+    ranks = np.arange(1, len(order) + 1) if ranks is None else ranks[order]
     table = pd.DataFrame({"item": tally.items[order], "rank": ranks} | {name: columns[name][order] for name in columns})
     agreements = tally.agreements(order)
     return table, agreements, agreements + float(tally.overruled(order) if gap is None else gap)
-
-
-def ranked(scores: np.ndarray, error: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
-    """The order by falling score, and the ranks down it. Scores within `error` share a rank and go by name."""
-    order = np.argsort(-scores, kind="stable")
-    error = np.broadcast_to(error, scores.shape)[order]
-    steps = np.append(True, -np.diff(scores[order]) > np.maximum(error[1:], error[:-1]))
-    ranks = np.maximum.accumulate(np.where(steps, np.arange(1, len(order) + 1), 0))
-    return order[np.lexsort((order, ranks))], ranks

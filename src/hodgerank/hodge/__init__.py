@@ -1,1 +1,1 @@
-"""HodgeRank for any pairwise results, over pandas objects."""
+"""Rank and decompose pairwise results, given as files or pandas objects."""

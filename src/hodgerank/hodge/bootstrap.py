@@ -11,10 +11,10 @@ import scipy.sparse as sp
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import Comparisons
-from hodgerank.hodge.places import places
 from hodgerank.laplacian.batched_graph import Edges, Layers
 from hodgerank.progress import tracked
 from hodgerank.solvers.scipy import ScipySolver
+from hodgerank.ties import rank_scores
 from hodgerank.topology.triangles import circulations
 
 LANES = 4
@@ -30,7 +30,7 @@ def replicate_scores(
     counts: bool,
     local: bool,
 ) -> np.ndarray:
-    """A row of scores for each replicate. `rate` takes layers and, if `local`, their circulations."""
+    """Return scores of shape (replicates, items). `rate` takes a batch of graphs and, if `local`, circulations."""
     whole, rows = data.complex, len(data.a)
     if replicates * whole.vertices > MOST_SCORES:
         raise InputError(f"bootstrap can be at most {MOST_SCORES // whole.vertices:,} for {whole.vertices:,} items")
@@ -55,8 +55,8 @@ def replicate_scores(
 
 
 def intervals(scores: np.ndarray, component: np.ndarray, tolerance: float, level: float) -> dict[str, np.ndarray]:
-    """Percentile intervals from the replicates' scores. Those of ranks round outwards."""
-    ranks = np.array([places(replicate, component, tolerance)[1].astype(np.int32) for replicate in scores])
+    """Return percentile intervals from the replicates' scores, rounding those of ranks outwards."""
+    ranks = np.array([rank_scores(row, 2 * tolerance, component)[1].astype(np.int32) for row in scores])
     tail = (1 - level) / 2
     low, high = np.quantile(scores, [tail, 1 - tail], axis=0)
     return {

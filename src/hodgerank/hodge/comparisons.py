@@ -1,4 +1,4 @@
-"""From a user's pairs to a complex, with weights and flows that the solver can be trusted with."""
+"""Read pairs into a complex, checking that their weights and margins are within the solver's range."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,7 +17,7 @@ MARGINS = 1e-30, 1e30  # the range of the largest
 
 @dataclass(frozen=True)
 class Comparisons:
-    """A row a comparison, in which `a` beat `b` by `margin`, with `weight` in multiples of `unit`."""
+    """One row per comparison: `a` beat `b` by `margin`. `weight` is in multiples of `unit`."""
 
     items: pd.Index
     a: np.ndarray
@@ -26,7 +26,7 @@ class Comparisons:
     weight: np.ndarray
     unit: float
     given_weight: np.ndarray
-    """Before decay and scaling."""
+    """The weights before decay and scaling."""
 
     @cached_property
     def complex(self) -> Complex:
@@ -36,14 +36,15 @@ class Comparisons:
 
     @cached_property
     def tolerance(self) -> float:
-        """How far a score may be from the exact one: 1e-8 of the largest margin, and under 2e-5 while doubles allow."""
+        """The bound on a score's error: 1e-8 of the largest margin, and under 2e-5 where double precision allows."""
         largest = extent(self.margin) or 1.0
         return max(min(1e-8 * largest, 2e-5), 1e-12 * largest)
 
 
 def read_comparisons(source: PairsSource, decay_days: float | None, options: PairsOptions) -> Comparisons:
+    """Read pairs, apply the decay and scale the weights to lie around 1."""
     if decay_days is None and "date" in options:
-        raise InputError("dates count only with a decay: give decay_days too")
+        raise InputError("date has no effect without decay_days")
     if decay_days is not None and not decay_days > 0:
         raise InputError(f"decay_days must be above zero, not {decay_days}")
     pairs = read_pairs(source, with_dates=decay_days is not None, **options)
@@ -53,7 +54,7 @@ def read_comparisons(source: PairsSource, decay_days: float | None, options: Pai
     weight, remedy = pairs.weight, "leave out the lightest rows"
     if decay_days is not None:
         if pairs.date is None:
-            raise InputError("a decay needs dates, but there is no column named date")
+            raise InputError("decay_days needs dates, but there is no column named date")
         weight = weight * np.exp((pairs.date - pairs.date.max()) / np.timedelta64(1, "D") / decay_days)
         remedy = "leave out the oldest rows, or raise decay_days"
     lightest, heaviest = float(weight.min()), float(weight.max())
@@ -70,3 +71,10 @@ def read_comparisons(source: PairsSource, decay_days: float | None, options: Pai
 def check_count(name: str, value: int, least: int) -> None:
     if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value}")
+
+
+def check_needs(name: str, value: object, /, **dependents: object) -> None:
+    """Refuse any of `dependents` that is given, not None, while the setting `name` is off."""
+    for dependent, given in dependents.items():
+        if given is not None and not value:
+            raise InputError(f"{dependent} has no effect without {name}")

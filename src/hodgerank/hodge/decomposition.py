@@ -21,16 +21,21 @@ def decompose(
     walks: bool = False,
     **options: Unpack[PairsOptions],
 ) -> pd.DataFrame:
-    """Split each pair's `flow` into `gradient + curl + harmonic`. A row a pair, in order of `a` and `b`.
+    """Split each pair's `flow` into `gradient + curl + harmonic`.
 
     A flow runs uphill: it is **how much better `b` is than `a`**, and `winner` names the one that came out ahead. The
     gradient is what the scores explain, the curl goes round triangles, and the harmonic part only round longer cycles.
-    `attrs` holds `cyclicity`, `harmonic_share`, the number of `triangles` and the `accuracy` of the scores.
 
     Args:
-        decay_days: As for `rank`.
+        source: A DataFrame or a file of pairs.
+        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
         cycles: Add `cycle_measure`, over the simple cycles of up to this many edges, or over all.
         walks: Add `walk_measure`, which suits only small, sparse graphs.
+        **options: The columns to read, as in `PairsOptions`.
+
+    Returns:
+        One row per pair, sorted by `a` and `b`. `attrs` holds `cyclicity`, `harmonic_share`, the number of `triangles`
+        and the `accuracy` of the scores.
 
     >>> votes = pd.DataFrame({"winner": ["rock", "paper", "scissors"], "loser": ["scissors", "rock", "paper"]})
     >>> edges = decompose(votes)
@@ -72,7 +77,7 @@ def decompose(
 
 
 def edge_table(data: Comparisons, residual: np.ndarray, /, **columns: np.ndarray) -> pd.DataFrame:
-    """A row an edge in the complex's order, with `columns` between `gradient` and `winner`."""
+    """Return one row per edge in the complex's order, with `columns` between `gradient` and `winner`."""
     whole = data.complex
     flows = {"weight": whole.weight * data.unit, "flow": whole.flow, "gradient": whole.flow - residual}
     winner = np.where(whole.flow > 0, whole.heads, whole.tails).astype(np.intp)

@@ -1,4 +1,4 @@
-"""Where the results contradict each other most, by name."""
+"""Find the pairs and triangles where the results contradict each other most."""
 
 from collections.abc import Hashable, Sequence
 from typing import Unpack
@@ -9,8 +9,8 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import check_count, read_comparisons
 from hodgerank.hodge.decomposition import edge_table
-from hodgerank.hodge.places import places
 from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.ties import rank_scores
 from hodgerank.topology.harmonic.projection import residual_flow
 from hodgerank.topology.operators import SIGNS, corners, triangle_blocks
 
@@ -18,7 +18,16 @@ from hodgerank.topology.operators import SIGNS, corners, triangle_blocks
 def inconsistent_pairs(
     source: PairsSource, top: int = 10, *, decay_days: float | None = None, **options: Unpack[PairsOptions]
 ) -> pd.DataFrame:
-    """The `top` pairs whose flow is furthest from what the scores explain, with columns as in `decompose`.
+    """Find the pairs whose flow is furthest from what the scores explain.
+
+    Args:
+        source: A DataFrame or a file of pairs.
+        top: How many pairs to return.
+        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
+        **options: The columns to read, as in `PairsOptions`.
+
+    Returns:
+        One row per pair, largest `residual` first, with columns as in `decompose`.
 
     >>> games = pd.DataFrame({"a": [*"AAABBC"], "b": [*"BCDCDD"], "margin": [1, 2, -5, 1, 2, 1]})
     >>> inconsistent_pairs(games, top=1).round(6)
@@ -29,16 +38,24 @@ def inconsistent_pairs(
     data = read_comparisons(source, decay_days, options)
     residual = residual_flow(data.complex, data.tolerance)
     by_name = np.lexsort((data.complex.heads, data.complex.tails))
-    order = places(np.abs(residual[by_name]), np.zeros(len(residual), int), 2 * data.tolerance)[0]
+    order = rank_scores(np.abs(residual[by_name]), 4 * data.tolerance)[0]
     return edge_table(data, residual, residual=residual).take(by_name[order[:top]]).reset_index(drop=True)
 
 
 def inconsistent_triangles(
     source: PairsSource, top: int = 10, *, decay_days: float | None = None, **options: Unpack[PairsOptions]
 ) -> pd.DataFrame:
-    """The `top` triangles with the largest `inconsistency`: the sum of the margins round them, which should be zero.
+    """Find the triangles whose margins are furthest from summing to zero.
 
-    Each is named in the direction that makes the sum positive. `weight` is that of its lightest pair.
+    Args:
+        source: A DataFrame or a file of pairs.
+        top: How many triangles to return.
+        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
+        **options: The columns to read, as in `PairsOptions`.
+
+    Returns:
+        One row per triangle, with `a, b, c` in the direction that makes the sum, `inconsistency`, positive. `weight`
+        is that of its lightest pair.
 
     >>> games = pd.DataFrame({"a": [*"AAABBC"], "b": [*"BCDCDD"], "margin": [1, 2, -5, 1, 3, 1]})
     >>> inconsistent_triangles(games, top=1)
@@ -69,7 +86,13 @@ def inconsistent_triangles(
 def cycle_inconsistency(
     source: PairsSource, cycle: Sequence[Hashable], *, decay_days: float | None = None, **options: Unpack[PairsOptions]
 ) -> float:
-    """The sum of the flows from each item of `cycle` to the next, and back to the first (D'Souza 2020, equation 19).
+    """Return the sum of the flows round a cycle (D'Souza 2020, equation 19).
+
+    Args:
+        source: A DataFrame or a file of pairs.
+        cycle: Items in order. Each must have been compared with the next, and the last with the first.
+        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
+        **options: The columns to read, as in `PairsOptions`.
 
     >>> votes = pd.DataFrame({"winner": [*"BCDA"], "loser": [*"ABCD"]})
     >>> cycle_inconsistency(votes, ["A", "B", "C", "D"])

@@ -19,7 +19,7 @@ MOST_ENTRIES = 200_000_000
 
 @dataclass(frozen=True)
 class Operators:
-    """Items, edges and triangles are each in sorted order. Each matrix is built when it is first asked for.
+    """The operators of a complex, each built on first use. Items, edges and triangles are in sorted order.
 
     Edges carry the inner product `Σ W x y`, and items and triangles the plain one.
     """
@@ -93,7 +93,15 @@ class Operators:
 
 
 def operators(source: PairsSource, *, decay_days: float | None = None, **options: Unpack[PairsOptions]) -> Operators:
-    """δ0, δ1 and the Laplacians of a DataFrame or a file of pairs. The edges are in the order of `decompose`.
+    """Build δ0, δ1 and the Laplacians of pairwise results.
+
+    Args:
+        source: A DataFrame or a file of pairs.
+        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
+        **options: The columns to read, as in `PairsOptions`.
+
+    Returns:
+        The sparse matrices and their labels. The edges are in the order of `decompose`.
 
     >>> matrices = operators(pd.DataFrame({"winner": [*"ABC"], "loser": [*"BCA"]}))
     >>> list(matrices.edges), list(matrices.triangles), matrices.d1.toarray()

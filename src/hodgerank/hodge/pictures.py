@@ -20,7 +20,16 @@ PARTS = {"flow": "#333333", "gradient": BLUE, "curl": "#d55e00", "harmonic": "#0
 
 
 def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figure:
-    """The `top` items of one component of a table from `rank`, with their intervals if it has them."""
+    """Draw the best items' scores, with their intervals if the table has them.
+
+    Args:
+        table: The result of `rank`.
+        top: How many items to show, up to 500.
+        component: Which component to show; 0 is the largest.
+
+    Returns:
+        A Matplotlib figure.
+    """
     check_count("top", top, 1)
     members = table[table["component"].isin([component])].sort_values("rank", kind="stable")
     shown = members.head(top)
@@ -43,12 +52,19 @@ def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figu
 
 
 def plot_decomposition(edges: pd.DataFrame) -> Figure:
-    """The flow of a table from `decompose` beside its three parts. Arrows point to the better item."""
+    """Draw a flow beside its three parts, with arrows that point to the better item.
+
+    Args:
+        edges: The result of `decompose`, or some of its rows, with up to 30 items.
+
+    Returns:
+        A Matplotlib figure of four panels.
+    """
     codes, items = pd.concat([edges["a"], edges["b"]]).factorize()
     if not 0 < len(items) <= MOST_DRAWN:
         raise InputError(f"a picture of a complex shows up to {MOST_DRAWN} items, not {len(items):,}: pick some pairs")
     ends = codes.reshape(2, -1).T
-    angles = 2 * np.pi * np.argsort(_round_the_circle(ends, len(items))) / len(items)
+    angles = 2 * np.pi * np.argsort(_circle_order(ends, len(items))) / len(items)
     points = np.column_stack([np.sin(angles), np.cos(angles)])
     scale = edges[list(PARTS)].abs().to_numpy().max() or 1.0
     figure = Figure(figsize=(10, 9), layout="constrained")
@@ -69,8 +85,8 @@ def save_picture(figure: Figure, path: Path) -> None:
         figure.savefig(scratch, dpi=150)
 
 
-def _round_the_circle(ends: np.ndarray, count: int) -> list[int]:
-    """Depth first, which tends to put items that met side by side."""
+def _circle_order(ends: np.ndarray, count: int) -> list[int]:
+    """Order the items depth first, which tends to put items that met side by side."""
     order, stack = [], list(reversed(range(count)))
     while stack:
         if (item := stack.pop()) not in order:

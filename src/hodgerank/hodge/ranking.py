@@ -9,12 +9,12 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.bootstrap import intervals, replicate_scores
-from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
-from hodgerank.hodge.places import places
+from hodgerank.hodge.comparisons import Comparisons, check_count, check_needs, read_comparisons
 from hodgerank.io.pairs import PairsOptions, PairsSource
 from hodgerank.laplacian.batched_graph import Layers
 from hodgerank.laplacian.reweighting import rate_complex, rate_layers
 from hodgerank.solvers.scipy import ScipySolver
+from hodgerank.ties import rank_scores
 
 log = logging.getLogger(__name__)
 
@@ -26,27 +26,32 @@ def rank(
     source: PairsSource,
     *,
     reweight: Literal["local", "global"] | None = None,
-    floor: float = 1.0,
-    passes: int = 1,
+    floor: float | None = None,
+    passes: int | None = None,
     decay_days: float | None = None,
     bootstrap: int = 0,
-    level: float = 0.95,
-    seed: int = 0,
+    level: float | None = None,
+    seed: int | None = None,
     counts: bool = False,
     **options: Unpack[PairsOptions],
 ) -> pd.DataFrame:
-    """Score and rank the items of a DataFrame or a file of pairs: `item, score, rank, component`, best first.
+    """Score and rank the items of pairwise results.
 
-    A difference of scores is an expected margin. Scores and ranks compare only within a component, and 0 is the
-    largest. `attrs` holds the `cyclicity` of the data and the `accuracy` of the scores.
+    A difference of scores is an expected margin. Scores and ranks compare only within a component.
 
     Args:
+        source: A DataFrame or a file of pairs.
         reweight: Trust a pair less as the triangles (`local`) or all cycles (`global`) through it disagree.
-        floor: Re-weighting counts any smaller inconsistency as this, in the margins' unit.
+        floor: Re-weighting counts any smaller inconsistency as this, in the margins' unit. The default is 1.
         passes: How many times `global` re-weights.
         decay_days: A row weighs `exp(-age / decay_days)`, its age counted from the latest date.
         bootstrap: With this many replicates, add intervals at `level` for scores and ranks, drawn from `seed`.
         counts: For the bootstrap, a row of weight n is n separate comparisons, not one that matters more.
+        **options: The columns to read, as in `PairsOptions`.
+
+    Returns:
+        `item, score, rank, component`, best first; component 0 is the largest. `attrs` holds the `cyclicity` of the
+        data and the `accuracy` of the scores.
 
     >>> games = pd.DataFrame({"a": ["Ayr", "Bath", "Ayr"], "b": ["Bath", "Cork", "Cork"], "margin": [1, 4, 2]})
     >>> rank(games).round(6)
@@ -55,6 +60,10 @@ def rank(
     1  Bath    1.0     1          0
     2  Cork   -2.0     3          0
     """
+    check_needs("reweight", reweight, floor=floor, passes=passes)
+    check_needs("bootstrap", bootstrap, level=level, seed=seed, counts=counts or None)
+    floor, passes = 1.0 if floor is None else floor, 1 if passes is None else passes
+    level, seed = 0.95 if level is None else level, seed or 0
     _check_settings(reweight, floor, passes, bootstrap, level, seed)
     data, name, solver = read_comparisons(source, decay_days, options), reweight or "hodge", ScipySolver()
     tolerance = data.tolerance
@@ -62,7 +71,7 @@ def rank(
     component = ratings.components(0, np.arange(len(data.items)))
     rated = np.flatnonzero(component >= 0)
     scores, component = ratings.scores[name][rated, 0], component[rated]
-    order, ranks = places(scores, component, tolerance)
+    order, ranks = rank_scores(scores, 2 * tolerance, component)
     table = pd.DataFrame({"score": scores, "rank": ranks, "component": component}, rated, copy=False)
 
     def rate(layers: Layers, circulation: Sequence[np.ndarray]) -> np.ndarray:
@@ -93,7 +102,7 @@ def _check_settings(reweight: str | None, floor: float, passes: int, bootstrap: 
         raise InputError(f"level must be between 0 and 1, such as 0.95, not {level}")
     check_count("passes", passes, 1)
     if passes > 1 and reweight != "global":
-        raise InputError("passes count only where reweight is global")
+        raise InputError("passes has no effect unless reweight is global")
     check_count("seed", seed, 0)
     check_count("bootstrap", bootstrap, FEWEST_REPLICATES if bootstrap else 0)
 
