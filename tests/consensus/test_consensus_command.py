@@ -73,7 +73,13 @@ def test_columns_are_picked_by_option_and_formulas_stay_text(consensus):
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [(["--time-limit", "nan"], "--time-limit"), (["--accuracy", "0.7"], "--rule posterior")]
+    ("options", "message"),
+    [
+        (["--time-limit", "nan"], "--time-limit"),
+        (["--accuracy", "0.7"], "--rule posterior"),
+        (["--seed", "1"], "--seed has an effect only"),
+        (["--rule", "borda", "--time-limit", "5"], "--rule kemeny or posterior"),
+    ],
 )
 def test_bad_options(consensus, options, message):
     status, out, notes = consensus(VOTES, *options)

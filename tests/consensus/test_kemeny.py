@@ -56,10 +56,10 @@ def test_branching_alone_finds_the_optimum_and_its_ties_and_never_bounds_it_out(
     """Local search would find these optima at once, and so hide a branch that was wrongly closed."""
     monkeypatch.setattr(search, "_bound_for", bound)
     monkeypatch.setattr(search, "descend", lambda *_: 0.0)
-    monkeypatch.setattr(search, "ROUNDS_BEFORE_WANDERING", np.inf)
+    monkeypatch.setattr(search, "ROUNDS_BEFORE_LOCAL_SEARCH", np.inf)
     monkeypatch.setattr(search, "ROUNDS_BEFORE_SUBSETS", np.inf)
     monkeypatch.setattr(search, "ROOT_PATIENCE", (1, 10.0))
-    monkeypatch.setattr(search.Search, "_has_free_move", lambda _: False)
+    monkeypatch.setattr(search.Search, "_has_neutral_move", lambda _: False)
     random, counts = np.random.default_rng(2), []
     for votes in [1, 2, 3, 9, 1000] * 8:
         wins = balanced_wins(random, 13, votes)
@@ -154,7 +154,7 @@ def test_a_hard_component_does_not_starve_the_next(ticking):
 
 @pytest.mark.parametrize("limit", [-1, np.nan])
 def test_a_senseless_time_limit_is_refused(limit):
-    with pytest.raises(InputError, match="time limit"):
+    with pytest.raises(InputError, match="time_limit"):
         kemeny(FIGURE_1, time_limit=limit)
 
 

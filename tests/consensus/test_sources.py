@@ -3,8 +3,9 @@ import gzip
 import numpy as np
 import pandas as pd
 import pytest
+from voting import FIGURE_1
 
-from hodgerank import InputError, Tally, read_tally
+from hodgerank import InputError, TableOptions, Tally, kemeny, read_tally
 
 HEADER = "# NUMBER ALTERNATIVES: 3\n# NUMBER VOTERS: 7\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: B: 2\n"
 HEADER += "# ALTERNATIVE NAME 3: NA\n"
@@ -72,6 +73,20 @@ def test_a_bad_file_is_refused_with_its_place(tmp_path, name, text, message):
 def test_column_options_are_not_silently_ignored(tmp_path):
     with pytest.raises(InputError, match="no columns to pick with weight"):
         read(tmp_path, "votes.toi", BALLOTS, weight="w")
+
+
+@pytest.mark.parametrize(
+    ("source", "option"),
+    [
+        (FIGURE_1, {"date": "day"}),
+        (FIGURE_1, {"format": "lolib"}),
+        (read_tally(FIGURE_1), {"format": "pairs"}),
+        (read_tally(FIGURE_1), {"table": TableOptions(encoding="cp1252")}),
+    ],
+)
+def test_an_option_with_no_effect_is_an_error(source, option):
+    with pytest.raises(InputError, match=next(iter(option))):
+        kemeny(source, **option)
 
 
 def test_a_matrix_is_aligned_by_its_labels():

@@ -34,8 +34,9 @@ from hodgerank.progress import progress
 if TYPE_CHECKING:
     from hodgerank.consensus.result import Consensus
 
-NOISY = 0.02
-SECONDS_AROUND = 1.5  # kept back from the limit for starting Python, writing and exiting
+MAX_STANDARD_ERROR = 0.02
+OVERHEAD_SECONDS = 1.5  # kept back from the time limit for starting Python, writing and exiting
+RULE_OPTIONS = {"kemeny": ["time_limit"], "posterior": ["time_limit", "accuracy", "seed", "sweeps"]}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -43,44 +44,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s"
     )
-    parser.add_argument("--format", choices=["pairs", "lolib", "preflib"], help="default: told from the file")
+    parser.add_argument("--format", choices=["pairs", "lolib", "preflib"], help="default: detected from the file")
     parser.add_argument("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
     parser.add_argument(
         "--time-limit",
         type=float,
-        default=60.0,
         metavar="SECONDS",
-        help="end Kemeny's search with the best ranking and a bound (default: %(default)g; inf for none)",
+        help="end Kemeny's search with the best ranking and a bound (default: 60; inf for none)",
     )
     add_output(parser)
     group = parser.add_argument_group("for the posterior")
     group.add_argument(
         "--accuracy", type=float, metavar="P", help="the chance that a comparison is right (default: estimated)"
     )
-    group.add_argument("--seed", type=int, default=0, help="for sampling, above 22 items (default: %(default)s)")
+    group.add_argument("--seed", type=int, help="for sampling, above 22 items (default: 0)")
     group.add_argument("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
     add_pairs_options(parser, reliability=True)
 
 
 def run(args: argparse.Namespace) -> None:
-    deadline = time.monotonic() + args.time_limit
+    started = time.monotonic()
+    from hodgerank.consensus.kemeny import TIME_LIMIT
     from hodgerank.io.tables import write_csv
 
-    if not args.time_limit > 0:
-        raise InputError(f"--time-limit must be above zero, not {args.time_limit:g}")
-    if args.rule != "posterior" and (args.accuracy is not None or args.sweeps is not None):
-        raise InputError("--accuracy and --sweeps are for --rule posterior")
+    settings = {name: value for name in RULE_OPTIONS["posterior"] if (value := getattr(args, name)) is not None}
+    for name in settings:
+        if args.rule not in (rules := [rule for rule, names in RULE_OPTIONS.items() if name in names]):
+            raise InputError(f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}")
+    if not (limit := settings.get("time_limit", TIME_LIMIT)) > 0:
+        raise InputError(f"--time-limit must be above zero, not {limit:g}")
     refuse_overwriting(args.output, args.file)
     tally = hodgerank.read_tally(args.file, format=args.format, **pairs_options(args))
-    rule = getattr(hodgerank, args.rule)
-    # A short limit may be spent on starting up. A quarter of it is still left for the search.
-    seconds = max(deadline - SECONDS_AROUND - time.monotonic(), args.time_limit / 4)
-    settings: dict[str, dict[str, Any]] = {
-        "kemeny": {"time_limit": seconds},
-        "posterior": {"time_limit": seconds, "accuracy": args.accuracy, "seed": args.seed, "sweeps": args.sweeps},
-    }
+    if args.rule in RULE_OPTIONS:
+        # Start-up may use all of a short limit, so the search always gets at least a quarter of it.
+        settings["time_limit"] = max(started + limit - OVERHEAD_SECONDS - time.monotonic(), limit / 4)
     with progress("Ranking"):
-        result = rule(tally, **settings.get(args.rule, {}))
+        result = getattr(hodgerank, args.rule)(tally, **settings)
 
     for note in _notes(args.rule, result, tally.total):
         logging.getLogger(__name__).info(note)
@@ -114,7 +113,7 @@ def _notes(rule: str, result: Any, total: float) -> Iterator[str]:
     elif rule == "posterior":
         accuracy = "each source's reliability" if result.accuracy is None else f"an accuracy of {result.accuracy:.6g}"
         yield f"The chances are {'exact' if result.exact else 'sampled'}, for {accuracy}."
-        if (error := result.table["standard_error"].max()) > NOISY:
+        if (error := result.table["standard_error"].max()) > MAX_STANDARD_ERROR:
             yield f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before relying on them."
 
 

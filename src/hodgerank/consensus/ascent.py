@@ -1,7 +1,7 @@
-"""What the two bounds share of the proximal method of multipliers.
+"""The proximal method of multipliers, as the triangle and cycle bounds both use it.
 
-Each variable has a `point` in [-1, 1], and a trial value: the point plus its reach times its residual margin.
-Coordinate ascent sets the multiples so that the clipped trial values obey the constraints; then the point moves there.
+Each variable has a `point` in [-1, 1], and a trial value: the point plus its step size times its residual margin.
+Coordinate ascent sets the duals so that the clipped trial values are feasible; then the point moves there.
 """
 
 from typing import Any, Protocol
@@ -21,21 +21,21 @@ class Bound(Protocol):
     """
 
     residual: np.ndarray
-    """Above the diagonal, the margins that are left once the multiples are taken out."""
+    """Above the diagonal, the margins less the share of the duals."""
 
     def tighten(self, fixed: np.ndarray) -> float:
         """Do one round of work, and return a bound on the score of the orders that agree with `fixed`."""
 
     def rounded(self) -> np.ndarray:
-        """An order near the point."""
+        """Round the fractional point to an order."""
 
-    def most_doubtful(self, fixed: np.ndarray) -> tuple[int, int]:
-        """The free pair to branch on, in its likelier order: fractional, and carrying much of the bound."""
+    def branching_pair(self, fixed: np.ndarray) -> tuple[int, int]:
+        """Return a free, fractional pair with large duals, in its likelier order."""
 
 
 @compiled
-def pair_reach(margin: Any, mean: float) -> Any:
-    """How far a unit of residual moves a variable: less for a large margin."""
+def step_size(margin: Any, mean: float) -> Any:
+    """Return how far a unit of residual moves a variable, which is less for a large margin."""
     return 3 / (mean * np.sqrt(margin / mean + 0.1))
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from hodgerank.consensus.result import Consensus, summary
+from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.io.pairs import PairsOptions
 from hodgerank.ties import rank_scores
@@ -22,6 +22,13 @@ class BordaResult(Consensus):
 def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
     """Rank by wins less losses.
 
+    Args:
+        source: A DataFrame of pairs, a path or a `Tally`.
+        **options: How to read `source`, as for `read_tally`.
+
+    Returns:
+        The ranking with its scores, and the winners.
+
     >>> import pandas as pd
     >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
     >>> borda(votes).table
@@ -34,7 +41,7 @@ def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
     wins, losses = tally.wins.sum(axis=1), tally.wins.sum(axis=0)
     order, ranks = rank_scores(wins - losses, tally.rounding * (wins + losses))
     return BordaResult(
-        *summary(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses),
+        *result_fields(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses),
         winners=tally.items[ranks == 1].tolist(),
         balanced=tally.balanced,
     )

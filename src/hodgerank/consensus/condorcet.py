@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from hodgerank.consensus.graphs import components_in_order, strong_components
-from hodgerank.consensus.result import Consensus, summary
+from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.io.pairs import PairsOptions
 
@@ -26,6 +26,13 @@ def condorcet(source: Source, **options: Unpack[PairsOptions]) -> CondorcetResul
 
     Of equal majorities, the one whose pair of names sorts first is reversed.
 
+    Args:
+        source: A DataFrame of pairs, a path or a `Tally`.
+        **options: How to read `source`, as for `read_tally`.
+
+    Returns:
+        The ranking and the reversals that led to it.
+
     >>> import pandas as pd
     >>> result = condorcet(pd.DataFrame({"winner": [*"ABC"], "loser": [*"BCA"], "weight": [1, 3, 2]}))
     >>> result.ranking, result.reversals
@@ -39,14 +46,14 @@ def condorcet(source: Source, **options: Unpack[PairsOptions]) -> CondorcetResul
     order = np.argsort(-majorities, kind="stable") if looped else np.concatenate(components_in_order(beats))
     names = tally.items.tolist()
     return CondorcetResult(
-        *summary(tally, order, majorities=majorities),
+        *result_fields(tally, order, majorities=majorities),
         reversals=[(names[winner], names[loser]) for winner, loser in reversals],
         looped=looped,
     )
 
 
 def _reverse_cycles(beats: np.ndarray, sizes: np.ndarray, error: float) -> tuple[list[tuple[int, int]], bool]:
-    """Change `beats` in place. Returns the reversals, and whether they loop.
+    """Reverse majorities in `beats`, in place. Return the reversals and whether they loop.
 
     No reversal puts a new pair on a cycle. So a reversed pair that is still on one is still the smallest, and would be
     reversed back: that is the only way to revisit a state.

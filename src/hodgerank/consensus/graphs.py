@@ -1,4 +1,4 @@
-"""Cycles and orders of the relation "has a majority over", given as a square matrix of booleans."""
+"""Strong components of the majority graph, which is given as a square matrix of booleans."""
 
 import heapq
 
@@ -8,12 +8,12 @@ from scipy.sparse.csgraph import connected_components
 
 
 def strong_components(beats: np.ndarray) -> np.ndarray:
-    """A label an item, shared by the items that lie on a cycle together."""
+    """Return each item's component number."""
     return connected_components(sparse.csr_array(beats), connection="strong")[1]
 
 
 def components_in_order(beats: np.ndarray) -> list[np.ndarray]:
-    """The strong components, each before all that it beats, and otherwise by their first item."""
+    """Return the strong components in topological order, breaking ties by their first item."""
     labels = strong_components(beats)
     members = np.split(np.argsort(labels, kind="stable"), np.bincount(labels).cumsum()[:-1])
     winners, losers = np.nonzero(beats & (labels[:, None] != labels))

@@ -1,4 +1,4 @@
-"""Good orders by local search: move one item at a time to its best place.
+"""Local search for good orders: move one item at a time to its best place.
 
 `margins[i, j]` is how many more times i beat j than j beat i. An order's score sums it over every i before j.
 """
@@ -7,7 +7,7 @@ import numpy as np
 
 from hodgerank.jit.decorator import compiled
 
-SWAPS_PER_KICK = 5
+SWAPS_PER_RESTART = 5
 
 
 @compiled
@@ -58,19 +58,19 @@ def descend(margins: np.ndarray, order: np.ndarray, tolerance: float) -> float:
 
 
 @compiled
-def wander(margins: np.ndarray, order: np.ndarray, best: np.ndarray, kicks: np.ndarray, tolerance: float) -> None:
-    """Iterated local search from `order`, leaving the best order met in `best`.
+def iterate(margins: np.ndarray, order: np.ndarray, best: np.ndarray, swaps: np.ndarray, tolerance: float) -> None:
+    """Run iterated local search from `order`, and leave the best order found in `best`.
 
-    A row of `kicks` holds the pairs of places to swap before one descent. A slightly worse result is kept too,
-    which lets the search drift out of a basin.
+    A row of `swaps` holds the pairs of places to swap before one descent. A slightly worse result is kept too,
+    which lets the search escape a local optimum.
     """
     now, record = score(margins, order), score(margins, best)
     trial = order.copy()
-    for kick in range(len(kicks)):
+    for restart in range(len(swaps)):
         for place in range(len(order)):
             trial[place] = order[place]
-        for swap in range(kicks.shape[1]):
-            a, b = kicks[kick, swap, 0], kicks[kick, swap, 1]
+        for swap in range(swaps.shape[1]):
+            a, b = swaps[restart, swap, 0], swaps[restart, swap, 1]
             trial[a], trial[b] = trial[b], trial[a]
         reached = score(margins, trial) + descend(margins, trial, tolerance)
         if reached >= now * (1 - 2e-4):

@@ -8,7 +8,7 @@ from typing import Unpack
 import numpy as np
 
 from hodgerank.consensus.graphs import components_in_order
-from hodgerank.consensus.result import Consensus, summary
+from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.search import Search
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.errors import InputError
@@ -27,8 +27,13 @@ class KemenyResult(Consensus):
 def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[PairsOptions]) -> KemenyResult:
     """Find the ranking that agrees with the most comparisons, and prove it.
 
-    After `time_limit` seconds the result is the best ranking found: `optimal` is then false, and `gap` says how many
-    more agreements another could have.
+    Args:
+        source: A DataFrame of pairs, a path or a `Tally`.
+        time_limit: Seconds after which the search stops with the best ranking found.
+        **options: How to read `source`, as for `read_tally`.
+
+    Returns:
+        The ranking. If it is not proved `optimal`, `gap` says how many more agreements another could have.
 
     >>> import pandas as pd
     >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
@@ -37,7 +42,7 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     (['A', 'B', 'C'], 23.0, True, True)
     """
     if not time_limit >= 0:
-        raise InputError(f"the time limit must be zero or more seconds, not {time_limit}")
+        raise InputError(f"time_limit must be zero or more seconds, not {time_limit}")
     deadline = time.monotonic() + time_limit
     tally = read_tally(source, **options)
     margins = tally.margins("Kemeny's rule")
@@ -46,7 +51,7 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     parts = components_in_order(margins > 0)
     searches = {index: Search(margins[np.ix_(part, part)]) for index, part in enumerate(parts) if len(part) > 1}
     with progress(f"Searching for the best ranking (time limit {time_limit:.0f} s)"):
-        _take_turns(list(searches.values()), deadline)
+        _round_robin(list(searches.values()), deadline)
     for index, search in searches.items():
         parts[index] = parts[index][search.order]
     order = np.concatenate(parts)
@@ -55,21 +60,21 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     tied = any(search.tied for search in searches.values()) or not margins[order[:-1], order[1:]].all()
     settled = gap == 0 and (tied or all(search.finished for search in searches.values()))
     if tied:
-        searched, order = order, _by_record_where_free(margins, order)
+        searched, order = order, _break_ties(margins, order)
         if gap:  # an order that is not optimal can gain from that
             gap = max(gap - (tally.agreements(order) - tally.agreements(searched)), 0.0)
-    return KemenyResult(*summary(tally, order, gap=gap), unique=not tied if settled else None)
+    return KemenyResult(*result_fields(tally, order, gap=gap), unique=not tied if settled else None)
 
 
-def _by_record_where_free(margins: np.ndarray, order: np.ndarray) -> np.ndarray:
-    """Keep every majority that `order` keeps, and otherwise go by wins less losses, so that one win tops no table."""
+def _break_ties(margins: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """Keep every majority that `order` keeps, and break the remaining ties by wins less losses."""
     by_record = np.argsort(-margins.sum(axis=1), kind="stable")
     place = np.argsort(order)[by_record]
     kept = (margins > 0)[np.ix_(by_record, by_record)] & (place[:, None] < place)
     return by_record[np.concatenate(components_in_order(kept))]
 
 
-def _take_turns(searches: list[Search], deadline: float) -> None:
+def _round_robin(searches: list[Search], deadline: float) -> None:
     """Give each search a step in turn, and start none that is likely to end after the deadline."""
     queue = deque((search.steps(), 0.0, 0.0) for search in searches)
     while queue:

@@ -7,7 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
-from hodgerank.consensus.result import Consensus, summary
+from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.sampling import sample_first
 from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
@@ -37,10 +37,18 @@ def posterior(
     time_limit: float = TIME_LIMIT,
     **options: Unpack[PairsOptions],
 ) -> PosteriorResult:
-    """Each item's chance of being first, if every comparison is right with the chance `accuracy`.
+    """Compute each item's chance of being the best: exactly for up to 22 items, and by sampling for more.
 
-    It is exact to 22 items. Above that it is sampled from `seed`, and more `sweeps` give smaller standard errors.
-    With no `accuracy` and no reliabilities, it is estimated from the best ranking found within `time_limit`.
+    Args:
+        source: A DataFrame of pairs, a path or a `Tally`.
+        accuracy: The chance that a comparison is right. By default it is estimated from Kemeny's ranking.
+        seed: The seed for sampling.
+        sweeps: The length of each sampling run. More give smaller standard errors.
+        time_limit: Seconds allowed for finding Kemeny's ranking.
+        **options: How to read `source`, as for `read_tally`.
+
+    Returns:
+        The items in order of their chances, and the accuracy used.
 
     >>> import pandas as pd
     >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
@@ -51,14 +59,14 @@ def posterior(
     2    C     3     0.014575             0.0
     """
     if accuracy is not None and not 0.5 < accuracy < 1:
-        raise InputError(f"the accuracy must be above 0.5 and below 1, not {accuracy}")
+        raise InputError(f"accuracy must be above 0.5 and below 1, not {accuracy}")
     if seed < 0 or (sweeps is not None and sweeps < 2):
-        raise InputError("the seed must be 0 or more, and the sweeps 2 or more")
+        raise InputError("seed must be 0 or more, and sweeps 2 or more")
     tally = read_tally(source, **options)
     evidence = tally.margins("the chance of being first", MAX_SAMPLED)
     if not tally.log_odds:
         accuracy, log_odds = (
-            (accuracy, math.log(accuracy / (1 - accuracy))) if accuracy else _estimate(tally, time_limit)
+            (accuracy, math.log(accuracy / (1 - accuracy))) if accuracy else _estimate_accuracy(tally, time_limit)
         )
         evidence *= log_odds
     elif accuracy is not None:
@@ -70,11 +78,13 @@ def posterior(
     )
     order, ranks = rank_scores(chances, 1e-9 * chances)
     return PosteriorResult(
-        *summary(tally, order, ranks=ranks, probability=chances, standard_error=errors), accuracy=accuracy, exact=exact
+        *result_fields(tally, order, ranks=ranks, probability=chances, standard_error=errors),
+        accuracy=accuracy,
+        exact=exact,
     )
 
 
-def _estimate(tally: Tally, time_limit: float) -> tuple[float, float]:
-    """The accuracy by Laplace's rule, and its log odds, which stay finite where the accuracy rounds to 1."""
+def _estimate_accuracy(tally: Tally, time_limit: float) -> tuple[float, float]:
+    """Return the accuracy by Laplace's rule, and its log odds, which stay finite if the accuracy rounds to 1."""
     right = kemeny(tally, time_limit=time_limit).agreements
     return (right + 1) / (tally.total + 2), math.log((right + 1) / (max(tally.total - right, 0) + 1))

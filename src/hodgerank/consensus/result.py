@@ -1,4 +1,4 @@
-"""What every rule reports."""
+"""The result that every rule returns."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from hodgerank.consensus.tally import Tally
 @dataclass(frozen=True)
 class Consensus:
     table: pd.DataFrame
-    """A row an item, best first: `item`, `rank`, and the rule's own columns."""
+    """One row per item, best first: `item`, `rank`, and the rule's own columns."""
     agreements: float
     """Young's τ: the comparisons that the ranking agrees with."""
     upper_bound: float
@@ -33,14 +33,14 @@ class Consensus:
         return self.gap == 0
 
 
-def summary(
+def result_fields(
     tally: Tally, order: np.ndarray, *, ranks: np.ndarray | None = None, gap: float | None = None, **columns: np.ndarray
 ) -> tuple[pd.DataFrame, float, float]:
-    """The fields of `Consensus`. `ranks` and `columns` follow the tally's items.
+    """Return the fields of `Consensus`. `ranks` and `columns` are aligned with the tally's items.
 
-    With no better `gap` known, it is the majorities that the order goes against.
+    The default `gap` is the total size of the majorities that `order` reverses.
     """
     ranks = np.arange(1, len(order) + 1) if ranks is None else ranks[order]
     table = pd.DataFrame({"item": tally.items[order], "rank": ranks} | {name: columns[name][order] for name in columns})
     agreements = tally.agreements(order)
-    return table, agreements, agreements + float(tally.overruled(order) if gap is None else gap)
+    return table, agreements, agreements + float(tally.reversed_majorities(order) if gap is None else gap)

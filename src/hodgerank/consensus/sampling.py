@@ -1,7 +1,7 @@
 """The chance of being first by Gibbs sampling over orders, with parallel tempering.
 
-Strong evidence splits the likely orders into groups that no single move connects. So each run keeps a ladder of
-orders under ever weaker evidence, which trade places. Runs start at random and are independent: their spread gives
+Strong evidence splits the likely orders into groups that no single move connects. So each run keeps replicas at
+rising temperatures, which exchange orders. Runs start at random and are independent: their spread gives
 the standard error, and shows it when they have not mixed.
 """
 
@@ -15,20 +15,20 @@ from hodgerank.jit.decorator import compiled
 from hodgerank.progress import tracked
 
 RUNS = 16
-MAX_RUNGS = 24
+MAX_REPLICAS = 24
 MIN_SWEEPS, MAX_SWEEPS = 100, 4000
 WORK = 4e8
-"""The pairs looked at by default, which is a few seconds' work."""
+"""The default number of pair evaluations, which takes a few seconds."""
 
 
 def sample_first(evidence: np.ndarray, seed: int, sweeps: int | None) -> tuple[np.ndarray, np.ndarray]:
-    """The chances and their standard errors. A sweep redraws every item's place; the first half are discarded."""
+    """Return the chances and their standard errors. A sweep redraws each item's place; the first half are burn-in."""
     size = len(evidence)
-    span = max(2 * np.abs(evidence).max(), 1.0)  # on the last rung no pair has log odds above a half
-    affordable = int(np.clip(3 * WORK / (RUNS * MIN_SWEEPS * size**2), 4, MAX_RUNGS))
-    rungs = min(1 + math.ceil(math.log(span) * math.sqrt(size) / 3), affordable)
-    strengths = np.geomspace(1, 1 / span, rungs)
-    sweeps = sweeps or int(np.clip(WORK / (RUNS * rungs * size**2), MIN_SWEEPS, MAX_SWEEPS))
+    span = max(2 * np.abs(evidence).max(), 1.0)  # the hottest replica has no log odds above a half
+    affordable = int(np.clip(3 * WORK / (RUNS * MIN_SWEEPS * size**2), 4, MAX_REPLICAS))
+    replicas = min(1 + math.ceil(math.log(span) * math.sqrt(size) / 3), affordable)
+    strengths = np.geomspace(1, 1 / span, replicas)
+    sweeps = sweeps or int(np.clip(WORK / (RUNS * replicas * size**2), MIN_SWEEPS, MAX_SWEEPS))
     randoms = tracked(np.random.default_rng(seed).spawn(RUNS), "Sampling orders")
     runs = np.array([_run(evidence, strengths, sweeps, random) for random in randoms])
     return runs.mean(axis=0), runs.std(axis=0, ddof=1) / math.sqrt(RUNS)
@@ -37,12 +37,12 @@ def sample_first(evidence: np.ndarray, seed: int, sweeps: int | None) -> tuple[n
 def _run(evidence: np.ndarray, strengths: np.ndarray, sweeps: int, random: np.random.Generator) -> np.ndarray:
     size = len(evidence)
     orders = random.permuted(np.tile(np.arange(size), (len(strengths), 1)), axis=1)
-    firsts, discarded = np.zeros(size), np.zeros(size)
+    firsts, burn_in = np.zeros(size), np.zeros(size)
     for sweep in range(sweeps):
-        warming = min(1.0, 4 * (sweep + 1) / sweeps)  # cooling slowly finds the likely orders sooner than a quench
-        now = np.maximum(strengths[-1], np.minimum(strengths, strengths[-1] ** (1 - warming)))
+        progress = min(1.0, 4 * (sweep + 1) / sweeps)  # annealing shortens the burn-in
+        now = np.maximum(strengths[-1], np.minimum(strengths, strengths[-1] ** (1 - progress)))
         draws = random.random((len(strengths), size + 1))
-        _sweep(evidence, orders, now, draws, sweep % 2, firsts if 2 * sweep >= sweeps else discarded)
+        _sweep(evidence, orders, now, draws, sweep % 2, firsts if 2 * sweep >= sweeps else burn_in)
     return firsts / firsts.sum()
 
 
@@ -52,16 +52,16 @@ def _sweep(
 ) -> None:
     size = len(evidence)
     weights = np.empty(size)
-    for rung in range(len(orders)):
+    for replica in range(len(orders)):
         for item in range(size):
-            first = _redraw(evidence[item], orders[rung], item, strengths[rung], draws[rung, item], weights)
-            if rung == 0:
+            first = _redraw(evidence[item], orders[replica], item, strengths[replica], draws[replica, item], weights)
+            if replica == 0:
                 firsts[item] += first
-    for rung in range(parity, len(orders) - 1, 2):
-        lead = (score(evidence, orders[rung + 1]) - score(evidence, orders[rung])) / 2
-        if np.log(draws[rung, size]) < (strengths[rung] - strengths[rung + 1]) * lead:
+    for replica in range(parity, len(orders) - 1, 2):
+        lead = (score(evidence, orders[replica + 1]) - score(evidence, orders[replica])) / 2
+        if np.log(draws[replica, size]) < (strengths[replica] - strengths[replica + 1]) * lead:
             for place in range(size):
-                orders[rung, place], orders[rung + 1, place] = orders[rung + 1, place], orders[rung, place]
+                orders[replica, place], orders[replica + 1, place] = orders[replica + 1, place], orders[replica, place]
 
 
 @compiled

@@ -9,7 +9,7 @@ import numpy as np
 
 from hodgerank.consensus.ascent import Bound
 from hodgerank.consensus.cycle_bound import CycleBound
-from hodgerank.consensus.insertion import SWAPS_PER_KICK, descend, score, wander
+from hodgerank.consensus.insertion import SWAPS_PER_RESTART, descend, iterate, score
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, best_orders
 from hodgerank.consensus.triangle_bound import TriangleBound
 from hodgerank.jit.decorator import compiled
@@ -18,7 +18,7 @@ NOISE = 1e-12
 """Rounding error allowed for in a score or a bound, as a share of all the margins."""
 RESOLUTION = 1e-10
 """Where margins are not whole numbers, scores closer than this share of all the margins are equal."""
-ROUNDS_BEFORE_WANDERING = 10
+ROUNDS_BEFORE_LOCAL_SEARCH = 10
 ROUNDS_BEFORE_SUBSETS = 300
 """Symmetric cycles defeat the bounds, but with few items every subset can be tried instead."""
 # A branch is split once so many rounds have closed less than such a share of its slack.
@@ -27,7 +27,7 @@ BRANCH_PATIENCE = (1, 0.2)
 
 
 class Search:
-    """The best order so far, a bound on all orders, and whether a second order is as good."""
+    """The state of a search: the best order so far, an upper bound, and whether a second order ties with it."""
 
     def __init__(self, margins: np.ndarray) -> None:
         margins, start = _capped_with_start(margins)
@@ -42,9 +42,9 @@ class Search:
         self._items = start  # renumbered, so that the relaxation starts at a good order
         self._margins = margins[np.ix_(start, start)]
         self._best = np.arange(len(start))
-        self._walker = self._best.copy()
+        self._current = self._best.copy()
         self._score = score(self._margins, self._best)
-        self.tied = self._has_free_move()
+        self.tied = self._has_neutral_move()
         self._open = [(total, np.zeros(margins.shape, np.int8))]
         self._random = np.random.default_rng(0)
         self._rounds = self._improved = 0
@@ -74,7 +74,7 @@ class Search:
             patience = BRANCH_PATIENCE
             if self._open and len(self._best) <= MAX_SUBSET_ITEMS and self._rounds > ROUNDS_BEFORE_SUBSETS:
                 for order in best_orders(self._margins):
-                    self._offer(order)
+                    self._consider(order)
                 self._open.clear()
 
     def _explore(self, relaxation: Bound, rounds: int, progress: float) -> Iterator[bool]:
@@ -84,7 +84,7 @@ class Search:
         while self._slack(bound) >= 0 and self._has_choice(fixed):
             expected = progress * (self._slack(bound) + self._step / 10)
             if len(bounds) > rounds and bounds[-1 - rounds] - bounds[-1] < expected:
-                i, j = relaxation.most_doubtful(fixed)
+                i, j = relaxation.branching_pair(fixed)
                 # The last is explored first: the likelier side, unless only a tie can still be found.
                 sides = (1, -1) if self._only_ties(bound) else (-1, 1)
                 self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in sides]
@@ -95,16 +95,16 @@ class Search:
             self._open[-1] = bound, fixed
             rounded = relaxation.rounded()
             descend(self._margins, rounded, self._noise)
-            self._offer(rounded)
+            self._consider(rounded)
             self._rounds += 1
-            if self._rounds > ROUNDS_BEFORE_WANDERING and not self._only_ties(bound):
-                self._wander()
+            if self._rounds > ROUNDS_BEFORE_LOCAL_SEARCH and not self._only_ties(bound):
+                self._search_locally()
             _fix_costly_pairs(fixed, relaxation.residual, self._slack(latest))
             yield True
         self._open.pop()
 
     def _slack(self, bound: float) -> float:
-        """How far `bound` is above the least score still of interest: a better one, or until one is known a tie."""
+        """Return how far `bound` exceeds the target score: the best, or one step more once a tie is known."""
         return bound + self._noise - self._score - (self._step if self.tied else 0.0)
 
     def _only_ties(self, bound: float) -> bool:
@@ -112,30 +112,30 @@ class Search:
 
     def _has_choice(self, fixed: np.ndarray) -> bool:
         """Complete `fixed` by transitivity, and say whether several orders fit it. A single one is tried."""
-        free = _close(fixed)
+        free = _transitive_closure(fixed)
         if free == 0:
-            self._offer(np.argsort(-fixed.sum(axis=1)))
+            self._consider(np.argsort(-fixed.sum(axis=1)))
         return free > 0
 
-    def _wander(self) -> None:
-        """Local search, with less effort the longer it is since the best order improved."""
+    def _search_locally(self) -> None:
+        """Run local search, with less effort the longer it is since the best order improved."""
         size, effort = len(self._best), max(0.1, 20 / (20 + self._rounds - self._improved))
         count = 1 + int(effort * min(size**2 / 200, 1e7 / size**2))
         found = self._best.copy()
-        kicks = self._random.integers(size, size=(count, SWAPS_PER_KICK, 2))
-        wander(self._margins, self._walker, found, kicks, self._noise)
-        self._offer(found)
+        swaps = self._random.integers(size, size=(count, SWAPS_PER_RESTART, 2))
+        iterate(self._margins, self._current, found, swaps, self._noise)
+        self._consider(found)
 
-    def _offer(self, order: np.ndarray) -> None:
+    def _consider(self, order: np.ndarray) -> None:
         gain = score(self._margins, order) - self._score
         if gain < -self._noise or np.array_equal(order, self._best):
             return
         if gain > self._noise:
             self._best, self._score, self._improved = order, self._score + gain, self._rounds
-        self.tied = gain < self._step - self._noise or self._has_free_move()
+        self.tied = gain < self._step - self._noise or self._has_neutral_move()
 
-    def _has_free_move(self) -> bool:
-        """Whether moving one item of the best order costs nothing."""
+    def _has_neutral_move(self) -> bool:
+        """Return whether one item of the best order can move without changing the score."""
         ordered = self._margins[np.ix_(self._best, self._best)]
         later = np.triu(np.ones(ordered.shape, bool), 1)
         costs = [np.triu(side).cumsum(axis=1)[later] for side in (ordered, ordered[::-1, ::-1])]
@@ -143,7 +143,7 @@ class Search:
 
 
 def _capped_with_start(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A good order, and margins with the same optima in which huge majorities do not drown the small ones.
+    """Return margins with the same optima but with huge majorities capped, and a good starting order.
 
     No optimum overrules a majority that is larger than all those which a known order overrules.
     """
@@ -170,7 +170,7 @@ def _with_pair(fixed: np.ndarray, i: int, j: int, side: int) -> np.ndarray:
 
 @compiled
 def _fix_costly_pairs(fixed: np.ndarray, residual: np.ndarray, slack: float) -> None:
-    """Going against a pair's residual takes twice that residual off the bound: rule it out if that is too much."""
+    """Fix pairs by reduced cost: reversing a pair lowers the bound by twice its residual."""
     for i in range(len(fixed)):
         for j in range(i + 1, len(fixed)):
             if fixed[i, j] == 0 and 2 * abs(residual[i, j]) > slack:
@@ -179,7 +179,7 @@ def _fix_costly_pairs(fixed: np.ndarray, residual: np.ndarray, slack: float) -> 
 
 
 @compiled
-def _close(fixed: np.ndarray) -> int:
+def _transitive_closure(fixed: np.ndarray) -> int:
     """Fix every pair that transitivity implies. Returns the number of free pairs, or -1 if there is a cycle."""
     size = len(fixed)
     before = np.zeros((size, (size + 63) // 64), np.int64)

@@ -1,4 +1,4 @@
-"""A tally from whatever the user has: pairs, a LOLIB matrix or PrefLib ballots."""
+"""Read a tally from pairs, a LOLIB matrix or PrefLib ballots."""
 
 import gzip
 import re
@@ -27,21 +27,37 @@ _SIZE = re.compile(r"\s*(\d{1,9})\s*")
 
 
 def read_tally(source: Source, *, format: Format | None = None, **options: Unpack[PairsOptions]) -> Tally:
-    """Count the wins in a DataFrame of pairs or in a file, whose format is told from its name or else its start.
+    """Count how often each item beat each other.
+
+    Args:
+        source: A DataFrame of pairs, a path, or a `Tally`, which is returned as it is.
+        format: The file's format. By default it is detected from the file's name, or else from its first lines.
+        **options: The columns of a table of pairs (see `PairsOptions`), and `table` for a file's encoding.
+
+    Returns:
+        The tally, which any rule takes in place of the source.
+
+    Raises:
+        InputError: If the source cannot be read, or an option would have no effect on it.
 
     >>> read_tally(pd.DataFrame({"winner": ["A", "B"], "loser": ["B", "A"], "weight": [7, 4]})).to_frame().loc["A", "B"]
     np.float64(7.0)
     """
     if format not in (None, "pairs", "lolib", "preflib"):
-        raise InputError(f"the format is pairs, lolib or preflib, not {format!r}")
+        raise InputError(f"format must be pairs, lolib or preflib, not {format!r}")
+    if "date" in options:
+        raise InputError("date has no effect on a voting rule: select the rows first")
     columns = sorted(options.keys() - {"table"})
     if isinstance(source, Tally):
-        if columns:
-            raise InputError(f"a tally has no columns to pick with {', '.join(columns)}")
+        if unused := [*options, *(["format"] if format else [])]:
+            raise InputError(f"{', '.join(unused)} has no effect on a tally: pass it to read_tally with the source")
         return source
-    if not isinstance(source, pd.DataFrame):
+    if isinstance(source, pd.DataFrame):
+        if format not in (None, "pairs"):
+            raise InputError(f"format={format!r} is for a file, not a DataFrame")
+    else:
         path, encoding = Path(source), options.get("table", TableOptions()).encoding
-        format = format or _format(path, encoding)
+        format = format or _detect_format(path, encoding)
         if format != "pairs":
             if columns:
                 raise InputError(f"{path} is a {format} file, which has no columns to pick with {', '.join(columns)}")
@@ -49,7 +65,7 @@ def read_tally(source: Source, *, format: Format | None = None, **options: Unpac
     return Tally.from_pairs(read_pairs(source, with_reliability=True, **options))
 
 
-def _format(path: Path, encoding: str) -> Format:
+def _detect_format(path: Path, encoding: str) -> Format:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in _PREFLIB_TYPES:
         return "preflib"
@@ -63,12 +79,12 @@ def _format(path: Path, encoding: str) -> Format:
 
 
 def _lines(path: Path, encoding: str, characters: int = -1) -> list[tuple[int, str]]:
-    """The lines that hold something, each with its number."""
+    """Return the lines that are not blank, each with its number."""
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rt", encoding=encoding) as file:
             text = file.read(characters).removeprefix("\ufeff")
     except UnicodeError:
-        raise InputError(f"{path} is not {encoding} text: save it as UTF-8, or set encoding (--encoding)") from None
+        raise InputError(f"{path} is not {encoding} text: save it as UTF-8, or set encoding") from None
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     if not text.strip():
@@ -81,7 +97,7 @@ def _size_line(lines: list[tuple[int, str]]) -> int | None:
 
 
 def _read_lolib(path: Path, lines: list[tuple[int, str]]) -> Tally:
-    """An optional title, the size, then the matrix by rows, wrapped anywhere. Items are numbered from 1."""
+    """Read an optional title, the size, then the matrix by rows, wrapped anywhere. Items are numbered from 1."""
     start = _size_line(lines)
     if start is None or not (size := int(lines[start][1])):
         raise InputError(f"{path}, line {lines[0][0]}: a LOLIB file starts with the number of items")
@@ -105,7 +121,7 @@ def _read_lolib(path: Path, lines: list[tuple[int, str]]) -> Tally:
 
 
 def _read_preflib(path: Path, lines: list[tuple[int, str]]) -> Tally:
-    """A header of `# FIELD: value` lines, then a line a ballot: `count: 3,{1,4},2`."""
+    """Read a header of `# FIELD: value` lines, then one line per ballot: `count: 3,{1,4},2`."""
     fields = [found.groups() for _, line in lines if (found := _FIELD.fullmatch(line))]
     stated = {field: int(value) for field, _, value in fields if _SIZE.fullmatch(value)}
     names = {int(key): name.strip() for field, key, name in fields if field == "ALTERNATIVE NAME" and key}

@@ -10,14 +10,14 @@ NEGLIGIBLE = -40.0
 
 
 def exact_first(evidence: np.ndarray) -> np.ndarray:
-    """Each item's chance of being first, where i before j is `exp(evidence[i, j])` times as likely as j before i."""
+    """Return each item's chance of being first, given the log odds `evidence[i, j]` that i is before j."""
     _, logs = _solve(np.minimum(evidence, 0), add_up=True)
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
 
 
 def best_orders(margins: np.ndarray) -> list[np.ndarray]:
-    """The best order, and the best of all the others."""
+    """Return the best order and the second best."""
     against = np.minimum(margins, 0)
     values, _ = _solve(against, add_up=False)
 
@@ -37,13 +37,13 @@ def best_orders(margins: np.ndarray) -> list[np.ndarray]:
 
 
 def _solve(against: np.ndarray, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Only overruled margins are counted, so that good orders have values near zero, where floats are finest."""
+    """Count only the reversed majorities, so that good orders score near zero, where floats are most precise."""
     half = len(against) // 2
     return _fill(_subset_sums(against[:, :half]), _subset_sums(against[:, half:]), half, len(against), add_up)
 
 
 def _subset_sums(columns: np.ndarray) -> np.ndarray:
-    """Row `s` sums the columns whose bits are set in `s`."""
+    """Return a matrix whose row `s` sums the columns whose bits are set in `s`."""
     sums = np.zeros((1, len(columns)))
     for column in columns.T:
         sums = np.concatenate([sums, sums + column])
@@ -52,7 +52,7 @@ def _subset_sums(columns: np.ndarray) -> np.ndarray:
 
 @compiled
 def _fill(low: np.ndarray, high: np.ndarray, half: int, size: int, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Each subset's best order, or the log of the sum over its orders; and the same for the whole set by first item."""
+    """Return each subset's best score (or log-sum-exp, if `add_up`), and the whole set's for each first item."""
     values, heads = np.zeros(1 << size), np.empty(size)
     for subset in range(1, 1 << size):
         lower, upper = subset & ((1 << half) - 1), subset >> half

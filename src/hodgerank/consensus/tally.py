@@ -1,4 +1,4 @@
-"""How often each item beat each other: all that Young's rules need."""
+"""The matrix of wins that Young's rules work on."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.pairs import Pairs, sorting_order
 
 MAX_ITEMS = 2_000
-"""The most items of anything held as a full matrix."""
+"""The most items for which a dense matrix is built."""
 MAX_TOTAL = 1e100
 ROUNDING = 1e-12
 """Sums of weights that differ by less than this share of them are equal: 0.1 + 0.2 ties with 0.3."""
@@ -26,6 +26,8 @@ def check_size(size: int, what: str, limit: int = MAX_ITEMS) -> None:
 
 @dataclass(frozen=True)
 class Tally:
+    """How often each item beat each other item."""
+
     items: pd.Index
     """The labels, sorted."""
     wins: sparse.csr_array
@@ -39,7 +41,7 @@ class Tally:
 
     @classmethod
     def from_pairs(cls, pairs: Pairs) -> "Tally":
-        """A win counts its weight, whatever its margin. A draw counts for nothing."""
+        """Count each win by its weight, whatever its margin. A draw counts for nothing."""
         counts = np.where(pairs.margin == 0, 0.0, pairs.weight)
         if pairs.reliability is not None:
             counts *= np.log(pairs.reliability / (1 - pairs.reliability))
@@ -50,7 +52,10 @@ class Tally:
 
     @classmethod
     def from_matrix(cls, matrix: pd.DataFrame | np.ndarray) -> "Tally":
-        """From the times that each row's item beat each column's. The diagonal is ignored.
+        """Build a tally from a matrix of wins.
+
+        Args:
+            matrix: Shape (n, n): how often each row's item beat each column's. The diagonal is ignored.
 
         >>> Tally.from_matrix(pd.DataFrame([[0, 7], [4, 0]], index=["A", "B"], columns=["A", "B"])).total
         11.0
@@ -71,7 +76,11 @@ class Tally:
 
     @classmethod
     def from_ballots(cls, ballots: Iterable[Ballot], counts: Iterable[float] | None = None) -> "Tally":
-        """From rankings, best first, with tied items in a set or list. A tied or unranked pair counts for nothing.
+        """Build a tally from rankings. A tied or unranked pair counts for nothing.
+
+        Args:
+            ballots: Lists of items, best first, with tied items in a set or list.
+            counts: How many voters cast each ballot. The default is one each.
 
         >>> Tally.from_ballots([["A", {"B", "C"}], ["C", "A"]], counts=[2, 1]).to_frame().to_numpy()
         array([[0., 2., 2.],
@@ -96,7 +105,7 @@ class Tally:
 
     @property
     def rounding(self) -> float:
-        """The share by which a sum of wins may be off. Whole numbers are exact."""
+        """The relative rounding error of a sum of wins, which is zero for whole numbers."""
         return ROUNDING if (self.wins.data % 1).any() else 0.0
 
     @property
@@ -107,15 +116,15 @@ class Tally:
         return not counts.any() or bool(complete and np.ptp(counts) <= self.rounding * counts.max())
 
     def agreements(self, order: np.ndarray) -> float:
-        """Young's τ: the wins of an item over one placed after it. `order` indexes `items`, best first."""
+        """Return Young's τ: the wins of items over later ones. `order` indexes `items`, best first."""
         return _forward_sum(self.wins, order)
 
-    def overruled(self, order: np.ndarray) -> float:
-        """The summed size of the majorities that `order` goes against."""
+    def reversed_majorities(self, order: np.ndarray) -> float:
+        """Return the total size of the majorities that `order` reverses."""
         return _forward_sum(self._majorities(), order[::-1])
 
     def margins(self, rule: str, limit: int = MAX_ITEMS) -> np.ndarray:
-        """The full matrix of wins less losses, if there are few enough items for `rule`."""
+        """Return wins less losses, of shape (n, n), or raise if `rule` cannot take that many items."""
         check_size(len(self.items), rule, limit)
         majorities = self._majorities().toarray()
         return majorities - majorities.T
@@ -125,6 +134,7 @@ class Tally:
         return lead.multiply(lead > self.rounding * self.wins)
 
     def to_frame(self) -> pd.DataFrame:
+        """Return the wins of each row's item over each column's."""
         return pd.DataFrame(self.wins.toarray(), index=self.items, columns=self.items)
 
 
@@ -134,7 +144,7 @@ def _forward_sum(counts: sparse.csr_array, order: np.ndarray) -> float:
 
 
 def _tiers(ballot: Ballot, where: str) -> list[set[Hashable]]:
-    """Text, a set or a mapping can be looped over too, but not as a ranking. A DataFrame gives its column names."""
+    """Return a ballot's groups of tied items. Refuse text, sets and mappings, which iterate but are not rankings."""
     if isinstance(ballot, str | Set | Mapping) or not isinstance(ballot, Iterable):
         raise InputError(f"{where} must be a list of items, best first, not {ballot!r:.60}")
     tiers = [set(tier) if isinstance(tier, Set | list) else {tier} for tier in ballot]

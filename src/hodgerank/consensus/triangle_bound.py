@@ -1,15 +1,15 @@
 """Upper bounds on the score of any order, from the linear programme with 3-cycle constraints.
 
-Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, k] - s[i, k]` = ±1. So take any
-multiple of each such triangle out of the margins and call the rest the residual: no order scores more than
-`sum(abs(residual)) + sum(abs(multiples))`. That holds for all multiples, so a bound never rests on convergence.
+Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, k] - s[i, k]` = ±1. So subtract
+any multiple of each such triangle from the margins, leaving a residual: no order scores more than
+`sum(abs(residual)) + sum(abs(duals))`. That holds for all duals, so a bound never rests on convergence.
 
-Good multiples come from `ascent`, on the triangles found violated. A pair i < j is stored at `i * size + j`.
+The multiples, or duals, come from `ascent` on the violated triangles. A pair i < j is stored at `i * size + j`.
 """
 
 import numpy as np
 
-from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, pair_reach, recentre
+from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, recentre, step_size
 from hodgerank.jit.decorator import compiled
 
 PLACE_BITS = 11
@@ -23,34 +23,34 @@ class TriangleBound:
         self.residual = self.margins.copy()
         self.point = np.triu(np.ones_like(margins), 1)
         self.triangles = np.empty((0, 3), np.uint32)
-        self.multiples = np.empty(0)
+        self.duals = np.empty(0)
 
     def tighten(self, fixed: np.ndarray) -> float:
-        reach = _reach(self.margins, fixed, self.point)
-        trial = np.clip(self.point + reach * self.residual, -1, 1)
+        step = _step_sizes(self.margins, fixed, self.point)
+        trial = np.clip(self.point + step * self.residual, -1, 1)
         levels = ((trial - trial.T) * UNIT).astype(np.int32)
-        self.triangles, self.multiples = _renew_triangles(levels, fixed, self.triangles, self.multiples)
-        _ascend(self.triangles, self.multiples, self.point.ravel(), reach.ravel(), self.residual.ravel())
+        self.triangles, self.duals = _renew_triangles(levels, fixed, self.triangles, self.duals)
+        _ascend(self.triangles, self.duals, self.point.ravel(), step.ravel(), self.residual.ravel())
         np.copyto(self.residual, self.margins)  # afresh, so that rounding errors cannot build up in the bound
-        _take_out(self.triangles, self.multiples, self.residual.ravel())
+        _subtract_triangles(self.triangles, self.duals, self.residual.ravel())
         gains = np.where(fixed == 0, np.abs(self.residual), fixed * self.residual)
-        return float(gains.sum() + np.abs(self.multiples).sum())
+        return float(gains.sum() + np.abs(self.duals).sum())
 
     def rounded(self) -> np.ndarray:
         return np.argsort(self.point.sum(axis=0) - self.point.sum(axis=1), kind="stable")
 
-    def most_doubtful(self, fixed: np.ndarray) -> tuple[int, int]:
-        load = np.bincount(self.triangles.ravel(), np.abs(self.multiples).repeat(3), fixed.size).reshape(fixed.shape)
-        doubt = (1 - np.abs(self.point)) * load
-        if doubt.max() <= 1e-3 * load.max():
-            doubt = -np.abs(self.residual)
-        i, j = divmod(int(np.where(np.triu(fixed == 0, 1), doubt, -np.inf).argmax()), len(fixed))
+    def branching_pair(self, fixed: np.ndarray) -> tuple[int, int]:
+        load = np.bincount(self.triangles.ravel(), np.abs(self.duals).repeat(3), fixed.size).reshape(fixed.shape)
+        priority = (1 - np.abs(self.point)) * load
+        if priority.max() <= 1e-3 * load.max():
+            priority = -np.abs(self.residual)
+        i, j = divmod(int(np.where(np.triu(fixed == 0, 1), priority, -np.inf).argmax()), len(fixed))
         return (i, j) if self.point[i, j] > 0 else (j, i)
 
 
 @compiled
-def _reach(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """Fixed pairs get no reach, and are pinned in `point`."""
+def _step_sizes(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """Return each pair's step size. A fixed pair gets zero, and is pinned in `point`."""
     size = len(margins)
     total, count = 0.0, 0
     for i in range(size):
@@ -59,30 +59,30 @@ def _reach(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndar
                 total += abs(margins[i, j])
                 count += 1
     mean = total / count if total > 0 else 1.0
-    reach = np.zeros((size, size))
+    step = np.zeros((size, size))
     for i in range(size):
         for j in range(i + 1, size):
             if fixed[i, j] == 0:
-                reach[i, j] = pair_reach(abs(margins[i, j]), mean)
+                step[i, j] = step_size(abs(margins[i, j]), mean)
             else:
                 point[i, j] = fixed[i, j]
-    return reach
+    return step
 
 
 @compiled
 def _renew_triangles(
-    levels: np.ndarray, fixed: np.ndarray, triangles: np.ndarray, multiples: np.ndarray
+    levels: np.ndarray, fixed: np.ndarray, triangles: np.ndarray, duals: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Drop the idle triangles, and add the most violated one through each free pair."""
+    """Drop the triangles with zero duals, and add the most violated one through each free pair."""
     size = len(levels)
     room = len(triangles) + size * (size - 1) // 2
-    kept, kept_multiples = np.empty((room, 3), np.uint32), np.zeros(room)
+    kept, kept_duals = np.empty((room, 3), np.uint32), np.zeros(room)
     known = np.zeros(2 * room + 1, np.int64)  # a collision only lets a triangle in twice
     flat, count = fixed.reshape(size * size), 0
     for t in range(len(triangles)):
         ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-        if multiples[t] != 0 and (flat[ij] == 0 or flat[jk] == 0 or flat[ik] == 0):
-            kept[count, 0], kept[count, 1], kept[count, 2], kept_multiples[count] = ij, jk, ik, multiples[t]
+        if duals[t] != 0 and (flat[ij] == 0 or flat[jk] == 0 or flat[ik] == 0):
+            kept[count, 0], kept[count, 1], kept[count, 2], kept_duals[count] = ij, jk, ik, duals[t]
             key = int(np.int64(ij) * 1_000_000_007 + np.int64(jk))
             known[key % len(known)] = key
             count += 1
@@ -104,36 +104,36 @@ def _renew_triangles(
                 known[key % len(known)] = key
                 kept[count, 0], kept[count, 1], kept[count, 2] = i * size + j, j * size + k, i * size + k
                 count += 1
-    return kept[:count], kept_multiples[:count]
+    return kept[:count], kept_duals[:count]
 
 
 @compiled
 def _ascend(
-    triangles: np.ndarray, multiples: np.ndarray, point: np.ndarray, reach: np.ndarray, residual: np.ndarray
+    triangles: np.ndarray, duals: np.ndarray, point: np.ndarray, step: np.ndarray, residual: np.ndarray
 ) -> None:
-    trial, steps = np.empty(len(point)), np.empty(len(triangles))
+    trial, relaxed = np.empty(len(point)), np.empty(len(triangles))
     for pair in range(len(point)):
-        trial[pair] = point[pair] + reach[pair] * residual[pair]
+        trial[pair] = point[pair] + step[pair] * residual[pair]
     for t in range(len(triangles)):
-        steps[t] = OVER_RELAXATION / (reach[triangles[t, 0]] + reach[triangles[t, 1]] + reach[triangles[t, 2]])
+        relaxed[t] = OVER_RELAXATION / (step[triangles[t, 0]] + step[triangles[t, 1]] + step[triangles[t, 2]])
     for _ in range(STEPS_PER_ROUND):
         for _ in range(2):
             for t in range(len(triangles)):
                 ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
-                push = steps[t] * (clip(trial[ij], 1.0) + clip(trial[jk], 1.0) - clip(trial[ik], 1.0))
-                wanted = multiples[t] + push
-                shrunk = wanted - clip(wanted, steps[t])
-                change = shrunk - multiples[t]
-                multiples[t] = shrunk
-                trial[ij] -= reach[ij] * change
-                trial[jk] -= reach[jk] * change
-                trial[ik] += reach[ik] * change
+                push = relaxed[t] * (clip(trial[ij], 1.0) + clip(trial[jk], 1.0) - clip(trial[ik], 1.0))
+                wanted = duals[t] + push
+                shrunk = wanted - clip(wanted, relaxed[t])
+                change = shrunk - duals[t]
+                duals[t] = shrunk
+                trial[ij] -= step[ij] * change
+                trial[jk] -= step[jk] * change
+                trial[ik] += step[ik] * change
         recentre(trial, point)
 
 
 @compiled
-def _take_out(triangles: np.ndarray, multiples: np.ndarray, residual: np.ndarray) -> None:
+def _subtract_triangles(triangles: np.ndarray, duals: np.ndarray, residual: np.ndarray) -> None:
     for t in range(len(triangles)):
-        residual[triangles[t, 0]] -= multiples[t]
-        residual[triangles[t, 1]] -= multiples[t]
-        residual[triangles[t, 2]] += multiples[t]
+        residual[triangles[t, 0]] -= duals[t]
+        residual[triangles[t, 1]] -= duals[t]
+        residual[triangles[t, 2]] += duals[t]
