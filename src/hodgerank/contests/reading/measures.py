@@ -41,6 +41,9 @@ def read_measure(table: Table, choice: Choice) -> tuple[np.ndarray, np.ndarray]:
         values *= _UNITS[role]
     if role == "odds_to_one":
         values += 1
+    if role == "probability":
+        table.refuse(values > 1, column, "is not a probability from 0 to 1")
+        values = 1 / np.where(values > 0, values, np.nan)
     is_number = ~np.isnan(values)
     return np.where(is_number, values, spelled), is_number
 

@@ -1,7 +1,7 @@
 """One history from the rows of several files: consistent, in the order run, with repeated races marked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -60,18 +60,24 @@ def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame
             f"{place(row, 'horse')}: {rows['horse'][row]!r} is in race {rows['race_id'][row]!r} twice, "
             f"here and on line {rows['_line'][earlier]}"
         )
-    for row in ran[np.bincount(listing)[listing] > MAX_RUNNERS][:1]:
-        raise InputError(
-            f"{place(row, 'race_id')}: race {rows['race_id'][row]!r} has over {MAX_RUNNERS} runners, the limit; "
-            "each race needs an id of its own"
-        )
 
     later = file != file[first]
     rows["_copy"] = mark_copies(rows, later, sources) if later.any() else later
+    check_field_sizes(rows["race_id"].array, ran[~rows["_copy"].to_numpy()[ran]], lambda row: place(row, "race_id"))
     opening = np.empty(race.max() + 1, dtype=np.intp)
     opening[race] = first
     order = np.argsort(_running_order(rows.filter(["date", "race_id", "off"]).take(opening))[race], kind="stable")
     return rows if (np.diff(order) == 1).all() else take_rows(rows, order)
+
+
+def check_field_sizes(race: pd.Categorical, runners: np.ndarray, where: Callable[[int], str]) -> None:
+    """Refuse a race that has too many of the rows in `runners`."""
+    codes = race.codes[runners]
+    for row in runners[(np.bincount(codes) > MAX_RUNNERS)[codes]][:1]:
+        raise InputError(
+            f"{where(row)}: race {race[row]!r} has over {MAX_RUNNERS} runners, the limit; "
+            "each race needs an id of its own"
+        )
 
 
 def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:

@@ -46,6 +46,9 @@ NO_STAKE = Mistake(
     0.25,
     3,
 )
+_AS_PROBABILITY = "For implied probabilities from 0 to 1, set `columns: {{probability: {column}}}`"
+PROBABILITIES = Mistake("odds", "races whose odds look to be probabilities", _AS_PROBABILITY, 0.5)
+PERCENTAGES = Mistake("odds", "races whose odds look to be percentages", f"Divide by 100. {_AS_PROBABILITY}", 0.5, 10)
 GAPS = Mistake(
     "beaten_lengths",
     "margins smaller than that of the horse in front",
@@ -93,12 +96,19 @@ def check_odds(tally: Tally) -> None:
     highest = highest_book(np.bincount(tally.race))
     suspect = (under_one | (book > highest)) & (with_stake > 0.95) & (with_stake < 2 * highest)
     priced = tally.starts[book > 0]
+    roles = np.array([source.fields.get("odds", [""])[0] for source in tally.sources])[tally["_file"][tally.starts]]
+    total = np.add.reduceat(odds - (roles == "odds_to_one")[tally.race], tally.starts)
+    several = (np.bincount(tally.race) > 1) & (total > 0) & (roles != "probability")
+    fractions = several & (total < highest) & (np.maximum.reduceat(odds, tally.starts) - (roles == "odds_to_one") < 1)
+    percentages = several & (total > 98) & (total < 100 * highest) & ((book < 1) | (book > highest))
+    _refuse_if_common(tally, PROBABILITIES, tally.starts[fractions], priced)
+    _refuse_if_common(tally, PERCENTAGES, tally.starts[percentages], priced)
     if common := _common(tally, NO_STAKE, tally.starts[suspect], priced):
         certain = np.isin(common[0], tally.starts[under_one])
         if certain.mean() >= CERTAIN_SHARE:
             _refuse(tally, NO_STAKE, common[0][np.argsort(~certain, kind="stable")], common[1])
     if suspect.sum() >= max(2, len(priced) / 2):
-        treatment = "used as given; if 2.5 stands for 5/2, give the column as odds_to_one under `columns`"
+        treatment = "if 2.5 stands for 5/2, give the column as odds_to_one under `columns`"
         tally.count("doubted", NO_STAKE.evidence, suspect[tally.race], treatment)
 
 

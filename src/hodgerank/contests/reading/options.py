@@ -22,7 +22,7 @@ ROLES: dict[str, dict[str, tuple[str, ...]]] = {
         "distance_furlongs": ("dist_f",),
         "distance_miles": (),
     },
-    "odds": {"odds": ("dec", "sp", "win_odds"), "odds_to_one": ()},
+    "odds": {"odds": ("dec", "sp", "win_odds"), "odds_to_one": (), "probability": ()},
     "off": {"off": ()},
     "race_number": {"race_number": ("race_no",)},
     "course": {"course": ("venue",)},

@@ -93,8 +93,11 @@ def _odds(tally: Tally, won: np.ndarray) -> np.ndarray:
     book = tally.in_race(np.add, 1 / odds)
     stated = tally.rows.filter(["ran"])
     modelled = usable_runs(pd.DataFrame({"race_id": tally.race, "won": won, "odds": odds, **stated}, copy=False))
-    alone &= ~(stated > 1).any(axis=1).to_numpy()
-    tally.count("read", "in races with two or more runners, a winner and all odds", modelled, "")
+    incomplete = (stated.max(axis=1) > np.bincount(tally.race)[tally.race]).to_numpy()
+    impossible = ~(modelled | alone | no_winner | np.isnan(book) | incomplete)
+    alone &= ~incomplete
+    tally.count("read", "in races that can be modelled", modelled, "")
+    tally.count("doubted", "races whose book no market could have offered", impossible, NOT_MODELLED)
     tally.count("noted", "dead heats for first", (won > 0) & (won < 1), "they share the win equally")
     tally.count("noted", "races with one runner", alone, "not rated, modelled or bet on")
     tally.count("doubted", "races with no winner", no_winner, NOT_MODELLED)
@@ -114,12 +117,12 @@ def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
     tally.count("doubted", f"margins over {LONGEST_MARGIN} lengths", slips, "the margin is dropped")
     beaten[slips] = np.nan
     stopped, disqualified, given = outcome == Outcome.DID_NOT_FINISH, outcome == Outcome.DISQUALIFIED, ~np.isnan(beaten)
+    stopped |= given & ((outcome == Outcome.UNKNOWN_CODE) | _unplaced_with_placeholder(tally, place, beaten))
     tally.count("noted", "non-finishers", stopped, "they lose, and are not compared")
     tally.count("noted", "disqualified horses", disqualified, "they lose, and are compared if they have a margin")
     tally.count("doubted", "unknown position codes", outcome == Outcome.UNKNOWN_CODE, "read as non-finishers")
-    tally.count(
-        "doubted", "runners with no position", outcome == Outcome.NOT_GIVEN, "they lose, and keep any margin they have"
-    )
+    unplaced = (outcome == Outcome.NOT_GIVEN) & ~stopped
+    tally.count("doubted", "runners with no position", unplaced, "they lose, and keep any margin they have")
     tally.count("doubted", "non-finishers with a margin", stopped & given, "the margin is dropped")
     beaten[stopped] = np.nan
 
@@ -131,12 +134,29 @@ def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
     won_by = _winning_margins(tally, place, beaten)
     tally.count("noted", "winners with the margin that they won by", won_by, "read as 0")
     beaten[won_by] = 0
+    false_zero = (beaten == 0) & (place != 1) & tally.any_in_race((beaten == 0) & (place == 1))
+    false_zero &= disqualified | (place > tally.in_race(np.fmin, np.where(beaten > 0, place, np.nan)))
+    tally.count("doubted", "beaten runners with a margin of 0", false_zero, "the margin is dropped")
+    beaten[false_zero] = np.nan
     tally.count("doubted", "finishers with no margin", (place > 0) & np.isnan(beaten), "not compared")
     tally.count("doubted", "winners with a margin", (place == 1) & (beaten > 0), AS_GIVEN)
     level = (place > 2) & (tally.in_race(np.fmax, beaten) == 0) & (beaten == 0)
     tally.count("doubted", "races in which every margin is 0", tally.any_in_race(level), AS_GIVEN)
     check_margins(tally, place, beaten)
     return beaten
+
+
+def _unplaced_with_placeholder(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> np.ndarray:
+    """Find the runners with no real place whose margin is not behind the placed ones, or is the file's usual one."""
+    size = np.bincount(tally.race)[tally.race]
+    size = np.fmax(size, tally["ran"]) if "ran" in tally.rows else size
+    unplaced = (tally["_outcome"] == Outcome.NOT_GIVEN) | (place > size)
+    found = unplaced & (beaten <= tally.in_race(np.fmax, np.where((place <= size) & (beaten > 0), beaten, 0)))
+    rows = np.flatnonzero(unplaced & (beaten > 0))
+    margins, file = pd.Series(beaten[rows]), tally["_file"][rows]
+    alike = margins.groupby([file, margins]).transform("size")
+    found[rows[(margins >= 50) & (alike >= 3) & (2 * alike > np.bincount(file)[file])]] = True
+    return found
 
 
 def _winning_margins(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> np.ndarray:

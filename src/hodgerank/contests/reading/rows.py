@@ -10,6 +10,7 @@ from hodgerank.contests.formats.racing_spellings import is_dead_heat
 from hodgerank.contests.reading.cards import marked_non_runners, tell_non_runners
 from hodgerank.contests.reading.columns import Source
 from hodgerank.contests.reading.measures import behind_winner, read_measure, with_dead_heats
+from hodgerank.contests.reading.merge import check_field_sizes
 from hodgerank.contests.reading.options import MEASURES
 from hodgerank.contests.reading.positions import Outcome, is_non_runner, places, read_position
 from hodgerank.io.tables import Table
@@ -32,7 +33,7 @@ def read_rows(table: Table, source: Source, *, card: bool) -> pd.DataFrame:
     off = _off_times(table, source, day) if "off" in source.fields else None
     race = _ids(table, source.column("race_id")) if "race_id" in source.fields else _made_ids(table, source, day, off)
     rows: dict[str, Any] = {"date": day, "race_id": race, "horse": _ids(table, source.column("horse"))}
-    rows["position"], outcome = _positions(table, source, card)
+    rows["position"], outcome = _positions(table, source, race, card)
 
     # Files put anything in the measures of a horse that did not run.
     ran = outcome < Outcome.WITHDRAWN
@@ -97,7 +98,7 @@ def _made_ids(table: Table, source: Source, day: np.ndarray, off: pd.Categorical
     return pd.Categorical(pd.Index(list(ids), dtype=str)).take(race)
 
 
-def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical, np.ndarray]:
+def _positions(table: Table, source: Source, race: pd.Categorical, card: bool) -> tuple[pd.Categorical, np.ndarray]:
     """Of a card's positions, only non-runners count."""
     column = source.column("position")
     cells = table[column] if "position" in source.fields else Cells.blank(len(table))
@@ -112,6 +113,12 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
     if card:
         read = [each if each and each[1] == Outcome.WITHDRAWN else ("", Outcome.NOT_GIVEN) for each in read]
     unread = np.array([each is None for each in read])[cells.codes]
+    runs = np.array([each is None or each[1] < Outcome.WITHDRAWN for each in read])[cells.codes]
+    check_field_sizes(
+        race,
+        np.flatnonzero(runs),
+        lambda row: f"{table.path}, line {table.lines[row]}, column {source.column('race_id')}",
+    )
     table.refuse(unread, column, "is not a place, or a code such as PU, F, DSQ or NR")
     plain, outcomes = zip(*filter(None, read), strict=True)
     return pd.Categorical(plain).take(cells.codes), np.array(outcomes, dtype=np.int8)[cells.codes]
@@ -120,7 +127,7 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
 def _margins(table: Table, source: Source, rows: dict[str, Any], outcome: np.ndarray) -> np.ndarray:
     role, column = source.fields["beaten_lengths"]
     margins = rows["beaten_lengths"]
-    unplaced = (outcome == Outcome.UNKNOWN_CODE) & ~np.isnan(margins)
+    unplaced = (outcome == Outcome.UNKNOWN_CODE) & (margins > 0)
     table.refuse(unplaced, source.column("position"), "is not a place or a known code, yet the horse has a margin")
     if role == "lengths_behind_previous":
         return behind_winner(margins, rows["race_id"].codes, places(rows["position"]))
@@ -136,13 +143,25 @@ def _off_times(table: Table, source: Source, day: np.ndarray) -> pd.Categorical:
     # Race cards print 1:30 for half past one in the afternoon, and nobody races before eight in the morning.
     if any(re.search(r"[ap]\.?m", text.lower()) for text in table[column].texts):
         card_clock: Any = False
-    elif "ovr_btn" in table:  # rpscrape's, unless a day shows otherwise: years of its files may mix the two clocks
-        card_clock = ~((times < HOUR) | (times >= 13 * HOUR)).groupby(day).transform("any")
+    elif "ovr_btn" in table or ("region" in table and "sex_rest" in table):
+        card_clock = ~_on_24_hour_clock(table, column, times, day)
     else:
         card_clock = HOUR <= times.min() < 8 * HOUR and times.max() < 13 * HOUR
     codes, seconds = pd.factorize(times.mask((times < 10 * HOUR) & card_clock, times + 12 * HOUR).to_numpy())
     clock = [f"{s // HOUR:02}:{s // 60 % 60:02}:{s % 60:02}".removesuffix(":00") for s in seconds.astype(int)]
     return pd.Categorical(pd.Index(clock, dtype=str)).take(codes, allow_fill=True)
+
+
+def _on_24_hour_clock(table: Table, column: str, times: pd.Series, day: np.ndarray) -> pd.Series:
+    """rpscrape once wrote 3:10 for 15:10 and now writes 03:10 for the morning. A file may have days of each."""
+    region = table["region"] if "region" in table else Cells.blank(len(table))
+    home = region.where(lambda text: text.upper() in ("GB", "IRE"))
+    certain, early = (times < HOUR) | (times >= 13 * HOUR), times < 10 * HOUR
+    padded = table[column].where(re.compile(r"0\d:\d\d").fullmatch)
+    if certain.any():  # a spreadsheet makes 03:10:00 of either
+        padded |= table[column].where(lambda text: text.startswith("0")) & ~region.is_blank()
+    signs = pd.DataFrame({"certain": certain, "padded": padded, "home": home & early}).groupby(day).transform("any")
+    return signs["certain"] | (signs["padded"] & ~signs["home"])  # Britain and Ireland do not race before ten
 
 
 def _further(table: Table, source: Source, taken: list[str]) -> dict[str, pd.Categorical]:
