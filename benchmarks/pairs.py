@@ -33,11 +33,12 @@ from scipy.sparse.linalg import cg, lsmr, lsqr
 import hodgerank
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import read_results
+from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.ratings.windows.harmonic import window_complex
 from hodgerank.ratings.windows.parameters import RatingParameters
 from hodgerank.topology.complex import Complex
-from hodgerank.topology.harmonic.projection import harmonic_part, norm_ratio, residual_flow
-from hodgerank.topology.operators import curl_matrix, list_triangles
+from hodgerank.topology.operators import curl_matrix
+from hodgerank.topology.triangles import list_triangles
 
 DATA = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 WINDOW = date(2025, 6, 1)

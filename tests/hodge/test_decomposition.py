@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 
 import hodgerank
 from hodgerank import ConvergenceError, InputError, decompose
-from hodgerank.topology import operators
-from hodgerank.topology.harmonic import projection as harmonic
+from hodgerank.laplacian import projection as harmonic
+from hodgerank.topology.triangles import BLOCK
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_walk_measure_of_example_8():
 def way(request, monkeypatch):
     """Send small data down each way of finding the harmonic part."""
     if request.param == "around the scores":
-        monkeypatch.setattr(harmonic, "WIDE", 0)
+        monkeypatch.setattr(harmonic, "MAX_WEIGHT_RATIO", 0)
     if request.param == "by triangles":
         monkeypatch.setattr(harmonic, "find_cocycles", lambda _: None)
 
@@ -97,7 +97,7 @@ def test_light_edges_get_right_parts(seed):
 
 def test_an_unfinished_split_is_an_error(monkeypatch):
     games = random_games(0, 100, 700)
-    monkeypatch.setattr(harmonic, "MOST_ITERATIONS", 5)
+    monkeypatch.setattr(harmonic, "MAX_ITERATIONS", 5)
     with pytest.raises(ConvergenceError, match="did not reach"):
         decompose(games)
     monkeypatch.setattr(harmonic, "find_cocycles", lambda _: None)
@@ -110,9 +110,9 @@ def test_a_split_that_runs_out_of_work_gives_only_a_true_bound(monkeypatch):
     share, bounds = decompose(games).attrs["harmonic_share"], []
     triangles = len(hodgerank.operators(games).triangles)
     monkeypatch.setattr(harmonic, "find_cocycles", lambda _: None)
-    monkeypatch.setattr(harmonic, "ALWAYS_ALLOWED", 2)
+    monkeypatch.setattr(harmonic, "MIN_ITERATION_LIMIT", 2)
     for visits, iterations in (0, 2), (40 * triangles, 40):
-        monkeypatch.setattr(harmonic, "MOST_VISITS", visits)
+        monkeypatch.setattr(harmonic, "MAX_VISITS", visits)
         with pytest.raises(ConvergenceError, match=f"within {iterations} iterations.*at most") as refusal:
             decompose(games)
         bounds.append(float(str(refusal.value).split()[-1]))
@@ -189,7 +189,7 @@ def test_operators_and_their_labels():
 def test_the_worst_triangles_over_several_blocks():
     games = random_games(0, items=150, rows=30_000)
     matrices, worst = hodgerank.operators(games), hodgerank.inconsistent_triangles(games, 7)
-    assert len(matrices.triangles) > operators.BLOCK
+    assert len(matrices.triangles) > BLOCK
     assert_allclose(worst["inconsistency"], np.sort(abs(matrices.d1 @ matrices.flow))[:-8:-1])
     flows = dense(games)[1]
     for winner, loser in "ab", "bc", "ca":

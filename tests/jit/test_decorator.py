@@ -1,7 +1,9 @@
+import importlib
 import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
 KERNEL = """
@@ -48,3 +50,43 @@ def test_changed_source_and_truncated_files_are_compiled_again(start, tmp_path):
 
 def test_nothing_needs_to_be_writable(start):
     assert start("3", cache=f"{os.devnull}/cache").communicate()[0] == "6 0\n"
+
+
+HEADER = "from collections import namedtuple\nimport numpy as np\nfrom hodgerank.jit.decorator import compiled\n"
+CALLERS = {
+    "near": "from middle import relay\n@compiled\ndef outer(): return relay()",
+    "middle": "{imports}\n@compiled\ndef relay(): return {expression}",
+}
+# How the middle module imports the far one, what it computes, and the far module with a gap for the edit.
+EDITS = {
+    "kernel": ("from far import inner", "inner()", "@compiled\ndef inner(): return {}"),
+    "kernel by its module": ("import far", "far.inner()", "@compiled\ndef inner(): return {}"),
+    "constant": ("import far", "far.VALUE", "VALUE = {}"),
+    "tuple": ("from far import VALUES", "VALUES[0]", "VALUES = ({},)"),
+    "array": ("from far import VALUES", "VALUES[999]", "VALUES = np.zeros(2000)\nVALUES[999] = {}"),
+    "order of fields": ("from far import Pair", "Pair(1, 2).a", "Pair = namedtuple('Pair', ['a b', 'b a'][{} - 1])"),
+}
+
+
+@pytest.mark.parametrize("edit", EDITS)
+def test_an_edit_two_imports_away_is_compiled_again(edit, tmp_path, monkeypatch):
+    imports, expression, far = EDITS[edit]
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def run(name, value):
+        """Import the modules afresh, from a new folder, as a new job would."""
+        (tmp_path / name).mkdir()
+        for module, text in (CALLERS | {"far": far}).items():
+            (tmp_path / name / f"{module}.py").write_text(
+                HEADER + text.format(value, imports=imports, expression=expression)
+            )
+        with monkeypatch.context() as patch:
+            patch.syspath_prepend(tmp_path / name)
+            outer = importlib.import_module("near").outer
+            result = outer(), sum(outer.stats.cache_hits.values())
+        for module in (*CALLERS, "far"):
+            del sys.modules[module]
+        return result
+
+    assert [run("first", 1), run("same", 1), run("edited", 2)] == [(1, 0), (1, 1), (2, 0)]

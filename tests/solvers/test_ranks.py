@@ -12,7 +12,7 @@ from histories import assert_same_ratings, race_days, rated_runs, store
 
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
-from hodgerank.laplacian import cache_blocks as panels
+from hodgerank.laplacian import cache_blocks
 from hodgerank.laplacian import system as laplacian
 from hodgerank.ratings.windows import daily as windows
 from hodgerank.solvers import open_solver
@@ -23,16 +23,16 @@ STUDIES = [(1000, {}), (12, {"decay_days": 15, "ratings": ("hodge", "local", "gl
 
 def rate(history, solver):
     """The ratings of each study, and how many edges this rank held in each solve."""
-    held, rate_layers = [], windows.rate_layers
+    held, rate_batch = [], windows.rate_batch
 
-    def counting(layers, *args, **settings):
-        held.append(sum(len(edges.heads) for edges in layers.parts))
-        return rate_layers(layers, *args, **settings)
+    def counting(graph, *args, **settings):
+        held.append(sum(len(edges.heads) for edges in graph.blocks))
+        return rate_batch(graph, *args, **settings)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(windows, "rate_layers", counting)
+        patch.setattr(windows, "rate_batch", counting)
         rated = [rated_runs(history, race_days(history)[-days:], solver, **each) for days, each in STUDIES]
-        patch.setattr(panels, "PANEL", 3000)  # as on a large window
+        patch.setattr(cache_blocks, "BLOCK_SIZE", 3000)  # as on a large window
         patch.setattr(laplacian, "MANY_LOOSE", 0)
         rated.append(rated_runs(history, race_days(history)[-40:], solver))
     return [table for runners, days in rated for table in (runners, days[["edges", "triangles"]])], held
@@ -66,7 +66,7 @@ with open_solver(ranks=3) as solver:
     every = np.random.default_rng(0).integers(99, size=(3, 3 * 300_001)).astype(float)
     assert (solver.sum(every[solver.rank].copy()) == every.sum(axis=0)).all()
     assert (solver.max(every[solver.rank].copy()) == every.max(axis=0)).all()
-    assert (solver.sum_part(every[solver.rank].copy()) == solver.part(every.sum(axis=0))).all()
+    assert (solver.reduce_scatter(every[solver.rank].copy()) == solver.local_part(every.sum(axis=0))).all()
 """
     job = mpiexec(3, "-c", program)
     assert job.returncode == 0, job.stderr

@@ -11,11 +11,11 @@ import scipy.sparse as sp
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import Comparisons
-from hodgerank.laplacian.batched_graph import Edges, Layers
+from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
+from hodgerank.laplacian.circulation import circulations
 from hodgerank.progress import tracked
 from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.ties import rank_scores
-from hodgerank.topology.triangles import circulations
 
 LANES = 4
 MOST_SCORES = 100_000_000
@@ -23,7 +23,7 @@ MOST_SCORES = 100_000_000
 
 def replicate_scores(
     data: Comparisons,
-    rate: Callable[[Layers, Sequence[np.ndarray]], np.ndarray],
+    rate: Callable[[BatchedGraph, Sequence[np.ndarray]], np.ndarray],
     replicates: int,
     seed: int,
     *,
@@ -49,8 +49,8 @@ def replicate_scores(
         weight = to_weights @ draws
         flow = to_moments @ draws / weight
         sums = [circulations(whole.starts, whole.heads, lane.copy(), ScipySolver())[0] for lane in flow.T if local]
-        layers = Layers(whole.vertices, LANES, [Edges.from_starts(whole.starts, whole.heads, weight, flow)])
-        scores[first : first + LANES] = rate(layers, [np.column_stack(sums)] if local else []).T[: replicates - first]
+        graph = BatchedGraph(whole.vertices, LANES, [Edges.from_starts(whole.starts, whole.heads, weight, flow)])
+        scores[first : first + LANES] = rate(graph, [np.column_stack(sums)] if local else []).T[: replicates - first]
     return scores
 
 

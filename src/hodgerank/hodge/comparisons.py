@@ -8,8 +8,9 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.pairs import PairsOptions, PairsSource, read_pairs
-from hodgerank.laplacian.scores import extent
-from hodgerank.topology.complex import Complex, Index
+from hodgerank.jit.arrays import Index
+from hodgerank.laplacian.scores import max_abs
+from hodgerank.topology.complex import Complex
 
 MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
 MARGINS = 1e-30, 1e30  # the range of the largest
@@ -37,7 +38,7 @@ class Comparisons:
     @cached_property
     def tolerance(self) -> float:
         """The bound on a score's error: 1e-8 of the largest margin, and under 2e-5 where double precision allows."""
-        largest = extent(self.margin) or 1.0
+        largest = max_abs(self.margin) or 1.0
         return max(min(1e-8 * largest, 2e-5), 1e-12 * largest)
 
 
@@ -48,7 +49,7 @@ def read_comparisons(source: PairsSource, decay_days: float | None, options: Pai
     if decay_days is not None and not decay_days > 0:
         raise InputError(f"decay_days must be above zero, not {decay_days}")
     pairs = read_pairs(source, with_dates=decay_days is not None, **options)
-    if (largest := extent(pairs.margin)) and not MARGINS[0] <= largest <= MARGINS[1]:
+    if (largest := max_abs(pairs.margin)) and not MARGINS[0] <= largest <= MARGINS[1]:
         raise InputError(f"the largest margin is {largest:g}: change the unit so that it is between 1e-30 and 1e30")
 
     weight, remedy = pairs.weight, "leave out the lightest rows"

@@ -7,10 +7,10 @@ import pandas as pd
 
 from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
 from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.laplacian.circulation import circulations
+from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.topology.cycles import cycle_totals, walk_measure
-from hodgerank.topology.harmonic.projection import harmonic_part, norm_ratio, residual_flow
-from hodgerank.topology.triangles import circulations
 
 
 def decompose(

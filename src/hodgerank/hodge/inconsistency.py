@@ -10,9 +10,10 @@ from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import check_count, read_comparisons
 from hodgerank.hodge.decomposition import edge_table
 from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.laplacian.projection import residual_flow
 from hodgerank.ties import rank_scores
-from hodgerank.topology.harmonic.projection import residual_flow
-from hodgerank.topology.operators import SIGNS, corners, triangle_blocks
+from hodgerank.topology.operators import SIGNS
+from hodgerank.topology.triangles import corners, triangle_blocks
 
 
 def inconsistent_pairs(

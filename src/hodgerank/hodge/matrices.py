@@ -12,7 +12,8 @@ from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import read_comparisons
 from hodgerank.io.pairs import PairsOptions, PairsSource
 from hodgerank.topology.complex import Complex
-from hodgerank.topology.operators import corners, curl_matrix, gradient_matrix, list_triangles
+from hodgerank.topology.operators import curl_matrix, gradient_matrix
+from hodgerank.topology.triangles import corners, list_triangles
 
 MOST_ENTRIES = 200_000_000
 

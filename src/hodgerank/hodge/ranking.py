@@ -11,8 +11,8 @@ from hodgerank.errors import InputError
 from hodgerank.hodge.bootstrap import intervals, replicate_scores
 from hodgerank.hodge.comparisons import Comparisons, check_count, check_needs, read_comparisons
 from hodgerank.io.pairs import PairsOptions, PairsSource
-from hodgerank.laplacian.batched_graph import Layers
-from hodgerank.laplacian.reweighting import rate_complex, rate_layers
+from hodgerank.laplacian.batched_graph import BatchedGraph
+from hodgerank.laplacian.reweighting import rate_batch, rate_complex
 from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.ties import rank_scores
 
@@ -74,9 +74,9 @@ def rank(
     order, ranks = rank_scores(scores, 2 * tolerance, component)
     table = pd.DataFrame({"score": scores, "rank": ranks, "component": component}, rated, copy=False)
 
-    def rate(layers: Layers, circulation: Sequence[np.ndarray]) -> np.ndarray:
-        again = rate_layers(
-            layers, [name], solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance
+    def rate(graph: BatchedGraph, circulation: Sequence[np.ndarray]) -> np.ndarray:
+        again = rate_batch(
+            graph, [name], solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance
         )
         return again.scores[name]
 

@@ -1,4 +1,4 @@
-"""Asking for memory ahead of its use, in compiled loops that jump about a large array."""
+"""Software prefetching, for compiled loops that read a large array in random order."""
 
 from typing import Any
 
@@ -9,12 +9,12 @@ from numba.extending import intrinsic
 
 from hodgerank.jit.simd import CACHE_LINE
 
-AHEAD = 16  # edges
+LOOKAHEAD = 16  # edges
 
 
 @intrinsic
-def upcoming(typing: Any, indices: Any, at: Any) -> Any:
-    """`indices[at]`, or the first of them if `at` is past the end."""
+def peek(typing: Any, indices: Any, at: Any) -> Any:
+    """Return `indices[at]`, or `indices[0]` if `at` is past the end."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         held = context.make_array(indices)(context, builder, args[0])
@@ -27,7 +27,7 @@ def upcoming(typing: Any, indices: Any, at: Any) -> Any:
 
 @intrinsic
 def prefetch(typing: Any, array: Any, row: Any, width: Any) -> Any:
-    """Start to fetch `array[row]`, whose elements are as many as those of the tuple `width`. Any row is safe."""
+    """Prefetch `array[row]`, which has `len(width)` elements. A row out of bounds is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         data = context.make_array(array)(context, builder, args[0]).data

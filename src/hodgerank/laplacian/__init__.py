@@ -1,1 +1,1 @@
-"""The fast weighted Laplacian solve behind the scores."""
+"""The fast weighted Laplacian solve: scores, their re-weightings, and the harmonic part of their residual."""

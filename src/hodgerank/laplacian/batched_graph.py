@@ -1,4 +1,4 @@
-"""Several complexes on the same vertices, held so that one pass over the edges serves them all."""
+"""A batch of graphs on the same vertices, stored so that one pass over the edges serves all, in a SIMD lane each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hodgerank.jit.arrays import Index
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.prefetch import AHEAD, prefetch, upcoming
-from hodgerank.jit.simd import Width, aligned_zeros, filled, if_above, load, store, widened
+from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
+from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, to_double, where_greater
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Complex, Index
+from hodgerank.topology.complex import Complex
 
-TAIL_COST = 4  # in edges
+TAIL_COST = 4  # the work of a tail vertex, in units of one edge
 
 
 class Edges(NamedTuple):
-    """Edges `starts[row]:starts[row + 1]` have the tail `tails[row]`.
+    """A block of edges in compressed sparse rows: the edges `starts[row]:starts[row + 1]` have the tail `tails[row]`.
 
-    `weight` and `flow` each have a column a layer, or are vectors where the layers agree. A layer lacks the edges on
-    which its weight is zero.
+    `heads` has shape (edges,). `weight` and `flow` have shape (edges, batch_size), or (edges,) where all graphs agree.
+    A graph lacks the edges on which its weight is zero.
     """
 
     tails: np.ndarray
@@ -30,87 +31,96 @@ class Edges(NamedTuple):
 
     @classmethod
     def from_starts(cls, starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, flow: np.ndarray) -> "Edges":
-        """From `starts` with a row for every vertex, as in `Complex`."""
+        """Build a block from `starts` of shape (vertices + 1,), as in `Complex`, by dropping the empty rows."""
         tails = np.flatnonzero(np.diff(starts))
         return cls(tails.astype(Index), np.append(starts[tails], starts[-1]).astype(Index), heads, weight, flow)
 
 
 @dataclass(frozen=True)
-class Layers:
-    """One rank's share of the edges of `count` complexes, a power of two."""
+class BatchedGraph:
+    """This rank's edges of `batch_size` graphs on the same vertices. `batch_size` must be a power of two."""
 
     vertices: int
-    count: int
-    parts: Sequence[Edges]
+    batch_size: int
+    blocks: Sequence[Edges]
 
     @classmethod
-    def of(cls, whole: Complex, solver: Solver) -> "Layers":
-        """This rank's share of one complex."""
-        starts, own = share_of(whole.starts, solver)
-        edges = Edges.from_starts(starts, whole.heads[own], whole.weight[own], whole.flow[own])
-        return cls(whole.vertices, 1, [edges])
+    def from_complex(cls, complex_: Complex, solver: Solver) -> "BatchedGraph":
+        """Return this rank's edges of one complex, as a batch of one."""
+        starts, local = local_edges(complex_.starts, solver)
+        edges = Edges.from_starts(starts, complex_.heads[local], complex_.weight[local], complex_.flow[local])
+        return cls(complex_.vertices, 1, [edges])
 
     @classmethod
-    def side_by_side(cls, one: "Layers", other: "Layers") -> "Layers":
-        """Two layers from two single ones that differ only in their weights."""
-        pairs = zip(one.parts, other.parts, strict=True)
+    def stack(cls, one: "BatchedGraph", other: "BatchedGraph") -> "BatchedGraph":
+        """Stack two batches of one, which must differ only in their weights."""
+        pairs = zip(one.blocks, other.blocks, strict=True)
         return cls(one.vertices, 2, [a._replace(weight=np.column_stack([a.weight, b.weight])) for a, b in pairs])
 
     @property
     def shape(self) -> tuple[int, int]:
-        """That of an array with a value for each vertex of each layer."""
-        return self.vertices, self.count
+        """The shape of an array with a value for each vertex of each graph."""
+        return self.vertices, self.batch_size
 
     @property
     def width(self) -> Width:
-        return (0,) * self.count
+        return (0,) * self.batch_size
 
     @property
-    def precision(self) -> np.dtype:
-        return self.parts[0].weight.dtype
+    def dtype(self) -> np.dtype:
+        return self.blocks[0].weight.dtype
 
-    def distrusted(self, inconsistency: Sequence[np.ndarray], floor: float) -> "Layers":
-        """With weights in proportion to `W / max(|inconsistency|, floor)`. Overwrites each part's `inconsistency`."""
-        parts = []
-        for edges, values in zip(self.parts, inconsistency, strict=True):
-            _distrust(edges.weight, values, floor, self.width if values.ndim == 2 else (0,))
-            parts.append(edges._replace(weight=values))
-        return Layers(self.vertices, self.count, parts)
+    def reweighted(self, inconsistency: Sequence[np.ndarray], floor: float) -> "BatchedGraph":
+        """Return the graphs with weights proportional to `W / max(|inconsistency|, floor)`.
 
-    def unweighted(self) -> "Layers":
-        """With weight 1 on every edge that a layer has."""
-        return Layers(self.vertices, self.count, [edges._replace(weight=np.sign(edges.weight)) for edges in self.parts])
+        `inconsistency` has an array for each block, shaped as weights are, and is overwritten with the new weights.
+        """
+        blocks = []
+        for edges, values in zip(self.blocks, inconsistency, strict=True):
+            _reweight(edges.weight, values, floor, self.width if values.ndim == 2 else (0,))
+            blocks.append(edges._replace(weight=values))
+        return BatchedGraph(self.vertices, self.batch_size, blocks)
+
+    def unweighted(self) -> "BatchedGraph":
+        """Return the graphs with weight 1 on each of their edges."""
+        return BatchedGraph(
+            self.vertices, self.batch_size, [edges._replace(weight=np.sign(edges.weight)) for edges in self.blocks]
+        )
 
     def residuals(self, scores: np.ndarray) -> list[np.ndarray]:
-        """`O - δ0 s` on the edges of each part."""
-        residuals = [aligned_zeros((len(edges.heads), self.count), self.precision) for edges in self.parts]
-        for edges, out in zip(self.parts, residuals, strict=True):
+        """Return `O - δ0 s` for each block, of shape (edges, batch_size), from `scores` (vertices, batch_size)."""
+        residuals = [aligned_zeros((len(edges.heads), self.batch_size), self.dtype) for edges in self.blocks]
+        for edges, out in zip(self.blocks, residuals, strict=True):
             _residuals(edges, scores, out, self.width)
         return residuals
 
     def edges_and_cyclicity(self, scores: np.ndarray, solver: Solver) -> tuple[np.ndarray, np.ndarray]:
-        """Each layer's number of edges, and its `‖O - δ0 s‖ / ‖O‖` (NaN where there is no flow)."""
-        sums = np.zeros((3, self.count))
-        for edges in self.parts:
+        """Return each graph's number of edges, and its `‖O - δ0 s‖ / ‖O‖` (NaN if it has no flow). Collective."""
+        sums = np.zeros((3, self.batch_size))
+        for edges in self.blocks:
             _add_squares(edges, scores, sums, self.width)
         present, residual, flow = solver.sum(sums)
         return present.astype(int), np.sqrt(residual / np.where(flow > 0, flow, np.nan))
 
 
-def share_of(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
-    """This rank's share of the edges, which is all those of some tails, and `starts` for those edges alone."""
+def local_edges(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
+    """Partition the edges among the ranks by tail, so that each has equal work.
+
+    Returns:
+        `starts` (vertices + 1,) for this rank's edges alone, and their slice of all the edges.
+    """
     work = starts + TAIL_COST * np.arange(len(starts))
     first, last = map(int, starts[np.searchsorted(work, work[-1] * (solver.rank + np.arange(2)) // solver.size)])
     return (np.clip(starts, first, last) - first).astype(Index), slice(first, last)
 
 
 @compiled
-def _distrust(weight: np.ndarray, inconsistency: np.ndarray, floor: float, width: Width) -> None:
+def _reweight(weight: np.ndarray, inconsistency: np.ndarray, floor: float, width: Width) -> None:
     for edge in range(len(weight)):
         value = load(inconsistency, edge, width)
-        least, zero = filled(value, floor), filled(value, 0)
-        size = if_above(value, zero, value, zero - value)
-        store(inconsistency, edge, load(weight, edge, width) * (least / if_above(size, least, size, least)))
+        minimum, zero = full_like(value, floor), full_like(value, 0)
+        size = where_greater(value, zero, value, zero - value)
+        store(inconsistency, edge, load(weight, edge, width) * (minimum / where_greater(size, minimum, size, minimum)))
 
 
 @compiled
@@ -118,20 +128,20 @@ def _residuals(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) 
     for row, tail in enumerate(edges.tails):
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             gradient = load(scores, edges.heads[edge], width) - load(scores, tail, width)
-            store(out, edge, widened(load(edges.flow, edge, width)) - gradient)
+            store(out, edge, to_double(load(edges.flow, edge, width)) - gradient)
 
 
 @compiled
 def _add_squares(edges: Edges, scores: np.ndarray, sums: np.ndarray, width: Width) -> None:
     present, residuals, flows = load(sums, 0, width), load(sums, 1, width), load(sums, 2, width)
-    zero, one = filled(present, 0), filled(present, 1)
+    zero, one = full_like(present, 0), full_like(present, 1)
     for row, tail in enumerate(edges.tails):
-        own = load(scores, tail, width)
+        at_tail = load(scores, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
-            prefetch(scores, upcoming(edges.heads, edge + AHEAD), width)
-            weight, flow = widened(load(edges.weight, edge, width)), widened(load(edges.flow, edge, width))
-            residual = flow - (load(scores, edges.heads[edge], width) - own)
-            present = present + if_above(weight, zero, one, zero)
+            prefetch(scores, peek(edges.heads, edge + LOOKAHEAD), width)
+            weight, flow = to_double(load(edges.weight, edge, width)), to_double(load(edges.flow, edge, width))
+            residual = flow - (load(scores, edges.heads[edge], width) - at_tail)
+            present = present + where_greater(weight, zero, one, zero)
             residuals = residuals + weight * residual * residual
             flows = flows + weight * flow * flow
     store(sums, 0, present)

@@ -7,109 +7,122 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hodgerank.laplacian.batched_graph import Edges, Layers, share_of
-from hodgerank.laplacian.cache_blocks import in_panels, pattern_of
-from hodgerank.laplacian.edge_history import Track
+from hodgerank.jit.arrays import Index, put
+from hodgerank.laplacian.batched_graph import BatchedGraph, Edges, local_edges
+from hodgerank.laplacian.cache_blocks import sparsity_pattern, split_into_blocks
+from hodgerank.laplacian.circulation import circulations, update_flows
+from hodgerank.laplacian.edge_history import EdgeHistory
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Index, Neighbours, neighbours_of, put
-from hodgerank.topology.triangles import change_flows, circulations
+from hodgerank.topology.complex import Neighbours, neighbours_of
 
-# What some steps do to an edge. A stirred one keeps its weight and flow, but a triangle on it changes.
-ABSENT, STEADY, STIRRED, CHANGED = range(4)
+# How a batch of steps affects an edge. An adjacent edge keeps its weight and flow, but one of its triangles changes.
+ABSENT, UNCHANGED, ADJACENT, CHANGED = range(4)
 
 
-class Change(NamedTuple):
-    """New values for some edges, in ascending order. An edge that leaves has weight 0 and flow NaN."""
+class EdgeUpdate(NamedTuple):
+    """New weights and flows for some edges, which are in ascending order. A removed edge has weight 0 and flow NaN."""
 
     edges: np.ndarray
     weight: np.ndarray
     flow: np.ndarray
 
 
-class Steps(NamedTuple):
-    """The complex after each of several steps, a layer a step. Spare layers repeat the last."""
+class Snapshots(NamedTuple):
+    """The complex after each of several steps. If the batch is larger, its spare lanes repeat the last step.
 
-    layers: Layers
+    `circulation` has an array for each of the graph's blocks, and `triangles` a count for each step.
+    """
+
+    graph: BatchedGraph
     circulation: list[np.ndarray]
     triangles: list[int]
 
 
 class EvolvingComplex:
-    """`starts` and `heads` list every edge that will ever be present, and `first` gives those at the start.
+    """A complex whose weights, flows and circulations are updated incrementally. Every call is collective.
 
-    Each rank is told of the changes to its share of the edges, and holds their weights and circulations. It learns all
-    flows, which it needs to find triangles. Weights are rounded to `precision`. Flows never are, since their errors
-    would add up along a chain.
+    Each rank is given the updates to its `local_edges`, and holds their weights and circulations. It also receives all
+    flows, which it needs to find triangles.
+
+    Args:
+        starts, heads: Every edge that will ever be present, as in `Complex`.
+        first: This rank's edges at the start.
+        dtype: The type of the weights. Flows stay float64, since their errors would add up along a chain.
     """
 
     def __init__(
-        self, starts: np.ndarray, heads: np.ndarray, first: Change, precision: DTypeLike, solver: Solver
+        self, starts: np.ndarray, heads: np.ndarray, first: EdgeUpdate, dtype: DTypeLike, solver: Solver
     ) -> None:
         self._starts, self._heads, self._solver = starts, heads, solver
-        self._own_starts, self._own = share_of(starts, solver)
-        self._flow, self._weight = np.zeros(len(heads)), np.zeros(self._own_starts[-1], precision)
-        self._flow[self._own] = np.nan
+        self._local_starts, self._local = local_edges(starts, solver)
+        self._flow, self._weight = np.zeros(len(heads)), np.zeros(self._local_starts[-1], dtype)
+        self._flow[self._local] = np.nan
         put(self._flow, first.edges, first.flow)
-        put(self._weight, first.edges - Index(self._own.start), first.weight)
+        put(self._weight, first.edges - Index(self._local.start), first.weight)
         circulation, self._triangles = circulations(starts, heads, solver.sum(self._flow), solver)
-        # Beyond this rank's share, the tally holds only what it has yet to pass on to the others.
-        circulation[: self._own.start] = circulation[self._own.stop :] = 0
-        self._tally, self._circulation = circulation, circulation[self._own]
+        # On other ranks' edges, the sums hold only the increments that have not been sent yet.
+        circulation[: self._local.start] = circulation[self._local.stop :] = 0
+        self._sums, self._circulation = circulation, circulation[self._local]
 
-    def advance(self, changes: Iterable[Change | None], lanes: int) -> Steps:
-        """Take up to `lanes` steps; None changes nothing."""
-        weight, flow = Track(self._weight.copy(), lanes), Track(self._flow[self._own].copy(), lanes)
-        circulation = Track(self._circulation.astype(self._weight.dtype), lanes)
-        kind, triangles = np.uint8(STEADY) * (self._weight > 0), []
-        for step, change in enumerate(changes):
-            if change is not None:
-                stirred, edges = self._change_flows(change), change.edges - Index(self._own.start)
-                put(self._weight, edges, change.weight)
-                weight.record(step, edges, change.weight)
-                flow.record(step, edges, change.flow)
-                circulation.record(step, stirred, self._circulation[stirred])
-                kind[stirred] = np.maximum(kind[stirred], STIRRED)
+    def advance(self, updates: Iterable[EdgeUpdate | None], batch_size: int) -> Snapshots:
+        """Apply up to `batch_size` updates, and return the complex after each. An update of None changes nothing."""
+        weight, flow = (
+            EdgeHistory(self._weight.copy(), batch_size),
+            EdgeHistory(self._flow[self._local].copy(), batch_size),
+        )
+        circulation = EdgeHistory(self._circulation.astype(self._weight.dtype), batch_size)
+        kind, triangles = np.uint8(UNCHANGED) * (self._weight > 0), []
+        for step, update in enumerate(updates):
+            if update is not None:
+                affected, edges = self._update_flows(update), update.edges - Index(self._local.start)
+                put(self._weight, edges, update.weight)
+                weight.record(step, edges, update.weight)
+                flow.record(step, edges, update.flow)
+                circulation.record(step, affected, self._circulation[affected])
+                kind[affected] = np.maximum(kind[affected], ADJACENT)
                 kind[edges] = CHANGED
             triangles.append(self._triangles)
 
-        # Only what varies gets a column for each layer.
-        vertices, heads = len(self._starts) - 1, self._heads[self._own]
-        parts: list[Edges] = []
-        around = []
-        for each in (STEADY, STIRRED, CHANGED):
-            chosen, panels = in_panels(np.flatnonzero(kind == each).astype(Index), heads, vertices, lanes)
+        # Only values that vary between steps get a column for each step.
+        vertices, heads = len(self._starts) - 1, self._heads[self._local]
+        edge_blocks: list[Edges] = []
+        circulation_blocks = []
+        for each in (UNCHANGED, ADJACENT, CHANGED):
+            chosen, blocks = split_into_blocks(np.flatnonzero(kind == each).astype(Index), heads, vertices, batch_size)
             if each == CHANGED:
                 weights, flows = weight.by_step(chosen), np.nan_to_num(flow.by_step(chosen), copy=False)
             else:
-                weights, flows = weight.steady(chosen), flow.steady(chosen)
-            sums = circulation.steady(chosen) if each == STEADY else circulation.by_step(chosen)
-            for panel in panels if len(chosen) or each == STEADY else ():
-                parts.append(Edges(*pattern_of(chosen[panel], self._own_starts, heads), weights[panel], flows[panel]))
-                around.append(sums[panel])
-        return Steps(Layers(vertices, lanes, parts), around, triangles)
+                weights, flows = weight.initial(chosen), flow.initial(chosen)
+            sums = circulation.initial(chosen) if each == UNCHANGED else circulation.by_step(chosen)
+            for block in blocks if len(chosen) or each == UNCHANGED else ():
+                edge_blocks.append(
+                    Edges(*sparsity_pattern(chosen[block], self._local_starts, heads), weights[block], flows[block])
+                )
+                circulation_blocks.append(sums[block])
+        return Snapshots(BatchedGraph(vertices, batch_size, edge_blocks), circulation_blocks, triangles)
 
-    def _change_flows(self, change: Change) -> np.ndarray:
-        """Apply every rank's change. Gives this rank's edges whose circulation has changed.
+    def _update_flows(self, update: EdgeUpdate) -> np.ndarray:
+        """Apply every rank's update, and return this rank's edges whose circulation has changed.
 
-        The flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' changes.
+        Flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' updates.
         """
-        own, rank, edges, stirred = self._own, self._solver.rank, change.edges, np.zeros(len(self._flow), bool)
-        changes = self._solver.exchange((edges, change.flow))
-        for earlier in changes[:rank]:
+        local, rank, edges, affected = self._local, self._solver.rank, update.edges, np.zeros(len(self._flow), bool)
+        updates = self._solver.allgather_objects((edges, update.flow))
+        for earlier in updates[:rank]:
             put(self._flow, *earlier)
         ends = np.searchsorted(self._starts, edges, side="right") - 1, self._heads[edges]
-        gained = change_flows(self._neighbours, *ends, edges, change.flow, self._flow, self._tally, stirred)
-        for later in changes[rank + 1 :]:
+        gained = update_flows(self._neighbours, *ends, edges, update.flow, self._flow, self._sums, affected)
+        for later in updates[rank + 1 :]:
             put(self._flow, *later)
 
-        foreign = np.append(np.flatnonzero(stirred[: own.start]), own.stop + np.flatnonzero(stirred[own.stop :]))
-        for places, amounts, triangles in self._solver.exchange((foreign, self._tally[foreign], gained)):
-            mine = slice(*np.searchsorted(places, [own.start, own.stop]))
-            self._tally[places[mine]] += amounts[mine]
-            stirred[places[mine]] = True
+        remote = np.append(np.flatnonzero(affected[: local.start]), local.stop + np.flatnonzero(affected[local.stop :]))
+        for indices, amounts, triangles in self._solver.allgather_objects((remote, self._sums[remote], gained)):
+            mine = slice(*np.searchsorted(indices, [local.start, local.stop]))
+            self._sums[indices[mine]] += amounts[mine]
+            affected[indices[mine]] = True
             self._triangles += triangles
-        self._tally[foreign] = 0
-        return np.flatnonzero(stirred[own])
+        self._sums[remote] = 0
+        return np.flatnonzero(affected[local])
 
     @cached_property
     def _neighbours(self) -> Neighbours:

@@ -1,41 +1,41 @@
-"""Values on edges that change from step to step, and their table with a lane for each step."""
+"""Record values on edges that change from step to step, and tabulate them with a column for each step."""
 
 import numpy as np
 
+from hodgerank.jit.arrays import Index, put, take
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.simd import Width, aligned_zeros, filled, if_above, load, store
-from hodgerank.topology.complex import Index, put, take
-from hodgerank.topology.triangles import NO_EDGE
+from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, where_greater
+from hodgerank.laplacian.circulation import NO_EDGE
 
 
-class Track:
-    """A value on each edge: what it was before the steps, and what each step set."""
+class EdgeHistory:
+    """An initial value for each edge, and a log of the values that each step sets."""
 
-    def __init__(self, before: np.ndarray, lanes: int) -> None:
-        self._before, self._lanes = before, lanes
+    def __init__(self, initial: np.ndarray, batch_size: int) -> None:
+        self._initial, self._batch_size = initial, batch_size
         self._log: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def record(self, step: int, edges: np.ndarray, values: np.ndarray) -> None:
-        from_then_on = (np.arange(self._lanes)[None] >= step).astype(self._before.dtype)
-        self._log.append((from_then_on, edges.astype(Index), values.astype(self._before.dtype)))
+        from_then_on = (np.arange(self._batch_size)[None] >= step).astype(self._initial.dtype)
+        self._log.append((from_then_on, edges.astype(Index), values.astype(self._initial.dtype)))
 
-    def steady(self, chosen: np.ndarray) -> np.ndarray:
-        """The values of edges that no step has set."""
-        return take(self._before, chosen)
+    def initial(self, chosen: np.ndarray) -> np.ndarray:
+        """Return the values of the `chosen` edges before the first step."""
+        return take(self._initial, chosen)
 
     def by_step(self, chosen: np.ndarray) -> np.ndarray:
-        """A row for each chosen edge, and a column for each step."""
-        table = aligned_zeros((len(chosen), self._lanes), self._before.dtype)
-        rows, width = np.full(len(self._before), NO_EDGE, Index), (0,) * self._lanes
+        """Return the values of the `chosen` edges after each step, of shape (len(chosen), batch_size)."""
+        table = aligned_zeros((len(chosen), self._batch_size), self._initial.dtype)
+        rows, width = np.full(len(self._initial), NO_EDGE, Index), (0,) * self._batch_size
         put(rows, chosen, np.arange(len(chosen), dtype=Index))
-        _spread(self.steady(chosen), table, width)
+        _broadcast(self.initial(chosen), table, width)
         for entry in self._log:
             _set_lanes(*entry, rows, table, width)
         return table
 
 
 @compiled
-def _spread(values: np.ndarray, table: np.ndarray, width: Width) -> None:
+def _broadcast(values: np.ndarray, table: np.ndarray, width: Width) -> None:
     for row in range(len(values)):
         store(table, row, load(values, row, width))
 
@@ -44,8 +44,12 @@ def _spread(values: np.ndarray, table: np.ndarray, width: Width) -> None:
 def _set_lanes(
     which: np.ndarray, edges: np.ndarray, values: np.ndarray, rows: np.ndarray, table: np.ndarray, width: Width
 ) -> None:
-    lanes = load(which, 0, width)
+    mask = load(which, 0, width)
     for each, edge in enumerate(edges):
         row = rows[edge]
         if row != NO_EDGE:
-            store(table, row, if_above(lanes, filled(lanes, 0), filled(lanes, values[each]), load(table, row, width)))
+            store(
+                table,
+                row,
+                where_greater(mask, full_like(mask, 0), full_like(mask, values[each]), load(table, row, width)),
+            )

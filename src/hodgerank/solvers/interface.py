@@ -1,4 +1,4 @@
-"""What a solver and a linear system know of each other."""
+"""Solver and linear-system interfaces."""
 
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager, nullcontext
@@ -9,50 +9,60 @@ import numpy as np
 Item = TypeVar("Item")
 
 
-class System(Protocol):
-    """A symmetric positive definite system. Each vector is this rank's part, and each call is collective."""
+class LinearSystem(Protocol):
+    """A symmetric positive definite system. Each vector is 1-D and local to this rank, and each call is collective."""
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None: ...
 
-    def judge(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        """Whether `x`, which leaves `residual`, will do. If not, `out` must be given the preconditioned residual."""
+    def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+        """Return whether `x`, with this `residual`, has converged. If not, precondition the residual into `out`."""
 
 
 class Solver(ABC):
-    """The collectives here are those of a lone process. A whole vector splits into `size` equal parts."""
+    """Conjugate gradients, with collectives that default to those of one process.
+
+    A global vector is split into `size` equal, contiguous parts, one for each rank.
+    """
 
     name: str
     rank = 0
     size = 1
 
     @abstractmethod
-    def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
-        """Iterate from zero until the system says it has converged, or raise. Gives the solution and the count."""
+    def solve(self, system: LinearSystem, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
+        """Solve `system` from a zero initial guess. Collective.
 
-    def failing_together(self) -> AbstractContextManager[None]:
-        """A block in which one rank's exception ends every rank, where they would otherwise wait for it."""
+        Returns:
+            This rank's part of the solution, shaped like its part `rhs`, and the number of iterations.
+
+        Raises:
+            ConvergenceError: If the system's stopping test is not met within `max_iterations`.
+        """
+
+    def abort_on_error(self) -> AbstractContextManager[None]:
+        """Return a context in which an exception on one rank aborts the others, which would otherwise deadlock."""
         return nullcontext()
 
-    def part(self, whole: np.ndarray) -> np.ndarray:
-        """A view of this rank's part of a vector."""
-        return whole.reshape(self.size, -1)[self.rank]
+    def local_part(self, vector: np.ndarray) -> np.ndarray:
+        """Return a flat view of this rank's part of a global vector."""
+        return vector.reshape(self.size, -1)[self.rank]
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        """Replace `values` by their sum over the ranks."""
+        """Sum `values` over the ranks in place, and return them."""
         return values
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        """Replace `values` by their maximum over the ranks."""
+        """Take the maximum of `values` over the ranks in place, and return them."""
         return values
 
-    def gather(self, whole: np.ndarray) -> np.ndarray:
-        """Fill in the other ranks' parts of a vector."""
-        return whole
+    def allgather(self, vector: np.ndarray) -> np.ndarray:
+        """Fill in the other ranks' parts of a global vector in place, and return it."""
+        return vector
 
-    def exchange(self, item: Item) -> list[Item]:
-        """Every rank's item, in order of rank."""
+    def allgather_objects(self, item: Item) -> list[Item]:
+        """Return every rank's `item`, in order of rank."""
         return [item]
 
-    def sum_part(self, whole: np.ndarray) -> np.ndarray:
-        """This rank's part of the sum of every rank's `whole`, which is used as scratch."""
-        return whole
+    def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
+        """Return this rank's part of the sum of every rank's global `vector`, which is overwritten."""
+        return vector

@@ -13,11 +13,12 @@ import numpy as np
 from mpi4py import MPI
 from petsc4py import PETSc
 
-from hodgerank.errors import ConvergenceError, HodgerankError
-from hodgerank.solvers.interface import Item, Solver, System
+from hodgerank.errors import ConvergenceError, HodgerankError, InputError
+from hodgerank.solvers import WRONG_SCALARS
+from hodgerank.solvers.interface import Item, LinearSystem, Solver
 
 log = logging.getLogger(__name__)
-PIECE_BYTES = 1 << 21
+CHUNK_BYTES = 1 << 21
 REASONS = {code: name for name, code in vars(PETSc.KSP.ConvergedReason).items() if name.startswith("DIVERGED")}
 
 # PETSc takes over SIGPIPE on import, and would answer a closed pipe (`| head`) with a page of errors and MPI_Abort.
@@ -26,7 +27,7 @@ if threading.current_thread() is threading.main_thread():
 
 
 class _Shell:
-    """A function of arrays as a PETSc matrix (`mult`) or preconditioner (`apply`)."""
+    """Adapts a function of arrays to a PETSc shell matrix (`mult`) or preconditioner (`apply`)."""
 
     def __init__(self, function: Callable[[np.ndarray, np.ndarray], None]) -> None:
         self.function = function
@@ -41,17 +42,19 @@ class PetscSolver(Solver):
     name = "petsc"
 
     def __init__(self) -> None:
+        if PETSc.ScalarType is not np.float64:  # PETSc would solve in a converted copy, and leave the solution zero
+            raise InputError(WRONG_SCALARS)
         self.world = MPI.COMM_WORLD
         self.rank, self.size = self.world.rank, self.world.size
-        self._piece = np.empty(PIECE_BYTES, np.uint8)
+        self._chunk = np.empty(CHUNK_BYTES, np.uint8)
 
-    def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
+    def solve(self, system: LinearSystem, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
         solution, sizes = np.zeros_like(rhs), (len(rhs), len(rhs) * self.size)
         converged = False
 
         def precondition(residual: np.ndarray, out: np.ndarray) -> None:
             nonlocal converged
-            converged = system.judge(solution, residual, out)
+            converged = system.check_and_precondition(solution, residual, out)
 
         with ExitStack() as cleanup:
             matrix = PETSc.Mat().createPython((sizes, sizes), _Shell(system.multiply), comm=self.world)
@@ -75,7 +78,7 @@ class PetscSolver(Solver):
         return solution, iterations
 
     @contextmanager
-    def failing_together(self) -> Iterator[None]:
+    def abort_on_error(self) -> Iterator[None]:
         try:
             yield
         except BaseException as error:
@@ -88,36 +91,36 @@ class PetscSolver(Solver):
             self.world.Abort(1)
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        return self._combine(values, np.add, MPI.SUM)
+        return self._allreduce(values, np.add, MPI.SUM)
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        return self._combine(values, np.maximum, MPI.MAX)
+        return self._allreduce(values, np.maximum, MPI.MAX)
 
-    def gather(self, whole: np.ndarray) -> np.ndarray:
-        self.world.Allgather(MPI.IN_PLACE, whole)
-        return whole
+    def allgather(self, vector: np.ndarray) -> np.ndarray:
+        self.world.Allgather(MPI.IN_PLACE, vector)
+        return vector
 
-    def exchange(self, item: Item) -> list[Item]:
+    def allgather_objects(self, item: Item) -> list[Item]:
         return self.world.allgather(item) if self.size > 1 else [item]
 
-    def sum_part(self, whole: np.ndarray) -> np.ndarray:
-        return self._combine_part(whole, np.add)
+    def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
+        return self._reduce_scatter(vector, np.add)
 
-    def _combine(self, values: np.ndarray, combine: np.ufunc, operation: MPI.Op) -> np.ndarray:
-        if values.nbytes > PIECE_BYTES and values.size % self.size == 0:
-            self._combine_part(values, combine)
-            return self.gather(values)
+    def _allreduce(self, values: np.ndarray, combine: np.ufunc, operation: MPI.Op) -> np.ndarray:
+        if values.nbytes > CHUNK_BYTES and values.size % self.size == 0:
+            self._reduce_scatter(values, combine)
+            return self.allgather(values)
         self.world.Allreduce(MPI.IN_PLACE, values, operation)
         return values
 
-    def _combine_part(self, whole: np.ndarray, combine: np.ufunc) -> np.ndarray:
-        """A reduce-scatter, in pieces that stay in the cache. MPI's own takes fresh memory for all of it each time."""
-        parts, step = whole.reshape(self.size, -1), PIECE_BYTES // whole.itemsize
+    def _reduce_scatter(self, vector: np.ndarray, combine: np.ufunc) -> np.ndarray:
+        """Reduce-scatter in chunks that stay in the cache. MPI's own allocates a full-size buffer on every call."""
+        parts, step = vector.reshape(self.size, -1), CHUNK_BYTES // vector.itemsize
         for shift in range(1, self.size):
             to, source = (self.rank + shift) % self.size, (self.rank - shift) % self.size
             for start in range(0, parts.shape[1], step):
                 own = parts[self.rank, start : start + step]
-                received = self._piece.view(whole.dtype)[: len(own)]
+                received = self._chunk.view(vector.dtype)[: len(own)]
                 self.world.Sendrecv(parts[to, start : start + step], to, recvbuf=received, source=source)
                 combine(own, received, out=own)
         return parts[self.rank]

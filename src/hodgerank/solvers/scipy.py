@@ -6,11 +6,11 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
 from hodgerank.errors import ConvergenceError
-from hodgerank.solvers.interface import Solver, System
+from hodgerank.solvers.interface import LinearSystem, Solver
 
 
 class _Converged(Exception):
-    """Carries the solution out of `cg`, which takes no stopping rule but its own."""
+    """Stops SciPy's `cg`, which accepts no custom stopping test."""
 
 
 def _operator(apply: Callable[[np.ndarray, np.ndarray], None], size: int) -> LinearOperator:
@@ -26,7 +26,7 @@ def _operator(apply: Callable[[np.ndarray, np.ndarray], None], size: int) -> Lin
 class ScipySolver(Solver):
     name = "scipy"
 
-    def solve(self, system: System, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
+    def solve(self, system: LinearSystem, rhs: np.ndarray, max_iterations: int) -> tuple[np.ndarray, int]:
         iterations, solution = 0, np.zeros_like(rhs)
 
         def record(x: np.ndarray) -> None:
@@ -34,7 +34,7 @@ class ScipySolver(Solver):
             iterations, solution = iterations + 1, x
 
         def precondition(residual: np.ndarray, out: np.ndarray) -> None:
-            if system.judge(solution, residual, out):
+            if system.check_and_precondition(solution, residual, out):
                 raise _Converged
 
         matrix, preconditioner = _operator(system.multiply, len(rhs)), _operator(precondition, len(rhs))

@@ -1,1 +1,1 @@
-"""HodgeRank on any pairwise data: complexes, scores and inconsistency."""
+"""The clique complex of pairwise comparisons: its triangles, cycles, coboundary operators and cohomology."""

@@ -5,16 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hodgerank.jit.arrays import Index, group_by
 from hodgerank.jit.decorator import compiled
 
-# Unsigned, so that compiled loops need not test for negative indices.
-Index = np.uint32
-PILES = 256  # comparisons are sorted in two steps, so that each stays in the cache
+BUCKETS = 256  # comparisons are sorted in two steps, so that each stays in the cache
 _Rows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # tails, heads, weights and flows
 
 
 class Neighbours(NamedTuple):
-    """Vertex `i` meets `vertex[starts[i]:starts[i + 1]]` by the same slice of `edge`."""
+    """Adjacency lists: vertex `i` is joined to `vertex[starts[i]:starts[i + 1]]` by the same slice of `edge`."""
 
     starts: np.ndarray
     vertex: np.ndarray
@@ -23,10 +22,12 @@ class Neighbours(NamedTuple):
 
 @dataclass(frozen=True)
 class Complex:
-    """Each edge once, from its lower vertex (the tail) to its higher (the head), in order of tail.
+    """A weighted graph with a flow, in compressed sparse rows. Its triangles are its 3-cliques, and are not stored.
 
-    The edges of tail `i` are `starts[i]:starts[i + 1]`. A flow says how much better the head is than the tail.
-    Triangles are implied: they are the 3-cliques.
+    Attributes:
+        starts: Shape (vertices + 1,). The edges `starts[i]:starts[i + 1]` have the tail `i`, their lower vertex.
+        heads: Shape (edges,). Each edge's higher vertex.
+        weight, flow: Shape (edges,). A flow says how much better the head is than the tail.
     """
 
     starts: np.ndarray
@@ -40,7 +41,8 @@ class Complex:
     ) -> "Complex":
         """Merge comparisons in which `b` is better than `a` by `flow`: weights add, and flows average by weight.
 
-        `a` and `b` must differ and be below `vertices`. Comparisons without weight are left out.
+        The arrays have shape (comparisons,). `a` and `b` must differ and be below `vertices`. Comparisons of zero
+        weight are left out.
 
         >>> merged = Complex.from_comparisons(2, np.array([0, 1]), np.array([1, 0]), np.array([4, 1]), np.array([1, 3]))
         >>> merged.weight, merged.flow
@@ -49,8 +51,8 @@ class Complex:
         a, b = (np.ascontiguousarray(end, Index) for end in (a, b))
         flow, weight = (np.ascontiguousarray(value, float) for value in (flow, weight))
         rows = np.empty(len(a), Index), np.empty(len(a), Index), np.empty(len(a)), np.empty(len(a))
-        starts, shift = np.empty(vertices + 1, Index), (int(vertices) // PILES).bit_length()
-        _merge(_deal(a, b, flow, weight, shift, rows), shift, rows, starts)
+        starts, shift = np.empty(vertices + 1, Index), (int(vertices) // BUCKETS).bit_length()
+        _merge(_distribute(a, b, flow, weight, shift, rows), shift, rows, starts)
         return cls(starts, *(column[: starts[-1]] for column in rows[1:]))
 
     @property
@@ -63,16 +65,17 @@ class Complex:
 
 
 def neighbours_of(starts: np.ndarray, heads: np.ndarray) -> Neighbours:
-    near = Neighbours(
+    """Return the adjacency lists, in both directions, of edges that are stored as in `Complex`."""
+    neighbours = Neighbours(
         np.zeros(len(starts) + 1, Index), np.empty(2 * len(heads), Index), np.empty(2 * len(heads), Index)
     )
-    _list_neighbours(starts, heads, near)
-    return near._replace(starts=near.starts[:-1])
+    _list_neighbours(starts, heads, neighbours)
+    return neighbours._replace(starts=neighbours.starts[:-1])
 
 
 @compiled
-def _list_neighbours(starts: np.ndarray, heads: np.ndarray, near: Neighbours) -> None:
-    bounds, vertex, edge = near
+def _list_neighbours(starts: np.ndarray, heads: np.ndarray, neighbours: Neighbours) -> None:
+    bounds, vertex, edge = neighbours
     for head in heads:
         bounds[head + 2] += 1
     for tail in range(len(starts) - 1):
@@ -85,78 +88,39 @@ def _list_neighbours(starts: np.ndarray, heads: np.ndarray, near: Neighbours) ->
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:
+    """Expand the row pointers `starts` (rows + 1,) to the row of each entry, of shape (starts[-1],)."""
     return np.repeat(np.arange(len(starts) - 1, dtype=Index), np.diff(starts))
 
 
 @compiled
-def take(values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """`values[places]`, for which NumPy would first copy the places to a wider type."""
-    taken = np.empty(len(places), values.dtype)
-    for each, place in enumerate(places):
-        taken[each] = values[place]
-    return taken
-
-
-@compiled
-def put(values: np.ndarray, places: np.ndarray, new: np.ndarray) -> None:
-    for each, place in enumerate(places):
-        values[place] = new[each]
-
-
-@compiled
-def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
-    """A counting sort: the positions of key `k` are `order[starts[k]:starts[k + 1]]`, ascending."""
-    starts, order = np.zeros(groups + 2, Index), np.empty(len(keys), Index)
-    for key in keys:
-        starts[key + 2] += 1
-    for group in range(groups):
-        starts[group + 2] += starts[group + 1]
-    for position in range(len(keys)):
-        order[starts[keys[position] + 1]] = position
-        starts[keys[position] + 1] += 1
-    return starts[:-1], order
-
-
-@compiled
-def unite(leaders: np.ndarray, one: Index, other: Index) -> bool:
-    """Join two sets, if they differ, by Rem's method. A set's least member is its own leader; others lead to it."""
-    while leaders[one] != leaders[other]:
-        if leaders[one] < leaders[other]:
-            one, other = other, one
-        above, leaders[one] = leaders[one], leaders[other]
-        if above == one:
-            return True
-        one = above
-    return False
-
-
-@compiled
-def _deal(a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray, shift: int, rows: _Rows) -> np.ndarray:
-    """Orient the comparisons that have weight, and deal them by `tail >> shift` into piles. Gives the piles' starts."""
-    starts = np.zeros(PILES + 2, np.uint64)
+def _distribute(
+    a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray, shift: int, rows: _Rows
+) -> np.ndarray:
+    """Orient the comparisons that have weight, bucket them by `tail >> shift`, and return the buckets' starts."""
+    starts = np.zeros(BUCKETS + 2, np.uint64)
     for each in range(len(a)):
         starts[(min(a[each], b[each]) >> Index(shift)) + Index(2)] += np.uint64(weight[each] > 0)
-    for pile in range(PILES):
-        starts[pile + 2] += starts[pile + 1]
+    for bucket in range(BUCKETS):
+        starts[bucket + 2] += starts[bucket + 1]
     tails, heads, weights, flows = rows
     for each in range(len(a)):
         if weight[each] > 0:
             tail, head = min(a[each], b[each]), max(a[each], b[each])
-            pile = (tail >> Index(shift)) + Index(1)
-            at = starts[pile]
+            bucket = (tail >> Index(shift)) + Index(1)
+            at = starts[bucket]
             tails[at], heads[at], weights[at] = tail, head, weight[each]
-            flows[at], starts[pile] = flow[each] * (2 * (a[each] < b[each]) - 1), at + np.uint64(1)
+            flows[at], starts[bucket] = flow[each] * (2 * (a[each] < b[each]) - 1), at + np.uint64(1)
     return starts[:-1].astype(np.int64)
 
 
 @compiled
-def _merge(piles: np.ndarray, shift: int, rows: _Rows, starts: np.ndarray) -> None:
-    """Sort each pile by tail, and merge its repeated pairs towards the front of `rows`."""
+def _merge(buckets: np.ndarray, shift: int, rows: _Rows, starts: np.ndarray) -> None:
+    """Sort each bucket by tail, and merge its repeated pairs towards the front of `rows`."""
     tails, heads, weights, flows = rows
     vertices, edges = len(starts) - 1, 0
     edge_to = np.full(vertices, -1, np.int32)
-    for pile in range((vertices >> shift) + 1):
-        own, first = slice(piles[pile], piles[pile + 1]), pile << shift
+    for bucket in range((vertices >> shift) + 1):
+        own, first = slice(buckets[bucket], buckets[bucket + 1]), bucket << shift
         own_heads, own_weights, own_flows = heads[own].copy(), weights[own].copy(), flows[own].copy()
         own_tails = tails[own]
         for each in range(len(own_tails)):

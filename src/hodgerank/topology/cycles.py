@@ -1,4 +1,4 @@
-"""How inconsistent each edge is, judged by the cycles and the walks through it (D'Souza 2020, equations 19 to 23)."""
+"""Measure each edge's inconsistency by the cycles and walks through it (D'Souza 2020, equations 19 to 23)."""
 
 import numpy as np
 from scipy.linalg import expm
@@ -7,29 +7,41 @@ from hodgerank.errors import InputError
 from hodgerank.jit.decorator import compiled
 from hodgerank.topology.complex import Complex, Neighbours, neighbours_of
 
-MOST_STEPS = 300_000_000
-MOST_WALK_ITEMS = 2_000
+MAX_STEPS = 300_000_000
+MAX_WALK_ITEMS = 2_000
 INSTEAD = "use the size of `residual`, which takes in cycles of every length"
 
 
-def cycle_totals(whole: Complex, longest: int) -> np.ndarray:
-    """For each edge, the flow round each simple cycle through it over that cycle's length, summed (21)."""
-    totals = np.zeros(len(whole.heads))
-    if not _add_cycles(neighbours_of(whole.starts, whole.heads), whole.flow, min(longest, whole.vertices), totals):
+def cycle_totals(complex_: Complex, longest: int) -> np.ndarray:
+    """Return, for each edge, the summed mean flow round its simple cycles of up to `longest` edges (equation 21).
+
+    Raises:
+        InputError: If there are too many cycles to list.
+    """
+    totals = np.zeros(len(complex_.heads))
+    if not _add_cycles(
+        neighbours_of(complex_.starts, complex_.heads), complex_.flow, min(longest, complex_.vertices), totals
+    ):
         raise InputError(f"there are too many cycles to list: ask for shorter ones, or {INSTEAD}")
     return totals
 
 
-def walk_measure(whole: Complex) -> np.ndarray:
-    """`(|ψ_ij| + |ψ_ji|) / 2` for each edge (23)."""
-    if whole.vertices > MOST_WALK_ITEMS:
-        raise InputError(f"the walk measure is for up to {MOST_WALK_ITEMS:,} items, not {whole.vertices:,}: {INSTEAD}")
-    ends = np.stack([whole.tails, whole.heads]), np.stack([whole.heads, whole.tails])
-    met, gains = np.zeros((2, whole.vertices, whole.vertices))
+def walk_measure(complex_: Complex) -> np.ndarray:
+    """Return `(|ψ_ij| + |ψ_ji|) / 2` for each edge (equation 23).
+
+    Raises:
+        InputError: If the graph has too many vertices, or the measure overflows.
+    """
+    if complex_.vertices > MAX_WALK_ITEMS:
+        raise InputError(
+            f"the walk measure is for up to {MAX_WALK_ITEMS:,} items, not {complex_.vertices:,}: {INSTEAD}"
+        )
+    ends = np.stack([complex_.tails, complex_.heads]), np.stack([complex_.heads, complex_.tails])
+    adjacency, gains = np.zeros((2, complex_.vertices, complex_.vertices))
     with np.errstate(all="ignore"):
-        met[ends], gains[ends] = 1, np.exp([whole.flow, -whole.flow])
+        adjacency[ends], gains[ends] = 1, np.exp([complex_.flow, -complex_.flow])
         walks = expm(gains) if np.isfinite(gains).all() else gains
-        measure = np.abs(walks[ends] - gains[ends] * expm(met)[ends]).mean(axis=0)
+        measure = np.abs(walks[ends] - gains[ends] * expm(adjacency)[ends]).mean(axis=0)
         rounding = 1e-13 * walks.max()  # the measure is a difference of numbers that large
     if not (np.isfinite(measure).all() and (rounding <= 1e-6 * np.maximum(measure, 1)).all()):
         raise InputError(f"the walk measure overflows, as the graph is too dense or its margins too large: {INSTEAD}")
@@ -37,9 +49,9 @@ def walk_measure(whole: Complex) -> np.ndarray:
 
 
 @compiled
-def _add_cycles(near: Neighbours, flow: np.ndarray, longest: int, totals: np.ndarray) -> bool:
-    """Search depth first from each cycle's lowest vertex. False if that takes too many steps."""
-    starts, vertex, edge = near
+def _add_cycles(neighbours: Neighbours, flow: np.ndarray, longest: int, totals: np.ndarray) -> bool:
+    """Search depth first from each cycle's lowest vertex. Return False if that takes too many steps."""
+    starts, vertex, edge = neighbours
     path, next_at, taken = np.empty(longest, np.int64), np.empty(longest, np.int64), np.empty(longest, np.int64)
     signs, so_far, on_path = np.empty(longest), np.zeros(longest + 1), np.zeros(len(starts), np.bool_)
     steps = 0
@@ -51,7 +63,7 @@ def _add_cycles(near: Neighbours, flow: np.ndarray, longest: int, totals: np.nda
                 on_path[here], depth = False, depth - 1
                 continue
             next_at[depth], steps, there = at + 1, steps + 1, np.int64(vertex[at])
-            closes = there == root and depth >= 2 and path[1] < here  # of its two directions, one
+            closes = there == root and depth >= 2 and path[1] < here  # count one direction only
             if closes or (there > root and depth + 1 < longest and not on_path[there]):
                 taken[depth], signs[depth] = edge[at], 1.0 if here < there else -1.0
                 so_far[depth + 1] = so_far[depth] + signs[depth] * flow[edge[at]]
@@ -62,6 +74,6 @@ def _add_cycles(near: Neighbours, flow: np.ndarray, longest: int, totals: np.nda
                 else:
                     depth += 1
                     path[depth], next_at[depth], on_path[there] = there, starts[there], True
-            if steps > MOST_STEPS:
+            if steps > MAX_STEPS:
                 return False
     return True

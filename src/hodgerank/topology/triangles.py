@@ -1,107 +1,58 @@
-"""Sums over the triangles of a complex, which are found on the way and never stored.
+"""List the triangles (3-cliques) of a complex."""
 
-An edge's circulation is `δ1ᵀ δ1 O`: the flow round each of its triangles, walked in the edge's direction, summed.
-An edge whose flow is NaN is absent.
-"""
+from collections.abc import Iterator
 
 import numpy as np
 
+from hodgerank.errors import InputError
+from hodgerank.jit.arrays import Index
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.prefetch import prefetch, upcoming
-from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Index, Neighbours
+from hodgerank.topology.complex import Complex
 
-NO_EDGE = np.iinfo(Index).max
-
-
-def circulations(starts: np.ndarray, heads: np.ndarray, flow: np.ndarray, solver: Solver) -> tuple[np.ndarray, int]:
-    """The circulation of every edge, and the number of triangles. The ranks share the work."""
-    circulation = np.zeros(len(heads))
-    triangles = _add_circulations(starts, heads, flow, circulation, solver.rank, solver.size)
-    return solver.sum(circulation), int(solver.sum(np.array([triangles]))[0])
+MAX_TRIANGLES = 50_000_000
+BLOCK = 1 << 18
 
 
-@compiled
-def _add_circulations(
-    starts: np.ndarray, heads: np.ndarray, flow: np.ndarray, circulation: np.ndarray, first: int, step: int
-) -> int:
-    """Visit each triangle u < v < w whose u is in `first::step`."""
-    vertices, triangles = len(starts) - 1, 0
-    edge_to, closing, meets_u = np.empty(vertices, Index), np.empty(vertices, Index), np.zeros(vertices, np.uint8)
-    for u in range(first, vertices, step):
-        for uw in range(starts[u], starts[u + 1]):
-            edge_to[heads[uw]], meets_u[heads[uw]] = uw, not np.isnan(flow[uw])
-        for uv in range(starts[u], starts[u + 1]):
-            later = starts[upcoming(heads, uv + 4)]
-            prefetch(heads, later, (0,))
-            prefetch(flow, later, (0,))
-            prefetch(circulation, later, (0,))
-            if np.isnan(flow[uv]):
-                continue
-            # Whether an edge closes a triangle is unpredictable, so collect those that do without a branch.
-            v, found = heads[uv], np.uint64(0)
-            for vw in range(starts[v], starts[v + 1]):
-                closing[found] = vw
-                found += np.uint64(meets_u[heads[vw]])
-            total = 0.0
-            for each in range(found):
-                vw = closing[each]
-                uw = edge_to[heads[vw]]
-                round_trip = flow[uv] + flow[vw] - flow[uw]
-                if not np.isnan(round_trip):
-                    total += round_trip
-                    circulation[vw] += round_trip
-                    circulation[uw] -= round_trip
-                    triangles += 1
-            circulation[uv] += total
-        for uw in range(starts[u], starts[u + 1]):
-            meets_u[heads[uw]] = 0
-    return triangles
+def triangle_blocks(complex_: Complex) -> Iterator[np.ndarray]:
+    """Yield every triangle u < v < w once, in arrays of shape (n, 3) whose rows are the edges uv, vw and uw."""
+    edge = 0
+    while edge < len(complex_.heads):
+        block = np.empty((BLOCK + complex_.vertices, 3), Index)
+        edge, found = _fill(complex_.starts, complex_.heads, edge, block)
+        yield block[:found]
+
+
+def list_triangles(complex_: Complex) -> np.ndarray:
+    """Return all of `triangle_blocks` as one array (triangles, 3). Raise `InputError` if there are too many."""
+    blocks, count = [np.empty((0, 3), Index)], 0
+    for block in triangle_blocks(complex_):
+        blocks.append(block)
+        if (count := count + len(block)) > MAX_TRIANGLES:
+            raise InputError(f"the comparisons form over {MAX_TRIANGLES:,} triangles, which is too many to list")
+    return np.concatenate(blocks)
+
+
+def corners(complex_: Complex, triangles: np.ndarray) -> np.ndarray:
+    """Return the vertices (n, 3), in ascending order, of `triangles` (n, 3) that are given by their edges."""
+    return np.column_stack([complex_.tails[triangles[:, 0]], complex_.heads[triangles[:, :2]]])
 
 
 @compiled
-def change_flows(
-    near: Neighbours,
-    tails: np.ndarray,
-    heads: np.ndarray,
-    changed: np.ndarray,
-    new_flow: np.ndarray,
-    flow: np.ndarray,
-    circulation: np.ndarray,
-    stirred: np.ndarray,
-) -> int:
-    """Give the `changed` edges uv their new flows, one at a time, and say how many triangles uvw are gained.
-
-    What changes is added to `circulation` and marked in `stirred`.
-    """
-    starts, vertex, edge = near
-    edge_to, closing = np.full(len(starts) - 1, NO_EDGE, Index), np.empty(len(starts), Index)
-    gained = 0
-    for each, uv in enumerate(changed):
-        u, v = tails[each], heads[each]
-        if each == 0 or tails[each - 1] != u:
-            for at in range(starts[u], starts[u + 1]):
-                edge_to[vertex[at]] = edge[at]
-        found = np.uint64(0)
-        for at in range(starts[v], starts[v + 1]):
-            closing[found] = at
-            found += np.uint64(edge_to[vertex[at]] != NO_EDGE)
-        old, new, total = flow[uv], new_flow[each], 0.0
-        appears = int(np.isnan(old)) - int(np.isnan(new))
-        jump = (0.0 if np.isnan(new) else new) - (0.0 if np.isnan(old) else old)
-        for at in closing[:found]:
-            w, vw = vertex[at], edge[at]
-            uw, along_vw, along_uw = edge_to[w], 1.0 if v < w else -1.0, -1.0 if u < w else 1.0
-            rest = along_vw * flow[vw] + along_uw * flow[uw]
-            if not np.isnan(rest):
-                difference = jump + appears * rest
-                total, gained = total + difference, gained + appears
-                circulation[vw] += along_vw * difference
-                circulation[uw] += along_uw * difference
-                stirred[vw] = stirred[uw] = True
-        flow[uv], stirred[uv] = new, True
-        circulation[uv] += total
-        if each == len(tails) - 1 or tails[each + 1] != u:
-            for at in range(starts[u], starts[u + 1]):
-                edge_to[vertex[at]] = NO_EDGE
-    return gained
+def _fill(starts: np.ndarray, heads: np.ndarray, first: int, block: np.ndarray) -> tuple[int, int]:
+    """List triangles from edge uv = `first` until the block is full. Return the next edge and the number found."""
+    edge_to, found = np.full(len(starts), -1, np.int32), 0
+    for u in range(len(starts) - 1):
+        if starts[u + 1] <= first:
+            continue
+        for uw in range(starts[u], starts[u + 1]):
+            edge_to[heads[uw]] = uw
+        for uv in range(max(first, starts[u]), starts[u + 1]):
+            if found >= BLOCK:
+                return uv, found
+            for vw in range(starts[heads[uv]], starts[heads[uv] + 1]):
+                if edge_to[heads[vw]] >= 0:
+                    block[found, 0], block[found, 1], block[found, 2] = uv, vw, edge_to[heads[vw]]
+                    found += 1
+        for uw in range(starts[u], starts[u + 1]):
+            edge_to[heads[uw]] = -1
+    return len(heads), found

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose
 from hodgerank.contests.history import read_runs, write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
-from hodgerank.laplacian import cache_blocks as panels
+from hodgerank.laplacian import cache_blocks
 from hodgerank.laplacian import system as laplacian
 from hodgerank.ratings.windows.parameters import RatingParameters
 from hodgerank.solvers import open_solver
@@ -45,9 +45,9 @@ def assert_exact(history, days, solver, checked=None, **settings):
 
 @pytest.fixture(params=["small", "large"])
 def any_size(request, monkeypatch):
-    """Also take the paths that large, loosely joined windows take: several panels, and three steps of relaxation."""
+    """Also take the paths of large, loosely joined windows: several cache blocks, and three steps of relaxation."""
     if request.param == "large":
-        monkeypatch.setattr(panels, "PANEL", 300)
+        monkeypatch.setattr(cache_blocks, "BLOCK_SIZE", 300)
         monkeypatch.setattr(laplacian, "MANY_LOOSE", 0)
 
 

@@ -1,22 +1,22 @@
-"""A hierarchy of clusters for each layer, by Borůvka's method: every cluster joins across its heaviest cut edge.
+"""Build a hierarchy of clusters for each graph by Borůvka's algorithm: each merges across its heaviest cut edge.
 
-Vertices that hang on light edges are therefore one cluster before they join the rest, and the top clusters are the
-components. Node `c * layers + k` belongs to layer `k`; the first nodes are the groups, and parents follow children.
+Vertices that are attached by light edges therefore form one cluster before they join the rest, and the top clusters are
+the components. Node `c * batch_size + k` belongs to graph `k`. The groups come first, and parents follow children.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hodgerank.jit.arrays import Index, take, union
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.prefetch import AHEAD, prefetch, upcoming
-from hodgerank.jit.simd import Width, aligned_zeros, filled, if_above, if_same, load, store
-from hodgerank.laplacian.batched_graph import Edges, Layers
-from hodgerank.laplacian.preconditioner.groups import Groups, choice_of, chosen_by, tie_breaker
+from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
+from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, where_equal, where_greater
+from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
+from hodgerank.laplacian.preconditioner.groups import Groups, chosen_node, pack_choice, tie_breaker
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Index, take, unite
 
-# What a pass keeps for each group, side by side so that an edge touches few cache lines.
+# The state of each group in a pass, interleaved so that an edge touches few cache lines.
 CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
 
 
@@ -28,50 +28,50 @@ class Clusters:
     """-1 where the cut is zero."""
 
 
-def find_clusters(layers: Layers, groups: Groups, solver: Solver) -> Clusters:
-    count, clusters = layers.count, len(groups.settled)
-    state = aligned_zeros((clusters, len(FIELDS), count), layers.precision)
+def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Clusters:
+    batch_size, clusters = graph.batch_size, len(groups.complete)
+    state = aligned_zeros((clusters, len(FIELDS), batch_size), graph.dtype)
     state[:, CLUSTER] = np.arange(clusters)[:, None]
     parts = [
         edges._replace(tails=groups.group_of[edges.tails], heads=take(groups.group_of, edges.heads))
-        for edges in layers.parts
+        for edges in graph.blocks
     ]
     cuts, parents, nodes = [], [], 0
     while clusters:
-        cut, choice = np.zeros(clusters * count), np.zeros(clusters * count, np.int64)
+        cut, choice = np.zeros(clusters * batch_size), np.zeros(clusters * batch_size, np.int64)
         if clusters > 1:
             for edges in parts:
-                _survey_edges(edges, state, layers.width)
-            _collect(state, cut, choice, layers.width)
-        if nodes == 0:  # settled groups have taken this step, so they choose themselves
-            choice.reshape(-1, count)[groups.settled] = np.flatnonzero(groups.settled)[:, None]
+                _scan_cut_edges(edges, state, graph.width)
+            _collect(state, cut, choice, graph.width)
+        if nodes == 0:  # complete groups have taken this step, so they choose themselves
+            choice.reshape(-1, batch_size)[groups.complete] = np.flatnonzero(groups.complete)[:, None]
         parent = np.full(len(cut), -1, np.int32)
         nodes += len(cut)
-        clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, layers.width)
+        clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, graph.width)
         cuts.append(cut)
         parents.append(parent)
     return Clusters(np.concatenate([np.zeros(0), *cuts]), np.concatenate([np.zeros(0, np.int32), *parents]))
 
 
 @compiled
-def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
+def _scan_cut_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
     """For each group, sum the edges that leave its cluster, and find the heaviest and the cluster across it."""
     for row, tail in enumerate(edges.tails):
         at = 4 * np.int64(tail)
         own, cut = load(state, at + CLUSTER, width), load(state, at + CUT, width)
         heaviest, across = load(state, at + HEAVIEST, width), load(state, at + ACROSS, width)
-        zero, jitter = filled(own, 0), filled(own, tie_breaker(tail))
+        zero, jitter = full_like(own, 0), full_like(own, tie_breaker(tail))
         for edge in range(edges.starts[row], edges.starts[row + 1]):
-            prefetch(state, upcoming(edges.heads, edge + AHEAD), width + width + width + width)
+            prefetch(state, peek(edges.heads, edge + LOOKAHEAD), width + width + width + width)
             head = 4 * np.int64(edges.heads[edge])
             other = load(state, head + CLUSTER, width)
-            w = if_same(own, other, zero, load(edges.weight, edge, width))
+            w = where_equal(own, other, zero, load(edges.weight, edge, width))
             cut = cut + w
             store(state, head + CUT, load(state, head + CUT, width) + w)
             w, rival = w * jitter, load(state, head + HEAVIEST, width)
-            across, heaviest = if_above(w, heaviest, other, across), if_above(w, heaviest, w, heaviest)
-            store(state, head + ACROSS, if_above(w, rival, own, load(state, head + ACROSS, width)))
-            store(state, head + HEAVIEST, if_above(w, rival, w, rival))
+            across, heaviest = where_greater(w, heaviest, other, across), where_greater(w, heaviest, w, heaviest)
+            store(state, head + ACROSS, where_greater(w, rival, own, load(state, head + ACROSS, width)))
+            store(state, head + HEAVIEST, where_greater(w, rival, w, rival))
         store(state, at + CUT, cut)
         store(state, at + HEAVIEST, heaviest)
         store(state, at + ACROSS, across)
@@ -79,39 +79,39 @@ def _survey_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
 
 @compiled
 def _collect(state: np.ndarray, cut: np.ndarray, choice: np.ndarray, width: Width) -> None:
-    """Pool the groups of each cluster."""
+    """Reduce the groups' cuts and heaviest edges to those of their clusters."""
     for group in range(len(state)):
-        for layer in range(len(width)):
-            if state[group, CUT, layer] > 0:
-                node = np.uint64(np.int64(state[group, CLUSTER, layer]) * len(width) + layer)
-                cut[node] += state[group, CUT, layer]
-                choice[node] = max(choice[node], choice_of(state[group, HEAVIEST, layer], state[group, ACROSS, layer]))
+        for lane in range(len(width)):
+            if state[group, CUT, lane] > 0:
+                node = np.uint64(np.int64(state[group, CLUSTER, lane]) * len(width) + lane)
+                cut[node] += state[group, CUT, lane]
+                choice[node] = max(choice[node], pack_choice(state[group, HEAVIEST, lane], state[group, ACROSS, lane]))
 
 
 @compiled
 def _join(cut: np.ndarray, choice: np.ndarray, parent: np.ndarray, first: int, state: np.ndarray, width: Width) -> int:
-    """Join each cluster with its choice, into nodes numbered from `first`. Gives the most clusters in any layer."""
-    count = len(width)
-    leaders, joined = np.empty(len(cut), Index), np.zeros(count, np.int64)
+    """Merge each cluster with its choice, into nodes numbered from `first`. Return the most clusters in any graph."""
+    batch_size = len(width)
+    forest, joined = np.empty(len(cut), Index), np.zeros(batch_size, np.int64)
     for node in range(len(cut)):
-        leaders[node] = node
+        forest[node] = node
     for node in range(len(cut)):
         if cut[node] > 0:
-            chosen = chosen_by(choice[node]) * count + node % count
-            unite(leaders, Index(node), Index(chosen))
+            chosen = chosen_node(choice[node]) * batch_size + node % batch_size
+            union(forest, Index(node), Index(chosen))
     for node in range(len(cut)):
-        if leaders[node] != node:
-            parent[node] = parent[leaders[node]]
+        if forest[node] != node:
+            parent[node] = parent[forest[node]]
         elif cut[node] > 0:
-            parent[node] = first + joined[node % count] * count + node % count
-            joined[node % count] += 1
+            parent[node] = first + joined[node % batch_size] * batch_size + node % batch_size
+            joined[node % batch_size] += 1
     for group in range(len(state)):
-        for layer in range(count):
-            state[group, CUT, layer] = state[group, HEAVIEST, layer] = 0
-            cluster = np.int64(state[group, CLUSTER, layer])
-            if cluster >= 0:  # a finished component's is negative
-                state[group, CLUSTER, layer] = (parent[np.uint64(cluster * count + layer)] - first) // count
+        for lane in range(batch_size):
+            state[group, CUT, lane] = state[group, HEAVIEST, lane] = 0
+            cluster = np.int64(state[group, CLUSTER, lane])
+            if cluster >= 0:  # a finished component has a negative number
+                state[group, CLUSTER, lane] = (parent[np.uint64(cluster * batch_size + lane)] - first) // batch_size
     most = 0
-    for layer in range(count):
-        most = max(most, joined[layer])
+    for lane in range(batch_size):
+        most = max(most, joined[lane])
     return most

@@ -1,98 +1,98 @@
-"""Which clusters the solve must treat as one body, and how.
+"""Choose the clusters that get a coarse correction or an unknown of their own.
 
 Jacobi's method barely sees a cluster whose cut is small beside the weight inside it: the cluster can be far off while
-every residual is tiny. So a *weak* cluster adds a term to the preconditioner, which moves it whole. A *hanging* one has
-so small a cut that rounding in the forces inside it would drown the force across it, so it gets an unknown of its own,
-its offset, whose equation holds only the cut edges. Components and hanging clusters are each tied to the ground at one
-unknown, which makes the system definite without changing any difference of scores.
+every residual is tiny. So a *weak* cluster adds a coarse term to the preconditioner, which shifts it as one. A
+*floating* cluster has so small a cut that rounding inside it would swamp the flux across it, so it gets an unknown of
+its own, its offset, whose equation has only the cut edges. Components and floating clusters are each grounded at one
+unknown, which makes the system positive definite without changing any difference of scores.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
+from hodgerank.jit.arrays import Index
 from hodgerank.jit.decorator import compiled
 from hodgerank.laplacian.preconditioner.clusters import Clusters
 from hodgerank.laplacian.preconditioner.groups import Groups
-from hodgerank.topology.complex import Index
 
-WEAK = 0.9  # of the summed cuts of its parts
+WEAK = 0.9  # a cluster's cut, as a fraction of the summed cuts of its parts
 DAMPING = 0.6  # the terms of nested clusters overlap
-LOOSE = 0.2  # of the summed cuts of its unknowns
-HANGING = 1e-4  # of the summed cuts of its unknowns
+LOOSE = 0.2  # as a fraction of its volume, the summed degrees of its unknowns
+FLOATING = 1e-4  # as a fraction of its volume, the summed degrees of its unknowns
 GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
-PLAIN, MOVED, OFFSET, COMPONENT = range(4)
+PLAIN, CORRECTED, OFFSET, COMPONENT = range(4)
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """The unknowns are the vertices of all layers, then the offsets. Term 0 and hanging cluster 0 stand for none."""
+    """The unknowns are the vertices of all graphs, then the offsets. Term 0 and floating cluster 0 stand for none."""
 
     diagonal: np.ndarray
     group_of: np.ndarray
     groups: int
     term_of: np.ndarray
-    """For each group of each layer, and then each offset, the smallest term that holds it."""
+    """For each group of each graph, and then each offset, the term of the smallest cluster that contains it."""
     term_parent: np.ndarray
     term_scale: np.ndarray
     grounded: np.ndarray
     ground_weight: np.ndarray
-    hanging_of: np.ndarray
-    """For each vertex, the smallest hanging cluster that holds it. Cluster `h` has offset `h - 1`."""
-    hanging_parent: np.ndarray
+    floating_of: np.ndarray
+    """For each vertex, the smallest floating cluster that contains it. Cluster `h` has offset `h - 1`."""
+    floating_parent: np.ndarray
     component_of: np.ndarray
-    """For each vertex, a label that is unique to its component and layer; 0 on no edge."""
+    """For each vertex, a label that is unique to its component and graph, or 0 if it has no edge."""
     loose: float
-    """How many clusters of a layer are loosely attached, on average."""
+    """The mean number of loosely attached clusters in a graph."""
 
 
 def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
     # Here nodes are numbered from 1, so that 0 can stand for none.
-    cut, above = np.insert(clusters.cut, 0, 0), np.insert(clusters.parent + 1, 0, 0).astype(Index)
-    kind, scale, anchor, ground_weight, volume = _classify(cut, above, groups.degree, groups.group_of)
+    cut, parent = np.insert(clusters.cut, 0, 0), np.insert(clusters.parent + 1, 0, 0).astype(Index)
+    kind, scale, anchor, ground_weight, volume = _classify(cut, parent, groups.degree, groups.group_of)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
-        """For each node, the number of the nearest chosen one at or above it, counting them from 1."""
-        return _inherit((np.cumsum(chosen, dtype=Index) * chosen), above)
+        """Return each node's nearest chosen ancestor, or itself if chosen, numbering the chosen nodes from 1."""
+        return _inherit((np.cumsum(chosen, dtype=Index) * chosen), parent)
 
     def by_vertex(values: np.ndarray) -> np.ndarray:
         return values[1:].reshape(-1, groups.degree.shape[1]).take(groups.group_of, axis=0).ravel()
 
-    terms, hanging, tied = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
-    term_at, hanging_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
+    terms, floating, grounded = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
+    term_at, floating_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
-        diagonal=np.append(groups.degree, cut[hanging].astype(groups.degree.dtype)),
+        diagonal=np.append(groups.degree, cut[floating].astype(groups.degree.dtype)),
         group_of=groups.group_of,
-        groups=len(groups.settled),
-        term_of=np.append(term_at[1 : 1 + len(groups.settled) * groups.degree.shape[1]], term_at[above[hanging]]),
-        term_parent=np.insert(term_at[above[terms]] * (kind[terms] == MOVED), 0, 0),
+        groups=len(groups.complete),
+        term_of=np.append(term_at[1 : 1 + len(groups.complete) * groups.degree.shape[1]], term_at[parent[floating]]),
+        term_parent=np.insert(term_at[parent[terms]] * (kind[terms] == CORRECTED), 0, 0),
         term_scale=np.insert(scale[terms], 0, 0),
-        grounded=anchor[tied],
-        ground_weight=ground_weight[tied],
-        hanging_of=by_vertex(hanging_at) if len(hanging) else np.zeros(groups.degree.size, Index),
-        hanging_parent=np.insert(hanging_at[above[hanging]], 0, 0),
+        grounded=anchor[grounded],
+        ground_weight=ground_weight[grounded],
+        floating_of=by_vertex(floating_at) if len(floating) else np.zeros(groups.degree.size, Index),
+        floating_parent=np.insert(floating_at[parent[floating]], 0, 0),
         component_of=by_vertex(nearest(kind == COMPONENT)),
         loose=np.count_nonzero((cut > 0) & (cut < LOOSE * volume)) / groups.degree.shape[1],
     )
 
 
 @compiled
-def _classify(cut: np.ndarray, above: np.ndarray, degree: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, ...]:
-    """From the vertices up, each cluster's kind, its term's scale, where and how to ground it, and its volume."""
-    nodes, count, unknowns = len(cut), degree.shape[1], degree.size
+def _classify(cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return each cluster's kind, its term's scale, its grounded unknown and that one's weight, and its volume."""
+    nodes, batch_size, unknowns = len(cut), degree.shape[1], degree.size
     kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, np.int64)
     volume, support, scale, ground_weight = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
     for vertex, group in enumerate(group_of):
-        for layer in range(count):
-            first = np.uint64(1 + group * count + layer)
-            volume[first] += degree[vertex, layer]
-            anchor[first] = vertex * count + layer if degree[vertex, layer] > support[first] else anchor[first]
-            support[first] = max(support[first], degree[vertex, layer])
+        for lane in range(batch_size):
+            first = np.uint64(1 + group * batch_size + lane)
+            volume[first] += degree[vertex, lane]
+            anchor[first] = vertex * batch_size + lane if degree[vertex, lane] > support[first] else anchor[first]
+            support[first] = max(support[first], degree[vertex, lane])
     parts = volume.copy()
     for node in range(1, nodes):
-        # What this node passes to its parent; as they stand, those of a single unknown.
+        # These pass to the parent. They start as the values for a single unknown.
         own_parts = own_volume = own_support = cut[node]
-        if cut[node] < HANGING * volume[node]:
+        if cut[node] < FLOATING * volume[node]:
             ground_weight[node] = GROUND * support[node]
             kind[node], scale[node] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[node] + cut[node])
             own_anchor = unknowns
@@ -100,10 +100,10 @@ def _classify(cut: np.ndarray, above: np.ndarray, degree: np.ndarray, group_of: 
         else:
             own_volume, own_support, own_anchor = volume[node], min(support[node], cut[node]), anchor[node]
             if cut[node] < WEAK * parts[node]:
-                kind[node], scale[node] = MOVED, DAMPING * (1 / cut[node] - 1 / parts[node])
+                kind[node], scale[node] = CORRECTED, DAMPING * (1 / cut[node] - 1 / parts[node])
             else:
                 own_parts = parts[node]
-        up = above[node]
+        up = parent[node]
         parts[up] += own_parts
         volume[up] += own_volume
         if own_support > support[up]:
@@ -112,8 +112,8 @@ def _classify(cut: np.ndarray, above: np.ndarray, degree: np.ndarray, group_of: 
 
 
 @compiled
-def _inherit(labels: np.ndarray, above: np.ndarray) -> np.ndarray:
+def _inherit(labels: np.ndarray, parent: np.ndarray) -> np.ndarray:
     """Give each node that has no label that of its parent."""
-    for node in range(len(above) - 1, 0, -1):
-        labels[node] = labels[node] or labels[above[node]]
+    for node in range(len(parent) - 1, 0, -1):
+        labels[node] = labels[node] or labels[parent[node]]
     return labels

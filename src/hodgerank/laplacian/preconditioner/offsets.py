@@ -1,51 +1,58 @@
-"""The equations of the hanging clusters' offsets, built from their cut edges alone."""
+"""The equations of the floating clusters' offsets, built from their cut edges alone."""
 
 import numpy as np
 import scipy.sparse as sp
 
-from hodgerank.laplacian.batched_graph import Edges, Layers
+from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
 from hodgerank.laplacian.preconditioner.hierarchy import Hierarchy
 
 
 class Offsets:
-    """A vertex's score is its own unknown plus the offsets of the hanging clusters that hold it."""
+    """A vertex's score is its own unknown plus the offsets of the floating clusters that contain it."""
 
-    def __init__(self, layers: Layers, hierarchy: Hierarchy) -> None:
-        self._hanging_of, self._holders = hierarchy.hanging_of, _holders(hierarchy.hanging_parent)
-        cuts = [_cut_edges(edges, hierarchy.hanging_of.reshape(layers.shape)) for edges in layers.parts]
+    def __init__(self, graph: BatchedGraph, hierarchy: Hierarchy) -> None:
+        self._floating_of, self._ancestors = hierarchy.floating_of, _ancestors(hierarchy.floating_parent)
+        cuts = [_cut_edges(edges, hierarchy.floating_of.reshape(graph.shape)) for edges in graph.blocks]
         tail, head, weight, self._flow = map(np.concatenate, zip(*cuts, strict=True))
-        vertices = sp.eye_array(len(self._hanging_of), format="csr")
+        vertices = sp.eye_array(len(self._floating_of), format="csr")
         self._gradient = vertices[head] - vertices[tail]
-        crossing = self._holders[self._hanging_of[head]] - self._holders[self._hanging_of[tail]]
-        self._force = (sp.diags_array(weight) @ crossing).T.tocsr()
-        mixed = self._force @ self._gradient
-        self.coupling = sp.block_array([[None, mixed.T], [mixed, self._force @ crossing]], format="coo")
-        """What this rank's cut edges add to the Laplacian."""
+        crossing = self._ancestors[self._floating_of[head]] - self._ancestors[self._floating_of[tail]]
+        self._divergence = (sp.diags_array(weight) @ crossing).T.tocsr()
+        mixed = self._divergence @ self._gradient
+        self.coupling = sp.block_array([[None, mixed.T], [mixed, self._divergence @ crossing]], format="coo")
+        """The entries that this rank's cut edges add to the Laplacian."""
 
-    def forces(self, scores: np.ndarray) -> np.ndarray:
-        """The net force that this rank's cut edges put on each hanging cluster."""
-        return self._force @ (self._flow - self._gradient @ scores)
+    def residual(self, scores: np.ndarray) -> np.ndarray:
+        """Return the residual of each offset's equation, summed over this rank's cut edges."""
+        return self._divergence @ (self._flow - self._gradient @ scores)
 
-    def spread(self, offsets: np.ndarray) -> np.ndarray:
-        """What the offsets add to each vertex's score."""
-        return (self._holders @ offsets)[self._hanging_of]
-
-
-def _cut_edges(edges: Edges, hanging_of: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The tail and head, as unknowns, and the weight and flow of each edge that leaves a hanging cluster."""
-    count, tails = hanging_of.shape[1], np.repeat(edges.tails, np.diff(edges.starts))
-    hangs = hanging_of.any(axis=1)
-    near = np.flatnonzero(hangs[tails] | hangs[edges.heads])
-    tails, heads = tails[near].astype(int), edges.heads[near].astype(int)
-    weight, flow = (np.broadcast_to(values[near].T, (count, len(near))).T for values in (edges.weight, edges.flow))
-    edge, layer = cut = np.nonzero((hanging_of[tails] != hanging_of[heads]) & (weight > 0))
-    return tails[edge] * count + layer, heads[edge] * count + layer, weight[cut].astype(float), flow[cut].astype(float)
+    def prolong(self, offsets: np.ndarray) -> np.ndarray:
+        """Return the amount that the offsets add to each vertex's score."""
+        return (self._ancestors @ offsets)[self._floating_of]
 
 
-def _holders(parent: np.ndarray) -> sp.csr_array:
-    """A row for each hanging cluster, with ones at its own offset and its ancestors'."""
+def _cut_edges(edges: Edges, floating_of: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the tail and head (as unknowns), weight and flow of each edge that leaves a floating cluster."""
+    batch_size, tails = floating_of.shape[1], np.repeat(edges.tails, np.diff(edges.starts))
+    floats = floating_of.any(axis=1)
+    incident = np.flatnonzero(floats[tails] | floats[edges.heads])
+    tails, heads = tails[incident].astype(int), edges.heads[incident].astype(int)
+    weight, flow = (
+        np.broadcast_to(values[incident].T, (batch_size, len(incident))).T for values in (edges.weight, edges.flow)
+    )
+    edge, lane = cut = np.nonzero((floating_of[tails] != floating_of[heads]) & (weight > 0))
+    return (
+        tails[edge] * batch_size + lane,
+        heads[edge] * batch_size + lane,
+        weight[cut].astype(float),
+        flow[cut].astype(float),
+    )
+
+
+def _ancestors(parent: np.ndarray) -> sp.csr_array:
+    """Return a matrix with a row for each floating cluster, and ones at its own offset and its ancestors'."""
     offsets = sp.eye_array(len(parent), len(parent) - 1, k=-1, format="csr")
-    holders, ancestor = offsets, parent
+    ancestors, ancestor = offsets, parent
     while ancestor.any():
-        holders, ancestor = holders + offsets[ancestor], parent[ancestor]
-    return holders
+        ancestors, ancestor = ancestors + offsets[ancestor], parent[ancestor]
+    return ancestors

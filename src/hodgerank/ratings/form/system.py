@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.prefetch import AHEAD, prefetch, upcoming
-from hodgerank.jit.simd import aligned_zeros, filled, load, store
+from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
+from hodgerank.jit.simd import aligned_zeros, full_like, load, store
 from hodgerank.solvers.interface import Solver
 
 LANES = 8
@@ -43,11 +43,11 @@ def race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, race
     means = np.empty((len(races), LANES))
     for at in range(len(races)):
         first, end = start[races[at]], start[races[at] + 1]
-        total = filled(load(scores, 0, WIDTH), 0.0)
+        total = full_like(load(scores, 0, WIDTH), 0.0)
         for run in range(first, end):
             for term in range(unknowns.shape[1]):
                 total = total + load(scores, unknowns[run, term], WIDTH)
-        store(means, at, total * filled(total, 1 / (end - first)))
+        store(means, at, total * full_like(total, 1 / (end - first)))
     return means
 
 
@@ -59,12 +59,12 @@ class _NormalEquations:
         low, high = (len(problem.weight) * rank // solver.size for rank in (solver.rank, solver.rank + 1))
         self._races = (problem.start[low : high + 1], problem.unknowns, problem.weight[low:high])
         ridge = np.pad(problem.ridge, (0, -len(problem.ridge) % solver.size), constant_values=1)
-        self._ridge = solver.part(ridge)
+        self._ridge = solver.local_part(ridge)
         self._x, self._sums, rhs, diagonal = (aligned_zeros((len(ridge), LANES), float) for _ in range(4))
         self._fits = aligned_zeros((np.diff(problem.start).max(), LANES), float)
         _assemble(*self._races, problem.flow, rhs, diagonal)
-        self.rhs = solver.sum_part(rhs.ravel())
-        self._inverse = 1 / (solver.sum_part(diagonal.ravel()).reshape(-1, LANES) + self._ridge[:, None])
+        self.rhs = solver.reduce_scatter(rhs.ravel())
+        self._inverse = 1 / (solver.reduce_scatter(diagonal.ravel()).reshape(-1, LANES) + self._ridge[:, None])
         # With R the ridges, A - R is positive semi-definite, so no score is out by more than √(r'R⁻¹r / min R).
         self._enough = TOLERANCE**2 * problem.ridge.min()
         self._squares = np.full((1, LANES), np.inf)
@@ -72,16 +72,16 @@ class _NormalEquations:
     def whole(self, part: np.ndarray) -> np.ndarray:
         if self._solver.size == 1:
             return part.reshape(-1, LANES)
-        self._solver.part(self._x)[:] = part
-        return self._solver.gather(self._x)
+        self._solver.local_part(self._x)[:] = part
+        return self._solver.allgather(self._x)
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         self._sums.fill(0)
         _apply_races(*self._races, _frozen(self.whole(x)), self._fits, self._sums)
-        sums = self._solver.sum_part(self._sums.ravel())
+        sums = self._solver.reduce_scatter(self._sums.ravel())
         _add_ridge(sums.reshape(-1, LANES), self._ridge, _frozen(x), out.reshape(-1, LANES))
 
-    def judge(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+    def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
         _scale(_frozen(residual), self._inverse, self._ridge, out.reshape(-1, LANES), self._squares)
         return bool(self._solver.sum(self._squares.copy()).max() <= self._enough)
 
@@ -105,7 +105,7 @@ def _assemble(
                 unknown = unknowns[run, term]
                 store(rhs, unknown, load(rhs, unknown, WIDTH) + w * load(flow, run, WIDTH))
                 # The m runners at one level add up to m - m²/n.
-                own = filled(w, 1 - (2 * in_race[unknown] + 1) * share)
+                own = full_like(w, 1 - (2 * in_race[unknown] + 1) * share)
                 store(diagonal, unknown, load(diagonal, unknown, WIDTH) + w * own)
                 in_race[unknown] += 1
             for run in range(start[race], start[race + 1]):
@@ -121,9 +121,9 @@ def _apply_races(
     for race in range(len(weight)):
         first, end = np.uint64(start[race]), np.uint64(start[race + 1])
         w = load(weight, race, WIDTH)
-        total = filled(w, 0.0)
+        total = full_like(w, 0.0)
         for run in range(first, end):
-            later = upcoming(flat, (run + np.uint64(AHEAD)) * terms)
+            later = peek(flat, (run + np.uint64(LOOKAHEAD)) * terms)
             prefetch(x, later, WIDTH)
             prefetch(sums, later, WIDTH)
             fit = load(x, flat[run * terms], WIDTH)
@@ -131,7 +131,7 @@ def _apply_races(
                 fit = fit + load(x, flat[at], WIDTH)
             store(fits, run - first, fit)
             total = total + fit
-        mean = total * filled(w, 1 / (end - first))
+        mean = total * full_like(w, 1 / (end - first))
         for run in range(first, end):
             pull = w * (load(fits, run - first, WIDTH) - mean)
             for at in range(run * terms, (run + one) * terms):
@@ -146,9 +146,9 @@ def _add_ridge(sums: np.ndarray, ridge: np.ndarray, x: np.ndarray, out: np.ndarr
 
 @compiled
 def _scale(residual: np.ndarray, inverse: np.ndarray, ridge: np.ndarray, out: np.ndarray, squares: np.ndarray) -> None:
-    total = filled(load(squares, 0, WIDTH), 0.0)
+    total = full_like(load(squares, 0, WIDTH), 0.0)
     for row in range(len(out)):
         r = load(residual, row, WIDTH)
         store(out, row, r * load(inverse, row, WIDTH))
-        total = total + r * r * filled(r, 1 / ridge[row])
+        total = total + r * r * full_like(r, 1 / ridge[row])
     store(squares, 0, total)

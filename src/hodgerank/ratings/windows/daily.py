@@ -17,12 +17,12 @@ import numpy as np
 
 from hodgerank.contests.history import Span, read_horses, read_span
 from hodgerank.errors import ConvergenceError
-from hodgerank.laplacian.batched_graph import share_of
-from hodgerank.laplacian.daily_updates import EvolvingComplex, Steps
-from hodgerank.laplacian.reweighting import Ratings, rate_layers
+from hodgerank.laplacian.batched_graph import local_edges
+from hodgerank.laplacian.daily_updates import EvolvingComplex, Snapshots
+from hodgerank.laplacian.reweighting import Ratings, rate_batch
 from hodgerank.ratings.windows.complexes import write_complex
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
-from hodgerank.ratings.windows.race_edges import Meetings
+from hodgerank.ratings.windows.race_edges import RaceEdges
 from hodgerank.solvers.interface import Solver
 
 EPOCH = date(1970, 1, 1)
@@ -57,34 +57,34 @@ def _rate_stretch(
     span = read_span(history, days[0] - timedelta(parameters.window_days), days[-1])
     numbers = {day: (day - EPOCH).days for day in days}
     windows = {day: _races(span, number - parameters.window_days, number) for day, number in numbers.items()}
-    meetings = Meetings(span, numbers[days[-1]], parameters.decay_days)
+    edges = RaceEdges(span, numbers[days[-1]], parameters.decay_days)
     if complexes is not None and solver.rank == 0:
         names = read_horses(history)
         for day in days:
-            horses, whole = meetings.complex(windows[day])
+            horses, whole = edges.complex(windows[day])
             whole.weight[:] *= math.exp((days[-1] - day).days / parameters.decay_days)
             write_complex(complexes / f"{day}.h5", day, names[horses], whole, parameters)
 
-    lanes, precision = _lanes_and_precision(span, meetings, len(days), parameters)
-    change = functools.partial(meetings.change, among=share_of(meetings.starts, solver)[1])
-    evolving = EvolvingComplex(meetings.starts, meetings.heads, change(range(0), windows[days[0]]), precision, solver)
+    lanes, precision = _lanes_and_precision(span, edges, len(days), parameters)
+    change = functools.partial(edges.update, among=local_edges(edges.starts, solver)[1])
+    evolving = EvolvingComplex(edges.starts, edges.heads, change(range(0), windows[days[0]]), precision, solver)
     changes = itertools.chain([None], itertools.starmap(change, itertools.pairwise(windows.values())))
     for block in (days[start : start + lanes] for start in range(0, len(days), lanes)):
         steps = evolving.advance(itertools.islice(changes, len(block)), lanes)
         ratings = _rate_block(block, steps, parameters, solver)
         seconds = (time.perf_counter() - clock) / len(block)
-        for layer, day in enumerate(block):
+        for lane, day in enumerate(block):
             card = _races(span, numbers[day], numbers[day] + 1)
-            vertex = meetings.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
-            component = ratings.components(layer, meetings.horses)
+            vertex = edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
+            component = ratings.components(lane, edges.horses)
             runners = {"component": _at(component, vertex, -1)}
-            runners |= {name: _at(scores[:, layer], vertex, np.nan) for name, scores in ratings.scores.items()}
+            runners |= {name: _at(scores[:, lane], vertex, np.nan) for name, scores in ratings.scores.items()}
             summary = {
                 "vertices": int(np.count_nonzero(component >= 0)),
-                "edges": int(ratings.edges[layer]),
-                "triangles": steps.triangles[layer],
+                "edges": int(ratings.edges[lane]),
+                "triangles": steps.triangles[lane],
                 "components": int(component.max(initial=-1)) + 1,
-                "cyclicity": float(ratings.cyclicity[layer]),
+                "cyclicity": float(ratings.cyclicity[lane]),
                 "iterations": ratings.iterations,
                 "seconds": seconds,
             }
@@ -103,7 +103,7 @@ def _races(span: Span, first_day: int, stop_day: int) -> range:
     return range(*np.searchsorted(span.day, [first_day, stop_day]))
 
 
-def _lanes_and_precision(span: Span, meetings: Meetings, days: int, parameters: RatingParameters) -> tuple[int, type]:
+def _lanes_and_precision(span: Span, edges: RaceEdges, days: int, parameters: RatingParameters) -> tuple[int, type]:
     """Weights in single precision allow more lanes. Rounding them moves a score by about 6e-8 of the residuals."""
     spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(span.performance, span.start[:-1])
     single = (
@@ -111,15 +111,15 @@ def _lanes_and_precision(span: Span, meetings: Meetings, days: int, parameters: 
         and np.fmax.reduce(spread, initial=0) < 500
         and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
     )
-    dense = len(meetings.heads) > 100 * len(meetings.horses)  # few iterations, so more lanes would only cost memory
+    dense = len(edges.heads) > 100 * len(edges.horses)  # few iterations, so more lanes would only cost memory
     lanes = 1 if days == 1 else LANES if single and not dense else 4
     return lanes, np.float32 if single else np.float64
 
 
-def _rate_block(block: list[date], steps: Steps, parameters: RatingParameters, solver: Solver) -> Ratings:
+def _rate_block(block: list[date], steps: Snapshots, parameters: RatingParameters, solver: Solver) -> Ratings:
     try:
-        return rate_layers(
-            steps.layers,
+        return rate_batch(
+            steps.graph,
             parameters.ratings,
             solver,
             circulation=steps.circulation,

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from hodgerank.contests.history import read_span
 from hodgerank.errors import HodgerankError
+from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.ratings.windows.daily import EPOCH
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
-from hodgerank.ratings.windows.race_edges import Meetings
+from hodgerank.ratings.windows.race_edges import RaceEdges
 from hodgerank.topology.complex import Complex
-from hodgerank.topology.harmonic.projection import harmonic_part, norm_ratio, residual_flow
 
 
 def window_complex(history: Path, day: date, parameters: RatingParameters) -> Complex:
     span = read_span(history, day - timedelta(parameters.window_days), day - timedelta(1))
-    return Meetings(span, (day - EPOCH).days, parameters.decay_days).complex(range(len(span.day)))[1]
+    return RaceEdges(span, (day - EPOCH).days, parameters.decay_days).complex(range(len(span.day)))[1]
 
 
 def harmonic_share(history: Path, day: date, parameters: RatingParameters) -> float:

@@ -1,18 +1,24 @@
-"""From races to edges: which horses met in a span of days, and the weight and flow of each pair in a window."""
+"""Turn races into edges: find the pairs of horses that met in a span of days, and their weights and flows."""
 
 import numpy as np
 
 from hodgerank.contests.history import Span
+from hodgerank.jit.arrays import Index, group_by
 from hodgerank.jit.decorator import compiled
-from hodgerank.laplacian.daily_updates import Change
-from hodgerank.topology.complex import Complex, Index, group_by, tails_of
+from hodgerank.laplacian.daily_updates import EdgeUpdate
+from hodgerank.topology.complex import Complex, tails_of
 
 
-class Meetings:
-    """The pairs that met in `span` before `last_day`. A window is a range of the span's races.
+class RaceEdges:
+    """The pairs that met in `span` before `last_day`, a day number. A window is a range of the span's races.
 
-    Weights are those of `last_day`. On any other day they are all larger by one factor, which changes no score, so an
-    edge changes only when one of its races enters or leaves the window.
+    Weights decay over `decay_days`, and are those of `last_day`. On any other day they are all larger by one factor,
+    which changes no score, so an edge changes only when one of its races enters or leaves the window.
+
+    Attributes:
+        horses: The horse at each vertex, of shape (vertices,).
+        vertex_of: Each horse's vertex, or -1.
+        starts, heads: The edges, as in `Complex`.
     """
 
     def __init__(self, span: Span, last_day: int, decay_days: float) -> None:
@@ -20,8 +26,7 @@ class Meetings:
         race = tails_of(span.start[: races + 1])
         compared = np.flatnonzero(~np.isnan(span.performance[: len(race)]))
         race, horse = race[compared], span.horse[compared]
-        self.horses = _in_order_of_contact(*group_by(race, races), race, horse, int(span.horse.max(initial=-1)) + 1)
-        """The horse at each vertex."""
+        self.horses = _breadth_first_order(*group_by(race, races), race, horse, int(span.horse.max(initial=-1)) + 1)
         self.vertex_of = np.full(span.horse.max(initial=-1) + 1, -1)
         self.vertex_of[self.horses] = np.arange(len(self.horses))
 
@@ -36,8 +41,11 @@ class Meetings:
         fields = np.diff(self._race_starts).astype(int)
         self.starts, self.heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
 
-    def change(self, old: range, new: range, among: slice | None = None) -> Change:
-        """The edges that differ between two windows, the old no later than the new. `among` must split no tail's."""
+    def update(self, old: range, new: range, among: slice | None = None) -> EdgeUpdate:
+        """Return the edges that differ between the window `old` and the window `new`, which must be no earlier.
+
+        `among` limits the result to a slice of the edges from `local_edges`.
+        """
         touched = np.zeros(len(self.horses), bool)
         kept = range(new.start, max(new.start, old.stop))
         for first, last in ((old.start, min(old.stop, new.start)), (kept.stop, new.stop)):
@@ -45,17 +53,17 @@ class Meetings:
         if among:
             touched &= (self.starts[1:] > among.start) & (self.starts[:-1] < among.stop)
         tails = np.flatnonzero(touched)
-        room = int((self.starts[tails + 1] - self.starts[tails]).sum())
-        change = Change(np.empty(room, Index), np.empty(room), np.empty(room))
+        capacity = int((self.starts[tails + 1] - self.starts[tails]).sum())
+        update = EdgeUpdate(np.empty(capacity, Index), np.empty(capacity), np.empty(capacity))
         windows = (old.start, old.stop, new.start, new.stop)
         count = _measure_pairs(
-            *self._runs, self._performance, self._race_weight, self.starts, self.heads, tails, windows, *change
+            *self._runs, self._performance, self._race_weight, self.starts, self.heads, tails, windows, *update
         )
-        return Change(*(values[:count] for values in change))
+        return EdgeUpdate(*(values[:count] for values in update))
 
     def complex(self, window: range) -> tuple[np.ndarray, Complex]:
-        """The horses with an edge in `window`, in ascending order, and its complex on them."""
-        edges, weight, flow = self.change(range(0), window)
+        """Return the horses that have an edge in `window`, in ascending order, and the window's complex on them."""
+        edges, weight, flow = self.update(range(0), window)
         ends = self.horses[np.stack([tails_of(self.starts)[edges], self.heads[edges]])]
         present = np.bincount(ends.ravel()) > 0
         a, b = (np.cumsum(present) - 1)[ends]
@@ -63,10 +71,10 @@ class Meetings:
 
 
 @compiled
-def _in_order_of_contact(
+def _breadth_first_order(
     race_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int
 ) -> np.ndarray:
-    """The horses, breadth first from the oldest race, so that those who met lie near each other in memory."""
+    """Order the horses breadth first from the oldest race, so that those who met lie near each other in memory."""
     run_starts, own_runs = group_by(horse.astype(Index), horses)
     queue, queued, opened = np.empty(horses, np.int64), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
     read = written = 0
@@ -88,10 +96,15 @@ def _in_order_of_contact(
 
 @compiled
 def _find_pairs(
-    run_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, race_starts: np.ndarray, vertex: np.ndarray, room: int
+    run_starts: np.ndarray,
+    runs: np.ndarray,
+    race: np.ndarray,
+    race_starts: np.ndarray,
+    vertex: np.ndarray,
+    capacity: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     vertices, edges = len(run_starts) - 1, np.uint64(0)
-    starts, heads, met = np.zeros(vertices + 1, Index), np.empty(room + 1, Index), np.full(vertices, -1, np.int32)
+    starts, heads, met = np.zeros(vertices + 1, Index), np.empty(capacity + 1, Index), np.full(vertices, -1, np.int32)
     for tail in range(vertices):
         for run in runs[run_starts[tail] : run_starts[tail + 1]]:
             for other in range(Index(run + 1), race_starts[race[run] + 1]):

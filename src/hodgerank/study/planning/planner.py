@@ -9,13 +9,12 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import ReadOptions, result_files
-from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.windows.parameters import FORM
-from hodgerank.solvers import petsc_installed
+from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Period, Plan, shown_settings
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
@@ -45,8 +44,7 @@ class PlannedStudy:
 def plan_study(config: Config, slots: int) -> PlannedStudy:
     """Plan for `slots` rating jobs at a time. Input or settings that cannot work are refused here."""
     layout, product = Layout(outdir=config.outdir), version("hodgerank")
-    if (config.ranks > 1 or config.solver == "petsc") and not petsc_installed():
-        raise InputError("`solver: petsc` and `ranks` above 1 need PETSc: use envs/run, or install hodgerank[mpi]")
+    choose_solver(config.solver, config.ranks)
     candidates, judges = candidate_configs(config), judging_models(config)
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []

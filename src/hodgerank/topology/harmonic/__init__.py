@@ -1,1 +1,1 @@
-"""The split of a residual into its curl and harmonic parts."""
+"""An exact basis for the holes of a complex, on which `laplacian.projection` finds the harmonic part of a flow."""

@@ -1,7 +1,7 @@
-"""Sparse integer sums of unknowns, one for each edge, in which an unknown can be eliminated.
+"""Sparse Gaussian elimination over the integers, on a linear form for each edge.
 
-The unknowns, or *generators*, are themselves edges, whose form is just themselves. Eliminating one gives it a form in
-the others. Forms that still name it are stale, and are brought up to date only when they are next read.
+The unknowns, or *generators*, are themselves edges, and each is its own form. Eliminating one gives it a form in the
+others. Forms that still name it are stale, and are brought up to date only when they are next read.
 """
 
 from typing import NamedTuple
@@ -11,37 +11,37 @@ import scipy.sparse as sp
 
 from hodgerank.jit.decorator import compiled
 
-MOST_FACTOR = 2**15  # so that no sum of products overflows
-READS_A_TERM = 30
+MAX_FACTOR = 2**15  # so that no sum of products overflows
+MAX_READS_PER_TERM = 30
 Integer = int | np.int64
 TERMS, LISTED, WORK, FAILED = range(4)
 
 
-class Forms(NamedTuple):
+class LinearForms(NamedTuple):
     """The form of edge `e` is the sum of `factor * generator` over the terms `span[e, 0]:span[e, 1]`."""
 
     span: np.ndarray
     generator: np.ndarray
     factor: np.ndarray
     birth: np.ndarray
-    """For a generator that still stands, a positive number that rises with time; else 0."""
+    """For a generator that is not eliminated, a positive number that is larger for newer ones; otherwise 0."""
     total: np.ndarray
-    """The sum in progress, by generator. Those in it are `listed`, and marked in `is_listed`."""
+    """The sparse accumulator, by generator. The generators in it are `listed`, and marked in `is_listed`."""
     listed: np.ndarray
     is_listed: np.ndarray
     stack: np.ndarray
     counts: np.ndarray
 
     @classmethod
-    def zeros(cls, edges: int, room: int) -> "Forms":
-        """With `room` for that many terms, old ones included."""
-        terms = np.empty(room, np.uint32), np.empty(room, np.int32)
+    def zeros(cls, edges: int, capacity: int) -> "LinearForms":
+        """Return zero forms, with `capacity` for that many terms, stale ones included."""
+        terms = np.empty(capacity, np.uint32), np.empty(capacity, np.int32)
         in_progress = np.zeros(edges, np.int64), np.empty(edges, np.int64), np.zeros(edges, bool)
         span, stack = np.zeros((2, edges + 1, 2), np.int64)
         return cls(span[:edges], *terms, np.zeros(edges, np.int64), *in_progress, stack, np.zeros(4, np.int64))
 
     def matrix(self) -> sp.csr_array | None:
-        """A row an edge and a column a standing generator. None if the forms outgrew their room or the integers."""
+        """Return the forms as a matrix (edges, remaining generators), or None if they overflowed."""
         _refresh_all(self)
         if self.counts[FAILED]:
             return None
@@ -54,15 +54,15 @@ class Forms(NamedTuple):
 
 
 @compiled
-def add_generator(forms: Forms, edge: int) -> None:
+def add_generator(forms: LinearForms, edge: int) -> None:
     forms.total[edge], forms.listed[0], forms.counts[LISTED] = 1, edge, 1
     _store(forms, edge, 1)
     forms.birth[edge] = forms.counts[TERMS]
 
 
 @compiled
-def impose(forms: Forms, edges: tuple[Integer, ...], signs: tuple[int, ...], new: int) -> None:
-    """Make the signed sum of three forms zero: through that of `edges[new]`, or if `new` is -1 by elimination."""
+def impose(forms: LinearForms, edges: tuple[Integer, ...], signs: tuple[int, ...], new: int) -> None:
+    """Make the signed sum of three forms zero, by solving for `edges[new]` or, if `new` is -1, by elimination."""
     for edge in edges:
         if _is_stale(forms, edge):
             _refresh(forms, edge)
@@ -84,7 +84,7 @@ def impose(forms: Forms, edges: tuple[Integer, ...], signs: tuple[int, ...], new
 
 
 @compiled
-def _add(forms: Forms, edge: Integer, times: Integer) -> None:
+def _add(forms: LinearForms, edge: Integer, times: Integer) -> None:
     for term in range(forms.span[edge, 0], forms.span[edge, 1]):
         each = forms.generator[term]
         forms.total[each] += times * forms.factor[term]
@@ -92,16 +92,16 @@ def _add(forms: Forms, edge: Integer, times: Integer) -> None:
             forms.is_listed[each], forms.listed[forms.counts[LISTED]] = True, each
             forms.counts[LISTED] += 1
     forms.counts[WORK] += forms.span[edge, 1] - forms.span[edge, 0]
-    forms.counts[FAILED] |= forms.counts[WORK] > READS_A_TERM * len(forms.factor)
+    forms.counts[FAILED] |= forms.counts[WORK] > MAX_READS_PER_TERM * len(forms.factor)
 
 
 @compiled
-def _store(forms: Forms, edge: Integer, divisor: int) -> None:
-    """Move the sum in progress, divided, to the form of `edge`."""
+def _store(forms: LinearForms, edge: Integer, divisor: int) -> None:
+    """Move the accumulator, divided by `divisor`, to the form of `edge`."""
     first = last = forms.counts[TERMS]
     for each in forms.listed[: forms.counts[LISTED]]:
         value, forms.total[each], forms.is_listed[each] = forms.total[each], 0, False
-        if abs(value) > MOST_FACTOR or value % divisor or last == len(forms.factor):
+        if abs(value) > MAX_FACTOR or value % divisor or last == len(forms.factor):
             forms.counts[FAILED] = 1
         elif value:
             forms.generator[last], forms.factor[last] = each, value // divisor
@@ -110,7 +110,7 @@ def _store(forms: Forms, edge: Integer, divisor: int) -> None:
 
 
 @compiled
-def _is_stale(forms: Forms, edge: Integer) -> bool:
+def _is_stale(forms: LinearForms, edge: Integer) -> bool:
     stale = False
     for term in range(forms.span[edge, 0], forms.span[edge, 1]):
         stale |= forms.birth[forms.generator[term]] == 0
@@ -118,7 +118,7 @@ def _is_stale(forms: Forms, edge: Integer) -> bool:
 
 
 @compiled
-def _refresh(forms: Forms, edge: Integer) -> None:
+def _refresh(forms: LinearForms, edge: Integer) -> None:
     """Substitute for the eliminated generators, depth first, since their own forms may be stale."""
     stack, depth = forms.stack, 0
     stack[0, 0], stack[0, 1] = edge, forms.span[edge, 0]
@@ -138,7 +138,7 @@ def _refresh(forms: Forms, edge: Integer) -> None:
 
 
 @compiled
-def _refresh_all(forms: Forms) -> None:
+def _refresh_all(forms: LinearForms) -> None:
     for edge in range(len(forms.span)):
         if not forms.counts[FAILED] and _is_stale(forms, edge):
             _refresh(forms, edge)
