@@ -18,11 +18,12 @@ from forecasts_boosted import boosted_strength, form_features
 from forecasts_openskill import openskill_strength
 
 from hodgerank.config import Config, load_config, read_settings
-from hodgerank.market.betting import KELLY, simulate_bets
+from hodgerank.market.betting import simulate_bets
 from hodgerank.market.models import compare, evaluate_models
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races, dated, usable_runs
+from hodgerank.market.strategies import KELLY
 from hodgerank.prediction.finished_study import finished_study
 from hodgerank.ratings.form.model import training_target
 

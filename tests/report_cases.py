@@ -29,8 +29,8 @@ def stage_files(folder):
     return files | {"search": files["search"] if files["search"].exists() else None}
 
 
-def report_on(folder, ratings, *, simulated, holdout=HOLDOUT, **staking):
-    races = simulate(first_day=TRAIN[0], years=1, horses=200)
+def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **staking):
+    races = simulate(first_day=TRAIN[0], years=1, horses=800)
     busiest = races.loc[races["date"] >= pd.Timestamp(HOLDOUT[0]), "horse"].value_counts().index
     horses = races["horse"].astype(str).replace(dict(zip(busiest, NAMES, strict=False)))
     write_csv(races.assign(horse=horses), folder / "races.csv")
@@ -44,7 +44,7 @@ def report_on(folder, ratings, *, simulated, holdout=HOLDOUT, **staking):
     store_ratings(files["ratings"], runs, **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)))
     bootstrap = BootstrapParameters(bootstrap=200)
     fit_models(
-        files["history"], files["ratings"], folder, names=ratings, train=TRAIN, holdout=holdout, bootstrap=bootstrap
+        files["history"], files["ratings"], folder, names=ratings, train=train, holdout=holdout, bootstrap=bootstrap
     )
     place_bets(files["fit"], folder, staking=StakingParameters(**staking), bootstrap=bootstrap)
     write_report(folder / "report.html", **files, config=CONFIG)

@@ -5,10 +5,13 @@ from market_cases import drawn_races, listed_races
 from scipy.optimize import minimize
 
 from hodgerank.errors import InputError
-from hodgerank.market.betting import Market, simulate_bets
-from hodgerank.market.kelly import kelly_shares
+from hodgerank.market.betting import Market, return_intervals, simulate_bets
+from hodgerank.market.logit import log_softmax
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races
+from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.market.strategies.interface import Strategy
+from hodgerank.market.strategies.kelly import kelly_shares
 
 CHANCES, ODDS = [0.5, 0.3, 0.2], [2.4, 3.2, 3.0]
 
@@ -102,4 +105,56 @@ def test_the_books_balance(seed):
     assert betting["final_bank"].tolist() == pytest.approx((50 + betting["profit"]).tolist())
     assert betting.at["kelly", "profit"] == pytest.approx(stakes @ (runs["won"] * runs["odds"] - 1))
     assert (stakes.groupby(runs["race_id"]).sum() < bets.bank["kelly_m"].shift(fill_value=50)).all()
-    assert betting["return"].between(betting["return_low"], betting["return_high"]).all()
+    assert not ((betting["return"] < betting["return_low"]) | (betting["return"] > betting["return_high"])).any()
+
+
+def test_no_strategy_bets_into_an_impossible_book():
+    assert bet(listed_races(([1.0, 1.0, 9], [0, 0, 1])), [0.1, 0.1, 0.8]).betting["bets"].tolist() == [0, 0, 0]
+
+
+def test_betting_stops_at_ruin_and_dates_it():
+    # Full Kelly loses four fifths of the bank a race, level stakes 0.3, and proportional stakes 0.09.
+    runs = listed_races(*[([2, 1.7], [0, 1])] * 30)
+    bets = bet(runs, [0.9, 0.1] * 30, kelly_fraction=1, bank=4)
+    assert bets.betting["races_bet"].tolist() == [5, 7, 30]
+    assert bets.betting["ruin_date"].tolist() == [pd.Timestamp(2020, 1, 5), pd.Timestamp(2020, 1, 7), pd.NaT]
+    assert bets.betting["ruin_race_id"].fillna("").tolist() == ["4", "6", ""]
+    assert bets.bank["kelly_m"][4:].tolist() == pytest.approx([4 * 0.2**5] * 26)
+    assert not bets.stakes["m"][10:].any()
+
+
+def test_two_winning_bets_get_no_interval():
+    runs = listed_races(([2.3, 1.6], [1, 0]), ([2.9, 1.4], [1, 0]), *[([1.9, 1.9], [1, 0])] * 28)
+    kelly = bet(runs, [0.5] * 60).betting.loc["kelly"]
+    assert (kelly["bets"], kelly["bets_won"]) == (2, 2)
+    assert kelly[["return_low", "return_high"]].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("effect", "noise", "given"),
+    [(0, 0.06, (0, 0.1)), (0, 0.2, (0.9, 1)), (0.4, 0, (0.9, 1))],
+    ids=["few", "many", "edge"],
+)
+def test_the_interval_covers_the_expected_return_or_is_withheld(effect, noise, given):
+    covered = []
+    for seed in range(100):
+        runs = drawn_races(seed, count=600, effect=effect)
+        market = Market(runs, StakingParameters())
+        strength = effect * runs["a"].to_numpy() - np.log(market.odds)
+        truth, forecast = (
+            np.exp(log_softmax(strength + error * runs["b"].to_numpy(), market.races)) for error in (0, noise)
+        )
+        ledger = market.bet(STRATEGIES[KELLY], forecast)
+        ((low, high),) = return_intervals(market, [ledger], BootstrapParameters(bootstrap=200))
+        if not np.isnan(low):
+            covered.append(low <= np.average(truth * market.odds - 1, weights=ledger.uncompounded) <= high)
+    assert given[0] <= len(covered) / 100 <= given[1]
+    assert covered.count(False) <= 10
+
+
+def test_a_strategy_needs_only_a_line_in_the_registry(monkeypatch):
+    value = Strategy("Two units on value.", lambda offer: 2.0 * (offer.probability * offer.odds > 1), False, True)
+    monkeypatch.setitem(STRATEGIES, "value", value)
+    bets = bet(listed_races((ODDS, [1, 0, 0]), (ODDS, [0, 0, 1])), CHANCES * 2)
+    assert bets.bank["value_m"].tolist() == pytest.approx([1002.8, 1000.8])
+    assert bets.betting.at["value", "bets"] == 2

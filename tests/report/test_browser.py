@@ -8,7 +8,7 @@ from report_cases import NAMES
 
 from hodgerank.report.names import FIGURES
 
-pytestmark = pytest.mark.xdist_group("report")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 
 # The share of each picture's pixels that are inked.
 INK = """pictures => pictures.map(picture => {

@@ -5,11 +5,11 @@ import pytest
 from hodgerank.report.findings import BETTER, answer, judged
 
 
-def gains(**intervals):
+def gains(races=(900, 900), days=(90, 90), **intervals):
     """The `judged` gain of each rating over the odds, at the middle of its interval."""
     rows = [(f"odds+{name}", "odds", (low + high) / 2, low, high) for name, (low, high) in intervals.items()]
     table = pd.DataFrame(rows, columns=["model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high"])
-    return judged(table, list(intervals))
+    return judged(table, list(intervals), pd.DataFrame({"races": races, "days": days}))
 
 
 @pytest.mark.parametrize(
@@ -21,11 +21,15 @@ def gains(**intervals):
         ((-2, -1), (-1, 1), "The hodge rating made the forecasts worse"),
         ((0.1, 9), (-1, 1), "The hodge rating seemed to add to the market, but with 2 ratings tried that could be"),
         ((-9, -0.1), (-1, 1), "The hodge rating seemed to make the forecasts worse"),
-        ((np.nan, np.nan), (np.nan, np.nan), "The holdout has too few race days"),
     ],
 )
 def test_the_answer_claims_only_what_the_intervals_show(hodge, local, expected):
     assert " ".join(answer(gains(hodge=hodge, local=local), ["hodge", "local"])).startswith(expected)
+
+
+@pytest.mark.parametrize("size", [{"races": (199, 900)}, {"races": (900, 199)}, {"days": (1, 90)}, {"days": (90, 19)}])
+def test_no_verdict_rests_on_too_few_races(size):
+    assert answer(gains(**size, hodge=(1, 2)), ["hodge"])[0].startswith("The study has too few races")
 
 
 def test_one_rating_needs_no_allowance():

@@ -1,9 +1,11 @@
 import base64
 import re
 from dataclasses import replace
+from datetime import date
 
 import pandas as pd
 import pytest
+from report_cases import report_on
 
 from hodgerank.report.names import FIGURES, figure_files
 from hodgerank.report.page import fill_page
@@ -43,7 +45,7 @@ def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
     assert f"odds+local | {figures} | 0.16585 | +0.00037" in text
     bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc["odds+local", "kelly"]
     assert f"odds+local | {bet.races_bet:.0f} | {bet.staked:,.2f} | {bet.profit:+,.2f} |" in text
-    assert f"| {bet.drawdown:,.2f} | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
+    assert f"| {bet.drawdown:,.2f} | – | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
 
 
 def test_the_page_allows_for_the_number_of_comparisons(full):
@@ -68,8 +70,20 @@ def test_only_a_simulated_study_says_so_and_before_its_answer(full, bare):
 
 
 def test_a_short_holdout_with_no_bets_claims_nothing(bare):
-    assert "<h1>The holdout has too few race days" in read(bare)
+    assert "<h1>The study has too few races" in read(bare)
     assert "no model placed a bet" in read(bare)
+
+
+def test_one_day_of_training_gives_no_verdict(tmp_path):
+    text = words(read(report_on(tmp_path, ["hodge"], simulated=False, train=(date(2020, 6, 22), date(2020, 6, 24)))))
+    assert "The study has too few races to say" in text
+    assert "could be chance |" not in text
+
+
+def test_the_page_dates_a_ruin(contents):
+    ruined = contents.betting.assign(ruin_date=pd.Timestamp("2020-08-05"), ruin_race_id="7", return_low=float("nan"))
+    page = words(fill_page(replace(contents, betting=ruined), dict.fromkeys(FIGURES, b""), {}))
+    assert re.search(r"\| too few bets \| [^|]+ \| [^|]+ \| 2020-08-05", page)
 
 
 @pytest.mark.parametrize(("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")])

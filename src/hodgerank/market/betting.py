@@ -1,95 +1,160 @@
-"""Bet through the holdout's races, in the order run, by each model and strategy."""
+"""Simulate bets on the holdout's races, in the order run, for each model and strategy."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.bootstrap import ratio_intervals
-from hodgerank.market.kelly import ROUNDING, kelly_shares
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.market.races import Races
+from hodgerank.market.races import ENOUGH_DAYS, ROUNDING, Races, impossible_books
+from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.market.strategies.interface import Offer, Strategy
 
-KELLY = "kelly"
 LARGEST_BANK = 1e250  # leaves room to sum stakes without overflow
+RUIN = 0.001  # as a share of the starting bank
+FEWEST_WINS = 10  # for an interval of the return; tests/market/test_betting.py checks its coverage
 
 
 class Bets(NamedTuple):
-    betting: pd.DataFrame  # a row a model and strategy
-    bank: pd.DataFrame  # a row a race, a column a way of betting
-    stakes: pd.DataFrame  # Kelly's: a row a run, a column a model
+    betting: pd.DataFrame  # one row per model and strategy
+    bank: pd.DataFrame  # one row per race, one column per ledger
+    stakes: pd.DataFrame  # Kelly stakes: one row per run, one column per model
+
+
+class Ledger(NamedTuple):
+    stakes: np.ndarray  # (runners,) in money
+    uncompounded: np.ndarray  # the same bets, had each race been bet from the starting bank
+    bank: np.ndarray  # (races,) after each race
+    ruin: int | None  # the race after which betting stopped
 
 
 class Market:
-    """The prices and results of some races, and the terms on which bets are settled."""
+    """The odds of some races, and the terms on which bets are placed and settled.
+
+    Args:
+        runs: Whole races with `race_id` and `odds`, and with `won` if bets are to be settled.
+        terms: The staking settings.
+    """
 
     def __init__(self, runs: pd.DataFrame, terms: StakingParameters) -> None:
-        self.races, self.terms = Races.of(runs), terms
-        self.odds, self.won = runs["odds"].to_numpy(), runs["won"].to_numpy()
+        self.runs, self.races, self.terms = runs, Races.of(runs), terms
+        self.odds = runs["odds"].to_numpy()
+        self.book = self.races.sum(1 / self.odds)
         # A thin book has usually lost a late withdrawal, so its listed odds are not what was paid.
-        self.open = self.races.spread(self.races.sum(1 / self.odds) >= terms.min_book - ROUNDING)
+        thin = self.book < terms.min_book - ROUNDING
+        self.open = self.races.spread(~thin & ~impossible_books(self.odds, self.races))
+
+    def stakes(self, strategy: Strategy, probability: np.ndarray) -> np.ndarray:
+        """Return the money on each runner, shape (runners,), as if every race were bet from the starting bank."""
+        sizes = self.open * strategy.stakes(Offer(self.races, self.odds, probability, self.terms))
+        return sizes * self.terms.bank if strategy.compounds else sizes
 
     def profits(self, stakes: np.ndarray) -> np.ndarray:
-        """The profit on each race. A dead heat divides the stake, and commission is due on a race's net winnings."""
-        net = self.races.sum(stakes * (self.won * self.odds - 1))
+        """Return each race's profit. A dead heat divides the stake, and commission is due on net winnings."""
+        net = self.races.sum(stakes * (self.runs["won"].to_numpy() * self.odds - 1))
         return net - self.terms.commission * np.maximum(net, 0)
 
-    def kelly_shares(self, probability: np.ndarray) -> np.ndarray:
-        """The share of the bank that is staked on each runner."""
-        return self.open * self.terms.kelly_fraction * kelly_shares(probability, self.odds, self.races)
-
-    def kelly_bets(self, probability: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The stake on each runner, and the bank after each race."""
-        shares = self.kelly_shares(probability)
+    def bet(self, strategy: Strategy, probability: np.ndarray) -> Ledger:
+        """Bet race by race until the bank falls below `RUIN` of its start, or cannot pay the next race's stakes."""
+        start, base = self.terms.bank, self.stakes(strategy, probability)
         with np.errstate(over="ignore", invalid="ignore"):
-            bank = np.cumprod(np.r_[self.terms.bank, np.maximum(1 + self.profits(shares), 0)])
+            if strategy.compounds:
+                growth = np.cumprod(np.r_[1, np.maximum(1 + self.profits(base) / start, 0)])
+                bank, stakes = start * growth, base * self.races.spread(growth[:-1])
+            else:
+                bank, stakes = np.cumsum(np.r_[start, self.profits(base)]), base
+            broke = np.flatnonzero(bank < np.maximum(RUIN * start, np.r_[self.races.sum(stakes), 0] * (1 - ROUNDING)))
+        if len(broke):
+            stopped = self.races.numbers() >= broke[0]
+            bank[broke[0] :], stakes[stopped], base[stopped] = bank[broke[0]], 0, 0
         if not bank.max() < LARGEST_BANK:
-            raise InputError(f"Kelly's bank passes {LARGEST_BANK:g}, which no market allows: check the odds")
-        return shares * self.races.spread(bank[:-1]), bank[1:]
+            raise InputError(f"the bank passes {LARGEST_BANK:g}, which no market allows: check the odds")
+        return Ledger(stakes, base, bank[1:], max(int(broke[0]) - 1, 0) if len(broke) else None)
 
-    def fixed_bets(self, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The same for stakes that ignore the bank, which may therefore fall below zero."""
-        stakes = self.open * units
-        return stakes, self.terms.bank + np.cumsum(self.profits(stakes))
+    def effective_wins(self, stakes: np.ndarray) -> float:
+        """Return how many equal wins the bets are worth to a bootstrap, judged by the odds and not by the results.
+
+        This is (Σ E[profit²])² / Σ E[profit⁴] over races. For equal stakes on long shots it is the expected number of
+        wins, and for odds-on favourites that of losses. It is small where a few large stakes or prices dominate.
+        """
+        stakes = stakes / stakes.max()
+        profit = stakes * self.odds - self.races.spread(self.races.sum(stakes))  # if that runner wins
+        chance = 1 / (self.odds * self.races.spread(self.book))
+        return float((chance @ profit**2) ** 2 / max(chance @ profit**4, ROUNDING))
+
+
+def ledger_name(strategy: str, model: str) -> str:
+    """Return the column of `bank.csv` for a strategy and a model."""
+    return f"{strategy}_{model}" if STRATEGIES[strategy].uses_model else strategy
 
 
 def simulate_bets(
     runs: pd.DataFrame, probabilities: pd.DataFrame, staking: StakingParameters, bootstrap: BootstrapParameters
 ) -> Bets:
-    """`runs` has `date`, `race_id`, `won` and `odds`, and `probabilities` the same rows and a column a model."""
-    market = Market(runs, staking)
-    models = list(probabilities.columns)
-    fixed = {"level": market.fixed_bets(np.ones(len(runs))), "proportional": market.fixed_bets(1 / market.odds)}
-    kelly = {model: market.kelly_bets(probabilities[model].to_numpy()) for model in models}
-    ledgers = {f"{KELLY}_{model}": bets for model, bets in kelly.items()} | fixed
+    """Bet with every model under every strategy.
+
+    Args:
+        runs: Usable races in the order run, with `date`, `race_id`, `won` and `odds`.
+        probabilities: The same rows, with a column of chances per model.
+        staking: The staking settings.
+        bootstrap: The settings of the returns' intervals.
+
+    Returns:
+        The tables of `betting.csv` and `bank.csv`, and the Kelly stakes.
+
+    Raises:
+        InputError: If a bank grows beyond `LARGEST_BANK`.
+    """
+    market, models = Market(runs, staking), list(probabilities.columns)
+    bettors = {ledger_name(name, model): (STRATEGIES[name], model) for name in STRATEGIES for model in models}
+    ledgers = {name: market.bet(rule, probabilities[model].to_numpy()) for name, (rule, model) in bettors.items()}
 
     races = runs[["date", "race_id"]].iloc[market.races.start].reset_index(drop=True)
-    figures = pd.DataFrame([summary(market, *bets) for bets in ledgers.values()], list(ledgers))
-    figures[["return_low", "return_high"]] = ratio_intervals(
-        races["date"].to_numpy(),
-        np.array([market.profits(stakes) for stakes, _ in ledgers.values()]),
-        np.array([market.races.sum(stakes) for stakes, _ in ledgers.values()]),
-        bootstrap,
-    )
-    rows = pd.DataFrame(
-        [
-            (model, strategy, strategy if strategy in fixed else f"{KELLY}_{model}")
-            for model in models
-            for strategy in (KELLY, *fixed)
-        ],
-        columns=["model", "strategy", "ledger"],
-    )
+    figures = pd.DataFrame([summarise(market, ledger) for ledger in ledgers.values()], list(ledgers))
+    figures[["return_low", "return_high"]] = return_intervals(market, list(ledgers.values()), bootstrap)
+    ruins = races.astype({"race_id": str}).reindex([ledger.ruin for ledger in ledgers.values()])
+    figures[["ruin_date", "ruin_race_id"]] = ruins.set_axis(figures.index)
+
+    rows = pd.DataFrame([(model, name) for model in models for name in STRATEGIES], columns=["model", "strategy"])
     return Bets(
-        rows.join(figures, on="ledger").drop(columns="ledger"),
-        races.assign(**{name: bank for name, (_, bank) in ledgers.items()}),
-        pd.DataFrame({model: stakes for model, (stakes, _) in kelly.items()}),
+        rows.join(figures.loc[list(map(ledger_name, rows["strategy"], rows["model"]))].reset_index(drop=True)),
+        races.assign(**{name: ledger.bank for name, ledger in ledgers.items()}),
+        pd.DataFrame({model: ledgers[ledger_name(KELLY, model)].stakes for model in models}),
     )
 
 
-def summary(market: Market, stakes: np.ndarray, bank: np.ndarray) -> dict[str, float]:
+def return_intervals(market: Market, ledgers: list[Ledger], bootstrap: BootstrapParameters) -> np.ndarray:
+    """Return the 95% interval of each ledger's return, shape (ledgers, 2); NaN where its bets are too few.
+
+    Compounded stakes depend on earlier results, so resampling them gives an interval that is too narrow and too low.
+    The uncompounded stakes are resampled instead, and the interval is stretched to reach the return as placed.
+    """
+    staked = np.array([market.races.sum(ledger.uncompounded) for ledger in ledgers])
+    profits = np.array([market.profits(ledger.uncompounded) for ledger in ledgers])
+    intervals = ratio_intervals(market.runs["date"].to_numpy()[market.races.start], profits, staked, bootstrap)
+    for interval, ledger in zip(intervals, ledgers, strict=True):
+        if supports_interval(market, ledger.uncompounded):
+            placed = market.profits(ledger.stakes).sum() / ledger.stakes.sum()
+            interval[:] = min(interval[0], placed), max(interval[1], placed)
+        else:
+            interval[:] = np.nan
+    return intervals
+
+
+def supports_interval(market: Market, stakes: np.ndarray) -> bool:
+    """Return whether there are enough bets for a bootstrap, which cannot draw a result that the sample lacks."""
+    placed = market.runs[stakes > 0]
+    enough = placed["date"].nunique() >= ENOUGH_DAYS and np.count_nonzero(placed["won"]) >= FEWEST_WINS
+    return bool(enough and market.effective_wins(stakes) >= FEWEST_WINS)
+
+
+def summarise(market: Market, ledger: Ledger) -> dict[str, Any]:
+    """Return a ledger's row of `betting.csv`, with room for the interval."""
+    stakes, bank = ledger.stakes, ledger.bank
     staked, profit = stakes.sum(), market.profits(stakes).sum()
-    bets, bets_won = np.count_nonzero(stakes), np.count_nonzero(market.won[stakes > 0])
+    bets, bets_won = np.count_nonzero(stakes), np.count_nonzero(market.runs["won"][stakes > 0])
     peak = np.maximum(np.maximum.accumulate(bank), market.terms.bank)
     return {
         "staked": staked,

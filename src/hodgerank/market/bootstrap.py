@@ -1,4 +1,4 @@
-"""Intervals from resampling whole race days, since races on one day share their going and their ratings."""
+"""Bootstrap intervals. Whole days are resampled, since the races of a day share their going and their ratings."""
 
 import numpy as np
 
@@ -11,10 +11,16 @@ DRAWS_AT_ONCE = 200
 def ratio_intervals(
     days: np.ndarray, numerators: np.ndarray, denominators: np.ndarray, parameters: BootstrapParameters
 ) -> np.ndarray:
-    """The 95% percentile interval, a row (low, high) for each `numerators[k].sum() / denominators[k].sum()`.
+    """Return the 95% percentile interval of each `numerators[k].sum() / denominators[k].sum()`.
 
-    All ratios share the same draws. A draw with a denominator of zero is passed over, and an interval that cannot be
-    had is NaN.
+    Args:
+        days: Each race's date, shape (races,).
+        numerators: Shape (ratios, races). All ratios share the same draws.
+        denominators: The same shape. A draw in which they sum to zero is skipped.
+        parameters: The seed and the number of draws.
+
+    Returns:
+        The lower and upper bounds, shape (ratios, 2); NaN with fewer than `FEWEST_DAYS` days.
     """
     intervals = np.full((len(numerators), 2), np.nan)
     distinct, day = np.unique(days, return_inverse=True)
@@ -29,6 +35,7 @@ def ratio_intervals(
 
 
 def resampled_sums(daily: np.ndarray, parameters: BootstrapParameters) -> np.ndarray:
+    """Sum each row of `daily` over each draw of its columns."""
     random = np.random.default_rng(parameters.seed)
     days = daily.shape[1]
     sums = []

@@ -22,4 +22,4 @@ class StakingParameters(Settings):
 
 
 class MarketParameters(BootstrapParameters, StakingParameters):
-    """Both groups, as the config holds them."""
+    """The settings of both the intervals and the bets."""

@@ -1,4 +1,4 @@
-"""Which races enter the study, and arithmetic within races."""
+"""Select the races that enter the study, and compute within races."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -11,10 +11,18 @@ from hodgerank.errors import InputError
 
 Dates = tuple[date, date]
 
+ROUNDING = 1e-12  # a difference this small is an artefact of the arithmetic
+LOWEST_BOOK = 1 / 3  # after the late withdrawal of a favourite, British books as low as 0.42 are on record
+HIGHEST_BOOK = 1.95
+ENOUGH_RACES, ENOUGH_DAYS = 200, 20  # in each period, for a verdict
+
 
 @dataclass(frozen=True)
 class Races:
-    """The races of a table of runs, in which each race's rows lie together."""
+    """The races of a table of runs in which each race's rows are adjacent.
+
+    Methods take an array with one row per runner, except for `spread`, which takes one row per race.
+    """
 
     start: np.ndarray  # each race's first row
     size: np.ndarray
@@ -37,24 +45,49 @@ class Races:
         return np.maximum.reduceat(values, self.start)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
-        """Give each race's value to all its runners."""
+        """Repeat each race's value for all its runners."""
         return np.repeat(values, self.size, axis=0)
 
     def numbers(self) -> np.ndarray:
-        """Each runner's race, counted from 0."""
+        """Return the index of each runner's race."""
         return self.spread(np.arange(len(self)))
 
     def centred(self, values: np.ndarray) -> np.ndarray:
-        """A vector, or each column, less its mean in the race."""
+        """Subtract each race's mean from a vector, or from each column."""
         return values - self.spread((self.sum(values).T / self.size).T)
 
     def ranks(self, values: np.ndarray, ties: Literal["average", "min"] = "average") -> np.ndarray:
-        """Places in the race, from 1 for the lowest. NaN stays NaN."""
+        """Rank the values within each race, from 1 for the lowest. NaN stays NaN."""
         return pd.Series(values).groupby(self.numbers()).rank(method=ties).to_numpy()
 
 
+def impossible_books(odds: np.ndarray, races: Races) -> np.ndarray:
+    """Flag the races whose book, the sum of 1/odds, no market could have offered.
+
+    The upper limit allows a tote's take of 30% in any field, and a bookmaker's margin that grows with the field. Only
+    a tote prices a runner at 1.0, so a race with such a price gets no allowance for its field.
+
+    Args:
+        odds: Decimal odds, shape (runners,).
+        races: Their races.
+
+    Returns:
+        Booleans of shape (races,). A race with missing odds is False.
+    """
+    with np.errstate(divide="ignore"):
+        book = races.sum(1 / odds)
+    field = np.where(races.sum(odds <= 1) > 0, 2, races.size)
+    return (book < LOWEST_BOOK) | (book > np.minimum(1.35 + 0.02 * field, HIGHEST_BOOK))
+
+
+def offered_odds(runs: pd.DataFrame, races: Races) -> np.ndarray:
+    """Return the odds, shape (runners,), with NaN throughout each race whose book is impossible."""
+    odds = runs["odds"].to_numpy(float)
+    return np.where(races.spread(impossible_books(odds, races)), np.nan, odds)
+
+
 def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
-    """Each reason to leave a race out, with the races for which it is the first reason."""
+    """Map each reason for leaving a race out to a mask of the races for which it is the first reason."""
     failed = {
         "fewer than two runners": races.size < 2,
         "no winner": races.sum(runs["won"].to_numpy()) == 0,
@@ -62,27 +95,35 @@ def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
     }
     if "ran" in runs:
         failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
+    failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)
     reasons = np.array(list(failed.values()))
     return dict(zip(failed, reasons & (reasons.cumsum(axis=0) == 1), strict=True))
 
 
 def usable_runs(runs: pd.DataFrame) -> np.ndarray:
-    """For each run, whether its race enters the study."""
+    """Return a mask of the runs whose races enter the models and the bets."""
     races = Races.of(runs)
     return races.spread(~np.any(list(race_faults(runs, races).values()), axis=0))
 
 
 def count_left_out(runs: pd.DataFrame) -> dict[str, int]:
+    """Count the races left out, by reason."""
     return {reason: int(failed.sum()) for reason, failed in race_faults(runs, Races.of(runs)).items()}
 
 
 def dated(runs: pd.DataFrame, dates: Dates) -> pd.DataFrame:
+    """Return the rows from the first date to the last, inclusive."""
     first, last = (np.datetime64(day, "s") for day in dates)
     return runs[runs["date"].between(first, last)]
 
 
+def enough_for_verdict(races: int, days: int) -> bool:
+    """Return whether a training or holdout period has enough usable races and race days to judge a model by."""
+    return races >= ENOUGH_RACES and days >= ENOUGH_DAYS
+
+
 def check_periods(runs: pd.DataFrame, train: Dates, holdout: Dates) -> None:
-    """Refuse dates that leave nothing to fit or nothing to score. Needs no ratings."""
+    """Raise InputError if the dates leave no race to fit or none to score."""
     for name, (first, last) in {"train": train, "holdout": holdout}.items():
         period = dated(runs, (first, last))
         if period.empty:

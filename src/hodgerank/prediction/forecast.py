@@ -19,6 +19,7 @@ from hodgerank.market.logit import log_softmax
 from hodgerank.market.names import MARKET, RANK, beside_odds, model_features
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.races import Races
+from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.prediction import card_checks
 from hodgerank.prediction.card_names import listed, spelled_as_in
 from hodgerank.prediction.card_ratings import (
@@ -189,9 +190,9 @@ def stakes(card: pd.DataFrame, probability: pd.Series, priced: np.ndarray, confi
     stake = np.full(len(card), np.nan)
     if priced.any():
         market = Market(card[priced], config.group(StakingParameters))
-        stake[priced] = config.bank * market.kelly_shares(probability[priced].to_numpy())
+        stake[priced] = market.stakes(STRATEGIES[KELLY], probability[priced].to_numpy())
         if thin := card["race_id"][priced][~market.open].unique().tolist():
-            log.info("No stake, as the book is under `min_book`: race %s.", listed(thin))
+            log.info("No stake, as the book is under `min_book` or impossible: race %s.", listed(thin))
         log.info(
             "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not.", config.bank
         )

@@ -47,7 +47,7 @@ def read_contents(history: Path, ratings: Path, fit: Path, bets: Path, search: P
         study=terms | study,
         lead=lead,
         counts=read_counts(history),
-        comparisons=judged(fitted.pop("comparisons"), study["ratings"]),
+        comparisons=judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"]),
         windows=rated["windows"],
         leaders=leading_horses(rated["ratings"], study["ratings"], lead, pd.Timestamp(study["holdout"][0])),
         search=read_search(search) if search else None,

@@ -1,6 +1,5 @@
 """What the comparisons allow one to say, in plain words."""
 
-import math
 from collections.abc import Sequence
 from itertools import permutations
 from statistics import NormalDist
@@ -8,16 +7,15 @@ from statistics import NormalDist
 import pandas as pd
 
 from hodgerank.market.names import ODDS, RANK, beside_odds
+from hodgerank.market.races import enough_for_verdict
 from hodgerank.report.formats import in_words
 
-BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few days to say"
+BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few races to say"
 PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance" for way in (BETTER, WORSE))
 
 
 def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
     """Read the 95% interval of a gain, and the wider one that allows for the other gains tried."""
-    if math.isnan(low):
-        return UNKNOWN
     if low > 0:
         return BETTER if joint_low > 0 else PERHAPS_BETTER
     if high < 0:
@@ -44,7 +42,7 @@ def are_rivals(first: str, second: str) -> bool:
     return altered in ([first, second], [first, first], [second, second])
 
 
-def judged(comparisons: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
+def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame) -> pd.DataFrame:
     """Indexed by model and baseline, with a joint interval and a verdict.
 
     An interval is joint over the rows of its `question`: whether a rating adds to the odds, or beats a rival.
@@ -58,7 +56,8 @@ def judged(comparisons: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
     extra = question.map(question.value_counts()).map(widening) - 1
     gain, low, high = (table[name] for name in ("delta_r2", "delta_r2_low", "delta_r2_high"))
     joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
-    verdicts = list(map(verdict, low, high, joint_low, joint_high))
+    enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
+    verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
     return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
 
 
@@ -66,7 +65,7 @@ def answer(comparisons: pd.DataFrame, ratings: Sequence[str]) -> list[str]:
     """Did the ratings add to the market, and could that be chance? The headline first. Takes `judged` comparisons."""
     verdicts = {rating: comparisons.loc[(beside_odds(rating), ODDS), "verdict"] for rating in ratings}
     if UNKNOWN in verdicts.values():
-        return ["The holdout has too few race days to say whether the ratings added to the market."]
+        return ["The study has too few races to say whether the ratings added to the market."]
     if set(verdicts.values()) == {UNCLEAR} and len(ratings) > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
     doubt = f"but with {len(ratings)} ratings tried that could be chance"

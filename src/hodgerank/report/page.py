@@ -11,7 +11,8 @@ from typing import Any
 import jinja2
 
 from hodgerank.io.atomic import written_aside
-from hodgerank.market.bootstrap import FEWEST_DAYS
+from hodgerank.market import betting, races
+from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.report import findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
@@ -69,7 +70,11 @@ def template() -> jinja2.Template:
         "interval": formats.interval,
         "findings": findings,
         "thesis": thesis,
-        "FEWEST_DAYS": FEWEST_DAYS,
+        "races": races,
+        "KELLY": KELLY,
+        "STRATEGIES": STRATEGIES,
+        "RUIN": betting.RUIN,
+        "FEWEST_WINS": betting.FEWEST_WINS,
     }
     return environment.get_template("report.html")
 

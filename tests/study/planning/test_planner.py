@@ -206,7 +206,7 @@ def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"train": None, "holdout": None}, "no day is left to train on"),
+        ({"train": None, "holdout": None}, "too short to choose"),
         ({"train": ["2020-01-01", "2020-12-31"], "holdout": None}, "no day for the holdout"),
         ({"train": ["2019-01-01", "2019-12-31"]}, "`train` .* holds no race"),
         ({"window_days": 1}, "no day of `train` .* can be rated"),

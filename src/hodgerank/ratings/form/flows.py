@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.races import Races
+from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import numbers
 
 # Each flow's weight against the ridge. The market and the handicapper are less noisy than a result.
@@ -20,7 +20,7 @@ def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndar
     margin = races.centred(-np.log1p(beaten / margin_scale))
     variance = races.spread(races.sum(margin**2) / races.size)
     margin = np.where(variance > 1e-20, margin / np.sqrt(variance + CLOSE_FINISH), np.nan)
-    odds, weight = (runs[name].to_numpy(float) for name in ("odds", "weight_lb"))
+    odds, weight = offered_odds(runs, races), runs["weight_lb"].to_numpy(float)
     return np.column_stack([margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))])
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from hodgerank.market.features import centred_rating, market_feature
-from hodgerank.market.races import Races
+from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import named_columns
 from hodgerank.ratings.form.network import Network, fit_network
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
@@ -57,7 +57,7 @@ def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np
     beaten = np.nan_to_num(rows["beaten_lengths"].to_numpy(float), nan=np.inf)
     credit = np.where(rows["won"] > 0, 1, np.exp(-beaten / NEAR_MISS))
     result = credit / races.spread(races.sum(credit))
-    market = np.exp(market_feature(rows["odds"].to_numpy(float), races))
+    market = np.exp(market_feature(offered_odds(rows, races), races))
     return np.where(np.isnan(market), result, market_share * market + (1 - market_share) * result)
 
 

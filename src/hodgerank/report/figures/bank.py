@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
+from hodgerank.market.betting import ledger_name
 from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.market.strategies import KELLY
 from hodgerank.report.contents import Contents
 from hodgerank.report.figures.canvas import COLOURS, INK, panels, say, set_dates, with_legend
 from hodgerank.report.formats import compact
@@ -48,7 +50,7 @@ def draw_bank(contents: Contents) -> Figure:
     beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
 
     def plot(axes: Axes, model: str, **style: Any) -> None:
-        bank = np.r_[start, contents.bank[f"kelly_{model}"]]
+        bank = np.r_[start, contents.bank[ledger_name(KELLY, model)]]
         values = drawdown(bank) if axes is fall else bank
         kept = extremes(values)
         axes.plot(times[kept], values[kept], drawstyle="steps-post", **style)

@@ -1,4 +1,4 @@
-"""The stage from forecasts to bets."""
+"""The bet stage: simulate bets on the fitted models' holdout forecasts."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from hodgerank.study.stages.outputs import write_table
 
 
 def place_bets(fit: Path, folder: Path, *, staking: StakingParameters, bootstrap: BootstrapParameters) -> None:
-    """Write `bets.h5` and the tables of predictions, betting and the bank into `folder`."""
+    """Read the file `fit`, and write `bets.h5`, `predictions.csv`, `betting.csv` and `bank.csv` into `folder`."""
     fitted, tables = load_tables(fit, "fit", "holdout", "probabilities")
     runs, probabilities = tables["holdout"], tables["probabilities"]
     bets = simulate_bets(runs, probabilities, staking, bootstrap)

@@ -1,4 +1,4 @@
-"""Writing the study's tables, so that simulated figures cannot be taken for real ones."""
+"""Write the study's tables, so that simulated figures cannot be mistaken for real ones."""
 
 from pathlib import Path
 
@@ -8,5 +8,5 @@ from hodgerank.io.tables import write_csv
 
 
 def write_table(table: pd.DataFrame, path: Path, simulated: bool) -> None:
-    """Write a CSV table. One made from a simulated history says so on every row."""
+    """Write a CSV table, with a column `data` that says `simulated` if its history was simulated."""
     write_csv(table.assign(data="simulated") if simulated else table, path)

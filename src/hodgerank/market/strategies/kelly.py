@@ -1,14 +1,13 @@
-"""The stakes on a race that maximise the expected log of the bank (D'Souza 2020, equation 26)."""
+"""Kelly stakes, which maximise the expected log of the bank (D'Souza 2020, equation 26)."""
 
 import numpy as np
 
-from hodgerank.market.races import Races
-
-ROUNDING = 1e-12  # an edge this small is an artefact of the arithmetic
+from hodgerank.market.races import ROUNDING, Races
+from hodgerank.market.strategies.interface import Strategy
 
 
 def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races) -> np.ndarray:
-    """The share of the bank to stake on each runner. A poor price may be backed too, as a hedge.
+    """Return the share of the bank to stake on each runner, shape (runners,). A poor price may be backed as a hedge.
 
     >>> kelly_shares(np.array([0.5, 0.3, 0.2]), np.array([2.4, 3.2, 3.0]), Races.of_sizes(np.array([3]))).round(6)
     array([0.192308, 0.069231, 0.      ])
@@ -28,3 +27,11 @@ def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races) -> np.
         book_left[backing] -= 1 / odds[runner]
         reserve[backing] = np.maximum(chance_left[backing], 0) / book_left[backing]
     return np.where(backed, np.maximum(probability - races.spread(reserve) / odds, 0), 0)
+
+
+STRATEGY = Strategy(
+    "A fraction of the stakes that would make the bank grow fastest if the forecasts were right.",
+    lambda offer: offer.terms.kelly_fraction * kelly_shares(offer.probability, offer.odds, offer.races),
+    compounds=True,
+    uses_model=True,
+)
