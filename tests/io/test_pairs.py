@@ -76,7 +76,7 @@ def test_a_bad_cell_is_named(read, row, message):
         ("winner,loser", {}, "is empty|no rows"),
         ("home,away x,y", {}, "winner, loser"),
         ("home,away x,y", {"names": ("home", "away")}, "margin"),
-        ("winner,loser x,y", {"weight": "n"}, r"no columns? (named )?n\b"),
+        ("winner,loser x,y", {"weight": "n"}, r"no column n\b"),
         ("winner,loser,weight x,y,0", {}, "no row with a result and a weight"),
         ("a,b,s,t x,y,1,", {"scores": ("s", "t")}, "column t: .* gives no score"),
         ("a,b,s,t x,y,1,2", {"scores": ("s", "s")}, "two different columns"),
@@ -132,12 +132,15 @@ def test_unused_categories_are_not_items():
     assert list(read_pairs(pd.DataFrame({"winner": ["z"], "loser": ["x"]}, dtype=names)).items) == ["x", "z"]
 
 
-@pytest.mark.parametrize(
-    ("loser", "message"), [(None, "row 1, column loser: .* keep_default_na"), ("7", "7 is given both as text and as")]
-)
-def test_labels_that_pandas_has_mangled_are_refused(loser, message):
-    with pytest.raises(InputError, match=message):
-        read_pairs(pd.DataFrame({"winner": [7, 8], "loser": ["x", loser]}))
+def test_a_name_that_pandas_has_read_as_missing_is_refused():
+    with pytest.raises(InputError, match=r"row 1, column loser: .* keep_default_na"):
+        read_pairs(pd.DataFrame({"winner": [7, 8], "loser": ["x", None]}))
+
+
+@pytest.mark.parametrize("labels", [[(1, 2), (1, 3)], pd.to_datetime(["2021-01-01", "2021-01-02"]), [False, True]])
+def test_a_frame_may_have_any_labels_and_numbered_columns(labels):
+    frame = pd.DataFrame({0: labels, 1: labels[::-1], 2: [[], {}]})
+    assert list(read_pairs(frame, winner=0, loser=1).items) == list(labels)
 
 
 @pytest.mark.parametrize(("name", "noted"), [("AYR", True), ("Ayr.", True), ("\uff21yr", True), ("Ayre", False)])

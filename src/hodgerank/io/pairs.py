@@ -1,7 +1,6 @@
-"""The one reader of pairwise results, from a file or a DataFrame."""
+"""Read pairwise results from a file or a DataFrame."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -11,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.io.frame_table import FrameTable
+from hodgerank.io.labels import fold_names
 from hodgerank.io.tables import Table, TableOptions, cells, read_table
-from hodgerank.io.tables.header import Layout, MissingColumns, column_key
+from hodgerank.io.tables.header import MissingColumns, column_key
+from hodgerank.io.tables.typed import cell_text
 from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ PairsSource: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 class PairsOptions(TypedDict, total=False):
-    """Which column holds what. With none given, the columns are `a, b, margin` or `winner, loser`."""
+    """The columns to read. With none given, the columns are `a, b, margin` or `winner, loser`."""
 
     winner: str
     loser: str
@@ -40,7 +40,7 @@ class PairsOptions(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Pairs:
-    """A row a comparison. Never write to the arrays: they may be views of the caller's frame, or of one constant."""
+    """One comparison in each row. The arrays are read-only, since they may be views of the caller's frame."""
 
     items: pd.Index
     """The labels, sorted. An item whose rows all weigh nothing is here, though in no row."""
@@ -67,7 +67,16 @@ class _Layout(NamedTuple):
 def read_pairs(
     source: PairsSource, *, with_dates: bool = False, with_reliability: bool = False, **options: Unpack[PairsOptions]
 ) -> Pairs:
-    """Read and check comparisons. Dates and reliabilities are read only if asked for, and are None if absent.
+    """Read and check comparisons.
+
+    Args:
+        source: A file or a DataFrame, with a row for each comparison.
+        with_dates: Whether to read the date column, if there is one.
+        with_reliability: Whether to read the reliability column, if there is one.
+        **options: The columns to read; see `PairsOptions`.
+
+    Returns:
+        The comparisons that have a result and a positive weight.
 
     >>> games = pd.DataFrame({"home": ["NA", "7"], "away": ["007", "NA"], "for": [3, 0], "against": [1, 1]})
     >>> pairs = read_pairs(games, names=("home", "away"), scores=("for", "against"))
@@ -76,43 +85,38 @@ def read_pairs(
     """
     layouts = _layouts(options)
     needs = [(layout.first, layout.second, *layout.outcome) for layout in layouts]
-    table: Table | FrameTable
-    if isinstance(source, pd.DataFrame):
-        table, origin = FrameTable(source), "the table"
-        table.require(*needs)
-    else:
-        table, origin = _read_file(Path(source), needs, options.get("table")), str(source)
+    table = _read_table(source, needs, options.get("table"))
     layout = next(layout for layout, need in zip(layouts, needs, strict=True) if all(name in table for name in need))
-    used = [layout.first, layout.second, *layout.outcome]
 
-    def optional(role: str) -> str | None:
-        if (name := options.get(role, role if role in table else None)) is None:
-            return None
-        used.append(str(name))
-        return str(name)
+    def optional(role: str, wanted: bool = True) -> str | None:
+        name = options.get(role, role if role in table else None)
+        return str(name) if wanted and name is not None else None
+
+    margin, weight = optional("margin", not layout.outcome), optional("weight")
+    date, reliability = optional("date", with_dates), optional("reliability", with_reliability)
+    table = table.with_number_columns(*layout.outcome, *filter(None, [margin, weight, reliability]))
 
     items, a, b = _number_items(table, layout)
     table.refuse(a == b, layout.second, "is compared with itself")
-    if isinstance(table, Table):
-        _note_lookalikes(items, origin)
-    rows = {"a": a, "b": b, "margin": _margins(table, layout, optional("margin")), "weight": _ones(table)}
-    if column := optional("weight"):
-        rows["weight"] = table.numbers(column)
-        table.refuse(rows["weight"] < 0, column, "is a negative weight")
-    if with_dates and (column := optional("date")):
-        rows["date"] = table.dates(column)
-    if with_reliability and (column := optional("reliability")):
-        chance = rows["reliability"] = table.numbers(column)
-        table.refuse((chance <= 0.5) | (chance >= 1), column, "is not a reliability, above 0.5 and below 1")
-    if isinstance(table, Table):
-        _note_unused(table, used)
-    return Pairs(items, **_rows_that_count(rows, origin))
+    rows = {"a": a, "b": b, "margin": _margins(table, layout, margin), "weight": _ones(table)}
+    if weight:
+        rows["weight"] = table.numbers(weight)
+        table.refuse(rows["weight"] < 0, weight, "is a negative weight")
+    if date:
+        rows["date"] = table.dates(date)
+    if reliability:
+        chance = rows["reliability"] = table.numbers(reliability)
+        table.refuse((chance <= 0.5) | (chance >= 1), reliability, "is not a reliability, above 0.5 and below 1")
+    _note_unused(table, [layout.first, layout.second, *table.number_columns, date or ""])
+    return Pairs(items, **_rows_that_count(rows, table.path))
 
 
-def _read_file(path: Path, needs: Sequence[Layout], options: TableOptions | None) -> Table:
+def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: TableOptions | None) -> Table:
+    if isinstance(source, pd.DataFrame):
+        return read_table(source, *needs, options=options)
     try:
-        with progress(f"Reading {path.name}"):
-            return read_table(path, *needs, options=options)
+        with progress(f"Reading {Path(source).name}"):
+            return read_table(Path(source), *needs, options=options)
     except MissingColumns as error:
         if error.found < 0:
             raise
@@ -122,8 +126,8 @@ def _read_file(path: Path, needs: Sequence[Layout], options: TableOptions | None
 
 
 def _note_unused(table: Table, used: list[str]) -> None:
-    """A column of counts, scores or draws that is passed over changes the answer."""
-    if unused := [name for name in table.cells if column_key(name) not in map(column_key, used)]:
+    """Name the unused columns, since a column of counts, scores or draws would change the answer."""
+    if unused := [name for name in table if column_key(name) not in map(column_key, used)]:
         log.info(f"{table.path}: columns not used: {', '.join(unused)}. See --weight, --margin and --scores.")
 
 
@@ -135,10 +139,12 @@ def _layouts(options: PairsOptions) -> list[_Layout]:
             raise InputError(f"{name} must be two different columns")
     if "scores" in options and "margin" in options:
         raise InputError("give scores or a margin, not both")
-    winner, loser = options.get("winner", "winner"), options.get("loser", "loser")
-    votes = _Layout(winner, loser, tuple(options.get("scores", ())), winner_first=True)
-    first, second = options.get("names", ("a", "b"))
-    margins = _Layout(first, second, tuple(options.get("scores", [options.get("margin", "margin")])))
+    # A DataFrame's columns may be numbered.
+    winner, loser = str(options.get("winner", "winner")), str(options.get("loser", "loser"))
+    first, second = map(str, options.get("names", ("a", "b")))
+    scores = tuple(map(str, options.get("scores", ())))
+    votes = _Layout(winner, loser, scores, winner_first=True)
+    margins = _Layout(first, second, scores or (str(options.get("margin", "margin")),))
     if "winner" in options or "loser" in options:
         if "names" in options:
             raise InputError("give names, or a winner and a loser, not both")
@@ -146,33 +152,34 @@ def _layouts(options: PairsOptions) -> list[_Layout]:
     return [margins] if "names" in options else [margins, votes]
 
 
-def _ones(table: Table | FrameTable) -> np.ndarray:
+def _ones(table: Table) -> np.ndarray:
     return np.broadcast_to(1.0, len(table))
 
 
-def _names(table: Table | FrameTable, column: str) -> tuple[np.ndarray, pd.Index]:
-    if isinstance(table, FrameTable):
-        return table.names(column)
-    names = table.text(column)
-    return names.codes, names.categories
-
-
-def _number_items(table: Table | FrameTable, layout: _Layout) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+def _number_items(table: Table, layout: _Layout) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Number the items of both columns in sorted order. Only the distinct labels are merged and sorted."""
-    (codes_a, labels_a), (codes_b, labels_b) = _names(table, layout.first), _names(table, layout.second)
+    (codes_a, labels_a), (codes_b, labels_b) = table.names(layout.first), table.names(layout.second)
+    is_text = [labels.inferred_type == "string" for labels in (labels_a, labels_b)]
+    if any(is_text) and not all(is_text):  # pandas reads 7 as a number in one column and as text in the other
+        labels_a, labels_b = (side.map(lambda label: cell_text(label, table.options)) for side in (labels_a, labels_b))
     used = np.zeros(len(labels_a) + len(labels_b), bool)
     used[codes_a] = used[len(labels_a) :][codes_b] = True
     merged, labels = labels_a.append(labels_b)[used].factorize()
     order = sorting_order(labels)
     numbers = np.zeros(len(used), np.int32)
     numbers[used] = np.argsort(order)[merged]
-    return labels[order].rename("item"), numbers[codes_a], numbers[len(labels_a) :][codes_b]
+    items = labels[order].rename("item")
+    if any(is_text):
+        _note_lookalikes(items := items.astype(str), table.path)
+    return items, numbers[codes_a], numbers[len(labels_a) :][codes_b]
 
 
-def _note_lookalikes(items: pd.Index, origin: str) -> None:
-    """They may be one item typed two ways, or codes that really differ, so they are not merged."""
-    keys = items.str.normalize("NFKC").str.casefold().str.rstrip(".")
-    if (again := keys.duplicated()).any():
+def _note_lookalikes(items: pd.Index, origin: Path) -> None:
+    """Warn of names that may be one item typed in two ways. They are not merged, since codes can differ in case."""
+    folded = fold_names(items.tolist())
+    if len(set(folded)) < len(folded):
+        keys = pd.Index(folded)
+        again = keys.duplicated()
         one, other = items[keys == keys[again.argmax()]][:2]
         log.warning(
             f"{origin}: {one!r} and {other!r} look alike, but count as two items (such names: {again.sum():,}). "
@@ -181,7 +188,7 @@ def _note_lookalikes(items: pd.Index, origin: str) -> None:
 
 
 def sorting_order(labels: pd.Index) -> np.ndarray:
-    """The order that sorts distinct labels: by value, or by their text where they are of mixed types."""
+    """Return the order that sorts distinct labels: by value, or by their text if they are of mixed types."""
     if labels.dtype.kind != "O":
         return labels.argsort()
     keys = labels.tolist()
@@ -192,8 +199,8 @@ def sorting_order(labels: pd.Index) -> np.ndarray:
     return cells.sorting_order(keys)
 
 
-def _margins(table: Table | FrameTable, layout: _Layout, margin: str | None) -> np.ndarray:
-    """NaN for a fixture with neither score."""
+def _margins(table: Table, layout: _Layout, margin: str | None) -> np.ndarray:
+    """Return each row's margin, which is NaN for a fixture with neither score."""
     if len(layout.outcome) == 1:
         return table.numbers(layout.outcome[0])
     if layout.outcome:
@@ -212,7 +219,7 @@ def _margins(table: Table | FrameTable, layout: _Layout, margin: str | None) -> 
     return margins
 
 
-def _rows_that_count(rows: dict[str, np.ndarray], origin: str) -> dict[str, np.ndarray]:
+def _rows_that_count(rows: dict[str, np.ndarray], origin: Path) -> dict[str, np.ndarray]:
     unplayed = np.isnan(rows["margin"])
     if unplayed.any():
         log.warning(f"{origin}: left out {unplayed.sum():,} of {len(unplayed):,} rows, which have neither score")

@@ -1,22 +1,28 @@
+import csv
 import gzip
+import io
 import random
 
 import numpy as np
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables import TableOptions, bulk, delimited, read_table
+from hodgerank.io import text as text_files
+from hodgerank.io.tables import TableOptions, delimited, read_table
+from hodgerank.io.tables.cells import tidy
 
 CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
 COLUMNS = ["day", "full_name", "score"]
 
 
-@pytest.fixture(params=["small", "large"])
+@pytest.fixture(params=["whole", "in blocks"])
 def load(tmp_path, monkeypatch, request):
-    """Large files go through another reader, in blocks, and must give the same."""
-    if request.param == "large":
-        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
-        monkeypatch.setattr(bulk, "CHARACTERS_AT_ONCE", 50)
+    def in_lines(blocks):
+        """The header must be in the first block."""
+        head, *rest = "".join(blocks).split(",1.5\n", 1) if request.param == "in blocks" else blocks
+        return iter([head + ",1.5\n", *rest[0].splitlines(True)] if rest else [head])
+
+    monkeypatch.setattr(delimited, "text_blocks", lambda *args: in_lines([*text_files.text_blocks(*args)] or [""]))
 
     def read(content, name="t.csv", layout=COLUMNS, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -64,18 +70,12 @@ def test_every_ordinary_form_reads_like_the_clean_file(load, form):
     assert_clean(load(SAVED_AS[form]))
 
 
-@pytest.mark.parametrize("cells", [4, 8, 12])
-def test_reading_in_pieces_changes_nothing(load, monkeypatch, cells):
-    monkeypatch.setattr(delimited, "CELLS_AT_ONCE", cells)
-    assert_clean(load(SAVED_AS["empty rows"] + "\n" * 7))
-
-
 def test_gzip_and_named_encodings(load):
     assert_clean(load(gzip.compress(CLEAN.encode()), "t.CSV.GZ"))
     for encoding in ["cp1252", "utf-16"]:
         assert_clean(load(CLEAN.encode(encoding), encoding=encoding))
-        with pytest.raises(InputError, match=r"t\.csv is not utf-8 text.*--encoding"):
-            load(CLEAN.encode(encoding))
+        with pytest.raises(InputError, match=r"t\.csv.* is not utf-8 text.*set encoding"):
+            assert_clean(load(CLEAN.encode(encoding)))
     with pytest.raises(InputError, match=r"t\.csv\.gz cannot be read"):
         load(gzip.compress(CLEAN.encode())[:-12], "t.csv.gz")
 
@@ -94,7 +94,7 @@ def test_any_one_layout_will_do(tmp_path):
         ("day,full_name,score\n,,\n", "no rows"),
         ("Title\nday;name;score\n", "line 2: no column full_name among day, name, score"),
         ("1,2,3\n", "no header that names the columns day, full_name, score"),
-        ("day,full_name,score,Score\n2021-04-03,a,1,2\n", "two different columns are named score and Score"),
+        ("day,full_name,Day,score\n2021-04-03,a,1,2\n", "two different columns are named day and Day"),
         (CLEAN.replace("1.5", "1,5"), "line 2 has more cells"),
         (CLEAN + "2021-04-03,a,1\n" * 200 + "2021-04-03,a,1,2,3,4\n", "line 206 has more cells"),
         (CLEAN.replace("007,", ""), "line 4 has 2 of the header's 3 cells"),
@@ -145,7 +145,7 @@ def test_the_order_of_day_and_month_is_settled_by_the_file_or_the_setting(load):
 
 def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
     def first(content, **options):
-        return load(content, layout=["a", "b"], **options).numbers("a")[0]
+        return load(content, layout=["a", "b"], **options).with_number_columns("a", "b").numbers("a")[0]
 
     assert first("a;b\n1.200;2,5\n") == 1200
     assert first("a;b\n1.200;2.5\n") == 1.2
@@ -171,9 +171,7 @@ def test_another_kind_of_file_is_not_blamed_on_its_encoding(load, name):
         load(b"PK\xff", name)
 
 
-@pytest.mark.parametrize("bulk_bytes", [0, 1000])
-def test_an_unwanted_column_has_no_say_in_either_reader(tmp_path, monkeypatch, bulk_bytes):
-    monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
+def test_an_unwanted_column_does_not_hide_a_footer(tmp_path):
     (tmp_path / "t.csv").write_text("a,spare,b\n1,2,3\nSource: ours,page 2,\n")
     assert len(read_table(tmp_path / "t.csv", ["a", "b"], unwanted=lambda names: ["spare"])) == 1
 
@@ -189,26 +187,28 @@ def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
     assert list(table.labels("mixed")) == ["3.0", "a", "–"]
 
 
-def test_the_quick_reader_takes_regular_files_and_agrees_with_the_careful_one(tmp_path, monkeypatch):
+def test_cells_and_line_numbers_agree_with_the_standard_library(tmp_path, monkeypatch):
     path, rng = tmp_path / "t.csv", random.Random(0)
-    cells = ["x", "é", "", " y ", '"u,v"', '""'] * 6 + ['5"', ' "w"', '"p\nq"', '"r"s', '"a""b"', ",", "\r", '"', "\0"]
+    cells = ["x", "é", "", " y ", '"u,v"', '""', '5"', ' "w"', '"p\nq"', '"r"s', '"a""b"', '"r"s"', '"\r\n\n"', "#"]
+    for _ in range(150):
+        monkeypatch.setattr(text_files, "BLOCK_CHARACTERS", rng.choice([1, 9, 1000]))
+        rows = [",".join(["k", *rng.choices(cells, k=rng.choice([1, 2]))]) for _ in range(4)]
+        rows = ["a,b,c", *(row + rng.choice(["", "", ",,", ', ,""', "\n"]) for row in rows)]
+        content = rng.choice(["\n", "\r\n", "\r"]).join(rows) + rng.choice(["", "\n"])
+        path.write_bytes(content.encode())
+        reader, lines, expected, line = csv.reader(io.StringIO(content, newline=""), skipinitialspace=True), [], [], 1
+        for row in reader:
+            if row[:1] == ["k"]:
+                lines.append(line)
+                expected.append(tuple(map(tidy, [*row, ""][:3])))
+            line = reader.line_num + 1
+        table = read_table(path, ["a", "b"])
+        assert list(zip(*(table[name].spread() for name in "abc"), strict=True)) == expected, content
+        assert table.lines.tolist() == lines, content
 
-    def outcome(bulk_bytes):
-        monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
-        try:
-            table = read_table(path, ["a", "b"])
-        except InputError as error:
-            return str(error)
-        return table.lines.tolist(), [column.texts[column.codes].tolist() for column in table.cells.values()]
 
-    regular = 0
-    for _ in range(100):
-        rows = ["a,b,c", *(",".join(rng.choices(cells, k=rng.choice([0, 2, 3, 3]))) for _ in range(3))]
-        path.write_bytes((rng.choice(["\n", "\r\n"]).join(rows) + rng.choice(["", "\n"])).encode())
-        assert outcome(0) == outcome(1 << 20), rows
-        with path.open(encoding="utf-8", newline="") as stream:
-            regular += bulk.read_regular(stream, ",", 4, [], limit=100) is not None
-    assert 20 < regular < 90
+def test_a_long_file_of_one_column_keeps_its_line_numbers(load):
+    assert load("day\n\n\nx\n\ny\n\n", layout=["day"]).lines.tolist() == [4, 6]
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])

@@ -15,7 +15,7 @@ from hodgerank.contests.reading.options import MEASURES
 from hodgerank.contests.reading.positions import Outcome, is_non_runner, places, read_position
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.cells import Cells
-from hodgerank.io.tables.header import column_key, snake_case
+from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.spellings import MISSING, seconds_of_day
 
 YEARS = (1700, 2200)
@@ -27,6 +27,8 @@ _NOT_FACTORS = ["date", "race_id", "horse", "position", "beaten_lengths", "odds"
 
 def read_rows(table: Table, source: Source, *, card: bool) -> pd.DataFrame:
     """The native columns, `off` and `ran` if given, the further columns as text, and private ones that start with _."""
+    read = [name for name in [*MEASURES, "ran"] if name in source.fields and not (card and name == "beaten_lengths")]
+    table = table.with_number_columns(*map(source.column, read))
     day = table.dates(source.column("date"))
     first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
     table.refuse((day < first) | (day >= last), source.column("date"), f"is not in the years {YEARS[0]} to {YEARS[1]}")
@@ -166,5 +168,4 @@ def _on_24_hour_clock(table: Table, column: str, times: pd.Series, day: np.ndarr
 
 def _further(table: Table, source: Source, taken: list[str]) -> dict[str, pd.Categorical]:
     """Every other column under its own name, but for those that gave a key, the result or the odds."""
-    skipped = set(map(column_key, [*taken, *map(source.column, _NOT_FACTORS)]))
-    return {snake_case(name): table.labels(name) for name in table.cells if column_key(name) not in skipped}
+    return table.other_labels([*taken, *map(source.column, _NOT_FACTORS)])

@@ -1,4 +1,4 @@
-"""Columns of text, held so that each distinct text is stored, tidied and read once."""
+"""Dictionary-encoded columns of text, in which each distinct text is stored, tidied and parsed once."""
 
 import operator
 import re
@@ -23,7 +23,7 @@ class Cells(NamedTuple):
 
     @classmethod
     def of(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
-        """From a text for each row."""
+        """Encode a text for each row."""
         return cls.compact(*pd.factorize(np.asarray(texts, dtype=object)))
 
     @classmethod
@@ -34,13 +34,16 @@ class Cells(NamedTuple):
     def blank(cls, rows: int) -> "Cells":
         return cls(np.zeros(rows, dtype=np.int8), np.array([""], dtype=object))
 
-    @classmethod
-    def joined(cls, pieces: Sequence["Cells"]) -> "Cells":
-        if len(pieces) == 1:
-            return pieces[0]
-        merged, texts = cls.of(np.concatenate([piece.texts for piece in pieces]))
-        renumberings = np.split(merged, np.cumsum([len(piece.texts) for piece in pieces[:-1]]))
-        return cls(np.concatenate([new[piece.codes] for new, piece in zip(renumberings, pieces, strict=True)]), texts)
+    @property
+    def cells(self) -> "Cells":
+        return self
+
+    def at(self, row: int) -> str:
+        return self.texts[self.codes[row]]
+
+    def spread(self) -> np.ndarray:
+        """Return the text of each row."""
+        return self.texts[self.codes]
 
     def take(self, rows: np.ndarray) -> "Cells":
         codes = self.codes[rows]
@@ -49,19 +52,22 @@ class Cells(NamedTuple):
         return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
-        """For each row, whether its text passes."""
+        """Return whether each row's text passes the test."""
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)[self.codes]
 
+    def equals(self, text: str) -> np.ndarray:
+        found = np.flatnonzero(self.texts == text)
+        return self.codes == int(found[0]) if len(found) else np.zeros(len(self.codes), dtype=bool)
+
     def is_blank(self) -> np.ndarray:
-        blank = np.flatnonzero(self.texts == "")
-        return self.codes == (blank[0] if len(blank) else -1)
+        return self.equals("")
 
     def are_plain_decimals(self) -> bool:
-        """Or blank. Most columns of numbers are, and one search spares a call for each text."""
+        """Return whether every text is blank or like -12.5. One search spares a call for each text."""
         return bool(_PLAIN_DECIMALS.fullmatch("\n".join([*self.texts.tolist(), ""])))
 
     def respelled(self, texts: Sequence[str] | np.ndarray) -> "Cells":
-        """With a new text for each distinct one. Those that become equal are merged."""
+        """Replace each distinct text, and merge those that become equal."""
         merged, distinct = Cells.of(texts)
         return Cells(merged[self.codes], distinct)
 
@@ -75,9 +81,9 @@ class Cells(NamedTuple):
 
 
 def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
-    """Several times faster than NumPy or pandas on text."""
+    """Return the order that sorts the texts, several times faster than NumPy or pandas."""
     keys = texts.tolist() if isinstance(texts, np.ndarray) else texts
-    if all(map(operator.lt, keys, keys[1:])):  # as the readers of large files leave them
+    if all(map(operator.lt, keys, keys[1:])):  # files are read in sorted order
         return np.arange(len(keys))
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
 
@@ -89,7 +95,7 @@ def categorical(codes: np.ndarray, sorted_texts: np.ndarray) -> pd.Categorical:
 
 
 def tidy(text: str) -> str:
-    """The text as it looks: one space between words, none around them, and one spelling of each accent."""
+    """Normalise spacing and accents (NFC), and remove the marks that keep text as text in a spreadsheet."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
     text = " ".join(text.split())
@@ -101,7 +107,7 @@ def tidy(text: str) -> str:
 
 
 def _all_tidy(texts: list[str]) -> bool:
-    """Whether `tidy` is sure to change none of them: ten times quicker than calling it on each."""
+    """Return True if `tidy` would change none of the texts. This is ten times quicker than calling it."""
     joined = f"|{'|'.join(texts)}|"
     marked = any(mark in joined for mark in ["  ", "| ", " |", "|=", "|'"])
     return not marked and joined.isprintable() and unicodedata.is_normalized("NFC", joined)

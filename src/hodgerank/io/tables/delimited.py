@@ -1,178 +1,149 @@
-"""The cells of a delimited text file, with errors that name the line."""
+"""Read CSV and other delimited text. Each block is put in standard form, checked, and then parsed by polars."""
 
-import csv
-import gzip
-import io
 import re
-import zlib
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
+import polars as pl
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells, tidy
-from hodgerank.io.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, find_header
-from hodgerank.io.tables.non_data_rows import asides
-from hodgerank.io.tables.options import TableOptions, setting
+from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.header import HEADER_WITHIN_LINES, MAX_COLUMNS, Header, MissingColumns, Request
+from hodgerank.io.tables.numbering import Numbering
 from hodgerank.io.tables.size import check_rows
+from hodgerank.io.tables.table import Table
+from hodgerank.io.text import MAX_LINE, UNDECODED, text_blocks, wrong_encoding
 
 SEPARATORS = ",;\t|"
-CELLS_AT_ONCE = 100_000
-BULK_BYTES = 1 << 19  # a smaller file is read before polars has loaded
-GZIP_RATIO = 5
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+# A quote opens a cell only at its start. The groups are the quoted part, its closing quote and the rest of the cell.
+_CELL = r'(?<![^{0}\n])(?: *+"((?:[^"]++|"")*+)("?))?([^{0}\n]*+)'
+_UNCLOSED = "a double quote is opened and not closed"
 
 
-def delimited_grid(
-    path: Path, layouts: list[Layout], options: TableOptions, unwanted: Callable[[list[str]], Collection[str]]
-) -> Grid:
-    try:
-        with _open_text(path, options.encoding) as stream:
-            return _read_grid(path, stream, layouts, unwanted, options.MAX_ROWS)
-    except UnicodeError:
-        raise InputError(
-            f'{path} is not {options.encoding} text, plain or in a .gz file: save it as "CSV UTF-8", or '
-            f"{setting('encoding', ['the one it has, such as cp1252', 'utf-16'])}"
-        ) from None
-    except (EOFError, zlib.error, csv.Error) as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
+def read_delimited(path: Path, request: Request) -> Table:
+    """Read the file in one pass, so that it may be a pipe."""
+    blocks = text_blocks(path, request.options.encoding)
+    *head, rest = next(blocks, "").split("\n", HEADER_WITHIN_LINES)
+    header = _find_header(path, head, request)
+    blocks = chain(["\n".join([*head[header.lines_above :], rest]).removeprefix("\ufeff")], blocks)
+
+    wanted = request.wanted(header)
+    schema = {str(index): pl.String for index in range(len(header.names) + 1)}  # with one, polars skips empty lines
+    numbering = Numbering(map(str, wanted))
+    lines, widths, line, undecoded = [], [], header.lines_above + 1, False
+    for text in _standard_blocks(blocks, header.separator):
+        if text is None:
+            raise InputError(f"{path}, line {line}: {_UNCLOSED}")
+        block, undecoded = text.encode(), undecoded or UNDECODED in text
+        starts, counts = _measure_rows(path, block, header, line)
+        lines.append(starts[:-1])
+        widths.append(counts)
+        line = starts[-1]
+        check_rows(sum(map(len, lines)) - 1, path, request.options.MAX_ROWS)
+        block = f"{header.separator.join(schema)}\n".encode() + block
+        rows = pl.read_csv(block, separator=header.separator, schema=schema, truncate_ragged_lines=True)
+        numbering.add(rows[1:] if len(lines) == 1 else rows)
+    return Table(
+        path,
+        request.options,
+        [(name, numbering.pop(str(index)).tidied()) for index, name in wanted.items()],
+        np.concatenate(lines)[1:],
+        header=header,
+        widths=np.concatenate(widths)[1:],
+        undecoded=undecoded,
+    )
 
 
-def _open_text(path: Path, encoding: str) -> TextIO:
-    if path.suffix.lower() == ".gz":
-        return gzip.open(path, "rt", encoding=encoding, newline="")
-    binary = path.open("rb") if path.is_file() else io.BytesIO(path.read_bytes())  # a pipe cannot be rewound
-    return io.TextIOWrapper(binary, encoding=encoding, newline="")
-
-
-def _read_grid(
-    path: Path, stream: TextIO, layouts: list[Layout], unwanted: Callable[[list[str]], Collection[str]], limit: int
-) -> Grid:
-    head = [line.removeprefix("\ufeff") for line in islice(stream, HEADER_WITHIN_LINES)]
-    headers = (
-        Header(list(map(tidy, _first_row(head[above:], separator))), above, separator)
+def _find_header(path: Path, head: list[str], request: Request) -> Header:
+    candidates = (
+        Header(list(islice(_first_row("\n".join(head[above:]), separator), MAX_COLUMNS + 1)), above, separator)
         for above in range(len(head))
         for separator in SEPARATORS
     )
-    header, needed = find_header(path, headers, layouts)
-    width = len(header.names) + 1  # the spare column catches the cells of a row that is too long
-
-    skipped = [header.names.index(name) for name in unwanted(header.names)]
-    columns = None
-    if path.stat().st_size * (GZIP_RATIO if path.suffix.lower() == ".gz" else 1) > BULK_BYTES:
-        from hodgerank.io.tables.bulk import read_regular
-
-        _rewind(stream, header)
-        columns = read_regular(stream, header.separator, width, skipped, limit)
-    columns = columns or _read_cells(path, stream, header, width, limit)
-    lines = _line_numbers(path, header, columns)
-    for index in skipped:  # as the quick reader leaves them, so that a file's size changes nothing
-        columns[index] = Cells.blank(len(lines))
-    columns = [columns.pop(0).tidied() for _ in range(width)]
-    _refuse_short_rows(path, stream, header, needed, columns, lines)
-    last = max(index for index, name in enumerate(header.names) if name)
-    for cells in columns[last + 1 :]:
-        if not (blank := cells.is_blank()).all():
-            raise _too_long(path, lines[blank.argmin()], header)
-    return Grid(header, columns, lines)
+    misread = InputError(f"{path} {wrong_encoding(request.options.encoding)}")
+    if "\0" in "".join(head[:2]):  # as in UTF-16
+        raise misread
+    try:
+        return request.find_header(path, candidates)
+    except MissingColumns as error:
+        raise misread if UNDECODED in "".join(head[:1]) else error from None
 
 
-def _first_row(lines: Iterable[str], separator: str) -> list[str]:
-    return next(csv.reader(lines, delimiter=separator, skipinitialspace=True), [])
+def _first_row(text: str, separator: str) -> Iterator[str]:
+    text = text.removeprefix("\ufeff")
+    for cell in re.finditer(_CELL.format(separator), text):
+        yield tidy(((cell[1] or "").replace('""', '"') + cell[3])[:1000])
+        if not text.startswith(separator, cell.end()):
+            return
 
 
-def _rewind(stream: TextIO, header: Header) -> None:
-    stream.seek(0)
-    for _ in range(header.lines_above):
-        stream.readline()
-
-
-def _read_cells(path: Path, stream: TextIO, header: Header, width: int, limit: int) -> list[Cells]:
-    """The header and every row under it, as `width` columns."""
-    _rewind(stream, header)
-    # The empty line at the end comes out as an empty row, unless a quote is still open.
-    lines = chain([stream.readline().removeprefix("\ufeff")], stream, ["\n"])
-    reader = csv.reader(lines, delimiter=header.separator, skipinitialspace=True)
-    pieces: list[list[Cells]] = [[] for _ in range(width)]
-    unclosed = overflowed = False
-    while not overflowed:
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(reader, CELLS_AT_ONCE // width + 1))
-        except csv.Error:  # a cell has grown past any real length
-            overflowed = True
-            rows.append(["…"])
-        if not rows:
+def _standard_blocks(blocks: Iterable[str], separator: str) -> Iterator[str | None]:
+    """Yield whole rows that are quoted as RFC 4180 asks, and then None if a quote is never closed."""
+    open_row = ""
+    for block in blocks:
+        text = _requote(open_row + block, separator)
+        end, quotes = len(text), text.count('"') if '"' in text else 0
+        while quotes % 2:  # the block ends inside a quoted cell, so its last row waits for the next block
+            start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
+            end, quotes = start, quotes - text.count('"', start, end)
+        if end:
+            yield text[:end]
+        if len(open_row := text[end:]) > MAX_LINE:
             break
-        unclosed = bool(rows[-1])
-        for column, texts in zip(pieces, _columns(rows, width), strict=True):
-            column.append(Cells.of(texts))
-            # Each piece holds its own copy of a name: join them before the copies outweigh the names.
-            if sum(len(piece.texts) for piece in column) > 2 * len(column[0].texts) + 10 * CELLS_AT_ONCE:
-                column[:] = [Cells.joined(column)]
-        check_rows(reader.line_num - 2 - header.lines_above, path, limit)
-    columns = [Cells.joined(pieces.pop(0)) for _ in range(width)]
-    if unclosed:
-        raise _unclosed(path, _line_numbers(path, header, columns)[-1])
-    return [Cells(codes[:-1], texts) for codes, texts in columns]
+    if open_row:
+        yield None
 
 
-def _columns(rows: list[list[str]], width: int) -> list[np.ndarray]:
-    """Short rows are padded, and all that a long row has left over goes in the last column."""
-    named = width - 1
-    spare = np.full(len(rows), "", dtype=object)
-    for index in np.flatnonzero(np.fromiter(map(len, rows), int) != named).tolist():
-        row = rows[index]
-        rows[index], spare[index] = row[:named] + [""] * (named - len(row)), "".join(row[named:])
-    return [*np.fromiter(chain.from_iterable(rows), object, len(rows) * named).reshape(-1, named).T, spare]
+def _requote(text: str, separator: str) -> str:
+    r"""Put quotes that people type, as in `5" nails` or `, "Ayr"`, in the standard form.
+
+    >>> _requote('5" nails, "Ayr"\n', ",")
+    '"5"" nails","Ayr"\n'
+    """
+    if '"' not in text:
+        return text
+    characters = np.frombuffer(f"\n{text}".encode(), dtype=np.uint8)
+    quotes = np.flatnonzero(characters == ord('"'))
+    outside = np.concatenate([characters[quotes[::2] - 1], characters[quotes[1::2] + 1]])
+    if np.isin(outside, list(f'{separator}\n"'.encode()), kind="table").all():
+        return text
+
+    def standard(cell: re.Match[str]) -> str:
+        quoted, closing, rest = cell.groups()
+        return '"' + (quoted or "") + rest.replace('"', '""') + ('"' if closing is None else closing)
+
+    return re.sub(rf'(?<![^{separator}\n])(?=[^{separator}\n"]*+"){_CELL.format(separator)}', standard, text)
 
 
-def _too_long(path: Path, line: int, header: Header) -> InputError:
-    return InputError(
-        f"{path}, line {line} has more cells than the header has names; "
-        f"a value that holds {header.separator!r} must be in double quotes"
-    )
+def _measure_rows(path: Path, block: bytes, header: Header, first_line: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return the line on which each row and the next block start, and the number of cells in each row."""
+    characters = np.frombuffer(block, dtype=np.uint8)
+    breaks, separators = (np.flatnonzero(characters == ord(mark)) for mark in ("\n", header.separator))
+    last_lines = np.arange(len(breaks))
+    if b'"' in block:
+        is_quote = characters == ord('"')
+        quoted = np.logical_xor.accumulate(is_quote)
+        last_lines = last_lines[~quoted[breaks]]
+        if len(last_lines) < len(breaks):  # two stray quotes make one cell of the rows between them
+            spans = np.flatnonzero(is_quote).reshape(-1, 2)
+            lines, cells = (np.diff(marks.searchsorted(spans)).ravel() for marks in (breaks, separators))
+            for start, _ in spans[(lines > 0) & (cells >= lines * max(len(header.names) - 1, 1))]:
+                raise InputError(f"{path}, line {first_line + breaks.searchsorted(start)}: {_UNCLOSED}")
+        separators = separators[~quoted[separators]]
+    starts, ends = np.append(0, last_lines + 1) + first_line, breaks[last_lines]
+    before = np.append(0, separators.searchsorted(ends))
+    widths = np.diff(before) + 1
 
-
-def _unclosed(path: Path, line: int) -> InputError:
-    return InputError(f"{path}, line {line}: a double quote is opened and not closed")
-
-
-def _line_numbers(path: Path, header: Header, columns: list[Cells]) -> np.ndarray:
-    heights = np.ones(len(columns[0].codes), dtype=np.int64)
-    swallowed = np.zeros(len(heights), dtype=bool)
-    for cells in columns:
-        joined = "".join(cells.texts)
-        if "\n" in joined or "\r" in joined:
-            breaks = np.array([len(_LINE_BREAK.findall(text)) for text in cells.texts])
-            separators = np.array([text.count(header.separator) for text in cells.texts])
-            heights += breaks[cells.codes]
-            # Two stray quotes make one cell of the rows between them.
-            swallowed |= ((breaks > 0) & (separators >= breaks * max(len(header.names) - 1, 1)))[cells.codes]
-    lines = header.lines_above + 1 + np.cumsum(heights) - heights
-    if swallowed.any():
-        raise _unclosed(path, lines[swallowed.argmax()])
-    return lines
-
-
-def _refuse_short_rows(
-    path: Path, stream: TextIO, header: Header, needed: int, columns: list[Cells], lines: np.ndarray
-) -> None:
-    """A short row is padded at its end, but the cell it lacks may be any, or the file may have been cut off."""
-    filled = [~cells.is_blank() for cells in columns]
-    suspect = np.any(filled, axis=0) & ~np.any(filled[needed - 1 :], axis=0)
-    suspect[asides(header, columns)] = False
-    suspect[:-1] &= np.diff(lines) == 1
-    stream.seek(0)
-    passed = 0
-    for line in lines[suspect].tolist():
-        row = _first_row(islice(stream, line - 1 - passed, None), header.separator)
-        passed = line
-        if len(row) < needed:
+    named = max(index for index, name in enumerate(header.names) if name) + 1
+    long = np.flatnonzero(widths > named)
+    tails = separators[before[long] + named - 1]
+    filled = ends[long] - tails > widths[long] - named  # with more than separators
+    for row, tail in zip(long[filled], tails[filled], strict=True):
+        if tidy(block[tail : ends[row]].decode()).strip(f'{header.separator}" '):
             raise InputError(
-                f"{path}, line {line} has {len(row)} of the header's {len(header.names)} cells; "
-                f"an empty cell still needs its {header.separator!r}"
+                f"{path}, line {starts[row]} has more cells than the header has names; "
+                f"a value that holds {header.separator!r} must be in double quotes"
             )
+    return starts, np.minimum(widths, named).astype(np.int16)

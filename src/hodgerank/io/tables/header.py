@@ -1,98 +1,88 @@
-"""Finding the row that names a table's columns."""
+"""Find the row that names a table's columns."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
-
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells
+from hodgerank.io.tables.options import TableOptions
 
 HEADER_WITHIN_LINES = 100
 MAX_COLUMNS = 2_000
+FRAME = Path("the table")  # stands for a DataFrame in messages
 
 Layout: TypeAlias = Sequence[str | tuple[str, ...]]
-"""The columns that a table must have. A tuple lists the names that one of them may go by, the best first."""
+"""The columns that a table must have. A tuple lists the names that one column may have, the best first."""
 
 
 class MissingColumns(InputError):
-    """No row names the columns that are needed."""
+    """No row names the required columns. `found` is the most that any row names, or -1 for an empty file."""
 
     def __init__(self, message: str, found: int = 0) -> None:
         super().__init__(message)
-        self.found = found  # the most that any row names; -1 if there is no row
+        self.found = found
 
 
 class Header(NamedTuple):
     names: list[str]
     lines_above: int = 0
     separator: str = ","
+    required: Sequence[int] = ()  # the positions of the layout's columns
 
 
-class _Miss(NamedTuple):
-    found: int
-    missing: list[str]
-    header: Header
+class Request(NamedTuple):
+    """The arguments of `read_table`, as the reader of each kind of file gets them."""
 
-    def distance(self) -> tuple[int, ...]:
-        return not self.found, len(self.missing), self.header.lines_above, -len(self.header.names)
+    layouts: Sequence[Layout]
+    options: TableOptions
+    unwanted: Callable[[list[str]], Collection[str]]
 
+    def find_header(self, path: Path, candidates: Iterable[Header]) -> Header:
+        """Return the first candidate that has all the columns of a layout, or raise `MissingColumns`."""
+        layouts = [[(need,) if isinstance(need, str) else need for need in layout] for layout in self.layouts]
+        misses: list[tuple[tuple[int, ...], int, list[str], Header]] = []
+        for header in candidates:
+            keys = list(map(column_key, header.names))
+            if len(keys) > MAX_COLUMNS and path != FRAME and any(keys[MAX_COLUMNS:]):
+                raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit")
+            for layout in layouts if any(keys) else []:
+                places = [[keys.index(key) for key in map(column_key, need) if key in keys] for need in layout]
+                if all(places):
+                    return header._replace(required=[found[0] for found in places])
+                missing = [need[0] for need, found in zip(layout, places, strict=True) if not found]
+                distance = not any(places), len(missing), header.lines_above, -len(keys), len(misses)
+                misses.append((distance, len(layout) - len(missing), missing, header))
+        if not misses:
+            raise MissingColumns(f"{path} is empty", -1)
+        _, count, missing, header = min(misses)
+        listing = ", ".join(filter(None, header.names))[:300]
+        if count:
+            where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
+            raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", count)
+        wanted = "; or ".join(", ".join(need[0] for need in layout) for layout in layouts)
+        raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
 
-class Grid(NamedTuple):
-    """A file's tidied cells, from its header down."""
-
-    header: Header
-    columns: list[Cells]
-    lines: np.ndarray  # on which each row starts, from 1
+    def wanted(self, header: Header) -> dict[int, str]:
+        """Return the position and name of each column to read."""
+        unwanted = self.unwanted(header.names)
+        return {index: name for index, name in enumerate(header.names) if name and name not in unwanted}
 
 
 @lru_cache(maxsize=1 << 12)
 def column_key(name: str) -> str:
-    """What is left of a column's name without case, spacing and punctuation: `Race ID` is `race_id`."""
+    """Return a column's name without case, spacing and punctuation, so that `Race ID` matches `race_id`."""
     return snake_case(name.casefold()).replace("_", "") or name.strip()
 
 
 def snake_case(name: str) -> str:
-    """Two signs are words, since `Horse #` is not the horse, nor `Odds %` the odds.
+    """Return a column's name in lower snake case. Signs that change its meaning become words.
 
-    >>> [snake_case(name) for name in ["Kempton (AW)", "Horse #", "Win %", "# date", "#"]]
-    ['kempton_aw', 'horse_no', 'win_pct', 'date', '#']
+    >>> [snake_case(name) for name in ["Kempton (AW)", "Horse #", "Win %", "# date", "#", "P>2.5", "P<2.5"]]
+    ['kempton_aw', 'horse_no', 'win_pct', 'date', '#', 'p_over_2_5', 'p_under_2_5']
     """
-    worded = re.sub(r"(?<=\w) ?#$", " no", re.sub(r"(?<=\w)\W*%", " pct ", name.lower()))
+    worded = name.lower()
+    for sign, word in [(r"\W*%", "pct"), (" ?#$", "no"), (r" ?>(?= ?\d)", "over"), (r" ?<(?= ?\d)", "under")]:
+        worded = re.sub(rf"(?<=\w){sign}", f" {word} ", worded)
     return re.sub(r"[\W_]+", "_", worded).strip("_") or name
-
-
-def find_header(path: Path, candidates: Iterable[Header], layouts: Sequence[Layout]) -> tuple[Header, int]:
-    """The first candidate that names the columns of a layout, and how many cells a row needs to reach them all."""
-    misses = []
-    for header in candidates:
-        keys = list(map(column_key, header.names))
-        for layout in map(_spelled_out, layouts):
-            places = [next((keys.index(key) for key in map(column_key, need) if key in keys), None) for need in layout]
-            missing = [need[0] for need, place in zip(layout, places, strict=True) if place is None]
-            if not missing:
-                _check_width(path, len(keys))
-                return header, 1 + max(place or 0 for place in places)
-            if any(keys):
-                misses.append(_Miss(len(layout) - len(missing), missing, header))
-    if not misses:
-        raise MissingColumns(f"{path} is empty", -1)
-    found, missing, header = min(misses, key=_Miss.distance)
-    listing = ", ".join(filter(None, header.names))[:300]
-    if found:
-        where = f"{path}, line {header.lines_above + 1}"
-        raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", found)
-    wanted = "; or ".join(", ".join(need[0] for need in _spelled_out(layout)) for layout in layouts)
-    raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
-
-
-def _check_width(path: Path, columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InputError(f"{path} has {columns:,} columns; the limit is {MAX_COLUMNS:,}")
-
-
-def _spelled_out(layout: Layout) -> list[tuple[str, ...]]:
-    return [(need,) if isinstance(need, str) else need for need in layout]

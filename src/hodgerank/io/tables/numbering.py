@@ -1,4 +1,4 @@
-"""From polars frames to `Cells`."""
+"""Convert the columns of polars frames to `Cells`."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from hodgerank.io.tables.cells import Cells
 
 
 class Numbering:
-    """Numbers the distinct texts of some columns, a block of rows at a time."""
+    """Number the distinct texts of some columns, a block of rows at a time."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self.kinds = {name: pl.Categorical(pl.Categories.random()) for name in names}
@@ -31,7 +31,7 @@ class Numbering:
             blocks.append(np.repeat(codes.astype(np.min_scalar_type(codes.max(initial=0))), repeats))
 
     def pop(self, name: str) -> Cells:
-        """The column with its texts sorted, which polars does far quicker than Python."""
+        """Remove and return a column. Its texts are sorted here, since polars sorts far quicker than Python."""
         codes = np.concatenate(self._blocks.pop(name))
         numbers = pl.Series(np.arange(int(codes.max()) + 1 if len(codes) else 0, dtype=np.uint32))
         texts = numbers.cat.to(self.kinds[name]).cast(pl.String)

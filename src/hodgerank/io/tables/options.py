@@ -1,4 +1,4 @@
-"""The settings that say what a file cannot say for itself."""
+"""Settings for reading an ambiguous file."""
 
 from collections.abc import Sequence
 from typing import ClassVar, Literal
@@ -9,7 +9,7 @@ from hodgerank.settings import Settings
 
 
 def setting(name: str, values: Sequence[str]) -> str:
-    """The advice that ends a message about an ambiguous file."""
+    """Return the advice that ends a message about an ambiguous file."""
     return f"set {name} (--{name.replace('_', '-')}) to {' or '.join(values)}"
 
 
@@ -20,7 +20,8 @@ class TableOptions(Settings):
         default=None, description="How to read a date such as 03/04/2021. Unset: the file's other dates must settle it."
     )
     decimal_mark: Literal["point", "comma"] | None = Field(
-        default=None, description="How to read a number such as 1,200. Unset: the file's other numbers must settle it."
+        default=None,
+        description="How to read a number such as 1,200. Unset: the columns that are read as numbers must settle it.",
     )
     encoding: str = Field(default="utf-8", description="The files' text encoding, such as `cp1252` or `utf-16`.")
     sheet: str | None = Field(

@@ -1,18 +1,19 @@
-"""The cells of a Parquet file."""
+"""Read a Parquet file."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells, tidy
-from hodgerank.io.tables.header import Grid, Header, Layout, find_header
+from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.header import Header, Request
 from hodgerank.io.tables.numbering import Numbering
-from hodgerank.io.tables.options import TableOptions
-from hodgerank.io.tables.typed import under_name
+from hodgerank.io.tables.table import Column, Table
+from hodgerank.io.tables.typed import Values
 
 
 @contextmanager
@@ -28,32 +29,26 @@ def parquet_rows(path: Path) -> int:
         return file.select(pl.len()).collect().item()
 
 
-def parquet_grid(
-    path: Path, layouts: list[Layout], options: TableOptions, unwanted: Callable[[list[str]], Collection[str]]
-) -> Grid:
-    """Nested columns, durations and pandas' unnamed index are left out. Rows are numbered from 1."""
-    rows = parquet_rows(path)
+def read_parquet(path: Path, request: Request) -> Table:
+    """Read all but nested columns, durations and pandas' unnamed index. Rows are numbered from 1."""
+
+    def column(stored: str) -> Column:
+        values = file.select(values=pl.selectors.by_name(stored)).collect().to_series()
+        if values.dtype == pl.Binary:  # which need not be UTF-8
+            return Values(pd.Series(values.to_list()), request.options)
+        if values.dtype.is_float() or values.dtype.is_decimal():
+            values = values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)  # as printed
+            return Values(pd.Series(values.to_numpy()), request.options)
+        numbering = Numbering([values.name])
+        numbering.add(values.to_frame())
+        return numbering.pop(values.name).tidied()
+
     with _scan(path) as file:
         flat = [
             name
             for name, kind in file.collect_schema().items()
             if not kind.is_nested() and kind != pl.Duration and not name.startswith("__index_level_")
         ]
-        header, _ = find_header(path, [Header(list(map(tidy, flat)))], layouts)
-        skipped = unwanted(header.names)
-        columns = [
-            Cells.blank(rows + 1) if name in skipped else _column(file, stored, name, options)
-            for name, stored in zip(header.names, flat, strict=True)
-        ]
-    return Grid(header, columns, np.arange(rows + 1))
-
-
-def _column(file: pl.LazyFrame, stored: str, name: str, options: TableOptions) -> Cells:
-    frame = file.select(values=pl.selectors.by_name(stored)).collect()
-    numbering = Numbering(frame.columns)
-    numbering.add(frame)
-    codes, texts = numbering.pop("values")
-    values = texts.tolist()
-    if frame["values"].dtype.is_float() or frame["values"].dtype.is_decimal():
-        values = [float(text or "nan") for text in values]
-    return under_name(name, codes, values, options)
+        header = request.find_header(path, [Header(list(map(tidy, flat)))])
+        columns = [(name, column(flat[index])) for index, name in request.wanted(header).items()]
+    return Table(path, request.options, columns, np.arange(parquet_rows(path)) + 1, header)

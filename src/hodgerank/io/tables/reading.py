@@ -1,30 +1,28 @@
-"""From a file of any kind, or a DataFrame, to a `Table`."""
+"""Read a file of any kind, or a DataFrame, as a `Table`."""
 
-import logging
 from collections.abc import Callable, Collection
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells
-from hodgerank.io.tables.delimited import delimited_grid
-from hodgerank.io.tables.header import Grid, Layout, column_key
+from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.header import FRAME, Header, Layout, Request
 from hodgerank.io.tables.kinds import FOREIGN, PARQUET, WORKBOOK, is_kind
-from hodgerank.io.tables.non_data_rows import asides
+from hodgerank.io.tables.non_data_rows import without_non_data_rows
 from hodgerank.io.tables.options import TableOptions
 from hodgerank.io.tables.size import check_files
 from hodgerank.io.tables.table import Table
-from hodgerank.io.tables.typed import frame_grid
+from hodgerank.io.tables.typed import Values
 
-log = logging.getLogger(__name__)
-
-FRAME = Path("the table")
+# Each reader takes a path and a `Request`, and is imported on use. A file of any other name is delimited text.
+READERS = {PARQUET: "parquet:read_parquet", WORKBOOK: "workbook:read_workbook"}
 
 
 class NoRows(InputError):
-    """A table has its header and nothing else."""
+    """A table has a header and no rows."""
 
 
 def read_table(
@@ -33,61 +31,44 @@ def read_table(
     options: TableOptions | None = None,
     unwanted: Callable[[list[str]], Collection[str]] = lambda names: (),
 ) -> Table:
-    """Read a table that has all the columns of one of `layouts`, and at least one row.
+    """Read a table. A column's name, values and bytes are checked only when the column is used.
 
-    Titles above the header, repeats of it, empty rows, unnamed columns and padding are dropped. So are the columns
-    that `unwanted` picks from the header's names.
+    Args:
+        source: A file or a DataFrame.
+        *layouts: Sets of columns. The table must have all the columns of one of them.
+        options: How to read an ambiguous file.
+        unwanted: Given the header's names, returns those of the columns to skip.
+
+    Returns:
+        The named columns, without titles, repeated headers, empty rows, units, totals and notes.
+
+    Raises:
+        MissingColumns: If no layout fits.
+        NoRows: If no row is left.
+        InputError: If the file cannot be read.
     """
-    options = options or TableOptions()
-    if isinstance(source, pd.DataFrame):
-        path, grid = FRAME, frame_grid(source, FRAME, list(layouts), options)
-    else:
-        path, grid = source, _file_grid(source, list(layouts), options, unwanted)
-    table = _assemble(path, options, grid, unwanted(grid.header.names))
-    if not len(table):
-        raise NoRows(f"{path} has no rows under its header")
+    request = Request(layouts, options or TableOptions(), unwanted)
+    table = _read_frame(source, request) if isinstance(source, pd.DataFrame) else _read_file(source, request)
+    if not len(table := without_non_data_rows(table)):
+        raise NoRows(f"{table.path} has no rows under its header")
     return table
 
 
-def _file_grid(
-    path: Path, layouts: list[Layout], options: TableOptions, unwanted: Callable[[list[str]], Collection[str]]
-) -> Grid:
+def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
+    header = request.find_header(FRAME, [Header([tidy(str(label)) for label in frame.columns])])
+    series = [column for _, column in frame.items()]
+    columns = [(name, Values(series[index], request.options)) for index, name in request.wanted(header).items()]
+    return Table(FRAME, request.options, columns, np.arange(1, len(frame) + 1, dtype=np.uint32), header, frame.index)
+
+
+def _read_file(path: Path, request: Request) -> Table:
+    if not path.exists():
+        raise InputError(f"{path}: no such file")
+    if is_kind(path, FOREIGN):
+        raise InputError(f"{path} is not CSV, Parquet or .xlsx: unpack it, or export its table as one of those")
+    reader = next((name for kind, name in READERS.items() if is_kind(path, kind)), "delimited:read_delimited")
     try:
-        check_files([path], options.MAX_ROWS)
-        if is_kind(path, PARQUET):
-            from hodgerank.io.tables.parquet import parquet_grid
-
-            return parquet_grid(path, layouts, options, unwanted)
-        if is_kind(path, WORKBOOK):
-            from hodgerank.io.tables.workbook import workbook_grid
-
-            return workbook_grid(path, layouts, options)
-        if is_kind(path, FOREIGN) and path.exists():
-            raise InputError(f"{path} is not CSV, Parquet or .xlsx: unpack it, or export its table as one of those")
-        return delimited_grid(path, layouts, options, unwanted)
-    except FileNotFoundError:
-        raise InputError(f"{path}: no such file") from None
+        check_files([path], request.options.MAX_ROWS)
+        return resolve_name(f"{__package__}.{reader}")(path, request)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
-
-
-def _assemble(path: Path, options: TableOptions, grid: Grid, skipped: Collection[str]) -> Table:
-    header, columns, lines = grid
-    empty, is_header = np.ones(len(lines), dtype=bool), np.ones(len(lines), dtype=bool)
-    cells_by_name: dict[str, Cells] = {}
-    seen: dict[str, Cells] = {}
-    for name, cells in zip(header.names, columns, strict=False):
-        if not name or name in skipped:
-            continue
-        empty &= cells.is_blank()
-        is_header &= cells.codes == cells.codes[0]
-        twin = seen.setdefault(column_key(name), cells)
-        if twin is cells:
-            cells_by_name[name] = cells
-        elif (twin.texts[twin.codes[1:]] != cells.texts[cells.codes[1:]]).any():
-            names = " and ".join(dict.fromkeys(each for each in header.names if column_key(each) == column_key(name)))
-            raise InputError(f"{path}, line {header.lines_above + 1}: two different columns are named {names}")
-    for row in asides(header, columns):
-        log.warning(f"{path}, line {lines[row]} is left out, as a row of units, totals or notes.")
-        empty[row] = True
-    return Table(path, options, header.separator, cells_by_name, lines).take(~(empty | is_header))

@@ -1,4 +1,4 @@
-"""What one cell means: a number, a date or a time of day. Each reader gives None for text that is not one."""
+"""Parse one cell as a number, a date or a time of day. Each parser returns None for any other text."""
 
 import math
 import re
@@ -23,17 +23,17 @@ _NUMBERS = {
 }
 
 
-def number(text: str, decimal_mark: str) -> float | None:
-    """A finite number, with or without its thousands grouped.
+def number(text: str, convention: str) -> float | None:
+    """Parse a finite number whose decimal mark is the `point` or the `comma`. Its thousands may be grouped.
 
     >>> number("1,200", "point"), number("1,200", "comma"), number("1,25", "point")
     (1200.0, 1.2, None)
     """
-    pattern, plain = _NUMBERS[decimal_mark]
+    pattern, plain = _NUMBERS[convention]
     if not text.isascii():
         text = text.translate(_FULL_WIDTH)
     try:
-        if decimal_mark == "point" and text.replace(".", "", 1).removeprefix("-").isdigit():  # most, and quicker
+        if convention == "point" and text.replace(".", "", 1).removeprefix("-").isdigit():  # most, and quicker
             value = float(text)
         else:
             value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
@@ -53,13 +53,13 @@ _NAMED_MONTHS = [
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
-def calendar_day(text: str, order: str) -> date | None:
-    """The day as written, whatever time or zone follows. `order` counts only where the spelling leaves it open.
+def calendar_day(text: str, convention: str) -> date | None:
+    """Parse a date, ignoring any time or zone. `convention` is the `date_order` for an ambiguous spelling.
 
     >>> [str(calendar_day(text, "month-first")) for text in ["03/04/2021", "Thu 4th March 2021", "13/04/2021"]]
     ['2021-03-04', '2021-03-04', 'None']
     """
-    return _day(_TIME_AFTER.sub("", text.lower()), order)
+    return _day(_TIME_AFTER.sub("", text.lower()), convention)
 
 
 @lru_cache(maxsize=1 << 16)  # a column of timestamps repeats each day many times
@@ -93,7 +93,7 @@ _CLOCK = re.compile(
 
 
 def seconds_of_day(text: str) -> int | None:
-    """Seconds since midnight.
+    """Parse a time of day as seconds since midnight.
 
     >>> {seconds_of_day(text) for text in ["13:05", "1:05 PM", "13.05", "1305", "13:05:00"]}
     {47100}

@@ -1,11 +1,13 @@
-"""A table of text whose columns are read as names, numbers or dates, with errors that say where."""
+"""Convert a table's columns to names, numbers or dates, with errors that give the row and column."""
 
+import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,8 +15,14 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.io.tables import spellings
 from hodgerank.io.tables.cells import Cells, categorical, sorting_order
-from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.header import FRAME, Header, column_key, snake_case
 from hodgerank.io.tables.options import TableOptions, setting
+from hodgerank.io.tables.typed import Values
+from hodgerank.io.text import UNDECODED, wrong_encoding
+
+log = logging.getLogger(__name__)
+
+Column: TypeAlias = Cells | Values
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
@@ -26,51 +34,86 @@ _SWAPPED = (
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Table:
+    """Named columns from any source. Names match whatever their case, spacing and punctuation.
+
+    Each converter takes a column's name and returns a value for each row. It raises `InputError` at the first cell
+    that it cannot read, or that is empty where `required` is set.
+    """
+
     path: Path
     options: TableOptions
-    separator: str
-    cells: dict[str, Cells]
-    lines: np.ndarray  # the line of the file on which each row starts, from 1
-    joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of borrowed columns
+    columns: Sequence[tuple[str, Column]]
+    lines: np.ndarray  # the line on which each row starts, or its position in a source that has no lines; from 1
+    header: Header
+    index: pd.Index | None = None  # a DataFrame's row labels, by position
+    widths: np.ndarray | None = None  # the cells in each row of a text file, until short rows have been refused
+    undecoded: bool = False  # whether some bytes of the file do not fit its encoding
+    number_columns: Sequence[str] = ()
+    joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of joined columns
 
     def __len__(self) -> int:
         return len(self.lines)
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(dict(self.columns))
+
     def __contains__(self, column: str) -> bool:
-        return column_key(column) in map(column_key, self.cells)
+        return column_key(column) in map(column_key, self)
 
     def __getitem__(self, column: str) -> Cells:
-        for name, cells in self.cells.items():
-            if column_key(name) == column_key(column):
-                return cells
-        raise InputError(f"{self.path} has no column {column}; its columns are {', '.join(self.cells)}")
+        cells = self._column(column).cells
+        if self.undecoded and UNDECODED in "".join(cells.texts):
+            self._fail(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
+        return cells
+
+    @property
+    def cells(self) -> dict[str, Cells]:
+        """The text of every column, unchecked."""
+        return {name: column.cells for name, column in self.columns}
+
+    def _column(self, column: str) -> Column:
+        found = [pair for pair in self.columns if column_key(pair[0]) == column_key(column)]
+        if not found:
+            raise InputError(f"{self.path} has no column {column}; its columns are {', '.join(self)[:300]}")
+        if self.path == FRAME:  # where `date` is often derived from `Date`
+            found = [pair for pair in found if pair[0] == column] or found
+        if any((found[0][1].cells.spread() != twin.cells.spread()).any() for _, twin in found[1:]):
+            raise InputError(f"{self.path}: two different columns are named {' and '.join(dict(found))}")
+        return found[0][1]
 
     def take(self, keep: np.ndarray) -> "Table":
-        """The rows where `keep` is true."""
+        """Return the rows where `keep` is true."""
         if keep.all():
             return self
-        cells = {name: column.take(keep) for name, column in self.cells.items()}
+        columns = [(name, column.take(keep)) for name, column in self.columns]
         joined = {key: (path, lines[keep]) for key, (path, lines) in self.joined.items()}
-        return replace(self, cells=cells, lines=self.lines[keep], joined=joined)
+        return replace(self, columns=columns, lines=self.lines[keep], joined=joined)
 
     def with_cells(self, column: str, cells: Cells) -> "Table":
-        """With other cells in one column."""
-        same = column_key(column)
-        return replace(
-            self, cells={name: cells if column_key(name) == same else old for name, old in self.cells.items()}
-        )
+        """Return the table with one column replaced."""
+        key = column_key(column)
+        return replace(self, columns=[(name, cells if column_key(name) == key else old) for name, old in self.columns])
+
+    def with_number_columns(self, *columns: str) -> "Table":
+        """Declare the columns that will be read as numbers. Only these can settle another column's decimal mark."""
+        return replace(self, number_columns=columns)
 
     def join(self, other: "Table", on: str) -> "Table":
-        """With the columns that only `other` has, from its one row that has the same text under `on`."""
+        """Add the columns that only `other` has, from its one row with the same text in the column `on`."""
         keys = pd.Index(other.text(on).astype(object))
         other.refuse(keys.duplicated(), on, "is on an earlier line too")
         rows = keys.get_indexer(self[on].texts)[self[on].codes]
         self.refuse(rows < 0, on, f"is not in {other.path}")
-        borrowed = {name: cells.take(rows) for name, cells in other.cells.items() if name not in self}
-        origin = dict.fromkeys(map(column_key, borrowed), (other.path, other.lines[rows]))
-        return replace(self, cells=self.cells | borrowed, joined=origin)
+        added = [(name, column.take(rows)) for name, column in other.columns if name not in self]
+        origin = dict.fromkeys(map(column_key, dict(added)), (other.path, other.lines[rows]))
+        return replace(self, columns=[*self.columns, *added], joined=origin, undecoded=self.undecoded | other.undecoded)
+
+    def where(self, row: int | np.integer, column: str = "") -> str:
+        """Return a row's place for a message, such as `games.csv, line 7`."""
+        path, lines = self.joined.get(column_key(column), (self.path, self.lines))
+        return f"{path}, line {lines[row]}" if self.index is None else f"{path}, row {self.index[lines[row] - 1]}"
 
     def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
         """Raise at the first row where `bad` is true, if any. `problem` follows the cell's text: "is negative"."""
@@ -78,69 +121,116 @@ class Table:
             self._fail(bad, column, problem)
 
     def _fail(self, bad: np.ndarray, column: str, problem: str) -> NoReturn:
-        row, cells = bad.argmax(), self[column]
-        text = cells.texts[cells.codes[row]]
-        shown = repr(text[:60]) if text else "the cell"
-        path, lines = self.joined.get(column_key(column), (self.path, self.lines))
-        raise InputError(f"{path}, line {lines[row]}, column {column}: {shown} {problem}")
+        row = int(bad.argmax())
+        text = self._column(column).at(row)[:60].replace(UNDECODED, "?")
+        raise InputError(f"{self.where(row, column)}, column {column}: {repr(text) if text else 'the cell'} {problem}")
 
     def text(self, column: str, *, required: bool = True) -> pd.Categorical:
-        """Names exactly as written, with sorted categories. Only an empty cell is missing: NA is a name."""
+        """Return the text, with sorted categories. Only an empty cell is missing, since NA can be a name."""
         codes, texts = self[column]
         if required:
-            self.refuse(self[column].is_blank(), column, "is empty")
+            self._refuse_empty(self[column].is_blank(), column)
         order = sorting_order(texts)
         named = order[texts[order] != ""]
         rank = np.full(len(texts), -1, dtype=codes.dtype)
         rank[named] = np.arange(len(named))
         return categorical(rank[codes], texts[named])
 
+    def names(self, column: str) -> tuple[np.ndarray, pd.Index]:
+        """Return each row's index into the labels, and the labels, which may be unsorted or unused.
+
+        A DataFrame's labels keep their type, unless some of them are text.
+        """
+        values = self._column(column)
+        if isinstance(values, Values) and self.path == FRAME:
+            series = values.series
+            if series.dtype.kind in "iu" and not series.hasnans and series.min() >= 0 and series.max() < len(series):
+                return series.to_numpy(), pd.RangeIndex(int(series.max()) + 1)  # small numbers need no hashing
+            codes, labels = values.distinct
+            if labels.dtype.kind != "O" or not any(isinstance(label, str) for label in labels):
+                self._refuse_empty(codes < 0, column)
+                return codes, labels
+        cells = self[column]
+        self._refuse_empty(cells.is_blank(), column)
+        return cells.codes, pd.Index(cells.texts, dtype=object, copy=False)
+
+    def _refuse_empty(self, empty: np.ndarray, column: str) -> None:
+        hint = " (to keep the name NA, read with keep_default_na=False)" if self.path == FRAME else ""
+        self.refuse(empty, column, f"is empty{hint}")
+
     def labels(self, column: str) -> pd.Categorical:
-        """Like `text`, but a column of numbers has one spelling however it was saved: `3.0` is `3`, `2,5` is `2.5`."""
+        """Return the text, but give a column of numbers one spelling: `3.0` is `3`, and `2,5` is `2.5`."""
         codes, texts = self[column]
         numeric = all(_NUMERIC.fullmatch(text) or text.lower() in spellings.MISSING for text in texts)
         if numeric and not all(map(_DIGITS.fullmatch, texts)):
-            with suppress(InputError):  # codes such as 1.2.3, and numbers that are ambiguous, stay as written
+            with suppress(InputError):  # codes such as 1.2.3, and ambiguous numbers, stay as written
                 values = np.full(len(texts), np.nan)
-                values[codes] = self.numbers(column, required=False)
+                values[codes] = self.with_cells(column, self[column]).numbers(column, required=False)
                 plain = [_plain_number(text, value) for text, value in zip(texts, values.tolist(), strict=True)]
                 return self.with_cells(column, self[column].respelled(plain)).text(column, required=False)
         return self.text(column, required=False)
 
+    def other_labels(self, used: Sequence[str]) -> dict[str, pd.Categorical]:
+        """Return `labels` of each column not in `used`, by its snake-case name. Warn of those that cannot be read."""
+        found, seen = {}, set(map(column_key, used))
+        for name in self:
+            if column_key(name) not in seen:
+                seen.add(column_key(name))
+                try:
+                    found[snake_case(name)] = self.labels(name)
+                except InputError as error:
+                    log.warning(f"{error}. The column is left out.")
+        return found
+
     def parse(self, column: str, read: Callable[[str], Any], what: str, *, required: bool = True) -> np.ndarray:
-        """Floats from `read`, which gives None for text that is not `what`. NaN where missing."""
+        """Return floats from `read`, which gives None for text that is not `what`. Missing values are NaN."""
         values, bad = self._read(column, read, float)
         self.refuse(bad[self[column].codes], column, f"is not {what}")
-        return self._spread(column, values, required)
+        return self._checked(column, values[self[column].codes], required)
 
     def numbers(self, column: str, *, required: bool = True, what: str = "a number") -> np.ndarray:
-        """Finite floats, NaN where missing."""
+        """Return finite floats, NaN where missing. They may share a DataFrame's memory."""
+        if (series := self._typed(column, "biuf")) is not None:
+            values = series.to_numpy(np.float64)
+            if np.isfinite(values).all():
+                return values
+            self.refuse(np.isinf(values), column, f"is not {what}")
+            return self._checked(column, values, required)
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
-        texts = self[column].texts
+        codes, texts = self[column]
         has_commas = "," in "".join(texts.tolist())
-        if not has_commas and not self._may_group_with_points(column):
-            marks = marks[:1]
+        if not has_commas and not all(re.search(r"\.\d{3}$|^\.$", text) for text in texts if "." in text):
+            marks = marks[:1]  # some point cannot group thousands, which spares a second reading
         if marks == ["point"] and self[column].are_plain_decimals():
-            return self._spread(column, np.where(texts == "", "nan", texts).astype(float), required)
+            return self._checked(column, np.where(texts == "", "nan", texts).astype(float)[codes], required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
             shown = self._decimal_marks_shown()
-            if not shown and self.separator == "," and not has_commas:
+            if not shown and self.header.separator == "," and not has_commas:
                 shown = {"point"}
             if len(shown) == 1:
                 readings = {mark: readings[mark] for mark in shown}
-        return self._settled(column, readings, "decimal_mark", required)
+        return self._only_reading(column, readings, "decimal_mark", required)
 
     def dates(self, column: str, *, required: bool = True) -> np.ndarray:
-        """Days, as datetime64[s], NaT where missing."""
+        """Return days as datetime64[s], NaT where missing. Only the column itself settles the order of its dates."""
+        if (series := self._typed(column, "M")) is not None:
+            days = series.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
+            return self._checked(column, days.astype("datetime64[s]"), required)
         orders = [self.options.date_order] if self.options.date_order else ["day-first", "month-first"]
-        if not self.options.date_order and any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in self[column].texts):
+        texts = self[column].texts
+        if not self.options.date_order and any(re.match(r"\d\d-\d\d-\d\d\b", text) for text in texts):
             orders.append("year-first")
         readings = self._readings(column, spellings.calendar_day, orders, "datetime64[s]", "a date")
-        if "day-first" in readings and all(re.match(r"\d+\. ?\d+\.|$", text) for text in self[column].texts):
+        if "day-first" in readings and all(re.match(r"\d+\. ?\d+\.|$", text) for text in texts):
             readings = {"day-first": readings["day-first"]}  # no country writes the month first with dots
         self._refuse_half_converted(column)
-        return self._settled(column, readings, "date_order", required)
+        return self._only_reading(column, readings, "date_order", required)
+
+    def _typed(self, column: str, kinds: str) -> pd.Series | None:
+        """Return the column's values if their dtype is of one of these kinds, and so needs no parsing."""
+        values = self._column(column)
+        return values.series if isinstance(values, Values) and values.series.dtype.kind in kinds else None
 
     def _refuse_half_converted(self, column: str) -> None:
         """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
@@ -153,7 +243,7 @@ class Table:
             self.refuse(np.array([bool(day and day.day != day.month) for day in days])[codes], column, _SWAPPED)
 
     def _read(self, column: str, read: Callable[[str], Any], dtype: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The value of each distinct text, and whether it is unreadable."""
+        """Return the value of each distinct text, and whether it is unreadable."""
         texts = self[column].texts
         values = np.array([read(text) for text in texts], dtype=dtype)
         bad = np.isnan(values)
@@ -161,48 +251,40 @@ class Table:
         return values, bad
 
     def _readings(
-        self, column: str, read: Callable[[str, str], Any], conventions: Sequence[str], dtype: Any, what: str
+        self, column: str, read: Callable[..., Any], conventions: Sequence[str], dtype: Any, what: str
     ) -> dict[str, np.ndarray]:
-        """The distinct values under each convention that reads the whole column. There is at least one."""
-        tried = {name: self._read(column, lambda text, name=name: read(text, name), dtype) for name in conventions}  # type: ignore[misc]
-        readings = {name: values for name, (values, bad) in tried.items() if not bad.any()}
-        if readings:
+        """Return the distinct values under each convention that reads the whole column, or raise if none does."""
+        tried = {name: self._read(column, partial(read, convention=name), dtype) for name in conventions}
+        if readings := {name: values for name, (values, bad) in tried.items() if not bad.any()}:
             return readings
         bad_rows = {name: bad[self[column].codes] for name, (_, bad) in tried.items()}
-        self.refuse(
-            np.all(list(bad_rows.values()), axis=0), column, f"is not {what}{_under(conventions, self.options)}"
-        )
+        forced = "".join(f" with {name} set to {value}" for name, value in self.options if [value] == conventions)
+        self.refuse(np.all(list(bad_rows.values()), axis=0), column, f"is not {what}{forced}")
         usual = min(bad_rows, key=lambda name: bad_rows[name].sum())
         self._fail(bad_rows[usual], column, f"is not {what} written like the rest of the column ({usual})")
 
-    def _settled(self, column: str, readings: dict[str, np.ndarray], option: str, required: bool) -> np.ndarray:
+    def _only_reading(self, column: str, readings: dict[str, np.ndarray], option: str, required: bool) -> np.ndarray:
         problem = f"can be read in more than one way, and the file does not settle it: {setting(option, [*readings])}"
         self.refuse(_differ(readings)[self[column].codes], column, problem)
-        return self._spread(column, next(iter(readings.values())), required)
+        return self._checked(column, next(iter(readings.values()))[self[column].codes], required)
 
-    def _spread(self, column: str, values: np.ndarray, required: bool) -> np.ndarray:
-        rows = values[self[column].codes]
+    def _checked(self, column: str, values: np.ndarray, required: bool) -> np.ndarray:
         if required:
-            self.refuse(np.isnan(rows), column, "gives no value, and one is needed")
-        return rows
-
-    def _may_group_with_points(self, column: str) -> bool:
-        """Whether each point in the column has three digits after it. It spares most columns a second reading."""
-        return all(re.search(r"\.\d{3}$|^\.$", text) for text in self[column].texts if "." in text)
+            self.refuse(np.isnan(values), column, "gives no value, and one is needed")
+        return values
 
     def _decimal_marks_shown(self) -> set[str]:
-        """The marks of the columns whose numbers can be read in one way only."""
-        shown = set()
-        for _, texts in self.cells.values():
-            given = [text for text in texts if text.lower() not in spellings.MISSING]
-            marks = [mark for mark in ["point", "comma"] if all(spellings.number(t, mark) is not None for t in given)]
-            if len(marks) == 1:
-                shown.add(marks[0])
+        """Return the marks of the numbers in `number_columns` that have only one reading."""
+        shown: set[str] = set()
+        for column in self.number_columns:
+            for text in self[column].texts if column in self and self._typed(column, "biuf") is None else ():
+                marks = [mark for mark in ["point", "comma"] if spellings.number(text, mark) is not None]
+                shown.update(marks if len(marks) == 1 else ())
         return shown
 
 
 def _plain_number(text: str, value: float) -> str:
-    if _DIGITS.fullmatch(text):  # it may be a code, with zeros in front or too long for a float
+    if _DIGITS.fullmatch(text):  # it may be a code, with leading zeros or too long for a float
         return text
     return "" if np.isnan(value) else str(value).removesuffix(".0")
 
@@ -210,8 +292,3 @@ def _plain_number(text: str, value: float) -> str:
 def _differ(readings: dict[str, np.ndarray]) -> np.ndarray:
     values = np.array(list(readings.values()))
     return (values != values[0]).any(axis=0) & ~np.isnan(values[0])
-
-
-def _under(conventions: Sequence[str], options: TableOptions) -> str:
-    """Name the setting that ruled out the other conventions, if one did."""
-    return "".join(f" with {name} set to {value}" for name, value in options if [value] == conventions)

@@ -1,19 +1,63 @@
-"""The text of typed values, so that workbooks, Parquet files and DataFrames are read by the same rules as CSV."""
+"""Columns of typed values, from DataFrames, workbooks, Parquet and JSON. As text they follow the rules of CSV."""
 
+from dataclasses import dataclass, replace
 from datetime import datetime, time
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.io.tables.cells import Cells, tidy
-from hodgerank.io.tables.header import Grid, Header, Layout, find_header
 from hodgerank.io.tables.options import TableOptions
 
 
+@dataclass(frozen=True, eq=False)
+class Values:
+    """A column that is turned into text only when its text is needed."""
+
+    series: pd.Series
+    options: TableOptions
+
+    @cached_property
+    def distinct(self) -> tuple[np.ndarray, pd.Index]:
+        """Each row's index into the distinct values (-1 if missing), and those values. Some may be unused."""
+        series = self.series
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            return series.array.codes, series.array.categories
+        plain = isinstance(series.array, pd.arrays.NumpyExtensionArray)  # spares text a pass for missing values
+        try:
+            codes, values = pd.factorize(np.asarray(series) if plain else series)
+        except TypeError:  # lists and dicts have no hash
+            codes, values = pd.factorize(series.map(str, na_action="ignore"))
+        return codes.astype(np.int32), pd.Index(values, dtype=values.dtype, tupleize_cols=False)
+
+    @cached_property
+    def cells(self) -> Cells:
+        codes, values = self.distinct
+        texts = values.to_numpy(object)
+        if values.inferred_type != "string":
+            typed = values.to_numpy() if values.dtype.kind == "f" else texts  # a float32 prints short only as itself
+            return Cells.of([*(cell_text(value, self.options) for value in typed), ""]).tidied().take(codes)
+        if codes.min(initial=0) < 0 or isinstance(self.series.dtype, pd.CategoricalDtype):
+            return Cells.of(np.append(texts, "")).tidied().take(codes)
+        return Cells(codes, texts).tidied()
+
+    def take(self, rows: np.ndarray) -> "Values":
+        return replace(self, series=self.series.iloc[rows])
+
+    def at(self, row: int) -> str:
+        return tidy(cell_text(self.series.iloc[row], self.options))
+
+    def equals(self, text: str) -> np.ndarray:
+        """Return whether each row is this text, which must be empty or a column's name."""
+        if self.series.dtype.kind == "O":
+            return self.cells.equals(text)
+        return np.zeros(len(self.series), dtype=bool) if text else self.series.isna().to_numpy()
+
+
 def cell_text(value: Any, options: TableOptions) -> str:
-    """What a CSV file would hold for the value, spelled so that it can be read in one way only.
+    """Return the text that a CSV file would hold for a value, spelled so that it has only one reading.
 
     >>> [cell_text(value, TableOptions()) for value in [3917.0, 1.125, float("nan"), datetime(2021, 4, 3)]]
     ['3917', '1.1250', '', '2021-04-03']
@@ -24,25 +68,9 @@ def cell_text(value: Any, options: TableOptions) -> str:
         return ""
     if isinstance(value, float | np.floating):
         text = str(value).removesuffix(".0")
-        if text[-4:-3] == ".":  # three decimals could be a thousands' group
+        if text[-4:-3] == ".":  # three decimals could be a group of thousands
             text += "0"
         return text.replace(".", ",") if options.decimal_mark == "comma" else text
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
-
-
-def under_name(name: str, codes: np.ndarray, values: list[Any], options: TableOptions) -> Cells:
-    """A column of distinct `values`, with its name as the first row. A code of -1 is an empty cell."""
-    texts = [value if type(value) is str else cell_text(value, options) for value in values]
-    merged = Cells.of([*texts, name, ""])
-    return merged.take(np.append(np.int32(len(texts)), codes)).tidied()
-
-
-def frame_grid(frame: pd.DataFrame, name: Path, layouts: list[Layout], options: TableOptions) -> Grid:
-    header, _ = find_header(name, [Header([tidy(str(label)) for label in frame.columns])], layouts)
-    columns = []
-    for label, (_, column) in zip(header.names, frame.items(), strict=True):
-        codes, values = pd.factorize(column.to_numpy() if column.dtype.kind == "f" else column)
-        columns.append(under_name(label, codes, list(values), options))
-    return Grid(header, columns, np.arange(len(frame) + 1))

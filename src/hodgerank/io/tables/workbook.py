@@ -1,22 +1,24 @@
-"""The cells of the one sheet of a workbook that holds the table."""
+"""Read the sheet of a workbook that has the required columns."""
 
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells, tidy
-from hodgerank.io.tables.header import HEADER_WITHIN_LINES, Grid, Header, Layout, MissingColumns, find_header
-from hodgerank.io.tables.options import TableOptions, setting
-from hodgerank.io.tables.typed import cell_text
+from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.header import HEADER_WITHIN_LINES, Header, MissingColumns, Request
+from hodgerank.io.tables.options import setting
+from hodgerank.io.tables.table import Table
+from hodgerank.io.tables.typed import Values, cell_text
 
 
-def workbook_grid(path: Path, layouts: list[Layout], options: TableOptions) -> Grid:
+def read_workbook(path: Path, request: Request) -> Table:
     try:
         with path.open("rb") as file, closing(CalamineWorkbook.from_filelike(file)) as book:
-            sheet, header = _find_sheet(path, book, layouts, options)
+            sheet, header = _find_sheet(path, book, request)
             rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"{path} cannot be read as a workbook: {error}") from None
@@ -25,16 +27,16 @@ def workbook_grid(path: Path, layouts: list[Layout], options: TableOptions) -> G
         if top > header.lines_above and left < len(header.names):
             for row in rows[top : bottom + 1]:
                 row[left] = rows[top][left]
-    columns = []
-    for values in zip(*rows[header.lines_above :], strict=True):
-        texts = {value: cell_text(value, options) for value in set(values)}
-        columns.append(Cells.of([texts[value] for value in values]).tidied())
-    return Grid(header, columns, np.arange(header.lines_above, len(rows)) + 1)
+    body = rows[header.lines_above + 1 :]
+    columns = [
+        (name, Values(pd.Series([None if row[index] == "" else row[index] for row in body]), request.options))
+        for index, name in request.wanted(header).items()
+    ]
+    return Table(path, request.options, columns, np.arange(len(body)) + header.lines_above + 2, header)
 
 
-def _find_sheet(
-    path: Path, book: CalamineWorkbook, layouts: list[Layout], options: TableOptions
-) -> tuple[CalamineSheet, Header]:
+def _find_sheet(path: Path, book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, Header]:
+    options = request.options
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
     if options.sheet and len(book.sheet_names) > 1:
         names = [name for name in book.sheet_names if name.strip().casefold() == options.sheet.strip().casefold()]
@@ -46,7 +48,7 @@ def _find_sheet(
         head = sheet.to_python(skip_empty_area=False, nrows=HEADER_WITHIN_LINES)
         headers = (Header([tidy(cell_text(value, options)) for value in row], above) for above, row in enumerate(head))
         try:
-            found[name] = sheet, find_header(path, headers, layouts)[0]
+            found[name] = sheet, request.find_header(path, headers)
         except MissingColumns as miss:
             misses.append(miss)
     if len(found) > 1:
