@@ -20,7 +20,7 @@ from forecasts_openskill import openskill_strength
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.market.betting import simulate_bets
 from hodgerank.market.models import compare, evaluate_models
-from hodgerank.market.names import ODDS, UNIFORM, beside_odds
+from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races, dated, usable_runs
 from hodgerank.market.strategies import KELLY
@@ -80,7 +80,11 @@ def forecasts_of(config: Config) -> Forecasts:
     train, holdout = (dated(runs[usable_runs(runs)], dates) for dates in (config.train, config.holdout))
     strengths = peer_strengths(runs, train, holdout, config.market_share)
     peers = evaluate_models(
-        train.join(strengths), holdout.join(strengths), PEERS, config.group(BootstrapParameters), forecasts=PEERS
+        train.join(strengths),
+        holdout.join(strengths),
+        model_features(PEERS),
+        config.group(BootstrapParameters),
+        forecasts=PEERS,
     )
 
     runner = ["race_id", "horse"]

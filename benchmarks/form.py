@@ -18,13 +18,14 @@ from hodgerank.market.models import validate
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.races import dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
+from hodgerank.ratings.form import FormRater
+from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.rating import rate_form
-from hodgerank.ratings.windows.parameters import FORM
+from hodgerank.ratings.model_inputs import walk_forward, with_columns
 from hodgerank.solvers import open_solver
 from hodgerank.study.planning.periods import study_periods
-from hodgerank.study.stages.first_stage import walk_form_forward, with_columns
 
+FORM = "form"
 # Each part's features, by the ends of their names. A feature belongs to the first part that matches it.
 PARTS = {
     "scores from margins and places": r"\.(margin|place)_long",
@@ -38,7 +39,7 @@ PARTS = {
 
 
 def report(label: str, rows: pd.DataFrame, parameters: FormParameters) -> None:
-    rows = rows.assign(**{FORM: walk_form_forward(rows, fold_starts(rows), parameters)[0]})
+    rows = walk_forward(rows, [FormRater([FORM], parameters)], fold_starts(rows))[0]
     logliks = validate(Sample([rows], [FORM], [FORM]), rows, model_features([FORM])).drop(columns="date")
     r2 = 1 - logliks.sum() / logliks[UNIFORM].sum()
     gain = r2[beside_odds(FORM)] - r2[ODDS]

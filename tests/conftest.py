@@ -80,3 +80,13 @@ def sample_study(tmp_path_factory, empty_slurm_conf):
         done = subprocess.run(command, cwd=folder, env=os.environ | empty_slurm_conf, stdout=log, stderr=log)
     assert done.returncode == 0, (folder / "study.log").read_text()
     return folder
+
+
+@pytest.fixture(scope="session")
+def refitted(tmp_path_factory):
+    """A finished study with every way for results to reach a forecast: a search, `form`, ranks and refits."""
+    from form_studies import InProcess, ridden_races
+
+    folder = tmp_path_factory.mktemp("refitted")
+    search = {"decay_days": [15, 180], "ridge": [300, 0.5]}
+    return InProcess(folder, ridden_races(), search=search, ranked="hodge", refit_days=21).run()

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.rating import rate_form
 from hodgerank.solvers.scipy import ScipySolver
 
 PARAMETERS = FormParameters(factors=("jockey", "draw*course", "course"), form_window_days=60)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from market_cases import store_ratings
 
+from hodgerank.config import load_config
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
@@ -43,9 +44,10 @@ def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **sta
     noise = np.random.default_rng(0).normal(size=(3, len(runs)))
     store_ratings(files["ratings"], runs, **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)))
     bootstrap = BootstrapParameters(bootstrap=200)
-    fit_models(
-        files["history"], files["ratings"], folder, names=ratings, train=train, holdout=holdout, bootstrap=bootstrap
-    )
+    ranked = [name.removesuffix("_rank") for name in ratings if name.endswith("_rank")]
+    chosen = {"ratings": [name for name in ratings if not name.endswith("_rank")], "ranked": ranked}
+    config = load_config(chosen | {"train": train, "holdout": holdout, "bootstrap": 200})
+    fit_models(files["history"], files["ratings"], folder, config)
     place_bets(files["fit"], folder, staking=StakingParameters(**staking), bootstrap=bootstrap)
     write_report(folder / "report.html", **files, config=CONFIG)
     return folder

@@ -43,7 +43,7 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"decay_days": None}, "`decay_days` should be a valid number"),
         ({"window_days": 1.5}, "`window_days` should be a valid integer"),
         ({"windows_per_job": 0}, "`windows_per_job` should be 'auto', or should be greater than or equal to 1"),
-        ({"ratings": ["elo"]}, "`ratings` should be 'hodge', 'local', 'global', 'unweighted' or 'form' (it is"),
+        ({"ratings": ["glicko"]}, "`ratings` should be 'hodge', 'local', 'global', 'unweighted', 'elo' or 'form' (it"),
         ({"ratings": ["hodge", "hodge"]}, "`ratings` lists hodge twice"),
         ({"ratings": []}, "`ratings` is an empty list"),
         ({"results": []}, "`results` is an empty list"),

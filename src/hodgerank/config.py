@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -14,14 +14,19 @@ from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, fi
 from hodgerank.config_spellings import respelled
 from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
+from hodgerank.market.names import RANK, Models, model_features
 from hodgerank.market.parameters import MarketParameters
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import FORM, Rating, RatingParameters
+from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.registry import RATINGS, RatingSettings, in_order, make_raters, rater_of
 from hodgerank.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)
 
-SEARCHABLE = [key for key in (*RatingParameters.model_fields, *FormParameters.model_fields) if key != "ratings"]
+if TYPE_CHECKING:
+    RatingName = str
+else:
+    RatingName = Literal[tuple(RATINGS)]
+SEARCHABLE = list(RatingSettings.model_fields)
 MAX_CANDIDATES = 500
 
 
@@ -76,8 +81,16 @@ class StudyOptions(Settings):
     )
 
 
+class RatingChoice(Settings):
+    ratings: tuple[RatingName, ...] = Field(
+        ("hodge", "local"),
+        min_length=1,
+        description="The [ratings](method.md) to compute. Each is fitted alone and beside the odds.",
+    )
+
+
 class ModelOptions(Settings):
-    ranked: tuple[Rating, ...] = Field(
+    ranked: tuple[RatingName, ...] = Field(
         (),
         description="Entries of `ratings` whose rank in the race is also modelled, as `hodge_rank` and so on. "
         "Not `form`.",
@@ -131,12 +144,28 @@ class JobOptions(Settings):
     )
 
 
-class Config(JobOptions, MarketParameters, ModelOptions, FormParameters, RatingParameters, ReadOptions, StudyOptions):
+class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingChoice, ReadOptions, StudyOptions):
     """Every key of a config file."""
 
     def group(self, kind: type[Group]) -> Group:
-        """One group's settings alone, such as `config.group(RatingParameters)`."""
+        """One group's settings alone, such as `config.group(ReadOptions)`."""
         return kind(**{key: getattr(self, key) for key in kind.model_fields})
+
+    @property
+    def periods(self) -> tuple[tuple[date, date], tuple[date, date]]:
+        """The first and last days of `train` and of `holdout`, once planning has filled them in."""
+        assert self.train and self.holdout
+        return self.train, self.holdout
+
+    @property
+    def raters(self) -> list[Rater]:
+        """The raters that compute `ratings`."""
+        return make_raters(self.ratings, dict(self))
+
+    @property
+    def model_features(self) -> Models:
+        """The features of each of the study's models."""
+        return model_features(in_order([*self.ratings, *(rating + RANK for rating in self.ranked)]))
 
     @field_validator("*", mode="before")
     @classmethod
@@ -170,8 +199,8 @@ class Config(JobOptions, MarketParameters, ModelOptions, FormParameters, RatingP
                 f"({self.train[0]} to {self.train[1]}): it must start after the training ends"
             )
         for rating in self.ranked:
-            if rating == FORM or rating not in self.ratings:
-                raise ValueError(f"`ranked` lists {rating}, but takes only entries of `ratings` other than form")
+            if rating not in self.ratings or rater_of(rating).FITS_FORECAST:
+                raise ValueError(f"`ranked` lists {rating}, but takes only entries of `ratings` that fit no forecast")
         if self.search_by and not self.search:
             raise ValueError("`search_by` is set, but there is no `search`")
         if self.ranks > 1 and self.solver == "scipy":

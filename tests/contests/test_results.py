@@ -211,6 +211,6 @@ def test_real_results_keep_every_value_and_give_the_reference_race_counts(shared
         date=("date", "first"), runners=("won", "size"), priced=("odds", "count"), won=("won", "sum")
     )
     usable = races.query("runners > 1 and priced == runners and won > 0").set_index("date").sort_index()
-    expected = pd.read_csv(shared / "reference" / "expected" / f"{name}-study.csv").iloc[0]
+    expected = pd.read_csv(shared / "reference" / "expected" / f"{name}-study-by-component.csv").iloc[0]
     assert len(usable.loc[train[0] : train[1]]) == expected["train_races"]
     assert len(usable.loc[holdout]) == expected["holdout_races"]

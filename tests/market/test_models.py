@@ -7,6 +7,7 @@ from market_cases import drawn_races
 from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.evaluation import binned_residuals
 from hodgerank.market.models import evaluate_models
+from hodgerank.market.names import model_features
 from hodgerank.market.parameters import BootstrapParameters
 
 BOOTSTRAP = BootstrapParameters(bootstrap=500)
@@ -15,7 +16,7 @@ TRAIN, HOLDOUT = drawn_races(1, 1500, effect=0.5), drawn_races(2, 1000, effect=0
 
 @pytest.fixture(scope="module")
 def study():
-    return evaluate_models(TRAIN, HOLDOUT, ["a", "b"], BOOTSTRAP)
+    return evaluate_models(TRAIN, HOLDOUT, model_features(["a", "b"]), BOOTSTRAP)
 
 
 def test_a_planted_effect_is_found_and_noise_is_not(study):
@@ -44,7 +45,9 @@ def test_the_figures_follow_their_definitions(study):
 
 def test_the_holdouts_results_inform_no_forecast(study):
     others = HOLDOUT.assign(won=(~HOLDOUT["race_id"].duplicated()).astype(float))
-    assert evaluate_models(TRAIN, others, ["a", "b"], BOOTSTRAP).probabilities.equals(study.probabilities)
+    assert evaluate_models(TRAIN, others, model_features(["a", "b"]), BOOTSTRAP).probabilities.equals(
+        study.probabilities
+    )
 
 
 def test_the_bootstrap_resamples_whole_days_and_is_seeded():

@@ -50,7 +50,9 @@ def test_the_first_races_stakes_are_the_studys(refitted):
 def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_path):
     runs, card = ridden_races(), card_of("2020-07-08")
     before = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-08"]).run("fit")
-    pd.testing.assert_frame_equal(predict(before.settings, card), predict(refitted.settings, card), atol=1e-4)
+    for model in (None, "odds+form"):
+        found, expected = (predict(study.settings, card, model) for study in (before, refitted))
+        pd.testing.assert_frame_equal(found, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("model", ["form", "local"])
@@ -66,7 +68,8 @@ def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
     card.loc[card.index[0], "odds"] = np.nan
     found = predict(refitted.settings, card)
     unpriced = found["race_id"] == card["race_id"].iloc[0]
-    assert found["model"].tolist() == np.where(unpriced, "form", "odds+form").tolist()
+    assert found["model"].str.startswith("odds").equals(~unpriced)
+    assert set(found["model"][unpriced]) == {"form"}
     assert found["stake"].isna().equals(unpriced)
     assert found.groupby("race_id")["probability"].sum().to_numpy() == pytest.approx(1)
 
@@ -114,9 +117,9 @@ def test_a_card_from_another_source_gives_the_same(refitted):
     ],
 )
 def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
-    predict(refitted.settings, tomorrow())
+    predict(refitted.settings, tomorrow(), "form")
     assert warning not in caplog.text
-    predict(refitted.settings, card)
+    predict(refitted.settings, card, "form")
     assert warning in caplog.text
 
 
@@ -159,7 +162,7 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
     (tmp_path / "old").rename(tmp_path / "gone")
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings))
     tomorrow()[["date", *RUNNER, "odds"]].to_csv(tmp_path / "card.csv", index=False)
-    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
+    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "--model", "odds+hodge"]
     stakes = []
     for options in ([], ["--config", "bank=100"]):
         assert main([*command, *options]) == 0
@@ -177,7 +180,7 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
         ({"results": None}, tomorrow(), None, "`results` is unset"),
         ({"floor": 3}, tomorrow(), None, "stale: it ran with another `floor`"),
         ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
-        ({}, tomorrow().drop(columns="jockey"), None, "no column `jockey`"),
+        ({}, tomorrow().drop(columns="jockey"), "form", "no column `jockey`"),
         ({}, tomorrow().assign(date="2030-08-01"), "hodge", "3655 days after the last result"),
         ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
         ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),

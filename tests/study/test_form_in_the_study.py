@@ -8,9 +8,7 @@ from studies import ROOT
 
 from hodgerank.config import load_config, read_settings
 from hodgerank.errors import InputError
-from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.study.planning.planner import plan_study
-from hodgerank.study.stages import first_stage
 from hodgerank.study.stages.fit import with_ratings
 
 pytestmark = pytest.mark.xdist_group("form studies")
@@ -49,22 +47,6 @@ def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain)
     assert models.at["odds+form", "lr_statistic"] == pytest.approx(beside["z"].item() ** 2, rel=0.1, abs=0.01)
 
 
-def test_each_forecast_of_the_first_stage_is_by_a_model_of_earlier_days(monkeypatch):
-    class Remembers:
-        def __init__(self, rows, parameters):
-            self.last_day = rows["date"].max().day
-
-        def strength(self, rows):
-            return self.last_day
-
-    monkeypatch.setattr(first_stage, "fit_form", Remembers)
-    rows = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=6).repeat(2)})
-    starts = [day.date() for day in pd.to_datetime(["2020-01-03", "2020-01-06", "2020-01-09"])]
-    strength, models = first_stage.walk_form_forward(rows, starts, FormParameters())
-    np.testing.assert_equal(strength[::2], [np.nan, np.nan, 2, 2, 2, 5])
-    assert models[starts[-1]].last_day == 6
-
-
 @pytest.mark.parametrize(
     ("change", "kind"), [({"ridge": 9}, "form"), ({"factors": []}, "form"), ({"floor": 2}, "windows")]
 )
@@ -99,7 +81,7 @@ def test_new_race_ids_redo_no_rating(plain, tmp_path):
 
 def test_a_users_column_named_form_is_not_taken_for_the_rating(plain):
     runs = ridden_races().assign(form="1-23", hodge="x").iloc[-50:].reset_index(drop=True)
-    found = with_ratings(runs, plain.plan.original("ratings.h5"), ["hodge", "form"])
+    found = with_ratings(runs, plain.plan.original("ratings.h5"), load_config(plain.settings).raters)
     expected = runs[["race_id", "horse"]].merge(plain.table("ratings"))
     np.testing.assert_allclose(found[["form", "hodge"]], expected[["form", "hodge"]])
 

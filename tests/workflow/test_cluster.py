@@ -55,7 +55,7 @@ def hong_kong(shared, petsc, tmp_path_factory):
 def test_hong_kong_reproduces_the_reference(hong_kong, shared):
     assert_ratings_match(hong_kong.table("ratings"), pd.read_csv(shared / "reference/expected/hong-kong-ratings.csv"))
 
-    expected = pd.read_csv(shared / "reference/expected/hong-kong-study.csv", index_col="model")
+    expected = pd.read_csv(shared / "reference/expected/hong-kong-study-by-component.csv", index_col="model")
     models = hong_kong.table("models").set_index("model").loc[expected.index]
     for count in ("train_races", "holdout_races"):
         assert list(models[count]) == list(expected[count])

@@ -24,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the study's config file")
     parser.add_argument("card", type=Path, metavar="CARD", help="the runners, in any form that results can have")
     parser.add_argument(
-        "--model", help="one of those in models.csv (default: the best rating, beside the odds where a race has them)"
+        "--model",
+        help="one from models.csv (default: one that beat the odds in the holdout, else no stake)",
     )
     parser.add_argument(
         "--config",

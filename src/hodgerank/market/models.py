@@ -1,4 +1,4 @@
-"""Fit each rating alone and beside the odds on the training races, and compare the models on the holdout."""
+"""Fitting models on the training races, and comparing them on the holdout."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -10,7 +10,7 @@ import pandas as pd
 
 from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
-from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
+from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, model_name, ratings_in
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
@@ -25,34 +25,43 @@ class Evaluation(NamedTuple):
     fits: pd.DataFrame  # the estimates of each model, as fitted on the races `before` each day of a refit
 
 
-def compared_pairs(ratings: Sequence[str]) -> list[tuple[str, str]]:
-    """Each model and baseline worth comparing. Of two ratings, the earlier is the baseline."""
-    rivals = [(later, earlier) for earlier, later in combinations(ratings, 2)]
-    return [
-        *((beside_odds(rating), ODDS) for rating in ratings),
-        *((beside_odds(later), beside_odds(earlier)) for later, earlier in rivals),
-        *rivals,
-        *((model, UNIFORM) for model in (ODDS, *ratings)),
-        *((beside_odds(rating), rating) for rating in ratings),
-        *((rating, ODDS) for rating in ratings),
+def compared_pairs(models: Models) -> list[tuple[str, str]]:
+    """List each model with the baselines that it is compared with.
+
+    Those are the model without its last feature, each earlier model that differs in the last feature alone, the model
+    without the odds, and the odds.
+    """
+    rated = {name: features for name, features in models.items() if name != ODDS}
+    pairs = [
+        *((name, model_name(features[:-1])) for name, features in rated.items() if len(features) > 1),
+        *((later, earlier) for earlier, later in combinations(rated, 2) if rated[earlier][:-1] == rated[later][:-1]),
+        *((name, UNIFORM) for name, features in models.items() if len(features) == 1),
+        *((name, model_name(features[1:])) for name, features in rated.items() if features[0] == MARKET),
+        *((name, ODDS) for name in rated),
     ]
+    return [(model, baseline) for model, baseline in dict.fromkeys(pairs) if baseline in (*models, UNIFORM)]
 
 
 def evaluate_models(
     train: pd.DataFrame,
     holdout: pd.DataFrame,
-    ratings: Sequence[str],
+    models: Models,
     bootstrap: BootstrapParameters,
     forecasts: Collection[str] = (),
     refits: Sequence[date] = (),
 ) -> Evaluation:
-    """Both tables hold the runs of usable races: `date`, `race_id`, `won`, `odds` and a column a rating.
+    """Fit the models on the training races, and score and compare them on the holdout.
 
-    `forecasts` are as in `Sample`. On each day of `refits`, the models are fitted again on all the races before it.
+    Args:
+        train: The runs of usable races, with `date`, `race_id`, `won`, `odds` and a column for each rating.
+        holdout: The same, of later races.
+        models: The features of each model. `odds` must be among them, and so must each one less its last feature.
+        bootstrap: The settings of the intervals.
+        forecasts: The ratings that are themselves fitted forecasts, as in `Sample`.
+        refits: The days on which the models are fitted again, on all earlier races.
     """
-    models = model_features(ratings)
     with_uniform = {**models, UNIFORM: []}
-    sample, races = Sample([train, holdout], ratings, forecasts), Races.of(holdout)
+    sample, races = Sample([train, holdout], ratings_in(models), forecasts), Races.of(holdout)
     fits = {model: sample.fit(features, len(train)) for model, features in models.items()}
     stops = {train["date"].max() + pd.Timedelta(days=1): len(train)}
     stops |= {
@@ -64,7 +73,7 @@ def evaluate_models(
     log_p = {model: sample.forecast(features, cuts) for model, features in with_uniform.items()}
     logliks = {model: races.sum(won * values) for model, values in log_p.items()}
     probabilities = pd.DataFrame({model: np.exp(log_p[model]) for model in models})
-    pairs = compared_pairs(ratings)
+    pairs = compared_pairs(models)
     tests = [nested_test(sample, with_uniform[model], with_uniform[baseline], len(train)) for model, baseline in pairs]
     comparisons = compare(pairs, logliks, days, bootstrap).join(pd.DataFrame(tests))
     coefficients = stacked({model: wald_tests(fits[model]) for model in models})
@@ -80,7 +89,8 @@ def evaluate_models(
     table["aic"] = [fits[model].aic for model in models]
     table["train_loglik"] = [fits[model].loglik for model in models]
     table["wald_p"] = coefficients.groupby("model")["p"].last()
-    without_last = comparisons[comparisons["baseline"].isin([ODDS, UNIFORM])].dropna(subset="lr_p").set_index("model")
+    without_last = comparisons[comparisons["baseline"] == [model_name(models[name][:-1]) for name, _ in pairs]]
+    without_last = without_last.set_index("model")
     table[["lr_baseline", "lr_statistic", "lr_p"]] = without_last[["baseline", "lr_statistic", "lr_p"]]
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
     if forecasts:
@@ -100,7 +110,7 @@ def evaluate_models(
 
 
 def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """Walk forward inside `train`, with which `sample` starts: each scored race's date and log-likelihoods."""
+    """Walk forward inside `train`, which `sample` starts with. Return each scored race's date and log-likelihoods."""
     cuts = [*rows_before(train, validation_starts(train)), len(train)]
     days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
     logliks = {model: sample.logliks(features, cuts) for model, features in [*models.items(), (UNIFORM, [])]}
@@ -108,7 +118,7 @@ def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[
 
 
 def nested_test(sample: Sample, features: Sequence[str], baseline: Sequence[str], stop: int) -> dict[str, float]:
-    """The likelihood-ratio test on the training races that both models can use."""
+    """Make the likelihood-ratio test on the training races that both models can use."""
     start = sample.first_row([*features, *baseline])
     return likelihood_ratio_test(sample.fit(features, stop, start), sample.fit(baseline, stop, start))
 
@@ -119,7 +129,7 @@ def compare(
     days: np.ndarray,
     bootstrap: BootstrapParameters,
 ) -> pd.DataFrame:
-    """ΔR² with its interval, from each race's log-likelihood."""
+    """Return ΔR² and its interval for each model and baseline, from each race's log-likelihood."""
     gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
     uncertainty = np.broadcast_to(-logliks[UNIFORM], gains.shape)
     table = pd.DataFrame(pairs, columns=["model", "baseline"])

@@ -1,17 +1,35 @@
-"""What the models and their features are called."""
+"""The names of models and their features. A model is a list of features, and is named by joining them with `+`."""
 
 from collections.abc import Sequence
 
-MARKET = "market"
-ODDS = "odds"
-UNIFORM = "uniform"  # every runner of a race has the same chance: the zero of R²
-RANK = "_rank"  # after a rating, for its rank in the race
+MARKET = "market"  # the feature that the odds give
+ODDS = "odds"  # that feature, in the name of a model
+UNIFORM = "uniform"  # the model with no features, which gives every runner of a race the same chance
+RANK = "_rank"  # follows a rating's name, for its rank in the race
+
+Models = dict[str, list[str]]  # the features of each model, by its name
+
+
+def model_name(features: Sequence[str]) -> str:
+    """Name a model.
+
+    >>> model_name([MARKET, "form", "elo"]), model_name([])
+    ('odds+form+elo', 'uniform')
+    """
+    return "+".join(ODDS if feature == MARKET else feature for feature in features) or UNIFORM
 
 
 def beside_odds(rating: str) -> str:
-    return f"{ODDS}+{rating}"
+    """Name the model of the odds and one rating."""
+    return model_name([MARKET, rating])
 
 
-def model_features(ratings: Sequence[str]) -> dict[str, list[str]]:
-    beside = {beside_odds(rating): [MARKET, rating] for rating in ratings}
-    return {ODDS: [MARKET]} | beside | {rating: [rating] for rating in ratings}
+def model_features(ratings: Sequence[str]) -> Models:
+    """List a study's models: the odds alone, then each rating beside the odds, then each rating alone."""
+    models = [[MARKET], *([MARKET, rating] for rating in ratings), *([rating] for rating in ratings)]
+    return {model_name(features): features for features in models}
+
+
+def ratings_in(models: Models) -> list[str]:
+    """List the features of the models once each, without the market's."""
+    return [name for name in dict.fromkeys(name for each in models.values() for name in each) if name != MARKET]

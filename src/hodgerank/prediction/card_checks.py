@@ -1,4 +1,4 @@
-"""What is wrong with a card, and what the results cannot tell of it."""
+"""Errors and warnings about a card."""
 
 import logging
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ RARELY = 0.05
 
 
 def check_races(card: pd.DataFrame) -> None:
-    """Chances are shared within a race, so a race that has lost runners, or gained another's, is wrong throughout."""
+    """Refuse two races that share an id, and warn of a race that seems to have lost or gained runners."""
     for column in card.columns.intersection(["course", "off"]):
         plain = card[column].astype(object).map(stem_and_suffix, na_action="ignore")
         if mixed := [race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1]:
@@ -33,7 +33,7 @@ def check_races(card: pd.DataFrame) -> None:
 
 
 def check_once_each(card: pd.DataFrame) -> None:
-    """Two spellings may have become one name since the card was read."""
+    """Refuse a runner that a race lists twice, in spellings that have since been matched to one name."""
     for row in card[card.duplicated(["race_id", "horse"])][:1].itertuples():
         raise InputError(f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways")
 
@@ -46,8 +46,8 @@ def check_fitted_before(fits: pd.DataFrame, first_day: pd.Timestamp) -> None:
         )
 
 
-def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: int) -> pd.DataFrame:
-    """The runs in the windows of the card's days, none of which may be empty."""
+def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: float) -> pd.DataFrame:
+    """Return the runs in the windows of the card's days, and refuse a day whose window is empty."""
     for day in days.unique():
         if (age := (day - last_result(runs, day)).days) > window_days:
             raise InputError(
@@ -58,7 +58,7 @@ def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: int) -> pd.Dat
 
 
 def last_result(runs: pd.DataFrame, day: pd.Timestamp) -> pd.Timestamp:
-    """Races not yet run may be listed among the results."""
+    """Return the last date before `day` with a winner. The results may list races not yet run."""
     return runs["date"][(runs["date"] < day) & (runs["won"] > 0)].max()
 
 
@@ -96,7 +96,7 @@ def tell_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[
 
 
 def tell_gaps(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
-    """Some columns are often empty, as the draw is over jumps, and then only one that is empty throughout is named."""
+    """Warn of empty cells. A column that is often empty, as the draw is over jumps, is named only if wholly empty."""
     for column in columns:
         empty, usual = card[column].isna(), recent[column].isna().mean()
         if empty.any() and usual < (1 if empty.all() else RARELY):

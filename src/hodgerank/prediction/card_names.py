@@ -61,7 +61,7 @@ def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[st
     own = {column_key(name): name for name in card.columns}
     for column in columns:
         if column_key(column) not in own:
-            raise InputError(f"the card has no column `{column}`, which `factors` names: add it, empty where unknown")
+            raise InputError(f"the card has no column `{column}`, which the model needs: add it, empty where unknown")
         card = card.rename(columns={own[column_key(column)]: column})
         is_text = recent[column].dtype == "category" and card[column].dtype == "category"
         if is_text and (spelling := respellings(recent[column], card[column].cat.categories)):
@@ -82,6 +82,6 @@ def respellings(recent: pd.Series, given: pd.Index) -> dict[str, str]:
     return {name: known[0] for name, known in meant.items() if known}
 
 
-def listed(names: Sequence[str]) -> str:
+def listed(names: Collection[str]) -> str:
     more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(names[:MOST_LISTED]) + more
+    return ", ".join(list(names)[:MOST_LISTED]) + more

@@ -1,6 +1,6 @@
-"""The ratings of a card's runners, and the evidence behind them, each day from the results before it."""
+"""The ratings of a card's runners, and the evidence behind them. Each day is rated from the results before it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,21 +9,37 @@ import pandas as pd
 
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import Results
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import RatingParameters
-from hodgerank.solvers.interface import Solver
+from hodgerank.ratings.interface import Rater, RatingJob
+from hodgerank.ratings.model_inputs import with_columns
+from hodgerank.solvers import SolverName, open_solver
 
 EVIDENCE = ["runs", "evidence", "days_since_run"]
-OF_THE_WINDOWS = ["date", "race_id", "horse", "position", "won", "beaten_lengths", "weight_lb", "distance_m", "odds"]
+SOLVER: SolverName = "scipy"  # a few solves need no MPI, and PETSc would take over the caller's signals
 
 
-def by_day(card: pd.DataFrame, rate: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
-    """`rate` gives a row for each runner of one day."""
-    return pd.concat([rate(day, today).set_axis(today.index) for day, today in card.groupby("date")]).sort_index()
+def by_day(card: pd.DataFrame, function: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
+    """Call `function` with each day and its runners, and join the tables that it returns on the card's index."""
+    return pd.concat([function(day, today).set_axis(today.index) for day, today in card.groupby("date")]).sort_index()
+
+
+def rate_card(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
+    """Rate the card as the study rates any day, from a history to which it is added as races without results.
+
+    Returns:
+        The card on its own index, with the columns of the history and those of each rater.
+    """
+    history = with_card(recent, card).sort_values("date", kind="stable")
+    days = sorted(set(card["date"].dt.date))
+    rows = history[history["date"].isin(card["date"])]
+    with TemporaryDirectory() as folder, open_solver(SOLVER) as solver:
+        write_history(Results(history.reset_index(drop=True), pd.DataFrame()), path := Path(folder, "history.h5"), {})
+        for rater in raters:
+            rows = with_columns(rows, pd.DataFrame(rater.rate(RatingJob(path, days, solver)).runners, rows.index))
+    return rows[rows.index >= len(recent)].set_axis(card.index)
 
 
 def with_card(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
-    """One history, in the columns of `runs`. Races are numbered anew, since a card may reuse an id."""
+    """Append the card to the runs, in their columns. Races are numbered anew, since a card may reuse an id."""
     past, coming = (pd.factorize(part["race_id"])[0] for part in (runs, card))
     columns: dict[str, object] = {"race_id": pd.Categorical(np.append(past, coming + len(past)))}
     for name in runs.columns.drop("race_id"):
@@ -37,45 +53,15 @@ def with_card(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns)[list(runs.columns)]
 
 
-def window_ratings(
-    runs: pd.DataFrame, card: pd.DataFrame, parameters: RatingParameters, solver: Solver
-) -> pd.DataFrame:
-    """A column a rating. A runner with no margin is in no window, so all days can share one history."""
-    from hodgerank.ratings.windows.daily import rate_days
+def evidence(recent: pd.DataFrame, card: pd.DataFrame, rater: Rater) -> pd.DataFrame:
+    """Return each runner's number of runs that the rater counts, their weight after decay, and its days of rest."""
+    own = recent[rater.counted_runs(recent) & recent["horse"].isin(card["horse"])]
 
-    oldest = card["date"].min() - pd.Timedelta(days=parameters.window_days)
-    past = runs.loc[runs["date"].between(oldest, card["date"].max(), inclusive="left"), OF_THE_WINDOWS]
-    history = with_card(past, card).sort_values("date", kind="stable")
-    days = sorted(set(card["date"].dt.date))
-    with TemporaryDirectory() as folder:
-        write_history(Results(history.reset_index(drop=True), pd.DataFrame()), path := Path(folder, "history.h5"), {})
-        rated = pd.concat([pd.DataFrame(day.runners) for day in rate_days(path, days, parameters, solver)])
-    on_card = history.index[history["date"].isin(card["date"])] >= len(past)
-    return rated.loc[on_card, list(parameters.ratings)].set_axis(card.index)
-
-
-def window_evidence(runs: pd.DataFrame, card: pd.DataFrame, parameters: RatingParameters) -> pd.DataFrame:
-    """Of each horse's runs in the window in which it was compared with another."""
-    timed = runs[runs["beaten_lengths"].notna()]
-    own = timed[timed["race_id"].duplicated(keep=False) & timed["horse"].isin(card["horse"])]
-
-    def evidence(day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
+    def on_day(day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
         age = (day - own["date"]).dt.days
-        inside = pd.DataFrame({"age": age, "weight": np.exp(-age.clip(0) / parameters.decay_days)})
-        horses = inside[age.between(1, parameters.window_days)].groupby(own["horse"].astype(str))
+        inside = pd.DataFrame({"age": age, "weight": np.exp(-age.clip(0) / rater.decay_days)})
+        horses = inside[age.between(1, rater.window_days)].groupby(own["horse"].astype(str))
         table = pd.concat([horses.size(), horses["weight"].sum(), horses["age"].min()], axis=1, keys=EVIDENCE)
         return table.reindex(today["horse"].astype(str)).fillna({"runs": 0, "evidence": 0})
 
-    return by_day(card, evidence)
-
-
-def form_features(runs: pd.DataFrame, card: pd.DataFrame, parameters: FormParameters, solver: Solver) -> pd.DataFrame:
-    """Days that follow the same results are rated in one call, since a race with no winner is no evidence."""
-    from hodgerank.ratings.form.rating import rate_form
-
-    return pd.concat(
-        rate_form(with_card(runs.iloc[:known], part), set(part["date"].dt.date), parameters, solver).set_axis(
-            part.index
-        )
-        for known, part in card.groupby(runs["date"].searchsorted(card["date"]))
-    )
+    return by_day(card, on_day).astype({"runs": int, "days_since_run": "Int64"})

@@ -1,4 +1,4 @@
-"""Finding the fitted models of a config's study, and refusing those that the config or the results have outrun."""
+"""Loading a config's finished study, and refusing one that ran with other settings or results."""
 
 from contextlib import suppress
 from importlib.metadata import version
@@ -11,19 +11,14 @@ from hodgerank.contests.history import read_runs
 from hodgerank.contests.reading import ReadOptions, result_files
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import FORM, RatingParameters
+from hodgerank.ratings.registry import RatingSettings
 from hodgerank.study.plan import Layout, Plan
 from hodgerank.study.planning.periods import study_periods
 from hodgerank.study.planning.source import source_fingerprint
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
 
-FORECASTS_DEPEND_ON = [
-    "train",
-    "holdout",
-    *(key for group in (RatingParameters, FormParameters, ModelOptions) for key in group.model_fields),
-]
+FORECASTS_DEPEND_ON = ["train", "holdout", "ratings", *RatingSettings.model_fields, *ModelOptions.model_fields]
 AGAIN = "run the study again, which redoes only what changed"
 
 
@@ -35,7 +30,7 @@ class FinishedStudy(NamedTuple):
 
 
 def finished_study(config: Config) -> FinishedStudy:
-    """Writes nothing, so it may be called on a read-only `outdir`."""
+    """Load the results and the fit of the config's study. This writes nothing, so `outdir` may be read-only."""
     layout = Layout(outdir=config.outdir)
     if not layout.history.exists():
         raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
@@ -66,14 +61,14 @@ def finished_study(config: Config) -> FinishedStudy:
         raise InputError(f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end")
 
     plan = fitted[0].settled()
-    names = ["models", "fits", *(["first_stage"] if FORM in config.ratings else [])]
+    names = ["models", "fits", "first_stage", "limits", "periods", "holdout", "probabilities"]
     parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
     config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
     return FinishedStudy(config, runs, tables, parameters["simulated"])
 
 
 def readable_plans(layout: Layout) -> list[Plan]:
-    """Newest first, and pointing at this `outdir`, which may have been moved since."""
+    """Load the stored plans, newest first, and point them at this `outdir`, which may have been moved since."""
     plans = []
     for path in sorted(stored_plans(layout), key=lambda path: -path.stat().st_mtime_ns):
         with suppress(InputError):

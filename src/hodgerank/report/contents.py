@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.contests.history import read_counts
 from hodgerank.io.stored_tables import load_tables
-from hodgerank.ratings.windows.parameters import FORM
+from hodgerank.ratings.registry import lead_rating
 from hodgerank.report.findings import judged
 from hodgerank.report.horses import Leaders, leading_horses
 
@@ -41,8 +41,7 @@ def read_contents(history: Path, ratings: Path, fit: Path, bets: Path, search: P
     study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods", "residuals")
     terms, placed = load_tables(bets, "bets", "betting", "bank")
     _, rated = load_tables(ratings, "ratings", "ratings", "windows")
-    # Settled without a look at the holdout, so that no figure shows the luckiest of several ratings.
-    lead = FORM if FORM in study["ratings"] else study["ratings"][0]
+    lead = lead_rating(study["ratings"])
     return Contents(
         study=terms | study,
         lead=lead,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from hodgerank.ratings.windows.parameters import FORM
+from hodgerank.ratings.registry import rater_of
 
 TOP_HORSES = 10
 FEWEST_RUNS = 5  # else the list is of horses that won one race by a distance
@@ -29,10 +29,12 @@ def leading_horses(rated: pd.DataFrame, names: Sequence[str], lead: str, holdout
     outside = rated["component"].gt(0).fillna(False).astype(bool)
     rated = rated.assign(
         runs=rated.groupby("horse", observed=True)["date"].transform("size"),
-        **{name: rated[name].mask(outside) for name in ratings if name != FORM},
+        **{name: rated[name].mask(outside) for name in ratings if rater_of(name).COMPONENT},
     )
     latest = rated[rated["date"] >= holdout_start].drop_duplicates("horse", keep="last")
-    comparable = latest[latest[FORM] != 0] if lead == FORM else latest.dropna(subset=lead)  # 0: it has no margin
+    comparable = latest.dropna(subset=lead)
+    if rater_of(lead).FITS_FORECAST:
+        comparable = comparable[comparable[lead] != 0]  # a placeholder for a horse with no margin
     enough = min([FEWEST_RUNS, *comparable["runs"].nlargest(TOP_HORSES)])
     top = comparable[comparable["runs"] >= enough].nlargest(TOP_HORSES, lead)
     return Leaders(top, rated[rated["horse"].isin(top["horse"])], ratings, enough, int(outside[latest.index].sum()))

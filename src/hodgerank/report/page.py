@@ -13,6 +13,7 @@ import jinja2
 from hodgerank.io.atomic import written_aside
 from hodgerank.market import betting, races
 from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.ratings.registry import description
 from hodgerank.report import findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
@@ -75,6 +76,7 @@ def template() -> jinja2.Template:
         "STRATEGIES": STRATEGIES,
         "RUIN": betting.RUIN,
         "FEWEST_WINS": betting.FEWEST_WINS,
+        "description": description,
     }
     return environment.get_template("report.html")
 

@@ -11,7 +11,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.report.names import SUFFIXES, figure_files
 from hodgerank.settings import Settings
-from hodgerank.study.raters import Kind, Rater
+from hodgerank.study.raters import PlannedRater
 
 Period = tuple[date, date]
 
@@ -106,7 +106,7 @@ class Trial(Settings):
     """The validation of one rater on the training dates."""
 
     rater: str
-    models: dict[str, str]  # each with its rating
+    models: dict[str, list[str]]  # the features of each
     settings: dict[str, Any]  # of the fit, which the rater leaves open
     runs: int  # in the training dates
 
@@ -115,7 +115,7 @@ class Candidate(Settings):
     """One choice of the searched settings. A study without a search has one candidate, with no settings or trials."""
 
     settings: dict[str, Any]
-    raters: dict[Kind, str]
+    raters: dict[str, str]  # the key of each kind of rater
     trials: list[str]
 
 
@@ -123,7 +123,7 @@ class Plan(Layout):
     config: dict[str, Any]  # resolved, with the dates filled in
     results: list[Path]  # empty for the simulated history
     source: str  # the fingerprint of the results that the history must hold
-    raters: dict[str, Rater]  # by key
+    raters: dict[str, PlannedRater]  # by key
     candidates: list[Candidate]
     trials: dict[str, Trial]  # by name
     solver: Literal["auto", "petsc", "scipy"]

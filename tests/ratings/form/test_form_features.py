@@ -5,7 +5,6 @@ from form_cases import PARAMETERS, as_card, assert_identical, history, rate
 
 from hodgerank.errors import InputError
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.rating import EVIDENCE
 
 RUNS = history()
 DAYS = RUNS["date"].unique()
@@ -56,8 +55,9 @@ def test_an_earlier_card_is_no_evidence(expected):
 def test_evidence_and_changes_are_those_of_the_window(expected):
     age = (DAY - BEFORE["date"]).dt.days
     past = BEFORE.assign(age=age, worth=np.exp(-age / 360))[age <= 60].groupby("horse")
+    evidence = np.exp(expected[["form.runs", "form.evidence_long", "form.rest"]]) - [1, 1, 0]
     by_horse = pd.concat([past.size(), past["worth"].sum(), past["age"].min()], axis=1)
-    np.testing.assert_allclose(expected[list(EVIDENCE)], by_horse.loc[TODAY["horse"]])
+    np.testing.assert_allclose(evidence, by_horse.loc[TODAY["horse"]])
     last = past.last().loc[TODAY["horse"]].set_axis(TODAY.index)
     np.testing.assert_array_equal(expected["form.weight_change"], TODAY["weight_lb"] - last["weight_lb"])
     np.testing.assert_array_equal(expected["form.course.changed"], TODAY["course"] != last["course"])
@@ -67,8 +67,8 @@ def test_evidence_and_changes_are_those_of_the_window(expected):
 def test_an_unknown_horse_and_jockey_are_average():
     card = as_card(TODAY.tail(8)).assign(horse=list("abcdefgh"), jockey="new")
     rated = rate(pd.concat([BEFORE, card]), [DAY])
-    assert (rated[["form", "form_runs", "form_evidence", "form.jockey.margin_long"]] == 0).all(axis=None)
-    assert rated["form_days_since"].isna().all()
+    assert (rated[["form", "form.runs", "form.evidence_long", "form.jockey.margin_long"]] == 0).all(axis=None)
+    assert rated["form.rest"].isna().all()
 
 
 def test_a_horse_that_prefers_a_course_leans_to_it():

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hodgerank.study.planning.batching import LONGEST_JOB_SECONDS, START_SECONDS, memory_mb, runtime_minutes, split_days
-from hodgerank.study.planning.race_days import RaceDay
+from hodgerank.study.planning.days import RaceDay
 
 
 def days_of(pairs):

@@ -272,7 +272,7 @@ def test_harmonic_shares_redo_only_their_days(runs):
     plan = rate(**small, harmonic_days=chosen)
     gathered(plan)
     shares = pd.read_csv(plan.original("windows.csv"), index_col="date")["harmonic_share"]
-    whole = window_complex(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].parameters)
+    whole = window_complex(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
     edges = decompose(pd.DataFrame({"a": whole.heads, "b": whole.tails, "margin": whole.flow, "weight": whole.weight}))
     assert edges.attrs["cyclicity"] == pytest.approx(
         pd.read_csv(plan.original("windows.csv"))["cyclicity"][30], abs=1e-5

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from market_cases import store_ratings
 
+from hodgerank.config import load_config
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
@@ -26,9 +27,8 @@ pytestmark = pytest.mark.xdist_group("market stages")
 
 def run_stages(folder, names, train=TRAIN, holdout=HOLDOUT):
     files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "fit")}
-    fit_models(
-        files["history"], files["ratings"], folder, names=names, train=train, holdout=holdout, bootstrap=BOOTSTRAP
-    )
+    config = load_config({"ratings": names, "train": train, "holdout": holdout, "bootstrap": 200})
+    fit_models(files["history"], files["ratings"], folder, config)
     place_bets(files["fit"], folder, staking=StakingParameters(), bootstrap=BOOTSTRAP)
 
 
@@ -103,12 +103,14 @@ def test_ratings_that_lack_a_runner_are_refused_before_anything_is_written(tmp_p
 def test_the_british_odds_row(shared, tmp_path):
     results = read_results([shared / "data/racing/britain-ireland.csv.gz"])
     write_history(results, tmp_path / "history.h5", {})
-    store_ratings(tmp_path / "ratings.h5", results.runs)
+    store_ratings(tmp_path / "ratings.h5", results.runs, hodge=results.runs["weight_lb"])
     dates = {"train": (date(2023, 7, 1), date(2024, 12, 31)), "holdout": (date(2025, 1, 1), date(2025, 12, 31))}
-    fit_models(tmp_path / "history.h5", tmp_path / "ratings.h5", tmp_path, names=[], **dates, bootstrap=BOOTSTRAP)
+    fit_models(tmp_path / "history.h5", tmp_path / "ratings.h5", tmp_path, load_config({"ratings": "hodge"} | dates))
     place_bets(tmp_path / "fit.h5", tmp_path, staking=StakingParameters(), bootstrap=BOOTSTRAP)
 
-    expected = pd.read_csv(shared / "reference/expected/britain-ireland-study.csv", index_col="model").loc["odds"]
+    expected = pd.read_csv(shared / "reference/expected/britain-ireland-study-by-component.csv", index_col="model").loc[
+        "odds"
+    ]
     model, term, kelly = (
         pd.read_csv(tmp_path / f"{name}.csv").iloc[0] for name in ("models", "coefficients", "betting")
     )

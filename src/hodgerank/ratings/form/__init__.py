@@ -1,1 +1,66 @@
-"""The `form` rating: ridge least squares on the differences within races, and a forecast made from it."""
+"""The `form` rating: ridge least squares on the differences within races, and a forecast fitted on it."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from hodgerank.contests.history import read_runs
+from hodgerank.ratings.form.parameters import FEATURE, FormParameters
+from hodgerank.ratings.interface import Columns, RatedDays, Rater, RatingJob
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class FormRater(Rater[FormParameters]):
+    """Gives each runner a score and many features, which `fit` turns into one forecast."""
+
+    KIND = "form"
+    RATINGS: ClassVar = {
+        "form": "a forecast from margins, past odds and any factors, made without the odds of the race itself"
+    }
+    SETTINGS = FormParameters
+    FIT_SETTINGS = ("market_share",)
+    FITS_FORECAST = True
+    PAIRS_PER_RUN = 15
+
+    @property
+    def window_days(self) -> float:
+        return self.settings.form_window_days
+
+    @property
+    def decay_days(self) -> float:
+        return self.settings.form_decay_days
+
+    def card_columns(self, runs: "pd.DataFrame") -> list[str]:
+        from hodgerank.ratings.factors import named_columns
+
+        return list(dict.fromkeys(["weight_lb", "distance_m", *named_columns(runs, self.settings.factors)]))
+
+    def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
+        from hodgerank.ratings.leaks import check_factors
+
+        for period in periods:
+            check_factors(runs, self.settings, period)
+
+    def rate(self, job: RatingJob) -> RatedDays:
+        from hodgerank.ratings.form.daily import rate_form
+
+        runs = read_runs(job.history)
+        rated = rate_form(runs[runs["date"] <= np.datetime64(job.days[-1])], job.days, self.settings, job.solver)
+        return RatedDays({name: rated[name].to_numpy() for name in rated})
+
+    def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
+        return rows[f"{FEATURE}newcomer"].to_numpy(bool)
+
+    def fit(self, rows: "pd.DataFrame") -> str:
+        from hodgerank.ratings.form.model import fit_form
+
+        return fit_form(rows, self.settings).model_dump_json()
+
+    def forecast(self, fitted: str, rows: "pd.DataFrame") -> Columns:
+        from hodgerank.ratings.form.model import FormModel
+
+        return {"form": FormModel.model_validate_json(fitted).strength(rows)}

@@ -1,7 +1,5 @@
 """The settings on which `form` depends."""
 
-from typing import ClassVar
-
 from pydantic import Field, field_validator
 
 from hodgerank.settings import Settings
@@ -10,8 +8,6 @@ FEATURE = "form."  # starts the name of each feature, and of no column of a user
 
 
 class FormParameters(Settings):
-    FIT_ONLY: ClassVar = frozenset({"market_share"})  # these change no rating or feature
-
     factors: tuple[str, ...] = Field(
         (),
         max_length=32,

@@ -1,25 +1,16 @@
 """The settings on which a window's ratings depend."""
 
-from typing import Literal, Self, get_args
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from hodgerank.settings import Settings
 
-Rating = Literal["hodge", "local", "global", "unweighted", "form"]
-RATINGS: tuple[Rating, ...] = get_args(Rating)
-FORM = "form"
 TOLERANCE = 2e-5  # a fifth of the promised 1e-4, so that any two ways of running a study also agree within that
 MAX_DECAYS = 100
 
 
-class RatingParameters(Settings):
-    ratings: tuple[Rating, ...] = Field(
-        ("hodge", "local"),
-        min_length=1,
-        description="The ratings to compute. Each is fitted alone and beside the odds. "
-        "`unweighted` is `hodge` with every edge weight 1.",
-    )
+class WindowSettings(Settings):
     window_days: int = Field(
         1095, ge=1, le=36_500, description="A day's window holds the races aged 1 to this many days."
     )
@@ -37,3 +28,9 @@ class RatingParameters(Settings):
                 "shorten the window"
             )
         return self
+
+
+class RatingParameters(WindowSettings):
+    """The settings together with the ratings to solve for, as a stored complex records them."""
+
+    ratings: tuple[Literal["hodge", "local", "global", "unweighted"], ...] = Field(("hodge", "local"), min_length=1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from hodgerank.study.plan import Batch, Trial
 
 if TYPE_CHECKING:
-    from hodgerank.study.planning.race_days import RaceDay
+    from hodgerank.study.planning.days import RaceDay
 
 # Rough costs on one core. They only shape the batches and the requests.
 START_SECONDS = 2.0

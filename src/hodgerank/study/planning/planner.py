@@ -12,15 +12,13 @@ from hodgerank.contests.reading import ReadOptions, result_files
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import FORM
+from hodgerank.ratings.registry import RATERS
 from hodgerank.solvers import choose_solver
-from hodgerank.study.plan import Candidate, Layout, Period, Plan, shown_settings
+from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.source import Source, load_source
-from hodgerank.study.raters import fit_settings
 from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
 from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
 
@@ -52,14 +50,9 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     runs = source.results.runs
     train, holdout = study_periods(runs, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
-    if config.search or FORM in config.ratings:
+    if config.search or any(rater.FITS_FORECAST for rater in config.raters):
         check_folds(runs, train)
-    if FORM in config.ratings:
-        # Refits train on the holdout's races too, and would learn a leak that starts only there.
-        for period in (train, holdout) if config.refit_days else (train,):
-            check_all_factors(runs, candidates, period)
-    elif config.factors:
-        log.warning("`factors` changes nothing, since only `form` uses it: add form to `ratings`.")
+    check_raters(runs, config, candidates)
 
     schedule = Schedule(runs, config, (train, holdout), product)
     for candidate in candidates:
@@ -96,15 +89,20 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     return PlannedStudy(plan, source)
 
 
-def check_all_factors(runs: pd.DataFrame, candidates: list[Config], train: Period) -> None:
-    from hodgerank.ratings.leaks import check_factors
-
-    for candidate in {candidate.factors: candidate for candidate in candidates}.values():
-        check_factors(runs, candidate.group(FormParameters), train)
+def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -> None:
+    """Let each rater refuse the results, and warn of a rater's setting that no rating in use looks at."""
+    # Refits train on the holdout's races too, and would learn a leak that starts only there.
+    fitted_on = config.periods if config.refit_days else config.periods[:1]
+    raters = [rater for candidate in candidates for rater in candidate.raters]
+    for rater in {(rater.KIND, *rater.card_columns(runs)): rater for rater in raters}.values():
+        rater.check(runs, fitted_on)
+    for unused in set(RATERS) - {type(rater) for rater in raters}:
+        for key in () if unused.DESCRIBES_WINDOWS else config.group(unused.SETTINGS).model_dump(exclude_defaults=True):
+            log.warning("`%s` changes nothing unless `ratings` lists %s.", key, " or ".join(unused.RATINGS))
 
 
 def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
-    """The candidates that may yet win: only one, where earlier runs have scored them all."""
+    """Return the candidates that may yet win: only one, where earlier runs have scored them all."""
     if not schedule.trials:
         return schedule.candidates
     from hodgerank.study.search.choose import candidate_logliks, winner_of
@@ -117,12 +115,13 @@ def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
 
 
 def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, str]:
-    """Each stage's fingerprint covers its own settings and the stage before."""
+    """Return each stage's fingerprint, which covers its own settings and the stage before."""
     candidates = [candidate.model_dump() for candidate in schedule.candidates]
     bootstrap = config.group(BootstrapParameters).model_dump()
     search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
     gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
-    models = sorted(config.ranked), config.refit_days, fit_settings(config)
+    fit_settings = [getattr(config, key) for rater in config.raters for key in rater.FIT_SETTINGS]
+    models = config.model_features, config.refit_days, fit_settings
     fit = fingerprint(gather, config.train, config.holdout, models, bootstrap)
     bet = fingerprint(fit, config.group(StakingParameters).model_dump())
     report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))

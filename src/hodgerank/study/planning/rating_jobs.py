@@ -8,7 +8,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.study.plan import Batch, Layout
 from hodgerank.study.planning.batching import batch_of, split_days
-from hodgerank.study.planning.race_days import RaceDay
+from hodgerank.study.planning.days import RaceDay
 from hodgerank.study.stages.batch_files import file_stamp, read_batch
 from hodgerank.study.workspace import stored_batches
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from hodgerank.config import Config, load_config
 from hodgerank.errors import InputError
-from hodgerank.market.names import ODDS, model_features
-from hodgerank.study.raters import modelled_ratings, settings_of
+from hodgerank.market.names import MARKET, Models
+from hodgerank.ratings.registry import settings_of
 
 
 def candidate_configs(config: Config) -> list[Config]:
-    """A config for each combination of the values that `search` lists. The last key varies fastest."""
+    """Return a config for each combination of the values that `search` lists. The last key varies fastest."""
     search, shared = config.search or {}, config.model_dump(mode="json")
     configs = []
     for values in product(*search.values()):
@@ -37,19 +37,18 @@ def described(settings: dict[str, Any]) -> str:
     return ", ".join(f"{key} {json.dumps(value, default=str, ensure_ascii=False)}" for key, value in settings.items())
 
 
-def judging_models(config: Config) -> dict[str, str]:
-    """The models whose mean R² chooses the winner, each with its rating."""
+def judging_models(config: Config) -> Models:
+    """Return the models whose mean validation R² chooses the winner. Each must depend on one rating."""
     searched = set(config.search or ())
-    rating_of = {model: features[-1] for model, features in model_features(modelled_ratings(config)).items()}
-    del rating_of[ODDS]
-    models = config.search_by or [rating for rating in config.ratings if settings_of(rating) & searched]
-    for model in models:
-        if model not in rating_of:
-            raise InputError(f"bad config: `search_by` names `{model}`, but the models are {', '.join(rating_of)}")
-    for key in sorted(searched.difference(*(settings_of(rating_of[model]) for model in models))):
+    models = {name: features for name, features in config.model_features.items() if len({*features} - {MARKET}) == 1}
+    names = config.search_by or [rating for rating in config.ratings if settings_of(rating) & searched]
+    for name in names:
+        if name not in models:
+            raise InputError(f"bad config: `search_by` names `{name}`, but the models are {', '.join(models)}")
+    for key in sorted(searched.difference(*(settings_of(models[name][-1]) for name in names))):
         judges = "`search_by`" if config.search_by else "`ratings`"
         raise InputError(
             f"bad config: `search` lists `{key}`, which changes nothing in {judges} "
             f"({', '.join(config.search_by or config.ratings)})"
         )
-    return {model: rating for model, rating in rating_of.items() if model in models}
+    return {name: features for name, features in models.items() if name in names}

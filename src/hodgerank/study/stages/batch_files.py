@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from hodgerank.io import hdf5
-from hodgerank.settings import Settings
+from hodgerank.ratings.interface import Columns
 
 KIND = "batch"
-Columns = Mapping[str, ArrayLike]
 
 
 class RatedBatch(NamedTuple):
@@ -21,8 +19,8 @@ class RatedBatch(NamedTuple):
     runners: np.ndarray
 
 
-def write_batch(path: Path, parameters: Settings, windows: Columns, runners: Columns) -> None:
-    with hdf5.create(path, KIND, parameters.model_dump(mode="json")) as file:
+def write_batch(path: Path, parameters: Mapping[str, object], windows: Columns, runners: Columns) -> None:
+    with hdf5.create(path, KIND, parameters) as file:
         for name, columns in zip(RatedBatch._fields, (windows, runners), strict=True):
             arrays = [np.asarray(column) for column in columns.values()]
             stored = [np.strings.encode(array) if array.dtype.kind == "U" else array for array in arrays]
@@ -35,7 +33,7 @@ def read_batch(path: Path) -> RatedBatch:
 
 
 def file_stamp(path: Path) -> str:
-    """Size and time of a window's complex, by which a batch recognises the very file that it wrote."""
+    """Return the size and time of a window's complex, by which a batch recognises the file that it wrote."""
     if not path.exists():
         return ""
     status = path.stat()

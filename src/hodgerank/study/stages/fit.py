@@ -1,22 +1,24 @@
-"""The stage from ratings to fitted models and their forecasts of the holdout."""
+"""The stage that fits the models on the training races and scores them on the holdout."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from hodgerank.config import Config
 from hodgerank.contests.history import read_runs
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
+from hodgerank.market.features import usual_limits
 from hodgerank.market.models import evaluate_models
+from hodgerank.market.names import ratings_in
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Dates, check_periods, count_left_out, dated, usable_runs
 from hodgerank.market.walk_forward import fold_starts, rows_before
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import FORM
-from hodgerank.study.raters import in_order
-from hodgerank.study.stages.first_stage import walk_form_forward, with_columns, with_ranks
+from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
@@ -24,72 +26,61 @@ RUNNER = ["race_id", "horse"]
 COLUMNS = ["date", *RUNNER, "won", "odds"]
 
 
-def fit_models(
-    history: Path,
-    ratings: Path,
-    folder: Path,
-    *,
-    names: Sequence[str],
-    train: Dates,
-    holdout: Dates,
-    bootstrap: BootstrapParameters,
-    form: FormParameters | None = None,
-    refit_days: int | None = None,
-) -> None:
+def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> None:
     """Write `fit.h5` and the tables of models, coefficients, comparisons and residuals into `folder`.
 
-    `form` is needed where it is among `names`.
+    Args:
+        history: The stored results.
+        ratings: The `ratings.h5` of the stage before.
+        folder: Where to write.
+        config: The study's settings, with `train` and `holdout` filled in.
     """
-    simulated, names = holds_simulated(history), in_order(names)
+    (train, holdout), raters, models = config.periods, config.raters, config.model_features
+    simulated, names = holds_simulated(history), ratings_in(models)
     runs = read_runs(history)
     check_periods(runs, train, holdout)
     periods = {"train": dated(runs, train), "holdout": dated(runs, holdout)}
     usable = pd.concat([period[usable_runs(period)] for period in periods.values()], ignore_index=True)
-    rows = with_ranks(with_ratings(usable, ratings, names), names)
-    refits = refit_dates(dated(usable, holdout), holdout, refit_days)
+    rows = with_ratings(usable, ratings, raters)
+    unrated = np.all([rater.unrated(rows) for rater in raters], axis=0)
 
-    first_stage = {}
-    if form and FORM in names:
-        from hodgerank.ratings.form.rating import EVIDENCE
+    training, refits = dated(usable, train), refit_dates(dated(usable, holdout), holdout, config.refit_days)
+    after_training = training["date"].max().date() + timedelta(1)
+    rows, first_stage = walk_forward(rows, raters, [*fold_starts(training), after_training, *refits])
+    rows = with_features(rows, names)[[*COLUMNS, *names]].assign(unrated=unrated)
+    used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
+    forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
+    bootstrap = config.group(BootstrapParameters)
+    tables = evaluate_models(used["train"], used["holdout"], models, bootstrap, forecasts, refits)._asdict()
 
-        training = dated(usable, train)
-        folds, after_training = fold_starts(training), training["date"].max().date() + timedelta(1)
-        strength, models = walk_form_forward(rows, [*folds, after_training, *refits], form)
-        kept = [(pd.Timestamp(day), model.model_dump_json()) for day, model in models.items() if day not in folds]
-        first_stage = {"first_stage": pd.DataFrame(kept, columns=["before", "model"])}
-        rows = rows.assign(**{FORM: strength, "unrated": rows[EVIDENCE[0]] == 0})
-    else:
-        rows = rows.assign(unrated=rows[names].isna().all(axis=1))
-
-    used = {"train": dated(rows[[*COLUMNS, *names, "unrated"]], train), "holdout": dated(rows, holdout)}
-    forecasts = [name for name in names if name == FORM]
-    tables = evaluate_models(used["train"], used["holdout"], names, bootstrap, forecasts, refits)._asdict()
-    parameters = {
-        "simulated": simulated,
-        "ratings": names,
-        "train": [day.isoformat() for day in train],
-        "holdout": [day.isoformat() for day in holdout],
-        "refit_days": refit_days,
-    }
+    parameters = {"simulated": simulated, "ratings": names, "models": models}
+    parameters |= config.model_dump(mode="json", include={"train", "holdout", "refit_days"}) | bootstrap.model_dump()
     counts = [{"period": name} | period_counts(used[name]) | count_left_out(periods[name]) for name in periods]
-    stored = tables | first_stage | {"holdout": used["holdout"][COLUMNS], "periods": pd.DataFrame(counts)}
-    store_tables(folder / "fit.h5", "fit", parameters | bootstrap.model_dump(), stored)
+    further = {
+        "holdout": used["holdout"][COLUMNS],
+        "periods": pd.DataFrame(counts),
+        "first_stage": first_stage[first_stage["before"] >= pd.Timestamp(after_training)],
+        "limits": usual_limits(used["train"][names]),
+    }
+    store_tables(folder / "fit.h5", "fit", parameters, tables | further)
     for name in ("models", "coefficients", "comparisons", "residuals"):
         write_table(tables[name], folder / f"{name}.csv", simulated)
 
 
-def with_ratings(runs: pd.DataFrame, source: Path, names: Sequence[str]) -> pd.DataFrame:
-    tables = load_tables(source, "ratings", "ratings", *([FORM] if FORM in names else []))[1]
-    rated = tables["ratings"].drop(columns="date")
-    rated = runs[RUNNER].merge(with_columns(rated, tables[FORM]) if FORM in names else rated, on=RUNNER)
+def with_ratings(runs: pd.DataFrame, source: Path, raters: Sequence[Rater]) -> pd.DataFrame:
+    """Add the ratings and features that are stored in `source` to some runs of the study's days."""
+    kinds = [rater.KIND for rater in raters if rater.FITS_FORECAST]
+    rated, *features = load_tables(source, "ratings", "ratings", *kinds)[1].values()
+    for table in features:
+        rated = with_columns(rated, table)
+    rated = runs[RUNNER].merge(rated.drop(columns="date"), on=RUNNER)
     if len(rated) != len(runs):
         raise InputError(f"{source} does not hold one row for each runner of the history: run the study again")
-    # The copy joins the stored columns into blocks: pandas warns of a frame in over a hundred pieces.
-    return with_columns(runs, rated.drop(columns=[*RUNNER, "component"])).copy()
+    return with_columns(runs, rated.drop(columns=RUNNER))
 
 
 def refit_dates(runs: pd.DataFrame, holdout: Dates, every: int | None) -> list[date]:
-    """Every so many days, and after the last, for `predict`; but only if races were run since the fit before."""
+    """List a day every so many days of the holdout, and one after it for `predict`, if races ran since the last."""
     if every is None:
         return []
     first, end = holdout[0], min(holdout[1], runs["date"].max().date()) + timedelta(1)

@@ -1,4 +1,4 @@
-"""Gather the batches into the tables of ratings and of windows."""
+"""The stage that joins the batches into the tables of ratings and of windows."""
 
 import numpy as np
 import pandas as pd
@@ -7,69 +7,73 @@ from hodgerank.contests.history import read_runs
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.market.races import dated
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.parameters import FORM
 from hodgerank.study.plan import Plan
 from hodgerank.study.stages.batch_files import RatedBatch, read_batch
 from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
+RUN = ["date", "race_id", "horse"]
+
 
 def gather_ratings(plan: Plan) -> None:
-    """`plan` is settled. All the features of `form` are stored too, a row for each row of the ratings."""
-    raters = plan.candidates[0].raters
-    history = read_runs(plan.history)[["date", "race_id", "horse"]]
+    """Write `ratings.h5`, `ratings.csv` and `windows.csv`. If the plan has a search, it must be settled.
+
+    For a rater that fits a forecast, `ratings.h5` also holds all its features, in a table named after its kind.
+    """
+    history = read_runs(plan.history)[RUN]
     runs = pd.concat([dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True)
-    windows = joined([batch.windows for batch in planned_parts(plan, raters["windows"], runs)])
+    columns: dict[str, pd.Series] = {}
+    features, settings = {}, {"ratings": plan.config["ratings"]}
+    for key in plan.candidates[0].raters.values():
+        rater, batches = plan.raters[key].create(), planned_batches(plan, key, runs)
+        rated = ratings_of(runs, batches)
+        columns |= {name: rated[name] for name in rater.ratings}
+        settings |= {name: plan.config[name] for name in plan.raters[key].settings}
+        if rater.FITS_FORECAST:
+            features[rater.KIND] = rated
+        if rater.DESCRIBES_WINDOWS:
+            component = rated["component"].astype("Int64").mask(rated["component"] < 0)
+            windows = joined([batch.windows for batch in batches]).sort_values("date")
+
     unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else ["harmonic_share"])]
-
-    ratings = runs.join(stored_ratings(plan, raters["windows"], runs))
-    ratings["component"] = ratings["component"].astype("Int64").mask(ratings["component"] < 0)
-    features = {FORM: stored_ratings(plan, raters["form"], runs)} if "form" in raters else {}
-    ratings = ratings.assign(**{name: table[name] for name, table in features.items()})
     tables = {
-        "ratings": ratings[[*runs.columns, "component", *plan.config["ratings"]]],
-        "windows": windows.drop(columns=unwanted).sort_values("date"),
+        "ratings": runs.assign(component=component, **{name: columns[name] for name in plan.config["ratings"]}),
+        "windows": windows.drop(columns=unwanted),
     }
-    used = [key for rater in raters.values() for key, _ in plan.raters[rater].parameters]
-    parameters = {key: plan.config[key] for key in used if key not in FormParameters.FIT_ONLY}
-    store_tables(plan.original("ratings.h5"), "ratings", parameters, tables | features)
-    simulated = holds_simulated(plan.history)
+    store_tables(plan.original("ratings.h5"), "ratings", settings, tables | features)
     for name, table in tables.items():
-        write_table(table, plan.original(f"{name}.csv"), simulated)
+        write_table(table, plan.original(f"{name}.csv"), holds_simulated(plan.history))
 
 
-def stored_ratings(plan: Plan, rater: str, runs: pd.DataFrame) -> pd.DataFrame:
-    """The rater's columns for `runs`, which are whole days of the history, on their index."""
-    runners = joined([batch.runners for batch in planned_parts(plan, rater, runs)])
-    if plan.raters[rater].kind == "form":  # its fingerprints cover the order of a day's runners
-        runners = runners[runners["date"].isin(runs["date"])].sort_values("date", kind="stable")
-    else:
-        runners = runs[["date", "horse"]].merge(runners.drop_duplicates(["date", "horse"])).drop(columns="horse")
-    return runners.drop(columns="date").set_axis(runs.index)
-
-
-def planned_parts(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBatch]:
-    """The rater's batches that hold the days of `runs`."""
+def planned_batches(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBatch]:
+    """Read the rater's batches that hold the days of `runs`, without any days in them that have gone stale."""
     days = set(runs["date"].drop_duplicates().dt.date)
-    names = [name for name, batch in plan.batches.items() if batch.rater == rater and days & batch.days.keys()]
-    if missing := days.difference(*(plan.batches[name].days for name in names)):
+    wanted = {name: each.days for name, each in plan.batches.items() if each.rater == rater and days & each.days.keys()}
+    if missing := days.difference(*wanted.values()):
         raise InputError(f"the plan has no batch for {min(missing)} at the chosen settings: run the study again")
-    return [planned_part(plan, name) for name in names]
+    batches = []
+    for name, fingerprints in wanted.items():
+        windows, runners = read_batch(plan.batch_file(name))
+        windows = windows[np.isin(windows["fingerprint"], np.array(list(fingerprints.values()), "S"))]
+        if len(windows) != len(fingerprints):
+            raise InputError(f"{plan.batch_file(name)} lacks days that were planned for it: run the study again")
+        batches.append(RatedBatch(windows, runners[np.isin(runners["date"], windows["date"])]))
+    return batches
 
 
-def planned_part(plan: Plan, name: str) -> RatedBatch:
-    """The days that the plan takes from a batch, whose file may also hold days that have gone stale."""
-    path = plan.batch_file(name)
-    windows, runners = read_batch(path)
-    planned = plan.batches[name].days
-    windows = windows[np.isin(windows["fingerprint"], np.array(list(planned.values()), "S"))]
-    if len(windows) != len(planned):
-        raise InputError(f"{path} lacks days that were planned for it: run the study again")
-    return RatedBatch(windows, runners[np.isin(runners["date"], windows["date"])])
+def ratings_of(runs: pd.DataFrame, batches: list[RatedBatch]) -> pd.DataFrame:
+    """Return the batches' columns for `runs`, which are whole days of the history, on their index."""
+    runners, key = joined([batch.runners for batch in batches]), ["date", "horse"]
+    # A competitor may run twice on one day.
+    wanted, stored = (
+        pd.MultiIndex.from_arrays([each["date"], each["horse"], each.groupby(key, observed=True).cumcount()])
+        for each in (runs, runners)
+    )
+    return runners.drop(columns=key).set_axis(stored).loc[wanted].set_axis(runs.index)
 
 
 def joined(tables: list[np.ndarray]) -> pd.DataFrame:
+    """Stack structured arrays into one table, with their dates and text decoded."""
     columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0].dtype.names or ()}
     dates = columns.pop("date").astype("datetime64[D]")
     decoded = {name: np.strings.decode(column) for name, column in columns.items() if column.dtype.kind == "S"}

@@ -1,4 +1,4 @@
-"""The rating job: solve one batch of windows and store its runners' ratings."""
+"""The rating job: rate one batch of days and store its runners' ratings."""
 
 import logging
 import os
@@ -9,122 +9,55 @@ from pathlib import Path
 
 import numpy as np
 
-from hodgerank.contests.history import read_horses, read_runs, read_span
+from hodgerank.contests.history import read_horses, read_span
 from hodgerank.errors import InputError
-from hodgerank.progress import tracked
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.windows.daily import RatedDay, rate_days
-from hodgerank.ratings.windows.parameters import RatingParameters
-from hodgerank.settings import Settings
+from hodgerank.ratings.interface import Columns, RatingJob
 from hodgerank.solvers import open_solver
-from hodgerank.solvers.interface import Solver
 from hodgerank.study.plan import Plan
-from hodgerank.study.stages.batch_files import Columns, file_stamp, write_batch
+from hodgerank.study.stages.batch_files import file_stamp, write_batch
 from hodgerank.study.stored_history import check_history
 
 log = logging.getLogger(__name__)
 
 
 def rate_batch(plan: Plan, name: str) -> None:
-    """Collective: every rank calls it, and the first writes the batch's file."""
-    if name in plan.waiting:
-        plan = plan.settled()
-        if name not in plan.batches:
-            leave_empty(plan, name)
-            return
-    if name not in plan.batches:
+    """Run the plan's rating job of that name. Every MPI rank calls this, and the first writes the batch's file."""
+    if name not in plan.batches | plan.waiting:
         raise InputError(f"the plan has no batch named {name!r}")
-    batch = plan.batches[name]
-    days, rater = list(batch.days), plan.raters[batch.rater]
+    batch = (plan.settled() if name in plan.waiting else plan).batches.get(name)
     node = os.environ.get("SLURMD_NODENAME") or socket.gethostname()
     with open_solver(plan.solver, plan.ranks) as solver:
-        log.info(
-            "rank %d of %d on %s: rating %s to %s with %s",
-            solver.rank,
-            solver.size,
-            node,
-            days[0],
-            days[-1],
-            solver.name,
-        )
+        if batch is None:  # an earlier run rated these days for the search's winner, but Snakemake wants a file
+            if solver.rank == 0:
+                no_days = {column: np.empty(0, "S1") for column in ("date", "fingerprint", "complex")}
+                write_batch(plan.batch_file(name), {}, no_days, no_days)
+            return
+        days, planned = list(batch.days), plan.raters[batch.rater]
+        where = f"rank {solver.rank} of {solver.size} on {node}"
+        log.info("%s: rating %s to %s with %s", where, days[0], days[-1], solver.name)
         check_history(plan)
-        if isinstance(rater.parameters, FormParameters):
-            figures, runners = rate_form_days(plan.history, days, rater.parameters, solver)
-        else:
-            figures, runners = rate_windows(plan, days, rater.parameters, rater.bare, solver)
+        rater, job = planned.create(), RatingJob(plan.history, days, solver)
+        if rater.DESCRIBES_WINDOWS and not planned.search_only:
+            job = RatingJob(*job[:3], plan.complexes if plan.keep_complexes else None, plan.harmonic_days)
+        rated = rater.rate(job)
         if solver.rank != 0:
             return
-        windows: Columns = {
+        windows = {
             "date": [str(day) for day in days],
-            **figures,
+            **rated.days,
+            "complex": [file_stamp(plan.complex_file(day)) if job.complexes else "" for day in days],
             "node": [node] * len(days),
             "ranks": [solver.size] * len(days),
             "fingerprint": list(batch.days.values()),
         }
+        runners = {**runner_names(plan.history, days), **rated.runners}
         check_history(plan)  # a job can outlive a killed Snakemake, and the next run may store other results
-        write_batch(plan.batch_file(name), rater.parameters, windows, runners)
+        write_batch(plan.batch_file(name), {"ratings": planned.ratings} | planned.settings, windows, runners)
 
 
-def leave_empty(plan: Plan, name: str) -> None:
-    """The winner's days were rated by an earlier run, but Snakemake wants this job's file."""
-    with open_solver(plan.solver, plan.ranks) as solver:
-        if solver.rank == 0:
-            no_days = {column: np.empty(0, "S1") for column in ("date", "fingerprint", "complex")}
-            write_batch(plan.batch_file(name), Settings(), no_days, no_days)
-
-
-def rate_form_days(
-    history: Path, days: list[date], parameters: FormParameters, solver: Solver
-) -> tuple[Columns, Columns]:
-    """The columns of the days, and of their runners in the history's order."""
-    from hodgerank.ratings.form.rating import rate_form
-
-    runs = read_runs(history)
-    rated = rate_form(runs[runs["date"] <= np.datetime64(days[-1])], days, parameters, solver)
-    dates = runs["date"].to_numpy("datetime64[D]")[rated.index].astype("S10")
-    return {"complex": [""] * len(days)}, {"date": dates} | {name: rated[name].to_numpy() for name in rated}
-
-
-def rate_windows(
-    plan: Plan, days: list[date], parameters: RatingParameters, bare: bool, solver: Solver
-) -> tuple[Columns, Columns]:
-    """The columns of the days and of their runners, on the first rank."""
-    complexes = plan.complexes if plan.keep_complexes and not bare else None
-    rated, stamps = [], []
-    try:
-        for day in tracked(
-            rate_days(plan.history, days, parameters, solver, complexes), "Rating days", total=len(days)
-        ):
-            rated.append(day)
-            stamps.append(file_stamp(plan.complex_file(day.day)) if complexes else "")
-    except Exception:
-        log.error("rank %d stopped at the window of %s", solver.rank, days[min(len(rated), len(days) - 1)])
-        raise
-    if solver.rank != 0:
-        return {}, {}
-    figures: Columns = {
-        **{column: [day.summary[column] for day in rated] for column in rated[0].summary},
-        "harmonic_share": [np.nan if bare else share_if_chosen(plan, day, parameters) for day in days],
-        "complex": stamps,
-    }
-    return figures, runner_columns(plan, rated)
-
-
-def share_if_chosen(plan: Plan, day: date, parameters: RatingParameters) -> float:
-    if day not in plan.harmonic_days:
-        return np.nan
-    from hodgerank.ratings.windows.harmonic import harmonic_share  # SciPy is slow to import
-
-    return harmonic_share(plan.history, day, parameters)
-
-
-def runner_columns(plan: Plan, rated: Sequence[RatedDay]) -> dict[str, np.ndarray]:
-    """Runners go by date and name, which outlast the history's numbering."""
-    span = read_span(plan.history, rated[0].day, rated[-1].day)
+def runner_names(history: Path, days: Sequence[date]) -> Columns:
+    """Return the date and the name of each runner of the days. These stay valid when the history is renumbered."""
+    span = read_span(history, days[0], days[-1])
     dates = np.repeat(span.day, np.diff(span.start)).astype("datetime64[D]")
-    running = np.isin(dates, np.array([day.day for day in rated], "datetime64[D]"))
-    return {
-        "date": dates[running].astype("S10"),
-        "horse": read_horses(plan.history)[span.horse[running]].astype(str),
-        **{column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners},
-    }
+    running = np.isin(dates, np.array(days, "datetime64[D]"))
+    return {"date": dates[running].astype("S10"), "horse": read_horses(history)[span.horse[running]].astype(str)}

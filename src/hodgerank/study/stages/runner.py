@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.study.plan import Plan, shown_settings
-from hodgerank.study.raters import modelled_ratings
 from hodgerank.study.workspace import record_checksums
 
 
@@ -38,18 +36,7 @@ def gather(plan: Plan) -> None:
 def fit(plan: Plan) -> None:
     from hodgerank.study.stages.fit import fit_models
 
-    config = load_config(plan.config)
-    fit_models(
-        plan.history,
-        plan.original("ratings.h5"),
-        plan.folder("fit"),
-        names=modelled_ratings(config),
-        train=plan.train,
-        holdout=plan.holdout,
-        bootstrap=config.group(BootstrapParameters),
-        form=config.group(FormParameters),
-        refit_days=config.refit_days,
-    )
+    fit_models(plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config))
 
 
 def bet(plan: Plan) -> None:

@@ -15,13 +15,11 @@ from hodgerank.ratings.form.record import Record
 from hodgerank.ratings.form.window import Window, Windows
 from hodgerank.solvers.interface import Solver
 
-EVIDENCE = ("form_runs", "form_evidence", "form_days_since")
-
 
 def rate_form(runs: pd.DataFrame, days: Iterable[date], parameters: FormParameters, solver: Solver) -> pd.DataFrame:
     """A row for each runner of `days`, in the order and on the index of `runs`. Collective.
 
-    The columns are `form`, the horse's score; `EVIDENCE`; and the features. A day's values come from earlier days and
+    The columns are `form`, the horse's score, and the features. A day's values come from earlier days and
     its own card, which is rows of `runs` whose results and odds are not looked at.
     """
     numbers = np.intersect1d(np.array(list(days), "datetime64[D]"), runs["date"].to_numpy("datetime64[D]")).astype(int)
@@ -43,9 +41,5 @@ def _rate_day(windows: Windows, day: int, solver: Solver) -> pd.DataFrame:
         card_features(record, careers, cards),
         factor_features(record, careers, cards, effects),
     )
-    columns = {
-        "form": scores[:, 0],
-        **dict(zip(EVIDENCE, (evidence[:, 0], evidence[:, 1], careers.age[:, 0]), strict=True)),
-        **{FEATURE + name: values for name, values in features},
-    }
+    columns = {"form": scores[:, 0]} | {FEATURE + name: values for name, values in features}
     return pd.DataFrame(np.column_stack(list(columns.values())), cards.row, list(columns))

@@ -1,0 +1,126 @@
+"""The interface through which the study, the search and `predict` use any rating.
+
+Every job imports the raters, so a rater's module imports pandas and compiled code only inside its methods.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping, Sequence
+from datetime import date
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+
+import numpy as np
+
+from hodgerank.settings import Settings
+from hodgerank.solvers.interface import Solver
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hodgerank.ratings.calendar import Calendar
+
+Columns = Mapping[str, Any]  # arrays or lists of one length, by name
+OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+
+class RatingJob(NamedTuple):
+    """The days to rate, in ascending order, and the stored history that holds their cards and all earlier results."""
+
+    history: Path
+    days: Sequence[date]
+    solver: Solver
+    complexes: Path | None = None  # the folder for each window's complex, if they are kept
+    harmonic_days: Collection[date] = ()
+
+
+class RatedDays(NamedTuple):
+    """The result of a rating job."""
+
+    runners: Columns  # each rating and any further features, for the days' runs in the history's order
+    days: Columns = MappingProxyType({})  # figures on each day's solve
+
+
+class DayInputs(NamedTuple):
+    """What one day's ratings depend on, and what they cost."""
+
+    digest: str  # changes whenever the data behind the ratings does
+    pairs: int  # the cost in time and memory, as that of a HodgeRank window with this many pairs
+
+
+class Rater(ABC, Generic[OwnSettings]):
+    """A method of rating competitors, at one choice of its settings.
+
+    A subclass sets `KIND`, `RATINGS` and `SETTINGS`, and defines `rate`. The other defaults suit any rating that is
+    computed from earlier days' results.
+
+    Args:
+        ratings: The names of the ratings to compute, out of `RATINGS`.
+        settings: An instance of `SETTINGS`.
+    """
+
+    KIND: ClassVar[str]
+    RATINGS: ClassVar[Mapping[str, str]]  # each name, with a description for the report
+    SETTINGS: ClassVar[type[Settings]]  # its fields become keys of the config, and can be searched
+    FIT_SETTINGS: ClassVar[Collection[str]] = ()  # those that change `fit`, but not `rate`
+    FITS_FORECAST: ClassVar[bool] = False  # whether the models use `forecast` in place of the rating itself
+    DESCRIBES_WINDOWS: ClassVar[bool] = False  # whether every study runs it, for `windows.csv` and the complexes
+    COMPONENT: ClassVar[str | None] = None  # a column of `rate`: ratings are comparable only where it is equal
+    EVIDENCE_NEEDED: ClassVar[str] = "two runners and a winner"  # what `counted_runs` asks of a race
+    PAIRS_PER_RUN: ClassVar[float] = 0  # the cost of each run in a day's window, in the unit of `DayInputs.pairs`
+
+    def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
+        self.ratings, self.settings = tuple(ratings), settings
+
+    @classmethod
+    def settings_of(cls, rating: str) -> set[str]:
+        """Return the names of the settings that can change one of the ratings."""
+        return set(cls.SETTINGS.model_fields)
+
+    @property
+    def window_days(self) -> float:
+        """The age in days of the oldest result that a day's ratings use."""
+        return math.inf
+
+    @property
+    def decay_days(self) -> float:
+        """The age in days at which a result counts 1/e as much as a new one."""
+        return math.inf
+
+    def card_columns(self, runs: "pd.DataFrame") -> list[str]:
+        """Return the columns of the results, beyond the native ones, that a card must have too."""
+        return []
+
+    def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
+        """Raise `InputError` if these results cannot be rated. Models will be fitted on the `periods`."""
+
+    def counted_runs(self, runs: "pd.DataFrame") -> np.ndarray:
+        """Return whether each run is evidence for later ratings: by default, if its race has rivals and a result."""
+        race = runs["race_id"].factorize()[0]
+        return ((np.bincount(race) > 1) & (np.bincount(race, runs["won"]) > 0))[race]
+
+    def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
+        """Describe each day of the calendar. By default a day depends on its card and on all of every earlier day."""
+        runs = calendar.window_sums(np.diff(calendar.starts), self.window_days)
+        digests = calendar.card_and_past_digests
+        return [DayInputs(digest, int(self.PAIRS_PER_RUN * size)) for digest, size in zip(digests, runs, strict=True)]
+
+    @abstractmethod
+    def rate(self, job: RatingJob) -> RatedDays:
+        """Rate each day's runners from earlier days' results and its own card. All MPI ranks call this together.
+
+        A runner that cannot be rated gets NaN. Only the first rank's result is used.
+        """
+
+    def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
+        """Return whether nothing is known of each runner. `rows` has the columns of `rate`."""
+        return rows[list(self.ratings)].isna().all(axis=1).to_numpy()
+
+    def fit(self, rows: "pd.DataFrame") -> str:
+        """Fit the forecast on whole races, with the columns of the history and of `rate`, and return it as JSON."""
+        raise NotImplementedError
+
+    def forecast(self, fitted: str, rows: "pd.DataFrame") -> Columns:
+        """Apply the result of `fit` to later races. Return each rating as a log chance, up to a constant a race."""
+        raise NotImplementedError

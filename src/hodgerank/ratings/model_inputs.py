@@ -1,0 +1,61 @@
+"""Turning the raters' columns into the features of the models."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import pairwise
+
+import pandas as pd
+
+from hodgerank.market.features import centred_in_groups, rank_in_groups
+from hodgerank.market.names import RANK
+from hodgerank.market.races import Races
+from hodgerank.market.walk_forward import rows_before
+from hodgerank.progress import tracked
+from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.registry import rater_of
+
+
+def with_columns(runs: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
+    """Join `rated` on the index. Its columns replace any of the user's of the same name, which `form` often is."""
+    # The copy joins the columns into blocks: pandas warns of a frame in over a hundred pieces.
+    return runs.drop(columns=rated.columns, errors="ignore").join(rated).copy()
+
+
+def walk_forward(
+    rows: pd.DataFrame, raters: Sequence[Rater], starts: Sequence[date]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Replace each rating that fits a forecast by that forecast, made out of sample.
+
+    Args:
+        rows: Whole races in the order run, with the columns of the history and of each rater.
+        raters: The study's raters. Those that fit no forecast are passed over.
+        starts: The days on which the forecast is fitted again, on all the rows before.
+
+    Returns:
+        The rows, with NaN for a forecast before the first start; and a table of the fits, with the columns `before`
+        (the start), `kind` (the rater's) and `model` (its JSON).
+    """
+    stretches = list(zip(starts, pairwise([*rows_before(rows, starts), len(rows)]), strict=True))
+    fits = []
+    for rater in (rater for rater in raters if rater.FITS_FORECAST):
+        forecasts = []
+        for day, (start, stop) in tracked(stretches, f"Fitting {rater.KIND}"):
+            fits.append((pd.Timestamp(day), rater.KIND, fitted := rater.fit(rows.iloc[:start])))
+            if start < stop:
+                forecasts.append(pd.DataFrame(rater.forecast(fitted, rows.iloc[start:stop]), rows.index[start:stop]))
+        rows = with_columns(rows, pd.concat(forecasts))
+    return rows, pd.DataFrame(fits, columns=["before", "kind", "model"])
+
+
+def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
+    """Centre each rating on the runners with which it can be compared: those of the same race and component.
+
+    A name such as `hodge_rank` gets the runner's rank among those, centred likewise. Unrated runners stay NaN.
+    """
+    race, features = Races.of(rows).numbers(), {}
+    for name in ratings:
+        component = rater_of(name).COMPONENT
+        groups = [race, rows[component].to_numpy(float, na_value=-1)] if component else [race]
+        values = rows[name.removesuffix(RANK)].to_numpy(float)
+        features[name] = centred_in_groups(rank_in_groups(values, groups) if name.endswith(RANK) else values, groups)
+    return rows.assign(**features)

@@ -1,0 +1,31 @@
+import numpy as np
+import pandas as pd
+
+from hodgerank.ratings.form import FormRater
+from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.model_inputs import walk_forward, with_features
+
+
+def test_scores_of_different_components_are_not_compared():
+    """The fourth runner won an isolated race by a distance, which says nothing of how it compares with the others."""
+    scores = [1, 2, 6, 40, np.nan, 5, 9]
+    rows = pd.DataFrame({"race_id": [0] * 5 + [1] * 2, "component": [0, 0, 0, 7, np.nan, 3, 3], "hodge": scores})
+    found = with_features(rows.assign(elo=scores), ["hodge", "hodge_rank", "elo"])
+    np.testing.assert_allclose(found["hodge"], [-2, -1, 3, 0, np.nan, -2, 2])
+    np.testing.assert_allclose(found["hodge_rank"], [-1, 0, 1, 0, np.nan, -0.5, 0.5])
+    assert found["elo"][3] == 40 - 49 / 4
+
+
+def test_each_forecast_is_by_a_fit_on_earlier_days():
+    class Remembers(FormRater):
+        def fit(self, rows):
+            return str(rows["date"].max().day)
+
+        def forecast(self, fitted, rows):
+            return {"form": int(fitted)}
+
+    rows = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=6).repeat(2)})
+    starts = [day.date() for day in pd.to_datetime(["2020-01-03", "2020-01-06", "2020-01-09"])]
+    rows, fits = walk_forward(rows, [Remembers(["form"], FormParameters())], starts)
+    np.testing.assert_equal(rows["form"].to_numpy()[::2], [np.nan, np.nan, 2, 2, 2, 5])
+    assert fits["model"].tolist() == ["2", "5", "6"]
