@@ -18,7 +18,7 @@ find_conda() {
   type -P micromamba "${MAMBA_EXE:-mamba}" mamba conda "${CONDA_EXE:-conda}" | sed -n 1p || true
 }
 
-# make_venv PYTHON...: with the first of them that is new enough.
+# make_venv PYTHON...: make the venv with the first of them that is new enough.
 make_venv() {
   local python
   for python in "$@"; do

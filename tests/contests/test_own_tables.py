@@ -39,7 +39,9 @@ def read(tmp_path):
     ],
 )
 def test_spellings(reader, cases):
-    assert {text: getattr(spellings, reader)(text) for text in cases} == pytest.approx(cases, rel=1e-5, nan_ok=True)
+    for text, value in cases.items():
+        expected = None if value is None else pytest.approx(value, rel=1e-5, nan_ok=True)
+        assert getattr(spellings, reader)(text) == expected, text
 
 
 def test_a_race_in_racings_own_words(read):

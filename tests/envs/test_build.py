@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 COMMON = Path(__file__).parents[2] / "envs" / "common.sh"
 SCRIPT = """
 set -euo pipefail

@@ -11,7 +11,7 @@ from studies import ROOT
 
 from hodgerank.archive.compare import differences
 
-pytestmark = pytest.mark.xdist_group("newcomer")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("newcomer")]
 
 # All that pip and the workflow may call.
 PROGRAMS = ("bash", "cp", "git", "mv", "tee", "which")
