@@ -14,16 +14,17 @@ import yaml
 
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.tables import write_csv
+from hodgerank.jit.decorator import _cache_folders
 from hodgerank.solvers import petsc_installed
 
-pytestmark = pytest.mark.xdist_group("archive")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("archive")]
 
 ROOT = Path(__file__).parents[2]
 SECRET = "hunter2"
 CONFIG = {"train": ["2020-07-01", "2020-08-31"], "holdout": ["2020-09-01", "2020-10-15"], "seed": 7, "bootstrap": 200}
 STRAYS = (
     ".env",
-    ".git/config",
+    ".git/credentials",
     "envs/.condarc",
     "profiles/slurm/config.yaml",
     "src/hodgerank/secrets.py",
@@ -43,18 +44,21 @@ def run(command, folder, **variables):
 def variables(tmp_path_factory):
     """Copies of the package share what it has compiled, and Snakemake's scontrol searches no network for a Slurm."""
     cache = tmp_path_factory.mktemp("cache")
-    if (known := ROOT / "src/hodgerank/__pycache__/compiled").is_dir():
+    if (known := _cache_folders()[0]).is_dir():
         shutil.copytree(known, cache / "hodgerank", ignore=shutil.ignore_patterns(".partial-*"))
     (cache / "slurm.conf").touch()
     return {"NUMBA_CACHE_DIR": str(cache), "SLURM_CONF": str(cache / "slurm.conf")}
 
 
 @pytest.fixture(scope="module")
-def checkout(tmp_path_factory):
+def checkout(tmp_path_factory, require):
+    require(shutil.which("git"), "git is not installed")
     folder = tmp_path_factory.mktemp("home") / f"{SECRET} checkout"
     for name in ("src", "workflow", "profiles", "envs"):
         shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns(".env*", "__pycache__"))
     shutil.copy(ROOT / "Snakefile", folder)
+    for command in (["git", "init"], ["git", "add", "--all"]):
+        subprocess.run(command, cwd=folder, capture_output=True, check=True)
     for name in (*STRAYS, "config.yaml"):
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text(f"# password: {SECRET}\nwindow_days: 365\n")
@@ -107,7 +111,7 @@ def test_the_archive_holds_the_study(checkout, members):
     config = yaml.safe_load(members["config.yaml"])
     assert config.items() >= (CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}).items()
     code = [path for pattern in ("*.py", "templates/*") for path in (ROOT / "src").rglob(pattern)]
-    assert {f"code/{path.relative_to(ROOT / 'src')}" for path in code} - members.keys() == set(), "nothing uses these"
+    assert {f"code/{path.relative_to(ROOT / 'src')}" for path in code} - members.keys() == set()
 
     environment = manifest["environment"]
     assert all(package["sha256"] for package in environment["conda"] + environment["pip"])

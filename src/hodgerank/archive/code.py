@@ -1,47 +1,65 @@
-"""The code that goes into an archive, laid out as an installed package so that it needs no build."""
+"""Select the code that goes into an archive, laid out as an installed package so that it needs no build."""
 
-import re
+import logging
+import os
+import subprocess
+import sys
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
+log = logging.getLogger(__name__)
+
+PACKAGE_SUFFIXES = {".py", ".html", ".css", ".js"}
+WORKFLOW_SUFFIXES = {".py", ".smk", ".rst", ".json", ".yaml"}
 # Not config.yaml or the Slurm profile, into which users write their own paths and accounts.
-WORKFLOW_FILES = ("Snakefile", "workflow/launch.py", "profiles/default/config.yaml", "envs/common.sh", "envs/reproduce")
-TEMPLATE_SUFFIXES = {".css", ".html", ".j2", ".jinja", ".js"}
-IMPORT = re.compile(r"\bfrom (?:hodgerank|\.)[\w.]* import (?:\([^)]*\)|.*)|\bhodgerank(?:\.\w+)+")
+WORKFLOW_FILES = ("Snakefile", "profiles/default/config.yaml", "envs/common.sh", "envs/reproduce")
 
 
 def code_files(package: Path, workflow: Path) -> dict[str, Path]:
-    """By their names in the archive: the entry points and all that they refer to. A stray file is not among them."""
-    places = {
-        path: f"hodgerank/{path.relative_to(package)}"
-        for path in package.rglob("*")
-        if path.suffix in {".py", *TEMPLATE_SUFFIXES} and path.is_file()
-    }
-    for path in [*(workflow / name for name in WORKFLOW_FILES), *workflow.glob("workflow/rules/*.smk")]:
-        places[path] = f"hodgerank/bundled/{path.relative_to(workflow)}"
+    """Return the source files of the package, its Snakemake plugins and the workflow, by their names in `code/`.
 
-    entry_points = {package / "__init__.py", package / "__main__.py", *(workflow / name for name in WORKFLOW_FILES)}
-    commands = {path for path in package.glob("cli/[a-z]*.py") if b"def add_arguments(" in path.read_bytes()}
-    found = added = entry_points | commands
-    while added:
-        text = "\n".join(path.read_text(encoding="utf-8") for path in added)
-        imported = set(re.findall(r"\w+", " ".join(IMPORT.findall(text))))
-        added = {path for path in places.keys() - found if is_referred_to(path, text, imported)}
-        found = found | added
-    return {places[path]: path for path in found}
+    In a git checkout, an untracked file is left out unless this process has imported it or the Snakefile includes it.
+
+    Args:
+        package: The folder of the package `hodgerank`.
+        workflow: The folder of the Snakefile.
+    """
+    bundled = [*(workflow / name for name in WORKFLOW_FILES), *_sources(workflow / "workflow", WORKFLOW_SUFFIXES)]
+    files = {f"hodgerank/bundled/{path.relative_to(workflow)}": path for path in bundled}
+    for folder in (package, *package.parent.glob("snakemake_*_plugin_hodgerank*")):
+        sources = (path for path in _sources(folder, PACKAGE_SUFFIXES) if not path.is_relative_to(package / "bundled"))
+        files |= {str(path.relative_to(package.parent)): path for path in sources}
+
+    tracked = _tracked_files(workflow)
+    if package / "__init__.py" not in tracked:
+        return files
+    imported = (getattr(module, "__file__", None) for name, module in [*sys.modules.items()] if "hodgerank" in name)
+    snakefile = (workflow / "Snakefile").read_text(encoding="utf-8")
+    included = (path for path in bundled if f'"{path.relative_to(workflow)}"' in snakefile)
+    keep = {*tracked, *included, *(Path(file).resolve() for file in imported if file)}
+    if untracked := sorted(str(path.relative_to(workflow)) for path in files.values() if path not in keep):
+        log.warning("The archive leaves out files that git does not track: %s", ", ".join(untracked))
+    return {name: path for name, path in files.items() if path in keep}
 
 
-def is_referred_to(path: Path, text: str, imported: set[str]) -> bool:
-    if path.suffix != ".py":
-        # A template may be named without its suffix.
-        return re.search(rf"""["'/]{re.escape(path.stem)}({re.escape(path.suffix)})?["']""", text) is not None
-    return (path.parent.name if path.stem == "__init__" else path.stem) in imported
+def _sources(folder: Path, suffixes: set[str]) -> list[Path]:
+    """List the files under `folder` that have one of the suffixes and are not hidden."""
+    found = (path for path in folder.rglob("*") if path.suffix in suffixes and path.is_file())
+    return [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+
+
+def _tracked_files(folder: Path) -> set[Path]:
+    try:
+        names = subprocess.run(["git", "ls-files", "-z"], cwd=folder, capture_output=True, check=False).stdout
+    except FileNotFoundError:  # git is not installed
+        return set()
+    return {folder / name for name in os.fsdecode(names).split("\0")}
 
 
 def metadata_files() -> dict[str, str]:
-    """What Python needs to tell the archived package's version and requirements, and its licence."""
+    """Return the texts, by name in `code/`, that give the archived package its version, requirements and licence."""
     distribution = metadata.distribution("hodgerank")
     lines = ["Metadata-Version: 2.1", "Name: hodgerank", f"Version: {distribution.version}"]
     for requirement in map(Requirement, distribution.requires or []):

@@ -1,4 +1,4 @@
-"""When two runs of a study gave the same table: ratings within 1e-4, and what follows from that."""
+"""Compare the tables of two runs of a study, allowing for ratings that differ by up to 1e-4."""
 
 from pathlib import Path
 
@@ -7,14 +7,14 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 
-OF_THE_RUN = {"seconds", "iterations", "node", "ranks"}  # columns that tell how a window was solved
+NOT_COMPARED = {"seconds", "iterations", "node", "ranks"}  # these depend on the machine
 NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners"}
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
 def differences(expected_file: Path, found_file: Path) -> list[str]:
-    """A line for each column of two CSV tables that is not the same. The first file's name says which table it is."""
+    """Return a line for each column that differs between two CSV files. The first's name sets the tolerances."""
     expected, found = read_cells(expected_file), read_cells(found_file)
     if list(expected.columns) != list(found.columns):
         return [f"the columns are {' '.join(found.columns)}, not {' '.join(expected.columns)}"]
@@ -37,6 +37,7 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
 
 
 def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.ndarray:
+    """Return the absolute difference allowed in a column: one number, or one for each row."""
     size = np.abs(numbers(expected[column]))
     if table == "ratings.csv":
         return 1e-4
@@ -55,7 +56,7 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
 
 def read_cells(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(path, dtype=object, na_filter=False, usecols=lambda name: name not in OF_THE_RUN)
+        return pd.read_csv(path, dtype=object, na_filter=False, usecols=lambda name: name not in NOT_COMPARED)
     except ValueError as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from None
 

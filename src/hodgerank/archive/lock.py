@@ -36,7 +36,7 @@ class Lock(Settings):
     pip: list[Package]
 
     def files(self) -> dict[str, str]:
-        """The lock as the installers read it."""
+        """Return the texts, by file name, that the installers read."""
         return {
             "python.txt": self.python.rpartition(".")[0] + "\n",
             "conda.txt": "".join(f"{package.name}={package.version}={package.build}\n" for package in self.conda),
@@ -45,11 +45,12 @@ class Lock(Settings):
 
 
 def current_lock() -> Lock:
+    """Return the lock of the running environment."""
     return lock_of(Path(sys.prefix), needed_distributions("hodgerank[mpi]"))
 
 
 def lock_of(prefix: Path, distributions: Iterable[metadata.Distribution]) -> Lock:
-    """Lock Python distributions, each as the conda package in `prefix` that brought it, or else as pip's."""
+    """Lock each distribution as the conda package in `prefix` that installed it, or else as a pip package."""
     records = [json.loads(path.read_bytes()) for path in prefix.glob("conda-meta/*.json")]
     owners = {
         (canonicalize_name(match[1]), match[2]): record["name"]
@@ -71,11 +72,11 @@ def lock_of(prefix: Path, distributions: Iterable[metadata.Distribution]) -> Loc
 
 
 def needed_distributions(root: str) -> list[metadata.Distribution]:
-    """All that is installed of a requirement and of what it requires in turn."""
+    """Return the installed distributions that the requirement `root` needs, directly or not, and its own."""
     found: dict[str, metadata.Distribution] = {}
-    waiting, seen = [Requirement(root)], set()
-    while waiting:
-        requirement = waiting.pop()
+    pending, seen = [Requirement(root)], set()
+    while pending:
+        requirement = pending.pop()
         name, extras = canonicalize_name(requirement.name), frozenset({"", *requirement.extras})
         if (name, extras) in seen:
             continue
@@ -86,20 +87,20 @@ def needed_distributions(root: str) -> list[metadata.Distribution]:
             continue
         for needed in map(Requirement, found[name].requires or []):
             if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in extras):
-                waiting.append(needed)
+                pending.append(needed)
     return list(found.values())
 
 
 def conda_packages(names: list[str], records: dict[str, dict[str, Any]]) -> list[Package]:
-    """The named packages and all that they depend on, but for virtual ones such as `__glibc`."""
+    """Return the named packages and all their dependencies, except virtual ones such as `__glibc`."""
     found: dict[str, Package] = {}
-    waiting = list(names)
-    while waiting:
-        name = waiting.pop()
+    pending = list(names)
+    while pending:
+        name = pending.pop()
         if name in records and name not in found:
             record = records[name]
             found[name] = Package.model_validate({key: record.get(key) for key in Package.model_fields})
-            waiting += [re.split(r"[^\w.-]", spec)[0] for spec in record.get("depends", [])]
+            pending += [re.split(r"[^\w.-]", spec)[0] for spec in record.get("depends", [])]
     return [found[name] for name in sorted(found)]
 
 

@@ -1,4 +1,4 @@
-"""What an archive says of itself."""
+"""The archive's manifest: its checksums, versions, seeds and environment."""
 
 from pathlib import Path
 from typing import Literal, Self

@@ -1,4 +1,4 @@
-"""Writing the archive. Every member is named here: no folder is ever packed whole."""
+"""Write a study's archive. Files are added one by one: no folder is ever packed whole."""
 
 import hashlib
 import io
@@ -16,7 +16,7 @@ from hodgerank.archive.lock import current_lock
 from hodgerank.archive.manifest import MANIFEST, Manifest
 from hodgerank.config import load_config
 from hodgerank.io.atomic import written_aside
-from hodgerank.solvers import petsc_installed
+from hodgerank.solvers import choose_solver
 from hodgerank.study.bundle import PACKAGE, workflow_folder
 from hodgerank.study.plan import Plan
 from hodgerank.study.planning.source import SIMULATION_SEED
@@ -29,6 +29,7 @@ SCRIPT = "reproduce"
 
 
 def write_archive(plan: Plan) -> Path:
+    """Pack the finished study that `plan` describes, and return the archive's path."""
     config = load_config(plan.settled().config)
     inputs = input_files(plan.results)
     lock = current_lock()
@@ -48,7 +49,7 @@ def write_archive(plan: Plan) -> Path:
     manifest = Manifest(
         hodgerank=metadata.version("hodgerank"),
         created=now.isoformat(),
-        solver="petsc" if config.solver != "scipy" and petsc_installed() else "scipy",
+        solver=choose_solver(config.solver, config.ranks),
         seeds={"bootstrap": config.seed} | ({} if inputs else {"simulator": SIMULATION_SEED}),
         sha256=dict(sorted(sums.items())),
         environment=lock,
@@ -61,7 +62,7 @@ def write_archive(plan: Plan) -> Path:
 
 
 def input_files(results: Sequence[Path]) -> dict[str, Path]:
-    """The results files by their names in the archive. A number stands for each folder, whose name is private."""
+    """Return the results files by their names in the archive. Folders are numbered, as their names are private."""
     folders = list(dict.fromkeys(path.parent for path in results))
     if len(folders) == 1:
         return {f"inputs/{path.name}": path for path in results}
@@ -69,7 +70,7 @@ def input_files(results: Sequence[Path]) -> dict[str, Path]:
 
 
 def write_tar(path: Path, members: Mapping[str, Path | str], time: datetime) -> None:
-    """Pack files and texts as plain files, with nothing of their owner."""
+    """Pack files and texts as regular files, without their owner's name or ID."""
     with written_aside(path) as scratch, tarfile.open(scratch, "w:gz", compresslevel=6) as tar:
         for name, content in sorted(members.items()):
             with content.open("rb") if isinstance(content, Path) else io.BytesIO(content.encode()) as stream:

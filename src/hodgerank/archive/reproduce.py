@@ -1,4 +1,4 @@
-"""Running an unpacked archive's study again, and judging the outcome."""
+"""Run an unpacked archive's study again, and compare its tables with the archived ones."""
 
 import logging
 import sys
@@ -27,12 +27,20 @@ class Finding(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        """Tables that match in another environment are reproduced all the same."""
+        """Whether this fails the reproduction. A different environment does not, if the tables match."""
         return self.verdict != "matches" and self.item != "environment"
 
 
 def reproduce(folder: Path, options: Sequence[str] = ()) -> list[Finding]:
-    """What was found of each altered file, of the environment and of each table."""
+    """Run the study of the unpacked archive in `folder` again, passing `options` to Snakemake.
+
+    Returns:
+        A finding for each altered file, one for the environment, and one for each table.
+
+    Raises:
+        InputError: If the folder is not an archive, or an input is missing.
+        HodgerankError: If the study does not finish.
+    """
     folder = folder.absolute()
     manifest = Manifest.load(folder)
     findings = altered_files(folder, manifest)
