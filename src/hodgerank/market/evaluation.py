@@ -15,7 +15,7 @@ def wald_tests(fit: Logit) -> pd.DataFrame:
 
 
 def likelihood_ratio_test(fit: Logit, baseline: Logit) -> dict[str, float]:
-    """The χ² test that the features which `fit` adds have no effect. NaN unless the models are nested."""
+    """Test by χ² that the features which `fit` adds have no effect. The result is NaN unless the models are nested."""
     if not set(baseline.features) < set(fit.features):
         return {"lr_statistic": np.nan, "lr_p": np.nan}
     statistic = max(2 * (fit.loglik - baseline.loglik), 0)
@@ -23,7 +23,7 @@ def likelihood_ratio_test(fit: Logit, baseline: Logit) -> dict[str, float]:
 
 
 def binned_residuals(probability: np.ndarray, won: np.ndarray) -> pd.DataFrame:
-    """Wins less forecasts in √n bins of equal count. About 95% of a calibrated model's bins lie within their band."""
+    """Return wins less forecasts in √n bins of equal count. If calibrated, about 95% lie within their band."""
     bins = math.isqrt(len(won))
     # Runners with equal forecasts are shuffled: in the file's order, often the finishing order, winners come first.
     order = np.lexsort((np.random.default_rng(0).permutation(len(won)), probability.round(12)))

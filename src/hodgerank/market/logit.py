@@ -30,14 +30,21 @@ class Logit:
 
 
 def log_softmax(strength: np.ndarray, races: Races) -> np.ndarray:
+    """Turn the runners' strengths into log chances that sum to 1 in each race."""
     behind = strength - races.spread(races.max(strength))
     return behind - races.spread(np.log(races.sum(np.exp(behind))))
 
 
 def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races) -> Logit:
-    """Maximum likelihood by Newton's method. `won` is each runner's share of the win, and sums to 1 in a race.
+    """Fit the coefficients by maximum likelihood, with Newton's method.
 
-    With no features, every runner of a race has the same chance.
+    Args:
+        features: A row for each runner. With no columns, every runner of a race has the same chance.
+        won: Each runner's share of the win, which sums to 1 in a race.
+        races: The races of those rows.
+
+    Raises:
+        InputError: A feature never varies in a race, is collinear with others, or separates winners from losers.
     """
     names = tuple(features.columns)
     x, scale = standardised(features, races)
@@ -64,7 +71,7 @@ def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races) -> Logit:
 
 
 def standardised(features: pd.DataFrame, races: Races) -> tuple[np.ndarray, np.ndarray]:
-    """The features centred in each race and scaled to unit spread, and that scale."""
+    """Return the features centred in each race and scaled to unit deviation, and those scales."""
     raw = features.to_numpy(float)
     if not (finite := np.isfinite(raw).all(axis=0)).all():
         raise InputError(f"{listed(features.columns[~finite])} must be finite for every runner")

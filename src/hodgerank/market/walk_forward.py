@@ -1,4 +1,4 @@
-"""Fitting on earlier races and forecasting later ones, again and again."""
+"""Walk-forward validation: fitting on earlier races and forecasting later ones."""
 
 from collections.abc import Collection, Sequence
 from datetime import date
@@ -15,19 +15,19 @@ FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come b
 
 
 def fold_starts(train: pd.DataFrame) -> list[date]:
-    """The first day of each fold of the training races. A few race days give fewer folds."""
+    """Return the first day of each fold of the training races. A few race days give fewer folds."""
     days = train["date"].to_numpy("datetime64[D]")[Races.of(train).start]
     starts = np.unique(days[(len(days) * np.array(FOLD_SHARES)).astype(int)])
     return starts[starts > days[0]].tolist()
 
 
 def validation_starts(train: pd.DataFrame) -> list[date]:
-    """The folds that are scored. The first is not: it gives a second stage its first forecasts to fit on."""
+    """Return the starts of the scored folds. The first fold only gives a second stage forecasts to fit on."""
     return fold_starts(train)[1:]
 
 
 def rows_before(runs: pd.DataFrame, days: Sequence[date]) -> list[int]:
-    """How many of the runs, which are in the order run, come before each day."""
+    """Count the runs before each day. `runs` is in the order run."""
     return np.searchsorted(runs["date"].to_numpy("datetime64[D]"), np.array(days, "datetime64[D]")).tolist()
 
 
@@ -52,7 +52,7 @@ class Sample:
         return Races.of_sizes(self.races.size[slice(*np.searchsorted(self.races.start, [start, stop]))])
 
     def fit(self, features: Sequence[str], stop: int, start: int | None = None) -> Logit:
-        """The model fitted on the rows before `stop`: from `start`, or from the first that has its features."""
+        """Fit a model on the rows from `start` to `stop`. By default it starts at the first row with its features."""
         start = self.first_row(features) if start is None else start
         if (key := (start, stop, *features)) not in self._fits:
             known = self.features.iloc[start:stop][list(features)]
@@ -60,7 +60,7 @@ class Sample:
         return self._fits[key]
 
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """The log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
+        """Return the log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
         return np.concatenate(
             [
                 self.fit(features, start).log_probabilities(self.features.iloc[start:stop], self.races_in(start, stop))
@@ -70,5 +70,5 @@ class Sample:
         )
 
     def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """The log-likelihood of each race under `forecast`."""
+        """Return the log-likelihood of each race under `forecast`."""
         return self.races_in(cuts[0], cuts[-1]).sum(self.won[cuts[0] : cuts[-1]] * self.forecast(features, cuts))

@@ -21,7 +21,7 @@ _SUFFIXED = re.compile(r"(.+)\((\w{1,3})\)")
 
 
 def stem_and_suffix(name: str) -> tuple[str, str]:
-    """A name as it is compared, and what follows it in brackets: a horse's country, or a jockey's claim.
+    """Split a folded name from what follows it in brackets: a horse's country, or a jockey's claim.
 
     >>> [stem_and_suffix(name) for name in ["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]]
     [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
@@ -43,11 +43,11 @@ class Names:
         self._suffixes = {suffix for names in self._by_stem.values() for suffix in names.values()}
 
     def namesakes(self, name: str) -> dict[str, str]:
-        """Those that differ from it at most in their suffix, each with that suffix."""
+        """Return the names that differ from `name` at most in their suffix, each with that suffix."""
         return self._by_stem.get(stem_and_suffix(name)[0], {})
 
     def meant_by(self, name: str, suffixes_on_card: Collection[str]) -> list[str]:
-        """A suffix that only one of the two names has is passed over, if the other's file never writes it."""
+        """List the names that `name` may mean. A suffix is ignored if the other name's file never writes it."""
         own, namesakes = stem_and_suffix(name)[1], self.namesakes(name)
         if same := [other for other, suffix in namesakes.items() if suffix == own]:
             return same
@@ -57,7 +57,7 @@ class Names:
 
 
 def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
-    """The card with those columns, and the names in them, as the `recent` runs spell them."""
+    """Respell the card's `columns`, and the names in them, as the `recent` runs spell them."""
     own = {column_key(name): name for name in card.columns}
     for column in columns:
         if column_key(column) not in own:
@@ -72,7 +72,7 @@ def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[st
 
 
 def respellings(recent: pd.Series, given: pd.Index) -> dict[str, str]:
-    """A name that is anywhere in the results, as the categories tell, is left as it is."""
+    """Map each given name to its spelling in the results. A name that occurs anywhere in them is left alone."""
     if not (new := given.difference(recent.cat.categories).tolist()):
         return {}
     names, suffixes = Names(recent), {stem_and_suffix(name)[1] for name in given}

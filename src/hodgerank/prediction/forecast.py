@@ -88,6 +88,9 @@ def predict(
     if given["odds"].notna().any():
         table["odds"] = given["odds"]
         table["stake"] = stakes(given, table["probability"], priced, study.config) * ~unstaked
+        if table["stake"].sum():
+            note = "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not."
+            log.info(note, study.config.bank)
     table = table.assign(date=given["date"], model=models, rating=rated[shown.removesuffix(RANK)])
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
     if study.simulated:
@@ -159,7 +162,4 @@ def stakes(card: pd.DataFrame, probability: pd.Series, priced: np.ndarray, confi
         stake[priced] = market.stakes(STRATEGIES[KELLY], probability[priced].to_numpy())
         if thin := card["race_id"][priced][~market.open].unique().tolist():
             log.info("No stake, as the book is under `min_book` or impossible: race %s.", listed(thin))
-        log.info(
-            "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not.", config.bank
-        )
     return stake

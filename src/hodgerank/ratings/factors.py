@@ -13,7 +13,7 @@ CROSS = "*"
 
 
 def factor_columns(runs: pd.DataFrame, factors: Sequence[str]) -> dict[str, list[str]]:
-    """Each factor once, under its plain name, with the columns that it crosses."""
+    """Map each factor, spelled as the results spell it, to the columns that it crosses."""
     known = {column_key(name): name for name in runs.columns}
     found = {}
     for factor in factors:
@@ -29,12 +29,12 @@ def factor_columns(runs: pd.DataFrame, factors: Sequence[str]) -> dict[str, list
 
 
 def named_columns(runs: pd.DataFrame, factors: Sequence[str]) -> list[str]:
-    """Each column that some factor uses, once."""
+    """List each column that some factor uses, once."""
     return list(dict.fromkeys(name for columns in factor_columns(runs, factors).values() for name in columns))
 
 
 def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
-    """A number from 0 for each combination of the columns' values; -1 where any is missing."""
+    """Number each combination of the columns' values from 0. A run in which any is missing gets -1."""
     level = np.zeros(len(runs), np.int64)
     for name in columns:
         codes, values = pd.factorize(runs[name])
@@ -45,7 +45,7 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 
 
 def numbers(column: pd.Series) -> np.ndarray:
-    """The values that are finite numbers, and NaN for the others."""
+    """Return a column's values as floats, with NaN for those that are not finite numbers."""
     codes, values = pd.factorize(column)
     parsed = np.append(pd.to_numeric(np.asarray(values, object), errors="coerce"), np.nan)
     return np.where(np.isfinite(parsed), parsed, np.nan)[codes]

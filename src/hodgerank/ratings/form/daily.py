@@ -17,7 +17,7 @@ from hodgerank.solvers.interface import Solver
 
 
 def rate_form(runs: pd.DataFrame, days: Iterable[date], parameters: FormParameters, solver: Solver) -> pd.DataFrame:
-    """A row for each runner of `days`, in the order and on the index of `runs`. Collective.
+    """Return a row for each runner of `days`, on the index of `runs`. All MPI ranks call this together.
 
     The columns are `form`, the horse's score, and the features. A day's values come from earlier days and
     its own card, which is rows of `runs` whose results and odds are not looked at.

@@ -1,4 +1,4 @@
-"""What is known of each runner before a race: its scores, its card, and its latest runs set against them."""
+"""The features of `form`: each runner's scores, its card, and how its latest runs compare with them."""
 
 from collections.abc import Iterator
 
@@ -33,7 +33,7 @@ class Careers:
         self.by_age = np.exp(-self.age / decay_days)
 
     def of(self, values: np.ndarray) -> np.ndarray:
-        """From a value for each run of the record's `past`."""
+        """Arrange a value for each run of the record's `past` as an array of runners by runs."""
         return self._laid_out(values[self._runs[self._ran]])
 
     def _laid_out(self, values: np.ndarray) -> np.ndarray:

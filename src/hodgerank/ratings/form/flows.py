@@ -1,4 +1,4 @@
-"""What a race says of its runners: four flows, each a difference within the race."""
+"""The flows of `form`: measures of each runner, relative to the others in its race."""
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ POUNDS = 10.0  # the unit of the weight flow
 
 
 def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndarray:
-    """Runs by `FLOWS`, centred in each race; NaN throughout a race that lacks the flow. Non-finishers come last."""
+    """Return runs by `FLOWS`, centred in each race, and NaN in a race that lacks one. Non-finishers come last."""
     place, beaten = numbers(runs["position"]), runs["beaten_lengths"].to_numpy(float)
     place = np.where(np.isnan(place), races.spread(np.fmax(_largest(place, races), races.size)), place)
     beaten = np.where(np.isnan(beaten), races.spread(_largest(beaten, races)), beaten)

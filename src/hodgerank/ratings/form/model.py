@@ -34,14 +34,14 @@ class FormModel(BaseModel):
     outer: list[float]
 
     def strength(self, rows: pd.DataFrame) -> np.ndarray:
-        """Each runner's log chance, up to a constant for its race. `rows` holds whole races, with their features."""
+        """Return each runner's log chance, up to a constant for its race. `rows` holds whole races' features."""
         inner = np.reshape(self.inner, (len(self.linear), len(self.bias)))
         network = Network(np.array(self.linear), inner, np.array(self.bias), np.array(self.outer))
         return network.strength(_standardised(rows, self.levels, self.scales, np.float64))
 
 
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
-    """`rows` holds whole races that have a winner: the columns of the runs, and those of `rate_form`."""
+    """Fit the forecast on whole races that have a winner, with the columns of the runs and of `rate_form`."""
     seen = {name: sorted(map(str, rows[name].dropna().unique())) for name in named_columns(rows, parameters.factors)}
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     known = ((name, values[~np.isnan(values)]) for name, values in _inputs(rows, levels))
@@ -53,7 +53,7 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
 
 
 def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np.ndarray:
-    """Chances for the fit to aim at. Who won is a noisy guide, so near misses and that race's odds count too."""
+    """Return the chances that the fit aims at. Who won is noisy, so near misses and the race's odds count too."""
     beaten = np.nan_to_num(rows["beaten_lengths"].to_numpy(float), nan=np.inf)
     credit = np.where(rows["won"] > 0, 1, np.exp(-beaten / NEAR_MISS))
     result = credit / races.spread(races.sum(credit))
@@ -78,7 +78,7 @@ def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator
 def _standardised(
     rows: pd.DataFrame, levels: Mapping[str, Sequence[str]], scales: Mapping[str, tuple[float, float]], dtype: type
 ) -> np.ndarray:
-    """Runners by the inputs in use. What is missing counts as average."""
+    """Return the standardised inputs, as an array of runners by inputs. A missing value counts as average."""
     x: np.ndarray = np.empty((len(scales), len(rows)), dtype)
     place = {name: at for at, name in enumerate(scales)}
     for name, values in _inputs(rows, levels):

@@ -27,7 +27,7 @@ class Network(NamedTuple):
         return x @ self.linear + _ramp(x @ self.inner + self.bias)[0] @ self.outer
 
     def gradient(self, x: np.ndarray, target: np.ndarray, races: Races) -> "Network":
-        """Of the races' mean cross-entropy from the `target` chances."""
+        """Return the gradient of the races' mean cross-entropy from the `target` chances."""
         height, slope = _ramp(x @ self.inner + self.bias)
         chance = np.exp(log_softmax(x @ self.linear + height @ self.outer, races))
         error = ((chance - target) / len(races)).astype(x.dtype)
@@ -36,21 +36,21 @@ class Network(NamedTuple):
 
 
 def _ramp(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A smooth `max(x, 0)` and its slope. Without a corner, a rounding error in the inputs stays one in the fit."""
+    """Return a smooth `max(x, 0)` and its slope. A corner would magnify rounding errors in the inputs."""
     root = np.sqrt(x * x + 1)
     height = (x + root) / 2
     return height, height / root
 
 
 def fit_network(x: np.ndarray, target: np.ndarray, races: Races) -> Network:
-    """`x` is standardised, and `target` sums to 1 in each race. The same inputs give the same fit."""
+    """Fit standardised `x` (runners by inputs) to `target`, which sums to 1 in each race. The fit is seeded."""
     x = np.ascontiguousarray(x, np.float32)
     linear, inner, bias, outer = zip(*(_descend(x, target, races, seed) for seed in range(STARTS)), strict=True)
     return Network(np.mean(linear, axis=0), np.hstack(inner), np.hstack(bias), np.hstack(outer) / STARTS)
 
 
 def _descend(x: np.ndarray, target: np.ndarray, races: Races, seed: int) -> Network:
-    """Adam with decoupled weight decay, at a rate that falls to zero."""
+    """Minimise by Adam with decoupled weight decay, at a rate that falls to zero."""
     rng, inputs = np.random.default_rng(seed), x.shape[1]
     inner, outer = rng.normal(0, 0.5, (inputs, RAMPS)) / np.sqrt(inputs), rng.normal(0, 0.5, RAMPS) / np.sqrt(RAMPS)
     network = Network(*(part.astype(x.dtype) for part in (np.zeros(inputs), inner, np.zeros(RAMPS), outer)))

@@ -1,4 +1,4 @@
-"""The runs as arrays, in an order that says nothing of the results."""
+"""The runs as arrays, sorted by name within each race so that their order cannot leak the result."""
 
 from typing import NamedTuple, Self
 
@@ -61,7 +61,7 @@ class Record:
         self._keys = _key(self.past.horse, self.past.day)[self._by_horse]
 
     def latest_runs(self, horse: np.ndarray, first_day: int, last_day: int, most: int) -> np.ndarray:
-        """For each horse, its last `most` runs of those days, as rows of `past`: the latest first, then -1."""
+        """Return each horse's last `most` runs of those days as rows of `past`, the latest first, padded with -1."""
         low, high = (np.searchsorted(self._keys, _key(horse, day)) for day in (first_day, last_day + 1))
         at = high[:, None] - 1 - np.arange(most)
         latest, found = np.full(at.shape, -1), at >= low[:, None]

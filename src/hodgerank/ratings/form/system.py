@@ -29,7 +29,7 @@ class Problem(NamedTuple):
 
 
 def solve_ridge(problem: Problem, solver: Solver) -> np.ndarray:
-    """The scores, unknowns by lanes, each within `TOLERANCE` of exact. Collective."""
+    """Return the scores, unknowns by lanes, each within `TOLERANCE` of exact. All MPI ranks call this together."""
     if not len(problem.ridge):
         return np.zeros((0, LANES))
     system = _NormalEquations(problem, solver)
@@ -39,7 +39,7 @@ def solve_ridge(problem: Problem, solver: Solver) -> np.ndarray:
 
 @compiled
 def race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, races: np.ndarray) -> np.ndarray:
-    """The mean fitted value of each of those races, by lane: how strong its field has proved."""
+    """Return the mean fitted value of each of those races by lane, which is the strength of its field."""
     means = np.empty((len(races), LANES))
     for at in range(len(races)):
         first, end = start[races[at]], start[races[at] + 1]
@@ -87,7 +87,7 @@ class _NormalEquations:
 
 
 def _frozen(vector: np.ndarray) -> np.ndarray:
-    """Rows of lanes, read-only as PETSc gives them, so that each kernel is compiled once."""
+    """View a vector as rows of lanes, read-only as PETSc gives them, so that each kernel is compiled once."""
     rows = vector.reshape(-1, LANES)
     rows.flags.writeable = False
     return rows

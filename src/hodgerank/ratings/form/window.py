@@ -14,7 +14,7 @@ LANE_NAMES = [f"{flow}_{decay}" for decay in DECAYS for flow in FLOWS]
 
 
 class Windows:
-    """What all days' problems share."""
+    """The arrays that the problems of all days share."""
 
     def __init__(self, record: Record, parameters: FormParameters) -> None:
         self.record, self.parameters = record, parameters
@@ -64,7 +64,7 @@ class Window:
         return [cards.horse, *(cards.level[:, factor] for factor in self._solved)]
 
     def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The horses' scores, by lane; the factors' scores, by factor and lane; and runs, plain and by each decay."""
+        """Return the runners' scores by lane, their factors' by factor and lane, and their plain and decayed runs."""
         found = [
             pd.Index(levels).get_indexer(term) for levels, term in zip(self._levels, self._terms(cards), strict=True)
         ]
@@ -74,7 +74,7 @@ class Window:
         return self._scores[found[0]], effects, self._evidence[found[0]]
 
     def surprises(self, runs: np.ndarray) -> np.ndarray:
-        """By how much those runs of the record's `past` beat their fit, by lane."""
+        """Return the residuals of those runs of the record's `past`, as an array of runs by lanes."""
         problem, runs = self._problem, runs - self._first_run
         fit = self._scores[problem.unknowns[runs]].sum(axis=1)
         strength = race_means(problem.start, problem.unknowns, self._scores, self._race[runs])

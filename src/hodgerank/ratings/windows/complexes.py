@@ -27,7 +27,7 @@ def write_complex(path: Path, day: date, horses: np.ndarray, whole: Complex, par
 
 
 def read_complex(path: Path) -> tuple[np.ndarray, Complex, RatingParameters]:
-    """The horses, the complex and the parameters. People may edit the file with h5py, so nothing in it is trusted."""
+    """Read and check the horses' names, the complex and the parameters. Users may have edited the file."""
     with hdf5.read(path, KIND) as file:
         try:
             horses = file["vertices"].asstr()[:]
@@ -50,7 +50,7 @@ def read_complex(path: Path) -> tuple[np.ndarray, Complex, RatingParameters]:
 
 
 def solve_complex(path: Path, solver: Solver) -> dict[str, np.ndarray]:
-    """The columns `horse`, `component` and one for each rating that the file's parameters name. Collective."""
+    """Return the columns `horse`, `component` and each rating that the file names. All MPI ranks call this."""
     horses, whole, parameters = read_complex(path)
     ratings = rate_complex(
         whole, parameters.ratings, solver, floor=parameters.floor, passes=parameters.passes, tolerance=TOLERANCE

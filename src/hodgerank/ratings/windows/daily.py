@@ -42,7 +42,15 @@ class RatedDay:
 def rate_days(
     history: Path, days: Sequence[date], parameters: RatingParameters, solver: Solver, complexes: Path | None = None
 ) -> Iterator[RatedDay]:
-    """Rate `days`, which ascend, and write each window's complex into the folder `complexes` if given. Collective."""
+    """Rate each day's runners from the window before it. All MPI ranks call this together.
+
+    Args:
+        history: The stored results.
+        days: Race days in ascending order.
+        parameters: The ratings to solve for, and their settings.
+        solver: The open solver.
+        complexes: A folder into which each window's complex is written, if given.
+    """
     remaining = list(days)
     while remaining:
         stretch = [day for day in remaining if (day - remaining[0]).days <= STRETCH * parameters.window_days]

@@ -18,7 +18,7 @@ def window_complex(history: Path, day: date, parameters: RatingParameters) -> Co
 
 
 def harmonic_share(history: Path, day: date, parameters: RatingParameters) -> float:
-    """`‖harmonic‖ / ‖residual‖`, NaN where the scores explain everything. One process works it out."""
+    """Return `‖harmonic‖ / ‖residual‖`, or NaN where the scores explain everything. This runs on one rank."""
     whole = window_complex(history, day, parameters)
     try:
         residual = residual_flow(whole, TOLERANCE / 100)

@@ -38,7 +38,7 @@ def batch_of(days: Sequence["RaceDay"]) -> Batch:
 
 
 def job_count(days: Sequence["RaceDay"], slots: int) -> int:
-    """As many jobs as can run at once, while start-up stays under a tenth of each."""
+    """Choose as many jobs as can run at once, while start-up stays under a tenth of each."""
     seconds = sum(map(window_seconds, days))
     worthwhile = max(int(seconds / (9 * START_SECONDS)), min(FEWEST_JOBS, len(days) // FEWEST_DAYS), 1)
     waves = math.ceil(seconds / (slots * LONGEST_JOB_SECONDS))
@@ -58,12 +58,12 @@ def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"]
 
 
 def memory_mb(batch: Batch, attempt: int) -> int:
-    """The request for each rank, which doubles at every retry."""
+    """Return the memory to ask for each rank, which doubles at every retry."""
     return math.ceil(RANK_MB + PAIR_BYTES * batch.largest_window / 1e6) * 2 ** (attempt - 1)
 
 
 def runtime_minutes(batch: Batch, attempt: int) -> int:
-    """Five minutes to start and compile, and room for a node ten times slower. It doubles at every retry."""
+    """Allow five minutes to start and compile, and for a node ten times slower. The time doubles at every retry."""
     return math.ceil(5 + 10 * batch.seconds / 60) * 2 ** (attempt - 1)
 
 

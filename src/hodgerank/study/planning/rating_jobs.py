@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def kept_batches(layout: Layout, days: Sequence[RaceDay], with_complexes: Collection[str]) -> dict[str, Batch]:
-    """The stored batches, each with those of the days that it rated from exactly today's inputs.
+    """Return the stored batches, each with those of the `days` that it rated from the same inputs.
 
     `with_complexes` are the raters whose days must also have their complexes.
     """
@@ -54,7 +54,7 @@ def new_batches(
 def waiting_batches(
     layout: Layout, alternatives: Mapping[str, Sequence[RaceDay]], windows_per_job: int | Literal["auto"], slots: int
 ) -> dict[str, dict[str, Batch]]:
-    """Jobs cut to suit the costliest rater that may win. One whose days are rated already is left out of a job."""
+    """Plan the jobs that follow a search, each with a batch for every rater that may win and still needs one."""
     by_cost = sorted((day for days in alternatives.values() for day in days), key=lambda day: day.pairs)
     jobs = {}
     for part in split_days(sorted({day.day: day for day in by_cost}.values()), windows_per_job, slots):
@@ -65,7 +65,7 @@ def waiting_batches(
 
 
 def free_name(layout: Layout, batches: Sequence[Batch]) -> str:
-    """A name that no file has: Snakemake takes a file that exists for a job done."""
+    """Choose a name that no file has, since Snakemake takes a file that exists for a finished job."""
     days = [day for batch in batches for day in batch.days]
     key = fingerprint(*(list(batch.days.values()) for batch in batches))
     while layout.batch_file(name := f"{min(days)}_{max(days)}_{key}").exists():

@@ -22,7 +22,7 @@ TIE = 1e-6  # in R²: the solver's own error may be this large, so the candidate
 
 
 def candidate_logliks(layout: Layout, candidates: Sequence[Candidate]) -> list[pd.DataFrame]:
-    """Each candidate's trials side by side. All trials score the same races."""
+    """Return a table for each candidate, with its trials side by side. All trials score the same races."""
     trials = {name: read_trial(layout.trial_file(name)) for name in {n for each in candidates for n in each.trials}}
     return [
         pd.DataFrame({column: trials[name][column] for name in candidate.trials for column in trials[name]})
