@@ -139,3 +139,9 @@ def test_copies_that_complete_each_other_cannot_pass_the_limit(tmp_path):
         (tmp_path / name).write_text("\n".join([f"{HEADER},ran", *part]))
     with pytest.raises(InputError, match="over 500 runners"):
         read_results([tmp_path])
+
+
+def test_a_race_with_an_impossible_book_is_counted(read, clean):
+    placeholders = clean.assign(odds=clean["odds"].mask(clean["race_id"] == clean["race_id"][0], 1.0))
+    counts = read(placeholders).counts.set_index("what")
+    assert counts.loc["races whose book no market could have offered", ["status", "races"]].tolist() == ["doubted", 1]

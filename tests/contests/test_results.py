@@ -34,14 +34,14 @@ def counted(results):
 
 
 def test_dead_heaters_share_the_win(race):
-    results = race("1=,0,120,1600,2", "1st,0,120,1600,2", "3.0,2,120,1600,2")
+    results = race("1=,0,120,1600,3", "1st,0,120,1600,3", "3.0,2,120,1600,3")
     assert list(results.runs["won"]) == [0.5, 0.5, 0]
     assert list(results.runs["position"]) == ["1", "1", "3"]
     assert counted(results) == {"dead heats for first": 2}
 
 
 def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(race):
-    results = race("1,0,120,1600,2", "pu,,120,1600,2", "F,0,120,1600,2", "NR,,,,SCR", "XX,,120,1600,2", ",,120,1600,2")
+    results = race("1,0,120,1600,5", "pu,,120,1600,5", "F,0,120,1600,5", "NR,,,,SCR", "XX,,120,1600,5", ",,120,1600,5")
     assert list(results.runs["horse"]) == ["h0", "h1", "h2", "h4", "h5"]
     assert list(results.runs["won"]) == [1, 0, 0, 0, 0]
     assert list(np.isnan(performances(results.runs))) == [False, True, True, True, True]
@@ -55,7 +55,7 @@ def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(
 
 
 def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
-    results = race("DSQ,0,120,2012,2", "1,0.5,120,2012,2", "DQ,,120,2012,2")
+    results = race("DSQ,0,120,2012,3", "1,0.5,120,2012,3", "DQ,,120,2012,3")
     assert list(results.runs["won"]) == [0, 1, 0]
     np.testing.assert_allclose(performances(results.runs), [120 / 1.75, 120 / 1.75 - 0.5, NAN], rtol=1e-3)
     assert counted(results) == {"disqualified horses": 2, "winners with a margin": 1}

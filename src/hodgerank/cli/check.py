@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from hodgerank.config import load_config, read_settings
     from hodgerank.contests.reading import ReadOptions, read_results, result_files
+    from hodgerank.contests.reading.options import SettingNeeded
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
 
@@ -48,23 +49,24 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("give results to check, or a config that sets `results`")
     files = result_files(named or config.results or ())
     refuse_overwriting(args.output, *files, *configs)
-    results = read_results(files, config.group(ReadOptions))
+    try:
+        results = read_results(files, config.group(ReadOptions))
+    except SettingNeeded as error:
+        raise InputError(f"{error}. On the command line, use --column KEY=NAME or --trust KEY") from None
     _describe(results)
     write_csv(results.counts, args.output)
 
 
 def _describe(results: "Results") -> None:
-    from hodgerank.contests.reading.options import COLUMNS
-
     runs = results.runs
     ways = {source.renamed(): source.path for source in reversed(results.sources)}
     for way, path in reversed(ways.items()):
         if way:
             log.info(f"{path}: {way}")
-    horses, races = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
+    competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
-        f"runs: {len(runs):,}; horses: {horses:,}; races: {races:,}; "
-        f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
+        results.sources[0].format.say(f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
+        + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
-    if further := [name for name in runs if name not in [*COLUMNS, "won"]]:
+    if further := [name for name in runs if name not in [*results.sources[0].format.columns, "won"]]:
         log.info(f"further columns, for `factors`: {', '.join(further)}")

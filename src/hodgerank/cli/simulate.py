@@ -14,12 +14,12 @@ from hodgerank.cli._tables import add_output
 from hodgerank.progress import progress
 
 OPTIONS = {
-    "seed": (int, "of the random numbers (default: 0)"),
-    "first_day": (date.fromisoformat, "as YYYY-MM-DD (default: 2020-01-01)"),
+    "seed": (int, "seed of the random numbers (default: 0)"),
+    "first_day": (date.fromisoformat, "first race day, as YYYY-MM-DD (default: 2020-01-01)"),
     "years": (float, "the length of the history (default: 4)"),
-    "horses": (int, "in training at any time (default: 600)"),
-    "days_a_week": (int, "with racing (default: 2)"),
-    "runs_a_year": (float, "of a horse, on average (default: 6)"),
+    "horses": (int, "horses in training at any time (default: 600)"),
+    "days_a_week": (int, "race days in a week (default: 2)"),
+    "runs_a_year": (float, "a horse's mean number of runs in a year (default: 6)"),
 }
 
 

@@ -1,4 +1,4 @@
-"""The stored history: every run once, in the order run, so that a window is one slice of the file."""
+"""The stored history: every run once, in time order, so that a window is one slice of the file."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -19,22 +19,21 @@ KIND = "history"
 
 
 class Span(NamedTuple):
-    """The races of some consecutive days. Race `r` has the runs `start[r]:start[r + 1]`."""
+    """The contests of consecutive days. Contest `r` has the runs `start[r]:start[r + 1]`."""
 
-    day: np.ndarray  # of each race, in days since 1970
+    day: np.ndarray  # of each contest, in days since 1970
     start: np.ndarray
-    horse: np.ndarray  # of each run; horses are numbered in the sorted order of their names
-    performance: np.ndarray  # NaN for a runner that is not compared
+    horse: np.ndarray  # each run's competitor, numbered in the sorted order of the names
+    performance: np.ndarray  # NaN for a run that is not compared
 
 
 def write_history(results: "Results", path: Path, parameters: Mapping[str, Any]) -> None:
+    """Store the runs and the counts in an HDF5 file, with `parameters` as a JSON attribute."""
     horse = results.runs["horse"].astype("category").cat.remove_unused_categories()
     runs = results.runs.assign(horse=horse.cat.reorder_categories(horse.cat.categories.sort_values()))
     first_runs = np.flatnonzero(~runs["race_id"].duplicated())
     with hdf5.create(path, KIND, parameters) as file:
-        hdf5.write_array(
-            file, "races/day", runs["date"].to_numpy()[first_runs].astype("datetime64[D]").astype(np.int32)
-        )
+        hdf5.write_array(file, "races/day", runs["date"].to_numpy()[first_runs].astype("M8[D]").astype(np.int32))
         hdf5.write_array(file, "races/start", np.append(first_runs, len(runs)))
         hdf5.write_array(file, "performance", performances(runs))
         hdf5.write_frame(file.create_group("runs"), runs)
@@ -42,7 +41,7 @@ def write_history(results: "Results", path: Path, parameters: Mapping[str, Any])
 
 
 def read_span(path: Path, first: date, last: date) -> Span:
-    """The races from `first` to `last` inclusive. Only their runs are read."""
+    """Read only the contests from `first` to `last`, inclusive."""
     with hdf5.read(path, KIND) as file:
         day = file["races/day"][:]
         low, high = np.searchsorted(day, np.array([first, last], dtype="datetime64[D]").astype(int) + [0, 1])  # noqa: RUF005
@@ -53,16 +52,18 @@ def read_span(path: Path, first: date, last: date) -> Span:
 
 
 def read_horses(path: Path) -> np.ndarray:
-    """The name of each horse, by its number."""
+    """Read the competitors' names, indexed by the numbers in `Span.horse`."""
     with hdf5.read(path, KIND) as file:
         return file["runs/horse/values"].asstr()[:]
 
 
 def read_runs(path: Path) -> "pd.DataFrame":
+    """Read the stored `Results.runs`."""
     with hdf5.read(path, KIND) as file:
         return hdf5.read_frame(file["runs"])
 
 
 def read_counts(path: Path) -> "pd.DataFrame":
+    """Read the stored `Results.counts`."""
     with hdf5.read(path, KIND) as file:
         return hdf5.read_frame(file["counts"])

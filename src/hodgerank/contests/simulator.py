@@ -1,4 +1,4 @@
-"""A seeded, invented history of horse racing, in the native results format."""
+"""Simulate a history of horse racing."""
 
 from datetime import date
 
@@ -13,7 +13,7 @@ FIELD_SIZES = (5, 12)
 DISTANCES_M = [1000, 1200, 1400, 1600, 2000, 2400, 3200]
 CAREER_YEARS = 2.2
 OVER_ROUND = 1.17
-MARKET_SLOPE = 0.27  # log-odds a length; about right for the luck and the error below
+MARKET_SLOPE = 0.27  # log-odds per length, roughly calibrated to LUCK and MARKET_ERROR
 NON_FINISHERS = 0.02
 DEAD_HEATS = 0.004
 # Standard deviations, in lengths.
@@ -33,10 +33,15 @@ def simulate(
     days_a_week: int = 2,
     runs_a_year: float = 6,
 ) -> pd.DataFrame:
-    """Results of a population that always has `horses` in training: when one retires, a newcomer takes its stall.
+    """Return seeded results in the native format, by the model that docs/input.md describes.
 
-    Each horse has an ability that drifts, and mostly meets its own class. Half the races are handicaps. The market
-    sees ability through noise and takes an over-round.
+    Args:
+        seed: The seed of the random numbers.
+        first_day: The first race day.
+        years: The length of the history.
+        horses: The number in training at any time; a newcomer replaces each that retires.
+        days_a_week: The number of race days in a week.
+        runs_a_year: A horse's mean number of runs in a year.
     """
     for name, value, least, most in [
         ("seed", seed, 0, 2**64),
@@ -85,7 +90,7 @@ def simulate(
 
 
 def _fields(rng: np.random.Generator, runners: int) -> np.ndarray:
-    """The race of each of a day's runners. The last race takes those too few to make another."""
+    """Assign a day's runners to races. The last race takes any remainder."""
     smallest, largest = FIELD_SIZES
     ends = np.cumsum(rng.integers(smallest, largest + 1, runners // smallest + 1))
     return np.searchsorted(ends[ends <= runners - smallest], np.arange(runners), side="right")
@@ -94,7 +99,7 @@ def _fields(rng: np.random.Generator, runners: int) -> np.ndarray:
 def _run_races(
     rng: np.random.Generator, race: np.ndarray, starts: np.ndarray, ability: np.ndarray
 ) -> tuple[np.ndarray, dict[str, np.ndarray | pd.Categorical]]:
-    """The runs' finishing order, and the columns of their results in that order."""
+    """Return the runs' finishing order, and the columns of their results in that order."""
     runs, races = len(race), len(starts)
     distance = rng.choice(DISTANCES_M, races)[race]
     pounds = pounds_per_length(distance)
@@ -118,10 +123,9 @@ def _run_races(
     place = np.arange(runs) - starts[race] + 1
     place[(place == 2) & (rng.random(races) < DEAD_HEATS)[race]] = 1
     beaten = np.where(place == 1, 0, np.maximum(np.round(run[starts][race] - run, 2), 0.01))
+    positions = ["PU", *map(str, range(1, place.max() + 1))]
     return order, {
-        "position": pd.Categorical.from_codes(
-            np.where(stopped, 0, place), ["PU", *map(str, range(1, place.max() + 1))]
-        ),
+        "position": pd.Categorical.from_codes(np.where(stopped, 0, place), positions),
         "beaten_lengths": np.where(stopped, np.nan, beaten),
         "weight_lb": weight[order],
         "distance_m": distance,

@@ -1,1 +1,20 @@
-"""The file formats and spellings of each source of results."""
+"""The registry of results formats, and the keys of the `columns` setting."""
+
+# Subclasses of `Format`, imported on use. The last whose signature fits reads a table, or else the first.
+FORMATS = [
+    "native:Native",
+    "rpscrape:Rpscrape",
+    "raceform:Raceform",
+    "hkracing:Hkracing",
+]
+
+# Each field, and the keys that give it in another unit or sense.
+FIELDS: dict[str, list[str]] = {
+    **{field: [] for field in ["date", "race_id", "horse", "position", "off", "race_number", "course", "ran"]},
+    "beaten_lengths": ["lengths_behind_previous"],
+    "weight_lb": ["weight_kg"],
+    "distance_m": ["distance_yards", "distance_furlongs", "distance_miles"],
+    "odds": ["odds_to_one", "probability"],
+}
+FIELD_OF = {key: field for field, keys in FIELDS.items() for key in [field, *keys]}
+MEASURES = [field for field, keys in FIELDS.items() if keys]

@@ -1,7 +1,6 @@
-"""Racing's own spellings of margins, weights, distances and odds.
+"""Parse racing's spellings of margins, weights, distances and odds.
 
-Each reader takes lower-case text. It gives NaN where the text says that there is no value, and None for a plain number
-or for text that it does not know.
+Each reader takes lower-case text. It returns NaN for a spelling of no value, and None for any text but a spelling.
 """
 
 import math
@@ -12,7 +11,12 @@ from hodgerank.contests.formats.handicap import METRES_PER_FURLONG
 
 POUNDS_PER_KILOGRAM = 1 / 0.45359237
 METRES_PER_YARD = METRES_PER_FURLONG / 220
-METRES_PER_MILE = METRES_PER_FURLONG * 8
+UNITS = {
+    "weight_kg": POUNDS_PER_KILOGRAM,
+    "distance_yards": METRES_PER_YARD,
+    "distance_furlongs": METRES_PER_FURLONG,
+    "distance_miles": METRES_PER_FURLONG * 8,
+}
 
 # In lengths, as rpscrape has them, so that its files and those that keep the words agree.
 _MARGINS = {
@@ -43,7 +47,7 @@ _EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
 
 
 def _amount(text: str | None) -> float:
-    """`1¼`, `1 1/4`, `1-1/4` or `1.25`. Nothing is 0."""
+    """Read `1¼`, `1 1/4`, `1-1/4` or `1.25`; no text is 0."""
     if not text:
         return 0.0
     if not text[-1].isascii() and not text[-1].isdigit():
@@ -85,7 +89,7 @@ def pounds(text: str) -> float | None:
 
 
 def metres(text: str) -> float | None:
-    """`m` is metres after a hundred or more, and miles after less than ten.
+    """Read a distance. `m` is metres after a hundred or more, and miles after less than ten.
 
     >>> [round(metres(text)) for text in ["1m2f", "2m4½f", "5f 110y", "1 1/16 miles", "1,600m", "2.4km"]]
     [2012, 4124, 1106, 1710, 1600, 2400]
@@ -101,7 +105,7 @@ def metres(text: str) -> float | None:
 
 
 def without_favourite_mark(text: str) -> str:
-    """A plain number stays in its column's unit, marked or not.
+    """Remove the favourite's mark from a plain number, which then has its column's unit.
 
     >>> [without_favourite_mark(text) for text in ["3.5F", "*2,10", "5/2F"]]
     ['3.5', '2,10', '5/2F']

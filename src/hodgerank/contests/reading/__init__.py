@@ -1,7 +1,6 @@
-"""Race results from users' files, with a count of what was left out or doubted.
+"""Read contests from users' files, and count what was left out or is in doubt.
 
-`files` and `rows` give each file's runners in the native columns; `merge` makes one checked history of them; `review`
-applies the rules of racing and counts. They are imported on use, so that loading a config does not load pandas.
+The work is done by `files`, `rows`, `merge` and `review`, in turn. They are imported on use, as they load pandas.
 """
 
 import logging
@@ -10,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.formats import FIELD_OF
+from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.errors import InputError
 from hodgerank.io.tables.kinds import SUFFIXES, is_kind
 from hodgerank.progress import progress
@@ -18,7 +18,7 @@ from hodgerank.progress import progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hodgerank.contests.reading.columns import Source
+    from hodgerank.contests.reading.interface import Source
 
 __all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"]
 
@@ -27,19 +27,23 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Results:
-    runs: "pd.DataFrame"  # a row a runner; races are contiguous and in the order run; text is categorical
+    runs: "pd.DataFrame"  # a row for each competitor; contests are contiguous and in time order; text is categorical
     counts: "pd.DataFrame"  # status, what, races, runs, treatment, example
     sources: "Sequence[Source]" = ()  # how each file was read; not stored with a history
 
 
 def result_files(paths: Sequence[Path]) -> list[Path]:
-    """The files that `paths` stand for, each once. A folder stands for the tables in and below it, by name."""
+    """Return the files that `paths` stand for, each once. A folder stands for the tables in and below it."""
     files: dict[Path, Path] = {}
     for path in paths:
         if not path.exists():
             raise InputError(f"{path}: no such file or folder")
-        found = _tables_in(path) if path.is_dir() else [path]
-        for file in found:
+        visible = list(_visible_files(path, set())) if path.is_dir() else [path]
+        if not (tables := [file for file in visible if file == path or is_kind(file, SUFFIXES)]):
+            raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
+        if others := sorted(set(visible) - set(tables)):
+            log.warning(f"{path}: not reading {len(others)} other files, such as {others[0].name}")
+        for file in tables:
             files.setdefault(file.resolve(), file)
     if not files:
         raise InputError("no results file was given")
@@ -47,7 +51,7 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """`rglob` would pass over a link to a folder without a word."""
+    """Walk a folder in name order. Unlike `rglob`, follow links to folders."""
     seen.add(folder.resolve())
     for path in sorted(folder.iterdir()):
         if path.name.startswith((".", "~$")):
@@ -58,46 +62,53 @@ def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _visible_files(path, seen)
 
 
-def _tables_in(folder: Path) -> list[Path]:
-    visible = list(_visible_files(folder, set()))
-    tables = [file for file in visible if is_kind(file, SUFFIXES)]
-    if not tables:
-        raise InputError(f"{folder} holds no file that ends in {', '.join(SUFFIXES)}")
-    if others := sorted(set(visible) - set(tables)):
-        log.warning(f"{folder}: not reading {len(others)} other files, such as {others[0].name}")
-    return tables
-
-
 def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> Results:
-    """Read files and folders as one history."""
+    """Read results as one history.
+
+    Args:
+        paths: Files and folders, in any registered formats of one sport.
+        options: The names of the columns, and how to read ambiguous dates and numbers.
+
+    Raises:
+        InputError: If a file cannot be read, or contradicts itself or another.
+    """
     return _read(result_files(paths), options, card=False)
 
 
 def read_card(
     card: "Path | pd.DataFrame", options: ReadOptions | None = None, must_have: Collection[str] = ()
 ) -> "pd.DataFrame":
-    """The runners of races not yet run, laid out like `Results.runs`. Any results in the card are ignored.
+    """Read the entrants of contests still to come, into a table like `Results.runs`.
 
-    It may lack columns that `options` names for the results, but not those of the keys in `must_have`.
+    Args:
+        card: A file, a folder or a table. Any results in it are ignored.
+        options: As for `read_results`. The card may lack the columns that `options.columns` names.
+        must_have: The keys of `options.columns` whose columns it may not lack.
     """
-    from hodgerank.contests.reading.cards import tell_reading
-
     results = _read(result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have)
-    tell_reading(results.sources, results.counts)
+    for way in filter(None, dict.fromkeys(source.renamed() for source in results.sources)):
+        log.info(f"In the card: {way}.")
+    for row in results.counts.itertuples():
+        if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
+            log.warning(f"Doubted in the card: {row.what} (races: {row.races}; first in {row.example}).")
     return results.runs
 
 
 def _read(
     files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool, must_have: Collection[str] = ()
 ) -> Results:
-    from hodgerank.contests.reading.files import check_mapping, read_files
     from hodgerank.contests.reading.merge import merge
     from hodgerank.contests.reading.review import review
+    from hodgerank.contests.reading.rows import Reader, read_files
 
     options = ReadOptions(**options.model_dump()) if options else ReadOptions()
     with progress("Reading the card" if card else "Reading the results"):
-        frames, sources = read_files(files, options, card=card)
-        check_mapping(
-            {key: name for key, name in (options.columns or {}).items() if not card or key in must_have}, sources
-        )
+        frames, sources = read_files(files, Reader(options, card))
+        for key, name in (options.columns or {}).items():
+            # Some files may have the field under a known name instead, but not all.
+            lacking = [source.path for source in sources if source.fields.get(FIELD_OF[key]) != (key, name)]
+            if lacking and name and (not card or key in must_have):
+                if len(lacking) == len(sources):
+                    raise SettingNeeded(f"{lacking[0]} has no column {name}, which `columns` gives for {key}")
+                log.warning(f"{len(lacking)} of the files, such as {lacking[0]}, have no column {name} for {key}.")
         return Results(*review(merge(frames, sources), sources, options.trust), sources)

@@ -1,4 +1,4 @@
-"""One history from the rows of several files: consistent, in the order run, with repeated races marked."""
+"""Merge the rows of several files into one consistent history, in time order."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,86 +7,72 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading.columns import Source
 from hodgerank.contests.reading.copies import first_rows, mark_copies, repeats, shared_ids
+from hodgerank.contests.reading.interface import Outcome, Source
 from hodgerank.contests.reading.options import SettingNeeded
-from hodgerank.contests.reading.positions import Outcome
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import categorical, sorting_order
 
-MAX_RUNNERS = 500
-MAX_DISTANCE_RATIO = 1.25  # within a race; some handicaps start horses from different marks
+MAX_ENTRANTS = 500  # a contest of n gives n²/2 edges and n³/6 triangles
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
 def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame:
-    """Add `_file`, an index into `sources`, and `_copy`, true where an earlier file has the run. Empties `frames`."""
+    """Merge and empty `frames`. Adds `_file`, an index into `sources`, and `_copy`, true for an earlier file's row."""
     file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame) for frame in frames])
-    rows = _stacked(frames)
+    rows, say = _stacked(frames), sources[0].format.say
     frames.clear()
     rows["_file"] = file
-    rows["race_id"] = shared_ids(rows, sources)
-    race = rows["race_id"].cat.codes.to_numpy(np.int64)
-    first = first_rows(race)
+    ids = rows["race_id"] = shared_ids(rows, sources)
+    contest = ids.codes.astype(np.int64)
+    first = first_rows(contest)
 
-    def place(row: int, field: str | None = None) -> str:
-        source = sources[file[row]]
-        return f"{source.path}, line {rows['_line'][row]}" + (f", column {source.column(field)}" if field else "")
+    def where(row: int, field: str = "race_id") -> str:
+        return sources[file[row]].where(rows["_line"][row], field)
 
     dates = rows["date"].to_numpy()
     for row in np.flatnonzero(dates != dates[first])[:1]:
-        raise SettingNeeded(
-            f"{place(row, 'date')}: race {rows['race_id'][row]!r} is on two dates, {rows['date'][row].date()} "
-            f"here and {rows['date'][first[row]].date()} in {place(first[row])}; each race needs an id of its own. "
-            "If it is the race's number on its day, give the column as race_number under `columns`"
+        problem = (
+            "{}: contest {!r} is on two dates, {:%Y-%m-%d} here and {:%Y-%m-%d} in {}; each contest needs an id of its "
+            "own. If it is the contest's number on its day, give the column as race_number under `columns`"
         )
+        here, there = rows["date"][[row, first[row]]]
+        raise SettingNeeded(say(problem, where(row, "date"), ids[row], here, there, where(first[row], "date")))
 
-    distance = rows["distance_m"].where(rows["distance_m"] > 0)
-    usual = distance.groupby(rows["race_id"], observed=False).first().to_numpy()[race]
-    for row in np.flatnonzero(np.abs(np.log(distance / usual)) > np.log(MAX_DISTANCE_RATIO))[:1]:
-        raise InputError(
-            f"{place(row, 'distance_m')}: race {rows['race_id'][row]!r} is over {distance[row]:g} m here and "
-            f"{usual[row]:g} m in an earlier row; a cell is missing or wrong, or two races share an id"
-        )
-
-    ran = np.flatnonzero(rows["_outcome"] < Outcome.WITHDRAWN)
-    if not len(ran):
-        raise InputError(f"{sources[0].path}: no horse ran; every row is withdrawn or void")
-    listing = pd.factorize(race[ran] * len(sources) + file[ran])[0]  # one file's account of one race
+    started = rows["_outcome"].to_numpy() < Outcome.WITHDRAWN
+    if not len(ran := np.flatnonzero(started)):
+        raise InputError(say("{}: no competitor ran; every row is withdrawn or void", sources[0].path))
+    listing = pd.factorize(contest[ran] * len(sources) + file[ran])[0]  # one file's rows of one contest
     entries = listing * len(rows) + rows["horse"].cat.codes.to_numpy()[ran]
     for twice in np.flatnonzero(repeats(entries))[:1]:
-        row, earlier = ran[twice], ran[np.argmax(entries == entries[twice])]
-        raise InputError(
-            f"{place(row, 'horse')}: {rows['horse'][row]!r} is in race {rows['race_id'][row]!r} twice, "
-            f"here and on line {rows['_line'][earlier]}"
-        )
+        row, line = ran[twice], rows["_line"][ran[np.argmax(entries == entries[twice])]]
+        problem = "{}: {!r} is in contest {!r} twice, here and on line {}"
+        raise InputError(say(problem, where(row, "horse"), rows["horse"][row], ids[row], line))
 
-    later = file != file[first]
-    rows["_copy"] = mark_copies(rows, later, sources) if later.any() else later
-    check_field_sizes(rows["race_id"].array, ran[~rows["_copy"].to_numpy()[ran]], lambda row: place(row, "race_id"))
-    opening = np.empty(race.max() + 1, dtype=np.intp)
-    opening[race] = first
-    order = np.argsort(_running_order(rows.filter(["date", "race_id", "off"]).take(opening))[race], kind="stable")
+    rows["_copy"] = later = file != file[first]
+    if later.any():
+        rows["_copy"] = mark_copies(rows, later, sources)
+        check_sizes(ids, started & ~rows["_copy"].to_numpy(), sources[0], where)
+    opening = np.empty(contest.max() + 1, dtype=np.intp)
+    opening[contest] = first
+    order = np.argsort(_time_order(rows.filter(["date", "race_id", "off"]).take(opening))[contest], kind="stable")
     return rows if (np.diff(order) == 1).all() else take_rows(rows, order)
 
 
-def check_field_sizes(race: pd.Categorical, runners: np.ndarray, where: Callable[[int], str]) -> None:
-    """Refuse a race that has too many of the rows in `runners`."""
-    codes = race.codes[runners]
-    for row in runners[(np.bincount(codes) > MAX_RUNNERS)[codes]][:1]:
-        raise InputError(
-            f"{where(row)}: race {race[row]!r} has over {MAX_RUNNERS} runners, the limit; "
-            "each race needs an id of its own"
-        )
+def check_sizes(ids: pd.Categorical, counted: np.ndarray, source: Source, where: Callable[[int], str]) -> None:
+    """Refuse a contest that has too many of the `counted` rows."""
+    for row in np.flatnonzero((np.bincount(ids.codes, counted) > MAX_ENTRANTS)[ids.codes])[:1]:
+        problem = "{}: contest {!r} has over {} entrants, the limit; each contest needs an id of its own"
+        raise InputError(source.format.say(problem, where(row), ids[row], MAX_ENTRANTS))
 
 
 def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
-    """The chosen rows, with a fresh index. It empties `rows` as it goes, so that memory holds one table, not two."""
+    """Return the chosen rows with a fresh index, emptying `rows` so that memory holds only one table."""
     return pd.DataFrame({name: rows.pop(name).array.take(chosen) for name in list(rows)}, copy=False)
 
 
 def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The frames end to end. A further column is missing where a file lacks it."""
+    """Concatenate the frames. A further column is missing where a file lacks it."""
     if len(frames) == 1:
         return frames[0]
     columns: dict[str, Any] = {}
@@ -99,29 +85,27 @@ def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _stacked_text(parts: list[pd.Categorical | int]) -> pd.Categorical:
-    """A number stands for that many missing values. `union_categoricals` would hash every name twice."""
+    """Concatenate text, where a number stands for that many missing values. `union_categoricals` is slower."""
     given = [part for part in parts if not isinstance(part, int)]
     merged, texts = pd.factorize(np.concatenate([np.asarray(part.categories, dtype=object) for part in given]))
     order = sorting_order(texts)
     rank = np.argsort(order).astype(np.int32)[merged]
     renumberings = iter(np.split(rank, np.cumsum([len(part.categories) for part in given])))
-    codes = [
-        np.full(part, -1, np.int32)
-        if isinstance(part, int)
-        else np.append(next(renumberings), np.int32(-1))[part.codes]
-        for part in parts
-    ]
+    missing = np.int32(-1)
+    codes = [np.full(p, missing) if isinstance(p, int) else np.r_[next(renumberings), missing][p.codes] for p in parts]
     return categorical(np.concatenate(codes), texts[order])
 
 
-def _running_order(races: pd.DataFrame) -> np.ndarray:
-    """Each race's rank by date, then `off` where given, then id with its digits read as numbers (R2 before R10)."""
-    by_id = races["race_id"].array.codes  # in the order of their text, which is right if all have one pattern
-    joined = "\n".join(races["race_id"].array.categories.tolist())
+def _time_order(contests: pd.DataFrame) -> np.ndarray:
+    """Rank the contests by date, then `off` where given, then id with its digits read as numbers (R2 before R10)."""
+    by_id = contests["race_id"].array.codes  # in the order of their text, which is right if all have one pattern
+    joined = "\n".join(contests["race_id"].array.categories.tolist())
     if len(set(joined.translate(_DIGITS_TO_ZERO).split("\n"))) > 1:
         parts = re.split(r"([0-9]+)", joined)
         parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
         padded = "".join(parts).split("\n")
         by_id = np.argsort(sorting_order(padded))[by_id]
-    off = [races["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in races else []  # unsigned: missing is last
-    return np.argsort(np.lexsort([by_id, *off, races["date"].to_numpy()]))
+    off = (
+        [contests["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in contests else []
+    )  # unsigned: missing is last
+    return np.argsort(np.lexsort([by_id, *off, contests["date"].to_numpy()]))

@@ -1,69 +1,65 @@
-"""The rules of racing applied to merged rows, and a count of every row that one of them touched."""
+"""Apply the rules common to all contests to the merged rows, and count the rows that each rule affects."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading.columns import Source
 from hodgerank.contests.reading.copies import repeats
-from hodgerank.contests.reading.mistakes import check_conditions, check_margins, check_odds, stray_weights
-from hodgerank.contests.reading.options import COLUMNS, MEASURES
-from hodgerank.contests.reading.positions import Outcome, places
-from hodgerank.contests.reading.tally import AS_GIVEN, Tally
+from hodgerank.contests.reading.interface import Outcome, Source, places
+from hodgerank.contests.reading.tally import DROPPED, Mistake, Tally
 from hodgerank.errors import InputError
 from hodgerank.market.races import usable_runs
 
-NOT_MODELLED = "the race is rated, but not modelled or bet on"
-UNADJUSTED = "the race's margins get no allowance for weight"
-NO_MARGIN = 999
-LONGEST_MARGIN = 500  # lengths; the last of a long steeplechase may be nearly 300 behind
-RUN_AGAIN_DAYS, MANY_RUNS = 180, 1000  # in results that long and that many, most horses run again
+NOT_MODELLED = "the contest is rated, but not modelled or bet on"
+RUN_AGAIN_DAYS, MANY_RUNS = 180, 1000  # in results that long and that many, most competitors appear again
 LONE_DAYS = 180
-MOST_WORDS = 200_000  # more are comments, not the levels of a factor
+MOST_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
 
 
-def review(
-    rows: pd.DataFrame, sources: Sequence[Source], trusted: Collection[str]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The runs, and the counts."""
-    tally = Tally(rows, sources, trusted)
-    read = len(rows)
-    tally.count("read", "rows in the files", np.ones(len(rows), dtype=bool), "")
-    tally.leave_out("copies of a race in an earlier file", tally["_copy"], "the race counts once")
-    tally.leave_out("withdrawn horses", tally["_outcome"] == Outcome.WITHDRAWN, "they are not runners")
-    tally.leave_out("void races", tally.any_in_race(tally["_outcome"] == Outcome.VOID), "the race has no result")
+def review(rows: pd.DataFrame, sources: list[Source], trusted: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return `Results.runs` and `Results.counts`. The `trusted` fields are spared the checks of their unit."""
+    tally, read = Tally(rows, sources, trusted), len(rows)
+    tally.count("read", "rows in the files", np.ones(read, dtype=bool))
+    tally.leave_out("copies of a contest in an earlier file", tally["_copy"], "the contest counts once")
+    tally.leave_out("withdrawn competitors", tally["_outcome"] == Outcome.WITHDRAWN, "they are not entrants")
+    void = tally.any_in_contest(tally["_outcome"] == Outcome.VOID)
+    tally.leave_out("void contests", void, "the contest has no result")
     if tally.rows.empty:
-        raise InputError(f"{sources[0].path}: every race is void")
-    tally.count("read", "runners kept", np.ones(len(tally.rows), dtype=bool), "")
+        raise InputError(tally.format.say("{}: every contest is void", sources[0].path))
+    tally.count("read", "entrants kept", np.ones(len(tally.rows), dtype=bool))
 
     place = places(tally.rows["position"].array)
-    winner = place == 1
-    won = winner / np.maximum(tally.in_race(np.add, winner), 1)
-    _field_sizes(tally, place)
-    crowded = (won > 0) & (won < 1) & tally.any_in_race(place == 2)
-    tally.count("doubted", "races with two winners and a second", crowded, "a dead heat, unless two races share an id")
-    odds = _odds(tally, won)
-    beaten = _margins(tally, place)
-    weight, distance = _conditions(tally, beaten)
-    _doubt_names(tally)
-    _doubt_dates(tally)
+    size = ran = np.bincount(tally.contest)[tally.contest]
+    if "ran" in tally.rows:
+        ran = tally.rows["ran"] = tally.in_contest(np.fmax, tally["ran"])
+        tally.warn("incomplete contests, with fewer rows than `ran`", size < ran, NOT_MODELLED)
+        tally.warn("contests with more rows than `ran`", size > ran)
+        tally.count("read", "in whole contests", ~(size < ran))
+    beyond = place > np.fmax(size, ran)
+    treatment = "used as given; rows may be missing, or the place may be a code for a non-finisher"
+    tally.warn("places beyond the number of entrants", beyond, treatment)
+    won = (place == 1) / np.maximum(tally.in_contest(np.add, place == 1), 1)
+    crowded = (won > 0) & (won < 1) & tally.any_in_contest(place == 2)
+    tally.warn("contests with two winners and a second", crowded, "a dead heat, unless two contests share an id")
+    measures = {"odds": _odds(tally, won, size == 1, size < ran), "beaten_lengths": _margins(tally, place, beyond)}
+    measures |= tally.format.review(tally, place, measures["beaten_lengths"])
+    _check_names(tally)
+    _check_dates(tally)
     _unify_words(tally)
 
-    kept = tally.rows
-    further = [name for name in kept.columns if name not in COLUMNS and not name.startswith("_")]
-    measures = dict(zip(MEASURES, [beaten, weight, distance, odds], strict=True))
-    runs = pd.DataFrame({**kept[COLUMNS[:4]], "won": won, **measures, **kept[further]}, copy=False)
-    if len(kept) < read:
+    native, kept = tally.format.columns, {**tally.rows, "won": won, **measures}
+    order = dict.fromkeys([*native[:4], "won", *native[4:], *kept])
+    runs = pd.DataFrame({name: kept[name] for name in order if not name.startswith("_")}, copy=False)
+    if len(runs) < read:
         for name in runs.select_dtypes("category"):
             runs[name] = _without_unused(runs[name].array)
     return runs, tally.table()
 
 
 def _without_unused(text: pd.Categorical) -> pd.Categorical:
-    """`remove_unused_categories` sorts the codes, which takes seconds on millions of rows."""
+    """Remove unused categories. pandas' own method sorts the codes, which takes seconds on millions of rows."""
     used = np.zeros(len(text.categories) + 1, dtype=bool)
     used[text.codes] = True
     if used[:-1].all():
@@ -72,131 +68,110 @@ def _without_unused(text: pd.Categorical) -> pd.Categorical:
     return pd.Categorical.from_codes(renumbered[text.codes], text.categories[used[:-1]])
 
 
-def _field_sizes(tally: Tally, place: np.ndarray) -> None:
-    """Give every row of a race the `ran` that any of them has."""
-    size = ran = np.bincount(tally.race)[tally.race]
-    if "ran" in tally.rows:
-        ran = tally.rows["ran"] = tally.in_race(np.fmax, tally["ran"])
-        tally.count("doubted", "incomplete races, with fewer rows than `ran`", size < ran, NOT_MODELLED)
-        tally.count("doubted", "races with more rows than `ran`", size > ran, AS_GIVEN)
-        tally.count("read", "in whole races", ~(size < ran), "")
-    treatment = "used as given; rows may be missing, or the place may be a code for a non-finisher"
-    tally.count("doubted", "places beyond the number of runners", place > np.fmax(size, ran), treatment)
-
-
-def _odds(tally: Tally, won: np.ndarray) -> np.ndarray:
-    """The usable odds. Counts the races that can be modelled, and why the others cannot."""
-    check_odds(tally)
+def _odds(tally: Tally, won: np.ndarray, alone: np.ndarray, incomplete: np.ndarray) -> np.ndarray:
+    """Return the usable odds, and count the contests that can be modelled and those that cannot."""
+    _check_kind_of_odds(tally)
     odds = np.where(tally["odds"] >= 1, tally["odds"], np.nan)
-    alone = np.bincount(tally.race)[tally.race] == 1
-    no_winner = ~tally.any_in_race(won > 0)
-    book = tally.in_race(np.add, 1 / odds)
-    stated = tally.rows.filter(["ran"])
-    modelled = usable_runs(pd.DataFrame({"race_id": tally.race, "won": won, "odds": odds, **stated}, copy=False))
-    incomplete = (stated.max(axis=1) > np.bincount(tally.race)[tally.race]).to_numpy()
-    impossible = ~(modelled | alone | no_winner | np.isnan(book) | incomplete)
-    alone &= ~incomplete
-    tally.count("read", "in races that can be modelled", modelled, "")
-    tally.count("doubted", "races whose book no market could have offered", impossible, NOT_MODELLED)
-    tally.count("noted", "dead heats for first", (won > 0) & (won < 1), "they share the win equally")
-    tally.count("noted", "races with one runner", alone, "not rated, modelled or bet on")
-    tally.count("doubted", "races with no winner", no_winner, NOT_MODELLED)
-    tally.count("doubted", "runners with no odds", np.isnan(tally["odds"]), NOT_MODELLED)
-    tally.count("doubted", "odds under 1, which are not decimal odds", tally["odds"] < 1, NOT_MODELLED)
-    tally.count("doubted", "plain numbers among fractional odds", tally["_unspelled"], "read as decimal odds")
-    tally.count("doubted", "books under 100%", modelled & (book < 1 - 1e-9), "modelled; min_book decides on bets")
+    no_winner, book = ~tally.any_in_contest(won > 0), tally.in_contest(np.add, 1 / odds)
+    runs = pd.DataFrame({"race_id": tally.contest, "won": won, "odds": odds, **tally.rows.filter(["ran"])}, copy=False)
+    modelled = usable_runs(runs)
+    impossible = ~(modelled | alone | incomplete | no_winner | np.isnan(book))
+    tally.count("read", "in contests that can be modelled", modelled)
+    tally.note("dead heats for first", (won > 0) & (won < 1), "they share the win equally")
+    tally.note("contests with one entrant", alone & ~incomplete, "not rated, modelled or bet on")
+    tally.warn("contests whose book no market could have offered", impossible, NOT_MODELLED)
+    tally.warn("contests with no winner", no_winner, NOT_MODELLED)
+    tally.warn("entrants with no odds", np.isnan(tally["odds"]), NOT_MODELLED)
+    tally.warn("odds under 1, which are not decimal odds", tally["odds"] < 1, NOT_MODELLED)
+    tally.warn("books under 100%", modelled & (book < 1 - 1e-9), "modelled; min_book decides on bets")
     return odds
 
 
-def _margins(tally: Tally, place: np.ndarray) -> np.ndarray:
-    """Lengths behind the winner, NaN for a runner that is not compared."""
-    outcome, beaten = tally["_outcome"], tally["beaten_lengths"].copy()
-    tally.count("noted", f"margins of {NO_MARGIN}, which stands for none", beaten == NO_MARGIN, "not compared")
-    beaten[beaten == NO_MARGIN] = np.nan
-    slips = (beaten > LONGEST_MARGIN) & ("beaten_lengths" not in tally.trusted)
-    tally.count("doubted", f"margins over {LONGEST_MARGIN} lengths", slips, "the margin is dropped")
-    beaten[slips] = np.nan
-    stopped, disqualified, given = outcome == Outcome.DID_NOT_FINISH, outcome == Outcome.DISQUALIFIED, ~np.isnan(beaten)
-    stopped |= given & ((outcome == Outcome.UNKNOWN_CODE) | _unplaced_with_placeholder(tally, place, beaten))
-    tally.count("noted", "non-finishers", stopped, "they lose, and are not compared")
-    tally.count("noted", "disqualified horses", disqualified, "they lose, and are compared if they have a margin")
-    tally.count("doubted", "unknown position codes", outcome == Outcome.UNKNOWN_CODE, "read as non-finishers")
-    unplaced = (outcome == Outcome.NOT_GIVEN) & ~stopped
-    tally.count("doubted", "runners with no position", unplaced, "they lose, and keep any margin they have")
-    tally.count("doubted", "non-finishers with a margin", stopped & given, "the margin is dropped")
-    beaten[stopped] = np.nan
+def _check_kind_of_odds(tally: Tally) -> None:
+    """Refuse probabilities, percentages and odds without the stake, where they are given as another kind of odds."""
+    odds, starts, size = np.where(tally["odds"] > 0, tally["odds"], np.nan), tally.starts, np.bincount(tally.contest)
+    book, with_stake, total = (np.add.reduceat(values, starts) for values in (1 / odds, 1 / (odds + 1), odds))
+    highest = np.maximum(1.35, 1.15 + 0.02 * size)  # a book of ten is near 1.2, or 1.55 if the stake is left out
+    priced, stake = starts[book > 0], tally.read_as("odds_to_one")[starts]
+    total = np.where((size > 1) & ~tally.read_as("probability")[starts], total - stake * size, np.nan)  # as written
 
-    # A winner is no lengths behind itself, unless another horse passed the post first.
-    blank_winner = (place == 1) & ~given & tally.any_in_race(beaten >= 0)
-    blank_winner &= ~tally.any_in_race((beaten == 0) & (place != 1) & ~stopped)
-    tally.count("noted", "winners with an empty margin", blank_winner, "read as 0")
-    beaten[blank_winner] = 0
-    won_by = _winning_margins(tally, place, beaten)
-    tally.count("noted", "winners with the margin that they won by", won_by, "read as 0")
-    beaten[won_by] = 0
-    false_zero = (beaten == 0) & (place != 1) & tally.any_in_race((beaten == 0) & (place == 1))
-    false_zero &= disqualified | (place > tally.in_race(np.fmin, np.where(beaten > 0, place, np.nan)))
-    tally.count("doubted", "beaten runners with a margin of 0", false_zero, "the margin is dropped")
-    beaten[false_zero] = np.nan
-    tally.count("doubted", "finishers with no margin", (place > 0) & np.isnan(beaten), "not compared")
-    tally.count("doubted", "winners with a margin", (place == 1) & (beaten > 0), AS_GIVEN)
-    level = (place > 2) & (tally.in_race(np.fmax, beaten) == 0) & (beaten == 0)
-    tally.count("doubted", "races in which every margin is 0", tally.any_in_race(level), AS_GIVEN)
-    check_margins(tally, place, beaten)
-    return beaten
+    fix = "For implied probabilities from 0 to 1, set `columns: {probability: NAME}`"
+    fractions = (total > 0) & (total < highest) & (np.maximum.reduceat(odds, starts) - stake < 1)
+    mistake = Mistake("odds", "contests whose odds look to be probabilities", fix, share=0.5)
+    tally.refuse_if_common(mistake, starts[fractions], priced)
+    percentages = (total > 98) & (total < 100 * highest) & ((book < 1) | (book > highest))
+    mistake = Mistake("odds", "contests whose odds look to be percentages", f"Divide by 100. {fix}", 0.5, least=10)
+    tally.refuse_if_common(mistake, starts[percentages], priced)
+
+    under_one = np.logical_or.reduceat(odds < 1, starts)  # only these are proof: a high book may be a greedy market's
+    suspect = (under_one | (book > highest)) & (with_stake > 0.95) & (with_stake < 2 * highest)
+    sign = "contests whose odds look to be without the stake"
+    fix = "Decimal odds are never under 1. If 2.5 stands for 5/2, set `columns: {odds_to_one: NAME}`"
+    tally.refuse_if_common(Mistake("odds", sign, fix, share=0.25, least=3), starts[suspect], priced, starts[under_one])
+    if suspect.sum() >= max(2, len(priced) / 2):
+        tally.warn(sign, suspect[tally.contest], "if 2.5 stands for 5/2, give the column as odds_to_one")
 
 
-def _unplaced_with_placeholder(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> np.ndarray:
-    """Find the runners with no real place whose margin is not behind the placed ones, or is the file's usual one."""
-    size = np.bincount(tally.race)[tally.race]
-    size = np.fmax(size, tally["ran"]) if "ran" in tally.rows else size
-    unplaced = (tally["_outcome"] == Outcome.NOT_GIVEN) | (place > size)
-    found = unplaced & (beaten <= tally.in_race(np.fmax, np.where((place <= size) & (beaten > 0), beaten, 0)))
-    rows = np.flatnonzero(unplaced & (beaten > 0))
-    margins, file = pd.Series(beaten[rows]), tally["_file"][rows]
-    alike = margins.groupby([file, margins]).transform("size")
-    found[rows[(margins >= 50) & (alike >= 3) & (2 * alike > np.bincount(file)[file])]] = True
-    return found
+def _margins(tally: Tally, place: np.ndarray, beyond: np.ndarray) -> np.ndarray:
+    """Return the margins behind the winner, NaN for an entrant who is not compared."""
+    outcome = tally["_outcome"]
+    unplaced = beyond | (outcome == Outcome.NOT_GIVEN)
+    margin = tally.format.screen_margins(tally, unplaced)
+    given, disqualified = ~np.isnan(margin), outcome == Outcome.DISQUALIFIED
+    stopped = (outcome == Outcome.DID_NOT_FINISH) | (given & (outcome == Outcome.UNKNOWN_CODE))
+    if unplaced.any():  # one who finished out of the places is behind all who are placed
+        stopped |= unplaced & (margin <= tally.in_contest(np.fmax, np.where((place > 0) & ~beyond & given, margin, 0)))
+    tally.note("non-finishers", stopped, "they lose, and are not compared")
+    tally.note("disqualified competitors", disqualified, "they lose, and are compared if they have a margin")
+    tally.warn("unknown position codes", outcome == Outcome.UNKNOWN_CODE, "read as non-finishers")
+    treatment = "they lose, and keep any margin they have"
+    tally.warn("entrants with no position", (outcome == Outcome.NOT_GIVEN) & ~stopped, treatment)
+    tally.warn("non-finishers with a margin", stopped & given, DROPPED)
+    margin[stopped] = np.nan
+
+    # A winner's margin is 0, unless another entrant finished first and was demoted.
+    zero = (margin == 0) & (place != 1)
+    blank_winner = (place == 1) & ~given & tally.any_in_contest(margin >= 0) & ~tally.any_in_contest(zero)
+    tally.note("winners with an empty margin", blank_winner, "read as 0")
+    margin[blank_winner] = 0
+    won_by = _winning_margins(tally, place, margin)
+    tally.note("winners with the margin that they won by", won_by, "read as 0")
+    margin[won_by] = 0
+    if (zero := zero & tally.any_in_contest((margin == 0) & (place == 1))).any():
+        zero &= disqualified | (place > tally.in_contest(np.fmin, np.where(margin > 0, place, np.nan)))
+        tally.warn("beaten entrants with a margin of 0", zero, DROPPED)
+        margin[zero] = np.nan
+    tally.warn("finishers with no margin", (place > 0) & np.isnan(margin) & ~stopped, "not compared")
+    tally.warn("winners with a margin", (place == 1) & (margin > 0))
+    level = (place > 2) & (tally.in_contest(np.fmax, margin) == 0) & (margin == 0)
+    tally.warn("contests in which every margin is 0", tally.any_in_contest(level))
+    return margin
 
 
-def _winning_margins(tally: Tally, place: np.ndarray, beaten: np.ndarray) -> np.ndarray:
-    """The winners that have the second's margin, in files where most do. A rare one was promoted by the stewards."""
-    winners = np.flatnonzero((place == 1) & ~np.isnan(beaten))
-    second = np.fmin.reduceat(np.where(place == 2, beaten, np.nan), tally.starts)[tally.race[winners]]
-    same, file = (beaten[winners] == second) & (second > 0), tally["_file"][winners]
+def _winning_margins(tally: Tally, place: np.ndarray, margin: np.ndarray) -> np.ndarray:
+    """Find the winners that have the second's margin, in files where most do. A rare one was promoted."""
+    winners = np.flatnonzero((place == 1) & ~np.isnan(margin))
+    second = np.fmin.reduceat(np.where(place == 2, margin, np.nan), tally.starts)[tally.contest[winners]]
+    same, file = (margin[winners] == second) & (second > 0), tally["_file"][winners]
     usual = 2 * np.bincount(file, same) > np.bincount(file, second > 0)
-    won_by = np.zeros(len(beaten), dtype=bool)
+    won_by = np.zeros(len(margin), dtype=bool)
     won_by[winners[same & usual[file]]] = True
     return won_by
 
 
-def _conditions(tally: Tally, beaten: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weights and distances. Zero stands for missing, and a distance given once serves its whole race."""
-    weight, distance = (np.where(tally[name] > 0, tally[name], np.nan) for name in ["weight_lb", "distance_m"])
-    check_conditions(tally, weight, distance)
-    stray = stray_weights(tally, weight)
-    tally.count("doubted", "weights that no horse carries", stray, "the weight is dropped")
-    weight[stray] = np.nan
-    longest = tally.in_race(np.fmax, distance)
-    tally.count("doubted", "races with no distance", np.isnan(longest), UNADJUSTED)
-    tally.count("doubted", "races with more than one distance", longest > tally.in_race(np.fmin, distance), AS_GIVEN)
-    tally.count("doubted", "compared runners with no weight", np.isnan(weight) & ~np.isnan(beaten), UNADJUSTED)
-    return weight, np.where(np.isnan(distance), longest, distance)
-
-
-def _doubt_dates(tally: Tally) -> None:
-    """A mistyped year puts a race far from all others, and may move the default holdout with it."""
+def _check_dates(tally: Tally) -> None:
+    """Warn of a day far from all others: a mistyped year may move the default holdout."""
     days = np.unique(tally["date"][tally.starts])
     gaps = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
     lone = days[np.r_[True, gaps] & np.r_[gaps, True]] if 2 * gaps.sum() < len(gaps) else days[:0]
     treatment = "used as given; the year may be mistyped"
-    tally.count("doubted", f"race days over {LONE_DAYS} days from any other", np.isin(tally["date"], lone), treatment)
+    tally.warn(f"contest days over {LONE_DAYS} days from any other", np.isin(tally["date"], lone), treatment)
 
 
 def _unify_words(tally: Tally) -> None:
-    """In a further column, `TURF` and `turf.` take the commonest spelling. Codes such as `b` and `B` stay apart."""
+    """Give a further column's `GOOD` and `good.` the commonest spelling. Codes such as `b` and `B` stay apart."""
     changed = np.zeros(len(tally.rows), dtype=bool)
-    for name in tally.rows.select_dtypes("category").columns.difference(COLUMNS):
+    for name in tally.rows.select_dtypes("category").columns.difference(tally.format.columns):
         text = tally.rows[name].array
         words = text.categories.tolist() if len(text.categories) <= MOST_WORDS else []
         keys = [unicodedata.normalize("NFKC", word).casefold().rstrip(".") if word[2:] else word for word in words]
@@ -205,32 +180,23 @@ def _unify_words(tally: Tally) -> None:
             commonest = np.append(uses.groupby(np.array(keys)).transform("idxmax"), -1)[text.codes]
             changed |= commonest != text.codes
             tally.rows[name] = _without_unused(pd.Categorical.from_codes(commonest, dtype=text.dtype))
-    tally.count("noted", "further columns' words in another letter case", changed, "given the commonest spelling")
+    tally.note("further columns' words in another letter case", changed, "given the commonest spelling")
 
 
-def _look_alike(names: list[str]) -> np.ndarray:
-    """Which names are the same as another, but for the changes that a typist or a spreadsheet makes."""
+def _check_names(tally: Tally) -> None:
+    """Warn of one competitor under several names, and of several under one."""
+    codes, names = tally.rows["horse"].cat.codes.to_numpy(np.int64), tally.rows["horse"].cat.categories.tolist()
     bare = "\n".join(["", *names, ""]).casefold().replace(" ", "").replace(".0\n", "\n")
     keys = re.sub(r"\n0+", "\n", bare).split("\n")[1:-1]
-    return np.zeros(len(keys), dtype=bool) if len(set(keys)) == len(keys) else pd.Index(keys).duplicated(False)
-
-
-def _doubt_names(tally: Tally) -> None:
-    horses = tally.rows["horse"].cat
-    codes = horses.codes.to_numpy(np.int64)
-    lookalike = _look_alike(horses.categories.tolist())
-    tally.count(
-        "doubted", "names that differ only in case, spacing or zeros", lookalike[codes], "kept as different horses"
-    )
+    if len(set(keys)) < len(keys):
+        alike = pd.Index(keys).duplicated(False)[codes]
+        tally.warn("names that differ only in case, spacing or zeros", alike, "kept as different competitors")
     if "horse_id" in tally.rows:
         ids = pd.Series(tally.rows["horse_id"].array.codes).where(lambda ids: ids >= 0)
         namesakes = (ids > ids.groupby(codes).transform("min")).to_numpy()
-        tally.count(
-            "doubted", "names with more than one horse_id", namesakes, "one horse, unless `columns` gives horse_id"
-        )
+        tally.warn("names with more than one horse_id", namesakes, "one competitor, unless `columns` gives horse_id")
     days = tally["date"].astype("datetime64[D]").view(np.int64)
-    if np.ptp(days) > RUN_AGAIN_DAYS and len(codes) > MANY_RUNS and len(lookalike) > 0.9 * len(codes):
-        treatment = "used as given; a horse needs the same name or id in every race to be rated"
-        tally.count("doubted", "horses with one run, as nearly all have", np.bincount(codes)[codes] == 1, treatment)
-    again = repeats(days * len(lookalike) + codes)
-    tally.count("doubted", "horses in a second race on one day", again, AS_GIVEN)
+    if np.ptp(days) > RUN_AGAIN_DAYS and len(codes) > MANY_RUNS and len(names) > 0.9 * len(codes):
+        treatment = "used as given; a competitor needs the same name or id in every contest to be rated"
+        tally.warn("competitors with one run, as nearly all have", np.bincount(codes)[codes] == 1, treatment)
+    tally.warn("competitors in a second contest on one day", repeats(days * len(names) + codes))

@@ -1,56 +1,102 @@
-"""Counting the races and runs that a rule touches, with the first of them as an example."""
+"""Count the contests and runs that each check finds, and refuse a mistake that is common."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading.columns import Source
+from hodgerank.contests.reading.interface import Source
 from hodgerank.contests.reading.merge import take_rows
+from hodgerank.contests.reading.options import SettingNeeded
 
-AS_GIVEN = "used as given"
+DROPPED = "the margin is dropped"
+
+
+class Mistake(NamedTuple):
+    """A column in the wrong unit or sense, which reads without error but gives wrong ratings."""
+
+    field: str
+    sign: str
+    fix: str  # NAME stands for the file's column
+    share: float  # it is refused from this share of the cases, if they are at least `least`
+    least: int = 1
 
 
 class Tally:
-    """Rows whose races are contiguous, and the counts made on them so far."""
+    """Rows in which each contest is contiguous, and the counts made on them so far."""
 
     def __init__(self, rows: pd.DataFrame, sources: Sequence[Source], trusted: Collection[str]) -> None:
-        self.sources, self.trusted = sources, trusted
+        self.sources, self.trusted, self.format = sources, trusted, sources[0].format
         self.counts: list[tuple[str, str, int, int, str, str]] = []
         self._hold(rows)
 
     def _hold(self, rows: pd.DataFrame) -> None:
-        self.rows = rows
-        opens_race = np.diff(rows["race_id"].cat.codes.to_numpy(), prepend=-1) != 0
-        self.starts, self.race = np.flatnonzero(opens_race), np.cumsum(opens_race) - 1
+        opens = np.diff(rows["race_id"].cat.codes.to_numpy(), prepend=-1) != 0
+        self.rows, self.starts, self.contest = rows, np.flatnonzero(opens), np.cumsum(opens) - 1
 
     def __getitem__(self, column: str) -> np.ndarray:
         return self.rows[column].to_numpy()
 
-    def in_race(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
-        """For each row, the reduction of `values` over its race."""
-        return reduction.reduceat(values, self.starts)[self.race]
+    def in_contest(self, reduction: np.ufunc, values: np.ndarray) -> np.ndarray:
+        """Reduce `values` over each contest, and return the result for each row."""
+        return reduction.reduceat(values, self.starts)[self.contest]
 
-    def any_in_race(self, holds: np.ndarray) -> np.ndarray:
-        return self.in_race(np.logical_or, holds)
+    def any_in_contest(self, holds: np.ndarray) -> np.ndarray:
+        return self.in_contest(np.logical_or, holds)
 
-    def count(self, status: str, what: str, chosen: np.ndarray, treatment: str) -> None:
-        if not chosen.any():
-            return
-        row = self.rows.iloc[chosen.argmax()]
-        example = f"{self._short_name(row['_file'])}, line {row['_line']}: {row['horse']} in race {row['race_id']}"
-        races = int(np.logical_or.reduceat(chosen, self.starts).sum())
-        self.counts.append((status, what, races, int(chosen.sum()), treatment, example if treatment else ""))
+    def read_as(self, key: str) -> np.ndarray:
+        """Return a mask of the rows whose file was read with this key of `columns`."""
+        return np.array([key in dict(source.fields.values()) for source in self.sources])[self["_file"]]
+
+    def where(self, row: int, field: str) -> str:
+        return self.sources[self["_file"][row]].where(self["_line"][row], field)
+
+    def count(self, status: str, what: str, chosen: np.ndarray, treatment: str = "") -> None:
+        """Count the `chosen` rows, if there are any, with the first as an example."""
+        if chosen.any():
+            row, say = self.rows.iloc[chosen.argmax()], self.format.say
+            path = self.sources[row["_file"]].path
+            name = "/".join(path.parts[-3:]) if sum(s.path.name == path.name for s in self.sources) > 1 else path.name
+            example = say("{}, line {}: {} in contest {}", name, *row[["_line", "horse", "race_id"]])
+            contests = int(np.logical_or.reduceat(chosen, self.starts).sum())
+            self.counts.append((status, say(what), contests, int(chosen.sum()), say(treatment), treatment and example))
+
+    def note(self, what: str, chosen: np.ndarray, treatment: str) -> None:
+        self.count("noted", what, chosen, treatment)
+
+    def warn(self, what: str, chosen: np.ndarray, treatment: str = "used as given") -> None:
+        self.count("doubted", what, chosen, treatment)
 
     def leave_out(self, what: str, chosen: np.ndarray, treatment: str) -> None:
         self.count("left out", what, chosen, treatment)
         if chosen.any():
             self._hold(take_rows(self.rows, np.flatnonzero(~chosen)))
 
-    def _short_name(self, file: int) -> str:
-        path = self.sources[file].path
-        shared = sum(source.path.name == path.name for source in self.sources) > 1
-        return "/".join(path.parts[-3:]) if shared else path.name
+    def refuse_if_common(
+        self, mistake: Mistake, suspect: np.ndarray, cases: np.ndarray, proof: np.ndarray | None = None
+    ) -> None:
+        """Refuse the mistake if the `suspect` rows are common among the `cases` of a file, of a month or overall.
+
+        With `proof`, at least 2% of those rows must be among it.
+        """
+        if mistake.field in self.trusted or len(suspect) < mistake.least:
+            return
+        file, is_suspect = self["_file"][cases], np.isin(cases, suspect, kind="table")
+        month = (self["date"][cases] - self["date"][0]) // np.timedelta64(30, "D")
+        # Among hundreds of months, or of small files, some look wrong by chance, so they need more cases.
+        for group, least in [(file, min(len(self.sources), 2)), (month, 4), (np.zeros_like(file), 1)]:
+            found, out_of = np.bincount(group, is_suspect), np.bincount(group)
+            for bad in np.flatnonzero(found >= np.maximum(mistake.share * out_of, least * mistake.least))[:1]:
+                rows = cases[is_suspect & (group == bad)]
+                if len(proven := rows if proof is None else np.intersect1d(rows, proof)) < 0.02 * len(rows):
+                    return
+                row, column = proven[0], self.sources[self["_file"][proven[0]]].column(mistake.field)
+                sign = self.format.say(f"{mistake.sign} ({len(rows):,} of {out_of[bad]:,}, as in contest")
+                raise SettingNeeded(
+                    f"{self.where(row, mistake.field)}: {sign} {self.rows['race_id'][row]!r}). "
+                    f"{mistake.fix.replace('NAME', column)}. If the values are right, set `trust: [{mistake.field}]`"
+                )
 
     def table(self) -> pd.DataFrame:
         by_status = sorted(self.counts, key=lambda count: ["read", "left out", "noted", "doubted"].index(count[0]))
