@@ -94,6 +94,7 @@ def test_damaged_tables_are_named_and_made_again(finished, undisturbed):
     finished.assert_same_tables(undisturbed)
 
 
+@pytest.mark.slow
 def test_many_jobs_read_the_history_where_locking_fails(require, fresh, undisturbed):
     require(shutil.which("cc") and sys.platform == "linux", "needs Linux and a C compiler, to make flock fail")
     library = fresh.folder / "no-locks.so"
