@@ -22,7 +22,8 @@ hodgerank study mine.yaml    # the same from an installed package
 ```
 
 Relative paths are taken from the folder in which the command runs. Dates are written `2023-01-31`. An unknown key, a
-key set twice or a bad value is refused by name before any job starts.
+key set twice or a bad value is refused by name before any job starts. A file or a `--config` value may be nested 20
+levels deep, and may have a million characters once its aliases are expanded.
 
 | key | default | values | meaning |
 |---|---|---|---|

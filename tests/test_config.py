@@ -41,6 +41,7 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"decay_days": 0}, "`decay_days` should be greater than 0 (it is 0)"),
         ({"decay_days": float("nan")}, "`decay_days` should be a finite number"),
         ({"decay_days": None}, "`decay_days` should be a valid number"),
+        ({"decay_days": "1,095"}, "`decay_days` should be a valid number"),
         ({"window_days": 1.5}, "`window_days` should be a valid integer"),
         ({"windows_per_job": 0}, "`windows_per_job` should be 'auto', or should be greater than or equal to 1"),
         ({"ratings": ["glicko"]}, "`ratings` should be 'hodge', 'local', 'global', 'unweighted', 'elo' or 'form' (it"),
@@ -52,7 +53,7 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"train": TRAIN[::-1]}, "`train` ends before it starts"),
         ({"train": [2019, 2022]}, "`train` should be two dates"),
         ({"train": [0, 86400]}, "`train` should be two dates"),
-        ({"train": ["01/02/2019", "01/02/2022"]}, "`train` has a date that could be 2019-02-01 or 2019-01-02"),
+        ({"train": ["01/02/2019", "01/02/2022"]}, "`train` should be two dates"),
         ({"train": [datetime(2019, 1, 1, 12), "2022-12-31"]}, "`train` should be two dates"),
         ({"holdout": date(2023, 1, 1)}, "`holdout` should be two dates"),
         ({"train": TRAIN, "holdout": ["2022-12-31", "2023-12-31"]}, "overlaps `train` (2019-01-01 to 2022-12-31)"),
@@ -90,25 +91,12 @@ def test_a_broken_file_is_named(tmp_path, content, message):
         read_settings(tmp_path / "mine.yaml")
 
 
-def test_values_as_people_type_them():
-    typed = {
-        "ratings": "Hodge, LOCAL",
-        "kelly_fraction": "0,5",
-        "window_days": "1,095",
-        "train": "01/02/2019 to 31/12/2022",
-        "holdout": ["1 Jan 2023", "December 31, 2023"],
-        "date_order": "Day first",
-        "columns": {"Horse": "Name", False: False, "ran": None},
-    }
-    clean = {
-        "ratings": ["hodge", "local"],
-        "kelly_fraction": 0.5,
-        "window_days": 1095,
-        "train": ["2019-02-01", "2022-12-31"],
-        "holdout": ["2023-01-01", "2023-12-31"],
-        "date_order": "day-first",
-        "columns": {"horse": "Name", "off": "off", "ran": None},
-    }
+def test_a_list_of_one_needs_no_brackets():
+    typed = {"factors": "jockey", "trust": "odds", "columns": {"Horse": "Name", False: False}}
+    clean = {"factors": ["jockey"], "trust": ["odds"], "columns": {"horse": "Name", "off": "off"}}
     assert load_config(typed) == load_config(clean)
-    with pytest.raises(InputError, match="`decay_days` should be a valid number"):
-        load_config({"decay_days": "1,095"})
+
+
+def test_an_alias_may_repeat_a_value(tmp_path):
+    (tmp_path / "mine.yaml").write_text("ratings: &both [hodge, local]\nranked: *both\n")
+    assert load_config(read_settings(tmp_path / "mine.yaml")).ranked == ("hodge", "local")

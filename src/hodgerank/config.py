@@ -8,12 +8,11 @@ from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-import yaml
 from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
 
-from hodgerank.config_spellings import respelled
 from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
+from hodgerank.io.yaml_text import MAX_SIZE, parse_yaml
 from hodgerank.market.names import RANK, Models, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
@@ -209,7 +208,13 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
 
 
 def load_config(mapping: Mapping[str, Any]) -> Config:
-    """Check the settings, and fill in the defaults of those left out.
+    """Check settings, and fill in the defaults of those left out.
+
+    Args:
+        mapping: Config keys and their values.
+
+    Raises:
+        InputError: Naming the first unknown key or bad value.
 
     >>> load_config({"decay_days": 90}).decay_days
     90.0
@@ -217,41 +222,32 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
     Traceback (most recent call last):
     hodgerank.errors.InputError: unknown config key `decay`: did you mean `decay_days`?
     """
-    settings = {}
-    for key, value in mapping.items():
+    for key in mapping:
         if key not in Config.model_fields:
             raise InputError(f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}")
-        try:
-            settings[key] = respelled(value, Config.model_fields[key].annotation)
-        except ValueError as error:
-            raise InputError(f"bad config: `{key}` {error}") from None
     try:
-        return Config.model_validate(settings)
+        return Config.model_validate(dict(mapping))
     except ValidationError as error:
         raise InputError(explain(error, mapping)) from None
 
 
 def read_settings(path: Path) -> dict[str, Any]:
-    """The keys and values of a YAML file, not yet checked."""
+    """Return the keys and values of a YAML file, for `load_config` to check."""
     if not path.exists():
         raise InputError(f"{path}: no such config file")
     with path.open("rb") as stream:
-        try:
-            tree = yaml.compose(stream, yaml.SafeLoader)
-            stream.seek(0)
-            settings = yaml.safe_load(stream)
-        except (yaml.YAMLError, ValueError) as error:
-            raise InputError(f"{path} cannot be read as YAML: {' '.join(str(error).split())}") from None
-    if tree is None or settings is None:
-        return {}
-    if not isinstance(settings, dict):
+        settings = parse_yaml(stream.read(MAX_SIZE + 1), path)
+    if not isinstance(settings, dict | None):
         raise InputError(f"{path} should hold lines of the form `key: value`")
-    for section in (tree, *(node for _, node in tree.value if isinstance(node, yaml.MappingNode))):
-        keys = [key.value for key, _ in section.value]
-        for key in keys:
-            if keys.count(key) > 1:  # YAML would silently keep the last
-                raise InputError(f"{path} sets `{key}` twice")
-    return settings
+    return settings or {}
+
+
+def parse_override(text: str) -> tuple[str, Any]:
+    """Return the key and value of a `--config` entry such as `bank=250`."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"--config takes KEY=VALUE, such as bank=250, not {text[:60]!r}")
+    return key, parse_yaml(value, f"--config {key}")
 
 
 def suggestion(key: str, keys: list[str]) -> str:
@@ -260,7 +256,7 @@ def suggestion(key: str, keys: list[str]) -> str:
 
 
 def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:
-    """What is wrong with the first bad key. A key of several types has a reason for each."""
+    """Describe the first bad key, with a reason for each type that it may have."""
     problems = error.errors()
     place = problems[0]["loc"]
     reasons = [
@@ -272,4 +268,4 @@ def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:
     if not place:
         return f"bad config: {reason}"
     given = json.dumps(mapping.get(str(place[0])), default=str, ensure_ascii=False, skipkeys=True)
-    return f"bad config: `{place[0]}` {reason} (it is {given})"
+    return f"bad config: `{place[0]}` {reason} (it is {given[:200]})"

@@ -17,7 +17,6 @@ from pathlib import Path
 
 import hodgerank
 from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
-from hodgerank.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,28 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.config import load_config, read_settings
+    from hodgerank.config import load_config, parse_override, read_settings
     from hodgerank.contests.reading import result_files
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
 
     settings = read_settings(args.config)
-    for key, value in map(setting, args.overrides):
+    for key, value in map(parse_override, args.overrides):
         merged = isinstance(value, dict) and isinstance(settings.get(key), dict)  # as Snakemake does for the study
         settings[key] = settings[key] | value if merged else value
     results = load_config(over_defaults(settings)).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
     table = hodgerank.predict(settings, args.card, args.model, **results_options(args))
     write_csv(table.round({"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3, "probability": 12}), args.output)
-
-
-def setting(text: str) -> tuple[str, object]:
-    import yaml
-
-    key, equals, value = text.partition("=")
-    try:
-        if equals:
-            return key, yaml.safe_load(value)
-    except (yaml.YAMLError, ValueError):
-        pass
-    raise InputError(f"--config takes KEY=VALUE, such as bank=250, not {text!r}")
