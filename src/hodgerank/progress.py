@@ -1,4 +1,4 @@
-"""Saying how far long work has got. Nothing is shown unless a display is set, as the command line does."""
+"""Count the progress of long work. Nothing is shown unless a display is set, as the command line does."""
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sized
@@ -21,24 +21,22 @@ class Task:
         self.done += amount
 
     def share(self) -> float | None:
-        """How much is done, from 0 to 1, if that is known."""
+        """Return the share that is done, from 0 to 1, or None if the total is unknown."""
         return min(self.done / self.total, 1.0) if self.total else None
 
 
-Display = Callable[[Task], AbstractContextManager[object]]
-display: ContextVar[Display] = ContextVar("display", default=nullcontext)
+display: ContextVar[Callable[[Task], AbstractContextManager[object]]] = ContextVar("display", default=nullcontext)
 
 
 @contextmanager
 def progress(what: str, total: float | None = None) -> Iterator[Task]:
-    """A piece of work that may take long. With no `total`, only its time so far is shown."""
-    task = Task(what, total)
-    with display.get()(task):
+    """Show a task under the title `what` while the block runs. With no `total`, only its elapsed time is shown."""
+    with display.get()(task := Task(what, total)):
         yield task
 
 
 def tracked(items: Iterable[Item], what: str, total: float | None = None) -> Iterator[Item]:
-    """The items, each counted as done when the next is asked for.
+    """Yield the items, and count each as done when the next is requested.
 
     >>> list(tracked("ab", "Spelling"))
     ['a', 'b']

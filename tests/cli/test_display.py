@@ -46,7 +46,7 @@ def test_a_terminal_gets_a_bar_that_fits_yields_to_notes_and_is_wiped(screen):
     os.close(terminal)
     assert max(map(len, re.split("[\r\n]", seen))) == 59
     wipe = f"\r{' ' * 59}\r"
-    assert f"{wipe}A note\r\nRating days" in seen
+    assert f"{wipe}A note\r\n\rRating days" in seen
     assert f"{wipe}The end" in seen
 
 
