@@ -96,7 +96,7 @@ def test_void_races_are_left_out(save):
 def test_like_names_stay_apart_and_are_doubted(save):
     results = read_results([save([f"2021-04-03,r,{name},1,0,120,1600,2" for name in ["NA", "007", "7"]])])
     assert list(results.runs["horse"]) == ["NA", "007", "7"]
-    assert counted(results)["names that differ only in case, spacing or zeros"] == 2
+    assert counted(results)["names that differ only in case, accents, punctuation or zeros"] == 2
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 from hodgerank.cli._display import show_notes_and_progress
 from hodgerank.cli._interrupts import INTERRUPTED, interruptible
+from hodgerank.cli._tables import with_flags
 from hodgerank.errors import HodgerankError
 
 EXAMPLES = """\
@@ -65,7 +66,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141
     except (HodgerankError, OSError) as error:
-        print(f"hodgerank: error: {error}", file=sys.stderr)
+        print(f"hodgerank: error: {with_flags(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("hodgerank: interrupted", file=sys.stderr)

@@ -1,4 +1,4 @@
-"""Ctrl-C as one KeyboardInterrupt, whatever library it lands in."""
+"""Turn Ctrl-C into one KeyboardInterrupt, whichever library is running."""
 
 import math
 import signal
@@ -18,7 +18,7 @@ PRESSED = threading.Event()
 
 @contextmanager
 def interruptible() -> Iterator[None]:
-    """Around a process's whole work. After Ctrl-C, the block ends in KeyboardInterrupt however it ends.
+    """Wrap a process's whole work, so that after Ctrl-C it always ends in KeyboardInterrupt.
 
     Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops one that lands in
     a finaliser or in a callback from C, which Numba's compiler is full of.

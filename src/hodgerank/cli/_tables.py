@@ -1,6 +1,7 @@
-"""The options that every command which reads or writes a table shares."""
+"""Options shared by the commands that read or write a table."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,16 @@ def table_options(args: argparse.Namespace) -> "TableOptions":
         raise InputError(f"--encoding: {args.encoding!r} is not a text encoding") from None
 
 
+def with_flags(message: str) -> str:
+    """Add the command-line option to the library's advice about an ambiguous file.
+
+    >>> with_flags("set date_order to day-first")
+    'set date_order (--date-order) to day-first'
+    """
+    advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet)(?= to )"
+    return re.sub(advice, lambda name: f"{name[0]} (--{name[0].replace('_', '-')})", message)
+
+
 def add_results_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--column",
@@ -55,7 +66,7 @@ def _mapping(text: str) -> tuple[str, str | None]:
 
 
 def results_options(args: argparse.Namespace) -> dict[str, Any]:
-    """Those that were given, under their keys in a config."""
+    """Return the options that were given, under their config keys."""
     given = {"columns": dict(args.column), "trust": args.trust}
     return table_options(args).model_dump(exclude_unset=True) | {key: value for key, value in given.items() if value}
 

@@ -1,1 +1,1 @@
-"""Reading and writing files: tables, pairwise results and HDF5."""
+"""Read and write files: tables, pairwise results, YAML and HDF5."""

@@ -1,9 +1,9 @@
-"""Short names for inputs, by which stored work is recognised."""
+"""Hash inputs, so that stored work can be recognised."""
 
 import hashlib
 import json
 
 
 def fingerprint(*parts: object) -> str:
-    """Sixteen hexadecimal digits that change whenever one of the parts does."""
+    """Return sixteen hexadecimal digits that change whenever one of the parts does."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""The project's HDF5 files: each says what it is, its format version, and the parameters that made it."""
+"""Write and read HDF5 files that record their kind, their format version and the parameters that made them."""
 
 import io
 import json
@@ -39,7 +39,7 @@ def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> Iterator[h5p
 
 @contextmanager
 def read(path: Path, kind: str) -> Iterator[h5py.File]:
-    """Open a file of that kind, without locking. Damage met inside the block is reported as the file's."""
+    """Open a file of that kind, without locking. A read that fails inside the block raises `InputError`."""
     try:
         with h5py.File(path, "r", locking=False) as file:
             found = file.attrs.get("format_version")
@@ -57,7 +57,7 @@ def read(path: Path, kind: str) -> Iterator[h5py.File]:
 
 
 def parameters(file: h5py.File) -> dict[str, Any]:
-    """The parameters given to `create`, as JSON keeps them: a tuple is a list, a date or a path is text."""
+    """Return the parameters given to `create`. Tuples have become lists, and dates and paths text."""
     return json.loads(file.attrs["parameters"])
 
 
@@ -69,7 +69,7 @@ def write_array(group: h5py.Group, name: str, values: np.ndarray) -> h5py.Datase
 
 
 def write_frame(group: h5py.Group, frame: "pd.DataFrame") -> None:
-    """Store a member a column: numbers as they are, dates as days since 1970, text as `codes` into `values`."""
+    """Store each column: numbers as they are, dates as days since 1970, text as `codes` into `values`."""
     group.attrs["columns"] = json.dumps(list(frame.columns))
     for name, column in frame.items():
         member = quote(str(name), safe="")
@@ -87,7 +87,7 @@ def write_frame(group: h5py.Group, frame: "pd.DataFrame") -> None:
 
 
 def read_frame(group: h5py.Group) -> "pd.DataFrame":
-    """The frame that `write_frame` stored, with a fresh index."""
+    """Return the frame that `write_frame` stored, with a new index."""
     import pandas as pd
 
     columns: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""Named tables in one HDF5 file, as one stage hands them to the next."""
+"""Store named tables in one HDF5 file, for one stage to pass to the next."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,12 +10,13 @@ from hodgerank.io import hdf5
 
 
 def store_tables(path: Path, kind: str, parameters: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]) -> None:
+    """Write the tables atomically, with the file's kind and the parameters that made it."""
     with hdf5.create(path, kind, parameters) as file:
         for name, table in tables.items():
             hdf5.write_frame(file.create_group(name), table)
 
 
 def load_tables(path: Path, kind: str, *names: str) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """A file's parameters, and the named tables."""
+    """Return a file's parameters and the named tables."""
     with hdf5.read(path, kind) as file:
         return hdf5.parameters(file), {name: hdf5.read_frame(file[name]) for name in names}

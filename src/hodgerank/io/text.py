@@ -14,13 +14,13 @@ UNDECODED = "\uffff"  # a noncharacter, since U+FFFD occurs in valid files
 codecs.register_error("hodgerank", lambda error: (UNDECODED, error.end))
 
 
-def text_blocks(path: Path, encoding: str, max_line: int = MAX_LINE) -> Iterator[str]:
-    """Yield a file's text in blocks of whole lines, each ended by a line feed.
+def text_blocks(path: Path, encoding: str, max_line: int | None = MAX_LINE) -> Iterator[str]:
+    """Yield a file's text in blocks, with every kind of line end made a line feed.
 
     Args:
         path: The file, which is unpacked if its name ends in .gz. It may be a pipe.
         encoding: Its encoding. Bytes that do not fit it become `UNDECODED`.
-        max_line: The limit on the characters in a line.
+        max_line: The limit on the characters in a line. Each block ends with a line feed, unless this is None.
 
     Raises:
         InputError: If the file cannot be read, or a line passes the limit.
@@ -29,10 +29,11 @@ def text_blocks(path: Path, encoding: str, max_line: int = MAX_LINE) -> Iterator
     try:
         with opener(path, "rt", encoding=encoding, errors="hodgerank") as stream:
             while block := stream.read(BLOCK_CHARACTERS):
-                block += stream.readline(max_line + 1)
-                block += "" if block.endswith("\n") else "\n"
-                if len(block) - block.rfind("\n", 0, -1) - 2 > max_line:
-                    raise InputError(f"{path} has a line of over {max_line:,} characters, which is the limit")
+                if max_line:
+                    block += stream.readline(max_line + 1)
+                    block += "" if block.endswith("\n") else "\n"
+                    if len(block) - block.rfind("\n", 0, -1) - 2 > max_line:
+                        raise InputError(f"{path} has a line of over {max_line:,} characters, which is the limit")
                 yield block.removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{path} {wrong_encoding(encoding)}") from None

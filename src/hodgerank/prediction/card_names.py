@@ -2,20 +2,18 @@
 
 import logging
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.header import column_key
 
 log = logging.getLogger(__name__)
 
 MOST_LISTED = 50
-# Spacing, accents, apostrophes, and the points and hyphens that are no part of a number.
-_TRIVIAL = re.compile(r"[\s\u0300-\u036f'`\u2018\u2019]|\.(?!\d)|(?<=[a-z])-(?=[a-z])")
 _NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
 _SUFFIXED = re.compile(r"(.+)\((\w{1,3})\)")
 
@@ -26,7 +24,7 @@ def stem_and_suffix(name: str) -> tuple[str, str]:
     >>> [stem_and_suffix(name) for name in ["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]]
     [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
     """
-    plain = _TRIVIAL.sub("", unicodedata.normalize("NFKD", name).casefold())
+    (plain,) = fold_names([name], loosely=True)
     if number := _NUMBER.fullmatch(plain):
         return number[1] or number[2], ""
     return (match[1], match[2]) if (match := _SUFFIXED.fullmatch(plain)) else (plain, "")

@@ -51,7 +51,7 @@ def test_a_sheet_is_found_among_others_under_its_title(tmp_path, mark):
 
 def test_two_sheets_with_the_columns_need_the_setting(tmp_path):
     path = workbook(tmp_path / "t.xlsx", **{"2020": ROWS[:2], "2021": ROWS})
-    with pytest.raises(InputError, match=r"on 2 sheets: set sheet \(--sheet\) to 2020 or 2021"):
+    with pytest.raises(InputError, match=r"on 2 sheets: set sheet to 2020 or 2021"):
         read_table(path, ["name"])
     with pytest.raises(InputError, match=r"no sheet .* 2020 or 2021"):
         read_table(path, ["name"], options=TableOptions(sheet="2019"))

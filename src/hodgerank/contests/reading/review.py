@@ -1,8 +1,5 @@
 """Apply the rules common to all contests to the merged rows, and count the rows that each rule affects."""
 
-import re
-import unicodedata
-
 import numpy as np
 import pandas as pd
 
@@ -10,6 +7,7 @@ from hodgerank.contests.reading.copies import repeats
 from hodgerank.contests.reading.interface import Outcome, Source, places
 from hodgerank.contests.reading.tally import DROPPED, Mistake, Tally
 from hodgerank.errors import InputError
+from hodgerank.io.labels import fold_names
 from hodgerank.market.races import usable_runs
 
 NOT_MODELLED = "the contest is rated, but not modelled or bet on"
@@ -174,7 +172,7 @@ def _unify_words(tally: Tally) -> None:
     for name in tally.rows.select_dtypes("category").columns.difference(tally.format.columns):
         text = tally.rows[name].array
         words = text.categories.tolist() if len(text.categories) <= MOST_WORDS else []
-        keys = [unicodedata.normalize("NFKC", word).casefold().rstrip(".") if word[2:] else word for word in words]
+        keys = [key if word[2:] else word for word, key in zip(words, fold_names(words), strict=True)]
         if len(set(keys)) < len(keys):
             uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
             commonest = np.append(uses.groupby(np.array(keys)).transform("idxmax"), -1)[text.codes]
@@ -186,11 +184,12 @@ def _unify_words(tally: Tally) -> None:
 def _check_names(tally: Tally) -> None:
     """Warn of one competitor under several names, and of several under one."""
     codes, names = tally.rows["horse"].cat.codes.to_numpy(np.int64), tally.rows["horse"].cat.categories.tolist()
-    bare = "\n".join(["", *names, ""]).casefold().replace(" ", "").replace(".0\n", "\n")
-    keys = re.sub(r"\n0+", "\n", bare).split("\n")[1:-1]
+    keys = fold_names(names, loosely=True)
     if len(set(keys)) < len(keys):
         alike = pd.Index(keys).duplicated(False)[codes]
-        tally.warn("names that differ only in case, spacing or zeros", alike, "kept as different competitors")
+        tally.warn(
+            "names that differ only in case, accents, punctuation or zeros", alike, "kept as different competitors"
+        )
     if "horse_id" in tally.rows:
         ids = pd.Series(tally.rows["horse_id"].array.codes).where(lambda ids: ids >= 0)
         namesakes = (ids > ids.groupby(codes).transform("min")).to_numpy()

@@ -1,4 +1,4 @@
-"""Reading tables as people and spreadsheets save them, and writing CSV that is safe to open.
+"""Read tables as people and spreadsheets save them, and write CSV that is safe to open.
 
 Names are imported on first use, so that `tables.options` loads without pandas.
 """

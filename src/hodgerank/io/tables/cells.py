@@ -45,10 +45,13 @@ class Cells(NamedTuple):
         """Return the text of each row."""
         return self.texts[self.codes]
 
-    def take(self, rows: np.ndarray) -> "Cells":
+    def take(self, rows: np.ndarray | slice) -> "Cells":
+        """Return some rows, without the texts that they do not use."""
         codes = self.codes[rows]
         used = np.zeros(len(self.texts), dtype=bool)
         used[codes] = True
+        if used.all():
+            return Cells(codes, self.texts)
         return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
@@ -72,12 +75,13 @@ class Cells(NamedTuple):
         return Cells(merged[self.codes], distinct)
 
     def tidied(self) -> "Cells":
-        texts = self.texts.tolist()
+        """Apply `tidy` to each text, and merge those that become equal."""
+        texts, changed = self.texts.tolist(), False
         for start in range(0, len(texts), TEXTS_AT_ONCE):
-            some = slice(start, start + TEXTS_AT_ONCE)
-            if not _all_tidy(texts[some]):
-                texts[some] = map(tidy, texts[some])
-        return self if texts == self.texts.tolist() else self.respelled(texts)
+            if not _all_tidy(some := texts[start : start + TEXTS_AT_ONCE]):
+                texts[start : start + TEXTS_AT_ONCE] = tidied = list(map(tidy, some))
+                changed |= tidied != some
+        return self.respelled(texts) if changed else self
 
 
 def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:

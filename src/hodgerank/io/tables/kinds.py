@@ -1,11 +1,12 @@
-"""What kind of table a file's name stands for."""
+"""Tell the kind of a table from its file's name."""
 
 from pathlib import Path
 
 TEXT = (".csv", ".tsv", ".csv.gz", ".tsv.gz")
 PARQUET = (".parquet", ".pq")
 WORKBOOK = (".xlsx", ".xlsm", ".xls")
-SUFFIXES = (*TEXT, *PARQUET, *WORKBOOK)
+JSON = (".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz", ".ndjson.gz")
+SUFFIXES = (*TEXT, *PARQUET, *WORKBOOK)  # those read from a folder, where JSON is usually metadata
 FOREIGN = (".zip", ".7z", ".tar.gz", ".bz2", ".xz", ".db", ".sqlite", ".ods", ".xlsb", ".numbers", ".feather", ".pdf")
 
 

@@ -10,7 +10,7 @@ from hodgerank.settings import Settings
 
 def setting(name: str, values: Sequence[str]) -> str:
     """Return the advice that ends a message about an ambiguous file."""
-    return f"set {name} (--{name.replace('_', '-')}) to {' or '.join(values)}"
+    return f"set {name} to {' or '.join(values)}"
 
 
 class TableOptions(Settings):

@@ -10,7 +10,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
 from hodgerank.io.tables.header import FRAME, Header, Layout, Request
-from hodgerank.io.tables.kinds import FOREIGN, PARQUET, WORKBOOK, is_kind
+from hodgerank.io.tables.kinds import FOREIGN, JSON, PARQUET, WORKBOOK, is_kind
 from hodgerank.io.tables.non_data_rows import without_non_data_rows
 from hodgerank.io.tables.options import TableOptions
 from hodgerank.io.tables.size import check_files
@@ -18,7 +18,7 @@ from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values
 
 # Each reader takes a path and a `Request`, and is imported on use. A file of any other name is delimited text.
-READERS = {PARQUET: "parquet:read_parquet", WORKBOOK: "workbook:read_workbook"}
+READERS = {PARQUET: "parquet:read_parquet", WORKBOOK: "workbook:read_workbook", JSON: "json_records:read_json"}
 
 
 class NoRows(InputError):
@@ -65,7 +65,7 @@ def _read_file(path: Path, request: Request) -> Table:
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if is_kind(path, FOREIGN):
-        raise InputError(f"{path} is not CSV, Parquet or .xlsx: unpack it, or export its table as one of those")
+        raise InputError(f"{path} is not CSV, JSON, Parquet or .xlsx: unpack it, or export its table as one of those")
     reader = next((name for kind, name in READERS.items() if is_kind(path, kind)), "delimited:read_delimited")
     try:
         check_files([path], request.options.MAX_ROWS)

@@ -1,4 +1,4 @@
-"""The limit on rows, checked before the time and memory go into reading them."""
+"""Check the limit on rows before time and memory go into reading them."""
 
 import gzip
 import zlib
@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.kinds import PARQUET, WORKBOOK, is_kind
+from hodgerank.io.tables.kinds import JSON, PARQUET, WORKBOOK, is_kind
 
 BLOCK_BYTES = 1 << 20
 
@@ -29,8 +29,8 @@ def check_files(paths: Sequence[Path], limit: int) -> None:
 
 
 def _rows(path: Path, limit: int, *, estimate: bool) -> float:
-    """0 for a pipe, a workbook or a damaged file: their readers speak for them."""
-    if not path.is_file() or is_kind(path, WORKBOOK):
+    """Count a file's rows. Return 0 for a pipe, a workbook, JSON or a damaged file, which their readers check."""
+    if not path.is_file() or is_kind(path, WORKBOOK + JSON):
         return 0
     if is_kind(path, PARQUET):
         from hodgerank.io.tables.parquet import parquet_rows

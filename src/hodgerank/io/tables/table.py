@@ -49,7 +49,7 @@ class Table:
     header: Header
     index: pd.Index | None = None  # a DataFrame's row labels, by position
     widths: np.ndarray | None = None  # the cells in each row of a text file, until short rows have been refused
-    undecoded: bool = False  # whether some bytes of the file do not fit its encoding
+    undecoded: bool = False  # whether some bytes of the file may not fit its encoding
     number_columns: Sequence[str] = ()
     joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of joined columns
 

@@ -39,9 +39,10 @@ class Values:
         if values.inferred_type != "string":
             typed = values.to_numpy() if values.dtype.kind == "f" else texts  # a float32 prints short only as itself
             return Cells.of([*(cell_text(value, self.options) for value in typed), ""]).tidied().take(codes)
-        if codes.min(initial=0) < 0 or isinstance(self.series.dtype, pd.CategoricalDtype):
+        if codes.min(initial=0) < 0:
             return Cells.of(np.append(texts, "")).tidied().take(codes)
-        return Cells(codes, texts).tidied()
+        cells = Cells(codes, texts).tidied()
+        return cells.take(slice(None)) if isinstance(self.series.dtype, pd.CategoricalDtype) else cells
 
     def take(self, rows: np.ndarray) -> "Values":
         return replace(self, series=self.series.iloc[rows])

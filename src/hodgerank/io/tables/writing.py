@@ -1,4 +1,4 @@
-"""Writing CSV in which a user's text stays text when a spreadsheet opens it."""
+"""Write CSV in which a user's text stays text when a spreadsheet opens it."""
 
 import os
 import re
@@ -28,7 +28,13 @@ def unguard(text: str) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None = None) -> None:
-    """Write to `path`, whole or not at all and compressed if it ends in .gz, or to standard output."""
+    """Write a frame without its index.
+
+    Args:
+        frame: The table.
+        path: The file, which is written atomically and gzipped if it ends in .gz. None means standard output.
+        float_format: A format such as `%.6g`. By default floats keep every digit.
+    """
     safe = frame.rename(columns=guard)
     for name in safe.columns:
         if safe[name].dtype.kind not in "biufmM":
