@@ -23,4 +23,4 @@ def bare(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def contents(full):
-    return read_contents(**stage_files(full))
+    return read_contents(**stage_files(full), config={})

@@ -32,7 +32,7 @@ def test_scores_of_other_components_are_neither_ranked_nor_drawn():
     by_form = leading_horses(rated, ["hodge", "form"], "form", START).top.set_index("horse")
     assert by_form.index[0] == "island"
     assert np.isnan(by_form.loc["island", "hodge"])
-    assert leading_horses(rated.assign(form=0.0), ["form"], "form", START).top.empty
+    assert leading_horses(rated, ["form"], "form", START).elsewhere == 0
 
 
 def test_a_horse_with_few_runs_leads_only_where_too_few_have_more():

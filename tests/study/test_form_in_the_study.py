@@ -128,7 +128,7 @@ def test_a_leak_that_starts_in_the_holdout_is_refused_where_refits_would_learn_i
     runs = ridden_races()
     runs["merit"] = (runs["position"] == "1").where(runs["date"] >= SETTINGS["holdout"][0])
     InProcess(tmp_path, runs, factors="merit").planned()
-    with pytest.raises(InputError, match="`merit`, which alone picks"):
+    with pytest.raises(InputError, match="`merit`, which tells the winners"):
         InProcess(tmp_path, factors="merit", refit_days=21).planned()
 
 

@@ -13,7 +13,7 @@ from hodgerank.market.races import Races
 from hodgerank.prediction.card_names import listed
 from hodgerank.prediction.finished_study import FinishedStudy
 from hodgerank.ratings.registry import rater_of
-from hodgerank.report.findings import BETTER, judged
+from hodgerank.report.findings import BETTER, LEAK, judged
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,10 @@ def proven_model(study: FinishedStudy, day: pd.Timestamp) -> str:
     pairs, days = [(beside_odds(rating), ODDS) for rating in ratings], runs["date"].to_numpy()[races.start]
     periods = study.tables["periods"].set_index("period")[["races", "days"]]
     periods.loc["holdout"] = [len(races), len(set(days))]
-    gains = judged(compare(pairs, logliks, days, study.config.group(BootstrapParameters)), ratings, periods)
+    compared = compare(pairs, logliks, days, study.config.group(BootstrapParameters))
+    gains = judged(compared, ratings, periods, study.simulated)
+    for model in gains["model"][gains["verdict"] == LEAK]:
+        log.warning("`%s` is not used, since its gain is so large that it is likely a leak: see the report.", model)
     proven = gains[gains["verdict"] == BETTER]
     return proven["delta_r2"].idxmax()[0] if len(proven) else ODDS
 

@@ -62,6 +62,7 @@ class Rater(ABC, Generic[OwnSettings]):
 
     KIND: ClassVar[str]
     RATINGS: ClassVar[Mapping[str, str]]  # each name, with a description for the report
+    ABLATIONS: ClassVar[Mapping[str, str]] = {}  # ratings that omit part of another, which is their only rival
     SETTINGS: ClassVar[type[Settings]]  # its fields become keys of the config, and can be searched
     FIT_SETTINGS: ClassVar[Collection[str]] = ()  # those that change `fit`, but not `rate`
     FITS_FORECAST: ClassVar[bool] = False  # whether the models use `forecast` in place of the rating itself

@@ -1,7 +1,12 @@
-"""Refusing a factor that gives the result away."""
+"""Refuse a column that cannot have been known before the race.
+
+Each test correlates something that a model derives from the column with the part of the results that the odds do not
+explain. A real edge has such a correlation too, so the tests look for the marks that only a leak leaves.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,8 +14,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.io.tables.header import column_key
 from hodgerank.market.features import market_feature
-from hodgerank.market.logit import log_softmax
-from hodgerank.market.races import Dates, Races, dated
+from hodgerank.market.races import ROUNDING, Dates, Races, dated, usable_runs
 from hodgerank.ratings.factors import CROSS, factor_columns, levels, named_columns, numbers
 from hodgerank.ratings.form.parameters import FormParameters
 
@@ -29,86 +33,221 @@ RESULT_NAMES = re.compile(
     """,
     re.VERBOSE,
 )
-USUAL_MARKET = 0.15  # the R² to beat where the odds are missing or poor
-FAR_BETTER = 0.1  # in R²
-BEYOND_LUCK = 8.0  # in log-likelihood
-SAME_AS_ODDS = 0.99  # a correlation of ranks within races
-SAME_AS_STOPPING = 0.7  # a correlation with not finishing
-FEWEST_RACES = 20
+# Correlations. In Hong Kong and Britain honest columns stay under 0.06, and an edge of Benter's size is near 0.1.
+TELLS_RESULT = 0.3
+FLAGS_RESULT = 0.2  # for a yes or no: whether the cell is empty, or has changed
+FOLLOWS_RESULT = 0.04
+ORDERS_LOSERS = 0.06
+LEADS_AND_FADES = 0.025
+HABIT = 0.15  # between a horse's consecutive runs, which a draw lacks
+SAME_AS_ODDS = 0.99
+FEWEST_RACES = 10
+
+
+class Link(NamedTuple):
+    """A correlation within races, with its z-score from the races as independent units."""
+
+    r: float
+    z: float
+
+    def exceeds(self, r: float, z: float = 4.0) -> bool:
+        return abs(self.r) > r and abs(self.z) > z
+
+
+class Outcomes:
+    """The usable races of some dates, and the part of each result that the odds do not explain."""
+
+    def __init__(self, runs: pd.DataFrame, dates: Dates) -> None:
+        rows = dated(runs, dates)
+        self.rows = rows = rows[usable_runs(rows)]
+        self.races = races = Races.of(rows)
+        self.race, by_horse = races.numbers(), pd.Series(np.arange(len(rows))).groupby(pd.factorize(rows["horse"])[0])
+        self.earlier = by_horse.shift(fill_value=-1).to_numpy()
+        market = market_feature(rows["odds"].to_numpy(float), races)
+        self.market = self.ranked(market)
+        position, won = numbers(rows["position"]), rows["won"].to_numpy(float)
+        place = self.ranked(-np.nan_to_num(position, nan=np.inf))
+        known = np.column_stack([market, np.exp(market), self.market])
+        last = place == -races.spread(races.max(-place))
+        self.won, self.place, self.last = (self._unexplained(result, known) for result in (won, place, last))
+        self.stopped = races.centred(np.isnan(position))  # too rare to regress on the odds
+        self.losers_place = self._unexplained(place, np.column_stack([known, won]))
+
+    def _unexplained(self, result: np.ndarray, known: np.ndarray) -> np.ndarray:
+        result, known = self.races.centred(result), self.races.centred(known)
+        return (result - known @ np.linalg.lstsq(known, result)[0]).round(9)
+
+    def ranked(self, values: np.ndarray) -> np.ndarray:
+        """Return ranks within races as shares of the field, centred on zero. NaN stays NaN."""
+        ranks = self.races.ranks(values)
+        return (ranks - 0.5) / self.races.spread(np.maximum(self.races.sum(~np.isnan(ranks)), 1)) - 0.5
+
+    def before(self, values: np.ndarray) -> np.ndarray:
+        """Return each horse's value at its previous run, or NaN."""
+        return np.append(values, np.nan)[self.earlier]
+
+    def link(self, feature: np.ndarray, result: np.ndarray) -> Link:
+        """Correlate two arrays over the races in which the feature varies, so that empty years do not dilute it."""
+        rows = np.flatnonzero(~np.isnan(feature + result))
+        race, x, y = self.race[rows], feature[rows], result[rows]
+        x = (x - np.bincount(race, x)[race] / np.bincount(race)[race]).round(9)
+        products, y = np.bincount(race, x * y), y[np.bincount(race, x != 0)[race] > 0]
+        if len(products := products[products != 0]) < FEWEST_RACES:
+            return Link(0.0, 0.0)
+        error = max(products.std(ddof=1) * np.sqrt(len(products)), ROUNDING)
+        return Link(products.sum() / np.sqrt((x @ x) * (y @ y)), products.sum() / error)
+
+
+class Derived:
+    """What a model derives from a column, or from the crossing of several. Each array has shape (runners,)."""
+
+    def __init__(self, outcomes: Outcomes, columns: Sequence[str]) -> None:
+        self.outcomes, self.level = outcomes, levels(outcomes.rows, columns) + 1
+        self.number = numbers(outcomes.rows[columns[0]]) if len(columns) == 1 else np.full(len(self.level), np.nan)
+        value = self.number
+        if np.isnan(value).all():  # words, such as grades, are put in the order in which the market holds them
+            favour = np.bincount(self.level, outcomes.market) / np.maximum(np.bincount(self.level), 1)
+            value = np.where(self.level > 0, favour[self.level], np.nan)
+        self.rank = self.number if np.isnan(self.number).all() else outcomes.ranked(self.number)
+        self.change = pd.Series(value - outcomes.before(value)).rank(pct=True).to_numpy()
+        self.changed = np.minimum(np.abs(self.level - outcomes.before(self.level)), 1)
+
+    def links(self, result: np.ndarray) -> dict[str, tuple[Link, float]]:
+        """Return each feature's link with a result, and the largest correlation that an honest column can have."""
+        # A level's score comes from the other half of the races, or a level with one run would know its own result.
+        cell = 2 * self.level + self.outcomes.race % 2
+        size = 2 * self.level.max() + 2
+        score = (np.bincount(cell, result, size) / (np.bincount(cell, minlength=size) + 1))[cell ^ 1]
+        features = {
+            "its value": (self.rank, TELLS_RESULT),
+            "whether it is missing": (self.level == 0, FLAGS_RESULT),
+            "its level": (score, TELLS_RESULT),
+            "its change since the last run": (self.change, TELLS_RESULT),
+            "whether it has changed since the last run": (self.changed, FLAGS_RESULT),
+        }
+        return {name: (self.outcomes.link(feature, result), limit) for name, (feature, limit) in features.items()}
+
+
+def check_columns(runs: pd.DataFrame, columns: Sequence[str], dates: Dates, setting: str) -> None:
+    """Check that some columns can be known before the race, by their names and by how they follow the results.
+
+    Args:
+        runs: The results in the order run, with `date`, `race_id`, `horse`, `position`, `won` and `odds`.
+        columns: Names of columns of `runs`, which may hold numbers or words.
+        dates: The first and last day to test on.
+        setting: The config key that names the columns, for the error.
+
+    Raises:
+        InputError: Naming the first column that fails, and why.
+    """
+    _check_names(columns, setting)
+    _check_values(runs, {name: [name] for name in columns}, dates, setting)
 
 
 def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) -> None:
-    """Raise unless every factor can be known before the race, by its name and by how it does on the training dates."""
-    for name in (name.strip() for factor in parameters.factors for name in factor.split(CROSS)):
+    """Apply the tests of `check_columns` to each column that `parameters.factors` names, and to each crossing."""
+    _check_names([name.strip() for factor in parameters.factors for name in factor.split(CROSS)], "factors")
+    alone = {name: [name] for name in named_columns(runs, parameters.factors)}
+    _check_values(runs, alone | factor_columns(runs, parameters.factors), train, "factors")
+
+
+def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -> str:
+    """Return the column that gains most beside the odds on those dates, by a score test of all derived from it."""
+    outcomes = Outcomes(runs, dates)
+    return max(
+        columns, key=lambda c: max(abs(link.z) for link, _ in Derived(outcomes, [c]).links(outcomes.won).values())
+    )
+
+
+def _check_names(names: Sequence[str], setting: str) -> None:
+    for name in names:
         if RESULT_NAMES.fullmatch(column_key(name)):
             raise InputError(
-                f"`factors` names `{name}`, which tells a race's result or its odds: leave it out. If yours is "
+                f"`{setting}` names `{name}`, which tells a race's result or its odds: leave it out. If yours is "
                 "known before the race, as the time of the off is, give the column another name"
             )
-    rows, alone = dated(runs, train), {name: [name] for name in named_columns(runs, parameters.factors)}
-    for name, columns in (alone | factor_columns(runs, parameters.factors)).items():
-        _check_factor(name, columns, rows)
 
 
-def _check_factor(name: str, columns: list[str], rows: pd.DataFrame) -> None:
-    races, level = Races.of(rows), levels(rows, columns)
-    # A column may be filled in for only some years, and the rest must not dilute it.
-    tells = (races.max(level) > -races.max(-level)) & (races.sum(rows["won"].to_numpy()) > 0)
-    if not tells.any():
+def _check_values(runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates, setting: str) -> None:
+    if not named:
         return
-    rows, level, races = rows[races.spread(tells)], level[races.spread(tells)], Races.of_sizes(races.size[tells])
-    won, odds = rows["won"].to_numpy(), rows["odds"].to_numpy(float)
-    value = numbers(rows[columns[0]]) if len(columns) == 1 else np.full(len(rows), np.nan)
-    if _ranks_like(value, odds, races):
-        raise InputError(f"`factors` names `{name}`, which ranks the runners as the race's own odds do: leave it out")
-    if _marks_non_finishers(level, np.isnan(numbers(rows["position"])), races):
-        raise InputError(
-            f"`factors` names `{name}`, which tells the runners that did not finish, as by an empty cell. It must come "
-            "from the result: leave it out"
+    outcomes = Outcomes(runs, dates)
+    for name, columns in named.items():
+        column = Derived(outcomes, columns)
+        for test in (_copies_odds, _early_position, _saved_afterwards, _tells_result, _later_position):
+            if fault := test(column, outcomes):
+                raise InputError(f"`{setting}` names `{name}`, which {fault}")
+
+
+def _copies_odds(column: Derived, outcomes: Outcomes) -> str | None:
+    if outcomes.link(column.rank, outcomes.market).exceeds(SAME_AS_ODDS):
+        return "ranks the runners as the race's own odds do: leave it out"
+    return None
+
+
+def _saved_afterwards(column: Derived, outcomes: Outcomes) -> str | None:
+    """Find a rating that takes in today's result and keeps it.
+
+    The change in an honest rating follows the last run's result. The change in a tip with a real edge follows today's,
+    but goes as strongly against the last run's, since that tip has lapsed. A leak does neither.
+    """
+    links = [
+        (outcomes.link(column.change, result), outcomes.link(column.change, outcomes.before(result)))
+        for result in (outcomes.place, outcomes.won)
+    ]
+    today, last = max(links, key=lambda pair: abs(pair[0].r))
+    if not today.exceeds(FOLLOWS_RESULT):
+        return None
+    kept = last.r / today.r > -0.5 + 2 / abs(today.z)  # by two standard errors
+    if kept and all(earlier.r / today.r < 0.6 for _, earlier in links):
+        return (
+            "was saved after its race: its change since a horse's last run follows today's result (correlation "
+            f"{today.r:.2f} beyond the odds) and not the last run's ({last.r:.2f}). Use its value from before the race"
         )
+    return None
 
-    chance = -np.log(races.size).sum()
-    market = races.sum(won * market_feature(odds, races))
-    priced = ~np.isnan(market)
-    market_r2 = 1 + market[priced].sum() / np.log(races.size[priced]).sum() if priced.any() else 0.0
-    r2 = 1 - max(_loglik(groups, won, races) for groups in _groupings(level, value, races)) / chance
-    if r2 - max(market_r2, USUAL_MARKET) > max(FAR_BETTER, BEYOND_LUCK / -chance):
-        market_does = f"the odds reach {market_r2:.2f}" if priced.any() else "betting markets reach about 0.2"
-        raise InputError(
-            f"`factors` names `{name}`, which alone picks the training races' winners with an R² of {r2:.2f}, where "
-            f"{market_does}. It must come from the result: leave it out"
+
+def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
+    results = {
+        "winners": outcomes.won,
+        "finishing order": outcomes.place,
+        "runners that did not finish": outcomes.stopped,
+    }
+    found = [
+        (abs(link.r), told, feature)
+        for told, result in results.items()
+        for feature, (link, limit) in column.links(result).items()
+        if link.exceeds(limit) and abs(link.r) * (1 - 2 / abs(link.z)) > limit  # by two standard errors
+    ]
+    if not found:
+        return None
+    r, told, feature = max(found)
+    return (
+        f"tells the {told} by {feature} (correlation {r:.2f} beyond the odds, where a large real edge has 0.1). "
+        "It must come from the result: leave it out"
+    )
+
+
+def _early_position(column: Derived, outcomes: Outcomes) -> str | None:
+    """Find early leaders: they beat their odds by less than a real edge may, but also come last more often."""
+    won, last = (outcomes.link(column.rank, result) for result in (outcomes.won, outcomes.last))
+    if won.exceeds(LEADS_AND_FADES, 3) and last.exceeds(LEADS_AND_FADES, 3) and won.r * last.r > 0:
+        return (
+            "looks like an early position or sectional time: the runners that it favours both win and come last more "
+            "often than their odds allow. Leave it out"
         )
+    return None
 
 
-def _ranks_like(value: np.ndarray, odds: np.ndarray, races: Races) -> bool:
-    own, market = (races.centred(races.ranks(values)) for values in (value, odds))
-    both = ~np.isnan(own + market)
-    own, market = own[both], market[both]
-    alike = abs(own @ market) > SAME_AS_ODDS * np.sqrt((own @ own) * (market @ market))
-    return bool(alike and both[races.start].sum() >= FEWEST_RACES)
-
-
-def _marks_non_finishers(level: np.ndarray, stopped: np.ndarray, races: Races) -> bool:
-    """Ruling out a few runners picks winners worse than the market does, yet beside it would show a false edge."""
-    share = np.bincount(level + 1) / len(level)
-    covariance = np.bincount(level + 1, stopped) / len(level) - share * stopped.mean()
-    alike = np.abs(covariance) > SAME_AS_STOPPING * np.sqrt(share * (1 - share) * stopped.var())
-    return bool(alike.any() and np.count_nonzero(races.sum(stopped)) >= FEWEST_RACES)
-
-
-def _groupings(level: np.ndarray, value: np.ndarray, races: Races) -> Iterator[np.ndarray]:
-    """Ways to group the runners: by level, and by a number's rank in the race from either end. Missing is a group."""
-    yield level + 1
-    yield (level >= 0).astype(int)
-    if not np.isnan(value).all():
-        for sign in (1, -1):
-            yield np.nan_to_num(races.ranks(sign * value, "min")).astype(int)
-
-
-def _loglik(groups: np.ndarray, won: np.ndarray, races: Races) -> float:
-    """Of the winners, when each half of the races is forecast by how its groups did against chance in the other."""
-    half = races.numbers() % 2
-    cells, size = 2 * groups + half, 2 * groups.max() + 2
-    wins, due = (np.bincount(cells, each, size) for each in (won, races.spread(1 / races.size)))
-    strength = np.log((wins + 1) / (due + 1))[cells ^ 1]
-    return max(float(won @ log_softmax(sharpness * strength, races)) for sharpness in (0.5, 1, 2))
+def _later_position(column: Derived, outcomes: Outcomes) -> str | None:
+    """Find a column that numbers the runners from 1, as a draw does, but recurs between runs and orders the losers."""
+    if (
+        outcomes.link(column.rank, outcomes.losers_place).exceeds(ORDERS_LOSERS)
+        and outcomes.link(column.rank, outcomes.before(column.rank)).r > HABIT
+        and np.mean((outcomes.races.ranks(column.number, "min") == column.number)[~np.isnan(column.number)]) > 0.8
+    ):
+        return (
+            "looks like a position during the race: it numbers the runners from 1, and tells their finishing order "
+            "beyond the odds. Leave it out; if it is a ranking made before the race, give the scores behind it"
+        )
+    return None

@@ -1,1 +1,1 @@
-"""The study on one page that opens offline, and its figures."""
+"""The study's report: one offline page, and its figures."""

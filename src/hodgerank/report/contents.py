@@ -1,20 +1,23 @@
-"""What the stages stored, as the page and its figures need it."""
+"""Load what the stages stored, for the page and its figures."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hodgerank.contests.history import read_counts
+from hodgerank.contests.history import read_counts, read_runs
 from hodgerank.io.stored_tables import load_tables
-from hodgerank.ratings.registry import lead_rating
-from hodgerank.report.findings import judged
+from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.ratings.leaks import strongest_column
+from hodgerank.ratings.registry import lead_rating, make_raters
+from hodgerank.report.findings import LEAK, judged, leak_warning
 from hodgerank.report.horses import Leaders, leading_horses
 
 
 class Search(NamedTuple):
-    settings: list[str]  # that were varied
+    settings: list[str]  # those that were varied
     models: list[str]  # whose mean validation R² chose the winner
     dates: list[str]
     candidates: pd.DataFrame  # the winner first, then from best to worst
@@ -27,7 +30,8 @@ class Contents:
     counts: pd.DataFrame
     periods: pd.DataFrame
     models: pd.DataFrame
-    comparisons: pd.DataFrame  # `judged`
+    comparisons: pd.DataFrame  # with the verdicts of `findings.judged`
+    leaks: list[str]  # a warning for each gain that is too large to believe
     coefficients: pd.DataFrame
     residuals: pd.DataFrame
     betting: pd.DataFrame
@@ -37,22 +41,40 @@ class Contents:
     search: Search | None
 
 
-def read_contents(history: Path, ratings: Path, fit: Path, bets: Path, search: Path | None) -> Contents:
+def read_contents(
+    history: Path, ratings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
+) -> Contents:
+    """Read the stages' files. `config` holds the settings of the ratings."""
     study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods", "residuals")
     terms, placed = load_tables(bets, "bets", "betting", "bank")
     _, rated = load_tables(ratings, "ratings", "ratings", "windows")
     lead = lead_rating(study["ratings"])
+    comparisons = judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"], study["simulated"])
     return Contents(
         study=terms | study,
         lead=lead,
         counts=read_counts(history),
-        comparisons=judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"]),
+        comparisons=comparisons,
+        leaks=list(leak_warnings(comparisons, study, history, config)),
         windows=rated["windows"],
         leaders=leading_horses(rated["ratings"], study["ratings"], lead, pd.Timestamp(study["holdout"][0])),
         search=read_search(search) if search else None,
         **fitted,
         **placed,
     )
+
+
+def leak_warnings(
+    comparisons: pd.DataFrame, study: Mapping[str, Any], history: Path, config: Mapping[str, Any]
+) -> Iterator[str]:
+    """Warn of each likely leak, naming the rating's column that gains most beside the odds on the holdout."""
+    for rating in study["ratings"]:
+        gain = comparisons.loc[(beside_odds(rating), ODDS), :]
+        if gain["verdict"] == LEAK:
+            runs, (rater,) = read_runs(history), make_raters([rating], config)
+            columns = rater.card_columns(runs)
+            column = strongest_column(runs, columns, study["holdout"]) if columns else None
+            yield leak_warning(rating, gain["delta_r2"], column)
 
 
 def read_search(path: Path) -> Search:

@@ -1,4 +1,4 @@
-"""What the comparisons allow one to say, in plain words."""
+"""Turn the comparisons of models into verdicts and the report's headline."""
 
 from collections.abc import Sequence
 from itertools import permutations
@@ -8,14 +8,17 @@ import pandas as pd
 
 from hodgerank.market.names import ODDS, RANK, beside_odds
 from hodgerank.market.races import enough_for_verdict
-from hodgerank.report.formats import in_words
+from hodgerank.ratings.registry import rater_of
+from hodgerank.report.formats import in_words, number
 
 BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few races to say"
 PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance" for way in (BETTER, WORSE))
+LEAK = "likely a leak"
+LARGEST_PUBLISHED_GAIN = 0.018  # in R² over the odds: Benter (1994), in Hong Kong
 
 
 def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
-    """Read the 95% interval of a gain, and the wider one that allows for the other gains tried."""
+    """Judge a gain by its 95% interval, and by the wider one that allows for the other gains tried."""
     if low > 0:
         return BETTER if joint_low > 0 else PERHAPS_BETTER
     if high < 0:
@@ -24,7 +27,7 @@ def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str
 
 
 def widening(tries: int) -> float:
-    """Bonferroni's factor on a 95% interval, so that all of `tries` intervals hold at once.
+    """Return Bonferroni's factor on a 95% interval, so that all of `tries` intervals hold at once.
 
     >>> widening(1), round(widening(5), 3)
     (1.0, 1.314)
@@ -33,19 +36,27 @@ def widening(tries: int) -> float:
 
 
 def are_rivals(first: str, second: str) -> bool:
-    """An ablation is judged only against the rating that it alters.
+    """Return whether to compare two ratings. An ablation is compared only with the rating that it alters.
 
     >>> [are_rivals("local_rank", "local"), are_rivals("unweighted", "local"), are_rivals("form", "local")]
     [True, False, True]
     """
-    altered = ["hodge" if name == "unweighted" else name.removesuffix(RANK) for name in (first, second)]
+    altered = [rater_of(name).ABLATIONS.get(name, name.removesuffix(RANK)) for name in (first, second)]
     return altered in ([first, second], [first, first], [second, second])
 
 
-def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame) -> pd.DataFrame:
-    """Indexed by model and baseline, with a joint interval and a verdict.
+def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+    """Add a verdict to each comparison.
 
-    An interval is joint over the rows of its `question`: whether a rating adds to the odds, or beats a rival.
+    Args:
+        comparisons: The table of `comparisons.csv`.
+        ratings: The study's ratings.
+        periods: The `races` and `days` of the training dates and of the holdout.
+        simulated: Whether the results are simulated, in which case no gain is too large to believe.
+
+    Returns:
+        The table indexed by model and baseline, with `question`, `joint_low`, `joint_high` and `verdict`. An interval
+        is joint over the rows of its question: whether a rating adds to the odds, or whether it beats a rival.
     """
     questions = {(beside_odds(rating), ODDS): "market" for rating in ratings}
     for first, second in permutations(ratings, 2):
@@ -58,14 +69,26 @@ def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFr
     joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
     enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
     verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
-    return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
+    table = table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
+    if not simulated:
+        table.loc[(question == "market") & (gain > LARGEST_PUBLISHED_GAIN) & (low > 0), "verdict"] = LEAK
+    return table
 
 
-def answer(comparisons: pd.DataFrame, ratings: Sequence[str]) -> list[str]:
-    """Did the ratings add to the market, and could that be chance? The headline first. Takes `judged` comparisons."""
+def leak_warning(rating: str, gain: float, column: str | None) -> str:
+    """Say that a rating's gain is too large to believe, and name the column that is the likeliest cause."""
+    return (
+        f"The {rating} rating's gain of {number(gain, '.3f')} is likely a leak, since the largest published is "
+        f"{LARGEST_PUBLISHED_GAIN}: check that {f'the column “{column}”' if column else 'all that it uses'} "
+        "was known before each race."
+    )
+
+
+def answer(comparisons: pd.DataFrame, ratings: Sequence[str], leaks: Sequence[str]) -> list[str]:
+    """Say in sentences, the headline first, what the `judged` comparisons show. `leaks` holds each leak's warning."""
     verdicts = {rating: comparisons.loc[(beside_odds(rating), ODDS), "verdict"] for rating in ratings}
     if UNKNOWN in verdicts.values():
-        return ["The study has too few races to say whether the ratings added to the market."]
+        return [*leaks, "The study has too few races to say whether the ratings added to the market."]
     if set(verdicts.values()) == {UNCLEAR} and len(ratings) > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
     doubt = f"but with {len(ratings)} ratings tried that could be chance"
@@ -76,7 +99,7 @@ def answer(comparisons: pd.DataFrame, ratings: Sequence[str]) -> list[str]:
         PERHAPS_WORSE: f"seemed to make the forecasts worse than the odds alone, {doubt}",
         UNCLEAR: "added nothing to the market that can be told from chance",
     }
-    sentences = []
+    sentences = list(leaks)
     for kind, outcome in outcomes.items():
         if names := [rating for rating in ratings if verdicts[rating] == kind]:
             sentences.append(f"The {in_words(names)} rating{'s' * (len(names) > 1)} {outcome}.")

@@ -1,4 +1,4 @@
-"""Numbers as the page shows them."""
+"""Format numbers, lists and settings for the page."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,8 @@ MISSING = "–"
 
 
 def number(value: float | None, style: str = ",.0f") -> str:
-    """
+    """Format a number with a true minus sign, or as a dash if it is missing.
+
     >>> number(-1234.5, "+,.2f"), number(float("nan")), number(3e20), number(-1e-9, "+.5f")
     ('−1,234.50', '–', '3.00e+20', '−1.0e−09')
     """
@@ -32,7 +33,8 @@ def p_value(p: float | None) -> str:
 
 
 def in_words(names: Sequence[str]) -> str:
-    """
+    """Join names as a sentence would.
+
     >>> in_words(["a", "b", "c"]), in_words(["a"])
     ('a, b and c', 'a')
     """
@@ -40,7 +42,7 @@ def in_words(names: Sequence[str]) -> str:
 
 
 def compact(value: float) -> str:
-    """For a scale, which has little room.
+    """Format an axis label in few characters.
 
     >>> [compact(value) for value in (5e-5, 0.705, -2, 2250, 125_000, 1_500_000, 1e30)]
     ['0.00005', '0.705', '−2', '2,250', '125k', '1.5M', '1e+30']
@@ -51,7 +53,8 @@ def compact(value: float) -> str:
 
 
 def setting(value: object) -> str:
-    """
+    """Format a setting as it would be written in the config.
+
     >>> setting({"ridge": [1.0, 0.25], "factors": [["jockey", "draw"], []], "refit": None, "keep": False})
     'ridge: [1, 0.25]; factors: [[jockey, draw], []]; refit: unset; keep: false'
     """

@@ -1,4 +1,4 @@
-"""The figure files, for those who plan a study and must not load what draws them."""
+"""The names of the figure files, kept apart so that planning a study does not import matplotlib."""
 
 CREATOR = "the report stage of hodgerank"  # in each figure's metadata
 SEARCH_FIGURE = "search"

@@ -1,6 +1,7 @@
 """Fill the page's template, and write it with its figures."""
 
 import base64
+import logging
 import platform
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,6 +19,8 @@ from hodgerank.report import findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
 
+log = logging.getLogger(__name__)
+
 PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "matplotlib", "snakemake")
 
 
@@ -31,8 +34,20 @@ def write_report(
     config: Mapping[str, Any],
     search: Path | None = None,
 ) -> None:
-    """The page, and beside it each figure as SVG and PDF. `config` is shown as it is, so it should name no folder."""
-    contents = read_contents(history, ratings, fit, bets, search)
+    """Write the page, and beside it each figure as SVG and PDF.
+
+    Args:
+        output: The page's path.
+        history: The stored results.
+        ratings: The `ratings.h5` of the gather stage.
+        fit: The `fit.h5` of the fit stage.
+        bets: The `bets.h5` of the bet stage.
+        config: The settings. They are shown as they are, so they should name no folder.
+        search: The `search.h5` of the search, if there was one.
+    """
+    contents = read_contents(history, ratings, fit, bets, search, config)
+    for warning in contents.leaks:
+        log.warning("%s", warning)
     figures = draw_figures(contents)
     page = fill_page(contents, {name: figure.svg for name, figure in figures.items()}, config)
     files = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
@@ -44,7 +59,7 @@ def write_report(
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
     return template().render(
         vars(contents),
-        answer=findings.answer(contents.comparisons, contents.study["ratings"]),
+        answer=findings.answer(contents.comparisons, contents.study["ratings"], contents.leaks),
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,

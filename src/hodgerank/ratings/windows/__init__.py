@@ -31,6 +31,7 @@ class WindowRater(Rater[WindowSettings]):
         "global": "HodgeRank, with less trust in pairs that lie on contradictory cycles of any length",
         "unweighted": "HodgeRank, with every pair that met weighing the same",
     }
+    ABLATIONS: ClassVar = {"unweighted": "hodge"}
     SETTINGS = WindowSettings
     DESCRIBES_WINDOWS = True
     COMPONENT = "component"

@@ -1,4 +1,4 @@
-"""Kelly's bank through the holdout, and how far it fell."""
+"""Draw the Kelly bank through the holdout, and its drawdown."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from hodgerank.market.betting import ledger_name
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.market.strategies import KELLY
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import COLOURS, INK, panels, say, set_dates, with_legend
+from hodgerank.report.figures.canvas import COLOURS, INK, panels, set_dates, with_legend, write_message
 from hodgerank.report.formats import compact
 
 STRETCHES = 200
@@ -24,14 +24,15 @@ def shown_ratings(contents: Contents) -> list[str]:
 
 
 def race_times(dates: pd.Series) -> np.ndarray:
-    """The start, then each race, spread evenly through its day."""
+    """Return a time for the start and for each race, spread evenly through its day."""
     day = dates.groupby(dates)
     times = dates + pd.to_timedelta((day.cumcount() + 1) / day.transform("size"), unit="D")
     return np.concatenate([dates.to_numpy()[:1], times.to_numpy()])
 
 
 def drawdown(bank: np.ndarray) -> np.ndarray:
-    """
+    """Return the percentage by which the bank is below its earlier peak.
+
     >>> drawdown(np.array([100, 50, 200, 150]))
     array([ 0., 50.,  0., 25.])
     """
@@ -39,7 +40,7 @@ def drawdown(bank: np.ndarray) -> np.ndarray:
 
 
 def extremes(values: np.ndarray) -> np.ndarray:
-    """The places of the ends and of each stretch's least and most, which on paper look the same as the whole."""
+    """Thin a line to the indices of its ends and of each stretch's minimum and maximum."""
     stretches = pd.Series(values).groupby(np.arange(len(values)) * STRETCHES // len(values))
     return np.unique(np.r_[0, stretches.idxmin(), stretches.idxmax(), len(values) - 1])
 
@@ -82,4 +83,4 @@ def scale_money(axes: Axes, start: float, title: str) -> None:
         margin = max(0.06 * (high - low), 0.01 * start)
         axes.set(ylim=(low - margin, high + margin), title=title)
     if low == high:
-        say(axes, "No bet was placed")
+        write_message(axes, "No bet was placed")

@@ -1,4 +1,4 @@
-"""Whether horses win as often as the forecasts say."""
+"""Draw the calibration plot and the binned residuals."""
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ def shown_bins(contents: Contents) -> dict[str, pd.DataFrame]:
 
 
 def merged(bins: pd.DataFrame) -> pd.DataFrame:
-    """Neighbouring bins joined into `GROUPS`, with two standard errors of the win rate if the forecasts are right."""
+    """Merge neighbouring bins into `GROUPS`, each with a band of two standard errors under the forecasts."""
     group = np.arange(len(bins)) * min(GROUPS, len(bins)) // len(bins)
     runners = np.bincount(group, bins["runners"])
     forecast, rate = (
@@ -32,7 +32,7 @@ def merged(bins: pd.DataFrame) -> pd.DataFrame:
 
 
 def mark_chances(axis: Axis, top: float, bottom: float = 0) -> None:
-    """Chances are drawn by their square roots, which spreads out the many outsiders."""
+    """Label an axis of chances on a square-root scale, which spreads out the many outsiders."""
     marked = CHANCES[(np.sqrt(CHANCES) >= bottom) & (np.sqrt(CHANCES) <= top)]
     axis.set_ticks(np.sqrt(marked), [f"{chance:.0%}" for chance in marked])
 

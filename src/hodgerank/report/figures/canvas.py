@@ -1,4 +1,4 @@
-"""What all figures share: their size, colours and lettering, and how they become files."""
+"""The size, colours and fonts of all figures, and their rendering to SVG and PDF."""
 
 import io
 import re
@@ -67,7 +67,7 @@ class Rendered(NamedTuple):
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    """Whatever the user's matplotlibrc says."""
+    """Apply the report's style, ignoring the user's matplotlibrc."""
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(STYLE)
@@ -76,7 +76,7 @@ def house_style() -> Iterator[None]:
 
 
 def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) -> list[Axes]:
-    """A new figure's axes from top to bottom, with room for a title over each and a legend under the last."""
+    """Create a figure and return its axes from top to bottom, with room for their titles and a legend."""
     tall = sum(heights) + GAP * len(heights) + BOTTOM + LINE * legend_rows + 0.04
     figure = Figure(figsize=(WIDTH, tall))
     floors = tall - np.cumsum(np.add(heights, GAP)) - 0.02
@@ -96,7 +96,7 @@ def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) ->
 
 
 def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float = 0.24) -> Axes:
-    """Axes with a row for each label, from the top down, and a scale across."""
+    """Create axes with a row for each label, from the top down, and a horizontal scale."""
     widest = max(text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0] for label in labels)
     (axes,) = panels([row_height * (len(labels) + 0.2)], widest / 72 + 0.14, legend_rows)
     axes.set_yticks(range(len(labels)), labels)
@@ -110,7 +110,7 @@ def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float
 
 
 def with_legend(axes: Axes, columns: int) -> Figure:
-    """The finished figure, with the legend of these axes at its foot."""
+    """Add the legend of these axes at the foot of their figure, and return the figure."""
     figure = cast(Figure, axes.figure)
     figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
     return figure
@@ -129,13 +129,13 @@ def set_dates(stack: Sequence[Axes], dates: pd.Series) -> None:
     stack[-1].set_xlabel(f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}", color=GREY)
 
 
-def say(axes: Axes, message: str) -> None:
-    """Why there is nothing to see."""
+def write_message(axes: Axes, message: str) -> None:
+    """Write a message on empty axes."""
     axes.text(0.5, 0.75, message, transform=axes.transAxes, ha="center", color=GREY)
 
 
 def render(figure: Figure, simulated: bool) -> Rendered:
-    """The same figure always gives the same bytes."""
+    """Render a figure as SVG and PDF. The same figure always gives the same bytes."""
     if simulated:
         top = 1 - 0.03 / figure.get_figheight()
         figure.text(1 - RIGHT / WIDTH, top, "SIMULATED DATA", ha="right", va="top", color=VERMILION, weight="bold")
@@ -148,12 +148,12 @@ def render(figure: Figure, simulated: bool) -> Rendered:
 
 
 def shortened(path: re.Match[bytes]) -> bytes:
-    """Hundredths of a point are enough."""
+    """Cut an SVG path's coordinates to hundredths of a point."""
     return re.sub(rb"(\.\d\d)\d+", rb"\1", b" ".join(path[0].split()))
 
 
 def outline(text: Text) -> None:
-    """Letter in outlines: publishers refuse Type 3 fonts, and embedding TrueType would double the time to draw."""
+    """Draw text as outlines, since publishers refuse Type 3 fonts and embedding TrueType doubles the time."""
     text.set_path_effects([Normal()])
     words = text.get_text()
     if not has_letters(findfont(text.get_fontproperties()), words):
@@ -161,7 +161,7 @@ def outline(text: Text) -> None:
         if family := next((font.name for font in fonts if has_letters(font.fname, words)), None):
             text.set_fontfamily(family)
         else:
-            text.set_text(words.partition(":")[0])  # a horse goes by its number in the table
+            text.set_text(words.partition(":")[0])  # label the horse by its number in the table
 
 
 def has_letters(font: str, words: str) -> bool:

@@ -1,4 +1,4 @@
-"""The answer in two pictures: what each rating adds to the odds, and how well it forecasts alone."""
+"""Draw what each rating adds to the odds, and how well it forecasts alone."""
 
 import numpy as np
 import pandas as pd

@@ -1,11 +1,11 @@
-"""The windows and the leading horses, over the years."""
+"""Draw the windows' statistics and the leading horses' ratings over time."""
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from hodgerank.io.labels import short_name
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, say, set_dates, with_legend
+from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, set_dates, with_legend, write_message
 
 WINDOW_PANELS = {
     "vertices": "Horses",
@@ -19,7 +19,7 @@ HOLDOUT_TINT = "#eef3f8"
 
 
 def broken_at_gaps(windows: pd.DataFrame) -> pd.DataFrame:
-    """With an empty row in each long break in racing, so that no line crosses it."""
+    """Insert an empty row in each long break in racing, so that no line crosses it."""
     gaps = windows["date"].diff()
     resumed = windows.loc[gaps > max(LONGEST_GAP, 3 * gaps.median()), ["date"]]
     return pd.concat([windows, resumed - LONGEST_GAP / 2]).sort_values("date")
@@ -47,7 +47,7 @@ def draw_horses(contents: Contents) -> Figure:
         label = f"No. {place}: {short_name(horse, 28)}"
         axes.plot(runs["date"], runs[contents.lead], color=colour, marker=marker, ms=2.4, lw=0.7, label=label)
     if top.empty:
-        say(axes, "No horse has a rating to compare")
+        write_message(axes, "No horse has a rating to compare")
         axes.set(xticks=[], yticks=[])
     else:
         set_dates([axes], histories.loc[histories["horse"].isin(top), "date"])

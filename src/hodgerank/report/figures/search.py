@@ -1,4 +1,4 @@
-"""How each searched setting moved the validation R²."""
+"""Draw the validation R² against each searched setting."""
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -11,13 +11,13 @@ LONGEST_LABEL = 30
 
 
 def row_label(key: str, value: object, candidate: int) -> str:
-    """Long lists that were cut short could not be told apart, so they go by a candidate that has them."""
+    """Label a setting's value, or name a candidate that has it if the value is too long to show."""
     label = f"{key} = {setting(value)}"
     return label if len(label) <= LONGEST_LABEL and label.isascii() else f"{key} of candidate {candidate}"
 
 
 def draw_search(contents: Contents) -> Figure:
-    """A row for each value of each setting, with a mark for every candidate that has the value."""
+    """Draw a row for each value of each setting, with a mark for every candidate that has the value."""
     assert contents.search
     candidates, keys = contents.search.candidates, contents.search.settings
     rows = [(key, value, group) for key in keys for value, group in candidates.groupby(key, dropna=False)]
