@@ -68,6 +68,7 @@ def test_unplaced_demoted_and_level_finishers_keep_their_margins(read, results):
 def test_a_files_code_for_non_finishers_gives_the_margins_of_the_clean_file(read, clean, position, margin):
     coded = read(clean.replace({"position": {"PU": position}}).fillna({"beaten_lengths": margin}))
     np.testing.assert_array_equal(coded.runs["beaten_lengths"], clean["beaten_lengths"])
+    assert (coded.runs["position"].str.isdigit() == (clean["position"] != "PU")).all()
     assert coded.counts.set_index("what").loc["non-finishers", "runs"] == (clean["position"] == "PU").sum() > 0
 
 

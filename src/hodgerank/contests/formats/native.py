@@ -81,9 +81,9 @@ class Native(Format):
         cells, spelled = _split_spellings(table, choice)
         values = super().read_measure(table.with_cells(column, cells), choice, _READERS[field][1])[field]
         table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
-        plain = ~np.isnan(values)
-        mixed = {"_plain_odds": plain} if choice.key == "odds" and np.any(spelled > 0) else {}
-        return {field: np.where(plain, values * spellings.UNITS.get(choice.key, 1), spelled), **mixed}
+        values = values * spellings.UNITS[choice.key] if choice.key in spellings.UNITS else values
+        mixed = {"_plain_odds": ~np.isnan(values)} if choice.key == "odds" and np.any(spelled > 0) else {}
+        return {field: np.fmax(values, spelled) if np.ndim(spelled) else values, **mixed}
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         margins, race = rows["beaten_lengths"], rows["race_id"].codes

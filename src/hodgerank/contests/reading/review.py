@@ -126,6 +126,8 @@ def _margins(tally: Tally, place: np.ndarray, beyond: np.ndarray) -> np.ndarray:
     tally.warn("entrants with no position", (outcome == Outcome.NOT_GIVEN) & ~stopped, treatment)
     tally.warn("non-finishers with a margin", stopped & given, DROPPED)
     margin[stopped] = np.nan
+    if (coded := stopped & beyond).any():  # the ratings would take 99 for a place
+        tally.rows["position"] = pd.Categorical(np.where(coded, "DNF", tally["position"]))
 
     # A winner's margin is 0, unless another entrant finished first and was demoted.
     zero = (margin == 0) & (place != 1)
