@@ -108,7 +108,8 @@ def gains(forecasts: Forecasts, pairs: Sequence[tuple[str, str]], digits: int) -
 
 def intervals(table: pd.DataFrame, name: str, style: str) -> list[str]:
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-    return ["" if np.isnan(mid) else f"{mid:{style}} ({low:{style}} to {high:{style}})" for mid, low, high in rows]
+    bounds = ["" if np.isnan(low) else f" ({low:{style}} to {high:{style}})" for _, low, high in rows]
+    return ["" if np.isnan(mid) else f"{mid:{style}}{around}" for mid, around in zip(rows[:, 0], bounds, strict=True)]
 
 
 def print_table(columns: Mapping[str, Sequence[object]]) -> None:

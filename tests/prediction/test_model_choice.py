@@ -52,8 +52,9 @@ def test_with_no_gain_it_gives_the_markets_chances_and_stakes_nothing(tmp_path, 
     assert predict(settings, generous, "odds+hodge")["stake"].sum() > 0
 
 
-def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable):
+def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable, caplog):
     found = predict(beatable, card(0.3))
+    assert "likely a leak" in caplog.text  # no real market is this poor
     assert set(found["model"]) == {"odds+hodge"}
     assert found["stake"].sum() > 0
     assert set(predict(beatable, card(0.3, "2020-06-20"))["model"]) == {"odds"}

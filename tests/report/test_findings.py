@@ -3,14 +3,14 @@ import pandas as pd
 import pytest
 
 from hodgerank.ratings.registry import RATINGS
-from hodgerank.report.findings import BETTER, LEAK, UNCLEAR, answer, judged
+from hodgerank.report.findings import BETTER, answer, judged, likely_leaks
 
 
-def gains(races=(900, 900), days=(90, 90), simulated=True, **intervals):
+def gains(races=(900, 900), days=(90, 90), **intervals):
     """The `judged` gain of each rating over the odds, at the middle of its interval."""
     rows = [(f"odds+{name}", "odds", (low + high) / 2, low, high) for name, (low, high) in intervals.items()]
     table = pd.DataFrame(rows, columns=["model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high"])
-    return judged(table, list(intervals), pd.DataFrame({"races": races, "days": days}), simulated)
+    return judged(table, list(intervals), pd.DataFrame({"races": races, "days": days}))
 
 
 @pytest.mark.parametrize(
@@ -33,10 +33,9 @@ def test_no_verdict_rests_on_too_few_races(size):
     assert answer(gains(**size, hodge=(1, 2)), ["hodge"], [])[0].startswith("The study has too few races")
 
 
-def test_only_a_sure_gain_beyond_benters_on_real_results_is_called_a_leak():
+def test_only_a_sure_gain_beyond_benters_is_called_a_leak():
     intervals = {"hodge": (0.015, 0.025), "local": (0.012, 0.022), "elo": (-0.01, 0.05)}
-    assert gains(simulated=False, **intervals)["verdict"].tolist() == [LEAK, BETTER, UNCLEAR]
-    assert gains(simulated=True, **intervals)["verdict"].tolist() == [BETTER, BETTER, UNCLEAR]
+    assert likely_leaks(gains(**intervals)).tolist() == [True, False, False]
 
 
 def test_one_rating_needs_no_allowance():

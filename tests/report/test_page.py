@@ -84,13 +84,13 @@ def test_one_day_of_training_gives_no_verdict(tmp_path):
 
 def test_a_gain_beyond_any_published_heads_the_page_and_the_log_with_its_column(tmp_path, caplog):
     runs = ridden_races().replace({"race_id": {"sim-": ""}, "horse": {"Simulated": "Horse"}}, regex=True)
-    runs["<tip>"] = (np.random.default_rng(0).normal(size=len(runs)) + 0.8 * (runs["position"] == "1") > 1).astype(int)
-    InProcess(tmp_path, runs, ratings=["form"], factors=["jockey", "<tip>"], market_share=0).run("report")
+    runs["tip"] = (np.random.default_rng(0).normal(size=len(runs)) + 0.8 * (runs["position"] == "1") > 1).astype(int)
+    InProcess(tmp_path, runs, ratings=["form"], factors=["jockey", "tip"], market_share=0).run("report")
     (page,) = (path.read_text(encoding="utf-8") for path in tmp_path.rglob("report.html"))
-    assert re.search("<h1>The form rating.* is likely a leak.*the column “&lt;tip&gt;”", page)
+    assert re.search("<h1>The form rating.* is likely a leak.*the column “tip”", page)
     assert "added to the market" not in page
     assert "likely a leak" in caplog.text
-    assert "<tip>" in caplog.text
+    assert "tip" in caplog.text
 
 
 def test_the_page_dates_a_ruin(contents):

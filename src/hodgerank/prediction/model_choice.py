@@ -13,7 +13,7 @@ from hodgerank.market.races import Races
 from hodgerank.prediction.card_names import listed
 from hodgerank.prediction.finished_study import FinishedStudy
 from hodgerank.ratings.registry import rater_of
-from hodgerank.report.findings import BETTER, LEAK, judged
+from hodgerank.report.findings import BETTER, judged, likely_leaks
 
 log = logging.getLogger(__name__)
 
@@ -39,11 +39,10 @@ def proven_model(study: FinishedStudy, day: pd.Timestamp) -> str:
     pairs, days = [(beside_odds(rating), ODDS) for rating in ratings], runs["date"].to_numpy()[races.start]
     periods = study.tables["periods"].set_index("period")[["races", "days"]]
     periods.loc["holdout"] = [len(races), len(set(days))]
-    compared = compare(pairs, logliks, days, study.config.group(BootstrapParameters))
-    gains = judged(compared, ratings, periods, study.simulated)
-    for model in gains["model"][gains["verdict"] == LEAK]:
-        log.warning("`%s` is not used, since its gain is so large that it is likely a leak: see the report.", model)
+    gains = judged(compare(pairs, logliks, days, study.config.group(BootstrapParameters)), ratings, periods)
     proven = gains[gains["verdict"] == BETTER]
+    if not study.simulated and likely_leaks(proven).any():
+        log.warning("The model's gain over the odds is so large that it is likely a leak: read the report first.")
     return proven["delta_r2"].idxmax()[0] if len(proven) else ODDS
 
 

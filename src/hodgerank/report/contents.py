@@ -12,7 +12,7 @@ from hodgerank.io.stored_tables import load_tables
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.ratings.leaks import strongest_column
 from hodgerank.ratings.registry import lead_rating, make_raters
-from hodgerank.report.findings import LEAK, judged, leak_warning
+from hodgerank.report.findings import LEAK, judged, leak_warning, likely_leaks
 from hodgerank.report.horses import Leaders, leading_horses
 
 
@@ -49,7 +49,9 @@ def read_contents(
     terms, placed = load_tables(bets, "bets", "betting", "bank")
     _, rated = load_tables(ratings, "ratings", "ratings", "windows")
     lead = lead_rating(study["ratings"])
-    comparisons = judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"], study["simulated"])
+    comparisons = judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"])
+    if not study["simulated"]:
+        comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
     return Contents(
         study=terms | study,
         lead=lead,

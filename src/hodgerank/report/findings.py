@@ -45,14 +45,13 @@ def are_rivals(first: str, second: str) -> bool:
     return altered in ([first, second], [first, first], [second, second])
 
 
-def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame, simulated: bool) -> pd.DataFrame:
+def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame) -> pd.DataFrame:
     """Add a verdict to each comparison.
 
     Args:
         comparisons: The table of `comparisons.csv`.
         ratings: The study's ratings.
         periods: The `races` and `days` of the training dates and of the holdout.
-        simulated: Whether the results are simulated, in which case no gain is too large to believe.
 
     Returns:
         The table indexed by model and baseline, with `question`, `joint_low`, `joint_high` and `verdict`. An interval
@@ -69,10 +68,12 @@ def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFr
     joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
     enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
     verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
-    table = table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
-    if not simulated:
-        table.loc[(question == "market") & (gain > LARGEST_PUBLISHED_GAIN) & (low > 0), "verdict"] = LEAK
-    return table
+    return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
+
+
+def likely_leaks(gains: pd.DataFrame) -> pd.Series:
+    """Flag the `judged` gains over the odds that are too large to believe of real results, however few the races."""
+    return (gains["question"] == "market") & (gains["delta_r2"] > LARGEST_PUBLISHED_GAIN) & (gains["delta_r2_low"] > 0)
 
 
 def leak_warning(rating: str, gain: float, column: str | None) -> str:
