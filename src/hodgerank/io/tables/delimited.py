@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import polars as pl
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
 from hodgerank.io.tables.header import HEADER_WITHIN_LINES, MAX_COLUMNS, Header, MissingColumns, Request
-from hodgerank.io.tables.numbering import Numbering
+from hodgerank.io.tables.numbering import to_cells
 from hodgerank.io.tables.size import check_rows
 from hodgerank.io.tables.table import Table
 from hodgerank.io.text import MAX_LINE, UNDECODED, text_blocks, wrong_encoding
@@ -29,31 +30,23 @@ def read_delimited(path: Path, request: Request) -> Table:
     header = _find_header(path, head, request)
     blocks = chain(["\n".join([*head[header.lines_above :], rest]).removeprefix("\ufeff")], blocks)
 
-    wanted = request.wanted(header)
+    wanted, lines, widths = request.wanted(header), [np.array([header.lines_above + 1])], []
     schema = {str(index): pl.String for index in range(len(header.names) + 1)}  # with one, polars skips empty lines
-    numbering = Numbering(map(str, wanted))
-    lines, widths, line, undecoded = [], [], header.lines_above + 1, False
-    for text in _standard_blocks(blocks, header.separator):
-        if text is None:
-            raise InputError(f"{path}, line {line}: {_UNCLOSED}")
-        block, undecoded = text.encode(), undecoded or UNDECODED in text
-        starts, counts = _measure_rows(path, block, header, line)
-        lines.append(starts[:-1])
-        widths.append(counts)
-        line = starts[-1]
-        check_rows(sum(map(len, lines)) - 1, path, request.options.MAX_ROWS)
-        block = f"{header.separator.join(schema)}\n".encode() + block
-        rows = pl.read_csv(block, separator=header.separator, schema=schema, truncate_ragged_lines=True)
-        numbering.add(rows[1:] if len(lines) == 1 else rows)
-    return Table(
-        path,
-        request.options,
-        [(name, numbering.pop(str(index)).tidied()) for index, name in wanted.items()],
-        np.concatenate(lines)[1:],
-        header=header,
-        widths=np.concatenate(widths)[1:],
-        undecoded=undecoded,
-    )
+    parse = partial(pl.read_csv, separator=header.separator, schema=schema, truncate_ragged_lines=True)
+
+    def frames() -> Iterator[pl.DataFrame]:
+        for block in _standard_blocks(blocks, header.separator):
+            if block is None:
+                raise InputError(f"{path}, line {lines[-1][-1]}: {_UNCLOSED}")
+            next_lines, cells = _measure_rows(path, block, header, lines[-1][-1])
+            lines.append(next_lines)
+            widths.append(cells)
+            check_rows(sum(map(len, widths)) - 1, path, request.options.MAX_ROWS)
+            rows = parse(f"{header.separator.join(schema)}\n".encode() + block, columns=[*wanted])
+            yield rows[1:] if len(widths) == 1 else rows
+
+    columns = list(zip(wanted.values(), to_cells(frames(), [*map(str, wanted)]), strict=True))
+    return Table(path, request.options, columns, np.concatenate(lines)[1:-1], header, widths=np.concatenate(widths)[1:])
 
 
 def _find_header(path: Path, head: list[str], request: Request) -> Header:
@@ -79,59 +72,58 @@ def _first_row(text: str, separator: str) -> Iterator[str]:
             return
 
 
-def _standard_blocks(blocks: Iterable[str], separator: str) -> Iterator[str | None]:
+def _standard_blocks(blocks: Iterable[str], separator: str) -> Iterator[bytes | None]:
     """Yield whole rows that are quoted as RFC 4180 asks, and then None if a quote is never closed."""
-    open_row = ""
+    open_row = b""
     for block in blocks:
-        text = _requote(open_row + block, separator)
-        end, quotes = len(text), text.count('"') if '"' in text else 0
+        text, quotes = _requote(open_row + block.encode(), separator)
+        end = len(text)
         while quotes % 2:  # the block ends inside a quoted cell, so its last row waits for the next block
-            start = text.rfind("\n", 0, text.rfind('"', 0, end)) + 1
-            end, quotes = start, quotes - text.count('"', start, end)
+            start = text.rfind(b"\n", 0, text.rfind(b'"', 0, end)) + 1
+            end, quotes = start, quotes - text.count(b'"', start, end)
         if end:
             yield text[:end]
-        if len(open_row := text[end:]) > MAX_LINE:
+        if len((open_row := text[end:]).decode()) > MAX_LINE:
             break
     if open_row:
         yield None
 
 
-def _requote(text: str, separator: str) -> str:
-    r"""Put quotes that people type, as in `5" nails` or `, "Ayr"`, in the standard form.
+def _requote(text: bytes, separator: str) -> tuple[bytes, int]:
+    r"""Return the lines with quotes that people type put in the standard form, and the number of quotes.
 
-    >>> _requote('5" nails, "Ayr"\n', ",")
-    '"5"" nails","Ayr"\n'
+    >>> _requote(b'5" nails, "Ayr"\n', ",")
+    (b'"5"" nails","Ayr"\n', 6)
     """
-    if '"' not in text:
-        return text
-    characters = np.frombuffer(f"\n{text}".encode(), dtype=np.uint8)
-    quotes = np.flatnonzero(characters == ord('"'))
+    quotes, characters = _positions(text, '"'), np.frombuffer(text, dtype=np.uint8)
     outside = np.concatenate([characters[quotes[::2] - 1], characters[quotes[1::2] + 1]])
     if np.isin(outside, list(f'{separator}\n"'.encode()), kind="table").all():
-        return text
+        return text, len(quotes)
 
-    def standard(cell: re.Match[str]) -> str:
+    def standard(cell: re.Match[bytes]) -> bytes:
         quoted, closing, rest = cell.groups()
-        return '"' + (quoted or "") + rest.replace('"', '""') + ('"' if closing is None else closing)
+        return b'"' + (quoted or b"") + rest.replace(b'"', b'""') + (b'"' if closing is None else closing)
 
-    return re.sub(rf'(?<![^{separator}\n])(?=[^{separator}\n"]*+"){_CELL.format(separator)}', standard, text)
+    text = re.sub(rf'(?<![^{separator}\n])(?=[^{separator}\n"]*+"){_CELL.format(separator)}'.encode(), standard, text)
+    return text, text.count(b'"')
+
+
+def _positions(block: bytes, mark: str) -> np.ndarray:
+    return np.flatnonzero(np.frombuffer(block if ord(mark) in block else b"", dtype=np.uint8) == ord(mark))
 
 
 def _measure_rows(path: Path, block: bytes, header: Header, first_line: int) -> tuple[np.ndarray, np.ndarray]:
-    """Return the line on which each row and the next block start, and the number of cells in each row."""
-    characters = np.frombuffer(block, dtype=np.uint8)
-    breaks, separators = (np.flatnonzero(characters == ord(mark)) for mark in ("\n", header.separator))
+    """Return the line that follows each row, and the number of cells in each row."""
+    breaks, separators, quotes = (_positions(block, mark) for mark in ("\n", header.separator, '"'))
     last_lines = np.arange(len(breaks))
-    if b'"' in block:
-        is_quote = characters == ord('"')
-        quoted = np.logical_xor.accumulate(is_quote)
-        last_lines = last_lines[~quoted[breaks]]
-        if len(last_lines) < len(breaks):  # two stray quotes make one cell of the rows between them
-            spans = np.flatnonzero(is_quote).reshape(-1, 2)
-            lines, cells = (np.diff(marks.searchsorted(spans)).ravel() for marks in (breaks, separators))
-            for start, _ in spans[(lines > 0) & (cells >= lines * max(len(header.names) - 1, 1))]:
-                raise InputError(f"{path}, line {first_line + breaks.searchsorted(start)}: {_UNCLOSED}")
-        separators = separators[~quoted[separators]]
+    if len(quotes):
+        # The quotes cut the block into stretches, of which every second one is quoted.
+        lines, cells = (np.diff(at.searchsorted(quotes), prepend=0, append=len(at)) for at in (breaks, separators))
+        quoted = np.arange(len(lines)) & 1 == 1
+        swallowed = quoted & (lines > 0) & (cells >= lines * max(len(header.names) - 1, 1))
+        if swallowed.any():  # two stray quotes make one cell of the rows between them
+            raise InputError(f"{path}, line {first_line + lines[: swallowed.argmax()].sum()}: {_UNCLOSED}")
+        last_lines, separators = last_lines[np.repeat(~quoted, lines)], separators[np.repeat(~quoted, cells)]
     starts, ends = np.append(0, last_lines + 1) + first_line, breaks[last_lines]
     before = np.append(0, separators.searchsorted(ends))
     widths = np.diff(before) + 1
@@ -146,4 +138,4 @@ def _measure_rows(path: Path, block: bytes, header: Header, first_line: int) -> 
                 f"{path}, line {starts[row]} has more cells than the header has names; "
                 f"a value that holds {header.separator!r} must be in double quotes"
             )
-    return starts, np.minimum(widths, named).astype(np.int16)
+    return starts[1:], np.minimum(widths, named).astype(np.int16)

@@ -36,7 +36,7 @@ def read_json(path: Path, request: Request) -> Table:
         (name, Values(pd.Series([record.get(keys[index]) for record in records], dtype=object), request.options))
         for index, name in request.wanted(header).items()
     ]
-    return Table(path, request.options, columns, np.array(lines), header, undecoded=True)
+    return Table(path, request.options, columns, np.array(lines), header)
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:

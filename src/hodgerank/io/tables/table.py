@@ -49,7 +49,6 @@ class Table:
     header: Header
     index: pd.Index | None = None  # a DataFrame's row labels, by position
     widths: np.ndarray | None = None  # the cells in each row of a text file, until short rows have been refused
-    undecoded: bool = False  # whether some bytes of the file may not fit its encoding
     number_columns: Sequence[str] = ()
     joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of joined columns
 
@@ -64,8 +63,8 @@ class Table:
 
     def __getitem__(self, column: str) -> Cells:
         cells = self._column(column).cells
-        if self.undecoded and UNDECODED in "".join(cells.texts):
-            self._fail(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
+        if UNDECODED in "".join(cells.texts.tolist()):
+            self.refuse(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
         return cells
 
     @property
@@ -108,7 +107,7 @@ class Table:
         self.refuse(rows < 0, on, f"is not in {other.path}")
         added = [(name, column.take(rows)) for name, column in other.columns if name not in self]
         origin = dict.fromkeys(map(column_key, dict(added)), (other.path, other.lines[rows]))
-        return replace(self, columns=[*self.columns, *added], joined=origin, undecoded=self.undecoded | other.undecoded)
+        return replace(self, columns=[*self.columns, *added], joined=origin)
 
     def where(self, row: int | np.integer, column: str = "") -> str:
         """Return a row's place for a message, such as `games.csv, line 7`."""
