@@ -124,15 +124,15 @@ def test_json_records_are_rows(tmp_path, monkeypatch, block, name, text):
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        ('{"winner": "x"}', "line 3, column loser: the cell is empty"),
-        ('{"winner": "x", "los', "line 3: expected a JSON object for each row"),
-        ('["x", "y"]', "line 3: expected a JSON object for each row"),
-        ('{"data": []}', "line 3: expected a JSON object for each row"),
-        ('{"a":' * 100_000, "line 3: expected a JSON object for each row"),
+        ('{"winner": "x"}', "row 2, column loser: the cell is empty"),
+        ('{"winner": "x", "los', "row 2 is not a JSON object"),
+        ('["x", "y"]', "row 2 is not a JSON object"),
+        ('{"data": []}', "row 2 is not a JSON object"),
+        ('{"a":' * 100_000, "row 2 is not a JSON object"),
     ],
     ids=lambda value: value[:20],
 )
-def test_bad_json_is_refused_with_its_line(tmp_path, second, message):
+def test_bad_json_is_refused_with_its_row(tmp_path, second, message):
     (tmp_path / "t.jsonl").write_text('{"winner": "x", "loser": "y"}\n\n' + second)
     with pytest.raises(InputError, match=message):
         read_pairs(tmp_path / "t.jsonl")

@@ -60,6 +60,7 @@ SAVED_AS = {
     "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
     "formatted empty rows below": CLEAN + "\n" * 30 + ",,\n" * 500,
     "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n") + "Total,,1199.5\n\nSource: ours\n",
+    "a null byte in a further column": CLEAN.replace("score", "score,note").replace("1.5", "1.5,a\0b"),
     "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
 }

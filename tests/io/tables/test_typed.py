@@ -1,4 +1,4 @@
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 
 import numpy as np
@@ -61,6 +61,11 @@ def test_two_sheets_with_the_columns_need_the_setting(tmp_path):
 def test_an_empty_first_sheet_does_not_hide_what_the_next_one_lacks(tmp_path):
     with pytest.raises(InputError, match="It begins 'day, name, score'"):
         read_table(workbook(tmp_path / "t.xlsx", Sheet1=[], Data=ROWS), ["winner", "loser"])
+
+
+def test_a_time_formatted_as_a_duration_reads_as_on_the_clock(tmp_path):
+    table = read_table(workbook(tmp_path / "t.xlsx", Data=[["off"], [timedelta(hours=13, minutes=5)]]), ["off"])
+    assert list(table.text("off")) == ["13:05:00"]
 
 
 def test_a_merged_cell_serves_each_of_its_rows(tmp_path):

@@ -55,13 +55,13 @@ def _find_header(path: Path, head: list[str], request: Request) -> Header:
         for above in range(len(head))
         for separator in SEPARATORS
     )
-    misread = InputError(f"{path} {wrong_encoding(request.options.encoding)}")
-    if "\0" in "".join(head[:2]):  # as in UTF-16
+    misread, top = InputError(f"{path} {wrong_encoding(request.options.encoding)}"), "".join(head[:1])
+    if "\0" in top or top == 2 * UNDECODED:  # as UTF-16 starts
         raise misread
     try:
         return request.find_header(path, candidates)
     except MissingColumns as error:
-        raise misread if UNDECODED in "".join(head[:1]) else error from None
+        raise misread if UNDECODED in top else error from None
 
 
 def _first_row(text: str, separator: str) -> Iterator[str]:

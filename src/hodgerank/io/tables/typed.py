@@ -74,4 +74,6 @@ def cell_text(value: Any, options: TableOptions) -> str:
         return text.replace(".", ",") if options.decimal_mark == "comma" else text
     if isinstance(value, datetime) and value.time() == time():
         return str(value.date())
+    if isinstance(value, pd.Timedelta):  # a workbook's [h]:mm
+        return str(value.to_pytimedelta())
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)
