@@ -12,7 +12,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables import Table, TableOptions, cells, read_table
-from hodgerank.io.tables.header import MissingColumns, column_key
+from hodgerank.io.tables.header import FRAME, MissingColumns, column_key
 from hodgerank.io.tables.typed import cell_text
 from hodgerank.progress import progress
 
@@ -170,7 +170,9 @@ def _number_items(table: Table, layout: _Layout) -> tuple[pd.Index, np.ndarray, 
     numbers[used] = np.argsort(order)[merged]
     items = labels[order].rename("item")
     if any(is_text):
-        _note_lookalikes(items := items.astype(str), table.path)
+        items = items.astype(str)
+    if table.path != FRAME:  # it would add a tenth to the time of ranking a categorical frame
+        _note_lookalikes(items, table.path)
     return items, numbers[codes_a], numbers[len(labels_a) :][codes_b]
 
 
