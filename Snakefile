@@ -3,32 +3,30 @@
 # The study is planned while this file is read: which days are still to be rated, and in which jobs. So
 # `snakemake -n` shows the real jobs before anything is built. See docs/workflow.md.
 
-import shlex
-import sys
-from pathlib import Path
+from hodgerank.cli._display import show_notes_and_progress
+from hodgerank.workflow.session import Session
 
-from hodgerank.cli._workflow import Run, inherited_plan
+show_notes_and_progress()
+session = Session(workflow, config)
+plan = session.plan
 
-if workflow.is_main_process:
-    config_files = [Path(workflow.basedir, "config.yaml"), *workflow.overwrite_configfiles]
-    study = Run(config_files, config, workflow.resource_settings.cores, workflow.resource_settings.nodes)
-    plan = study.plan
-else:
-    plan = inherited_plan()
-
-PLAN_FILE = str(plan.file)
-HODGERANK = shlex.join([sys.executable, "-P", "-m", "hodgerank"])
+# Snakemake would not remake a missing file between two that exist, so every one is asked for.
+STUDY_FILES = [
+    plan.history,
+    *plan.rating_files,
+    *(plan.trial_file(trial) for trial in plan.trials),
+    *(path for stage in plan.stages for path in plan.outputs(stage)),
+    *plan.published,
+]
 
 
 rule all:
     input:
-        # Snakemake would not remake a missing file between two that exist, so every one is asked for.
-        plan.rating_files,
-        [plan.trial_file(trial) for trial in plan.trials],
-        [plan.outputs(stage) for stage in plan.stages],
-        plan.published,
+        study=STUDY_FILES,
+        outdated=session.outdated(STUDY_FILES),
 
 
+include: "workflow/rules/read.smk"
 include: "workflow/rules/rate.smk"
 include: "workflow/rules/search.smk"
 include: "workflow/rules/gather.smk"
@@ -40,15 +38,12 @@ include: "workflow/rules/archive.smk"
 
 
 onstart:
-    study.begin(on_cluster=workflow.non_local_exec)
-    # Cluster jobs read the plan, not the config, which Snakemake would pass through their shells badly quoted.
-    workflow.config_settings.config_args = None
-    workflow.config_settings.configfiles = []
+    session.begin()
 
 
 onsuccess:
-    study.finish()
+    session.finish(succeeded=True)
 
 
 onerror:
-    study.name_earlier_files()
+    session.finish(succeeded=False)

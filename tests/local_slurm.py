@@ -1,4 +1,4 @@
-"""A real Slurm of two nodes on the loopback interface, from Debian's slurmctld, slurmd, slurm-client and munge."""
+"""A real Slurm of two nodes on the loopback interface, from Debian's packages, with or without accounting."""
 
 import getpass
 import os
@@ -14,11 +14,12 @@ from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
 PROGRAMS = ("mungekey", "munged", "slurmctld", "slurmd", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+ACCOUNTING = ("mariadb-install-db", "mariadbd", "slurmdbd", "sacct", "sacctmgr")
 NODES = ("n1", "n2")
 
 
 def missing_programs():
-    return [name for name in PROGRAMS if not shutil.which(name, path=SEARCH_PATH)]
+    return [name for name in PROGRAMS + ACCOUNTING if not shutil.which(name, path=SEARCH_PATH)]
 
 
 def wait_until(condition, what, seconds=180):
@@ -41,9 +42,9 @@ def is_free(port):
     return False
 
 
-def configuration(folder):
+def configuration(folder, ports, changes):
     host, user = socket.gethostname().partition(".")[0], getpass.getuser()
-    controller_port, *node_ports = free_ports(1 + len(NODES))
+    controller_port, *node_ports = ports
     settings = {
         "ClusterName": "loopback",
         "MinJobAge": 3600,  # with no accounting, squeue is the only record of a finished job
@@ -66,15 +67,17 @@ def configuration(folder):
         "SchedulerParameters": "batch_sched_delay=0,sched_min_interval=0,sched_interval=1",
         "SlurmdParameters": "config_overrides",
         "KillWait": 2,
-    }
+        "MpiDefault": "pmi2",
+        "PreemptType": "preempt/partition_prio",
+        "PreemptMode": "CANCEL",
+    } | changes
     # With one core a node, two jobs must use both nodes, and so must one job of two ranks.
     nodes = [
         f"NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=1 RealMemory=8000"
         for name, port in zip(NODES, node_ports, strict=True)
     ]
-    partitions = [
-        f"PartitionName={name} Nodes=ALL Default={default}" for name, default in [("main", "YES"), ("other", "NO")]
-    ]
+    kinds = {"main": "Default=YES", "hidden": "Hidden=YES", "urgent": "PriorityTier=2", "short": "MaxTime=1"}
+    partitions = [f"PartitionName={name} Nodes=ALL {kind}" for name, kind in kinds.items()]
     return "\n".join([*(f"{key}={value}" for key, value in settings.items()), *nodes, *partitions, ""])
 
 
@@ -85,9 +88,12 @@ def write_script(path, line):
 
 class Cluster:
     def __init__(self, folder):
+        self.folder, self.controller = folder, ExitStack()
+        self.accounting_port, *self.ports = free_ports(2 + len(NODES))
         self.environment = {
             "SLURM_CONF": str(folder / "slurm.conf"),
             "PATH": f"{folder / 'bin'}:{SEARCH_PATH}",
+            "MYSQL_UNIX_PORT": str(folder / "database.socket"),
             "UCX_NET_DEVICES": "lo",
             "FI_TCP_IFACE": "lo",
         }
@@ -95,15 +101,22 @@ class Cluster:
     def ask(self, *command):
         return subprocess.run(command, env=os.environ | self.environment, capture_output=True, text=True).stdout
 
+    def configure(self, **changes):
+        (self.folder / "slurm.conf").write_text(configuration(self.folder, self.ports, changes))
+
+    def start_controller(self):
+        """Start slurmctld, which `controller.close()` stops."""
+        self.controller.enter_context(daemon(["slurmctld", "-D"], self, self.folder / "controller.log"))
+
     def jobs(self, *fields, states="all"):
         """The jobs that the controller remembers, oldest first, as dictionaries of squeue's fields."""
         columns = ",".join(f"{field}:|" for field in fields)
-        lines = self.ask("squeue", "--noheader", f"--states={states}", "--sort=i", f"--Format={columns}").splitlines()
-        return [dict(zip(fields, line.split("|"), strict=False)) for line in lines]
+        found = self.ask("squeue", "--all", "--noheader", f"--states={states}", "--sort=i", f"--Format={columns}")
+        return [dict(zip(fields, line.split("|"), strict=False)) for line in found.splitlines()]
 
     def drain(self):
         self.ask("scancel", "--user", getpass.getuser())
-        wait_until(lambda: not self.ask("squeue", "--noheader"), "the queue to empty")
+        wait_until(lambda: not self.ask("squeue", "--all", "--noheader"), "the queue to empty")
 
 
 @contextmanager
@@ -124,19 +137,47 @@ def daemon(command, cluster, log):
             process.wait()
 
 
+def start_accounting(cluster, stack):
+    """Start MariaDB and slurmdbd, and return the settings that use them. The user joins the account `racing`."""
+    folder, user = cluster.folder, getpass.getuser()
+    database = ["--no-defaults", f"--datadir={folder}/database", f"--user={user}", "--innodb-log-file-size=8M"]
+    cluster.ask("mariadb-install-db", *database, "--skip-test-db", "--force")
+    server = ["mariadbd", *database, "--skip-networking", f"--socket={folder}/database.socket"]
+    stack.enter_context(daemon(server, cluster, folder / "database.log"))
+    wait_until((folder / "database.socket").exists, "MariaDB", 60)
+    (folder / "slurmdbd.conf").touch(0o600)
+    (folder / "slurmdbd.conf").write_text(
+        f"AuthInfo=socket={folder}/munge.socket\nSlurmUser={user}\nPidFile={folder}/slurmdbd.pid\n"
+        f"DbdHost=localhost\nCommunicationParameters=NoInAddrAny\nDbdPort={cluster.accounting_port}\n"
+        f"StorageType=accounting_storage/mysql\nStorageHost=localhost\nStorageUser={user}\n"
+    )
+    stack.enter_context(daemon(["slurmdbd", "-D"], cluster, folder / "slurmdbd.log"))
+    settings = {
+        "AccountingStorageType": "accounting_storage/slurmdbd",
+        "AccountingStorageHost": "127.0.0.1",
+        "AccountingStoragePort": cluster.accounting_port,
+        "AccountingStoragePass": folder / "munge.socket",
+        "AccountingStorageEnforce": "associations",
+    }
+    cluster.configure(**settings)
+    wait_until(lambda: "loopback" in cluster.ask("sacctmgr", "-i", "add", "cluster", "loopback"), "slurmdbd", 60)
+    cluster.ask("sacctmgr", "-i", "add", "account", "racing")
+    cluster.ask("sacctmgr", "-i", "add", "user", user, "account=racing")
+    return settings
+
+
 @contextmanager
-def local_slurm():
-    """Start the cluster, and stop exactly the daemons that were started."""
+def local_slurm(accounting=False, **changes):
+    """Start the cluster with changes to its slurm.conf, and stop exactly the daemons that were started."""
     with ExitStack() as stack:
         # Not pytest's folder: a socket's path must be short, and munge wants every folder on it open to all.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp")))
         folder.chmod(0o755)
         for name in ("bin", "state", *NODES):
             (folder / name).mkdir()
-        (folder / "slurm.conf").write_text(configuration(folder))
         (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # unused, but slurmd would probe for one
-        # Snakemake takes SLURM_CONF out of a job's environment, which a site's srun does not need and this one does.
-        write_script(folder / "bin" / "srun", f'SLURM_CONF={folder}/slurm.conf exec {shutil.which("srun")} "$@"')
+        if os.getuid() == 0:  # root would see the jobs that a hidden partition keeps from users
+            write_script(folder / "bin" / "squeue", f'exec setpriv --reuid=nobody {shutil.which("squeue")} "$@"')
         # Every job gets a home that not even root can write to.
         write_script(folder / "bin" / "homeless", "echo export HOME=/dev/null/home")
 
@@ -146,7 +187,9 @@ def local_slurm():
         munged = ["munged", "--foreground", f"--socket={folder}/munge.socket", *munge_files]
         stack.enter_context(daemon(munged, cluster, folder / "munge.log"))
         wait_until((folder / "munge.socket").exists, "munge", 30)
-        stack.enter_context(daemon(["slurmctld", "-D", "-c"], cluster, folder / "controller.log"))
+        cluster.configure(**changes, **(start_accounting(cluster, stack) if accounting else {}))
+        stack.enter_context(cluster.controller)
+        cluster.start_controller()
         for node in NODES:
             stack.enter_context(daemon(["slurmd", "-D", "-N", node], cluster, folder / f"{node}.log"))
         idle = ("sinfo", "--noheader", "--partition=main", "--states=idle", "--responding", "--format=%D")

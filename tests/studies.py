@@ -20,7 +20,7 @@ from hodgerank.study.stages.batch_files import read_batch
 from hodgerank.study.workspace import stored_batches
 
 ROOT = Path(__file__).parents[1]
-SNAKEMAKE = ROOT / "tests" / "workflow" / "impatient_snakemake.py"
+
 
 # Sixteen race days to rate. Each name would break, or run a command in, a shell that got it unquoted.
 TINY = {
@@ -45,6 +45,8 @@ def without_progress(text):
 
 
 class Study:
+    launcher = ()
+
     def __init__(self, folder, settings, environment=None, options=("--cores", "2")):
         self.folder, self.settings, self.options = folder, dict(settings), options
         folder.mkdir(exist_ok=True)
@@ -74,11 +76,11 @@ class Study:
         """Snakemake in the background. Whatever is left of its process group ends with the block."""
         config = self.folder / f"{self.layout.outdir.name[:3]}.yaml"
         config.write_text(yaml.safe_dump(self.settings))
-        command = [sys.executable, "-P", SNAKEMAKE, "--snakefile", ROOT / "Snakefile", *self.options, *options]
+        command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", ROOT / "Snakefile", *self.options, *options]
         self.log_file = config.with_suffix(".log")
         with self.log_file.open("w") as log:
             process = subprocess.Popen(
-                [*command, *(["--configfile", config] if self.settings else [])],
+                [*self.launcher, *command, *(["--configfile", config] if self.settings else [])],
                 cwd=self.folder,
                 env=os.environ | self.environment | environment,
                 stdout=log,

@@ -22,9 +22,10 @@ BUILDS_ON = {
     "study": {"report"},
     "prediction": {"study"},
     "archive": {"study"},
-    "cli": {"archive", "hodge", "consensus", "prediction"},
+    "workflow": {"study"},
+    "cli": {"workflow", "archive", "hodge", "consensus", "prediction"},
 }
-ONLY_IN = {"petsc4py": {"solvers"}, "mpi4py": {"solvers"}, "snakemake": set()}
+ONLY_IN = {"petsc4py": {"solvers"}, "mpi4py": {"solvers"}, "snakemake": {"workflow", "cli"}}
 
 
 def imports():
@@ -54,6 +55,6 @@ def test_a_package_reaches_only_those_that_it_builds_on():
         assert reached(USES, package) & set(BUILDS_ON) <= reached(BUILDS_ON, package), package
 
 
-def test_petsc_stays_in_the_solvers_and_snakemake_outside():
+def test_petsc_and_snakemake_stay_in_their_packages():
     for library, allowed in ONLY_IN.items():
         assert {part for part, name in IMPORTS if name[0] == library} <= allowed, library

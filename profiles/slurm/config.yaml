@@ -1,13 +1,12 @@
 # `snakemake --profile slurm`. See docs/cluster.md.
 
-# Your site: the one place for account, partition and MPI flavour. Only these two rules are ever queued.
+# Your site: the one place for account, partition and MPI flavour. Every queued job takes the account and partition.
 set-resources:
-  rate_windows: &site
+  rate_windows:
     # slurm_account: my_project
     # slurm_partition: batch
     # For the environment's MPICH, which on its default UCX network often hangs or fails at start-up under pmi2.
     launcher: "'env MPIR_CVAR_CH4_NETMOD=ofi srun --mpi=pmi2 --kill-on-bad-exit'"
-  score_trial: *site
 
 executor: slurm
 retries: 2 # each with twice the memory and time
@@ -17,9 +16,5 @@ local-cores: 1 # the light rules take one core of the login node
 
 # Politeness to a shared scheduler.
 jobs: 100 # queued or running at once, however many windows there are
-max-jobs-per-timespan: 2/1s
-slurm-init-seconds-before-status-checks: 40 # one query for all jobs, and rarer while none ends
-slurm-status-command: squeue # works everywhere; prefer sacct if the site keeps accounts
-
-# Keeps Snakemake's source cache out of the home folder, which a compute node may be unable to write.
-shared-fs-usage: [input-output, persistence, software-deployment, sources, storage-local-copies]
+max-jobs-per-timespan: 40/20s # this also counts the copies into `outdir`, which come in bursts
+slurm-init-seconds-before-status-checks: 40 # between calls of squeue, which asks for all jobs at once

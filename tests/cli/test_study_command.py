@@ -2,14 +2,16 @@
 
 import os
 import shutil
+import signal
 import subprocess
 import sys
 
 import pytest
+from local_slurm import wait_until
 from studies import ROOT, with_fault, without_progress
 
 from hodgerank.cli import main
-from hodgerank.cli._narrator import Stage
+from hodgerank.cli._logger import Stage
 from hodgerank.config import Config, load_config, read_settings
 
 pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
@@ -44,7 +46,8 @@ def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, ca
 
 def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
     lines = without_progress((sample_study / "study.log").read_text()).splitlines()
-    stages = ["Rate windows ...", "Gather ratings ...", "Fit models ...", "Place bets ...", "Write report ..."]
+    rules = ["Read results", "Rate windows", "Gather ratings", "Fit models", "Place bets", "Write report"]
+    stages = [f"{rule} ..." for rule in rules]
     assert lines[0].startswith("Train 2020-06-01")
     assert [line for line in lines[2:] if not line.startswith("  ")] == [*stages, REPORT]
     assert "localrule fit_models" in next(sample_study.glob(".snakemake/log/*")).read_text()
@@ -71,6 +74,21 @@ def test_a_dry_run_lists_snakemakes_jobs_once_the_options_have_completed_the_con
     assert "rule place_bets:" in done.stdout + done.stderr
 
 
+def test_killing_the_command_leaves_no_snakemake(run, tmp_path):
+    """A Snakemake that lived on would hold the lock."""
+    words, marker = ["-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7"], tmp_path / "stalled"
+    stalling = os.environ | with_fault("stall", "bets.h5", marker)
+    with subprocess.Popen([sys.executable, "-P", *words], cwd=tmp_path, env=stalling, start_new_session=True) as study:
+        try:
+            wait_until(marker.exists, "a job to stall")
+            study.kill()
+            study.wait()
+            done = run(*words, "--until", "place_bets")
+        finally:
+            os.killpg(study.pid, signal.SIGKILL)
+    assert done.returncode == 0, done.stderr
+
+
 def test_a_stage_counts_its_running_jobs_by_their_logs(tmp_path):
     (tmp_path / "a.log").write_text(
         "Rating days: 10% after 00:05\nRating days: 60% after 00:10, about 00:07 left\nNote"
@@ -95,8 +113,8 @@ def test_planning_keeps_to_the_cores_it_was_given(run, require):
     require(os.cpu_count() > 1, "needs two cores")
     script = """
 import numpy, threadpoolctl
-from hodgerank.cli._workflow import Run
-Run(["mine.yaml"], {}, cores=1, jobs=None)
+from hodgerank.cli import main
+main(["study", "mine.yaml", "--cores", "1"])
 import scipy.linalg
 print({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})"""
     assert run("-c", script, OMP_NUM_THREADS="8", OPENBLAS_NUM_THREADS="8").stdout == "{1}\n"

@@ -32,6 +32,30 @@ def test_a_dry_run_shows_a_job_a_window_and_builds_nothing(fresh):
     assert not fresh.layout.outdir.exists()
 
 
+def test_a_dry_run_deletes_no_shortened_or_damaged_file(finished):
+    for path in (finished.layout.outdir / "ratings.csv", next(finished.layout.work.glob("bet-*/bets.h5"))):
+        os.truncate(path, 1000)
+    before = {path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()}
+    log = finished.run("--dry-run")
+    assert {path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()} == before
+    assert job_counts(log)["place_bets"] == 1
+
+
+def test_the_users_own_log_is_not_overwritten(fresh):
+    fresh.settings["outdir"] = "."
+    fresh.layout.logs.mkdir()
+    (fresh.layout.logs / "fit.log").write_text("mine")
+    assert "would replace logs/fit.log, which is not its own" in fresh.run(succeeds=False)
+    assert (fresh.layout.logs / "fit.log").read_text() == "mine"
+
+
+def test_a_read_only_home_is_not_needed(finished):
+    finished.settings["bank"] = 7
+    log = finished.run(HOME="/dev/null/home", XDG_CACHE_HOME="", XDG_CONFIG_HOME="")
+    assert "write_report" in job_counts(log)
+    assert "/dev/null/home" not in log
+
+
 def test_the_tables_hold_every_runner_and_window(undisturbed):
     runs = tiny_results()
     runs = runs[runs["date"].between(TINY["train"][0], TINY["holdout"][1])]

@@ -1,7 +1,12 @@
 rule archive:
     """Pack the study into `outdir/archive.tar.gz`. With no declared output it always runs, so it is never stale."""
     input:
-        rules.all.input,
+        study=STUDY_FILES,
+        outdated=session.outdated(STUDY_FILES),
+    log:
+        plan.logs / "archive.log",
     localrule: True
+    params:
+        **session.params,
     shell:
-        "{HODGERANK} archive {PLAN_FILE:q}"
+        "{params.hodgerank} archive -- {params.plan:q} 2>&1 | tee -- {log:q}"

@@ -1,11 +1,18 @@
 rule place_bets:
     """Stake on the holdout's races by each model and strategy."""
     input:
-        rules.fit_models.output,
+        fit=plan.original("fit.h5"),
+        outdated=session.outdated(plan.outputs("bet")),
     output:
-        plan.outputs("bet"),
+        **session.outputs("bet"),
     log:
         plan.logs / "bet.log",
-    localrule: True
+    benchmark:
+        plan.benchmarks / "bet.tsv"
+    localrule: session.is_light("bet")
+    resources:
+        **session.resources("bet"),
+    params:
+        **session.params,
     shell:
-        "{HODGERANK} stage bet -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{params.hodgerank} stage bet -- {params.plan:q} 2>&1 | tee -- {log:q}"

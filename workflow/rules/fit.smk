@@ -1,11 +1,19 @@
 rule fit_models:
     """Fit the logit models on the training races and score them on the holdout."""
     input:
-        rules.gather_ratings.output,
+        history=ancient(plan.history),
+        ratings=plan.original("ratings.h5"),
+        outdated=session.outdated(plan.outputs("fit")),
     output:
-        plan.outputs("fit"),
+        **session.outputs("fit"),
     log:
         plan.logs / "fit.log",
-    localrule: True
+    benchmark:
+        plan.benchmarks / "fit.tsv"
+    localrule: session.is_light("fit")
+    resources:
+        **session.resources("fit"),
+    params:
+        **session.params,
     shell:
-        "{HODGERANK} stage fit -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{params.hodgerank} stage fit -- {params.plan:q} 2>&1 | tee -- {log:q}"

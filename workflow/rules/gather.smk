@@ -1,12 +1,20 @@
 rule gather_ratings:
     """Join the batches into one table of ratings and one of windows."""
     input:
-        plan.rating_files,
-        plan.search_files,
+        history=ancient(plan.history),
+        batches=plan.rating_files,
+        search=plan.search_files,
+        outdated=session.outdated(plan.outputs("gather")),
     output:
-        plan.outputs("gather"),
+        **session.outputs("gather"),
     log:
         plan.logs / "gather.log",
-    localrule: True
+    benchmark:
+        plan.benchmarks / "gather.tsv"
+    localrule: session.is_light("gather")
+    resources:
+        **session.resources("gather"),
+    params:
+        **session.params,
     shell:
-        "{HODGERANK} stage gather -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+        "{params.hodgerank} stage gather -- {params.plan:q} 2>&1 | tee -- {log:q}"

@@ -1,16 +1,18 @@
 from hodgerank.study.planning.batching import memory_mb, runtime_minutes
 
-SEARCHED = plan.marker("search")
-
 
 rule rate_windows:
-    """Solve a batch of daily windows. The history is no input, since new results leave most batches as they are."""
+    """Solve a batch of daily windows. A batch that depends on the search's winner waits for it."""
     input:
-        lambda wildcards: SEARCHED if wildcards.batch in plan.waiting else [],
+        history=lambda wildcards: session.history([plan.batch_file(wildcards.batch)]),
+        search=lambda wildcards: plan.search_files if wildcards.batch in plan.waiting else [],
+        outdated=lambda wildcards: session.outdated([plan.batch_file(wildcards.batch)]),
     output:
-        plan.batch_file("{batch}"),
+        batch=plan.batch_file("{batch}"),
     log:
         plan.logs / "rate-{batch}.log",
+    benchmark:
+        plan.benchmarks / "rate-{batch}.tsv"
     threads: plan.ranks
     resources:
         tasks=plan.ranks,
@@ -22,9 +24,10 @@ rule rate_windows:
         mem_mb=lambda wildcards, attempt: plan.ranks * memory_mb(plan.costliest(wildcards.batch), attempt),
         runtime=lambda wildcards, attempt: runtime_minutes(plan.costliest(wildcards.batch), attempt),
     params:
+        **session.params,
         launch=lambda wildcards, resources: f"{resources.launcher} -n {plan.ranks}" if plan.ranks > 1 else "",
     shell:
         # The job's cores are for its ranks, so each gets one thread.
         "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GOTO_NUM_THREADS=1 MKL_NUM_THREADS=1"
         " VECLIB_MAXIMUM_THREADS=1 NUMBA_NUM_THREADS=1;"
-        " {params.launch} {HODGERANK} stage rate -- {PLAN_FILE:q} {wildcards.batch:q} 2>&1 | tee -- {log:q}"
+        " {params.launch} {params.hodgerank} stage rate -- {params.plan:q} {wildcards.batch:q} 2>&1 | tee -- {log:q}"

@@ -2,36 +2,43 @@ from hodgerank.study.planning.batching import trial_memory_mb, trial_minutes
 
 if plan.trials:
 
-    rule mark_ready:
-        """Stand in for a queued job's inputs, whose paths Snakemake would pass through a shell badly quoted."""
-        input:
-            lambda wildcards: plan.awaited(wildcards.name),
-        output:
-            temp(touch(plan.marker("{name}"))),
-        localrule: True
-
     rule score_trial:
         """Validate one choice of a rating's settings, walking forward inside the training dates."""
         input:
-            plan.marker("{trial}"),
+            history=lambda wildcards: session.history([plan.trial_file(wildcards.trial)]),
+            batches=lambda wildcards: plan.training_files(wildcards.trial),
+            outdated=lambda wildcards: session.outdated([plan.trial_file(wildcards.trial)]),
         output:
-            plan.trial_file("{trial}"),
+            trial=plan.trial_file("{trial}"),
         log:
             plan.logs / "trial-{trial}.log",
+        benchmark:
+            plan.benchmarks / "trial-{trial}.tsv"
         resources:
+            **session.site,
             mem_mb=lambda wildcards, attempt: trial_memory_mb(plan.trials[wildcards.trial], attempt),
             runtime=lambda wildcards, attempt: trial_minutes(plan.trials[wildcards.trial], attempt),
+        params:
+            **session.params,
         shell:
-            "{HODGERANK} stage trial -- {PLAN_FILE:q} {wildcards.trial:q} 2>&1 | tee -- {log:q}"
+            "{params.hodgerank} stage trial -- {params.plan:q} {wildcards.trial:q} 2>&1 | tee -- {log:q}"
 
     rule choose_settings:
         """Compare the search's candidates, and name the winner."""
         input:
-            [plan.trial_file(trial) for trial in plan.trials],
+            history=ancient(plan.history),
+            trials=[plan.trial_file(trial) for trial in plan.trials],
+            outdated=session.outdated(plan.outputs("search")),
         output:
-            plan.outputs("search"),
+            **session.outputs("search"),
         log:
             plan.logs / "search.log",
-        localrule: True
+        benchmark:
+            plan.benchmarks / "search.tsv"
+        localrule: session.is_light("search")
+        resources:
+            **session.resources("search"),
+        params:
+            **session.params,
         shell:
-            "{HODGERANK} stage search -- {PLAN_FILE:q} 2>&1 | tee -- {log:q}"
+            "{params.hodgerank} stage search -- {params.plan:q} 2>&1 | tee -- {log:q}"

@@ -1,9 +1,8 @@
 """Run an unpacked archive's study again, and compare its tables with the archived ones."""
 
 import logging
-import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -14,7 +13,6 @@ from hodgerank.archive.lock import Lock, current_lock
 from hodgerank.archive.manifest import Manifest
 from hodgerank.config import read_settings
 from hodgerank.errors import HodgerankError, InputError
-from hodgerank.study.bundle import run_study
 from hodgerank.study.workspace import checksum
 
 log = logging.getLogger(__name__)
@@ -31,8 +29,8 @@ class Finding(NamedTuple):
         return self.verdict != "matches" and self.item != "environment"
 
 
-def reproduce(folder: Path, options: Sequence[str] = ()) -> list[Finding]:
-    """Run the study of the unpacked archive in `folder` again, passing `options` to Snakemake.
+def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
+    """Run the study of the unpacked archive in `folder` again, with `run_study`, which takes a config file.
 
     Returns:
         A finding for each altered file, one for the environment, and one for each table.
@@ -54,7 +52,7 @@ def reproduce(folder: Path, options: Sequence[str] = ()) -> list[Finding]:
     outdir = Path(tempfile.mkdtemp(prefix="rerun-", dir=folder))
     config = outdir / "config.yaml"
     config.write_text(yaml.safe_dump(read_settings(folder / "config.yaml") | {"outdir": outdir.name}))
-    if run_study(config, options, folder, stdout=sys.__stderr__):  # stdout is for the findings
+    if run_study(config):
         altered = "".join(f"; {finding.item} is {finding.verdict}" for finding in findings if finding.is_fault)
         raise HodgerankError(f"NOT reproduced: the study did not finish{altered}")
     log.info("the new tables are in %s", outdir)

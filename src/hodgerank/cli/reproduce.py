@@ -21,9 +21,12 @@ def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
     from hodgerank.archive.reproduce import reproduce
+    from hodgerank.cli._snakemake import run_snakemake, stdout_to
     from hodgerank.io.tables import write_csv
 
-    findings = reproduce(args.folder, args.options)
+    options = [f"--directory={args.folder.absolute()}", *args.options]
+    with stdout_to(sys.stderr):  # standard output is for the findings
+        findings = reproduce(args.folder, lambda config: run_snakemake(config, options))
     write_csv(pd.DataFrame(findings), None)
     faults = [f"{finding.item} {finding.verdict}" for finding in findings if finding.is_fault]
     print(f"NOT reproduced: {', '.join(faults)}" if faults else "Reproduced: every table matches.", file=sys.stderr)

@@ -3,7 +3,7 @@
 All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder. `--profile slurm`
 is ./slurm/config.yaml if there is one, else the profile that ships with the package.
 
-It prints a line a stage. With -n, -p or --verbose you get Snakemake's own account of each job instead, which is always
+It prints one line per stage. With -n, -p or --verbose it prints Snakemake's own log instead, which is always
 kept in .snakemake/log. After Ctrl-C or a failure, the same command goes on from the jobs that had finished.
 
 examples:
@@ -17,7 +17,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from hodgerank.cli._interrupts import INTERRUPTED
+from hodgerank.cli._interrupts import PRESSED
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,8 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hodgerank.study.bundle import run_study
+    try:
+        from hodgerank.cli._snakemake import run_snakemake
 
-    if (status := run_study(args.config, args.options)) == INTERRUPTED:
-        logging.getLogger(__name__).warning("Finished jobs are kept: the same command goes on from them.")
-    return status
+        return run_snakemake(args.config, args.options)
+    finally:
+        if PRESSED.is_set():
+            logging.getLogger(__name__).warning("Finished jobs are kept: the same command goes on from them.")

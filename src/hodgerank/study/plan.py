@@ -57,6 +57,10 @@ class Layout(Settings):
         return self.outdir / "logs"
 
     @property
+    def benchmarks(self) -> Path:
+        return self.work / "benchmarks"
+
+    @property
     def complexes(self) -> Path:
         return self.outdir / "complexes"
 
@@ -167,15 +171,9 @@ class Plan(Layout):
     def search_files(self) -> list[Path]:
         return self.outputs("search") if "search" in self.stages else []
 
-    def marker(self, name: str) -> str:
-        """An empty file that says that all which is `awaited` under that name is there. Its path is no user's text."""
-        return f".snakemake/ready/{self.file.stem}-{name}"
-
-    def awaited(self, name: str) -> list[Path]:
-        """The batches of a trial, or the files of the `search`."""
-        if name not in self.trials:
-            return self.search_files
-        rater, last = self.trials[name].rater, self.train[1]
+    def training_files(self, trial: str) -> list[Path]:
+        """Return the batches that a trial reads."""
+        rater, last = self.trials[trial].rater, self.train[1]
         chosen = [key for key, batch in self.batches.items() if batch.rater == rater and min(batch.days) <= last]
         return [self.batch_file(key) for key in chosen]
 

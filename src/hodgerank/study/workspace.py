@@ -6,12 +6,14 @@ import json
 import logging
 import re
 import shutil
+from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
 from typing import IO
 
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
+from hodgerank.io.stored_tables import load_tables
 from hodgerank.report.names import CREATOR
 from hodgerank.study.plan import STAGE_FILES, Layout, Plan
 from hodgerank.study.stages.batch_files import file_stamp, read_batch
@@ -50,13 +52,25 @@ def record_checksums(plan: Plan, stage: str) -> None:
         scratch.write_text(json.dumps(sums, indent=2))
 
 
-def discard_damaged_tables(plan: Plan) -> None:
-    """Name and delete each file that is no longer as its stage wrote it, so that Snakemake makes it again."""
+def damaged_tables(plan: Plan) -> set[Path]:
+    """Return the files that are no longer as their stage wrote them, and warn of each."""
     damaged = [path for stage in plan.stages for path in altered_files(plan, stage)]
     damaged += [path for path in plan.published if is_cut_short(path, plan.original(path.name))]
     for path in damaged:
         log.warning("%s is damaged, and will be made again", path)
-        path.unlink()
+    return set(damaged)
+
+
+def damaged_trials(layout: Layout, trials: Iterable[str]) -> set[Path]:
+    """Return the search's stored trials that cannot be read, and warn of each."""
+    damaged = set()
+    for path in filter(Path.exists, map(layout.trial_file, trials)):
+        try:
+            load_tables(path, "trial", "logliks")
+        except InputError as error:
+            log.warning("%s. It will be made again.", str(error).rstrip("."))
+            damaged.add(path)
+    return damaged
 
 
 def altered_files(plan: Plan, stage: str) -> list[Path]:
@@ -135,11 +149,10 @@ def remove_leftovers(plan: Plan) -> None:
     leftovers = set(stored_batches(plan)) - set(plan.rating_files)
     leftovers |= named_like(plan.trial_folder, rf"{KEY}\.h5") - set(map(plan.trial_file, plan.trials))
     leftovers |= stored_plans(plan) - {plan.file}
-    logs = [
-        *(f"rate-{name}.log" for name in plan.batches | plan.waiting),
-        *(f"trial-{name}.log" for name in plan.trials),
-    ]
-    leftovers |= named_like(plan.logs, rf"(rate-{BATCH}|trial-{KEY})\.log") - {plan.logs / name for name in logs}
+    jobs = {*(f"rate-{name}" for name in plan.batches | plan.waiting), *(f"trial-{name}" for name in plan.trials)}
+    for folder in (plan.logs, plan.benchmarks):
+        found = named_like(folder, rf"(rate-{BATCH}|trial-{KEY})\.(log|tsv)")
+        leftovers |= {path for path in found if path.stem not in jobs}
     if complexes := stored_complexes(plan):
         leftovers |= complexes - current_complexes(plan)
     folders = (plan.outdir, plan.work, plan.complexes, plan.batch_folder, plan.trial_folder)

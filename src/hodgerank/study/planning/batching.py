@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 START_SECONDS = 2.0
 WINDOW_SECONDS = 0.002
 PAIR_SECONDS = 70e-9
-RANK_MB = 800  # a rank that compiles, and the two Snakemake processes that a Slurm job runs around it
+RANK_MB = 800  # a rank that compiles, and the process that measures it
 PAIR_BYTES = 300
 HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
 TRIAL_SECONDS, TRIAL_BYTES = 300e-6, 8000  # a training run, where `form` is fitted in every fold

@@ -6,7 +6,7 @@ from typing import Any
 
 from hodgerank.errors import InputError
 from hodgerank.report.names import figure_files
-from hodgerank.study.plan import Layout
+from hodgerank.study.plan import STAGE_FILES, Layout
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import holds_figure, holds_search, stored_complexes, stored_plans
 
@@ -39,7 +39,8 @@ def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> 
             )
     earlier = earlier_study(layout)
     if earlier is None and not stored_plans(layout):
-        for path in (*layout.published, layout.history, layout.archive, *sorted(stored_complexes(layout))):
+        logs = [layout.logs / f"{job}.log" for job in ("read", *STAGE_FILES, "archive")]
+        for path in (*layout.published, layout.history, layout.archive, *logs, *sorted(stored_complexes(layout))):
             if path.exists():
                 raise InputError(f"the study would replace {path}, which is not its own: choose another `outdir`")
     if earlier and earlier.get("files") and not results:

@@ -3,6 +3,7 @@
 import logging
 from dataclasses import dataclass
 from importlib.metadata import version
+from pathlib import Path
 
 import pandas as pd
 
@@ -20,7 +21,7 @@ from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.source import Source, load_source
 from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
-from hodgerank.study.workspace import discard_damaged_tables, remove_other_stages
+from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
 
 log = logging.getLogger(__name__)
 
@@ -29,14 +30,22 @@ log = logging.getLogger(__name__)
 class PlannedStudy:
     plan: Plan
     source: Source
+    outdated: set[Path]  # files that exist but must be made again
 
-    def store(self) -> None:
-        """Write what the jobs will read. Until now `outdir` was only looked at, but for deleting damaged tables."""
+    def store_plan(self) -> None:
+        """Write the plan for the jobs. Planning itself changes nothing in `outdir`."""
         remove_other_stages(self.plan)
-        if not self.source.stored:
-            write_history(self.source.results, self.plan.history, self.source.parameters)
         with written_aside(self.plan.file) as scratch:
             scratch.write_text(self.plan.model_dump_json(indent=1), encoding="utf-8")
+
+    def store_history(self) -> None:
+        write_history(self.source.results, self.plan.history, self.source.parameters)
+
+    def store(self) -> None:
+        """Write all that the jobs read, for a caller that runs them without Snakemake."""
+        self.store_plan()
+        if not self.source.stored:
+            self.store_history()
 
 
 def plan_study(config: Config, slots: int) -> PlannedStudy:
@@ -57,7 +66,8 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     schedule = Schedule(runs, config, (train, holdout), product)
     for candidate in candidates:
         schedule.add_candidate(candidate, searched_settings(candidate), judges)
-    jobs = schedule.jobs(layout, finalists(layout, schedule), slots)
+    outdated = damaged_trials(layout, schedule.trials)
+    jobs = schedule.jobs(layout, schedule.candidates if outdated else finalists(layout, schedule), slots)
     plan = Plan(
         outdir=config.outdir,
         config=config.model_dump(mode="json"),
@@ -74,7 +84,9 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
         waiting=jobs.waiting,
         stages=stage_keys(config, source, schedule),
     )
-    discard_damaged_tables(plan)
+    outdated |= damaged_tables(plan)
+    if not source.stored and layout.history.exists():
+        outdated.add(layout.history)
 
     if not files:
         log.info("`results` is unset, so the study runs on a SIMULATED history.")
@@ -86,7 +98,7 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     rated = sum(len(batch.days) for batch in jobs.kept.values())
     windows = sum(len(plan.costliest(name).days) for name in (*plan.batches, *plan.waiting))
     log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", windows, rated, len(jobs.new | jobs.waiting))
-    return PlannedStudy(plan, source)
+    return PlannedStudy(plan, source, outdated)
 
 
 def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -> None:
@@ -103,14 +115,10 @@ def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -
 
 def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
     """Return the candidates that may yet win: only one, where earlier runs have scored them all."""
-    if not schedule.trials:
+    if not schedule.trials or not all(layout.trial_file(name).exists() for name in schedule.trials):
         return schedule.candidates
     from hodgerank.study.search.choose import candidate_logliks, winner_of
-    from hodgerank.study.search.trials import is_scored
 
-    scored = [is_scored(layout, name) for name in schedule.trials]  # each is asked, so that every damaged one goes
-    if not all(scored):
-        return schedule.candidates
     return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
 
 

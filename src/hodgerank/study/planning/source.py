@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -43,12 +43,7 @@ def load_source(files: list[Path], options: ReadOptions, history: Path, version:
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
     results = read_results(files, options) if files else simulated_results()
-    parameters = {
-        "source": source,
-        "files": len(files),
-        "simulated": is_simulated(results),
-        "read_at": datetime.now(UTC).isoformat(),
-    }
+    parameters = {"source": source, "files": len(files), "simulated": is_simulated(results)}
     return Source(results, parameters | options.model_dump(mode="json"), stored=False)
 
 

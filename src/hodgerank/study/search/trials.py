@@ -1,6 +1,5 @@
 """The search's job: score one rater's ratings by walking forward inside the training dates."""
 
-import logging
 from pathlib import Path
 
 import pandas as pd
@@ -13,11 +12,9 @@ from hodgerank.market.names import ratings_in
 from hodgerank.market.races import dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
-from hodgerank.study.plan import Layout, Plan
+from hodgerank.study.plan import Plan
 from hodgerank.study.stages.gather import planned_batches, ratings_of
 from hodgerank.study.stored_history import check_history
-
-log = logging.getLogger(__name__)
 
 KIND = "trial"
 
@@ -40,16 +37,3 @@ def score_trial(plan: Plan, name: str) -> None:
 def read_trial(path: Path) -> pd.DataFrame:
     """Read a row for each scored race: its date, and its log-likelihood under each model and under `uniform`."""
     return load_tables(path, KIND, "logliks")[1]["logliks"]
-
-
-def is_scored(layout: Layout, name: str) -> bool:
-    """Say whether a trial's file is there. A damaged one is deleted, so that Snakemake makes it again."""
-    if not (path := layout.trial_file(name)).exists():
-        return False
-    try:
-        read_trial(path)
-    except InputError as error:
-        log.warning("%s. It will be made again.", str(error).rstrip("."))
-        path.unlink()
-        return False
-    return True

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from hodgerank.cli import main
-from hodgerank.study.bundle import with_slurm_profile
+from hodgerank.cli._snakemake import with_slurm_profile
 
 
 @pytest.mark.parametrize("options", [["--profile", "slurm"], ["--profile=slurm"]])

@@ -1,0 +1,1 @@
+"""What the Snakefile calls: a run's planning and hooks, its jobs' resources, and the Slurm executor."""
