@@ -6,25 +6,32 @@ import math
 from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, ValidationError, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
+from hodgerank.io.tables.header import snake_case
 from hodgerank.io.yaml_text import MAX_SIZE, parse_yaml
-from hodgerank.market.names import RANK, Models, model_features
+from hodgerank.market.names import MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import RATINGS, RatingSettings, in_order, make_raters, rater_of
+from hodgerank.ratings.registry import RATINGS, RatingSettings, in_order, make_raters, rater_of, rating_behind
 from hodgerank.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)
 
-if TYPE_CHECKING:
-    RatingName = str
-else:
-    RatingName = Literal[tuple(RATINGS)]
+# The study's own tables and models use these names.
+RESERVED = {ODDS, MARKET, UNIFORM, "date", "race_id", "horse", "component", "model", "data", "unrated"}
 SEARCHABLE = list(RatingSettings.model_fields)
 MAX_CANDIDATES = 500
 
@@ -55,6 +62,12 @@ def as_day(value: object) -> date:
         raise ValueError("should be dates of the calendar, such as [2023-01-01, 2023-06-04]") from None
 
 
+def as_model(name: str) -> str:
+    return "+".join(snake_case(term.strip()) for term in name.split("+"))
+
+
+RatingName = Annotated[str, AfterValidator(snake_case)]  # as the results' own columns are named
+ModelName = Annotated[str, AfterValidator(as_model)]
 UserPath = Annotated[Path, BeforeValidator(as_path)]
 Period = Annotated[tuple[date, date], BeforeValidator(as_period)]
 
@@ -84,15 +97,22 @@ class RatingChoice(Settings):
     ratings: tuple[RatingName, ...] = Field(
         ("hodge", "local"),
         min_length=1,
-        description="The [ratings](method.md) to compute. Each is fitted alone and beside the odds.",
+        max_length=32,
+        description=f"Any of {', '.join(f'`{name}`' for name in RATINGS)}, and columns of the results that hold "
+        "[your own ratings](own-rating.md). Each is fitted alone and beside the odds.",
     )
 
 
 class ModelOptions(Settings):
+    models: tuple[ModelName, ...] = Field(
+        (),
+        max_length=32,
+        description="Further models, such as `odds+form+my_figure`. Each is tested against itself less its last term.",
+    )
     ranked: tuple[RatingName, ...] = Field(
         (),
         description="Entries of `ratings` whose rank in the race is also modelled, as `hodge_rank` and so on. "
-        "Not `form`.",
+        "Not `form`, nor your own columns.",
     )
     refit_days: int | None = Field(
         None,
@@ -105,7 +125,7 @@ class ModelOptions(Settings):
         description="Values to try for settings of the ratings, such as `{decay_days: [90, 180, 360]}`; "
         "see [search.md](search.md). Unset: no search.",
     )
-    search_by: tuple[str, ...] | None = Field(
+    search_by: tuple[ModelName, ...] | None = Field(
         None,
         description="The models whose mean validation R² chooses the winner. "
         "Unset: each rating, alone, that a searched setting affects.",
@@ -164,7 +184,7 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
     @property
     def model_features(self) -> Models:
         """The features of each of the study's models."""
-        return model_features(in_order([*self.ratings, *(rating + RANK for rating in self.ranked)]))
+        return model_features(in_order([*self.ratings, *(rating + RANK for rating in self.ranked)]), self.models)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -174,20 +194,40 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
             raise ValueError("should not be yes or no")
         return value
 
-    @field_validator("results", "harmonic_days", "ratings", "ranked", "search_by", mode="before")
+    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", mode="before")
     @classmethod
     def accept_one_for_a_list(cls, value: object, info: ValidationInfo) -> object:
-        if value == [] and info.field_name != "ranked":
+        if value == [] and info.field_name not in ("models", "ranked"):
             raise ValueError("is an empty list")
+        if isinstance(value, str) and info.field_name not in ("results", "harmonic_days"):
+            return value.split(",")
         return value if value is None or isinstance(value, list | tuple) else [value]
 
-    @field_validator("results", "harmonic_days", "ratings", "ranked", "search_by")
+    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by")
     @classmethod
     def refuse_repeats(cls, values: tuple | None) -> tuple | None:
         for value in values or ():
             if values and values.count(value) > 1:
                 raise ValueError(f"lists {value} twice")
         return values
+
+    @model_validator(mode="after")
+    def check_model_terms(self) -> Self:
+        for rating in self.ratings:
+            if rating in RESERVED:
+                raise ValueError(f"`ratings` lists {rating}, a name that the study uses: give your column another")
+            if rating_behind(rating) != rating:
+                raise ValueError(f"`ratings` lists {rating}: list {rating_behind(rating)} there and under `ranked`")
+        for rating in self.ranked:
+            if rating not in self.ratings or rating not in RATINGS or rater_of(rating).FITS_FORECAST:
+                raise ValueError(f"`ranked` lists {rating}, but takes only built-in `ratings` that fit no forecast")
+        known = {MARKET, *self.ratings, *(rating + RANK for rating in self.ranked)}
+        for model in self.models:
+            for term in (terms := features_of(model)):
+                if term not in known or terms.count(term) > 1:
+                    problem = "comes twice" if term in known else "is not in `ratings`"
+                    raise ValueError(f"`models` lists {model}, in which `{term}` {problem}")
+        return self
 
     @model_validator(mode="after")
     def refuse_conflicts(self) -> Self:
@@ -197,9 +237,6 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
                 f"`holdout` ({self.holdout[0]} to {self.holdout[1]}) {relation} `train` "
                 f"({self.train[0]} to {self.train[1]}): it must start after the training ends"
             )
-        for rating in self.ranked:
-            if rating not in self.ratings or rater_of(rating).FITS_FORECAST:
-                raise ValueError(f"`ranked` lists {rating}, but takes only entries of `ratings` that fit no forecast")
         if self.search_by and not self.search:
             raise ValueError("`search_by` is set, but there is no `search`")
         if self.ranks > 1 and self.solver == "scipy":

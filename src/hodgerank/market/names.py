@@ -24,9 +24,21 @@ def beside_odds(rating: str) -> str:
     return model_name([MARKET, rating])
 
 
-def model_features(ratings: Sequence[str]) -> Models:
-    """List a study's models: the odds alone, then each rating beside the odds, then each rating alone."""
+def features_of(model: str) -> list[str]:
+    """List the features in a model's name."""
+    return [MARKET if term == ODDS else term for term in model.split("+")]
+
+
+def model_features(ratings: Sequence[str], joint: Sequence[str] = ()) -> Models:
+    """List a study's models: the odds, each rating beside the odds, each rating alone, and the `joint` ones.
+
+    A joint model brings those that it is built up from, so that each of its terms can be tested.
+
+    >>> list(model_features(["a"], ["odds+a+b+c"]))
+    ['odds', 'odds+a', 'a', 'odds+a+b', 'odds+a+b+c']
+    """
     models = [[MARKET], *([MARKET, rating] for rating in ratings), *([rating] for rating in ratings)]
+    models += [features[:size] for features in map(features_of, joint) for size in range(1, len(features) + 1)]
     return {model_name(features): features for features in models}
 
 

@@ -17,7 +17,7 @@ from hodgerank.errors import InputError
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
-from hodgerank.market.names import MARKET, ODDS, RANK, ratings_in
+from hodgerank.market.names import MARKET, ODDS, ratings_in
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.races import Races
 from hodgerank.market.strategies import KELLY, STRATEGIES
@@ -29,7 +29,7 @@ from hodgerank.prediction.model_choice import best_rating, beyond_training, defa
 from hodgerank.progress import progress
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import with_columns, with_features
-from hodgerank.ratings.registry import make_raters
+from hodgerank.ratings.registry import make_raters, rating_behind
 from hodgerank.study.bundle import over_defaults
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def predict(
         if table["stake"].sum():
             note = "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not."
             log.info(note, study.config.bank)
-    table = table.assign(date=given["date"], model=models, rating=rated[shown.removesuffix(RANK)])
+    table = table.assign(date=given["date"], model=models, rating=rated[rating_behind(shown)])
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
     if study.simulated:
         log.warning("The study is of SIMULATED races.")

@@ -8,22 +8,26 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
 
 
+def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
+    """Return the results' own spelling of a column that the config's `setting` names, or raise `InputError`."""
+    known = {column_key(column): column for column in runs.columns}
+    if column_key(name) not in known:
+        close = difflib.get_close_matches(name.lower(), list(runs.columns), n=1)
+        hint = f"did you mean `{close[0]}`?" if close else f"they have {', '.join(runs.columns)}"
+        raise InputError(f"`{setting}` names `{name}`, which is not a column of the results: {hint}")
+    return known[column_key(name)]
+
+
 def factor_columns(runs: pd.DataFrame, factors: Sequence[str]) -> dict[str, list[str]]:
     """Map each factor, spelled as the results spell it, to the columns that it crosses."""
-    known = {column_key(name): name for name in runs.columns}
     found = {}
     for factor in factors:
-        names = [name.strip() for name in factor.split(CROSS)]
-        for name in names:
-            if column_key(name) not in known:
-                close = difflib.get_close_matches(name.lower(), list(runs.columns), n=1)
-                hint = f"did you mean `{close[0]}`?" if close else f"they have {', '.join(runs.columns)}"
-                raise InputError(f"`factors` names `{name}`, which is not a column of the results: {hint}")
-        columns = list(dict.fromkeys(known[column_key(name)] for name in names))
+        columns = list(dict.fromkeys(find_column(runs, name.strip(), "factors") for name in factor.split(CROSS)))
         found[CROSS.join(columns)] = columns
     return found
 
@@ -47,5 +51,21 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 def numbers(column: pd.Series) -> np.ndarray:
     """Return a column's values as floats, with NaN for those that are not finite numbers."""
     codes, values = pd.factorize(column)
-    parsed = np.append(pd.to_numeric(np.asarray(values, object), errors="coerce"), np.nan)
-    return np.where(np.isfinite(parsed), parsed, np.nan)[codes]
+    parsed = pd.to_numeric(np.asarray(values, object), errors="coerce").astype(float)
+    if len(odd := np.flatnonzero(np.isnan(parsed))):  # such as decimal commas, or grouped thousands
+        readings = [np.array([number(str(values[at]), mark) for at in odd], float) for mark in ("point", "comma")]
+        parsed[odd] = min(readings, key=lambda reading: np.isnan(reading).sum())
+    return np.append(np.where(np.isfinite(parsed), parsed, np.nan), np.nan)[codes]
+
+
+def checked_numbers(runs: pd.DataFrame, column: str, setting: str) -> np.ndarray:
+    """Return `numbers` of a column that must hold them. A cell with no digit, such as `-` or `NR`, is missing."""
+    values, cells = numbers(runs[column]), runs[column]
+    unread = cells[np.isnan(values) & cells.notna()].astype(str)
+    bad = unread[unread != ""] if np.isnan(values).all() else unread[unread.str.contains(r"\d")]
+    for row, cell in bad[:1].items():
+        raise InputError(
+            f"`{setting}` names `{column}`, which must hold numbers, but it has {cell!r} for {runs.at[row, 'horse']} "
+            f"on {runs.at[row, 'date']:%Y-%m-%d}. A column of words can go under `factors`"
+        )
+    return values

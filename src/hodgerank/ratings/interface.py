@@ -75,6 +75,11 @@ class Rater(ABC, Generic[OwnSettings]):
         self.ratings, self.settings = tuple(ratings), settings
 
     @classmethod
+    def describe(cls, rating: str) -> str:
+        """Say in a phrase what one of the ratings is."""
+        return cls.RATINGS[rating]
+
+    @classmethod
     def settings_of(cls, rating: str) -> set[str]:
         """Return the names of the settings that can change one of the ratings."""
         return set(cls.SETTINGS.model_fields)

@@ -7,12 +7,11 @@ from itertools import pairwise
 import pandas as pd
 
 from hodgerank.market.features import centred_in_groups, rank_in_groups
-from hodgerank.market.names import RANK
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import rater_of
+from hodgerank.ratings.registry import rater_of, rating_behind
 
 
 def with_columns(runs: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
@@ -56,6 +55,6 @@ def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
     for name in ratings:
         component = rater_of(name).COMPONENT
         groups = [race, rows[component].to_numpy(float, na_value=-1)] if component else [race]
-        values = rows[name.removesuffix(RANK)].to_numpy(float)
-        features[name] = centred_in_groups(rank_in_groups(values, groups) if name.endswith(RANK) else values, groups)
+        values = rows[rating := rating_behind(name)].to_numpy(float)
+        features[name] = centred_in_groups(values if name == rating else rank_in_groups(values, groups), groups)
     return rows.assign(**features)

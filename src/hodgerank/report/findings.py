@@ -6,9 +6,9 @@ from statistics import NormalDist
 
 import pandas as pd
 
-from hodgerank.market.names import ODDS, RANK, beside_odds
+from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.market.races import enough_for_verdict
-from hodgerank.ratings.registry import rater_of
+from hodgerank.ratings.registry import rater_of, rating_behind
 from hodgerank.report.formats import in_words, number
 
 BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few races to say"
@@ -41,7 +41,7 @@ def are_rivals(first: str, second: str) -> bool:
     >>> [are_rivals("local_rank", "local"), are_rivals("unweighted", "local"), are_rivals("form", "local")]
     [True, False, True]
     """
-    altered = [rater_of(name).ABLATIONS.get(name, name.removesuffix(RANK)) for name in (first, second)]
+    altered = [rater_of(name).ABLATIONS.get(name, rating_behind(name)) for name in (first, second)]
     return altered in ([first, second], [first, first], [second, second])
 
 

@@ -49,6 +49,8 @@ def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"]
     """Cut the days into runs of consecutive ones: of the given length, or of equal cost."""
     if not days:
         return []
+    if not any(day.pairs for day in days):  # there is nothing to solve
+        return [batch_of(days)]
     if windows_per_job != "auto":
         return [batch_of(days[start : start + windows_per_job]) for start in range(0, len(days), windows_per_job)]
     elapsed = list(accumulate(map(window_seconds, days)))

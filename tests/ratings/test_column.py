@@ -1,0 +1,70 @@
+"""A user's own column as a rating."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from form_studies import InProcess, ridden_races
+
+from hodgerank import predict
+from hodgerank.errors import InputError
+
+pytestmark = pytest.mark.xdist_group("own ratings")
+
+
+def with_figures():
+    runs, random = ridden_races(), np.random.default_rng(0)
+    figure = (random.normal(size=len(runs)) + 0.45 * (runs["position"] == "1")).round(2)
+    return runs.assign(**{"My Figure": figure.mask(runs.index % 50 == 0), "world_rank": random.permutation(len(runs))})
+
+
+SETTINGS = {"ratings": ["My Figure", "world_rank"], "models": "odds+world_rank+my_figure", "factors": []}
+
+
+@pytest.fixture(scope="module")
+def study(tmp_path_factory):
+    return InProcess(tmp_path_factory.mktemp("own"), with_figures(), **SETTINGS).run()
+
+
+def test_an_edge_is_found_and_noise_is_not(study):
+    models = study.table("models").set_index("model")
+    assert models.at["odds+my_figure", "delta_r2_low"] > 0 > models.at["odds+world_rank", "delta_r2_low"]
+    joint = models.loc["odds+world_rank+my_figure"]
+    assert (joint["lr_baseline"], joint["lr_p"] < 1e-4) == ("odds+world_rank", True)
+    gains = study.table("comparisons").set_index(["model", "baseline"])
+    assert gains.at[("odds+world_rank+my_figure", "odds+world_rank"), "delta_r2_low"] > 0
+    assert "odds+world_rank+my_figure" in set(study.table("betting")["model"])
+
+
+def test_the_table_of_ratings_has_the_users_values(study):
+    both = study.table("ratings").merge(with_figures(), on=["race_id", "horse"])
+    np.testing.assert_array_equal(both["my_figure"], both["My Figure"])
+
+
+def test_a_card_gets_the_studys_forecast(study):
+    card = with_figures()[lambda runs: runs["date"] == "2020-07-08"]
+    found = predict(study.settings, card, "odds+world_rank+my_figure").set_index(["race_id", "horse"])
+    np.testing.assert_allclose(found["probability"], study.forecasts().loc[found.index, "odds+world_rank+my_figure"])
+    with pytest.raises(InputError, match="the card has no column `my_figure`"):
+        predict(study.settings, card.drop(columns="My Figure"), "my_figure")
+
+
+def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
+    with_figures().to_csv(tmp_path / "races.csv", index=False, sep=";", decimal=",")
+    text = pd.read_csv(tmp_path / "races.csv", sep=";", dtype=str).fillna({"My Figure": "NR"})
+    text.to_csv(tmp_path / "races.csv", index=False, sep=";")
+    pd.testing.assert_frame_equal(InProcess(tmp_path, **SETTINGS).run().table("models"), study.table("models"))
+
+
+@pytest.mark.parametrize(
+    ("column", "rating", "message"),
+    [
+        (0, "my_figur", "not a column of the results: did you mean `my_figure`"),
+        (0, "jockey", "`jockey`, which must hold numbers, but it has 'J .*can go under `factors`"),
+        (lambda runs: runs["world_rank"].astype(str).mask(runs.index == 9, "95+"), "x", r"'95\+' for Simulated"),
+        (7, "x", "no training race has two runners that differ in it"),
+        (lambda runs: -runs["beaten_lengths"], "x", "`ratings` names `x`"),
+    ],
+)
+def test_a_column_that_cannot_serve_is_refused_before_any_job(tmp_path, column, rating, message):
+    with pytest.raises(InputError, match=message):
+        InProcess(tmp_path, with_figures().assign(x=column), ratings=rating, factors=[]).planned()
