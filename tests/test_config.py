@@ -103,3 +103,18 @@ def test_a_list_of_one_needs_no_brackets():
 def test_an_alias_may_repeat_a_value(tmp_path):
     (tmp_path / "mine.yaml").write_text("ratings: &both [hodge, local]\nranked: *both\n")
     assert load_config(read_settings(tmp_path / "mine.yaml")).ranked == ("hodge", "local")
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "plain"),
+    [
+        ("ratings", "Hodge, LOCAL", ["hodge", "local"]),
+        ("kelly_fraction", "0,5", 0.5),
+        ("window_days", "1,095", 1095),
+        ("date_order", "Day first", "day-first"),
+        ("train", "01/02/2019 to 31/12/2022", ["2019-02-01", "2022-12-31"]),
+        ("holdout", ["1 Jan 2023", "December 31, 2023"], ["2023-01-01", "2023-12-31"]),
+    ],
+)
+def test_a_value_may_be_typed_in_any_way_that_has_one_meaning(key, typed, plain):
+    assert load_config({key: typed}) == load_config({key: plain})

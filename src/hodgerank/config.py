@@ -3,7 +3,8 @@
 import difflib
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -21,6 +22,7 @@ from pydantic import (
 from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.io.tables.header import snake_case
+from hodgerank.io.tables.spellings import calendar_day, number
 from hodgerank.io.yaml_text import MAX_SIZE, parse_yaml
 from hodgerank.market.names import MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
@@ -60,6 +62,17 @@ def as_day(value: object) -> date:
         return date.fromisoformat(str(value))
     except ValueError:
         raise ValueError("should be dates of the calendar, such as [2023-01-01, 2023-06-04]") from None
+
+
+def other_readings(value: object) -> list[object]:
+    """List what some text may mean as a keyword, as a number or as dates."""
+    readings: list[object] = []
+    if isinstance(value, str):
+        readings += ["-".join(value.lower().split()), number(value, "point"), number(value, "comma")]
+    if isinstance(days := value.split(" to ") if isinstance(value, str) else value, list):
+        for order in ("day-first", "month-first"):
+            readings.append([calendar_day(day, order) if isinstance(day, str) else day for day in days])
+    return [reading for reading in readings if reading is not None]
 
 
 def as_model(name: str) -> str:
@@ -202,6 +215,21 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
         if isinstance(value, str) and info.field_name not in ("results", "harmonic_days"):
             return value.split(",")
         return value if value is None or isinstance(value, list | tuple) else [value]
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def accept_other_spellings(cls, value: object, validate: Callable[[object], object]) -> object:
+        """Take `0,5`, `Day first` or `31/12/2022` where just one reading of it is valid."""
+        try:
+            return validate(value)
+        except ValidationError:
+            valid = set()
+            for reading in other_readings(value):
+                with suppress(ValidationError):
+                    valid.add(validate(reading))
+            if len(valid) != 1:
+                raise
+            return valid.pop()
 
     @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by")
     @classmethod
