@@ -23,7 +23,7 @@ from hodgerank.contests.reading import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.spellings import calendar_day, number
-from hodgerank.io.yaml_text import MAX_SIZE, parse_yaml
+from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
 from hodgerank.market.names import MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
@@ -313,6 +313,16 @@ def parse_override(text: str) -> tuple[str, Any]:
     if not equals:
         raise InputError(f"--config takes KEY=VALUE, such as bank=250, not {text[:60]!r}")
     return key, parse_yaml(value, f"--config {key}")
+
+
+def check_overrides(entries: list[str]) -> None:
+    """Refuse `--config` entries that pass the limits on YAML. Snakemake takes one that is not YAML as text."""
+    for entry in entries:
+        try:
+            parse_override(entry)
+        except InputError as error:
+            if isinstance(error, YamlLimit):
+                raise
 
 
 def suggestion(key: str, keys: list[str]) -> str:

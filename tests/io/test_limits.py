@@ -17,7 +17,7 @@ TOO_DEEP, TOO_LARGE = "nested over 20 levels deep, which is the limit", "over 1,
 
 
 def refusal(folder, *arguments):
-    """Return the one line with which a module fails, given 1 GB of memory and 30 s of CPU time."""
+    """Return the error with which a module fails, given 1 GB of memory and 30 s of CPU time."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
@@ -25,8 +25,8 @@ def refusal(folder, *arguments):
 
     command = [sys.executable, "-m", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap, cwd=folder)
-    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr[-500:]
-    return done.stderr
+    assert (done.returncode, "Traceback" in done.stderr) == (1, False), done.stderr[-500:]
+    return done.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,7 @@ def test_yaml_in_a_file_or_an_option(tmp_path, value, message):
     (tmp_path / "empty.yaml").touch()
     assert message in refusal(tmp_path, "hodgerank", "check", "bad.yaml")
     assert message in refusal(tmp_path, "hodgerank", "predict", "empty.yaml", "c.csv", "--config", f"factors={value}")
+    assert message in refusal(tmp_path, "hodgerank", "study", "empty.yaml", "-n", "--config", f"factors={value}")
 
 
 @pytest.mark.parametrize(

@@ -33,11 +33,14 @@ def one_line_errors() -> Iterator[None]:
 @one_line_errors()
 def check_config_files() -> None:
     """Check the files given to --configfile. profiles/default calls this before Snakemake opens them."""
-    from hodgerank.config import read_settings
+    from hodgerank.config import check_overrides, read_settings
 
     parser = argparse.ArgumentParser("snakemake", add_help=False, allow_abbrev=False)
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
-    for path in parser.parse_known_args()[0].configfile:
+    parser.add_argument("--config", "-C", nargs="*", default=[])
+    arguments = parser.parse_known_args()[0]
+    check_overrides(arguments.config)
+    for path in arguments.configfile:
         if not path.is_fifo():  # reading would leave Snakemake nothing
             read_settings(path)
 
