@@ -14,7 +14,6 @@ from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.io.tables import write_csv
-from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.report.page import write_report
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
@@ -30,7 +29,7 @@ def stage_files(folder):
     return files | {"search": files["search"] if files["search"].exists() else None}
 
 
-def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **staking):
+def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **settings):
     races = simulate(first_day=TRAIN[0], years=1, horses=800)
     busiest = races.loc[races["date"] >= pd.Timestamp(HOLDOUT[0]), "horse"].value_counts().index
     horses = races["horse"].astype(str).replace(dict(zip(busiest, NAMES, strict=False)))
@@ -43,12 +42,11 @@ def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **sta
     merit = runs["horse"].astype(str).map(dict(zip(NAMES, [50, 40, 30, 20, 10], strict=True))).fillna(0).to_numpy()
     noise = np.random.default_rng(0).normal(size=(3, len(runs)))
     store_ratings(files["ratings"], runs, **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)))
-    bootstrap = BootstrapParameters(bootstrap=200)
     ranked = [name.removesuffix("_rank") for name in ratings if name.endswith("_rank")]
     chosen = {"ratings": [name for name in ratings if not name.endswith("_rank")], "ranked": ranked}
-    config = load_config(chosen | {"train": train, "holdout": holdout, "bootstrap": 200})
+    config = load_config(chosen | {"train": train, "holdout": holdout, "bootstrap": 200} | settings)
     fit_models(files["history"], files["ratings"], folder, config)
-    place_bets(files["fit"], folder, staking=StakingParameters(**staking), bootstrap=bootstrap)
+    place_bets(files["history"], files["fit"], folder, config)
     write_report(folder / "report.html", **files, config=CONFIG)
     return folder
 

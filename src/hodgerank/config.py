@@ -104,6 +104,12 @@ class StudyOptions(Settings):
         description="Race days of `train` or `holdout` whose `harmonic_share` is added to `windows.csv`. "
         "Each takes seconds to minutes. Unset: none.",
     )
+    segments: tuple[RatingName, ...] = Field(
+        (),
+        max_length=32,
+        description="Columns that describe the race, such as `race_type`. [`segments.csv`](outputs.md#segmentscsv) "
+        "gives the gain and the return for each of their values, as it does by year and by band of odds.",
+    )
 
 
 class RatingChoice(Settings):
@@ -127,6 +133,11 @@ class ModelOptions(Settings):
         description="Entries of `ratings` whose rank in the race is also modelled, as `hodge_rank` and so on. "
         "Not `form`, nor your own columns.",
     )
+    only: dict[str, tuple[str | bool | int | float | None, ...]] | None = Field(
+        None,
+        description="Model and bet on only the races with one of these values in each of these columns, such as "
+        "`{handicap: 1, surface: [turf, dirt]}`. All races are still rated. Unset: every race.",
+    )
     refit_days: int | None = Field(
         None,
         ge=1,
@@ -143,6 +154,19 @@ class ModelOptions(Settings):
         description="The models whose mean validation R² chooses the winner. "
         "Unset: each rating, alone, that a searched setting affects.",
     )
+
+    @field_validator("only", mode="before")
+    @classmethod
+    def check_filter(cls, only: object) -> object:
+        if only is None or only == {}:
+            return None
+        if not isinstance(only, dict):
+            raise ValueError("should hold columns with their values, such as `{handicap: 1}`")
+        lists = {key: values if isinstance(values, list | tuple) else [values] for key, values in only.items()}
+        for key, values in lists.items():
+            if not values or not all(isinstance(value, str | int | float | None) for value in values):
+                raise ValueError(f"should give `{key}` a word or a number, or a list of them")
+        return lists
 
     @field_validator("search", mode="before")
     @classmethod
@@ -207,10 +231,10 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
             raise ValueError("should not be yes or no")
         return value
 
-    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", mode="before")
+    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", "segments", mode="before")
     @classmethod
     def accept_one_for_a_list(cls, value: object, info: ValidationInfo) -> object:
-        if value == [] and info.field_name not in ("models", "ranked"):
+        if value == [] and info.field_name not in ("models", "ranked", "segments"):
             raise ValueError("is an empty list")
         if isinstance(value, str) and info.field_name not in ("results", "harmonic_days"):
             return value.split(",")
@@ -231,7 +255,7 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
                 raise
             return valid.pop()
 
-    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by")
+    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", "segments")
     @classmethod
     def refuse_repeats(cls, values: tuple | None) -> tuple | None:
         for value in values or ():

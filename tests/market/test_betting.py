@@ -5,7 +5,7 @@ from market_cases import drawn_races, listed_races
 from scipy.optimize import minimize
 
 from hodgerank.errors import InputError
-from hodgerank.market.betting import Market, return_intervals, simulate_bets
+from hodgerank.market.betting import Market, returns, simulate_bets
 from hodgerank.market.logit import log_softmax
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races
@@ -23,8 +23,8 @@ def bet(runs, chances, **terms):
     return bets._replace(betting=bets.betting.set_index("strategy"))
 
 
-def one_race(chances, odds):
-    return kelly_shares(np.array(chances), np.array(odds), Races.of_sizes(np.array([len(odds)])))
+def one_race(chances, odds, commission=0):
+    return kelly_shares(np.array(chances), np.array(odds), Races.of_sizes(np.array([len(odds)])), commission)
 
 
 def test_kelly_backs_a_poor_price_as_a_hedge():
@@ -51,6 +51,66 @@ def test_kelly_agrees_with_a_numerical_optimiser():
         best = minimize(loss, np.zeros(len(p)), bounds=[(0, 1)] * len(p), method="SLSQP", tol=1e-14)
         assert shares == pytest.approx(best.x, abs=1e-4)
         assert loss(shares) <= best.fun + 1e-12
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_kelly_net_of_commission_agrees_with_a_numerical_optimiser(seed):
+    random = np.random.default_rng(seed)
+    p, odds = random.dirichlet(np.full(5, 4)), 1 / (1.02 * random.dirichlet(np.full(5, 20)))
+    commission, allowed = [0.02, 0.1, 0.4][seed % 3], np.arange(5) >= seed % 2
+
+    def loss(stakes):
+        net = stakes * odds - stakes.sum()
+        return -p @ np.log(np.maximum(1 + net - commission * np.maximum(net, 0), 1e-12))
+
+    shares = one_race(p * allowed, odds, commission)
+    # The optimiser needs a smooth problem, so each outcome's profit is a variable, at most the net and the taxed one.
+    limits = [
+        {"type": "ineq", "fun": lambda x, kept=kept: kept * (x[:5] * odds - x[:5].sum()) - x[5:]}
+        for kept in (1, 1 - commission)
+    ]
+    bounds = [(0, most) for most in 1.0 * allowed] + [(-0.999, None)] * 5
+    best = minimize(lambda x: -p @ np.log1p(x[5:]), np.zeros(10), bounds=bounds, constraints=limits, tol=1e-14)
+    assert shares == pytest.approx(best.x[:5], abs=1e-5)
+    assert loss(shares) == pytest.approx(best.fun, abs=1e-9)
+
+
+def test_commission_can_take_the_whole_edge():
+    assert one_race([0.52, 0.48], [2, 1.9], 0.05) == pytest.approx([0.52 - 0.48 / 0.95, 0])
+    assert one_race([0.51, 0.49], [2, 1.9], 0.05).tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("terms", "kelly", "flat", "level"),
+    [
+        ({}, [1, 1, 1, 0], 2, 4),
+        ({"min_edge": 0.01}, [1, 1, 0, 0], 2, 4),
+        ({"min_edge": 0.25}, [0, 1, 0, 0], 1, 4),
+        ({"min_edge": 0.15, "commission": 0.1}, [0, 1, 0, 0], 1, 4),
+        ({"max_odds": 4}, [1, 0, 1, 0], 1, 3),
+    ],
+)
+def test_the_limits_on_edge_and_odds(terms, kelly, flat, level):
+    # The expected returns are 20%, 50%, -4% and -70%.
+    bets = bet(listed_races(([3, 10, 3.2, 2], [1, 0, 0, 0])), [0.4, 0.15, 0.3, 0.15], **terms)
+    assert (bets.stakes["m"] > 0).tolist() == kelly
+    assert bets.betting.loc[["flat", "level"], "staked"].tolist() == [flat, level]
+
+
+def test_a_bet_is_chosen_at_the_odds_paid_at_the_paid_odds_and_judged_by_the_closing_ones():
+    runs = listed_races(*[(ODDS, [1, 0, 0])] * 3)
+    prices = {
+        "paid_odds": [1.5, 9, 9, np.nan, 9, 9, 3, 9, 9],
+        "closing_odds": [2, 4, 2.5, 2, np.nan, 3, np.nan, 4, 3],
+    }
+    plain, priced = bet(runs, CHANCES * 3), bet(runs.assign(**prices), CHANCES * 3)
+    for name, ledger in plain.ledgers.items():
+        assert ledger.uncompounded.tolist() == priced.ledgers[name].uncompounded.tolist()
+    flat = priced.betting.loc["flat"]
+    assert flat[["profit", "paid_odds_bets", "clv_bets", "fair_clv_bets"]].tolist() == pytest.approx([3.9, 2, 2, 1])
+    assert flat[["clv", "fair_clv"]].tolist() == pytest.approx([(-0.25 + 0.2) / 2, 0.75 / 1.15 - 1])
+    assert np.isnan(flat["clv_low"])
+    assert "clv" not in plain.betting
 
 
 def test_a_dead_heat_divides_the_stake():
@@ -87,7 +147,7 @@ def test_no_strategy_bets_into_a_thin_book():
     closed = bet(runs, chances).betting
     assert closed[["staked", "profit", "races_bet"]].eq(0).all(axis=None)
     assert closed["return"].isna().all()
-    assert bet(runs, chances, min_book=1.0).betting["races_bet"].tolist() == [1, 1, 1]
+    assert bet(runs, chances, min_book=1.0).betting["races_bet"].tolist() == [1, 1, 1, 1]
 
 
 def test_an_impossible_bank_is_refused():
@@ -109,16 +169,21 @@ def test_the_books_balance(seed):
 
 
 def test_no_strategy_bets_into_an_impossible_book():
-    assert bet(listed_races(([1.0, 1.0, 9], [0, 0, 1])), [0.1, 0.1, 0.8]).betting["bets"].tolist() == [0, 0, 0]
+    assert bet(listed_races(([1.0, 1.0, 9], [0, 0, 1])), [0.1, 0.1, 0.8]).betting["bets"].tolist() == [0] * 4
 
 
 def test_betting_stops_at_ruin_and_dates_it():
     # Full Kelly loses four fifths of the bank a race, level stakes 0.3, and proportional stakes 0.09.
     runs = listed_races(*[([2, 1.7], [0, 1])] * 30)
     bets = bet(runs, [0.9, 0.1] * 30, kelly_fraction=1, bank=4)
-    assert bets.betting["races_bet"].tolist() == [5, 7, 30]
-    assert bets.betting["ruin_date"].tolist() == [pd.Timestamp(2020, 1, 5), pd.Timestamp(2020, 1, 7), pd.NaT]
-    assert bets.betting["ruin_race_id"].fillna("").tolist() == ["4", "6", ""]
+    assert bets.betting["races_bet"].tolist() == [5, 7, 30, 4]
+    assert bets.betting["ruin_date"].tolist() == [
+        pd.Timestamp(2020, 1, 5),
+        pd.Timestamp(2020, 1, 7),
+        pd.NaT,
+        pd.Timestamp(2020, 1, 4),
+    ]
+    assert bets.betting["ruin_race_id"].fillna("").tolist() == ["4", "6", "", "3"]
     assert bets.bank["kelly_m"][4:].tolist() == pytest.approx([4 * 0.2**5] * 26)
     assert not bets.stakes["m"][10:].any()
 
@@ -145,7 +210,8 @@ def test_the_interval_covers_the_expected_return_or_is_withheld(effect, noise, g
             np.exp(log_softmax(strength + error * runs["b"].to_numpy(), market.races)) for error in (0, noise)
         )
         ledger = market.bet(STRATEGIES[KELLY], forecast)
-        ((low, high),) = return_intervals(market, [ledger], BootstrapParameters(bootstrap=200))
+        table = returns(market, [(ledger.stakes, ledger.uncompounded)], BootstrapParameters(bootstrap=200))
+        low, high = table.loc[0, ["return_low", "return_high"]]
         if not np.isnan(low):
             covered.append(low <= np.average(truth * market.odds - 1, weights=ledger.uncompounded) <= high)
     assert given[0] <= len(covered) / 100 <= given[1]

@@ -35,6 +35,10 @@ def test_the_figures_follow_their_definitions(study):
     r2 = 1 + loglik / np.log(HOLDOUT.groupby("race_id").size()).sum()
     assert models["r2"].to_dict() == pytest.approx(r2.to_dict())
     assert models["delta_r2"].to_dict() == pytest.approx((r2 - r2["odds"]).to_dict())
+    assert models["log_loss"].to_dict() == pytest.approx((-loglik / 1000).to_dict())
+    assert models.at["a", "brier"] == pytest.approx(np.sum((study.probabilities["a"] - HOLDOUT["won"]) ** 2) / 1000)
+    assert models.at["odds+a", "holdout_p"] < 0.005 < 0.995 < models.at["a", "holdout_p"]
+    assert models.loc["odds", ["holdout_p", "detectable_gain"]].isna().all()
     assert models["lr_baseline"].tolist() == ["uniform", "odds", "odds", "uniform", "uniform"]
     noise = models.loc["odds+b"]
     assert noise["lr_statistic"] == pytest.approx(models.at["odds", "aic"] - noise["aic"] + 2)

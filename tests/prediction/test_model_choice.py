@@ -6,11 +6,12 @@ import pytest
 from form_studies import InProcess
 
 from hodgerank import predict
+from hodgerank.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("model choice")
 
 
-def races(seen):
+def races(seen, real=False):
     """The odds allow for the share `seen` of each horse's ability. `Faller` ran once, and lost by 93 lengths."""
     random, shape = np.random.default_rng(0), (90 * 15, 8)
     horse = random.random((shape[0], 200)).argsort()[:, : shape[1]]
@@ -25,11 +26,14 @@ def races(seen):
     }
     runs = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
     runs.loc[runs.index[runs["position"] == 8][-1], ["horse", "beaten_lengths"]] = "Faller", 93
-    return runs.assign(date=np.datetime64("2020-02-01") + race // 15 * 3, race_id=race, weight_lb=126, distance_m=1600)
+    runs = runs.assign(date=np.datetime64("2020-02-01") + race // 15 * 3, weight_lb=126, distance_m=1600)
+    runs = runs.assign(race_id=race.astype(str), tip=random.normal(size=len(runs)) + 0.15 * run.ravel(), heat=race % 2)
+    return runs if real else runs.assign(race_id="sim-" + runs["race_id"], horse="Simulated " + runs["horse"])
 
 
-def study_of(folder, seen):
-    return InProcess(folder, races(seen), ratings="hodge", factors=[]).run("fit").settings
+def study_of(folder, seen, real=False, **settings):
+    runs = races(seen, real)
+    return InProcess(folder, runs, **{"ratings": "hodge", "factors": []} | settings).run("fit").settings
 
 
 @pytest.fixture(scope="module")
@@ -37,8 +41,8 @@ def beatable(tmp_path_factory):
     return study_of(tmp_path_factory.mktemp("beatable"), seen=0.3)
 
 
-def card(seen, day="2020-11-01"):
-    return races(seen)[:80].drop(columns=["position", "beaten_lengths"]).assign(date=day)
+def card(seen, day="2020-11-01", real=False):
+    return races(seen, real)[:80].drop(columns=["position", "beaten_lengths"]).assign(date=day)
 
 
 def test_with_no_gain_it_gives_the_markets_chances_and_stakes_nothing(tmp_path, caplog):
@@ -52,9 +56,8 @@ def test_with_no_gain_it_gives_the_markets_chances_and_stakes_nothing(tmp_path, 
     assert predict(settings, generous, "odds+hodge")["stake"].sum() > 0
 
 
-def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable, caplog):
+def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable):
     found = predict(beatable, card(0.3))
-    assert "likely a leak" in caplog.text  # no real market is this poor
     assert set(found["model"]) == {"odds+hodge"}
     assert found["stake"].sum() > 0
     assert set(predict(beatable, card(0.3, "2020-06-20"))["model"]) == {"odds"}
@@ -63,9 +66,41 @@ def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable, ca
 @pytest.mark.parametrize(("model", "used"), [(None, "odds"), ("odds+hodge", "odds+hodge")])
 def test_a_race_with_a_rating_far_outside_the_training_races_is_not_staked(beatable, caplog, model, used):
     runs = card(0.3)
-    runs.loc[0, "horse"] = "Faller"
+    runs.loc[0, "horse"] = "Simulated Faller"
     found = predict(beatable, runs, model)
-    first = found["race_id"] == "0"
+    first = found["race_id"] == "sim-0"
     assert set(found["model"][first]) == {used}
     assert found["stake"][first].sum() == 0 < found["stake"][~first].sum()
     assert "Faller" in caplog.text
+
+
+def test_a_likely_leak_is_not_staked_unless_the_model_is_named(tmp_path, caplog):
+    settings, runs = study_of(tmp_path, 0.3, real=True), card(0.3, real=True)  # no real market is this poor
+    found = predict(settings, runs)
+    assert set(found["model"]) == {"odds"}
+    assert found["stake"].sum() == 0 < predict(settings, runs, "odds+hodge")["stake"].sum()
+    assert "The gain of hodge over the odds is so large that it is likely a leak" in caplog.text
+
+
+def test_an_impossible_book_does_not_reach_the_forecast(beatable):
+    runs = card(0.3)
+    first = runs["race_id"] == "sim-0"
+    found, without = (predict(beatable, runs.assign(odds=runs["odds"].mask(first, odds))) for odds in (1.5, np.nan))
+    assert found["probability"].equals(without["probability"])
+    assert found.loc[first, ["odds", "stake", "model"]].drop_duplicates().to_numpy().tolist() == [[1.5, 0, "hodge"]]
+
+
+def test_a_joint_model_is_chosen_but_only_for_the_races_that_it_was_tested_on(tmp_path):
+    settings = study_of(tmp_path, 0, ratings=["hodge", "tip"], models=["odds+hodge+tip"], only={"heat": 1})
+    found, chosen = predict(settings, card(0)), card(0)["heat"] == 1
+    assert set(found["model"][chosen]) == {"odds+hodge+tip"}
+    assert found["stake"][~chosen].sum() == 0 < found["stake"][chosen].sum()
+    with pytest.raises(InputError, match="`only` names `heat`, which is not a column of the card"):
+        predict(settings, card(0).drop(columns="heat"))
+
+
+def test_the_chances_of_a_place_fill_the_places(beatable):
+    found = predict(beatable, card(0.3))
+    chances = found[["probability", "top_2", "top_3", "top_4"]]
+    assert chances.groupby(found["race_id"]).sum().to_numpy() == pytest.approx(np.tile([1, 2, 3, 4], (10, 1)))
+    assert (np.diff(chances) > 0).all()

@@ -60,7 +60,7 @@ def test_the_gains_are_those_of_the_table(contents):
     assert marks["this study"].get_xdata().tolist() == models["delta_r2"].tolist()
     plain, joint = (np.array(marks[name].get_segments())[..., 0] for name in ("95% interval", "allowing for 4 tries"))
     assert plain == pytest.approx(models[["delta_r2_low", "delta_r2_high"]].to_numpy())
-    assert np.diff(joint) / np.diff(plain) == pytest.approx(2.4977 / 1.96, abs=1e-3)
+    assert np.diff(joint) / np.diff(plain) == pytest.approx(2.587 / 2.007, abs=1e-3)  # t, at 53 days
 
 
 def test_the_bank_and_drawdown_are_those_of_the_table(contents):

@@ -44,6 +44,7 @@ def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
     model = pd.read_csv(full / "models.csv", index_col="model").loc["odds+local"]
     bounds = f"{model.delta_r2_low:+.5f} to {model.delta_r2_high:+.5f}"
     figures = f"{model.r2:.5f} | {model.delta_r2:+.5f} | {bounds} | {model.holdout_loglik:,.2f}"
+    figures += f" | {model.log_loss:.4f} | {model.brier:.4f}"
     assert f"odds+local | {figures} | 0.16585 | +0.00037" in text
     bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc["odds+local", "kelly"]
     assert f"odds+local | {bet.races_bet:.0f} | {bet.staked:,.2f} | {bet.profit:+,.2f} |" in text
@@ -53,7 +54,7 @@ def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
 def test_the_page_allows_for_the_number_of_comparisons(full):
     text = words(read(full))
     assert "With 4 ratings tried" in text
-    assert "1.27 times as wide" in text
+    assert "1.29 times as wide" in text
     assert "this table's 8 comparisons" in text
     assert "hodge_rank over hodge" in text
     assert "hodge_rank over local" not in text

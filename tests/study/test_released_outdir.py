@@ -4,6 +4,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from form_studies import InProcess
 
@@ -32,7 +33,7 @@ def test_its_files_open(released):
     assert len(load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1]["betting"]) == 15
 
 
-def test_running_it_again_gives_the_same_tables_and_a_study_that_predicts(released):
+def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(released):
     before = shutil.copytree(released.folder / "results", released.folder / "before")
     card = read_runs(before / "history.h5")[["race_id", "horse"]].tail(5).assign(date="2020-07-01")
     with pytest.raises(InputError, match=r"version.*run the study again"):
@@ -41,5 +42,10 @@ def test_running_it_again_gives_the_same_tables_and_a_study_that_predicts(releas
     tables = list(before.glob("*.csv"))
     assert len(tables) == 9
     for table in tables:
-        assert differences(table, released.plan.original(table.name)) == [], table.name
+        # Later releases add columns and the strategy `flat`, and their intervals are studentised.
+        old, new = pd.read_csv(table), pd.read_csv(released.plan.original(table.name))
+        kept = [name for name in old if not name.endswith(("_low", "_high"))]
+        old[kept].to_csv(table, index=False)
+        (new.query("strategy != 'flat'") if "strategy" in new else new)[kept].to_csv(before / "new", index=False)
+        assert differences(table, before / "new") == [], table.name
     assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)

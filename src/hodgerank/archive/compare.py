@@ -9,7 +9,8 @@ from hodgerank.errors import InputError
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks"}  # these depend on the machine
 NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
-COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners"}
+NAMES |= {"segment", "position"}  # not `level`, which is also a bank in bank.csv
+COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners", "races", "places"}
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
@@ -41,15 +42,19 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
     size = np.abs(numbers(expected[column]))
     if table == "ratings.csv":
         return 1e-4
-    if "r2" in column.split("_") or column.startswith("behind"):
+    if (table, column) == ("segments.csv", "level") or column in ("odds", "paid_odds", "closing_odds", "won"):
+        return 0
+    if "r2" in column.split("_") or column.startswith(("behind", "detectable")):
         return 1e-5
     if column.endswith("loglik") or column == "aic":
         return 1e-5 * size
-    if table in ("betting.csv", "bank.csv"):
+    if column == "holdout_p":  # a count of draws, of which some lie at the edge
+        return 0.01
+    if table in ("betting.csv", "bank.csv", "segments.csv"):
         return np.maximum(0.01 * size, 1e-4)
     if column == "stake":  # it passes through zero as the edge does, so a small one is judged by the usual size
         return 0.01 * np.maximum(size, np.nanmean(size))
-    if column in ("win_rate", "residual"):  # two runners with almost equal forecasts may swap bins
+    if column in ("win_rate", "place_rate", "residual"):  # two runners with almost equal forecasts may swap bins
         return 1 / numbers(expected["runners"]) + 1e-4
     return np.maximum(1e-3 * size, 1e-4)
 

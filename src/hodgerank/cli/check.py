@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
+from hodgerank.contests.formats import PRICES
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
@@ -68,5 +69,5 @@ def _describe(results: "Results") -> None:
         results.sources[0].format.say(f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
         + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
-    if further := [name for name in runs if name not in [*results.sources[0].format.columns, "won"]]:
+    if further := [name for name in runs if name not in [*results.sources[0].format.columns, "won", *PRICES]]:
         log.info(f"further columns, for `factors`: {', '.join(further)}")

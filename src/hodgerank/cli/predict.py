@@ -1,7 +1,8 @@
 """Forecast races not yet run, with the models of a finished study.
 
 CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and odds where known.
-Writes each runner's probability and fair odds, a stake where the card has odds, and the evidence on the horse.
+Writes each runner's probability and fair odds, a stake where the card has odds, the evidence on the horse, and its
+chances of finishing in the first two, three and four.
 Only results from before a race's day are used. The card is read with the study's settings, which --column,
 --date-order and the like change for the card alone.
 
@@ -52,4 +53,5 @@ def run(args: argparse.Namespace) -> None:
     results = load_config(over_defaults(settings)).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
     table = hodgerank.predict(settings, args.card, args.model, **results_options(args))
-    write_csv(table.round({"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3, "probability": 12}), args.output)
+    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3}
+    write_csv(table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)), args.output)

@@ -1,12 +1,14 @@
 """Simulate bets on the holdout's races, in the order run, for each model and strategy."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.market.bootstrap import ratio_intervals
+from hodgerank.market.bootstrap import estimate_ratios
+from hodgerank.market.names import CLOSING, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import ENOUGH_DAYS, ROUNDING, Races, impossible_books
 from hodgerank.market.strategies import KELLY, STRATEGIES
@@ -17,12 +19,6 @@ RUIN = 0.001  # as a share of the starting bank
 FEWEST_WINS = 10  # for an interval of the return; tests/market/test_betting.py checks its coverage
 
 
-class Bets(NamedTuple):
-    betting: pd.DataFrame  # one row per model and strategy
-    bank: pd.DataFrame  # one row per race, one column per ledger
-    stakes: pd.DataFrame  # Kelly stakes: one row per run, one column per model
-
-
 class Ledger(NamedTuple):
     stakes: np.ndarray  # (runners,) in money
     uncompounded: np.ndarray  # the same bets, had each race been bet from the starting bank
@@ -30,17 +26,27 @@ class Ledger(NamedTuple):
     ruin: int | None  # the race after which betting stopped
 
 
+class Bets(NamedTuple):
+    betting: pd.DataFrame  # one row per model and strategy
+    bank: pd.DataFrame  # one row per race, one column per ledger
+    stakes: pd.DataFrame  # Kelly stakes: one row per run, one column per model
+    ledgers: dict[str, Ledger]  # by `ledger_name`
+
+
 class Market:
     """The odds of some races, and the terms on which bets are placed and settled.
 
     Args:
-        runs: Whole races with `race_id` and `odds`, and with `won` if bets are to be settled.
+        runs: Whole races with `date`, `race_id` and `odds`, and with `won` if bets are to be settled. A bet is paid at
+            `paid_odds` where the runner has them, but only `odds` decide it.
         terms: The staking settings.
     """
 
     def __init__(self, runs: pd.DataFrame, terms: StakingParameters) -> None:
         self.runs, self.races, self.terms = runs, Races.of(runs), terms
         self.odds = runs["odds"].to_numpy()
+        self.paid = runs[PAID].fillna(runs["odds"]).to_numpy() if PAID in runs else self.odds
+        self.days = runs["date"].to_numpy()[self.races.start]
         self.book = self.races.sum(1 / self.odds)
         # A thin book has usually lost a late withdrawal, so its listed odds are not what was paid.
         thin = self.book < terms.min_book - ROUNDING
@@ -48,12 +54,13 @@ class Market:
 
     def stakes(self, strategy: Strategy, probability: np.ndarray) -> np.ndarray:
         """Return the money on each runner, shape (runners,), as if every race were bet from the starting bank."""
-        sizes = self.open * strategy.stakes(Offer(self.races, self.odds, probability, self.terms))
+        offer = Offer(self.races, self.odds, probability, self.terms)
+        sizes = (self.open & offer.within_limit) * strategy.stakes(offer)
         return sizes * self.terms.bank if strategy.compounds else sizes
 
     def profits(self, stakes: np.ndarray) -> np.ndarray:
         """Return each race's profit. A dead heat divides the stake, and commission is due on net winnings."""
-        net = self.races.sum(stakes * (self.runs["won"].to_numpy() * self.odds - 1))
+        net = self.races.sum(stakes * (self.runs["won"].to_numpy() * self.paid - 1))
         return net - self.terms.commission * np.maximum(net, 0)
 
     def bet(self, strategy: Strategy, probability: np.ndarray) -> Ledger:
@@ -80,7 +87,7 @@ class Market:
         wins, and for odds-on favourites that of losses. It is small where a few large stakes or prices dominate.
         """
         stakes = stakes / stakes.max()
-        profit = stakes * self.odds - self.races.spread(self.races.sum(stakes))  # if that runner wins
+        profit = stakes * self.paid - self.races.spread(self.races.sum(stakes))  # if that runner wins
         chance = 1 / (self.odds * self.races.spread(self.book))
         return float((chance @ profit**2) ** 2 / max(chance @ profit**4, ROUNDING))
 
@@ -96,13 +103,14 @@ def simulate_bets(
     """Bet with every model under every strategy.
 
     Args:
-        runs: Usable races in the order run, with `date`, `race_id`, `won` and `odds`.
+        runs: Usable races in the order run, with `date`, `race_id`, `won` and `odds`, and perhaps
+            `paid_odds` and `closing_odds`.
         probabilities: The same rows, with a column of chances per model.
         staking: The staking settings.
         bootstrap: The settings of the returns' intervals.
 
     Returns:
-        The tables of `betting.csv` and `bank.csv`, and the Kelly stakes.
+        The tables of `betting.csv` and `bank.csv`, the Kelly stakes, and every ledger.
 
     Raises:
         InputError: If a bank grows beyond `LARGEST_BANK`.
@@ -112,56 +120,77 @@ def simulate_bets(
     ledgers = {name: market.bet(rule, probabilities[model].to_numpy()) for name, (rule, model) in bettors.items()}
 
     races = runs[["date", "race_id"]].iloc[market.races.start].reset_index(drop=True)
-    figures = pd.DataFrame([summarise(market, ledger) for ledger in ledgers.values()], list(ledgers))
-    figures[["return_low", "return_high"]] = return_intervals(market, list(ledgers.values()), bootstrap)
+    figures = returns(market, [(each.stakes, each.uncompounded) for each in ledgers.values()], bootstrap)
+    figures = figures.drop(columns="bets").join(pd.DataFrame([summarise(market, each) for each in ledgers.values()]))
+    figures.index = list(ledgers)
     ruins = races.astype({"race_id": str}).reindex([ledger.ruin for ledger in ledgers.values()])
     figures[["ruin_date", "ruin_race_id"]] = ruins.set_axis(figures.index)
+    stakes = np.array([ledger.uncompounded for ledger in ledgers.values()])
+    if PAID in runs:
+        figures["paid_odds_bets"] = np.count_nonzero(stakes[:, runs[PAID].notna()], axis=1)
+    if CLOSING in runs:
+        figures = figures.assign(**closing_line_values(market, stakes, bootstrap))
 
     rows = pd.DataFrame([(model, name) for model in models for name in STRATEGIES], columns=["model", "strategy"])
     return Bets(
         rows.join(figures.loc[list(map(ledger_name, rows["strategy"], rows["model"]))].reset_index(drop=True)),
         races.assign(**{name: ledger.bank for name, ledger in ledgers.items()}),
         pd.DataFrame({model: ledgers[ledger_name(KELLY, model)].stakes for model in models}),
+        ledgers,
     )
 
 
-def return_intervals(market: Market, ledgers: list[Ledger], bootstrap: BootstrapParameters) -> np.ndarray:
-    """Return the 95% interval of each ledger's return, shape (ledgers, 2); NaN where its bets are too few.
+def returns(
+    market: Market, bets: Sequence[tuple[np.ndarray, np.ndarray]], bootstrap: BootstrapParameters
+) -> pd.DataFrame:
+    """Return a row of `bets`, `staked`, `profit`, `return` and its interval for each pair of a `Ledger`'s stakes.
 
     Compounded stakes depend on earlier results, so resampling them gives an interval that is too narrow and too low.
     The uncompounded stakes are resampled instead, and the interval is stretched to reach the return as placed.
     """
-    staked = np.array([market.races.sum(ledger.uncompounded) for ledger in ledgers])
-    profits = np.array([market.profits(ledger.uncompounded) for ledger in ledgers])
-    intervals = ratio_intervals(market.runs["date"].to_numpy()[market.races.start], profits, staked, bootstrap)
-    for interval, ledger in zip(intervals, ledgers, strict=True):
-        if supports_interval(market, ledger.uncompounded):
-            placed = market.profits(ledger.stakes).sum() / ledger.stakes.sum()
-            interval[:] = min(interval[0], placed), max(interval[1], placed)
-        else:
-            interval[:] = np.nan
-    return intervals
+    rows = [(np.count_nonzero(stakes), stakes.sum(), market.profits(stakes).sum()) for stakes, _ in bets]
+    table = pd.DataFrame(rows, columns=["bets", "staked", "profit"])
+    table["return"] = table["profit"] / table["staked"]
+    staked = np.array([market.races.sum(base) * supports_interval(market, base) for _, base in bets])
+    ratios = estimate_ratios(market.days, np.array([market.profits(base) for _, base in bets]), staked, bootstrap)
+    return table.assign(
+        return_low=np.minimum(ratios.low, table["return"]), return_high=np.maximum(ratios.high, table["return"])
+    )
 
 
 def supports_interval(market: Market, stakes: np.ndarray) -> bool:
     """Return whether there are enough bets for a bootstrap, which cannot draw a result that the sample lacks."""
-    placed = market.runs[stakes > 0]
-    enough = placed["date"].nunique() >= ENOUGH_DAYS and np.count_nonzero(placed["won"]) >= FEWEST_WINS
-    return bool(enough and market.effective_wins(stakes) >= FEWEST_WINS)
+    wins = int(np.count_nonzero(market.runs["won"].to_numpy() * stakes))
+    return wins >= FEWEST_WINS and on_enough_days(market, stakes) and market.effective_wins(stakes) >= FEWEST_WINS
+
+
+def on_enough_days(market: Market, stakes: np.ndarray) -> bool:
+    return len(np.unique(market.days[market.races.sum(stakes) > 0])) >= ENOUGH_DAYS
+
+
+def closing_line_values(market: Market, stakes: np.ndarray, bootstrap: BootstrapParameters) -> dict[str, np.ndarray]:
+    """Return by how much the prices paid beat the closing ones, weighted by `stakes` of shape (ledgers, runners).
+
+    `fair_clv` first takes the margin out of the closing book, so it needs every runner's closing price.
+    """
+    races, closing = market.races, market.runs[CLOSING].to_numpy(float)
+    book = np.where(impossible_books(closing, races), np.nan, races.sum(1 / closing))
+    columns = {}
+    for name, price in {"clv": closing, "fair_clv": closing * races.spread(book)}.items():
+        weights, value = stakes * ~np.isnan(price), np.nan_to_num(market.paid / price - 1)
+        ratios = estimate_ratios(market.days, races.sum((weights * value).T).T, races.sum(weights.T).T, bootstrap)
+        shown = np.where([on_enough_days(market, each) for each in weights], 1, np.nan)
+        columns[f"{name}_bets"] = np.count_nonzero(weights, axis=1)
+        columns |= {name: ratios.estimate, f"{name}_low": shown * ratios.low, f"{name}_high": shown * ratios.high}
+    return columns
 
 
 def summarise(market: Market, ledger: Ledger) -> dict[str, Any]:
-    """Return a ledger's row of `betting.csv`, with room for the interval."""
+    """Return a ledger's drawdown and counts, for `betting.csv`."""
     stakes, bank = ledger.stakes, ledger.bank
-    staked, profit = stakes.sum(), market.profits(stakes).sum()
     bets, bets_won = np.count_nonzero(stakes), np.count_nonzero(market.runs["won"][stakes > 0])
     peak = np.maximum(np.maximum.accumulate(bank), market.terms.bank)
     return {
-        "staked": staked,
-        "profit": profit,
-        "return": profit / staked if bets else np.nan,
-        "return_low": np.nan,
-        "return_high": np.nan,
         "drawdown": (peak - bank).max(),
         "drawdown_share": (1 - bank / peak).max(),
         "races_bet": np.count_nonzero(market.races.sum(stakes)),

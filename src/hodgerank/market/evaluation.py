@@ -22,9 +22,9 @@ def likelihood_ratio_test(fit: Logit, baseline: Logit) -> dict[str, float]:
     return {"lr_statistic": statistic, "lr_p": chdtrc(len(fit.features) - len(baseline.features), statistic)}
 
 
-def binned_residuals(probability: np.ndarray, won: np.ndarray) -> pd.DataFrame:
-    """Return wins less forecasts in √n bins of equal count. If calibrated, about 95% lie within their band."""
-    bins = math.isqrt(len(won))
+def binned_residuals(probability: np.ndarray, won: np.ndarray, bins: int | None = None) -> pd.DataFrame:
+    """Return wins less forecasts in bins of equal count, by default √n. If calibrated, 95% lie within their band."""
+    bins = bins or math.isqrt(len(won))
     # Runners with equal forecasts are shuffled: in the file's order, often the finishing order, winners come first.
     order = np.lexsort((np.random.default_rng(0).permutation(len(won)), probability.round(12)))
     bin_of = np.arange(len(won)) * bins // len(won)

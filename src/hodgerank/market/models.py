@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
-from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, model_name, ratings_in
+from hodgerank.market.gains import gain_table
+from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, model_name, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
@@ -23,6 +23,7 @@ class Evaluation(NamedTuple):
     residuals: pd.DataFrame
     probabilities: pd.DataFrame  # a row a holdout run, a column a model
     fits: pd.DataFrame  # the estimates of each model, as fitted on the races `before` each day of a refit
+    fitted: pd.DataFrame  # log chances: a row a training run, a column a model; NaN before its first race
 
 
 def compared_pairs(models: Models) -> list[tuple[str, str]]:
@@ -33,7 +34,7 @@ def compared_pairs(models: Models) -> list[tuple[str, str]]:
     """
     rated = {name: features for name, features in models.items() if name != ODDS}
     pairs = [
-        *((name, model_name(features[:-1])) for name, features in rated.items() if len(features) > 1),
+        *tested_pairs(models),
         *((later, earlier) for earlier, later in combinations(rated, 2) if rated[earlier][:-1] == rated[later][:-1]),
         *((name, UNIFORM) for name, features in models.items() if len(features) == 1),
         *((name, model_name(features[1:])) for name, features in rated.items() if features[0] == MARKET),
@@ -86,6 +87,9 @@ def evaluate_models(
     over_odds = comparisons[comparisons["baseline"] == ODDS].set_index("model")
     gains = ["delta_r2", "delta_r2_low", "delta_r2_high"]
     table[gains] = over_odds[gains].reindex(table.index, fill_value=0.0)
+    table[["holdout_p", "detectable_gain"]] = over_odds[["holdout_p", "detectable_gain"]]
+    table["log_loss"] = -table["holdout_loglik"] / len(races)
+    table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(races)
     table["aic"] = [fits[model].aic for model in models]
     table["train_loglik"] = [fits[model].loglik for model in models]
     table["wald_p"] = coefficients.groupby("model")["p"].last()
@@ -106,7 +110,12 @@ def evaluate_models(
         ],
         columns=["before", "model", "feature", "estimate"],
     )
-    return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates)
+    fitted = pd.DataFrame(np.nan, range(len(train)), list(models))
+    for model, features in models.items():
+        rows = sample.first_row(features), len(train)
+        known = sample.features.iloc[slice(*rows)]
+        fitted.loc[rows[0] :, model] = fits[model].log_probabilities(known, sample.races_in(*rows))
+    return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted)
 
 
 def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[str]]) -> pd.DataFrame:
@@ -129,13 +138,11 @@ def compare(
     days: np.ndarray,
     bootstrap: BootstrapParameters,
 ) -> pd.DataFrame:
-    """Return ΔR² and its interval for each model and baseline, from each race's log-likelihood."""
+    """Return the `gain_table` of each model and baseline, from each race's log-likelihood."""
     gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
-    uncertainty = np.broadcast_to(-logliks[UNIFORM], gains.shape)
-    table = pd.DataFrame(pairs, columns=["model", "baseline"])
-    table["delta_r2"] = gains.sum(axis=1) / uncertainty.sum(axis=1)
-    table[["delta_r2_low", "delta_r2_high"]] = ratio_intervals(days, gains, uncertainty, bootstrap)
-    return table
+    return pd.DataFrame(pairs, columns=["model", "baseline"]).join(
+        gain_table(days, gains, -logliks[UNIFORM], bootstrap)
+    )
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

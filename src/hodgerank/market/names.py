@@ -7,6 +7,8 @@ ODDS = "odds"  # that feature, in the name of a model
 UNIFORM = "uniform"  # the model with no features, which gives every runner of a race the same chance
 RANK = "_rank"  # follows a rating's name, for its rank in the race
 
+PAID, CLOSING = "paid_odds", "closing_odds"  # prices that settle and judge bets, and that no model sees
+
 Models = dict[str, list[str]]  # the features of each model, by its name
 
 
@@ -40,6 +42,11 @@ def model_features(ratings: Sequence[str], joint: Sequence[str] = ()) -> Models:
     models = [[MARKET], *([MARKET, rating] for rating in ratings), *([rating] for rating in ratings)]
     models += [features[:size] for features in map(features_of, joint) for size in range(1, len(features) + 1)]
     return {model_name(features): features for features in models}
+
+
+def tested_pairs(models: Models) -> list[tuple[str, str]]:
+    """List each model of several terms with the model that lacks its last, against which it is judged."""
+    return [(name, model_name(features[:-1])) for name, features in models.items() if len(features) > 1]
 
 
 def ratings_in(models: Models) -> list[str]:

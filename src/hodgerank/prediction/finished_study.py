@@ -14,6 +14,7 @@ from hodgerank.io.stored_tables import load_tables
 from hodgerank.ratings.registry import RatingSettings
 from hodgerank.study.plan import Layout, Plan
 from hodgerank.study.planning.periods import study_periods
+from hodgerank.study.planning.selection import chosen_races
 from hodgerank.study.planning.source import source_fingerprint
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
@@ -45,7 +46,7 @@ def finished_study(config: Config) -> FinishedStudy:
             f"have changed since it ran; {AGAIN}"
         )
     runs = read_runs(layout.history)
-    train, holdout = study_periods(runs, config.train, config.holdout)
+    train, holdout = study_periods(chosen_races(runs, config.only), config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
 
     plans = readable_plans(layout)
@@ -61,7 +62,7 @@ def finished_study(config: Config) -> FinishedStudy:
         raise InputError(f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end")
 
     plan = fitted[0].settled()
-    names = ["models", "fits", "first_stage", "limits", "periods", "holdout", "probabilities"]
+    names = ["models", "fits", "first_stage", "limits", "periods", "holdout", "probabilities", "discounts"]
     parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
     config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
     return FinishedStudy(config, runs, tables, parameters["simulated"])

@@ -19,13 +19,14 @@ from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
 from hodgerank.market.names import MARKET, ODDS, ratings_in
 from hodgerank.market.parameters import StakingParameters
-from hodgerank.market.races import Races
+from hodgerank.market.places import PLACES, place_chances
+from hodgerank.market.races import Races, offered_odds
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.prediction import card_checks
 from hodgerank.prediction.card_names import listed, spelled_as_in
 from hodgerank.prediction.card_ratings import by_day, evidence, rate_card
 from hodgerank.prediction.finished_study import FinishedStudy, finished_study
-from hodgerank.prediction.model_choice import best_rating, beyond_training, default_models, named_model
+from hodgerank.prediction.model_choice import best_rating, beyond_training, default_models, named_model, outside_filter
 from hodgerank.progress import progress
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import with_columns, with_features
@@ -53,8 +54,8 @@ def predict(
 
     Returns:
         A row for each runner: `race_id`, `horse`, `probability` and `fair_odds`; `odds` and `stake` if the card has
-        odds; then `date`, `model`, `rating`, `runs`, `evidence` and `days_since_run`. Its `attrs` hold
-        `unknown_horses` and `last_result`.
+        odds; then `date`, `model`, `rating`, `runs`, `evidence` and `days_since_run`; and `top_2`, `top_3` and `top_4`,
+        the chances of a finish in the first so many. Its `attrs` hold `unknown_horses` and `last_result`.
 
     Raises:
         InputError: The card cannot be read, or the study is unfinished or stale.
@@ -65,7 +66,9 @@ def predict(
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
     races = Races.of(given)
+    listed_odds, given["odds"] = given["odds"].copy(), offered_odds(given, races)
     priced = races.spread(races.sum(given["odds"].isna().to_numpy()) == 0)
+    excluded = outside_filter(study, given)
     models = named_model(study, given, priced, model) if model else default_models(study, given, priced)
     features = study.config.model_features
     ratings = ratings_in({name: features[name] for name in sorted(set(models))})
@@ -76,7 +79,7 @@ def predict(
     with progress("Rating the card"):
         rated = rate_card(recent, card, raters)
     rows = with_features(with_forecasts(study, rated, raters), ratings)
-    unstaked = beyond_training(study, rows, models)
+    unstaked = beyond_training(study, rows, models) | excluded
     if not model:
         models = np.where(unstaked & priced, ODDS, models)
         unstaked = models == ODDS
@@ -85,14 +88,15 @@ def predict(
     table = given[["race_id", "horse"]].astype(str)
     table["probability"] = by_day(rows.assign(model=models), lambda day, today: chances(study, day, today))
     table["fair_odds"] = 1 / table["probability"]
-    if given["odds"].notna().any():
-        table["odds"] = given["odds"]
-        table["stake"] = stakes(given, table["probability"], priced, study.config) * ~unstaked
+    if listed_odds.notna().any():
+        table["odds"] = listed_odds
+        table["stake"] = stakes(given.assign(odds=listed_odds), table["probability"], study.config) * ~unstaked
         if table["stake"].sum():
             note = "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not."
             log.info(note, study.config.bank)
     table = table.assign(date=given["date"], model=models, rating=rated[rating_behind(shown)])
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
+    table = table.join(places(study, table, races))
     if study.simulated:
         log.warning("The study is of SIMULATED races.")
         table["data"] = "simulated"
@@ -154,9 +158,19 @@ def chances(study: FinishedStudy, day: pd.Timestamp, today: pd.DataFrame) -> pd.
     return pd.DataFrame({"probability": np.exp(log_softmax(strength, races))})
 
 
-def stakes(card: pd.DataFrame, probability: pd.Series, priced: np.ndarray, config: Config) -> np.ndarray:
+def places(study: FinishedStudy, table: pd.DataFrame, races: Races) -> pd.DataFrame:
+    """Return each runner's chances of a place, from its `probability` and the discounts of its `model`."""
+    found = np.empty((len(PLACES), len(table)))
+    for model in table["model"].unique():
+        rows, discounts = (table["model"] == model).to_numpy(), study.tables["discounts"][model].to_numpy()
+        found[:, rows] = place_chances(table["probability"].to_numpy(), discounts, races)[:, rows]
+    return pd.DataFrame(found.T, table.index, [f"top_{places}" for places in PLACES])
+
+
+def stakes(card: pd.DataFrame, probability: pd.Series, config: Config) -> np.ndarray:
     """Return Kelly's stakes, from the same bank in each race. They are NaN in a race that lacks odds."""
-    stake = np.full(len(card), np.nan)
+    stake, races = np.full(len(card), np.nan), Races.of(card)
+    priced = races.spread(races.sum(card["odds"].isna().to_numpy()) == 0)
     if priced.any():
         market = Market(card[priced], config.group(StakingParameters))
         stake[priced] = market.stakes(STRATEGIES[KELLY], probability[priced].to_numpy())

@@ -7,13 +7,14 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.models import compare
-from hodgerank.market.names import MARKET, ODDS, UNIFORM, beside_odds, ratings_in
+from hodgerank.market.names import MARKET, ODDS, UNIFORM, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.prediction.card_names import listed
 from hodgerank.prediction.finished_study import FinishedStudy
 from hodgerank.ratings.registry import rater_of
 from hodgerank.report.findings import BETTER, judged, likely_leaks
+from hodgerank.study.planning.selection import chosen_runs
 
 log = logging.getLogger(__name__)
 
@@ -24,40 +25,55 @@ def best_rating(study: FinishedStudy) -> str:
     return max(study.config.ratings, key=lambda name: (rater_of(name).FITS_FORECAST, loglik[name]))
 
 
-def proven_model(study: FinishedStudy, day: pd.Timestamp) -> str:
+def proven_model(study: FinishedStudy, day: pd.Timestamp) -> tuple[str, str]:
     """Return the model that gained most over the odds in the holdout's races before `day`, or else `odds`.
 
-    A gain counts only if the report would call it more than chance, which allows for the number of ratings tried.
+    It must beat the odds, and the report must call its last term's gain more than chance, which allows for the number
+    of models tried. On real results, no model may use a rating whose gain is likely a leak. The second result is a
+    warning that says why `odds`, or a lesser model, was chosen.
     """
-    earlier = study.tables["holdout"]["date"] < day
+    unproven = (
+        "No rating added more than chance to the odds in the holdout's races before the card, so these are the "
+        "market's own chances and nothing is staked. To use a model regardless, name it."
+    )
+    earlier, models = study.tables["holdout"]["date"] < day, study.config.model_features
     if not earlier.any():
-        return ODDS
+        return ODDS, unproven
     runs, probabilities = study.tables["holdout"][earlier], study.tables["probabilities"][earlier]
-    races, won, ratings = Races.of(runs), runs["won"].to_numpy(), ratings_in(study.config.model_features)
+    races, won, tested = Races.of(runs), runs["won"].to_numpy(), tested_pairs(models)
     logliks = {model: races.sum(won * np.log(p.to_numpy().clip(1e-300))) for model, p in probabilities.items()}
     logliks[UNIFORM] = -np.log(races.size)
-    pairs, days = [(beside_odds(rating), ODDS) for rating in ratings], runs["date"].to_numpy()[races.start]
-    periods = study.tables["periods"].set_index("period")[["races", "days"]]
+    pairs = list(dict.fromkeys([*tested, *((model, ODDS) for model, _ in tested)]))
+    days, periods = runs["date"].to_numpy()[races.start], study.tables["periods"].set_index("period")[["races", "days"]]
     periods.loc["holdout"] = [len(races), len(set(days))]
-    gains = judged(compare(pairs, logliks, days, study.config.group(BootstrapParameters)), ratings, periods)
-    proven = gains[gains["verdict"] == BETTER]
-    if not study.simulated and likely_leaks(proven).any():
-        log.warning("The model's gain over the odds is so large that it is likely a leak: read the report first.")
-    return proven["delta_r2"].idxmax()[0] if len(proven) else ODDS
+    gains = judged(compare(pairs, logliks, days, study.config.group(BootstrapParameters)), models, periods)
+    leaks = [] if study.simulated else gains["term"][likely_leaks(gains)].unique().tolist()
+    proven = {
+        model: gains.loc[(model, ODDS), "delta_r2"]
+        for model, baseline in tested
+        if MARKET in models[model] and not set(leaks) & set(models[model])
+        if gains.loc[(model, baseline), "verdict"] == BETTER and gains.loc[(model, ODDS), "delta_r2_low"] > 0
+    }
+    warning = "" if proven else unproven
+    if leaks:
+        warning = (
+            f"The gain of {listed(leaks)} over the odds is so large that it is likely a leak, which a card would not "
+            "have, so no model that uses it is staked. Read the report; to use such a model regardless, name it."
+        )
+    return max(proven, key=proven.__getitem__, default=ODDS), warning
 
 
 def default_models(study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray) -> np.ndarray:
     """Return each runner's model: a proven one or the odds where its race is `priced`, else the best rating alone."""
-    proven = {day: proven_model(study, day) for day in card["date"][priced].unique()}
-    if ODDS in proven.values():
-        log.warning(
-            "No rating added more than chance to the odds in the holdout's races before the card, so these are the "
-            "market's own chances and nothing is staked. To use a model regardless, name it."
-        )
+    choices = {day: proven_model(study, day) for day in card["date"][priced].unique()}
+    proven = {day: model for day, (model, _) in choices.items()}
+    for warning in dict.fromkeys(warning for _, warning in choices.values() if warning):
+        log.warning("%s", warning)
     if card["odds"].isna().all():
-        log.info("Forecast without odds, as the card has none. If it has, name their column under `columns`.")
+        log.info("Forecast without odds, as the card has no usable ones. If it has, name their column under `columns`.")
     elif not priced.all():
-        log.info("Forecast without odds, as a runner has none: race %s.", listed(card["race_id"][~priced].unique()))
+        note = "Forecast without odds, as a runner has none or the book is impossible: race %s."
+        log.info(note, listed(card["race_id"][~priced].unique()))
     return np.where(priced, card["date"].map(proven).astype(object), best_rating(study))
 
 
@@ -68,10 +84,24 @@ def named_model(study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray, mo
         raise InputError(f"the study has no model `{model}`: it has {', '.join(models)}")
     if MARKET in models[model] and not priced.all():
         unpriced = card["race_id"][~priced].iloc[0]
-        raise InputError(f"the model `{model}` needs every runner's odds, which race {unpriced} lacks")
+        raise InputError(
+            f"the model `{model}` needs every runner's odds, which race {unpriced} lacks, or has in an impossible book"
+        )
     if MARKET not in models[model] and priced.any():
         log.warning("`%s` ignores the odds, so it sees an edge wherever it knows less than the market.", model)
     return np.full(len(card), model, object)
+
+
+def outside_filter(study: FinishedStudy, card: pd.DataFrame) -> np.ndarray:
+    """Say for each runner whether its race is of a kind that the study's `only` left out of the models."""
+    try:
+        outside = ~chosen_runs(card, study.config.only)
+    except InputError as error:
+        raise InputError(str(error).replace("the results", "the card")) from None
+    if outside.any():
+        note = "The models were tested on other races than these (`only`), so they get no stake: race %s."
+        log.warning(note, listed(card["race_id"][outside].unique()))
+    return outside
 
 
 def beyond_training(study: FinishedStudy, rows: pd.DataFrame, models: np.ndarray) -> np.ndarray:

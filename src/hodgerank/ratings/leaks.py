@@ -28,7 +28,7 @@ RESULT_NAMES = re.compile(
     |(sec(tion(al)?)?|split)\d+(time|pos|position|margin)?|(section|split)(s|times?)\d*|(last|final)\d+[mf](time)?
     |(official|final|overall)time|(finish|finishing|win|winning|run)time(s|secs?|seconds)|pla|plc|placing
     |(position|behind)sec\d*|(running|inrunning|call)pos(itions?)?\d*|(inrunning|race)?comments?
-    |(win|place|decimal|final|starting)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
+    |(win|place|decimal|final|starting|paid|closing)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
     |(win|place)(dividend|combination)\d*
     """,
     re.VERBOSE,
@@ -114,14 +114,10 @@ class Derived:
 
     def links(self, result: np.ndarray) -> dict[str, tuple[Link, float]]:
         """Return each feature's link with a result, and the largest correlation that an honest column can have."""
-        # A level's score comes from the other half of the races, or a level with one run would know its own result.
-        cell = 2 * self.level + self.outcomes.race % 2
-        size = 2 * self.level.max() + 2
-        score = (np.bincount(cell, result, size) / (np.bincount(cell, minlength=size) + 1))[cell ^ 1]
         features = {
             "its value": (self.rank, TELLS_RESULT),
             "whether it is missing": (self.level == 0, FLAGS_RESULT),
-            "its level": (score, TELLS_RESULT),
+            "its level": (_level_scores(self.level, self.outcomes.race, result), TELLS_RESULT),
             "its change since the last run": (self.change, TELLS_RESULT),
             "whether it has changed since the last run": (self.changed, FLAGS_RESULT),
         }
@@ -140,13 +136,13 @@ def check_columns(runs: pd.DataFrame, columns: Sequence[str], dates: Dates, sett
     Raises:
         InputError: Naming the first column that fails, and why.
     """
-    _check_names(columns, setting)
+    check_names(columns, setting)
     _check_values(runs, {name: [name] for name in columns}, dates, setting)
 
 
 def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) -> None:
     """Apply the tests of `check_columns` to each column that `parameters.factors` names, and to each crossing."""
-    _check_names([name.strip() for factor in parameters.factors for name in factor.split(CROSS)], "factors")
+    check_names([name.strip() for factor in parameters.factors for name in factor.split(CROSS)], "factors")
     alone = {name: [name] for name in named_columns(runs, parameters.factors)}
     _check_values(runs, alone | factor_columns(runs, parameters.factors), train, "factors")
 
@@ -159,7 +155,33 @@ def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -
     )
 
 
-def _check_names(names: Sequence[str], setting: str) -> None:
+def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, setting: str) -> None:
+    """Refuse a column of whole races, with each run's value in `levels`, that tells how surprising the winner was."""
+    rows = runs[usable := usable_runs(runs)]
+    if len(races := Races.of(rows)) < FEWEST_RACES:
+        return
+    market = market_feature(rows["odds"].to_numpy(float), races)
+    surprise = races.sum((rows["won"].to_numpy() - np.exp(market)) * market)
+    surprise, level = surprise - surprise.mean(), levels.codes[usable][races.start].astype(int)
+    number = numbers(pd.Series(levels.categories))[level]
+    for feature in (_level_scores(level, np.arange(len(races)), surprise), pd.Series(number).rank().to_numpy()):
+        x, y = feature[known := ~np.isnan(feature)], surprise[known]
+        r = np.corrcoef(x, y)[0, 1] if len(x) and x.std() * y.std() > ROUNDING else 0
+        if (abs(r) - FLAGS_RESULT) * np.sqrt(len(x)) > 3:  # by three standard errors
+            raise InputError(
+                f"`{setting}` names `{name}`, which tells how well the winner was backed (correlation {abs(r):.2f} "
+                "beyond the odds). It must come from the result: leave it out"
+            )
+
+
+def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np.ndarray:
+    """Score each level by the other half of the races, or a level with one run would know its own result."""
+    cell, size = 2 * level + race % 2, 2 * level.max() + 2
+    return (np.bincount(cell, result, size) / (np.bincount(cell, minlength=size) + 1))[cell ^ 1]
+
+
+def check_names(names: Sequence[str], setting: str) -> None:
+    """Raise InputError for a column whose name says that it holds a result or a price."""
     for name in names:
         if RESULT_NAMES.fullmatch(column_key(name)):
             raise InputError(

@@ -9,7 +9,8 @@ import pandas as pd
 
 from hodgerank.contests.history import read_counts, read_runs
 from hodgerank.io.stored_tables import load_tables
-from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.market.gains import gain_needed
+from hodgerank.market.names import tested_pairs
 from hodgerank.ratings.leaks import strongest_column
 from hodgerank.ratings.registry import lead_rating, make_raters
 from hodgerank.report.findings import LEAK, judged, leak_warning, likely_leaks
@@ -36,20 +37,33 @@ class Contents:
     residuals: pd.DataFrame
     betting: pd.DataFrame
     bank: pd.DataFrame
+    segments: pd.DataFrame
+    places: pd.DataFrame
     windows: pd.DataFrame
     leaders: Leaders
     search: Search | None
+
+    @property
+    def tested(self) -> pd.DataFrame:
+        """The comparison of each model of several terms with the model that lacks its last."""
+        return self.comparisons.loc[tested_pairs(self.study["models"])]
+
+    @property
+    def gain_needed(self) -> float:
+        """The true gain that the holdout would show four times in five."""
+        model = self.models.iloc[0]
+        return gain_needed(model["holdout_loglik"] / (model["r2"] - 1), self.periods["days"].iloc[-1])
 
 
 def read_contents(
     history: Path, ratings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
 ) -> Contents:
     """Read the stages' files. `config` holds the settings of the ratings."""
-    study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods", "residuals")
-    terms, placed = load_tables(bets, "bets", "betting", "bank")
+    study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods", "residuals", "places")
+    terms, placed = load_tables(bets, "bets", "betting", "bank", "segments")
     _, rated = load_tables(ratings, "ratings", "ratings", "windows")
     lead = lead_rating(study["ratings"])
-    comparisons = judged(fitted.pop("comparisons"), study["ratings"], fitted["periods"])
+    comparisons = judged(fitted.pop("comparisons"), study["models"], fitted["periods"])
     if not study["simulated"]:
         comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
     return Contents(
@@ -70,13 +84,11 @@ def leak_warnings(
     comparisons: pd.DataFrame, study: Mapping[str, Any], history: Path, config: Mapping[str, Any]
 ) -> Iterator[str]:
     """Warn of each likely leak, naming the rating's column that gains most beside the odds on the holdout."""
-    for rating in study["ratings"]:
-        gain = comparisons.loc[(beside_odds(rating), ODDS), :]
-        if gain["verdict"] == LEAK:
-            runs, (rater,) = read_runs(history), make_raters([rating], config)
-            columns = rater.card_columns(runs)
-            column = strongest_column(runs, columns, study["holdout"]) if columns else None
-            yield leak_warning(rating, gain["delta_r2"], column)
+    for gain in comparisons[comparisons["verdict"] == LEAK].drop_duplicates("term").itertuples():
+        runs, (rater,) = read_runs(history), make_raters([gain.term], config)
+        columns = rater.card_columns(runs)
+        column = strongest_column(runs, columns, study["holdout"]) if columns else None
+        yield leak_warning(gain.term, gain.delta_r2, column)
 
 
 def read_search(path: Path) -> Search:

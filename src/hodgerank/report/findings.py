@@ -2,19 +2,21 @@
 
 from collections.abc import Sequence
 from itertools import permutations
-from statistics import NormalDist
 
 import pandas as pd
+from scipy.special import stdtrit
 
-from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.market.names import MARKET, ODDS, Models, beside_odds, ratings_in, tested_pairs
 from hodgerank.market.races import enough_for_verdict
 from hodgerank.ratings.registry import rater_of, rating_behind
+from hodgerank.report import thesis
 from hodgerank.report.formats import in_words, number
 
 BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few races to say"
 PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance" for way in (BETTER, WORSE))
 LEAK = "likely a leak"
 LARGEST_PUBLISHED_GAIN = 0.018  # in R² over the odds: Benter (1994), in Hong Kong
+GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
 
 
 def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
@@ -26,13 +28,13 @@ def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str
     return UNCLEAR
 
 
-def widening(tries: int) -> float:
+def widening(tries: int, days: int) -> float:
     """Return Bonferroni's factor on a 95% interval, so that all of `tries` intervals hold at once.
 
-    >>> widening(1), round(widening(5), 3)
-    (1.0, 1.314)
+    >>> widening(1, 90), round(widening(5, 1000), 2), round(widening(5, 20), 2)
+    (1.0, 1.32, 1.37)
     """
-    return NormalDist().inv_cdf(0.025 / tries) / NormalDist().inv_cdf(0.025)
+    return float(stdtrit(days - 1, 0.025 / tries) / stdtrit(days - 1, 0.025))
 
 
 def are_rivals(first: str, second: str) -> bool:
@@ -45,35 +47,39 @@ def are_rivals(first: str, second: str) -> bool:
     return altered in ([first, second], [first, first], [second, second])
 
 
-def judged(comparisons: pd.DataFrame, ratings: Sequence[str], periods: pd.DataFrame) -> pd.DataFrame:
+def judged(comparisons: pd.DataFrame, models: Models, periods: pd.DataFrame) -> pd.DataFrame:
     """Add a verdict to each comparison.
 
     Args:
         comparisons: The table of `comparisons.csv`.
-        ratings: The study's ratings.
+        models: The features of the study's models.
         periods: The `races` and `days` of the training dates and of the holdout.
 
     Returns:
         The table indexed by model and baseline, with `question`, `joint_low`, `joint_high` and `verdict`. An interval
-        is joint over the rows of its question: whether a rating adds to the odds, or whether it beats a rival.
+        is joint over the rows of its question: whether a model's last `term` adds to the rest ("adds"), or whether a
+        rating beats another ("rivals"). `with_odds` says whether the baseline has the odds.
     """
-    questions = {(beside_odds(rating), ODDS): "market" for rating in ratings}
-    for first, second in permutations(ratings, 2):
+    questions = dict.fromkeys(tested_pairs(models), "adds")
+    for first, second in permutations(ratings_in(models), 2):
         if are_rivals(first, second):
             questions |= dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals")
     table = comparisons.set_index(["model", "baseline"], drop=False)
     question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
-    extra = question.map(question.value_counts()).map(widening) - 1
+    extra = question.map(question.value_counts()).map(lambda tries: widening(tries, periods["days"].iloc[-1])) - 1
     gain, low, high = (table[name] for name in ("delta_r2", "delta_r2_low", "delta_r2_high"))
     joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
     enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
     verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
+    table["term"] = [models[model][-1] for model in table["model"]]
+    table["with_odds"] = [MARKET in models.get(baseline, ()) for baseline in table["baseline"]]
     return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
 
 
 def likely_leaks(gains: pd.DataFrame) -> pd.Series:
     """Flag the `judged` gains over the odds that are too large to believe of real results, however few the races."""
-    return (gains["question"] == "market") & (gains["delta_r2"] > LARGEST_PUBLISHED_GAIN) & (gains["delta_r2_low"] > 0)
+    beside = (gains["question"] == "adds") & gains["with_odds"]
+    return beside & (gains["delta_r2"] > LARGEST_PUBLISHED_GAIN) & (gains["delta_r2_low"] > 0)
 
 
 def leak_warning(rating: str, gain: float, column: str | None) -> str:
@@ -85,23 +91,59 @@ def leak_warning(rating: str, gain: float, column: str | None) -> str:
     )
 
 
-def answer(comparisons: pd.DataFrame, ratings: Sequence[str], leaks: Sequence[str]) -> list[str]:
-    """Say in sentences, the headline first, what the `judged` comparisons show. `leaks` holds each leak's warning."""
-    verdicts = {rating: comparisons.loc[(beside_odds(rating), ODDS), "verdict"] for rating in ratings}
-    if UNKNOWN in verdicts.values():
+def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
+    """Say in sentences, the headline first, what the `judged` rows of "adds" show. `leaks` has their warnings."""
+    if UNKNOWN in set(tested["verdict"]):
         return [*leaks, "The study has too few races to say whether the ratings added to the market."]
-    if set(verdicts.values()) == {UNCLEAR} and len(ratings) > 1:
+    if set(tested["verdict"]) == {UNCLEAR} and tested["term"].nunique() > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
-    doubt = f"but with {len(ratings)} ratings tried that could be chance"
+    doubt = f"but with {len(tested)} {tried(tested)} tried that could be chance"
     outcomes = {
-        BETTER: "added to the market, by more than chance readily explains",
-        PERHAPS_BETTER: f"seemed to add to the market, {doubt}",
-        WORSE: "made the forecasts worse than the odds alone, by more than chance readily explains",
-        PERHAPS_WORSE: f"seemed to make the forecasts worse than the odds alone, {doubt}",
-        UNCLEAR: "added nothing to the market that can be told from chance",
+        BETTER: "added to {base}, by more than chance readily explains",
+        PERHAPS_BETTER: f"seemed to add to {{base}}, {doubt}",
+        WORSE: "made the forecasts worse than {alone} alone, by more than chance readily explains",
+        PERHAPS_WORSE: f"seemed to make the forecasts worse than {{alone}} alone, {doubt}",
+        UNCLEAR: "added nothing to {base} that can be told from chance",
     }
     sentences = list(leaks)
-    for kind, outcome in outcomes.items():
-        if names := [rating for rating in ratings if verdicts[rating] == kind]:
-            sentences.append(f"The {in_words(names)} rating{'s' * (len(names) > 1)} {outcome}.")
+    for baseline in tested["baseline"].unique():
+        base, alone = ("the market", "the odds") if baseline == ODDS else (f"the model {baseline}",) * 2
+        for kind, outcome in outcomes.items():
+            if names := tested["term"][(tested["baseline"] == baseline) & (tested["verdict"] == kind)].tolist():
+                subject = "odds" if names == [MARKET] else f"{in_words(names)} rating{'s' * (len(names) > 1)}"
+                sentences.append(f"The {subject} {outcome.format(base=base, alone=alone)}.")
     return sentences
+
+
+def tried(tested: pd.DataFrame) -> str:
+    """Name what was tried: ratings, unless some are in joint models."""
+    return "ratings" if set(tested["baseline"]) == {ODDS} else "models"
+
+
+def power(tested: pd.DataFrame, needed: float) -> list[str]:
+    """Say how small a gain the study could have detected, and whether its null results therefore say little.
+
+    Args:
+        tested: The `judged` rows of the question "adds".
+        needed: The result of `gain_needed` for the holdout.
+    """
+    if UNKNOWN in set(tested["verdict"]):
+        return []
+    least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))
+    sentences = [
+        f"With the forecasts as fitted, the smallest gain that the study could have detected is {least}"
+        f"{f' to {most}, depending on the model' * (least != most)}.",
+        f"To be found four times in five on a holdout of this size, a rating must be worth about {needed:.5f}.",
+    ]
+    null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
+    if len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
+        sentences.append(
+            f"The thesis found {GAIN_SOUGHT:.5f}, so a null result here says little: the study could easily miss a "
+            "real gain of that size."
+        )
+    return sentences
+
+
+def label(model: str, baseline: str) -> str:
+    """Name a tested model: by its rating, if it is that rating beside the odds."""
+    return model.removeprefix(f"{ODDS}+") if baseline == ODDS else model

@@ -8,11 +8,12 @@ import pandas as pd
 from hodgerank.ratings.registry import rater_of
 
 TOP_HORSES = 10
+RUNS = "Runs"  # in capitals, since a user's rating may be named `runs`
 FEWEST_RUNS = 5  # with fewer, the list fills with horses that won one race by a distance
 
 
 class Leaders(NamedTuple):
-    top: pd.DataFrame  # each horse's last run and its number of `runs`, best first
+    top: pd.DataFrame  # each horse's last run and its number of `RUNS`, best first
     histories: pd.DataFrame  # the runs of those horses
     ratings: list[str]
     by_component: list[str]  # the ratings that are shown only in a day's largest component
@@ -30,12 +31,12 @@ def leading_horses(rated: pd.DataFrame, names: Sequence[str], lead: str, holdout
     components = {name: column for name in ratings if (column := rater_of(name).COMPONENT)}
     outside = pd.DataFrame({name: rated[column].fillna(0) > 0 for name, column in components.items()}, rated.index)
     rated = rated.assign(
-        runs=rated.groupby("horse", observed=True)["date"].transform("size"),
+        **{RUNS: rated.groupby("horse", observed=True)["date"].transform("size")},
         **{name: rated[name].mask(outside[name]) for name in components},
     )
     latest = rated[rated["date"] >= holdout_start].drop_duplicates("horse", keep="last")
     comparable = latest.dropna(subset=lead)
-    enough = min([FEWEST_RUNS, *comparable["runs"].nlargest(TOP_HORSES)])
-    top = comparable[comparable["runs"] >= enough].nlargest(TOP_HORSES, lead)
+    enough = min([FEWEST_RUNS, *comparable[RUNS].nlargest(TOP_HORSES)])
+    top = comparable[comparable[RUNS] >= enough].nlargest(TOP_HORSES, lead)
     elsewhere = int(outside.loc[latest.index].any(axis=1).sum())
     return Leaders(top, rated[rated["horse"].isin(top["horse"])], ratings, list(components), enough, elsewhere)

@@ -59,7 +59,9 @@ def write_report(
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
     return template().render(
         vars(contents),
-        answer=findings.answer(contents.comparisons, contents.study["ratings"], contents.leaks),
+        answer=findings.answer(contents.tested, contents.leaks),
+        power=findings.power(contents.tested, contents.gain_needed),
+        tested=contents.tested,
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,

@@ -19,8 +19,8 @@ Period = tuple[date, date]
 STAGE_FILES = {
     "search": ("search.h5", "search.csv"),  # only where the config asks for one
     "gather": ("ratings.h5", "ratings.csv", "windows.csv"),
-    "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv"),
-    "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv"),
+    "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv", "places.csv"),
+    "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv", "segments.csv"),
     "report": ("report.html",),
 }
 

@@ -14,13 +14,11 @@ from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
 from hodgerank.io.tables import write_csv
-from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
 
 TRAIN, HOLDOUT = (date(2020, 1, 1), date(2020, 8, 31)), (date(2020, 9, 1), date(2020, 12, 31))
-TABLES = {"models", "coefficients", "comparisons", "residuals", "predictions", "betting", "bank"}
-BOOTSTRAP = BootstrapParameters(bootstrap=200)
+TABLES = {"models", "coefficients", "comparisons", "residuals", "predictions", "betting", "bank", "segments", "places"}
 
 pytestmark = pytest.mark.xdist_group("market stages")
 
@@ -29,7 +27,7 @@ def run_stages(folder, names, train=TRAIN, holdout=HOLDOUT):
     files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "fit")}
     config = load_config({"ratings": names, "train": train, "holdout": holdout, "bootstrap": 200})
     fit_models(files["history"], files["ratings"], folder, config)
-    place_bets(files["fit"], folder, staking=StakingParameters(), bootstrap=BOOTSTRAP)
+    place_bets(files["history"], files["fit"], folder, config)
 
 
 def prepare(folder, simulated):
@@ -81,9 +79,9 @@ def test_the_manual_names_every_column(folder):
     for name in TABLES:
         section = manual.split(f"## {name}.csv")[1].split("\n## ")[0]
         columns = pd.read_csv(folder / f"{name}.csv", nrows=0).columns.drop("data")
-        assert [
-            c for c in columns.str.replace(r"^kelly_.*", "kelly_MODEL", regex=True) if f"`{c}`" not in section
-        ] == []
+        if name == "bank":
+            columns = columns.str.replace(r"^(kelly|flat)_.*", r"\1_MODEL", regex=True)
+        assert [column for column in columns if f"`{column}`" not in section] == []
 
 
 def test_a_real_study_is_not_labelled(tmp_path):
@@ -105,8 +103,9 @@ def test_the_british_odds_row(shared, tmp_path):
     write_history(results, tmp_path / "history.h5", {})
     store_ratings(tmp_path / "ratings.h5", results.runs, hodge=results.runs["weight_lb"])
     dates = {"train": (date(2023, 7, 1), date(2024, 12, 31)), "holdout": (date(2025, 1, 1), date(2025, 12, 31))}
-    fit_models(tmp_path / "history.h5", tmp_path / "ratings.h5", tmp_path, load_config({"ratings": "hodge"} | dates))
-    place_bets(tmp_path / "fit.h5", tmp_path, staking=StakingParameters(), bootstrap=BOOTSTRAP)
+    config = load_config({"ratings": "hodge", "bootstrap": 200} | dates)
+    fit_models(tmp_path / "history.h5", tmp_path / "ratings.h5", tmp_path, config)
+    place_bets(tmp_path / "history.h5", tmp_path / "fit.h5", tmp_path, config)
 
     expected = pd.read_csv(shared / "reference/expected/britain-ireland-study-by-component.csv", index_col="model").loc[
         "odds"

@@ -15,6 +15,9 @@ FIELDS: dict[str, list[str]] = {
     "weight_lb": ["weight_kg"],
     "distance_m": ["distance_yards", "distance_furlongs", "distance_miles"],
     "odds": ["odds_to_one", "probability"],
+    "paid_odds": ["paid_odds_to_one", "paid_probability"],
+    "closing_odds": ["closing_odds_to_one", "closing_probability"],
 }
+PRICES = ["paid_odds", "closing_odds"]  # optional in every format, and read as `odds` are
 FIELD_OF = {key: field for field, keys in FIELDS.items() for key in [field, *keys]}
-MEASURES = [field for field, keys in FIELDS.items() if keys]
+MEASURES = [field for field, keys in FIELDS.items() if keys and field not in PRICES]

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats import FIELD_OF
+from hodgerank.contests.formats import FIELD_OF, PRICES
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.spellings import MISSING, seconds_of_day
 
@@ -47,7 +47,7 @@ class Source(NamedTuple):
     def renamed(self) -> str:
         """Describe the fields that did not come from columns of their own names."""
         made = [] if "race_id" in self.fields else ["race_id from the date, course and time or number"]
-        chosen = [self.fields[field] for field in self.format.columns if field in self.fields]
+        chosen = [self.fields[field] for field in [*self.format.columns, *PRICES] if field in self.fields]
         return ", ".join(made + [f"{key} from {name}" for key, name in chosen if name != key or FIELD_OF[key] != key])
 
 

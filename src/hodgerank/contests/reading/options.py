@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from hodgerank.contests.formats import FIELD_OF, MEASURES
+from hodgerank.contests.formats import FIELD_OF, MEASURES, PRICES
 from hodgerank.errors import InputError
 from hodgerank.io.tables.options import TableOptions
 
@@ -22,7 +22,7 @@ class ReadOptions(TableOptions):
         description="The file's name for each column that goes by another, such as `{horse: Name, weight_kg: Weight}`; "
         "`null` for one that it lacks. [Input](input.md#any-other-table) lists the keys.",
     )
-    trust: tuple[Literal[*MEASURES], ...] = Field(  # type: ignore[valid-type]
+    trust: tuple[Literal[*MEASURES, *PRICES], ...] = Field(  # type: ignore[valid-type]
         default=(), description="Columns to take as given, though they look to be in the wrong unit."
     )
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.formats import FIELDS, PRICES
 from hodgerank.contests.reading.copies import repeats
 from hodgerank.contests.reading.interface import Outcome, Source, places
 from hodgerank.contests.reading.tally import DROPPED, Mistake, Tally
@@ -43,6 +44,7 @@ def review(rows: pd.DataFrame, sources: list[Source], trusted: tuple[str, ...]) 
     tally.warn("contests with two winners and a second", crowded, "a dead heat, unless two contests share an id")
     measures = {"odds": _odds(tally, won, size == 1, size < ran), "beaten_lengths": _margins(tally, place, beyond)}
     measures |= tally.format.review(tally, place, measures["beaten_lengths"])
+    measures |= {field: _price(tally, field) for field in PRICES if field in tally.rows}
     _check_names(tally)
     _check_dates(tally)
     _unify_words(tally)
@@ -68,7 +70,7 @@ def _without_unused(text: pd.Categorical) -> pd.Categorical:
 
 def _odds(tally: Tally, won: np.ndarray, alone: np.ndarray, incomplete: np.ndarray) -> np.ndarray:
     """Return the usable odds, and count the contests that can be modelled and those that cannot."""
-    _check_kind_of_odds(tally)
+    _check_kind_of_odds(tally, "odds")
     odds = np.where(tally["odds"] >= 1, tally["odds"], np.nan)
     no_winner, book = ~tally.any_in_contest(won > 0), tally.in_contest(np.add, 1 / odds)
     runs = pd.DataFrame({"race_id": tally.contest, "won": won, "odds": odds, **tally.rows.filter(["ran"])}, copy=False)
@@ -85,29 +87,39 @@ def _odds(tally: Tally, won: np.ndarray, alone: np.ndarray, incomplete: np.ndarr
     return odds
 
 
-def _check_kind_of_odds(tally: Tally) -> None:
+def _price(tally: Tally, field: str) -> np.ndarray:
+    """Return the usable values of one of `PRICES`, and count the entrants that lack one."""
+    _check_kind_of_odds(tally, field)
+    treatment = "a bet is paid at `odds`" if field == "paid_odds" else "a bet has no closing-line value"
+    tally.note(f"entrants with no {field}", np.isnan(tally[field]), treatment)
+    tally.warn(f"{field} under 1, which are not decimal odds", tally[field] < 1, treatment)
+    return np.where(tally[field] >= 1, tally[field], np.nan)
+
+
+def _check_kind_of_odds(tally: Tally, field: str) -> None:
     """Refuse probabilities, percentages and odds without the stake, where they are given as another kind of odds."""
-    odds, starts, size = np.where(tally["odds"] > 0, tally["odds"], np.nan), tally.starts, np.bincount(tally.contest)
+    to_one, probability = FIELDS[field]
+    odds, starts, size = np.where(tally[field] > 0, tally[field], np.nan), tally.starts, np.bincount(tally.contest)
     book, with_stake, total = (np.add.reduceat(values, starts) for values in (1 / odds, 1 / (odds + 1), odds))
     highest = np.maximum(1.35, 1.15 + 0.02 * size)  # a book of ten is near 1.2, or 1.55 if the stake is left out
-    priced, stake = starts[book > 0], tally.read_as("odds_to_one")[starts]
-    total = np.where((size > 1) & ~tally.read_as("probability")[starts], total - stake * size, np.nan)  # as written
+    priced, stake = starts[book > 0], tally.read_as(to_one)[starts]
+    total = np.where((size > 1) & ~tally.read_as(probability)[starts], total - stake * size, np.nan)  # as written
 
-    fix = "For implied probabilities from 0 to 1, set `columns: {probability: NAME}`"
+    fix = f"For implied probabilities from 0 to 1, set `columns: {{{probability}: NAME}}`"
     fractions = (total > 0) & (total < highest) & (np.maximum.reduceat(odds, starts) - stake < 1)
-    mistake = Mistake("odds", "contests whose odds look to be probabilities", fix, share=0.5)
+    mistake = Mistake(field, f"contests whose {field} look to be probabilities", fix, share=0.5)
     tally.refuse_if_common(mistake, starts[fractions], priced)
     percentages = (total > 98) & (total < 100 * highest) & ((book < 1) | (book > highest))
-    mistake = Mistake("odds", "contests whose odds look to be percentages", f"Divide by 100. {fix}", 0.5, least=10)
+    mistake = Mistake(field, f"contests whose {field} look to be percentages", f"Divide by 100. {fix}", 0.5, least=10)
     tally.refuse_if_common(mistake, starts[percentages], priced)
 
     under_one = np.logical_or.reduceat(odds < 1, starts)  # only these are proof: a high book may be a greedy market's
     suspect = (under_one | (book > highest)) & (with_stake > 0.95) & (with_stake < 2 * highest)
-    sign = "contests whose odds look to be without the stake"
-    fix = "Decimal odds are never under 1. If 2.5 stands for 5/2, set `columns: {odds_to_one: NAME}`"
-    tally.refuse_if_common(Mistake("odds", sign, fix, share=0.25, least=3), starts[suspect], priced, starts[under_one])
+    sign = f"contests whose {field} look to be without the stake"
+    fix = f"Decimal odds are never under 1. If 2.5 stands for 5/2, set `columns: {{{to_one}: NAME}}`"
+    tally.refuse_if_common(Mistake(field, sign, fix, share=0.25, least=3), starts[suspect], priced, starts[under_one])
     if suspect.sum() >= max(2, len(priced) / 2):
-        tally.warn(sign, suspect[tally.contest], "if 2.5 stands for 5/2, give the column as odds_to_one")
+        tally.warn(sign, suspect[tally.contest], f"if 2.5 stands for 5/2, give the column as {to_one}")
 
 
 def _margins(tally: Tally, place: np.ndarray, beyond: np.ndarray) -> np.ndarray:

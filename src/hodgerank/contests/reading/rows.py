@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.formats import FIELDS, PRICES
 from hodgerank.contests.reading.files import Reader
-from hodgerank.contests.reading.interface import KEYS, Outcome, Source
+from hodgerank.contests.reading.interface import KEYS, Choice, Outcome, Source
 from hodgerank.contests.reading.merge import check_sizes
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
@@ -46,7 +47,8 @@ def _rows(table: Table, source: Source, card: bool) -> pd.DataFrame:
     """Return the native columns, `off` and `ran` if given, the further columns as text, and private ones with a `_`."""
     format, fields = source.format, source.fields
     given = [name for name in format.measures if name in fields and not (card and name == "beaten_lengths")]
-    table = table.with_number_columns(*map(source.column, [*given, "ran"]))
+    prices = [name for name in PRICES if name in fields and not card]
+    table = table.with_number_columns(*map(source.column, [*given, *prices, "ran"]))
     day = table.dates(source.column("date"))
     first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
     table.refuse((day < first) | (day >= last), source.column("date"), f"is not in the years {YEARS[0]} to {YEARS[1]}")
@@ -68,6 +70,11 @@ def _rows(table: Table, source: Source, card: bool) -> pd.DataFrame:
         for name, values in read.items():
             rows[name] = np.full(len(table), np.nan)
             rows[name][started] = values
+    for field in prices:
+        as_odds = dict(zip([field, *FIELDS[field]], ["odds", *FIELDS["odds"]], strict=True))[fields[field].key]
+        rows[field] = np.full(len(table), np.nan)
+        if started.any():
+            rows[field][started] = format.read_measure(entrants, Choice(as_odds, fields[field].column))["odds"]
     if off is not None:
         rows["off"] = off
     if "ran" in fields:
@@ -79,7 +86,7 @@ def _rows(table: Table, source: Source, card: bool) -> pd.DataFrame:
         table.refuse(unknown, source.column("position"), problem)
         rows["beaten_lengths"] = format.margins_to_winner(table, fields["beaten_lengths"], rows)
 
-    used = [*rows, "ran", "won", *map(source.column, [*KEYS, "position", "beaten_lengths", "odds"])]
+    used = [*rows, "ran", "won", *map(source.column, [*KEYS, "position", "beaten_lengths", "odds", *PRICES])]
     rows |= table.other_labels(used) | {"_outcome": outcome, "_line": table.lines.astype(np.int32)}
     return pd.DataFrame(rows, copy=False)
 

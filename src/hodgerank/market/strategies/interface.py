@@ -17,6 +17,16 @@ class Offer(NamedTuple):
     probability: np.ndarray  # (runners,) a model's chances of winning
     terms: StakingParameters
 
+    @property
+    def edge(self) -> np.ndarray:
+        """The expected return on a lone bet on each runner, after commission."""
+        return self.probability * (1 + (self.odds - 1) * (1 - self.terms.commission)) - 1
+
+    @property
+    def within_limit(self) -> np.ndarray:
+        """Whether each runner's odds are at most `max_odds`. The others get no bet."""
+        return self.odds <= (self.terms.max_odds or np.inf)
+
 
 class Strategy(NamedTuple):
     """A rule that sizes stakes. `market.betting` closes races to bets, settles them and keeps the bank."""

@@ -9,18 +9,23 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from hodgerank.market.betting import ledger_name
-from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.market.names import MARKET, ODDS, beside_odds, model_name
 from hodgerank.market.strategies import KELLY
 from hodgerank.report.contents import Contents
 from hodgerank.report.figures.canvas import COLOURS, INK, panels, set_dates, with_legend, write_message
+from hodgerank.report.findings import label
 from hodgerank.report.formats import compact
 
 STRETCHES = 200
 LINEAR_GROWTH = 10  # a bank that grows more than this many times is drawn on a log scale
 
 
-def shown_ratings(contents: Contents) -> list[str]:
-    return list(dict.fromkeys([contents.lead, *contents.study["ratings"]]))[: len(COLOURS)]
+def shown_models(contents: Contents) -> list[str]:
+    """List the models with the odds that there are colours for: the lead rating's, then joint ones, then the rest."""
+    models = contents.study["models"]
+    beside = [model for model in contents.tested["model"] if MARKET in models[model]]
+    beside.sort(key=lambda model: (model != beside_odds(contents.lead), len(models[model]) == 2))
+    return beside[: len(COLOURS)]
 
 
 def race_times(dates: pd.Series) -> np.ndarray:
@@ -46,8 +51,8 @@ def extremes(values: np.ndarray) -> np.ndarray:
 
 
 def draw_bank(contents: Contents) -> Figure:
-    colours = dict(zip(shown_ratings(contents), COLOURS, strict=False))
-    start, times = contents.study["bank"], race_times(contents.bank["date"])
+    colours = dict(zip(shown_models(contents), COLOURS, strict=False))
+    models, start, times = contents.study["models"], contents.study["bank"], race_times(contents.bank["date"])
     beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
 
     def plot(axes: Axes, model: str, **style: Any) -> None:
@@ -58,10 +63,11 @@ def draw_bank(contents: Contents) -> Figure:
 
     for axes in (beside, fall):
         plot(axes, ODDS, color=INK, linewidth=1.6, label="odds only")
-        for rating, colour in colours.items():
-            plot(axes, beside_odds(rating), color=colour, linewidth=0.8, label=rating)
-    for rating, colour in colours.items():
-        plot(alone, rating, color=colour, linewidth=0.8)
+        for model, colour in colours.items():
+            plot(axes, model, color=colour, linewidth=0.8, label=label(model, model_name(models[model][:-1])))
+    for model, colour in colours.items():
+        if (without_odds := model_name([term for term in models[model] if term != MARKET])) in models:
+            plot(alone, without_odds, color=colour, linewidth=0.8)
 
     scale_money(beside, start, "Bank: the odds and a rating")
     scale_money(alone, start, "Bank: a rating alone")

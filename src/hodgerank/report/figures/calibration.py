@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import BLUE, GREY, INK, PALE, VERMILION, panels, with_legend
+from hodgerank.report.figures.canvas import BLUE, GREY, INK, PALE, VERMILION, panels, shortened_label, with_legend
 
 GROUPS = 10
 CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
@@ -67,7 +67,7 @@ def draw_residuals(contents: Contents) -> Figure:
         axes.fill_between(forecast, -band, band, color=PALE, linewidth=0, label="±2 s.e.")
         axes.plot(forecast[~outside], residual[~outside], "o", color=BLUE, ms=1.8, mew=0, label="bin inside")
         axes.plot(forecast[outside], residual[outside], "x", color=VERMILION, ms=3, label="bin outside")
-        axes.set(title=f"{model}: {outside.sum()} of {len(bins)} outside", xticks=[])
+        axes.set(title=f"{shortened_label(model, 32)}: {outside.sum()} of {len(bins)} outside", xticks=[])
         axes.set(xlim=(0, top), ylim=(-reach, reach))
     mark_chances(stack[-1].xaxis, top)
     stack[1].set_ylabel("won less forecast, percentage points")

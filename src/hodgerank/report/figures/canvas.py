@@ -20,6 +20,7 @@ from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from hodgerank.io.labels import short_name
 from hodgerank.report.formats import compact
 from hodgerank.report.names import CREATOR
 
@@ -97,6 +98,7 @@ def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) ->
 
 def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float = 0.24) -> Axes:
     """Create axes with a row for each label, from the top down, and a horizontal scale."""
+    labels = [shortened_label(label, 32) for label in labels]
     widest = max(text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0] for label in labels)
     (axes,) = panels([row_height * (len(labels) + 0.2)], widest / 72 + 0.14, legend_rows)
     axes.set_yticks(range(len(labels)), labels)
@@ -109,10 +111,19 @@ def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float
     return axes
 
 
+def shortened_label(label: str, most: int) -> str:
+    """Cut the middle out of a long label, since the names of joint models differ at the end."""
+    label = short_name(label, len(label))
+    return label if len(label) <= most else f"{label[: most // 2]}…{label[most // 2 + 1 - most :]}"
+
+
 def with_legend(axes: Axes, columns: int) -> Figure:
     """Add the legend of these axes at the foot of their figure, and return the figure."""
     figure = cast(Figure, axes.figure)
-    figure.legend(*axes.get_legend_handles_labels(), loc="lower center", ncols=columns)
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(
+        handles, [shortened_label(label, 54 // columns) for label in labels], loc="lower center", ncols=columns
+    )
     return figure
 
 

@@ -5,21 +5,23 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from hodgerank.market.names import ODDS, UNIFORM, beside_odds
+from hodgerank.market.names import ODDS, UNIFORM
 from hodgerank.report import thesis
 from hodgerank.report.contents import Contents
 from hodgerank.report.figures.canvas import BLUE, GREY, VERMILION, labelled_rows, with_legend
+from hodgerank.report.findings import label
 
 
 def draw_gains(contents: Contents) -> Figure:
-    ratings = contents.study["ratings"]
-    gains = contents.comparisons.loc[[(beside_odds(rating), ODDS) for rating in ratings]]
-    axes = labelled_rows(ratings, legend_rows=2, row_height=0.24 + 0.24 / len(ratings))
+    gains = contents.tested
+    names = [label(*pair) for pair in gains.index]
+    axes = labelled_rows(names, legend_rows=2, row_height=0.24 + 0.24 / len(gains))
     draw_estimates(axes, gains, "delta_r2")
-    if len(ratings) > 1 and gains["joint_low"].notna().any():
-        label = f"allowing for {len(ratings)} tries"
-        axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=label)
-    axes.set_xlabel("gain in holdout R² over the odds alone")
+    if len(gains) > 1 and gains["joint_low"].notna().any():
+        tries = f"allowing for {len(gains)} tries"
+        axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=tries)
+    joint = (gains["baseline"] != ODDS).any()
+    axes.set_xlabel("gain in R² from the last term" if joint else "gain in holdout R² over the odds alone")
     return with_legend(axes, columns=2)
 
 

@@ -41,7 +41,7 @@ def draw_windows(contents: Contents) -> Figure:
 def draw_horses(contents: Contents) -> Figure:
     top, histories = contents.leaders.top["horse"][: len(HORSE_STYLES)], contents.leaders.histories
     (axes,) = panels([1.9], legend_rows=len(top))
-    axes.set_ylabel(f"{contents.lead} rating")
+    axes.set_ylabel(f"{short_name(contents.lead, 28)} rating")
     for place, (horse, (colour, marker)) in enumerate(zip(top, HORSE_STYLES, strict=False), 1):
         runs = histories[histories["horse"] == horse]
         label = f"No. {place}: {short_name(horse, 28)}"

@@ -19,6 +19,7 @@ from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
+from hodgerank.study.planning.selection import check_selection, chosen_races
 from hodgerank.study.planning.source import Source, load_source
 from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
 from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
@@ -57,10 +58,12 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     files = result_files(config.results) if config.results else []
     source = load_source(files, config.group(ReadOptions), layout.history, product)
     runs = source.results.runs
-    train, holdout = study_periods(runs, config.train, config.holdout)
+    check_selection(runs, config)
+    modelled = chosen_races(runs, config.only)
+    train, holdout = study_periods(modelled, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
     if config.search or any(rater.FITS_FORECAST for rater in config.raters):
-        check_folds(runs, train)
+        check_folds(modelled, train)
     check_raters(runs, config, candidates)
 
     schedule = Schedule(runs, config, (train, holdout), product)
@@ -129,8 +132,8 @@ def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, 
     search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
     gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
     fit_settings = [getattr(config, key) for rater in config.raters for key in rater.FIT_SETTINGS]
-    models = config.model_features, config.refit_days, fit_settings
+    models = config.model_features, config.refit_days, config.only, fit_settings
     fit = fingerprint(gather, config.train, config.holdout, models, bootstrap)
-    bet = fingerprint(fit, config.group(StakingParameters).model_dump())
+    bet = fingerprint(fit, config.group(StakingParameters).model_dump(), config.segments)
     report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
     return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}

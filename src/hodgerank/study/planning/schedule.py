@@ -63,7 +63,7 @@ class Schedule:
                 key = self._add_rater(PlannedRater.of(rater, search_only=has_extras))
                 fit = rater.settings.model_dump(mode="json", include=set(rater.FIT_SETTINGS))
                 days = [day.fingerprint for day in self._training_days(key)]
-                trials.append(fingerprint(days, self._training, models, fit))
+                trials.append(fingerprint(days, self._training, models, fit, config.only))
                 self.trials[trials[-1]] = Trial(rater=key, models=models, settings=fit, runs=self._training_runs)
         self.candidates.append(Candidate(settings=settings, raters=raters, trials=trials))
 

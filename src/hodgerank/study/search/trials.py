@@ -13,6 +13,7 @@ from hodgerank.market.races import dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.plan import Plan
+from hodgerank.study.planning.selection import chosen_runs
 from hodgerank.study.stages.gather import planned_batches, ratings_of
 from hodgerank.study.stored_history import check_history
 
@@ -27,7 +28,8 @@ def score_trial(plan: Plan, name: str) -> None:
     rater, ratings = plan.raters[trial.rater].create(**trial.settings), ratings_in(trial.models)
     check_history(plan)
     runs = dated(read_runs(plan.history), plan.train)
-    rows = with_columns(runs, ratings_of(runs, planned_batches(plan, trial.rater, runs)))[usable_runs(runs)]
+    modelled = usable_runs(runs) & chosen_runs(runs, plan.config["only"])
+    rows = with_columns(runs, ratings_of(runs, planned_batches(plan, trial.rater, runs)))[modelled]
     rows = with_features(walk_forward(rows, [rater], fold_starts(rows))[0], ratings)
     logliks = validate(Sample([rows], ratings, ratings if rater.FITS_FORECAST else ()), rows, trial.models)
     check_history(plan)

@@ -4,26 +4,50 @@ from pathlib import Path
 
 import pandas as pd
 
+from hodgerank.config import Config
+from hodgerank.contests.history import read_runs
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.betting import simulate_bets
 from hodgerank.market.models import stacked
+from hodgerank.market.names import CLOSING, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.market.segments import segment_table
+from hodgerank.study.planning.selection import race_levels
 from hodgerank.study.stages.outputs import write_table
 
+RUNNER = ["race_id", "horse"]
+SHOWN = ["date", "odds", "position", "won", PAID, CLOSING]
 
-def place_bets(fit: Path, folder: Path, *, staking: StakingParameters, bootstrap: BootstrapParameters) -> None:
-    """Read the file `fit`, and write `bets.h5`, `predictions.csv`, `betting.csv` and `bank.csv` into `folder`."""
+
+def place_bets(history: Path, fit: Path, folder: Path, config: Config) -> None:
+    """Write `bets.h5` and the tables of predictions, betting, the bank and segments into `folder`.
+
+    Args:
+        history: The stored results, which have the prices and the segments that the fit never sees.
+        fit: The `fit.h5` of the stage before.
+        folder: Where to write.
+        config: The study's settings.
+    """
     fitted, tables = load_tables(fit, "fit", "holdout", "probabilities")
-    runs, probabilities = tables["holdout"], tables["probabilities"]
+    staking, bootstrap = config.group(StakingParameters), config.group(BootstrapParameters)
+    runs, probabilities = read_runs(history), tables["probabilities"]
+    runs = runs[runs["race_id"].isin(tables["holdout"]["race_id"].unique())].reset_index(drop=True)
+    columns = {name: race_levels(runs, name, "segments") for name in config.segments}
+    runs = runs.filter([*RUNNER, *SHOWN])
     bets = simulate_bets(runs, probabilities, staking, bootstrap)
+    segments = segment_table(runs, probabilities, bets.ledgers, columns, staking, bootstrap)
 
-    results = {"betting": bets.betting, "bank": bets.bank}
+    results = {"betting": bets.betting, "bank": bets.bank, "segments": segments}
     store_tables(folder / "bets.h5", "bets", fitted | staking.model_dump() | bootstrap.model_dump(), results)
     for name, table in (results | {"predictions": predictions(runs, probabilities, bets.stakes)}).items():
         write_table(table, folder / f"{name}.csv", fitted["simulated"])
 
 
 def predictions(runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame) -> pd.DataFrame:
-    runners = runs[["race_id", "horse"]]
     probabilities, stakes = probabilities.round(12), stakes.round(12)  # the last digits are noise, and slow to write
-    return stacked({model: runners.assign(probability=probabilities[model], stake=stakes[model]) for model in stakes})
+    # Every model repeats these columns, so each distinct value is made text only once.
+    known = {name: pd.Categorical(column) for name, column in runs.filter(SHOWN).items()}
+    known = {name: values.rename_categories(values.categories.astype(str)) for name, values in known.items()}
+    return stacked(
+        {model: runs[RUNNER].assign(probability=probabilities[model], stake=stakes[model], **known) for model in stakes}
+    )

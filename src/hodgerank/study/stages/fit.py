@@ -12,13 +12,16 @@ from hodgerank.contests.history import read_runs
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.features import usual_limits
-from hodgerank.market.models import evaluate_models
+from hodgerank.market.models import evaluate_models, stacked
 from hodgerank.market.names import ratings_in
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.races import Dates, check_periods, count_left_out, dated, usable_runs
+from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
+from hodgerank.market.races import Dates, Races, check_periods, count_left_out, dated, usable_runs
 from hodgerank.market.walk_forward import fold_starts, rows_before
+from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
+from hodgerank.study.planning.selection import chosen_races
 from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
@@ -27,7 +30,7 @@ COLUMNS = ["date", *RUNNER, "won", "odds"]
 
 
 def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> None:
-    """Write `fit.h5` and the tables of models, coefficients, comparisons and residuals into `folder`.
+    """Write `fit.h5` and the tables of models, coefficients, comparisons, residuals and places into `folder`.
 
     Args:
         history: The stored results.
@@ -37,7 +40,7 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     """
     (train, holdout), raters, models = config.periods, config.raters, config.model_features
     simulated, names = holds_simulated(history), ratings_in(models)
-    runs = read_runs(history)
+    runs = chosen_races(read_runs(history), config.only)
     check_periods(runs, train, holdout)
     periods = {"train": dated(runs, train), "holdout": dated(runs, holdout)}
     usable = pd.concat([period[usable_runs(period)] for period in periods.values()], ignore_index=True)
@@ -47,14 +50,17 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     training, refits = dated(usable, train), refit_dates(dated(usable, holdout), holdout, config.refit_days)
     after_training = training["date"].max().date() + timedelta(1)
     rows, first_stage = walk_forward(rows, raters, [*fold_starts(training), after_training, *refits])
-    rows = with_features(rows, names)[[*COLUMNS, *names]].assign(unrated=unrated)
+    rows = with_features(rows, names)[[*COLUMNS, "position", *names]].assign(unrated=unrated)
     used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
     forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
     bootstrap = config.group(BootstrapParameters)
     tables = evaluate_models(used["train"], used["holdout"], models, bootstrap, forecasts, refits)._asdict()
+    tables |= place_tables(used["train"], tables.pop("fitted"), used["holdout"], tables["probabilities"])
 
     parameters = {"simulated": simulated, "ratings": names, "models": models}
-    parameters |= config.model_dump(mode="json", include={"train", "holdout", "refit_days"}) | bootstrap.model_dump()
+    parameters |= (
+        config.model_dump(mode="json", include={"train", "holdout", "refit_days", "only"}) | bootstrap.model_dump()
+    )
     counts = [{"period": name} | period_counts(used[name]) | count_left_out(periods[name]) for name in periods]
     further = {
         "holdout": used["holdout"][COLUMNS],
@@ -63,8 +69,20 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
         "limits": usual_limits(used["train"][names]),
     }
     store_tables(folder / "fit.h5", "fit", parameters, tables | further)
-    for name in ("models", "coefficients", "comparisons", "residuals"):
+    for name in ("models", "coefficients", "comparisons", "residuals", "places"):
         write_table(tables[name], folder / f"{name}.csv", simulated)
+
+
+def place_tables(
+    train: pd.DataFrame, log_chances: pd.DataFrame, holdout: pd.DataFrame, chances: pd.DataFrame
+) -> dict[str, pd.DataFrame]:
+    """Fit each model's `discounts` on the training runs, and tabulate its calibration for `places` on the holdout."""
+    earlier, later = (
+        (placed_shares(numbers(runs["position"]), races := Races.of(runs)), races) for runs in (train, holdout)
+    )
+    discounts = {model: fit_discounts(values.to_numpy(), *earlier) for model, values in log_chances.items()}
+    places = {model: place_calibration(chances[model].to_numpy(), discounts[model], *later) for model in chances}
+    return {"discounts": pd.DataFrame(discounts), "places": stacked(places)}
 
 
 def with_ratings(runs: pd.DataFrame, source: Path, raters: Sequence[Rater]) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
-from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.study.plan import Plan, shown_settings
 from hodgerank.study.workspace import record_checksums
 
@@ -42,9 +42,7 @@ def fit(plan: Plan) -> None:
 def bet(plan: Plan) -> None:
     from hodgerank.study.stages.bet import place_bets
 
-    config = load_config(plan.config)
-    staking, bootstrap = config.group(StakingParameters), config.group(BootstrapParameters)
-    place_bets(plan.original("fit.h5"), plan.folder("bet"), staking=staking, bootstrap=bootstrap)
+    place_bets(plan.history, plan.original("fit.h5"), plan.folder("bet"), load_config(plan.config))
 
 
 @contextmanager
