@@ -21,9 +21,10 @@ BUILDS_ON = {
     "report": {"ratings"},
     "study": {"report"},
     "prediction": {"study"},
+    "notebook": {"study"},
     "archive": {"study"},
     "workflow": {"study"},
-    "cli": {"workflow", "archive", "hodge", "consensus", "prediction"},
+    "cli": {"workflow", "archive", "hodge", "consensus", "notebook", "prediction"},
 }
 ONLY_IN = {"petsc4py": {"solvers"}, "mpi4py": {"solvers"}, "snakemake": {"workflow", "cli"}}
 

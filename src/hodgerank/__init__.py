@@ -26,6 +26,10 @@ _MODULES = {
     "posterior": "consensus.posterior",
     "read_tally": "consensus.sources",
     "Tally": "consensus.tally",
+    "Study": "notebook.study",
+    "run_study": "notebook.study",
+    "rolling_ratings": "notebook.rolling",
+    "compare": "notebook.comparison",
     "predict": "prediction.forecast",
     "ConvergenceError": "errors",
     "HodgerankError": "errors",
@@ -41,9 +45,11 @@ __all__ = [
     "KemenyResult",
     "Operators",
     "PosteriorResult",
+    "Study",
     "TableOptions",
     "Tally",
     "borda",
+    "compare",
     "condorcet",
     "cycle_inconsistency",
     "decompose",
@@ -57,6 +63,8 @@ __all__ = [
     "predict",
     "rank",
     "read_tally",
+    "rolling_ratings",
+    "run_study",
 ]
 
 if TYPE_CHECKING:
@@ -73,6 +81,9 @@ if TYPE_CHECKING:
     from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.hodge.ranking import rank
     from hodgerank.io.tables.options import TableOptions
+    from hodgerank.notebook.comparison import compare
+    from hodgerank.notebook.rolling import rolling_ratings
+    from hodgerank.notebook.study import Study, run_study
     from hodgerank.prediction.forecast import predict
 else:
 

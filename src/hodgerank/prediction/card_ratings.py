@@ -1,20 +1,14 @@
 """The ratings of a card's runners, and the evidence behind them. Each day is rated from the results before it."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import Results
-from hodgerank.ratings.interface import Rater, RatingJob
-from hodgerank.ratings.model_inputs import with_columns
-from hodgerank.solvers import SolverName, open_solver
+from hodgerank.ratings.in_memory import rate_runs
+from hodgerank.ratings.interface import Rater
 
 EVIDENCE = ["runs", "evidence", "days_since_run"]
-SOLVER: SolverName = "scipy"  # a few solves need no MPI, and PETSc would take over the caller's signals
 
 
 def by_day(card: pd.DataFrame, function: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame]) -> pd.DataFrame:
@@ -29,12 +23,7 @@ def rate_card(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater])
         The card on its own index, with the columns of the history and those of each rater.
     """
     history = with_card(recent, card).sort_values("date", kind="stable")
-    days = sorted(set(card["date"].dt.date))
-    rows = history[history["date"].isin(card["date"])]
-    with TemporaryDirectory() as folder, open_solver(SOLVER) as solver:
-        write_history(Results(history.reset_index(drop=True), pd.DataFrame()), path := Path(folder, "history.h5"), {})
-        for rater in raters:
-            rows = with_columns(rows, pd.DataFrame(rater.rate(RatingJob(path, days, solver)).runners, rows.index))
+    rows = rate_runs(history, sorted(set(card["date"].dt.date)), raters)
     return rows[rows.index >= len(recent)].set_axis(card.index)
 
 

@@ -62,7 +62,7 @@ def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
             yield from _visible_files(path, seen)
 
 
-def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> Results:
+def read_results(paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | None = None) -> Results:
     """Read results as one history.
 
     Args:
@@ -72,7 +72,7 @@ def read_results(paths: Sequence[Path], options: ReadOptions | None = None) -> R
     Raises:
         InputError: If a file cannot be read, or contradicts itself or another.
     """
-    return _read(result_files(paths), options, card=False)
+    return _read(result_files(paths) if isinstance(paths, Sequence) else paths, options, card=False)
 
 
 def read_card(

@@ -1,0 +1,1 @@
+"""The study as functions that take and return DataFrames."""

@@ -1,0 +1,77 @@
+"""Comparing the forecasts of two studies, race by race."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.errors import InputError
+from hodgerank.market import models
+from hodgerank.market.names import UNIFORM
+from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.market.races import Races
+from hodgerank.notebook.study import read_output
+
+StudySource = Mapping[str, pd.DataFrame] | str | PathLike[str]
+RUN = ["date", "race_id", "horse", "won"]
+
+
+def compare(
+    study_a: StudySource, study_b: StudySource, model: str | tuple[str, str] | None = None, *, seed: int = 0
+) -> pd.DataFrame:
+    """Say how much better one study forecast than another, on the holdout races that they share.
+
+    A race is shared if both have it on the same date, with the same id, runners and winner.
+
+    Args:
+        study_a: The result of `run_study`, or a study's `outdir`.
+        study_b: The baseline, given likewise.
+        model: A model of both studies, or a pair with a model of each. By default, every model that both have.
+        seed: Seeds the bootstrap over race days.
+
+    Returns:
+        A row for each pair of models: `model_a`, `model_b`, the number of `races`, `r2_a`, `r2_b`, and `delta_r2`,
+        which is `r2_a - r2_b`, with its paired 95% interval.
+
+    Raises:
+        InputError: If the studies share no race, or one lacks the model.
+    """
+    a, b = forecasts(study_a), forecasts(study_b)
+    pairs = [(name, name) for name in a if name in b] if model is None else [(model, model)]
+    pairs = [model] if isinstance(model, tuple) else pairs
+    if not pairs or any(first not in a or second not in b for first, second in pairs):
+        raise InputError(f"`model` must name a model of each study: one has {', '.join(a)}, the other {', '.join(b)}")
+    unmatched = a.index.symmetric_difference(b.index).get_level_values("race_id")
+    a = a[~a.index.get_level_values("race_id").isin(unmatched)].sort_index()
+    if a.empty:
+        raise InputError("the two holdouts share no race with the same date, id, runners and winner")
+
+    runs, b = a.index.to_frame(index=False), b.loc[a.index]
+    races, won = Races.of(runs), runs["won"].to_numpy()
+    logliks = {UNIFORM: -np.log(races.size)} | {
+        f"{side} {name}": races.sum(won * np.log(table[name].to_numpy().clip(1e-12)))  # the file has 12 decimals
+        for side, table in {"a": a, "b": b}.items()
+        for name in table
+    }
+    sides = [(f"a {first}", f"b {second}") for first, second in pairs]
+    gains = models.compare(
+        sides, logliks, runs["date"].to_numpy()[races.start], BootstrapParameters(seed=seed, bootstrap=2000)
+    )
+    table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(races))
+    table[["r2_a", "r2_b"]] = [[1 - logliks[name].sum() / logliks[UNIFORM].sum() for name in pair] for pair in sides]
+    return table.join(gains.drop(columns=["model", "baseline"]))
+
+
+def forecasts(study: StudySource) -> pd.DataFrame:
+    """Return a study's chances, with a row for each run of the holdout and a column for each model."""
+    if isinstance(study, Mapping):
+        table = study["predictions"]
+    elif (path := Path(study, "predictions.csv")).is_file():
+        table = read_output(path)
+    else:
+        raise InputError(f"{study} is not the `outdir` of a finished study: it has no predictions.csv")
+    if not {*RUN} <= {*table}:
+        raise InputError("a study's predictions lack their dates and results: run that study again")
+    return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()]
