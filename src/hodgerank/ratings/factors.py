@@ -11,6 +11,8 @@ from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
+MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
+ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
 
 
 def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
@@ -25,11 +27,13 @@ def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
 
 def factor_columns(runs: pd.DataFrame, factors: Sequence[str]) -> dict[str, list[str]]:
     """Map each factor, spelled as the results spell it, to the columns that it crosses."""
-    found = {}
-    for factor in factors:
-        columns = list(dict.fromkeys(find_column(runs, name.strip(), "factors") for name in factor.split(CROSS)))
-        found[CROSS.join(columns)] = columns
-    return found
+    crossed = (find_columns(runs, factor.split(CROSS), "factors") for factor in factors)
+    return {CROSS.join(columns): columns for columns in crossed}
+
+
+def find_columns(runs: pd.DataFrame, names: Sequence[str], setting: str) -> list[str]:
+    """Spell the columns that a setting names as the results do, once each."""
+    return list(dict.fromkeys(find_column(runs, name.strip(), setting) for name in names))
 
 
 def named_columns(runs: pd.DataFrame, factors: Sequence[str]) -> list[str]:
@@ -46,6 +50,21 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
         level[given] = pd.factorize(level[given] * len(values) + codes[given])[0]
         level[~given] = -1
     return level
+
+
+def is_continuous(values: np.ndarray, counts: np.ndarray) -> bool:
+    """Tell a measurement from a label, given a column's distinct numbers in ascending order and how often each occurs.
+
+    Whole numbers may be ids. They count as a measurement only if few of them recur, or if their histogram is a smooth
+    hill, as that of body weights is.
+    """
+    if len(values) <= MOST_GRADES:
+        return False
+    if (values % 1).any() or counts[counts == 1].sum() > counts.sum() / 2:
+        return True
+    height = np.log(counts)
+    ends = max(part.mean() for part in np.array_split(height, 10)[::9])
+    return bool(np.diff(height).var() < ROUGHEST * height.var() and ends < height.mean())
 
 
 def numbers(column: pd.Series) -> np.ndarray:

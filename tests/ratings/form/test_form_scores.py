@@ -21,7 +21,7 @@ def faulty_history():
     runs.loc[stopped, ["position", "beaten_lengths"]] = "PU", np.nan
     runs.loc[3 :: 7 * FIELD, "odds"] = np.nan
     runs.loc[2 :: 9 * FIELD, "weight_lb"] = np.nan
-    return runs
+    return runs.assign(split=np.random.default_rng(0).normal(24, 1, len(runs)))
 
 
 def dense_scores(past, day, parameters, flow, decay_days):
@@ -34,6 +34,7 @@ def dense_scores(past, day, parameters, flow, decay_days):
         "place": (-np.log(past["position"].replace("PU", str(FIELD)).astype(float)), 1),
         "market": (-np.log(past["odds"]), 4),
         "weight": (past["weight_lb"] / 10, 4),
+        "after.split": (past["split"] / past["split"].groupby(race).transform("std", ddof=0), 1),
     }[flow]
     x, y = (each - each.groupby(race).transform("mean") for each in (terms, values))
     complete = values.notna().groupby(race).transform("all")
@@ -43,13 +44,13 @@ def dense_scores(past, day, parameters, flow, decay_days):
     return pd.Series(scores, terms.columns), (y - x @ scores).where(complete, 0)
 
 
-@pytest.mark.parametrize("ridges", [{}, {"ridge": 0.01, "factor_ridge": 0.01}])
+@pytest.mark.parametrize("ridges", [{"after_race": ("split",)}, {"ridge": 0.01, "factor_ridge": 0.01}])
 def test_every_score_is_that_of_a_dense_solve(solver, ridges):
     runs, parameters = faulty_history(), PARAMETERS.model_copy(update=ridges)
     day = runs["date"].max()
     rated, today = rate(runs, [day], parameters, solver), runs[runs["date"] == day]
     past = runs[(day - runs["date"]).dt.days.between(1, 60)]
-    for flow in ("margin", "place", "market", "weight"):
+    for flow in ("margin", "place", "market", "weight", *(f"after.{name}" for name in parameters.after_race)):
         for decay, decay_days in {"short": 30, "long": 360}.items():
             exact, surprise = dense_scores(past, day, parameters, flow, decay_days)
             expected = exact.reindex("horse_" + today["horse"], fill_value=0)

@@ -36,10 +36,10 @@ def _rate_day(windows: Windows, day: int, solver: Solver) -> pd.DataFrame:
     scores, effects, evidence = window.look_up(cards)
     careers = Careers(record, window, cards, windows.parameters.form_decay_days)
     features = chain(
-        score_features(scores, evidence),
+        score_features(windows.lanes, scores, evidence),
         career_features(record, careers),
         card_features(record, careers, cards),
-        factor_features(record, careers, cards, effects),
+        factor_features(record, careers, cards, windows.lanes, effects),
     )
     columns = {"form": scores[:, 0]} | {FEATURE + name: values for name, values in features}
     return pd.DataFrame(np.column_stack(list(columns.values())), cards.row, list(columns))

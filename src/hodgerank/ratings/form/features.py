@@ -1,12 +1,11 @@
 """The features of `form`: each runner's scores, its card, and how its latest runs compare with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hodgerank.ratings.form.flows import FLOWS
 from hodgerank.ratings.form.record import Cards, Record
-from hodgerank.ratings.form.window import LANE_NAMES, Window
+from hodgerank.ratings.form.window import Window
 
 Features = Iterator[tuple[str, np.ndarray]]
 
@@ -24,7 +23,7 @@ class Careers:
         self._runs = record.latest_runs(cards.horse, window.first_day, window.day - 1, LATEST)
         self._ran = self._runs >= 0
         self.age = window.day - self.of(record.past.day)
-        self.flow = dict(zip(FLOWS, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
+        self.flow = dict(zip(record.flows, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
         surprises = self._laid_out(window.surprises(self._runs[self._ran]))
         self.surprise = {
             name: np.where(np.isnan(flow), np.nan, surprises[:, :, lane])
@@ -53,8 +52,8 @@ def _shrunk_mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.nd
     return np.nansum(products, axis=1) / (np.where(np.isnan(products), 0, weights).sum(axis=1) + prior)
 
 
-def score_features(scores: np.ndarray, evidence: np.ndarray) -> Features:
-    yield from zip(LANE_NAMES, scores.T, strict=True)
+def score_features(lanes: Sequence[str], scores: np.ndarray, evidence: np.ndarray) -> Features:
+    yield from zip(lanes, scores.T, strict=True)
     yield from zip(("runs", "evidence_long", "evidence_short"), np.log1p(evidence).T, strict=True)
     yield "newcomer", evidence[:, 0] == 0
     yield "second_run", evidence[:, 0] == 1
@@ -63,7 +62,7 @@ def score_features(scores: np.ndarray, evidence: np.ndarray) -> Features:
 def career_features(record: Record, careers: Careers) -> Features:
     yield "rest", np.log(careers.age[:, 0])
     yield "rest_before", np.log1p(careers.age[:, 1] - careers.age[:, 0])
-    for name in FLOWS:
+    for name in record.flows:
         for kind, values in {"flow": careers.flow[name], "surprise": careers.surprise[name]}.items():
             yield f"last_{name}_{kind}", np.nan_to_num(values[:, 0])
             yield f"recent_{name}_{kind}", careers.recent(values)
@@ -92,10 +91,12 @@ def card_features(record: Record, careers: Careers, cards: Cards) -> Features:
         yield f"distance_leaning_{name}", careers.lasting(careers.surprise[name], similar)
 
 
-def factor_features(record: Record, careers: Careers, cards: Cards, effects: np.ndarray) -> Features:
+def factor_features(
+    record: Record, careers: Careers, cards: Cards, lanes: Sequence[str], effects: np.ndarray
+) -> Features:
     levels, values = careers.of(record.past.level), careers.of(record.past.value)
     for at, factor in enumerate(record.factors):
-        for lane, name in enumerate(LANE_NAMES):
+        for lane, name in enumerate(lanes):
             if not name.startswith("weight"):
                 yield f"{factor}.{name}", effects[:, at, lane]
         other = np.minimum(np.abs(levels[:, :, at] - cards.level[:, at, None]), 1)

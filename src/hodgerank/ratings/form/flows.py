@@ -3,11 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.market.features import centred_rating
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import numbers
 
 # Each flow's weight against the ridge. The market and the handicapper are less noisy than a result.
 FLOWS = {"margin": 1.0, "place": 1.0, "market": 4.0, "weight": 4.0}
+AFTER_RACE_TRUST = 1.0
 CLOSE_FINISH = 0.02  # added to the variance of a race's margins, so that a blanket finish is not blown up
 POUNDS = 10.0  # the unit of the weight flow
 
@@ -22,6 +24,13 @@ def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndar
     margin = np.where(variance > 1e-20, margin / np.sqrt(variance + CLOSE_FINISH), np.nan)
     odds, weight = offered_odds(runs, races), runs["weight_lb"].to_numpy(float)
     return np.column_stack([margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))])
+
+
+def standard_scores(values: np.ndarray, races: Races) -> np.ndarray:
+    """Return z-scores within races. A missing value counts as average, and a race with no two that differ is NaN."""
+    centred = centred_rating(values, races)
+    differ = _largest(values, races) > -_largest(-values, races)
+    return centred / races.spread(np.where(differ, np.sqrt(races.sum(centred**2) / races.size), np.nan))
 
 
 def _largest(values: np.ndarray, races: Races) -> np.ndarray:

@@ -14,6 +14,12 @@ class FormParameters(Settings):
         description="Columns of the results that `form` allows for, such as `[jockey, trainer, draw*course]`. "
         "They must be known before the race.",
     )
+    after_race: tuple[str, ...] = Field(
+        (),
+        max_length=16,
+        description="Columns of numbers that are known only after the race, such as `[rpr, time_s]`. "
+        "`form` uses those of earlier days alone.",
+    )
     ridge: float = Field(
         0.25, ge=0.01, le=1e6, description="`form` counts each horse as having had this many average runs."
     )
@@ -32,7 +38,7 @@ class FormParameters(Settings):
         description="How far `form` learns from the odds of its training races, rather than from their results.",
     )
 
-    @field_validator("factors", mode="before")
+    @field_validator("factors", "after_race", mode="before")
     @classmethod
     def _accept_one_or_none(cls, value: object) -> object:
         if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):

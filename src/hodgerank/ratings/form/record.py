@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.market.races import Races
-from hodgerank.ratings.factors import factor_columns, levels, numbers
-from hodgerank.ratings.form.flows import race_flows
+from hodgerank.ratings.factors import factor_columns, find_columns, is_continuous, levels, numbers
+from hodgerank.ratings.form.flows import AFTER_RACE_TRUST, FLOWS, race_flows, standard_scores
 from hodgerank.ratings.form.parameters import FormParameters
 
 
@@ -55,10 +55,27 @@ class Record:
         ran = races.spread(has_result)
         self.past, self.races = self.cards.take(ran), Races.of_sizes(races.size[has_result])
         self.won, self.finished = runs["won"].to_numpy(float)[ran], finished[ran]
-        self.flow = race_flows(runs, races, parameters.margin_scale)[ran]
+        after_race = find_columns(runs, parameters.after_race, "after_race")
+        self.after_race = {f"after.{name}": numbers(runs[name])[ran] for name in after_race}
+        self.flows = FLOWS | dict.fromkeys(self.after_race, AFTER_RACE_TRUST)  # each one's weight against the ridge
+        self.flow = np.column_stack(
+            [race_flows(runs, races, parameters.margin_scale)[ran]]
+            + [standard_scores(values, self.races) for values in self.after_race.values()]
+        )
+        self._numbers = [np.unique(values, return_inverse=True) for values in self.past.value.T]
 
         self._by_horse = np.argsort(self.past.horse, kind="stable")
         self._keys = _key(self.past.horse, self.past.day)[self._by_horse]
+
+    def continuous(self, runs: slice) -> np.ndarray:
+        """Return whether each factor is a measurement, with no levels, to judge by those runs of `past` alone."""
+        found = np.zeros(len(self.factors), bool)
+        for factor, (values, codes) in enumerate(self._numbers):
+            if len(values) > 1:
+                counts = np.bincount(codes[runs], minlength=len(values))
+                seen = (counts > 0) & ~np.isnan(values)
+                found[factor] = is_continuous(values[seen], counts[seen])
+        return found
 
     def latest_runs(self, horse: np.ndarray, first_day: int, last_day: int, most: int) -> np.ndarray:
         """Return each horse's last `most` runs of those days as rows of `past`, the latest first, padded with -1."""

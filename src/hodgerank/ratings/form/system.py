@@ -30,16 +30,32 @@ class Problem(NamedTuple):
 
 def solve_ridge(problem: Problem, solver: Solver) -> np.ndarray:
     """Return the scores, unknowns by lanes, each within `TOLERANCE` of exact. All MPI ranks call this together."""
+    lanes = problem.flow.shape[1]
     if not len(problem.ridge):
-        return np.zeros((0, LANES))
+        return np.zeros((0, lanes))
+    groups = zip(_in_groups(problem.weight), _in_groups(problem.flow), strict=True)
+    return np.hstack([_solve(problem._replace(weight=weight, flow=flow), solver) for weight, flow in groups])[:, :lanes]
+
+
+def race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, races: np.ndarray) -> np.ndarray:
+    """Return the mean fitted value of each of those races by lane, which is the strength of its field."""
+    return np.hstack([_race_means(start, unknowns, group, races) for group in _in_groups(scores)])[:, : scores.shape[1]]
+
+
+def _in_groups(table: np.ndarray) -> list[np.ndarray]:
+    """Split the columns into groups of `LANES`, and fill the last with zeros."""
+    groups = (table[:, first : first + LANES] for first in range(0, table.shape[1], LANES))
+    return [np.pad(group, ((0, 0), (0, LANES - group.shape[1]))) for group in groups]
+
+
+def _solve(problem: Problem, solver: Solver) -> np.ndarray:
     system = _NormalEquations(problem, solver)
     solution, _ = solver.solve(system, system.rhs, MAX_ITERATIONS)
     return system.whole(solution)[: len(problem.ridge)]
 
 
 @compiled
-def race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, races: np.ndarray) -> np.ndarray:
-    """Return the mean fitted value of each of those races by lane, which is the strength of its field."""
+def _race_means(start: np.ndarray, unknowns: np.ndarray, scores: np.ndarray, races: np.ndarray) -> np.ndarray:
     means = np.empty((len(races), LANES))
     for at in range(len(races)):
         first, end = start[races[at]], start[races[at] + 1]
