@@ -17,8 +17,15 @@ def expected():
     return rate(RUNS, [DAY])
 
 
-def test_batching_changes_no_bit(expected):
-    assert_identical(rate(RUNS, DAYS[:27:-1]).loc[TODAY.index], expected)
+@pytest.mark.parametrize("days", [DAYS[:27:-1], DAYS, DAYS[::10]])
+def test_batching_changes_nothing_beyond_the_accuracy(expected, days):
+    pd.testing.assert_frame_equal(rate(RUNS, days).loc[TODAY.index], expected, rtol=0, atol=1e-5)
+
+
+def test_other_results_later_in_the_batch_change_nothing_beyond_the_accuracy(expected):
+    other = history(seed=1, horses=400).set_axis(RUNS.index + len(RUNS))
+    runs = pd.concat([BEFORE, TODAY, other[other["date"] > DAY].assign(jockey=lambda runs: runs["horse"])])
+    pd.testing.assert_frame_equal(rate(runs, DAYS[28:]).loc[TODAY.index], expected, rtol=0, atol=1e-5)
 
 
 def test_nothing_later_or_before_the_window_changes_a_bit(expected):
@@ -69,6 +76,12 @@ def test_an_unknown_horse_and_jockey_are_average():
     rated = rate(pd.concat([BEFORE, card]), [DAY])
     assert (rated[["form", "form.runs", "form.evidence_long", "form.jockey.margin_long"]] == 0).all(axis=None)
     assert rated["form.rest"].isna().all()
+
+
+def test_a_horse_that_runs_only_later_in_the_batch_scores_exactly_zero():
+    rated = rate(RUNS, DAYS[:16])
+    newcomers = rated[rated["form.newcomer"] == 1]
+    assert len(newcomers) > len(TODAY) and (newcomers["form"] == 0).all()
 
 
 def test_a_horse_that_prefers_a_course_leans_to_it():

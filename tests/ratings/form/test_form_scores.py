@@ -44,11 +44,14 @@ def dense_scores(past, day, parameters, flow, decay_days):
     return pd.Series(scores, terms.columns), (y - x @ scores).where(complete, 0)
 
 
+@pytest.mark.parametrize(("days", "merging"), [(1, 1000), (5, 1000), (16, 2)])
 @pytest.mark.parametrize("ridges", [{"after_race": ("split",)}, {"ridge": 0.01, "factor_ridge": 0.01}])
-def test_every_score_is_that_of_a_dense_solve(solver, ridges):
+def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, monkeypatch):
+    monkeypatch.setattr("hodgerank.ratings.form.design.RUNS_PER_COMBINATION", merging)
     runs, parameters = faulty_history(), PARAMETERS.model_copy(update=ridges)
     day = runs["date"].max()
-    rated, today = rate(runs, [day], parameters, solver), runs[runs["date"] == day]
+    today = runs[runs["date"] == day]
+    rated = rate(runs, runs["date"].unique()[-days:], parameters, solver).loc[today.index]
     past = runs[(day - runs["date"]).dt.days.between(1, 60)]
     for flow in ("margin", "place", "market", "weight", *(f"after.{name}" for name in parameters.after_race)):
         for decay, decay_days in {"short": 30, "long": 360}.items():
@@ -61,6 +64,13 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges):
             expected = exact["jockey_" + today["jockey"]]
             np.testing.assert_allclose(rated[f"form.jockey.{flow}_long"], expected, rtol=0, atol=1e-4)
     assert rated["form"].equals(rated["form.margin_long"])
+
+
+def test_too_low_an_estimate_of_the_largest_eigenvalue_changes_no_score(solver, monkeypatch):
+    runs = faulty_history()
+    expected = rate(runs, [runs["date"].max()], solver=solver)
+    monkeypatch.setattr("hodgerank.ratings.form.chebyshev.MARGIN", 0.4)
+    pd.testing.assert_frame_equal(rate(runs, [runs["date"].max()], solver=solver), expected, rtol=0, atol=1e-5)
 
 
 def test_the_jockeys_planted_skill_is_found():

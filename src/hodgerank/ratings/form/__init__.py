@@ -24,7 +24,7 @@ class FormRater(Rater[FormParameters]):
     SETTINGS = FormParameters
     FIT_SETTINGS = ("market_share",)
     FITS_FORECAST = True
-    PAIRS_PER_RUN = 15
+    PAIRS_PER_RUN = 4
 
     @property
     def window_days(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.progress import tracked
+from hodgerank.progress import progress
 from hodgerank.ratings.form.features import Careers, card_features, career_features, factor_features, score_features
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
 from hodgerank.ratings.form.record import Record
@@ -26,20 +26,26 @@ def rate_form(runs: pd.DataFrame, days: Iterable[date], parameters: FormParamete
     if not len(numbers):
         raise InputError("there is no race on the days to rate")
     windows = Windows(Record(runs, parameters), parameters)
-    rated = pd.concat([_rate_day(windows, day, solver) for day in tracked(numbers, "Rating form")]).sort_index()
+    tables = []
+    with progress("Rating form", len(numbers)) as task:
+        for batch in windows.batches(numbers):
+            tables.append(_rate_batch(windows, batch, solver))
+            task.advance(len(batch))
+    rated = pd.concat(tables).sort_index()
     return rated.set_axis(runs.index[rated.index])
 
 
-def _rate_day(windows: Windows, day: int, solver: Solver) -> pd.DataFrame:
-    record, window = windows.record, Window(windows, day, solver)
-    cards = record.cards.take(slice(*np.searchsorted(record.cards.day, [day, day + 1])))
+def _rate_batch(windows: Windows, days: np.ndarray, solver: Solver) -> pd.DataFrame:
+    record, window = windows.record, Window(windows, days, solver)
+    cards = record.cards.take(slice(*np.searchsorted(record.cards.day, [days[0], days[-1] + 1])))
+    cards = cards.take(np.isin(cards.day, days))
     scores, effects, evidence = window.look_up(cards)
-    careers = Careers(record, window, cards, windows.parameters.form_decay_days)
+    careers = Careers(record, window, cards, windows.parameters)
     features = chain(
-        score_features(windows.lanes, scores, evidence),
+        score_features(list(windows.scores), scores, evidence),
         career_features(record, careers),
         card_features(record, careers, cards),
-        factor_features(record, careers, cards, windows.lanes, effects),
+        factor_features(record, careers, cards, list(windows.scores), effects),
     )
     columns = {"form": scores[:, 0]} | {FEATURE + name: values for name, values in features}
     return pd.DataFrame(np.column_stack(list(columns.values())), cards.row, list(columns))

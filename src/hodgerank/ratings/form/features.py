@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.window import Window
 
@@ -19,17 +20,17 @@ OPINIONS = ("margin", "market")  # the flows in which leanings and bests are sou
 class Careers:
     """The latest runs of some runners: arrays of runners by runs, the latest first, and NaN where there is none."""
 
-    def __init__(self, record: Record, window: Window, cards: Cards, decay_days: float) -> None:
-        self._runs = record.latest_runs(cards.horse, window.first_day, window.day - 1, LATEST)
+    def __init__(self, record: Record, window: Window, cards: Cards, parameters: FormParameters) -> None:
+        self._runs = record.latest_runs(cards.horse, cards.day - parameters.form_window_days, cards.day - 1, LATEST)
         self._ran = self._runs >= 0
-        self.age = window.day - self.of(record.past.day)
+        self.age = cards.day[:, None] - self.of(record.past.day)
         self.flow = dict(zip(record.flows, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
-        surprises = self._laid_out(window.surprises(self._runs[self._ran]))
+        surprises = self._laid_out(window.surprises(self._runs[self._ran], cards.day.repeat(self._ran.sum(axis=1))))
         self.surprise = {
             name: np.where(np.isnan(flow), np.nan, surprises[:, :, lane])
             for lane, (name, flow) in enumerate(self.flow.items())
         }
-        self.by_age = np.exp(-self.age / decay_days)
+        self.by_age = np.exp(-self.age / parameters.form_decay_days)
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """Arrange a value for each run of the record's `past` as an array of runners by runs."""

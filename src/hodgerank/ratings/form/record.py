@@ -77,7 +77,7 @@ class Record:
                 found[factor] = is_continuous(values[seen], counts[seen])
         return found
 
-    def latest_runs(self, horse: np.ndarray, first_day: int, last_day: int, most: int) -> np.ndarray:
+    def latest_runs(self, horse: np.ndarray, first_day: np.ndarray, last_day: np.ndarray, most: int) -> np.ndarray:
         """Return each horse's last `most` runs of those days as rows of `past`, the latest first, padded with -1."""
         low, high = (np.searchsorted(self._keys, _key(horse, day)) for day in (first_day, last_day + 1))
         at = high[:, None] - 1 - np.arange(most)
@@ -86,5 +86,5 @@ class Record:
         return latest
 
 
-def _key(horse: np.ndarray, day: np.ndarray | int) -> np.ndarray:
+def _key(horse: np.ndarray, day: np.ndarray) -> np.ndarray:
     return horse.astype(np.int64) * 2**32 + day
