@@ -87,7 +87,7 @@ Period = Annotated[tuple[date, date], BeforeValidator(as_period)]
 
 class StudyOptions(Settings):
     results: tuple[UserPath, ...] | None = Field(
-        None, description="A results file, a folder of them or a list. Unset: a small simulated history."
+        None, description="A results file, folder or pattern, or a list of them. Unset: a small simulated history."
     )
     outdir: UserPath = Field(Path("results"), description="The folder for all that the study writes.")
     train: Period | None = Field(

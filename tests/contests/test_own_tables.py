@@ -87,8 +87,9 @@ def test_a_mapping_names_columns_and_their_units(read):
 
 def test_a_mapping_can_say_that_a_column_is_absent_but_not_name_a_wrong_one(read):
     row, header = "2021-04-03,r,A,1,0,1600,2", HEADER.replace("weight_lb,", "")
-    with pytest.raises(InputError, match=r"no column weight_lb among .* `columns`"):
-        read(row, header=header)
+    assert read(row, header=header).runs["weight_lb"].isna().all()
+    with pytest.raises(InputError, match=r"no column weight_lb, though Wgt Carried may hold it.* `columns`"):
+        read(f"{row},126", header=f"{header},Wgt Carried")
     assert read(row, header=header, columns={"weight_lb": None}).runs["weight_lb"].isna().all()
     with pytest.raises(InputError, match="no column bps, which `columns` gives for odds"):
         read(row, header=header, columns={"weight_lb": None, "odds": "bps"})
@@ -97,7 +98,7 @@ def test_a_mapping_can_say_that_a_column_is_absent_but_not_name_a_wrong_one(read
 @pytest.mark.parametrize(
     ("columns", "message"),
     [
-        ({"Name": "horse"}, "has no key Name: the file's name goes on the right"),
+        ({"Runner": "horse"}, "has no key Runner: the file's name goes on the right"),
         ({"weight_lb": "a", "weight_kg": "b"}, "gives both weight_lb and weight_kg"),
         ({"horse": None}, "needs a column for horse"),
         ({"race_number": False}, "in quotes"),
@@ -277,7 +278,7 @@ def test_a_number_sign_or_a_percent_sign_makes_another_column(read):
     runs = read("2021-04-03,r,A,1,0,126,1600,2,7,50", header=f"{HEADER},Horse #,Odds %").runs
     assert runs.loc[0, ["horse", "horse_no", "odds", "odds_pct"]].tolist() == ["A", "7", 2, "50"]
     with pytest.raises(InputError, match="no column horse among"):
-        read("2021-04-03,r,7,1,0,126,1600,2,A", header=HEADER.replace("horse", "Horse #") + ",Horse Name")
+        read("2021-04-03,r,7,1,0,126,1600,2,A", header=HEADER.replace("horse", "Horse #") + ",Name")
 
 
 def test_headings_that_are_all_unknown_get_the_advice_too(read):

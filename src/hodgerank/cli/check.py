@@ -66,7 +66,9 @@ def _describe(results: "Results") -> None:
             log.info(f"{path}: {way}")
     competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
-        results.sources[0].format.say(f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
+        results.sources[0].format.sport.say(
+            f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; "
+        )
         + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
     if further := [name for name in runs if name not in [*results.sources[0].format.columns, "won", *PRICES]]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hodgerank.contests.formats.handicap import performances
+from hodgerank.contests.sport import RACING, Sport
 from hodgerank.io import hdf5
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def write_history(results: "Results", path: Path, parameters: Mapping[str, Any])
     runs = results.runs.assign(horse=horse.cat.reorder_categories(horse.cat.categories.sort_values()))
     first_runs = np.flatnonzero(~runs["race_id"].duplicated())
     with hdf5.create(path, KIND, parameters) as file:
+        file.attrs["sport"] = results.sport.model_dump_json()
         hdf5.write_array(file, "races/day", runs["date"].to_numpy()[first_runs].astype("M8[D]").astype(np.int32))
         hdf5.write_array(file, "races/start", np.append(first_runs, len(runs)))
         hdf5.write_array(file, "performance", performances(runs))
@@ -61,6 +63,12 @@ def read_runs(path: Path) -> "pd.DataFrame":
     """Read the stored `Results.runs`."""
     with hdf5.read(path, KIND) as file:
         return hdf5.read_frame(file["runs"])
+
+
+def read_sport(path: Path) -> Sport:
+    """Read the stored `Results.sport`. A history of version 0.2.0 has none, and is of horse racing."""
+    with hdf5.read(path, KIND) as file:
+        return Sport.model_validate_json(file.attrs["sport"]) if "sport" in file.attrs else RACING
 
 
 def read_counts(path: Path) -> "pd.DataFrame":

@@ -93,6 +93,8 @@ def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
         "no winner": races.sum(runs["won"].to_numpy()) == 0,
         "a runner without odds of 1.0 or more": races.sum(~(runs["odds"].to_numpy() >= 1)) > 0,
     }
+    if "completed" in runs:
+        failed["a retirement"] = races.sum(runs["completed"].to_numpy() == 0) > 0
     if "ran" in runs:
         failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
     failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)

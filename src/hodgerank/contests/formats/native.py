@@ -46,9 +46,13 @@ _MARKED_IN = re.compile(
 
 
 class Native(Format):
-    words = "contest=race contests=races competitor=horse competitors=horses entrant=runner entrants=runners"
+    lookalikes = {  # noqa: RUF012
+        "beaten_lengths": r".*(margin|btn|beaten|behind|lengths).*|lbw",
+        "weight_lb": r".*(weight|wgt).*|wt|lbs?|kgs?",
+        "distance_m": r"dist.*|.*distance|trip|metres|meters|furlongs|yards",
+        "odds": r".*(odds|price).*|b?sp|dec(imal)?",
+    }
     measures = tuple(MEASURES)
-    contest_fields = ("date", "distance_m")
     codes = {code: outcome for outcome, codes in _CODES.items() for code in codes.split()}  # noqa: RUF012
     rounding = {"beaten_lengths": 0.011, "weight_lb": 0.6, "distance_m": 101, "odds": 0.011}  # noqa: RUF012
     screen_margins = staticmethod(racing_checks.screen_margins)
@@ -77,13 +81,28 @@ class Native(Format):
 
     def read_measure(self, table: Table, choice: Choice, what: str = "") -> dict[str, np.ndarray]:
         """Read racing's spellings too. A spelling has its own unit, whatever the column's."""
-        field, column = FIELD_OF[choice.key], choice.column
+        field, column, sign = FIELD_OF[choice.key], choice.column, np.ones(1)
+        if field == "beaten_lengths" and "+" in "".join(table[column].texts):
+            sign = _signs(table[column])
+            table = table.with_cells(
+                column, table[column].respelled([t.removeprefix("+") for t in table[column].texts])
+            )
         cells, spelled = _split_spellings(table, choice)
         values = super().read_measure(table.with_cells(column, cells), choice, _READERS[field][1])[field]
         table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
         values = values * spellings.UNITS[choice.key] if choice.key in spellings.UNITS else values
         mixed = {"_plain_odds": ~np.isnan(values)} if choice.key == "odds" and np.any(spelled > 0) else {}
-        return {field: np.fmax(values, spelled) if np.ndim(spelled) else values, **mixed}
+        values = np.fmax(values, spelled) if np.ndim(spelled) else values
+        return {field: values * sign if sign.min() < 0 else values, **mixed}
+
+    def is_readable(self, field: str, text: str) -> bool:
+        plain = spellings.without_favourite_mark(text) if field == "odds" else text.removeprefix("+")
+        return super().is_readable(field, plain) or _READERS[field][0](plain.lower()) is not None
+
+    def is_non_finish(self, margin: str) -> bool:
+        """Greyhound results place every dog, and give the code as its margin. `DIS` there is a distance."""
+        stopped = self.position(margin)[1] in (Outcome.DID_NOT_FINISH, Outcome.DISQUALIFIED)
+        return stopped and spellings.lengths(margin.lower()) is None
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         margins, race = rows["beaten_lengths"], rows["race_id"].codes
@@ -104,6 +123,13 @@ class Native(Format):
     def on_12_hour_clock(self, table: Table, cells: Cells, times: np.ndarray, day: np.ndarray) -> np.ndarray | bool:
         """Tell whether 1:30 is in the afternoon, as on a race card. Nobody races before eight in the morning."""
         return bool(HOUR <= np.fmin.reduce(times) < 8 * HOUR and np.fmax.reduce(times) < 13 * HOUR)
+
+
+def _signs(margins: Cells) -> np.ndarray:
+    """Return -1 for a rare `+`, with which Hong Kong marks a demoted horse. A common one only means behind."""
+    plus = margins.where(lambda text: text.startswith("+"))
+    beaten = margins.where(lambda text: text.strip("+0.-") and text.lower() not in MISSING).sum()
+    return np.where(plus & (plus.sum() <= min(beaten / 2, max(2, beaten / 20))), -1.0, 1.0)
 
 
 def _split_spellings(table: Table, choice: Choice) -> tuple[Cells, np.ndarray | float]:

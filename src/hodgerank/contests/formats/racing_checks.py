@@ -88,7 +88,8 @@ def review(tally: Tally, place: np.ndarray, margin: np.ndarray) -> dict[str, np.
     stray &= tally.any_in_contest(~stray & (weight > 0)) & ("weight_lb" not in tally.trusted)
     tally.warn("weights that no horse carries", stray, "the weight is dropped")
     weight[stray] = np.nan
-    tally.warn("races with no distance", np.isnan(longest)[tally.contest], UNADJUSTED)
+    weighed = tally.has("weight_lb") and tally.has("beaten_lengths")
+    tally.warn("races with no distance", np.isnan(longest)[tally.contest] & weighed, UNADJUSTED)
     tally.warn("races with more than one distance", (longest > shortest)[tally.contest])
-    tally.warn("compared runners with no weight", np.isnan(weight) & ~np.isnan(margin), UNADJUSTED)
+    tally.warn("compared runners with no weight", np.isnan(weight) & ~np.isnan(margin) & weighed, UNADJUSTED)
     return {"weight_lb": weight, "distance_m": np.where(np.isnan(distance), longest[tally.contest], distance)}

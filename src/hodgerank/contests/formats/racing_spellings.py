@@ -27,11 +27,11 @@ _MARGINS = {
     0.3: "nk n neck",
     0.4: "lgnk lnk longneck",
     30.0: "dist dis dst distance",
-    math.nan: "ml wo walkover",
+    math.nan: "ml to tailedoff wo walkover",
 }
 _LENGTHS = {word: lengths for lengths, words in _MARGINS.items() for word in words.split()}
 _DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"
-_AMOUNT = rf"(?:\d+ ?)?[¼½¾⅛⅜⅝⅞]|(?:\d+[ -])?\d/[1-9]\d?|{_DECIMAL}"
+_AMOUNT = rf"(?:\d+ ?)?[¼½¾⅛⅜⅝⅞]|(?:\d+[ .-])?\d/[1-9]\d?|{_DECIMAL}"
 _MARGIN = re.compile(rf"({_AMOUNT}) ?(?:l|len|lens|lengths?)?")
 _STONES = re.compile(r"(\d{1,2}) ?(?:[-–]|st(?:ones?)?) ?(?:(0?\d|1[0-3]) ?(?:lbs?)?)?(?<![-–])")
 _WEIGHT = re.compile(rf"({_DECIMAL}) ?(?:(kgs?)|lbs?)")
@@ -47,13 +47,13 @@ _EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
 
 
 def _amount(text: str | None) -> float:
-    """Read `1¼`, `1 1/4`, `1-1/4` or `1.25`; no text is 0."""
+    """Read `1¼`, `1 1/4`, `1-1/4`, `1.1/4` or `1.25`; no text is 0."""
     if not text:
         return 0.0
     if not text[-1].isascii() and not text[-1].isdigit():
         return _amount(text[:-1].strip()) + unicodedata.numeric(text[-1])
     if "/" in text:
-        *whole, above, below = map(int, re.split(r"[ /-]", text))
+        *whole, above, below = map(int, re.split(r"[ ./-]", text))
         return sum(whole) + above / below
     return float(text.replace(",", "."))
 

@@ -1,16 +1,17 @@
 """Read contests from users' files, and count what was left out or is in doubt.
 
-The work is done by `files`, `rows`, `merge` and `review`, in turn. They are imported on use, as they load pandas.
+`pipeline` does the work. It is imported on use, as it loads pandas.
 """
 
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hodgerank.contests.formats import FIELD_OF
-from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.sport import RACING, Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables.kinds import SUFFIXES, is_kind
 from hodgerank.progress import progress
@@ -30,16 +31,18 @@ class Results:
     runs: "pd.DataFrame"  # a row for each competitor; contests are contiguous and in time order; text is categorical
     counts: "pd.DataFrame"  # status, what, races, runs, treatment, example
     sources: "Sequence[Source]" = ()  # how each file was read; not stored with a history
+    sport: Sport = RACING
 
 
 def result_files(paths: Sequence[Path]) -> list[Path]:
-    """Return the files that `paths` stand for, each once. A folder stands for the tables in and below it."""
+    """Return the files that `paths` stand for, each once. A folder or a pattern stands for the tables in it."""
     files: dict[Path, Path] = {}
     for path in paths:
-        if not path.exists():
+        matches = [path] if path.exists() else sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
+        if not matches:
             raise InputError(f"{path}: no such file or folder")
-        visible = list(_visible_files(path, set())) if path.is_dir() else [path]
-        if not (tables := [file for file in visible if file == path or is_kind(file, SUFFIXES)]):
+        visible = list(_visible_files(matches, set()))
+        if not (tables := [file for file in visible if file == path or _is_table(file)]):
             raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
         if others := sorted(set(visible) - set(tables)):
             log.warning(f"{path}: not reading {len(others)} other files, such as {others[0].name}")
@@ -50,23 +53,25 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
     return list(files.values())
 
 
-def _visible_files(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    """Walk a folder in name order. Unlike `rglob`, follow links to folders."""
-    seen.add(folder.resolve())
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "~$")):
-            continue
+def _is_table(file: Path) -> bool:
+    return is_kind(file, SUFFIXES) and not file.name.startswith("~$")  # a spreadsheet's lock file
+
+
+def _visible_files(paths: list[Path], seen: set[Path]) -> Iterator[Path]:
+    """Yield the files among `paths` and below them, in name order. Unlike `rglob`, follow links to folders."""
+    for path in paths:
         if not path.is_dir():
             yield path
         elif path.resolve() not in seen:
-            yield from _visible_files(path, seen)
+            seen.add(path.resolve())
+            yield from _visible_files(sorted(p for p in path.iterdir() if not p.name.startswith((".", "~$"))), seen)
 
 
 def read_results(paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | None = None) -> Results:
     """Read results as one history.
 
     Args:
-        paths: Files and folders, in any registered formats of one sport.
+        paths: Files, folders and patterns, in any registered formats of one sport.
         options: The names of the columns, and how to read ambiguous dates and numbers.
 
     Raises:
@@ -97,18 +102,8 @@ def read_card(
 def _read(
     files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool, must_have: Collection[str] = ()
 ) -> Results:
-    from hodgerank.contests.reading.merge import merge
-    from hodgerank.contests.reading.review import review
-    from hodgerank.contests.reading.rows import Reader, read_files
+    from hodgerank.contests.reading.pipeline import read_all
 
     options = ReadOptions(**options.model_dump()) if options else ReadOptions()
     with progress("Reading the card" if card else "Reading the results"):
-        frames, sources = read_files(files, Reader(options, card))
-        for key, name in (options.columns or {}).items():
-            # Some files may have the field under a known name instead, but not all.
-            lacking = [source.path for source in sources if source.fields.get(FIELD_OF[key]) != (key, name)]
-            if lacking and name and (not card or key in must_have):
-                if len(lacking) == len(sources):
-                    raise SettingNeeded(f"{lacking[0]} has no column {name}, which `columns` gives for {key}")
-                log.warning(f"{len(lacking)} of the files, such as {lacking[0]}, have no column {name} for {key}.")
-        return Results(*review(merge(frames, sources), sources, options.trust), sources)
+        return read_all(files, options, card, must_have)

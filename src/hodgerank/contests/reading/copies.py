@@ -79,7 +79,7 @@ def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: Sequence[Source]
 
 
 def _disagreement(row: pd.Series, sides: list[tuple[int, str]], sources: Sequence[Source]) -> InputError:
-    say, said = sources[0].format.say, "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides))
+    say, said = sources[0].format.sport.say, "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides))
     return InputError(say("two copies of contest {!r} disagree on {!r}: {}", row["race_id"], row["horse"], said))
 
 

@@ -8,9 +8,9 @@ from pkgutil import resolve_name
 
 import pandas as pd
 
-from hodgerank.contests.formats import FIELD_OF, FIELDS, FORMATS
-from hodgerank.contests.reading.interface import KEYS, Choice, Format, Source
-from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.formats import FIELD_OF, FIELDS, FORMATS, SIDES
+from hodgerank.contests.reading.interface import Choice, Format, Source
+from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.io.tables import Table, read_table
 from hodgerank.io.tables.header import Layout, MissingColumns, column_key
 from hodgerank.io.tables.kinds import PARQUET, WORKBOOK, is_kind
@@ -26,19 +26,31 @@ class Reader:
     def __init__(self, options: ReadOptions, card: bool) -> None:
         self.options, self.card, self.given = options, card, options.columns or {}
         self.formats: list[Format] = [resolve_name(f"hodgerank.contests.formats.{name}")() for name in FORMATS]
-        aliases = [Choice(*pair.split("=")) for each in self.formats for pair in each.aliases.split()]
-        aliases.sort(key=lambda alias: list(FIELD_OF).index(alias.key))
-        taken = {column_key(name) for name in self.given.values() if name}
-        known = [each for each in [*map(Choice, FIELD_OF, FIELD_OF), *aliases] if column_key(each.column) not in taken]
-        self.choices = {field: [each for each in known if FIELD_OF[each.key] == field] for field in FIELDS}
+        shared = [alias for each in self.formats for alias in _aliases(each.aliases)]
+        shared.sort(key=lambda alias: list(FIELD_OF).index(alias.key))
+        native = [*map(Choice, FIELD_OF, FIELD_OF)]
+        # A `won` column says less than any column of places.
+        known = sorted([*native, *shared], key=lambda choice: choice.key == "won")
+        self.choices = {each: self._choices([*_aliases(each.own_aliases), *known]) for each in self.formats}
+        self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
+
+    def _choices(self, known: list[Choice]) -> dict[str, list[Choice]]:
+        """Return the columns that may give each field, the best first."""
+        taken = {column_key(name) for key, name in self.given.items() if name and key != "name"}
+        choices: dict[str, list[Choice]] = {field: [] for field in FIELDS}
+        for each in known:
+            if column_key(each.column) not in taken:
+                choices[FIELD_OF[each.key]].append(each)
         for key, name in self.given.items():
-            self.choices[FIELD_OF[key]] = [Choice(key, name), *self.choices[FIELD_OF[key]]] if name else []
+            choices[FIELD_OF[key]] = [Choice(key, name), *choices[FIELD_OF[key]]] if name else []
+        return choices
 
     def tables(self, files: Sequence[Path] | pd.DataFrame) -> Iterator[Table]:
         """Yield each file's table. A file with only a header, or a workbook of notes, is skipped with a warning."""
-        needed = dict.fromkeys(KEYS if self.card else tuple(each.columns) for each in self.formats if not each.reshaped)
-        layouts = [layout for fields in needed for layout in self._layouts(fields)]
-        layouts += [signature.split() for each in self.formats if each.reshaped for signature in each.signatures]
+        formats = [each for each in self.formats if each is self.formats[0] or each.own_aliases]
+        layouts = [
+            layout for each in formats for fields in each.needs(self.card) for layout in self._layouts(each, fields)
+        ]
         if isinstance(files, pd.DataFrame):
             yield self._read(files, *layouts)
             return
@@ -70,29 +82,57 @@ class Reader:
 
     def source(self, table: Table) -> tuple[Table, Source]:
         """Return the table with a row for each competitor, and how to read it."""
-        format = self._format(list(table))
+        format, fields = self._identify(list(table))
+        for key, codes in (self.options.values or {}).items():
+            sides = [side for pair in SIDES for side in pair] if key == "horse" else []
+            for choice in filter(None, map(fields.get, [FIELD_OF[key], *sides])):
+                cells = table[choice.column]
+                spelled = {f"{code}.0": meaning for code, meaning in codes.items()} | codes
+                texts = [spelled.get(text, text) for text in map(str, cells.texts)]
+                table = table.with_cells(choice.column, cells.respelled(texts))
         table = format.reshape(table)
-        fields = self._fields(list(table))
+        fields = self._fields(format, list(table))
+        self._refuse_lookalikes(table, format, fields)
         if "race_id" in fields.keys() - self.given and not format.has_unique_ids(table, fields):
             problem = "{} gives one race_id to several contests, so ids are made from date, course and off."
-            log.warning(format.say(problem, table.path))
+            log.warning(format.sport.say(problem, table.path))
             del fields["race_id"]
-        return table, Source(table.path, format, fields)
+        return table, Source(table.path, format, fields, {})
+
+    def _refuse_lookalikes(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
+        """Refuse to do without a measure that the file seems to have under a name of its own."""
+        unused = [name for name in table if column_key(name) not in {column_key(c.column) for c in fields.values()}]
+        for field, pattern in () if self.card else format.lookalikes.items():
+            if field not in fields and self.choices[format][field]:
+                for name in (name for name in unused if re.fullmatch(pattern, column_key(name))):
+                    keys = " or ".join([field, *FIELDS[field]])
+                    raise SettingNeeded(
+                        f"{table.path}: no column {field}, though {name} may hold it. Name the file's own column under "
+                        f"`columns`, as {keys}, or set `columns: {{{field}: null}}` if it has none"
+                    )
 
     def _read(self, source: Path | pd.DataFrame, *layouts: Layout) -> Table:
-        return read_table(source, *layouts, options=self.options, unwanted=self._after_contest)
+        table = read_table(source, *layouts, options=self.options, unwanted=self._unwanted)
+        format, fields = self._identify(list(table))
+        names = (fields[side].column for pair in SIDES for side in pair if side in fields)
+        if format.other_encoding and table.path.is_file() and not all(map(table.is_decoded, names)):
+            options = self.options.model_copy(update={"encoding": format.other_encoding})
+            return read_table(source, *layouts, options=options, unwanted=self._unwanted)
+        return table
 
     def _join(self, competitors: Path, contests: Path, format: Format) -> Table:
-        needed = KEYS if self.card else format.columns
-        own = [name for name in needed if name not in format.contest_fields]
-        table = self._read(competitors, self._layouts(own)[0])
-        found = self._fields(list(table))
-        other = self._read(contests, self._layouts(["race_id", *(name for name in needed if name not in found)])[0])
-        return table.join(other, found["race_id"].column)
+        needed = format.needs(self.card)[0]
+        own = [name for name in needed if name != "date"]
+        table = self._read(competitors, self._layouts(format, own)[0])
+        found = self._fields(format, list(table))
+        rest = ["race_id", *(name for name in needed if name not in found)]
+        return table.join(self._read(contests, self._layouts(format, rest)[0]), found["race_id"].column)
 
-    def _layouts(self, fields: Sequence[str]) -> list[Layout]:
-        """List the sets of columns that give `fields`. A contest needs an id, or a course and a time or number."""
-        names = {field: tuple(choice.column for choice in choices) for field, choices in self.choices.items()}
+    def _layouts(self, format: Format, fields: Sequence[str]) -> list[Layout]:
+        """List the sets of columns that give `fields`. A race needs an id, or a course and a time or number."""
+        names = {field: tuple(choice.column for choice in choices) for field, choices in self.choices[format].items()}
+        if "race_id" not in fields:
+            return [[names[field] for field in fields]] if all(map(names.get, fields)) else []
         course = [] if self.given.keys() & {"off", "race_number", "course"} else [names["course"]]
         return [
             tuple(need for field in fields for need in (key if field == "race_id" else [names[field]]) if need)
@@ -100,23 +140,27 @@ class Reader:
             if key[0]
         ] or [(names["date"], "race_id")]
 
-    def _format(self, names: list[str]) -> Format:
-        keys = set(map(column_key, names))
-        fits = [each for each in self.formats if any(keys >= {*map(column_key, s.split())} for s in each.signatures)]
-        return fits[-1] if fits else self.formats[0]
+    def _identify(self, names: list[str]) -> tuple[Format, dict[str, Choice]]:
+        """Return a header's format, and the column that gives each field."""
+        if (header := tuple(names)) not in self._headers:
+            keys = set(map(column_key, names))
+            fits = [each for each in self.formats if each.fits(keys, self._fields(each, names))]
+            format = fits[-1] if fits else self.formats[0]
+            self._headers[header] = format, self._fields(format, names)
+        return self._headers[header]
 
-    def _fields(self, names: list[str]) -> dict[str, Choice]:
+    def _fields(self, format: Format, names: list[str]) -> dict[str, Choice]:
         keys = set(map(column_key, names))
-        found = {field: [c for c in choices if column_key(c.column) in keys] for field, choices in self.choices.items()}
+        found = {f: [c for c in choices if column_key(c.column) in keys] for f, choices in self.choices[format].items()}
         return {field: choices[0] for field, choices in found.items() if choices}
 
-    def _after_contest(self, names: list[str]) -> list[str]:
-        """List the columns that no forecast may use. A file with the native margin has been prepared, and has none."""
-        format, keys = self._format(names), {name: column_key(name) for name in names}
-        if not format.after_contest or column_key("beaten_lengths") in keys.values():
-            return []
-        used = {column_key(choice.column) for choice in self._fields(names).values()}
-        return [name for name, key in keys.items() if key not in used and re.fullmatch(format.after_contest, key)]
+    def _unwanted(self, names: list[str]) -> list[str]:
+        format, fields = self._identify(names)
+        return format.unwanted(names, [choice.column for choice in fields.values()], self.options)
+
+
+def _aliases(pairs: str) -> list[Choice]:
+    return [Choice(*pair.split("=")) for pair in pairs.split()]
 
 
 def _stem(file: Path) -> str:

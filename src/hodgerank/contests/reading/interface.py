@@ -1,34 +1,51 @@
 """The interface of a results format. Its defaults suit a table of plain numbers under the native names."""
 
 import re
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats import FIELD_OF, PRICES
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.sport import RACING
+from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
-from hodgerank.io.tables.spellings import MISSING, seconds_of_day
+from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.spellings import MISSING, calendar_day, number, seconds_of_day
 
 if TYPE_CHECKING:
     from hodgerank.contests.reading.tally import Tally
 
+T = TypeVar("T")
 KEYS = ("date", "race_id", "horse")  # the stored names of the date, the contest and the competitor, in every sport
+YEARS = (1700, 2200)
 _PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
 
 
 class Outcome(IntEnum):
-    """What a position says. Those from WITHDRAWN on did not take part."""
+    """What a row says of its competitor. Rows from WITHDRAWN on are left out."""
 
-    FINISHED, DISQUALIFIED, DID_NOT_FINISH, UNKNOWN_CODE, NOT_GIVEN, UNREADABLE, WITHDRAWN, VOID = range(8)
+    FINISHED, DISQUALIFIED, DID_NOT_FINISH, UNKNOWN_CODE, NOT_GIVEN, UNREADABLE = range(6)
+    WITHDRAWN, VOID, VACANT, REPEATED = range(6, 10)
 
 
 class Choice(NamedTuple):
     key: str  # as under `columns`
     column: str
+
+
+class Unreadable(NamedTuple):
+    """The cells of one column that were taken as missing."""
+
+    error: str  # about the first, for use if they prove to be common
+    texts: Counter[str]
+    rows: int  # in the column
+    lines: np.ndarray
 
 
 class Source(NamedTuple):
@@ -37,6 +54,7 @@ class Source(NamedTuple):
     path: Path
     format: "Format"
     fields: dict[str, Choice]
+    unreadable: dict[str, Unreadable]  # by field
 
     def column(self, field: str) -> str:
         return self.fields[field].column if field in self.fields else field
@@ -44,24 +62,59 @@ class Source(NamedTuple):
     def where(self, line: int, field: str) -> str:
         return f"{self.path}, line {line}, column {self.column(field)}"
 
+    def set_aside(self, table: Table, field: str, odd: np.ndarray, error: str) -> None:
+        """Record the rows in which a field cannot be read."""
+        cells = table[self.column(field)]
+        self.unreadable[field] = Unreadable(error, Counter(cells.texts[cells.codes[odd]]), len(table), table.lines[odd])
+
+    def leniently(self, table: Table, field: str, read: Callable[[Table], T], readable: Callable[[str], object]) -> T:
+        """Return `read(table)`. If that fails, the field's cells that are not `readable` are taken as missing."""
+        try:
+            return read(table)
+        except InputError as error:
+            cells = table[self.column(field)]
+            good = np.array([text.lower() in MISSING or bool(readable(text)) for text in cells.texts])
+            if good.all():
+                raise
+            self.set_aside(table, field, ~good[cells.codes], str(error))
+        return read(table.with_cells(self.column(field), cells.respelled(np.where(good, cells.texts, ""))))
+
+    def numbers(self, table: Table, field: str, spelling: Callable[[str], float | None] = lambda _: None) -> np.ndarray:
+        """Read a field's numbers leniently, with any other `spelling` of them."""
+        column = self.column(field)
+        spelled = np.array([spelling(text) for text in table[column].texts], dtype=float)
+        plain = table.with_cells(column, table[column].respelled(np.where(spelled > 0, "", table[column].texts)))
+        values = self.leniently(plain, field, lambda table: table.numbers(column, required=False), _is_number)
+        return np.fmax(values, spelled[table[column].codes])
+
+    def dates(self, table: Table) -> np.ndarray:
+        """Read the dates leniently, with NaT for none."""
+        column = self.column("date")
+        day = self.leniently(table, "date", lambda table: table.dates(column, required=False), _is_date)
+        first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
+        table.refuse((day < first) | (day >= last), column, f"is not in the years {YEARS[0]} to {YEARS[1]}")
+        return day
+
     def renamed(self) -> str:
         """Describe the fields that did not come from columns of their own names."""
-        made = [] if "race_id" in self.fields else ["race_id from the date, course and time or number"]
-        chosen = [self.fields[field] for field in [*self.format.columns, *PRICES] if field in self.fields]
+        chosen, has_id = self.format.chosen(self), "race_id" in self.fields or "horse" not in self.fields
+        made = [] if has_id else ["race_id from the date, course and time or number"]
         return ", ".join(made + [f"{key} from {name}" for key, name in chosen if name != key or FIELD_OF[key] != key])
 
 
 class Format:
     """One source's files. A subclass sets the attributes, and overrides the methods, in which its files differ."""
 
-    words = ""  # the sport's, as in "contest=match contests=matches"; formats with the same words may be mixed
+    sport = RACING  # formats of one sport may be mixed
     signatures: tuple[str, ...] = ()  # each lists, between spaces, columns that together identify the format
-    reshaped = False  # whether `reshape` makes the fields, so that a file needs only a signature's columns
     aliases = ""  # the format's names for keys of `columns`, as in "odds=sp"; they serve in any file
+    own_aliases = ""  # those that serve only in its own files, where they come before the native names
+    lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the keys of columns that may hold it
+    date_order: str | None = None  # the source's, where the user sets none
+    other_encoding = ""  # that of the source's files whose names are not UTF-8
     after_contest = ""  # a pattern for the keys of columns that tell the result or the prices, which are dropped
     split_files: tuple[str, ...] = ()  # the stems of a file of competitors, and of a file of contests beside it
     measures: tuple[str, ...] = ("beaten_lengths", "odds")  # beaten_lengths is the margin behind the winner
-    contest_fields: tuple[str, ...] = ("date",)
     codes: Mapping[str, Outcome] = {}  # positions that are not places, in capitals; FINISHED is a walkover
     rounding: Mapping[str, float] = {}  # by how much a measure may differ between two formats' copies of a contest
 
@@ -69,11 +122,25 @@ class Format:
     def columns(self) -> list[str]:
         return [*KEYS, "position", *self.measures]
 
-    def say(self, template: str, *values: object) -> str:
-        """Put a message into the sport's words, then fill its `{}` with `values`."""
-        words = dict(pair.split("=") for pair in self.words.split())
-        text = re.sub(r"\w+", lambda word: words.get(word[0], word[0]), template)
-        return text.format(*values) if values else text
+    def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
+        """Tell whether a header is of this format, from its columns' keys and the fields that they would give."""
+        return any(all(column_key(name) in keys for name in signature.split()) for signature in self.signatures)
+
+    def needs(self, card: bool) -> list[tuple[str, ...]]:
+        """List the sets of fields of which a file must have one."""
+        return [KEYS if card else (*KEYS, "position")]
+
+    def chosen(self, source: Source) -> list[Choice]:
+        """List the fields that are read from a file."""
+        return [source.fields[field] for field in [*self.columns, *PRICES] if field in source.fields]
+
+    def unwanted(self, names: list[str], used: Collection[str], options: ReadOptions) -> list[str]:
+        """List the columns to skip: those that no forecast may use. A file with the native margin has none."""
+        keys = {name: column_key(name) for name in names}
+        if not self.after_contest or column_key("beaten_lengths") in keys.values():
+            return []
+        kept = set(map(column_key, used))
+        return [name for name, key in keys.items() if key not in kept and re.fullmatch(self.after_contest, key)]
 
     def reshape(self, table: Table) -> Table:
         """Return a table with a row for each competitor, under names that are native or aliases."""
@@ -104,11 +171,21 @@ class Format:
     def read_measure(self, table: Table, choice: Choice, what: str = "a number") -> dict[str, np.ndarray]:
         """Return a measure's values under its field's name, and any columns for `review` under names with a `_`."""
         values = table.numbers(choice.column, required=False, what=what)
-        table.refuse(values < 0, choice.column, "is negative")
+        if FIELD_OF[choice.key] != "beaten_lengths":
+            table.refuse(values < 0, choice.column, "is negative")
         if choice.key == "probability":
             table.refuse(values > 1, choice.column, "is not a probability from 0 to 1")
             values = 1 / np.where(values > 0, values, np.nan)
         return {FIELD_OF[choice.key]: values + 1 if choice.key == "odds_to_one" else values}
+
+    def is_readable(self, field: str, text: str) -> bool:
+        """Tell whether `read_measure` can read a text. It is asked only about a column that has failed."""
+        values = [value for mark in ["point", "comma"] if (value := number(text, mark)) is not None]
+        return any(value >= 0 or field == "beaten_lengths" for value in values)
+
+    def is_non_finish(self, margin: str) -> bool:
+        """Tell whether the text of a margin is a code that overrules the place."""
+        return False
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         """Return each row's margin behind the winner, given the columns read so far."""
@@ -125,6 +202,20 @@ class Format:
     def review(self, tally: "Tally", place: np.ndarray, margin: np.ndarray) -> dict[str, np.ndarray]:
         """Run the sport's own checks on all the files' rows, and return the measures that they change."""
         return {}
+
+
+def _is_number(text: str) -> bool:
+    return any(number(text, mark) is not None for mark in ["point", "comma"])
+
+
+def _is_date(text: str) -> bool:
+    return any(calendar_day(text, order) for order in ["day-first", "month-first", "year-first"])
+
+
+def listed(texts: Counter[str], most: int = 100) -> str:
+    """List texts with their counts, the commonest first."""
+    shown = ", ".join(f"{text[:30]!r} ({count:,})" for text, count in texts.most_common(most))
+    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def places(positions: pd.Categorical) -> np.ndarray:

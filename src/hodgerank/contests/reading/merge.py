@@ -20,7 +20,7 @@ _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame:
     """Merge and empty `frames`. Adds `_file`, an index into `sources`, and `_copy`, true for an earlier file's row."""
     file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame) for frame in frames])
-    rows, say = _stacked(frames), sources[0].format.say
+    rows, say = _stacked(frames), sources[0].format.sport.say
     frames.clear()
     rows["_file"] = file
     ids = rows["race_id"] = shared_ids(rows, sources)
@@ -44,10 +44,14 @@ def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame
         raise InputError(say("{}: no competitor ran; every row is withdrawn or void", sources[0].path))
     listing = pd.factorize(contest[ran] * len(sources) + file[ran])[0]  # one file's rows of one contest
     entries = listing * len(rows) + rows["horse"].cat.codes.to_numpy()[ran]
-    for twice in np.flatnonzero(repeats(entries))[:1]:
-        row, line = ran[twice], rows["_line"][ran[np.argmax(entries == entries[twice])]]
-        problem = "{}: {!r} is in contest {!r} twice, here and on line {}"
-        raise InputError(say(problem, where(row, "horse"), rows["horse"][row], ids[row], line))
+    if (again := repeats(entries)).any():
+        later, earlier = ran[again], ran[first_rows(entries)[again]]
+        a, b = (rows.take(side).drop(columns="_line").reset_index(drop=True) for side in (later, earlier))
+        for twice in np.flatnonzero(((a != b) & ~(a.isna() & b.isna())).any(axis=1))[:1]:
+            row, line = later[twice], rows["_line"][earlier[twice]]
+            problem = "{}: {!r} is in contest {!r} twice, here and on line {}, and the rows differ"
+            raise InputError(say(problem, where(row, "horse"), rows["horse"][row], ids[row], line))
+        rows.loc[later, "_outcome"], started[later] = int(Outcome.REPEATED), False
 
     rows["_copy"] = later = file != file[first]
     if later.any():
@@ -63,7 +67,7 @@ def check_sizes(ids: pd.Categorical, counted: np.ndarray, source: Source, where:
     """Refuse a contest that has too many of the `counted` rows."""
     for row in np.flatnonzero((np.bincount(ids.codes, counted) > MAX_ENTRANTS)[ids.codes])[:1]:
         problem = "{}: contest {!r} has over {} entrants, the limit; each contest needs an id of its own"
-        raise InputError(source.format.say(problem, where(row), ids[row], MAX_ENTRANTS))
+        raise InputError(source.format.sport.say(problem, where(row), ids[row], MAX_ENTRANTS))
 
 
 def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:

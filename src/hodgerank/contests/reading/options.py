@@ -1,5 +1,6 @@
 """The settings for reading results and cards."""
 
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal
 
@@ -8,6 +9,8 @@ from pydantic import Field, field_validator
 from hodgerank.contests.formats import FIELD_OF, MEASURES, PRICES
 from hodgerank.errors import InputError
 from hodgerank.io.tables.options import TableOptions
+
+PINNACLE = "PS"
 
 
 class SettingNeeded(InputError):
@@ -21,6 +24,17 @@ class ReadOptions(TableOptions):
         default=None,
         description="The file's name for each column that goes by another, such as `{horse: Name, weight_kg: Weight}`; "
         "`null` for one that it lacks. [Input](input.md#any-other-table) lists the keys.",
+    )
+    values: dict[str, dict[str, str]] | None = Field(
+        default=None,
+        description="What the file's own codes stand for, by the keys of `columns`, such as `{position: {40: DNF}}`; "
+        "`null` for no value.",
+    )
+    bookmaker: str = Field(
+        default=PINNACLE,
+        pattern=r"^[\w&]+$",
+        description="Whose odds to take from [tennis-data and football-data files](input.md#matches), "
+        "by the start of their columns' names, such as `B365`. `PS` is Pinnacle.",
     )
     trust: tuple[Literal[*MEASURES, *PRICES], ...] = Field(  # type: ignore[valid-type]
         default=(), description="Columns to take as given, though they look to be in the wrong unit."
@@ -43,6 +57,20 @@ class ReadOptions(TableOptions):
     def _one_or_more(cls, value: Any) -> Any:
         return [value] if isinstance(value, str) else value or ()
 
+    @field_validator("values", mode="before")
+    @classmethod
+    def _codes_as_text(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        values = {}
+        for written, codes in given.items():
+            if not isinstance(codes, dict) or any(isinstance(x, bool | list | dict) for x in [*codes, *codes.values()]):
+                raise ValueError(
+                    f"should give {written} pairs such as {{40: DNF}}, with quotes round a word such as No"
+                )
+            values[_key(written)] = {_text(code): _text(meaning) for code, meaning in codes.items()}
+        return values or None
+
     @field_validator("columns", mode="before")
     @classmethod
     def _known_keys(cls, given: Any) -> Any:
@@ -50,9 +78,7 @@ class ReadOptions(TableOptions):
             return given
         columns: dict[str, str | None] = {}
         for written, name in given.items():
-            key = str(written).strip().lower().replace("false", "off")  # YAML reads a bare `off` as false
-            if key not in FIELD_OF:
-                raise ValueError(f"has no key {written}: the file's name goes on the right of {', '.join(FIELD_OF)}")
+            key = _key(written)
             if rival := next((other for other in columns if FIELD_OF[other] == FIELD_OF[key]), None):
                 raise ValueError(f"gives both {rival} and {key}: choose one")
             if name is None and key in ("date", "horse", "position"):
@@ -63,3 +89,14 @@ class ReadOptions(TableOptions):
                 raise ValueError(f"should give {key} one column's name, in quotes if it is a word such as No")
             columns[key] = name if name is None else str(name)
         return dict(sorted(columns.items())) or None
+
+
+def _key(written: object) -> str:
+    key = str(written).strip().lower().replace("false", "off")  # YAML reads a bare `off` as false
+    if key not in FIELD_OF:
+        raise ValueError(f"has no key {written}: the file's name goes on the right of {', '.join(FIELD_OF)}")
+    return key
+
+
+def _text(value: object) -> str:
+    return "" if value is None else unicodedata.normalize("NFC", str(value).strip())

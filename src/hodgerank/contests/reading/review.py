@@ -1,11 +1,17 @@
 """Apply the rules common to all contests to the merged rows, and count the rows that each rule affects."""
 
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats import FIELDS, PRICES
+from hodgerank.contests.reading import ReadOptions, Results
 from hodgerank.contests.reading.copies import repeats
-from hodgerank.contests.reading.interface import Outcome, Source, places
+from hodgerank.contests.reading.interface import Outcome, Source, listed, places
+from hodgerank.contests.reading.merge import merge
 from hodgerank.contests.reading.tally import DROPPED, Mistake, Tally
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
@@ -17,17 +23,22 @@ LONE_DAYS = 180
 MOST_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
 
 
-def review(rows: pd.DataFrame, sources: list[Source], trusted: tuple[str, ...]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return `Results.runs` and `Results.counts`. The `trusted` fields are spared the checks of their unit."""
-    tally, read = Tally(rows, sources, trusted), len(rows)
-    tally.count("read", "rows in the files", np.ones(read, dtype=bool))
+def review_races(frames: list[pd.DataFrame], sources: list[Source], options: ReadOptions) -> Results:
+    """Merge and check the files' rows."""
+    rows = merge(frames, sources)
+    tally = Tally(rows, sources, options.trust)
+    tally.count("read", "rows in the files", np.ones(len(rows), dtype=bool))
     tally.leave_out("copies of a contest in an earlier file", tally["_copy"], "the contest counts once")
+    tally.leave_out("rows repeated exactly", tally["_outcome"] == Outcome.REPEATED, "the row counts once")
+    tally.leave_out("rows with no name and no result", tally["_outcome"] == Outcome.VACANT, "they are not entrants")
     tally.leave_out("withdrawn competitors", tally["_outcome"] == Outcome.WITHDRAWN, "they are not entrants")
     void = tally.any_in_contest(tally["_outcome"] == Outcome.VOID)
     tally.leave_out("void contests", void, "the contest has no result")
     if tally.rows.empty:
-        raise InputError(tally.format.say("{}: every contest is void", sources[0].path))
+        raise InputError(tally.format.sport.say("{}: every contest is void", sources[0].path))
     tally.count("read", "entrants kept", np.ones(len(tally.rows), dtype=bool))
+
+    count_unreadable(tally)
 
     place = places(tally.rows["position"].array)
     size = ran = np.bincount(tally.contest)[tally.contest]
@@ -46,16 +57,30 @@ def review(rows: pd.DataFrame, sources: list[Source], trusted: tuple[str, ...]) 
     measures |= tally.format.review(tally, place, measures["beaten_lengths"])
     measures |= {field: _price(tally, field) for field in PRICES if field in tally.rows}
     _check_names(tally)
-    _check_dates(tally)
-    _unify_words(tally)
+    check_dates(tally)
+    unify_words(tally)
 
-    native, kept = tally.format.columns, {**tally.rows, "won": won, **measures}
-    order = dict.fromkeys([*native[:4], "won", *native[4:], *kept])
-    runs = pd.DataFrame({name: kept[name] for name in order if not name.startswith("_")}, copy=False)
-    if len(runs) < read:
-        for name in runs.select_dtypes("category"):
-            runs[name] = _without_unused(runs[name].array)
-    return runs, tally.table()
+    native = tally.format.columns
+    runs = runs_table({**tally.rows, "won": won, **measures}, [*native[:4], "won", *native[4:]])
+    return Results(runs, tally.table(), sources, tally.format.sport)
+
+
+def runs_table(columns: Mapping[str, Any], first: list[str]) -> pd.DataFrame:
+    """Return the public columns, with those of `first` in front, and without unused categories."""
+    runs = pd.DataFrame({name: columns[name] for name in [*first, *columns] if not name.startswith("_")}, copy=False)
+    for name in runs.select_dtypes("category"):
+        runs[name] = _without_unused(runs[name].array)
+    return runs
+
+
+def count_unreadable(tally: Tally) -> None:
+    """Count the rows in which a cell was taken as missing."""
+    for field in dict.fromkeys(field for source in tally.sources for field in source.unreadable):
+        files = {file: s.unreadable[field] for file, s in enumerate(tally.sources) if field in s.unreadable}
+        places = np.concatenate([(file << 32) + odd.lines.astype(np.int64) for file, odd in files.items()])
+        rows = np.isin((tally["_file"].astype(np.int64) << 32) + tally["_line"], places)
+        texts = sum((odd.texts for odd in files.values()), Counter[str]())
+        tally.warn(f"unreadable values of {field}", rows, "taken as missing: {}", listed(texts, 10))
 
 
 def _without_unused(text: pd.Categorical) -> pd.Categorical:
@@ -81,7 +106,7 @@ def _odds(tally: Tally, won: np.ndarray, alone: np.ndarray, incomplete: np.ndarr
     tally.note("contests with one entrant", alone & ~incomplete, "not rated, modelled or bet on")
     tally.warn("contests whose book no market could have offered", impossible, NOT_MODELLED)
     tally.warn("contests with no winner", no_winner, NOT_MODELLED)
-    tally.warn("entrants with no odds", np.isnan(tally["odds"]), NOT_MODELLED)
+    tally.warn("entrants with no odds", np.isnan(tally["odds"]) & tally.has("odds"), NOT_MODELLED)
     tally.warn("odds under 1, which are not decimal odds", tally["odds"] < 1, NOT_MODELLED)
     tally.warn("books under 100%", modelled & (book < 1 - 1e-9), "modelled; min_book decides on bets")
     return odds
@@ -141,9 +166,16 @@ def _margins(tally: Tally, place: np.ndarray, beyond: np.ndarray) -> np.ndarray:
     if (coded := stopped & beyond).any():  # the ratings would take 99 for a place
         tally.rows["position"] = pd.Categorical(np.where(coded, "DNF", tally["position"]))
 
+    if (negative := margin < 0).any():
+        fix = "A margin is the distance behind the winner. If a number is a code, say so under `values`"
+        mistake = Mistake("beaten_lengths", "negative margins", fix, share=0.1, least=3)
+        tally.refuse_if_common(mistake, np.flatnonzero(negative), np.flatnonzero(~np.isnan(margin)))
+        tally.warn("negative margins", negative, "margins count from the demoted competitor; -1 or less is dropped")
+        margin[margin <= -1] = np.nan
+
     # A winner's margin is 0, unless another entrant finished first and was demoted.
     zero = (margin == 0) & (place != 1)
-    blank_winner = (place == 1) & ~given & tally.any_in_contest(margin >= 0) & ~tally.any_in_contest(zero)
+    blank_winner = (place == 1) & ~given & tally.any_in_contest(~np.isnan(margin)) & ~tally.any_in_contest(zero)
     tally.note("winners with an empty margin", blank_winner, "read as 0")
     margin[blank_winner] = 0
     won_by = _winning_margins(tally, place, margin)
@@ -153,11 +185,15 @@ def _margins(tally: Tally, place: np.ndarray, beyond: np.ndarray) -> np.ndarray:
         zero &= disqualified | (place > tally.in_contest(np.fmin, np.where(margin > 0, place, np.nan)))
         tally.warn("beaten entrants with a margin of 0", zero, DROPPED)
         margin[zero] = np.nan
-    tally.warn("finishers with no margin", (place > 0) & np.isnan(margin) & ~stopped, "not compared")
+    tally.warn(
+        "finishers with no margin",
+        (place > 0) & np.isnan(margin) & ~stopped & tally.has("beaten_lengths"),
+        "not compared",
+    )
     tally.warn("winners with a margin", (place == 1) & (margin > 0))
     level = (place > 2) & (tally.in_contest(np.fmax, margin) == 0) & (margin == 0)
     tally.warn("contests in which every margin is 0", tally.any_in_contest(level))
-    return margin
+    return margin - np.fmin(tally.in_contest(np.fmin, margin), 0) if negative.any() else margin
 
 
 def _winning_margins(tally: Tally, place: np.ndarray, margin: np.ndarray) -> np.ndarray:
@@ -171,7 +207,7 @@ def _winning_margins(tally: Tally, place: np.ndarray, margin: np.ndarray) -> np.
     return won_by
 
 
-def _check_dates(tally: Tally) -> None:
+def check_dates(tally: Tally) -> None:
     """Warn of a day far from all others: a mistyped year may move the default holdout."""
     days = np.unique(tally["date"][tally.starts])
     gaps = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
@@ -180,10 +216,10 @@ def _check_dates(tally: Tally) -> None:
     tally.warn(f"contest days over {LONE_DAYS} days from any other", np.isin(tally["date"], lone), treatment)
 
 
-def _unify_words(tally: Tally) -> None:
+def unify_words(tally: Tally) -> None:
     """Give a further column's `GOOD` and `good.` the commonest spelling. Codes such as `b` and `B` stay apart."""
     changed = np.zeros(len(tally.rows), dtype=bool)
-    for name in tally.rows.select_dtypes("category").columns.difference(tally.format.columns):
+    for name in tally.rows.select_dtypes("category").columns.difference([*tally.format.columns, "name"]):
         text = tally.rows[name].array
         words = text.categories.tolist() if len(text.categories) <= MOST_WORDS else []
         keys = [key if word[2:] else word for word, key in zip(words, fold_names(words), strict=True)]

@@ -45,6 +45,10 @@ class Tally:
     def any_in_contest(self, holds: np.ndarray) -> np.ndarray:
         return self.in_contest(np.logical_or, holds)
 
+    def has(self, field: str) -> bool:
+        """Tell whether any row has a value of a measure."""
+        return not np.isnan(self[field]).all()
+
     def read_as(self, key: str) -> np.ndarray:
         """Return a mask of the rows whose file was read with this key of `columns`."""
         return np.array([key in dict(source.fields.values()) for source in self.sources])[self["_file"]]
@@ -52,21 +56,23 @@ class Tally:
     def where(self, row: int, field: str) -> str:
         return self.sources[self["_file"][row]].where(self["_line"][row], field)
 
-    def count(self, status: str, what: str, chosen: np.ndarray, treatment: str = "") -> None:
+    def count(self, status: str, what: str, chosen: np.ndarray, treatment: str = "", *values: str) -> None:
         """Count the `chosen` rows, if there are any, with the first as an example."""
         if chosen.any():
-            row, say = self.rows.iloc[chosen.argmax()], self.format.say
+            row, say = self.rows.iloc[chosen.argmax()], self.format.sport.say
             path = self.sources[row["_file"]].path
             name = "/".join(path.parts[-3:]) if sum(s.path.name == path.name for s in self.sources) > 1 else path.name
             example = say("{}, line {}: {} in contest {}", name, *row[["_line", "horse", "race_id"]])
             contests = int(np.logical_or.reduceat(chosen, self.starts).sum())
-            self.counts.append((status, say(what), contests, int(chosen.sum()), say(treatment), treatment and example))
+            self.counts.append(
+                (status, say(what), contests, int(chosen.sum()), say(treatment, *values), treatment and example)
+            )
 
     def note(self, what: str, chosen: np.ndarray, treatment: str) -> None:
         self.count("noted", what, chosen, treatment)
 
-    def warn(self, what: str, chosen: np.ndarray, treatment: str = "used as given") -> None:
-        self.count("doubted", what, chosen, treatment)
+    def warn(self, what: str, chosen: np.ndarray, treatment: str = "used as given", *values: str) -> None:
+        self.count("doubted", what, chosen, treatment, *values)
 
     def leave_out(self, what: str, chosen: np.ndarray, treatment: str) -> None:
         self.count("left out", what, chosen, treatment)
@@ -92,7 +98,7 @@ class Tally:
                 if len(proven := rows if proof is None else np.intersect1d(rows, proof)) < 0.02 * len(rows):
                     return
                 row, column = proven[0], self.sources[self["_file"][proven[0]]].column(mistake.field)
-                sign = self.format.say(f"{mistake.sign} ({len(rows):,} of {out_of[bad]:,}, as in contest")
+                sign = self.format.sport.say(f"{mistake.sign} ({len(rows):,} of {out_of[bad]:,}, as in contest")
                 raise SettingNeeded(
                     f"{self.where(row, mistake.field)}: {sign} {self.rows['race_id'][row]!r}). "
                     f"{mistake.fix.replace('NAME', column)}. If the values are right, set `trust: [{mistake.field}]`"

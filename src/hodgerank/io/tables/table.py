@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -66,6 +66,14 @@ class Table:
         if UNDECODED in "".join(cells.texts.tolist()):
             self.refuse(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
         return cells
+
+    def is_decoded(self, column: str) -> bool:
+        """Tell whether all of a column's bytes fit the encoding."""
+        return UNDECODED not in "".join(self._column(column).cells.texts.tolist())
+
+    def select(self, names: Collection[str]) -> "Table":
+        """Return the table with only these columns."""
+        return replace(self, columns=[(name, column) for name, column in self.columns if name in names])
 
     @property
     def cells(self) -> dict[str, Cells]:

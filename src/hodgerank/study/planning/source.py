@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from hodgerank.contests.history import read_counts, read_runs, read_span
+from hodgerank.contests.history import read_counts, read_runs, read_span, read_sport
 from hodgerank.contests.reading import ReadOptions, Results, read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
@@ -39,7 +39,11 @@ def load_source(files: list[Path], options: ReadOptions, history: Path, version:
         try:
             if (parameters := history_parameters(history)).get("source") == source:
                 read_span(history, date.min, date.max)  # damage to what only the jobs read must show now
-                return Source(Results(read_runs(history), read_counts(history)), parameters, stored=True)
+                return Source(
+                    Results(read_runs(history), read_counts(history), sport=read_sport(history)),
+                    parameters,
+                    stored=True,
+                )
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
     results = read_results(files, options) if files else simulated_results()

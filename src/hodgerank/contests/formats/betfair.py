@@ -1,0 +1,13 @@
+"""Betfair's files of starting prices, which say only who won."""
+
+from hodgerank.contests.formats.native import Native
+
+
+class Betfair(Native):
+    signatures = ("win_market_id win_result", "event_id win_lose")
+    own_aliases = (
+        "date=local_meeting_date date=event_dt race_id=win_market_id race_id=event_id horse=selection_id "
+        "horse=selection_name name=selection_name won=win_result won=win_lose odds=win_bsp odds=bsp"
+    )
+    after_contest = r"place(result|bsp)|(win|place)(preplay|inplay).*|(pp|ip|morning)(wap|max|min|tradedvol)"
+    lookalikes = {}  # noqa: RUF012

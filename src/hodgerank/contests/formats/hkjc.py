@@ -1,0 +1,36 @@
+"""The Hong Kong Jockey Club's results in Chinese, as sleepingarhat/hkjc-horse-racing-results keeps them."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from hodgerank.contests.formats.native import Native
+from hodgerank.contests.reading.interface import Source
+from hodgerank.io.tables import Table
+
+_MARGINS = {"鼻位": "nse", "短馬頭位": "shd", "頭位": "hd", "頸位": "nk", "平頭馬": "dht"}
+_MARGINS |= dict.fromkeys(["多個馬位", "多個馬身", "遙遙落後", "未能完成賽事", "退出"], "ml")  # no margin
+_WORDS = re.compile("|".join(_MARGINS))
+
+
+class Hkjc(Native):
+    signatures = ("place lbw actual_wt_lbs",)
+    aliases = "horse=horse_name position=place beaten_lengths=lbw weight_lb=actual_wt_lbs"
+    after_contest = r"(race)?finishtime|sectionaltimes.*|runningposition"
+
+    def reshape(self, table: Table) -> Table:
+        """Translate the places and margins. The file's `course` is the track at a venue, so it is renamed."""
+        place, margin = table["place"], table["lbw"]
+        table = table.with_cells("place", place.respelled([text.replace("平頭馬", "").strip() for text in place.texts]))
+        english = [_WORDS.sub(lambda word: _MARGINS[word[0]], text) for text in margin.texts]
+        table = table.with_cells("lbw", margin.respelled(english))
+        names = {"course": "track"} if "venue" in table and "track" not in table else {}
+        return replace(table, columns=[(names.get(name, name), column) for name, column in table.columns])
+
+    def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
+        """Also find the horses that have no place, and dashes for odds."""
+        marked = super().withdrawn(table, source, card)
+        if card or "odds" not in source.fields:
+            return marked
+        return marked | (table["place"].is_blank() & table[source.column("odds")].where(lambda text: text == "---"))

@@ -1,0 +1,181 @@
+"""Any table with a row for each match. The formats of tennis and football extend it.
+
+A column is read into an array of shape (matches,), or (matches, 2) if each side has its own value.
+"""
+
+import re
+from collections.abc import Collection
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.formats import KINDS_OF_ODDS, SIDES, racing_spellings
+from hodgerank.contests.reading.interface import Choice, Format, Source
+from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
+from hodgerank.contests.sport import MATCHES
+from hodgerank.errors import InputError
+from hodgerank.io.tables import Table
+from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.spellings import MISSING, number
+
+if TYPE_CHECKING:
+    from hodgerank.contests.reading.tally import Tally
+
+Columns = dict[str, np.ndarray]
+
+NARROW_MARGIN = 0.5  # of a winner who scored no more than the loser
+BOOK_TOLERANCE = 0.1  # a book this far from its file's median has a mistyped price
+_FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(
+    ["0", "0.0", "false", "f", "no", "n", ""], 0.0
+)
+_LEADS = dict.fromkeys(["h", "home", "1"], 1) | dict.fromkeys(["a", "away", "2"], -1)
+_LEADS |= dict.fromkeys(["d", "x", "draw", "tie"], 0)
+_SIDE_MARKS = {"home": "home", "away": "away", "first": "first|p1|1", "second": "second|p2|2"}
+_SIDE_MARKS |= {"winner": "winner|w", "loser": "loser|l"}
+
+
+class Status(IntEnum):
+    COMPLETED, UNFINISHED, NOT_PLAYED, NO_RESULT = range(4)
+
+
+class Matches(Format):
+    sport = MATCHES
+    own_aliases = (
+        "home=home_team away=away_team home_score=home_goals away_score=away_goals home_score=home_points "
+        "away_score=away_points first=player1 second=player2 first=team1 second=team2 first_score=score1 "
+        "second_score=score2 first_odds=odds1 second_odds=odds2 winner=winner_name loser=loser_name"
+    )
+
+    def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
+        if self.signatures:
+            return super().fits(keys, fields)
+        return "horse" not in fields and any(first in fields and second in fields for first, second in SIDES)
+
+    def needs(self, card: bool) -> list[tuple[str, ...]]:
+        return [("date", *sides) for sides in SIDES]
+
+    def sides(self, source: Source) -> tuple[str, str]:
+        """Return the two fields that name a match's competitors."""
+        return next(sides for sides in SIDES if source.fields.keys() >= {*sides})
+
+    def name_key(self, name: str) -> str:
+        """Return a name in the form in which its spellings are compared, apart from case and punctuation."""
+        return name
+
+    def read(self, table: Table, source: Source, options: ReadOptions, card: bool) -> Columns:
+        """Return all columns but the date and the names. `_lead` is the first side's lead, and `_status` a `Status`."""
+        columns = self.further(table, source) | self.prices(table, source, options)
+        if self.sides(source)[0] == "home":
+            at_home = np.ones(len(table))
+            if "neutral" in source.fields:
+                at_home -= table.parse(source.column("neutral"), lambda text: _FLAGS.get(text.lower()), "true or false")
+            columns["home"] = np.c_[at_home, np.zeros(len(table))]
+        return columns if card else columns | self.result(table, source)
+
+    def result(self, table: Table, source: Source) -> Columns:
+        """Return `_lead`, which is NaN for no result, `_status`, and any `score` and `_margin`."""
+        first, second = self.sides(source)
+        columns, lead = {}, np.ones(len(table))
+        if source.fields.keys() >= {f"{first}_score", f"{second}_score"}:
+            score = np.c_[*(source.numbers(table, f"{side}_score") for side in (first, second))]
+            columns["score"] = np.where(np.isnan(score.sum(axis=1, keepdims=True)), np.nan, score)
+            lead = lead if first == "winner" else score[:, 0] - score[:, 1]
+            columns["_margin"] = np.abs(score[:, 0] - score[:, 1]) if first != "winner" else margin_of(score)
+        elif first != "winner":
+            if "winner" not in source.fields:
+                raise SettingNeeded(
+                    f"{table.path} has no result. Under `columns`, give {first}_score and {second}_score, or winner"
+                )
+            lead = _named_winner(table, source, first, second)
+        return columns | {"_lead": lead, "_status": np.where(np.isnan(lead), Status.NO_RESULT, Status.COMPLETED)}
+
+    def prices(self, table: Table, source: Source, options: ReadOptions) -> Columns:
+        """Return each kind of odds that the table gives for both sides."""
+        columns: Columns = {}
+        for kind in KINDS_OF_ODDS:
+            fields = [field for side in (*self.sides(source), "draw") if (field := f"{side}_{kind}") in source.fields]
+            if len(fields) - (f"draw_{kind}" in fields) == 2:
+                given = np.c_[*(source.numbers(table, field, _fraction) for field in fields)]
+                sound = sound_prices(given)
+                columns |= price_columns(kind, sound)
+                if kind == "odds":
+                    columns["_mistyped"] = np.isnan(sound[:, 0]) & ~np.isnan(given).all(axis=1)
+            elif fields:
+                needed = " and ".join(f"{side}_{kind}" for side in self.sides(source))
+                raise SettingNeeded(f"{table.path} has {fields[0]}, so it needs both {needed} under `columns`")
+        return columns
+
+    def further(self, table: Table, source: Source) -> Columns:
+        """Return the other columns as text. Two such as `home_rank` and `away_rank` become each side's `rank`.
+
+        A column of only one side is dropped, since it could tell which side that is.
+        """
+        used = [choice.column for choice in self.chosen(source)]
+        texts = {name: np.asarray(text, dtype=object) for name, text in table.other_labels(used).items()}
+        marks = [re.compile(rf"(?:{_SIDE_MARKS[s]})_(.+)|(.+)_(?:{_SIDE_MARKS[s]})") for s in self.sides(source)]
+        first, second = (
+            {found[1] or found[2]: texts.pop(name) for name in list(texts) if (found := mark.fullmatch(name))}
+            for mark in marks
+        )
+        return texts | {name: np.c_[first[name], second[name]] for name in first if name in second}
+
+    def chosen(self, source: Source) -> list[Choice]:
+        """List the fields that are read from a file."""
+        return [each for field, each in source.fields.items() if field.startswith((*self.sides(source), *_SHARED))]
+
+    def review_matches(self, tally: "Tally", options: ReadOptions) -> None:
+        """Run the source's own checks on all the files' rows, in which each match has two adjacent rows."""
+
+
+_SHARED = ("date", "winner", "neutral", "draw_")
+
+
+def margin_of(score: np.ndarray) -> np.ndarray:
+    """Return the margin by which the first side won, given both scores."""
+    return np.maximum(score[:, 0] - score[:, 1], NARROW_MARGIN)
+
+
+def sound_prices(prices: np.ndarray) -> np.ndarray:
+    """Return decimal odds of shape (matches, outcomes), all NaN in a match where one is missing or mistyped."""
+    book = (1 / np.where(prices >= 1, prices, np.nan)).sum(axis=1)
+    usual = np.clip(np.nanmedian(book), 1, 1.2) if not np.isnan(book).all() else np.nan
+    return np.where((np.abs(book - usual) <= BOOK_TOLERANCE)[:, None], prices, np.nan)
+
+
+def price_columns(kind: str, prices: np.ndarray) -> Columns:
+    """Name the prices of the two sides, and those of the draw if there is a third column."""
+    draw = {kind.replace("odds", "draw_odds"): prices[:, 2]} if prices.shape[1] > 2 else {}
+    return {kind: prices[:, :2], **draw}
+
+
+def _fraction(text: str) -> float | None:
+    return racing_spellings.decimal_odds(text.lower())
+
+
+def _named_winner(table: Table, source: Source, first: str, second: str) -> np.ndarray:
+    """Return 1, -1 or 0 from a column that names the winner, or holds H, A or D."""
+    column = source.column("winner")
+    winner = table[column].spread()
+    lead = pd.Series(winner).str.lower().map(_LEADS).to_numpy(float, copy=True)
+    for side, value in [(first, 1), (second, -1)]:
+        lead[winner == table[source.column(side)].spread()] = value
+    given = table[column].where(lambda text: text.lower() not in MISSING)
+    table.refuse(given & np.isnan(lead), column, "is neither side's name, nor draw")
+    return lead
+
+
+def lenient_numbers(table: Table, columns: list[str]) -> np.ndarray:
+    """Return a publisher's columns as numbers, shape (matches, columns), with NaN for any text or absent column."""
+
+    def read(column: str) -> np.ndarray:
+        if column not in table:
+            return np.full(len(table), np.nan)
+        try:
+            return table.numbers(column, required=False)
+        except InputError:
+            codes, texts = table.cells[next(name for name in table if column_key(name) == column_key(column))]
+            return np.array([number(text, "point") or number(text, "comma") for text in texts], dtype=float)[codes]
+
+    return np.column_stack([*map(read, columns)])

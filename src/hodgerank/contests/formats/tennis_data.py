@@ -1,0 +1,90 @@
+"""tennis-data.co.uk: a workbook for each year of the ATP or the WTA tour, with the winner always listed first."""
+
+from difflib import get_close_matches
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.formats.bookmakers import WithBookmakers
+from hodgerank.contests.formats.matches import Columns, Status, lenient_numbers, margin_of
+from hodgerank.contests.reading.interface import Source
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.tally import Tally
+from hodgerank.contests.sport import TENNIS
+from hodgerank.io.tables import Table
+
+FURTHEST_DAYS = 21  # of a match from the middle of its tournament
+BETWEEN_EDITIONS_DAYS = 120
+_COMMENTS = {
+    "completed": Status.COMPLETED,
+    **dict.fromkeys(["retired", "ret", "disqualified", "awarded", "default"], Status.UNFINISHED),
+    **dict.fromkeys(["walkover", "w/o", "cancelled"], Status.NOT_PLAYED),
+}
+_ROUNDS = ["0th", "1st", "2nd", "3rd", "4th", "rou", "qua", "sem", "the"]  # as they start, in order of play
+
+
+class TennisData(WithBookmakers):
+    sport = TENNIS
+    signatures = tuple(f"Date Winner Loser {marks}" for marks in ["WRank", "PSW", "B365W", "Tournament Surface Court"])
+    own_aliases = ""
+    date_order = "day-first"
+    other_encoding = "cp1252"
+    outcomes = "WL"
+    texts = {name: name.lower() for name in ["Tournament", "Series", "Court", "Surface", "Round"]}  # noqa: RUF012
+    texts |= {"Tier": "series", "Best of": "best_of", "Location": "_location"}
+    counts = {"world_rank": ["WRank", "LRank"], "world_points": ["WPts", "LPts"]}  # noqa: RUF012
+    also_read = r"atp|wta|comment|[wl][1-5]"
+
+    def name_key(self, name: str) -> str:
+        """Mark where the initials start, so that `Li Na` is not `Lin A.`."""
+        surname, _, initials = name.replace(". ", ".").rpartition(" ")
+        return f"{surname}|{initials}".replace("-", "")
+
+    def further(self, table: Table, source: Source) -> Columns:
+        """Add `_pool`, the tour, within which a name is one player."""
+        tour = next((tour for tour in ["ATP", "WTA"] if tour in table), None)
+        return super().further(table, source) | {"_pool": np.full(len(table), tour, dtype=object)}
+
+    def result(self, table: Table, source: Source) -> Columns:
+        """Count games and sets from each set's score. A comment that is no known word is settled by the score."""
+        games = np.stack([lenient_numbers(table, [f"{side}{n}" for n in range(1, 6)]) for side in "WL"], axis=1)
+        games[:, 0][np.isnan(games[:, 1])] = games[:, 1][np.isnan(games[:, 0])] = np.nan
+        lead = games - games[:, ::-1]
+        sets = ((games >= 6) & (lead >= np.where(games == 6, 2, 1))).sum(axis=2)
+        score = np.nansum(games, axis=2)
+        started, decided = score.any(axis=1), (sets[:, 0] >= 2) & (sets[:, 0] > sets[:, 1])
+        status = np.where(started & ~decided, Status.UNFINISHED, Status.COMPLETED)
+        if "Comment" in table:
+            codes, texts = table.cells[next(name for name in table if name.lower() == "comment")]
+            close = [get_close_matches(text.lower(), _COMMENTS, n=1, cutoff=0.75) for text in texts]
+            said = np.array([_COMMENTS[words[0]] if words else -1 for words in close])[codes]
+            status = np.select([said >= 0, ~started & ("W1" in table)], [said, Status.NO_RESULT], status)
+        return {
+            "score": np.where(started[:, None], score, np.nan),
+            "sets": np.where(started[:, None], sets, np.nan),
+            "_margin": np.where(decided, margin_of(score), np.nan),
+            "_lead": np.ones(len(table)),
+            "_status": status,
+        }
+
+    def review_matches(self, tally: Tally, options: ReadOptions) -> None:
+        """Leave out a match that is dated far from its tournament, or before a round that led to it."""
+        super().review_matches(tally, options)
+        if "_status" not in tally.rows or not {"tournament", "round"} <= {*tally.rows}:
+            return
+        rows = tally.rows
+        day = pd.Series(tally["date"].astype("datetime64[D]").view(np.int64))
+        stages = [
+            _ROUNDS.index(t[:3]) if t[:3] in _ROUNDS else np.nan for t in rows["round"].cat.categories.str.lower()
+        ]
+        stage = pd.Series(np.append(stages, np.nan)[rows["round"].cat.codes])
+        event = rows.groupby([*rows.filter(["_file", "_location", "tournament"])], observed=True, dropna=False).ngroup()
+        # A file of several years has several finals of one tournament. Its rows are in time order.
+        several = (stage == len(_ROUNDS) - 1).groupby(event).transform("sum") > 2
+        edition = [event, (several & (day.groupby(event).diff() > BETWEEN_EDITIONS_DAYS)).groupby(event).cumsum()]
+        stray = (day - day.groupby(edition).transform("median")).abs() > FURTHEST_DAYS
+        stray |= several & (day.groupby(edition).transform("size") == 2)
+        by_round = stage[~stray].dropna().sort_values(kind="stable").index
+        early = day[by_round] < day[by_round].groupby([*edition, rows["horse"].cat.codes]).cummax()
+        misdated = tally.any_in_contest((stray | early.reindex(day.index, fill_value=False)).to_numpy())
+        tally.leave_out("contests dated when they cannot have been played", misdated, "the date could leak a result")
