@@ -35,39 +35,63 @@ def log_softmax(strength: np.ndarray, races: Races) -> np.ndarray:
     return behind - races.spread(np.log(races.sum(np.exp(behind))))
 
 
-def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races) -> Logit:
-    """Fit the coefficients by maximum likelihood, with Newton's method.
+def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races, fixed: Sequence[str] = ()) -> Logit:
+    """Fit the coefficients by maximum likelihood.
 
     Args:
         features: A row for each runner. With no columns, every runner of a race has the same chance.
         won: Each runner's share of the win, which sums to 1 in a race.
         races: The races of those rows.
+        fixed: Features whose coefficient is held at 1.
 
     Raises:
         InputError: A feature never varies in a race, is collinear with others, or separates winners from losers.
     """
-    names = tuple(features.columns)
-    x, scale = standardised(features, races)
+    free = ~features.columns.isin(fixed)
+    names = tuple(features.columns[free])
+    x, scale = standardised(features.loc[:, free], races)
     refuse_collinearity(x, names)
     for alone in np.vstack([np.eye(len(names)), -np.eye(len(names))]):
         refuse_separation(alone, x, won, races, names)
+    found, covariance, loglik = maximise(x, won, races, features.loc[:, ~free].to_numpy(float).sum(axis=1), names=names)
+    estimate, se = np.ones(len(free)), np.zeros(len(free))
+    estimate[free], se[free] = found / scale, np.sqrt(np.diag(covariance)) / scale
+    return Logit(tuple(features.columns), estimate, se, loglik)
 
-    estimate = np.zeros(len(names))
-    log_p = log_softmax(x @ estimate, races)
+
+def maximise(
+    x: np.ndarray,
+    won: np.ndarray,
+    races: Races,
+    offset: np.ndarray | float = 0.0,
+    ridge: float = 0.0,
+    names: Sequence[str] = (),
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """Maximise the log-likelihood of the strengths `offset + x @ β`, less `ridge * β @ β / 2`, by Newton's method.
+
+    Returns:
+        The estimate of β, its covariance, and the maximum. An error calls the columns of `x` by their `names`.
+    """
+
+    def evaluated(estimate: np.ndarray) -> tuple[np.ndarray, float]:
+        log_p = log_softmax(offset + x @ estimate, races)
+        return log_p, float(won @ log_p - ridge * estimate @ estimate / 2)
+
+    estimate = np.zeros(x.shape[1])
+    log_p, loglik = evaluated(estimate)
     for _ in range(MAX_STEPS):
         p = np.exp(log_p)[:, None]
         surprise = x - races.spread(races.sum(p * x))
-        covariance = np.linalg.inv(surprise.T @ (p * surprise))
-        step = covariance @ (won @ surprise)
-        loglik = float(won @ log_p)
+        covariance = np.linalg.inv(surprise.T @ (p * surprise) + ridge * np.eye(len(estimate)))
+        step = covariance @ (won @ surprise - ridge * estimate)
         if np.all(np.abs(step) < SMALLEST_STEP * (1 + np.abs(estimate))):
-            return Logit(names, estimate / scale, np.sqrt(np.diag(covariance)) / scale, loglik)
-        # Where the likelihood has no maximum, the steps turn towards the direction in which it rises for ever.
-        refuse_separation(step, x, won, races, names)
-        while won @ (log_p := log_softmax(x @ (estimate + step), races)) < loglik * (1 + NEGLIGIBLE):
+            return estimate, covariance, loglik
+        if not ridge:  # without a maximum, the steps turn towards the direction in which the likelihood rises for ever
+            refuse_separation(step, x, won, races, names)
+        while (moved := evaluated(estimate + step))[1] < loglik * (1 + NEGLIGIBLE):
             step /= 2
-        estimate = estimate + step
-    raise ConvergenceError(f"the fit of {listed(names)} did not converge in {MAX_STEPS} steps")
+        estimate, (log_p, loglik) = estimate + step, moved
+    raise ConvergenceError(f"the fit of {listed(names) or 'a logit'} did not converge in {MAX_STEPS} steps")
 
 
 def standardised(features: pd.DataFrame, races: Races) -> tuple[np.ndarray, np.ndarray]:

@@ -106,7 +106,7 @@ def evaluate_models(
             (day, model, feature, estimate)
             for day, stop in stops.items()
             for model, features in models.items()
-            for feature, estimate in zip(features, sample.fit(features, stop).estimate, strict=True)
+            for feature, estimate in zip(features, sample.forecaster(features, stop).estimate, strict=True)
         ],
         columns=["before", "model", "feature", "estimate"],
     )

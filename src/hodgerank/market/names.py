@@ -1,11 +1,12 @@
 """The names of models and their features. A model is a list of features, and is named by joining them with `+`."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 MARKET = "market"  # the feature that the odds give
 ODDS = "odds"  # that feature, in the name of a model
 UNIFORM = "uniform"  # the model with no features, which gives every runner of a race the same chance
 RANK = "_rank"  # follows a rating's name, for its rank in the race
+CORRECTION = "+correction"  # follows a rating's name, for the column that stands for it beside the odds
 
 PAID, CLOSING = "paid_odds", "closing_odds"  # prices that settle and judge bets, and that no model sees
 
@@ -52,3 +53,17 @@ def tested_pairs(models: Models) -> list[tuple[str, str]]:
 def ratings_in(models: Models) -> list[str]:
     """List the features of the models once each, without the market's."""
     return [name for name in dict.fromkeys(name for each in models.values() for name in each) if name != MARKET]
+
+
+def columns_of(features: Sequence[str], columns: Container[str]) -> list[str]:
+    """Name the column behind each of a model's features: beside the odds, a rating's correction if it has one.
+
+    >>> columns_of([MARKET, "form", "elo"], ["form" + CORRECTION]), columns_of(["form"], ["form" + CORRECTION])
+    (['market', 'form+correction', 'elo'], ['form'])
+    """
+    return [name + CORRECTION if MARKET in features and name + CORRECTION in columns else name for name in features]
+
+
+def with_corrections(ratings: Sequence[str], columns: Container[str]) -> list[str]:
+    """List the ratings, and then those of their corrections that are among the `columns`."""
+    return [*ratings, *(name + CORRECTION for name in ratings if name + CORRECTION in columns)]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import Logit, fit_logit
+from hodgerank.market.names import CORRECTION, columns_of, with_corrections
 from hodgerank.market.races import Races
 
 FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come before each fold
@@ -40,7 +41,9 @@ class Sample:
 
     def __init__(self, periods: Sequence[pd.DataFrame], ratings: Sequence[str], forecasts: Collection[str] = ()):
         self.races = Races.of_sizes(np.concatenate([Races.of(period).size for period in periods]))
-        runs = pd.concat([period[["won", "odds", *ratings]] for period in periods], ignore_index=True)
+        runs = pd.concat(
+            [period[["won", "odds", *with_corrections(ratings, period)]] for period in periods], ignore_index=True
+        )
         self.won, self.features = runs["won"].to_numpy(), race_features(runs, self.races, ratings)
         self._first_rows = {name: int(runs[name].notna().argmax()) for name in ratings if name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
@@ -55,15 +58,32 @@ class Sample:
         """Fit a model on the rows from `start` to `stop`. By default it starts at the first row with its features."""
         start = self.first_row(features) if start is None else start
         if (key := (start, stop, *features)) not in self._fits:
-            known = self.features.iloc[start:stop][list(features)]
+            known = self.known(features, start, stop)
             self._fits[key] = fit_logit(known, self.won[start:stop], self.races_in(start, stop))
         return self._fits[key]
+
+    def forecaster(self, features: Sequence[str], stop: int) -> Logit:
+        """Fit the model that forecasts the rows from `stop` on.
+
+        A correction to the odds is already shrunk, so its coefficient is 1 here. Only `fit` frees it, to test it.
+        """
+        columns = zip(features, columns_of(features, self.features), strict=True)
+        if not (fixed := [name for name, column in columns if column == name + CORRECTION]):
+            return self.fit(features, stop)
+        start = self.first_row(features)
+        return fit_logit(self.known(features, start, stop), self.won[start:stop], self.races_in(start, stop), fixed)
+
+    def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
+        """Return a model's features, under their own names, for the rows from `start` to `stop`."""
+        return self.features.iloc[start:stop][columns_of(features, self.features)].set_axis(list(features), axis=1)
 
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
         """Return the log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
         return np.concatenate(
             [
-                self.fit(features, start).log_probabilities(self.features.iloc[start:stop], self.races_in(start, stop))
+                self.forecaster(features, start).log_probabilities(
+                    self.known(features, start, stop), self.races_in(start, stop)
+                )
                 for start, stop in pairwise(cuts)
                 if start < stop
             ]

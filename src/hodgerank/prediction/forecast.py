@@ -17,7 +17,7 @@ from hodgerank.errors import InputError
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
-from hodgerank.market.names import MARKET, ODDS, ratings_in
+from hodgerank.market.names import MARKET, ODDS, columns_of, ratings_in
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.places import PLACES, place_chances
 from hodgerank.market.races import Races, offered_odds
@@ -122,6 +122,7 @@ def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any
 def matched(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
     """Spell the card as the results do, and warn of values that the raters need and that are new or missing."""
     needed = list(dict.fromkeys(name for rater in raters for name in rater.card_columns(recent)))
+    card = card.drop(columns=[name for rater in raters for name in rater.result_columns(recent)], errors="ignore")
     card = spelled_as_in(recent, card, ["horse", *needed])
     card_checks.check_once_each(card)
     card_checks.tell_new_levels(recent, card, [name for name in needed if recent[name].dtype == "category"])
@@ -153,8 +154,9 @@ def chances(study: FinishedStudy, day: pd.Timestamp, today: pd.DataFrame) -> pd.
     fits = fits[fits["model"].isin(today["model"])]
     races, strength = Races.of(today), np.zeros(len(today))
     features = race_features(today, races, sorted(set(fits["feature"]) - {MARKET}))
-    for model, feature, estimate in fits[["model", "feature", "estimate"]].to_numpy():
-        strength += np.where(today["model"] == model, estimate * features[feature], 0)
+    for model, fit in fits.groupby("model", observed=True):
+        known = features[columns_of(fit["feature"].tolist(), features)].to_numpy()
+        strength += np.where(today["model"] == model, known @ fit["estimate"].to_numpy(), 0)
     return pd.DataFrame({"probability": np.exp(log_softmax(strength, races))})
 
 

@@ -11,6 +11,7 @@ from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
+MINUTES_AND_SECONDS = r"^(\d+)[:.]([0-5]\d\.\d+)$"  # a race time, as 1:23.45 or 1.23.45
 MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
 
@@ -73,7 +74,8 @@ def numbers(column: pd.Series) -> np.ndarray:
     parsed = pd.to_numeric(np.asarray(values, object), errors="coerce").astype(float)
     if len(odd := np.flatnonzero(np.isnan(parsed))):  # such as decimal commas, or grouped thousands
         readings = [np.array([number(str(values[at]), mark) for at in odd], float) for mark in ("point", "comma")]
-        parsed[odd] = min(readings, key=lambda reading: np.isnan(reading).sum())
+        clock = pd.Series(values[odd], dtype=str).str.extract(MINUTES_AND_SECONDS).to_numpy(float) @ [60, 1]
+        parsed[odd] = np.fmax(clock, min(readings, key=lambda reading: np.isnan(reading).sum()))
     return np.append(np.where(np.isfinite(parsed), parsed, np.nan), np.nan)[codes]
 
 

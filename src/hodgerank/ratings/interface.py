@@ -98,6 +98,10 @@ class Rater(ABC, Generic[OwnSettings]):
         """Return the columns of the results, beyond the native ones, that a card must have too."""
         return []
 
+    def result_columns(self, runs: "pd.DataFrame") -> list[str]:
+        """Return the further columns that are known only after a race, and so are read from earlier days alone."""
+        return []
+
     def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
         """Raise `InputError` if these results cannot be rated. Models will be fitted on the `periods`."""
 
@@ -128,5 +132,9 @@ class Rater(ABC, Generic[OwnSettings]):
         raise NotImplementedError
 
     def forecast(self, fitted: str, rows: "pd.DataFrame") -> Columns:
-        """Apply the result of `fit` to later races. Return each rating as a log chance, up to a constant a race."""
+        """Apply the result of `fit` to later races. Return each rating as a log chance, up to a constant a race.
+
+        A further column, named as the rating and `CORRECTION`, takes its place in the models that have the odds. It
+        is what to add to the log chances by the odds alone, and is used at its own size.
+        """
         raise NotImplementedError

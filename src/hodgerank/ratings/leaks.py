@@ -18,6 +18,7 @@ from hodgerank.market.races import ROUNDING, Dates, Races, dated, usable_runs
 from hodgerank.ratings.factors import CROSS, factor_columns, levels, named_columns, numbers
 from hodgerank.ratings.form.parameters import FormParameters
 
+USE_LATER = "move it to `after_race`, whose numbers are used from earlier days alone"
 # Matched against a column's `column_key`.
 RESULT_NAMES = re.compile(
     r"""
@@ -185,7 +186,7 @@ def check_names(names: Sequence[str], setting: str) -> None:
     for name in names:
         if RESULT_NAMES.fullmatch(column_key(name)):
             raise InputError(
-                f"`{setting}` names `{name}`, which tells a race's result or its odds: leave it out. If yours is "
+                f"`{setting}` names `{name}`, which tells a race's result or its odds: {USE_LATER}. If yours is "
                 "known before the race, as the time of the off is, give the column another name"
             )
 
@@ -224,7 +225,8 @@ def _saved_afterwards(column: Derived, outcomes: Outcomes) -> str | None:
     if kept and all(earlier.r / today.r < 0.6 for _, earlier in links):
         return (
             "was saved after its race: its change since a horse's last run follows today's result (correlation "
-            f"{today.r:.2f} beyond the odds) and not the last run's ({last.r:.2f}). Use its value from before the race"
+            f"{today.r:.2f} beyond the odds) and not the last run's ({last.r:.2f}). Use its value from before the "
+            f"race, or {USE_LATER}"
         )
     return None
 
@@ -246,7 +248,7 @@ def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
     r, told, feature = max(found)
     return (
         f"tells the {told} by {feature} (correlation {r:.2f} beyond the odds, where a large real edge has 0.1). "
-        "It must come from the result: leave it out"
+        f"It must come from the result: {USE_LATER}"
     )
 
 
@@ -256,7 +258,7 @@ def _early_position(column: Derived, outcomes: Outcomes) -> str | None:
     if won.exceeds(LEADS_AND_FADES, 3) and last.exceeds(LEADS_AND_FADES, 3) and won.r * last.r > 0:
         return (
             "looks like an early position or sectional time: the runners that it favours both win and come last more "
-            "often than their odds allow. Leave it out"
+            f"often than their odds allow. If so, {USE_LATER}"
         )
     return None
 
@@ -270,6 +272,6 @@ def _later_position(column: Derived, outcomes: Outcomes) -> str | None:
     ):
         return (
             "looks like a position during the race: it numbers the runners from 1, and tells their finishing order "
-            "beyond the odds. Leave it out; if it is a ranking made before the race, give the scores behind it"
+            f"beyond the odds. If so, {USE_LATER}; if it is a ranking made before the race, give the scores behind it"
         )
     return None

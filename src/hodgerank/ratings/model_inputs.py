@@ -7,6 +7,7 @@ from itertools import pairwise
 import pandas as pd
 
 from hodgerank.market.features import centred_in_groups, rank_in_groups
+from hodgerank.market.names import with_corrections
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
@@ -57,4 +58,6 @@ def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
         groups = [race, rows[component].to_numpy(float, na_value=-1)] if component else [race]
         values = rows[rating := rating_behind(name)].to_numpy(float)
         features[name] = centred_in_groups(values if name == rating else rank_in_groups(values, groups), groups)
+    for name in with_corrections(ratings, rows)[len(ratings) :]:
+        features[name] = centred_in_groups(rows[name].to_numpy(float), [race])
     return rows.assign(**features)

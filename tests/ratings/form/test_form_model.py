@@ -28,21 +28,21 @@ def fitted():
 
 def test_it_forecasts_later_races_nearly_as_well_as_a_market_that_knows_the_abilities(fitted):
     model, _, later = fitted
-    assert r2(model.strength(later), later) > 0.7 * r2(-np.log(later["odds"].to_numpy()), later) > 0.1
+    assert r2(model.strengths(later)[0], later) > 0.7 * r2(-np.log(later["odds"].to_numpy()), later) > 0.1
 
 
 def test_a_forecast_reads_no_result_no_odds_and_no_other_race(fitted):
     model, _, later = fitted
     card = as_card(later.tail(FIELD)).iloc[::-1].assign(form_figures="1")
     stored = FormModel.model_validate_json(model.model_dump_json())
-    np.testing.assert_allclose(stored.strength(card)[::-1], model.strength(later)[-FIELD:], rtol=0, atol=1e-12)
+    np.testing.assert_allclose(stored.strengths(card)[0][::-1], model.strengths(later)[0][-FIELD:], rtol=0, atol=1e-12)
 
 
 def test_a_solvers_last_digits_do_not_grow_in_the_fit(fitted):
     model, train, later = fitted
     scores = train.filter(regex="_long|_short")
     nudged = train.assign(**scores * np.random.default_rng(0).normal(1, 1e-6, scores.shape))
-    np.testing.assert_allclose(fit_form(nudged, PARAMETERS).strength(later), model.strength(later), rtol=0, atol=1e-4)
+    np.testing.assert_allclose(fit_form(nudged, PARAMETERS).strengths(later)[0], model.strengths(later)[0], rtol=0, atol=1e-4)
 
 
 def test_rows_in_finishing_order_teach_nothing_when_results_are_random():
@@ -51,13 +51,13 @@ def test_rows_in_finishing_order_teach_nothing_when_results_are_random():
         runs.groupby("race_id", sort=False).sample(frac=1, random_state=0)[["horse", "jockey"]].to_numpy()
     )
     train, later = split(runs)
-    assert r2(fit_form(train, PARAMETERS).strength(later), later) < 0.005
+    assert r2(fit_form(train, PARAMETERS).strengths(later)[0], later) < 0.005
 
 
 @pytest.mark.parametrize("missing", [["odds"], ["beaten_lengths"], ["weight_lb", "distance_m", "jockey", "course"]])
 def test_it_learns_without_some_columns(missing):
     train, later = split(history(days=25, races_a_day=15).assign(**dict.fromkeys(missing, np.nan)))
-    assert r2(fit_form(train, PARAMETERS).strength(later), later) > 0.02
+    assert r2(fit_form(train, PARAMETERS).strengths(later)[0], later) > 0.02
 
 
 @pytest.mark.parametrize("factors", [(), ("jockey", "twin", "horse", "constant", "race_id")])
@@ -65,7 +65,7 @@ def test_it_learns_without_some_columns(missing):
 def test_a_few_races_and_useless_factors_give_modest_forecasts(factors, days):
     runs, parameters = history(days, races_a_day=1, horses=12), FormParameters(factors=factors)
     train, later = split(runs.assign(twin=runs["jockey"], constant="inf"), parameters)
-    chances = np.exp(log_softmax(fit_form(train, parameters).strength(later), Races.of(later)))
+    chances = np.exp(log_softmax(fit_form(train, parameters).strengths(later)[0], Races.of(later)))
     assert 0.01 < chances.min() <= chances.max() < 0.6
 
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from hodgerank.contests.history import read_runs
+from hodgerank.errors import InputError
+from hodgerank.market.names import CORRECTION
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
 from hodgerank.ratings.interface import Columns, RatedDays, Rater, RatingJob
 
@@ -39,9 +41,18 @@ class FormRater(Rater[FormParameters]):
 
         return list(dict.fromkeys(["weight_lb", "distance_m", *named_columns(runs, self.settings.factors)]))
 
+    def result_columns(self, runs: "pd.DataFrame") -> list[str]:
+        from hodgerank.ratings.factors import find_columns
+
+        return find_columns(runs, self.settings.after_race, "after_race")
+
     def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
+        from hodgerank.ratings.factors import checked_numbers
         from hodgerank.ratings.leaks import check_factors
 
+        for column in self.result_columns(runs):
+            if np.isnan(checked_numbers(runs, column, "after_race")).all():
+                raise InputError(f"`after_race` names `{column}`, which is empty")
         for period in periods:
             check_factors(runs, self.settings, period)
 
@@ -63,4 +74,5 @@ class FormRater(Rater[FormParameters]):
     def forecast(self, fitted: str, rows: "pd.DataFrame") -> Columns:
         from hodgerank.ratings.form.model import FormModel
 
-        return {"form": FormModel.model_validate_json(fitted).strength(rows)}
+        alone, correction = FormModel.model_validate_json(fitted).strengths(rows)
+        return {"form": alone, "form" + CORRECTION: correction}

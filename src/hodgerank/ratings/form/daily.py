@@ -9,6 +9,8 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
+from hodgerank.ratings.form.after_race import AfterRace
+from hodgerank.ratings.form.expectation import Expectation
 from hodgerank.ratings.form.features import Careers, card_features, career_features, factor_features, score_features
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
 from hodgerank.ratings.form.record import Record
@@ -26,16 +28,18 @@ def rate_form(runs: pd.DataFrame, days: Iterable[date], parameters: FormParamete
     if not len(numbers):
         raise InputError("there is no race on the days to rate")
     windows = Windows(Record(runs, parameters), parameters)
-    tables = []
+    tables, after_race, expectation = [], AfterRace(windows, runs), Expectation(windows)
     with progress("Rating form", len(numbers)) as task:
         for batch in windows.batches(numbers):
-            tables.append(_rate_batch(windows, batch, solver))
+            tables.append(_rate_batch(windows, after_race, expectation, batch, solver))
             task.advance(len(batch))
     rated = pd.concat(tables).sort_index()
     return rated.set_axis(runs.index[rated.index])
 
 
-def _rate_batch(windows: Windows, days: np.ndarray, solver: Solver) -> pd.DataFrame:
+def _rate_batch(
+    windows: Windows, after_race: AfterRace, expectation: Expectation, days: np.ndarray, solver: Solver
+) -> pd.DataFrame:
     record, window = windows.record, Window(windows, days, solver)
     cards = record.cards.take(slice(*np.searchsorted(record.cards.day, [days[0], days[-1] + 1])))
     cards = cards.take(np.isin(cards.day, days))
@@ -46,6 +50,9 @@ def _rate_batch(windows: Windows, days: np.ndarray, solver: Solver) -> pd.DataFr
         career_features(record, careers),
         card_features(record, careers, cards),
         factor_features(record, careers, cards, list(windows.scores), effects),
+        after_race.features(careers, cards),
+        expectation.features(careers, cards, window.continuous),
     )
-    columns = {"form": scores[:, 0]} | {FEATURE + name: values for name, values in features}
-    return pd.DataFrame(np.column_stack(list(columns.values())), cards.row, list(columns))
+    columns = {FEATURE + name: values for name, values in features}
+    table = pd.DataFrame(np.array(list(columns.values()), np.float32).T, cards.row, list(columns))
+    return table.assign(form=scores[:, 0])

@@ -1,5 +1,6 @@
 """The features of `form`: each runner's scores, its card, and how its latest runs compare with them."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -14,6 +15,8 @@ LATEST = 20  # runs of each horse that are looked at one by one
 RUN_DECAY = 0.7  # in a recent average, each run counts this much of the one after it
 FIRST_RUN = 0.3  # a recent average is drawn to zero with the weight of this many runs
 SIMILAR_DISTANCE = 0.1  # a difference in the log of the distance
+UNUSED_EFFECTS = r"weight_.*|after\..*_short"  # scores of factors that tell nothing
+LONG_REST = 60  # days
 OPINIONS = ("margin", "market")  # the flows in which leanings and bests are sought
 
 
@@ -42,13 +45,14 @@ class Careers:
         return table
 
     def recent(self, values: np.ndarray) -> np.ndarray:
-        return _shrunk_mean(values, RUN_DECAY ** np.arange(LATEST), FIRST_RUN)
+        return shrunk_mean(values, RUN_DECAY ** np.arange(LATEST), FIRST_RUN)
 
     def lasting(self, values: np.ndarray, relevance: np.ndarray | float = 1.0) -> np.ndarray:
-        return _shrunk_mean(values, self.by_age * relevance, 1.0)
+        return shrunk_mean(values, self.by_age * relevance, 1.0)
 
 
-def _shrunk_mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
+def shrunk_mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
+    """Return each row's weighted mean, without its NaNs, drawn to zero by the weight `prior`."""
     products = values * weights
     return np.nansum(products, axis=1) / (np.where(np.isnan(products), 0, weights).sum(axis=1) + prior)
 
@@ -63,6 +67,8 @@ def score_features(lanes: Sequence[str], scores: np.ndarray, evidence: np.ndarra
 def career_features(record: Record, careers: Careers) -> Features:
     yield "rest", np.log(careers.age[:, 0])
     yield "rest_before", np.log1p(careers.age[:, 1] - careers.age[:, 0])
+    yield "long_rest", careers.age[:, 0] > LONG_REST
+    yield "long_rest_before", careers.age[:, 1] - careers.age[:, 0] > LONG_REST
     for name in record.flows:
         for kind, values in {"flow": careers.flow[name], "surprise": careers.surprise[name]}.items():
             yield f"last_{name}_{kind}", np.nan_to_num(values[:, 0])
@@ -98,7 +104,7 @@ def factor_features(
     levels, values = careers.of(record.past.level), careers.of(record.past.value)
     for at, factor in enumerate(record.factors):
         for lane, name in enumerate(lanes):
-            if not name.startswith("weight"):
+            if not re.fullmatch(UNUSED_EFFECTS, name):
                 yield f"{factor}.{name}", effects[:, at, lane]
         other = np.minimum(np.abs(levels[:, :, at] - cards.level[:, at, None]), 1)
         for name in OPINIONS:
@@ -107,3 +113,6 @@ def factor_features(
         yield f"{factor}.novelty", careers.lasting(other)
         yield f"{factor}.value", cards.value[:, at]
         yield f"{factor}.value_change", cards.value[:, at] - values[:, 0, at]
+        yield f"{factor}.recent_value_change", careers.recent(cards.value[:, at, None] - values[:, :, at])
+        yield f"{factor}.below_highest", np.fmax.reduce(values[:, :, at], axis=1) - cards.value[:, at]
+        yield f"{factor}.missing", cards.level[:, at] < 0

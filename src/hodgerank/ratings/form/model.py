@@ -1,4 +1,4 @@
-"""The first stage: a forecast from the features of `form`, without the odds of the race itself."""
+"""The first stage: from the features of `form`, a forecast without the race's odds, and a correction to those odds."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from hodgerank.market.features import centred_rating, market_feature
+from hodgerank.jit.decorator import compiled
+from hodgerank.market.edge import Edge, fit_edge
+from hodgerank.market.features import market_feature
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import named_columns
 from hodgerank.ratings.form.network import Network, fit_network
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
 
-# Features whose mean over the field says what kind of race it is.
+# Features whose mean over the field says what kind of race it is, and whose spread says how open it is.
 CONTEXT = (
     *("field", "distance", "weight", "margin_long", "market_long", "newcomer"),
     *("runs", "evidence_long", "evidence_short", "rest", "last_won", "often_won"),
 )
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
-NEAR_MISS = 0.7  # lengths: a runner beaten by this much gets 1/e of the winner's credit
-FLAT = 1e-9
+NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
+FLAT = 1e-6  # as a share of a feature's size
 FURTHEST = 6.0  # standard deviations
 
 
@@ -32,24 +34,43 @@ class FormModel(BaseModel):
     inner: list[list[float]]
     bias: list[float]
     outer: list[float]
+    edge: list[float]
+    market_weight: float
 
-    def strength(self, rows: pd.DataFrame) -> np.ndarray:
-        """Return each runner's log chance, up to a constant for its race. `rows` holds whole races' features."""
+    def strengths(self, rows: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        """Forecast whole races from their features.
+
+        Returns:
+            Each runner's log chance without the race's odds, and what to add to its log chance by the odds alone
+            (NaN in a race that lacks them). Both are up to a constant for the race.
+        """
+        inputs = dict(_inputs(rows, self.levels))
+        if missing := [name for name in self.scales if name not in inputs]:
+            raise ValueError(f"the model was fitted with `{missing[0]}`, which these rows lack")
+        x, market = _standardised(inputs, self.scales, len(rows), np.float64), _market(rows, Races.of(rows))
         inner = np.reshape(self.inner, (len(self.linear), len(self.bias)))
         network = Network(np.array(self.linear), inner, np.array(self.bias), np.array(self.outer))
-        return network.strength(_standardised(rows, self.levels, self.scales, np.float64))
+        return network.strength(x), x @ self.edge + self.market_weight * market
 
 
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
-    """Fit the forecast on whole races that have a winner, with the columns of the runs and of `rate_form`."""
+    """Fit on whole races that have a winner, in the order run, with the columns of the runs and of `rate_form`."""
     seen = {name: sorted(map(str, rows[name].dropna().unique())) for name in named_columns(rows, parameters.factors)}
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
-    known = ((name, values[~np.isnan(values)]) for name, values in _inputs(rows, levels))
-    scales = {name: (values.mean(), values.std()) for name, values in known if len(values) and values.std() > FLAT}
-    races = Races.of(rows)
-    x = _standardised(rows, levels, scales, np.float32)
+    inputs = dict(_inputs(rows, levels))
+    moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
+    scales = {name: (mean, deviation) for name, (mean, deviation) in moments.items() if deviation > FLAT * abs(mean)}
+    x, races = _standardised(inputs, scales, len(rows), np.float32), Races.of(rows)
     network = fit_network(x, training_target(rows, races, parameters.market_share), races)
-    return FormModel(levels=levels, scales=scales, **{name: part.tolist() for name, part in network._asdict().items()})
+
+    market, edge = _market(rows, races), Edge(np.zeros(len(scales)), 0.0)
+    if (priced := ~np.isnan(market)).any():
+        results = (values[priced] for values in (market, rows["won"].to_numpy(), training_target(rows, races, 0)))
+        edge = fit_edge(x[priced], *results, Races.of_sizes(races.size[priced[races.start]]))
+    parts = {name: part.tolist() for name, part in network._asdict().items()}
+    return FormModel(
+        levels=levels, scales=scales, edge=edge.weights.tolist(), market_weight=edge.market_weight, **parts
+    )
 
 
 def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np.ndarray:
@@ -57,34 +78,57 @@ def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np
     beaten = np.nan_to_num(rows["beaten_lengths"].to_numpy(float), nan=np.inf)
     credit = np.where(rows["won"] > 0, 1, np.exp(-beaten / NEAR_MISS))
     result = credit / races.spread(races.sum(credit))
-    market = np.exp(market_feature(offered_odds(rows, races), races))
+    market = np.exp(_market(rows, races))
     return np.where(np.isnan(market), result, market_share * market + (1 - market_share) * result)
 
 
+def _market(rows: pd.DataFrame, races: Races) -> np.ndarray:
+    return market_feature(offered_odds(rows, races), races)
+
+
 def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each feature less its race's mean, with 0 where it is missing, and the inputs that describe the race."""
     races = Races.of(rows)
     for column in rows.columns[rows.columns.str.startswith(FEATURE)]:
-        name, values = column.removeprefix(FEATURE), rows[column].to_numpy(float)
-        yield name, centred_rating(values, races)
+        name = column.removeprefix(FEATURE)
+        centred, mean = _centred(np.array(rows[column], np.float32), races.start, races.size)
+        yield name, centred
         if name in CONTEXT or name.endswith(".value"):
-            given = races.sum(~np.isnan(values))
-            yield f"mean {name}", races.spread(races.sum(np.nan_to_num(values)) / np.where(given, given, np.nan))
+            yield f"mean {name}", races.spread(mean)
+            yield f"spread {name}", races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size))
     for column, known in levels.items():
-        level = pd.Index(known, dtype=str).get_indexer(rows[column].astype(str))
+        codes, values = pd.factorize(rows[column])
+        level = np.append(pd.Index(known, dtype=str).get_indexer(values.astype(str)), -1)[codes]
         for code, value in enumerate(known):
-            yield f"{column}={value}", (level == code).astype(float)
+            yield f"{column}={value}", (level == code).astype(np.float32)
+
+
+@compiled
+def _centred(values: np.ndarray, start: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    centred, means = np.zeros_like(values), np.empty(len(start))
+    for race in range(len(start)):
+        total, given = 0.0, 0
+        for run in range(start[race], start[race] + size[race]):
+            if not np.isnan(values[run]):
+                total, given = total + values[run], given + 1
+        means[race] = total / given if given else np.nan
+        for run in range(start[race], start[race] + size[race]):
+            if not np.isnan(values[run]):
+                centred[run] = values[run] - means[race]
+    return centred, means
+
+
+def _known(inputs: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]:
+    known = ((name, values[~np.isnan(values)]) for name, values in inputs.items() if values.any())
+    return ((name, values) for name, values in known if len(values))
 
 
 def _standardised(
-    rows: pd.DataFrame, levels: Mapping[str, Sequence[str]], scales: Mapping[str, tuple[float, float]], dtype: type
+    inputs: Mapping[str, np.ndarray], scales: Mapping[str, tuple[float, float]], runners: int, dtype: type
 ) -> np.ndarray:
     """Return the standardised inputs, as an array of runners by inputs. A missing value counts as average."""
-    x: np.ndarray = np.empty((len(scales), len(rows)), dtype)
-    place = {name: at for at, name in enumerate(scales)}
-    for name, values in _inputs(rows, levels):
-        if name in scales:
-            mean, deviation = scales[name]
-            x[place.pop(name)] = np.nan_to_num(np.clip((values - mean) / deviation, -FURTHEST, FURTHEST))
-    if place:
-        raise ValueError(f"the model was fitted with `{next(iter(place))}`, which these rows lack")
-    return x.T
+    x: np.ndarray = np.empty((len(scales), runners), dtype)
+    for row, (name, (mean, deviation)) in zip(x, scales.items(), strict=True):
+        np.clip((inputs[name] - float(mean)) / float(deviation), -FURTHEST, FURTHEST, out=row)
+        row[np.isnan(row)] = 0
+    return np.ascontiguousarray(x.T)

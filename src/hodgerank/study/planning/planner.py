@@ -10,6 +10,7 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
@@ -109,7 +110,15 @@ def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -
     # Refits train on the holdout's races too, and would learn a leak that starts only there.
     fitted_on = config.periods if config.refit_days else config.periods[:1]
     raters = [rater for candidate in candidates for rater in candidate.raters]
-    for rater in {(rater.KIND, *rater.card_columns(runs)): rater for rater in raters}.values():
+    on_card = {name for rater in raters for name in rater.card_columns(runs)}
+    for name in (name for rater in raters for name in rater.result_columns(runs) if name in on_card):
+        raise InputError(
+            f"`after_race` names `{name}`, which is also read from the card: take it out of `factors` and `ratings` "
+            "if it is known only after the race, and else out of `after_race`"
+        )
+    for rater in {
+        (rater.KIND, *rater.card_columns(runs), *rater.result_columns(runs)): rater for rater in raters
+    }.values():
         rater.check(runs, fitted_on)
     for unused in set(RATERS) - {type(rater) for rater in raters}:
         for key in () if unused.DESCRIBES_WINDOWS else config.group(unused.SETTINGS).model_dump(exclude_defaults=True):

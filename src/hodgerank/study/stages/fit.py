@@ -13,7 +13,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.features import usual_limits
 from hodgerank.market.models import evaluate_models, stacked
-from hodgerank.market.names import ratings_in
+from hodgerank.market.names import ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
 from hodgerank.market.races import Dates, Races, check_periods, count_left_out, dated, usable_runs
@@ -50,7 +50,7 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     training, refits = dated(usable, train), refit_dates(dated(usable, holdout), holdout, config.refit_days)
     after_training = training["date"].max().date() + timedelta(1)
     rows, first_stage = walk_forward(rows, raters, [*fold_starts(training), after_training, *refits])
-    rows = with_features(rows, names)[[*COLUMNS, "position", *names]].assign(unrated=unrated)
+    rows = with_features(rows, names)[[*COLUMNS, "position", *with_corrections(names, rows)]].assign(unrated=unrated)
     used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
     forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
     bootstrap = config.group(BootstrapParameters)
