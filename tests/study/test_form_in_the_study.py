@@ -6,6 +6,7 @@ import pytest
 from form_studies import SETTINGS, InProcess, ridden_races
 from studies import ROOT
 
+from hodgerank import predict
 from hodgerank.config import load_config, read_settings
 from hodgerank.errors import InputError
 from hodgerank.study.planning.planner import plan_study
@@ -111,7 +112,12 @@ def test_the_ablations_are_compared_with_the_ratings_they_come_from(tmp_path):
     ("change", "message"),
     [
         ({"factors": "jocky"}, "did you mean `jockey`"),
-        ({"factors": "position"}, "`position`"),
+        ({"factors": "position"}, "`position`.*move it to `after_race`"),
+        ({"after_race": "speed"}, "`after_race` names `speed`, which is not a column"),
+        ({"after_race": "horse"}, "`after_race` names `horse`, which must hold numbers"),
+        ({"after_race": "date"}, "`after_race` names `date`, which must hold numbers"),
+        ({"after_race": "jockey"}, "`after_race` names `jockey`, which is also read from the card"),
+        ({"search": {"after_race": [["odds"], ["race_id"]]}}, "`after_race` names `race_id`"),
         ({"search": {"factors": [["jockey"], ["won"]]}}, "`won`"),
         ({"train": ["2020-06-10", "2020-06-14"]}, "too few race days"),
         ({"ranked": "form"}, "`ranked` lists form"),
@@ -147,3 +153,29 @@ def test_over_a_hundred_features_are_fitted_without_a_warning_from_pandas(tmp_pa
     settings = {"ratings": ["form"], "factors": list(extra), "holdout": ["2020-06-15", "2020-06-30"]}
     models = InProcess(tmp_path, runs.assign(**extra), **settings).run("fit").table("models")
     assert models["model"].tolist() == ["odds", "odds+form", "form"]
+
+
+@pytest.fixture(scope="module")
+def tipped(tmp_path_factory):
+    """A study with a tip that the market lacks, and a figure that gives each race's result away."""
+    runs, rng = ridden_races(), np.random.default_rng(1)
+    runs["tip"] = (rng.normal(size=len(runs)) + 0.5 * (runs["position"] == "1")).round(4)
+    runs["figure"] = (100 - runs["beaten_lengths"]).round(2)
+    settings = {"ratings": ["form", "tip"], "factors": ["jockey", "tip"], "after_race": ["figure"]}
+    return InProcess(tmp_path_factory.mktemp("tipped"), runs, **settings, models=["odds+form+tip"]).run(), runs
+
+
+def test_an_edge_is_kept_as_a_factor_and_not_counted_twice_in_a_joint_model(tipped):
+    gain = tipped[0].table("models").set_index("model")["delta_r2"]
+    assert gain["odds+form"] > 0.8 * gain["odds+tip"] > 0.01
+    assert gain["odds+form+tip"] == pytest.approx(gain["odds+form"], abs=0.2 * gain["odds+tip"])
+
+
+@pytest.mark.parametrize("model", ["form", "odds+form", "odds+form+tip"])
+def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_says(tipped, model, caplog):
+    study, runs = tipped
+    card = runs[runs["date"] == DAY].drop(columns=["position", "beaten_lengths"])
+    for given in (card.drop(columns="figure"), card.assign(figure=np.arange(len(card)))):
+        found = predict(study.settings, given, model).set_index(["race_id", "horse"])["probability"]
+        np.testing.assert_allclose(found, study.forecasts(DAY)[model][found.index], atol=1e-4)
+    assert "`tip`" not in caplog.text  # a measurement has no new levels

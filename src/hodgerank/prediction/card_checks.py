@@ -4,10 +4,12 @@ import logging
 from collections.abc import Sequence
 from datetime import date
 
+import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.prediction.card_names import Names, listed, stem_and_suffix
+from hodgerank.ratings.factors import is_continuous, numbers
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +92,9 @@ def tell_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> N
 
 def tell_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
     for column in columns:
+        values = numbers(recent[column])
+        if is_continuous(*np.unique(values[~np.isnan(values)], return_counts=True)):
+            continue
         if new := sorted(set(card[column].dropna()) - set(recent[column].unique())):
             shown = [f"{level:g}" if isinstance(level, float) else str(level) for level in new]
             log.warning("In no recent result, so with no score of its own, in `%s`: %s.", column, listed(shown))

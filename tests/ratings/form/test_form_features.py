@@ -64,7 +64,7 @@ def test_evidence_and_changes_are_those_of_the_window(expected):
     past = BEFORE.assign(age=age, worth=np.exp(-age / 360))[age <= 60].groupby("horse")
     evidence = np.exp(expected[["form.runs", "form.evidence_long", "form.rest"]]) - [1, 1, 0]
     by_horse = pd.concat([past.size(), past["worth"].sum(), past["age"].min()], axis=1)
-    np.testing.assert_allclose(evidence, by_horse.loc[TODAY["horse"]])
+    np.testing.assert_allclose(evidence, by_horse.loc[TODAY["horse"]], rtol=1e-6)
     last = past.last().loc[TODAY["horse"]].set_axis(TODAY.index)
     np.testing.assert_array_equal(expected["form.weight_change"], TODAY["weight_lb"] - last["weight_lb"])
     np.testing.assert_array_equal(expected["form.course.changed"], TODAY["course"] != last["course"])

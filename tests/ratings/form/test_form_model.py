@@ -42,7 +42,9 @@ def test_a_solvers_last_digits_do_not_grow_in_the_fit(fitted):
     model, train, later = fitted
     scores = train.filter(regex="_long|_short")
     nudged = train.assign(**scores * np.random.default_rng(0).normal(1, 1e-6, scores.shape))
-    np.testing.assert_allclose(fit_form(nudged, PARAMETERS).strengths(later)[0], model.strengths(later)[0], rtol=0, atol=1e-4)
+    np.testing.assert_allclose(
+        fit_form(nudged, PARAMETERS).strengths(later)[0], model.strengths(later)[0], rtol=0, atol=1e-4
+    )
 
 
 def test_rows_in_finishing_order_teach_nothing_when_results_are_random():
@@ -71,7 +73,7 @@ def test_a_few_races_and_useless_factors_give_modest_forecasts(factors, days):
 
 def test_the_target_mixes_the_result_with_the_odds_where_there_are_any():
     rows = pd.DataFrame(
-        {"won": [1, 0, 0, 0.5, 0.5], "beaten_lengths": [0, 0.7 * np.log(3), np.nan, 0, 0], "odds": [4, 4, 2, 2, np.nan]}
+        {"won": [1, 0, 0, 0.5, 0.5], "beaten_lengths": [0, 1.5 * np.log(3), np.nan, 0, 0], "odds": [4, 4, 2, 2, np.nan]}
     )
     target = training_target(rows, Races.of_sizes(np.array([3, 2])), market_share=0.5)
     np.testing.assert_allclose(target, [0.5, 0.25, 0.25, 0.5, 0.5])

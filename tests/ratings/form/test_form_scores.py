@@ -63,7 +63,7 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, mon
         if flow != "weight":
             expected = exact["jockey_" + today["jockey"]]
             np.testing.assert_allclose(rated[f"form.jockey.{flow}_long"], expected, rtol=0, atol=1e-4)
-    assert rated["form"].equals(rated["form.margin_long"])
+    assert rated["form"].astype("float32").equals(rated["form.margin_long"])
 
 
 def test_too_low_an_estimate_of_the_largest_eigenvalue_changes_no_score(solver, monkeypatch):

@@ -23,7 +23,7 @@ class AfterRace:
             races.groupby([key, *venue], dropna=False, observed=True).ngroup().to_numpy()
             for key in ("distance_m", "date")
         )
-        values = pd.DataFrame(record.after_race)
+        values = pd.DataFrame(record.after_race, range(len(self._race)))
         self._medians = values.groupby(self._race).median()
         self._deviations = (values - self._medians.to_numpy()[self._race]).abs().groupby(self._race).median()
 
