@@ -113,8 +113,8 @@ def evaluate_models(
     fitted = pd.DataFrame(np.nan, range(len(train)), list(models))
     for model, features in models.items():
         rows = sample.first_row(features), len(train)
-        known = sample.features.iloc[slice(*rows)]
-        fitted.loc[rows[0] :, model] = fits[model].log_probabilities(known, sample.races_in(*rows))
+        fit, known = sample.forecaster(features, len(train)), sample.known(features, *rows)
+        fitted.loc[rows[0] :, model] = fit.log_probabilities(known, sample.races_in(*rows))
     return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted)
 
 
