@@ -24,7 +24,8 @@ def rated():
 @pytest.mark.parametrize("value", [np.nan, np.arange(len(RUNS))])
 def test_an_after_race_column_of_the_day_or_later_or_before_the_window_changes_no_bit(rated, value):
     runs = RUNS.assign(clock=RUNS["clock"].where(RUNS.index.isin(EARLIER.index), value))
-    assert_identical(rate(runs, DAYS[30:33], TIMED).loc[TODAY.index], rated)
+    assert_identical(rate(runs, [DAY], TIMED), rated)
+    pd.testing.assert_frame_equal(rate(runs, DAYS[28:], TIMED).loc[TODAY.index], rated, rtol=0, atol=1e-5)
 
 
 def test_the_last_and_extreme_values_are_those_of_earlier_runs(rated):

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.ratings.form.features import RUN_DECAY, Careers, Features
-from hodgerank.ratings.form.record import Cards, Record
+from hodgerank.ratings.form.record import Cards
+from hodgerank.ratings.form.window import Windows
 
 VENUE = ["course", "surface", "race_type"]  # those that the results have tell one par from another, with the distance
 VARIANT_PRIOR = 2.0  # a day's variant is drawn to zero with the weight of this many races
@@ -13,11 +14,10 @@ EXTREMES_OF = 6  # latest runs
 
 
 class AfterRace:
-    """The `after_race` columns of a record. `runs` is the table that it was made from."""
+    """The `after_race` columns of the past runs. `runs` is the table that the record was made from."""
 
-    def __init__(self, record: Record, runs: pd.DataFrame, window_days: int) -> None:
-        self._record, self._window_days, self._race = record, window_days, record.races.numbers()
-        self._day = record.past.day[record.races.start]
+    def __init__(self, windows: Windows, runs: pd.DataFrame) -> None:
+        self._windows, self._race, record = windows, windows.race, windows.record
         races, venue = runs.iloc[record.past.row[record.races.start]], list(runs.columns.intersection(VENUE))
         self._track, self._meeting = (
             races.groupby([key, *venue], dropna=False, observed=True).ngroup().to_numpy()
@@ -30,7 +30,7 @@ class AfterRace:
     def features(self, careers: Careers, cards: Cards) -> Features:
         """Yield the features of the runners on `cards`, whose earlier runs are `careers`."""
         race = np.nan_to_num(careers.of(self._race), nan=-1).astype(int)
-        for name, column in self._record.after_race.items():
+        for name, column in self._windows.record.after_race.items():
             values, pars = careers.of(column), np.empty((3, *race.shape))
             for day in np.unique(cards.day):
                 pars[:, cards.day == day] = self._pars(name, day)[:, race[cards.day == day]]
@@ -51,12 +51,12 @@ class AfterRace:
 
         The shape is (3, races + 1). Races outside the window, and the last column, are NaN.
         """
-        window = slice(*np.searchsorted(self._day, [day - self._window_days, day]))
+        window = self._windows.span(day, day)[0]
         track, median = self._track[window], self._medians[name].to_numpy()[window]
         unit = _group_means(self._deviations[name].to_numpy()[window], track)
         unit[unit == 0] = np.nan
         figure = np.clip((median - _group_means(median, track)) / unit, -3 * FURTHEST, 3 * FURTHEST)
-        pars = np.full((3, len(self._day) + 1), np.nan)
+        pars = np.full((3, len(self._track) + 1), np.nan)
         pars[:, window] = median, unit, figure - _group_means(figure, self._meeting[window], VARIANT_PRIOR)
         return pars
 

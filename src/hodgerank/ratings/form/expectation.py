@@ -9,9 +9,8 @@ import numpy as np
 
 from hodgerank.jit.decorator import compiled
 from hodgerank.ratings.form.features import Careers, Features, shrunk_mean
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.record import Cards, Record
-from hodgerank.ratings.form.window import DECAYS
+from hodgerank.ratings.form.record import Cards
+from hodgerank.ratings.form.window import DECAYS, Windows
 
 # What exceeds expectation: the win, and the share of rivals beaten. A level is drawn to zero by this many runs.
 LEVEL_PRIORS = {"wins": 200.0, "rivals": 100.0}
@@ -22,15 +21,11 @@ DISCOUNT = 0.75  # the odds of winning, raised to this power, tell who finishes 
 class Expectation:
     """How far each run of a record beat its odds. That is NaN in a race without odds."""
 
-    def __init__(self, record: Record, parameters: FormParameters) -> None:
-        self._record, self._parameters, races = record, parameters, record.races
-        self._start, self._day = np.append(races.start, len(record.flow)), record.past.day[races.start]
-        self._varies = np.logical_or.reduceat(
-            record.past.level != record.past.level[races.spread(races.start)], races.start
-        )
+    def __init__(self, windows: Windows) -> None:
+        self._windows, record, races = windows, windows.record, windows.record.races
         place, market = (record.flow[:, list(record.flows).index(name)] for name in ("place", "market"))
         chance = np.exp(market) / races.spread(races.sum(np.exp(market)))
-        rivals = _rivals_beyond_expectation(self._start, place.copy(), chance**DISCOUNT)
+        rivals = _rivals_beyond_expectation(windows.start, place.copy(), chance**DISCOUNT)
         self._excess = np.column_stack([record.won - chance, rivals])
         self._counted = np.column_stack([np.nan_to_num(self._excess), np.ones(len(rivals))])
 
@@ -41,14 +36,19 @@ class Expectation:
             yield f"recent_excess_{name}", careers.recent(excess)
             yield f"lasting_excess_{name}", shrunk_mean(excess, careers.by_age, CAREER_PRIOR)
         sums = np.empty((*cards.level.shape, len(DECAYS), self._counted.shape[1]))
-        decay_days = self._parameters.form_decay_days * np.array(list(DECAYS.values()))
+        windows = self._windows
+        decay_days = windows.parameters.form_decay_days * np.array(list(DECAYS.values()))
         for day in np.unique(cards.day):
-            first, end = np.searchsorted(self._day, [day - self._parameters.form_window_days, day])
-            ageing = np.exp((self._day[first:end, None] - day) / decay_days)
-            races = self._start[first : end + 1], self._varies[first:end] & ~continuous, ageing
-            today = cards.day == day
-            sums[today] = _level_sums(*races, self._record.past.level, self._counted, cards.level[today])
-        for at, factor in enumerate(self._record.factors):
+            races, today = windows.span(day, day)[0], cards.day == day
+            sums[today] = _level_sums(
+                windows.start[races.start : races.stop + 1],
+                windows.varies[races] & ~continuous,
+                np.exp((windows.day[races, None] - day) / decay_days),
+                windows.record.past.level,
+                self._counted,
+                cards.level[today],
+            )
+        for at, factor in enumerate(windows.record.factors):
             yield f"{factor}.evidence", np.log1p(sums[:, at, 0, -1])
             for (lane, decay), (kind, name) in product(enumerate(DECAYS), enumerate(LEVEL_PRIORS)):
                 total = sums[:, at, lane]

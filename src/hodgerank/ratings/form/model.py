@@ -21,7 +21,7 @@ CONTEXT = (
 )
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
-FLAT = 1e-6  # as a share of a feature's size
+FLAT = 1e-9
 FURTHEST = 6.0  # standard deviations
 
 
@@ -59,14 +59,14 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     inputs = dict(_inputs(rows, levels))
     moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
-    scales = {name: (mean, deviation) for name, (mean, deviation) in moments.items() if deviation > FLAT * abs(mean)}
+    scales = {name: (mean, deviation) for name, (mean, deviation) in moments.items() if deviation > FLAT}
     x, races = _standardised(inputs, scales, len(rows), np.float32), Races.of(rows)
     network = fit_network(x, training_target(rows, races, parameters.market_share), races)
 
     market, edge = _market(rows, races), Edge(np.zeros(len(scales)), 0.0)
     if (priced := ~np.isnan(market)).any():
-        results = (values[priced] for values in (market, rows["won"].to_numpy(), training_target(rows, races, 0)))
-        edge = fit_edge(x[priced], *results, Races.of_sizes(races.size[priced[races.start]]))
+        won, credit = rows["won"].to_numpy()[priced], training_target(rows, races, 0)[priced]
+        edge = fit_edge(x[priced], market[priced], won, credit, Races.of_sizes(races.size[priced[races.start]]))
     parts = {name: part.tolist() for name, part in network._asdict().items()}
     return FormModel(
         levels=levels, scales=scales, edge=edge.weights.tolist(), market_weight=edge.market_weight, **parts
