@@ -1,5 +1,6 @@
-"""Write docs/config.md from the model of the settings: `envs/run python tests/config_manual.py`."""
+"""Write docs/config.md and the config's schema from the settings' model: `envs/run python tests/config_manual.py`."""
 
+import json
 from pathlib import Path
 
 import yaml
@@ -7,6 +8,7 @@ import yaml
 from hodgerank.config import Config
 
 PAGE = Path(__file__).parents[1] / "docs" / "config.md"
+SCHEMA = Path(__file__).parents[1] / "workflow" / "schemas" / "config.schema.json"
 BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤", "exclusiveMaximum": "<"}
 KINDS = {"integer": "whole number", "boolean": "`true` or `false`", "string": "text"}
 INTRODUCTION = """\
@@ -55,5 +57,22 @@ def manual():
     )
 
 
+def with_single_items(schema):
+    """Let one item stand for a list of it, as the config does."""
+    if "anyOf" in schema:
+        return schema | {"anyOf": [with_single_items(option) for option in schema["anyOf"]]}
+    notes = {key: schema[key] for key in ("title", "description", "default") if key in schema}
+    listed = {key: value for key, value in schema.items() if key not in notes}
+    return notes | {"anyOf": [listed, schema["items"]]} if "items" in schema else schema
+
+
+def config_schema():
+    model = Config.model_json_schema()
+    properties = {key: with_single_items(schema) for key, schema in model["properties"].items()}
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return json.dumps(dialect | model | {"properties": properties}, indent=1, ensure_ascii=False) + "\n"
+
+
 if __name__ == "__main__":
+    SCHEMA.write_text(config_schema(), encoding="utf-8")
     PAGE.write_text(manual(), encoding="utf-8")

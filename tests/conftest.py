@@ -8,6 +8,9 @@ import pytest
 
 from hodgerank.solvers import open_solver, petsc_installed
 
+# Snakemake's Slurm plugin calls scontrol when it is imported, which with no config would search the network.
+os.environ["SLURM_CONF"] = os.devnull
+
 SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared"))
 
 
@@ -55,20 +58,7 @@ def solver(request):
 
 
 @pytest.fixture(scope="session")
-def empty_slurm_conf(tmp_path_factory):
-    """Snakemake's Slurm plugin calls scontrol at every start, which with no config would search the network."""
-    path = tmp_path_factory.mktemp("no-slurm") / "slurm.conf"
-    path.touch()
-    return {"SLURM_CONF": str(path)}
-
-
-@pytest.fixture
-def no_slurm(empty_slurm_conf, monkeypatch):
-    monkeypatch.setenv("SLURM_CONF", empty_slurm_conf["SLURM_CONF"])
-
-
-@pytest.fixture(scope="session")
-def sample_study(tmp_path_factory, empty_slurm_conf):
+def sample_study(tmp_path_factory):
     """A folder of the manual's sample files, after `hodgerank study mine.yaml`. What that printed is in study.log."""
     from manual.samples import write_config, write_data
 
@@ -77,7 +67,7 @@ def sample_study(tmp_path_factory, empty_slurm_conf):
     write_config(folder)
     with (folder / "study.log").open("w") as log:
         command = [sys.executable, "-P", "-m", "hodgerank", "study", "mine.yaml"]
-        done = subprocess.run(command, cwd=folder, env=os.environ | empty_slurm_conf, stdout=log, stderr=log)
+        done = subprocess.run(command, cwd=folder, stdout=log, stderr=log)
     assert done.returncode == 0, (folder / "study.log").read_text()
     return folder
 

@@ -1,18 +1,26 @@
-"""Small studies with `form`, whose jobs run in this process in the order that Snakemake would give them."""
+"""Small studies with `form`, whose jobs come from the real workflow and run in this process."""
 
+import logging
+import os
+import shlex
 import shutil
 from datetime import date
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+from snakemake.api import SnakemakeApi
+from snakemake.logging import logger
+from snakemake.settings.types import ConfigSettings, OutputSettings, ResourceSettings, SharedFSUsage, StorageSettings
 
+from hodgerank.cli import build_parser
 from hodgerank.config import load_config
 from hodgerank.contests.simulator import simulate
+from hodgerank.study.bundle import workflow_folder
+from hodgerank.study.plan import STAGE_FILES
 from hodgerank.study.planning.planner import plan_study
-from hodgerank.study.search.trials import score_trial
-from hodgerank.study.stages.rate import rate_batch
-from hodgerank.study.stages.runner import run_stage
 from hodgerank.study.workspace import remove_leftovers
+from hodgerank.workflow.session import Session
 
 SETTINGS = {
     "train": ["2020-03-01", "2020-06-14"],
@@ -29,6 +37,31 @@ def ridden_races():
     runs = simulate(seed=3, first_day=date(2020, 1, 1), years=0.58, horses=400, runs_a_year=20)
     jockeys = np.random.default_rng(0).integers(20, size=len(runs))
     return runs.astype({"race_id": str, "horse": str, "position": str}).assign(jockey=[f"J {n}" for n in jockeys])
+
+
+def dry_run(folder, settings):
+    """Return the planned study, and the arguments of each `hodgerank stage` that Snakemake would run."""
+    commands = []
+
+    def collect(record):
+        if getattr(record, "event", None) == "job_info" and " stage " in (record.shellcmd or ""):
+            words = shlex.split(record.shellcmd)
+            commands.append(words[words.index("stage") : words.index("2>&1")])
+        return False
+
+    folder.mkdir(exist_ok=True)
+    package_log = logging.getLogger("hodgerank")
+    with (
+        patch.dict(os.environ),
+        patch.multiple(package_log, propagate=True, handlers=[]),
+        patch.object(logger, "filters", [collect]),
+        SnakemakeApi(OutputSettings(dryrun=True)) as api,
+    ):
+        config, cores = ConfigSettings(config=settings), ResourceSettings(cores=1)
+        storage = StorageSettings(shared_fs_usage=SharedFSUsage.all() - {SharedFSUsage.SOURCE_CACHE})
+        workflow = api.workflow(cores, config, storage, snakefile=workflow_folder() / "Snakefile", workdir=folder)
+        workflow.dag().execute_workflow(executor="dryrun")
+    return Session.current.study, commands
 
 
 class InProcess:
@@ -56,23 +89,15 @@ class InProcess:
         return {kind: sorted(found) for kind, found in days.items()}
 
     def run(self, last="bet"):
-        study = self.planned()
+        """Run the jobs that a dry run of the Snakefile lists, in its order, as far as the stage `last`."""
+        study, commands = dry_run(self.folder, self.settings)
         study.store()
-        self.plan = plan = study.plan
-        for name in plan.batches:
-            if not plan.batch_file(name).exists():
-                rate_batch(plan, name)
-        for name in plan.trials:
-            if not plan.trial_file(name).exists():
-                score_trial(plan, name)
-        for stage in plan.stages:
-            if not all(path.exists() for path in plan.outputs(stage)):
-                run_stage(plan, stage)
-            for name in plan.waiting if stage == "search" else ():
-                rate_batch(plan, name)
-            if stage == last:
-                break
-        remove_leftovers(plan)
+        self.plan = study.plan
+        later = list(STAGE_FILES)[list(STAGE_FILES).index(last) + 1 :]
+        for job in map(build_parser().parse_args, commands):
+            if job.stage not in later:
+                job.run(job)
+        remove_leftovers(self.plan)
         return self
 
     def settled(self):

@@ -1,6 +1,7 @@
 """Running the real `snakemake` on a study in a folder of its own."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -39,6 +40,10 @@ def tiny_results():
     return runs.astype({"race_id": str, "horse": str, "position": str})
 
 
+def job_counts(log):
+    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", log, re.MULTILINE)}
+
+
 def without_progress(text):
     """How many such lines there are depends on how busy the machine is."""
     return "".join(line for line in text.splitlines(keepends=True) if not LINE.fullmatch(line.rstrip()))
@@ -50,9 +55,7 @@ class Study:
     def __init__(self, folder, settings, environment=None, options=("--cores", "2")):
         self.folder, self.settings, self.options = folder, dict(settings), options
         folder.mkdir(exist_ok=True)
-        # Snakemake's Slurm plugin calls scontrol at every start, which with no config would search the network.
-        (folder / "no-slurm.conf").touch()
-        self.environment = {"SLURM_CONF": str(folder / "no-slurm.conf")} | (environment or {})
+        self.environment = environment or {}
 
     @classmethod
     def tiny(cls, folder, **keywords):

@@ -18,7 +18,7 @@ from hodgerank.archive.lock import Lock
 from hodgerank.archive.manifest import Manifest
 from hodgerank.cli._interrupts import interruptible
 
-pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
+pytestmark = pytest.mark.xdist_group("newcomer")
 
 HODGERANK = [sys.executable, "-P", "-m", "hodgerank"]
 RESUMING = ["Finished jobs are kept: the same command goes on from them.", "hodgerank: interrupted"]

@@ -14,7 +14,7 @@ from hodgerank.cli import main
 from hodgerank.cli._logger import Stage
 from hodgerank.config import Config, load_config, read_settings
 
-pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
+pytestmark = pytest.mark.xdist_group("newcomer")
 
 REPORT = "The report is results/report.html, with the tables beside it."
 
@@ -74,6 +74,7 @@ def test_a_dry_run_lists_snakemakes_jobs_once_the_options_have_completed_the_con
     assert "rule place_bets:" in done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_killing_the_command_leaves_no_snakemake(run, tmp_path):
     """A Snakemake that lived on would hold the lock."""
     words, marker = ["-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7"], tmp_path / "stalled"
@@ -87,6 +88,10 @@ def test_killing_the_command_leaves_no_snakemake(run, tmp_path):
         finally:
             os.killpg(study.pid, signal.SIGKILL)
     assert done.returncode == 0, done.stderr
+
+
+def test_snakemakes_graph_reaches_standard_output(run):
+    assert run("-m", "hodgerank", "study", "mine.yaml", "--rulegraph").stdout.startswith("digraph")
 
 
 def test_a_stage_counts_its_running_jobs_by_their_logs(tmp_path):

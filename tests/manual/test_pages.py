@@ -14,7 +14,7 @@ from manual.samples import write_data
 import hodgerank
 from hodgerank import cli
 
-pytestmark = [pytest.mark.xdist_group("newcomer"), pytest.mark.usefixtures("no_slurm")]
+pytestmark = pytest.mark.xdist_group("newcomer")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

@@ -17,7 +17,7 @@ def reference(tmp_path_factory):
     return InProcess(tmp_path_factory.mktemp("reference"), ridden_races(), **OWN).run()
 
 
-def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(reference, no_slurm, tmp_path, monkeypatch):
+def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(reference, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runs = ridden_races()
     names = dict(zip(runs["horse"].iloc[-2:], ["007", "=1+1"], strict=True))
@@ -34,7 +34,7 @@ def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(refere
     assert not list(tmp_path.iterdir())
 
 
-def test_bad_input_is_an_input_error(no_slurm):
+def test_bad_input_is_an_input_error():
     with pytest.raises(InputError, match="unknown config key `decay`"):
         run_study(ridden_races(), decay=3)
     with pytest.raises(InputError, match=r"^`ratings` names `mine`, which is not a column"):

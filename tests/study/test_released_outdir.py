@@ -1,4 +1,7 @@
-"""released-study.tar.xz is a simulated study, with its config and results, as the first release wrote it."""
+"""released-study.tar.xz holds a simulated study's config, results and `outdir`, as version 0.2.0 wrote them.
+
+Its archive is unpacked beside them, and its lock leaves out the conda packages.
+"""
 
 import shutil
 import tarfile
@@ -10,6 +13,9 @@ from form_studies import InProcess
 
 from hodgerank import predict
 from hodgerank.archive.compare import differences
+from hodgerank.archive.manifest import Manifest
+from hodgerank.archive.reproduce import altered_files
+from hodgerank.cli import main
 from hodgerank.config import read_settings
 from hodgerank.contests.history import read_runs
 from hodgerank.errors import InputError
@@ -21,16 +27,32 @@ from hodgerank.study.stages.batch_files import read_batch
 def released(tmp_path):
     with tarfile.open(Path(__file__).with_name("released-study.tar.xz")) as tar:
         tar.extractall(tmp_path, filter="data")
-    return InProcess(tmp_path, ratings=["hodge", "local"], factors=[], **read_settings(tmp_path / "mine.yaml"))
+    return InProcess(tmp_path, factors=[], **read_settings(tmp_path / "mine.yaml"))
 
 
 def test_its_files_open(released):
     outdir = released.folder / "results"
     assert len(read_runs(outdir / "history.h5")) == len((released.folder / "races.csv").read_text().splitlines()) - 1
     ratings = load_tables(next(outdir.glob("work/*/ratings.h5")), "ratings", "ratings", "windows")[1]["ratings"]
-    assert len(read_batch(next(outdir.glob("work/batches/*.h5"))).runners) == len(ratings) > 500
+    assert len(read_batch(next(outdir.glob("work/batches/*.h5"))).runners) == len(ratings) > 400
     assert len(load_tables(next(outdir.glob("work/*/fit.h5")), "fit", "models", "holdout")[1]["models"]) == 5
     assert len(load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1]["betting"]) == 15
+
+
+def test_its_complex_gives_its_ratings(released):
+    outdir, solved = released.folder / "results", released.folder / "solved.csv"
+    [stored] = outdir.glob("complexes/*.h5")
+    assert main(["solve", str(stored), "--solver", "scipy", "-o", str(solved)]) == 0
+    rated = pd.read_csv(outdir / "ratings.csv", index_col="horse").query(f"date == '{stored.stem}'")["hodge"].dropna()
+    assert len(rated) > 5
+    assert list(pd.read_csv(solved, index_col="horse")["hodge"][rated.index]) == pytest.approx(list(rated), abs=1e-4)
+
+
+def test_its_archive_opens_whole(released):
+    folder = released.folder / "hodgerank-archive"
+    manifest = Manifest.load(folder)
+    assert (manifest.hodgerank, altered_files(folder, manifest)) == ("0.2.0", [])
+    assert {"outputs/ratings.csv", "inputs/races.csv"} < set(manifest.sha256)
 
 
 def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(released):

@@ -10,7 +10,7 @@ import pytest
 from local_slurm import wait_until
 from studies import with_fault
 
-pytestmark = pytest.mark.xdist_group("local workflow")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("local workflow")]
 
 FIRST_BATCH, SECOND_BATCH = "2020-06-03_2020-06-28", "2020-07-01_2020-07-26"
 

@@ -6,15 +6,12 @@ import socket
 import sys
 
 import pytest
-from studies import TINY, Study, tiny_results, with_fault
+from studies import TINY, Study, job_counts, tiny_results, with_fault
 
 pytestmark = pytest.mark.xdist_group("local workflow")
 
 
-def job_counts(log):
-    return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", log, re.MULTILINE)}
-
-
+@pytest.mark.slow
 def test_plain_snakemake_runs_a_study_labelled_as_simulated(tmp_path):
     study = Study(tmp_path, {}, options=())
     log = study.run()
@@ -49,6 +46,7 @@ def test_the_users_own_log_is_not_overwritten(fresh):
     assert (fresh.layout.logs / "fit.log").read_text() == "mine"
 
 
+@pytest.mark.slow
 def test_a_read_only_home_is_not_needed(finished):
     finished.settings["bank"] = 7
     log = finished.run(HOME="/dev/null/home", XDG_CACHE_HOME="", XDG_CONFIG_HOME="")
@@ -81,6 +79,7 @@ def test_touching_the_results_redoes_nothing(finished):
     assert "Nothing to be done" in finished.run()
 
 
+@pytest.mark.slow
 def test_a_new_kelly_fraction_only_bets_again_even_without_snakemakes_memory(finished):
     before, staked = finished.batches(), finished.table("predictions")["stake"].sum()
     (finished.folder / ".snakemake").rename(finished.folder / "forgotten")
@@ -90,6 +89,7 @@ def test_a_new_kelly_fraction_only_bets_again_even_without_snakemakes_memory(fin
     assert 0 < finished.table("predictions")["stake"].sum() < staked
 
 
+@pytest.mark.slow
 def test_new_and_corrected_results_rate_only_the_days_they_touch(fresh, undisturbed):
     runs = tiny_results()
     early = runs[runs["date"] <= "2020-07-19"].copy()
@@ -105,6 +105,7 @@ def test_new_and_corrected_results_rate_only_the_days_they_touch(fresh, undistur
     fresh.assert_same_tables(undisturbed)
 
 
+@pytest.mark.slow
 def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, undisturbed):
     """The same folder also changes its decay meanwhile, which must leave nothing of the old one."""
     finished.settings["decay_days"] = 30
@@ -120,6 +121,7 @@ def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, u
     assert (finished.table("ratings")["hodge"] - other.table("ratings")["hodge"]).abs().max() > 0.1
 
 
+@pytest.mark.slow
 def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
     """Each rank has one core, as has each light stage, whatever the user's shell asks for."""
     require(sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1, "needs Linux and two cores")
@@ -130,6 +132,7 @@ def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
     assert counted == ["rate 1", "rate 1", "gather 1", "fit 1", "bet 1", "report 1"]
 
 
+@pytest.mark.slow
 def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
     finished.settings["kelly_fraction"] = 0.25
     log = finished.run(succeeds=False, **with_fault("full", "report.html"))
@@ -158,13 +161,13 @@ def split_race(runs):
     ("settings", "change", "named"),
     [
         ({"results": "absent.csv"}, None, "absent.csv"),
-        ({}, drop_column, "horse"),
         ({}, spoil_value, "cheap"),
-        ({}, repeat_horse, "twice"),
-        ({}, split_race, "sim-2020-01-01-01"),
         ({"decay": 90}, None, "decay_days"),
-        ({"holdout": ["2020-06-20", "2020-07-26"]}, None, "overlaps"),
-        ({"holdout": ["2021-01-01", "2021-12-31"]}, None, "holds no race"),
+        pytest.param({}, drop_column, "horse", marks=pytest.mark.slow),
+        pytest.param({}, repeat_horse, "twice", marks=pytest.mark.slow),
+        pytest.param({}, split_race, "sim-2020-01-01-01", marks=pytest.mark.slow),
+        pytest.param({"holdout": ["2020-06-20", "2020-07-26"]}, None, "overlaps", marks=pytest.mark.slow),
+        pytest.param({"holdout": ["2021-01-01", "2021-12-31"]}, None, "holds no race", marks=pytest.mark.slow),
     ],
 )
 def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settings, change, named):
@@ -179,6 +182,7 @@ def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settin
     assert (finished.outputs(), finished.batches()) == before
 
 
+@pytest.mark.slow
 def test_more_ranks_than_cores_are_refused(petsc, fresh):
     fresh.settings["ranks"] = 3
     assert "`ranks` is 3, but the run has only 2" in fresh.run(succeeds=False)

@@ -1,6 +1,7 @@
 rule place_bets:
     """Stake on the holdout's races by each model and strategy."""
     input:
+        history=ancient(plan.history),
         fit=plan.original("fit.h5"),
         outdated=session.outdated(plan.outputs("bet")),
     output:

@@ -41,7 +41,7 @@ def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
         return 0 if cli.args_to_api(arguments, parser) else 1
 
     arguments.logger = ["hodgerank"]
-    with Path(os.devnull).open("w") as nowhere, stdout_to(nowhere):  # the jobs' output is in their logs too
+    with Path(os.devnull).open("w") as nowhere, jobs_output_to(nowhere):  # it is in their logs too
         succeeded = cli.args_to_api(arguments, parser)
     if succeeded and Session.current and (notice := Session.current.report_notice()):
         logging.getLogger(__name__).info(notice)
@@ -49,16 +49,14 @@ def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
 
 
 @contextmanager
-def stdout_to(stream: IO) -> Iterator[None]:
-    """Redirect the standard output of this process and its children."""
-    original = os.dup(1)
-    os.dup2(stream.fileno(), 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(original, 1)
-        os.close(original)
+def jobs_output_to(stream: IO) -> Iterator[None]:
+    """Redirect the standard output of child processes. What this process prints, such as a --dag, stays."""
+    with os.fdopen(os.dup(1), "w") as original, redirect_stdout(original):
+        os.dup2(stream.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 1)
 
 
 def with_slurm_profile(options: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ example:
 
 import argparse
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 
 
@@ -21,11 +22,11 @@ def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
     from hodgerank.archive.reproduce import reproduce
-    from hodgerank.cli._snakemake import run_snakemake, stdout_to
+    from hodgerank.cli._snakemake import jobs_output_to, run_snakemake
     from hodgerank.io.tables import write_csv
 
     options = [f"--directory={args.folder.absolute()}", *args.options]
-    with stdout_to(sys.stderr):  # standard output is for the findings
+    with jobs_output_to(sys.stderr), redirect_stdout(sys.stderr):  # standard output is for the findings
         findings = reproduce(args.folder, lambda config: run_snakemake(config, options))
     write_csv(pd.DataFrame(findings), None)
     faults = [f"{finding.item} {finding.verdict}" for finding in findings if finding.is_fault]

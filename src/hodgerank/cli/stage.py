@@ -19,17 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from hodgerank.study.plan import Plan
+    from hodgerank.study.stages.runner import run_job
 
-    plan = Plan.load(args.plan)
-    if args.stage == "rate":
-        from hodgerank.study.stages.rate import rate_batch
-
-        rate_batch(plan, args.name)
-    elif args.stage == "trial":
-        from hodgerank.study.search.trials import score_trial
-
-        score_trial(plan, args.name)
-    else:
-        from hodgerank.study.stages.runner import run_stage
-
-        run_stage(plan, args.stage)
+    run_job(Plan.load(args.plan), args.stage, args.name)

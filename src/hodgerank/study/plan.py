@@ -30,13 +30,13 @@ def stage_files(stage: str, searched: bool) -> list[str]:
 
 
 def shown_settings(config: dict[str, Any]) -> dict[str, Any]:
-    """The config as the report shows it. A report gets passed around, so it names none of the user's folders."""
+    """Return the config as the report shows it: without the user's folders, since a report gets shared."""
     shown = {key: value for key, value in config.items() if key not in ("outdir", "archive_inputs")}
     return shown | {"results": config["results"] and [Path(path).name for path in config["results"]]}
 
 
 class Layout(Settings):
-    """The places inside `outdir`."""
+    """The paths inside `outdir`."""
 
     outdir: Path
 
@@ -70,6 +70,7 @@ class Layout(Settings):
         return self.copies([stage for stage in STAGE_FILES if stage != "search"])
 
     def copies(self, stages: Collection[str]) -> list[Path]:
+        """Return the paths in `outdir` to which these stages' tables and figures are copied."""
         names = [
             name for stage in stages for name in stage_files(stage, "search" in stages) if not name.endswith(".h5")
         ]
@@ -102,7 +103,7 @@ class Batch(Settings):
 
     rater: str
     days: dict[date, str]
-    largest_window: int  # in pairs, or in as many as would take its memory
+    largest_window: int  # its memory, in pairs of a HodgeRank window
     seconds: float  # estimated
 
 
@@ -124,6 +125,8 @@ class Candidate(Settings):
 
 
 class Plan(Layout):
+    """The jobs of one run, with all that they need to know. It is stored as JSON in `work`."""
+
     config: dict[str, Any]  # resolved, with the dates filled in
     results: list[Path]  # empty for the simulated history
     source: str  # the fingerprint of the results that the history must hold
@@ -143,7 +146,7 @@ class Plan(Layout):
         try:
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            raise InputError(f"{path} is not a whole plan of this version: run the study again to renew it") from error
+            raise InputError(f"{path} is damaged or from another version: run the study again to renew it") from error
 
     @property
     def file(self) -> Path:
@@ -178,11 +181,11 @@ class Plan(Layout):
         return [self.batch_file(key) for key in chosen]
 
     def costliest(self, batch: str) -> Batch:
-        """The batch of that name, or the most that it may become."""
+        """Return the batch, or its largest alternative during a search."""
         return self.batches.get(batch) or max(self.waiting[batch].values(), key=lambda each: each.largest_window)
 
     def settled(self) -> Self:
-        """The plan as it stands once the search has a winner: that candidate alone, with its settings and batches."""
+        """Return the plan with the search's winner as its only candidate, and with its settings and batches."""
         if "search" not in self.stages:
             return self
         from hodgerank.io import hdf5
@@ -195,7 +198,7 @@ class Plan(Layout):
         return self.model_copy(update=settled | {"candidates": [winner], "waiting": {}})
 
     def folder(self, stage: str) -> Path:
-        """Where a stage writes. The name changes with its inputs, so a file that is there is never stale."""
+        """Return the folder that a stage writes to. Its name changes with its inputs, so no file in it is stale."""
         return self.work / f"{stage}-{self.stages[stage]}"
 
     def checksums(self, stage: str) -> Path:
@@ -206,5 +209,5 @@ class Plan(Layout):
         return [*(self.folder(stage) / name for name in names), self.checksums(stage)]
 
     def original(self, name: str) -> Path:
-        """A stage's file by its name. The one in `outdir` itself is a copy."""
+        """Return the path of a stage's own file, of which the one in `outdir` is a copy."""
         return next(self.folder(stage) / name for stage in STAGE_FILES if name in stage_files(stage, searched=True))

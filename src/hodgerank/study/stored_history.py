@@ -1,4 +1,4 @@
-"""Which results a stored history was made from."""
+"""Checking which results a stored history was made from."""
 
 from pathlib import Path
 from typing import Any

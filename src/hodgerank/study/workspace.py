@@ -1,4 +1,4 @@
-"""Care of `outdir`: one run at a time, no damaged file read, nothing stale left behind."""
+"""Locking `outdir`, finding its damaged files, and deleting those that are no longer used."""
 
 import fcntl
 import hashlib
@@ -20,7 +20,7 @@ from hodgerank.study.stages.batch_files import file_stamp, read_batch
 
 log = logging.getLogger(__name__)
 
-# Only files with names of the study's own making are ever deleted.
+# Only files whose names match these patterns are ever deleted.
 KEY = "[0-9a-f]{16}"
 DAY = r"\d{4}-\d\d-\d\d"
 BATCH = f"{DAY}_{DAY}_{KEY}"
@@ -28,7 +28,7 @@ PARTIAL = r"\.partial-[0-9a-f]{32}-.+"
 
 
 def lock(layout: Layout) -> IO[str]:
-    """Hold `outdir` until the returned file is closed or the process ends, however it ends."""
+    """Lock `outdir` until the returned file is closed or the process ends, however it ends."""
     layout.work.mkdir(parents=True, exist_ok=True)
     handle = (layout.work / "lock").open("a")
     try:
@@ -85,7 +85,7 @@ def altered_files(plan: Plan, stage: str) -> list[Path]:
 
 
 def is_cut_short(copy: Path, original: Path) -> bool:
-    """A copy that differs in any other way was edited by the user, and no stage reads it."""
+    """Say whether a copy is truncated. One that differs in any other way was edited by the user, and is kept."""
     return (
         copy.exists()
         and original.exists()
@@ -99,7 +99,7 @@ def named_like(folder: Path, pattern: str) -> set[Path]:
 
 
 def stored_batches(layout: Layout) -> list[Path]:
-    """Newest first: where two hold a day, the later one rated it again for a reason."""
+    """List the batch files, newest first, since the newer of two ratings of a day replaces the older."""
     return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"), key=lambda path: (-path.stat().st_mtime_ns, path))
 
 
@@ -112,7 +112,7 @@ def stored_complexes(layout: Layout) -> set[Path]:
 
 
 def earlier_copies(plan: Plan) -> list[Path]:
-    """The files in `outdir` that a run which failed, or stopped at a target, left as an earlier run made them."""
+    """List the files in `outdir` that are still from an earlier run, because this one failed or stopped early."""
     originals = {copy: plan.original(copy.name) for copy in plan.published if copy.exists()}
     return [
         copy
@@ -122,7 +122,7 @@ def earlier_copies(plan: Plan) -> list[Path]:
 
 
 def remove_other_stages(plan: Plan) -> None:
-    """Before a run. Going back to earlier settings must remake their tables, or `outdir` would keep this run's."""
+    """Delete the stages of other settings before a run, so that going back to them publishes their tables again."""
     stages = named_like(plan.work, f"({'|'.join(STAGE_FILES)})-{KEY}")
     for folder in stages - {plan.folder(stage) for stage in plan.stages}:
         shutil.rmtree(folder)
@@ -132,7 +132,7 @@ def remove_other_stages(plan: Plan) -> None:
 
 
 def holds_search(path: Path) -> bool:
-    """Whether the file is a search's table, and not one of the user's that has its name."""
+    """Say whether the file is a search's table, and not a user's file of the same name."""
     if not path.is_file():
         return False
     with path.open("rb") as stream:
@@ -140,12 +140,12 @@ def holds_search(path: Path) -> bool:
 
 
 def holds_figure(path: Path) -> bool:
-    """The same for a figure of the report."""
+    """Say whether the file is a figure of the report."""
     return path.is_file() and CREATOR.encode() in path.read_bytes()
 
 
 def remove_leftovers(plan: Plan) -> None:
-    """After a successful run: what other settings, other results and killed jobs left."""
+    """Delete what other settings, other results and killed jobs left. Call this after a successful run."""
     leftovers = set(stored_batches(plan)) - set(plan.rating_files)
     leftovers |= named_like(plan.trial_folder, rf"{KEY}\.h5") - set(map(plan.trial_file, plan.trials))
     leftovers |= stored_plans(plan) - {plan.file}

@@ -78,9 +78,9 @@ class Session:
         if not workflow.is_main_process and self._variable in os.environ:
             self.plan = Plan.load(Path(os.environ[self._variable]))  # planning again would cut other batches
         else:
-            self._study = self._plan_study()
-            self.plan, self._outdated = self._study.plan, self._study.outdated
-            days = self._study.source.results.runs["date"]
+            self.study = self._plan_study()
+            self.plan, self._outdated = self.study.plan, self.study.outdated
+            days = self.study.source.results.runs["date"]
             self._runs = int(days.between(str(self.plan.train[0]), str(self.plan.holdout[1])).sum())
         self._plan_file = str(self.plan.file)
         slurm.register()
@@ -145,7 +145,7 @@ class Session:
         if not on_cluster and self.plan.ranks > cores:
             raise InputError(f"`ranks` is {self.plan.ranks}, but the run has only {cores} of the cores (--cores)")
         self._lock.enter_context(lock(self.plan))
-        self._study.store_plan()
+        self.study.store_plan()
         os.environ[self._variable] = self._plan_file
         # If Snakemake itself runs under srun, MPI would take each job for a rank of that launch.
         for name in [name for name in os.environ if name.startswith(("PMI_", "PMIX_"))]:
@@ -157,7 +157,7 @@ class Session:
 
     def store_results(self, log: str) -> None:
         """Write the history. The results were read for planning, so only a child process reads them again."""
-        study = self._study if self._workflow.is_main_process else self._plan_study()
+        study = self.study if self._workflow.is_main_process else self._plan_study()
         if study.plan.source != self.plan.source:
             raise InputError("the results changed while the study was starting: run it again")
         study.store_history()
@@ -171,6 +171,7 @@ class Session:
 
         with self._lock:
             if succeeded:
+                self.begin()  # an importing workflow may have run only its own jobs
                 remove_leftovers(self.plan)
             outdir = self.plan.outdir
             if names := dict.fromkeys(path.relative_to(outdir).parts[0] for path in earlier_copies(self.plan)):

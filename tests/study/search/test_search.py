@@ -90,9 +90,11 @@ def test_another_value_that_loses_rates_only_its_own_training_days(refitted, tmp
 def test_a_damaged_trial_is_named_and_scored_again(refitted, tmp_path, caplog):
     study = refitted.copy(tmp_path)
     os.truncate(damaged := next((tmp_path / "results/work/trials").iterdir()), 100)
-    study.planned()
+    assert study.planned().outdated == {damaged}
     assert damaged.name in caplog.text
-    assert not damaged.exists()
+    assert damaged.stat().st_size == 100
+    assert study.run("search").table("search").equals(refitted.table("search"))
+    assert study.planned().outdated == set()
 
 
 def test_only_the_winner_writes_complexes_and_another_model_may_judge(tmp_path):

@@ -1,4 +1,4 @@
-"""Whether a study may write into its `outdir`."""
+"""Checking that a study may write into its `outdir`."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +12,7 @@ from hodgerank.study.workspace import holds_figure, holds_search, stored_complex
 
 
 def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> None:
-    """Refuse a folder that cannot serve, or in which the study would destroy what is not its own."""
+    """Refuse a folder that cannot be used, or in which the study would overwrite a user's file."""
     outdir = layout.outdir
     if set("{}") & set(str(outdir)):
         raise InputError(f"`outdir` ({outdir}) holds a brace, which Snakemake would take for a wildcard")
@@ -51,7 +51,7 @@ def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> 
 
 
 def earlier_study(layout: Layout) -> dict[str, Any] | None:
-    """The parameters of the stored history, if there is one that can be read."""
+    """Return the parameters of the stored history, if it exists and can be read."""
     with suppress(InputError):
         return history_parameters(layout.history)
     return None

@@ -17,6 +17,7 @@ from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.registry import RATERS
 from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
+from hodgerank.study.planning.code import code_fingerprints
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
@@ -52,12 +53,12 @@ class PlannedStudy:
 
 def plan_study(config: Config, slots: int) -> PlannedStudy:
     """Plan for `slots` rating jobs at a time. Input or settings that cannot work are refused here."""
-    layout, product = Layout(outdir=config.outdir), version("hodgerank")
+    layout, product, code = Layout(outdir=config.outdir), version("hodgerank"), code_fingerprints()
     choose_solver(config.solver, config.ranks)
     candidates, judges = candidate_configs(config), judging_models(config)
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
-    source = load_source(files, config.group(ReadOptions), layout.history, product)
+    source = load_source(files, config.group(ReadOptions), layout.history, product, code["read"])
     runs = source.results.runs
     check_selection(runs, config)
     modelled = chosen_races(runs, config.only)
@@ -67,7 +68,7 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
         check_folds(modelled, train)
     check_raters(runs, config, candidates)
 
-    schedule = Schedule(runs, config, (train, holdout), product)
+    schedule = Schedule(runs, config, (train, holdout), fingerprint(product, code["rate"]), code["search"])
     for candidate in candidates:
         schedule.add_candidate(candidate, searched_settings(candidate), judges)
     outdated = damaged_trials(layout, schedule.trials)
@@ -86,7 +87,7 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
         harmonic_days=config.harmonic_days or (),
         batches=dict(sorted((jobs.kept | jobs.new).items())),
         waiting=jobs.waiting,
-        stages=stage_keys(config, source, schedule),
+        stages=stage_keys(config, source, schedule, code),
     )
     outdated |= damaged_tables(plan)
     if not source.stored and layout.history.exists():
@@ -134,15 +135,15 @@ def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
     return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
 
 
-def stage_keys(config: Config, source: Source, schedule: Schedule) -> dict[str, str]:
-    """Return each stage's fingerprint, which covers its own settings and the stage before."""
+def stage_keys(config: Config, source: Source, schedule: Schedule, code: dict[str, str]) -> dict[str, str]:
+    """Return each stage's fingerprint, which covers its own settings and code, and the stage before."""
     candidates = [candidate.model_dump() for candidate in schedule.candidates]
     bootstrap = config.group(BootstrapParameters).model_dump()
     search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
-    gather = fingerprint(source.parameters, schedule.days, candidates, config.ratings)
+    gather = fingerprint(code["gather"], source.parameters, schedule.days, candidates, config.ratings)
     fit_settings = [getattr(config, key) for rater in config.raters for key in rater.FIT_SETTINGS]
     models = config.model_features, config.refit_days, config.only, fit_settings
-    fit = fingerprint(gather, config.train, config.holdout, models, bootstrap)
-    bet = fingerprint(fit, config.group(StakingParameters).model_dump(), config.segments)
-    report = fingerprint(bet, shown_settings(config.model_dump(mode="json")))
+    fit = fingerprint(code["fit"], gather, config.train, config.holdout, models, bootstrap)
+    bet = fingerprint(code["bet"], fit, config.group(StakingParameters).model_dump(), config.segments)
+    report = fingerprint(code["report"], bet, shown_settings(config.model_dump(mode="json")))
     return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}

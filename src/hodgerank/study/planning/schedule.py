@@ -43,8 +43,10 @@ def gives_extras(rater: PlannedRater) -> bool:
 class Schedule:
     """The raters, trials and candidates of a study. Candidates that agree in all that a rater uses share it."""
 
-    def __init__(self, runs: pd.DataFrame, config: Config, periods: tuple[Period, Period], version: str) -> None:
-        self._config, self._periods, self._version = config, periods, version
+    def __init__(
+        self, runs: pd.DataFrame, config: Config, periods: tuple[Period, Period], version: str, trial_code: str
+    ) -> None:
+        self._config, self._periods, self._version, self._trial_code = config, periods, version, trial_code
         self._calendar = Calendar(runs)
         training = dated(runs, periods[0])
         self._training, self._training_runs = digest(row_hashes(training)) if config.search else "", len(training)
@@ -63,7 +65,7 @@ class Schedule:
                 key = self._add_rater(PlannedRater.of(rater, search_only=has_extras))
                 fit = rater.settings.model_dump(mode="json", include=set(rater.FIT_SETTINGS))
                 days = [day.fingerprint for day in self._training_days(key)]
-                trials.append(fingerprint(days, self._training, models, fit, config.only))
+                trials.append(fingerprint(days, self._training, models, fit, config.only, self._trial_code))
                 self.trials[trials[-1]] = Trial(rater=key, models=models, settings=fit, runs=self._training_runs)
         self.candidates.append(Candidate(settings=settings, raters=raters, trials=trials))
 

@@ -1,4 +1,4 @@
-"""The study's runs: from the stored history while that matches the results, else read afresh."""
+"""Loading the study's runs, from the stored history or from the results files."""
 
 import logging
 from dataclasses import dataclass
@@ -32,27 +32,28 @@ def source_fingerprint(files: list[Path], options: ReadOptions, version: str) ->
     return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
 
 
-def load_source(files: list[Path], options: ReadOptions, history: Path, version: str) -> Source:
-    """With no files, the simulator's small history. Files count by content, so touching one redoes nothing."""
+def load_source(files: list[Path], options: ReadOptions, history: Path, version: str, code: str) -> Source:
+    """Load the runs of the files, or a small simulated history if there are none.
+
+    The stored history is used if it was made from files with the same content, by the same `code`.
+    """
     source = source_fingerprint(files, options, version)
     if history.exists():
         try:
-            if (parameters := history_parameters(history)).get("source") == source:
-                read_span(history, date.min, date.max)  # damage to what only the jobs read must show now
-                return Source(
-                    Results(read_runs(history), read_counts(history), sport=read_sport(history)),
-                    parameters,
-                    stored=True,
-                )
+            parameters = history_parameters(history)
+            if (parameters.get("source"), parameters.get("code")) == (source, code):
+                read_span(history, date.min, date.max)  # check the datasets that only the jobs read
+                results = Results(read_runs(history), read_counts(history), sport=read_sport(history))
+                return Source(results, parameters, stored=True)
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
     results = read_results(files, options) if files else simulated_results()
-    parameters = {"source": source, "files": len(files), "simulated": is_simulated(results)}
+    parameters = {"source": source, "code": code, "files": len(files), "simulated": is_simulated(results)}
     return Source(results, parameters | options.model_dump(mode="json"), stored=False)
 
 
 def is_simulated(results: Results) -> bool:
-    """Whether every race and horse has a name of the simulator's, as in a file from `hodgerank simulate`."""
+    """Say whether the simulator named every race and horse, as in a file from `hodgerank simulate`."""
     prefixes = {"race_id": "sim-", "horse": "Simulated "}
     return all(results.runs[name].cat.categories.str.startswith(prefix).all() for name, prefix in prefixes.items())
 

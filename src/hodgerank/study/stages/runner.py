@@ -1,14 +1,32 @@
-"""Running the stages that follow the ratings, each on the files that the plan names."""
+"""Running a job of the study on the files that its plan names. Each imports only what it needs."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hodgerank.config import load_config
 from hodgerank.errors import InputError
-from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.study.plan import Plan, shown_settings
 from hodgerank.study.workspace import record_checksums
+
+
+def run_job(plan: Plan, stage: str, name: str = "") -> None:
+    """Run one job in this process.
+
+    Args:
+        plan: The study's stored plan.
+        stage: `rate`, `trial`, or one of the plan's stages.
+        name: For `rate` and `trial`, the batch or trial.
+    """
+    if stage == "rate":
+        from hodgerank.study.stages.rate import rate_batch
+
+        rate_batch(plan, name)
+    elif stage == "trial":
+        from hodgerank.study.search.trials import score_trial
+
+        score_trial(plan, name)
+    else:
+        run_stage(plan, stage)
 
 
 def run_stage(plan: Plan, stage: str) -> None:
@@ -22,6 +40,8 @@ def run_stage(plan: Plan, stage: str) -> None:
 
 
 def search(plan: Plan) -> None:
+    from hodgerank.config import load_config
+    from hodgerank.market.parameters import BootstrapParameters
     from hodgerank.study.search.choose import choose_settings
 
     choose_settings(plan, load_config(plan.config).group(BootstrapParameters))
@@ -34,12 +54,14 @@ def gather(plan: Plan) -> None:
 
 
 def fit(plan: Plan) -> None:
+    from hodgerank.config import load_config
     from hodgerank.study.stages.fit import fit_models
 
     fit_models(plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config))
 
 
 def bet(plan: Plan) -> None:
+    from hodgerank.config import load_config
     from hodgerank.study.stages.bet import place_bets
 
     place_bets(plan.history, plan.original("fit.h5"), plan.folder("bet"), load_config(plan.config))
@@ -47,7 +69,7 @@ def bet(plan: Plan) -> None:
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For a short job that loads large libraries: Python would search their objects in vain, and again at exit."""
+    """Pause garbage collection, which only slows a short job that loads large libraries."""
     gc.disable()
     try:
         yield
