@@ -16,7 +16,7 @@ from hodgerank.progress import Task
 
 log = logging.getLogger(__name__)
 
-RANK_LINE = re.compile(r"rank \d+ of \d+ on .*")
+ROUTINE = re.compile(r"rank \d+ of \d+ on .*|stored \d+ runs")  # lines that stay in a job's log
 
 
 @dataclass(eq=False)
@@ -42,7 +42,7 @@ def share_in_log(path: Path) -> float:
 
 
 def notes_in_log(path: Path) -> list[str]:
-    return [line for line in log_lines(path) if not (LINE.fullmatch(line) or RANK_LINE.fullmatch(line))]
+    return [line for line in log_lines(path) if not (LINE.fullmatch(line) or ROUTINE.fullmatch(line))]
 
 
 class LogHandler(LogHandlerBase):

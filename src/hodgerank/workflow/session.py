@@ -161,8 +161,7 @@ class Session:
         if study.plan.source != self.plan.source:
             raise InputError("the results changed while the study was starting: run it again")
         study.store_history()
-        runs = study.source.results.runs
-        Path(log).write_text(f"{len(runs):,} runs in {runs['race_id'].nunique():,} races.\n", encoding="utf-8")
+        Path(log).write_text(f"stored {len(study.source.results.runs)} runs\n", encoding="utf-8")
 
     @one_line_errors()
     def finish(self, succeeded: bool) -> None:
