@@ -38,15 +38,16 @@ class ColumnRater(Rater[ColumnSettings]):
         return [find_column(runs, name, "ratings") for name in self.ratings]
 
     def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
-        from hodgerank.market.races import dated
         from hodgerank.ratings.leaks import check_columns
 
-        training = dated(runs, periods[0])
-        for name, values in self._values(runs).loc[training.index].items():
-            if not (values.groupby(training["race_id"], observed=True).nunique() > 1).any():
-                raise InputError(f"`ratings` names `{name}`, but no training race has two runners that differ in it")
+        self._values(runs)
         for period in periods:
             check_columns(runs, self.card_columns(runs), period, "ratings")
+
+    def check_modelled(self, training: "pd.DataFrame") -> None:
+        for name, values in self._values(training).items():
+            if not (values.groupby(training["race_id"], observed=True).nunique() > 1).any():
+                raise InputError(f"`ratings` names `{name}`, but no training race has two runners that differ in it")
 
     def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
         from hodgerank.ratings.calendar import digest, row_hashes

@@ -133,7 +133,8 @@ def power(tested: pd.DataFrame, needed: float) -> list[str]:
     sentences = [
         f"With the forecasts as fitted, the smallest gain that the study could have detected is {least}"
         f"{f' to {most}, depending on the model' * (least != most)}.",
-        f"To be found four times in five on a holdout of this size, a rating must be worth about {needed:.5f}.",
+        "A more valuable rating moves the forecasts further, which makes its gain noisier: to be found four times in "
+        f"five on a holdout of this size, one must be worth about {needed:.5f}.",
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
     if len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:

@@ -14,6 +14,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.market.races import dated
 from hodgerank.ratings.registry import RATERS
 from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
@@ -66,6 +67,8 @@ def plan_study(config: Config, slots: int) -> PlannedStudy:
     config = config.model_copy(update={"train": train, "holdout": holdout})
     if config.search or any(rater.FITS_FORECAST for rater in config.raters):
         check_folds(modelled, train)
+    for rater in config.raters:
+        rater.check_modelled(dated(modelled, train))
     check_raters(runs, config, candidates)
 
     schedule = Schedule(runs, config, (train, holdout), fingerprint(product, code["rate"]), code["search"])

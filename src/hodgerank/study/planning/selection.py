@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.config import Config
+from hodgerank.contests.formats import PRICES
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.header import column_key
@@ -71,7 +72,9 @@ def chosen_races(runs: pd.DataFrame, only: Filter) -> pd.DataFrame:
 
 def check_selection(runs: pd.DataFrame, config: Config) -> None:
     """Raise InputError unless `only` and `segments` name columns of the race, known before it, that leave races."""
-    after_race = set(map(column_key, dict(config).get("after_race", ())))
+    after_race = set(map(column_key, dict(config)["after_race"]))
+    for price in (name for name in PRICES if column_key(name) in after_race):
+        raise InputError(f"`after_race` names `{price}`, which only settle and judge bets, and may reach no model")
     for setting, names in {"only": list(config.only or ()), "segments": config.segments}.items():
         check_names(names, setting)
         for name in names:
