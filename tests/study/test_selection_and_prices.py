@@ -10,6 +10,7 @@ from form_studies import InProcess
 from hodgerank.contests.reading import ReadOptions, read_card, read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
+from hodgerank.notebook.study import read_output
 
 pytestmark = pytest.mark.xdist_group("selection and prices")
 
@@ -68,6 +69,7 @@ def test_a_search_is_scored_on_the_chosen_races(study, tmp_path):
 def test_the_segments_add_up_to_the_whole(study):
     segments, models = study.table("segments"), study.table("models").set_index("model")
     assert segments.query("segment == 'track'")["level"].unique().tolist() == ["(empty)", "<b>Turf", "'=Dirt"]
+    assert "=Dirt" in set(read_output(study.plan.original("segments.csv"))["level"])
     betting = study.table("betting").set_index(["strategy", "model"])
     for name, parts in segments.groupby("segment"):
         total = parts.groupby("model").sum(numeric_only=True)

@@ -106,10 +106,11 @@ def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str])
 
 def read_output(path: Path) -> pd.DataFrame:
     """Read one of a study's CSV tables, with its names as they were given and its dates as dates."""
-    table = pd.read_csv(path, dtype=dict.fromkeys(NAMES, str), keep_default_na=False, na_values=[""])
+    names = [*NAMES, "level"] if path.stem == "segments" else NAMES  # in bank.csv, `level` is a bank
+    table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
     for name, column in table.items():
         if str(name).endswith(("date", "last_run")):
             table[name] = pd.to_datetime(column)
-        elif name in NAMES:
+        elif name in names:
             table[name] = column.map(unguard, na_action="ignore")
     return table
