@@ -1,21 +1,22 @@
 """Sources' own codes, odd rows and cells, and patterns."""
 
+import json
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.config import load_config
-from hodgerank.contests.reading import ReadOptions, read_results, result_files
+from hodgerank.cli import main
+from hodgerank.config import load_config, read_settings
+from hodgerank.contests.reading import ReadOptions, read_card, read_results, result_files
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
 from hodgerank.study.planning.planner import plan_study
 
 CASES = Path(__file__).parent / "cases"
-MARGIN = {"columns": {"beaten_lengths": "margin"}}
 JAPANESE = {
-    "columns": {"lengths_behind_previous": "margin"},
     "values": {"beaten_lengths": {"クビ": "nk"}, "position": {"中": "DNF", "取": "NR"}},
 }
 NAN = np.nan
@@ -40,10 +41,10 @@ def read(tmp_path):
     ("name", "options", "positions", "margins", "counted"),
     [
         ("negative-margin", {}, "1 2 3", [0.1, 0, 1.6], "negative margins"),
-        ("demoted-winner", MARGIN, "1 2 3", [0.5, 0, 2], "negative margins"),
-        ("tailed-off", MARGIN, "1 2 3", [0, 0.05, NAN], "finishers with no margin"),
-        ("code-as-margin", MARGIN, "1 2 DNF", [0, 0.5, NAN], "non-finishers"),
-        ("vacant-trap", MARGIN, "1 2", [0, 0.5], "rows with no name and no result"),
+        ("demoted-winner", {}, "1 2 3", [0.5, 0, 2], "negative margins"),
+        ("tailed-off", {}, "1 2 3", [0, 0.05, NAN], "finishers with no margin"),
+        ("code-as-margin", {}, "1 2 DNF", [0, 0.5, NAN], "non-finishers"),
+        ("vacant-trap", {}, "1 2", [0, 0.5], "rows with no name and no result"),
         ("chinese-codes", {}, "1 2 3 3 5", [0, 0.3, 1.5, 1.5, NAN], "rows repeated exactly"),
         ("japanese-codes", JAPANESE, "1 2 3 DNF", [0, 0.3, 2.8, NAN], "withdrawn horses"),
     ],
@@ -132,3 +133,108 @@ def test_a_study_does_not_write_over_a_file_that_a_pattern_matches(tmp_path, cle
     clean.to_csv(tmp_path / "ratings.csv", index=False)
     with pytest.raises(InputError, match=r"ratings\.csv.*choose another `outdir`"):
         plan_study(load_config({"results": tmp_path / "*.csv", "outdir": tmp_path}), 1)
+
+
+def test_the_hong_kong_collections_whole_folder(tmp_path):
+    (tmp_path / "results_2024-01-07.csv").write_bytes((CASES / "chinese-codes.csv").read_bytes())
+    for name in ["dividends_2024-01-07", "sectional_times_2024-01-07", "2024_fixtures"]:
+        (tmp_path / f"{name}.csv").write_text("date,venue,race_no\n2024-01-07,沙田,1\n", encoding="utf-8")
+    assert len(read_results([tmp_path]).runs) == 5
+
+
+def test_winners_alone_leave_the_others_level_and_not_as_non_finishers(read):
+    results = read_results([CASES / "winner-only.csv"])
+    assert results.runs["position"].tolist() == [*"12222222"] * 2
+    assert set(results.counts.query("status != 'read'")["what"]) == {"books under 100%"}
+    plain = results.runs[["date", "race_id", "horse", "won"]]
+    for frame in [plain, plain.rename(columns={"won": "position"})]:
+        assert read(frame).runs["position"].tolist() == results.runs["position"].tolist()
+        assert set(read(frame).counts["status"]) == {"read"}
+
+
+def test_places_alone_are_read_with_no_warning(read, clean):
+    assert "doubted" not in set(read(clean[["date", "race_id", "horse", "position"]]).counts["status"])
+    grand_prix = {"date": "2021-03-28", "raceId": 7, "driverId": range(7), "positionText": [*"12RNEFW"]}
+    results = read(pd.DataFrame(grand_prix | {"position": ["1", "2", *[r"\N"] * 5], "points": 1}))
+    assert dict(results.counts.query("status != 'read'")[["what", "runs"]].to_numpy()) == {
+        "withdrawn drivers": 2,
+        "non-finishers": 2,
+        "disqualified drivers": 1,
+    }
+    assert "points" not in results.runs
+
+
+def test_a_display_name_is_kept_beside_the_id(read, clean):
+    runs = read(clean.assign(Nag=clean["horse"].str.upper()), columns={"name": "Nag"}).runs
+    assert runs["name"].tolist() == clean["horse"].str.upper().tolist()
+    assert "nag" not in runs
+
+
+@pytest.mark.parametrize("names", [b"name,x", b"winner,loser", b"home,away", b"a,a", b"\xff,won", b"neutral,first"])
+def test_unused_columns_stop_no_file(tmp_path, names):
+    head, *rows = (CASES / "negative-margin.csv").read_bytes().splitlines()
+    (tmp_path / "a.csv").write_bytes(b"\n".join([head + b"," + names, *(row + b",caf\xe9,?!" for row in rows)]))
+    assert read_results([tmp_path]).runs["position"].tolist() == ["1", "2", "3"]
+
+
+def test_words_that_were_booleans_in_old_yaml_are_names(tmp_path):
+    (tmp_path / "a.yaml").write_text("columns: {date: Off, race_number: No}\nfactors: [Off]\nkeep_complexes: yes\n")
+    config = load_config(read_settings(tmp_path / "a.yaml"))
+    assert config.columns == {"date": "Off", "race_number": "No"}
+    assert ([name.lower() for name in config.factors], config.keep_complexes) == (["off"], True)
+
+
+@pytest.mark.parametrize(
+    ("settings", "refusal"),
+    [
+        ({}, None),
+        ({"train": None, "holdout": None}, "too short"),
+        ({"holdout": ["2030-01-01", "2030-02-01"]}, "holds no race"),
+        ({"ratings": ["form"], "factors": ["colour"]}, "colour"),
+        ({"outdir": "a.csv"}, "is a file"),
+    ],
+)
+def test_check_refuses_what_the_study_would_and_writes_nothing(tmp_path, monkeypatch, capsys, clean, settings, refusal):
+    monkeypatch.chdir(tmp_path)
+    clean.to_csv("a.csv", index=False)
+    days = sorted(set(clean["date"]))
+    settings = {"results": "a.csv", "train": [days[3], days[-5]], "holdout": [days[-4], days[-1]]} | settings
+    Path("a.yaml").write_text(json.dumps(settings))
+    assert main(["check", "a.yaml"]) == bool(refusal)
+    printed = capsys.readouterr()
+    assert "rows in the files" in printed.out
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.yaml"]
+    if refusal:
+        with pytest.raises(InputError, match=refusal) as error:
+            plan_study(load_config(settings), 1)
+        assert str(error.value) in printed.err
+
+
+def test_a_card_takes_a_date_unless_it_has_another():
+    day, card = date(2025, 5, 13), pd.DataFrame({"course": "Ayr", "off": "2:30", "horse": ["Ash", "Elm"]})
+    assert set(read_card(card, day=day)["race_id"]) == {"20250513-ayr-1430"}
+    fixtures = pd.DataFrame({"Div": ["E0"], "HomeTeam": "Ash", "AwayTeam": "Elm"})
+    assert set(read_card(fixtures, day=day)["race_id"]) == {"20250513-ash-v-elm"}
+    with pytest.raises(InputError, match="Give the card's date"):
+        read_card(card)
+    with pytest.raises(InputError, match="'2025-05-14' is not 2025-05-13"):
+        read_card(card.assign(date="2025-05-14"), day=day)
+
+
+@pytest.mark.parametrize(
+    ("race", "absent"),
+    [
+        ({"off_time": "2:30", "race_class": "Class 4", "type": "Flat"}, {"jockey": "Non Runner"}),
+        ({"off_time": "14:30", "race_class": 4, "race_type": "Flat", "distance_y": 1760}, {"non_runner": True}),
+    ],
+)
+def test_rpscrapes_json_cards_old_and_new(tmp_path, race, absent):
+    runner = {"region": "IRE", "lbs": 130, "ofr": 70, "jockey": "Rider 1(3)", "stats": {"a": {}}, "quotes": []}
+    runners = [runner | {"name": "Ash"}, runner | {"name": "Elm", "region": "GB"}, runner | {"name": "Oak"} | absent]
+    race = race | {"race_id": 9, "date": "2025-05-13", "course": "Ayr", "region": "GB", "distance": "1m"}
+    (tmp_path / "a.json").write_text(json.dumps({"GB": {"Ayr": {race["off_time"]: race | {"runners": runners}}}}))
+    card = read_card(tmp_path / "a.json")
+    assert card["horse"].tolist() == ["Ash (IRE)", "Elm (GB)"]
+    columns = ["off", "weight_lb", "or", "jockey", "class", "type", "region"]
+    assert card[columns].iloc[0].tolist() == ["14:30", 130, "70", "Rider 1", "Class 4", "Flat", "GB"]
+    assert card["distance_m"][0] == pytest.approx(1609.344)

@@ -138,11 +138,20 @@ def test_spellings_of_one_player_are_merged_and_different_players_are_not(read):
     same = [["Del Potro J.M.", "Del Potro J. M.", "del Potro J-M"], ["O Connell C.", "O'Connell C."]]
     different = ["Pliskova Ka.", "Pliskova Kr.", "Li Na", "Lin A.", "King D.", "King-Turner D."]
     matches = tournament().head(11).assign(Round="1st Round", Loser="Ash A.")
-    matches["Winner"] = [*same[0], *same[1], *different]
+    matches["Winner"], matches["WRank"] = [*same[0], *same[1], *different], range(1, 12)
     assert read(matches).runs["horse"].nunique() == 9
     assert read(matches, values={"horse": {"King D.": "King-Turner D."}}).runs["horse"].nunique() == 8
     tours = read(tournament(), tournament(tour="WTA")).runs["horse"]
     assert {"Ason A. (ATP)", "Ason A. (WTA)"} <= set(tours)
+
+
+@pytest.mark.parametrize(("rank", "week", "players"), [(52, 1, 2), (50, 0, 2), (52, 0, 3), (300, 1, 3), (52, 30, 3)])
+def test_a_longer_name_is_the_same_player_only_if_the_rankings_agree(read, rank, week, players):
+    first = tournament().head(1).assign(Winner="Ash A.", WRank=50, Loser="Oak O.")
+    second = first.assign(
+        Winner="Ash-Elm A.B.", WRank=rank, Tournament="Next", Date=first["Date"][0] + timedelta(7 * week)
+    )
+    assert read(pd.concat([first, second])).runs["horse"].nunique() == players
 
 
 @pytest.mark.parametrize("prices", [(0, 2), (0.97, 30), (1.58, 1.58), (19, 1.9), (4.4, 1.27), ("2.,3", 2)])
@@ -172,7 +181,7 @@ def test_football_as_downloaded(read):
     later = (
         f"\ufeff{MAIN}EC,06/04/13,Birch,Kings Lynn,0,1,1,1,{PRICES}\nE0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n"
     )
-    results = read((MAIN + rows).encode("cp1252"), later)
+    results = read((MAIN + rows).encode("cp1252"), later, "Div,Date,HomeTeam,AwayTeam\nE0,01/05/13,Ash,Elm\n")
     runs = results.runs
     assert results.sport == FOOTBALL
     assert runs["horse"].tolist() == ["Reggina", "Reggiana", "King's Lynn", "Ash", "Birch", "King's Lynn"]
@@ -180,7 +189,7 @@ def test_football_as_downloaded(read):
     numbers = ["won", "beaten_lengths", "home", "shots", "odds", "draw_odds", "closing_odds", "closing_draw_odds"]
     assert runs[numbers][:2].to_numpy().tolist() == [[0, 2, 1, 9, 2.1, 3.5, 2.2, 3.4], [1, 0, 0, 8, 3.9, 3.5, 3.7, 3.4]]
     assert runs[["position", "won"]][2:4].to_numpy().tolist() == [["1", 0.5]] * 2
-    assert counted(results, "left out") == {"matches with no result": 1, "copies of a match in an earlier file": 1}
+    assert counted(results, "left out") == {"matches with no result": 2, "copies of a match in an earlier file": 1}
     with pytest.raises(InputError, match=r"two copies of match .* differ in result: .*line 2; .*line 3"):
         read(MAIN + rows, later.replace("1,3,9", "1,2,9"))
     with pytest.raises(InputError, match="different sports"):

@@ -1,7 +1,7 @@
-"""Say what was read from race results, what was left out or doubted, and why.
+"""Say what was read from results, what was left out or doubted, and why.
 
-Each row counts the races and runs concerned, says how they are treated, and points to the first of them.
-Results that a study would refuse, such as kilograms given as pounds, give the same error here.
+Each row counts the races or matches concerned, says how they are treated, and points to the first of them.
+Given a config alone, it also makes all the checks of that study, which it refuses as the study would.
 
 examples:
   hodgerank check races.csv.gz
@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
-from hodgerank.contests.formats import PRICES
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
@@ -39,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.contests.reading.options import SettingNeeded
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
+    from hodgerank.study.planning.periods import study_periods
 
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]
@@ -55,21 +55,31 @@ def run(args: argparse.Namespace) -> None:
     except SettingNeeded as error:
         raise InputError(f"{error}. On the command line, use --column KEY=NAME or --trust KEY") from None
     _describe(results)
-    write_csv(results.counts, args.output)
+    say = results.sport.say
+    write_csv(results.counts.rename(columns={"races": say("races")}), args.output)
+    if not named:
+        from hodgerank.study.planning.planner import plan_study
+
+        plan_study(config, 1, results)
+        return
+    try:
+        study_periods(results.runs, None, None)
+    except InputError as error:
+        log.warning(f"A study of these files alone, with no dates set, would be refused: {say(str(error))}.")
 
 
 def _describe(results: "Results") -> None:
-    runs = results.runs
+    runs, format = results.runs, results.sources[0].format
     ways = {source.renamed(): source.path for source in reversed(results.sources)}
     for way, path in reversed(ways.items()):
         if way:
             log.info(f"{path}: {way}")
     competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
-        results.sources[0].format.sport.say(
-            f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; "
-        )
+        results.sport.say(f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
         + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
-    if further := [name for name in runs if name not in [*results.sources[0].format.columns, "won", *PRICES]]:
-        log.info(f"further columns, for `factors`: {', '.join(further)}")
+    if absent := [word for name, word in [("beaten_lengths", "margins"), ("odds", "odds")] if runs[name].isna().all()]:
+        log.info(f"The results have no {' and no '.join(absent)}.")
+    if further := [name for name in runs if name not in [*format.columns, "won"]]:
+        log.info(f"further columns: {', '.join(further)}")

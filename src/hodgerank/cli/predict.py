@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         help="one from models.csv (default: one that beat the odds in the holdout, else no stake)",
     )
+    parser.add_argument("--date", help="the day of a card that has no dates, such as 2025-05-13")
     parser.add_argument(
         "--config",
         dest="overrides",
@@ -52,6 +53,6 @@ def run(args: argparse.Namespace) -> None:
         settings[key] = settings[key] | value if merged else value
     results = load_config(over_defaults(settings)).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
-    table = hodgerank.predict(settings, args.card, args.model, **results_options(args))
+    table = hodgerank.predict(settings, args.card, args.model, args.date, **results_options(args))
     digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3}
     write_csv(table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)), args.output)

@@ -1,6 +1,7 @@
 """Parse users' YAML within limits on its depth and size."""
 
 from collections import Counter
+from functools import reduce
 from typing import Any
 
 import yaml
@@ -13,6 +14,32 @@ MAX_SIZE = 1_000_000
 
 class YamlLimit(InputError):
     """YAML is too deep or too large."""
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads only true and false as booleans, as YAML 1.2 does, since `Off` and `No` are common names of columns."""
+
+
+def _boolean(loader: _Loader, node: yaml.ScalarNode) -> bool | str:
+    return {"true": True, "false": False}.get(node.value.lower(), str(node.value))
+
+
+_Loader.add_constructor("tag:yaml.org,2002:bool", _boolean)
+
+
+def as_written(value: Any, written: Any) -> Any:
+    """Restore the words that a YAML 1.1 parser made booleans in `value`, from `parse_yaml`'s reading of the same text.
+
+    >>> as_written({"a": [False, 1], False: True, "b": True}, parse_yaml("{a: [Off, 1], No: true, b: no}", ""))
+    {'a': ['Off', 1], 'No': True, 'b': True}
+    """
+    if isinstance(value, dict) and isinstance(written, dict):
+        keys = [key if key in written else reduce(as_written, written, key) for key in value]
+        return {key: as_written(item, written.get(key)) for key, item in zip(keys, value.values(), strict=True)}
+    if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
+        return list(map(as_written, value, written))
+    is_word = isinstance(value, bool) and isinstance(written, str)
+    return written if is_word and _Loader.bool_values.get(written.lower()) is value else value
 
 
 def parse_yaml(text: str | bytes, where: object) -> Any:
@@ -41,7 +68,7 @@ def parse_yaml(text: str | bytes, where: object) -> Any:
                 repeated += [key for key, count in keys.items() if count > 1]
         if repeated:  # YAML would silently keep the last
             raise InputError(f"{where} sets `{repeated[0]}` twice")
-        return yaml.safe_load(text)
+        return yaml.load(text, _Loader)
     except InputError:
         raise
     except RecursionError:

@@ -1,5 +1,6 @@
 """Forecasts for races not yet run, by the models of a finished study."""
 
+import datetime
 import logging
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -14,6 +15,7 @@ from hodgerank.config import Config, load_config, read_settings
 from hodgerank.contests.reading import ReadOptions, read_card
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
+from hodgerank.io.tables.spellings import calendar_day
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
@@ -40,6 +42,7 @@ def predict(
     config: str | PathLike[str] | Mapping[str, Any],
     card: str | PathLike[str] | pd.DataFrame,
     model: str | None = None,
+    date: str | datetime.date | None = None,
     **reading: Any,
 ) -> pd.DataFrame:
     """Forecast each runner's chance of winning, from the results before its race's day.
@@ -50,6 +53,7 @@ def predict(
             `weight_lb`, `distance_m` and `odds` where known.
         model: One of the study's models. By default a race with odds gets a model that beat them in the holdout, or
             else the market's own chances and no stake; a race without odds gets the best rating alone.
+        date: The day of a card that has no dates, such as `2025-05-13`.
         **reading: Settings for reading the card alone, such as `columns` or `date_order`.
 
     Returns:
@@ -62,7 +66,7 @@ def predict(
     """
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config(over_defaults(settings)))
-    given = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading)
+    given = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date)
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
     races = Races.of(given)
@@ -108,12 +112,15 @@ def predict(
     return table
 
 
-def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any]) -> pd.DataFrame:
+def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], date: object) -> pd.DataFrame:
+    days = {calendar_day(str(date), order) for order in ("day-first", "month-first")} - {None}
+    if date is not None and len(days) != 1:
+        raise InputError(f"the date {str(date)[:40]!r} should be written like 2025-05-13")
     if unknown := sorted(reading.keys() - ReadOptions.model_fields.keys()):
         raise TypeError(f"unknown option {', '.join(unknown)}")
     options = load_config(config.group(ReadOptions).overlaid(reading)).group(ReadOptions)
     try:
-        return read_card(card, options, must_have=reading.get("columns") or ())
+        return read_card(card, options, must_have=reading.get("columns") or (), day=next(iter(days), None))
     except SettingNeeded as error:
         # Advice to change the config, if followed, would make the study stale and misread its results.
         raise InputError(f"{error}. For a card, use --column KEY=NAME or --trust KEY, not the config") from None

@@ -88,13 +88,16 @@ class Session:
 
     def _plan_study(self) -> Any:
         from hodgerank.config import load_config, read_settings
+        from hodgerank.io.yaml_text import as_written
         from hodgerank.study.bundle import over_defaults
         from hodgerank.study.planning.planner import plan_study
 
         logging.getLogger("hodgerank").propagate = False
+        settings = dict(self._config)
         for path in self._workflow.overwrite_configfiles if self._workflow.modifier.is_main_snakefile() else ():
-            read_settings(Path(path))  # Snakemake's own reader lets a repeated key pass
-        config = load_config(over_defaults(self._config))
+            # Snakemake's own reader lets a repeated key pass, and takes a column named Off for false.
+            settings = as_written(settings, read_settings(Path(path)))
+        config = load_config(over_defaults(settings))
         cores, jobs = self._workflow.resource_settings.cores or 1, self._workflow.resource_settings.nodes
         limit_threads(1 if jobs else cores)  # with `jobs` this is a login node, whose cores are shared
         with progress("Planning the study"):

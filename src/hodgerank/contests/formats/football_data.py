@@ -14,9 +14,9 @@ from hodgerank.io.tables import Table
 class FootballData(WithBookmakers):
     sport = FOOTBALL
     signatures = (
-        *(f"Date HomeTeam AwayTeam {mark}" for mark in ["Div", "FTHG", "PSH", "B365H"]),
-        "Date HT AT Div",
-        "Date Home Away Country League",
+        *(f"HomeTeam AwayTeam {mark}" for mark in ["Div", "FTHG", "PSH", "B365H"]),
+        "HT AT Div",
+        "Home Away Country League",
     )
     own_aliases = (
         "home=HomeTeam away=AwayTeam home=HT away=AT home_score=FTHG away_score=FTAG home_score=HG away_score=AG"

@@ -1,7 +1,6 @@
 """The Hong Kong Jockey Club's results in Chinese, as sleepingarhat/hkjc-horse-racing-results keeps them."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
@@ -18,6 +17,7 @@ class Hkjc(Native):
     signatures = ("place lbw actual_wt_lbs",)
     aliases = "horse=horse_name position=place beaten_lengths=lbw weight_lb=actual_wt_lbs"
     after_contest = r"(race)?finishtime|sectionaltimes.*|runningposition"
+    companions = r"(commentary|dividends|sectional_times|video_links)_[-\d]{10}|(\d{4}_)?fixtures"
 
     def reshape(self, table: Table) -> Table:
         """Translate the places and margins. The file's `course` is the track at a venue, so it is renamed."""
@@ -25,8 +25,7 @@ class Hkjc(Native):
         table = table.with_cells("place", place.respelled([text.replace("平頭馬", "").strip() for text in place.texts]))
         english = [_WORDS.sub(lambda word: _MARGINS[word[0]], text) for text in margin.texts]
         table = table.with_cells("lbw", margin.respelled(english))
-        names = {"course": "track"} if "venue" in table and "track" not in table else {}
-        return replace(table, columns=[(names.get(name, name), column) for name, column in table.columns])
+        return table.renamed({"course": "track"}) if "venue" in table else table
 
     def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
         """Also find the horses that have no place, and dashes for odds."""

@@ -32,6 +32,10 @@ _FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1.0) | dict.fromke
 )
 _LEADS = dict.fromkeys(["h", "home", "1"], 1) | dict.fromkeys(["a", "away", "2"], -1)
 _LEADS |= dict.fromkeys(["d", "x", "draw", "tie"], 0)
+_RESERVED = re.compile(
+    r"date|race_id|horse|position|won|beaten_lengths|home|score|completed|((paid|closing)_)?(draw_)?odds"
+)
+_SHARED = ("date", "winner", "neutral", "draw_")  # the starts of the fields that belong to neither side
 _SIDE_MARKS = {"home": "home", "away": "away", "first": "first|p1|1", "second": "second|p2|2"}
 _SIDE_MARKS |= {"winner": "winner|w", "loser": "loser|l"}
 
@@ -64,6 +68,10 @@ class Matches(Format):
         """Return a name in the form in which its spellings are compared, apart from case and punctuation."""
         return name
 
+    def merge_names(self, rows: pd.DataFrame) -> pd.Categorical:
+        """Return `horse`, with one name for any two that the source's other columns show to be one competitor's."""
+        return rows["horse"].array
+
     def read(self, table: Table, source: Source, options: ReadOptions, card: bool) -> Columns:
         """Return all columns but the date and the names. `_lead` is the first side's lead, and `_status` a `Status`."""
         columns = self.further(table, source) | self.prices(table, source, options)
@@ -84,6 +92,8 @@ class Matches(Format):
             lead = lead if first == "winner" else score[:, 0] - score[:, 1]
             columns["_margin"] = np.abs(score[:, 0] - score[:, 1]) if first != "winner" else margin_of(score)
         elif first != "winner":
+            if "winner" not in source.fields and self.signatures:  # the source's fixtures, among its results
+                return {"_lead": lead * np.nan, "_status": np.full(len(table), Status.NO_RESULT)}
             if "winner" not in source.fields:
                 raise SettingNeeded(
                     f"{table.path} has no result. Under `columns`, give {first}_score and {second}_score, or winner"
@@ -119,7 +129,8 @@ class Matches(Format):
             {found[1] or found[2]: texts.pop(name) for name in list(texts) if (found := mark.fullmatch(name))}
             for mark in marks
         )
-        return texts | {name: np.c_[first[name], second[name]] for name in first if name in second}
+        texts |= {name: np.c_[first[name], second[name]] for name in first if name in second}
+        return {name: values for name, values in texts.items() if not _RESERVED.fullmatch(name)}
 
     def chosen(self, source: Source) -> list[Choice]:
         """List the fields that are read from a file."""
@@ -127,9 +138,6 @@ class Matches(Format):
 
     def review_matches(self, tally: "Tally", options: ReadOptions) -> None:
         """Run the source's own checks on all the files' rows, in which each match has two adjacent rows."""
-
-
-_SHARED = ("date", "winner", "neutral", "draw_")
 
 
 def margin_of(score: np.ndarray) -> np.ndarray:

@@ -32,6 +32,7 @@ _READERS = {
     "distance_m": (spellings.metres, "a number, or a distance such as 1m2f"),
     "odds": (spellings.decimal_odds, "a number, or odds such as 5/2"),
 }
+_JAPANESE_MARGINS = frozenset(["ハナ", "アタマ", "クビ", "大差", "同着"])
 _DATE = re.compile(r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}")
 _DAY_NUMBERS = (36_526, 55_153)  # a spreadsheet's, for the years 2000 to 2050
 _MADE_A_DATE = "is a date, as a spreadsheet makes of 5/2 or 9-7: import the column as text, or use the original"
@@ -46,6 +47,7 @@ _MARKED_IN = re.compile(
 
 
 class Native(Format):
+    aliases = "beaten_lengths=margin"
     lookalikes = {  # noqa: RUF012
         "beaten_lengths": r".*(margin|btn|beaten|behind|lengths).*|lbw",
         "weight_lb": r".*(weight|wgt).*|wt|lbs?|kgs?",
@@ -57,6 +59,13 @@ class Native(Format):
     rounding = {"beaten_lengths": 0.011, "weight_lb": 0.6, "distance_m": 101, "odds": 0.011}  # noqa: RUF012
     screen_margins = staticmethod(racing_checks.screen_margins)
     review = staticmethod(racing_checks.review)
+
+    def senses(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
+        """Japanese results give the margin to the horse in front."""
+        column = fields["beaten_lengths"].column if "beaten_lengths" in fields else "beaten_lengths"
+        if column_key(column) == "margin" and not _JAPANESE_MARGINS.isdisjoint(table[column].texts):
+            return {"beaten_lengths": Choice("lengths_behind_previous", column)}
+        return {}
 
     def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
         """Find NR among the odds and, in a card, in the number, the jockey, the name or a further column."""

@@ -1,5 +1,7 @@
 """tennis-data.co.uk: a workbook for each year of the ATP or the WTA tour, with the winner always listed first."""
 
+import re
+from collections import defaultdict
 from difflib import get_close_matches
 
 import numpy as np
@@ -15,6 +17,7 @@ from hodgerank.io.tables import Table
 
 FURTHEST_DAYS = 21  # of a match from the middle of its tournament
 BETWEEN_EDITIONS_DAYS = 120
+RANKING_DAYS, RANKING_RATIO = 70, 1.25  # within so many days a ranking seldom changes by a greater factor
 _COMMENTS = {
     "completed": Status.COMPLETED,
     **dict.fromkeys(["retired", "ret", "disqualified", "awarded", "default"], Status.UNFINISHED),
@@ -25,7 +28,7 @@ _ROUNDS = ["0th", "1st", "2nd", "3rd", "4th", "rou", "qua", "sem", "the"]  # as 
 
 class TennisData(WithBookmakers):
     sport = TENNIS
-    signatures = tuple(f"Date Winner Loser {marks}" for marks in ["WRank", "PSW", "B365W", "Tournament Surface Court"])
+    signatures = tuple(f"Winner Loser {marks}" for marks in ["WRank", "PSW", "B365W", "Tournament Surface Court"])
     own_aliases = ""
     date_order = "day-first"
     other_encoding = "cp1252"
@@ -39,6 +42,28 @@ class TennisData(WithBookmakers):
         """Mark where the initials start, so that `Li Na` is not `Lin A.`."""
         surname, _, initials = name.replace(". ", ".").rpartition(" ")
         return f"{surname}|{initials}".replace("-", "")
+
+    def merge_names(self, rows: pd.DataFrame) -> pd.Categorical:
+        """Merge `Ramos A.` with `Ramos-Vinolas A.`, if their world rankings agree wherever one follows the other."""
+        names = rows["horse"].array
+        if "world_rank" not in rows:
+            return names
+        parts = [re.split(r"[ -]", key.lower().replace(".", "")) for key in names.categories.str.replace(". ", ".")]
+        alike = defaultdict(list)
+        for code, (*surname, initials) in enumerate(parts):
+            alike[*surname[:1], initials[:1]].append(code)
+        codes, uses = np.append(np.arange(len(parts)), -1), np.bincount(names.codes + 1)[1:]
+        ranked = rows.loc[rows["world_rank"] > 0, ["date", "horse", "world_rank"]].sort_values("date", kind="stable")
+        for group in alike.values():
+            for short in group:
+                longer = [code for code in group if _extends(parts[code], parts[short])]
+                same = [
+                    code for code in longer if _rankings_agree(ranked[ranked["horse"].cat.codes.isin([short, code])])
+                ]
+                if len(same) == 1:
+                    pair = codes[[short, *same]]
+                    codes[np.isin(codes, pair)] = pair[uses[pair].argmax()]
+        return pd.Categorical.from_codes(codes[names.codes], dtype=names.dtype)
 
     def further(self, table: Table, source: Source) -> Columns:
         """Add `_pool`, the tour, within which a name is one player."""
@@ -88,3 +113,15 @@ class TennisData(WithBookmakers):
         early = day[by_round] < day[by_round].groupby([*edition, rows["horse"].cat.codes]).cummax()
         misdated = tally.any_in_contest((stray | early.reindex(day.index, fill_value=False)).to_numpy())
         tally.leave_out("contests dated when they cannot have been played", misdated, "the date could leak a result")
+
+
+def _extends(long: list[str], short: list[str]) -> bool:
+    """Tell whether one name, as its surnames and then its initials, is the other with more of either."""
+    return long != short and long[:-1][: len(short) - 1] == short[:-1] and long[-1].startswith(short[-1])
+
+
+def _rankings_agree(rows: pd.DataFrame) -> bool:
+    """Tell whether two names' rows, in time order, look like one player's. On one day their rankings must be equal."""
+    days, change = rows["date"].diff().dt.days, np.log(rows["world_rank"]).diff().abs()
+    switch = (rows["horse"].cat.codes.diff() != 0) & (days <= RANKING_DAYS)
+    return bool(switch.any() and (change <= np.log(RANKING_RATIO) * (days > 0))[switch].all())

@@ -6,6 +6,7 @@
 import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
 from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -81,7 +82,10 @@ def read_results(paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | 
 
 
 def read_card(
-    card: "Path | pd.DataFrame", options: ReadOptions | None = None, must_have: Collection[str] = ()
+    card: "Path | pd.DataFrame",
+    options: ReadOptions | None = None,
+    must_have: Collection[str] = (),
+    day: date | None = None,
 ) -> "pd.DataFrame":
     """Read the entrants of contests still to come, into a table like `Results.runs`.
 
@@ -89,21 +93,31 @@ def read_card(
         card: A file, a folder or a table. Any results in it are ignored.
         options: As for `read_results`. The card may lack the columns that `options.columns` names.
         must_have: The keys of `options.columns` whose columns it may not lack.
+        day: The date of a card that has none.
     """
-    results = _read(result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have)
+    results = _read(
+        result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have, day=day
+    )
     for way in filter(None, dict.fromkeys(source.renamed() for source in results.sources)):
         log.info(f"In the card: {way}.")
     for row in results.counts.itertuples():
         if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
-            log.warning(f"Doubted in the card: {row.what} (races: {row.races}; first in {row.example}).")
+            log.warning(
+                results.sport.say("Doubted in the card: {} (races: {}; first in {}).", row.what, row.races, row.example)
+            )
     return results.runs
 
 
 def _read(
-    files: "list[Path] | pd.DataFrame", options: ReadOptions | None, *, card: bool, must_have: Collection[str] = ()
+    files: "list[Path] | pd.DataFrame",
+    options: ReadOptions | None,
+    *,
+    card: bool,
+    must_have: Collection[str] = (),
+    day: date | None = None,
 ) -> Results:
     from hodgerank.contests.reading.pipeline import read_all
 
     options = ReadOptions(**options.model_dump()) if options else ReadOptions()
     with progress("Reading the card" if card else "Reading the results"):
-        return read_all(files, options, card, must_have)
+        return read_all(files, options, card, must_have, day)

@@ -3,17 +3,21 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from pkgutil import resolve_name
 
+import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats import FIELD_OF, FIELDS, FORMATS, SIDES
 from hodgerank.contests.reading.interface import Choice, Format, Source
 from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.io.tables import Table, read_table
+from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import Layout, MissingColumns, column_key
-from hodgerank.io.tables.kinds import PARQUET, WORKBOOK, is_kind
+from hodgerank.io.tables.kinds import JSON, PARQUET, WORKBOOK, is_kind
 from hodgerank.io.tables.reading import NoRows
 from hodgerank.io.tables.size import check_files
 
@@ -23,11 +27,12 @@ log = logging.getLogger(__name__)
 class Reader:
     """Takes a field from the column that `columns` names, else from its native name, else from a format's alias."""
 
-    def __init__(self, options: ReadOptions, card: bool) -> None:
+    def __init__(self, options: ReadOptions, card: bool, day: date | None = None) -> None:
+        self.day = day  # of a card that has no dates
         self.options, self.card, self.given = options, card, options.columns or {}
         self.formats: list[Format] = [resolve_name(f"hodgerank.contests.formats.{name}")() for name in FORMATS]
         shared = [alias for each in self.formats for alias in _aliases(each.aliases)]
-        shared.sort(key=lambda alias: list(FIELD_OF).index(alias.key))
+        shared.sort(key=lambda alias: (list(FIELD_OF).index(alias.key), alias.column == "margin"))
         native = [*map(Choice, FIELD_OF, FIELD_OF)]
         # A `won` column says less than any column of places.
         known = sorted([*native, *shared], key=lambda choice: choice.key == "won")
@@ -51,9 +56,14 @@ class Reader:
         layouts = [
             layout for each in formats for fields in each.needs(self.card) for layout in self._layouts(each, fields)
         ]
+        layouts = list(dict.fromkeys(map(tuple, layouts)))
         if isinstance(files, pd.DataFrame):
             yield self._read(files, *layouts)
             return
+        others = "|".join(each.companions for each in self.formats if each.companions)
+        if 0 < len(kept := [file for file in files if not re.fullmatch(others, _stem(file))]) < len(files):
+            log.info(f"Not reading {len(files) - len(kept)} files that their names show to hold no results.")
+            files = kept
         check_files(files, self.options.MAX_ROWS)
         named = {(file.parent, _stem(file)): file for file in files}
         split = {each.split_files[0]: each for each in self.formats if each.split_files}
@@ -82,7 +92,11 @@ class Reader:
 
     def source(self, table: Table) -> tuple[Table, Source]:
         """Return the table with a row for each competitor, and how to read it."""
+        table = self._dated(table) if self.day else table
         format, fields = self._identify(list(table))
+        if format.date_order and not self.options.date_order:
+            table = replace(table, options=table.options.model_copy(update={"date_order": format.date_order}))
+        senses = {f: c for f, c in format.senses(table, fields).items() if f not in map(FIELD_OF.get, self.given)}
         for key, codes in (self.options.values or {}).items():
             sides = [side for pair in SIDES for side in pair] if key == "horse" else []
             for choice in filter(None, map(fields.get, [FIELD_OF[key], *sides])):
@@ -91,7 +105,7 @@ class Reader:
                 texts = [spelled.get(text, text) for text in map(str, cells.texts)]
                 table = table.with_cells(choice.column, cells.respelled(texts))
         table = format.reshape(table)
-        fields = self._fields(format, list(table))
+        fields = self._fields(format, list(table)) | senses
         self._refuse_lookalikes(table, format, fields)
         if "race_id" in fields.keys() - self.given and not format.has_unique_ids(table, fields):
             problem = "{} gives one race_id to several contests, so ids are made from date, course and off."
@@ -99,11 +113,21 @@ class Reader:
             del fields["race_id"]
         return table, Source(table.path, format, fields, {})
 
+    def _dated(self, table: Table) -> Table:
+        """Give a card's rows the date that the caller set."""
+        if own := self._identify(list(table))[1].get("date"):
+            table.refuse(
+                table.dates(own.column, required=False) != np.datetime64(self.day), own.column, f"is not {self.day}"
+            )
+            return table
+        return replace(table, columns=[*table.columns, ("date", Cells.of([str(self.day)] * len(table)))])
+
     def _refuse_lookalikes(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
         """Refuse to do without a measure that the file seems to have under a name of its own."""
         unused = [name for name in table if column_key(name) not in {column_key(c.column) for c in fields.values()}]
         for field, pattern in () if self.card else format.lookalikes.items():
-            if field not in fields and self.choices[format][field]:
+            matters = field == "odds" or field == "beaten_lengths" or "beaten_lengths" in fields
+            if matters and field not in fields and self.choices[format][field]:
                 for name in (name for name in unused if re.fullmatch(pattern, column_key(name))):
                     keys = " or ".join([field, *FIELDS[field]])
                     raise SettingNeeded(
@@ -112,6 +136,10 @@ class Reader:
                     )
 
     def _read(self, source: Path | pd.DataFrame, *layouts: Layout) -> Table:
+        if self.card and isinstance(source, Path) and is_kind(source, JSON) and source.is_file():
+            for each in self.formats:
+                if (rows := each.unpack_card(source, self.options.encoding)) is not None:
+                    return replace(self._read(rows.set_axis(rows.index + 1), *layouts), path=source)
         table = read_table(source, *layouts, options=self.options, unwanted=self._unwanted)
         format, fields = self._identify(list(table))
         names = (fields[side].column for pair in SIDES for side in pair if side in fields)
@@ -131,6 +159,7 @@ class Reader:
     def _layouts(self, format: Format, fields: Sequence[str]) -> list[Layout]:
         """List the sets of columns that give `fields`. A race needs an id, or a course and a time or number."""
         names = {field: tuple(choice.column for choice in choices) for field, choices in self.choices[format].items()}
+        fields = [field for field in fields if field != "date" or not self.day]
         if "race_id" not in fields:
             return [[names[field] for field in fields]] if all(map(names.get, fields)) else []
         course = [] if self.given.keys() & {"off", "race_number", "course"} else [names["course"]]

@@ -113,6 +113,7 @@ class Format:
     date_order: str | None = None  # the source's, where the user sets none
     other_encoding = ""  # that of the source's files whose names are not UTF-8
     after_contest = ""  # a pattern for the keys of columns that tell the result or the prices, which are dropped
+    companions = ""  # a pattern for the stems of the other tables that the source keeps beside its results
     split_files: tuple[str, ...] = ()  # the stems of a file of competitors, and of a file of contests beside it
     measures: tuple[str, ...] = ("beaten_lengths", "odds")  # beaten_lengths is the margin behind the winner
     codes: Mapping[str, Outcome] = {}  # positions that are not places, in capitals; FINISHED is a walkover
@@ -141,6 +142,14 @@ class Format:
             return []
         kept = set(map(column_key, used))
         return [name for name, key in keys.items() if key not in kept and re.fullmatch(self.after_contest, key)]
+
+    def unpack_card(self, path: Path, encoding: str) -> pd.DataFrame | None:
+        """Return the rows of a card that is in the source's own nested JSON, or None for any other JSON."""
+        return None
+
+    def senses(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
+        """Return the fields whose cells show another key to be meant than the column's name suggests."""
+        return {}
 
     def reshape(self, table: Table) -> Table:
         """Return a table with a row for each competitor, under names that are native or aliases."""

@@ -4,7 +4,6 @@ Nothing in the history tells which side the file listed first, unless that side 
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -33,16 +32,12 @@ def match_columns(table: Table, source: Source, options: ReadOptions, card: bool
     """Read one file into arrays of shape (matches,), or (matches, 2) where each side has its own value."""
     format = source.format
     assert isinstance(format, Matches)
-    table = replace(
-        table, options=table.options.model_copy(update={"date_order": options.date_order or format.date_order})
-    )
     day, sides = source.dates(table), [source.column(side) for side in format.sides(source)]
     names = np.column_stack([np.asarray(read_ids(table, side, required=card), dtype=object) for side in sides])
     for column, lacking in [(source.column("date"), np.isnat(day)), *zip(sides, pd.isna(names).T, strict=True)]:
         if card or lacking.sum() > max(2, MOST_LEFT_OUT * len(table)):
             table.refuse(lacking, column, "gives no value, and one is needed")
     columns = format.read(table, source, options, card)
-    columns = {name: values for name, values in columns.items() if name == "odds" or name not in STORED}
     lead = columns["_lead"] if "home" in columns and not card else np.zeros(0)
     wins = (lead > 0).sum(), (lead < 0).sum()
     if max(wins) > max(ENOUGH_MATCHES, MOST_HOME_WINS * sum(wins)):
@@ -60,6 +55,7 @@ def review_matches(files: list[Columns], sources: list[Source], options: ReadOpt
     rows = _stacked(files)
     written = rows["horse"].array
     rows["horse"] = _one_spelling(rows, format)
+    rows["horse"] = format.merge_names(rows)
     rows["_respelled"] = np.asarray(rows["horse"]) != np.asarray(written)
     rows = _in_order(rows)
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Collection
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,11 @@ _STEPS: dict[str, tuple[Callable[..., Any], Callable[..., Results]]] = {
 }
 
 
-def read_all(files: list[Path] | pd.DataFrame, options: ReadOptions, card: bool, must_have: Collection[str]) -> Results:
+def read_all(
+    files: list[Path] | pd.DataFrame, options: ReadOptions, card: bool, must_have: Collection[str], day: date | None
+) -> Results:
     """Read results or a card. A card may lack the columns that `columns` names, but for the keys in `must_have`."""
-    reader, parts, sources, rows = Reader(options, card), [], list[Source](), 0
+    reader, parts, sources, rows = Reader(options, card, day), [], list[Source](), 0
     try:
         for table, source in map(reader.source, reader.tables(files)):
             check_rows(rows := rows + len(table), f"{table.path} and the files before it", options.MAX_ROWS)
@@ -43,6 +46,8 @@ def read_all(files: list[Path] | pd.DataFrame, options: ReadOptions, card: bool,
     except MissingColumns as error:
         if error.found < 0:
             raise
+        if card and ": no column date among" in str(error):
+            raise InputError(f"{error}. Give the card's date, or the name of its column") from None
         raise SettingNeeded(f"{error}. Name the file's own columns under `columns`, as in {{date: Day}}") from None
     for field in dict.fromkeys(field for source in sources for field in source.unreadable):
         _refuse_if_common([source.unreadable[field] for source in sources if field in source.unreadable], field, rows)

@@ -15,7 +15,7 @@ from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.cells import Cells
-from hodgerank.io.tables.header import snake_case
+from hodgerank.io.tables.header import column_key, snake_case
 from hodgerank.io.tables.spellings import MISSING
 
 log = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
         for name, values in read.items():
             rows[name] = np.full(len(table), np.nan)
             rows[name][started] = values
-    if "name" in fields:
+    if column_key(source.column("name")) != "name":  # under its own name it is a further column like any other
         rows["name"] = table.text(source.column("name"), required=False)
     if off is not None:
         rows["off"] = off
@@ -105,7 +105,8 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
     if "beaten_lengths" in given:
         rows["beaten_lengths"] = format.margins_to_winner(table, fields["beaten_lengths"], rows)
 
-    used = [*rows, "ran", "won", *map(source.column, [*KEYS, "name", "position", "beaten_lengths", "odds", *PRICES])]
+    used = [*rows, "ran", "won", *map(source.column, [*KEYS, "position", "beaten_lengths", "odds", *PRICES])]
+    used += [source.column("name")] * ("name" in rows)
     rows |= table.other_labels(used) | {"_outcome": outcome, "_line": table.lines.astype(np.int32)}
     return pd.DataFrame(rows, copy=False)
 

@@ -61,7 +61,7 @@ class Request(NamedTuple):
         if count:
             where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
             raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", count)
-        wanted = "; or ".join(", ".join(need[0] for need in layout) for layout in layouts)
+        wanted = "; or ".join(dict.fromkeys(", ".join(need[0] for need in layout) for layout in layouts[:6]))
         raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
 
     def wanted(self, header: Header) -> dict[int, str]:

@@ -103,6 +103,11 @@ class Table:
         key = column_key(column)
         return replace(self, columns=[(name, cells if column_key(name) == key else old) for name, old in self.columns])
 
+    def renamed(self, names: dict[str, str]) -> "Table":
+        """Return the table with columns renamed, but for any whose new name is taken."""
+        free = {column_key(old): new for old, new in names.items() if new not in self}
+        return replace(self, columns=[(free.get(column_key(old), old), column) for old, column in self.columns])
+
     def with_number_columns(self, *columns: str) -> "Table":
         """Declare the columns that will be read as numbers. Only these can settle another column's decimal mark."""
         return replace(self, number_columns=columns)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.config import Config
 from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.contests.reading import ReadOptions, Results, result_files
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
@@ -52,14 +52,14 @@ class PlannedStudy:
             self.store_history()
 
 
-def plan_study(config: Config, slots: int) -> PlannedStudy:
-    """Plan for `slots` rating jobs at a time. Input or settings that cannot work are refused here."""
+def plan_study(config: Config, slots: int, read: Results | None = None) -> PlannedStudy:
+    """Plan for `slots` rating jobs at a time, and refuse what cannot work. `read` spares reading the results again."""
     layout, product, code = Layout(outdir=config.outdir), version("hodgerank"), code_fingerprints()
     choose_solver(config.solver, config.ranks)
     candidates, judges = candidate_configs(config), judging_models(config)
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
-    source = load_source(files, config.group(ReadOptions), layout.history, product, code["read"])
+    source = load_source(files, config.group(ReadOptions), layout.history, product, code["read"], read)
     runs = source.results.runs
     check_selection(runs, config)
     modelled = chosen_races(runs, config.only)

@@ -32,7 +32,9 @@ def source_fingerprint(files: list[Path], options: ReadOptions, version: str) ->
     return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
 
 
-def load_source(files: list[Path], options: ReadOptions, history: Path, version: str, code: str) -> Source:
+def load_source(
+    files: list[Path], options: ReadOptions, history: Path, version: str, code: str, read: Results | None = None
+) -> Source:
     """Load the runs of the files, or a small simulated history if there are none.
 
     The stored history is used if it was made from files with the same content, by the same `code`.
@@ -47,7 +49,7 @@ def load_source(files: list[Path], options: ReadOptions, history: Path, version:
                 return Source(results, parameters, stored=True)
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
-    results = read_results(files, options) if files else simulated_results()
+    results = read or (read_results(files, options) if files else simulated_results())
     parameters = {"source": source, "code": code, "files": len(files), "simulated": is_simulated(results)}
     return Source(results, parameters | options.model_dump(mode="json"), stored=False)
 
