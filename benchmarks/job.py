@@ -34,14 +34,14 @@ def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | 
     from hodgerank.solvers import open_solver
 
     with open_solver("petsc", ranks) as solver:
-        list(rate_days(history, batches[0][:2], RatingParameters(), solver))
+        list(rate_days(history, batches[0][:2], [RatingParameters()], solver))
         start = time.perf_counter()
-        rated = [day for batch in batches for day in rate_days(history, batch, RatingParameters(), solver)]
+        rated = [day for batch in batches for (day,) in rate_days(history, batch, [RatingParameters()], solver)]
         seconds, megabytes = solver.max(np.array([(time.perf_counter() - start) / len(rated), peak_megabytes()]))
     ratings = {}
-    for each in rated:
-        order = np.argsort(read_span(history, each.day, each.day).horse, kind="stable")
-        ratings[each.day] = np.column_stack([each.runners[name] for name in RATINGS])[order]
+    for day, each in zip((day for batch in batches for day in batch), rated, strict=True):
+        order = np.argsort(read_span(history, day, day).horse, kind="stable")
+        ratings[day] = np.column_stack([each.runners[name] for name in RATINGS])[order]
     return Measured(seconds, megabytes, ratings) if solver.rank == 0 else None
 
 

@@ -85,7 +85,7 @@ class InProcess:
         for name in (*plan.batches, *plan.waiting):
             if not plan.batch_file(name).exists():
                 batch = plan.costliest(name)
-                days[plan.raters[batch.rater].kind] += map(str, batch.days)
+                days[plan.raters[min(batch.fingerprints)].kind] += map(str, batch.days)
         return {kind: sorted(found) for kind, found in days.items()}
 
     def run(self, last="bet"):

@@ -35,7 +35,7 @@ def rated_runs(history, days, solver, complexes=None, **parameters):
     """The runs of `days` with their ratings, and the windows' summaries."""
     runs = read_runs(history).astype({"race_id": str, "horse": str})
     runs = runs.loc[runs.date.isin(pd.to_datetime(days)), ["date", "race_id", "horse"]].reset_index(drop=True)
-    rated = list(rate_days(history, days, RatingParameters(**parameters), solver, complexes))
+    rated = [day for (day,) in rate_days(history, days, [RatingParameters(**parameters)], solver, complexes)]
     columns = {name: np.concatenate([day.runners[name] for day in rated]) for name in rated[0].runners}
     return runs.assign(**columns), pd.DataFrame([day.summary for day in rated], index=days)
 

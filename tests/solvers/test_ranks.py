@@ -13,7 +13,6 @@ from histories import assert_same_ratings, race_days, rated_runs, store
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
 from hodgerank.laplacian import cache_blocks
-from hodgerank.laplacian import system as laplacian
 from hodgerank.ratings.windows import daily as windows
 from hodgerank.solvers import open_solver
 
@@ -33,7 +32,6 @@ def rate(history, solver):
         patch.setattr(windows, "rate_batch", counting)
         rated = [rated_runs(history, race_days(history)[-days:], solver, **each) for days, each in STUDIES]
         patch.setattr(cache_blocks, "BLOCK_SIZE", 3000)  # as on a large window
-        patch.setattr(laplacian, "MANY_LOOSE", 0)
         rated.append(rated_runs(history, race_days(history)[-40:], solver))
     return [table for runners, days in rated for table in (runners, days[["edges", "triangles"]])], held
 

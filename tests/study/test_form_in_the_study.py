@@ -143,7 +143,10 @@ def test_the_examples_can_be_planned(shared, tmp_path, name):
     settings = read_settings(ROOT / f"examples/{name}.yaml")
     results = shared / settings["results"].removeprefix("../shared/")
     plan = plan_study(load_config(settings | {"results": results, "outdir": tmp_path}), slots=2).plan
-    assert {plan.raters[batch.rater].kind for batch in plan.batches.values()} == {"windows", "form"}
+    assert {plan.raters[key].kind for batch in plan.batches.values() for key in batch.fingerprints} == {
+        "windows",
+        "form",
+    }
 
 
 @pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")

@@ -75,8 +75,8 @@ def rank(
     table = pd.DataFrame({"score": scores, "rank": ranks, "component": component}, rated, copy=False)
 
     def rate(graph: BatchedGraph, circulation: Sequence[np.ndarray]) -> np.ndarray:
-        again = rate_batch(
-            graph, [name], solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance
+        (again,) = rate_batch(
+            graph, [name], solver, circulation=circulation, floors=[floor], passes=passes, tolerance=tolerance
         )
         return again.scores[name]
 

@@ -36,13 +36,25 @@ class Edges(NamedTuple):
         return cls(tails.astype(Index), np.append(starts[tails], starts[-1]).astype(Index), heads, weight, flow)
 
 
+class Cliques(NamedTuple):
+    """Clique `c` adds `weight[c]`, of shape (batch_size,), to every pair of `members[starts[c]:starts[c + 1]]`."""
+
+    starts: np.ndarray
+    members: np.ndarray
+    weight: np.ndarray
+
+
 @dataclass(frozen=True)
 class BatchedGraph:
-    """This rank's edges of `batch_size` graphs on the same vertices. `batch_size` must be a power of two."""
+    """This rank's edges of `batch_size` graphs on the same vertices. `batch_size` must be a power of two.
+
+    If the weights are also given as a sum of all ranks' `cliques`, a product takes time by the member, not by the pair.
+    """
 
     vertices: int
     batch_size: int
     blocks: Sequence[Edges]
+    cliques: Cliques | None = None
 
     @classmethod
     def from_complex(cls, complex_: Complex, solver: Solver) -> "BatchedGraph":

@@ -1,7 +1,6 @@
 """A complex in which a few edges change at each step, with its circulations kept up to date."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from hodgerank.laplacian.cache_blocks import sparsity_pattern, split_into_blocks
 from hodgerank.laplacian.circulation import circulations, update_flows
 from hodgerank.laplacian.edge_history import EdgeHistory
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Neighbours, neighbours_of
+from hodgerank.topology.complex import neighbours_of
 
 # How a batch of steps affects an edge. An adjacent edge keeps its weight and flow, but one of its triangles changes.
 ABSENT, UNCHANGED, ADJACENT, CHANGED = range(4)
@@ -41,8 +40,8 @@ class Snapshots(NamedTuple):
 class EvolvingComplex:
     """A complex whose weights, flows and circulations are updated incrementally. Every call is collective.
 
-    Each rank is given the updates to its `local_edges`, and holds their weights and circulations. It also receives all
-    flows, which it needs to find triangles.
+    Each rank is given the updates to its `local_edges`, and holds their weights, flows and circulations. It holds
+    the other ranks' flows only while it finds triangles.
 
     Args:
         starts, heads: Every edge that will ever be present, as in `Complex`.
@@ -55,32 +54,25 @@ class EvolvingComplex:
     ) -> None:
         self._starts, self._heads, self._solver = starts, heads, solver
         self._local_starts, self._local = local_edges(starts, solver)
-        self._flow, self._weight = np.zeros(len(heads)), np.zeros(self._local_starts[-1], dtype)
-        self._flow[self._local] = np.nan
-        put(self._flow, first.edges, first.flow)
+        self._flow, self._weight = np.full(self._local_starts[-1], np.nan), np.zeros(self._local_starts[-1], dtype)
+        put(self._flow, first.edges - Index(self._local.start), first.flow)
         put(self._weight, first.edges - Index(self._local.start), first.weight)
-        circulation, self._triangles = circulations(starts, heads, solver.sum(self._flow), solver)
-        # On other ranks' edges, the sums hold only the increments that have not been sent yet.
-        circulation[: self._local.start] = circulation[self._local.stop :] = 0
-        self._sums, self._circulation = circulation, circulation[self._local]
+        circulation, self._triangles = circulations(starts, heads, solver.sum(self._on_all_edges(self._flow)), solver)
+        self._circulation = circulation[self._local].copy()
 
-    def advance(self, updates: Iterable[EdgeUpdate | None], batch_size: int) -> Snapshots:
-        """Apply up to `batch_size` updates, and return the complex after each. An update of None changes nothing."""
-        weight, flow = (
-            EdgeHistory(self._weight.copy(), batch_size),
-            EdgeHistory(self._flow[self._local].copy(), batch_size),
-        )
+    def advance(self, updates: Sequence[EdgeUpdate], batch_size: int) -> Snapshots:
+        """Apply up to `batch_size` updates, and return the complex after each."""
+        weight, flow = EdgeHistory(self._weight.copy(), batch_size), EdgeHistory(self._flow, batch_size)
         circulation = EdgeHistory(self._circulation.astype(self._weight.dtype), batch_size)
         kind, triangles = np.uint8(UNCHANGED) * (self._weight > 0), []
-        for step, update in enumerate(updates):
-            if update is not None:
-                affected, edges = self._update_flows(update), update.edges - Index(self._local.start)
-                put(self._weight, edges, update.weight)
-                weight.record(step, edges, update.weight)
-                flow.record(step, edges, update.flow)
-                circulation.record(step, affected, self._circulation[affected])
-                kind[affected] = np.maximum(kind[affected], ADJACENT)
-                kind[edges] = CHANGED
+        for step, (update, affected, sums) in enumerate(self._update_flows(updates)):
+            edges = update.edges - Index(self._local.start)
+            put(self._weight, edges, update.weight)
+            weight.record(step, edges, update.weight)
+            flow.record(step, edges, update.flow)
+            circulation.record(step, affected, sums)
+            kind[affected] = np.maximum(kind[affected], ADJACENT)
+            kind[edges] = CHANGED
             triangles.append(self._triangles)
 
         # Only values that vary between steps get a column for each step.
@@ -101,29 +93,38 @@ class EvolvingComplex:
                 circulation_blocks.append(sums[block])
         return Snapshots(BatchedGraph(vertices, batch_size, edge_blocks), circulation_blocks, triangles)
 
-    def _update_flows(self, update: EdgeUpdate) -> np.ndarray:
-        """Apply every rank's update, and return this rank's edges whose circulation has changed.
+    def _update_flows(self, updates: Sequence[EdgeUpdate]) -> Iterator[tuple[EdgeUpdate, np.ndarray, np.ndarray]]:
+        """Apply all ranks' updates. Yield each with this rank's edges whose circulation it changed, and their values.
 
         Flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' updates.
         """
-        local, rank, edges, affected = self._local, self._solver.rank, update.edges, np.zeros(len(self._flow), bool)
-        updates = self._solver.allgather_objects((edges, update.flow))
-        for earlier in updates[:rank]:
-            put(self._flow, *earlier)
-        ends = np.searchsorted(self._starts, edges, side="right") - 1, self._heads[edges]
-        gained = update_flows(self._neighbours, *ends, edges, update.flow, self._flow, self._sums, affected)
-        for later in updates[rank + 1 :]:
-            put(self._flow, *later)
+        local, rank, heads, solver = self._local, self._solver.rank, self._heads, self._solver
+        if not solver.sum(np.array([sum(len(each.edges) for each in updates)]))[0]:
+            yield from ((update, update.edges, update.flow) for update in updates)
+            return
+        ends = [(np.searchsorted(self._starts, each.edges, side="right") - 1, heads[each.edges]) for each in updates]
+        touched = np.bincount(np.hstack(ends).ravel(), minlength=len(self._starts) - 1) > 0
+        neighbours = neighbours_of(self._starts, heads, touched)
+        # On other ranks' edges, the sums hold only the increments that have not been sent yet.
+        flow, sums = solver.sum(self._on_all_edges(self._flow)), self._on_all_edges(self._circulation)
+        for update, (tail, head) in zip(updates, ends, strict=True):
+            everyones, affected = solver.allgather_objects((update.edges, update.flow)), np.zeros(len(heads), bool)
+            for earlier in everyones[:rank]:
+                put(flow, *earlier)
+            gained = update_flows(neighbours, tail, head, update.edges, update.flow, flow, sums, affected)
+            for later in everyones[rank + 1 :]:
+                put(flow, *later)
 
-        remote = np.append(np.flatnonzero(affected[: local.start]), local.stop + np.flatnonzero(affected[local.stop :]))
-        for indices, amounts, triangles in self._solver.allgather_objects((remote, self._sums[remote], gained)):
-            mine = slice(*np.searchsorted(indices, [local.start, local.stop]))
-            self._sums[indices[mine]] += amounts[mine]
-            affected[indices[mine]] = True
-            self._triangles += triangles
-        self._sums[remote] = 0
-        return np.flatnonzero(affected[local])
+            remote = np.r_[np.flatnonzero(affected[: local.start]), local.stop + np.flatnonzero(affected[local.stop :])]
+            for indices, amounts, triangles in solver.allgather_objects((remote, sums[remote], gained)):
+                mine = slice(*np.searchsorted(indices, [local.start, local.stop]))
+                sums[indices[mine]] += amounts[mine]
+                affected[indices[mine]] = True
+                self._triangles += triangles
+            sums[remote], changed = 0, np.flatnonzero(affected[local])
+            yield update, changed, sums[local][changed]
+        self._flow, self._circulation[:] = flow[local].copy(), sums[local]
 
-    @cached_property
-    def _neighbours(self) -> Neighbours:
-        return neighbours_of(self._starts, self._heads)
+    def _on_all_edges(self, values: np.ndarray) -> np.ndarray:
+        """Pad the values on this rank's edges with zeros for the other ranks' edges."""
+        return np.pad(values, (self._local.start, len(self._heads) - self._local.stop))

@@ -1,13 +1,13 @@
 """Plain scores, the two re-weightings that give inconsistent edges less weight, and unweighted scores."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hodgerank.laplacian.batched_graph import BatchedGraph, local_edges
 from hodgerank.laplacian.circulation import circulations
-from hodgerank.laplacian.scores import Scores, solve_scores
+from hodgerank.laplacian.scores import solve_scores
 from hodgerank.solvers.interface import Solver
 from hodgerank.topology.complex import Complex
 
@@ -49,44 +49,53 @@ def rate_batch(
     solver: Solver,
     *,
     circulation: Sequence[np.ndarray],
-    floor: float,
+    floors: Sequence[float],
     passes: int,
     tolerance: float,
-) -> Ratings:
-    """Rate every graph of a batch. Collective.
+) -> list[Ratings]:
+    """Rate every graph of a batch, at each of the `floors`. The ratings that need no floor are solved once. Collective.
 
     Args:
         graph: This rank's edges.
         names: The ratings wanted, from `hodge`, `local`, `global` and `unweighted`.
         circulation: For `local`, the circulations on each of the graph's blocks. They are overwritten.
-        floor: Re-weighting counts any smaller inconsistency as this.
+        floors: Re-weighting counts any smaller inconsistency as the floor.
         passes: How many times `global` re-weights.
         tolerance: The largest error allowed in a score.
     """
     # An error in one solve's residuals becomes a relative error of up to error / floor in the next one's weights.
-    finer = tolerance * min(max(floor / 100, 1e-5), 1e-2)
-    first = {"hodge": graph} | ({"local": graph.reweighted(circulation, floor)} if "local" in names else {})
-    solved, iterations = _solve_all(first, solver, finer if "global" in names else tolerance)
-    edges, cyclicity = graph.edges_and_cyclicity(solved["hodge"].values, solver)
-    for remaining in reversed(range(passes if "global" in names else 0)):
-        residuals = graph.residuals(solved.get("global", solved["hodge"]).values)
-        solved["global"] = solve_scores(graph.reweighted(residuals, floor), solver, finer if remaining else tolerance)
-        iterations += solved["global"].iterations
+    finer = tolerance * min(max(min(floors) / 100, 1e-5), 1e-2) if "global" in names else tolerance
+    local_graphs = (
+        graph.reweighted([each.copy() for each in circulation] if remaining else circulation, floor)
+        for remaining, floor in zip(reversed(range(len(floors))), floors, strict=True)
+    )
+    local = []
+    if "local" in names and graph.batch_size == 1:  # two weightings of one complex cost little more than one
+        both = solve_scores(BatchedGraph.stack(graph, next(local_graphs)), solver, finer)
+        hodge, local = both.lane(0), [replace(both.lane(1), iterations=0)]
+    else:
+        hodge = solve_scores(graph, solver, finer)
+    local += [solve_scores(each, solver, tolerance) for each in (local_graphs if "local" in names else ())]
+    shared = {"hodge": hodge}
     if "unweighted" in names:
-        solved["unweighted"] = solve_scores(graph.unweighted(), solver, tolerance)
-        iterations += solved["unweighted"].iterations
-    component_of = solved["hodge"].component_of
-    scores = {name: np.where(component_of > 0, solved[name].values, np.nan) for name in names}
-    return Ratings(scores, component_of, edges, cyclicity, iterations)
+        shared["unweighted"] = solve_scores(graph.unweighted(), solver, tolerance)
+    solved = [shared | ({"local": local[each]} if local else {}) for each in range(len(floors))]
+    for scores, floor in zip(solved, floors, strict=True) if "global" in names else ():
+        last, iterations = hodge, 0
+        for remaining in reversed(range(passes)):
+            reweighted = graph.reweighted(graph.residuals(last.values), floor)
+            last = solve_scores(reweighted, solver, finer if remaining else tolerance)
+            iterations += last.iterations
+        scores["global"] = replace(last, iterations=iterations)
 
-
-def _solve_all(weightings: dict[str, BatchedGraph], solver: Solver, tolerance: float) -> tuple[dict[str, Scores], int]:
-    """Solve each weighting. Two weightings of one complex are batched, which costs little more than one."""
-    if len(weightings) == 2 and weightings["hodge"].batch_size == 1:
-        both = solve_scores(BatchedGraph.stack(*weightings.values()), solver, tolerance)
-        return {name: both.lane(lane) for lane, name in enumerate(weightings)}, both.iterations
-    solved = {name: solve_scores(graph, solver, tolerance) for name, graph in weightings.items()}
-    return solved, sum(scores.iterations for scores in solved.values())
+    edges, cyclicity = graph.edges_and_cyclicity(hodge.values, solver)
+    ratings, unrated = [], hodge.component_of == 0
+    for scores in solved:
+        for name in names:
+            np.copyto(scores[name].values, np.nan, where=unrated)
+        values, iterations = {name: scores[name].values for name in names}, sum(s.iterations for s in scores.values())
+        ratings.append(Ratings(values, hodge.component_of, edges, cyclicity, iterations))
+    return ratings
 
 
 def rate_complex(
@@ -98,4 +107,7 @@ def rate_complex(
         own = local_edges(complex_.starts, solver)[1]
         circulation = [circulations(complex_.starts, complex_.heads, complex_.flow, solver)[0][own]]
     graph = BatchedGraph.from_complex(complex_, solver)
-    return rate_batch(graph, names, solver, circulation=circulation, floor=floor, passes=passes, tolerance=tolerance)
+    (ratings,) = rate_batch(
+        graph, names, solver, circulation=circulation, floors=[floor], passes=passes, tolerance=tolerance
+    )
+    return ratings

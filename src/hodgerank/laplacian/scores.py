@@ -57,7 +57,7 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
         )
-    component_of = laplacian.hierarchy.component_of
+    component_of = laplacian.component_of
     _centre(scores.ravel(), component_of, int(component_of.max(initial=0)) + 1)
     return Scores(scores, component_of.reshape(graph.shape), iterations)
 

@@ -9,19 +9,19 @@ import numpy as np
 
 from hodgerank.jit.decorator import compiled
 from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
-from hodgerank.jit.simd import Width, aligned_zeros, load, store, to_double
-from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
+from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.laplacian.batched_graph import BatchedGraph, Cliques, Edges
 from hodgerank.laplacian.preconditioner.clusters import find_clusters
 from hodgerank.laplacian.preconditioner.groups import find_groups
 from hodgerank.laplacian.preconditioner.hierarchy import build_hierarchy
 from hodgerank.laplacian.preconditioner.relaxation import Relaxation
 from hodgerank.solvers.interface import Solver
 
-# In a wide batch, an iteration spends more on its vectors than on the edges. If loose clusters also slow convergence,
-# three Chebyshev steps do the work of three iterations for less. The step sizes are the reciprocal roots of the cubic
-# on [0.1, 2.2]. An odd degree keeps the preconditioner positive definite for eigenvalues above that range.
-WIDE_BATCH, MANY_LOOSE = 8, 10
-CHEBYSHEV = tuple(1 / (1.15 + 1.05 * np.cos(np.pi * np.array([1, 5, 3]) / 6)))
+# In a wide batch, an iteration spends as much on its vectors as on the edges, so five Chebyshev steps do the work of
+# five iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.08, 2.4]. An odd degree
+# keeps the preconditioner positive definite for eigenvalues above that range.
+WIDE_BATCH = 8
+CHEBYSHEV = tuple(1 / (1.24 + 1.16 * np.cos(np.pi * np.array([1, 9, 3, 7, 5]) / 10)))
 
 
 class Laplacian:
@@ -29,13 +29,14 @@ class Laplacian:
         self._graph, self._solver = graph, solver
         self._vertex_unknowns = graph.vertices * graph.batch_size
         groups = find_groups(graph, solver)
-        self.hierarchy = tree = build_hierarchy(groups, find_clusters(graph, groups, solver))
-        self._unknowns = len(tree.diagonal)
+        tree = build_hierarchy(groups, find_clusters(graph, groups, solver))
+        self._unknowns, self.component_of = len(tree.diagonal), tree.component_of
         rows = math.ceil(self._unknowns / graph.batch_size / solver.size) * solver.size
         self._relaxation = Relaxation(tree, rows, graph.width, solver)
-        self._x, self._product = (aligned_zeros(rows * graph.batch_size, graph.dtype) for _ in range(2))
+        self._x, self._product = self._work = aligned_zeros((2, rows * graph.batch_size), graph.dtype)
         self._local_x = solver.local_part(self._x)
-        self._steps = CHEBYSHEV if graph.batch_size >= WIDE_BATCH and tree.loose >= MANY_LOOSE else (1.0,)
+        self._steps = CHEBYSHEV if graph.batch_size >= WIDE_BATCH else (1.0,)
+        self._negated = np.empty_like(self._local_x)
         self._total = aligned_zeros(len(self._x), float)
         self.scores = self._by_vertex(self._total)
 
@@ -51,12 +52,13 @@ class Laplacian:
 
     def residual(self) -> np.ndarray:
         """Return this rank's part of the residual at `scores`, summed edge by edge in double precision."""
-        graph, total = self._graph, aligned_zeros(len(self._x), float)
+        graph, total = self._graph, self._work.ravel().view(float)[: len(self._x)]  # idle between products
+        total.fill(0)
         for edges in graph.blocks:
             _add_residual(edges, self.scores, self._by_vertex(total), graph.width)
         if self._offsets:
             total[self._vertex_unknowns : self._unknowns] = self._offsets.residual(self.scores.ravel())
-        return self._solver.reduce_scatter(total)
+        return self._solver.reduce_scatter(total).copy()
 
     def add(self, solution: np.ndarray) -> None:
         """Add a correction to `scores`, given this rank's part of it."""
@@ -79,10 +81,11 @@ class Laplacian:
 
     def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
         """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
-        for step in self._steps[1:]:
-            _negate(residual, self._clear_other_parts())
-            self._relaxation.step(self._add_product(), -step, self._local_x, add=True)
         if self._steps[1:]:
+            _negate(residual, self._negated)
+            for step in self._steps[1:]:
+                self._clear_other_parts()[:] = self._negated
+                self._relaxation.step(self._add_product(), -step, self._local_x, add=True)
             out[:] = self._local_x
 
     def _clear_other_parts(self) -> np.ndarray:
@@ -92,8 +95,12 @@ class Laplacian:
 
     def _add_product(self) -> np.ndarray:
         graph, x = self._graph, self._solver.allgather(self._x)
-        for edges in graph.blocks:
-            _add_product(edges, self._by_vertex(x), self._by_vertex(self._product), graph.width)
+        arguments = self._by_vertex(x), self._by_vertex(self._product), graph.width
+        if graph.cliques:
+            _add_clique_product(graph.cliques, *arguments)
+        else:
+            for edges in graph.blocks:
+                _add_product(edges, *arguments)
         _add_entries(self._entries, x, self._product)
         return self._solver.reduce_scatter(self._product)
 
@@ -114,6 +121,22 @@ def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> 
             total = total + flux
             store(out, head, load(out, head, width) - flux)
         store(out, tail, total)
+
+
+@compiled
+def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width: Width) -> None:
+    starts, members, weights = cliques
+    for clique in range(len(weights)):
+        # Differences from one member keep the rounding error independent of the level of x.
+        origin, weight = load(x, members[starts[clique]], width), load(weights, clique, width)
+        total, size = full_like(origin, 0), full_like(origin, starts[clique + 1] - starts[clique])
+        for at in range(starts[clique], starts[clique + 1]):
+            prefetch(x, peek(members, at + 2 * LOOKAHEAD), width)
+            prefetch(out, peek(members, at + 2 * LOOKAHEAD), width)
+            total = total + (load(x, members[at], width) - origin)
+        for at in range(starts[clique], starts[clique + 1]):
+            flux = weight * (size * (load(x, members[at], width) - origin) - total)
+            store(out, members[at], load(out, members[at], width) + flux)
 
 
 @compiled

@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -65,6 +65,7 @@ class Rater(ABC, Generic[OwnSettings]):
     ABLATIONS: ClassVar[Mapping[str, str]] = {}  # ratings that omit part of another, which is their only rival
     SETTINGS: ClassVar[type[Settings]]  # its fields become keys of the config, and can be searched
     FIT_SETTINGS: ClassVar[Collection[str]] = ()  # those that change `fit`, but not `rate`
+    VARIANT_SETTINGS: ClassVar[Collection[str]] = ()  # raters that differ only in these share a job: `rate_variants`
     FITS_FORECAST: ClassVar[bool] = False  # whether the models use `forecast` in place of the rating itself
     DESCRIBES_WINDOWS: ClassVar[bool] = False  # whether every study runs it, for `windows.csv` and the complexes
     COMPONENT: ClassVar[str | None] = None  # a column of `rate`: ratings are comparable only where it is equal
@@ -125,6 +126,11 @@ class Rater(ABC, Generic[OwnSettings]):
 
         A runner that cannot be rated gets NaN. Only the first rank's result is used.
         """
+
+    @classmethod
+    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
+        """Return each rater's `rate(job)`. They differ only in `VARIANT_SETTINGS`, so a subclass can share the work."""
+        return [rater.rate(job) for rater in raters]
 
     def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
         """Return whether nothing is known of each runner. `rows` has the columns of `rate`."""

@@ -99,12 +99,16 @@ class Layout(Settings):
 
 
 class Batch(Settings):
-    """The days that one job rates, each with the fingerprint of all that its ratings depend on."""
+    """The days that one job rates, for one rater or for several variants of one that share their work."""
 
-    rater: str
-    days: dict[date, str]
+    fingerprints: dict[str, dict[date, str]]  # by rater and day, of all that the day's ratings depend on
     largest_window: int  # its memory, in pairs of a HodgeRank window
     seconds: float  # estimated
+
+    @property
+    def days(self) -> list[date]:
+        """The day of each window, so a day comes once for each variant."""
+        return [day for days in self.fingerprints.values() for day in days]
 
 
 class Trial(Settings):
@@ -177,7 +181,7 @@ class Plan(Layout):
     def training_files(self, trial: str) -> list[Path]:
         """Return the batches that a trial reads."""
         rater, last = self.trials[trial].rater, self.train[1]
-        chosen = [key for key, batch in self.batches.items() if batch.rater == rater and min(batch.days) <= last]
+        chosen = [key for key, batch in self.batches.items() if rater in batch.fingerprints and min(batch.days) <= last]
         return [self.batch_file(key) for key in chosen]
 
     def costliest(self, batch: str) -> Batch:

@@ -1,5 +1,6 @@
 """The raters of a study, as its plan stores them. Every job reads this, so it imports nothing heavy."""
 
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any
 
 from hodgerank.io.fingerprints import fingerprint
@@ -30,6 +31,14 @@ class PlannedRater(Settings):
     @property
     def key(self) -> str:
         """A fingerprint of the settings that can change its ratings."""
-        used = set().union(*map(self.create().settings_of, self.ratings))
+        return self._fingerprint(ignored=())
+
+    @property
+    def family(self) -> str:
+        """A fingerprint that is the same for the variants that can share a job."""
+        return self._fingerprint(ignored=self.create().VARIANT_SETTINGS)
+
+    def _fingerprint(self, ignored: Collection[str]) -> str:
+        used = set().union(*map(self.create().settings_of, self.ratings)).difference(ignored)
         settings = {key: value for key, value in self.settings.items() if key in used}
         return fingerprint(sorted(self.ratings), settings, self.search_only)

@@ -168,8 +168,9 @@ def current_complexes(plan: Plan) -> set[Path]:
         plan = plan.settled()
     for name, batch in plan.batches.items():
         if plan.batch_file(name).exists():
+            days = set(batch.days)
             for window in read_batch(plan.batch_file(name)).windows:
                 day = date.fromisoformat(window["date"].decode())
-                if day in batch.days and window["complex"].decode() == file_stamp(plan.complex_file(day)):
+                if day in days and window["complex"].decode() == file_stamp(plan.complex_file(day)):
                     current.add(plan.complex_file(day))
     return current

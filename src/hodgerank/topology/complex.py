@@ -64,27 +64,30 @@ class Complex:
         return tails_of(self.starts)
 
 
-def neighbours_of(starts: np.ndarray, heads: np.ndarray) -> Neighbours:
-    """Return the adjacency lists, in both directions, of edges that are stored as in `Complex`."""
-    neighbours = Neighbours(
-        np.zeros(len(starts) + 1, Index), np.empty(2 * len(heads), Index), np.empty(2 * len(heads), Index)
-    )
-    _list_neighbours(starts, heads, neighbours)
-    return neighbours._replace(starts=neighbours.starts[:-1])
+def neighbours_of(starts: np.ndarray, heads: np.ndarray, wanted: np.ndarray | None = None) -> Neighbours:
+    """Return the adjacency lists, in both directions, of edges that are stored as in `Complex`.
+
+    If a mask `wanted` of shape (vertices,) is given, the other vertices' lists are left empty.
+    """
+    return Neighbours(*_list_neighbours(starts, heads, np.ones(len(starts) - 1, bool) if wanted is None else wanted))
 
 
 @compiled
-def _list_neighbours(starts: np.ndarray, heads: np.ndarray, neighbours: Neighbours) -> None:
-    bounds, vertex, edge = neighbours
+def _list_neighbours(starts: np.ndarray, heads: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, ...]:
+    bounds = np.zeros(len(starts) + 1, Index)
     for head in heads:
         bounds[head + 2] += 1
-    for tail in range(len(starts) - 1):
-        bounds[tail + 2] += bounds[tail + 1] + starts[tail + 1] - starts[tail]
-    for tail in range(len(starts) - 1):
+    for tail in range(len(wanted)):
+        bounds[tail + 2] = bounds[tail + 1] + wanted[tail] * (bounds[tail + 2] + starts[tail + 1] - starts[tail])
+    spare = bounds[-1]  # takes the unwanted entries, which saves an unpredictable branch
+    vertex, edge = np.empty(spare + 1, Index), np.empty(spare + 1, Index)
+    for tail in range(len(wanted)):
         for each in range(starts[tail], starts[tail + 1]):
             for one, other in ((Index(tail), heads[each]), (heads[each], Index(tail))):
-                vertex[bounds[one + 1]], edge[bounds[one + 1]] = other, each
-                bounds[one + 1] += 1
+                at = max(bounds[one + 1], Index(spare * (not wanted[one])))
+                vertex[at], edge[at] = other, each
+                bounds[one + 1] += wanted[one]
+    return bounds[:-1], vertex[:spare], edge[:spare]
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:

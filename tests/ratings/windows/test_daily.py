@@ -10,8 +10,8 @@ from numpy.testing import assert_allclose
 from hodgerank.contests.history import read_runs, write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
-from hodgerank.laplacian import cache_blocks
-from hodgerank.laplacian import system as laplacian
+from hodgerank.laplacian import cache_blocks, system
+from hodgerank.ratings.windows.daily import rate_days
 from hodgerank.ratings.windows.parameters import RatingParameters
 from hodgerank.solvers import open_solver
 
@@ -45,10 +45,9 @@ def assert_exact(history, days, solver, checked=None, **settings):
 
 @pytest.fixture(params=["small", "large"])
 def any_size(request, monkeypatch):
-    """Also take the paths of large, loosely joined windows: several cache blocks, and three steps of relaxation."""
+    """Also take the path of large windows, which have several cache blocks."""
     if request.param == "large":
         monkeypatch.setattr(cache_blocks, "BLOCK_SIZE", 300)
-        monkeypatch.setattr(laplacian, "MANY_LOOSE", 0)
 
 
 @pytest.mark.usefixtures("any_size")
@@ -60,6 +59,39 @@ def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
     history = store(frame, tmp_path)
     days = race_days(history)
     assert_exact(history, days, solver, days[::7], ratings=ratings, window_days=200, decay_days=50, floor=0.5, passes=2)
+
+
+@pytest.mark.parametrize("count", [1, 20])
+def test_floors_that_are_solved_together_equal_each_alone(solver, tmp_path, count):
+    rng = np.random.default_rng(0)
+    history = store(races(rng, ago(rng.integers(0, 100, 100)), names("h", 60), "r"), tmp_path)
+    days = race_days(history)[-count:]
+    variants = [RatingParameters(floor=floor, ratings=(*ALL, "unweighted")) for floor in (2, 0.1, 30)]
+    together = list(rate_days(history, days, variants, solver))
+    for number, variant in enumerate(variants):
+        for found, (expected,) in zip(together, rate_days(history, days, [variant], solver), strict=True):
+            assert_same_ratings(pd.DataFrame(found[number].runners), pd.DataFrame(expected.runners), within=2e-5)
+
+
+@pytest.mark.parametrize("decay_days", [12, 60])
+def test_large_fields_applied_as_cliques_are_rated_exactly(solver, tmp_path, monkeypatch, decay_days):
+    rng, calls, product = np.random.default_rng(0), [], system._add_clique_product
+    monkeypatch.setattr(system, "_add_clique_product", lambda *arguments: calls.append(product(*arguments)))
+    main, group = names("main", 300), names("group", 14)
+    frame = pd.concat(
+        [
+            races(rng, ago(rng.integers(1, 1130, 100)), main, "m", field=12),
+            races(rng, [ago(1070)], [*main[:9], group[0]], "link", field=99),
+            races(rng, ago([30, 40]), group, "g", field=99),
+            races(rng, ago([5, 6]), main, "alone", field=2).assign(beaten_lengths=[0, np.nan] * 2),
+            races(rng, ago(np.arange(1, 20)), main, "late", field=9),
+            races(rng, [TODAY], main[:30] + group, "card", field=99),
+        ]
+    )
+    history = store(frame, tmp_path)
+    days = race_days(history)[-20:]
+    assert_exact(history, days, solver, days[3::8], decay_days=decay_days)
+    assert calls
 
 
 def test_a_window_holds_the_races_aged_one_day_to_window_days(solver, tmp_path):

@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 
+import numpy as np
 import pandas as pd
 import pytest
 from form_studies import SETTINGS, InProcess, ridden_races
@@ -31,6 +32,22 @@ def test_candidates_share_what_they_agree_on_and_the_holdout_is_rated_once(tmp_p
     assert (len(plan.candidates), len(plan.trials)) == (6, 5)
     assert {model for trial in plan.trials.values() for model in trial.models} == {"local", "form"}
     assert all(str(day) <= LAST_TRAINING_DAY for batch in plan.batches.values() for day in batch.days)
+
+
+def test_floors_that_share_a_job_score_as_they_do_in_jobs_of_their_own(tmp_path):
+    def search(folder, floors):
+        folder.mkdir(exist_ok=True)
+        settings = {"ratings": ["hodge", "local"], "search": {"floor": floors}}
+        study = InProcess(folder, ridden_races(), **settings).run("search")
+        sharing = max(len(batch.fingerprints) for batch in study.plan.batches.values())
+        return study.table("search")["validation_r2"].to_numpy(), sharing
+
+    together, sharing = search(tmp_path / "together", [0.1, 3, 30])
+    assert sharing == 3
+    assert abs(np.diff(together)).min() > 1e-4
+    search(tmp_path / "apart", [30, 100])  # the stored batch holds the last floor first
+    again, _ = search(tmp_path / "apart", [0.1, 3, 30])
+    assert again == pytest.approx(together, abs=1e-6)
 
 
 def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_alone(refitted, tmp_path):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hodgerank.jit.arrays import Index, take, union
+from hodgerank.jit.arrays import Index, group_by, take, union
 from hodgerank.jit.decorator import compiled
 from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
 from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, where_equal, where_greater
@@ -32,10 +32,7 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
     batch_size, clusters = graph.batch_size, len(groups.complete)
     state = aligned_zeros((clusters, len(FIELDS), batch_size), graph.dtype)
     state[:, CLUSTER] = np.arange(clusters)[:, None]
-    parts = [
-        edges._replace(tails=groups.group_of[edges.tails], heads=take(groups.group_of, edges.heads))
-        for edges in graph.blocks
-    ]
+    parts = [_between_groups(edges, groups, graph.width) for edges in graph.blocks]
     cuts, parents, nodes = [], [], 0
     while clusters:
         cut, choice = np.zeros(clusters * batch_size), np.zeros(clusters * batch_size, np.int64)
@@ -51,6 +48,44 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
         cuts.append(cut)
         parents.append(parent)
     return Clusters(np.concatenate([np.zeros(0), *cuts]), np.concatenate([np.zeros(0, np.int32), *parents]))
+
+
+def _between_groups(edges: Edges, groups: Groups, width: Width) -> Edges:
+    """Contract each group to one vertex, and merge the parallel edges that leave it. The flows are not kept."""
+    row_starts, rows = group_by(take(groups.group_of, edges.tails), len(groups.complete))
+    starts, heads = np.zeros(len(row_starts), Index), np.empty(len(edges.heads) + 1, Index)
+    weight = aligned_zeros(edges.weight.shape, edges.weight.dtype)
+    sums = aligned_zeros((len(starts), *weight.shape[1:]), weight.dtype)
+    _contract(edges, groups.group_of, row_starts, rows, sums, starts, heads, weight, width if weight.ndim > 1 else (0,))
+    return Edges.from_starts(starts, heads[: starts[-1]], weight[: starts[-1]], edges.flow[:0])
+
+
+@compiled
+def _contract(
+    edges: Edges,
+    group_of: np.ndarray,
+    row_starts: np.ndarray,
+    rows: np.ndarray,
+    sums: np.ndarray,
+    starts: np.ndarray,
+    heads: np.ndarray,
+    weight: np.ndarray,
+    width: Width,
+) -> None:
+    met, count = np.full(len(starts), -1, np.int32), np.uint64(0)
+    for group in range(len(starts) - 1):
+        met[group] = group  # so that the edges inside it are left out
+        for row in rows[row_starts[group] : row_starts[group + 1]]:
+            for edge in range(edges.starts[row], edges.starts[row + 1]):
+                heads[count] = other = group_of[edges.heads[edge]]
+                count += np.uint64(met[other] != group)
+                met[other] = group
+                store(sums, other, load(sums, other, width) + load(edges.weight, edge, width))
+        starts[group + 1], zero = count, full_like(load(sums, group, width), 0)
+        for edge in range(starts[group], starts[group + 1]):
+            store(weight, edge, load(sums, heads[edge], width))
+            store(sums, heads[edge], zero)
+        store(sums, group, zero)
 
 
 @compiled

@@ -1,8 +1,8 @@
 """Take the first step of Borůvka's algorithm once for the whole batch, which leaves later steps far less to do.
 
-A vertex merges across the edge whose least weight over the batch is greatest. If another of its edges is heavier in
-some graph, it is deferred, and each graph finishes the step separately. So a group is connected in every graph, and
-lies within one of the clusters that the graph would have had alone.
+A vertex merges across the edge whose least weight over the batch is greatest. If another of its edges is much heavier
+in some graph, it is deferred, and each graph finishes the step separately. So a group is connected in every graph, by
+edges that are nearly as heavy as those that the graph would have chosen alone.
 """
 
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from hodgerank.jit.simd import Width, aligned_zeros, load, reduce_max, reduce_mi
 from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
 from hodgerank.solvers.interface import Solver
 
-TIE = 1.02  # weights within this factor count as equal
+TIE = 2.0  # weights within this factor count as equal
 CHOICE, HEAVIEST = range(2)
 
 

@@ -16,9 +16,8 @@ from hodgerank.jit.decorator import compiled
 from hodgerank.laplacian.preconditioner.clusters import Clusters
 from hodgerank.laplacian.preconditioner.groups import Groups
 
-WEAK = 0.9  # a cluster's cut, as a fraction of the summed cuts of its parts
-DAMPING = 0.6  # the terms of nested clusters overlap
-LOOSE = 0.2  # as a fraction of its volume, the summed degrees of its unknowns
+WEAK = 0.8  # a cluster's cut, as a fraction of the summed cuts of its parts
+DAMPING = 0.55  # the terms of nested clusters overlap
 FLOATING = 1e-4  # as a fraction of its volume, the summed degrees of its unknowns
 GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
 PLAIN, CORRECTED, OFFSET, COMPONENT = range(4)
@@ -42,14 +41,12 @@ class Hierarchy:
     floating_parent: np.ndarray
     component_of: np.ndarray
     """For each vertex, a label that is unique to its component and graph, or 0 if it has no edge."""
-    loose: float
-    """The mean number of loosely attached clusters in a graph."""
 
 
 def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
     # Here nodes are numbered from 1, so that 0 can stand for none.
     cut, parent = np.insert(clusters.cut, 0, 0), np.insert(clusters.parent + 1, 0, 0).astype(Index)
-    kind, scale, anchor, ground_weight, volume = _classify(cut, parent, groups.degree, groups.group_of)
+    kind, scale, anchor, ground_weight = _classify(cut, parent, groups.degree, groups.group_of)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
         """Return each node's nearest chosen ancestor, or itself if chosen, numbering the chosen nodes from 1."""
@@ -72,13 +69,12 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
         floating_of=by_vertex(floating_at) if len(floating) else np.zeros(groups.degree.size, Index),
         floating_parent=np.insert(floating_at[parent[floating]], 0, 0),
         component_of=by_vertex(nearest(kind == COMPONENT)),
-        loose=np.count_nonzero((cut > 0) & (cut < LOOSE * volume)) / groups.degree.shape[1],
     )
 
 
 @compiled
 def _classify(cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return each cluster's kind, its term's scale, its grounded unknown and that one's weight, and its volume."""
+    """Return each cluster's kind, its term's scale, and its grounded unknown and that one's weight."""
     nodes, batch_size, unknowns = len(cut), degree.shape[1], degree.size
     kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, np.int64)
     volume, support, scale, ground_weight = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
@@ -108,7 +104,7 @@ def _classify(cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of:
         volume[up] += own_volume
         if own_support > support[up]:
             support[up], anchor[up] = own_support, own_anchor
-    return kind, scale, anchor, ground_weight, volume
+    return kind, scale, anchor, ground_weight
 
 
 @compiled

@@ -12,7 +12,7 @@ class Relaxation:
     """Relaxation on this rank's part of the unknowns, which have shape (rows, batch_size) over all ranks."""
 
     def __init__(self, tree: Hierarchy, rows: int, width: Width, solver: Solver) -> None:
-        self._tree, self._width, self._solver = tree, width, solver
+        self._parent, self._scale, self._width, self._solver = tree.term_parent, tree.term_scale, width, solver
         diagonal = solver.local_part(np.pad(tree.diagonal, (0, rows * len(width) - len(tree.diagonal))))
         self._inverse = self._rows(1 / np.where(diagonal > 0, diagonal, np.inf))
         # Past the vertices, each row is a group of its own.
@@ -23,11 +23,11 @@ class Relaxation:
 
     def step(self, residual: np.ndarray, size: float, x: np.ndarray, *, add: bool) -> float:
         """Set `x` to `size` times the corrections, or add that. Return this rank's largest correction. Collective."""
-        tree, coarse, sums = self._tree, self._coarse, np.zeros(len(self._tree.term_scale))
+        coarse, sums = self._coarse, np.zeros(len(self._scale))
         coarse.fill(0)
         _restrict(self._rows(residual), self._group_of, coarse, self._width)
         _sum_by_term(coarse.ravel(), self._term_of, sums)
-        _solve_terms(self._solver.sum(sums), tree.term_parent, tree.term_scale, self._term_of, coarse.ravel())
+        _solve_terms(self._solver.sum(sums), self._parent, self._scale, self._term_of, coarse.ravel())
         return _correct(
             self._rows(residual), self._inverse, self._group_of, coarse, size, add, self._rows(x), self._width
         )

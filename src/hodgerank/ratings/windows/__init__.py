@@ -4,7 +4,7 @@ import functools
 import logging
 from collections.abc import Sequence
 from datetime import date
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class WindowRater(Rater[WindowSettings]):
     }
     ABLATIONS: ClassVar = {"unweighted": "hodge"}
     SETTINGS = WindowSettings
+    VARIANT_SETTINGS = ("floor",)
     DESCRIBES_WINDOWS = True
     COMPONENT = "component"
     EVIDENCE_NEEDED = "two runners with `beaten_lengths`"
@@ -67,19 +68,28 @@ class WindowRater(Rater[WindowSettings]):
         ]
 
     def rate(self, job: RatingJob) -> RatedDays:
+        return self.rate_variants([self], job)[0]
+
+    @classmethod
+    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
         from hodgerank.ratings.windows.daily import rate_days
 
-        days, rated = job.days, []
+        days, solved = job.days, []
         try:
-            solving = rate_days(job.history, days, self.parameters, job.solver, job.complexes)
+            solving = rate_days(job.history, days, [each.parameters for each in raters], job.solver, job.complexes)
             for day in tracked(solving, "Rating days", total=len(days)):
-                rated.append(day)
+                solved.append(day)
         except Exception:
-            log.error("rank %d stopped at the window of %s", job.solver.rank, days[min(len(rated), len(days) - 1)])
+            log.error("rank %d stopped at the window of %s", job.solver.rank, days[min(len(solved), len(days) - 1)])
             raise
-        runners = {column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners}
-        figures = {column: [day.summary[column] for day in rated] for column in rated[0].summary}
-        return RatedDays(runners, figures | {"harmonic_share": [self._harmonic_share(job, day) for day in days]})
+        shares = {"harmonic_share": [raters[0]._harmonic_share(job, day) for day in days]}
+        return [
+            RatedDays(
+                {column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners},
+                {column: [day.summary[column] for day in rated] for column in rated[0].summary} | shares,
+            )
+            for rated in zip(*solved, strict=True)
+        ]
 
     def _harmonic_share(self, job: RatingJob, day: date) -> float:
         if job.solver.rank != 0 or day not in job.harmonic_days:

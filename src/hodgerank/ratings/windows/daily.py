@@ -1,15 +1,14 @@
-"""Rating the window of each race day.
+"""Rate the window of each race day.
 
-Days are taken a stretch at a time. A stretch lists its edges and finds its triangles once, then updates them from day
-to day, and solves several days in step, a SIMD lane each.
+Consecutive days form a segment, whose edges and triangles are found once and then updated from day to day. Its days are
+solved in batches, with a SIMD lane for each day.
 """
 
-import functools
 import itertools
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -18,7 +17,7 @@ import numpy as np
 from hodgerank.contests.history import Span, read_horses, read_span
 from hodgerank.errors import ConvergenceError
 from hodgerank.laplacian.batched_graph import local_edges
-from hodgerank.laplacian.daily_updates import EvolvingComplex, Snapshots
+from hodgerank.laplacian.daily_updates import EvolvingComplex
 from hodgerank.laplacian.reweighting import Ratings, rate_batch
 from hodgerank.ratings.windows.complexes import write_complex
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
@@ -27,81 +26,109 @@ from hodgerank.solvers.interface import Solver
 
 EPOCH = date(1970, 1, 1)
 LANES = 16
-STRETCH = 1 / 10  # of a window: each solve also passes over the stretch's other edges
+SEGMENT = 1 / 8  # of a window, at most: each solve also passes over the vertices of the segment's other days
 
 
 @dataclass(frozen=True)
 class RatedDay:
-    day: date
     runners: dict[str, np.ndarray]
     """`component` (-1 if unrated) and each rating (NaN if unrated), for the day's rows of the history in order."""
     summary: dict[str, float]
-    """Days that were solved in step have the same `iterations`, and share their `seconds` equally."""
+    """The days of one batch have the same `iterations`, and share its `seconds` equally."""
 
 
 def rate_days(
-    history: Path, days: Sequence[date], parameters: RatingParameters, solver: Solver, complexes: Path | None = None
-) -> Iterator[RatedDay]:
+    history: Path,
+    days: Sequence[date],
+    variants: Sequence[RatingParameters],
+    solver: Solver,
+    complexes: Path | None = None,
+) -> Iterator[list[RatedDay]]:
     """Rate each day's runners from the window before it. All MPI ranks call this together.
 
     Args:
         history: The stored results.
         days: Race days in ascending order.
-        parameters: The ratings to solve for, and their settings.
+        variants: The ratings to solve for, and their settings. They may differ only in `floor`.
         solver: The open solver.
         complexes: A folder into which each window's complex is written, if given.
+
+    Yields:
+        For each day, the result of each variant.
     """
     remaining = list(days)
     while remaining:
-        stretch = [day for day in remaining if (day - remaining[0]).days <= STRETCH * parameters.window_days]
-        yield from _rate_stretch(history, stretch, parameters, solver, complexes)
-        remaining = remaining[len(stretch) :]
+        count = sum((day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining)
+        if LANES < count < len(remaining):
+            count -= count % LANES  # a part-filled batch costs as much as a full one
+        yield from _rate_segment(history, remaining[:count], variants, solver, complexes)
+        remaining = remaining[count:]
 
 
-def _rate_stretch(
-    history: Path, days: list[date], parameters: RatingParameters, solver: Solver, complexes: Path | None
-) -> Iterator[RatedDay]:
-    clock = time.perf_counter()
+def _rate_segment(
+    history: Path, days: list[date], variants: Sequence[RatingParameters], solver: Solver, complexes: Path | None
+) -> Iterator[list[RatedDay]]:
+    clock, parameters = time.perf_counter(), min(variants, key=lambda each: each.floor)
     span = read_span(history, days[0] - timedelta(parameters.window_days), days[-1])
-    numbers = {day: (day - EPOCH).days for day in days}
-    windows = {day: _races(span, number - parameters.window_days, number) for day, number in numbers.items()}
-    edges = RaceEdges(span, numbers[days[-1]], parameters.decay_days)
+    numbers = [(day - EPOCH).days for day in days]
+    windows = [_races(span, number - parameters.window_days, number) for number in numbers]
+    edges = RaceEdges(span, numbers[-1], parameters.decay_days)
     if complexes is not None and solver.rank == 0:
         names = read_horses(history)
-        for day in days:
-            horses, whole = edges.complex(windows[day])
+        for day, window in zip(days, windows, strict=True):
+            horses, whole = edges.complex(window)
             whole.weight[:] *= math.exp((days[-1] - day).days / parameters.decay_days)
             write_complex(complexes / f"{day}.h5", day, names[horses], whole, parameters)
-
     lanes, precision = _lanes_and_precision(span, edges, len(days), parameters)
-    change = functools.partial(edges.update, among=local_edges(edges.starts, solver)[1])
-    evolving = EvolvingComplex(edges.starts, edges.heads, change(range(0), windows[days[0]]), precision, solver)
-    changes = itertools.chain([None], itertools.starmap(change, itertools.pairwise(windows.values())))
-    for block in (days[start : start + lanes] for start in range(0, len(days), lanes)):
-        steps = evolving.advance(itertools.islice(changes, len(block)), lanes)
-        ratings = _rate_block(block, steps, parameters, solver)
-        seconds = (time.perf_counter() - clock) / len(block)
-        for lane, day in enumerate(block):
-            card = _races(span, numbers[day], numbers[day] + 1)
-            vertex = edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
-            component = ratings.components(lane, edges.horses)
-            runners = {"component": _at(component, vertex, -1)}
-            runners |= {name: _at(scores[:, lane], vertex, np.nan) for name, scores in ratings.scores.items()}
-            summary = {
-                "vertices": int(np.count_nonzero(component >= 0)),
-                "edges": int(ratings.edges[lane]),
-                "triangles": steps.triangles[lane],
-                "components": int(component.max(initial=-1)) + 1,
-                "cyclicity": float(ratings.cyclicity[lane]),
-                "iterations": ratings.iterations,
-                "seconds": seconds,
-            }
-            yield RatedDay(day, runners, summary)
-        del steps, ratings  # before the next block's are built
+    cards = (_races(span, number, number + 1) for number in numbers)
+    runners = [edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]] for card in cards]
+    del span
+
+    own = local_edges(edges.starts, solver)[1]
+    evolving = EvolvingComplex(edges.starts, edges.heads, edges.update(range(0), windows[0], own), precision, solver)
+    steps = list(itertools.pairwise([windows[0], *windows]))
+    for batch in (slice(start, start + lanes) for start in range(0, len(days), lanes)):
+        graph, circulation, triangles = evolving.advance([edges.update(*step, own) for step in steps[batch]], lanes)
+        padded = windows[batch] + windows[-1:] * (batch.stop - len(days))
+        try:
+            rated = rate_batch(
+                replace(graph, cliques=edges.cliques(padded, precision, solver)),
+                parameters.ratings,
+                solver,
+                circulation=circulation,
+                floors=[each.floor for each in variants],
+                passes=parameters.passes,
+                tolerance=TOLERANCE,
+            )
+        except ConvergenceError as error:
+            raise ConvergenceError(f"window {', '.join(map(str, days[batch]))}: {error}") from error
+        seconds = (time.perf_counter() - clock) / len(triangles) / len(variants)
+        for lane, vertex in enumerate(runners[batch]):
+            component = rated[0].components(lane, edges.horses)
+            yield [_rated_day(ratings, lane, vertex, component, triangles[lane], seconds) for ratings in rated]
+        del graph, circulation, rated  # before the next batch's are built
         clock = time.perf_counter()
 
 
+def _rated_day(
+    ratings: Ratings, lane: int, vertex: np.ndarray, component: np.ndarray, triangles: int, seconds: float
+) -> RatedDay:
+    runners = {"component": _at(component, vertex, -1)}
+    runners |= {name: _at(scores[:, lane], vertex, np.nan) for name, scores in ratings.scores.items()}
+    summary = {
+        "vertices": int(np.count_nonzero(component >= 0)),
+        "edges": int(ratings.edges[lane]),
+        "triangles": triangles,
+        "components": int(component.max(initial=-1)) + 1,
+        "cyclicity": float(ratings.cyclicity[lane]),
+        "iterations": ratings.iterations,
+        "seconds": seconds,
+    }
+    return RatedDay(runners, summary)
+
+
 def _at(values: np.ndarray, vertex: np.ndarray, missing: float) -> np.ndarray:
+    """Return `values[vertex]`, with `missing` where the vertex is -1."""
     found = np.full(len(vertex), missing, values.dtype)
     found[vertex >= 0] = values[vertex[vertex >= 0]]
     return found
@@ -112,7 +139,10 @@ def _races(span: Span, first_day: int, stop_day: int) -> range:
 
 
 def _lanes_and_precision(span: Span, edges: RaceEdges, days: int, parameters: RatingParameters) -> tuple[int, type]:
-    """Weights in single precision allow more lanes. Rounding them moves a score by about 6e-8 of the residuals."""
+    """Choose the batch size, and single precision for the weights where it is safe, since that allows more lanes.
+
+    Rounding the weights moves a score by about 6e-8 of the residuals.
+    """
     spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(span.performance, span.start[:-1])
     single = (
         "global" not in parameters.ratings  # it needs a finer solve first
@@ -122,18 +152,3 @@ def _lanes_and_precision(span: Span, edges: RaceEdges, days: int, parameters: Ra
     dense = len(edges.heads) > 100 * len(edges.horses)  # few iterations, so more lanes would only cost memory
     lanes = 1 if days == 1 else LANES if single and not dense else 4
     return lanes, np.float32 if single else np.float64
-
-
-def _rate_block(block: list[date], steps: Snapshots, parameters: RatingParameters, solver: Solver) -> Ratings:
-    try:
-        return rate_batch(
-            steps.graph,
-            parameters.ratings,
-            solver,
-            circulation=steps.circulation,
-            floor=parameters.floor,
-            passes=parameters.passes,
-            tolerance=TOLERANCE,
-        )
-    except ConvergenceError as error:
-        raise ConvergenceError(f"window {', '.join(map(str, block))}: {error}") from error

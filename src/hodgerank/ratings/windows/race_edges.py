@@ -1,12 +1,19 @@
 """Turn races into edges: find the pairs of horses that met in a span of days, and their weights and flows."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from numpy.typing import DTypeLike
 
 from hodgerank.contests.history import Span
 from hodgerank.jit.arrays import Index, group_by
 from hodgerank.jit.decorator import compiled
+from hodgerank.laplacian.batched_graph import Cliques
 from hodgerank.laplacian.daily_updates import EdgeUpdate
+from hodgerank.solvers.interface import Solver
 from hodgerank.topology.complex import Complex, tails_of
+
+SORTED_RACES = 2048  # sorted by size, so that loops are predictable, in runs that keep their horses in the cache
 
 
 class RaceEdges:
@@ -60,6 +67,20 @@ class RaceEdges:
             *self._runs, self._performance, self._race_weight, self.starts, self.heads, tails, windows, *update
         )
         return EdgeUpdate(*(values[:count] for values in update))
+
+    def cliques(self, windows: Sequence[range], dtype: DTypeLike, solver: Solver) -> Cliques | None:
+        """Return this rank's races, weighted for each of the `windows`, or None if the fields are small."""
+        if 2 * len(self._vertex) > len(self.heads):
+            return None
+        fields = np.diff(self._race_starts).astype(int)
+        races = np.array_split(np.arange(windows[0].start, windows[-1].stop), solver.size)[solver.rank]
+        races = races[fields[races] > 1]
+        races = races[np.lexsort((fields[races], races // SORTED_RACES))]
+        starts = np.append(0, np.cumsum(fields[races]))
+        runs = np.arange(starts[-1]) + np.repeat(self._race_starts[races] - starts[:-1], fields[races])
+        first, stop = np.transpose([(window.start, window.stop) for window in windows])
+        weight = self._race_weight[races, None].astype(dtype) * ((first <= races[:, None]) & (races[:, None] < stop))
+        return Cliques(starts.astype(Index), self._vertex[runs], weight)
 
     def complex(self, window: range) -> tuple[np.ndarray, Complex]:
         """Return the horses that have an edge in `window`, in ascending order, and the window's complex on them."""

@@ -1,4 +1,4 @@
-"""How days are shared among jobs, and what a job asks of the cluster."""
+"""Share days among jobs, and estimate the memory and time that a job needs."""
 
 import math
 from collections.abc import Sequence
@@ -29,9 +29,9 @@ def window_seconds(day: "RaceDay") -> float:
 
 
 def batch_of(days: Sequence["RaceDay"]) -> Batch:
+    raters = dict.fromkeys(day.rater for day in days)
     return Batch(
-        rater=days[0].rater,
-        days={day.day: day.fingerprint for day in days},
+        fingerprints={rater: {day.day: day.fingerprint for day in days if day.rater == rater} for rater in raters},
         largest_window=max(day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days),
         seconds=sum(map(window_seconds, days)),
     )
@@ -46,17 +46,18 @@ def job_count(days: Sequence["RaceDay"], slots: int) -> int:
 
 
 def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"], slots: int) -> list[Batch]:
-    """Cut the days into runs of consecutive ones: of the given length, or of equal cost."""
-    if not days:
+    """Cut the days into runs of consecutive dates: of the given length, or of equal cost. A date is never split."""
+    dates = [list(variants) for _, variants in groupby(sorted(days), key=lambda day: day.day)]
+    if not dates:
         return []
-    if not any(day.pairs for day in days):  # there is nothing to solve
-        return [batch_of(days)]
-    if windows_per_job != "auto":
-        return [batch_of(days[start : start + windows_per_job]) for start in range(0, len(days), windows_per_job)]
-    elapsed = list(accumulate(map(window_seconds, days)))
-    share = elapsed[-1] / job_count(days, slots)
-    job = {day: int((end - window_seconds(day) / 2) / share) for day, end in zip(days, elapsed, strict=True)}
-    return [batch_of(list(run)) for _, run in groupby(days, job.get)]
+    if windows_per_job == "auto":
+        costs = [sum(map(window_seconds, variants)) for variants in dates]
+        share = sum(costs) / job_count(days, slots)
+        jobs = [int((end - cost / 2) / share) for end, cost in zip(accumulate(costs), costs, strict=True)]
+    else:
+        jobs = [number // windows_per_job for number in range(len(dates))]
+    runs = groupby(zip(jobs, dates, strict=True), key=lambda pair: pair[0])
+    return [batch_of([day for _, variants in run for day in variants]) for _, run in runs]
 
 
 def memory_mb(batch: Batch, attempt: int) -> int:

@@ -58,7 +58,8 @@ def waiting_batches(
     by_cost = sorted((day for days in alternatives.values() for day in days), key=lambda day: day.pairs)
     jobs = {}
     for part in split_days(sorted({day.day: day for day in by_cost}.values()), windows_per_job, slots):
-        shares = {rater: [day for day in days if day.day in part.days] for rater, days in alternatives.items()}
+        dates = set(part.days)
+        shares = {rater: [day for day in days if day.day in dates] for rater, days in alternatives.items()}
         batches = {rater: batch_of(days) for rater, days in shares.items() if days}
         jobs[free_name(layout, list(batches.values()))] = batches
     return jobs
@@ -67,7 +68,7 @@ def waiting_batches(
 def free_name(layout: Layout, batches: Sequence[Batch]) -> str:
     """Choose a name that no file has, since Snakemake takes a file that exists for a finished job."""
     days = [day for batch in batches for day in batch.days]
-    key = fingerprint(*(list(batch.days.values()) for batch in batches))
+    key = fingerprint(*(list(each.values()) for batch in batches for each in batch.fingerprints.values()))
     while layout.batch_file(name := f"{min(days)}_{max(days)}_{key}").exists():
         key = fingerprint(key)
     return name

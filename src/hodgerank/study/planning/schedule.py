@@ -1,6 +1,7 @@
 """Which days each rater must rate, and which of that work has to wait for the winner of a search."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -113,13 +114,16 @@ class Schedule:
         with_complexes = {key for key, rater in self.raters.items() if gives_extras(rater)}
         everything = [day for group in (wanted, *undecided.values()) for days in group.values() for day in days]
         kept = kept_batches(layout, everything, with_complexes if self._config.keep_complexes else ())
-        rated = {key for batch in kept.values() for key in batch.days.values()}
+        rated = {key for batch in kept.values() for days in batch.fingerprints.values() for key in days.values()}
 
         def unrated(group: Mapping[str, list[RaceDay]]) -> dict[str, list[RaceDay]]:
             left = {rater: [day for day in days if day.fingerprint not in rated] for rater, days in group.items()}
             return {rater: days for rater, days in left.items() if days}
 
-        jobs, left = Jobs(kept, {}, {}), unrated(wanted)
+        # Variants of a rater share their jobs if they lack the same days.
+        jobs, left = Jobs(kept, {}, {}), defaultdict[object, list[RaceDay]](list)
+        for key, days in unrated(wanted).items():
+            left[self.raters[key].family, *(day.day for day in days)] += days
         for days in left.values():
             jobs.new.update(new_batches(layout, days, size, math.ceil(slots / len(left)) if self.trials else slots))
         for alternatives in undecided.values():

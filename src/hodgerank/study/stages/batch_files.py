@@ -1,6 +1,6 @@
 """The HDF5 file in which a rating job leaves its days: one table of windows and one of runners."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +13,17 @@ KIND = "batch"
 
 
 class RatedBatch(NamedTuple):
-    """Structured arrays, with text as UTF-8 bytes."""
+    """Structured arrays, with text as UTF-8 bytes. If a job rated several variants, their rows follow one another."""
 
     windows: np.ndarray
     runners: np.ndarray
+
+    def select(self, fingerprints: Iterable[str]) -> "RatedBatch":
+        """Return the rows of the windows that have these fingerprints, which are one variant's."""
+        chosen = np.isin(self.windows["fingerprint"], np.array(list(fingerprints), "S"))
+        days = len(np.unique(self.windows["date"]))
+        runners = self.runners.reshape(len(chosen) // days, -1)[chosen.argmax() // days]
+        return RatedBatch(self.windows[chosen], runners[np.isin(runners["date"], self.windows["date"][chosen])])
 
 
 def write_batch(path: Path, parameters: Mapping[str, object], windows: Columns, runners: Columns) -> None:

@@ -48,16 +48,15 @@ def gather_ratings(plan: Plan) -> None:
 def planned_batches(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBatch]:
     """Read the rater's batches that hold the days of `runs`, without any days in them that have gone stale."""
     days = set(runs["date"].drop_duplicates().dt.date)
-    wanted = {name: each.days for name, each in plan.batches.items() if each.rater == rater and days & each.days.keys()}
+    own = {name: batch.fingerprints.get(rater, {}) for name, batch in plan.batches.items()}
+    wanted = {name: fingerprints for name, fingerprints in own.items() if days & fingerprints.keys()}
     if missing := days.difference(*wanted.values()):
         raise InputError(f"the plan has no batch for {min(missing)} at the chosen settings: run the study again")
     batches = []
     for name, fingerprints in wanted.items():
-        windows, runners = read_batch(plan.batch_file(name))
-        windows = windows[np.isin(windows["fingerprint"], np.array(list(fingerprints.values()), "S"))]
-        if len(windows) != len(fingerprints):
+        batches.append(read_batch(plan.batch_file(name)).select(fingerprints.values()))
+        if len(batches[-1].windows) != len(fingerprints):
             raise InputError(f"{plan.batch_file(name)} lacks days that were planned for it: run the study again")
-        batches.append(RatedBatch(windows, runners[np.isin(runners["date"], windows["date"])]))
     return batches
 
 

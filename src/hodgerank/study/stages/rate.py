@@ -32,27 +32,34 @@ def rate_batch(plan: Plan, name: str) -> None:
                 no_days = {column: np.empty(0, "S1") for column in ("date", "fingerprint", "complex")}
                 write_batch(plan.batch_file(name), {}, no_days, no_days)
             return
-        days, planned = list(batch.days), plan.raters[batch.rater]
+        days, variants = sorted(set(batch.days)), [plan.raters[key] for key in batch.fingerprints]
         where = f"rank {solver.rank} of {solver.size} on {node}"
         log.info("%s: rating %s to %s with %s", where, days[0], days[-1], solver.name)
         check_history(plan)
-        rater, job = planned.create(), RatingJob(plan.history, days, solver)
-        if rater.DESCRIBES_WINDOWS and not planned.search_only:
+        raters, job = [variant.create() for variant in variants], RatingJob(plan.history, days, solver)
+        if raters[0].DESCRIBES_WINDOWS and not variants[0].search_only:
             job = RatingJob(*job[:3], plan.complexes if plan.keep_complexes else None, plan.harmonic_days)
-        rated = rater.rate(job)
+        rated = raters[0].rate_variants(raters, job)
         if solver.rank != 0:
             return
         windows = {
-            "date": [str(day) for day in days],
-            **rated.days,
-            "complex": [file_stamp(plan.complex_file(day)) if job.complexes else "" for day in days],
-            "node": [node] * len(days),
-            "ranks": [solver.size] * len(days),
-            "fingerprint": list(batch.days.values()),
+            "date": [str(day) for day in batch.days],
+            **stacked([each.days for each in rated]),
+            "complex": [file_stamp(plan.complex_file(day)) if job.complexes else "" for day in batch.days],
+            "node": [node] * len(batch.days),
+            "ranks": [solver.size] * len(batch.days),
+            "fingerprint": [key for each in batch.fingerprints.values() for key in each.values()],
         }
-        runners = {**runner_names(plan.history, days), **rated.runners}
+        names = runner_names(plan.history, days)
+        runners = stacked([{**names, **each.runners} for each in rated])
+        varied = {key: [each.settings[key] for each in variants] for key in raters[0].VARIANT_SETTINGS if variants[1:]}
+        parameters = {"ratings": variants[0].ratings} | variants[0].settings | varied
         check_history(plan)  # a job can outlive a killed Snakemake, and the next run may store other results
-        write_batch(plan.batch_file(name), {"ratings": planned.ratings} | planned.settings, windows, runners)
+        write_batch(plan.batch_file(name), parameters, windows, runners)
+
+
+def stacked(tables: Sequence[Columns]) -> Columns:
+    return {column: np.concatenate([table[column] for table in tables]) for column in tables[0]}
 
 
 def runner_names(history: Path, days: Sequence[date]) -> Columns:
