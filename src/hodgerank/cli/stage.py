@@ -8,6 +8,7 @@ example:
 """
 
 import argparse
+import gc
 from pathlib import Path
 
 
@@ -18,7 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # A short job would spend a fifth of its time searching the libraries' objects for garbage, and again at exit.
+    gc.set_threshold(1_000_000)
     from hodgerank.study.plan import Plan
     from hodgerank.study.stages.runner import run_job
 
     run_job(Plan.load(args.plan), args.stage, args.name)
+    gc.freeze()

@@ -20,9 +20,11 @@ from types import CodeType
 from typing import Any, TypeVar, cast
 
 import numba
+import numba.cpython.hashing  # defines the symbols that a cached kernel needs if it hashes strings
 import numpy as np
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import is_jitted
 
@@ -90,7 +92,7 @@ class _SharedCache(NullCache):
         return [folder / name for folder in _cache_folders()]
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        context.refresh()
+        rtsys.initialize(context)  # all that loading needs of `context.refresh()`, which imports the whole compiler
         for path in self._paths(signature, context.codegen()):
             with suppress(OSError, EOFError, pickle.UnpicklingError):
                 return CompileResult._rebuild(context, *pickle.loads(path.read_bytes()))

@@ -91,7 +91,7 @@ class _Refinement:
         self._amplification = MIN_AMPLIFICATION
 
     def _global_max(self, value: float) -> float:
-        return float(self._solver.max(np.array([np.inf if np.isnan(value) else value]))[0])
+        return float(self._solver.max(np.array([value]))[0])
 
     def has_converged(self, residual: np.ndarray) -> bool:
         """Return whether the scores with this residual are accurate enough, and prepare the next round."""

@@ -3,7 +3,17 @@
 import numpy as np
 
 from hodgerank.jit.decorator import compiled
-from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, to_double, where_greater
+from hodgerank.jit.simd import (
+    Width,
+    aligned_zeros,
+    full_like,
+    load,
+    reduce_max,
+    store,
+    to_double,
+    where_equal,
+    where_greater,
+)
 from hodgerank.laplacian.preconditioner.hierarchy import Hierarchy
 from hodgerank.solvers.interface import Solver
 
@@ -73,15 +83,13 @@ def _correct(
     x: np.ndarray,
     width: Width,
 ) -> float:
-    extremes = np.zeros((2, len(width)))
-    zero = largest = undefined = load(extremes, 0, width)
+    zero = largest = undefined = load(np.zeros(1), 0, width)
     for row, group in enumerate(group_of):
         correction = to_double(load(residual, row, width)) * to_double(load(inverse, row, width)) + load(
             corrections, group, width
         )
         store(x, row, (to_double(load(x, row, width)) if add else zero) + full_like(correction, size) * correction)
         magnitude = where_greater(correction, zero, correction, zero - correction)
-        # A comparison ignores NaN, so `undefined` carries it to the result.
+        # A comparison ignores NaN, so `undefined` records it, and the result is then infinite.
         largest, undefined = where_greater(magnitude, largest, magnitude, largest), undefined + zero * correction
-    store(extremes, 0, largest + undefined)
-    return extremes[0].max()
+    return reduce_max(where_equal(undefined, zero, largest, full_like(zero, np.inf)))

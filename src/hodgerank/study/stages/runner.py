@@ -1,12 +1,7 @@
 """Running a job of the study on the files that its plan names. Each imports only what it needs."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from hodgerank.errors import InputError
 from hodgerank.study.plan import Plan, shown_settings
-from hodgerank.study.workspace import record_checksums
 
 
 def run_job(plan: Plan, stage: str, name: str = "") -> None:
@@ -30,6 +25,8 @@ def run_job(plan: Plan, stage: str, name: str = "") -> None:
 
 
 def run_stage(plan: Plan, stage: str) -> None:
+    from hodgerank.study.workspace import record_checksums
+
     if stage not in plan.stages:
         raise InputError(f"the plan has no {stage}")
     if stage == "search":
@@ -67,18 +64,6 @@ def bet(plan: Plan) -> None:
     place_bets(plan.history, plan.original("fit.h5"), plan.folder("bet"), load_config(plan.config))
 
 
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Pause garbage collection, which only slows a short job that loads large libraries."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
-
-
-@without_collection()
 def report(plan: Plan) -> None:
     from hodgerank.report.page import write_report
 
