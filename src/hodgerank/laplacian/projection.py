@@ -5,6 +5,8 @@ sparse basis, the projection is made on that basis, where the error can be bound
 """
 
 import logging
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +14,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, cg, gmres, splu
 
-from hodgerank.errors import ConvergenceError
+from hodgerank.errors import ConvergenceError, InputError
 from hodgerank.jit.decorator import compiled
 from hodgerank.laplacian.batched_graph import BatchedGraph
 from hodgerank.laplacian.scores import solve_scores
@@ -30,6 +32,8 @@ MAX_WEIGHT_RATIO = 1e6  # over a wider range, rounding on the heavy edges spoils
 MAX_ITERATIONS = 50_000
 MAX_VISITS = 2_500_000_000  # triangles times iterations: about half a minute
 MIN_ITERATION_LIMIT = 500
+# With no sparse basis, the share is its upper bound, once the later half of the iterations has moved that by no more.
+SHARE_ACCURACY, MIN_SETTLING_ITERATIONS, MAX_SHARE_VISITS = 1e-3, 100, 10_000_000_000
 NOT_CONVERGED = "the split into curl and harmonic parts did not reach its accuracy"
 
 
@@ -56,20 +60,56 @@ def harmonic_part(complex_: Complex, residual: np.ndarray) -> np.ndarray:
     scale = np.abs(residual).max(initial=0)
     if not scale:
         return np.zeros_like(residual)
-    split, order = split_vertices(
-        replace(complex_, weight=complex_.weight / complex_.weight.max(), flow=residual / scale)
-    )
-    cocycles = find_cocycles(split)
-    if cocycles is None:
+    split, order = _scaled_and_split(complex_, residual)
+    fit = _fit_on_basis(split)
+    if fit is None:
         fit = _subtract_curls(split)
-    elif len(cocycles.generators) and split.weight.min() * MAX_WEIGHT_RATIO >= 1:
-        fit = _fit_jointly(split, cocycles)
-    else:
-        fit = _fit_by_schur_complement(split, cocycles)
     harmonic = np.zeros_like(residual)
     if np.abs(fit).max() > ACCURACY:  # a smaller one is indistinguishable from zero
         harmonic[order] = scale * fit
     return harmonic
+
+
+def harmonic_share(complex_: Complex, residual: np.ndarray) -> tuple[float, float, float]:
+    """Return `‖harmonic‖ / ‖residual‖`, which needs fewer iterations than `harmonic_part`, and a lower and upper bound.
+
+    The share is NaN if it cannot be found to `SHARE_ACCURACY`. All three are NaN if `residual` (edges,) is zero.
+    """
+    if not residual.any():
+        return np.nan, np.nan, np.nan
+    split, _ = _scaled_and_split(complex_, residual)
+    with suppress(ConvergenceError):
+        if (fit := _fit_on_basis(split)) is not None:
+            share = norm_ratio(split.weight, fit, split.flow) if np.abs(fit).max() > ACCURACY else 0.0
+            return share, share, share
+    # A gradient on the split vertices is curl-free, so it is part of the harmonic flow.
+    low = norm_ratio(split.weight, split.flow - residual_flow(split, ACCURACY / 100), split.flow)
+    highs = [1.0]
+
+    def has_settled(harmonic: np.ndarray) -> bool:
+        highs.append(norm_ratio(split.weight, harmonic, split.flow))
+        fall = highs[len(highs) // 2] - highs[-1] if len(highs) > MIN_SETTLING_ITERATIONS else np.inf
+        return min(fall, highs[-1] - low) <= SHARE_ACCURACY
+
+    with suppress(ConvergenceError, InputError):
+        _CurlEquations(split, has_settled).solve(MAX_SHARE_VISITS)
+        return highs[-1], min(low, highs[-1]), highs[-1]
+    return np.nan, low, min(highs)
+
+
+def _scaled_and_split(complex_: Complex, residual: np.ndarray) -> tuple[Complex, np.ndarray]:
+    weight, flow = complex_.weight / complex_.weight.max(), residual / np.abs(residual).max()
+    return split_vertices(replace(complex_, weight=weight, flow=flow))
+
+
+def _fit_on_basis(complex_: Complex) -> np.ndarray | None:
+    """Project the flow on the curl-free flows, or return None if they have no sparse basis."""
+    cocycles = find_cocycles(complex_)
+    if cocycles is None:
+        return None
+    if len(cocycles.generators) and complex_.weight.min() * MAX_WEIGHT_RATIO >= 1:
+        return _fit_jointly(complex_, cocycles)
+    return _fit_by_schur_complement(complex_, cocycles)
 
 
 def _fit_jointly(complex_: Complex, cocycles: Cocycles) -> np.ndarray:
@@ -129,39 +169,62 @@ def _fit_by_schur_complement(complex_: Complex, cocycles: Cocycles) -> np.ndarra
 
 
 def _subtract_curls(complex_: Complex) -> np.ndarray:
-    """Subtract curls by conjugate gradients, until the flow round every triangle is negligible.
-
-    The test is unweighted, so it is as strict on light edges. Where the triangles barely fill the holes it would take
-    hours to pass, so the work is limited. The remainder at any step bounds the harmonic part's norm from above.
-    """
-    triangles, weight = list_triangles(complex_), complex_.weight
-    log.info(
-        f"The holes have no sparse basis, so the split works on all {len(triangles):,} triangles, which is slower."
-    )
-    load = np.bincount(triangles.ravel(), minlength=len(weight)) / weight
-    triangle_weight = 1 / load[triangles].sum(axis=1)  # gives every clique eigenvalues near 1
-    shape = (len(weight),) * 2
-    system = LinearOperator(shape, lambda flow: _apply_curl_laplacian(triangles, triangle_weight, flow), dtype=float)
-    iterations = min(max(MAX_VISITS // max(len(triangles), 1), MIN_ITERATION_LIMIT), MAX_ITERATIONS)
-    curl = cg(system, system @ complex_.flow, rtol=1e-13, maxiter=iterations, M=sp.diags_array(1 / weight))[0]
-    harmonic = complex_.flow - curl
-    uv, vw, uw = (harmonic[side] for side in triangles.T)
+    """Subtract curls until the flow round every triangle is negligible. The test is as strict on light edges."""
+    equations = _CurlEquations(complex_)
+    with suppress(ConvergenceError):
+        equations.solve(MAX_VISITS)
+    harmonic = equations.remainder
+    uv, vw, uw = (harmonic[side] for side in equations.triangles.T)
     if not np.abs(uv + vw - uw).max(initial=0) <= ACCURACY / 1000:
-        most = np.fmin(np.ceil(1000 * norm_ratio(weight, harmonic, complex_.flow)) / 1000, 1)
+        most = np.fmin(np.ceil(1000 * norm_ratio(complex_.weight, harmonic, complex_.flow)) / 1000, 1)
         raise ConvergenceError(
-            f"{NOT_CONVERGED} within {iterations:,} iterations, as the triangles barely fill the holes or the weights "
-            f"span too wide a range. All that is known is that the harmonic share is at most {most:g}"
+            f"{NOT_CONVERGED} within {equations.iteration_limit(MAX_VISITS):,} iterations, as the triangles barely "
+            "fill the holes or the weights span too wide a range. All that is known is that the harmonic share is at "
+            f"most {most:g}"
         )
     return harmonic
 
 
+class _CurlEquations:
+    """The equations for the curl part of a flow. Conjugate gradients subtract curls from it, leaving `remainder`.
+
+    The remainder's norm falls at each step, towards that of the harmonic part. It falls very slowly where the triangles
+    barely fill the holes, so the work is limited, and `enough` may end it early.
+    """
+
+    def __init__(self, complex_: Complex, enough: Callable[[np.ndarray], bool] = lambda _: False) -> None:
+        self._complex, self._enough, self.remainder = complex_, enough, complex_.flow.copy()
+        self.triangles = triangles = list_triangles(complex_)
+        log.info(
+            f"The holes have no sparse basis, so the split works on all {len(triangles):,} triangles, which is slower."
+        )
+        load = np.bincount(triangles.ravel(), minlength=len(complex_.weight)) / complex_.weight
+        self._triangle_weight = 1 / load[triangles].sum(axis=1)  # gives every clique eigenvalues near 1
+        self._rhs = np.empty_like(self.remainder)
+        self.multiply(complex_.flow, self._rhs)
+        self._negligible = 1e-26 * (self._rhs @ self._rhs)
+
+    def iteration_limit(self, visits: int) -> int:
+        return min(max(visits // max(len(self.triangles), 1), MIN_ITERATION_LIMIT), MAX_ITERATIONS)
+
+    def solve(self, visits: int) -> None:
+        ScipySolver().solve(self, self._rhs, self.iteration_limit(visits))
+
+    def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
+        out.fill(0)
+        _add_curl_laplacian(self.triangles, self._triangle_weight, x, out)
+
+    def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+        np.subtract(self._complex.flow, x, out=self.remainder)
+        np.divide(residual, self._complex.weight, out=out)
+        return self._enough(self.remainder) or residual @ residual <= self._negligible
+
+
 @compiled
-def _apply_curl_laplacian(triangles: np.ndarray, triangle_weight: np.ndarray, flow: np.ndarray) -> np.ndarray:
-    product = np.zeros_like(flow)
+def _add_curl_laplacian(triangles: np.ndarray, weight: np.ndarray, flow: np.ndarray, product: np.ndarray) -> None:
     for each in range(len(triangles)):
         uv, vw, uw = triangles[each, 0], triangles[each, 1], triangles[each, 2]
-        curl = triangle_weight[each] * (flow[uv] + flow[vw] - flow[uw])
+        curl = weight[each] * (flow[uv] + flow[vw] - flow[uw])
         product[uv] += curl
         product[vw] += curl
         product[uw] -= curl
-    return product

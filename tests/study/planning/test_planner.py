@@ -12,7 +12,7 @@ from studies import tiny_results
 from hodgerank import decompose
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
-from hodgerank.ratings.windows.harmonic import window_complex
+from hodgerank.ratings.windows.harmonic import window_complex, window_share
 from hodgerank.study.planning import planner as planning
 from hodgerank.study.stages.batch_files import read_batch
 from hodgerank.study.stages.rate import rate_batch
@@ -281,3 +281,17 @@ def test_harmonic_shares_redo_only_their_days(runs):
     assert shares[str(day)] > 0
     with pytest.raises(InputError, match=f"no race day of the study: the nearest is {empty}"):
         planned(**small, harmonic_days="1999-01-01")
+
+
+def test_a_harmonic_share_that_is_not_found_gives_its_bounds(runs, monkeypatch, caplog):
+    small = {"window_days": 60, "train": ["2020-01-01", "2020-06-28"]}
+    day = all_days(planned(**small).plan)[30]
+    with monkeypatch.context() as patch:
+        patch.setattr("hodgerank.laplacian.projection.find_cocycles", lambda _: None)
+        patch.setattr("hodgerank.laplacian.projection.MAX_ITERATIONS", 2)
+        plan = rate(**small, harmonic_days=[day])
+    gathered(plan)
+    found = pd.read_csv(plan.original("windows.csv")).iloc[30]
+    exact, _, _ = window_share(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
+    assert found["harmonic_share_low"] <= exact < found["harmonic_share_high"] < 1
+    assert pd.isna(found["harmonic_share"]) and f"share of {day} did not reach" in caplog.text

@@ -82,7 +82,8 @@ class WindowRater(Rater[WindowSettings]):
         except Exception:
             log.error("rank %d stopped at the window of %s", job.solver.rank, days[min(len(solved), len(days) - 1)])
             raise
-        shares = {"harmonic_share": [raters[0]._harmonic_share(job, day) for day in days]}
+        bounded = np.array([raters[0]._harmonic_share(job, day) for day in days])
+        shares = dict(zip(("harmonic_share", "harmonic_share_low", "harmonic_share_high"), bounded.T, strict=True))
         return [
             RatedDays(
                 {column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners},
@@ -91,12 +92,12 @@ class WindowRater(Rater[WindowSettings]):
             for rated in zip(*solved, strict=True)
         ]
 
-    def _harmonic_share(self, job: RatingJob, day: date) -> float:
+    def _harmonic_share(self, job: RatingJob, day: date) -> tuple[float, float, float]:
         if job.solver.rank != 0 or day not in job.harmonic_days:
-            return np.nan
-        from hodgerank.ratings.windows.harmonic import harmonic_share  # SciPy is slow to import
+            return np.nan, np.nan, np.nan
+        from hodgerank.ratings.windows.harmonic import window_share  # SciPy is slow to import
 
-        return harmonic_share(job.history, day, self.parameters)
+        return window_share(job.history, day, self.parameters)
 
 
 @functools.lru_cache(maxsize=1)  # the candidates of a search share one calendar

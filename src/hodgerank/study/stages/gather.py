@@ -35,7 +35,7 @@ def gather_ratings(plan: Plan) -> None:
             component = rated["component"].astype("Int64").mask(rated["component"] < 0)
             windows = joined([batch.windows for batch in batches]).sort_values("date")
 
-    unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else ["harmonic_share"])]
+    unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else windows.filter(like="harmonic_share"))]
     tables = {
         "ratings": runs.assign(component=component, **{name: columns[name] for name in plan.config["ratings"]}),
         "windows": windows.drop(columns=unwanted),
@@ -72,8 +72,12 @@ def ratings_of(runs: pd.DataFrame, batches: list[RatedBatch]) -> pd.DataFrame:
 
 
 def joined(tables: list[np.ndarray]) -> pd.DataFrame:
-    """Stack structured arrays into one table, with their dates and text decoded."""
-    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0].dtype.names or ()}
+    """Stack structured arrays into one table, with their dates and text decoded, and NaN where one lacks a column."""
+    parts = [{name: table[name] for name in table.dtype.names or ()} for table in tables]
+    columns = {
+        name: np.concatenate([part.get(name, np.full(len(part["date"]), np.nan)) for part in parts])
+        for name in max(parts, key=len)
+    }
     dates = columns.pop("date").astype("datetime64[D]")
     decoded = {name: np.strings.decode(column) for name, column in columns.items() if column.dtype.kind == "S"}
     return pd.DataFrame({"date": dates} | columns | decoded)
