@@ -69,6 +69,7 @@ class Session:
     @one_line_errors()
     def __init__(self, workflow: Any, config: Mapping[str, Any]) -> None:
         self._workflow, self._config = workflow, config
+        self._defaults = Path(str(workflow.current_basedir), "config.yaml")
         self._variable = f"HODGERANK_PLAN_{fingerprint(str(config.get('outdir')))}"
         self._begun, self._lock = not workflow.is_main_process, ExitStack()
         self._outdated: set[Path] = set()
@@ -89,7 +90,6 @@ class Session:
     def _plan_study(self) -> Any:
         from hodgerank.config import load_config, read_settings
         from hodgerank.io.yaml_text import as_written
-        from hodgerank.study.bundle import over_defaults
         from hodgerank.study.planning.planner import plan_study
 
         logging.getLogger("hodgerank").propagate = False
@@ -97,7 +97,7 @@ class Session:
         for path in self._workflow.overwrite_configfiles if self._workflow.modifier.is_main_snakefile() else ():
             # Snakemake's own reader lets a repeated key pass, and takes a column named Off for false.
             settings = as_written(settings, read_settings(Path(path)))
-        config = load_config(over_defaults(settings))
+        config = load_config(read_settings(self._defaults) | settings)
         cores, jobs = self._workflow.resource_settings.cores or 1, self._workflow.resource_settings.nodes
         limit_threads(1 if jobs else cores)  # with `jobs` this is a login node, whose cores are shared
         with progress("Planning the study"):
