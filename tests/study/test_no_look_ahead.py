@@ -19,7 +19,8 @@ def test_a_days_results_and_all_that_follows_change_none_of_its_forecasts(refitt
     runs = ridden_races()
     runs = with_shuffled_results(runs, runs["date"] >= DAY)
     later = runs["date"] > DAY
-    runs.loc[later, ["odds", "weight_lb", "jockey"]] = 4.0, 120, "A newcomer"
+    runs.loc[later, ["weight_lb", "jockey"]] = 120, "A newcomer"
+    runs.loc[later, "odds"] = 0.9 * runs.groupby("race_id")["odds"].transform("size")
     runs.loc[later, "horse"] = runs["horse"][later].str.replace("Simulated 1", "Simulated 0")
     runs = runs.sort_values(["race_id", "beaten_lengths"])
     changed = InProcess(tmp_path, runs, **refitted.settings).run()
@@ -33,7 +34,7 @@ def test_a_days_results_and_all_that_follows_change_none_of_its_forecasts(refitt
 def test_a_days_odds_change_none_of_its_form_forecasts(refitted, tmp_path):
     runs = ridden_races()
     today = runs["date"] == DAY
-    runs.loc[today, "odds"] = runs["odds"][today].to_numpy()[::-1]
+    runs.loc[today, "odds"] = runs[today].groupby("race_id")["odds"].transform(lambda odds: odds.to_numpy()[::-1])
     changed = InProcess(tmp_path, runs, **refitted.settled()).run()
 
     assert_same(changed.forecasts(DAY)[["form"]], refitted.forecasts(DAY)[["form"]])

@@ -36,6 +36,7 @@ RESULT_NAMES = re.compile(
 )
 # Correlations. In Hong Kong and Britain honest columns stay under 0.06, and an edge of Benter's size is near 0.1.
 TELLS_RESULT = 0.3
+LEVEL_TELLS_RESULT = 0.6  # a market that overlooked jockeys altogether would leave 0.4
 FLAGS_RESULT = 0.2  # for a yes or no: whether the cell is empty, or has changed
 FOLLOWS_RESULT = 0.04
 ORDERS_LOSERS = 0.06
@@ -118,11 +119,16 @@ class Derived:
         features = {
             "its value": (self.rank, TELLS_RESULT),
             "whether it is missing": (self.level == 0, FLAGS_RESULT),
-            "its level": (_level_scores(self.level, self.outcomes.race, result), TELLS_RESULT),
+            "its level": (_level_scores(self.level, self.outcomes.race, result), LEVEL_TELLS_RESULT),
             "its change since the last run": (self.change, TELLS_RESULT),
             "whether it has changed since the last run": (self.changed, FLAGS_RESULT),
         }
-        return {name: (self.outcomes.link(feature, result), limit) for name, (feature, limit) in features.items()}
+        links = {name: (self.outcomes.link(feature, result), limit) for name, (feature, limit) in features.items()}
+        # Ability that the market overlooks goes with the horse's last result about as well as with today's.
+        today, last = links["its value"][0], self.outcomes.link(self.rank, self.outcomes.before(result))
+        if last.r * today.r > 0.7 * today.r**2:
+            links["its value"] = today, LEVEL_TELLS_RESULT
+        return links
 
 
 def check_columns(runs: pd.DataFrame, columns: Sequence[str], dates: Dates, setting: str) -> None:
@@ -255,7 +261,8 @@ def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
 def _early_position(column: Derived, outcomes: Outcomes) -> str | None:
     """Find early leaders: they beat their odds by less than a real edge may, but also come last more often."""
     won, last = (outcomes.link(column.rank, result) for result in (outcomes.won, outcomes.last))
-    if won.exceeds(LEADS_AND_FADES, 3) and last.exceeds(LEADS_AND_FADES, 3) and won.r * last.r > 0:
+    habit = outcomes.link(column.rank, outcomes.before(column.rank)).r > HABIT  # as a style of running is
+    if habit and won.exceeds(LEADS_AND_FADES, 3) and last.exceeds(LEADS_AND_FADES, 3) and won.r * last.r > 0:
         return (
             "looks like an early position or sectional time: the runners that it favours both win and come last more "
             f"often than their odds allow. If so, {USE_LATER}"
