@@ -168,7 +168,7 @@ def test_a_card_in_the_same_format_has_the_same_runners(formats, name):
 def test_a_fault_in_either_hong_kong_file_is_named_and_changes_the_studys_source(formats, tmp_path):
     def source(options=None):
         files = result_files([tmp_path])
-        return load_source(files, options or ReadOptions(), tmp_path / "none.h5", "1").parameters["source"]
+        return load_source(files, options or ReadOptions(), tmp_path / "none.h5", "1", "").parameters["source"]
 
     shutil.copyfile(formats / "hkracing" / "runs.csv", tmp_path / "runs.csv")
     races = raw_rows(formats / "hkracing" / "races.csv")

@@ -91,7 +91,7 @@ class Native(Format):
     def read_measure(self, table: Table, choice: Choice, what: str = "") -> dict[str, np.ndarray]:
         """Read racing's spellings too. A spelling has its own unit, whatever the column's."""
         field, column, sign = FIELD_OF[choice.key], choice.column, np.ones(1)
-        if field == "beaten_lengths" and "+" in "".join(table[column].texts):
+        if field == "beaten_lengths" and "+" in "".join(table[column].texts.tolist()):
             sign = _signs(table[column])
             table = table.with_cells(
                 column, table[column].respelled([t.removeprefix("+") for t in table[column].texts])
@@ -117,7 +117,8 @@ class Native(Format):
         margins, race = rows["beaten_lengths"], rows["race_id"].codes
         if choice.key == "lengths_behind_previous":
             return _cumulative(margins, race, places(rows["position"]))
-        if (level := table[choice.column].where(spellings.is_dead_heat)).any():
+        cells = table[choice.column]
+        if "d" in "".join(cells.texts.tolist()).lower() and (level := cells.where(spellings.is_dead_heat)).any():
             place = places(rows["position"])
             shared = pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
             return np.where(level & (place != 1), shared, margins)

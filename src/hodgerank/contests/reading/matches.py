@@ -33,7 +33,8 @@ def match_columns(table: Table, source: Source, options: ReadOptions, card: bool
     format = source.format
     assert isinstance(format, Matches)
     day, sides = source.dates(table), [source.column(side) for side in format.sides(source)]
-    names = np.column_stack([np.asarray(read_ids(table, side, required=card), dtype=object) for side in sides])
+    names = np.column_stack([read_ids(table, side, required=False).spread() for side in sides])
+    names[names == ""] = None
     for column, lacking in [(source.column("date"), np.isnat(day)), *zip(sides, pd.isna(names).T, strict=True)]:
         if card or lacking.sum() > max(2, MOST_LEFT_OUT * len(table)):
             table.refuse(lacking, column, "gives no value, and one is needed")

@@ -11,15 +11,15 @@ from hodgerank.contests.reading.copies import first_rows, mark_copies, repeats, 
 from hodgerank.contests.reading.interface import Outcome, Source
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import categorical, sorting_order
+from hodgerank.io.tables.cells import Cells, categorical, sorting_order
 
 MAX_ENTRANTS = 500  # a contest of n gives n²/2 edges and n³/6 triangles
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
-def merge(frames: list[pd.DataFrame], sources: Sequence[Source]) -> pd.DataFrame:
+def merge(frames: list[dict[str, Any]], sources: Sequence[Source]) -> pd.DataFrame:
     """Merge and empty `frames`. Adds `_file`, an index into `sources`, and `_copy`, true for an earlier file's row."""
-    file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame) for frame in frames])
+    file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame["date"]) for frame in frames])
     rows, say = _stacked(frames), sources[0].format.sport.say
     frames.clear()
     rows["_file"] = file
@@ -75,26 +75,28 @@ def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({name: rows.pop(name).array.take(chosen) for name in list(rows)}, copy=False)
 
 
-def _stacked(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Concatenate the frames. A further column is missing where a file lacks it."""
-    if len(frames) == 1:
-        return frames[0]
+def _stacked(frames: Sequence[dict[str, Any]]) -> pd.DataFrame:
+    """Concatenate and empty the files' columns. A further column is missing where a file lacks it."""
     columns: dict[str, Any] = {}
-    for name, dtype in {name: dtype for frame in frames for name, dtype in frame.dtypes.items()}.items():
-        if dtype == "category":
-            columns[name] = _stacked_text([frame[name].array if name in frame else len(frame) for frame in frames])
+    sizes = [len(frame["date"]) for frame in frames]
+    for name in dict.fromkeys([name for frame in frames for name in frame]):
+        parts = [frame.pop(name, size) for frame, size in zip(frames, sizes, strict=True)]
+        if len(parts) == 1 and not isinstance(parts[0], Cells):
+            columns[name] = parts[0]
+        elif any(isinstance(part, pd.Categorical | Cells) for part in parts):
+            columns[name] = _stacked_text(parts)
         else:
-            columns[name] = np.concatenate([frame.get(name, np.full(len(frame), np.nan)) for frame in frames])
+            columns[name] = np.concatenate([np.full(p, np.nan) if isinstance(p, int) else p for p in parts])
     return pd.DataFrame(columns, copy=False)
 
 
-def _stacked_text(parts: list[pd.Categorical | int]) -> pd.Categorical:
+def _stacked_text(parts: list[pd.Categorical | Cells | int]) -> pd.Categorical:
     """Concatenate text, where a number stands for that many missing values. `union_categoricals` is slower."""
-    given = [part for part in parts if not isinstance(part, int)]
-    merged, texts = pd.factorize(np.concatenate([np.asarray(part.categories, dtype=object) for part in given]))
+    given = [p.texts if isinstance(p, Cells) else p.categories for p in parts if not isinstance(p, int)]
+    merged, texts = pd.factorize(np.concatenate([np.asarray(part, dtype=object) for part in given]))
     order = sorting_order(texts)
     rank = np.argsort(order).astype(np.int32)[merged]
-    renumberings = iter(np.split(rank, np.cumsum([len(part.categories) for part in given])))
+    renumberings = iter(np.split(rank, np.cumsum([len(part) for part in given])))
     missing = np.int32(-1)
     codes = [np.full(p, missing) if isinstance(p, int) else np.r_[next(renumberings), missing][p.codes] for p in parts]
     return categorical(np.concatenate(codes), texts[order])

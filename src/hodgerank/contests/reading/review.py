@@ -23,7 +23,7 @@ LONE_DAYS = 180
 MOST_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
 
 
-def review_races(frames: list[pd.DataFrame], sources: list[Source], options: ReadOptions) -> Results:
+def review_races(frames: list[dict[str, Any]], sources: list[Source], options: ReadOptions) -> Results:
     """Merge and check the files' rows."""
     rows = merge(frames, sources)
     tally = Tally(rows, sources, options.trust)

@@ -57,7 +57,7 @@ def _vacancies(table: Table, source: Source) -> np.ndarray:
     return vacant
 
 
-def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) -> pd.DataFrame:
+def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) -> dict[str, Any]:
     """Return the native columns, `off` and `ran` if given, the further columns as text, and private ones with a `_`."""
     format, fields = source.format, source.fields
     given = [name for name in format.measures if name in fields and not (card and name == "beaten_lengths")]
@@ -72,14 +72,18 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
         raise InputError(source.unreadable["date"].error)
     table.refuse(np.isnat(day), source.column("date"), "gives no value, and one is needed")
     off = _clock(format.start_times(table, source.column("off"), day)) if "off" in fields else None
-    contest = read_ids(table, source.column("race_id")) if "race_id" in fields else _made_ids(table, source, day, off)
+    if "race_id" in fields:
+        column = source.column("race_id")
+        contest = table.with_cells(column, read_ids(table, column)).text(column)
+    else:
+        contest = _made_ids(table, source, day, off)
     rows: dict[str, Any] = {"date": day, "race_id": contest, "horse": read_ids(table, source.column("horse"))}
     rows["position"], outcome = _positions(table, source, card)
     outcome[vacant] = Outcome.VACANT
     started = outcome < Outcome.WITHDRAWN
     check_sizes(contest, started, source, lambda row: source.where(table.lines[row], "race_id"))
     if card and not started.all():
-        named = map(format.sport.say("{} in contest {}").format, rows["horse"][~started], contest[~started])
+        named = map(format.sport.say("{} in contest {}").format, rows["horse"].spread()[~started], contest[~started])
         log.warning(format.sport.say("Left out as non-entrants: {}.", ", ".join(named)))
 
     entrants = table.take(started)  # files put anything in the measures of those who did not start
@@ -108,13 +112,13 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
     used = [*rows, "ran", "won", *map(source.column, [*KEYS, "position", "beaten_lengths", "odds", *PRICES])]
     used += [source.column("name")] * ("name" in rows)
     rows |= table.other_labels(used) | {"_outcome": outcome, "_line": table.lines.astype(np.int32)}
-    return pd.DataFrame(rows, copy=False)
+    return rows
 
 
-def read_ids(table: Table, column: str, required: bool = True) -> pd.Categorical:
+def read_ids(table: Table, column: str, required: bool = True) -> Cells:
     """Read names or ids, undoing a spreadsheet's 7.0 for 7 and a word processor's curled apostrophe."""
     cells = table[column]
-    joined = "".join(cells.texts)
+    joined = "".join(cells.texts.tolist())
     if "E+" in joined:
         problem = "is an id that a spreadsheet has rounded: export the column as text"
         table.refuse(cells.where(_ROUNDED.fullmatch), column, problem)
@@ -122,7 +126,9 @@ def read_ids(table: Table, column: str, required: bool = True) -> pd.Categorical
         cells = cells.respelled([text if text == NO_NAME else text[:-2] for text in cells.texts])
     elif "\u2019" in joined:
         cells = cells.respelled([text.replace("\u2019", "'") for text in cells.texts])
-    return table.with_cells(column, cells).text(column, required=required)
+    if required:
+        table.refuse_empty(cells.is_blank(), column)
+    return cells
 
 
 def _made_ids(table: Table, source: Source, day: np.ndarray, off: pd.Categorical | None) -> pd.Categorical:

@@ -87,7 +87,7 @@ class Cells(NamedTuple):
 def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
     """Return the order that sorts the texts, several times faster than NumPy or pandas."""
     keys = texts.tolist() if isinstance(texts, np.ndarray) else texts
-    if all(map(operator.lt, keys, keys[1:])):  # files are read in sorted order
+    if all(map(operator.lt, keys, keys[1:])):  # large files are read in sorted order
         return np.arange(len(keys))
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
 

@@ -141,7 +141,7 @@ class Table:
         """Return the text, with sorted categories. Only an empty cell is missing, since NA can be a name."""
         codes, texts = self[column]
         if required:
-            self._refuse_empty(self[column].is_blank(), column)
+            self.refuse_empty(self[column].is_blank(), column)
         order = sorting_order(texts)
         named = order[texts[order] != ""]
         rank = np.full(len(texts), -1, dtype=codes.dtype)
@@ -160,13 +160,14 @@ class Table:
                 return series.to_numpy(), pd.RangeIndex(int(series.max()) + 1)  # small numbers need no hashing
             codes, labels = values.distinct
             if labels.dtype.kind != "O" or not any(isinstance(label, str) for label in labels):
-                self._refuse_empty(codes < 0, column)
+                self.refuse_empty(codes < 0, column)
                 return codes, labels
         cells = self[column]
-        self._refuse_empty(cells.is_blank(), column)
+        self.refuse_empty(cells.is_blank(), column)
         return cells.codes, pd.Index(cells.texts, dtype=object, copy=False)
 
-    def _refuse_empty(self, empty: np.ndarray, column: str) -> None:
+    def refuse_empty(self, empty: np.ndarray, column: str) -> None:
+        """Raise at the first row where `empty` is true, if any."""
         hint = " (to keep the name NA, read with keep_default_na=False)" if self.path == FRAME else ""
         self.refuse(empty, column, f"is empty{hint}")
 
