@@ -12,8 +12,12 @@ nolock: true
 # Every file is written under another name and renamed: one that exists is whole, even if Snakemake never saw its job end.
 ignore-incomplete: true
 
+logger: [hodgerank] # a line a stage; -n, -p and --verbose bring back Snakemake's own account
+
 # Snakemake opens --configfile before the Snakefile, and would answer a missing or broken one with a traceback.
 __use_yte__: true
 __definitions__:
   - from hodgerank.workflow.session import check_config_files
   - check_config_files()
+  - from hodgerank.cli._logger import register
+  - register()

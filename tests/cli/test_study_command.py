@@ -1,6 +1,7 @@
 """What a newcomer sees of `hodgerank init` and `hodgerank study`."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -58,10 +59,21 @@ def test_a_finished_study_names_its_report_again(run):
     assert without_progress(done.stderr).splitlines()[-2:] == ["Nothing to be done: the study is up to date.", REPORT]
 
 
+def test_bare_snakemake_takes_a_line_a_stage_too_unless_asked_for_its_commands(run):
+    words = ["-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "mine.yaml"]
+    done = run(*words, "--forcerun", "write_report")
+    assert (done.stdout, done.stderr.splitlines()[-1]) == ("", REPORT)
+    assert "Write report ..." in done.stderr
+    assert not re.search("[0-9a-f]{16}", done.stderr)
+    done = run(*words, "--forcerun", "publish_file", "-p")
+    assert "cp -- results/work/report-" in done.stderr
+    assert done.stderr.count(REPORT) == 1
+
+
 def test_a_failed_job_is_told_once_with_its_cause(run):
     done = run("-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7", **with_fault("full", "bets.h5"))
     assert done.returncode == 1
-    assert done.stderr.count("Place bets failed. Its log, results/logs/bet.log, ends:\n") == 1
+    assert done.stderr.count("Place bets failed. Its log, results/logs/bet.log, says:\n") == 1
     assert done.stderr.count("File too large") == 1
     assert "CalledProcessError" not in done.stderr
     assert "The report is" not in done.stderr

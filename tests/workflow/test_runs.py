@@ -49,7 +49,7 @@ def test_the_users_own_log_is_not_overwritten(fresh):
 @pytest.mark.slow
 def test_a_read_only_home_is_not_needed(finished):
     finished.settings["bank"] = 7
-    log = finished.run(HOME="/dev/null/home", XDG_CACHE_HOME="", XDG_CONFIG_HOME="")
+    log = finished.run("-p", HOME="/dev/null/home", XDG_CACHE_HOME="", XDG_CONFIG_HOME="")
     assert "write_report" in job_counts(log)
     assert "/dev/null/home" not in log
 
@@ -84,7 +84,7 @@ def test_a_new_kelly_fraction_only_bets_again_even_without_snakemakes_memory(fin
     before, staked = finished.batches(), finished.table("predictions")["stake"].sum()
     (finished.folder / ".snakemake").rename(finished.folder / "forgotten")
     finished.settings["kelly_fraction"] = 0.25
-    assert set(job_counts(finished.run())) == {"place_bets", "write_report", "publish_file", "all", "total"}
+    assert set(job_counts(finished.run("-p"))) == {"place_bets", "write_report", "publish_file", "all", "total"}
     assert finished.batches() == before
     assert 0 < finished.table("predictions")["stake"].sum() < staked
 

@@ -7,8 +7,8 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
-from typing import Any
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from typing import IO, Any
 
 from hodgerank.cli._interrupts import PRESSED
 from hodgerank.progress import Task, display
@@ -87,3 +87,14 @@ def show_notes_and_progress() -> None:
     log.setLevel(logging.INFO)
     log.addHandler(SCREEN)
     display.set(SCREEN.showing)
+
+
+@contextmanager
+def jobs_output_to(stream: IO) -> Iterator[None]:
+    """Redirect the standard output of child processes. What this process prints, such as a --dag, stays."""
+    with os.fdopen(os.dup(1), "w") as original, redirect_stdout(original):
+        os.dup2(stream.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 1)

@@ -1,7 +1,9 @@
 """A Snakemake logger plugin that prints one progress line per rule. Snakemake's log file still gets everything."""
 
 import logging
+import os
 import re
+import sys
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,14 +11,23 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
+from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
-from hodgerank.cli._display import LINE, SCREEN
+from hodgerank.cli._display import LINE, SCREEN, jobs_output_to
 from hodgerank.cli._interrupts import PRESSED
 from hodgerank.progress import Task
+from hodgerank.workflow.session import Session
 
 log = logging.getLogger(__name__)
 
 ROUTINE = re.compile(r"rank \d+ of \d+ on .*|stored \d+ runs")  # lines that stay in a job's log
+# With these options no study runs, and what Snakemake prints is the point. A plugin is not told of them.
+OTHER_WORK = re.compile(r"-t|--(touch|lint|report|archive|unlock|(list|delete|cleanup)[-a-z]*)(=.*)?")
+
+
+def register() -> None:
+    """Make this module Snakemake's logger `hodgerank`. profiles/default calls this."""
+    LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_hodgerank", sys.modules[__name__])
 
 
 @dataclass(eq=False)
@@ -46,10 +57,16 @@ def notes_in_log(path: Path) -> list[str]:
 
 
 class LogHandler(LogHandlerBase):
-    """Replaces Snakemake's output on the terminal."""
+    """Replaces Snakemake's output on the terminal, unless an option such as -n, -p or --verbose asks for it."""
 
-    writes_to_stream = has_filter = has_formatter = True
+    has_filter = has_formatter = True
     writes_to_file = needs_rulegraph = False
+
+    @property
+    def writes_to_stream(self) -> bool:
+        asked: Any = self.common_settings
+        own = asked.dryrun or asked.printshellcmds or asked.verbose or asked.debug_dag or asked.quiet is not None
+        return not (own or any(map(OTHER_WORK.fullmatch, sys.argv)))
 
     def __post_init__(self) -> None:
         self._job_counts: dict[str, int] = {}
@@ -59,8 +76,14 @@ class LogHandler(LogHandlerBase):
         self._said: set[str] = set()
         self._failed: set[int] = set()
         self._idle = False
+        self._silence = ExitStack()
+        if self.writes_to_stream:  # what the jobs print is in their logs too
+            with Path(os.devnull).open("w") as nowhere:
+                self._silence.enter_context(jobs_output_to(nowhere))
 
     def emit(self, record: Any) -> None:
+        if not self.writes_to_stream:
+            return
         event = getattr(record, "event", None)
         if PRESSED.is_set():  # Ctrl-C fails every job
             self._idle = False
@@ -76,16 +99,21 @@ class LogHandler(LogHandlerBase):
             self._fail(record)
         elif record.levelno >= logging.ERROR:
             self._idle = False
-            # A failed command comes with a job error, and what follows that only repeats it.
-            if not self._failed and getattr(record, "exception", None) != "RuleException":
+            # A failed command comes with a job error, and Snakemake's last words only repeat that.
+            repeats = self._failed and not re.search(r"(?<!Workflow)(Error|Exception) in ", record.getMessage())
+            if not repeats and "CalledProcessError in " not in record.getMessage():
                 self._say_once(record.getMessage().strip())
-        elif record.levelno == logging.WARNING:
+        elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
             self._say_once(record.getMessage().strip())
 
     def close(self) -> None:
         self._bar.close()
+        self._silence.close()
         if self._idle:
+            self._idle = False
             self._say_once("Nothing to be done: the study is up to date.")
+            if Session.current and (notice := Session.current.report_notice()):
+                self._say_once(notice)
         super().close()
 
     def _start(self, rule: str, job: int, job_log: Path) -> None:
@@ -128,8 +156,8 @@ class LogHandler(LogHandlerBase):
         for stage in self._stages.values():
             stage.running.pop(record.jobid, None)
         logs = [Path(name) for name in record.log]
-        log.error("%s failed%s", title(record.rule_name), f". Its log, {logs[0]}, ends:" if logs else ".")
-        for line in [*(notes_in_log(logs[0])[-20:] if logs else []), *filter(None, [record.rule_msg])]:
+        log.error("%s failed%s", title(record.rule_name), f". Its log, {logs[0]}, says:" if logs else ".")
+        for line in [*(notes_in_log(logs[0]) if logs else []), *filter(None, [record.rule_msg])]:
             log.error("  %s", line)
 
 

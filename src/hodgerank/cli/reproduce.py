@@ -22,7 +22,8 @@ def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
     from hodgerank.archive.reproduce import reproduce
-    from hodgerank.cli._snakemake import jobs_output_to, run_snakemake
+    from hodgerank.cli._display import jobs_output_to
+    from hodgerank.cli._snakemake import run_snakemake
     from hodgerank.io.tables import write_csv
 
     options = [f"--directory={args.folder.absolute()}", *args.options]

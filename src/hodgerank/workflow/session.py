@@ -179,7 +179,7 @@ class Session:
             if names := dict.fromkeys(path.relative_to(outdir).parts[0] for path in earlier_copies(self.plan)):
                 logger.warning(f"Still from an EARLIER run, in {outdir}: {', '.join(names)}.")
             if succeeded and (notice := self.report_notice()):
-                logger.info(notice)
+                logger.info(notice, extra={"is_notice": True})
 
     def report_notice(self) -> str | None:
         """Say where the report is, unless it is missing or from an earlier run."""
