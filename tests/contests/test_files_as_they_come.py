@@ -238,3 +238,10 @@ def test_rpscrapes_json_cards_old_and_new(tmp_path, race, absent):
     columns = ["off", "weight_lb", "or", "jockey", "class", "type", "region"]
     assert card[columns].iloc[0].tolist() == ["14:30", 130, "70", "Rider 1", "Class 4", "Flat", "GB"]
     assert card["distance_m"][0] == pytest.approx(1609.344)
+
+
+def test_betfairs_daily_price_files_keep_no_later_price(read):
+    columns = ["EVENT_ID", "EVENT_DT", "SELECTION_ID", "SELECTION_NAME", "WIN_LOSE", "BSP", "IPMIN"]
+    rows = [[5, "03-04-2021 13:05", 7, "Ash", 0, 2.1, 1.5], [5, "03-04-2021 13:05", 8, "Elm", 1, 1.9, 1.01]]
+    runs = read(pd.DataFrame(rows, columns=columns)).runs
+    assert runs.dropna(axis=1).iloc[1].tolist() == [pd.Timestamp("2021-04-03"), "5", "8", "1", 1, 1.9, "Elm"]

@@ -106,6 +106,17 @@ def test_a_file_of_several_years_loses_only_its_misdated_match(read, order):
     assert counted(read(years[::order]), "left out") == {"matches dated when they cannot have been played": 1}
 
 
+def test_two_tournaments_may_share_a_name(read):
+    weeks = pd.concat([tournament(), tournament(date(2021, 3, 31), seed=1).assign(ATP=2)])
+    assert not counted(read(weeks), "left out")
+
+
+def test_a_spreadsheets_own_dates_and_numbers_are_read(read):
+    matches = tournament().assign(WPts=1234, LPts=987)
+    saved = matches.assign(Date=[f"{day:%m/%d/%Y}" for day in matches["Date"]], WPts="1.234").infer_objects()
+    pd.testing.assert_frame_equal(read(saved.to_csv(sep=";", decimal=",", index=False)).runs, read(matches).runs)
+
+
 def test_rounds_may_share_a_date_and_two_players_may_meet_twice_on_it(read):
     matches = tournament().assign(Date=date(2001, 3, 5))
     results = read(pd.concat([matches, matches.tail(1).assign(Round="Round Robin"), matches.head(1)]))

@@ -98,6 +98,14 @@ def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(ref
         assert 0 < row["evidence"] < row["runs"]
 
 
+def test_a_card_without_dates_takes_the_one_given(refitted):
+    card = tomorrow()
+    found = predict(refitted.settings, card.drop(columns="date"), "hodge", date=card["date"].iloc[0])
+    pd.testing.assert_frame_equal(found, predict(refitted.settings, card, "hodge"))
+    with pytest.raises(InputError, match="should be written like"):
+        predict(refitted.settings, card.drop(columns="date"), date="03/08/2020")
+
+
 def test_a_card_from_another_source_gives_the_same(refitted):
     card = tomorrow()
     typed = card.assign(horse=card["horse"].str.upper() + " (GB)", jockey=card["jockey"].str.replace(" ", ". ") + "(3)")

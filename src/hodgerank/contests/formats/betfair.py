@@ -9,5 +9,6 @@ class Betfair(Native):
         "date=local_meeting_date date=event_dt race_id=win_market_id race_id=event_id horse=selection_id "
         "horse=selection_name name=selection_name won=win_result won=win_lose odds=win_bsp odds=bsp"
     )
+    day_first = True
     after_contest = r"place(result|bsp)|(win|place)(preplay|inplay).*|(pp|ip|morning)(wap|max|min|tradedvol)"
     lookalikes = {}  # noqa: RUF012

@@ -32,6 +32,11 @@ class WithBookmakers(Matches):
             n for n in names if not (column_key(n) in keys or re.fullmatch(self.also_read, column_key(n)) or "_" in n)
         ]
 
+    def reshape(self, table: Table) -> Table:
+        """Let the odds settle the decimal mark of the other columns."""
+        books = [book for found in self._books(list(table), PINNACLE) for book in found]
+        return table.with_number_columns(*(book + end for book in books for end in self.outcomes))
+
     def further(self, table: Table, source: Source) -> Columns:
         own = [name for name in table if "_" in name]
         columns = super().further(table.select(own), source) if own else {}

@@ -21,7 +21,7 @@ class FootballData(WithBookmakers):
     own_aliases = (
         "home=HomeTeam away=AwayTeam home=HT away=AT home_score=FTHG away_score=FTAG home_score=HG away_score=AG"
     )
-    date_order = "day-first"
+    day_first = True
     other_encoding = "cp1252"
     outcomes = "HAD"
     texts = {"Div": "division", "League": "division", "Country": "country"}  # noqa: RUF012

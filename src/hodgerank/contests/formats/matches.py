@@ -5,6 +5,7 @@ A column is read into an array of shape (matches,), or (matches, 2) if each side
 
 import re
 from collections.abc import Collection
+from contextlib import suppress
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.sport import MATCHES
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
+from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import MISSING, number
 
@@ -180,10 +182,13 @@ def lenient_numbers(table: Table, columns: list[str]) -> np.ndarray:
     def read(column: str) -> np.ndarray:
         if column not in table:
             return np.full(len(table), np.nan)
-        try:
+        with suppress(InputError):
             return table.numbers(column, required=False)
-        except InputError:
-            codes, texts = table.cells[next(name for name in table if column_key(name) == column_key(column))]
-            return np.array([number(text, "point") or number(text, "comma") for text in texts], dtype=float)[codes]
+        codes, texts = next(cells for name, cells in table.cells.items() if column_key(name) == column_key(column))
+        unread = [np.array([number(text, mark) is None for text in texts]) for mark in ["point", "comma"]]
+        odd = min(unread, key=lambda odd: odd[codes].sum())
+        return table.with_cells(column, Cells(codes, texts).respelled(np.where(odd, "", texts))).numbers(
+            column, required=False
+        )
 
     return np.column_stack([*map(read, columns)])

@@ -30,13 +30,13 @@ class TennisData(WithBookmakers):
     sport = TENNIS
     signatures = tuple(f"Winner Loser {marks}" for marks in ["WRank", "PSW", "B365W", "Tournament Surface Court"])
     own_aliases = ""
-    date_order = "day-first"
+    day_first = True
     other_encoding = "cp1252"
     outcomes = "WL"
     texts = {name: name.lower() for name in ["Tournament", "Series", "Court", "Surface", "Round"]}  # noqa: RUF012
-    texts |= {"Tier": "series", "Best of": "best_of", "Location": "_location"}
+    texts |= {"Tier": "series", "Best of": "best_of", "Location": "_location", "ATP": "_number", "WTA": "_number"}
     counts = {"world_rank": ["WRank", "LRank"], "world_points": ["WPts", "LPts"]}  # noqa: RUF012
-    also_read = r"atp|wta|comment|[wl][1-5]"
+    also_read = r"comment|[wl][1-5]"
 
     def name_key(self, name: str) -> str:
         """Mark where the initials start, so that `Li Na` is not `Lin A.`."""
@@ -104,8 +104,10 @@ class TennisData(WithBookmakers):
         ]
         stage = pd.Series(np.append(stages, np.nan)[rows["round"].cat.codes])
         event = rows.groupby([*rows.filter(["_file", "_location", "tournament"])], observed=True, dropna=False).ngroup()
-        # A file of several years has several finals of one tournament. Its rows are in time order.
+        # Two tournaments may share a name, and a file may hold several years. The rows are in time order.
         several = (stage == len(_ROUNDS) - 1).groupby(event).transform("sum") > 2
+        if "_number" in rows:
+            event = event.groupby([event, rows["_number"].cat.codes * several]).ngroup()
         edition = [event, (several & (day.groupby(event).diff() > BETWEEN_EDITIONS_DAYS)).groupby(event).cumsum()]
         stray = (day - day.groupby(edition).transform("median")).abs() > FURTHEST_DAYS
         stray |= several & (day.groupby(edition).transform("size") == 2)

@@ -23,6 +23,8 @@ from hodgerank.io.tables.size import check_files
 
 log = logging.getLogger(__name__)
 
+_MONTH_FIRST = re.compile(r"\d\d?[-/](1[3-9]|[23]\d)[-/]")
+
 
 class Reader:
     """Takes a field from the column that `columns` names, else from its native name, else from a format's alias."""
@@ -94,8 +96,9 @@ class Reader:
         """Return the table with a row for each competitor, and how to read it."""
         table = self._dated(table) if self.day else table
         format, fields = self._identify(list(table))
-        if format.date_order and not self.options.date_order:
-            table = replace(table, options=table.options.model_copy(update={"date_order": format.date_order}))
+        day_first = format.day_first and not self.options.date_order
+        if day_first and not any(map(_MONTH_FIRST.match, table[fields["date"].column].texts)):
+            table = replace(table, options=table.options.model_copy(update={"date_order": "day-first"}))
         senses = {f: c for f, c in format.senses(table, fields).items() if f not in map(FIELD_OF.get, self.given)}
         for key, codes in (self.options.values or {}).items():
             sides = [side for pair in SIDES for side in pair] if key == "horse" else []

@@ -110,7 +110,7 @@ class Format:
     aliases = ""  # the format's names for keys of `columns`, as in "odds=sp"; they serve in any file
     own_aliases = ""  # those that serve only in its own files, where they come before the native names
     lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the keys of columns that may hold it
-    date_order: str | None = None  # the source's, where the user sets none
+    day_first = False  # whether dates that could be either are day first
     other_encoding = ""  # that of the source's files whose names are not UTF-8
     after_contest = ""  # a pattern for the keys of columns that tell the result or the prices, which are dropped
     companions = ""  # a pattern for the stems of the other tables that the source keeps beside its results
