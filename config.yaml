@@ -9,9 +9,10 @@ outdir: results
 # train: [2019-01-01, 2022-12-31]
 # holdout: [2023-01-01, 2023-12-31]
 
-ratings: [hodge, local] # any of hodge, local, global, unweighted and form
+# Other sports than horse racing have their own defaults for ratings, decay_days, factors and min_book.
+# ratings: [hodge, local] # any of hodge, local, global, unweighted, elo and form
 window_days: 1095
-decay_days: 180
+# decay_days: 180
 floor: 1.0
 # factors: [jockey, trainer, draw] # columns of your results that `form` allows for
 
@@ -20,7 +21,7 @@ floor: 1.0
 #   decay_days: [90, 180, 360]
 
 kelly_fraction: 0.5
-min_book: 1.05
+# min_book: 1.05
 
 windows_per_job: auto # or a number: 1 is one job a window
 ranks: 1 # MPI ranks a job

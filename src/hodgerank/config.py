@@ -24,7 +24,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.spellings import calendar_day, number
 from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
-from hodgerank.market.names import MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
+from hodgerank.market.names import ELO, MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.registry import RATINGS, RatingSettings, in_order, make_raters, rater_of, rating_behind
@@ -123,6 +123,11 @@ class RatingChoice(Settings):
 
 
 class ModelOptions(Settings):
+    baseline: Literal["odds", "elo"] | None = Field(
+        None,
+        description="What the ratings are tested against. With `elo`, no model has the odds and nothing is bet. "
+        "Unset: `odds` if the results have any.",
+    )
     models: tuple[ModelName, ...] = Field(
         (),
         max_length=32,
@@ -221,7 +226,8 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
     @property
     def model_features(self) -> Models:
         """The features of each of the study's models."""
-        return model_features(in_order([*self.ratings, *(rating + RANK for rating in self.ranked)]), self.models)
+        ratings = in_order([*self.ratings, *(rating + RANK for rating in self.ranked)])
+        return model_features(ratings, self.models, self.baseline or ODDS)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -275,6 +281,8 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
                 raise ValueError(f"`ranked` lists {rating}, but takes only built-in `ratings` that fit no forecast")
         known = {MARKET, *self.ratings, *(rating + RANK for rating in self.ranked)}
         for model in self.models:
+            if self.baseline == ELO and MARKET in features_of(model):
+                raise ValueError(f"`models` lists {model}, but this study is without odds")
             for term in (terms := features_of(model)):
                 if term not in known or terms.count(term) > 1:
                     problem = "comes twice" if term in known else "is not in `ratings`"

@@ -92,6 +92,12 @@ class Market:
         return float((chance @ profit**2) ** 2 / max(chance @ profit**4, ROUNDING))
 
 
+def no_bets(probabilities: pd.DataFrame) -> Bets:
+    """Return the empty tables of a study without odds."""
+    betting, bank = pd.DataFrame(columns=["model", "strategy"]), pd.DataFrame(columns=["date", "race_id"])
+    return Bets(betting.astype(str), bank.astype(str), probabilities * np.nan, {})
+
+
 def ledger_name(strategy: str, model: str) -> str:
     """Return the column of `bank.csv` for a strategy and a model."""
     return f"{strategy}_{model}" if STRATEGIES[strategy].uses_model else strategy

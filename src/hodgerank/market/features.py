@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.names import MARKET, with_corrections
+from hodgerank.market.names import MARKET, TERMS, with_corrections
 from hodgerank.market.races import Races
 
 USUAL_SHARE, USUAL_MARGIN = 0.999, 1.5  # together about five standard deviations of a normal feature
@@ -40,7 +40,8 @@ def rank_in_groups(rating: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
 def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> pd.DataFrame:
     """Return a table of the market's feature and of the `ratings` and their corrections, centred in each race."""
     centred = {name: centred_rating(runs[name].to_numpy(float), races) for name in with_corrections(ratings, runs)}
-    return pd.DataFrame({MARKET: market_feature(runs["odds"].to_numpy(), races)} | centred)
+    terms = {name: runs[name].fillna(0).to_numpy() for name in TERMS if name in runs}
+    return pd.DataFrame({MARKET: market_feature(runs["odds"].to_numpy(), races)} | centred | terms)
 
 
 def usual_limits(centred: pd.DataFrame) -> pd.DataFrame:

@@ -25,6 +25,10 @@ class Logit:
     def aic(self) -> float:
         return 2 * len(self.features) - 2 * self.loglik
 
+    @property
+    def coefficients(self) -> dict[str, float]:
+        return dict(zip(self.features, self.estimate, strict=True))
+
     def log_probabilities(self, features: pd.DataFrame, races: Races) -> np.ndarray:
         return log_softmax(features[list(self.features)].to_numpy(float) @ self.estimate, races)
 

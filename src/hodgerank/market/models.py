@@ -10,7 +10,7 @@ import pandas as pd
 
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
 from hodgerank.market.gains import gain_table
-from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, model_name, ratings_in, tested_pairs
+from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, baseline_of, model_name, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
@@ -30,7 +30,7 @@ def compared_pairs(models: Models) -> list[tuple[str, str]]:
     """List each model with the baselines that it is compared with.
 
     Those are the model without its last feature, each earlier model that differs in the last feature alone, the model
-    without the odds, and the odds.
+    without the odds, and the study's baseline.
     """
     rated = {name: features for name, features in models.items() if name != ODDS}
     pairs = [
@@ -38,7 +38,7 @@ def compared_pairs(models: Models) -> list[tuple[str, str]]:
         *((later, earlier) for earlier, later in combinations(rated, 2) if rated[earlier][:-1] == rated[later][:-1]),
         *((name, UNIFORM) for name, features in models.items() if len(features) == 1),
         *((name, model_name(features[1:])) for name, features in rated.items() if features[0] == MARKET),
-        *((name, ODDS) for name in rated),
+        *((name, baseline_of(models)) for name in rated if name != baseline_of(models)),
     ]
     return [(model, baseline) for model, baseline in dict.fromkeys(pairs) if baseline in (*models, UNIFORM)]
 
@@ -54,9 +54,9 @@ def evaluate_models(
     """Fit the models on the training races, and score and compare them on the holdout.
 
     Args:
-        train: The runs of usable races, with `date`, `race_id`, `won`, `odds` and a column for each rating.
+        train: The outcomes of usable races, with `date`, `race_id`, `won`, `odds` and a column for each rating.
         holdout: The same, of later races.
-        models: The features of each model. `odds` must be among them, and so must each one less its last feature.
+        models: The features of each model. `odds` or `elo` is among them, as is each less its last feature.
         bootstrap: The settings of the intervals.
         forecasts: The ratings that are themselves fitted forecasts, as in `Sample`.
         refits: The days on which the models are fitted again, on all earlier races.
@@ -84,10 +84,10 @@ def evaluate_models(
     table = pd.DataFrame({"train_races": fitted_races, "holdout_races": len(races)}, pd.Index(models, name="model"))
     table["holdout_loglik"] = [logliks[model].sum() for model in models]
     table["r2"] = 1 - table["holdout_loglik"] / logliks[UNIFORM].sum()
-    over_odds = comparisons[comparisons["baseline"] == ODDS].set_index("model")
+    over_baseline = comparisons[comparisons["baseline"] == baseline_of(models)].set_index("model")
     gains = ["delta_r2", "delta_r2_low", "delta_r2_high"]
-    table[gains] = over_odds[gains].reindex(table.index, fill_value=0.0)
-    table[["holdout_p", "detectable_gain"]] = over_odds[["holdout_p", "detectable_gain"]]
+    table[gains] = over_baseline[gains].reindex(table.index, fill_value=0.0)
+    table[["holdout_p", "detectable_gain"]] = over_baseline[["holdout_p", "detectable_gain"]]
     table["log_loss"] = -table["holdout_loglik"] / len(races)
     table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(races)
     table["aic"] = [fits[model].aic for model in models]
@@ -106,7 +106,7 @@ def evaluate_models(
             (day, model, feature, estimate)
             for day, stop in stops.items()
             for model, features in models.items()
-            for feature, estimate in zip(features, sample.forecaster(features, stop).estimate, strict=True)
+            for feature, estimate in sample.forecaster(features, stop).coefficients.items()
         ],
         columns=["before", "model", "feature", "estimate"],
     )

@@ -8,6 +8,11 @@ UNIFORM = "uniform"  # the model with no features, which gives every runner of a
 RANK = "_rank"  # follows a rating's name, for its rank in the race
 CORRECTION = "+correction"  # follows a rating's name, for the column that stands for it beside the odds
 
+ELO = "elo"  # the rating that the others are tested against, where there are no odds
+DRAW = "(draw)"  # the name of a match's third outcome
+# The terms of a model that knows only ratings. No user's column has a space in its name.
+AT_HOME, IS_DRAW = TERMS = "at home", "is draw"
+
 PAID, CLOSING = "paid_odds", "closing_odds"  # prices that settle and judge bets, and that no model sees
 
 Models = dict[str, list[str]]  # the features of each model, by its name
@@ -32,22 +37,35 @@ def features_of(model: str) -> list[str]:
     return [MARKET if term == ODDS else term for term in model.split("+")]
 
 
-def model_features(ratings: Sequence[str], joint: Sequence[str] = ()) -> Models:
+def model_features(ratings: Sequence[str], joint: Sequence[str] = (), baseline: str = ODDS) -> Models:
     """List a study's models: the odds, each rating beside the odds, each rating alone, and the `joint` ones.
 
-    A joint model brings those that it is built up from, so that each of its terms can be tested.
+    A joint model brings those that it is built up from, so that each of its terms can be tested. With another
+    `baseline`, no model has the odds.
 
     >>> list(model_features(["a"], ["odds+a+b+c"]))
     ['odds', 'odds+a', 'a', 'odds+a+b', 'odds+a+b+c']
     """
-    models = [[MARKET], *([MARKET, rating] for rating in ratings), *([rating] for rating in ratings)]
+    models = [[MARKET], *([MARKET, rating] for rating in ratings)] if baseline == ODDS else [[baseline]]
+    models += [[rating] for rating in ratings]
     models += [features[:size] for features in map(features_of, joint) for size in range(1, len(features) + 1)]
     return {model_name(features): features for features in models}
 
 
+def baseline_of(models: Container[str]) -> str:
+    """Name the model over which gains are measured."""
+    return ODDS if ODDS in models else ELO
+
+
 def tested_pairs(models: Models) -> list[tuple[str, str]]:
-    """List each model of several terms with the model that lacks its last, against which it is judged."""
-    return [(name, model_name(features[:-1])) for name, features in models.items() if len(features) > 1]
+    """List each model of several terms with the model that lacks its last, against which it is judged.
+
+    Without odds, each rating is also judged against `elo`, or `elo` against `uniform` if it is the only one.
+    """
+    joint = [(name, model_name(features[:-1])) for name, features in models.items() if len(features) > 1]
+    if ODDS in models:
+        return joint
+    return [(name, ELO) for name in ratings_in(models) if name != ELO] + joint or [(ELO, UNIFORM)]
 
 
 def ratings_in(models: Models) -> list[str]:

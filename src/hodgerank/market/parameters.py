@@ -15,7 +15,7 @@ class BootstrapParameters(Settings):
 class StakingParameters(Settings):
     kelly_fraction: float = Field(0.5, gt=0, le=1, description="The share of the full Kelly stake that is bet.")
     min_book: float = Field(
-        1.05, ge=1, description="No bet in a race whose book, the sum of `1 / odds`, is under this."
+        1.05, ge=1, description="No bet in a race whose book, the sum of `1 / odds`, is under this. For matches: 1."
     )
     commission: float = Field(0.0, ge=0, lt=1, description="The share of a race's net winnings that an exchange keeps.")
     min_edge: float = Field(

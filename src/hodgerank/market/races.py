@@ -86,18 +86,22 @@ def offered_odds(runs: pd.DataFrame, races: Races) -> np.ndarray:
     return np.where(races.spread(impossible_books(odds, races)), np.nan, odds)
 
 
+def has_odds(runs: pd.DataFrame) -> bool:
+    """Return whether any run has odds. If none has, a race is modelled without them."""
+    return bool(runs["odds"].notna().any())
+
+
 def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
     """Map each reason for leaving a race out to a mask of the races for which it is the first reason."""
-    failed = {
-        "fewer than two runners": races.size < 2,
-        "no winner": races.sum(runs["won"].to_numpy()) == 0,
-        "a runner without odds of 1.0 or more": races.sum(~(runs["odds"].to_numpy() >= 1)) > 0,
-    }
+    failed = {"fewer than two runners": races.size < 2, "no winner": races.sum(runs["won"].to_numpy()) == 0}
+    if priced := has_odds(runs):
+        failed["a runner without odds of 1.0 or more"] = races.sum(~(runs["odds"].to_numpy() >= 1)) > 0
     if "completed" in runs:
         failed["a retirement"] = races.sum(runs["completed"].to_numpy() == 0) > 0
     if "ran" in runs:
         failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
-    failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)
+    if priced:
+        failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)
     reasons = np.array(list(failed.values()))
     return dict(zip(failed, reasons & (reasons.cumsum(axis=0) == 1), strict=True))
 
@@ -132,6 +136,11 @@ def check_periods(runs: pd.DataFrame, train: Dates, holdout: Dates) -> None:
             raise InputError(
                 f"`{name}` ({first} to {last}) holds no race: the results run from "
                 f"{runs['date'].min():%Y-%m-%d} to {runs['date'].max():%Y-%m-%d}"
+            )
+        if has_odds(runs) and not has_odds(period):
+            raise InputError(
+                f"`{name}` ({first} to {last}) holds no race that a model can use: {period['race_id'].nunique()} with "
+                "a runner without odds of 1.0 or more. Choose other dates, or set `baseline: elo` to do without odds"
             )
         if not usable_runs(period).any():
             reasons = ", ".join(f"{count} with {reason}" for reason, count in count_left_out(period).items() if count)

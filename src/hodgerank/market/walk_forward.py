@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import Logit, fit_logit
-from hodgerank.market.names import CORRECTION, columns_of, with_corrections
+from hodgerank.market.names import CORRECTION, IS_DRAW, MARKET, TERMS, columns_of, with_corrections
 from hodgerank.market.races import Races
 
 FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come before each fold
@@ -41,9 +41,8 @@ class Sample:
 
     def __init__(self, periods: Sequence[pd.DataFrame], ratings: Sequence[str], forecasts: Collection[str] = ()):
         self.races = Races.of_sizes(np.concatenate([Races.of(period).size for period in periods]))
-        runs = pd.concat(
-            [period[["won", "odds", *with_corrections(ratings, period)]] for period in periods], ignore_index=True
-        )
+        columns = ["won", "odds", *TERMS, *with_corrections(ratings, periods[0])]
+        runs = pd.concat([period.filter(columns) for period in periods], ignore_index=True)
         self.won, self.features = runs["won"].to_numpy(), race_features(runs, self.races, ratings)
         self._first_rows = {name: int(runs[name].notna().argmax()) for name in ratings if name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
@@ -58,8 +57,11 @@ class Sample:
         """Fit a model on the rows from `start` to `stop`. By default it starts at the first row with its features."""
         start = self.first_row(features) if start is None else start
         if (key := (start, stop, *features)) not in self._fits:
-            known = self.known(features, start, stop)
-            self._fits[key] = fit_logit(known, self.won[start:stop], self.races_in(start, stop))
+            known, won = self.known(features, start, stop), self.won[start:stop]
+            known = known.drop(columns=[term for term in TERMS if term in known and not known[term].any()])
+            if IS_DRAW in known and not won @ known[IS_DRAW]:  # half a draw keeps its chance above zero
+                won = np.r_[won[:2] / 2, 0.5, won[3:]]
+            self._fits[key] = fit_logit(known, won, self.races_in(start, stop))
         return self._fits[key]
 
     def forecaster(self, features: Sequence[str], stop: int) -> Logit:
@@ -74,8 +76,13 @@ class Sample:
         return fit_logit(self.known(features, start, stop), self.won[start:stop], self.races_in(start, stop), fixed)
 
     def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
-        """Return a model's features, under their own names, for the rows from `start` to `stop`."""
-        return self.features.iloc[start:stop][columns_of(features, self.features)].set_axis(list(features), axis=1)
+        """Return a model's features, under their own names, for the rows from `start` to `stop`.
+
+        Any `TERMS` come first, unless the model starts from the odds or a forecast, which allow for them already.
+        """
+        plain = features and features[0] not in (MARKET, *self._first_rows)
+        names = [*(term for term in TERMS if plain and term in self.features), *features]
+        return self.features.iloc[start:stop][columns_of(names, self.features)].set_axis(names, axis=1)
 
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
         """Return the log chances of the rows from the first cut to the last, each by the fit at the cut before it."""

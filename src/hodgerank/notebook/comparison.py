@@ -72,6 +72,7 @@ def forecasts(study: StudySource) -> pd.DataFrame:
         table = read_output(path)
     else:
         raise InputError(f"{study} is not the `outdir` of a finished study: it has no predictions.csv")
+    table = table.rename(columns=dict(zip(table.columns[1:3], ["race_id", "horse"], strict=True)))  # in any sport
     if not {*RUN} <= {*table}:
         raise InputError("a study's predictions lack their dates and results: run that study again")
     return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()]

@@ -12,6 +12,7 @@ from hodgerank.market.races import dated
 from hodgerank.notebook.study import ResultsSource
 from hodgerank.ratings.in_memory import rate_runs
 from hodgerank.ratings.registry import RatingSettings
+from hodgerank.study.planning.defaults import with_defaults
 
 KEYS = {"ratings", *RatingSettings.model_fields, *ReadOptions.model_fields}
 
@@ -38,7 +39,10 @@ def rolling_ratings(
     for key in sorted(settings.keys() - KEYS):
         raise InputError(f"`{key}` has no effect on ratings: leave it out, or use `run_study`")
     source = results if isinstance(results, pd.DataFrame) else load_config({"results": results}).results or ()
-    runs = read_results(source, config.group(ReadOptions)).runs
+    read = read_results(source, config.group(ReadOptions))
+    runs = read.runs
+    config = with_defaults(config, runs, read.sport)
+    config = config.model_copy(update={"ratings": load_config(settings).ratings}) if "ratings" in settings else config
     first, last = runs["date"].min().date(), runs["date"].max().date()
     period = (pd.Timestamp(start or first).date(), pd.Timestamp(end or last).date())
     if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
@@ -48,7 +52,7 @@ def rolling_ratings(
             raise InputError(f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}")
         rater.check(runs, [period])
 
-    rows = rate_runs(runs, days, config.raters).reset_index(drop=True)
+    rows = rate_runs(runs, days, config.raters, read.sport).reset_index(drop=True)
     components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}
     table = rows[["date", "race_id", "horse", *components, *config.ratings]].astype({"race_id": str, "horse": str})
     return table.assign(**{name: table[name].astype("Int64").mask(table[name] < 0) for name in components})

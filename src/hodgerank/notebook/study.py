@@ -24,7 +24,8 @@ log = logging.getLogger(__name__)
 
 ResultsSource: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
 TABLES = [Path(name).stem for names in STAGE_FILES.values() for name in names if name.endswith(".csv")]
-NAMES = ["race_id", "horse", "ruin_race_id", "position"]  # text, even where they look like numbers
+# These are text, even where they look like numbers.
+NAMES = ["race_id", "horse", "ruin_race_id", "position", "match_id", "player", "team", "driver", "ruin_match_id"]
 ERROR = "hodgerank: error: "
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.sport import Sport
 from hodgerank.ratings.in_memory import rate_runs
 from hodgerank.ratings.interface import Rater
 
@@ -16,14 +17,14 @@ def by_day(card: pd.DataFrame, function: Callable[[pd.Timestamp, pd.DataFrame], 
     return pd.concat([function(day, today).set_axis(today.index) for day, today in card.groupby("date")]).sort_index()
 
 
-def rate_card(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
+def rate_card(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport) -> pd.DataFrame:
     """Rate the card as the study rates any day, from a history to which it is added as races without results.
 
     Returns:
         The card on its own index, with the columns of the history and those of each rater.
     """
     history = with_card(recent, card).sort_values("date", kind="stable")
-    rows = rate_runs(history, sorted(set(card["date"].dt.date)), raters)
+    rows = rate_runs(history, sorted(set(card["date"].dt.date)), raters, sport)
     return rows[rows.index >= len(recent)].set_axis(card.index)
 
 

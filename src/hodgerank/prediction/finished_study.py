@@ -7,14 +7,16 @@ from typing import NamedTuple
 import pandas as pd
 
 from hodgerank.config import Config, ModelOptions, load_config
-from hodgerank.contests.history import read_runs
+from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables
 from hodgerank.ratings.registry import RatingSettings
 from hodgerank.study.plan import Layout, Plan
+from hodgerank.study.planning.defaults import with_defaults
 from hodgerank.study.planning.periods import study_periods
-from hodgerank.study.planning.selection import chosen_races
+from hodgerank.study.planning.selection import modelled_runs
 from hodgerank.study.planning.source import source_fingerprint
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
@@ -28,6 +30,7 @@ class FinishedStudy(NamedTuple):
     runs: pd.DataFrame
     tables: dict[str, pd.DataFrame]  # of the fit
     simulated: bool
+    sport: Sport
 
 
 def finished_study(config: Config) -> FinishedStudy:
@@ -45,8 +48,9 @@ def finished_study(config: Config) -> FinishedStudy:
             f"the study in {layout.outdir} is stale: the results, the settings for reading them or hodgerank's version "
             f"have changed since it ran; {AGAIN}"
         )
-    runs = read_runs(layout.history)
-    train, holdout = study_periods(chosen_races(runs, config.only), config.train, config.holdout)
+    runs, sport = read_runs(layout.history), read_sport(layout.history)
+    config = with_defaults(config, runs, sport)
+    train, holdout = study_periods(modelled_runs(runs, config.only, config.baseline), config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
 
     plans = readable_plans(layout)
@@ -65,7 +69,7 @@ def finished_study(config: Config) -> FinishedStudy:
     names = ["models", "fits", "first_stage", "limits", "periods", "holdout", "probabilities", "discounts"]
     parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
     config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
-    return FinishedStudy(config, runs, tables, parameters["simulated"])
+    return FinishedStudy(config, runs, tables, parameters["simulated"], sport)
 
 
 def readable_plans(layout: Layout) -> list[Plan]:

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.config import Config, load_config, read_settings
+from hodgerank.contests.outcomes import outcome_table
 from hodgerank.contests.reading import ReadOptions, read_card
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
@@ -19,7 +20,7 @@ from hodgerank.io.tables.spellings import calendar_day
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
-from hodgerank.market.names import MARKET, ODDS, columns_of, ratings_in
+from hodgerank.market.names import DRAW, MARKET, ODDS, TERMS, columns_of, ratings_in
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.places import PLACES, place_chances
 from hodgerank.market.races import Races, offered_odds
@@ -59,14 +60,27 @@ def predict(
     Returns:
         A row for each runner: `race_id`, `horse`, `probability` and `fair_odds`; `odds` and `stake` if the card has
         odds; then `date`, `model`, `rating`, `runs`, `evidence` and `days_since_run`; and `top_2`, `top_3` and `top_4`,
-        the chances of a finish in the first so many. Its `attrs` hold `unknown_horses` and `last_result`.
+        the chances of a finish in the first so many. Its `attrs` hold `unknown_horses` and `last_result`. Other
+        sports have their own names for the first two columns, and a draw has a row of its own.
 
     Raises:
         InputError: The card cannot be read, or the study is unfinished or stale.
     """
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config(over_defaults(settings)))
-    given = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date)
+    listed_runs = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date)
+    with study.sport.speaking():
+        return forecast_card(study, listed_runs, model).rename(columns=study.sport.column)
+
+
+def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | None) -> pd.DataFrame:
+    """Return the table of `predict`, under the stored names of its columns."""
+    sport = study.sport
+    if sport.matches and (Races.of(listed_runs).size != 2).any():
+        raise InputError("the study is of matches, so the card needs a row for each, with both sides named")
+    if study.config.baseline != ODDS:
+        listed_runs = listed_runs.assign(odds=np.nan, draw_odds=np.nan)
+    given = outcome_table(listed_runs, sport)
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
     races = Races.of(given)
@@ -79,9 +93,11 @@ def predict(
     shown = ratings[-1] if ratings else best_rating(study)
     raters = make_raters(ratings or [shown], dict(study.config))
     recent = card_checks.recent_runs(study.runs, given["date"], max(rater.window_days for rater in raters))
-    card = matched(recent, given, raters if ratings else [])
+    card = matched(recent, given[given["horse"] != DRAW] if sport.draws else given, raters if ratings else [])
     with progress("Rating the card"):
-        rated = rate_card(recent, card, raters)
+        # The home advantage is taken from all earlier matches.
+        earlier = study.runs[study.runs["date"] < given["date"].max()] if sport.matches else recent
+        rated = outcome_table(rate_card(earlier, card, raters, sport), sport)
     rows = with_features(with_forecasts(study, rated, raters), ratings)
     unstaked = beyond_training(study, rows, models) | excluded
     if not model:
@@ -100,13 +116,14 @@ def predict(
             log.info(note, study.config.bank)
     table = table.assign(date=given["date"], model=models, rating=rated[rating_behind(shown)])
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
-    table = table.join(places(study, table, races))
+    table["runs"] = table["runs"].astype("Int64") if sport.draws else table["runs"]
+    table = table if sport.matches else table.join(places(study, table, races))
     if study.simulated:
         log.warning("The study is of SIMULATED races.")
         table["data"] = "simulated"
 
     unknown = table.loc[table["runs"] == 0, "horse"].unique().tolist()
-    card_checks.tell_unknown_horses(unknown, table["horse"].nunique(), recent["horse"])
+    card_checks.tell_unknown_horses(unknown, card["horse"].nunique(), recent["horse"])
     last_result = card_checks.tell_last_result(study.runs, given["date"].min())
     table.attrs = {"unknown_horses": unknown, "last_result": last_result}
     return table
@@ -160,7 +177,7 @@ def chances(study: FinishedStudy, day: pd.Timestamp, today: pd.DataFrame) -> pd.
     fits = as_of(study.tables["fits"], day)
     fits = fits[fits["model"].isin(today["model"])]
     races, strength = Races.of(today), np.zeros(len(today))
-    features = race_features(today, races, sorted(set(fits["feature"]) - {MARKET}))
+    features = race_features(today, races, sorted(set(fits["feature"]) - {MARKET, *TERMS}))
     for model, fit in fits.groupby("model", observed=True):
         known = features[columns_of(fit["feature"].tolist(), features)].to_numpy()
         strength += np.where(today["model"] == model, known @ fit["estimate"].to_numpy(), 0)

@@ -65,6 +65,8 @@ def proven_model(study: FinishedStudy, day: pd.Timestamp) -> tuple[str, str]:
 
 def default_models(study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray) -> np.ndarray:
     """Return each runner's model: a proven one or the odds where its race is `priced`, else the best rating alone."""
+    if study.config.baseline != ODDS:
+        return np.full(len(card), best_rating(study), object)
     choices = {day: proven_model(study, day) for day in card["date"][priced].unique()}
     proven = {day: model for day, (model, _) in choices.items()}
     for warning in dict.fromkeys(warning for _, warning in choices.values() if warning):

@@ -16,9 +16,19 @@ MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for eac
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
 
 
+def has_column(runs: pd.DataFrame, name: str) -> bool:
+    """Return whether `find_column` would find a column that is not empty."""
+    column = _spellings(runs).get(column_key(name))
+    return column is not None and bool(runs[column].notna().any())
+
+
+def _spellings(runs: pd.DataFrame) -> dict[str, str]:
+    return dict.fromkeys(["player", "team", "driver"], "horse") | {column_key(name): name for name in runs.columns}
+
+
 def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
     """Return the results' own spelling of a column that the config's `setting` names, or raise `InputError`."""
-    known = {column_key(column): column for column in runs.columns}
+    known = _spellings(runs)
     if column_key(name) not in known:
         close = difflib.get_close_matches(name.lower(), list(runs.columns), n=1)
         hint = f"did you mean `{close[0]}`?" if close else f"they have {', '.join(runs.columns)}"

@@ -14,7 +14,7 @@ import pandas as pd
 from hodgerank.errors import InputError
 from hodgerank.io.tables.header import column_key
 from hodgerank.market.features import market_feature
-from hodgerank.market.races import ROUNDING, Dates, Races, dated, usable_runs
+from hodgerank.market.races import ROUNDING, Dates, Races, dated, has_odds, usable_runs
 from hodgerank.ratings.factors import CROSS, factor_columns, levels, named_columns, numbers
 from hodgerank.ratings.form.parameters import FormParameters
 
@@ -30,6 +30,7 @@ RESULT_NAMES = re.compile(
     |(official|final|overall)time|(finish|finishing|win|winning|run)time(s|secs?|seconds)|pla|plc|placing
     |(position|behind)sec\d*|(running|inrunning|call)pos(itions?)?\d*|(inrunning|race)?comments?
     |(win|place|decimal|final|starting|paid|closing)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
+    |(closing|paid)?(draw)?odds|completed|sets|shots(ontarget)?|corners
     |(win|place)(dividend|combination)\d*
     """,
     re.VERBOSE,
@@ -37,6 +38,7 @@ RESULT_NAMES = re.compile(
 # Correlations. In Hong Kong and Britain honest columns stay under 0.06, and an edge of Benter's size is near 0.1.
 TELLS_RESULT = 0.3
 LEVEL_TELLS_RESULT = 0.6  # a market that overlooked jockeys altogether would leave 0.4
+IS_RESULT = 0.9  # without odds to allow for, an honest column can reach this: a starting grid has 0.7
 FLAGS_RESULT = 0.2  # for a yes or no: whether the cell is empty, or has changed
 FOLLOWS_RESULT = 0.04
 ORDERS_LOSERS = 0.06
@@ -65,7 +67,8 @@ class Outcomes:
         self.races = races = Races.of(rows)
         self.race, by_horse = races.numbers(), pd.Series(np.arange(len(rows))).groupby(pd.factorize(rows["horse"])[0])
         self.earlier = by_horse.shift(fill_value=-1).to_numpy()
-        market = market_feature(rows["odds"].to_numpy(float), races)
+        self.priced = has_odds(rows)
+        market = market_feature(rows["odds"].to_numpy(float), races) if self.priced else np.zeros(len(rows))
         self.market = self.ranked(market)
         position, won = numbers(rows["position"]), rows["won"].to_numpy(float)
         place = self.ranked(-np.nan_to_num(position, nan=np.inf))
@@ -165,7 +168,7 @@ def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -
 def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, setting: str) -> None:
     """Refuse a column of whole races, with each run's value in `levels`, that tells how surprising the winner was."""
     rows = runs[usable := usable_runs(runs)]
-    if len(races := Races.of(rows)) < FEWEST_RACES:
+    if len(races := Races.of(rows)) < FEWEST_RACES or not has_odds(rows):
         return
     market = market_feature(rows["odds"].to_numpy(float), races)
     surprise = races.sum((rows["won"].to_numpy() - np.exp(market)) * market)
@@ -201,9 +204,10 @@ def _check_values(runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates,
     if not named:
         return
     outcomes = Outcomes(runs, dates)
+    tests = (_copies_odds, _early_position, _saved_afterwards, _tells_result, _later_position)
     for name, columns in named.items():
         column = Derived(outcomes, columns)
-        for test in (_copies_odds, _early_position, _saved_afterwards, _tells_result, _later_position):
+        for test in tests if outcomes.priced else [_is_result]:
             if fault := test(column, outcomes):
                 raise InputError(f"`{setting}` names `{name}`, which {fault}")
 
@@ -256,6 +260,13 @@ def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
         f"tells the {told} by {feature} (correlation {r:.2f} beyond the odds, where a large real edge has 0.1). "
         f"It must come from the result: {USE_LATER}"
     )
+
+
+def _is_result(column: Derived, outcomes: Outcomes) -> str | None:
+    links = (link for result in (outcomes.won, outcomes.place) for link, _ in column.links(result).values())
+    if any(link.exceeds(IS_RESULT) for link in links):
+        return f"all but gives the result, so it must come from it: {USE_LATER}"
+    return None
 
 
 def _early_position(column: Derived, outcomes: Outcomes) -> str | None:

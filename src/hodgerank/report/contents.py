@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hodgerank.contests.history import read_counts, read_runs
+from hodgerank.contests.history import read_counts, read_runs, read_sport
+from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import load_tables
 from hodgerank.market.gains import gain_needed
-from hodgerank.market.names import tested_pairs
+from hodgerank.market.names import ODDS, baseline_of, tested_pairs
 from hodgerank.ratings.leaks import strongest_column
 from hodgerank.ratings.registry import lead_rating, make_raters
 from hodgerank.report.findings import LEAK, judged, leak_warning, likely_leaks
@@ -27,6 +28,7 @@ class Search(NamedTuple):
 @dataclass(frozen=True)
 class Contents:
     study: dict[str, Any]  # the parameters of the fit and of the bets
+    sport: Sport
     lead: str  # the rating that is shown where there is room for only one
     counts: pd.DataFrame
     periods: pd.DataFrame
@@ -42,6 +44,21 @@ class Contents:
     windows: pd.DataFrame
     leaders: Leaders
     search: Search | None
+
+    @property
+    def baseline(self) -> str:
+        """The model over which gains are measured."""
+        return baseline_of(self.study["models"])
+
+    @property
+    def priced(self) -> bool:
+        """Whether the models have odds, so that there are bets."""
+        return self.baseline == ODDS
+
+    @property
+    def like_thesis(self) -> bool:
+        """Whether the thesis's figures, of horse races with odds, can stand beside the study's."""
+        return self.priced and self.sport.is_racing
 
     @property
     def tested(self) -> pd.DataFrame:
@@ -68,6 +85,7 @@ def read_contents(
         comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
     return Contents(
         study=terms | study,
+        sport=read_sport(history),
         lead=lead,
         counts=read_counts(history),
         comparisons=comparisons,

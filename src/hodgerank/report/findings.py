@@ -63,7 +63,9 @@ def judged(comparisons: pd.DataFrame, models: Models, periods: pd.DataFrame) -> 
     questions = dict.fromkeys(tested_pairs(models), "adds")
     for first, second in permutations(ratings_in(models), 2):
         if are_rivals(first, second):
-            questions |= dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals")
+            questions = (
+                dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals") | questions
+            )
     table = comparisons.set_index(["model", "baseline"], drop=False)
     question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
     extra = question.map(question.value_counts()).map(lambda tries: widening(tries, periods["days"].iloc[-1])) - 1
@@ -93,6 +95,8 @@ def leak_warning(rating: str, gain: float, column: str | None) -> str:
 
 def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
     """Say in sentences, the headline first, what the `judged` rows of "adds" show. `leaks` has their warnings."""
+    if not tested["with_odds"].any():
+        return answer_without_odds(tested)
     if UNKNOWN in set(tested["verdict"]):
         return [*leaks, "The study has too few races to say whether the ratings added to the market."]
     if set(tested["verdict"]) == {UNCLEAR} and tested["term"].nunique() > 1:
@@ -115,17 +119,38 @@ def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
     return sentences
 
 
+def answer_without_odds(tested: pd.DataFrame) -> list[str]:
+    """Say which models forecast better than their baselines, the best first."""
+    if UNKNOWN in set(tested["verdict"]):
+        return ["The study has too few races to say which rating forecasts best."]
+    outcomes = {
+        BETTER: "forecast better than {}, by more than chance readily explains",
+        PERHAPS_BETTER: "seemed to forecast better than {}, but that could be chance",
+        UNCLEAR: "could not be told from {}",
+        PERHAPS_WORSE: "seemed to forecast worse than {}, but that could be chance",
+        WORSE: "forecast worse than {}, by more than chance readily explains",
+    }
+    found = tested.reset_index(drop=True).groupby(["verdict", "baseline"], sort=False)["model"].agg(list)
+    return [
+        f"The {in_words(names)} model{'s' * (len(names) > 1)} {outcome.format(baseline)}."
+        for kind, outcome in outcomes.items()
+        for (judgement, baseline), names in found.items()
+        if judgement == kind
+    ]
+
+
 def tried(tested: pd.DataFrame) -> str:
     """Name what was tried: ratings, unless some are in joint models."""
-    return "ratings" if set(tested["baseline"]) == {ODDS} else "models"
+    return "ratings" if tested["baseline"].nunique() == 1 else "models"
 
 
-def power(tested: pd.DataFrame, needed: float) -> list[str]:
+def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list[str]:
     """Say how small a gain the study could have detected, and whether its null results therefore say little.
 
     Args:
         tested: The `judged` rows of the question "adds".
         needed: The result of `gain_needed` for the holdout.
+        like_thesis: Whether the thesis's gain is the one to look for.
     """
     if UNKNOWN in set(tested["verdict"]):
         return []
@@ -137,7 +162,7 @@ def power(tested: pd.DataFrame, needed: float) -> list[str]:
         f"five on a holdout of this size, one must be worth about {needed:.5f}.",
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
-    if len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
+    if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
         sentences.append(
             f"The thesis found {GAIN_SOUGHT:.5f}, so a null result here says little: the study could easily miss a "
             "real gain of that size."

@@ -3,14 +3,18 @@
 import base64
 import logging
 import platform
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import jinja2
+import jinja2.ext
+from jinja2.lexer import Token, TokenStream
 
+from hodgerank.contests.sport import Sport
 from hodgerank.io.atomic import written_aside
 from hodgerank.market import betting, races
 from hodgerank.market.strategies import KELLY, STRATEGIES
@@ -47,7 +51,7 @@ def write_report(
     """
     contents = read_contents(history, ratings, fit, bets, search, config)
     for warning in contents.leaks:
-        log.warning("%s", warning)
+        log.warning("%s", contents.sport.say(warning))
     figures = draw_figures(contents)
     page = fill_page(contents, {name: figure.svg for name, figure in figures.items()}, config)
     files = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
@@ -57,10 +61,14 @@ def write_report(
 
 
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
-    return template().render(
+    say = contents.sport.say
+    return template(contents.sport).render(
         vars(contents),
-        answer=findings.answer(contents.tested, contents.leaks),
-        power=findings.power(contents.tested, contents.gain_needed),
+        answer=[*map(say, findings.answer(contents.tested, contents.leaks))],
+        power=findings.power(contents.tested, contents.gain_needed, contents.like_thesis),
+        baseline=contents.baseline,
+        priced=contents.priced,
+        like_thesis=contents.like_thesis,
         tested=contents.tested,
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
@@ -69,9 +77,20 @@ def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping
     )
 
 
-def template() -> jinja2.Template:
+class SportWords(jinja2.ext.Extension):
+    """Put the templates' own prose into the sport's words. The user's text and lower-case keys are left alone."""
+
+    def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
+        say = cast(Sport, self.environment.globals["sport"]).say
+        for token in stream:
+            is_prose = token.type == "data" or (token.type == "string" and not re.fullmatch(r"[a-z_.]*", token.value))
+            yield token._replace(value=say(token.value)) if is_prose else token
+
+
+def template(sport: Sport) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hodgerank.report"),
+        extensions=[SportWords],
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -93,7 +112,10 @@ def template() -> jinja2.Template:
         "STRATEGIES": STRATEGIES,
         "RUIN": betting.RUIN,
         "FEWEST_WINS": betting.FEWEST_WINS,
-        "description": description,
+        "description": lambda rating: sport.say(description(rating)),
+        "sport": sport,
+        "run": "run" if sport.is_racing else sport.contest,
+        "runs": "runs" if sport.is_racing else sport.say("races"),
     }
     return environment.get_template("report.html")
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from hodgerank.contests.history import read_runs
+from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.errors import InputError
 from hodgerank.market.names import CORRECTION
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
@@ -39,7 +39,8 @@ class FormRater(Rater[FormParameters]):
     def card_columns(self, runs: "pd.DataFrame") -> list[str]:
         from hodgerank.ratings.factors import named_columns
 
-        return list(dict.fromkeys(["weight_lb", "distance_m", *named_columns(runs, self.settings.factors)]))
+        own = [name for name in ("weight_lb", "distance_m", "best_of") if name in runs]
+        return list(dict.fromkeys([*own, *named_columns(runs, self.settings.factors)]))
 
     def result_columns(self, runs: "pd.DataFrame") -> list[str]:
         from hodgerank.ratings.factors import find_columns
@@ -60,7 +61,8 @@ class FormRater(Rater[FormParameters]):
         from hodgerank.ratings.form.daily import rate_form
 
         runs = read_runs(job.history)
-        rated = rate_form(runs[runs["date"] <= np.datetime64(job.days[-1])], job.days, self.settings, job.solver)
+        runs = runs[runs["date"] <= np.datetime64(job.days[-1])]
+        rated = rate_form(runs, job.days, self.settings, job.solver, read_sport(job.history))
         return RatedDays({name: rated[name].to_numpy() for name in rated})
 
     def unrated(self, rows: "pd.DataFrame") -> np.ndarray:

@@ -19,6 +19,7 @@ class AfterRace:
     def __init__(self, windows: Windows, runs: pd.DataFrame) -> None:
         self._windows, self._race, record = windows, windows.race, windows.record
         races, venue = runs.iloc[record.past.row[record.races.start]], list(runs.columns.intersection(VENUE))
+        races = races if "distance_m" in races else races.assign(distance_m=0)
         self._track, self._meeting = (
             races.groupby([key, *venue], dropna=False, observed=True).ngroup().to_numpy()
             for key in ("distance_m", "date")

@@ -9,10 +9,12 @@ from pydantic import BaseModel
 from hodgerank.jit.decorator import compiled
 from hodgerank.market.edge import Edge, fit_edge
 from hodgerank.market.features import market_feature
+from hodgerank.market.logit import maximise
+from hodgerank.market.names import IS_DRAW
 from hodgerank.market.races import Races, offered_odds
-from hodgerank.ratings.factors import named_columns
+from hodgerank.ratings.factors import named_columns, numbers
 from hodgerank.ratings.form.network import Network, fit_network
-from hodgerank.ratings.form.parameters import FEATURE, FormParameters
+from hodgerank.ratings.form.parameters import FEATURE, OF_DRAW, OF_MATCH, FormParameters
 
 # Features whose mean over the field says what kind of race it is, and whose spread says how open it is.
 CONTEXT = (
@@ -21,6 +23,7 @@ CONTEXT = (
 )
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
+LEAST_RIDGE, RESULT_RIDGE = 10.0, 300.0  # of the fit for matches, which is linear; results are noisier than odds
 FLAT = 1e-9
 FURTHEST = 6.0  # standard deviations
 
@@ -61,7 +64,13 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
     scales = {name: (mean, deviation) for name, (mean, deviation) in moments.items() if deviation > FLAT}
     x, races = _standardised(inputs, scales, len(rows), np.float32), Races.of(rows)
-    network = fit_network(x, training_target(rows, races, parameters.market_share), races)
+    target = training_target(rows, races, parameters.market_share)
+    if _of_matches(rows):
+        noise = (1 - parameters.market_share * rows["odds"].notna().mean()) ** 2
+        linear = maximise(x.astype(float), target, races, ridge=LEAST_RIDGE + RESULT_RIDGE * noise)[0]
+        network = Network(linear, np.empty((len(linear), 0)), np.empty(0), np.empty(0))
+    else:
+        network = fit_network(x, target, races)
 
     market, edge = _market(rows, races), Edge(np.zeros(len(scales)), 0.0)
     if (priced := ~np.isnan(market)).any():
@@ -76,10 +85,18 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
 def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np.ndarray:
     """Return the chances that the fit aims at. Who won is noisy, so near misses and the race's odds count too."""
     beaten = np.nan_to_num(rows["beaten_lengths"].to_numpy(float), nan=np.inf)
+    if _of_matches(rows):
+        beaten[:] = np.inf
+    elif np.isinf(beaten).all() and ((place := numbers(rows["position"])) > 2).any():
+        beaten = np.nan_to_num(place - 1, nan=np.inf)
     credit = np.where(rows["won"] > 0, 1, np.exp(-beaten / NEAR_MISS))
     result = credit / races.spread(races.sum(credit))
     market = np.exp(_market(rows, races))
     return np.where(np.isnan(market), result, market_share * market + (1 - market_share) * result)
+
+
+def _of_matches(rows: pd.DataFrame) -> bool:
+    return bool(rows.columns.str.startswith(FEATURE + OF_MATCH).any())
 
 
 def _market(rows: pd.DataFrame, races: Races) -> np.ndarray:
@@ -88,19 +105,23 @@ def _market(rows: pd.DataFrame, races: Races) -> np.ndarray:
 
 def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each feature less its race's mean, with 0 where it is missing, and the inputs that describe the race."""
-    races = Races.of(rows)
+    races, matches = Races.of(rows), _of_matches(rows)
+    # In a linear fit, what describes a whole match can bear only on the draw.
+    described = rows[IS_DRAW].to_numpy(np.float32) if IS_DRAW in rows else np.full(len(rows), not matches, np.float32)
+    if matches:
+        yield IS_DRAW, described
     for column in rows.columns[rows.columns.str.startswith(FEATURE)]:
         name = column.removeprefix(FEATURE)
         centred, mean = _centred(np.array(rows[column], np.float32), races.start, races.size)
-        yield name, centred
-        if name in CONTEXT or name.endswith(".value"):
+        yield name, described * races.spread(mean) if name.startswith(OF_DRAW) else centred
+        if not matches and (name in CONTEXT or name.endswith(".value")):
             yield f"mean {name}", races.spread(mean)
             yield f"spread {name}", races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size))
     for column, known in levels.items():
         codes, values = pd.factorize(rows[column])
         level = np.append(pd.Index(known, dtype=str).get_indexer(values.astype(str)), -1)[codes]
         for code, value in enumerate(known):
-            yield f"{column}={value}", (level == code).astype(np.float32)
+            yield f"{column}={value}", (level == code) * described
 
 
 @compiled

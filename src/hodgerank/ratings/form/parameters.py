@@ -5,6 +5,7 @@ from pydantic import Field, field_validator
 from hodgerank.settings import Settings
 
 FEATURE = "form."  # starts the name of each feature, and of no column of a user's file
+OF_MATCH, OF_DRAW = "match.", "match.draw."  # follow that, for the features of a match's sides and of its draw
 
 
 class FormParameters(Settings):

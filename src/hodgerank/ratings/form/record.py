@@ -1,14 +1,28 @@
 """The runs as arrays, sorted by name within each race so that their order cannot leak the result."""
 
+import re
 from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.sport import RACING, Sport
 from hodgerank.market.races import Races
 from hodgerank.ratings.factors import factor_columns, find_columns, is_continuous, levels, numbers
-from hodgerank.ratings.form.flows import AFTER_RACE_TRUST, FLOWS, race_flows, standard_scores
+from hodgerank.ratings.form.flows import (
+    AFTER_RACE_TRUST,
+    FLOWS,
+    MATCH_FLOWS,
+    match_flows,
+    match_length,
+    measure,
+    race_flows,
+    standard_scores,
+)
 from hodgerank.ratings.form.parameters import FormParameters
+
+ID = r"(_|constructor|circuit|team)id$"  # a column whose numbers measure nothing
+BANDS = 2  # for each unit of a measurement's log
 
 
 class Cards(NamedTuple):
@@ -30,8 +44,9 @@ class Cards(NamedTuple):
 class Record:
     """Every runner's card, and the races that have been run."""
 
-    def __init__(self, runs: pd.DataFrame, parameters: FormParameters) -> None:
-        factors = factor_columns(runs, parameters.factors)
+    def __init__(self, runs: pd.DataFrame, parameters: FormParameters, sport: Sport = RACING) -> None:
+        self.matches = sport.matches
+        factors = factor_columns(runs, [*parameters.factors, *["home"] * (self.matches and "home" in runs)])
         self.factors = list(factors)
 
         day = runs["date"].to_numpy("datetime64[D]").astype(np.int64)
@@ -45,9 +60,13 @@ class Record:
         level, value = np.empty((len(runs), len(factors)), np.int32), np.full((len(runs), len(factors)), np.nan)
         for factor, columns in enumerate(factors.values()):
             level[:, factor] = levels(runs, columns)
-            if len(columns) == 1:
+            if len(columns) == 1 and (sport.is_racing or not re.search(ID, columns[0])):
                 value[:, factor] = numbers(runs[columns[0]])
-        weight, distance = (runs[name].to_numpy(float) for name in ("weight_lb", "distance_m"))
+        # A match's own measurements, such as rankings, are taken in logs, and in bands as levels.
+        banded = [self.matches and len(each) == 1 and runs[each[0]].dtype == float for each in factors.values()]
+        value[:, banded] = np.log1p(np.maximum(value[:, banded], 0))
+        level[:, banded] = np.nan_to_num(np.round(BANDS * value[:, banded]), nan=-1)
+        weight, distance = (measure(runs, name) for name in ("weight_lb", "distance_m"))
         self.cards = Cards(row, day, horse[row], races.spread(races.size), weight, np.log(distance), level, value)
 
         finished = ~np.isnan(numbers(runs["position"])) | runs["beaten_lengths"].notna().to_numpy()
@@ -57,12 +76,21 @@ class Record:
         self.won, self.finished = runs["won"].to_numpy(float)[ran], finished[ran]
         after_race = find_columns(runs, parameters.after_race, "after_race")
         self.after_race = {f"after.{name}": numbers(runs[name])[ran] for name in after_race}
-        self.flows = FLOWS | dict.fromkeys(self.after_race, AFTER_RACE_TRUST)  # each one's weight against the ridge
-        self.flow = np.column_stack(
-            [race_flows(runs, races, parameters.margin_scale)[ran]]
-            + [standard_scores(values, self.races) for values in self.after_race.values()]
-        )
-        self._numbers = [np.unique(values, return_inverse=True) for values in self.past.value.T]
+        if self.matches:
+            flows, flow = MATCH_FLOWS, match_flows(runs, races, parameters.margin_scale)
+            further = [self.races.centred(values) for values in self.after_race.values()]
+            self.length = match_length(runs)[np.argsort(row)]  # by row of the table
+            odds, draw_odds = (np.log(measure(runs, name)[ran]) for name in ("odds", "draw_odds"))
+            self.draw_support = odds - self.races.centred(odds) - draw_odds  # its log chance less the sides' mean
+        else:
+            flows, flow = FLOWS, race_flows(runs, races, parameters.margin_scale)
+            further = [standard_scores(values, self.races) for values in self.after_race.values()]
+        self.flows = flows | dict.fromkeys(self.after_race, AFTER_RACE_TRUST)  # each one's weight against the ridge
+        self.flow = np.column_stack([flow[ran], *further])
+        self._numbers = [
+            np.unique(values[: 0 if is_banded else None], return_inverse=True)
+            for values, is_banded in zip(self.past.value.T, banded, strict=True)
+        ]
 
         self._by_horse = np.argsort(self.past.horse, kind="stable")
         self._keys = _key(self.past.horse, self.past.day)[self._by_horse]

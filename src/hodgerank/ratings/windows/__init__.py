@@ -55,7 +55,7 @@ class WindowRater(Rater[WindowSettings]):
         return RatingParameters.model_validate({"ratings": self.ratings, **dict(self.settings)})
 
     def counted_runs(self, runs: "pd.DataFrame") -> np.ndarray:
-        race, has_margin = runs["race_id"].factorize()[0], runs["beaten_lengths"].notna().to_numpy()
+        race, has_margin = runs["race_id"].factorize()[0], ~np.isnan(performances(runs))
         return has_margin & (np.bincount(race, has_margin) > 1)[race]
 
     def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:

@@ -1,6 +1,6 @@
 """Draw the Kelly bank through the holdout, and its drawdown."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,11 @@ def extremes(values: np.ndarray) -> np.ndarray:
 
 
 def draw_bank(contents: Contents) -> Figure:
+    if not contents.priced:
+        (empty,) = panels([0.6])
+        write_message(empty, "Without odds, no bet was placed")
+        empty.set(xticks=[], yticks=[])
+        return cast(Figure, empty.figure)
     colours = dict(zip(shown_models(contents), COLOURS, strict=False))
     models, start, times = contents.study["models"], contents.study["bank"], race_times(contents.bank["date"])
     beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)

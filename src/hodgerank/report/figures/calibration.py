@@ -15,9 +15,8 @@ CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
 
 def shown_bins(contents: Contents) -> dict[str, pd.DataFrame]:
     residuals = contents.residuals
-    return {
-        model: residuals[residuals["model"] == model] for model in (ODDS, beside_odds(contents.lead), contents.lead)
-    }
+    models = [ODDS, beside_odds(contents.lead)] if contents.priced else [contents.baseline]
+    return {model: residuals[residuals["model"] == model] for model in (*models, contents.lead)}
 
 
 def merged(bins: pd.DataFrame) -> pd.DataFrame:
@@ -41,7 +40,7 @@ def draw_calibration(contents: Contents) -> Figure:
     (axes,) = panels([2.55], legend_rows=1)
     top = 0.0
     styles = [("s", INK, "none", 5.5), ("o", BLUE, BLUE, 3), ("^", VERMILION, VERMILION, 3.5)]
-    for (model, bins), (marker, colour, fill, size) in zip(shown_bins(contents).items(), styles, strict=True):
+    for (model, bins), (marker, colour, fill, size) in zip(shown_bins(contents).items(), styles, strict=False):
         groups = merged(bins)
         forecast, rate = np.sqrt(groups["probability"]), groups["win_rate"]
         low, high = (np.sqrt(np.clip(rate + side * groups["band"], 0, 1)) for side in (-1, 1))
@@ -70,6 +69,6 @@ def draw_residuals(contents: Contents) -> Figure:
         axes.set(title=f"{shortened_label(model, 32)}: {outside.sum()} of {len(bins)} outside", xticks=[])
         axes.set(xlim=(0, top), ylim=(-reach, reach))
     mark_chances(stack[-1].xaxis, top)
-    stack[1].set_ylabel("won less forecast, percentage points")
+    stack[len(stack) // 2].set_ylabel("won less forecast, percentage points")
     stack[-1].set_xlabel("forecast chance of winning")
     return with_legend(stack[-1], columns=3)

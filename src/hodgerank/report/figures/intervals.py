@@ -16,19 +16,19 @@ def draw_gains(contents: Contents) -> Figure:
     gains = contents.tested
     names = [label(*pair) for pair in gains.index]
     axes = labelled_rows(names, legend_rows=2, row_height=0.24 + 0.24 / len(gains))
-    draw_estimates(axes, gains, "delta_r2")
+    draw_estimates(axes, gains, "delta_r2" * contents.like_thesis)
     if len(gains) > 1 and gains["joint_low"].notna().any():
         tries = f"allowing for {len(gains)} tries"
         axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=tries)
-    joint = (gains["baseline"] != ODDS).any()
-    axes.set_xlabel("gain in R² from the last term" if joint else "gain in holdout R² over the odds alone")
+    joint, base = gains["baseline"].nunique() > 1, "the odds" if contents.priced else gains["baseline"].iloc[0]
+    axes.set_xlabel("gain in R² from the last term" if joint else f"gain in holdout R² over {base} alone")
     return with_legend(axes, columns=2)
 
 
 def draw_accuracy(contents: Contents) -> Figure:
-    models = [ODDS, *contents.study["ratings"]]
+    models = [ODDS] * contents.priced + contents.study["ratings"]
     axes = labelled_rows(models, legend_rows=2)
-    draw_estimates(axes, contents.comparisons.loc[[(model, UNIFORM) for model in models]], "r2")
+    draw_estimates(axes, contents.comparisons.loc[[(model, UNIFORM) for model in models]], "r2" * contents.like_thesis)
     axes.set_xlabel("holdout R² alone (0 is guessing)")
     return with_legend(axes, columns=2)
 

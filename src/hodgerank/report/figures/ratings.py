@@ -31,7 +31,7 @@ def draw_windows(contents: Contents) -> Figure:
     for axes, (column, title) in zip(stack, WINDOW_PANELS.items(), strict=True):
         axes.plot(windows["date"], windows[column], color=BLUE, linewidth=0.8)
         axes.axvspan(*pd.to_datetime(contents.study["holdout"]), color=HOLDOUT_TINT, zorder=0, label="holdout")
-        axes.set_title(title)
+        axes.set_title(contents.sport.say(title))
         if column == "seconds":
             axes.set_ylim(0, 1.1 * windows[column].max() or 1)
     set_dates(stack, windows["date"])
@@ -47,7 +47,7 @@ def draw_horses(contents: Contents) -> Figure:
         label = f"No. {place}: {short_name(horse, 28)}"
         axes.plot(runs["date"], runs[contents.lead], color=colour, marker=marker, ms=2.4, lw=0.7, label=label)
     if top.empty:
-        write_message(axes, "No horse has a rating to compare")
+        write_message(axes, contents.sport.say("No horse has a rating to compare"))
         axes.set(xticks=[], yticks=[])
     else:
         set_dates([axes], histories.loc[histories["horse"].isin(top), "date"])

@@ -19,10 +19,11 @@ from hodgerank.ratings.registry import RATERS
 from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.code import code_fingerprints
+from hodgerank.study.planning.defaults import with_defaults
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
-from hodgerank.study.planning.selection import check_selection, chosen_races
+from hodgerank.study.planning.selection import check_selection, modelled_runs
 from hodgerank.study.planning.source import Source, load_source
 from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
 from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
@@ -56,13 +57,20 @@ def plan_study(config: Config, slots: int, read: Results | None = None) -> Plann
     """Plan for `slots` rating jobs at a time, and refuse what cannot work. `read` spares reading the results again."""
     layout, product, code = Layout(outdir=config.outdir), version("hodgerank"), code_fingerprints()
     choose_solver(config.solver, config.ranks)
-    candidates, judges = candidate_configs(config), judging_models(config)
+    candidate_configs(config)  # a bad grid is refused before the results are read
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
     source = load_source(files, config.group(ReadOptions), layout.history, product, code["read"], read)
-    runs = source.results.runs
+    with source.results.sport.speaking():
+        return plan_on(source, with_defaults(config, source.results.runs, source.results.sport), files, slots, code)
+
+
+def plan_on(source: Source, config: Config, files: list[Path], slots: int, code: dict[str, str]) -> PlannedStudy:
+    """Plan the study of results that have been read from `files`, with a config whose defaults are filled in."""
+    layout, product = Layout(outdir=config.outdir), version("hodgerank")
+    runs, candidates, judges = source.results.runs, candidate_configs(config), judging_models(config)
     check_selection(runs, config)
-    modelled = chosen_races(runs, config.only)
+    modelled = modelled_runs(runs, config.only, config.baseline)
     train, holdout = study_periods(modelled, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
     if config.search or any(rater.FITS_FORECAST for rater in config.raters):

@@ -10,6 +10,7 @@ from hodgerank.contests.formats import PRICES
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.header import column_key
+from hodgerank.market.names import ELO
 from hodgerank.market.races import Races, dated
 from hodgerank.ratings.factors import find_column
 from hodgerank.ratings.leaks import check_names, check_race_column
@@ -68,6 +69,12 @@ def chosen_runs(runs: pd.DataFrame, only: Filter) -> np.ndarray:
 def chosen_races(runs: pd.DataFrame, only: Filter) -> pd.DataFrame:
     """Return the runs that `only` lets into the models."""
     return runs[chosen_runs(runs, only)] if only else runs
+
+
+def modelled_runs(runs: pd.DataFrame, only: Filter, baseline: str | None) -> pd.DataFrame:
+    """Return the `chosen_races`, without their odds if the study's baseline is `elo`."""
+    chosen = chosen_races(runs, only)
+    return chosen.assign(odds=np.nan) if baseline == ELO else chosen
 
 
 def check_selection(runs: pd.DataFrame, config: Config) -> None:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from hodgerank.contests.history import read_runs
+from hodgerank.contests.history import read_runs, read_sport
+from hodgerank.contests.outcomes import outcome_table
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.models import validate
@@ -13,7 +14,7 @@ from hodgerank.market.races import dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.plan import Plan
-from hodgerank.study.planning.selection import chosen_runs
+from hodgerank.study.planning.selection import modelled_runs
 from hodgerank.study.stages.gather import planned_batches, ratings_of
 from hodgerank.study.stored_history import check_history
 
@@ -28,8 +29,9 @@ def score_trial(plan: Plan, name: str) -> None:
     rater, ratings = plan.raters[trial.rater].create(**trial.settings), ratings_in(trial.models)
     check_history(plan)
     runs = dated(read_runs(plan.history), plan.train)
-    modelled = usable_runs(runs) & chosen_runs(runs, plan.config["only"])
-    rows = with_columns(runs, ratings_of(runs, planned_batches(plan, trial.rater, runs)))[modelled]
+    rows = with_columns(runs, ratings_of(runs, planned_batches(plan, trial.rater, runs)))
+    rows = modelled_runs(rows, plan.config["only"], plan.config["baseline"])
+    rows = outcome_table(rows[usable_runs(rows)], read_sport(plan.history))
     rows = with_features(walk_forward(rows, [rater], fold_starts(rows))[0], ratings)
     logliks = validate(Sample([rows], ratings, ratings if rater.FITS_FORECAST else ()), rows, trial.models)
     check_history(plan)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.config import Config
-from hodgerank.contests.history import read_runs
+from hodgerank.contests.history import read_runs, read_sport
+from hodgerank.contests.outcomes import outcome_table
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.features import usual_limits
 from hodgerank.market.models import evaluate_models, stacked
-from hodgerank.market.names import ratings_in, with_corrections
+from hodgerank.market.names import DRAW, TERMS, ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
 from hodgerank.market.races import Dates, Races, check_periods, count_left_out, dated, usable_runs
@@ -21,12 +22,13 @@ from hodgerank.market.walk_forward import fold_starts, rows_before
 from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
-from hodgerank.study.planning.selection import chosen_races
+from hodgerank.study.planning.selection import modelled_runs
 from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
 RUNNER = ["race_id", "horse"]
 COLUMNS = ["date", *RUNNER, "won", "odds"]
+UNRATED = "is unrated"  # no user's column has a space in its name
 
 
 def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> None:
@@ -40,17 +42,17 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     """
     (train, holdout), raters, models = config.periods, config.raters, config.model_features
     simulated, names = holds_simulated(history), ratings_in(models)
-    runs = chosen_races(read_runs(history), config.only)
+    runs, sport = modelled_runs(read_runs(history), config.only, config.baseline), read_sport(history)
     check_periods(runs, train, holdout)
     periods = {"train": dated(runs, train), "holdout": dated(runs, holdout)}
     usable = pd.concat([period[usable_runs(period)] for period in periods.values()], ignore_index=True)
     rows = with_ratings(usable, ratings, raters)
-    unrated = np.all([rater.unrated(rows) for rater in raters], axis=0)
+    rows = outcome_table(rows.assign(**{UNRATED: np.all([rater.unrated(rows) for rater in raters], axis=0)}), sport)
 
     training, refits = dated(usable, train), refit_dates(dated(usable, holdout), holdout, config.refit_days)
     after_training = training["date"].max().date() + timedelta(1)
     rows, first_stage = walk_forward(rows, raters, [*fold_starts(training), after_training, *refits])
-    rows = with_features(rows, names)[[*COLUMNS, "position", *with_corrections(names, rows)]].assign(unrated=unrated)
+    rows = with_features(rows, names).filter([*COLUMNS, "position", UNRATED, *TERMS, *with_corrections(names, rows)])
     used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
     forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
     bootstrap = config.group(BootstrapParameters)
@@ -70,15 +72,16 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     }
     store_tables(folder / "fit.h5", "fit", parameters, tables | further)
     for name in ("models", "coefficients", "comparisons", "residuals", "places"):
-        write_table(tables[name], folder / f"{name}.csv", simulated)
+        write_table(tables[name], folder / f"{name}.csv", simulated, sport)
 
 
 def place_tables(
     train: pd.DataFrame, log_chances: pd.DataFrame, holdout: pd.DataFrame, chances: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """Fit each model's `discounts` on the training runs, and tabulate its calibration for `places` on the holdout."""
+    placed = 1 if (numbers(train["position"]) > 2).any() else np.nan  # matches, and winners alone, tell no places
     earlier, later = (
-        (placed_shares(numbers(runs["position"]), races := Races.of(runs)), races) for runs in (train, holdout)
+        (placed_shares(placed * numbers(runs["position"]), races := Races.of(runs)), races) for runs in (train, holdout)
     )
     discounts = {model: fit_discounts(values.to_numpy(), *earlier) for model, values in log_chances.items()}
     places = {model: place_calibration(chances[model].to_numpy(), discounts[model], *later) for model in chances}
@@ -107,10 +110,11 @@ def refit_dates(runs: pd.DataFrame, holdout: Dates, every: int | None) -> list[d
     return [day for day, now, earlier in zip(days, rows, [0, *rows], strict=False) if now > earlier]
 
 
-def period_counts(runs: pd.DataFrame) -> dict[str, int]:
+def period_counts(outcomes: pd.DataFrame) -> dict[str, int]:
+    runs = outcomes[outcomes["horse"] != DRAW]
     return {
         "days": runs["date"].nunique(),
         "races": runs["race_id"].nunique(),
         "runners": len(runs),
-        "unrated": int(runs["unrated"].sum()),
+        "unrated": int(runs[UNRATED].sum()),
     }
