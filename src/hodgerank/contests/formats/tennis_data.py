@@ -44,7 +44,7 @@ class TennisData(WithBookmakers):
         return f"{surname}|{initials}".replace("-", "")
 
     def merge_names(self, rows: pd.DataFrame) -> pd.Categorical:
-        """Merge `Ramos A.` with `Ramos-Vinolas A.`, if their world rankings agree wherever one follows the other."""
+        """Merge `Bautista R.` with `Bautista Agut R.`, if their rankings agree wherever one follows the other."""
         names = rows["horse"].array
         if "world_rank" not in rows:
             return names
