@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"{error}. On the command line, use --column KEY=NAME or --trust KEY") from None
     _describe(results)
     say = results.sport.say
-    write_csv(results.counts.rename(columns={"races": say("races")}), args.output)
+    write_csv(results.counts.rename(columns={"races": say("races"), "runs": _runs(results)}), args.output)
     if not named:
         from hodgerank.study.planning.planner import plan_study
 
@@ -68,6 +68,10 @@ def run(args: argparse.Namespace) -> None:
         log.warning(f"A study of these files alone, with no dates set, would be refused: {say(str(error))}.")
 
 
+def _runs(results: "Results") -> str:
+    return "runs" if results.sport.contest == "race" else "sides"
+
+
 def _describe(results: "Results") -> None:
     runs, format = results.runs, results.sources[0].format
     ways = {source.renamed(): source.path for source in reversed(results.sources)}
@@ -76,7 +80,7 @@ def _describe(results: "Results") -> None:
             log.info(f"{path}: {way}")
     competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
-        results.sport.say(f"runs: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
+        results.sport.say(f"{_runs(results)}: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
         + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
     if absent := [word for name, word in [("beaten_lengths", "margins"), ("odds", "odds")] if runs[name].isna().all()]:
