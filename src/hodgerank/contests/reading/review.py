@@ -30,8 +30,8 @@ def review_races(frames: list[dict[str, Any]], sources: list[Source], options: R
     tally.count("read", "rows in the files", np.ones(len(rows), dtype=bool))
     tally.leave_out("copies of a contest in an earlier file", tally["_copy"], "the contest counts once")
     tally.leave_out("rows repeated exactly", tally["_outcome"] == Outcome.REPEATED, "the row counts once")
-    tally.leave_out("rows with no name and no result", tally["_outcome"] == Outcome.VACANT, "they are not entrants")
-    tally.leave_out("withdrawn competitors", tally["_outcome"] == Outcome.WITHDRAWN, "they are not entrants")
+    tally.leave_out("rows with no name and no result", tally["_outcome"] == Outcome.VACANT, "they took no part")
+    tally.leave_out("withdrawn competitors", tally["_outcome"] == Outcome.WITHDRAWN, "they took no part")
     void = tally.any_in_contest(tally["_outcome"] == Outcome.VOID)
     tally.leave_out("void contests", void, "the contest has no result")
     if tally.rows.empty:
