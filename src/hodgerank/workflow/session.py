@@ -153,6 +153,8 @@ class Session:
         # If Snakemake itself runs under srun, MPI would take each job for a rank of that launch.
         for name in [name for name in os.environ if name.startswith(("PMI_", "PMIX_"))]:
             del os.environ[name]
+        if self.plan.ranks == 1:  # UCX's memory hooks serve only messages, and take a tenth of a second to install
+            os.environ.setdefault("UCX_MEM_EVENTS", "no")
         # A compute node may be unable to write to the home folder even where the login node can.
         if on_cluster or not os.access(Path.home(), os.W_OK):
             os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").absolute())
