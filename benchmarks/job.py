@@ -45,6 +45,45 @@ def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | 
     return Measured(seconds, megabytes, ratings) if solver.rank == 0 else None
 
 
+def traffic(history: Path, days: list[date], ranks: int) -> tuple[float, float] | None:
+    """Return the largest rank's peak megabytes, and the megabytes that a rank sends in an iteration of the solve."""
+    from mpi4py import MPI
+
+    from hodgerank.ratings.windows.daily import rate_days
+    from hodgerank.ratings.windows.parameters import RatingParameters
+    from hodgerank.solvers.petsc import PetscSolver
+
+    others, sent, iterations = (ranks - 1) / ranks, [], []
+
+    class Counted(MPI.Intracomm):
+        """Counts the least that MPI must send for each call. PETSc's own two dot products add a few bytes."""
+
+        def Sendrecv(self, values, *arguments, **options):
+            sent.append(values.nbytes)
+            super().Sendrecv(values, *arguments, **options)
+
+        def Allgather(self, in_place, values):
+            sent.append(others * values.nbytes)
+            super().Allgather(in_place, values)
+
+        def Allreduce(self, in_place, values, operation):
+            sent.append(2 * others * values.nbytes)
+            super().Allreduce(in_place, values, operation)
+
+    class CountingSolver(PetscSolver):
+        def solve(self, *arguments):
+            self.world = Counted(MPI.COMM_WORLD)
+            solution, taken = super().solve(*arguments)
+            self.world = MPI.COMM_WORLD
+            iterations.append(taken)
+            return solution, taken
+
+    solver = CountingSolver()
+    list(rate_days(history, days, [RatingParameters()], solver))
+    figures = solver.max(np.array([peak_megabytes(), sum(sent) / sum(iterations) / 1e6]))
+    return tuple(figures) if solver.rank == 0 else None
+
+
 def baseline(script: Path, results: Path, days: list[date]) -> Measured:
     import pandas as pd
 
@@ -71,5 +110,5 @@ def baseline(script: Path, results: Path, days: list[date]) -> Measured:
 if __name__ == "__main__":
     request = Path(sys.argv[1])
     side, arguments = pickle.loads(request.read_bytes())
-    if measured := {"product": product, "baseline": baseline}[side](*arguments):
+    if measured := {"product": product, "traffic": traffic, "baseline": baseline}[side](*arguments):
         request.with_suffix(".answer").write_bytes(pickle.dumps(tuple(measured)))

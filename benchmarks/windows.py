@@ -1,6 +1,6 @@
 """Time the racing study beside the reference baseline, and check that their ratings agree.
 
-    envs/run python benchmarks/windows.py [PART ...] [--picture docs/performance.svg]
+    envs/run python benchmarks/windows.py [PART ...] [--release CHECKOUT] [--cpu] [--picture docs/performance.svg]
 
 Run it on a quiet Linux machine. docs/performance.md explains each part.
 """
@@ -9,6 +9,7 @@ import argparse
 import functools
 import os
 import pickle
+import resource
 import statistics
 import subprocess
 import sys
@@ -34,6 +35,11 @@ DATA = ("britain-ireland", "simulated-uk", "hong-kong", "simulated-dense")
 TENFOLD = "tenfold"
 DAYS = 60
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+# Runs job.py, of this checkout or another, with its clock counting CPU time.
+ON_CPU = """import runpy, sys, time
+time.perf_counter = time.process_time
+runpy.run_path(sys.argv.pop(1), run_name="__main__")"""
+SEARCH = {"decay_days": [90, 180, 360, 720], "floor": [0.3, 1.0]}
 STUDIES = {
     "britain-ireland": {"train": ["2023-07-01", "2024-12-31"], "holdout": ["2025-01-01", "2025-12-31"]},
     "simulated-uk": {"train": ["2010-01-01", "2013-12-31"], "holdout": ["2014-01-01", "2014-12-31"]},
@@ -41,8 +47,9 @@ STUDIES = {
 
 
 class Bench:
-    def __init__(self, scratch: Path, repeats: int) -> None:
-        self.scratch, self.repeats = scratch, repeats
+    def __init__(self, scratch: Path, repeats: int, release: Path | None, cpu: bool) -> None:
+        self.scratch, self.repeats, self.cpu = scratch, repeats, cpu
+        self.checkouts = [ROOT, release.resolve()] if release else [ROOT]
         self.seconds: dict[str, tuple[float, float]] = {}
         self.history = functools.cache(self._write_history)
 
@@ -58,21 +65,22 @@ class Bench:
     def days(self, data: str) -> list[date]:
         return np.unique(read_span(self.history(data), date.min, date.max).day).astype("datetime64[D]").tolist()
 
-    def job(self, side: str, *arguments: object, ranks: int = 1) -> Measured:
+    def job(self, side: str, *arguments: object, ranks: int = 1, checkout: Path = ROOT) -> tuple:
         request = self.scratch / uuid.uuid4().hex
         request.write_bytes(pickle.dumps((side, arguments)))
         launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
         # The baseline's folder may be read-only, and must stay as it is.
         caches = {"NUMBA_CACHE_DIR": str(self.scratch), "PYTHONDONTWRITEBYTECODE": "1"} if side == "baseline" else {}
-        command = [*launcher, sys.executable, Path(__file__).with_name("job.py"), request]
-        subprocess.run(command, env=os.environ | ONE_THREAD | caches, check=True)
-        return Measured(*pickle.loads(request.with_suffix(".answer").read_bytes()))
+        python = [sys.executable, "-c", ON_CPU] if self.cpu else [sys.executable]
+        command = [*launcher, *python, checkout / "benchmarks/job.py", request]
+        subprocess.run(command, env=environment(checkout) | ONE_THREAD | caches, check=True)
+        return pickle.loads(request.with_suffix(".answer").read_bytes())
 
-    def product(self, data: str, batches: list[list[date]], ranks: int = 1) -> Measured:
-        return self.job("product", self.history(data), batches, ranks, ranks=ranks)
+    def product(self, data: str, batches: list[list[date]], ranks: int = 1, checkout: Path = ROOT) -> Measured:
+        return Measured(*self.job("product", self.history(data), batches, ranks, ranks=ranks, checkout=checkout))
 
     def baseline(self, data: str, days: list[date]) -> Measured:
-        return self.job("baseline", SHARED / "reference/baseline.py", self.results(data), days)
+        return Measured(*self.job("baseline", SHARED / "reference/baseline.py", self.results(data), days))
 
     def middle(self, *jobs: functools.partial) -> list[Measured]:
         """Each job's median run. They take turns, so that a slow spell of the machine falls on all."""
@@ -80,14 +88,15 @@ class Bench:
         return [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
 
     def against_baseline(self, data: str, batches: list[list[date]], days: list[date]) -> tuple[float, float]:
-        ours, theirs = self.middle(
-            functools.partial(self.product, data, batches), functools.partial(self.baseline, data, days)
-        )
-        print(
-            f"{data:16} {ours.seconds * 1e3:7.1f} ms {ours.megabytes:5.0f} MB | baseline {theirs.seconds * 1e3:7.1f} ms"
-            f" {theirs.megabytes:5.0f} MB | {theirs.seconds / ours.seconds:4.1f}x, within {agreement(ours, theirs):.0e}"
-        )
-        return ours.seconds, theirs.seconds
+        products = [functools.partial(self.product, data, batches, checkout=each) for each in self.checkouts]
+        theirs, *runs = self.middle(functools.partial(self.baseline, data, days), *products)
+        print(f"{data:16} {theirs.seconds * 1e3:7.1f} ms {theirs.megabytes:5.0f} MB  baseline")
+        for checkout, ours in zip(self.checkouts, runs, strict=True):
+            print(
+                f"{'':16} {ours.seconds * 1e3:7.1f} ms {ours.megabytes:5.0f} MB  {theirs.seconds / ours.seconds:4.1f}x,"
+                f" within {agreement(ours, theirs):.0e}  {checkout.name}"
+            )
+        return runs[0].seconds, theirs.seconds
 
     def batched(self) -> None:
         """The last 60 race days on one core. The baseline, which starts each day afresh, runs on a sample of them."""
@@ -125,32 +134,64 @@ class Bench:
         with ThreadPoolExecutor() as pool:
             return max(pool.map(self.product, [data] * 2, [batches] * 2), key=lambda run: run.seconds)
 
-    def snakemake(self, data: str, *options: str, **settings: object) -> tuple[float, Path]:
+    def ranks(self) -> None:
+        """A rank's peak memory, and what it sends in an iteration, on one batch of days. The ranks may share cores."""
+        for data, counts in (("britain-ireland", (1, 2, 4, 8)), (TENFOLD, (1, 8))):
+            days = self.days(data)[-16:]
+            self.job("traffic", self.history("britain-ireland"), self.days("britain-ireland")[-16:], 1)  # compiles
+            for ranks in counts:
+                megabytes, sent = self.job("traffic", self.history(data), days, ranks, ranks=ranks)
+                print(f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration")
+
+    def snakemake(self, data: str, *options: str, checkout: Path = ROOT, **settings: object) -> tuple[float, Path]:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         (folder / "study.yaml").write_text(yaml.dump({"results": str(self.results(data)), **STUDIES[data], **settings}))
-        command = ["snakemake", "-s", ROOT / "Snakefile", "--cores", "2", *options, "--configfile", "study.yaml"]
-        return timed(command, cwd=folder), folder / "results"
+        command = ["snakemake", "-s", checkout / "Snakefile", "--cores", "2", *options, "--configfile", "study.yaml"]
+        return self.timed(command, cwd=folder, env=environment(checkout)), folder / "results"
+
+    def studies(self, data: str, **settings: object) -> tuple[float, list[date]]:
+        """Print each checkout's median time for a study, taking turns. Return this checkout's, and the days rated."""
+        rounds = [[self.snakemake(data, checkout=c, **settings) for c in self.checkouts] for _ in range(self.repeats)]
+        medians = [statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)]
+        days = pd.read_csv(rounds[0][0][1] / "windows.csv", parse_dates=["date"]).date.dt.date.tolist()
+        for checkout, seconds in zip(self.checkouts, medians, strict=True):
+            print(f"{data:16} {len(days)} days, {seconds:6.1f} s, {seconds / len(days):.3f} s a day  {checkout.name}")
+        return medians[0], days
 
     def study(self) -> None:
         """Whole studies through Snakemake on two cores, against the baseline's ratings alone, from a sample of days."""
         for data in STUDIES:
-            seconds, outdir = sorted(self.snakemake(data) for _ in range(self.repeats))[self.repeats // 2]
-            days = pd.read_csv(outdir / "windows.csv", parse_dates=["date"]).date.dt.date.tolist()
+            seconds, days = self.studies(data)
             theirs = self.baseline(data, days[len(days) // 80 :: len(days) // 40]).seconds * len(days)
-            print(f"{data:16} {len(days)} windows, {seconds:.1f} s | baseline {theirs:.0f} s | {theirs / seconds:.1f}x")
+            print(f"{'':16} baseline {theirs:.0f} s, {theirs / seconds:.1f}x")
+
+    def search(self) -> None:
+        """The British study with a search of 4 `decay_days` by 2 `floor`."""
+        self.studies("britain-ireland", search=SEARCH)
+
+    def jobs(self) -> None:
+        """A British study with a job for each window, of the last 60 race days. The later stages are included."""
+        first, *_, last = days = self.days("britain-ireland")[-DAYS:]
+        self.studies("britain-ireland", windows_per_job=1, train=[first, days[39]], holdout=[days[40], last])
 
     def startup(self) -> None:
         """The command's help, and a dry run with a job for each of 1,826 windows."""
-        print(f"hodgerank --help {statistics.median(timed(['hodgerank', '--help']) for _ in range(9)):.2f} s")
+        print(f"hodgerank --help {statistics.median(self.timed(['hodgerank', '--help']) for _ in range(9)):.2f} s")
         print(f"snakemake -n {self.snakemake('simulated-uk', '-n', windows_per_job=1)[0]:.1f} s")
 
+    def timed(self, command: list, **options: object) -> float:
+        def clock() -> float:
+            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) if self.cpu else time.perf_counter()
 
-def timed(command: list, cwd: Path | None = None) -> float:
-    start = time.perf_counter()
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return time.perf_counter() - start
+        start = clock()
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        if done.returncode:
+            sys.exit(done.stderr)
+        return clock() - start
+
+
+def environment(checkout: Path) -> dict[str, str]:
+    return os.environ | {"PYTHONPATH": str(checkout / "src")}
 
 
 def agreement(one: Measured, other: Measured) -> float:
@@ -180,16 +221,18 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
 
 
 def main() -> None:
-    parts = ["batched", "cold", "scaling", "study", "startup"]
+    parts = ["batched", "cold", "scaling", "ranks", "study", "search", "jobs", "startup"]
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", metavar="PART", default=parts, help=f"{', '.join(parts)} (default: all)")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each job, of which the median is shown")
+    parser.add_argument("--release", type=Path, help="a checkout of an earlier version, to time beside this one")
+    parser.add_argument("--cpu", action="store_true", help="count CPU time, of all cores together, and not wall time")
     parser.add_argument("--picture", type=Path, help="draw the part `batched` here")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):
         parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), args.repeats)
+        bench = Bench(Path(scratch), args.repeats, args.release, args.cpu)
         for part in args.parts:
             print(f"\n{part}: {getattr(bench, part).__doc__}", flush=True)
             getattr(bench, part)()

@@ -23,8 +23,8 @@ def code_fingerprints() -> dict[str, str]:
     """Return a fingerprint of the source files of each stage, including `read` and `rate`."""
     sums: dict[str, list[str]] = {}
     for path in sorted(path for suffix in ("py", "html", "css") for path in PACKAGE.rglob(f"[!.]*.{suffix}")):
-        name = path.relative_to(PACKAGE)
-        part = max((part for part in STAGES_OF if name.is_relative_to(part)), key=len)
+        name = path.relative_to(PACKAGE).as_posix()
+        part = max((part for part in STAGES_OF if not part or f"{name}/".startswith(f"{part}/")), key=len)
         for stage in STAGES_OF[part]:
             sums.setdefault(stage, []).append(checksum(path))
     return {stage: fingerprint(each) for stage, each in sums.items()}
