@@ -7,7 +7,7 @@ import numpy as np
 
 from hodgerank.laplacian.batched_graph import BatchedGraph, local_edges
 from hodgerank.laplacian.circulation import circulations
-from hodgerank.laplacian.scores import solve_scores
+from hodgerank.laplacian.scores import Scores, solve_scores
 from hodgerank.solvers.interface import Solver
 from hodgerank.topology.complex import Complex
 
@@ -17,8 +17,8 @@ class Ratings:
     """The ratings of a batch of graphs.
 
     Attributes:
-        scores: By name of rating, an array (vertices, batch_size), with NaN on a vertex that has no edge.
-        component_of: Component labels of the same shape, as in `Scores`.
+        scores: By name of rating, an array (wanted vertices, batch_size), with NaN on a vertex that has no edge.
+        component_of: Component labels of shape (vertices, batch_size), as in `Scores`.
         edges, cyclicity: Each graph's number of edges and `‖O - δ0 s‖ / ‖O‖`, of shape (batch_size,).
         iterations: The total over all solves.
     """
@@ -52,6 +52,7 @@ def rate_batch(
     floors: Sequence[float],
     passes: int,
     tolerance: float,
+    wanted: np.ndarray | slice = slice(None),
 ) -> list[Ratings]:
     """Rate every graph of a batch, at each of the `floors`. The ratings that need no floor are solved once. Collective.
 
@@ -62,40 +63,44 @@ def rate_batch(
         floors: Re-weighting counts any smaller inconsistency as the floor.
         passes: How many times `global` re-weights.
         tolerance: The largest error allowed in a score.
+        wanted: The vertices whose scores are kept.
     """
     # An error in one solve's residuals becomes a relative error of up to error / floor in the next one's weights.
     finer = tolerance * min(max(min(floors) / 100, 1e-5), 1e-2) if "global" in names else tolerance
-    local_graphs = (
-        graph.reweighted([each.copy() for each in circulation] if remaining else circulation, floor)
-        for remaining, floor in zip(reversed(range(len(floors))), floors, strict=True)
-    )
-    local = []
-    if "local" in names and graph.batch_size == 1:  # two weightings of one complex cost little more than one
-        both = solve_scores(BatchedGraph.stack(graph, next(local_graphs)), solver, finer)
-        hodge, local = both.lane(0), [replace(both.lane(1), iterations=0)]
-    else:
-        hodge = solve_scores(graph, solver, finer)
-    local += [solve_scores(each, solver, tolerance) for each in (local_graphs if "local" in names else ())]
-    shared = {"hodge": hodge}
+    scores: list[dict[str, np.ndarray]] = [{} for _ in floors]
+    iterations = np.zeros(len(floors), int)
+
+    def keep(name: str, solved: Scores, variants: slice = slice(None)) -> None:
+        values = np.where(solved.component_of[wanted] > 0, solved.values[wanted], np.nan)
+        iterations[variants] += solved.iterations
+        for each in scores[variants]:
+            each[name] = values
+
+    # `hodge` is kept whole, so it comes after the ratings that do not need it.
+    hodge = None
+    for number, floor in enumerate(floors if "local" in names else ()):
+        local = graph.reweighted([each.copy() for each in circulation] if floors[number + 1 :] else circulation, floor)
+        if number == 0 and graph.batch_size == 1:  # two weightings of one complex cost little more than one
+            both = solve_scores(BatchedGraph.stack(graph, local), solver, finer)
+            hodge = both.lane(0)
+            keep("local", replace(both.lane(1), iterations=0), slice(1))
+        else:
+            keep("local", solve_scores(local, solver, tolerance), slice(number, number + 1))
     if "unweighted" in names:
-        shared["unweighted"] = solve_scores(graph.unweighted(), solver, tolerance)
-    solved = [shared | ({"local": local[each]} if local else {}) for each in range(len(floors))]
-    for scores, floor in zip(solved, floors, strict=True) if "global" in names else ():
-        last, iterations = hodge, 0
+        keep("unweighted", solve_scores(graph.unweighted(), solver, tolerance))
+    hodge = hodge or solve_scores(graph, solver, finer)
+    keep("hodge", hodge)
+    for number, floor in enumerate(floors if "global" in names else ()):
+        last = hodge
         for remaining in reversed(range(passes)):
             reweighted = graph.reweighted(graph.residuals(last.values), floor)
             last = solve_scores(reweighted, solver, finer if remaining else tolerance)
-            iterations += last.iterations
-        scores["global"] = replace(last, iterations=iterations)
-
+            keep("global", last, slice(number, number + 1))
     edges, cyclicity = graph.edges_and_cyclicity(hodge.values, solver)
-    ratings, unrated = [], hodge.component_of == 0
-    for scores in solved:
-        for name in names:
-            np.copyto(scores[name].values, np.nan, where=unrated)
-        values, iterations = {name: scores[name].values for name in names}, sum(s.iterations for s in scores.values())
-        ratings.append(Ratings(values, hodge.component_of, edges, cyclicity, iterations))
-    return ratings
+    return [
+        Ratings({name: each[name] for name in names}, hodge.component_of, edges, cyclicity, int(taken))
+        for each, taken in zip(scores, iterations, strict=True)
+    ]
 
 
 def rate_complex(

@@ -57,9 +57,9 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
         )
-    component_of = laplacian.component_of
-    _centre(scores.ravel(), component_of, int(component_of.max(initial=0)) + 1)
-    return Scores(scores, component_of.reshape(graph.shape), iterations)
+    component_of = laplacian.components()
+    _centre(scores.ravel(), component_of.ravel(), int(component_of.max(initial=0)) + 1)
+    return Scores(scores, component_of, iterations)
 
 
 def max_abs(values: np.ndarray) -> float:

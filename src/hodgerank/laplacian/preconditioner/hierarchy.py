@@ -27,7 +27,9 @@ PLAIN, CORRECTED, OFFSET, COMPONENT = range(4)
 class Hierarchy:
     """The unknowns are the vertices of all graphs, then the offsets. Term 0 and floating cluster 0 stand for none."""
 
-    diagonal: np.ndarray
+    degree: np.ndarray
+    floating_cut: np.ndarray
+    """The diagonal of the system is `degree` followed by this."""
     group_of: np.ndarray
     groups: int
     term_of: np.ndarray
@@ -37,10 +39,10 @@ class Hierarchy:
     grounded: np.ndarray
     ground_weight: np.ndarray
     floating_of: np.ndarray
-    """For each vertex, the smallest floating cluster that contains it. Cluster `h` has offset `h - 1`."""
+    """For each group of each graph, the smallest floating cluster that contains it. Cluster `h` has offset `h - 1`."""
     floating_parent: np.ndarray
     component_of: np.ndarray
-    """For each vertex, a label that is unique to its component and graph, or 0 if it has no edge."""
+    """For each group of each graph, a label that is unique to its component, or 0 if it has no edge."""
 
 
 def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
@@ -52,23 +54,24 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
         """Return each node's nearest chosen ancestor, or itself if chosen, numbering the chosen nodes from 1."""
         return _inherit((np.cumsum(chosen, dtype=Index) * chosen), parent)
 
-    def by_vertex(values: np.ndarray) -> np.ndarray:
-        return values[1:].reshape(-1, groups.degree.shape[1]).take(groups.group_of, axis=0).ravel()
+    def by_group(values: np.ndarray) -> np.ndarray:
+        return values[1:].reshape(-1, groups.degree.shape[1])[: len(groups.complete)]
 
     terms, floating, grounded = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
     term_at, floating_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
-        diagonal=np.append(groups.degree, cut[floating].astype(groups.degree.dtype)),
+        degree=groups.degree.ravel(),
+        floating_cut=cut[floating],
         group_of=groups.group_of,
         groups=len(groups.complete),
-        term_of=np.append(term_at[1 : 1 + len(groups.complete) * groups.degree.shape[1]], term_at[parent[floating]]),
+        term_of=np.append(by_group(term_at), term_at[parent[floating]]),
         term_parent=np.insert(term_at[parent[terms]] * (kind[terms] == CORRECTED), 0, 0),
         term_scale=np.insert(scale[terms], 0, 0),
         grounded=anchor[grounded],
         ground_weight=ground_weight[grounded],
-        floating_of=by_vertex(floating_at) if len(floating) else np.zeros(groups.degree.size, Index),
+        floating_of=by_group(floating_at),
         floating_parent=np.insert(floating_at[parent[floating]], 0, 0),
-        component_of=by_vertex(nearest(kind == COMPONENT)),
+        component_of=by_group(nearest(kind == COMPONENT)),
     )
 
 

@@ -11,8 +11,9 @@ class Offsets:
     """A vertex's score is its own unknown plus the offsets of the floating clusters that contain it."""
 
     def __init__(self, graph: BatchedGraph, hierarchy: Hierarchy) -> None:
-        self._floating_of, self._ancestors = hierarchy.floating_of, _ancestors(hierarchy.floating_parent)
-        cuts = [_cut_edges(edges, hierarchy.floating_of.reshape(graph.shape)) for edges in graph.blocks]
+        floating_of = hierarchy.floating_of[hierarchy.group_of]
+        self._floating_of, self._ancestors = floating_of.ravel(), _ancestors(hierarchy.floating_parent)
+        cuts = [_cut_edges(edges, floating_of) for edges in graph.blocks]
         tail, head, weight, self._flow = map(np.concatenate, zip(*cuts, strict=True))
         vertices = sp.eye_array(len(self._floating_of), format="csr")
         self._gradient = vertices[head] - vertices[tail]

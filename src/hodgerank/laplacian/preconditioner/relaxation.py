@@ -23,7 +23,8 @@ class Relaxation:
 
     def __init__(self, tree: Hierarchy, rows: int, width: Width, solver: Solver) -> None:
         self._parent, self._scale, self._width, self._solver = tree.term_parent, tree.term_scale, width, solver
-        diagonal = solver.local_part(np.pad(tree.diagonal, (0, rows * len(width) - len(tree.diagonal))))
+        padding = np.zeros(rows * len(width) - len(tree.degree) - len(tree.floating_cut))
+        diagonal = solver.local_part(np.concatenate([tree.degree, tree.floating_cut, padding], dtype=tree.degree.dtype))
         self._inverse = self._rows(1 / np.where(diagonal > 0, diagonal, np.inf))
         # Past the vertices, each row is a group of its own.
         spare = np.arange(rows - len(tree.group_of), dtype=tree.group_of.dtype) + tree.groups

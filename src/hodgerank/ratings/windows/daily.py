@@ -90,6 +90,7 @@ def _rate_segment(
     for batch in (slice(start, start + lanes) for start in range(0, len(days), lanes)):
         graph, circulation, triangles = evolving.advance([edges.update(*step, own) for step in steps[batch]], lanes)
         padded = windows[batch] + windows[-1:] * (batch.stop - len(days))
+        wanted = np.setdiff1d(np.concatenate(runners[batch]), -1)
         try:
             rated = rate_batch(
                 replace(graph, cliques=edges.cliques(padded, precision, solver)),
@@ -99,23 +100,28 @@ def _rate_segment(
                 floors=[each.floor for each in variants],
                 passes=parameters.passes,
                 tolerance=TOLERANCE,
+                wanted=wanted,
             )
         except ConvergenceError as error:
             raise ConvergenceError(f"window {', '.join(map(str, days[batch]))}: {error}") from error
         seconds = (time.perf_counter() - clock) / len(triangles) / len(variants)
         for lane, vertex in enumerate(runners[batch]):
             component = rated[0].components(lane, edges.horses)
-            yield [_rated_day(ratings, lane, vertex, component, triangles[lane], seconds) for ratings in rated]
+            row = np.where(vertex >= 0, np.searchsorted(wanted, vertex), -1)
+            components = {"component": _at(component, vertex, -1)}
+            yield [
+                RatedDay(
+                    components | {name: _at(scores[:, lane], row, np.nan) for name, scores in ratings.scores.items()},
+                    _summary(ratings, lane, component, triangles[lane], seconds),
+                )
+                for ratings in rated
+            ]
         del graph, circulation, rated  # before the next batch's are built
         clock = time.perf_counter()
 
 
-def _rated_day(
-    ratings: Ratings, lane: int, vertex: np.ndarray, component: np.ndarray, triangles: int, seconds: float
-) -> RatedDay:
-    runners = {"component": _at(component, vertex, -1)}
-    runners |= {name: _at(scores[:, lane], vertex, np.nan) for name, scores in ratings.scores.items()}
-    summary = {
+def _summary(ratings: Ratings, lane: int, component: np.ndarray, triangles: int, seconds: float) -> dict[str, float]:
+    return {
         "vertices": int(np.count_nonzero(component >= 0)),
         "edges": int(ratings.edges[lane]),
         "triangles": triangles,
@@ -124,7 +130,6 @@ def _rated_day(
         "iterations": ratings.iterations,
         "seconds": seconds,
     }
-    return RatedDay(runners, summary)
 
 
 def _at(values: np.ndarray, vertex: np.ndarray, missing: float) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hodgerank.contests.history import Span
-from hodgerank.jit.arrays import Index, group_by
+from hodgerank.jit.arrays import Index, group_by, take
 from hodgerank.jit.decorator import compiled
 from hodgerank.laplacian.batched_graph import Cliques
 from hodgerank.laplacian.daily_updates import EdgeUpdate
@@ -31,18 +31,18 @@ class RaceEdges:
     def __init__(self, span: Span, last_day: int, decay_days: float) -> None:
         races = int(np.searchsorted(span.day, last_day))
         race = tails_of(span.start[: races + 1])
-        compared = np.flatnonzero(~np.isnan(span.performance[: len(race)]))
-        race, horse = race[compared], span.horse[compared]
+        compared = ~np.isnan(span.performance[: len(race)])
+        race, horse = race[compared], span.horse[: len(compared)][compared].astype(Index)
         self.horses = _breadth_first_order(*group_by(race, races), race, horse, int(span.horse.max(initial=-1)) + 1)
         self.vertex_of = np.full(span.horse.max(initial=-1) + 1, -1)
         self.vertex_of[self.horses] = np.arange(len(self.horses))
 
         # Sorted by vertex within each race, a run's higher opponents are the runs that follow it.
-        vertex = self.vertex_of[horse].astype(Index)
-        by_vertex = group_by(vertex, len(self.horses))[1]
-        self._race_starts, within = group_by(race[by_vertex], races)
-        order = by_vertex[within]
-        self._vertex, self._performance = vertex[order], span.performance[compared[order]]
+        vertex = take(self.vertex_of.astype(Index), horse)
+        order = group_by(vertex, len(self.horses))[1]
+        self._race_starts, within = group_by(take(race, order), races)
+        order = take(order, within)
+        self._vertex, self._performance = take(vertex, order), take(span.performance[: len(compared)][compared], order)
         self._runs = (*group_by(self._vertex, len(self.horses)), race, self._race_starts, self._vertex)
         self._race_weight = np.exp((span.day[:races] - last_day) / decay_days)
         fields = np.diff(self._race_starts).astype(int)
@@ -96,7 +96,7 @@ def _breadth_first_order(
     race_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int
 ) -> np.ndarray:
     """Order the horses breadth first from the oldest race, so that those who met lie near each other in memory."""
-    run_starts, own_runs = group_by(horse.astype(Index), horses)
+    run_starts, own_runs = group_by(horse, horses)
     queue, queued, opened = np.empty(horses, np.int64), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
     read = written = 0
     for seed in horse:
