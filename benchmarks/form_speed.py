@@ -9,6 +9,7 @@ import argparse
 import os
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
@@ -53,17 +54,28 @@ def matches(players: int, divisions: int, days: int, a_day: int) -> pd.DataFrame
     )
 
 
+def built_once(build: Callable[..., object]) -> Callable[..., object]:
+    built = []
+
+    def first_result(*arguments: object) -> object:
+        if not built:
+            built.append(build(*arguments))
+        return built[0]
+
+    return first_result
+
+
 def timed(source: Path, runs: pd.DataFrame, factors: tuple[str, ...], days: np.ndarray) -> tuple[float, pd.DataFrame]:
     """Return the seconds a day, without compiling or what a job does once, and the features."""
     sys.path.insert(0, str(source))
     form = import_module(
         "hodgerank.form.rating" if (source / "hodgerank/form").is_dir() else "hodgerank.ratings.form.daily"
     )
+    for name in {"Record", "Windows", "AfterRace", "Expectation"} & vars(form).keys():
+        setattr(form, name, built_once(getattr(form, name)))
     parameters = form.FormParameters(factors=factors)
     with import_module("hodgerank.solvers").open_solver("petsc") as solver:
-        form.rate_form(runs, days[:1], parameters, solver)
-        windows = form.Windows(form.Record(runs, parameters), parameters)
-        form.Record = form.Windows = lambda *_: windows
+        form.rate_form(runs, days[-2:], parameters, solver)
         started = time.process_time()
         rated = form.rate_form(runs, days, parameters, solver)
         return (time.process_time() - started) / len(days), rated
@@ -82,6 +94,7 @@ def main() -> None:
         ("Britain, five factors", britain, FIVE, 32),
         ("Britain, five factors, a day alone", britain, FIVE, 1),
         ("Britain, no factors", britain, (), 32),
+        ("Britain, no factors, a day alone", britain, (), 1),
         ("Hong Kong, three factors", racing("hong-kong-full"), ("jockey", "trainer", "draw"), 64),
         ("100 teams in five divisions", matches(100, 5, 1000, 10), ("home",), 320),
         ("500 players", matches(500, 1, 1000, 13), (), 320),

@@ -26,7 +26,7 @@ class FormRater(Rater[FormParameters]):
     SETTINGS = FormParameters
     FIT_SETTINGS = ("market_share",)
     FITS_FORECAST = True
-    PAIRS_PER_RUN = 4
+    PAIRS_PER_RUN = 7
 
     @property
     def window_days(self) -> float:
