@@ -104,3 +104,13 @@ def test_the_chances_of_a_place_fill_the_places(beatable):
     chances = found[["probability", "top_2", "top_3", "top_4"]]
     assert chances.groupby(found["race_id"]).sum().to_numpy() == pytest.approx(np.tile([1, 2, 3, 4], (10, 1)))
     assert (np.diff(chances) > 0).all()
+
+
+def test_a_mistyped_factor_that_moves_only_the_correction_to_the_odds_is_not_staked(tmp_path):
+    runs = races(1)
+    runs["tip"] = np.random.default_rng(1).normal(size=len(runs)) + 0.5 * (runs["position"] == 1)
+    settings = InProcess(tmp_path, runs, ratings="form", factors=["tip"]).run("fit").settings
+    mistyped = card(1).assign(tip=runs["tip"].mask(runs.index == 0, 99))
+    found = predict(settings, mistyped, "odds+form")
+    first = found["race_id"] == "sim-0"
+    assert found["stake"][first].sum() == 0 < found["stake"][~first].sum()

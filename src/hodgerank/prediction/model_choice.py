@@ -7,7 +7,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.models import compare
-from hodgerank.market.names import MARKET, ODDS, UNIFORM, tested_pairs
+from hodgerank.market.names import MARKET, ODDS, UNIFORM, columns_of, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races
 from hodgerank.prediction.card_names import listed
@@ -111,7 +111,7 @@ def beyond_training(study: FinishedStudy, rows: pd.DataFrame, models: np.ndarray
     races, features, limits = Races.of(rows), study.config.model_features, study.tables["limits"]
     outside = np.zeros(len(rows), bool)
     for model in set(models):
-        for name in set(features[model]) - {MARKET}:
+        for name in set(columns_of(features[model], limits)) - {MARKET}:
             outside |= (models == model) & (rows[name].abs() > limits[name].item()).to_numpy()
     if outside.any():
         log.warning(

@@ -68,7 +68,7 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
         "holdout": used["holdout"][COLUMNS],
         "periods": pd.DataFrame(counts),
         "first_stage": first_stage[first_stage["before"] >= pd.Timestamp(after_training)],
-        "limits": usual_limits(used["train"][names]),
+        "limits": usual_limits(used["train"][with_corrections(names, rows)]),
     }
     store_tables(folder / "fit.h5", "fit", parameters, tables | further)
     for name in ("models", "coefficients", "comparisons", "residuals", "places"):
