@@ -71,3 +71,11 @@ def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(relea
         (new.query("strategy != 'flat'") if "strategy" in new else new)[kept].to_csv(before / "new", index=False)
         assert differences(table, before / "new") == [], table.name
     assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", ["segments.csv", "places.csv", "logs/read.log"])
+def test_a_users_file_with_the_name_of_a_newer_output_is_not_replaced(released, name):
+    (mine := released.folder / "results" / name).parent.mkdir(exist_ok=True)
+    mine.write_text("mine")
+    with pytest.raises(InputError, match=f"{name}, which is not its own"):
+        released.planned()

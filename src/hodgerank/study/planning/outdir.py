@@ -10,6 +10,11 @@ from hodgerank.study.plan import STAGE_FILES, Layout
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import holds_figure, holds_search, stored_complexes, stored_plans
 
+FIRST_TABLES = {
+    *("ratings", "windows", "models", "coefficients", "comparisons"),
+    *("residuals", "predictions", "betting", "bank"),
+}
+
 
 def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> None:
     """Refuse a folder that cannot be used, or in which the study would overwrite a user's file."""
@@ -38,11 +43,15 @@ def check_outdir(layout: Layout, results: tuple[Path, ...], searching: bool) -> 
                 f"the study would replace {path}, which is not its own: move it, or choose another `outdir`"
             )
     earlier = earlier_study(layout)
+    unclaimed = []
     if earlier is None and not stored_plans(layout):
         logs = [layout.logs / f"{job}.log" for job in ("read", *STAGE_FILES, "archive")]
-        for path in (*layout.published, layout.history, layout.archive, *logs, *sorted(stored_complexes(layout))):
-            if path.exists():
-                raise InputError(f"the study would replace {path}, which is not its own: choose another `outdir`")
+        unclaimed = [*layout.published, layout.history, layout.archive, *logs, *sorted(stored_complexes(layout))]
+    elif earlier and "code" not in earlier:  # version 0.2.0 wrote it, with fewer files
+        tables = [path for path in layout.published if path.suffix == ".csv" and path.stem not in FIRST_TABLES]
+        unclaimed = [*tables, layout.logs / "read.log"]
+    for path in filter(Path.exists, unclaimed):
+        raise InputError(f"the study would replace {path}, which is not its own: move it, or choose another `outdir`")
     if earlier and earlier.get("files") and not results:
         raise InputError(
             f"`results` is unset, so the simulated example would replace the study in {outdir}: "
