@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from form_studies import InProcess, ridden_races
 
-from hodgerank import predict
+from hodgerank import predict, rolling_ratings
 from hodgerank.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("own ratings")
@@ -68,3 +68,22 @@ def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
 def test_a_column_that_cannot_serve_is_refused_before_any_job(tmp_path, column, rating, message):
     with pytest.raises(InputError, match=message):
         InProcess(tmp_path, with_figures().assign(x=column), ratings=rating, factors=[]).planned()
+
+
+def test_a_rating_that_is_also_a_factor_has_the_same_levels_on_a_card(tmp_path):
+    runs = with_figures().assign(stars=lambda runs: runs["world_rank"] % 4)
+    study = InProcess(tmp_path, runs, ratings=["form", "stars"], factors=["stars"]).run()
+    found = predict(study.settings, runs[runs["date"] == "2020-07-08"], "form").set_index(["race_id", "horse"])
+    np.testing.assert_allclose(found["probability"], study.forecasts().loc[found.index, "form"], atol=1e-5)
+
+
+def test_true_and_false_count_as_one_and_zero():
+    runs = with_figures().assign(tipped=lambda runs: runs["My Figure"] > 0)
+    both = rolling_ratings(runs, ratings="tipped").merge(runs, on=["race_id", "horse"])
+    np.testing.assert_array_equal(both["tipped_x"], both["tipped_y"])
+
+
+@pytest.mark.parametrize(("column", "warned"), [(lambda runs: runs["world_rank"], True), ("12-3P", False)])
+def test_numbers_that_a_built_in_rating_hides_are_pointed_out(tmp_path, caplog, column, warned):
+    InProcess(tmp_path, with_figures().assign(elo=column), ratings="elo", factors=[]).planned()
+    assert ("`elo` is the built-in rating" in caplog.text) == warned

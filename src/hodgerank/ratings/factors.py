@@ -1,7 +1,7 @@
 """The user's factors: which columns they name, and each runner's level."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
 MINUTES_AND_SECONDS = r"^(\d+)[:.]([0-5]\d\.\d+)$"  # a race time, as 1:23.45 or 1.23.45
+TRUTH = {spell(word): value for value, word in enumerate(["false", "true"]) for spell in (str, str.title, str.upper)}
 MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
 
@@ -63,6 +64,12 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     return level
 
 
+def level_names(values: Iterable[object]) -> list[str]:
+    """Spell a column's values alike whether it holds text or, as a rating does, numbers."""
+    texts = pd.Series(list(values), dtype=str)
+    return [text if np.isnan(value) else f"{value:.15g}" for text, value in zip(texts, numbers(texts), strict=True)]
+
+
 def is_continuous(values: np.ndarray, counts: np.ndarray) -> bool:
     """Tell a measurement from a label, given a column's distinct numbers in ascending order and how often each occurs.
 
@@ -81,7 +88,8 @@ def is_continuous(values: np.ndarray, counts: np.ndarray) -> bool:
 def numbers(column: pd.Series) -> np.ndarray:
     """Return a column's values as floats, with NaN for those that are not finite numbers."""
     codes, values = pd.factorize(column)
-    parsed = pd.to_numeric(np.asarray(values, object), errors="coerce").astype(float)
+    cells = [TRUTH.get(value, value) for value in values.tolist()]
+    parsed = pd.to_numeric(np.array(cells, object), errors="coerce").astype(float)
     if len(odd := np.flatnonzero(np.isnan(parsed))):  # such as decimal commas, or grouped thousands
         readings = [np.array([number(str(values[at]), mark) for at in odd], float) for mark in ("point", "comma")]
         clock = pd.Series(values[odd], dtype=str).str.extract(MINUTES_AND_SECONDS).to_numpy(float) @ [60, 1]

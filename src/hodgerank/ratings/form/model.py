@@ -12,7 +12,7 @@ from hodgerank.market.features import market_feature
 from hodgerank.market.logit import maximise
 from hodgerank.market.names import IS_DRAW
 from hodgerank.market.races import Races, offered_odds
-from hodgerank.ratings.factors import named_columns, numbers
+from hodgerank.ratings.factors import level_names, named_columns, numbers
 from hodgerank.ratings.form.network import Network, fit_network
 from hodgerank.ratings.form.parameters import FEATURE, OF_DRAW, OF_MATCH, FormParameters
 
@@ -58,7 +58,9 @@ class FormModel(BaseModel):
 
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     """Fit on whole races that have a winner, in the order run, with the columns of the runs and of `rate_form`."""
-    seen = {name: sorted(map(str, rows[name].dropna().unique())) for name in named_columns(rows, parameters.factors)}
+    seen = {
+        name: sorted(set(level_names(rows[name].dropna().unique()))) for name in named_columns(rows, parameters.factors)
+    }
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     inputs = dict(_inputs(rows, levels))
     moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
@@ -119,7 +121,7 @@ def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator
             yield f"spread {name}", races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size))
     for column, known in levels.items():
         codes, values = pd.factorize(rows[column])
-        level = np.append(pd.Index(known, dtype=str).get_indexer(values.astype(str)), -1)[codes]
+        level = np.append(pd.Index(known, dtype=str).get_indexer(level_names(values)), -1)[codes]
         for code, value in enumerate(known):
             yield f"{column}={value}", (level == code) * described
 

@@ -15,7 +15,7 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import dated
-from hodgerank.ratings.registry import RATERS
+from hodgerank.ratings.registry import RATERS, RATINGS
 from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.code import code_fingerprints
@@ -132,6 +132,9 @@ def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -
         (rater.KIND, *rater.card_columns(runs), *rater.result_columns(runs)): rater for rater in raters
     }.values():
         rater.check(runs, fitted_on)
+    for name in runs.columns.intersection([name for name in config.ratings if name in RATINGS]):
+        if pd.to_numeric(runs[name].dropna().astype(str), errors="coerce").notna().all():
+            log.warning("`%s` is the built-in rating. To test the results' column of that name, rename it.", name)
     for unused in set(RATERS) - {type(rater) for rater in raters}:
         for key in () if unused.DESCRIBES_WINDOWS else config.group(unused.SETTINGS).model_dump(exclude_defaults=True):
             log.warning("`%s` changes nothing unless `ratings` lists %s.", key, " or ".join(unused.RATINGS))
