@@ -55,7 +55,9 @@ def test_rolling_ratings_are_the_studys_and_need_no_odds(reference):
     [
         ({}, {"kelly_fraction": 0.1}, "`kelly_fraction` has no effect"),
         ({}, {"start": "2030-01-01"}, "no race is from 2030"),
-        ({"beaten_lengths": np.nan}, {"ratings": "hodge"}, "hodge can rate nobody"),
+        ({}, {"start": "01/02/2020"}, "`start` .* should be written like"),
+        ({}, {"end": "soon"}, "`end` .* should be written like"),
+        ({"race_id": lambda runs: runs.index, "position": 1, "beaten_lengths": 0}, {}, "can rate nobody"),
     ],
 )
 def test_rolling_ratings_refuses_what_gives_none(change, settings, message):

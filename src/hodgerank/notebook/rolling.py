@@ -8,6 +8,7 @@ import pandas as pd
 from hodgerank.config import load_config
 from hodgerank.contests.reading import ReadOptions, read_results
 from hodgerank.errors import InputError
+from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.races import dated
 from hodgerank.notebook.study import ResultsSource
 from hodgerank.ratings.in_memory import rate_runs
@@ -44,7 +45,7 @@ def rolling_ratings(
     config = with_defaults(config, runs, read.sport)
     config = config.model_copy(update={"ratings": load_config(settings).ratings}) if "ratings" in settings else config
     first, last = runs["date"].min().date(), runs["date"].max().date()
-    period = (pd.Timestamp(start or first).date(), pd.Timestamp(end or last).date())
+    period = given_day(start or first, "`start`"), given_day(end or last, "`end`")
     if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
         raise InputError(f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}")
     for rater in config.raters:

@@ -16,7 +16,7 @@ from hodgerank.contests.outcomes import outcome_table
 from hodgerank.contests.reading import ReadOptions, read_card
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
-from hodgerank.io.tables.spellings import calendar_day
+from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
@@ -130,14 +130,12 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
 
 
 def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], date: object) -> pd.DataFrame:
-    days = {calendar_day(str(date), order) for order in ("day-first", "month-first")} - {None}
-    if date is not None and len(days) != 1:
-        raise InputError(f"the date {str(date)[:40]!r} should be written like 2025-05-13")
+    day = None if date is None else given_day(date, "the date")
     if unknown := sorted(reading.keys() - ReadOptions.model_fields.keys()):
         raise TypeError(f"unknown option {', '.join(unknown)}")
     options = load_config(config.group(ReadOptions).overlaid(reading)).group(ReadOptions)
     try:
-        return read_card(card, options, must_have=reading.get("columns") or (), day=next(iter(days), None))
+        return read_card(card, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
         # Advice to change the config, if followed, would make the study stale and misread its results.
         raise InputError(f"{error}. For a card, use --column KEY=NAME or --trust KEY, not the config") from None

@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import lru_cache
 
+from hodgerank.errors import InputError
+
 MISSING = frozenset(
     ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
 )
@@ -60,6 +62,14 @@ def calendar_day(text: str, convention: str) -> date | None:
     ['2021-03-04', '2021-03-04', 'None']
     """
     return _day(_TIME_AFTER.sub("", text.lower()), convention)
+
+
+def given_day(value: object, keyword: str) -> date:
+    """Return the day that a keyword argument names, or raise `InputError` if it could be two days or none."""
+    days = {day for order in ("day-first", "month-first") if (day := calendar_day(str(value), order))}
+    if len(days) != 1:
+        raise InputError(f"{keyword} {str(value)[:40]!r} should be written like 2025-05-13")
+    return days.pop()
 
 
 @lru_cache(maxsize=1 << 16)  # a column of timestamps repeats each day many times
