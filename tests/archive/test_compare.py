@@ -43,3 +43,12 @@ def test_a_lost_row_or_column_is_a_difference(tmp_path):
     assert differences(expected, found) == ["there are 1 rows, not 2"]
     found.write_text("horse\nA\nB\n")
     assert differences(expected, found) == ["the columns are horse, not horse hodge"]
+
+
+def test_a_later_versions_columns_and_strategies_hide_no_difference_and_make_none(tmp_path):
+    expected, found = tmp_path / "betting.csv", tmp_path / "found.csv"
+    expected.write_text("strategy,profit\nkelly,1\nlevel,2\n")
+    found.write_text("strategy,clv,profit\nkelly,0,1\nflat,0,5\nlevel,0,2\n")
+    assert differences(expected, found) == []
+    found.write_text("strategy,clv,profit\nkelly,0,1\nflat,0,2\nlevel,0,3\n")
+    assert differences(expected, found) == ["profit in 1 of 2 rows, first in row 3: 3, not 2"]

@@ -64,12 +64,8 @@ def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(relea
     tables = list(before.glob("*.csv"))
     assert len(tables) == 9
     for table in tables:
-        # Later releases add columns and the strategy `flat`, and their intervals are studentised.
-        old, new = pd.read_csv(table), pd.read_csv(released.plan.original(table.name))
-        kept = [name for name in old if not name.endswith(("_low", "_high"))]
-        old[kept].to_csv(table, index=False)
-        (new.query("strategy != 'flat'") if "strategy" in new else new)[kept].to_csv(before / "new", index=False)
-        assert differences(table, before / "new") == [], table.name
+        changed = [problem.split()[0] for problem in differences(table, released.plan.original(table.name))]
+        assert all(name.endswith(("_low", "_high")) for name in changed), table.name  # intervals are now studentised
     assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)
 
 

@@ -15,9 +15,14 @@ COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
 def differences(expected_file: Path, found_file: Path) -> list[str]:
-    """Return a line for each column that differs between two CSV files. The first's name sets the tolerances."""
+    """Return a line for each column that differs between two CSV files. The first's name sets the tolerances.
+
+    The second may have further columns and strategies, as a later version writes.
+    """
     expected, found = read_cells(expected_file), read_cells(found_file)
-    if list(expected.columns) != list(found.columns):
+    if "strategy" in expected and "strategy" in found:
+        found = found[found["strategy"].isin(expected["strategy"])].reset_index(drop=True)
+    if not set(expected.columns) <= set(found.columns):
         return [f"the columns are {' '.join(found.columns)}, not {' '.join(expected.columns)}"]
     if len(expected) != len(found):
         return [f"there are {len(found)} rows, not {len(expected)}"]

@@ -3,6 +3,7 @@
 import logging
 import tempfile
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -47,6 +48,9 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
             raise InputError(f"{folder / name} is not in the archive: put your copy there ({detail})")
         log.warning("%s is %s: %s", name, verdict, detail)
     findings.append(compare_environments(manifest.environment, current_lock()))
+    if manifest.hodgerank != version("hodgerank"):
+        note = "The archive is of version %s, and results may have changed since. To run its own code, use %s."
+        log.warning(note, manifest.hodgerank, folder / "reproduce")
 
     # A new folder each time, or Snakemake would reuse what an earlier attempt solved.
     outdir = Path(tempfile.mkdtemp(prefix="rerun-", dir=folder))
