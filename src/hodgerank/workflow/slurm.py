@@ -28,8 +28,13 @@ ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
 }
+WAITING = {"PENDING", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
 # Reasons for which Slurm keeps a job pending until someone intervenes.
-NEVER_STARTS = re.compile(r"PartitionTimeLimit|.*PerJob.*|launch.failed.requeued.held|JobHoldMaxRequeue")
+NEVER_STARTS = re.compile(
+    r"PartitionTimeLimit|.*Per(Job|Node).*|MaxMemPerLimit|QOSMin.*|BadConstraints|(Account|QOS)NotAllowed"
+    r"|DependencyNeverSatisfied|launch.failed.requeued.held|JobHoldMaxRequeue"
+)
+ORDINARY_WAIT = {"None", "Priority", "Resources"}
 
 
 class QueueEntry(NamedTuple):
@@ -49,6 +54,7 @@ class Executor(plugin.Executor):
         self._last_query = time.monotonic()
         self._outage = False
         self._missing_since: dict[str, float] = {}
+        self._reasons_told = set(ORDINARY_WAIT)
         # With `sbatch --wrap`, the submitting shell would expand the paths in the command.
         workflow.executor_settings.pass_command_as_script = True
         workflow.executor_settings.status_command = None  # or the plugin advises on a choice that has no effect
@@ -95,13 +101,21 @@ class Executor(plugin.Executor):
             elif queue is not None and (failure := self._failure(job_id, entry)):
                 self.report_job_error(job, msg=f"Slurm job {job_id} {failure}. ", aux_logs=[str(slurm_log)])
             else:
+                self._tell_reason(job_id, entry)
                 yield job
+
+    def _tell_reason(self, job_id: str, entry: QueueEntry | None) -> None:
+        """Name each unusual reason for waiting once, since a hold or a closed partition may last for good."""
+        if entry and entry.state in WAITING and entry.reason not in self._reasons_told:
+            self._reasons_told.add(entry.reason)
+            self.logger.warning(f"Slurm job {job_id} is waiting to start: {entry.reason}.")
 
     def _failure(self, job_id: str, entry: QueueEntry | None) -> str | None:
         """Say why a job without a marker has failed, or return None if it may still succeed."""
         if entry is None:  # a shared file system may be slow to show the marker
             waited = time.monotonic() - self._missing_since.setdefault(job_id, time.monotonic())
             return "left the queue unfinished" if waited > self.workflow.execution_settings.latency_wait else None
+        self._missing_since.pop(job_id, None)
         if entry.is_stuck:
             self._call("scancel", job_id)
             return f"was cancelled, since it could never start ({entry.reason})"
