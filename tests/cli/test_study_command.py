@@ -1,5 +1,6 @@
 """What a newcomer sees of `hodgerank init` and `hodgerank study`."""
 
+import logging
 import os
 import re
 import shutil
@@ -9,10 +10,12 @@ import sys
 
 import pytest
 from local_slurm import wait_until
+from snakemake.settings.types import OutputSettings
+from snakemake_interface_logger_plugins.common import LogEvent
 from studies import ROOT, with_fault, without_progress
 
 from hodgerank.cli import main
-from hodgerank.cli._logger import Stage
+from hodgerank.cli._logger import LogHandler, Stage
 from hodgerank.config import Config, load_config, read_settings
 
 pytestmark = pytest.mark.xdist_group("newcomer")
@@ -77,6 +80,22 @@ def test_a_failed_job_is_told_once_with_its_cause(run):
     assert done.stderr.count("File too large") == 1
     assert "CalledProcessError" not in done.stderr
     assert "The report is" not in done.stderr
+
+
+def test_errors_are_told_apart_by_their_events_and_not_by_their_words(caplog):
+    handler = LogHandler(OutputSettings(printshellcmds=False), None)
+    job = {"event": LogEvent.JOB_ERROR, "rule_name": "a_rule", "log": [], "rule_msg": None}
+    for fields in [
+        {"msg": "exit status", "exception": "RuleException"},
+        job | {"jobid": 1, "shellcmd": "false"},
+        {"msg": "raised by Python", "exception": "RuleException"},
+        job | {"jobid": 2, "shellcmd": None},
+        {"msg": "no output", "exception": "MissingOutputException"},
+        {"msg": "last words", "exception": "WorkflowError"},
+    ]:
+        handler.emit(logging.makeLogRecord(fields | {"levelno": logging.ERROR}))
+    handler.close()
+    assert set(caplog.messages) == {"A rule failed.", "raised by Python", "no output"}
 
 
 def test_a_dry_run_lists_snakemakes_jobs_once_the_options_have_completed_the_config(run, tmp_path):

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from snakemake.exceptions import RuleException, WorkflowError
 from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
@@ -75,6 +76,7 @@ class LogHandler(LogHandlerBase):
         self._bar = ExitStack()
         self._said: set[str] = set()
         self._failed: set[int] = set()
+        self._raised: list[str] = []
         self._idle = False
         self._silence = ExitStack()
         if self.writes_to_stream:  # what the jobs print is in their logs too
@@ -99,9 +101,10 @@ class LogHandler(LogHandlerBase):
             self._fail(record)
         elif record.levelno >= logging.ERROR:
             self._idle = False
-            # A failed command comes with a job error, and Snakemake's last words only repeat that.
-            repeats = self._failed and not re.search(r"(?<!Workflow)(Error|Exception) in ", record.getMessage())
-            if not repeats and "CalledProcessError in " not in record.getMessage():
+            exception = getattr(record, "exception", None)
+            if exception == RuleException.__name__:  # its job's error follows
+                self._raised.append(record.getMessage().strip())
+            elif not self._failed or exception not in (None, WorkflowError.__name__):  # or it only repeats a job's
                 self._say_once(record.getMessage().strip())
         elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
             self._say_once(record.getMessage().strip())
@@ -109,6 +112,8 @@ class LogHandler(LogHandlerBase):
     def close(self) -> None:
         self._bar.close()
         self._silence.close()
+        for message in self._raised:
+            self._say_once(message)
         if self._idle:
             self._idle = False
             self._say_once("Nothing to be done: the study is up to date.")
@@ -150,6 +155,8 @@ class LogHandler(LogHandlerBase):
             log.warning(message)
 
     def _fail(self, record: Any) -> None:
+        if self._raised and record.shellcmd:  # the command's log says more than its exit status
+            self._raised.pop()
         if record.jobid in self._failed:  # Snakemake reports each failure again as it ends
             return
         self._failed.add(record.jobid)
