@@ -117,7 +117,8 @@ FOOTBALL = _of_matches(
     elo_k=30,
     factors=["division"],
     after_race=["shots", "shots_on_target"],
-    ridge=0.1,
+    ridge=0.03,
+    market_share=0.9,
     form_decay_days=240,
 )
 MATCHES = _of_matches("matches", "team", "points", elo_k=30)  # any other table of matches; its results settle `draws`

@@ -10,7 +10,7 @@ from hodgerank.jit.decorator import compiled
 from hodgerank.market.edge import Edge, fit_edge
 from hodgerank.market.features import market_feature
 from hodgerank.market.logit import maximise
-from hodgerank.market.names import IS_DRAW
+from hodgerank.market.names import CLOSING, IS_DRAW
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import level_names, named_columns, numbers
 from hodgerank.ratings.form.network import Network, fit_network
@@ -23,7 +23,7 @@ CONTEXT = (
 )
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
-LEAST_RIDGE, RESULT_RIDGE = 10.0, 300.0  # of the fit for matches, which is linear; results are noisier than odds
+LEAST_RIDGE, RESULT_RIDGE = 30.0, 600.0  # of the fit for matches, which is linear; results are noisier than odds
 FLAT = 1e-9
 FURTHEST = 6.0  # standard deviations
 
@@ -94,6 +94,9 @@ def training_target(rows: pd.DataFrame, races: Races, market_share: float) -> np
     credit = np.where(rows["won"] > 0, 1, np.exp(-beaten / NEAR_MISS))
     result = credit / races.spread(races.sum(credit))
     market = np.exp(_market(rows, races))
+    if _of_matches(rows) and CLOSING in rows:
+        at_close = np.exp(market_feature(rows[CLOSING].to_numpy(), races))
+        market = np.where(np.isnan(at_close), market, at_close)
     return np.where(np.isnan(market), result, market_share * market + (1 - market_share) * result)
 
 
