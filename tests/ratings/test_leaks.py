@@ -65,6 +65,17 @@ def test_a_column_that_only_finishers_have_is_refused(blank):
         check(runs.assign(clock=runs["clock"].mask(stopped, blank)), "clock")
 
 
+def test_a_summary_of_the_whole_career_is_refused_but_true_ability_is_not():
+    random, horse = np.random.default_rng(0), RUNS["horse"].factorize()[0]
+    ability = random.normal(0, 0.3, horse.max() + 1)[horse]
+    place = pd.Series(ability + random.gumbel(size=len(RUNS))).groupby(RUNS["race_id"]).rank(ascending=False)
+    runs = RUNS.assign(position=place.astype(int).astype(str), won=1.0 * (place == 1), ability=ability)
+    check(runs, "ability")
+    for career in (place.groupby(horse).transform("mean").round(2), runs["won"].groupby(horse).transform("sum")):
+        with pytest.raises(InputError, match="`career`, which is a mean or total of all a competitor's results"):
+            check(runs.assign(career=career), "career")
+
+
 def test_the_odds_under_another_name_are_refused():
     with pytest.raises(InputError, match="as the race's own odds do"):
         check(RUNS.assign(chance=1 / RUNS["odds"]), "chance")

@@ -45,7 +45,8 @@ ORDERS_LOSERS = 0.06
 LEADS_AND_FADES = 0.025
 HABIT = 0.15  # between a horse's consecutive runs, which a draw lacks
 SAME_AS_ODDS = 0.99
-FEWEST_RACES = 10
+SAME_AS_CAREER = 0.995  # true ability stays under this, since results are noisy
+FEWEST_RACES, FEWEST_CAREERS = 10, 50
 
 
 class Link(NamedTuple):
@@ -206,10 +207,26 @@ def _check_values(runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates,
     outcomes = Outcomes(runs, dates)
     tests = (_copies_odds, _early_position, _saved_afterwards, _tells_result, _later_position)
     for name, columns in named.items():
+        if len(columns) == 1 and _sums_up_career(runs, columns[0]):
+            raise InputError(
+                f"`{setting}` names `{name}`, which is a mean or total of all a competitor's results, later ones "
+                "included. Compute it for each run from earlier days alone"
+            )
         column = Derived(outcomes, columns)
         for test in tests if outcomes.priced else [_is_result]:
             if fault := test(column, outcomes):
                 raise InputError(f"`{setting}` names `{name}`, which {fault}")
+
+
+def _sums_up_career(runs: pd.DataFrame, column: str) -> bool:
+    """Find a column that never changes for a competitor, and ranks them just as their whole careers do."""
+    values = pd.Series(numbers(runs[column]), runs.index).groupby(runs["horse"], observed=True)
+    if (values.count() > 1).sum() < FEWEST_CAREERS or values.nunique().max() > 1:
+        return False
+    place = numbers(runs["position"])
+    results = runs.filter(["won", "beaten_lengths"]).assign(place=place, first=place == 1, placed=place <= 3)
+    careers = results.groupby(runs["horse"], observed=True).agg(["mean", "sum"]).assign(own=values.first())
+    return bool((careers.corr("spearman", FEWEST_CAREERS).iloc[-1, :-1].abs() > SAME_AS_CAREER).any())
 
 
 def _copies_odds(column: Derived, outcomes: Outcomes) -> str | None:
