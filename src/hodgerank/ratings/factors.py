@@ -11,7 +11,8 @@ from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
-MINUTES_AND_SECONDS = r"^(\d+)[:.]([0-5]\d\.\d+)$"  # a race time, as 1:23.45 or 1.23.45
+# A race time, as 1:23.45 or 1.23.45, or as a spreadsheet or pandas writes a duration: 0:01:23, 0 days 00:01:23.45.
+MINUTES_AND_SECONDS = r"^(?:(?:0 days )?0+:|(?=.*\.\d+$))(\d+)[:.]([0-5]\d(?:\.\d+)?)$"
 TRUTH = {spell(word): value for value, word in enumerate(["false", "true"]) for spell in (str, str.title, str.upper)}
 MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
@@ -93,6 +94,9 @@ def numbers(column: pd.Series) -> np.ndarray:
     if len(odd := np.flatnonzero(np.isnan(parsed))):  # such as decimal commas, or grouped thousands
         readings = [np.array([number(str(values[at]), mark) for at in odd], float) for mark in ("point", "comma")]
         clock = pd.Series(values[odd], dtype=str).str.extract(MINUTES_AND_SECONDS).to_numpy(float) @ [60, 1]
+        if np.isnan(readings[1]).sum() < np.isnan(readings[0]).sum():  # so 12.500 may be twelve and a half thousand
+            whole = np.array([number(str(cell), "comma") for cell in cells], float)
+            parsed = parsed if np.isnan(whole[~np.isnan(parsed)]).any() else whole
         parsed[odd] = np.fmax(clock, min(readings, key=lambda reading: np.isnan(reading).sum()))
     return np.append(np.where(np.isfinite(parsed), parsed, np.nan), np.nan)[codes]
 

@@ -74,3 +74,21 @@ def test_measurements_are_told_from_ids(size):
 def test_a_time_may_be_in_minutes_and_seconds():
     found = numbers(pd.Series(["1:23.45", "1.09.50", "58.2", "-", "14:30"]))
     np.testing.assert_allclose(found, [83.45, 69.5, 58.2, np.nan, np.nan])
+
+
+def test_a_time_may_be_a_duration():
+    found = numbers(pd.Series(["0:01:23", str(pd.Timedelta(seconds=69.5)), "00:00:58.2", "14:30:00"]))
+    np.testing.assert_allclose(found, [83, 69.5, 58.2, np.nan])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["12.500", "980", "1.250.000", "-"], [12_500, 980, 1_250_000, np.nan]),
+        (["12.500", "980,5"], [12_500, 980.5]),
+        (["12.500", "1.25", "980,5"], [12.5, 1.25, 980.5]),  # from files of both kinds
+        (["12.500", "1,250"], [12.5, 1250]),
+    ],
+)
+def test_points_group_thousands_in_a_column_of_decimal_commas(cells, expected):
+    np.testing.assert_array_equal(numbers(pd.Series(cells)), expected)
