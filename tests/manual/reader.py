@@ -1,4 +1,17 @@
-"""A reader who follows a page from top to bottom. docs/install.md lists the marks that steer it."""
+"""Follow a page of the manual from top to bottom, in a folder of its own.
+
+The folder starts with the files of `samples.py` and the `results/` of their study. A fence's language, and the marks
+after it, say what is done with the block:
+
+sh          Run it in bash.
+console     Run each `$` line and compare its output, in which `...` stands for anything. `$ cat FILE` makes the file.
+python      Run it. `pycon` is checked as a doctest.
+yaml        Load it as a study's config, unless it is marked `not-config`.
+dry-run     Add `--dry-run` to each study.
+not-run     Check only that its commands, options, settings and scripts exist, or that its Python compiles.
+fresh       Go on in a new folder, with the data but no config or study.
+file=NAME   Also save the block for later ones. `csv`, `json` and `text` are otherwise only shown.
+"""
 
 import doctest
 import os

@@ -15,7 +15,7 @@ import hodgerank
 from hodgerank import cli
 
 pytestmark = pytest.mark.xdist_group("newcomer")
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+SLOW = {"cluster.md", "other-sports.md"}  # each runs a long study of its own
 
 
 @pytest.fixture
@@ -41,12 +41,14 @@ def follow(tmp_path, request):
     return follow_page
 
 
-@each_page
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in PAGES]
+)
 def test_the_examples_work(page, follow):
     follow(page)
 
 
-@each_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     assert list(broken_links(page)) == []
 

@@ -33,7 +33,10 @@ def simulate(
     days_a_week: int = 2,
     runs_a_year: float = 6,
 ) -> pd.DataFrame:
-    """Return seeded results in the native format, by the model that docs/input.md describes.
+    """Return seeded results in the native format.
+
+    Horses debut and retire, have an ability that drifts, and mostly meet their own class. Half the races are handicaps,
+    and there are non-finishers and dead heats. The market sees ability through noise, and takes an over-round of 17%.
 
     Args:
         seed: The seed of the random numbers.

@@ -1,4 +1,4 @@
-"""One window's complex as an HDF5 file, and its ratings from that file alone. The layout is in docs/complexes.md."""
+"""One window's complex as an HDF5 file, and its ratings from that file alone. The layout is in docs/storage.md."""
 
 from datetime import date
 from pathlib import Path
