@@ -9,6 +9,7 @@ import argparse
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from forecasts_openskill import openskill_strength
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.market.betting import simulate_bets
 from hodgerank.market.models import compare, evaluate_models
-from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
+from hodgerank.market.names import CORRECTION, ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races, dated, usable_runs
 from hodgerank.market.strategies import KELLY
@@ -60,15 +61,21 @@ def shuffled_in_races(runs: pd.DataFrame) -> pd.DataFrame:
     return runs.assign(place=pd.to_numeric(runs["position"].astype(str), errors="coerce").fillna(len(runs)))
 
 
-def peer_strengths(runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, market_share: float) -> pd.DataFrame:
-    features, soft = form_features(runs), training_target(train, Races.of(train), market_share)
-    fitted = [
-        openskill_strength(runs, train, holdout),
-        *(boosted_strength(features, train, holdout, target) for target in (train["won"].to_numpy(), soft)),
-    ]
+def peer_strengths(runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, config: Config) -> pd.DataFrame:
+    """Give the peers the columns that `form` has. Like it, LightGBM is fitted once alone and once beside the odds."""
+    features = form_features(runs, config.factors, config.after_race)
+    soft, near_misses = (training_target(train, Races.of(train), share) for share in (config.market_share, 0))
+    boosted, won = partial(boosted_strength, features, train, holdout), train["won"].to_numpy()
+    peers = {
+        "openskill": partial(openskill_strength, runs, train, holdout),
+        "boosted": partial(boosted, won),
+        "boosted_soft": partial(boosted, soft),
+        "boosted" + CORRECTION: partial(boosted, won, beside_odds=True),
+        "boosted_soft" + CORRECTION: partial(boosted, near_misses, beside_odds=True),
+    }
     strengths = pd.DataFrame(index=train.index.append(holdout.index))
-    for peer, (strength, chosen) in zip(PEERS, fitted, strict=True):
-        strengths[peer] = strength
+    for peer, fit in peers.items():
+        strengths[peer], chosen = fit()
         print(f"{peer}: {chosen}", file=sys.stderr)
     return strengths
 
@@ -78,7 +85,7 @@ def forecasts_of(config: Config) -> Forecasts:
     study = finished_study(config)
     config, runs = study.config, shuffled_in_races(study.runs)
     train, holdout = (dated(runs[usable_runs(runs)], dates) for dates in (config.train, config.holdout))
-    strengths = peer_strengths(runs, train, holdout, config.market_share)
+    strengths = peer_strengths(runs, train, holdout, config)
     peers = evaluate_models(
         train.join(strengths),
         holdout.join(strengths),

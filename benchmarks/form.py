@@ -1,12 +1,13 @@
 """The walk-forward R² of `form` inside a study's training dates, and the time that it takes.
 
-    python benchmarks/form.py examples/hong-kong.yaml [--parts]
+    python benchmarks/form.py examples/hong-kong.yaml [--parts] [--planted]
 
 All that follows the training dates is cut off as soon as the results are read.
 """
 
 import argparse
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,7 @@ from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.model_inputs import walk_forward, with_columns
 from hodgerank.solvers import open_solver
+from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.study.planning.periods import study_periods
 
 FORM = "form"
@@ -32,24 +34,43 @@ PARTS = {
     "scores from past odds": r"\.market_long",
     "weight carried, and scores from it": r"form\.weight(_long|_change)?",
     "the short decay time": r"\.(margin|place|market|weight)_short",
-    "evidence, newcomers and rest": r"form\.(runs|evidence_\w+|newcomer|second_run|rest\w*)",
-    "last, recent and best runs": r"form\.(last|recent|best|often)_(?!field|distance)\w+",
-    "field, distance, leanings and changes": r"form\..+",
+    "evidence, newcomers and rest": r"form\.(runs|evidence_\w+|newcomer|second_run|\w*rest\w*)",
+    "last, recent and best runs": r"form\.(last|recent|best|often)_(?!field|distance|after|excess)\w+",
+    "field, distance, leanings and changes": r"^(?!.*(after\.|excess_)).+",
+    "results less the market's expectation": r"excess_.+",
+    "the after_race columns": r"after\..+",
 }
 
 
-def report(label: str, rows: pd.DataFrame, parameters: FormParameters) -> None:
+def validation_r2(rows: pd.DataFrame, parameters: FormParameters, columns: Sequence[str] = ()) -> pd.Series:
     rows = walk_forward(rows, [FormRater([FORM], parameters)], fold_starts(rows))[0]
-    logliks = validate(Sample([rows], [FORM], [FORM]), rows, model_features([FORM])).drop(columns="date")
-    r2 = 1 - logliks.sum() / logliks[UNIFORM].sum()
+    ratings = [FORM, *columns]
+    logliks = validate(Sample([rows], ratings, [FORM]), rows, model_features(ratings)).drop(columns="date")
+    return 1 - logliks.sum() / logliks[UNIFORM].sum()
+
+
+def report(label: str, rows: pd.DataFrame, parameters: FormParameters) -> float:
+    r2 = validation_r2(rows, parameters)
     gain = r2[beside_odds(FORM)] - r2[ODDS]
-    print(f"{label:42} R² {r2[FORM]:.4f}  odds {r2[ODDS]:.4f}  gain {gain:+.5f}  {len(logliks)} races", flush=True)
+    print(f"{label:42} R² {r2[FORM]:.4f}  odds {r2[ODDS]:.4f}  gain {gain:+.5f}", flush=True)
+    return gain
+
+
+def report_planted(runs: pd.DataFrame, rows: pd.DataFrame, parameters: FormParameters, own_gain: float) -> None:
+    """Add the column `N(0,1) + 0.35·won` to the factors, and set its gain there beside its gain in a two-term logit."""
+    runs = runs.assign(planted=np.random.default_rng(0).normal(size=len(runs)) + 0.35 * runs["won"])
+    parameters = parameters.model_copy(update={"factors": (*parameters.factors, "planted")})
+    rated = rate_form(runs, rows["date"].unique(), parameters, ScipySolver())
+    r2 = validation_r2(with_columns(runs.loc[rows.index], rated), parameters, ["planted"])
+    found, worth = r2[beside_odds(FORM)] - r2[ODDS] - own_gain, r2[beside_odds("planted")] - r2[ODDS]
+    print(f"a planted edge worth {worth:.5f} adds {found:.5f} as a factor: {found / worth:.0%}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("config", type=Path)
     parser.add_argument("--parts", action="store_true", help="also add the features part by part")
+    parser.add_argument("--planted", action="store_true", help="also plant an edge among the factors")
     arguments = parser.parse_args()
     config = load_config(read_settings(arguments.config))
     if not config.results:
@@ -70,14 +91,15 @@ def main() -> None:
     rows = rows[usable_runs(rows)]
 
     started = time.process_time()
-    report("form", rows, parameters)
+    gain = report("form", rows, parameters)
     print(f"{time.process_time() - started:.0f} CPU seconds for the walk-forward fits")
+    if arguments.planted:
+        report_planted(runs, rows, parameters, gain)
     if arguments.parts:
-        unused = rated.columns
+        unused = rated.columns.drop(FORM)
         for label, pattern in PARTS.items():
             unused = unused[unused.str.extract(f"({pattern})$", expand=True)[0].isna()]
             report(f"+ {label}", rows.drop(columns=unused), parameters)
-        report("market_share: 0", rows, parameters.model_copy(update={"market_share": 0.0}))
 
 
 if __name__ == "__main__":

@@ -20,7 +20,10 @@ from hodgerank.ratings.form.parameters import FEATURE, OF_DRAW, OF_MATCH, FormPa
 CONTEXT = (
     *("field", "distance", "weight", "margin_long", "market_long", "newcomer"),
     *("runs", "evidence_long", "evidence_short", "rest", "last_won", "often_won"),
+    *("market_short", "margin_short", "weight_long", "long_rest", "second_run"),
+    *("last_margin_flow", "last_market_flow", "recent_margin_flow", "recent_market_flow"),
 )
+FACTOR_CONTEXT = (".value", ".missing", ".market_long")
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
 LEAST_RIDGE, RESULT_RIDGE = 30.0, 600.0  # of the fit for matches, which is linear; results are noisier than odds
@@ -119,7 +122,7 @@ def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator
         name = column.removeprefix(FEATURE)
         centred, mean = _centred(np.array(rows[column], np.float32), races.start, races.size)
         yield name, described * races.spread(mean) if name.startswith(OF_DRAW) else centred
-        if not matches and (name in CONTEXT or name.endswith(".value")):
+        if not matches and (name in CONTEXT or name.endswith(FACTOR_CONTEXT)):
             yield f"mean {name}", races.spread(mean)
             yield f"spread {name}", races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size))
     for column, known in levels.items():
