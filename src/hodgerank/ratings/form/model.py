@@ -28,6 +28,7 @@ FEW_LEVELS = 8  # a column with no more than these also enters as an indicator f
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
 LEAST_RIDGE, RESULT_RIDGE = 30.0, 600.0  # of the fit for matches, which is linear; results are noisier than odds
 FLAT = 1e-9
+FLAT_MEAN = 1e-3  # as a share of the deviation within races
 FURTHEST = 6.0  # standard deviations
 
 
@@ -67,7 +68,9 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     inputs = dict(_inputs(rows, levels))
     moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
-    scales = {name: (mean, deviation) for name, (mean, deviation) in moments.items() if deviation > FLAT}
+    # Where every race has the same levels, as with draws, their scores' mean is only the solver's error.
+    least = {f"mean {name}": FLAT_MEAN * deviation for name, (_, deviation) in moments.items()}
+    scales = {name: moment for name, moment in moments.items() if moment[1] > max(FLAT, least.get(name, 0))}
     x, races = _standardised(inputs, scales, len(rows), np.float32), Races.of(rows)
     target = training_target(rows, races, parameters.market_share)
     if _of_matches(rows):
