@@ -61,7 +61,8 @@ def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
         (0, "my_figur", "not a column of the results: did you mean `my_figure`"),
         (0, "jockey", "`jockey`, which must hold numbers, but it has 'J .*can go under `factors`"),
         (lambda runs: runs["world_rank"].astype(str).mask(runs.index == 9, "95+"), "x", r"'95\+' for Simulated"),
-        (7, "x", "no training race has two runners that differ in it"),
+        (7, "x", "no race of `train` has two runners that differ in it"),
+        (lambda runs: runs["world_rank"].where(runs["date"] < "2020-06-15"), "x", "no race of `holdout` has two"),
         (lambda runs: -runs["beaten_lengths"], "x", "`ratings` names `x`"),
     ],
 )
@@ -75,6 +76,12 @@ def test_a_rating_that_is_also_a_factor_has_the_same_levels_on_a_card(tmp_path):
     study = InProcess(tmp_path, runs, ratings=["form", "stars"], factors=["stars"]).run()
     found = predict(study.settings, runs[runs["date"] == "2020-07-08"], "form").set_index(["race_id", "horse"])
     np.testing.assert_allclose(found["probability"], study.forecasts().loc[found.index, "form"], atol=1e-5)
+
+
+def test_a_rating_that_begins_late_in_training_does_not_fail_the_validation_of_form(tmp_path):
+    runs = with_figures().assign(late=lambda runs: runs["world_rank"].where(runs["date"] > "2020-05-25"))
+    study = InProcess(tmp_path, runs, ratings=["form", "late"], models="odds+form+late").run("fit")
+    assert study.table("models")["validation_r2"].notna().all()
 
 
 def test_true_and_false_count_as_one_and_zero():

@@ -12,6 +12,7 @@ from hodgerank.market.logit import Logit, fit_logit
 from hodgerank.market.names import CORRECTION, IS_DRAW, MARKET, TERMS, columns_of, with_corrections
 from hodgerank.market.races import Races
 
+FEWEST_RACES = 20  # in which a feature varies, for a fold to fit it
 FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come before each fold
 
 
@@ -97,5 +98,12 @@ class Sample:
         )
 
     def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """Return the log-likelihood of each race under `forecast`."""
-        return self.races_in(cuts[0], cuts[-1]).sum(self.won[cuts[0] : cuts[-1]] * self.forecast(features, cuts))
+        """Return the log-likelihood of each race under `forecast`. A fold omits a feature that has barely begun."""
+        folds = [self.forecast(self._begun(features, cut[0]), cut) for cut in pairwise(cuts) if cut[0] < cut[1]]
+        return self.races_in(cuts[0], cuts[-1]).sum(self.won[cuts[0] : cuts[-1]] * np.concatenate(folds))
+
+    def _begun(self, features: Sequence[str], stop: int) -> list[str]:
+        """List the features that tell runners apart in enough races before `stop` to be fitted."""
+        races, known = self.races_in(start := self.first_row(features), stop), self.known(features, start, stop)
+        enough = min(FEWEST_RACES, len(races) / 2)
+        return [name for name in features if np.count_nonzero(races.sum(known[name].to_numpy() != 0)) >= enough]

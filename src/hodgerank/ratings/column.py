@@ -44,10 +44,12 @@ class ColumnRater(Rater[ColumnSettings]):
         for period in periods:
             check_columns(runs, self.card_columns(runs), period, "ratings")
 
-    def check_modelled(self, training: "pd.DataFrame") -> None:
-        for name, values in self._values(training).items():
-            if not (values.groupby(training["race_id"], observed=True).nunique() > 1).any():
-                raise InputError(f"`ratings` names `{name}`, but no training race has two runners that differ in it")
+    def check_modelled(self, runs: "pd.DataFrame", period: str) -> None:
+        for name, values in self._values(runs).items():
+            if not (values.groupby(runs["race_id"], observed=True).nunique() > 1).any():
+                raise InputError(
+                    f"`ratings` names `{name}`, but no race of `{period}` has two runners that differ in it"
+                )
 
     def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
         from hodgerank.ratings.calendar import digest, row_hashes

@@ -103,8 +103,8 @@ class Rater(ABC, Generic[OwnSettings]):
         """Return the further columns that are known only after a race, and so are read from earlier days alone."""
         return []
 
-    def check_modelled(self, training: "pd.DataFrame") -> None:
-        """Raise `InputError` if nothing could be fitted on these runs, which are all that the models will train on."""
+    def check_modelled(self, runs: "pd.DataFrame", period: str) -> None:
+        """Raise `InputError` if these runs, all that the models use of `train` or `holdout`, could show nothing."""
 
     def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
         """Raise `InputError` if these results cannot be rated. Models will be fitted on the `periods`."""

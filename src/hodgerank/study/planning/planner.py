@@ -76,7 +76,8 @@ def plan_on(source: Source, config: Config, files: list[Path], slots: int, code:
     if config.search or any(rater.FITS_FORECAST for rater in config.raters):
         check_folds(modelled, train)
     for rater in config.raters:
-        rater.check_modelled(dated(modelled, train))
+        rater.check_modelled(dated(modelled, train), "train")
+        rater.check_modelled(dated(modelled, holdout), "holdout")
     check_raters(runs, config, candidates)
 
     schedule = Schedule(runs, config, (train, holdout), fingerprint(product, code["rate"]), code["search"])
