@@ -10,6 +10,7 @@ from hodgerank import InputError, compare, predict, rolling_ratings, run_study
 pytestmark = pytest.mark.xdist_group("notebook")
 
 OWN = SETTINGS | {"ratings": ["hodge", "elo"], "factors": []}
+NOTEBOOK_VALUES = {"train": pd.to_datetime(OWN["train"]), "ratings": np.array(OWN["ratings"]), "seed": np.int64(0)}
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +22,7 @@ def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(refere
     monkeypatch.chdir(tmp_path)
     runs = ridden_races()
     names = dict(zip(runs["horse"].iloc[-2:], ["007", "=1+1"], strict=True))
-    study = run_study(runs.replace({"horse": names}).set_index("date"), cores=1, **OWN)
+    study = run_study(runs.replace({"horse": names}).set_index("date"), cores=1, **OWN | NOTEBOOK_VALUES)
     pd.testing.assert_series_equal(study.models["r2"], reference.table("models")["r2"], atol=1e-5)
     assert {"007", "=1+1"} <= set(study["ratings"]["horse"])
     assert study.ratings["date"].max() == runs["date"].max()
@@ -72,6 +73,9 @@ def test_compare_pairs_the_races_that_both_studies_have(reference):
     expected = gains.query("model == 'elo' and baseline == 'hodge'").squeeze()
     assert found["delta_r2"] == pytest.approx(expected["delta_r2"]) == found["r2_a"] - found["r2_b"]
     assert found["delta_r2_low"] < found["delta_r2"] < found["delta_r2_high"]
+
+    dated = {"predictions": predictions.assign(date=pd.to_datetime(predictions["date"]))}
+    assert compare(dated, whole, ["elo", "hodge"]).squeeze().equals(found)
 
     first, second = predictions["race_id"].unique()[:2]
     lost_a_runner = predictions["horse"] == predictions.query("race_id == @second")["horse"].iloc[0]

@@ -39,8 +39,10 @@ def compare(
         InputError: If the studies share no race, or one lacks the model.
     """
     a, b = forecasts(study_a), forecasts(study_b)
-    pairs = [(name, name) for name in a if name in b] if model is None else [(model, model)]
-    pairs = [model] if isinstance(model, tuple) else pairs
+    if model is None:
+        pairs = [(name, name) for name in a if name in b]
+    else:
+        pairs = [(model, model) if isinstance(model, str) else model]
     if not pairs or any(first not in a or second not in b for first, second in pairs):
         raise InputError(f"`model` must name a model of each study: one has {', '.join(a)}, the other {', '.join(b)}")
     unmatched = a.index.symmetric_difference(b.index).get_level_values("race_id")
@@ -75,4 +77,5 @@ def forecasts(study: StudySource) -> pd.DataFrame:
     table = table.rename(columns=dict(zip(table.columns[1:3], ["race_id", "horse"], strict=True)))  # in any sport
     if not {*RUN} <= {*table}:
         raise InputError("a study's predictions lack their dates and results: run that study again")
+    table = table.astype({"date": "datetime64[s]", "race_id": str, "horse": str})  # however the caller read it
     return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()]

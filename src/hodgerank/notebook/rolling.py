@@ -10,7 +10,7 @@ from hodgerank.contests.reading import ReadOptions, read_results
 from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.races import dated
-from hodgerank.notebook.study import ResultsSource
+from hodgerank.notebook.study import ResultsSource, plain
 from hodgerank.ratings.in_memory import rate_runs
 from hodgerank.ratings.registry import RatingSettings
 from hodgerank.study.planning.defaults import with_defaults
@@ -36,7 +36,7 @@ def rolling_ratings(
     Raises:
         InputError: If the results or a setting cannot be used.
     """
-    config = load_config(settings)
+    config = load_config(settings := plain(settings))
     for key in sorted(settings.keys() - KEYS):
         raise InputError(f"`{key}` has no effect on ratings: leave it out, or use `run_study`")
     source = results if isinstance(results, pd.DataFrame) else load_config({"results": results}).results or ()

@@ -6,13 +6,16 @@ import subprocess
 import sys
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 import yaml
+from pandas.api.types import is_list_like
 
 from hodgerank.config import load_config
 from hodgerank.errors import HodgerankError, InputError
@@ -67,7 +70,7 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
     """
     scratch = Path(tempfile.mkdtemp(prefix="hodgerank-"))
     try:
-        config = load_config({"outdir": scratch / "results"} | settings)
+        config = load_config({"outdir": scratch / "results"} | plain(settings))
         outdir = config.outdir.absolute()
         if isinstance(results, pd.DataFrame):
             named_index = any(name is not None and name not in results for name in results.index.names)
@@ -84,6 +87,17 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
         raise
     weakref.finalize(study, shutil.rmtree, scratch, ignore_errors=True)
     return study
+
+
+def plain(value: Any) -> Any:
+    """Turn the arrays, ranges, NumPy scalars and timestamps among some settings into what a config file holds."""
+    if isinstance(value, Mapping):
+        return {key: plain(each) for key, each in value.items()}
+    if is_list_like(value):
+        return [plain(each) for each in value]
+    if isinstance(value, datetime | np.datetime64):
+        return str(pd.Timestamp(value).date())
+    return value.item() if isinstance(value, np.generic) else value
 
 
 def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str]) -> None:
