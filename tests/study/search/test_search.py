@@ -149,15 +149,25 @@ def test_search_csv_goes_with_the_search_unless_it_is_the_users(refitted, tmp_pa
         ({"search": {"ridge": [1, 1.0]}}, "twice"),
         ({"search": {"decay_days": [1, 90]}}, "at decay_days 1: window_days is over"),
         ({"search": {key: list(range(1, 999)) for key in ("ridge", "floor", "passes")}}, "994,011,992 combinations"),
-        ({"search": {"passes": [1, 2]}}, "`passes`, which changes nothing in `ratings`"),
-        ({"search": {"floor": [1, 2]}, "search_by": "form"}, "`floor`, which changes nothing in `search_by`"),
-        ({"search": {"floor": [1, 2]}, "search_by": "odds"}, "but the models are odds.hodge"),
         ({"search_by": "form"}, "there is no `search`"),
     ],
 )
 def test_a_bad_grid_is_refused_before_the_results_are_read(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
         InProcess(tmp_path, **change).planned()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"search": {"passes": [1, 2]}}, "`passes`, which changes nothing in `ratings`"),
+        ({"search": {"floor": [1, 2]}, "search_by": "form"}, "`floor`, which changes nothing in `search_by`"),
+        ({"search": {"floor": [1, 2]}, "search_by": "odds"}, "but the models are odds.hodge"),
+    ],
+)
+def test_a_grid_must_suit_the_ratings_which_the_results_may_decide(tmp_path, change, message):
+    with pytest.raises(InputError, match=message):
+        InProcess(tmp_path, ridden_races(), **change).planned()
 
 
 def test_a_key_searched_twice_is_refused(tmp_path):
