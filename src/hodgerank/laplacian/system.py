@@ -18,10 +18,10 @@ from hodgerank.laplacian.preconditioner.relaxation import Relaxation
 from hodgerank.solvers.interface import Solver
 
 # In a wide batch, an iteration spends as much on its vectors as on the edges, so five Chebyshev steps do the work of
-# five iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.08, 2.4]. An odd degree
+# five iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.06, 2.24]. An odd degree
 # keeps the preconditioner positive definite for eigenvalues above that range.
 WIDE_BATCH = 8
-CHEBYSHEV = tuple(1 / (1.24 + 1.16 * np.cos(np.pi * np.array([1, 9, 3, 7, 5]) / 10)))
+CHEBYSHEV = tuple(1 / (1.15 + 1.09 * np.cos(np.pi * np.array([1, 9, 3, 7, 5]) / 10)))
 
 
 class Laplacian:
@@ -82,15 +82,16 @@ class Laplacian:
 
     def estimate(self, residual: np.ndarray, out: np.ndarray) -> float:
         """Take the first step of preconditioning `residual`, and return this rank's largest estimated error."""
-        return self._relaxation.step(residual, self._steps[0], self._local_x if self._steps[1:] else out, add=False)
+        return self._relaxation.step(residual, self._steps[0], self._local_x if self._steps[1:] else out)
 
     def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
         """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
         if self._steps[1:]:
             _negate(residual, self._negated)
+            self._clear_other_parts()[:] = self._negated
             for step in self._steps[1:]:
-                self._clear_other_parts()[:] = self._negated
-                self._relaxation.step(self._add_product(), -step, self._local_x, add=True)
+                self._relaxation.step(self._add_product(), -step, self._local_x, refill=self._negated)
+                self._clear_other_parts()
             out[:] = self._local_x
 
     def _clear_other_parts(self) -> np.ndarray:
@@ -119,8 +120,8 @@ def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> 
         at_tail, total = load(x, tail, width), load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             if len(width) > 4:  # narrower vectors stay in the cache
-                prefetch(x, peek(edges.heads, edge + LOOKAHEAD), width)
-                prefetch(out, peek(edges.heads, edge + LOOKAHEAD), width)
+                prefetch(x, peek(edges.heads, edge + 2 * LOOKAHEAD), width)
+                prefetch(out, peek(edges.heads, edge + 2 * LOOKAHEAD), width)
             head = edges.heads[edge]
             flux = load(edges.weight, edge, width) * (at_tail - load(x, head, width))
             total = total + flux

@@ -16,8 +16,8 @@ from hodgerank.jit.decorator import compiled
 from hodgerank.laplacian.preconditioner.clusters import Clusters
 from hodgerank.laplacian.preconditioner.groups import Groups
 
-WEAK = 0.8  # a cluster's cut, as a fraction of the summed cuts of its parts
-DAMPING = 0.55  # the terms of nested clusters overlap
+WEAK = 0.85  # a cluster's cut, as a fraction of the summed cuts of its parts
+DAMPING = 0.5  # the terms of nested clusters overlap
 FLOATING = 1e-4  # as a fraction of its volume, the summed degrees of its unknowns
 GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
 PLAIN, CORRECTED, OFFSET, COMPONENT = range(4)

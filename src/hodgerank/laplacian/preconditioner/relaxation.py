@@ -32,16 +32,18 @@ class Relaxation:
         self._coarse = aligned_zeros((tree.groups + len(spare), len(width)), float)
         self._term_of = np.pad(tree.term_of, (0, self._coarse.size - len(tree.term_of)))
 
-    def step(self, residual: np.ndarray, size: float, x: np.ndarray, *, add: bool) -> float:
-        """Set `x` to `size` times the corrections, or add that. Return this rank's largest correction. Collective."""
+    def step(self, residual: np.ndarray, size: float, x: np.ndarray, refill: np.ndarray | None = None) -> float:
+        """Set `x` to `size` times the corrections, and return this rank's largest correction. Collective.
+
+        Given `refill`, add to `x` instead, and in the same pass copy `refill` into `residual` for the next step.
+        """
         coarse, sums = self._coarse, np.zeros(len(self._scale))
         coarse.fill(0)
         _restrict(self._rows(residual), self._group_of, coarse, self._width)
         _sum_by_term(coarse.ravel(), self._term_of, sums)
         _solve_terms(self._solver.sum(sums), self._parent, self._scale, self._term_of, coarse.ravel())
-        return _correct(
-            self._rows(residual), self._inverse, self._group_of, coarse, size, add, self._rows(x), self._width
-        )
+        rows, refill = self._rows(residual), None if refill is None else self._rows(refill)
+        return _correct(rows, self._inverse, self._group_of, coarse, size, self._rows(x), refill, self._width)
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(-1, len(self._width))
@@ -80,8 +82,8 @@ def _correct(
     group_of: np.ndarray,
     corrections: np.ndarray,
     size: float,
-    add: bool,
     x: np.ndarray,
+    refill: np.ndarray | None,
     width: Width,
 ) -> float:
     zero = largest = undefined = load(np.zeros(1), 0, width)
@@ -89,7 +91,11 @@ def _correct(
         correction = to_double(load(residual, row, width)) * to_double(load(inverse, row, width)) + load(
             corrections, group, width
         )
-        store(x, row, (to_double(load(x, row, width)) if add else zero) + full_like(correction, size) * correction)
+        if refill is None:
+            store(x, row, full_like(correction, size) * correction)
+        else:
+            store(x, row, to_double(load(x, row, width)) + full_like(correction, size) * correction)
+            store(residual, row, load(refill, row, width))
         magnitude = where_greater(correction, zero, correction, zero - correction)
         # A comparison ignores NaN, so `undefined` records it, and the result is then infinite.
         largest, undefined = where_greater(magnitude, largest, magnitude, largest), undefined + zero * correction
