@@ -211,3 +211,21 @@ def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path
     study.run("gather")
     with pytest.raises(InputError, match="unfinished"):
         predict(study.settings, tomorrow())
+
+
+@pytest.mark.parametrize(
+    ("model", "causes"),
+    [("form", {"past_results", "jockey"}), ("odds+form", {"odds"}), ("odds+hodge", {"odds", "hodge"})],
+)
+def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, causes):
+    card = card_of("2020-06-17", "2020-07-08")
+    plain, found = (predict(refitted.settings, card, model, explain=explain) for explain in (False, True))
+    np.testing.assert_allclose(found["probability"], plain["probability"], atol=1e-6)
+    effects = found.filter(like="effect_").rename(columns=lambda name: name.removeprefix("effect_"))
+    assert causes <= set(effects)
+    assert len(effects.columns) < 12
+    log_chance = np.log(plain["probability"])
+    centred = log_chance - log_chance.groupby(plain["race_id"]).transform("mean")
+    np.testing.assert_allclose(effects.sum(axis=1), centred, atol=1e-5)
+    best, cause = effects.stack().idxmax()
+    assert found["raised_by"][best].startswith(f"{cause.replace('_', ' ')} ×{np.exp(effects.max(axis=None)):.2f}")

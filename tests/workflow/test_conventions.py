@@ -41,8 +41,8 @@ onsuccess:
         ("report/templates/report.html", ["report"]),
         ("market/betting.py", ["bet", "report"]),
         ("market/logit.py", ["fit", "bet", "report"]),
-        ("ratings/windows/daily.py", ["rate", "gather", "fit", "bet", "report"]),
-        ("contests/reading/rows.py", ["read", "gather", "fit", "bet", "report"]),
+        ("ratings/windows/daily.py", ["rate", "gather", "standings", "fit", "bet", "report"]),
+        ("contests/reading/rows.py", ["read", "gather", "standings", "fit", "bet", "report"]),
     ],
 )
 def test_an_edit_to_a_stages_code_reruns_it_and_what_follows(undisturbed, tmp_path, monkeypatch, edited, redone):
@@ -96,7 +96,7 @@ def test_snakemakes_report_shows_the_figures(finished):
 
 def test_every_stage_leaves_a_benchmark(undisturbed):
     names = sorted(path.stem.partition("-")[0] for path in undisturbed.layout.benchmarks.iterdir())
-    assert names == ["bet", "fit", "gather", "rate", "rate", "report"]
+    assert names == ["bet", "fit", "gather", "rate", "rate", "report", "standings"]
 
 
 def test_the_schema_is_current_and_checks_configs():

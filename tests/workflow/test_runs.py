@@ -129,7 +129,7 @@ def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
     greedy = {f"{library}_NUM_THREADS": "8" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
     fresh.run(**greedy, **with_fault("census", "", fresh.folder / "threads"))
     counted = (fresh.folder / "threads").read_text().splitlines()
-    assert counted == ["rate 1", "rate 1", "gather 1", "fit 1", "bet 1", "report 1"]
+    assert sorted(counted) == ["bet 1", "fit 1", "gather 1", "rate 1", "rate 1", "report 1", "standings 1"]
 
 
 @pytest.mark.slow

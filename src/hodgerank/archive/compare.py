@@ -27,6 +27,11 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
     if len(expected) != len(found):
         return [f"there are {len(found)} rows, not {len(expected)}"]
 
+    if expected_file.name == "standings.csv":  # two with almost equal ratings may swap ranks, and so rows
+        expected, found = (
+            each.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True) for each in (expected, found)
+        )
+
     problems = []
     for column in expected.columns:
         unequal = (expected[column] != found[column]).to_numpy()
@@ -45,7 +50,7 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
 def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.ndarray:
     """Return the absolute difference allowed in a column: one number, or one for each row."""
     size = np.abs(numbers(expected[column]))
-    if table == "ratings.csv":
+    if table in ("ratings.csv", "standings.csv"):
         return 1e-4
     if (table, column) == ("segments.csv", "level") or column in ("odds", "paid_odds", "closing_odds", "won"):
         return 0

@@ -9,6 +9,7 @@ Only results from before a race's day are used. The card is read with the study'
 examples:
   hodgerank predict mine.yaml card.csv
   hodgerank predict mine.yaml card.csv --model hodge -o forecast.csv
+  hodgerank predict mine.yaml card.csv --model form --explain
   hodgerank predict mine.yaml card.csv --column race_id=Race --column odds=Price --date-order day-first
   hodgerank predict mine.yaml card.csv --config bank=250 kelly_fraction=0.25
 """
@@ -27,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--model",
         help="one from models.csv (default: one that beat the odds in the holdout, else no stake)",
     )
+    parser.add_argument("--explain", action="store_true", help="say what raised and lowered each runner's chance")
     parser.add_argument("--date", help="the day of a card that has no dates, such as 2025-05-13")
     parser.add_argument(
         "--config",
@@ -53,6 +55,6 @@ def run(args: argparse.Namespace) -> None:
         settings[key] = settings[key] | value if merged else value
     results = load_config(over_defaults(settings)).results
     refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
-    table = hodgerank.predict(settings, args.card, args.model, args.date, **results_options(args))
-    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3}
+    table = hodgerank.predict(settings, args.card, args.model, args.date, args.explain, **results_options(args))
+    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3} | dict.fromkeys(table.filter(regex="^effect_"), 6)
     write_csv(table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)), args.output)

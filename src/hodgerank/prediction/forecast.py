@@ -27,10 +27,12 @@ from hodgerank.market.races import Races, offered_odds
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.prediction import card_checks
 from hodgerank.prediction.card_names import listed, spelled_as_in
-from hodgerank.prediction.card_ratings import by_day, evidence, rate_card
+from hodgerank.prediction.card_ratings import by_day, evidence
+from hodgerank.prediction.explanation import explanation
 from hodgerank.prediction.finished_study import FinishedStudy, finished_study
 from hodgerank.prediction.model_choice import best_rating, beyond_training, default_models, named_model, outside_filter
 from hodgerank.progress import progress
+from hodgerank.ratings.in_memory import rate_card
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import with_columns, with_features
 from hodgerank.ratings.registry import make_raters, rating_behind
@@ -44,6 +46,7 @@ def predict(
     card: str | PathLike[str] | pd.DataFrame,
     model: str | None = None,
     date: str | datetime.date | None = None,
+    explain: bool = False,
     **reading: Any,
 ) -> pd.DataFrame:
     """Forecast each runner's chance of winning, from the results before its race's day.
@@ -55,6 +58,7 @@ def predict(
         model: One of the study's models. By default a race with odds gets a model that beat them in the holdout, or
             else the market's own chances and no stake; a race without odds gets the best rating alone.
         date: The day of a card that has no dates, such as `2025-05-13`.
+        explain: Whether to add `raised_by` and `lowered_by`, and a column `effect_CAUSE` for each cause.
         **reading: Settings for reading the card alone, such as `columns` or `date_order`.
 
     Returns:
@@ -70,10 +74,10 @@ def predict(
     study = finished_study(load_config(over_defaults(settings)))
     listed_runs = runners(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date)
     with study.sport.speaking():
-        return forecast_card(study, listed_runs, model).rename(columns=study.sport.column)
+        return forecast_card(study, listed_runs, model, explain).rename(columns=study.sport.column)
 
 
-def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | None) -> pd.DataFrame:
+def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | None, explain: bool) -> pd.DataFrame:
     """Return the table of `predict`, under the stored names of its columns."""
     sport = study.sport
     if sport.matches and (Races.of(listed_runs).size != 2).any():
@@ -106,7 +110,8 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
     log.info("Model: %s.", " and ".join(sorted(set(models))))
 
     table = given[["race_id", "horse"]].astype(str)
-    table["probability"] = by_day(rows.assign(model=models), lambda day, today: chances(study, day, today))
+    terms = by_day(rows.assign(model=models), partial(model_terms, study, rated, raters if explain else []))
+    table["probability"] = np.exp(log_softmax(terms.sum(axis=1).to_numpy(), races))
     table["fair_odds"] = 1 / table["probability"]
     if listed_odds.notna().any():
         table["odds"] = listed_odds
@@ -118,6 +123,10 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
     table["runs"] = table["runs"].astype("Int64") if sport.draws else table["runs"]
     table = table if sport.matches else table.join(places(study, table, races))
+    if explain:
+        table = table.join(explanation(terms, races))
+        if (models == ODDS).all():
+            log.info("The model has only the odds to explain. Name another to see what the ratings make of the card.")
     if study.simulated:
         log.warning("The study is of SIMULATED races.")
         table["data"] = "simulated"
@@ -156,8 +165,7 @@ def with_forecasts(study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Ra
     """Replace each rating that fits a forecast by that forecast, from the latest fit before each day."""
 
     def forecast(rater: Rater, day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
-        fits = as_of(study.tables["first_stage"], day)
-        return pd.DataFrame(rater.forecast(fits["model"][fits["kind"] == rater.KIND].item(), today))
+        return pd.DataFrame(rater.forecast(first_stage(study, rater, day), today))
 
     for rater in raters:
         if rater.FITS_FORECAST:
@@ -165,21 +173,38 @@ def with_forecasts(study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Ra
     return rows
 
 
+def first_stage(study: FinishedStudy, rater: Rater, day: pd.Timestamp) -> str:
+    """Return the rater's latest fit before the day."""
+    fits = as_of(study.tables["first_stage"], day)
+    return fits["model"][fits["kind"] == rater.KIND].item()
+
+
 def as_of(fits: pd.DataFrame, day: pd.Timestamp) -> pd.DataFrame:
     """Return the rows of the latest fit that used nothing of that day or later."""
     return fits[fits["before"] == fits["before"][fits["before"] <= day].max()]
 
 
-def chances(study: FinishedStudy, day: pd.Timestamp, today: pd.DataFrame) -> pd.DataFrame:
-    """Apply the coefficients of each runner's `model` to its features."""
+def model_terms(
+    study: FinishedStudy, rated: pd.DataFrame, split: Sequence[Rater], day: pd.Timestamp, today: pd.DataFrame
+) -> pd.DataFrame:
+    """Return the terms of each runner's `model`, which add up to its log chance but for a constant a race.
+
+    The forecast of a rater in `split` becomes a term for each of its causes, from the features in `rated`.
+    """
     fits = as_of(study.tables["fits"], day)
     fits = fits[fits["model"].isin(today["model"])]
-    races, strength = Races.of(today), np.zeros(len(today))
-    features = race_features(today, races, sorted(set(fits["feature"]) - {MARKET, *TERMS}))
+    features = race_features(today, Races.of(today), sorted(set(fits["feature"]) - {MARKET, *TERMS}))
+    forecasters = {name: rater for rater in split if rater.FITS_FORECAST for name in rater.ratings}
+    terms = pd.DataFrame(index=today.index)
     for model, fit in fits.groupby("model", observed=True):
-        known = features[columns_of(fit["feature"].tolist(), features)].to_numpy()
-        strength += np.where(today["model"] == model, known @ fit["estimate"].to_numpy(), 0)
-    return pd.DataFrame({"probability": np.exp(log_softmax(strength, races))})
+        names, used = fit["feature"].tolist(), (today["model"] == model).to_numpy()
+        for name, column, estimate in zip(names, columns_of(names, features), fit["estimate"], strict=True):
+            if rater := forecasters.get(name):
+                parts = rater.explain(first_stage(study, rater, day), rated.loc[today.index[used]], column)
+            else:
+                parts = pd.DataFrame({ODDS if name == MARKET else name: features[column].to_numpy()}, today.index)[used]
+            terms = terms.add(estimate * parts, fill_value=0)
+    return terms
 
 
 def places(study: FinishedStudy, table: pd.DataFrame, races: Races) -> pd.DataFrame:

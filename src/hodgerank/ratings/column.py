@@ -14,6 +14,7 @@ from hodgerank.settings import Settings
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hodgerank.contests.sport import Sport
     from hodgerank.ratings.calendar import Calendar
 
 
@@ -61,6 +62,10 @@ class ColumnRater(Rater[ColumnSettings]):
         runs = read_runs(job.history)
         wanted = np.isin(runs["date"].to_numpy("datetime64[D]"), np.array(job.days, "datetime64[D]"))
         return RatedDays({name: values.to_numpy()[wanted] for name, values in self._values(runs).items()})
+
+    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+        """Give each horse its latest value."""
+        return {"horse": self._values(runs).groupby(runs["horse"].astype(str)).last()}
 
     def _values(self, runs: "pd.DataFrame") -> "pd.DataFrame":
         from hodgerank.ratings.factors import checked_numbers

@@ -19,6 +19,7 @@ from hodgerank.solvers.interface import Solver
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hodgerank.contests.sport import Sport
     from hodgerank.ratings.calendar import Calendar
 
 Columns = Mapping[str, Any]  # arrays or lists of one length, by name
@@ -132,6 +133,23 @@ class Rater(ABC, Generic[OwnSettings]):
         """Return each rater's `rate(job)`. They differ only in `VARIANT_SETTINGS`, so a subclass can share the work."""
         return [rater.rate(job) for rater in raters]
 
+    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+        """Rate everyone as of `day`, which follows all the `runs`.
+
+        Returns:
+            For `horse` and any other column whose values it rates, a table of its ratings, indexed by those values.
+        """
+        import pandas as pd
+
+        from hodgerank.ratings.in_memory import rate_card
+
+        horses = runs["horse"].unique().astype(str)
+        entries = np.arange(len(horses) + len(horses) % 2)  # in races of two, which every sport has
+        card = pd.DataFrame({"date": day, "race_id": entries // 2, "horse": horses[entries % len(horses)], "won": 0.0})
+        rated = rate_card(runs, card, [self], sport)[: len(horses)].set_axis(horses)
+        table = rated[[*self.ratings, *filter(None, [self.COMPONENT])]]
+        return {"horse": table[~self.unrated(rated)]}
+
     def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
         """Return whether nothing is known of each runner. `rows` has the columns of `rate`."""
         return rows[list(self.ratings)].isna().all(axis=1).to_numpy()
@@ -147,3 +165,9 @@ class Rater(ABC, Generic[OwnSettings]):
         is what to add to the log chances by the odds alone, and is used at its own size.
         """
         raise NotImplementedError
+
+    def explain(self, fitted: str, rows: "pd.DataFrame", column: str) -> "pd.DataFrame":
+        """Split a column of `forecast` into parts that add up to it, but for a constant a race. Name each its cause."""
+        import pandas as pd
+
+        return pd.DataFrame({self.KIND: self.forecast(fitted, rows)[column]}, rows.index)

@@ -19,6 +19,7 @@ Period = tuple[date, date]
 STAGE_FILES = {
     "search": ("search.h5", "search.csv"),  # only where the config asks for one
     "gather": ("ratings.h5", "ratings.csv", "windows.csv"),
+    "standings": ("standings.h5", "standings.csv"),
     "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv", "places.csv"),
     "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv", "segments.csv"),
     "report": ("report.html",),

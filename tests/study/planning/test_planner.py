@@ -27,7 +27,7 @@ SETTINGS = {
     "windows_per_job": 8,
     "solver": "scipy",
 }
-ALL_STAGES = ["gather", "fit", "bet", "report"]
+ALL_STAGES = ["gather", "standings", "fit", "bet", "report"]
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def gathered(plan):
         ({"windows_per_job": 1, "solver": "auto", "passes": 3}, False, ["report"]),
         ({"kelly_fraction": 0.1}, False, ["bet", "report"]),
         ({"seed": 7}, False, ["fit", "bet", "report"]),
-        ({"train": ["2020-05-01", "2020-06-14"], "holdout": ["2020-06-15", "2020-12-31"]}, False, ALL_STAGES[1:]),
+        ({"train": ["2020-05-01", "2020-06-14"], "holdout": ["2020-06-15", "2020-12-31"]}, False, ALL_STAGES[2:]),
         ({"ratings": ["local", "hodge"]}, False, ALL_STAGES),
         ({"decay_days": 90}, True, ALL_STAGES),
         ({"floor": 2}, True, ALL_STAGES),

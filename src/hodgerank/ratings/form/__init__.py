@@ -15,6 +15,8 @@ from hodgerank.ratings.interface import Columns, RatedDays, Rater, RatingJob
 if TYPE_CHECKING:
     import pandas as pd
 
+    from hodgerank.contests.sport import Sport
+
 
 class FormRater(Rater[FormParameters]):
     """Gives each runner a score and many features, which `fit` turns into one forecast."""
@@ -65,6 +67,11 @@ class FormRater(Rater[FormParameters]):
         rated = rate_form(runs, job.days, self.settings, job.solver, read_sport(job.history))
         return RatedDays({name: rated[name].to_numpy() for name in rated})
 
+    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+        from hodgerank.ratings.form.standings import all_scores
+
+        return all_scores(runs, day, self.settings)
+
     def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
         return rows[f"{FEATURE}newcomer"].to_numpy(bool)
 
@@ -78,3 +85,8 @@ class FormRater(Rater[FormParameters]):
 
         alone, correction = FormModel.model_validate_json(fitted).strengths(rows)
         return {"form": alone, "form" + CORRECTION: correction}
+
+    def explain(self, fitted: str, rows: "pd.DataFrame", column: str) -> "pd.DataFrame":
+        from hodgerank.ratings.form.model import FormModel
+
+        return FormModel.model_validate_json(fitted).parts(rows, beside_odds=column.endswith(CORRECTION))

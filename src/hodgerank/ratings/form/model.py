@@ -13,6 +13,7 @@ from hodgerank.market.logit import maximise
 from hodgerank.market.names import CLOSING, IS_DRAW
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import level_names, named_columns, numbers
+from hodgerank.ratings.form.causes import cause_of
 from hodgerank.ratings.form.network import Network, fit_network
 from hodgerank.ratings.form.parameters import FEATURE, OF_DRAW, OF_MATCH, FormParameters
 
@@ -51,13 +52,26 @@ class FormModel(BaseModel):
             Each runner's log chance without the race's odds, and what to add to its log chance by the odds alone
             (NaN in a race that lacks them). Both are up to a constant for the race.
         """
+        x = self._standardised(rows)
+        return self._network().strength(x), x @ self.edge + self.market_weight * _market(rows, Races.of(rows))
+
+    def parts(self, rows: pd.DataFrame, beside_odds: bool) -> pd.DataFrame:
+        """Split one of the `strengths`, less that of the race's average runner, into a column for each cause."""
+        x, races = self._standardised(rows), Races.of(rows)
+        apart = races.centred(x)
+        parts = apart * (self.edge if beside_odds else self._network().mean_slopes(x - apart, x))
+        table = pd.DataFrame(parts.T, list(map(cause_of, self.scales))).groupby(level=0).sum().T.set_axis(rows.index)
+        return table.assign(odds=self.market_weight * _market(rows, races)) if beside_odds else table
+
+    def _network(self) -> Network:
+        inner = np.reshape(self.inner, (len(self.linear), len(self.bias)))
+        return Network(np.array(self.linear), inner, np.array(self.bias), np.array(self.outer))
+
+    def _standardised(self, rows: pd.DataFrame) -> np.ndarray:
         inputs = dict(_inputs(rows, self.levels))
         if missing := [name for name in self.scales if name not in inputs]:
             raise ValueError(f"the model was fitted with `{missing[0]}`, which these rows lack")
-        x, market = _standardised(inputs, self.scales, len(rows), np.float64), _market(rows, Races.of(rows))
-        inner = np.reshape(self.inner, (len(self.linear), len(self.bias)))
-        network = Network(np.array(self.linear), inner, np.array(self.bias), np.array(self.outer))
-        return network.strength(x), x @ self.edge + self.market_weight * market
+        return _standardised(inputs, self.scales, len(rows), np.float64)
 
 
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:

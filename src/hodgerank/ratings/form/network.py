@@ -26,6 +26,12 @@ class Network(NamedTuple):
     def strength(self, x: np.ndarray) -> np.ndarray:
         return x @ self.linear + _ramp(x @ self.inner + self.bias)[0] @ self.outer
 
+    def mean_slopes(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+        """Return each input's mean slope on the line between two rows of inputs: the integrated gradients."""
+        low, high = (x @ self.inner + self.bias for x in (start, end))
+        slope = (1 + (low + high) / (np.hypot(low, 1) + np.hypot(high, 1))) / 2  # the ramp's rise over its run
+        return self.linear + (slope * self.outer) @ self.inner.T
+
     def gradient(self, x: np.ndarray, target: np.ndarray, races: Races) -> "Network":
         """Return the gradient of the races' mean cross-entropy from the `target` chances."""
         height, slope = _ramp(x @ self.inner + self.bias)

@@ -161,4 +161,4 @@ def stage_keys(config: Config, source: Source, schedule: Schedule, code: dict[st
     fit = fingerprint(code["fit"], gather, config.train, config.holdout, models, bootstrap)
     bet = fingerprint(code["bet"], fit, config.group(StakingParameters).model_dump(), config.segments)
     report = fingerprint(code["report"], bet, shown_settings(config.model_dump(mode="json")))
-    return search | {"gather": gather, "fit": fit, "bet": bet, "report": report}
+    return search | {"gather": gather, "standings": gather, "fit": fit, "bet": bet, "report": report}

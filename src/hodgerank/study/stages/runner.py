@@ -32,7 +32,7 @@ def run_stage(plan: Plan, stage: str) -> None:
     if stage == "search":
         search(plan)
     else:
-        {"gather": gather, "fit": fit, "bet": bet, "report": report}[stage](plan.settled())
+        {"gather": gather, "standings": standings, "fit": fit, "bet": bet, "report": report}[stage](plan.settled())
     record_checksums(plan, stage)
 
 
@@ -48,6 +48,13 @@ def gather(plan: Plan) -> None:
     from hodgerank.study.stages.gather import gather_ratings
 
     gather_ratings(plan)
+
+
+def standings(plan: Plan) -> None:
+    from hodgerank.config import load_config
+    from hodgerank.study.stages.standings import write_standings
+
+    write_standings(plan.history, plan.folder("standings"), load_config(plan.config))
 
 
 def fit(plan: Plan) -> None:

@@ -1,0 +1,35 @@
+"""What raised and lowered each runner's chance."""
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.market.races import Races
+
+MOST_NAMED = 3
+SMALLEST_NAMED = 0.005  # in log chance, which would print as a factor of 1.00
+
+
+def explanation(effects: pd.DataFrame, races: Races) -> pd.DataFrame:
+    """Return the columns that `explain` adds to a forecast.
+
+    Args:
+        effects: A column for each cause, with its part of each runner's log chance, up to a constant for the race.
+        races: The races of those rows.
+
+    >>> explanation(pd.DataFrame({"odds": [1.0, 0.0], "jockey": [0.0, 0.2]}), Races.of_sizes(np.array([2])))
+          raised_by    lowered_by  effect_odds  effect_jockey
+    0    odds ×1.65  jockey ×0.90          0.5           -0.1
+    1  jockey ×1.11    odds ×0.61         -0.5            0.1
+    """
+    effects = pd.DataFrame(races.centred(effects.fillna(0).to_numpy()), effects.index, effects.columns)
+    effects = effects.loc[:, effects.abs().max() > 1e-9]
+
+    def largest(row: pd.Series, sign: int) -> str:
+        causes = (sign * row)[sign * row > SMALLEST_NAMED].nlargest(MOST_NAMED).index
+        return "; ".join(f"{cause.replace('_', ' ')} ×{np.exp(row[cause]):.2f}" for cause in causes)
+
+    rows = [row for _, row in effects.iterrows()]
+    words = {name: [largest(row, sign) for row in rows] for name, sign in {"raised_by": 1, "lowered_by": -1}.items()}
+    return pd.DataFrame(words, effects.index).join(
+        effects.rename(columns=lambda cause: f"effect_{cause}".replace(" ", "_"))
+    )

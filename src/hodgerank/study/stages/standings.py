@@ -1,0 +1,66 @@
+"""The stage that says who is best now: every rating, as of the day after the last result."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.config import Config
+from hodgerank.contests.history import read_runs, read_sport
+from hodgerank.contests.sport import Sport
+from hodgerank.io.stored_tables import store_tables
+from hodgerank.ratings.registry import lead_rating, rater_of
+from hodgerank.study.stages.outputs import write_table
+from hodgerank.study.stored_history import holds_simulated
+from hodgerank.ties import rank_scores
+
+ACTIVE_DAYS = 365
+FEWEST_RUNS = 5  # with fewer, the top fills with horses that won one race by a distance
+TIE = 1e-5
+
+
+def write_standings(history: Path, folder: Path, config: Config) -> None:
+    """Write `standings.h5` and `standings.csv` into `folder`."""
+    runs, sport = read_runs(history), read_sport(history)
+    day = runs["date"][runs["won"] > 0].max() + pd.Timedelta(days=1)
+    table = standings(runs[runs["date"] < day], day, config, sport)
+    parameters = {"date": day.date(), "ranked_by": lead_rating(config.ratings)}
+    store_tables(folder / "standings.h5", "standings", parameters, {"standings": table})
+    write_table(table, folder / "standings.csv", holds_simulated(history))
+
+
+def standings(runs: pd.DataFrame, day: pd.Timestamp, config: Config, sport: Sport) -> pd.DataFrame:
+    """Return the table of `standings.csv`, from the runs before `day`."""
+    # Elo looks back without limit, but nobody is listed whom the ratings with a window have forgotten.
+    window_days = max((rater.window_days for rater in config.raters if rater.window_days < math.inf), default=math.inf)
+    recent = runs[(day - runs["date"]).dt.days <= window_days]
+    rated = [rater.standings(runs, day, sport) for rater in config.raters]
+    tables = []
+    for kind in dict.fromkeys(kind for each in rated for kind in each):
+        by_id = recent.groupby(recent[kind].astype(str))
+        table = pd.DataFrame({"runs": by_id.size(), "last_run": by_id["date"].max()})
+        names = by_id["name"].last().astype(object) if kind == "horse" and "name" in recent else np.nan
+        table = table.assign(kind=sport.column(kind), name=names, id=table.index)
+        table["name"] = table["name"].fillna(table["id"])
+        for ratings in (each[kind] for each in rated if kind in each):
+            table = table.join(ratings.add_prefix("rating "))  # a user's rating may be called `runs`
+        tables.append(ranked(table.reset_index(drop=True), day, lead_rating(config.ratings)))
+    table = pd.concat(tables, ignore_index=True)
+    components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}
+    ratings = {name: table[f"rating {name}"] for name in (*config.ratings, *components)}
+    columns = [table[["kind", "name", "rank", "runs", "last_run"]], pd.DataFrame(ratings), table[["id"]]]
+    table = pd.concat(columns, axis=1).astype(dict.fromkeys(["rank", *components], "Int64"))
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def ranked(table: pd.DataFrame, day: pd.Timestamp, rating: str) -> pd.DataFrame:
+    """Rank those who are active, often seen and comparable, and put the others after them."""
+    score = table[f"rating {rating}"]
+    eligible = score.notna() & ((day - table["last_run"]).dt.days <= ACTIVE_DAYS)
+    if component := rater_of(rating).COMPONENT:
+        eligible &= table[f"rating {component}"] == 0
+    eligible &= table["runs"] >= min([FEWEST_RUNS, *table["runs"][eligible].nlargest(10)])
+    table = table.assign(rank=pd.Series(rank_scores(score[eligible].to_numpy(), TIE)[1], table.index[eligible], float))
+    # The order must not hang on a solver's last digits, so the unranked go by name.
+    return table.sort_values(["rank", "id"], kind="stable")

@@ -1,0 +1,19 @@
+rule write_standings:
+    """Rate everyone as of the day after the last result."""
+    input:
+        history=ancient(plan.history),
+        search=plan.search_files,
+        outdated=session.outdated(plan.outputs("standings")),
+    output:
+        **session.outputs("standings"),
+    log:
+        plan.logs / "standings.log",
+    benchmark:
+        plan.benchmarks / "standings.tsv"
+    localrule: session.is_light("standings")
+    resources:
+        **session.resources("standings"),
+    params:
+        **session.params,
+    shell:
+        "{params.hodgerank} stage standings -- {params.plan:q} 2>&1 | tee -- {log:q}"
