@@ -240,6 +240,15 @@ def test_winners_alone_give_a_study_and_no_chances_of_a_place(tmp_path):
     assert study["places"].empty
 
 
+def test_filters_segments_refits_and_joint_models_work_with_draws(tmp_path):
+    matches = league().assign(division=np.resize(["north", "south", "cup"], ROUNDS * TEAMS // 2))
+    settings = {"only": {"division": ["north", "south"]}, "segments": ["division"], "refit_days": 140}
+    study = Study(tmp_path, matches, ratings=["hodge", "elo"], ranked=["elo"], models=["elo+hodge"], **settings)
+    parts = study["segments"].query("model == 'elo+hodge' and segment == 'division'")
+    assert parts["matches"].sum() == len(matches[(matches["date"] >= DAYS[110]) & (matches["division"] != "cup")])
+    assert study["models"]["lr_p"].notna().all()
+
+
 def test_a_search_runs_on_matches_without_odds(tmp_path):
     study = Study(tmp_path, league(), baseline="elo", ratings=["hodge"], search={"decay_days": [11, 365]})
     assert study["search"].query("chosen")["decay_days"].item() == 365

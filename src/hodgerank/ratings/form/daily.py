@@ -67,5 +67,4 @@ def _rate_batch(
     values = np.array(list(columns.values()), np.float32)
     if record.matches:
         values *= np.sqrt(record.length[cards.row])
-    shown = int(np.isnan(record.flow[:, 0]).all())  # the score of the margins, or else of the places
-    return pd.DataFrame(values.T, cards.row, list(columns)).assign(form=scores[:, shown])
+    return pd.DataFrame(values.T, cards.row, list(columns)).assign(form=record.rating(scores, effects))

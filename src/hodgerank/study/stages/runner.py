@@ -59,9 +59,11 @@ def standings(plan: Plan) -> None:
 
 def fit(plan: Plan) -> None:
     from hodgerank.config import load_config
+    from hodgerank.contests.history import read_sport
     from hodgerank.study.stages.fit import fit_models
 
-    fit_models(plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config))
+    with read_sport(plan.history).speaking():
+        fit_models(plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config))
 
 
 def bet(plan: Plan) -> None:
