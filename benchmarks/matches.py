@@ -89,16 +89,24 @@ def peers(study: FinishedStudy, every: int) -> Iterator[tuple[str, Peer]]:
     def openskill(tau: float, team: tuple[str, ...]) -> pd.DataFrame:
         return skills(placed, PlackettLuce(tau=tau), team)
 
+    def elo(elo_k: float) -> pd.DataFrame:
+        """Give a tennis player a second rating, on the day's surface."""
+        rated = own_rating(study, runs, "elo", elo_k=elo_k)
+        if "surface" in runs:
+            on_surface = runs.assign(horse=pd.Categorical(runs["horse"].astype(str) + runs["surface"].astype(str)))
+            rated["surface_elo"] = own_rating(study, on_surface, "elo", elo_k=elo_k)["elo"]
+        return rated
+
     yield "form, results alone", partial(form_on_results, study)
-    yield "tuned Elo", partial(tuned, study, partial(own_rating, study, runs, "elo"), elo_k=[15, 25, 40, 60, 90, 140])
+    yield "tuned Elo", partial(tuned, study, elo, elo_k=[15, 25, 40, 60, 90, 140])
     for team in teams:
         yield f"OpenSkill {team}", partial(tuned, study, partial(openskill, team=team), tau=[0.1, 0.25, 0.6, 1.5])
     if study.sport.matches:
-        grid = {"k": [0.1, 0.2, 0.3, 0.4], "score_weight": [0, 0.1, 0.2, 0.4]}
+        grid = {"k": [0.2, 0.3, 0.4, 0.5], "score_weight": [0, 0.1, 0.2, 0.4]}
         yield "Elo on past odds", partial(tuned, study, partial(elo_on_odds, runs), **grid)
         yield "kickscore", lambda: (kick_score(runs, first, every), f"refitted every {every} days")
     if study.sport.draws:
-        yield "pi-ratings", partial(tuned, study, partial(pi_ratings, runs), alpha=[0.02, 0.04, 0.08, 0.15])
+        yield "pi-ratings", partial(tuned, study, partial(pi_ratings, runs), alpha=[0.04, 0.08, 0.15, 0.25])
         yield "Dixon-Coles", lambda: (dixon_coles(runs, first, every), f"refitted every {every} days")
 
 
