@@ -193,8 +193,8 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
         ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
         ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),
         ({}, tomorrow().head(2).assign(horse=["Simulated 1", "SIMULATED 1"]), None, "Simulated 1 twice in race"),
-        ({}, tomorrow().assign(weight_lb=57), None, "For a card, use --column"),
-        ({}, tomorrow().assign(weight_lb=1100), None, "the horse's own.*For a card, use .* --trust"),
+        ({}, tomorrow().assign(weight_lb=57), None, "For a card, pass `columns`"),
+        ({}, tomorrow().assign(weight_lb=1100), None, "the horse's own.*For a card, pass .* `trust`"),
         ({}, tomorrow(), "global", "no model `global`: it has odds, "),
     ],
 )

@@ -40,7 +40,10 @@ def with_flags(message: str) -> str:
 
     >>> with_flags("set date_order to day-first")
     'set date_order (--date-order) to day-first'
+    >>> with_flags("pass `columns` or `trust` to predict")
+    'pass --column KEY=NAME or --trust KEY to predict'
     """
+    message = message.replace("pass `columns` or `trust`", "pass --column KEY=NAME or --trust KEY")
     advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet)(?= to )"
     return re.sub(advice, lambda name: f"{name[0]} (--{name[0].replace('_', '-')})", message)
 

@@ -147,7 +147,7 @@ def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any
         return read_card(card, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
         # Advice to change the config, if followed, would make the study stale and misread its results.
-        raise InputError(f"{error}. For a card, use --column KEY=NAME or --trust KEY, not the config") from None
+        raise InputError(f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config") from None
 
 
 def matched(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
