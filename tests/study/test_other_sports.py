@@ -69,7 +69,7 @@ class Study:
             plan.folder(stage).mkdir(parents=True)
         jobs = [("rate", name) for name in plan.batches] + [("trial", name) for name in plan.trials]
         jobs += [("search",)] * bool(plan.trials) + [("rate", name) for name in plan.waiting]
-        for job in [*jobs, ("gather",), ("fit",), ("bet",), *[("report",)] * report]:
+        for job in [*jobs, ("gather",), ("standings",), ("fit",), ("bet",), *[("report",)] * report]:
             run_job(plan, *job)
 
     def __getitem__(self, name):
@@ -135,6 +135,14 @@ def test_every_rating_forecasts_matches_nearly_as_well_as_the_truth(football):
     assert (np.abs(models.loc[["hodge", "elo", "form"], "log_loss"] - truth) < [0.04, 0.04, 0.02]).all()
     chances = football["predictions"].groupby(["model", "match_id"])["probability"].agg(["sum", "size"])
     assert np.allclose(chances, [1, 3])
+
+
+def test_the_standings_follow_the_true_skill(football, motor):
+    for study, kind in ((football, "team"), (motor, "driver")):
+        table = study["standings"]
+        assert set(table["kind"]) == {kind}
+        skill = pd.Series(SKILL[table["name"].str.split().str[-1].astype(int)])
+        assert table[["hodge", "elo", "form"]].corrwith(skill).min() > 0.8
 
 
 def test_a_book_of_103_percent_is_bet_on_and_a_real_edge_beats_the_closing_line(football):

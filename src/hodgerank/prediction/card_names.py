@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from hodgerank.contests.sport import RACING, Sport
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.header import column_key
@@ -54,7 +55,9 @@ class Names:
         return [other for other, suffix in namesakes.items() if suffix not in suffixes_on_card]
 
 
-def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> pd.DataFrame:
+def spelled_as_in(
+    recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str], sport: Sport = RACING
+) -> pd.DataFrame:
     """Respell the card's `columns`, and the names in them, as the `recent` runs spell them."""
     own = {column_key(name): name for name in card.columns}
     for column in columns:
@@ -64,7 +67,7 @@ def spelled_as_in(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[st
         is_text = recent[column].dtype == "category" and card[column].dtype == "category"
         if is_text and (spelling := respellings(recent[column], card[column].cat.categories)):
             changes = listed([f"{given} as {known}" for given, known in spelling.items()])
-            log.warning("Read as in the results, in `%s`: %s.", column, changes)
+            log.warning("Read as in the results, in `%s`: %s.", sport.column(column), changes)
             card[column] = card[column].astype(object).replace(spelling).astype("category")
     return card
 

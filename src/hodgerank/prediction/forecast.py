@@ -15,6 +15,7 @@ from hodgerank.config import Config, load_config, read_settings
 from hodgerank.contests.outcomes import outcome_table
 from hodgerank.contests.reading import ReadOptions, read_card
 from hodgerank.contests.reading.options import SettingNeeded
+from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.betting import Market
@@ -97,7 +98,7 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
     shown = ratings[-1] if ratings else best_rating(study)
     raters = make_raters(ratings or [shown], dict(study.config))
     recent = card_checks.recent_runs(study.runs, given["date"], max(rater.window_days for rater in raters))
-    card = matched(recent, given[given["horse"] != DRAW] if sport.draws else given, raters if ratings else [])
+    card = matched(recent, given[given["horse"] != DRAW] if sport.draws else given, raters if ratings else [], sport)
     with progress("Rating the card"):
         # The home advantage is taken from all earlier matches.
         earlier = study.runs[study.runs["date"] < given["date"].max()] if sport.matches else recent
@@ -117,8 +118,8 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
         table["odds"] = listed_odds
         table["stake"] = stakes(given.assign(odds=listed_odds), table["probability"], study.config) * ~unstaked
         if table["stake"].sum():
-            note = "Stakes are for a bank of %g at each race. The study tested final odds, which yours are not."
-            log.info(note, study.config.bank)
+            caveat = " The study tested final odds, which yours are not." * sport.is_racing
+            log.info("Stakes are for a bank of %g at each race.%s", study.config.bank, caveat)
     table = table.assign(date=given["date"], model=models, rating=rated[rating_behind(shown)])
     table = table.join(evidence(recent, card, make_raters([shown], dict(study.config))[0]))
     table["runs"] = table["runs"].astype("Int64") if sport.draws else table["runs"]
@@ -150,11 +151,12 @@ def runners(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any
         raise InputError(f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config") from None
 
 
-def matched(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
+def matched(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport) -> pd.DataFrame:
     """Spell the card as the results do, and warn of values that the raters need and that are new or missing."""
     needed = list(dict.fromkeys(name for rater in raters for name in rater.card_columns(recent)))
     card = card.drop(columns=[name for rater in raters for name in rater.result_columns(recent)], errors="ignore")
-    card = spelled_as_in(recent, card, ["horse", *needed])
+    needed = [name for name in needed if name != "horse"]
+    card = spelled_as_in(recent, card, ["horse", *needed], sport)
     card_checks.check_once_each(card)
     card_checks.tell_new_levels(recent, card, [name for name in needed if recent[name].dtype == "category"])
     card_checks.tell_gaps(recent, card, needed)

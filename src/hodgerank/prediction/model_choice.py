@@ -70,7 +70,7 @@ def default_models(study: FinishedStudy, card: pd.DataFrame, priced: np.ndarray)
     choices = {day: proven_model(study, day) for day in card["date"][priced].unique()}
     proven = {day: model for day, (model, _) in choices.items()}
     for warning in dict.fromkeys(warning for _, warning in choices.values() if warning):
-        log.warning("%s", warning)
+        log.warning("%s", study.sport.say(warning))
     if card["odds"].isna().all():
         log.info("Forecast without odds, as the card has no usable ones. If it has, name their column under `columns`.")
     elif not priced.all():

@@ -70,7 +70,7 @@ class FormRater(Rater[FormParameters]):
     def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
         from hodgerank.ratings.form.standings import all_scores
 
-        return all_scores(runs, day, self.settings)
+        return all_scores(runs, day, self.settings, sport)
 
     def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
         return rows[f"{FEATURE}newcomer"].to_numpy(bool)

@@ -87,9 +87,9 @@ class Record:
             further = [standard_scores(values, self.races) for values in self.after_race.values()]
         self.flows = flows | dict.fromkeys(self.after_race, AFTER_RACE_TRUST)  # each one's weight against the ridge
         self.flow = np.column_stack([flow[ran], *further])
-        self._shown = int(np.isnan(self.flow[:, 0]).all())
+        self.shown = int(np.isnan(self.flow[:, 0]).all())  # the flow whose scores users see
         # A player's ranking or a driver's car holds much of the strength, so the score alone would mislead.
-        self._of_competitor = [not sport.is_racing and factor != "home" for factor in self.factors]
+        self._of_competitor = [not sport.is_racing and name != "home" and len(factors[name]) == 1 for name in factors]
         self._numbers = [
             np.unique(values[: 0 if is_banded else None], return_inverse=True)
             for values, is_banded in zip(self.past.value.T, banded, strict=True)
@@ -100,7 +100,7 @@ class Record:
 
     def rating(self, scores: np.ndarray, effects: np.ndarray) -> np.ndarray:
         """Return the score to show, given those of `Window.look_up`: that of the margins, or else of the places."""
-        return (scores + effects[:, np.flatnonzero(self._of_competitor)].sum(axis=1))[:, self._shown]
+        return (scores + effects[:, np.flatnonzero(self._of_competitor)].sum(axis=1))[:, self.shown]
 
     def continuous(self, runs: slice) -> np.ndarray:
         """Return whether each factor is a measurement, with no levels, to judge by those runs of `past` alone."""
