@@ -157,12 +157,12 @@ def test_the_output_may_not_be_results_that_the_workflows_own_config_names(refit
 
 
 def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
-    columns = {"horse": "horse", "odds": "odds"}
-    study = InProcess(tmp_path, ridden_races(), ratings="hodge", columns=columns).run("fit")
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings | {"columns": {"horse": "horse"}}))
+    columns = {"horse": "Animal", "odds": "Tote"}
+    study = InProcess(tmp_path, ridden_races().rename(columns=columns), ratings="hodge", columns=columns).run("fit")
+    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings | {"columns": {"horse": "Animal"}}))
     tomorrow().to_csv(tmp_path / "card.csv", index=False)
     command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
-    assert (main(command), main([*command, "--config", "columns={odds: odds}"])) == (1, 0)
+    assert (main(command), main([*command, "--config", "columns={odds: Tote}"])) == (1, 0)
 
 
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
@@ -229,3 +229,22 @@ def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, c
     np.testing.assert_allclose(effects.sum(axis=1), centred, atol=1e-5)
     best, cause = effects.stack().idxmax()
     assert found["raised_by"][best].startswith(f"{cause.replace('_', ' ')} ×{np.exp(effects.max(axis=None)):.2f}")
+
+
+def test_results_after_the_holdout_are_used_at_once_and_refit_nothing(tmp_path):
+    runs, dates = ridden_races(), {"holdout": ["2020-06-15", "2020-07-15"], "ratings": ["hodge", "form"]}
+    study = InProcess(tmp_path, runs[runs["date"] < "2020-07-29"], **dates).run()
+    before, fit = predict(study.settings, tomorrow(), "form"), study.plan.original("fit.h5")
+    written = fit.stat().st_mtime_ns
+
+    study = InProcess(tmp_path, runs, **dates)
+    found = predict(study.settings, tomorrow(), "form")
+    assert (before.attrs["last_result"], found.attrs["last_result"]) == (date(2020, 7, 26), date(2020, 7, 29))
+    assert (found["probability"] - before["probability"]).abs().max() > 1e-3
+    assert study.run().table("standings")["last_run"].max() == "2020-07-29"
+    assert fit.stat().st_mtime_ns == written
+    pd.testing.assert_frame_equal(predict(study.settings, tomorrow(), "form"), found)
+
+    runs.loc[runs["date"] == "2020-07-15", "weight_lb"] += 1
+    with pytest.raises(InputError, match="stale: the results have changed"):
+        predict(InProcess(tmp_path, runs, **dates).settings, tomorrow())

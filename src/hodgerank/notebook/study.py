@@ -74,7 +74,7 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
         outdir = config.outdir.absolute()
         if isinstance(results, pd.DataFrame):
             named_index = any(name is not None and name not in results for name in results.index.names)
-            write_csv(results.reset_index(drop=not named_index), frame := scratch / "DataFrame.csv")
+            write_csv(results.reset_index(drop=not named_index), frame := outdir / "work" / "DataFrame.csv")
             paths = [frame]
         else:
             paths = [path.absolute() for path in load_config({"results": results}).results or ()]
@@ -107,7 +107,7 @@ def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str])
     with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, encoding="utf-8", errors="replace") as process:
         try:
             for line in process.stderr or ():
-                lines.append(line.rstrip().replace(f"{folder}/", ""))
+                lines.append(line.rstrip().replace(f"{settings['outdir']}/work/DataFrame.csv", "the DataFrame"))
                 is_doubt = line.startswith(("Doubted", " "))  # what a job says is indented
                 log.log(logging.WARNING if is_doubt else logging.INFO, lines[-1])
         except KeyboardInterrupt:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.config import Config, ModelOptions, load_config
 from hodgerank.contests.history import read_runs, read_sport
-from hodgerank.contests.reading import ReadOptions, result_files
+from hodgerank.contests.reading import ReadOptions, read_results, result_files
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables
@@ -17,7 +17,7 @@ from hodgerank.study.plan import Layout, Plan
 from hodgerank.study.planning.defaults import with_defaults
 from hodgerank.study.planning.periods import study_periods
 from hodgerank.study.planning.selection import modelled_runs
-from hodgerank.study.planning.source import source_fingerprint
+from hodgerank.study.planning.source import digest_until, source_fingerprint
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
 
@@ -34,21 +34,27 @@ class FinishedStudy(NamedTuple):
 
 
 def finished_study(config: Config) -> FinishedStudy:
-    """Load the results and the fit of the config's study. This writes nothing, so `outdir` may be read-only."""
+    """Load the results and the fit of the config's study. This writes nothing, so `outdir` may be read-only.
+
+    Results that were added after the holdout are read from their files, since they change no fit.
+    """
     layout = Layout(outdir=config.outdir)
     if not layout.history.exists():
         raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
     files = result_files(config.results) if config.results else []
-    source = source_fingerprint(files, config.group(ReadOptions), version("hodgerank"))
-    stored = history_parameters(layout.history)
+    options, stored = config.group(ReadOptions), history_parameters(layout.history)
     if stored.get("files") and not files:
         raise InputError(f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with")
-    if stored.get("source") != source:
-        raise InputError(
-            f"the study in {layout.outdir} is stale: the results, the settings for reading them or hodgerank's version "
-            f"have changed since it ran; {AGAIN}"
-        )
+    if stored.get("version") != version("hodgerank"):
+        raise InputError(f"the study in {layout.outdir} is stale: another version of hodgerank ran it; {AGAIN}")
     runs, sport = read_runs(layout.history), read_sport(layout.history)
+    if stored["source"] != source_fingerprint(files, options, stored["version"]):
+        studied, runs = runs, read_results(files, options).runs if files else runs
+        if not config.holdout or len({digest_until(each, config.holdout[1]) for each in (studied, runs)}) > 1:
+            raise InputError(
+                f"the study in {layout.outdir} is stale: the results have changed since it ran, and not only after a "
+                f"`holdout` that the config sets; {AGAIN}"
+            )
     config = with_defaults(config, runs, sport)
     train, holdout = study_periods(modelled_runs(runs, config.only, config.baseline), config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
@@ -56,7 +62,7 @@ def finished_study(config: Config) -> FinishedStudy:
     plans = readable_plans(layout)
     if not plans and stored_plans(layout):
         raise InputError(f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}")
-    plans = [plan for plan in plans if plan.source == source]
+    plans = [plan for plan in plans if plan.source == stored["source"]]
     current = [plan for plan in plans if not changed_keys(plan, config)]
     if plans and not current:
         changed = ", ".join(f"`{key}`" for key in changed_keys(plans[0], config))

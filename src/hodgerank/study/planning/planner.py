@@ -24,7 +24,7 @@ from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.selection import check_selection, modelled_runs
-from hodgerank.study.planning.source import Source, load_source
+from hodgerank.study.planning.source import Source, digest_until, load_source
 from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
 from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
 
@@ -155,10 +155,13 @@ def stage_keys(config: Config, source: Source, schedule: Schedule, code: dict[st
     candidates = [candidate.model_dump() for candidate in schedule.candidates]
     bootstrap = config.group(BootstrapParameters).model_dump()
     search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
-    gather = fingerprint(code["gather"], source.parameters, schedule.days, candidates, config.ratings)
+    # Results after the holdout change only the standings and the report.
+    results = digest_until(source.results.runs, config.periods[1][1]), source.parameters["simulated"]
+    gather = fingerprint(code["gather"], results, source.results.sport, schedule.days, candidates, config.ratings)
     fit_settings = [getattr(config, key) for rater in config.raters for key in rater.FIT_SETTINGS]
     models = config.model_features, config.refit_days, config.only, fit_settings
     fit = fingerprint(code["fit"], gather, config.train, config.holdout, models, bootstrap)
     bet = fingerprint(code["bet"], fit, config.group(StakingParameters).model_dump(), config.segments)
-    report = fingerprint(code["report"], bet, shown_settings(config.model_dump(mode="json")))
-    return search | {"gather": gather, "standings": gather, "fit": fit, "bet": bet, "report": report}
+    standings = fingerprint(gather, source.parameters)
+    report = fingerprint(code["report"], bet, standings, shown_settings(config.model_dump(mode="json")))
+    return search | {"gather": gather, "standings": standings, "fit": fit, "bet": bet, "report": report}

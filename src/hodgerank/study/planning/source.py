@@ -7,12 +7,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import pandas as pd
+from pandas.util import hash_array
+
 from hodgerank.contests.history import read_counts, read_runs, read_span, read_sport
 from hodgerank.contests.reading import ReadOptions, Results, read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.io.tables import write_csv
+from hodgerank.market.races import dated
+from hodgerank.ratings.calendar import digest, row_hashes
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import checksum
 
@@ -30,6 +35,11 @@ class Source:
 
 def source_fingerprint(files: list[Path], options: ReadOptions, version: str) -> str:
     return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+
+
+def digest_until(runs: pd.DataFrame, last_day: date) -> str:
+    """Hash the runs up to a day. Up to the holdout's last, they are all that the models and bets depend on."""
+    return digest(row_hashes(earlier := dated(runs, (date.min, last_day))), hash_array(earlier["race_id"].array))
 
 
 def load_source(
@@ -50,8 +60,10 @@ def load_source(
         except InputError as error:
             log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
     results = read or (read_results(files, options) if files else simulated_results())
-    parameters = {"source": source, "code": code, "files": len(files), "simulated": is_simulated(results)}
-    return Source(results, parameters | options.model_dump(mode="json"), stored=False)
+    parameters = {"source": source, "version": version, "code": code, "files": len(files)}
+    return Source(
+        results, parameters | {"simulated": is_simulated(results)} | options.model_dump(mode="json"), stored=False
+    )
 
 
 def is_simulated(results: Results) -> bool:
