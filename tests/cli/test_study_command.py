@@ -50,16 +50,28 @@ def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, ca
 
 def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
     lines = without_progress((sample_study / "study.log").read_text()).splitlines()
-    rules = ["Read results", "Rate windows", "Gather ratings", "Fit models", "Place bets", "Write report"]
+    rules = [
+        "Read results",
+        "Rate windows",
+        "Write standings",
+        "Gather ratings",
+        "Fit models",
+        "Place bets",
+        "Write report",
+    ]
     stages = [f"{rule} ..." for rule in rules]
     assert lines[0].startswith("Train 2020-06-01")
-    assert [line for line in lines[2:] if not line.startswith("  ")] == [*stages, REPORT]
+    assert sorted(line for line in lines[2 : lines.index("")] if not line.startswith("  ")) == sorted(stages)
+    assert re.match(r"(SIMULATED data\. )?The .*(rating|races)", lines[lines.index("") + 1])
+    assert re.match(r"On \d+ holdout races", lines[-2])
+    assert lines[-1] == REPORT
     assert "localrule fit_models" in next(sample_study.glob(".snakemake/log/*")).read_text()
 
 
 def test_a_finished_study_names_its_report_again(run):
     done = run("-m", "hodgerank", "study", "mine.yaml")
-    assert without_progress(done.stderr).splitlines()[-2:] == ["Nothing to be done: the study is up to date.", REPORT]
+    assert "Nothing to be done: the study is up to date.\n\n" in done.stderr
+    assert done.stderr.splitlines()[-1] == REPORT
 
 
 def test_bare_snakemake_takes_a_line_a_stage_too_unless_asked_for_its_commands(run):

@@ -16,7 +16,7 @@ pytestmark = pytest.mark.xdist_group("report")
 def begin_study():
     study = plan_study(load_config(TINY | {"results": "races.csv", "outdir": "results"}), slots=1)
     study.store()
-    return study.plan
+    return study
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def plan(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tiny_results().to_csv("races.csv", index=False)
     Path("results/figures").mkdir(parents=True)
-    return begin_study()
+    return begin_study().plan
 
 
 def test_a_users_own_figure_is_never_replaced_but_the_studys_is(plan, full):
@@ -34,15 +34,14 @@ def test_a_users_own_figure_is_never_replaced_but_the_studys_is(plan, full):
     with pytest.raises(InputError, match=r"would replace results/figures/bank\.pdf, which is not its own"):
         begin_study()
     shutil.copy(full / "bank.pdf", copy)
-    assert copy in begin_study().published
+    assert copy in begin_study().plan.published
 
 
 def test_a_figure_that_was_cut_short_is_made_again(plan, full):
     plan.folder("report").mkdir()
     whole = Path(shutil.copy(full / "bank.pdf", plan.original("bank.pdf"))).read_bytes()
     (plan.figures / "bank.pdf").write_bytes(whole[:100])
-    begin_study()
-    assert not (plan.figures / "bank.pdf").exists()
+    assert plan.figures / "bank.pdf" in begin_study().outdated
 
 
 @pytest.mark.parametrize(("drawn", "mine"), [("search.svg", "search.pdf"), ("search.pdf", "search.svg")])

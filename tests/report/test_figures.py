@@ -12,7 +12,6 @@ from hodgerank.report.figures.bank import extremes
 from hodgerank.report.figures.calibration import merged
 from hodgerank.report.figures.canvas import house_style, outline, render
 from hodgerank.report.figures.ratings import broken_at_gaps
-from hodgerank.report.horses import leading_horses
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -79,6 +78,19 @@ def test_a_bank_that_explodes_or_is_lost_is_drawn(contents):
     assert "Bank: the odds and a rating (log)" in lettering(rendered("bank", replace(contents, bank=bank)).svg)
 
 
+def test_the_search_shows_intervals_and_a_small_difference_as_small(contents):
+    (axes,) = drawn("search", contents).axes
+    marks = dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
+    assert (len(marks["chosen"].get_xdata()), len(marks["95% interval"].get_segments())) == (3, 12)
+    assert min(marks["not chosen"].get_xdata()) == pytest.approx(-0.00027)
+    assert np.ptp(axes.get_xlim()) > 30 * 0.0003
+
+
+def test_the_coverage_counts_each_race_once(contents):
+    everything, _, holdout = (layer.get_data().values.sum() for layer in drawn("coverage", contents).axes[0].patches)
+    assert (everything, holdout) == (contents.counts["races"][0], contents.periods["races"].iloc[-1])
+
+
 def test_thinning_keeps_the_ends_and_every_spike():
     values = np.zeros(9000)
     values[[1234, 1235, 7777]] = 5, -3, 2
@@ -98,9 +110,10 @@ def test_no_line_crosses_a_break_in_racing():
 
 
 def test_a_study_with_no_rated_horse_says_so(contents):
-    unrated = contents.leaders.histories.assign(hodge=np.nan)
-    leaders = leading_horses(unrated, ["hodge"], "hodge", unrated["date"].min())
-    assert "No horse has a rating to compare" in lettering(rendered("horses", replace(contents, leaders=leaders)).svg)
+    unrated = replace(contents.competitors, histories=contents.competitors.histories.assign(hodge=np.nan))
+    assert "No horse has a rating to compare" in lettering(
+        rendered("horses", replace(contents, competitors=unrated)).svg
+    )
 
 
 def test_a_large_study_makes_small_figures(contents):

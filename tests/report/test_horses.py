@@ -1,43 +1,47 @@
+import base64
+import json
+
 import numpy as np
 import pandas as pd
+import pytest
+from form_studies import InProcess, ridden_races
 
-from hodgerank.report.horses import leading_horses
-
-START = pd.Timestamp("2020-01-04")
-
-
-def careers(**horses):
-    """Each horse's (component, score) on the days from 1 January."""
-    rows = [
-        (pd.Timestamp(2020, 1, day), horse, component, score)
-        for horse, runs in horses.items()
-        for day, (component, score) in enumerate(runs, 1)
-    ]
-    table = pd.DataFrame(rows, columns=["date", "horse", "component", "hodge"]).astype({"component": "Int64"})
-    return table.assign(form=table["hodge"])
+from hodgerank.report.contents import read_contents
+from hodgerank.report.horses import comparable, search_data, with_ratings_apart
 
 
-def test_scores_of_other_components_are_neither_ranked_nor_drawn():
-    rated = careers(
-        island=[(1, 99)] * 5,
-        joined=[(None, np.nan), (1, 50), (0, 1), (0, 2), (0, 3)],
-        steady=[(0, 4)] * 5,
-        retired=[(0, 9)] * 3,
+def test_scores_of_other_components_are_blanked():
+    table = pd.DataFrame({"component": pd.array([0, 1, None], "Int64"), "hodge": [1, 2, np.nan], "form": [1.0, 2, 3]})
+    shown = comparable(table, ["hodge", "form"])
+    assert shown[["hodge", "form"]].fillna(0).to_numpy().tolist() == [[1, 1], [0, 2], [0, 3]]
+
+
+def test_a_rating_named_like_a_column_of_the_standings_does_not_show_that_column():
+    shown = with_ratings_apart(pd.DataFrame({"rank": [1], "elo": [1600]}), ["rank", "elo"])
+    assert shown[["rank", "now rank", "now elo"]].fillna(0).to_numpy().tolist() == [[1, 0, 1600]]
+
+
+@pytest.mark.xdist_group("report")
+def test_the_search_box_gets_every_history(contents):
+    rows, columns = search_data(contents.competitors)
+    assert "<" not in rows
+    rows, histories = json.loads(rows), contents.competitors.histories
+    ids = np.repeat([row[1] or row[0] for row in rows], [row[2] for row in rows])
+    days, hodge = (
+        each["low"] + (np.frombuffer(base64.b64decode(each["codes"]), "<u2") - 1.0) * each["step"]
+        for each in columns[:2]
     )
-    leaders = leading_horses(rated, ["hodge", "hodge_rank"], "hodge", START)
-    assert leaders.top["horse"].tolist() == ["steady", "joined"]
-    assert leaders.histories.query("horse == 'joined'")["hodge"].dropna().tolist() == [1, 2, 3]
-    assert (leaders.elsewhere, leaders.ratings) == (1, ["hodge"])
-
-    by_form = leading_horses(rated, ["hodge", "form"], "form", START).top.set_index("horse")
-    assert by_form.index[0] == "island"
-    assert np.isnan(by_form.loc["island", "hodge"])
-    assert leading_horses(rated, ["form"], "form", START).elsewhere == 0
+    found = pd.Series(hodge, [ids, days.round().astype("datetime64[D]")]).sort_index()
+    expected = histories.astype({"horse": str}).set_index(["horse", "date"])["hodge"].sort_index()
+    assert found.index.tolist() == expected.index.tolist()
+    assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-3)
 
 
-def test_a_horse_with_few_runs_leads_only_where_too_few_have_more():
-    newcomer = {"newcomer": [(0, 99)] * 4}
-    regulars = {f"regular {score}": [(0, score)] * 5 for score in range(10)}
-    assert leading_horses(careers(**newcomer, **regulars), ["hodge"], "hodge", START).top["hodge"].max() == 9
-    few = leading_horses(careers(**newcomer, other=[(0, 1)] * 5), ["hodge"], "hodge", START)
-    assert (few.top["hodge"].max(), few.fewest_runs) == (99, 4)
+def test_a_debutants_placeholder_is_no_rating(tmp_path):
+    plan = InProcess(tmp_path, ridden_races(), ratings=["form"], factors=["jockey"]).run().plan
+    files = [plan.original(f"{name}.h5") for name in ("ratings", "standings", "fit", "bets")]
+    competitors = read_contents(plan.history, *files, None, plan.config).competitors
+    placeholder = pd.read_csv(plan.original("ratings.csv"))["form"] == 0
+    assert placeholder.any()
+    assert competitors.histories["form"].isna().equals(placeholder)
+    assert len(competitors.others["jockey"]) == len(competitors.top) == 10

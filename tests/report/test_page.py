@@ -10,14 +10,19 @@ from form_studies import InProcess, ridden_races
 from report_cases import report_on
 
 from hodgerank.report.names import FIGURES, figure_files
-from hodgerank.report.page import fill_page
+from hodgerank.report.page import fill_page, summary
+from hodgerank.study.plan import STAGE_FILES
 
 pytestmark = pytest.mark.xdist_group("report")
 
 
 def words(page):
     """What a reader sees, with a bar between cells."""
-    return " ".join(re.sub(r"<style>.*</style>|<[^>]*>", "", page.replace("<td", " | <td"), flags=re.DOTALL).split())
+    return " ".join(
+        re.sub(
+            r"<style>.*</style>|<script.*</script>|<[^>]*>", "", page.replace("<td", " | <td"), flags=re.DOTALL
+        ).split()
+    )
 
 
 def read(folder):
@@ -34,7 +39,11 @@ def test_the_page_holds_each_figure_file_and_refers_to_nothing_else(request, stu
         for source in re.findall('src="(.*?)"', page)
     ]
     assert held == [(folder / name).read_bytes() for name in names if name.endswith(".svg")]
-    assert not re.search(r'href="(?!#|data:)|url\(|@import|<script', page)
+    assert not re.search(r"url\(|@import", page)
+    files = {f"figures/{name}" for name in names} | {name for each in STAGE_FILES.values() for name in each}
+    assert set(re.findall('href="(?!#|data:)(.*?)"', page)) <= files
+    assert page.count("<table>") == len(re.findall(r'<caption>.*href="\w+\.csv".*</caption>', page))
+    assert all(f'href="figures/{name}"' in page for name in names)
     assert not re.search(r"\b(nan|None|NaT|inf)\b", words(page))
     assert "Final odds are not known when a bet is placed" in page
 
@@ -43,12 +52,36 @@ def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
     text = words(read(full)).replace("−", "-")
     model = pd.read_csv(full / "models.csv", index_col="model").loc["odds+local"]
     bounds = f"{model.delta_r2_low:+.5f} to {model.delta_r2_high:+.5f}"
-    figures = f"{model.r2:.5f} | {model.delta_r2:+.5f} | {bounds} | {model.holdout_loglik:,.2f}"
+    figures = f"{model.r2:.5f} | {model.r2_low:.4f} to {model.r2_high:.4f}"
+    figures += f" | {model.delta_r2:+.5f} | {bounds} | {model.holdout_loglik:,.2f}"
     figures += f" | {model.log_loss:.4f} | {model.brier:.4f}"
     assert f"odds+local | {figures} | 0.16585 | +0.00037" in text
     bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc["odds+local", "kelly"]
     assert f"odds+local | {bet.races_bet:.0f} | {bet.staked:,.2f} | {bet.profit:+,.2f} |" in text
-    assert f"| {bet.drawdown:,.2f} | – | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
+    assert f"| {bet.drawdown_share:.1%} | – | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
+
+
+def test_the_page_says_which_study_it_is_and_explains_its_ratings_before_their_figures(full):
+    page = read(full)
+    assert re.search(r"<title>Simulated data: &lt;i&gt;races.csv, hodge, .* · \d{4}-\d\d-\d\d at \d\d:", page)
+    assert re.search(r"hodgerank \d\.\S+ · solved with SciPy", page)
+    assert page.index("HodgeRank, with less trust") < page.index("<figure")
+
+
+def test_the_counts_add_up_and_the_holdout_is_dated_by_its_races(bare):
+    counts, periods = (pd.read_csv(bare / f"{name}.csv") for name in ("counts", "periods"))
+    assert periods["period"].tolist() == ["train", "holdout", "after"]
+    assert periods["races"].sum() == counts["races"][0]
+    assert periods["used"][1] == pd.read_csv(bare / "models.csv")["holdout_races"][0]
+    (day,) = pd.read_csv(bare / "bank.csv")["date"].unique()
+    assert f"from {day} to {day}" in words(read(bare))
+
+
+def test_the_terminals_summary_gives_the_answer_and_its_figures(contents):
+    lines, best = summary(contents), contents.models.query("model.str.contains('odds.')")["delta_r2"].max()
+    assert len(lines) <= 3
+    assert lines[0].startswith("SIMULATED data. The ")
+    assert f"R² of {contents.models['r2'][0]:.4f}. The best gain was {best:+.5f}" in lines[-1].replace("−", "-")
 
 
 def test_the_page_allows_for_the_number_of_comparisons(full):

@@ -78,7 +78,7 @@ class Study:
     @property
     def prose(self):
         page = self.plan.original("report.html").read_text().partition('<section id="settings">')[0]
-        return re.sub(r'<style>.*?</style>|<span class="file">.*?</span>|<[^>]*>', " ", page, flags=re.DOTALL)
+        return re.sub(r'<style>.*?</style>|<a class="file".*?</a>|<[^>]*>', " ", page, flags=re.DOTALL)
 
 
 @pytest.fixture(scope="module")

@@ -65,6 +65,7 @@ def test_the_tables_hold_every_runner_and_window(undisturbed):
     assert list(windows["date"]) == sorted(set(ratings["date"]))
     assert list(windows.columns[1:]) == [
         *("vertices", "edges", "triangles", "components", "cyclicity", "iterations", "seconds", "node", "ranks"),
+        "solver",
         "data",
     ]
     assert set(zip(windows["node"], windows["ranks"], strict=True)) == {(socket.gethostname(), 1)}

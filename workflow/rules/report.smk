@@ -10,6 +10,7 @@ rule write_report:
     input:
         history=ancient(plan.history),
         ratings=plan.original("ratings.h5"),
+        standings=plan.original("standings.h5"),
         fit=plan.original("fit.h5"),
         bets=plan.original("bets.h5"),
         search=plan.search_files,

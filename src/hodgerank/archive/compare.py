@@ -7,7 +7,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 
-NOT_COMPARED = {"seconds", "iterations", "node", "ranks"}  # these depend on the machine
+NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
 NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
 NAMES |= {"segment", "position"}  # not `level`, which is also a bank in bank.csv
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners", "races", "places"}

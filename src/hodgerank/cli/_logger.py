@@ -107,7 +107,7 @@ class LogHandler(LogHandlerBase):
             elif not self._failed or exception not in (None, WorkflowError.__name__):  # or it only repeats a job's
                 self._say_once(record.getMessage().strip())
         elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
-            self._say_once(record.getMessage().strip())
+            self._say_once(record.getMessage().rstrip())
 
     def close(self) -> None:
         self._bar.close()

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 from hodgerank.errors import InputError
@@ -72,12 +73,17 @@ class Sport(Settings):
         >>> TENNIS.say("Contests with a new horse: {}", "horse"), RACING.say("contests with one entrant")
         ('Matches with a new player: horse', 'races with one runner')
         """
-        nouns = {"contest": self.contest, "competitor": self.competitor, "entrant": self.entrant}
-        nouns |= {"race": self.contest, "horse": self.competitor, "runner": self.entrant}
-        words = nouns | {f"{old}s": new + ("es" if new.endswith("ch") else "s") for old, new in nouns.items()}
-        words |= {old.capitalize(): new.capitalize() for old, new in words.items()}
+        words = _words(self.contest, self.competitor, self.entrant)
         text = _WORD.sub(lambda word: words.get(word[0], word[0]), template)
         return text.format(*values) if values else text
+
+
+@cache
+def _words(contest: str, competitor: str, entrant: str) -> dict[str, str]:
+    nouns = {"contest": contest, "competitor": competitor, "entrant": entrant}
+    nouns |= {"race": contest, "horse": competitor, "runner": entrant}
+    words = nouns | {f"{old}s": new + ("es" if new.endswith("ch") else "s") for old, new in nouns.items()}
+    return words | {old.capitalize(): new.capitalize() for old, new in words.items()}
 
 
 def _of_matches(name: str, competitor: str, margin: str, *, draws: bool = False, **defaults: Any) -> Sport:

@@ -97,6 +97,8 @@ def evaluate_models(
     without_last = without_last.set_index("model")
     table[["lr_baseline", "lr_statistic", "lr_p"]] = without_last[["baseline", "lr_statistic", "lr_p"]]
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
+    over_uniform = compare([(model, UNIFORM) for model in models], logliks, days, bootstrap)
+    table[["r2_low", "r2_high"]] = over_uniform[gains[1:]].to_numpy()
     if forecasts:
         validation = validate(sample, train, models)
         table["validation_races"] = len(validation)

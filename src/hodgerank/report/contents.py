@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hodgerank.contests.history import read_counts, read_runs, read_sport
+from hodgerank.contests.history import read_counts, read_runs, read_span, read_sport
 from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import load_tables
 from hodgerank.market.gains import gain_needed
-from hodgerank.market.names import ODDS, baseline_of, tested_pairs
-from hodgerank.ratings.leaks import strongest_column
+from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
 from hodgerank.ratings.registry import lead_rating, make_raters
+from hodgerank.report.coverage import period_table
 from hodgerank.report.findings import LEAK, judged, leak_warning, likely_leaks
-from hodgerank.report.horses import Leaders, leading_horses
+from hodgerank.report.horses import Competitors, best_of_other_kinds, comparable, with_ratings_apart
 
 
 class Search(NamedTuple):
@@ -31,7 +32,10 @@ class Contents:
     sport: Sport
     lead: str  # the rating that is shown where there is room for only one
     counts: pd.DataFrame
-    periods: pd.DataFrame
+    dates: pd.Series  # of each race of the history
+    coverage: pd.DataFrame  # the table of `periods.csv`
+    periods: pd.DataFrame  # the fit's counts for the training dates and the holdout
+    scored: tuple[pd.Timestamp, pd.Timestamp]  # the first and the last race that the holdout scored
     models: pd.DataFrame
     comparisons: pd.DataFrame  # with the verdicts of `findings.judged`
     leaks: list[str]  # a warning for each gain that is too large to believe
@@ -42,7 +46,7 @@ class Contents:
     segments: pd.DataFrame
     places: pd.DataFrame
     windows: pd.DataFrame
-    leaders: Leaders
+    competitors: Competitors
     search: Search | None
 
     @property
@@ -61,6 +65,11 @@ class Contents:
         return self.priced and self.sport.is_racing
 
     @property
+    def featured(self) -> list[str]:
+        """The models to show where there is no room for all: the baseline, and those of the lead rating."""
+        return list(dict.fromkeys([self.baseline, *[beside_odds(self.lead)] * self.priced, self.lead]))
+
+    @property
     def tested(self) -> pd.DataFrame:
         """The comparison of each model of several terms with the model that lacks its last."""
         return self.comparisons.loc[tested_pairs(self.study["models"])]
@@ -73,28 +82,54 @@ class Contents:
 
 
 def read_contents(
-    history: Path, ratings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
+    history: Path, ratings: Path, standings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
 ) -> Contents:
     """Read the stages' files. `config` holds the settings of the ratings."""
-    study, fitted = load_tables(fit, "fit", "models", "coefficients", "comparisons", "periods", "residuals", "places")
+    tables = ("models", "coefficients", "comparisons", "periods", "residuals", "places", "holdout")
+    study, fitted = load_tables(fit, "fit", *tables)
     terms, placed = load_tables(bets, "bets", "betting", "bank", "segments")
-    _, rated = load_tables(ratings, "ratings", "ratings", "windows")
-    lead = lead_rating(study["ratings"])
+    _, rated = load_tables(ratings, "ratings", "ratings", "unrated", "windows")
+    sport, lead, scored = read_sport(history), lead_rating(study["ratings"]), fitted.pop("holdout")["date"]
+    dates = pd.Series(read_span(history, date.min, date.max).day.astype("datetime64[D]"))
     comparisons = judged(fitted.pop("comparisons"), study["models"], fitted["periods"])
     if not study["simulated"]:
         comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
     return Contents(
         study=terms | study,
-        sport=read_sport(history),
+        sport=sport,
         lead=lead,
         counts=read_counts(history),
+        dates=dates,
+        coverage=period_table(dates, study, fitted["periods"]),
+        scored=(scored.min(), scored.max()),
         comparisons=comparisons,
         leaks=list(leak_warnings(comparisons, study, history, config)),
         windows=rated["windows"],
-        leaders=leading_horses(rated["ratings"], study["ratings"], lead, pd.Timestamp(study["holdout"][0])),
+        competitors=read_competitors(history, standings, rated, lead, sport),
         search=read_search(search) if search else None,
         **fitted,
         **placed,
+    )
+
+
+def read_competitors(
+    history: Path, standings: Path, rated: Mapping[str, pd.DataFrame], lead: str, sport: Sport
+) -> Competitors:
+    parameters, tables = load_tables(standings, "standings", "standings")
+    kind, unrated = sport.column("horse"), rated["unrated"]
+    ratings = list(dict.fromkeys([lead, *unrated]))
+    table = with_ratings_apart(tables["standings"], ratings)
+    # A newcomer's `form` is a placeholder, which would be drawn as an average rating.
+    histories = rated["ratings"].assign(**{name: rated["ratings"][name].mask(unrated[name]) for name in unrated})
+    named = read_runs(history, ["horse", "name"])
+    named = named.dropna().drop_duplicates("horse", keep="last") if "name" in named else named[:0]
+    return Competitors(
+        date=parameters["date"],
+        ratings=ratings,
+        standings=table[table["kind"] == kind],
+        others=best_of_other_kinds(table, kind),
+        histories=comparable(histories, ratings),
+        names=dict(named.to_numpy().tolist()),
     )
 
 
@@ -103,6 +138,8 @@ def leak_warnings(
 ) -> Iterator[str]:
     """Warn of each likely leak, naming the rating's column that gains most beside the odds on the holdout."""
     for gain in comparisons[comparisons["verdict"] == LEAK].drop_duplicates("term").itertuples():
+        from hodgerank.ratings.leaks import strongest_column  # slow to load, and seldom needed
+
         runs, (rater,) = read_runs(history), make_raters([gain.term], config)
         columns = rater.card_columns(runs)
         column = strongest_column(runs, columns, study["holdout"]) if columns else None

@@ -156,17 +156,13 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
         return []
     least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))
     sentences = [
-        f"With the forecasts as fitted, the smallest gain that the study could have detected is {least}"
+        f"Four times in five, a holdout of this size would detect a true gain of {needed:.5f}.",
+        f"For the forecasts as they were fitted here, the smallest gain that it could have detected is {least}"
         f"{f' to {most}, depending on the model' * (least != most)}.",
-        "A more valuable rating moves the forecasts further, which makes its gain noisier: to be found four times in "
-        f"five on a holdout of this size, one must be worth about {needed:.5f}.",
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
     if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
-        sentences.append(
-            f"The thesis found {GAIN_SOUGHT:.5f}, so a null result here says little: the study could easily miss a "
-            "real gain of that size."
-        )
+        sentences.append("It could easily miss a real gain of the thesis's size, so a null result here says little.")
     return sentences
 
 

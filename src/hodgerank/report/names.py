@@ -2,7 +2,7 @@
 
 CREATOR = "the report stage of hodgerank"  # in each figure's metadata
 SEARCH_FIGURE = "search"
-FIGURES = ("gains", "accuracy", "calibration", "residuals", "bank", "windows", "horses", SEARCH_FIGURE)
+FIGURES = ("gains", "accuracy", "horses", "coverage", "calibration", "residuals", "bank", "windows", SEARCH_FIGURE)
 SUFFIXES = (".svg", ".pdf")
 
 

@@ -1,12 +1,15 @@
 """Fill the page's template, and write it with its figures."""
 
 import base64
+import hashlib
 import logging
 import platform
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib import metadata
+from datetime import datetime
+from importlib import metadata, resources
 from pathlib import Path
 from typing import Any, cast
 
@@ -16,15 +19,19 @@ from jinja2.lexer import Token, TokenStream
 
 from hodgerank.contests.sport import Sport
 from hodgerank.io.atomic import written_aside
+from hodgerank.io.stored_tables import store_tables
 from hodgerank.market import betting, races
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.ratings.registry import description
-from hodgerank.report import findings, formats, thesis
+from hodgerank.report import coverage, findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
+from hodgerank.report.horses import search_data
+from hodgerank.study.stages.outputs import write_table
 
 log = logging.getLogger(__name__)
 
+SOLVERS = {"petsc": "PETSc", "scipy": "SciPy"}
 PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "matplotlib", "snakemake")
 
 
@@ -33,23 +40,25 @@ def write_report(
     *,
     history: Path,
     ratings: Path,
+    standings: Path,
     fit: Path,
     bets: Path,
     config: Mapping[str, Any],
     search: Path | None = None,
 ) -> None:
-    """Write the page, and beside it each figure as SVG and PDF.
+    """Write the page, and beside it its figures, `periods.csv`, `counts.csv` and `report.h5`, which has the answer.
 
     Args:
         output: The page's path.
         history: The stored results.
         ratings: The `ratings.h5` of the gather stage.
+        standings: The `standings.h5` of the standings stage.
         fit: The `fit.h5` of the fit stage.
         bets: The `bets.h5` of the bet stage.
         config: The settings. They are shown as they are, so they should name no folder.
         search: The `search.h5` of the search, if there was one.
     """
-    contents = read_contents(history, ratings, fit, bets, search, config)
+    contents = read_contents(history, ratings, standings, fit, bets, search, config)
     for warning in contents.leaks:
         log.warning("%s", contents.sport.say(warning))
     figures = draw_figures(contents)
@@ -58,22 +67,57 @@ def write_report(
     for name, data in ({output.name: page.encode()} | files).items():
         with written_aside(output.with_name(name)) as scratch:
             scratch.write_bytes(data)
+    for name, table in {"periods": contents.coverage, "counts": contents.counts.drop(columns="example")}.items():
+        write_table(table, output.with_name(f"{name}.csv"), contents.study["simulated"], contents.sport)
+    store_tables(output.with_name("report.h5"), "report", {"summary": summary(contents)}, {})
+
+
+def summary(contents: Contents) -> list[str]:
+    """Give the answer in two or three lines, for the terminal."""
+    say, base = contents.sport.say, contents.models.set_index("model").loc[contents.baseline]
+    headline, *rest = map(say, findings.answer(contents.tested, contents.leaks))
+    best = contents.tested.sort_values("delta_r2").iloc[-1]
+    bounds = formats.interval(best["delta_r2_low"], best["delta_r2_high"], "+.5f")
+    figures = say(
+        "On {:,} holdout races, the model {} had an R² of {}. The best gain was {}, by {} over {}{}.",
+        *(base["holdout_races"], contents.baseline, formats.number(base["r2"], ".4f")),
+        *(formats.number(best["delta_r2"], "+.5f"), best["model"], best["baseline"]),
+        f" (95% interval {bounds})" * (bounds != formats.MISSING),
+    )
+    mark = "SIMULATED data. " if contents.study["simulated"] else ""
+    return list(filter(None, [mark + headline, " ".join(rest), figures]))
+
+
+def source_name(config: Mapping[str, Any]) -> str:
+    """Name the results: up to two files, or else the first and how many more there are."""
+    files = config.get("results") or ["hodgerank's own simulated history"]
+    return formats.in_words(files if len(files) < 3 else [files[0], f"{len(files) - 1} more files"])
 
 
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
-    say = contents.sport.say
-    return template(contents.sport).render(
+    say, (rows, histories) = contents.sport.say, search_data(contents.competitors)
+    script = resources.files("hodgerank.report").joinpath("templates/lookup.js").read_text(encoding="utf-8")
+    return template(contents.sport, contents.study["simulated"]).render(
         vars(contents),
         answer=[*map(say, findings.answer(contents.tested, contents.leaks))],
         power=findings.power(contents.tested, contents.gain_needed, contents.like_thesis),
         baseline=contents.baseline,
+        featured=contents.featured,
         priced=contents.priced,
         like_thesis=contents.like_thesis,
         tested=contents.tested,
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,
+        source=source_name(config),
+        written=f"{datetime.now().astimezone():%Y-%m-%d at %H:%M:%S %Z}",
+        solver=formats.in_words([SOLVERS[name] for name in contents.windows["solver"].unique()]),
         versions=versions(),
+        gaps=coverage.gaps(contents.dates),
+        search_rows=rows,
+        search_histories=histories,
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
 
 
@@ -87,7 +131,14 @@ class SportWords(jinja2.ext.Extension):
             yield token._replace(value=say(token.value)) if is_prose else token
 
 
-def template(sport: Sport) -> jinja2.Template:
+def template(sport: Sport, simulated: bool) -> jinja2.Template:
+    """Load the template, to be filled once."""
+    seen: Counter[str] = Counter()
+
+    def numbered(kind: str) -> str:
+        seen[kind] += 1
+        return f"{kind} {seen[kind]}."
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("hodgerank.report"),
         extensions=[SportWords],
@@ -113,6 +164,9 @@ def template(sport: Sport) -> jinja2.Template:
         "RUIN": betting.RUIN,
         "FEWEST_WINS": betting.FEWEST_WINS,
         "description": lambda rating: sport.say(description(rating)),
+        "LEFT_OUT": coverage.LEFT_OUT,
+        "numbered": numbered,
+        "simulated": simulated,
         "sport": sport,
         "run": "run" if sport.is_racing else sport.contest,
         "runs": "runs" if sport.is_racing else sport.say("races"),

@@ -22,7 +22,7 @@ STAGE_FILES = {
     "standings": ("standings.h5", "standings.csv"),
     "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv", "places.csv"),
     "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv", "segments.csv"),
-    "report": ("report.html",),
+    "report": ("report.h5", "report.html", "periods.csv", "counts.csv"),
 }
 
 

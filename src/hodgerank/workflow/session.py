@@ -184,9 +184,12 @@ class Session:
                 logger.info(notice, extra={"is_notice": True})
 
     def report_notice(self) -> str | None:
-        """Say where the report is, unless it is missing or from an earlier run."""
+        """Give the answer and say where the report is, unless it is missing or from an earlier run."""
+        from hodgerank.io.stored_tables import load_tables
         from hodgerank.study.workspace import earlier_copies
 
-        report = self.plan.outdir / "report.html"
-        current = report.exists() and report not in earlier_copies(self.plan)
-        return f"The report is {report}, with the tables beside it." if current else None
+        report, stored = self.plan.outdir / "report.html", self.plan.original("report.h5")
+        if not (report.exists() and stored.exists()) or report in earlier_copies(self.plan):
+            return None
+        summary = load_tables(stored, "report")[0]["summary"]
+        return "\n".join(["", *summary, f"The report is {report}, with the tables beside it."])

@@ -5,6 +5,7 @@ from hodgerank.report.contents import Contents
 from hodgerank.report.figures.bank import draw_bank
 from hodgerank.report.figures.calibration import draw_calibration, draw_residuals
 from hodgerank.report.figures.canvas import Rendered, house_style, render
+from hodgerank.report.figures.coverage import draw_coverage
 from hodgerank.report.figures.intervals import draw_accuracy, draw_gains
 from hodgerank.report.figures.ratings import draw_horses, draw_windows
 from hodgerank.report.figures.search import draw_search
@@ -13,6 +14,7 @@ from hodgerank.report.names import FIGURES, SEARCH_FIGURE
 DRAWINGS = {
     "gains": draw_gains,
     "accuracy": draw_accuracy,
+    "coverage": draw_coverage,
     "calibration": draw_calibration,
     "residuals": draw_residuals,
     "bank": draw_bank,

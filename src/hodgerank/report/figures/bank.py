@@ -77,7 +77,7 @@ def draw_bank(contents: Contents) -> Figure:
     scale_money(beside, start, "Bank: the odds and a rating")
     scale_money(alone, start, "Bank: a rating alone")
     deepest = max(fall.dataLim.ymax, 1)
-    fall.set(title="Its drawdown from the peak", ylim=(1.05 * deepest, -0.06 * deepest))
+    fall.set(title="Its drawdown, in % of the peak", ylim=(1.05 * deepest, -0.06 * deepest))
     fall.yaxis.set_major_formatter("{x:g}%")
     set_dates(stack, contents.bank["date"])
     return with_legend(beside, columns=3)

@@ -5,7 +5,6 @@ import pandas as pd
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.report.contents import Contents
 from hodgerank.report.figures.canvas import BLUE, GREY, INK, PALE, VERMILION, panels, shortened_label, with_legend
 
@@ -14,9 +13,7 @@ CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
 
 
 def shown_bins(contents: Contents) -> dict[str, pd.DataFrame]:
-    residuals = contents.residuals
-    models = [ODDS, beside_odds(contents.lead)] if contents.priced else [contents.baseline]
-    return {model: residuals[residuals["model"] == model] for model in (*models, contents.lead)}
+    return {model: contents.residuals[contents.residuals["model"] == model] for model in contents.featured}
 
 
 def merged(bins: pd.DataFrame) -> pd.DataFrame:

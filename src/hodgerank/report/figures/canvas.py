@@ -54,6 +54,9 @@ STYLE: dict[Any, Any] = {
     "legend.columnspacing": 1.2,
     "legend.handletextpad": 0.5,
     "legend.labelspacing": 0.4,
+    "xtick.bottom": False,  # even a tick of no length takes time to draw
+    "ytick.left": False,
+    "axes.facecolor": "none",
     "path.simplify_threshold": 0.2,
     "svg.fonttype": "none",
     "svg.hashsalt": "hodgerank",
@@ -136,7 +139,7 @@ def set_dates(stack: Sequence[Axes], dates: pd.Series) -> None:
     locator = AutoDateLocator(minticks=3, maxticks=7)
     formatter = ConciseDateFormatter(locator, formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"], show_offset=False)
     stack[-1].xaxis.set(major_locator=locator, major_formatter=formatter)
-    stack[-1].tick_params(axis="x", length=2, width=0.5, color=GREY)
+    stack[-1].tick_params(axis="x", bottom=True, length=2, width=0.5, color=GREY)
     stack[-1].set_xlabel(f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}", color=GREY)
 
 
@@ -167,7 +170,7 @@ def outline(text: Text) -> None:
     """Draw text as outlines, since publishers refuse Type 3 fonts and embedding TrueType doubles the time."""
     text.set_path_effects([Normal()])
     words = text.get_text()
-    if not has_letters(findfont(text.get_fontproperties()), words):
+    if not words.isascii() and not has_letters(findfont(text.get_fontproperties()), words):
         fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
         if family := next((font.name for font in fonts if has_letters(font.fname, words)), None):
             text.set_fontfamily(family)

@@ -1,10 +1,13 @@
 """Draw the windows' statistics and the leading horses' ratings over time."""
 
+from typing import Any
+
 import pandas as pd
 from matplotlib.figure import Figure
 
 from hodgerank.io.labels import short_name
 from hodgerank.report.contents import Contents
+from hodgerank.report.coverage import gaps
 from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, set_dates, with_legend, write_message
 
 WINDOW_PANELS = {
@@ -14,15 +17,13 @@ WINDOW_PANELS = {
     "seconds": "Seconds to solve",
 }
 HORSE_STYLES = tuple(zip(COLOURS, "os^Dv", strict=True))
-LONGEST_GAP = pd.Timedelta(days=21)
+MOST_MARKS = 40  # on a line
 HOLDOUT_TINT = "#eef3f8"
 
 
 def broken_at_gaps(windows: pd.DataFrame) -> pd.DataFrame:
-    """Insert an empty row in each long break in racing, so that no line crosses it."""
-    gaps = windows["date"].diff()
-    resumed = windows.loc[gaps > max(LONGEST_GAP, 3 * gaps.median()), ["date"]]
-    return pd.concat([windows, resumed - LONGEST_GAP / 2]).sort_values("date")
+    """Insert an empty row in each gap in the results, so that no line crosses it."""
+    return pd.concat([windows, pd.DataFrame({"date": gaps(windows["date"])["first"]})]).sort_values("date")
 
 
 def draw_windows(contents: Contents) -> Figure:
@@ -39,16 +40,18 @@ def draw_windows(contents: Contents) -> Figure:
 
 
 def draw_horses(contents: Contents) -> Figure:
-    top, histories = contents.leaders.top["horse"][: len(HORSE_STYLES)], contents.leaders.histories
+    top, histories = contents.competitors.top[: len(HORSE_STYLES)], contents.competitors.histories
+    histories = histories[histories["horse"].isin(top["id"])].dropna(subset=contents.lead)
     (axes,) = panels([1.9], legend_rows=len(top))
     axes.set_ylabel(f"{short_name(contents.lead, 28)} rating")
-    for place, (horse, (colour, marker)) in enumerate(zip(top, HORSE_STYLES, strict=False), 1):
-        runs = histories[histories["horse"] == horse]
-        label = f"No. {place}: {short_name(horse, 28)}"
-        axes.plot(runs["date"], runs[contents.lead], color=colour, marker=marker, ms=2.4, lw=0.7, label=label)
-    if top.empty:
+    for horse, (colour, marker) in zip(top.to_dict("records"), HORSE_STYLES, strict=False):
+        runs = histories[histories["horse"] == horse["id"]]
+        label, every = f"No. {horse['rank']:.0f}: {short_name(horse['name'], 28)}", len(runs) // MOST_MARKS + 1
+        style: dict[str, Any] = {"color": colour, "marker": marker, "markevery": every, "ms": 2.4, "lw": 0.7}
+        axes.plot(runs["date"], runs[contents.lead], label=label, **style)
+    if histories.empty:
         write_message(axes, contents.sport.say("No horse has a rating to compare"))
         axes.set(xticks=[], yticks=[])
     else:
-        set_dates([axes], histories.loc[histories["horse"].isin(top), "date"])
+        set_dates([axes], histories["date"])
     return with_legend(axes, columns=1)

@@ -22,7 +22,7 @@ STAGES_OF = {
 def code_fingerprints() -> dict[str, str]:
     """Return a fingerprint of the source files of each stage, including `read` and `rate`."""
     sums: dict[str, list[str]] = {}
-    for path in sorted(path for suffix in ("py", "html", "css") for path in PACKAGE.rglob(f"[!.]*.{suffix}")):
+    for path in sorted(path for suffix in ("py", "html", "css", "js") for path in PACKAGE.rglob(f"[!.]*.{suffix}")):
         name = path.relative_to(PACKAGE).as_posix()
         part = max((part for part in STAGES_OF if not part or f"{name}/".startswith(f"{part}/")), key=len)
         for stage in STAGES_OF[part]:

@@ -19,15 +19,18 @@ def gather_ratings(plan: Plan) -> None:
     """Write `ratings.h5`, `ratings.csv` and `windows.csv`. If the plan has a search, it must be settled.
 
     For a rater that fits a forecast, `ratings.h5` also holds all its features, in a table named after its kind.
+    Its table `unrated` flags the runs of which each rating knew nothing.
     """
     history = read_runs(plan.history)[RUN]
     runs = pd.concat([dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True)
     columns: dict[str, pd.Series] = {}
+    unrated: dict[str, np.ndarray] = {}
     features, settings = {}, {"ratings": plan.config["ratings"]}
     for key in plan.candidates[0].raters.values():
         rater, batches = plan.raters[key].create(), planned_batches(plan, key, runs)
         rated = ratings_of(runs, batches)
         columns |= {name: rated[name] for name in rater.ratings}
+        unrated |= dict.fromkeys(rater.ratings, rater.unrated(rated))
         settings |= {name: plan.config[name] for name in plan.raters[key].settings}
         if rater.FITS_FORECAST:
             features[rater.KIND] = rated
@@ -40,6 +43,7 @@ def gather_ratings(plan: Plan) -> None:
         "ratings": runs.assign(component=component, **{name: columns[name] for name in plan.config["ratings"]}),
         "windows": windows.drop(columns=unwanted),
     }
+    features["unrated"] = pd.DataFrame(unrated)[plan.config["ratings"]]
     store_tables(plan.original("ratings.h5"), "ratings", settings, tables | features)
     for name, table in tables.items():
         write_table(table, plan.original(f"{name}.csv"), holds_simulated(plan.history))

@@ -48,6 +48,7 @@ def rate_batch(plan: Plan, name: str) -> None:
             "complex": [file_stamp(plan.complex_file(day)) if job.complexes else "" for day in batch.days],
             "node": [node] * len(batch.days),
             "ranks": [solver.size] * len(batch.days),
+            "solver": [solver.name] * len(batch.days),
             "fingerprint": [key for each in batch.fingerprints.values() for key in each.values()],
         }
         names = runner_names(plan.history, days)

@@ -80,6 +80,7 @@ def report(plan: Plan) -> None:
         plan.original("report.html"),
         history=plan.history,
         ratings=plan.original("ratings.h5"),
+        standings=plan.original("standings.h5"),
         fit=plan.original("fit.h5"),
         bets=plan.original("bets.h5"),
         search=plan.original("search.h5") if "search" in plan.stages else None,
