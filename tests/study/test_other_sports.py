@@ -155,6 +155,7 @@ def test_a_book_of_103_percent_is_bet_on_and_a_real_edge_beats_the_closing_line(
 def test_the_tables_and_the_report_use_the_sports_words(football, motor):
     assert not RACING_WORDS.findall(football.prose)
     assert "matches" in football.prose
+    assert "matchs" not in football.prose
     assert not re.findall(r"\b(?:horse|runner|Kelly|thesis found)", motor.prose, re.IGNORECASE)
     for name in ("predictions", "betting", "bank", "segments"):
         assert not RACING_WORDS.findall(" ".join(football[name].columns).replace("_", " "))
