@@ -75,6 +75,17 @@ def test_pictures_show_names_as_text(run, tmp_path, command):
     assert "$\\bad{$" in picture and "<b>" not in picture
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("command", ["rank", "decompose"])
+def test_letters_that_no_font_has_get_one_plain_line(run, tmp_path, command):
+    status, _, errors = run(
+        command, "winner,loser\n金鎗六十,\U00013000金\n\U00013000金,C\nC,金鎗六十\n", "--plot", "picture.png"
+    )
+    assert status == 0
+    assert errors.count("No installed font") == 1
+    assert "Glyph" not in errors
+
+
 def test_pictures_hold_the_tables_values():
     table = hodgerank.rank(EXAMPLE_8, bootstrap=40)
     (axes,) = hodgerank.plot_ranking(table, top=3).axes

@@ -52,6 +52,12 @@ def test_a_name_that_no_font_can_letter_leaves_its_number():
     assert (plain.get_text(), unknown.get_text()) == ("No. 1: Überflieger", "No. 2")
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_chinese_name_is_drawn_without_warnings(contents, caplog):
+    assert "No. 4: 金鎗六十" in lettering(rendered("horses", contents).svg)
+    assert not caplog.text
+
+
 def test_the_gains_are_those_of_the_table(contents):
     (axes,) = drawn("gains", contents).axes
     models = contents.models.set_index("model").loc[["odds+" + label.get_text() for label in axes.get_yticklabels()]]

@@ -1,6 +1,6 @@
 """The stored history: every run once, in time order, so that a window is one slice of the file."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -59,10 +59,10 @@ def read_horses(path: Path) -> np.ndarray:
         return file["runs/horse/values"].asstr()[:]
 
 
-def read_runs(path: Path, only: Container[str] | None = None) -> "pd.DataFrame":
-    """Read the stored `Results.runs`, or `only` some of its columns."""
+def read_runs(path: Path, wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
+    """Read the stored `Results.runs`, or its `wanted` columns."""
     with hdf5.read(path, KIND) as file:
-        return hdf5.read_frame(file["runs"], only)
+        return hdf5.read_frame(file["runs"], wanted)
 
 
 def read_sport(path: Path) -> Sport:

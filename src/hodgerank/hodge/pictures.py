@@ -1,5 +1,7 @@
 """Pictures of a ranking and of a decomposition. They use no pyplot, so they need no screen and change no state."""
 
+import logging
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +9,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.comparisons import check_count
 from hodgerank.io.atomic import written_aside
+from hodgerank.io.fonts import choose_font, ignore_missing_letters
 from hodgerank.io.labels import short_name
+
+log = logging.getLogger(__name__)
 
 MOST_RANKED, MOST_DRAWN, MOST_NUMBERED = 500, 30, 21
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -48,7 +54,7 @@ def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figu
     axes.grid(color="0.92")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-    return figure
+    return _with_fonts(figure)
 
 
 def plot_decomposition(edges: pd.DataFrame) -> Figure:
@@ -77,12 +83,19 @@ def plot_decomposition(edges: pd.DataFrame) -> Figure:
         _draw_items(axes, points, items)
         for (start, end), value in zip(points[ends], edges[part], strict=True):
             _draw_edge(axes, start, end, value, scale, colour, numbered=len(edges) <= MOST_NUMBERED)
-    return figure
+    return _with_fonts(figure)
 
 
 def save_picture(figure: Figure, path: Path) -> None:
-    with written_aside(path) as scratch:
+    with written_aside(path) as scratch, warnings.catch_warnings():
+        ignore_missing_letters()
         figure.savefig(scratch, dpi=150)
+
+
+def _with_fonts(figure: Figure) -> Figure:
+    if missing := [text.get_text() for text in figure.findobj(Text) if not choose_font(text)]:
+        log.warning("No installed font can letter %r, so the picture has boxes there: try Noto's fonts.", missing[0])
+    return figure
 
 
 def _circle_order(ends: np.ndarray, count: int) -> list[int]:

@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -86,14 +86,12 @@ def write_frame(group: h5py.Group, frame: "pd.DataFrame") -> None:
             text.create_dataset("values", data=coded.categories.astype(str).to_numpy(object), dtype=h5py.string_dtype())
 
 
-def read_frame(group: h5py.Group, only: Container[str] | None = None) -> "pd.DataFrame":
-    """Return the frame that `write_frame` stored, or `only` some of its columns, with a new index."""
+def read_frame(group: h5py.Group, wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
+    """Return the frame that `write_frame` stored, or its `wanted` columns, with a new index."""
     import pandas as pd
 
     columns: dict[str, Any] = {}
-    for name in json.loads(group.attrs["columns"]):
-        if only is not None and name not in only:
-            continue
+    for name in filter(wanted or (lambda _: True), json.loads(group.attrs["columns"])):
         member = group[quote(name, safe="")]
         if isinstance(member, h5py.Group):
             text = pd.Categorical.from_codes(member["codes"][:], pd.Index(member["values"].asstr()[:], dtype=str))

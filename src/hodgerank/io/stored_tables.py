@@ -1,6 +1,6 @@
 """Store named tables in one HDF5 file, for one stage to pass to the next."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,11 @@ def store_tables(path: Path, kind: str, parameters: Mapping[str, Any], tables: M
             hdf5.write_frame(file.create_group(name), table)
 
 
-def load_tables(path: Path, kind: str, *names: str) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """Return a file's parameters and the named tables."""
+def load_tables(
+    path: Path, kind: str, *names: str, without: Container[str] = ()
+) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
+    """Return a file's parameters and the named tables, `without` some columns."""
     with hdf5.read(path, kind) as file:
-        return hdf5.parameters(file), {name: hdf5.read_frame(file[name]) for name in names}
+        return hdf5.parameters(file), {
+            name: hdf5.read_frame(file[name], lambda column: column not in without) for name in names
+        }

@@ -86,9 +86,9 @@ def read_contents(
 ) -> Contents:
     """Read the stages' files. `config` holds the settings of the ratings."""
     tables = ("models", "coefficients", "comparisons", "periods", "residuals", "places", "holdout")
-    study, fitted = load_tables(fit, "fit", *tables)
-    terms, placed = load_tables(bets, "bets", "betting", "bank", "segments")
-    _, rated = load_tables(ratings, "ratings", "ratings", "unrated", "windows")
+    study, fitted = load_tables(fit, "fit", *tables, without=("race_id", "horse"))
+    terms, placed = load_tables(bets, "bets", "betting", "bank", "segments", without=("race_id",))
+    _, rated = load_tables(ratings, "ratings", "ratings", "unrated", "windows", without=("race_id",))
     sport, lead, scored = read_sport(history), lead_rating(study["ratings"]), fitted.pop("holdout")["date"]
     dates = pd.Series(read_span(history, date.min, date.max).day.astype("datetime64[D]"))
     comparisons = judged(fitted.pop("comparisons"), study["models"], fitted["periods"])
@@ -121,7 +121,7 @@ def read_competitors(
     table = with_ratings_apart(tables["standings"], ratings)
     # A newcomer's `form` is a placeholder, which would be drawn as an average rating.
     histories = rated["ratings"].assign(**{name: rated["ratings"][name].mask(unrated[name]) for name in unrated})
-    named = read_runs(history, ["horse", "name"])
+    named = read_runs(history, lambda column: column in ("horse", "name"))
     named = named.dropna().drop_duplicates("horse", keep="last") if "name" in named else named[:0]
     return Competitors(
         date=parameters["date"],

@@ -5,7 +5,6 @@ import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 import matplotlib as mpl
@@ -14,12 +13,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.font_manager import FontProperties
 from matplotlib.patheffects import Normal
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from hodgerank.io.fonts import choose_font, ignore_missing_letters
 from hodgerank.io.labels import short_name
 from hodgerank.report.formats import compact
 from hodgerank.report.names import CREATOR
@@ -75,7 +75,7 @@ def house_style() -> Iterator[None]:
     with mpl.rc_context(), warnings.catch_warnings():
         mpl.rcdefaults()
         mpl.rcParams.update(STYLE)
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")  # an SVG's viewer brings its own fonts
+        ignore_missing_letters()  # an SVG's viewer brings its own fonts
         yield
 
 
@@ -169,14 +169,5 @@ def shortened(path: re.Match[bytes]) -> bytes:
 def outline(text: Text) -> None:
     """Draw text as outlines, since publishers refuse Type 3 fonts and embedding TrueType doubles the time."""
     text.set_path_effects([Normal()])
-    words = text.get_text()
-    if not words.isascii() and not has_letters(findfont(text.get_fontproperties()), words):
-        fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
-        if family := next((font.name for font in fonts if has_letters(font.fname, words)), None):
-            text.set_fontfamily(family)
-        else:
-            text.set_text(words.partition(":")[0])  # label the horse by its number in the table
-
-
-def has_letters(font: str, words: str) -> bool:
-    return all(get_font(font).get_char_index(ord(letter)) for letter in words)
+    if not choose_font(text):
+        text.set_text(text.get_text().partition(":")[0])  # label the horse by its number in the table

@@ -15,7 +15,7 @@ STAGES_OF = {
     **dict.fromkeys(["market/features.py", "market/races.py"], ("rate",)),
     **dict.fromkeys(["market", "study/stages/fit.py"], ("fit", "search")),
     **dict.fromkeys(["market/betting.py", "market/segments.py", "market/strategies", "study/stages/bet.py"], ("bet",)),
-    "report": ("report",),
+    **dict.fromkeys(["report", "io/fonts.py"], ("report",)),
 }
 
 
