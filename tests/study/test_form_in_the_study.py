@@ -66,13 +66,11 @@ def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(plain, tmp_
         pd.testing.assert_frame_equal(changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4)
 
 
-def test_form_alone_needs_no_margins_but_the_other_ratings_do(tmp_path):
+def test_form_needs_no_margins(tmp_path):
     runs = ridden_races().assign(beaten_lengths=np.nan)
     study = InProcess(tmp_path, runs, ratings="form", train=["2020-05-01", "2020-06-14"]).run("fit")
     assert study.table("comparisons").query("model == 'form' and baseline == 'uniform'")["delta_r2_low"].item() > 0
-    assert set(study.table("windows")["edges"]) == {0}
-    with pytest.raises(InputError, match="no race has two runners with `beaten_lengths`"):
-        InProcess(tmp_path).planned()
+    assert study.table("windows")["edges"].min() > 0  # HodgeRank takes the places for margins
 
 
 def test_new_race_ids_redo_no_rating(plain, tmp_path):

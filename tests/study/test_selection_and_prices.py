@@ -133,7 +133,7 @@ def test_the_report_shows_the_new_figures_and_keeps_text_as_text(study):
         ({"segments": ["upset"]}, "`segments` names `upset`, which tells how well"),
         ({"segments": ["race_id"]}, "the limit is 200"),
         ({"ratings": ["closing_odds"]}, "`ratings` names `closing_odds`, which tells"),
-        ({"ratings": ["draw"]}, "`ratings` names `draw`, but no training race has two runners that differ"),
+        ({"ratings": ["draw"]}, "`ratings` names `draw`, but no race of `train` has two runners that differ"),
         ({"after_race": ["track"]}, "`segments` names `track`, which `after_race` says is not known"),
         ({"ratings": ["form"], "after_race": ["Closing odds"]}, "`after_race` names `closing_odds`, which only"),
         ({"ratings": ["last"]}, "`ratings` names `last`, which is not a column"),

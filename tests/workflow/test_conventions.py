@@ -42,7 +42,7 @@ onsuccess:
         ("market/betting.py", ["bet", "report"]),
         ("market/logit.py", ["fit", "bet", "report"]),
         ("ratings/windows/daily.py", ["rate", "gather", "standings", "fit", "bet", "report"]),
-        ("contests/reading/rows.py", ["read", "gather", "standings", "fit", "bet", "report"]),
+        ("contests/reading/rows.py", ["read", "standings", "report"]),  # the others go by what was read
     ],
 )
 def test_an_edit_to_a_stages_code_reruns_it_and_what_follows(undisturbed, tmp_path, monkeypatch, edited, redone):
@@ -64,6 +64,7 @@ def test_each_path_that_is_assigned_to_a_stage_exists():
 def test_an_edit_to_a_rule_reruns_it(finished):
     for folder in ("workflow", "profiles"):
         shutil.copytree(ROOT / folder, finished.folder / folder)
+    shutil.copy(ROOT / "config.yaml", finished.folder)
     snakefile, rule = shutil.copy(ROOT / "Snakefile", finished.folder), finished.folder / "workflow/rules/bet.smk"
     rule.write_text(rule.read_text().replace('"{params.hodgerank}', '"nice {params.hodgerank}'))
     counts = job_counts(finished.run("--dry-run", "--snakefile", snakefile))

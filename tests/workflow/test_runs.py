@@ -147,7 +147,7 @@ def drop_column(runs):
 
 
 def spoil_value(runs):
-    return runs.assign(odds=runs["odds"].astype(str).mask(runs.index == 40, "cheap"))
+    return runs.assign(odds=runs["odds"].astype(str).mask(runs.index % 5 == 0, "cheap"))
 
 
 def repeat_horse(runs):

@@ -18,6 +18,7 @@ import jinja2.ext
 from jinja2.lexer import Token, TokenStream
 
 from hodgerank.contests.sport import Sport
+from hodgerank.contests.tables import write_table
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.market import betting, races
@@ -27,7 +28,6 @@ from hodgerank.report import coverage, findings, formats, thesis
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
 from hodgerank.report.horses import search_data
-from hodgerank.study.stages.outputs import write_table
 
 log = logging.getLogger(__name__)
 

@@ -84,7 +84,7 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
     check_sizes(contest, started, source, lambda row: source.where(table.lines[row], "race_id"))
     if card and not started.all():
         named = map(format.sport.say("{} in contest {}").format, rows["horse"].spread()[~started], contest[~started])
-        log.warning(format.sport.say("Left out as non-entrants: {}.", ", ".join(named)))
+        log.warning(f"Left out as non-{format.sport.say('entrants')}: {', '.join(named)}.")
 
     entrants = table.take(started)  # files put anything in the measures of those who did not start
     for field in [*format.measures, *prices]:

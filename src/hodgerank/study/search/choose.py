@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.tables import write_table
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.market.bootstrap import ratio_intervals
 from hodgerank.market.names import UNIFORM
@@ -13,7 +14,6 @@ from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.study.plan import Candidate, Layout, Plan
 from hodgerank.study.search.grid import described
 from hodgerank.study.search.trials import read_trial
-from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
 log = logging.getLogger(__name__)

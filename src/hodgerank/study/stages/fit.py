@@ -10,6 +10,7 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.contests.outcomes import outcome_table
+from hodgerank.contests.tables import write_table
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.features import usual_limits
@@ -23,7 +24,6 @@ from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.planning.selection import modelled_runs
-from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
 RUNNER = ["race_id", "horse"]

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.history import read_runs
+from hodgerank.contests.tables import write_table
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.market.races import dated
 from hodgerank.study.plan import Plan
 from hodgerank.study.stages.batch_files import RatedBatch, read_batch
-from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 
 RUN = ["date", "race_id", "horse"]

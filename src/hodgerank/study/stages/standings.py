@@ -9,9 +9,9 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.contests.sport import Sport
+from hodgerank.contests.tables import write_table
 from hodgerank.io.stored_tables import store_tables
 from hodgerank.ratings.registry import lead_rating, rater_of
-from hodgerank.study.stages.outputs import write_table
 from hodgerank.study.stored_history import holds_simulated
 from hodgerank.ties import rank_scores
 
