@@ -19,6 +19,8 @@ from hodgerank.archive.compare import differences
         ("predictions", "horse,stake", "A,10", "A,10.09", "A,10.2"),
         ("betting", "strategy,profit", "kelly,-100", "kelly,-100.9", "kelly,-102"),
         ("places", "runners,place_rate", "100,0.10", "100,0.11", "100,0.12"),
+        ("residuals", "teams,win_rate", "100,0.10", "100,0.11", "100,0.12"),
+        ("predictions", "player,probability", "104925,0.5", "104925,0.5", "104926,0.5"),
         ("segments", "level,profit", "2023,100", "2023,100.9", "2024,100"),
         ("segments", "races,holdout_p", "9000,0.2", "9000,0.201", "9001,0.2"),
         ("models", "model,detectable_gain", "a,0.0001", "a,0.000109", "a,0.00012"),

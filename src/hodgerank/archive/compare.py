@@ -5,12 +5,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.sport import in_any_sport
 from hodgerank.errors import InputError
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
-NAMES = {"date", "race_id", "horse", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
-NAMES |= {"segment", "position"}  # not `level`, which is also a bank in bank.csv
-COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "runners", "races", "places"}
+NAMES = {"date", "id", "name", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
+NAMES |= in_any_sport("race_id", "horse", "segment", "position")  # not `level`, which is also a bank in bank.csv
+COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "places", "group"}
+COUNTS |= in_any_sport("runners", "races")
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
@@ -65,7 +67,7 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
     if column == "stake":  # it passes through zero as the edge does, so a small one is judged by the usual size
         return 0.01 * np.maximum(size, np.nanmean(size))
     if column in ("win_rate", "place_rate", "residual"):  # two runners with almost equal forecasts may swap bins
-        return 1 / numbers(expected["runners"]) + 1e-4
+        return 1 / numbers(expected.filter(in_any_sport("runners")).iloc[:, 0]) + 1e-4
     return np.maximum(1e-3 * size, 1e-4)
 
 

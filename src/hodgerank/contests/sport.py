@@ -45,6 +45,8 @@ class Sport(Settings):
         """
         ids = {"race_id": self.contest_column, "ruin_race_id": f"ruin_{self.contest_column}"}
         counts = {each: "_".join(map(self.say, each.split("_"))) for each in ("races", "races_bet", "runners")}
+        if name.startswith("left out: ") or "*" in name:  # a reason, or crossed factors
+            return self.say(name)
         return (ids | counts | {"horse": self.competitor_column}).get(name, name)
 
     @contextmanager
@@ -128,3 +130,9 @@ FOOTBALL = _of_matches(
     form_decay_days=240,
 )
 MATCHES = _of_matches("matches", "team", "points", elo_k=30)  # any other table of matches; its results settle `draws`
+SPORTS = (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)
+
+
+def in_any_sport(*columns: str) -> set[str]:
+    """Return every name that users' tables may give some stored columns."""
+    return {sport.column(name) for sport in SPORTS for name in columns}

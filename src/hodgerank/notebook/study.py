@@ -18,6 +18,7 @@ import yaml
 from pandas.api.types import is_list_like
 
 from hodgerank.config import load_config
+from hodgerank.contests.sport import in_any_sport
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.io.tables import write_csv
 from hodgerank.io.tables.writing import unguard
@@ -28,7 +29,7 @@ log = logging.getLogger(__name__)
 ResultsSource: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
 TABLES = [Path(name).stem for names in STAGE_FILES.values() for name in names if name.endswith(".csv")]
 # These are text, even where they look like numbers.
-NAMES = ["race_id", "horse", "ruin_race_id", "position", "match_id", "player", "team", "driver", "ruin_match_id"]
+NAMES = in_any_sport("race_id", "horse", "ruin_race_id", "position")
 ERROR = "hodgerank: error: "
 
 
@@ -121,7 +122,7 @@ def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str])
 
 def read_output(path: Path) -> pd.DataFrame:
     """Read one of a study's CSV tables, with its names as they were given and its dates as dates."""
-    names = [*NAMES, "level"] if path.stem == "segments" else NAMES  # in bank.csv, `level` is a bank
+    names = NAMES | {"segments": {"level"}, "standings": {"id", "name"}}.get(path.stem, set())
     table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
     for name, column in table.items():
         if str(name).endswith(("date", "last_run")):
