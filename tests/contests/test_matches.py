@@ -284,3 +284,11 @@ def test_the_publishers_files(shared, folder, holdout, matches):
     assert usable_runs(runs[runs["date"] >= holdout]).sum() == 2 * matches
     assert "20170102-federer-r-v-nadal-r" not in set(runs["race_id"])
     assert "home" in runs or 0.48 < runs["won"][::2].mean() < 0.52
+
+
+@pytest.mark.parametrize("sides", [("Victor", "Beaten"), ("player1", "player2")])
+def test_columns_named_after_a_sides_own_belong_to_that_side(read, sides):
+    table = "date,{0},{1},{0}_seed,{1}_seed,{0} Age\n2024-01-06,Oak,Ash,1,2,30\n".format(*sides)
+    runs = read(table, columns={"winner": sides[0], "loser": sides[1]}).runs
+    assert runs["seed"].tolist() == ["2", "1"]
+    assert not runs.filter(like="age").size

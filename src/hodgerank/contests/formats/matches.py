@@ -19,7 +19,7 @@ from hodgerank.contests.sport import MATCHES
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.cells import Cells
-from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.header import column_key, snake_case
 from hodgerank.io.tables.spellings import MISSING, number
 
 if TYPE_CHECKING:
@@ -122,11 +122,13 @@ class Matches(Format):
     def further(self, table: Table, source: Source) -> Columns:
         """Return the other columns as text. Two such as `home_rank` and `away_rank` become each side's `rank`.
 
-        A column of only one side is dropped, since it could tell which side that is.
+        The name of a side's own column marks it too. A column of only one side is dropped, since it could tell which
+        side that is.
         """
         used = [choice.column for choice in self.chosen(source)]
         texts = {name: np.asarray(text, dtype=object) for name, text in table.other_labels(used).items()}
-        marks = [re.compile(rf"(?:{_SIDE_MARKS[s]})_(.+)|(.+)_(?:{_SIDE_MARKS[s]})") for s in self.sides(source)]
+        words = [f"{_SIDE_MARKS[side]}|{re.escape(snake_case(source.column(side)))}" for side in self.sides(source)]
+        marks = [re.compile(rf"(?:{word})_(.+)|(.+?)_(?:{word})") for word in words]
         first, second = (
             {found[1] or found[2]: texts.pop(name) for name in list(texts) if (found := mark.fullmatch(name))}
             for mark in marks
