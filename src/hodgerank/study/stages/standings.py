@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from hodgerank.config import Config
 from hodgerank.contests.history import read_runs, read_sport
@@ -17,6 +19,7 @@ from hodgerank.ties import rank_scores
 
 ACTIVE_DAYS = 365
 FEWEST_RUNS = 5  # with fewer, the top fills with horses that won one race by a distance
+SMALLEST_GROUP = 10  # of those who can be ranked, in any group but the largest
 TIE = 1e-5
 
 
@@ -36,12 +39,13 @@ def standings(runs: pd.DataFrame, day: pd.Timestamp, config: Config, sport: Spor
     window_days = max((rater.window_days for rater in config.raters if rater.window_days < math.inf), default=math.inf)
     recent = runs[(day - runs["date"]).dt.days <= window_days]
     rated = [rater.standings(runs, day, sport) for rater in config.raters]
-    tables = []
+    group, tables = linked_groups(recent), []
     for kind in dict.fromkeys(kind for each in rated for kind in each):
         by_id = recent.groupby(recent[kind].astype(str))
         table = pd.DataFrame({"runs": by_id.size(), "last_run": by_id["date"].max()})
         names = by_id["name"].last().astype(object) if kind == "horse" and "name" in recent else np.nan
         table = table.assign(kind=sport.column(kind), name=names, id=table.index)
+        table["group"] = group.groupby(recent[kind].astype(str)).last()
         table["name"] = table["name"].fillna(table["id"])
         for ratings in (each[kind] for each in rated if kind in each):
             table = table.join(ratings.add_prefix("rating "))  # a user's rating may be called `runs`
@@ -49,18 +53,31 @@ def standings(runs: pd.DataFrame, day: pd.Timestamp, config: Config, sport: Spor
     table = pd.concat(tables, ignore_index=True)
     components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}
     ratings = {name: table[f"rating {name}"] for name in (*config.ratings, *components)}
-    columns = [table[["kind", "name", "rank", "runs", "last_run"]], pd.DataFrame(ratings), table[["id"]]]
+    columns = [table[["kind", "name", "rank", "runs", "last_run"]], pd.DataFrame(ratings), table[["group", "id"]]]
     table = pd.concat(columns, axis=1).astype(dict.fromkeys(["rank", *components], "Int64"))
     return table.loc[:, ~table.columns.duplicated()]
 
 
+def linked_groups(runs: pd.DataFrame) -> pd.Series:
+    """Number each run's group of competitors whom contests link, such as a country's teams. The largest is 0."""
+    horse, race = (runs[name].factorize()[0] for name in ("horse", "race_id"))
+    entries = sparse.csr_array((np.ones(len(runs)), (horse, race)))
+    label = connected_components(sparse.block_array([[None, entries], [entries.T, None]]))[1][: entries.shape[0]]
+    return pd.Series(np.argsort(np.argsort(-np.bincount(label), kind="stable"))[label][horse], runs.index)
+
+
 def ranked(table: pd.DataFrame, day: pd.Timestamp, rating: str) -> pd.DataFrame:
-    """Rank those who are active, often seen and comparable, and put the others after them."""
+    """Rank those who are active and often seen within each group, since groups cannot be compared. The rest follow."""
     score = table[f"rating {rating}"]
     eligible = score.notna() & ((day - table["last_run"]).dt.days <= ACTIVE_DAYS)
     if component := rater_of(rating).COMPONENT:
-        eligible &= table[f"rating {component}"] == 0
+        components = table[f"rating {component}"]  # they may split a group, as when a meeting has no margin
+        eligible &= components == components.groupby(table["group"]).transform("min")
     eligible &= table["runs"] >= min([FEWEST_RUNS, *table["runs"][eligible].nlargest(10)])
-    table = table.assign(rank=pd.Series(rank_scores(score[eligible].to_numpy(), TIE)[1], table.index[eligible], float))
+    groups = table["group"].where(eligible)
+    groups = groups.where((groups == groups.min()) | (groups.map(groups.value_counts()) >= SMALLEST_GROUP))
+    table = table.assign(rank=np.nan, order=groups)
+    for _, scores in score.groupby(groups):
+        table.loc[scores.index, "rank"] = rank_scores(scores.to_numpy(), TIE)[1]
     # The order must not hang on a solver's last digits, so the unranked go by name.
-    return table.sort_values(["rank", "id"], kind="stable")
+    return table.sort_values(["order", "rank", "id"], kind="stable")
