@@ -16,6 +16,7 @@ from hodgerank.market.logit import log_softmax
 from hodgerank.market.names import AT_HOME, DRAW, IS_DRAW
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample
+from hodgerank.ratings.in_memory import with_card
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.stages.runner import run_job
 
@@ -157,7 +158,7 @@ def test_the_tables_and_the_report_use_the_sports_words(football, motor):
     assert "matches" in football.prose
     assert "matchs" not in football.prose
     assert not re.findall(r"\b(?:horse|runner|Kelly|thesis found)", motor.prose, re.IGNORECASE)
-    for name in ("predictions", "betting", "bank", "segments"):
+    for name in ("predictions", "betting", "bank", "segments", "periods"):
         assert not RACING_WORDS.findall(" ".join(football[name].columns).replace("_", " "))
 
 
@@ -279,3 +280,52 @@ def test_settings_that_cannot_work_are_refused(tmp_path, settings, message):
     matches = matches.assign(home_goals_=matches["home_score"], away_goals_=matches["away_score"])
     with pytest.raises(InputError, match=message):
         Study(tmp_path, matches.rename(columns={"home_goals_": "goals_home", "away_goals_": "goals_away"}), **settings)
+
+
+@pytest.fixture(scope="module")
+def countries(tmp_path_factory):
+    """Two countries in football-data.co.uk's layout, each with a `Club 0`."""
+    english, scottish = league().assign(Div="E0"), league(1).assign(Div="SC0")
+    scottish[["home", "away"]] = scottish[["home", "away"]].replace(r"Club ([1-9])", r"Town \1", regex=True)
+    names = {"home": "HomeTeam", "away": "AwayTeam", "home_score": "FTHG", "away_score": "FTAG"}
+    table = pd.concat([english, scottish]).rename(columns=names).filter(regex="^(?!.*closing)")
+    return Study(tmp_path_factory.mktemp("countries"), table, ratings=["form"], factors=["team*division"]), table
+
+
+def test_countries_that_never_meet_are_ranked_apart(countries):
+    table = countries[0]["standings"]
+    assert table["rank"].tolist() == [*range(1, TEAMS + 1)] * 2
+    assert sorted(table["name"].str.contains("Town|SC").groupby(table["group"]).mean()) == [0, 1]
+
+
+def test_fixtures_tell_namesakes_apart_by_their_division_and_strangers_get_no_stake(countries):
+    card = pd.DataFrame({"Div": ["SC0", "D1"], "HomeTeam": ["Club 0", "Ulm"], "AwayTeam": ["Town 1", "Aue"]})
+    card[PRICES] = [[30, 1.2, 6], [30, 1.2, 6]]
+    found = hodgerank.predict(countries[0].settings, card, "form", date=DAYS[-1].date()).set_index("team")
+    assert found.loc["Club 0 (SC)", "runs"] > 100
+    assert found.loc["Club 0 (SC)", "stake"] > 0
+    assert found.loc["Ulm", "stake"] == 0
+
+
+def test_an_explanation_uses_the_sports_words_and_names_the_draw_only_for_the_draw(countries):
+    study, table = countries
+    found = hodgerank.predict(study.settings, table[table["date"] == DAYS[140]], "form", explain=True)
+    assert {"effect_team*division", "effect_at_home"} <= {*found}
+    assert "effect_home" not in found
+    assert not RACING_WORDS.findall(found.to_csv().replace("_", " "))
+    assert (found["raised_by"] + found["lowered_by"]).str.contains(IS_DRAW).equals(found["team"] == DRAW)
+
+
+def test_a_card_may_hold_as_text_what_the_results_hold_as_numbers():
+    day = pd.Timestamp("2024-01-01")
+    numeric = pd.DataFrame({"date": day, "race_id": pd.Categorical(["a", "a"]), "seed": [3.0, np.nan]})
+    text = numeric.assign(seed=pd.Categorical(["3", None]))
+    for runs, card in ((numeric, text), (text, numeric)):
+        pd.testing.assert_frame_equal(with_card(runs, card), with_card(runs, runs))
+
+
+def test_the_notebooks_functions_use_the_sports_words(football):
+    study = {"predictions": football["predictions"]}
+    assert (hodgerank.compare(study, study)["matches"] == 400).all()
+    with pytest.raises(InputError, match="no match is from"):
+        hodgerank.rolling_ratings(league(), start="2030-01-01")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.sport import RACING, SPORTS, Sport
 from hodgerank.errors import InputError
 from hodgerank.market import models
 from hodgerank.market.names import UNIFORM
@@ -32,13 +33,13 @@ def compare(
         seed: Seeds the bootstrap over race days.
 
     Returns:
-        A row for each pair of models: `model_a`, `model_b`, the number of `races`, `r2_a`, `r2_b`, and `delta_r2`,
-        which is `r2_a - r2_b`, with its paired 95% interval.
+        A row for each pair of models: `model_a`, `model_b`, the number of `races` (or `matches`), `r2_a`, `r2_b`, and
+        `delta_r2`, which is `r2_a - r2_b`, with its paired 95% interval.
 
     Raises:
         InputError: If the studies share no race, or one lacks the model.
     """
-    a, b = forecasts(study_a), forecasts(study_b)
+    (a, sport), (b, _) = forecasts(study_a), forecasts(study_b)
     if model is None:
         pairs = [(name, name) for name in a if name in b]
     else:
@@ -48,7 +49,7 @@ def compare(
     unmatched = a.index.symmetric_difference(b.index).get_level_values("race_id")
     a = a[~a.index.get_level_values("race_id").isin(unmatched)].sort_index()
     if a.empty:
-        raise InputError("the two holdouts share no race with the same date, id, runners and winner")
+        raise InputError(sport.say("the two holdouts share no race with the same date, id, runners and winner"))
 
     runs, b = a.index.to_frame(index=False), b.loc[a.index]
     races, won = Races.of(runs), runs["won"].to_numpy()
@@ -63,19 +64,20 @@ def compare(
     )
     table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(races))
     table[["r2_a", "r2_b"]] = [[1 - logliks[name].sum() / logliks[UNIFORM].sum() for name in pair] for pair in sides]
-    return table.join(gains.drop(columns=["model", "baseline"]))
+    return table.join(gains.drop(columns=["model", "baseline"])).rename(columns=sport.column)
 
 
-def forecasts(study: StudySource) -> pd.DataFrame:
-    """Return a study's chances, with a row for each run of the holdout and a column for each model."""
+def forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
+    """Return a study's chances, with a row for each run of the holdout and a column for each model, and its words."""
     if isinstance(study, Mapping):
         table = study["predictions"]
     elif (path := Path(study, "predictions.csv")).is_file():
         table = read_output(path)
     else:
         raise InputError(f"{study} is not the `outdir` of a finished study: it has no predictions.csv")
-    table = table.rename(columns=dict(zip(table.columns[1:3], ["race_id", "horse"], strict=True)))  # in any sport
+    sport = next((sport for sport in SPORTS if sport.competitor_column in table), RACING)
+    table = table.rename(columns={sport.column(name): name for name in RUN})
     if not {*RUN} <= {*table}:
         raise InputError("a study's predictions lack their dates and results: run that study again")
     table = table.astype({"date": "datetime64[s]", "race_id": str, "horse": str})  # however the caller read it
-    return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()]
+    return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()], sport

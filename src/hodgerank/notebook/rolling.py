@@ -42,16 +42,18 @@ def rolling_ratings(
     source = results if isinstance(results, pd.DataFrame) else load_config({"results": results}).results or ()
     read = read_results(source, config.group(ReadOptions))
     runs = read.runs
-    config = with_defaults(config, runs, read.sport)
-    config = config.model_copy(update={"ratings": load_config(settings).ratings}) if "ratings" in settings else config
-    first, last = runs["date"].min().date(), runs["date"].max().date()
-    period = given_day(start or first, "`start`"), given_day(end or last, "`end`")
-    if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
-        raise InputError(f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}")
-    for rater in config.raters:
-        if not rater.counted_runs(runs).any():
-            raise InputError(f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}")
-        rater.check(runs, [period])
+    with read.sport.speaking():
+        config = with_defaults(config, runs, read.sport)
+        if "ratings" in settings:
+            config = config.model_copy(update={"ratings": load_config(settings).ratings})
+        first, last = runs["date"].min().date(), runs["date"].max().date()
+        period = given_day(start or first, "`start`"), given_day(end or last, "`end`")
+        if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
+            raise InputError(f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}")
+        for rater in config.raters:
+            if not rater.counted_runs(runs).any():
+                raise InputError(f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}")
+            rater.check(runs, [period])
 
     rows = rate_runs(runs, days, config.raters, read.sport).reset_index(drop=True)
     components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}

@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from hodgerank.contests.reading import POOL
 from hodgerank.contests.sport import RACING, Sport
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
@@ -55,6 +56,15 @@ class Names:
         return [other for other, suffix in namesakes.items() if suffix not in suffixes_on_card]
 
 
+def with_pools(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
+    """Add its country or tour to each of the card's names that the results have in several."""
+    if POOL not in card:
+        return card
+    names = card["horse"].astype(str)
+    full = names + " (" + card[POOL].astype(str) + ")"
+    return card.assign(horse=full.where(full.isin(runs["horse"].cat.categories), names).astype("category"))
+
+
 def spelled_as_in(
     recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str], sport: Sport = RACING
 ) -> pd.DataFrame:
@@ -65,9 +75,10 @@ def spelled_as_in(
             raise InputError(f"the card has no column `{column}`, which the model needs: add it, empty where unknown")
         card = card.rename(columns={own[column_key(column)]: column})
         is_text = recent[column].dtype == "category" and card[column].dtype == "category"
-        if is_text and (spelling := respellings(recent[column], card[column].cat.categories)):
-            changes = listed([f"{given} as {known}" for given, known in spelling.items()])
-            log.warning("Read as in the results, in `%s`: %s.", sport.column(column), changes)
+        known = recent[column].rename(sport.column(column))
+        if is_text and (spelling := respellings(known, card[column].cat.categories)):
+            changes = listed([f"{given} as {meant}" for given, meant in spelling.items()])
+            log.warning("Read as in the results, in `%s`: %s.", known.name, changes)
             card[column] = card[column].astype(object).replace(spelling).astype("category")
     return card
 

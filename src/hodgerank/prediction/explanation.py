@@ -3,18 +3,20 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.market.names import IS_DRAW
 from hodgerank.market.races import Races
 
 MOST_NAMED = 3
 SMALLEST_NAMED = 0.005  # in log chance, which would print as a factor of 1.00
 
 
-def explanation(effects: pd.DataFrame, races: Races) -> pd.DataFrame:
+def explanation(effects: pd.DataFrame, races: Races, is_draw: pd.Series | None = None) -> pd.DataFrame:
     """Return the columns that `explain` adds to a forecast.
 
     Args:
         effects: A column for each cause, with its part of each runner's log chance, up to a constant for the race.
         races: The races of those rows.
+        is_draw: Whether each row is a draw. The sides' rows do not name the cause that only sets a draw's chance.
 
     >>> explanation(pd.DataFrame({"odds": [1.0, 0.0], "jockey": [0.0, 0.2]}), Races.of_sizes(np.array([2])))
           raised_by    lowered_by  effect_odds  effect_jockey
@@ -28,7 +30,8 @@ def explanation(effects: pd.DataFrame, races: Races) -> pd.DataFrame:
         causes = (sign * row)[sign * row > SMALLEST_NAMED].nlargest(MOST_NAMED).index
         return "; ".join(f"{cause.replace('_', ' ')} ×{np.exp(row[cause]):.2f}" for cause in causes)
 
-    rows = [row for _, row in effects.iterrows()]
+    named = effects.assign(**{IS_DRAW: effects[IS_DRAW] * is_draw}) if IS_DRAW in effects else effects
+    rows = [row for _, row in named.iterrows()]
     words = {name: [largest(row, sign) for row in rows] for name, sign in {"raised_by": 1, "lowered_by": -1}.items()}
     return pd.DataFrame(words, effects.index).join(
         effects.rename(columns=lambda cause: f"effect_{cause}".replace(" ", "_"))

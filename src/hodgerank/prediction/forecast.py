@@ -21,17 +21,24 @@ from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.betting import Market
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import log_softmax
-from hodgerank.market.names import DRAW, MARKET, ODDS, TERMS, columns_of, ratings_in
+from hodgerank.market.names import DRAW, IS_DRAW, MARKET, ODDS, TERMS, columns_of, ratings_in
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.places import PLACES, place_chances
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.prediction import card_checks
-from hodgerank.prediction.card_names import listed, spelled_as_in
+from hodgerank.prediction.card_names import listed, spelled_as_in, with_pools
 from hodgerank.prediction.card_ratings import by_day, evidence
 from hodgerank.prediction.explanation import explanation
 from hodgerank.prediction.finished_study import FinishedStudy, finished_study
-from hodgerank.prediction.model_choice import best_rating, beyond_training, default_models, named_model, outside_filter
+from hodgerank.prediction.model_choice import (
+    best_rating,
+    between_strangers,
+    beyond_training,
+    default_models,
+    named_model,
+    outside_filter,
+)
 from hodgerank.progress import progress
 from hodgerank.ratings.in_memory import rate_card
 from hodgerank.ratings.interface import Rater
@@ -85,7 +92,7 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
         raise InputError("the study is of matches, so the card needs a row for each, with both sides named")
     if study.config.baseline != ODDS:
         listed_runs = listed_runs.assign(odds=np.nan, draw_odds=np.nan)
-    given = outcome_table(listed_runs, sport)
+    given = outcome_table(with_pools(study.runs, listed_runs), sport)
     card_checks.check_fitted_before(study.tables["fits"], given["date"].min())
     card_checks.check_races(given)
     races = Races.of(given)
@@ -105,6 +112,8 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
         rated = outcome_table(rate_card(earlier, card, raters, sport), sport)
     rows = with_features(with_forecasts(study, rated, raters), ratings)
     unstaked = beyond_training(study, rows, models) | excluded
+    if sport.matches:
+        unstaked |= between_strangers(recent, rated)
     if not model:
         models = np.where(unstaked & priced, ODDS, models)
         unstaked = models == ODDS
@@ -125,7 +134,7 @@ def forecast_card(study: FinishedStudy, listed_runs: pd.DataFrame, model: str | 
     table["runs"] = table["runs"].astype("Int64") if sport.draws else table["runs"]
     table = table if sport.matches else table.join(places(study, table, races))
     if explain:
-        table = table.join(explanation(terms, races))
+        table = table.join(explanation(terms.rename(columns=sport.column), races, given.get(IS_DRAW)))
         if (models == ODDS).all():
             log.info("The model has only the odds to explain. Name another to see what the ratings make of the card.")
     if study.simulated:

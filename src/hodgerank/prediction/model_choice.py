@@ -106,6 +106,15 @@ def outside_filter(study: FinishedStudy, card: pd.DataFrame) -> np.ndarray:
     return outside
 
 
+def between_strangers(recent: pd.DataFrame, card: pd.DataFrame) -> np.ndarray:
+    """Say for each outcome whether neither side of its match has a recent result, as in a league never studied."""
+    races = Races.of(card)
+    strangers = races.spread(races.sum(card["horse"].isin(recent["horse"].unique()).to_numpy()) == 0)
+    if count := int(strangers[races.start].sum()):
+        log.warning("Neither side is known in %d of the matches, which get no stake.", count)
+    return strangers
+
+
 def beyond_training(study: FinishedStudy, rows: pd.DataFrame, models: np.ndarray) -> np.ndarray:
     """Say for each runner whether its race's model meets a rating far outside those that it was trained on."""
     races, features, limits = Races.of(rows), study.config.model_features, study.tables["limits"]

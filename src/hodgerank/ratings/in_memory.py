@@ -11,6 +11,7 @@ import pandas as pd
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import Results
 from hodgerank.contests.sport import Sport
+from hodgerank.ratings.factors import level_names, numbers
 from hodgerank.ratings.interface import Rater, RatingJob
 from hodgerank.ratings.model_inputs import with_columns
 from hodgerank.solvers import SolverName, open_solver
@@ -55,8 +56,10 @@ def with_card(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
         new = card[name] if name in card else pd.Series(np.nan, card.index)
         if runs[name].dtype == "category":
             known = runs[name].cat.categories
+            if new.dtype == float:
+                new = pd.Series(level_names(new), new.index).where(new.notna())
             kind = pd.CategoricalDtype(known.append(pd.Index(new.dropna().unique().tolist()).difference(known)))
             columns[name] = pd.concat([runs[name].astype(kind), new.astype(object).astype(kind)], ignore_index=True)
-        else:
-            columns[name] = np.append(runs[name], new)
+        else:  # a card in another layout than the results may hold their numbers as text
+            columns[name] = np.append(runs[name], numbers(new) if new.dtype == "category" else new)
     return pd.DataFrame(columns)[list(runs.columns)]

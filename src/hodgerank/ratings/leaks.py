@@ -197,7 +197,7 @@ def check_names(names: Sequence[str], setting: str) -> None:
         if RESULT_NAMES.fullmatch(column_key(name)):
             raise InputError(
                 f"`{setting}` names `{name}`, which tells a race's result or its odds: {USE_LATER}. If yours is "
-                "known before the race, as the time of the off is, give the column another name"
+                "known before the race, as its starting time is, give the column another name"
             )
 
 

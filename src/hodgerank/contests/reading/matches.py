@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats.matches import Columns, Matches, Status
-from hodgerank.contests.reading import Results, review
+from hodgerank.contests.reading import POOL, Results, review
 from hodgerank.contests.reading.copies import first_rows
 from hodgerank.contests.reading.interface import Source
 from hodgerank.contests.reading.merge import take_rows
@@ -81,6 +81,8 @@ def review_matches(files: list[Columns], sources: list[Source], options: ReadOpt
     review.unify_words(tally)
 
     kept = {"odds": np.full(len(tally.rows), np.nan), **tally.rows, **_results(tally)}
+    if "_pool" in kept and "_status" not in kept:
+        kept[POOL] = kept["_pool"]
     runs = review.runs_table(kept, STORED)
     priced, level = runs["odds"].notna().to_numpy(), runs["won"].to_numpy() == 0.5
     mistyped = tally["_mistyped"] == 1 if "_mistyped" in tally.rows else priced & False

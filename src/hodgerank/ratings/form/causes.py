@@ -2,14 +2,16 @@
 
 import re
 
+from hodgerank.market.names import AT_HOME, IS_DRAW
 from hodgerank.ratings.form.parameters import OF_DRAW, OF_MATCH
 
 # The first pattern that an input's name matches gives its cause.
 CAUSES = {
     r"after\.(\w+?)_(long|short|flow|surprise|value|figure|race_figure|missing)$": r"past_\1",
+    r"^home[.=]": AT_HOME,
     r"^(.+?)[.=]": r"\1",  # a factor
-    r"home": "at home",
-    r"draw": "is draw",
+    r"home": AT_HOME,
+    r"draw": IS_DRAW,
     r"distance": "distance",
     r"weight": "weight",
     r"rest|load|stale": "rest",
@@ -26,7 +28,7 @@ def cause_of(name: str) -> str:
     ['jockey', 'past_rpr', 'past_odds', 'past_results']
     """
     if name.startswith(OF_DRAW):
-        return "is draw"
+        return IS_DRAW
     name = re.sub(r"^(mean|spread) ", "", name).removeprefix(OF_MATCH)
     found = (match.expand(cause) for pattern, cause in CAUSES.items() if (match := re.search(pattern, name)))
     return next(found, "past_results")
