@@ -12,6 +12,7 @@ STAGES_OF = {
     **dict.fromkeys(["jit", "laplacian", "ratings", "solvers", "ties.py", "topology"], ("rate",)),
     **dict.fromkeys(["study/stages/rate.py", "study/stages/batch_files.py"], ("rate",)),
     **dict.fromkeys(["contests/history.py", "contests/formats/handicap.py"], ("read", "rate")),
+    **dict.fromkeys(["contests/outcomes.py", "contests/sport.py", "contests/tables.py"], ("read", "gather", "search")),
     **dict.fromkeys(["market/features.py", "market/races.py"], ("rate",)),
     **dict.fromkeys(["market", "study/stages/fit.py"], ("fit", "search")),
     **dict.fromkeys(["market/betting.py", "market/segments.py", "market/strategies", "study/stages/bet.py"], ("bet",)),
