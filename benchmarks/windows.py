@@ -136,12 +136,14 @@ class Bench:
 
     def ranks(self) -> None:
         """A rank's peak memory, and what it sends in an iteration, on one batch of days. The ranks may share cores."""
+        self.product("britain-ireland", [self.days("britain-ireland")[-2:]])  # lest compiling count as memory
         for data, counts in (("britain-ireland", (1, 2, 4, 8)), (TENFOLD, (1, 8))):
             days = self.days(data)[-16:]
-            self.job("traffic", self.history("britain-ireland"), self.days("britain-ireland")[-16:], 1)  # compiles
             for ranks in counts:
                 megabytes, sent = self.job("traffic", self.history(data), days, ranks, ranks=ranks)
-                print(f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration")
+                print(
+                    f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration", flush=True
+                )
 
     def snakemake(self, data: str, *options: str, checkout: Path = ROOT, **settings: object) -> tuple[float, Path]:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))

@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from hodgerank.study.planning.days import RaceDay
 
 # Rough costs on one core. They only shape the batches and the requests.
-START_SECONDS = 2.0
+START_SECONDS = 1.2
 WINDOW_SECONDS = 0.002
-PAIR_SECONDS = 70e-9
+PAIR_SECONDS = 50e-9
 RANK_MB = 800  # a rank that compiles, and the process that measures it
 PAIR_BYTES = 300
 HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
