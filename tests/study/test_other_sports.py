@@ -17,6 +17,7 @@ from hodgerank.market.names import AT_HOME, DRAW, IS_DRAW
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample
 from hodgerank.ratings.in_memory import with_card
+from hodgerank.ratings.leaks import check_columns
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.stages.runner import run_job
 
@@ -230,14 +231,16 @@ def test_playing_at_home_is_not_rated_as_skill(rating, share):
     assert abs(lead_of_hosts(table)) < share * lead_of_hosts(table.assign(neutral=True))
 
 
-def test_places_alone_give_a_study_against_elo_and_uniform(motor):
+def test_places_alone_give_a_study_against_elo_and_uniform(motor, caplog):
     models, comparisons = motor["models"].set_index("model"), motor["comparisons"].set_index(["model", "baseline"])
     assert set(models.index) == {"hodge", "elo", "form"}
     assert (comparisons.xs("uniform", level="baseline")["delta_r2_low"] > 0).all()
     assert models.loc["form", "delta_r2"] == pytest.approx(models.loc["form", "r2"] - models.loc["elo", "r2"])
     assert motor["betting"].empty
     card = grands_prix()[lambda table: table["date"] == DAYS[140]].drop(columns="positionText")
-    found = hodgerank.predict(motor.settings, card)
+    with caplog.at_level(logging.INFO):
+        found = hodgerank.predict(motor.settings, card)
+    assert "horse" not in caplog.text
     both = found.astype({"race_id": int}).merge(motor["predictions"], on=["model", "race_id", "driver"])
     assert both["probability_x"].to_numpy() == pytest.approx(both["probability_y"], abs=1e-4)
     assert found["top_3"].sum() == pytest.approx(3 * card["raceId"].nunique())
@@ -329,3 +332,14 @@ def test_the_notebooks_functions_use_the_sports_words(football):
     assert (hodgerank.compare(study, study)["matches"] == 400).all()
     with pytest.raises(InputError, match="no match is from"):
         hodgerank.rolling_ratings(league(), start="2030-01-01")
+
+
+@pytest.mark.parametrize("columns", ["", "^(?!.*odds)"])
+def test_a_column_of_the_whole_match_that_tells_the_draws_is_refused_and_noise_is_not(tmp_path, columns):
+    matches, rng = league().filter(regex=columns or "."), np.random.default_rng(0)
+    matches["gap"] = (matches["home_score"] - matches["away_score"]).abs()
+    noise = {f"noise{size}": rng.integers(0, size, len(matches)) for size in (2, 3, 5, 10, 30, 100, 1000)}
+    check_columns(read_results(matches.assign(**noise)).runs, list(noise), (DAYS[0].date(), DAYS[-1].date()), "factors")
+    for setting in ("factors", "segments"):
+        with pytest.raises(InputError, match=f"`{setting}` names `gap`, which tells which matches were drawn"):
+            Study(tmp_path, matches, **{setting: ["gap"]})

@@ -30,7 +30,7 @@ RESULT_NAMES = re.compile(
     |(official|final|overall)time|(finish|finishing|win|winning|run)time(s|secs?|seconds)|pla|plc|placing
     |(position|behind)sec\d*|(running|inrunning|call)pos(itions?)?\d*|(inrunning|race)?comments?
     |(win|place|decimal|final|starting|paid|closing)?(odds|price)|dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?|(ip|pre)(min|max|vol)|(morning)?wap
-    |(closing|paid)?(draw)?odds|completed|sets|shots(ontarget)?|corners
+    |(closing|paid)?(draw)?odds|completed|sets|[fh]tr|shots(ontarget)?|corners
     |(win|place)(dividend|combination)\d*
     """,
     re.VERBOSE,
@@ -40,6 +40,7 @@ TELLS_RESULT = 0.3
 LEVEL_TELLS_RESULT = 0.6  # a market that overlooked jockeys altogether would leave 0.4
 IS_RESULT = 0.9  # without odds to allow for, an honest column can reach this: a starting grid has 0.7
 FLAGS_RESULT = 0.2  # for a yes or no: whether the cell is empty, or has changed
+TELLS_DRAW = 0.1  # beyond the draw's odds
 FOLLOWS_RESULT = 0.04
 ORDERS_LOSERS = 0.06
 LEADS_AND_FADES = 0.025
@@ -169,6 +170,7 @@ def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -
 def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, setting: str) -> None:
     """Refuse a column of whole races, with each run's value in `levels`, that tells how surprising the winner was."""
     rows = runs[usable := usable_runs(runs)]
+    _check_draws(rows, levels.codes[usable].astype(int), name, setting)
     if len(races := Races.of(rows)) < FEWEST_RACES or not has_odds(rows):
         return
     market = market_feature(rows["odds"].to_numpy(float), races)
@@ -183,6 +185,25 @@ def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, set
                 f"`{setting}` names `{name}`, which tells how well the winner was backed (correlation {abs(r):.2f} "
                 "beyond the odds). It must come from the result: leave it out"
             )
+
+
+def _check_draws(rows: pd.DataFrame, level: np.ndarray, name: str, setting: str) -> None:
+    """Refuse a column that tells which matches were drawn. The other tests see only what differs between the sides."""
+    races = Races.of(rows)
+    drawn = rows["won"].to_numpy()[races.start] == 0.5
+    if (races.size != 2).any() or min(drawn.sum(), (~drawn).sum()) < FEWEST_RACES:
+        return
+    chance = 1 / rows["draw_odds"].to_numpy()[races.start] if "draw_odds" in rows else np.full(len(races), np.nan)
+    limit = LEVEL_TELLS_RESULT if np.isnan(chance).all() else TELLS_DRAW
+    surprise = drawn - np.nan_to_num(chance, nan=drawn.mean())
+    surprise -= surprise.mean()
+    score = _level_scores(level[races.start], np.arange(len(races)), surprise)
+    r = np.corrcoef(score, surprise)[0, 1] if score.std() > ROUNDING else 0
+    if (r - limit) * np.sqrt(len(races)) > 3:  # by three standard errors
+        raise InputError(
+            f"`{setting}` names `{name}`, which tells which matches were drawn (correlation {r:.2f}). It must come "
+            "from the result: leave it out"
+        )
 
 
 def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np.ndarray:
@@ -213,6 +234,7 @@ def _check_values(runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates,
                 "included. Compute it for each run from earlier days alone"
             )
         column = Derived(outcomes, columns)
+        _check_draws(outcomes.rows, column.level, name, setting)
         for test in tests if outcomes.priced else [_is_result]:
             if fault := test(column, outcomes):
                 raise InputError(f"`{setting}` names `{name}`, which {fault}")

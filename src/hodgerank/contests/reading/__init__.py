@@ -101,7 +101,7 @@ def read_card(
         result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have, day=day
     )
     for way in filter(None, dict.fromkeys(source.renamed() for source in results.sources)):
-        log.info(f"In the card: {way}.")
+        log.info(results.sport.say(f"In the card: {way}."))
     for row in results.counts.itertuples():
         if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
             log.warning(
