@@ -76,7 +76,7 @@ def peer(tally: hodgerank.Tally, listed: int, ours: float) -> dict[str, str]:
 
 
 def proof(path: Path, listed: int, with_peer: bool) -> dict[str, Any]:
-    tally = hodgerank.read_tally(path)
+    tally = hodgerank.read_tally(path, unranked="unseen" if path.parent.name == "preflib" else None)
     seconds, result = median_seconds(partial(hodgerank.kemeny, tally, time_limit=np.inf))
     if not result.agreements == result.upper_bound == listed:
         sys.exit(f"{path.name}: found {result.agreements} under a bound of {result.upper_bound}, not {listed}")

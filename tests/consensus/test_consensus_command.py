@@ -86,6 +86,18 @@ def test_bad_options(consensus, options, message):
     assert (status, out) == (1, "") and message in notes
 
 
+def test_ballots_that_leave_items_out_need_the_option(consensus):
+    ballots = "count,Rank1,Rank2\n8,A,\n2,B,A\n1,C,B\n"
+    status, out, notes = consensus(ballots)
+    assert (status, out) == (1, "") and "--unranked" in notes
+    assert consensus(ballots, "--unranked", "last")[:2] == (0, "item,rank\nA,1\nB,2\nC,3\n")
+
+
+def test_a_table_of_scores(consensus):
+    scores = "model,f1,error,ms\nA,0.5,7,1\nB,0.7,2,9\n"
+    assert consensus(scores, "--columns", "f1", "error", "--lower-is-better", "error")[1] == "item,rank\nB,1\nA,2\n"
+
+
 def test_the_input_is_not_overwritten(consensus, tmp_path):
     assert consensus(VOTES, "-o", tmp_path / "votes.csv")[0] == 1
     assert (tmp_path / "votes.csv").read_text() == VOTES

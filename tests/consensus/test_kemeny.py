@@ -127,7 +127,8 @@ def test_listed_optima_are_proved(shared):
     preflib = pd.read_csv(folder / "preflib" / "optima.csv")
     listed = {f"lolib/{row.instance}": row.optimum_or_best_known for row in lolib.itertuples()}
     listed |= {f"preflib/{row.file}": row.agreements for row in preflib.itertuples()}
-    results = {name: kemeny(folder / name, time_limit=np.inf) for name in listed}
+    unranked = {"lolib": None, "preflib": "unseen"}
+    results = {name: kemeny(folder / name, time_limit=np.inf, unranked=unranked[name.split("/")[0]]) for name in listed}
     assert len(listed) == 24
     assert {name: result.agreements for name, result in results.items()} == listed
     assert {name: result.upper_bound for name, result in results.items()} == listed

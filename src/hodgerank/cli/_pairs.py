@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, cast
 from hodgerank.cli._tables import add_table_options, table_options
 
 if TYPE_CHECKING:
+    from hodgerank.io.ballots import SourceOptions
     from hodgerank.io.pairs import PairsOptions
 
 _ROLES = ("winner", "loser", "names", "scores", "margin", "weight", "date", "reliability")
+_BALLOT_OPTIONS = ("format", "unranked", "columns", "lower_is_better", "higher_is_better")
 
 
 def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, reliability: bool = False) -> None:
@@ -34,3 +36,29 @@ def pairs_options(args: argparse.Namespace) -> "PairsOptions":
     """Return the keywords to pass to `read_pairs`, or to a public function."""
     given = {role: value for role in _ROLES if (value := getattr(args, role, None)) is not None}
     return cast("PairsOptions", given | {"table": table_options(args)})
+
+
+def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> None:
+    group = parser.add_argument_group("ballots and tables of scores")
+    group.add_argument(
+        "--format",
+        choices=["pairs", "preflib", "ranks", "ratings", "choices", "scores", *more_formats],
+        help="what the file holds (default: detected)",
+    )
+    group.add_argument(
+        "--unranked",
+        choices=["last", "unseen"],
+        help="an item left off a ballot loses to those on it (an election), or is not compared (a judge saw a subset)",
+    )
+    for name, text in [
+        ("--columns", "the columns of ranks, choices or scores; * stands for any text (default: detected)"),
+        ("--lower-is-better", "columns of scores, such as an error or a time"),
+        ("--higher-is-better", "columns of scores that only look as if lower were better"),
+    ]:
+        group.add_argument(name, nargs="+", action="extend", metavar="COLUMN", help=text)
+
+
+def source_options(args: argparse.Namespace) -> "SourceOptions":
+    """Return the keywords for a function that reads pairs or ballots."""
+    given = {name: value for name in _BALLOT_OPTIONS if (value := getattr(args, name)) is not None}
+    return cast("SourceOptions", {**given, **pairs_options(args)})

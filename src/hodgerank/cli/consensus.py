@@ -1,4 +1,4 @@
-"""Rank by one of Young's voting rules, from pairs, a LOLIB matrix or PrefLib ballots.
+"""Rank by one of Young's voting rules, from pairs, ballots, a table of scores or a LOLIB matrix.
 
 rules:
   kemeny     the ranking that agrees with the most comparisons, with a proof
@@ -10,6 +10,8 @@ A win counts the same whatever its margin, and a draw counts for nothing.
 
 examples:
   hodgerank consensus ballots.soc
+  hodgerank consensus survey.csv --unranked last --rule posterior
+  hodgerank consensus leaderboard.csv --lower-is-better latency
   hodgerank consensus votes.csv --rule posterior --accuracy 0.7 --json
   hodgerank consensus games.csv --names home away --scores home_goals away_goals --time-limit 10
 """
@@ -25,7 +27,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hodgerank
-from hodgerank.cli._pairs import add_pairs_options, pairs_options
+from hodgerank.cli._pairs import add_ballot_options, add_pairs_options, source_options
 from hodgerank.cli._tables import add_output, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
@@ -33,6 +35,7 @@ from hodgerank.progress import progress
 
 if TYPE_CHECKING:
     from hodgerank.consensus.result import Consensus
+    from hodgerank.consensus.tally import Tally
 
 MAX_STANDARD_ERROR = 0.02
 OVERHEAD_SECONDS = 1.5  # kept back from the time limit for starting Python, writing and exiting
@@ -44,7 +47,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s"
     )
-    parser.add_argument("--format", choices=["pairs", "lolib", "preflib"], help="default: detected from the file")
     parser.add_argument("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
     parser.add_argument(
         "--time-limit",
@@ -59,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument("--seed", type=int, help="for sampling, above 22 items (default: 0)")
     group.add_argument("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
+    add_ballot_options(parser, "lolib")
     add_pairs_options(parser, reliability=True)
 
 
@@ -74,14 +77,14 @@ def run(args: argparse.Namespace) -> None:
     if not (limit := settings.get("time_limit", TIME_LIMIT)) > 0:
         raise InputError(f"--time-limit must be above zero, not {limit:g}")
     refuse_overwriting(args.output, args.file)
-    tally = hodgerank.read_tally(args.file, format=args.format, **pairs_options(args))
+    tally = hodgerank.read_tally(args.file, **source_options(args))
     if args.rule in RULE_OPTIONS:
         # Start-up may use all of a short limit, so the search always gets at least a quarter of it.
         settings["time_limit"] = max(started + limit - OVERHEAD_SECONDS - time.monotonic(), limit / 4)
     with progress("Ranking"):
         result = getattr(hodgerank, args.rule)(tally, **settings)
 
-    for note in _notes(args.rule, result, tally.total):
+    for note in _notes(args.rule, result, tally):
         logging.getLogger(__name__).info(note)
     if not args.json:
         write_csv(result.table, args.output, float_format="%.15g")
@@ -93,7 +96,8 @@ def run(args: argparse.Namespace) -> None:
             scratch.write_bytes(gzip.compress(text, mtime=0) if args.output.suffix.lower() == ".gz" else text)
 
 
-def _notes(rule: str, result: Any, total: float) -> Iterator[str]:
+def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
+    total = tally.total
     yield f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of {total:,.12g} comparisons"
     if rule == "kemeny" and result.optimal:
         yield {
@@ -111,8 +115,13 @@ def _notes(rule: str, result: Any, total: float) -> Iterator[str]:
     elif rule == "condorcet" and result.looped:
         yield "The heuristic came back to an earlier state and was stopped: the ranking is by majorities won."
     elif rule == "posterior":
-        accuracy = "each source's reliability" if result.accuracy is None else f"an accuracy of {result.accuracy:.6g}"
-        yield f"The chances are {'exact' if result.exact else 'sampled'}, for {accuracy}."
+        if result.accuracy is None:
+            model = "ballots from a sample of voters" if tally.ballots else "each source's reliability"
+        else:
+            model = f"an accuracy of {result.accuracy:.6g}"
+            if tally.ballots and tally.ballots.design_effect() > 1:
+                yield "On ballots, --accuracy is that of neighbours in the true ranking. Leave it out if unsure."
+        yield f"The chances are {'exact' if result.exact else 'sampled'}, for {model}."
         if (error := result.table["standard_error"].max()) > MAX_STANDARD_ERROR:
             yield f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before relying on them."
 

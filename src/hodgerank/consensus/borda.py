@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from hodgerank.consensus.result import Consensus, result_fields
-from hodgerank.consensus.sources import Source, read_tally
-from hodgerank.io.pairs import PairsOptions
+from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.tally import Tally
+from hodgerank.io.ballots import SourceOptions
 from hodgerank.ties import rank_scores
 
 
@@ -19,11 +20,11 @@ class BordaResult(Consensus):
     """Whether every pair was compared equally often. If not, the winner need not be the likeliest best."""
 
 
-def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
+def borda(source: Source, **options: Unpack[SourceOptions]) -> BordaResult:
     """Rank by wins less losses.
 
     Args:
-        source: A DataFrame of pairs, a path or a `Tally`.
+        source: Pairs, ballots or scores, as a DataFrame, a path or a `Tally`.
         **options: How to read `source`, as for `read_tally`.
 
     Returns:
@@ -37,7 +38,10 @@ def borda(source: Source, **options: Unpack[PairsOptions]) -> BordaResult:
     1    A     2    4.0  13.0     9.0
     2    C     3  -10.0   6.0    16.0
     """
-    tally = read_tally(source, **options)
+    return apply_rule(_borda, read_tally(source, **options))
+
+
+def _borda(tally: Tally) -> BordaResult:
     wins, losses = tally.wins.sum(axis=1), tally.wins.sum(axis=0)
     order, ranks = rank_scores(wins - losses, tally.rounding * (wins + losses))
     return BordaResult(

@@ -7,8 +7,9 @@ import numpy as np
 
 from hodgerank.consensus.graphs import components_in_order, strong_components
 from hodgerank.consensus.result import Consensus, result_fields
-from hodgerank.consensus.sources import Source, read_tally
-from hodgerank.io.pairs import PairsOptions
+from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.tally import Tally
+from hodgerank.io.ballots import SourceOptions
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,13 @@ class CondorcetResult(Consensus):
     """Whether the heuristic came back to an earlier state. The ranking is then by majorities won."""
 
 
-def condorcet(source: Source, **options: Unpack[PairsOptions]) -> CondorcetResult:
+def condorcet(source: Source, **options: Unpack[SourceOptions]) -> CondorcetResult:
     """Reverse the smallest majority that lies on a cycle, until none is left. This is not always optimal.
 
     Of equal majorities, the one whose pair of names sorts first is reversed.
 
     Args:
-        source: A DataFrame of pairs, a path or a `Tally`.
+        source: Pairs, ballots or scores, as a DataFrame, a path or a `Tally`.
         **options: How to read `source`, as for `read_tally`.
 
     Returns:
@@ -38,7 +39,10 @@ def condorcet(source: Source, **options: Unpack[PairsOptions]) -> CondorcetResul
     >>> result.ranking, result.reversals
     (['B', 'C', 'A'], [('A', 'B')])
     """
-    tally = read_tally(source, **options)
+    return apply_rule(_condorcet, read_tally(source, **options))
+
+
+def _condorcet(tally: Tally) -> CondorcetResult:
     margins = tally.margins("Condorcet's heuristic")
     beats = margins > 0
     majorities = beats.sum(axis=1)

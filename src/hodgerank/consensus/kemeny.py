@@ -10,9 +10,10 @@ import numpy as np
 from hodgerank.consensus.graphs import components_in_order
 from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.search import Search
-from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.tally import Tally
 from hodgerank.errors import InputError
-from hodgerank.io.pairs import PairsOptions
+from hodgerank.io.ballots import SourceOptions
 from hodgerank.progress import progress
 
 TIME_LIMIT = 60.0
@@ -24,11 +25,11 @@ class KemenyResult(Consensus):
     """Whether no other ranking is optimal too. None if time ran out before that was settled."""
 
 
-def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[PairsOptions]) -> KemenyResult:
+def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[SourceOptions]) -> KemenyResult:
     """Find the ranking that agrees with the most comparisons, and prove it.
 
     Args:
-        source: A DataFrame of pairs, a path or a `Tally`.
+        source: Pairs, ballots or scores, as a DataFrame, a path or a `Tally`.
         time_limit: Seconds after which the search stops with the best ranking found.
         **options: How to read `source`, as for `read_tally`.
 
@@ -43,8 +44,13 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
     """
     if not time_limit >= 0:
         raise InputError(f"time_limit must be zero or more seconds, not {time_limit}")
-    deadline = time.monotonic() + time_limit
+    started = time.monotonic()
     tally = read_tally(source, **options)
+    shares = iter([0.5, 1.0] if tally.ballots and tally.ballots.undecided else [1.0])  # each reading gets its turn
+    return apply_rule(lambda reading: _kemeny(reading, started + next(shares) * time_limit, time_limit), tally)
+
+
+def _kemeny(tally: Tally, deadline: float, time_limit: float) -> KemenyResult:
     margins = tally.margins("Kemeny's rule")
 
     # An optimal order sides with every majority between strong components, so each is a problem of its own.

@@ -5,18 +5,21 @@ from dataclasses import dataclass
 from typing import Unpack
 
 import numpy as np
+import pandas as pd
 
 from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
 from hodgerank.consensus.result import Consensus, result_fields
 from hodgerank.consensus.sampling import sample_first
-from hodgerank.consensus.sources import Source, read_tally
+from hodgerank.consensus.sources import Source, apply_rule, read_tally
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.consensus.tally import Tally
+from hodgerank.consensus.voters import ballot_evidence
 from hodgerank.errors import InputError
-from hodgerank.io.pairs import PairsOptions
+from hodgerank.io.ballots import SourceOptions, rank_difference
 from hodgerank.ties import rank_scores
 
 MAX_SAMPLED = 500
+SAME_CHANCE = 0.01
 
 
 @dataclass(frozen=True)
@@ -24,7 +27,7 @@ class PosteriorResult(Consensus):
     """`table` adds `probability` and `standard_error`. Second place is the second likeliest to be first."""
 
     accuracy: float | None
-    """The chance that a comparison is right, given or estimated. None where each source has its own."""
+    """The chance that a comparison is right, given or estimated. None for ballots, or with reliabilities."""
     exact: bool
 
 
@@ -35,13 +38,15 @@ def posterior(
     seed: int = 0,
     sweeps: int | None = None,
     time_limit: float = TIME_LIMIT,
-    **options: Unpack[PairsOptions],
+    **options: Unpack[SourceOptions],
 ) -> PosteriorResult:
     """Compute each item's chance of being the best: exactly for up to 22 items, and by sampling for more.
 
     Args:
-        source: A DataFrame of pairs, a path or a `Tally`.
+        source: Pairs, ballots or scores, as a DataFrame, a path or a `Tally`.
         accuracy: The chance that a comparison is right. By default it is estimated from Kemeny's ranking.
+            For ballots, the default allows for each voter's comparisons being dependent; a given accuracy is the
+            chance that a voter orders two neighbours of the true ranking rightly, in Mallows's model.
         seed: The seed for sampling.
         sweeps: The length of each sampling run. More give smaller standard errors.
         time_limit: Seconds allowed for finding Kemeny's ranking.
@@ -63,14 +68,22 @@ def posterior(
     if seed < 0 or (sweeps is not None and sweeps < 2):
         raise InputError("seed must be 0 or more, and sweeps 2 or more")
     tally = read_tally(source, **options)
-    evidence = tally.margins("the chance of being first", MAX_SAMPLED)
-    if not tally.log_odds:
-        accuracy, log_odds = (
-            (accuracy, math.log(accuracy / (1 - accuracy))) if accuracy else _estimate_accuracy(tally, time_limit)
-        )
-        evidence *= log_odds
-    elif accuracy is not None:
+    if tally.log_odds and accuracy is not None:
         raise InputError("the comparisons have reliabilities of their own, so give no accuracy")
+    return apply_rule(lambda reading: _posterior(reading, accuracy, seed, sweeps, time_limit), tally, _difference)
+
+
+def _posterior(
+    tally: Tally, accuracy: float | None, seed: int, sweeps: int | None, time_limit: float
+) -> PosteriorResult:
+    evidence = tally.margins("the chance of being first", MAX_SAMPLED)
+    if accuracy:
+        evidence *= math.log(accuracy / (1 - accuracy))
+    elif tally.ballots and (design_effect := tally.ballots.design_effect()) > 1:
+        evidence = ballot_evidence(tally.wins.toarray(), design_effect)
+    elif not tally.log_odds:
+        accuracy, log_odds = _estimate_accuracy(tally, time_limit)
+        evidence *= log_odds
 
     exact = len(evidence) <= MAX_SUBSET_ITEMS
     chances, errors = (
@@ -82,6 +95,17 @@ def posterior(
         accuracy=accuracy,
         exact=exact,
     )
+
+
+def _difference(last: pd.DataFrame, unseen: pd.DataFrame) -> str | None:
+    """Describe a change of rank, or else the largest change of a chance, if it is too large to overlook."""
+    both = last.merge(unseen, on="item")
+    noise = 3 * np.hypot(both["standard_error_x"], both["standard_error_y"])
+    excess = (both["probability_x"] - both["probability_y"]).abs() - noise
+    if (found := rank_difference(last, unseen)) or excess.max() <= SAME_CHANCE:
+        return found
+    item, if_last, if_unseen = both.loc[excess.idxmax(), ["item", "probability_x", "probability_y"]]
+    return f"{item!r} has a chance of {if_last:.0%} if they come last, and {if_unseen:.0%} if they are unseen"
 
 
 def _estimate_accuracy(tally: Tally, time_limit: float) -> tuple[float, float]:

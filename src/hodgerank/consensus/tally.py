@@ -1,13 +1,14 @@
 """The matrix of wins that Young's rules work on."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
 from hodgerank.errors import InputError
+from hodgerank.io.ballots import Ballot, Ballots, Unranked
 from hodgerank.io.pairs import Pairs, sorting_order
 
 MAX_ITEMS = 2_000
@@ -15,8 +16,6 @@ MAX_ITEMS = 2_000
 MAX_TOTAL = 1e100
 ROUNDING = 1e-12
 """Sums of weights that differ by less than this share of them are equal: 0.1 + 0.2 ties with 0.3."""
-
-Ballot = Sequence[Hashable | Set[Hashable] | list[Hashable]]
 
 
 def check_size(size: int, what: str, limit: int = MAX_ITEMS) -> None:
@@ -34,6 +33,8 @@ class Tally:
     """`wins[i, j]` counts the times that i beat j."""
     log_odds: bool = False
     """Whether each win counts `ln(p / (1 - p))` for the reliability `p` of its source (Young's 10 and 11)."""
+    ballots: Ballots | None = None
+    """The ballots that the wins were counted from, if any."""
 
     def __post_init__(self) -> None:
         if not self.wins.max() <= MAX_TOTAL:
@@ -75,29 +76,28 @@ class Tally:
         return cls(items.rename("item"), sparse.csr_array(wins))
 
     @classmethod
-    def from_ballots(cls, ballots: Iterable[Ballot], counts: Iterable[float] | None = None) -> "Tally":
-        """Build a tally from rankings. A tied or unranked pair counts for nothing.
+    def from_ballots(
+        cls,
+        ballots: Ballots | Iterable[Ballot],
+        counts: Iterable[float] | None = None,
+        unranked: Unranked | None = None,
+    ) -> "Tally":
+        """Build a tally from rankings. A tied pair counts for nothing.
 
         Args:
             ballots: Lists of items, best first, with tied items in a set or list.
             counts: How many voters cast each ballot. The default is one each.
+            unranked: Whether an item that a ballot leaves out comes `last` or is `unseen`. If it is not given,
+                `wins` holds the counts for `unseen`, and a rule raises if its ranking depends on the choice.
 
-        >>> Tally.from_ballots([["A", {"B", "C"}], ["C", "A"]], counts=[2, 1]).to_frame().to_numpy()
-        array([[0., 2., 2.],
+        >>> Tally.from_ballots([["A", {"B", "C"}], ["C", "A"]], counts=[2, 1], unranked="last").to_frame().to_numpy()
+        array([[0., 3., 2.],
                [0., 0., 0.],
-               [1., 0., 0.]])
+               [1., 1., 0.]])
         """
-        tiers = [_tiers(ballot, f"ballot {index}") for index, ballot in enumerate(ballots, 1)]
-        labels = list({item for ballot in tiers for tier in ballot for item in tier})
-        check_size(len(labels), "a set of ballots")
-        number = {label: index for index, label in enumerate(labels)}
-        wins = np.zeros((len(labels),) * 2)
-        weights = [1.0] * len(tiers) if counts is None else list(counts)
-        if not labels or len(weights) != len(tiers) or not all(0 <= weight < np.inf for weight in weights):
-            raise InputError("give at least one ballot, and for each a finite count of zero or more")
-        for index, (ballot, count) in enumerate(zip(tiers, weights, strict=True), 1):
-            add_ballot(wins, [[number[item] for item in tier] for tier in ballot], count, f"ballot {index}")
-        return cls.from_matrix(pd.DataFrame(wins, index=labels, columns=labels))
+        ballots = ballots if isinstance(ballots, Ballots) else Ballots.from_lists(ballots, counts)
+        ballots = replace(ballots, unranked=unranked or ballots.unranked)
+        return cls(ballots.items, sparse.csr_array(ballots.wins()), ballots=ballots)
 
     @property
     def total(self) -> float:
@@ -141,22 +141,3 @@ class Tally:
 def _forward_sum(counts: sparse.csr_array, order: np.ndarray) -> float:
     place, entries = np.argsort(order), counts.tocoo()
     return float(entries.data[place[entries.row] < place[entries.col]].sum())
-
-
-def _tiers(ballot: Ballot, where: str) -> list[set[Hashable]]:
-    """Return a ballot's groups of tied items. Refuse text, sets and mappings, which iterate but are not rankings."""
-    if isinstance(ballot, str | Set | Mapping) or not isinstance(ballot, Iterable):
-        raise InputError(f"{where} must be a list of items, best first, not {ballot!r:.60}")
-    tiers = [set(tier) if isinstance(tier, Set | list) else {tier} for tier in ballot]
-    if any(pd.isna(item) for tier in tiers for item in tier):
-        raise InputError(f"{where} has a missing item: leave unranked places out")
-    return tiers
-
-
-def add_ballot(wins: np.ndarray, tiers: list[list[int]], count: float, where: str) -> None:
-    ranked = [item for tier in tiers for item in tier]
-    if len(set(ranked)) < len(ranked):
-        raise InputError(f"{where} ranks an item twice")
-    level = np.array([level for level, tier in enumerate(tiers) for _ in tier])
-    items = np.array(ranked, np.intp)
-    wins[items[:, None], items] += count * (level[:, None] < level)

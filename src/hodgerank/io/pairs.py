@@ -120,8 +120,9 @@ def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: Tabl
     except MissingColumns as error:
         if error.found < 0:
             raise
-        raise InputError(
-            f"{error}. Name the file's own with --winner and --loser, or with --names and --scores or --margin"
+        raise MissingColumns(
+            f"{error}. Name the file's own with --winner and --loser, or with --names and --scores or --margin",
+            error.found,
         ) from None
 
 
@@ -172,11 +173,11 @@ def _number_items(table: Table, layout: _Layout) -> tuple[pd.Index, np.ndarray, 
     if any(is_text):
         items = items.astype(str)
     if table.path != FRAME:  # it would add a tenth to the time of ranking a categorical frame
-        _note_lookalikes(items, table.path)
+        note_lookalikes(items, table.path)
     return items, numbers[codes_a], numbers[len(labels_a) :][codes_b]
 
 
-def _note_lookalikes(items: pd.Index, origin: Path) -> None:
+def note_lookalikes(items: pd.Index, origin: Path) -> None:
     """Warn of names that may be one item typed in two ways. They are not merged, since codes can differ in case."""
     folded = fold_names(items.tolist())
     if len(set(folded)) < len(folded):

@@ -12,6 +12,7 @@ from hodgerank.io.tables.options import TableOptions
 HEADER_WITHIN_LINES = 100
 MAX_COLUMNS = 2_000
 FRAME = Path("the table")  # stands for a DataFrame in messages
+_SIGNS = {r"\W*%": "pct", " ?#$": "no", r"\++(?![\w+/])": "plus", r" ?>(?= ?\d)": "over", r" ?<(?= ?\d)": "under"}
 
 Layout: TypeAlias = Sequence[str | tuple[str, ...]]
 """The columns that a table must have. A tuple lists the names that one column may have, the best first."""
@@ -38,9 +39,13 @@ class Request(NamedTuple):
     layouts: Sequence[Layout]
     options: TableOptions
     unwanted: Callable[[list[str]], Collection[str]]
+    guess_header: Callable[[Path, list[Header]], Header] | None = None
 
     def find_header(self, path: Path, candidates: Iterable[Header]) -> Header:
         """Return the first candidate that has all the columns of a layout, or raise `MissingColumns`."""
+        if self.guess_header:
+            guess = self.guess_header(path, list(candidates))
+            return Request([[guess.names[place] for place in guess.required]], *self[1:3]).find_header(path, [guess])
         layouts = [[(need,) if isinstance(need, str) else need for need in layout] for layout in self.layouts]
         misses: list[tuple[tuple[int, ...], int, list[str], Header]] = []
         for header in candidates:
@@ -83,6 +88,6 @@ def snake_case(name: str) -> str:
     ['kempton_aw', 'horse_no', 'win_pct', 'date', '#', 'p_over_2_5', 'p_under_2_5']
     """
     worded = name.lower()
-    for sign, word in [(r"\W*%", "pct"), (" ?#$", "no"), (r" ?>(?= ?\d)", "over"), (r" ?<(?= ?\d)", "under")]:
+    for sign, word in _SIGNS.items():
         worded = re.sub(rf"(?<=\w){sign}", f" {word} ", worded)
     return re.sub(r"[\W_]+", "_", worded).strip("_") or name

@@ -30,6 +30,7 @@ def read_table(
     *layouts: Layout,
     options: TableOptions | None = None,
     unwanted: Callable[[list[str]], Collection[str]] = lambda names: (),
+    guess_header: Callable[[Path, list[Header]], Header] | None = None,
 ) -> Table:
     """Read a table. A column's name, values and bytes are checked only when the column is used.
 
@@ -38,6 +39,7 @@ def read_table(
         *layouts: Sets of columns. The table must have all the columns of one of them.
         options: How to read an ambiguous file.
         unwanted: Given the header's names, returns those of the columns to skip.
+        guess_header: Picks the header from the first rows, in place of `layouts`, if no column's name is known.
 
     Returns:
         The named columns, without titles, repeated headers, empty rows, units, totals and notes.
@@ -47,7 +49,7 @@ def read_table(
         NoRows: If no row is left.
         InputError: If the file cannot be read.
     """
-    request = Request(layouts, options or TableOptions(), unwanted)
+    request = Request(layouts, options or TableOptions(), unwanted, guess_header)
     table = _read_frame(source, request) if isinstance(source, pd.DataFrame) else _read_file(source, request)
     if not len(table := without_non_data_rows(table)):
         raise NoRows(f"{table.path} has no rows under its header")
