@@ -1,4 +1,4 @@
-"""Time `hodgerank.rank` beside SciPy's lsqr, and the split into curl and harmonic parts beside its lsmr.
+"""Time plain `hodgerank.rank` beside SciPy's lsqr, and the split into curl and harmonic parts beside its lsmr.
 
     python benchmarks/pairs.py [football] [large] [split]   # all three take about four minutes
 
@@ -90,9 +90,9 @@ def error_measure(games: pd.DataFrame) -> Callable[[pd.Series], float]:
 
 def compare_ranking(games: pd.DataFrame, guesses: tuple[int, int], repeats: int) -> None:
     """lsqr gets the fewest iterations, to 3%, that bring it within the accuracy which `rank` states."""
-    hodgerank.rank(games.head(1000))
+    hodgerank.rank(games.head(1000), plain=True)
     error_of = error_measure(games)
-    ours, table = timed(partial(hodgerank.rank, games), max(repeats, 3))
+    ours, table = timed(partial(hodgerank.rank, games, plain=True), max(repeats, 3))
     accuracy, error = table.attrs["accuracy"], error_of(table.set_index("item")["score"])
     print(f"  hodgerank.rank  {ours:8.4f} s, error {error:.1e} (it states {accuracy:.1e})")
     for name, limit, scaled in zip(("lsqr", "lsqr, scaled"), guesses, (False, True), strict=True):
@@ -132,7 +132,7 @@ def large_games(items: int = 1_000_000, rows: int = 10_000_000) -> pd.DataFrame:
 
 
 def peak_gigabytes_of_ranking() -> float:
-    hodgerank.rank(large_games())
+    hodgerank.rank(large_games(), plain=True)
     return peak_megabytes() / 1e3
 
 

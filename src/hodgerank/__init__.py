@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 _MODULES = {
     "rank": "hodge.ranking",
+    "predict_pairs": "hodge.forecasts",
+    "next_pairs": "hodge.forecasts",
+    "outlying_votes": "hodge.outliers",
+    "outlying_voters": "hodge.outliers",
     "decompose": "hodge.decomposition",
     "inconsistent_pairs": "hodge.inconsistency",
     "inconsistent_triangles": "hodge.inconsistency",
@@ -56,11 +60,15 @@ __all__ = [
     "inconsistent_pairs",
     "inconsistent_triangles",
     "kemeny",
+    "next_pairs",
     "operators",
+    "outlying_voters",
+    "outlying_votes",
     "plot_decomposition",
     "plot_ranking",
     "posterior",
     "predict",
+    "predict_pairs",
     "rank",
     "read_tally",
     "rolling_ratings",
@@ -76,8 +84,10 @@ if TYPE_CHECKING:
     from hodgerank.consensus.tally import Tally
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
     from hodgerank.hodge.decomposition import decompose
+    from hodgerank.hodge.forecasts import next_pairs, predict_pairs
     from hodgerank.hodge.inconsistency import cycle_inconsistency, inconsistent_pairs, inconsistent_triangles
     from hodgerank.hodge.matrices import Operators, operators
+    from hodgerank.hodge.outliers import outlying_voters, outlying_votes
     from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.hodge.ranking import rank
     from hodgerank.io.tables.options import TableOptions

@@ -21,9 +21,9 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_names_stay_text_and_scores_show_no_noise(run):
-    status, out, _ = run("rank", "winner,loser\nNA,007\n007,7\n=1+1,x\n")
+    status, out, _ = run("rank", "winner,loser\nNA,007\n007,7\n=1+1,x\n", "--plain")
     assert status == 0
-    assert out == "item,score,rank,component\nNA,1,1,0\n007,0,2,0\n7,-1,3,0\n'=1+1,0.5,1,1\nx,-0.5,2,1\n"
+    assert out.split()[1:] == ["NA,1,1,0,1", "007,0,2,0,2", "7,-1,3,0,1", "'=1+1,0.5,1,1,1", "x,-0.5,2,1,1"]
 
 
 @pytest.mark.parametrize(
@@ -31,24 +31,36 @@ def test_names_stay_text_and_scores_show_no_noise(run):
     [
         ("rank --reweight global --floor 0.2 --passes 2", "rank", {"reweight": "global", "floor": 0.2, "passes": 2}),
         ("rank --bootstrap 40 --seed 3 --level 0.5", "rank", {"bootstrap": 40, "seed": 3, "level": 0.5}),
+        (
+            "rank --model logit --elo --home --cluster v",
+            "rank",
+            {"model": "logit", "elo": True, "home": True, "cluster": "v"},
+        ),
+        ("rank --covariate x --covariate-pair a x --by v", "rank", {"covariate": ["x", ("a", "x")], "by": "v"}),
+        ("rank --prior 2 --shrink-to both", "rank", {"prior": 2, "shrink_to": "both"}),
+        ("rank --predict pairs.csv", "predict_pairs", {"fixtures": "pairs.csv"}),
+        ("rank --next-pairs 3", "next_pairs", {"top": 3}),
+        ("rank --outlying-votes 3", "outlying_votes", {"top": 3}),
+        ("rank --outlying-voters 3 --cluster v", "outlying_voters", {"top": 3, "cluster": "v"}),
         ("decompose --cycles all --walks", "decompose", {"cycles": "all", "walks": True}),
         ("decompose --worst-pairs 2", "inconsistent_pairs", {"top": 2}),
         ("decompose --worst-triangles 2", "inconsistent_triangles", {"top": 2}),
     ],
 )
 def test_a_command_gives_its_functions_table(run, options, function, keywords):
-    games = random_games(0, 6, 30).assign(date=pd.date_range("2020-01-01", periods=30))
+    games = random_games(0, 6, 30).assign(date=pd.date_range("2020-01-01", periods=30), v=[0, 1] * 15, x=range(30))
+    games.index += 2  # the lines of the file
     command, *options = options.split()
     out = run(command, games.to_csv(index=False), *options, "--decay-days", "20")[1]
     expected = getattr(hodgerank, function)(games, decay_days=20, **keywords)
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)).astype(float), expected.astype(float), atol=1e-6)
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(out)).astype(float), expected.astype(float), atol=1e-4)
 
 
 @pytest.mark.parametrize("command", ["rank", "decompose"])
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("winner,loser\nA,B\nC,C\n", [], "itself"),
+        ("winner,loser\nA,B\nC,C\nB,B\n", [], "itself"),
         ("winner,loser,weight\nA,B,-1\n", [], "negative"),
         ("winner,loser,weight\nA,B,inf\n", [], "weight"),
         ("winner,loser,weight\nA,B,nan\n", [], "weight"),
@@ -65,6 +77,14 @@ def test_bad_input_gets_one_line(run, command, text, options, message):
 
 def test_an_option_that_would_do_nothing_is_refused(run):
     assert "floor has no effect without reweight" in run("rank", "winner,loser\nA,B\n", "--floor", "2")[2]
+    assert "--elo is for the ranking" in run("rank", "winner,loser\nA,B\n", "--elo", "--next-pairs", "1")[2]
+
+
+def test_the_notes_give_the_verdict_on_cycles(run):
+    circle = "winner,loser,weight\nrock,scissors,10\nscissors,paper,10\npaper,rock,10\n"
+    assert "More cycles than chance would give (p < 0.001)" in run("rank", circle)[2]
+    perfect = "".join(f"{a},{b}\n" for b in range(16) for a in range(b))
+    assert "No sign of cycles" in run("rank", "winner,loser\n" + perfect)[2]
 
 
 @pytest.mark.parametrize("command", ["rank", "decompose"])

@@ -14,7 +14,7 @@ FOOTBALL = {"names": ("home_team", "away_team"), "scores": ("home_score", "away_
 
 
 def scores(source, **options):
-    return rank(source, **options).set_index("item")["score"].sort_index()
+    return rank(source, plain=True, **options).set_index("item")["score"].sort_index()
 
 
 @pytest.mark.parametrize(
@@ -58,13 +58,13 @@ def test_a_chain_is_evenly_spaced(margin, reweight):
 def test_a_separate_pair_changes_no_other_score_or_rank():
     games = random_games(0)
     pair = pd.DataFrame({"a": [-1], "b": [-2], "margin": [1000], "weight": [1e6]})
-    before, after = rank(games), rank(pd.concat([pair, games]))
+    before, after = rank(games, plain=True), rank(pd.concat([pair, games]), plain=True)
     pd.testing.assert_frame_equal(after.head(20), before, atol=1e-7)
-    assert_allclose(after.tail(2), [[-1, 500, 1, 1], [-2, -500, 2, 1]])
+    assert_allclose(after.tail(2), [[-1, 500, 1, 1, 1], [-2, -500, 2, 1, 1]])
 
 
 def test_an_unbeaten_item_has_a_finite_score_and_equal_items_tie():
-    table = rank(pd.DataFrame({"winner": [*"AAAC"], "loser": [*"CBDE"], "weight": [1, 0.1, 7, 3]}))
+    table = rank(pd.DataFrame({"winner": [*"AAAC"], "loser": [*"CBDE"], "weight": [1, 0.1, 7, 3]}), plain=True)
     assert table[["item", "rank"]].to_numpy().tolist() == [["A", 1], ["B", 2], ["C", 2], ["D", 2], ["E", 5]]
     assert_allclose(table["score"], [1, 0, 0, 0, -1], atol=1e-8)
 
@@ -72,7 +72,7 @@ def test_an_unbeaten_item_has_a_finite_score_and_equal_items_tie():
 def test_an_item_on_no_edge_has_no_score():
     table = rank(pd.DataFrame({"winner": [*"BBA"], "loser": [*"CCB"], "weight": [1, 1, 0]}), bootstrap=40)
     assert table["item"].tolist() == [*"BCA"]
-    assert table.set_index("item").loc["A"].isna().all()
+    assert table.set_index("item").loc["A"].dropna().to_dict() == {"comparisons": 0}
 
 
 def test_draws_alone_tie_everything():
@@ -118,7 +118,18 @@ def test_decay_counts_from_the_latest_date():
         (EXAMPLE_8, {"decay_days": 10}, "needs dates"),
         (EXAMPLE_8, {"decay_days": np.nan}, "above zero"),
         (EXAMPLE_8, {"date": "day"}, "without decay_days"),
-        (EXAMPLE_8.assign(weight=0.5), {"bootstrap": 40, "counts": True}, "whole number"),
+        (EXAMPLE_8, {"plain": True, "level": 0.9}, "level has no effect without bootstrap"),
+        (EXAMPLE_8, {"plain": True, "prior": 0}, "prior has no effect"),
+        (EXAMPLE_8, {"reweight": "local", "home": True}, "home has no effect"),
+        (EXAMPLE_8, {"model": "elo"}, "one of logit, probit, linear"),
+        (EXAMPLE_8, {"prior": -1}, "zero or more"),
+        (EXAMPLE_8, {"prior": 0, "model": "logit"}, "won or lost every vote"),
+        (EXAMPLE_8, {"elo": True}, "needs model to be logit"),
+        (EXAMPLE_8, {"neutral": "a"}, "without home"),
+        (EXAMPLE_8.assign(voter="x"), {"cluster": "voter"}, "at least two"),
+        (EXAMPLE_8.assign(score=1), {"by": "score"}, "rename"),
+        (EXAMPLE_8.rename(columns={"a": "winner", "b": "loser"}).abs(), {"home": True}, "listed first"),
+        (EXAMPLE_8.assign(weight=0.5), {"bootstrap": 40, "counts": True, "plain": True}, "whole number"),
         (EXAMPLE_8.assign(margin=1e200), {}, "change the unit"),
         (EXAMPLE_8.assign(date=["1900-01-01"] + ["2000-01-01"] * 5), {"decay_days": 1}, "oldest rows"),
     ],
@@ -128,9 +139,9 @@ def test_refusals(games, options, message):
         rank(games, **options)
 
 
-def test_ranking_starts_no_mpi_and_loads_no_matplotlib():
+def test_ranking_starts_no_mpi_and_loads_neither_numba_nor_matplotlib():
     code = (
         "import sys, pandas, hodgerank; hodgerank.rank(pandas.DataFrame({'winner': [1], 'loser': [2]}));"
-        "print({'mpi4py', 'petsc4py', 'matplotlib'} & sys.modules.keys())"
+        "print({'mpi4py', 'petsc4py', 'matplotlib', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -52,7 +52,6 @@ def test_names_are_not_read_as_numbers_or_as_missing(read):
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("x,x,1,1,2021-03-04,0.6", "column loser: 'x' is compared with itself"),
         ("x,,1,1,2021-03-04,0.6", "column loser: .* is empty"),
         ("x,y,-1,1,2021-03-04,0.6", "column margin: '-1' puts the winner behind"),
         ("x,y,,1,2021-03-04,0.6", "column margin"),
@@ -158,5 +157,5 @@ def test_a_files_unused_columns_are_named_and_unknown_ones_get_advice(tmp_path, 
         read_pairs(path)
     assert "columns not used: Count." in caplog.text
     path.write_text("Home,Away,Lead\nAyr,Bath,9\n")
-    with pytest.raises(InputError, match="with --names and --scores or --margin"):
+    with pytest.raises(InputError, match="with --names and the result's with --scores, --margin or --outcome"):
         read_pairs(path)

@@ -9,17 +9,20 @@ if TYPE_CHECKING:
     from hodgerank.io.ballots import SourceOptions
     from hodgerank.io.pairs import PairsOptions
 
-_ROLES = ("winner", "loser", "names", "scores", "margin", "weight", "date", "reliability")
+_ROLES = ("winner", "loser", "names", "scores", "margin", "outcome", "weight", "date", "reliability")
 _BALLOT_OPTIONS = ("format", "unranked", "columns", "lower_is_better", "higher_is_better")
 
 
 def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, reliability: bool = False) -> None:
-    group = parser.add_argument_group("columns of a pairs file, unless they are winner, loser or a, b, margin")
-    group.add_argument("--winner", metavar="COLUMN", help="the item that won")
+    group = parser.add_argument_group(
+        "columns of a pairs file, unless they are winner, loser; a, b, margin; or battles"
+    )
+    group.add_argument("--winner", metavar="COLUMN", help="the item that won; with --names, its side or a tie too")
     group.add_argument("--loser", metavar="COLUMN", help="the item that lost")
-    group.add_argument("--names", nargs=2, metavar=("A", "B"), help="the two items, with --scores or --margin")
+    group.add_argument("--names", nargs=2, metavar=("A", "B"), help="the two items, with a column for the result")
     group.add_argument("--scores", nargs=2, metavar=("A", "B"), help="what each of them scored")
     group.add_argument("--margin", metavar="COLUMN", help="how much the first beat the second by")
+    group.add_argument("--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie")
     group.add_argument("--weight", metavar="COLUMN", help="how many times a row counts (default: weight, if there)")
     if dates:
         group.add_argument("--date", metavar="COLUMN", help="the day of a row (default: date, if there)")

@@ -4,64 +4,71 @@ It gives each row a random weight, where the plain bootstrap would drop a third 
 or breaks a component, and the scores of all replicates can be compared.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import scipy.sparse as sp
 
 from hodgerank.errors import InputError
-from hodgerank.hodge.comparisons import Comparisons
-from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
-from hodgerank.laplacian.circulation import circulations
+from hodgerank.hodge.model.covariance import percentile_ranks
+from hodgerank.hodge.model.design import group_rows
+from hodgerank.hodge.model.fitting import Clusters, Fit, maximize
 from hodgerank.progress import tracked
-from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.ties import rank_scores
 
 LANES = 4
 MOST_SCORES = 100_000_000
+MERGE_ABOVE = 100_000  # rows. Merging changes which draws a seed gives, and gains little on fewer.
 
 
-def replicate_scores(
-    data: Comparisons,
-    rate: Callable[[BatchedGraph, Sequence[np.ndarray]], np.ndarray],
-    replicates: int,
-    seed: int,
-    *,
-    counts: bool,
-    local: bool,
-) -> np.ndarray:
-    """Return scores of shape (replicates, items). `rate` takes a batch of graphs and, if `local`, circulations."""
-    whole, rows = data.complex, len(data.a)
-    if replicates * whole.vertices > MOST_SCORES:
-        raise InputError(f"bootstrap can be at most {MOST_SCORES // whole.vertices:,} for {whole.vertices:,} items")
-    if counts and (data.given_weight != np.rint(data.given_weight)).any():
-        raise InputError("with counts, every weight must be a whole number")
-    numbers = sp.csr_array((np.arange(len(whole.heads)), whole.heads, whole.starts), (whole.vertices,) * 2)
-    numbers = numbers.sorted_indices()
-    edge = numbers[np.minimum(data.a, data.b), np.maximum(data.a, data.b)]
-    shape = np.array(data.given_weight)[:, None] if counts else 1.0
-    to_weights = sp.csr_array((data.weight / np.ravel(shape), (edge, np.arange(rows))))
-    to_moments = to_weights @ sp.diags_array(np.where(data.a > data.b, data.margin, -data.margin))
+class Bootstrap(NamedTuple):
+    replicates: int
+    seed: int
 
-    random, scores = np.random.default_rng(seed), np.empty((replicates, whole.vertices))
-    for first in tracked(range(0, replicates, LANES), "Resampling"):
-        draws = random.standard_gamma(shape, (rows, LANES))  # a sum of `shape` exponentials
-        weight = to_weights @ draws
-        flow = to_moments @ draws / weight
-        sums = [circulations(whole.starts, whole.heads, lane.copy(), ScipySolver())[0] for lane in flow.T if local]
-        graph = BatchedGraph(whole.vertices, LANES, [Edges.from_starts(whole.starts, whole.heads, weight, flow)])
-        scores[first : first + LANES] = rate(graph, [np.column_stack(sums)] if local else []).T[: replicates - first]
-    return scores
+    def check_size(self, items: int) -> None:
+        if self.replicates * items > MOST_SCORES:
+            raise InputError(f"bootstrap can be at most {MOST_SCORES // items:,} for {items:,} items")
+
+    def resample(
+        self, cell: np.ndarray, result: np.ndarray, weight: np.ndarray, count: np.ndarray, clusters: Clusters | None
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Yield the cells' weights and weighted sums of results, each with shape (cells, LANES).
+
+        The arguments have a value for each row, and `count` is the number of separate comparisons in it.
+        """
+        unit, shape = clusters or (np.arange(len(cell)), count)
+        if not clusters and len(cell) > MERGE_ABOVE:
+            unit = group_rows(cell, result, weight / count)[0]
+            shape = np.bincount(unit, count)
+        to_weights, to_totals = (
+            sp.csr_array((values / shape[unit], (cell, unit))) for values in (weight, weight * result)
+        )
+        random = np.random.default_rng(self.seed)
+        for _ in tracked(range(0, self.replicates, LANES), "Resampling"):
+            draws = random.standard_gamma(shape[:, None], (len(shape), LANES))  # a sum of `shape` exponentials
+            draws += 1e-100
+            yield to_weights @ draws, to_totals @ draws
+
+    def refit(self, fit: Fit) -> np.ndarray:
+        """Return scores of shape (replicates, items). Each replicate also draws the prior's mean."""
+        model, design, penalty = fit.model, fit.model.design, fit.hessian.penalty
+        random, scores = np.random.default_rng([self.seed, 1]), []
+        # Newton's error is about the square of its last step, which leaves it far below a standard error.
+        last_step = 0.2 * np.sqrt(fit.dispersion * np.median(fit.covariance.variances[: design.items]))
+        for weights, totals in self.resample(
+            design.cell, design.result, design.row_weight, model.count, model.clusters
+        ):
+            for weight, total in zip(weights.T.copy(), totals.T.copy(), strict=True):
+                pull = np.sqrt(fit.dispersion) * penalty.draw(random)
+                scores.append(maximize(model, penalty, fit.unknowns, last_step, (weight, total, pull)).unknowns)
+        # Residuals are smaller than the noise by the share of it that the fit absorbed.
+        widening = 1 / np.sqrt(max(1 - fit.freedom / model.sample_size, 0.25))
+        return (fit.unknowns + widening * (np.array(scores[: self.replicates]) - fit.unknowns))[:, : design.items]
 
 
-def intervals(scores: np.ndarray, component: np.ndarray, tolerance: float, level: float) -> dict[str, np.ndarray]:
-    """Return percentile intervals from the replicates' scores, rounding those of ranks outwards."""
+def percentiles(scores: np.ndarray, component: np.ndarray, tolerance: float, level: float) -> list[np.ndarray]:
+    """Return the low and high scores and the best and worst ranks, from scores of shape (replicates, items)."""
     ranks = np.array([rank_scores(row, 2 * tolerance, component)[1].astype(np.int32) for row in scores])
     tail = (1 - level) / 2
-    low, high = np.quantile(scores, [tail, 1 - tail], axis=0)
-    return {
-        "score_low": low,
-        "score_high": high,
-        "rank_low": np.quantile(ranks, tail, axis=0, method="lower"),
-        "rank_high": np.quantile(ranks, 1 - tail, axis=0, method="higher"),
-    }
+    return [*np.quantile(scores, [tail, 1 - tail], axis=0), *percentile_ranks(ranks, level)]

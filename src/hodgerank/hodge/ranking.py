@@ -1,99 +1,103 @@
-"""HodgeRank's ranking: the scores whose differences best fit the margins."""
+"""Score and rank items from pairwise results, with intervals and a test for cycles."""
 
 import logging
-from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.hodge.bootstrap import intervals, replicate_scores
-from hodgerank.hodge.comparisons import Comparisons, check_count, check_needs, read_comparisons
-from hodgerank.io.pairs import PairsOptions, PairsSource
-from hodgerank.laplacian.batched_graph import BatchedGraph
-from hodgerank.laplacian.reweighting import rate_batch, rate_complex
-from hodgerank.solvers.scipy import ScipySolver
+from hodgerank.hodge.bootstrap import Bootstrap, percentiles
+from hodgerank.hodge.comparisons import check_count, check_needs
+from hodgerank.hodge.fitted import Group, ModelOptions, for_each_group
+from hodgerank.hodge.model.cycles import assess_cycles
+from hodgerank.hodge.model.intervals import analytic_intervals
+from hodgerank.io.ballots import rank_difference
+from hodgerank.io.pairs import PairsSource
 from hodgerank.ties import rank_scores
 
 log = logging.getLogger(__name__)
 
 FEW = 10  # comparisons
 FEWEST_REPLICATES = 40  # with fewer, no replicate falls outside a 95% interval
+ELO_MEAN, ELO_POINTS = 1000, 400 / np.log(10)
+BOUNDS = ["score_low", "score_high", "rank_low", "rank_high"]
 
 
 def rank(
     source: PairsSource,
     *,
+    level: float | None = None,
+    elo: bool = False,
+    bootstrap: int = 0,
+    seed: int | None = None,
+    plain: bool = False,
     reweight: Literal["local", "global"] | None = None,
     floor: float | None = None,
     passes: int | None = None,
-    decay_days: float | None = None,
-    bootstrap: int = 0,
-    level: float | None = None,
-    seed: int | None = None,
-    counts: bool = False,
-    **options: Unpack[PairsOptions],
+    **options: Unpack[ModelOptions],
 ) -> pd.DataFrame:
-    """Score and rank the items of pairwise results.
-
-    A difference of scores is an expected margin. Scores and ranks compare only within a component.
+    """Score and rank the items of pairwise results or ballots.
 
     Args:
-        source: A DataFrame or a file of pairs.
-        reweight: Trust a pair less as the triangles (`local`) or all cycles (`global`) through it disagree.
+        source: A DataFrame or a file.
+        level: The coverage of the intervals. The default is 0.95.
+        elo: Put logit scores on the Elo scale, with a mean of 1000.
+        bootstrap: Take the intervals from this many replicates, drawn from `seed`, instead of analytically.
+        seed: The default is 0.
+        plain: Give the papers' least squares: no link, no prior, and no intervals without `bootstrap`.
+        reweight: As `plain`, but trust a pair less as its triangles (`local`) or all cycles (`global`) disagree.
         floor: Re-weighting counts any smaller inconsistency as this, in the margins' unit. The default is 1.
-        passes: How many times `global` re-weights.
-        decay_days: A row weighs `exp(-age / decay_days)`, its age counted from the latest date.
-        bootstrap: With this many replicates, add intervals at `level` for scores and ranks, drawn from `seed`.
-        counts: For the bootstrap, a row of weight n is n separate comparisons, not one that matters more.
-        **options: The columns to read, as in `PairsOptions`.
+        passes: How many times `global` re-weights. The default is 1.
+        **options: The columns to read, as in `PairsOptions` and `BallotOptions`, and these:
+
+            - model: `logit` (the default for votes), `probit`, or `linear` (the default for margins).
+            - prior: The strength of the normal prior on the scores; 0 for none. By default it is estimated.
+            - shrink_to: The prior's centre: the `mean` of all scores, that of an item's `opponents`, or `both`.
+            - decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
+            - counts: A margin of weight n is n comparisons, not one precise one. A vote's weight always is.
+            - covariate: Columns of numbers that may favour the first item. A pair of columns gives its difference.
+            - home: Estimate the first item's advantage, except where the column `neutral` is true.
+            - cluster: A column, such as the voter, whose rows are not independent of each other.
+            - by: A column whose groups are ranked separately.
 
     Returns:
-        `item, score, rank, component`, best first; component 0 is the largest. `attrs` holds the `cyclicity` of the
-        data and the `accuracy` of the scores.
+        One row per item, best first: `item, score, rank, component, score_low, score_high, rank_low, rank_high,
+        comparisons`. Scores and ranks compare only within a component, and 0 is the largest. `attrs` holds `model`,
+        `prior`, `shrink_to`, `effects`, `uneven_noise`, `cyclicity`, `chance_cyclicity`, `cycles_p` and the scores'
+        `accuracy`; docs/pairs.md describes them.
 
-    >>> games = pd.DataFrame({"a": ["Ayr", "Bath", "Ayr"], "b": ["Bath", "Cork", "Cork"], "margin": [1, 4, 2]})
-    >>> rank(games).round(6)
-       item  score  rank  component
-    0   Ayr    1.0     1          0
-    1  Bath    1.0     1          0
-    2  Cork   -2.0     3          0
+    >>> votes = pd.DataFrame({"winner": [*"ABBCA"], "loser": [*"BACBC"], "weight": [8, 2, 7, 3, 9]})
+    >>> rank(votes)[["item", "score", "rank", "comparisons"]].round(1)
+      item  score  rank  comparisons
+    0    A    1.2     1           19
+    1    B   -0.2     2           20
+    2    C   -1.1     3           19
     """
+    plain = plain or reweight is not None
     check_needs("reweight", reweight, floor=floor, passes=passes)
-    check_needs("bootstrap", bootstrap, level=level, seed=seed, counts=counts or None)
+    check_needs("bootstrap", bootstrap, seed=seed)
+    if plain:
+        check_needs("bootstrap", bootstrap, level=level, counts=options.get("counts"), cluster=options.get("cluster"))
+        unused = {name: options.get(name) for name in ("model", "prior", "shrink_to", "covariate", "home")}
+        check_needs("a model, which plain and reweight leave out", False, elo=elo, **unused)
     floor, passes = 1.0 if floor is None else floor, 1 if passes is None else passes
-    level, seed = 0.95 if level is None else level, seed or 0
-    _check_settings(reweight, floor, passes, bootstrap, level, seed)
-    data, name, solver = read_comparisons(source, decay_days, options), reweight or "hodge", ScipySolver()
-    tolerance = data.tolerance
-    ratings = rate_complex(data.complex, [name], solver, floor=floor, passes=passes, tolerance=tolerance)
-    component = ratings.components(0, np.arange(len(data.items)))
-    rated = np.flatnonzero(component >= 0)
-    scores, component = ratings.scores[name][rated, 0], component[rated]
-    order, ranks = rank_scores(scores, 2 * tolerance, component)
-    table = pd.DataFrame({"score": scores, "rank": ranks, "component": component}, rated, copy=False)
+    coverage, resampling = 0.95 if level is None else level, Bootstrap(bootstrap, 0 if seed is None else seed)
+    _check_settings(reweight, floor, passes, coverage, resampling)
 
-    def rate(graph: BatchedGraph, circulation: Sequence[np.ndarray]) -> np.ndarray:
-        (again,) = rate_batch(
-            graph, [name], solver, circulation=circulation, floors=[floor], passes=passes, tolerance=tolerance
-        )
-        return again.scores[name]
+    def compute(group: Group) -> pd.DataFrame:
+        resampling.check_size(len(group.data.items))
+        if plain:
+            return _plain_table(group, reweight or "hodge", floor, passes, coverage, resampling)
+        if elo and group.model_name != "logit":
+            raise InputError(f"the Elo scale needs model to be logit, not {group.model_name}")
+        table = _model_table(group, coverage, resampling)
+        return _on_elo_scale(table) if elo else table
 
-    if bootstrap:
-        replicates = replicate_scores(data, rate, bootstrap, seed, counts=counts, local=reweight == "local")
-        bounds = pd.DataFrame(intervals(replicates[:, rated], component, tolerance, level), rated)
-        table = table.join(_with_comparisons(bounds, data, counts))
-    table = table.take(order)
-    if len(rated) < len(data.items):
-        whole_numbers = dict.fromkeys(table.select_dtypes("integer"), "Int64")
-        table = table.astype(whole_numbers).reindex(np.append(table.index, np.setdiff1d(range(len(data.items)), rated)))
-    table.insert(0, "item", data.items[table.index])
-    table.attrs = {"cyclicity": float(ratings.cyclicity[0]), "accuracy": tolerance}
-    return table.reset_index(drop=True)
+    return for_each_group(source, options, compute, rank_difference)
 
 
-def _check_settings(reweight: str | None, floor: float, passes: int, bootstrap: int, level: float, seed: int) -> None:
+def _check_settings(reweight: str | None, floor: float, passes: int, level: float, bootstrap: Bootstrap) -> None:
     if reweight not in (None, "local", "global"):
         raise InputError(f"reweight must be local or global, not {reweight}")
     if not 0 < floor < np.inf:
@@ -103,18 +107,105 @@ def _check_settings(reweight: str | None, floor: float, passes: int, bootstrap: 
     check_count("passes", passes, 1)
     if passes > 1 and reweight != "global":
         raise InputError("passes has no effect unless reweight is global")
-    check_count("seed", seed, 0)
-    check_count("bootstrap", bootstrap, FEWEST_REPLICATES if bootstrap else 0)
+    check_count("seed", bootstrap.seed, 0)
+    check_count("bootstrap", bootstrap.replicates, FEWEST_REPLICATES if bootstrap.replicates else 0)
 
 
-def _with_comparisons(bounds: pd.DataFrame, data: Comparisons, counts: bool) -> pd.DataFrame:
-    """Add each item's number of comparisons. A lone one cannot be resampled, so its item gets no interval."""
-    times = data.given_weight if counts else None
-    met = sum(np.bincount(side, times, len(data.items)) for side in (data.a, data.b))
-    comparisons = pd.Series(met)[bounds.index].astype(np.int64)
-    if few := (comparisons < FEW).sum():
-        log.warning(f"Items with under {FEW} comparisons, whose intervals are too narrow: {few:,} of {len(bounds):,}.")
-    if not counts and (data.given_weight > 1).any() and (data.given_weight % 1 == 0).all():
-        log.warning("Each row was resampled as one comparison. If the weights count separate ones, set counts.")
-    bounds = bounds.astype({"rank_low": "Int64", "rank_high": "Int64"})
-    return bounds.where(comparisons > 1, axis=0).assign(comparisons=comparisons)
+def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFrame:
+    design, comparisons = group.model.design, _comparisons(group, group.model.count)
+    attrs: dict[str, Any] = {
+        "model": group.model_name,
+        "prior": 0.0,
+        "shrink_to": "mean",
+        "effects": {},
+        "uneven_noise": False,
+    }
+    if (scores := group.exact_scores) is not None:
+        table = _table(group, scores, design.component, [np.full(design.items, np.nan)] * 4, comparisons)
+        exact = {"cyclicity": 0.0 if group.data.largest else np.nan, "chance_cyclicity": np.nan, "cycles_p": np.nan}
+        table.attrs = attrs | exact | {"accuracy": group.data.tolerance}
+        return table
+
+    fit = group.fit
+    ends, ranks = analytic_intervals(fit, level)
+    estimates = np.array([fit.unknowns, *ends])
+    scores, *bounds = estimates[:, : design.items]
+    bounds += [*ranks]
+    if bootstrap.replicates:
+        bounds = percentiles(bootstrap.refit(fit), design.component, group.tolerance, level)
+    bounds = [np.where(np.isnan(ends[0, : design.items]), np.nan, bound) for bound in bounds]
+    table = _table(group, scores, design.component, bounds, comparisons)
+    table["rank_low"], table["rank_high"] = (
+        np.minimum(table["rank_low"], table["rank"]),
+        np.maximum(table["rank_high"], table["rank"]),
+    )
+    for name, values in zip(group.data.pairs.covariates, (estimates[:, design.items :] / design.scale).T, strict=True):
+        attrs["effects"][name] = dict(zip(["estimate", "low", "high"], values.tolist(), strict=True))
+    penalty = fit.hessian.penalty
+    attrs |= {"prior": penalty.strength * group.weight_unit(fit.model.count), "shrink_to": penalty.prior.name}
+    attrs["uneven_noise"] = fit.model is not group.model
+    table.attrs = attrs | assess_cycles(fit)._asdict() | {"accuracy": 100 * group.tolerance}
+    return table
+
+
+def _plain_table(
+    group: Group, name: str, floor: float, passes: int, level: float, bootstrap: Bootstrap
+) -> pd.DataFrame:
+    from hodgerank.hodge.plain import LeastSquares  # it needs Numba, which is slow to import
+
+    method, counts = LeastSquares(group.data, name, floor, passes), bool(group.options.get("counts"))
+    scores, component, cyclicity = method.solve()
+    weight, comparisons, bounds = group.data.pairs.weight, _comparisons(group, group.count(counts)), []
+    if bootstrap.replicates:
+        if counts and (weight % 1).any():
+            raise InputError("with counts, every weight must be a whole number")
+        if not (counts or group.clusters) and weight.max() > 1 and not (weight % 1).any():
+            log.warning("Each row was resampled as one comparison. If the weights count separate ones, set counts.")
+        if few := (comparisons < FEW).sum():
+            log.warning(
+                f"Items with under {FEW} comparisons, whose intervals are too narrow: {few:,} of {len(scores):,}."
+            )
+        replicates = method.resample(bootstrap, group.count(counts), group.clusters)
+        bounds = percentiles(replicates, component, group.data.tolerance, level)
+        bounds = [np.where(comparisons > 1, bound, np.nan) for bound in bounds]  # a lone comparison cannot vary
+    table = _table(group, scores, component, bounds, comparisons, group.data.tolerance)
+    table.attrs = {"model": "plain", "cyclicity": cyclicity, "accuracy": group.data.tolerance}
+    return table
+
+
+def _comparisons(group: Group, count: np.ndarray) -> np.ndarray:
+    pairs = group.data.pairs
+    weights = None if count.min() == count.max() == 1 else count
+    met = np.bincount(pairs.a, weights, len(pairs.items)) + np.bincount(pairs.b, weights, len(pairs.items))
+    return met if (met % 1).any() or met.max() > 2**62 else met.astype(np.int64)
+
+
+def _table(
+    group: Group,
+    scores: np.ndarray,
+    component: np.ndarray,
+    bounds: list[np.ndarray],
+    comparisons: np.ndarray,
+    tolerance: float | None = None,
+) -> pd.DataFrame:
+    """Sort the items by rank, and put those with no score last."""
+    order, ranks = rank_scores(scores, 2 * (tolerance or group.tolerance), component)
+    columns = {"score": scores, "rank": ranks, "component": component, **dict(zip(BOUNDS, bounds, strict=False))}
+    table = pd.DataFrame({name: values[order] for name, values in (columns | {"comparisons": comparisons}).items()})
+    table = table.astype(dict.fromkeys(BOUNDS[2 : len(bounds)], "Int64"))
+    items = group.data.items[order]
+    if len(group.unrated):
+        items = items.append(group.unrated)
+        table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64")).reindex(range(len(items)))
+        table = table.fillna({"comparisons": 0})
+    table.insert(0, "item", items)
+    return table
+
+
+def _on_elo_scale(table: pd.DataFrame) -> pd.DataFrame:
+    columns = ["score", *BOUNDS[:2]]
+    table[columns] = ELO_MEAN + ELO_POINTS * table[columns]
+    for effect in table.attrs["effects"].values():
+        effect |= {name: float(ELO_POINTS * value) for name, value in effect.items()}
+    table.attrs["accuracy"] *= ELO_POINTS
+    return table

@@ -1,7 +1,8 @@
 """Read pairwise results from a file or a DataFrame."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypedDict, Unpack
@@ -11,6 +12,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
+from hodgerank.io.outcomes import read_outcomes, refuse_sides_as_items
 from hodgerank.io.tables import Table, TableOptions, cells, read_table
 from hodgerank.io.tables.header import FRAME, MissingColumns, column_key
 from hodgerank.io.tables.typed import cell_text
@@ -22,20 +24,34 @@ PairsSource: TypeAlias = pd.DataFrame | str | PathLike[str]
 
 
 class PairsOptions(TypedDict, total=False):
-    """The columns to read. With none given, the columns are `a, b, margin` or `winner, loser`."""
+    """The columns to read. With none given, the columns are `a, b, margin`, `winner, loser`, or those of battles."""
 
     winner: str
     loser: str
     names: tuple[str, str]
-    """The two items of a row, in no order of merit. It needs `scores` or a margin."""
+    """The two items of a row, in no order of merit. It needs `scores`, a margin, an outcome or a winner."""
     scores: tuple[str, str]
     margin: str
     """How much the first item beat the second by."""
+    outcome: str
+    """1 if the first item won, 0 if the second did, and 0.5 for a tie."""
     weight: str
     date: str
     reliability: str
     table: TableOptions
     """A file's encoding, decimal mark, date order and sheet."""
+
+
+class Context(NamedTuple):
+    """Further columns, which describe a comparison but not its result."""
+
+    covariate: Sequence[str | tuple[str, str]] = ()
+    """Numbers that may favour the first item, each in one column or as the difference of two."""
+    home: bool = False
+    """Whether to add the covariate `home`: 1, or 0 where the column `neutral` is true."""
+    neutral: str | None = None
+    cluster: str | None = None
+    by: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,17 +71,50 @@ class Pairs:
     """datetime64[s], at midnight."""
     reliability: np.ndarray | None = None
     """float64 in (0.5, 1): the chance that the row's source is right."""
+    votes: bool = True
+    """Whether the source says only who won."""
+    names: tuple[str, str] = ("a", "b")
+    """The columns of the two items, unless they are the winner and the loser."""
+    row: np.ndarray | None = None
+    """Each row's line in a file, or its position in a DataFrame, from 1."""
+    covariates: dict[str, np.ndarray] = field(default_factory=dict)
+    labels: dict[str, pd.Categorical] = field(default_factory=dict)
+    """The `cluster` and `by` of each row, if asked for."""
+
+    def take(self, rows: np.ndarray) -> "Pairs":
+        """Return some of the rows, with all of the items."""
+        fields = vars(self).items()
+        arrays = {name: value[rows] for name, value in fields if isinstance(value, np.ndarray)}
+        groups = {name: {key: value[key][rows] for key in value} for name, value in fields if isinstance(value, dict)}
+        return replace(self, **arrays, **groups)  # type: ignore[arg-type]
 
 
 class _Layout(NamedTuple):
     first: str
     second: str
-    outcome: tuple[str, ...]  # a margin, two scores or nothing
+    kind: str  # margin, scores, outcome, winner, or vote where the first item is the winner
+    result: tuple[str, ...]
     winner_first: bool = False
+
+    @property
+    def needs(self) -> tuple[str, ...]:
+        """The columns that every row must reach. A fixture's row may end before its scores."""
+        return self.first, self.second, *(() if self.kind == "scores" else self.result)
+
+
+BATTLES = [("a", "b"), ("model_a", "model_b"), ("left", "right")]
+_FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1) | dict.fromkeys(
+    ["0", "0.0", "false", "f", "no", "n"], 0
+)
 
 
 def read_pairs(
-    source: PairsSource, *, with_dates: bool = False, with_reliability: bool = False, **options: Unpack[PairsOptions]
+    source: PairsSource,
+    *,
+    with_dates: bool = False,
+    with_reliability: bool = False,
+    context: Context | None = None,
+    **options: Unpack[PairsOptions],
 ) -> Pairs:
     """Read and check comparisons.
 
@@ -73,6 +122,7 @@ def read_pairs(
         source: A file or a DataFrame, with a row for each comparison.
         with_dates: Whether to read the date column, if there is one.
         with_reliability: Whether to read the reliability column, if there is one.
+        context: Further columns to read.
         **options: The columns to read; see `PairsOptions`.
 
     Returns:
@@ -83,22 +133,24 @@ def read_pairs(
     >>> list(pairs.items), pairs.a.tolist(), pairs.b.tolist(), pairs.margin.tolist()
     (['007', '7', 'NA'], [2, 1], [0, 2], [2.0, -1.0])
     """
-    layouts = _layouts(options)
-    needs = [(layout.first, layout.second, *layout.outcome) for layout in layouts]
-    table = _read_table(source, needs, options.get("table"))
-    layout = next(layout for layout, need in zip(layouts, needs, strict=True) if all(name in table for name in need))
+    layouts, context = _layouts(options), context or Context()
+    table = _read_table(source, [layout.needs for layout in layouts], options.get("table"))
+    layout = next(layout for layout in layouts if all(name in table for name in layout.needs))
 
     def optional(role: str, wanted: bool = True) -> str | None:
         name = options.get(role, role if role in table else None)
         return str(name) if wanted and name is not None else None
 
-    margin, weight = optional("margin", not layout.outcome), optional("weight")
-    date, reliability = optional("date", with_dates), optional("reliability", with_reliability)
-    table = table.with_number_columns(*layout.outcome, *filter(None, [margin, weight, reliability]))
+    if margin := optional("margin", layout.kind == "vote"):
+        layout = layout._replace(kind="margin", result=(margin,))
+    weight, date = optional("weight"), optional("date", with_dates)
+    reliability, votes = optional("reliability", with_reliability), layout.kind not in ("margin", "scores")
+    table = table.with_number_columns(*(() if votes else layout.result), *filter(None, [weight, reliability]))
+    if layout.winner_first:
+        refuse_sides_as_items(table, layout.first, layout.second)
 
-    items, a, b = _number_items(table, layout)
-    table.refuse(a == b, layout.second, "is compared with itself")
-    rows = {"a": a, "b": b, "margin": _margins(table, layout, margin), "weight": _ones(table)}
+    items, a, b = _number_items(table, layout.first, layout.second)
+    rows = {"margin": _margins(table, layout), "weight": np.broadcast_to(1.0, len(table)), "row": table.lines}
     if weight:
         rows["weight"] = table.numbers(weight)
         table.refuse(rows["weight"] < 0, weight, "is a negative weight")
@@ -107,8 +159,23 @@ def read_pairs(
     if reliability:
         chance = rows["reliability"] = table.numbers(reliability)
         table.refuse((chance <= 0.5) | (chance >= 1), reliability, "is not a reliability, above 0.5 and below 1")
-    _note_unused(table, [layout.first, layout.second, *table.number_columns, date or ""])
-    return Pairs(items, **_rows_that_count(rows, table.path))
+    covariates, labels, used = _read_context(table, context)
+    if layout.winner_first:
+        _refuse_one_sided(covariates)
+    _note_unused(table, [layout.first, layout.second, *layout.result, *table.number_columns, date or "", *used])
+    names = BATTLES[0] if layout.winner_first else (layout.first, layout.second)
+    pairs = Pairs(items, a, b, votes=votes, names=names, covariates=covariates, labels=labels, **rows)
+    return _rows_that_count(pairs, table, layout)
+
+
+def read_fixtures(source: PairsSource, names: tuple[str, str], context: Context, options: TableOptions | None) -> Pairs:
+    """Read pairs that have no result yet, from the columns `names` or `a, b`. Their margins are NaN."""
+    table = read_table(source if isinstance(source, pd.DataFrame) else Path(source), names, ("a", "b"), options=options)
+    first, second = names if all(name in table for name in names) else ("a", "b")
+    items, a, b = _number_items(table, first, second)
+    table.refuse(a == b, second, "is compared with itself")
+    covariates, labels, _ = _read_context(table, context._replace(cluster=None))
+    return Pairs(items, a, b, np.full(len(a), np.nan), np.ones(len(a)), covariates=covariates, labels=labels)
 
 
 def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: TableOptions | None) -> Table:
@@ -121,7 +188,8 @@ def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: Tabl
         if error.found < 0:
             raise
         raise MissingColumns(
-            f"{error}. Name the file's own with --winner and --loser, or with --names and --scores or --margin",
+            f"{error}. Name the two items' columns with --names and the result's with --scores, --margin or --outcome; "
+            "or, if one column lists the winners and another the losers, use --winner and --loser",
             error.found,
         ) from None
 
@@ -129,7 +197,7 @@ def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: Tabl
 def _note_unused(table: Table, used: list[str]) -> None:
     """Name the unused columns, since a column of counts, scores or draws would change the answer."""
     if unused := [name for name in table if column_key(name) not in map(column_key, used)]:
-        log.info(f"{table.path}: columns not used: {', '.join(unused)}. See --weight, --margin and --scores.")
+        log.info(f"{table.path}: columns not used: {', '.join(unused)}.")
 
 
 def _layouts(options: PairsOptions) -> list[_Layout]:
@@ -138,28 +206,64 @@ def _layouts(options: PairsOptions) -> list[_Layout]:
     for name, columns in [("names", options.get("names")), ("scores", options.get("scores"))]:
         if columns is not None and (isinstance(columns, str) or len(columns) != 2 or columns[0] == columns[1]):
             raise InputError(f"{name} must be two different columns")
-    if "scores" in options and "margin" in options:
-        raise InputError("give scores or a margin, not both")
+    if len(given := [role for role in ("scores", "margin", "outcome") if role in options]) > 1:
+        raise InputError(f"give {given[0]} or {given[1]}, not both")
     # A DataFrame's columns may be numbered.
-    winner, loser = str(options.get("winner", "winner")), str(options.get("loser", "loser"))
-    first, second = map(str, options.get("names", ("a", "b")))
+    column = {role: str(options.get(role, role)) for role in ("winner", "loser", "margin", "outcome")}
     scores = tuple(map(str, options.get("scores", ())))
-    votes = _Layout(winner, loser, scores, winner_first=True)
-    margins = _Layout(first, second, scores or (str(options.get("margin", "margin")),))
-    if "winner" in options or "loser" in options:
-        if "names" in options:
-            raise InputError("give names, or a winner and a loser, not both")
-        return [votes]
-    return [margins] if "names" in options else [margins, votes]
+    results: dict[str, tuple[str, ...]] = {role: (name,) for role, name in column.items()} | {"scores": scores}
+    vote = _Layout(column["winner"], column["loser"], "scores" if scores else "vote", scores, winner_first=True)
+    if "loser" in options or ("winner" in options and given):
+        if "names" in options or "outcome" in options:
+            raise InputError("give names with a result, or a winner and a loser, not both")
+        return [vote]
+    kinds: Sequence[str] = given or (["winner"] if "winner" in options else ["margin", "outcome", "winner"])
+    first, second = map(str, options.get("names", BATTLES[0]))
+    layouts = [_Layout(first, second, kind, results[kind]) for kind in kinds]
+    if "names" not in options:
+        layouts += [_Layout(*sides, kinds[-1], results[kinds[-1]]) for sides in BATTLES[1:]]
+    if "names" not in options and "outcome" not in options:
+        layouts.insert(int(kinds[0] == "margin"), vote)
+    return layouts
 
 
-def _ones(table: Table) -> np.ndarray:
-    return np.broadcast_to(1.0, len(table))
+def _read_context(table: Table, context: Context) -> tuple[dict[str, np.ndarray], dict[str, pd.Categorical], list[str]]:
+    """Return the covariates, the labels, and the columns that they came from."""
+    covariates, labels, used = {}, {}, []
+    if context.home:
+        covariates["home"] = np.ones(len(table))
+        if neutral := context.neutral or ("neutral" if "neutral" in table else None):
+            covariates["home"] -= table.parse(neutral, lambda text: _FLAGS.get(text.lower()), "true or false")
+            used.append(neutral)
+    for given in context.covariate:
+        columns = [str(name) for name in (given if isinstance(given, tuple | list) else [given])]
+        if len(columns) not in (1, 2) or (name := " - ".join(columns)) in covariates:
+            raise InputError(f"each covariate must be one column or two, and be given once, not {given!r}")
+        first, *second = map(table.with_number_columns(*table.number_columns, *columns).numbers, columns)
+        covariates[name] = first - sum(second)
+        used += columns
+    for role, column in ("cluster", context.cluster), ("by", context.by):
+        if column is not None:
+            codes, names = table.names(str(column))
+            order = sorting_order(names)
+            labels[role] = pd.Categorical.from_codes(np.argsort(order)[codes], names[order])
+            used.append(str(column))
+    return covariates, labels, used
 
 
-def _number_items(table: Table, layout: _Layout) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+def _refuse_one_sided(covariates: dict[str, np.ndarray]) -> None:
+    """With the winner listed first, a covariate that never changes sign would explain every result."""
+    for name, values in covariates.items():
+        if values.any() and not values.min() < 0 < values.max():
+            raise InputError(
+                f"the winner is listed first, so {name} would always favour one side: give the items as names with "
+                "a result, or give a covariate that is the winner's value less the loser's"
+            )
+
+
+def _number_items(table: Table, first: str, second: str) -> tuple[pd.Index, np.ndarray, np.ndarray]:
     """Number the items of both columns in sorted order. Only the distinct labels are merged and sorted."""
-    (codes_a, labels_a), (codes_b, labels_b) = table.names(layout.first), table.names(layout.second)
+    (codes_a, labels_a), (codes_b, labels_b) = table.names(first), table.names(second)
     is_text = [labels.inferred_type == "string" for labels in (labels_a, labels_b)]
     if any(is_text) and not all(is_text):  # pandas reads 7 as a number in one column and as text in the other
         labels_a, labels_b = (side.map(lambda label: cell_text(label, table.options)) for side in (labels_a, labels_b))
@@ -202,31 +306,52 @@ def sorting_order(labels: pd.Index) -> np.ndarray:
     return cells.sorting_order(keys)
 
 
-def _margins(table: Table, layout: _Layout, margin: str | None) -> np.ndarray:
-    """Return each row's margin, which is NaN for a fixture with neither score."""
-    if len(layout.outcome) == 1:
-        return table.numbers(layout.outcome[0])
-    if layout.outcome:
-        ours, theirs = (table.numbers(column, required=False) for column in layout.outcome)
-        for column, this, other in zip(layout.outcome, (ours, theirs), (theirs, ours), strict=True):
-            table.refuse(np.isnan(this) & ~np.isnan(other), column, "gives no score, though the other side has one")
+def _margins(table: Table, layout: _Layout) -> np.ndarray:
+    """Return each row's margin, which is NaN for a fixture with no result."""
+    if layout.kind == "vote":
+        return np.broadcast_to(1.0, len(table))
+    column = layout.result[0]
+    if layout.kind in ("outcome", "winner"):
+        return read_outcomes(table, column, (layout.first, layout.second), flags=layout.kind == "outcome")
+    if layout.kind == "scores":
+        ours, theirs = (table.numbers(name, required=False) for name in layout.result)
+        for name, this, other in zip(layout.result, (ours, theirs), (theirs, ours), strict=True):
+            table.refuse(np.isnan(this) & ~np.isnan(other), name, "gives no score, though the other side has one")
         with np.errstate(over="ignore"):
-            margins, margin = ours - theirs, layout.outcome[0]
-        table.refuse(np.isinf(margins), margin, "is too far from the other score")
-    elif margin:
-        margins = table.numbers(margin)
+            margins = ours - theirs
+        table.refuse(np.isinf(margins), column, "is too far from the other score")
     else:
-        return _ones(table)
+        margins = table.numbers(column)
     if layout.winner_first:
-        table.refuse(margins < 0, margin, "puts the winner behind the loser")
+        table.refuse(margins < 0, column, "puts the winner behind the loser")
+    elif layout.kind == "margin" and margins.min() == 0 and margins.max() == 1 and (2 * margins % 1 == 0).all():
+        doubt = "is a draw, so the second item never wins. If 0 means that it won, give the column as outcome"
+        if column_key(column) != "margin":
+            table.refuse(margins == 0, column, f"{doubt}. Otherwise give the items as winner and loser")
+        log.warning(f"{table.path}: a margin of 0 {doubt}.")
     return margins
 
 
-def _rows_that_count(rows: dict[str, np.ndarray], origin: Path) -> dict[str, np.ndarray]:
-    unplayed = np.isnan(rows["margin"])
-    if unplayed.any():
-        log.warning(f"{origin}: left out {unplayed.sum():,} of {len(unplayed):,} rows, which have neither score")
-    keep = ~unplayed & (rows["weight"] > 0)
+def _rows_that_count(pairs: Pairs, table: Table, layout: _Layout) -> Pairs:
+    unplayed, alone = np.isnan(pairs.margin), pairs.a == pairs.b
+    if layout.winner_first and alone.mean() > 0.1 and len(np.unique(pairs.a[alone])) > 1:
+        problem = "is compared with itself, as are many others. If it is not the loser, give both items as names"
+        table.refuse(alone, layout.second, problem)
+    for rows, reason in (unplayed, "have no result"), (alone, "compare an item with itself"):
+        if rows.any():
+            log.warning(f"{table.where(rows.argmax())}: left out {rows.sum():,} of {len(rows):,} rows, which {reason}")
+    keep = ~unplayed & ~alone & (pairs.weight > 0)
     if not keep.any():
-        raise InputError(f"{origin} has no row with a result and a weight above zero")
-    return rows if keep.all() else {name: values[keep] for name, values in rows.items()}
+        raise InputError(f"{table.path} has no row with a result and a weight above zero")
+    if keep.all():
+        return pairs
+    named = np.bincount(np.append(pairs.a[~alone], pairs.b[~alone]), minlength=len(pairs.items)) > 0
+    return with_items(pairs.take(keep), named)
+
+
+def with_items(pairs: Pairs, kept: np.ndarray) -> Pairs:
+    """Drop the items for which `kept` is false, and number the rest again. No row may name a dropped item."""
+    if kept.all():
+        return pairs
+    numbers = np.cumsum(kept, dtype=np.int32) - 1
+    return replace(pairs, items=pairs.items[kept], a=numbers[pairs.a], b=numbers[pairs.b])

@@ -1,0 +1,125 @@
+"""Normal priors on the scores. Each gives a precision matrix, which the fit multiplies by a strength."""
+
+from functools import cached_property
+
+import numpy as np
+
+from hodgerank.hodge.model.design import Design
+
+
+class MeanPrior:
+    """Each score is near the mean of all. This is a ridge."""
+
+    name = "mean"
+    ridge = 1.0
+    """The precision of a shift of all the scores."""
+
+    def __init__(self, design: Design) -> None:
+        self.design = design
+
+    def times(self, scores: np.ndarray) -> np.ndarray:
+        return self.ridge * scores
+
+    def draw(self, random: np.random.Generator) -> np.ndarray:
+        """Return a normal vector whose covariance is the precision matrix."""
+        return np.sqrt(self.ridge) * random.standard_normal(self.design.items)
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return np.ones(self.design.items)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        return np.eye(self.design.items)
+
+    @cached_property
+    def summary(self) -> tuple[float, float]:
+        """The scores' mean variance and the precision's log determinant, with each component's mean held at zero."""
+        return 1.0, 0.0
+
+
+class OpponentsPrior(MeanPrior):
+    """Each score is near the mean of its opponents' scores: a simultaneous autoregression on the schedule.
+
+    Where like meets like, nearly every result is close, so a ridge would conclude that all the items are equal.
+    """
+
+    name = "opponents"
+    ridge = 1e-5  # keeps the prior proper
+
+    doubt = 0.0
+    """The mean of all scores counts as this many further opponents."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, self._degree = design, design.degree
+
+    def _sum_of_squared_weights(self, factor: np.ndarray) -> np.ndarray:
+        """Sum over each item's opponents the square of the pair's weight times the opponent's `factor`."""
+        design, weight = self.design, self.design.by_pair(self.design.weight)
+        ends = design.pairs
+        as_a, as_b = (np.bincount(own, (weight * factor[to]) ** 2, design.items) for own, to in (ends, ends[::-1]))
+        return as_a + as_b
+
+    @cached_property
+    def _trust(self) -> np.ndarray:
+        """The share of each item's prior mean that comes from its opponents."""
+        opponents = self._degree**2 / self._sum_of_squared_weights(np.ones(self.design.items))
+        return opponents / (opponents + self.doubt)
+
+    def _root(self, scores: np.ndarray) -> np.ndarray:
+        """Return each score less its prior mean."""
+        above_opponents = self.design.laplacian_times(scores) / self._degree
+        return self._trust * above_opponents + (1 - self._trust) * self.design.centred(scores.copy())
+
+    def _root_transposed(self, values: np.ndarray) -> np.ndarray:
+        to_opponents = self.design.laplacian_times(self._trust * values / self._degree)
+        return to_opponents + self.design.centred((1 - self._trust) * values)
+
+    def times(self, scores: np.ndarray) -> np.ndarray:
+        return self._root_transposed(self._root(scores)) + super().times(scores)
+
+    def draw(self, random: np.random.Generator) -> np.ndarray:
+        return self._root_transposed(random.standard_normal(self.design.items)) + super().draw(random)
+
+    @cached_property
+    def diagonal(self) -> np.ndarray:
+        return 1 + self.ridge + self._sum_of_squared_weights(self._trust / self._degree)
+
+    @cached_property
+    def matrix(self) -> np.ndarray:
+        design, trust, identity = self.design, self._trust[:, None], np.eye(self.design.items)
+        root = trust * design.dense_laplacian(design.weight) / self._degree[:, None]
+        root += (1 - trust) * (identity - design.averaging)
+        return root.T @ root + self.ridge * identity
+
+    @cached_property
+    def summary(self) -> tuple[float, float]:
+        values = np.linalg.eigvalsh(self.matrix)[len(self.design.sizes) :]
+        return float(np.mean(1 / values)), float(np.log(values).sum())
+
+
+class BothPrior(OpponentsPrior):
+    """Each score is near its opponents' if it has many, and near the mean of all if it has few.
+
+    This suits a knockout, where the strong meet each other often but a newcomer may be drawn against the champion.
+    """
+
+    name = "both"
+    doubt = 8.0
+
+
+def assortativity(design: Design, scores: np.ndarray) -> float:
+    """Return the correlation of opponents along the smoothest direction in which `scores` vary.
+
+    It is near 1 under matchmaking, and small where opponents are drawn at random.
+    """
+    component, degree = design.component, design.degree
+    smooth = scores - (np.bincount(component, degree * scores) / np.bincount(component, degree))[component]
+    for _ in range(8):  # steps of a lazy random walk
+        size, roughness = degree @ smooth**2, design.laplacian_times(smooth)
+        correlation = 1 - smooth @ roughness / size if size else 0
+        smooth = smooth - roughness / degree / 2
+    return float(correlation)
+
+
+PRIORS = {prior.name: prior for prior in (MeanPrior, BothPrior, OpponentsPrior)}
