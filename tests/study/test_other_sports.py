@@ -343,3 +343,14 @@ def test_a_column_of_the_whole_match_that_tells_the_draws_is_refused_and_noise_i
     for setting in ("factors", "segments"):
         with pytest.raises(InputError, match=f"`{setting}` names `gap`, which tells which matches were drawn"):
             Study(tmp_path, matches, **{setting: ["gap"]})
+
+
+def test_a_sides_rank_is_judged_by_its_values_and_not_its_name():
+    matches = league().filter(regex="^(?!.*odds)")
+    ranks = {f"{side}_rank": TEAMS - matches[side].str.removeprefix("Club ").astype(int) for side in ("home", "away")}
+    settings = {"start": DAYS[-1], "ratings": ["form", "rank"], "factors": ["rank"]}
+    assert hodgerank.rolling_ratings(matches.assign(**ranks), **settings)["rank"].notna().all()
+    lost = matches["home_score"] < matches["away_score"]
+    decided = matches.assign(home_rank=1 + lost, away_rank=2 - lost).query("home_score != away_score")
+    with pytest.raises(InputError, match="all but gives the result"):
+        hodgerank.rolling_ratings(decided, **settings | {"start": DAYS[-10]})

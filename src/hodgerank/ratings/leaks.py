@@ -148,13 +148,14 @@ def check_columns(runs: pd.DataFrame, columns: Sequence[str], dates: Dates, sett
     Raises:
         InputError: Naming the first column that fails, and why.
     """
-    check_names(columns, setting)
+    check_names(_unless_rankings(runs, columns), setting)
     _check_values(runs, {name: [name] for name in columns}, dates, setting)
 
 
 def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) -> None:
     """Apply the tests of `check_columns` to each column that `parameters.factors` names, and to each crossing."""
-    check_names([name.strip() for factor in parameters.factors for name in factor.split(CROSS)], "factors")
+    names = [name.strip() for factor in parameters.factors for name in factor.split(CROSS)]
+    check_names(_unless_rankings(runs, names), "factors")
     alone = {name: [name] for name in named_columns(runs, parameters.factors)}
     _check_values(runs, alone | factor_columns(runs, parameters.factors), train, "factors")
 
@@ -210,6 +211,11 @@ def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np
     """Score each level by the other half of the races, or a level with one run would know its own result."""
     cell, size = 2 * level + race % 2, 2 * level.max() + 2
     return (np.bincount(cell, result, size) / (np.bincount(cell, minlength=size) + 1))[cell ^ 1]
+
+
+def _unless_rankings(runs: pd.DataFrame, names: Sequence[str]) -> list[str]:
+    """Drop `rank` if every contest has two sides. It is then a ranking and no place, so its values alone are tested."""
+    return [name for name in names if column_key(name) != "rank" or (Races.of(runs).size != 2).any()]
 
 
 def check_names(names: Sequence[str], setting: str) -> None:
