@@ -1,6 +1,6 @@
 """Time plain `hodgerank.rank` beside SciPy's lsqr, and the split into curl and harmonic parts beside its lsmr.
 
-    python benchmarks/pairs.py [football] [large] [split]   # all three take about four minutes
+    python benchmarks/pairs.py [football] [large] [long] [split]   # all take about five minutes
 
 Times are CPU seconds on one thread, with the compiled code loaded. Each peer is told beforehand how many iterations it
 needs, so it spends none on finding out that it is done. docs/pairs.md has the rest of the method.
@@ -168,12 +168,27 @@ def split(iterations: int) -> None:
         print(f"  {name:15} {seconds:8.2f} s, off by {found - share:.4f}: {verdict} {seconds / ours:.1f} times")
 
 
+def long(items: int = 1_000_000) -> None:
+    """Time a chain of votes and a grid of margins ten items wide, each numbered in order."""
+    grid = np.arange(items).reshape(-1, 10)
+    a, b = np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])
+    rng = np.random.default_rng(0)
+    truth, item = rng.normal(size=items), np.arange(items)
+    for label, games in {
+        "a chain of votes": pd.DataFrame({"winner": item[:-1], "loser": item[1:]}),
+        "a chain of margins": pd.DataFrame({"a": item[:-1], "b": item[1:], "margin": np.diff(truth)}),
+        "a grid of margins": pd.DataFrame({"a": a, "b": b, "margin": truth[a] - truth[b] + rng.normal(size=len(a))}),
+    }.items():
+        plain, default = (timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False))
+        print(f"{label}, {items:,} items: plain {plain:.1f} s, default {default:.1f} s", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="football, large or split (default: all)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help="football, large, long or split (default: all)")
     parser.add_argument("--lsmr-iterations", type=int, default=700, metavar="N", help="default: %(default)s")
     args = parser.parse_args()
-    parts = {"football": football, "large": large, "split": lambda: split(args.lsmr_iterations)}
+    parts = {"football": football, "large": large, "long": long, "split": lambda: split(args.lsmr_iterations)}
     for name in args.parts or parts:
         parts[name]()
 

@@ -7,11 +7,13 @@ import scipy.sparse as sp
 
 from hodgerank.hodge.bootstrap import LANES, Bootstrap
 from hodgerank.hodge.comparisons import Comparisons
+from hodgerank.hodge.model.banded import Ordering, narrow_ordering
+from hodgerank.hodge.model.design import Design
 from hodgerank.hodge.model.fitting import Clusters
-from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
-from hodgerank.laplacian.circulation import circulations
-from hodgerank.laplacian.reweighting import rate_batch, rate_complex
 from hodgerank.solvers.scipy import ScipySolver
+
+SMALL_ITEMS, SMALL_ROWS = 500, 20_000  # up to these, a direct solve takes a few milliseconds
+MAX_REFINEMENTS = 20
 
 
 class LeastSquares(NamedTuple):
@@ -24,6 +26,10 @@ class LeastSquares(NamedTuple):
     def solve(self) -> tuple[np.ndarray, np.ndarray, float]:
         """Return each item's score and component, and the cyclicity."""
         data, name, floor, passes = self
+        if name == "hodge" and (solved := _solve_directly(data)):
+            return solved
+        from hodgerank.laplacian.reweighting import rate_complex  # Numba is slow to import, and slower to compile
+
         ratings = rate_complex(
             data.complex, [name], ScipySolver(), floor=floor, passes=passes, tolerance=data.tolerance
         )
@@ -35,6 +41,10 @@ class LeastSquares(NamedTuple):
 
     def resample(self, bootstrap: Bootstrap, count: np.ndarray, clusters: Clusters | None) -> np.ndarray:
         """Return scores of shape (replicates, items)."""
+        from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
+        from hodgerank.laplacian.circulation import circulations
+        from hodgerank.laplacian.reweighting import rate_batch
+
         data, name, floor, passes = self
         whole, a, b, solver, scores = data.complex, data.pairs.a, data.pairs.b, ScipySolver(), []
         numbers = sp.csr_array((np.arange(len(whole.heads)), whole.heads, whole.starts), (whole.vertices,) * 2)
@@ -52,3 +62,29 @@ class LeastSquares(NamedTuple):
             )
             scores.append(ratings.scores[name].T)
         return np.concatenate(scores)[: bootstrap.replicates]
+
+
+def _solve_directly(data: Comparisons) -> tuple[np.ndarray, np.ndarray, float] | None:
+    """Solve a small or narrow graph by Cholesky's method and refinement. Return None if it is not suited to that."""
+    items, a, b = len(data.items), data.pairs.a, data.pairs.b
+    small = items <= SMALL_ITEMS and len(a) <= SMALL_ROWS
+    if not (
+        ordering := Ordering(np.arange(items), np.arange(items), items - 1) if small else narrow_ordering(items, a, b)
+    ):
+        return None
+    design = Design.merge(items, a, b, data.pairs.margin, data.weight, np.empty((len(a), 0)))
+    weight, flow = design.weight, design.total / design.weight
+    # Rounding acts as a small weight on each item. If those swamp the lightest pairs, refinement stalls unnoticed.
+    if np.finfo(float).eps * design.degree.sum() * items > 10 * weight.min():
+        return None
+    diagonal = design.degree.copy()
+    diagonal[np.unique(design.component, return_index=True)[1]] *= 2  # grounds each component
+    if not (solve := ordering.factor(ordering.add(ordering.band(diagonal), design.a, design.b, -weight))):
+        return None
+    scores = np.zeros(items)
+    for _ in range(MAX_REFINEMENTS):
+        scores += (step := design.centred(solve(design.backward(weight * (flow - design.forward(scores))))))
+        if np.abs(step).max() <= max(data.tolerance / 100, 1e-15 * np.abs(scores).max()):
+            squares = weight @ (flow - design.forward(scores)) ** 2 / (weight @ flow**2 or np.nan)
+            return design.centred(scores), design.component, float(np.sqrt(squares))
+    return None

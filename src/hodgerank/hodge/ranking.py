@@ -12,6 +12,7 @@ from hodgerank.hodge.comparisons import check_count, check_needs
 from hodgerank.hodge.fitted import Group, ModelOptions, for_each_group
 from hodgerank.hodge.model.cycles import assess_cycles
 from hodgerank.hodge.model.intervals import analytic_intervals
+from hodgerank.hodge.plain import LeastSquares
 from hodgerank.io.ballots import rank_difference
 from hodgerank.io.pairs import PairsSource
 from hodgerank.ties import rank_scores
@@ -151,8 +152,6 @@ def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFra
 def _plain_table(
     group: Group, name: str, floor: float, passes: int, level: float, bootstrap: Bootstrap
 ) -> pd.DataFrame:
-    from hodgerank.hodge.plain import LeastSquares  # it needs Numba, which is slow to import
-
     method, counts = LeastSquares(group.data, name, floor, passes), bool(group.options.get("counts"))
     scores, component, cyclicity = method.solve()
     weight, comparisons, bounds = group.data.pairs.weight, _comparisons(group, group.count(counts)), []

@@ -65,7 +65,7 @@ class SampledCovariance(Covariance):
 
     @property
     def variances(self) -> np.ndarray:
-        return np.append(self.own + np.sum(self.shared**2, axis=0), self.effects)
+        return np.append(self.own + np.einsum("ij,ij->j", self.shared, self.shared), self.effects)
 
     def of_differences(self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray) -> np.ndarray:
         shared = sum((draw[a] - draw[b]) ** 2 for draw in self.shared)

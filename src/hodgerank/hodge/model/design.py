@@ -8,6 +8,8 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from hodgerank.hodge.model.banded import Ordering, narrow_ordering
+
 
 @dataclass(frozen=True)
 class Design:
@@ -117,6 +119,10 @@ class Design:
         return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
     @cached_property
+    def ordering(self) -> Ordering | None:
+        return narrow_ordering(self.items, self.a, self.b)
+
+    @cached_property
     def sizes(self) -> np.ndarray:
         """The number of items in each component."""
         return np.bincount(self.component)
@@ -126,10 +132,16 @@ class Design:
         """The dense matrix that replaces each score by its component's mean."""
         return (self.component[:, None] == self.component) / self.sizes[self.component]
 
+    def component_means(self, scores: np.ndarray) -> np.ndarray | float:
+        """Return the mean score of each item's component."""
+        if len(self.sizes) == 1:
+            return float(scores.mean())
+        return (np.bincount(self.component, scores) / self.sizes)[self.component]
+
     def centred(self, unknowns: np.ndarray) -> np.ndarray:
         """Shift the scores in place so that they average zero in each component."""
         scores = unknowns[: self.items]
-        scores -= (np.bincount(self.component, scores) / self.sizes)[self.component]
+        scores -= self.component_means(scores)
         return unknowns
 
     def strong_components(self) -> np.ndarray:

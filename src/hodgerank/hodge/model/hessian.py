@@ -14,7 +14,7 @@ from scipy.linalg import cho_solve, lapack
 
 from hodgerank.errors import ConvergenceError
 from hodgerank.hodge.model.covariance import Covariance, FullCovariance, SampledCovariance, fixed_random
-from hodgerank.hodge.model.priors import MeanPrior
+from hodgerank.hodge.model.priors import BothPrior, MeanPrior
 from hodgerank.solvers.scipy import ScipySolver
 
 MOST_DENSE = 2_000  # items
@@ -40,7 +40,9 @@ class Penalty:
 
     def hessian(self, information: np.ndarray) -> "Hessian":
         """Return the system for cells that hold this much information."""
-        return (DenseHessian if self.prior.design.items <= MOST_DENSE else SparseHessian)(self, information)
+        if self.prior.design.items <= MOST_DENSE:
+            return DenseHessian(self, information)
+        return (BandedHessian if self.prior.design.ordering else SparseHessian)(self, information)
 
 
 class Hessian(ABC):
@@ -216,13 +218,16 @@ class SparseHessian(Hessian):
         design, random = self.design, fixed_random(2)
         own = squares[: design.items] / self._diagonal[: design.items] ** 2
         rest: list[np.ndarray] = []
-        needed = 2.0
+        needed, total = 2.0, np.zeros(design.items)
         while len(rest) < min(needed, MOST_DRAWS, max(2, MOST_DRAWN_CELLS // len(design.a))):
             rhs = design.centred(draw(random))
             rest.append((self.solve(rhs, 1e-3 / np.sqrt(design.items)) - rhs / self._diagonal)[: design.items])
-            sampled = np.mean(np.square(rest), axis=0)
+            total += rest[-1] ** 2
+            sampled = total / len(rest)
             needed = max(2, 500 * np.mean(sampled / (own + sampled + 1e-300)) ** 2)  # for standard errors within 3%
-        return SampledCovariance(own, np.array(rest) / np.sqrt(len(rest)), effects)
+        shared = np.array(rest)
+        shared /= np.sqrt(len(rest))
+        return SampledCovariance(own, shared, effects)
 
     def variance_from_prior(self) -> np.ndarray:
         effects = np.zeros(len(self.design.scale))
@@ -235,3 +240,31 @@ class SparseHessian(Hessian):
     def complexity(self, shrinkage: float) -> float:
         """Complete Akaike's criterion, since the determinants are out of reach."""
         return float(2 * self.information @ self.cell_variances())
+
+
+class BandedHessian(SparseHessian):
+    """Preconditioned by the Cholesky factor of the scores' block, which is a narrow band in the design's ordering."""
+
+    def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
+        super().__init__(penalty, information)
+        ordering = self.design.ordering
+        assert ordering
+        band = ordering.add(penalty.strength * penalty.prior.band, self.design.a, self.design.b, -information)
+        band[:, 0] += self._degree[ordering.order] * (1 + 1e-13)  # keeps it positive definite with no prior
+        if (solve := ordering.factor(band)) is None:
+            raise ConvergenceError("the weights span too wide a range for so weak a prior: raise prior, or set plain")
+        self._solve, self._shift = solve, np.ones(1)
+        if isinstance(penalty.prior, BothPrior):  # under the others, a shift of a component is an eigenvector
+            self._shift = solve(np.ones(self.design.items))
+            self._shift /= self.design.component_means(self._shift)
+
+    def solve(self, rhs: np.ndarray, reduction: float = 1e-3) -> np.ndarray:
+        if len(self.design.scale):
+            return super().solve(rhs, reduction)
+        return self._precondition(self.design.centred(rhs.copy()))
+
+    def _precondition(self, residual: np.ndarray) -> np.ndarray:
+        items = self.design.items
+        scores = self._solve(residual[:items])
+        scores -= self._shift * self.design.component_means(scores)  # as a Lagrange multiplier would centre them
+        return np.append(scores, residual[items:] / self._diagonal[items:])

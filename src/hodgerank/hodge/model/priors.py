@@ -3,7 +3,9 @@
 from functools import cached_property
 
 import numpy as np
+import scipy.sparse as sp
 
+from hodgerank.hodge.model.banded import LEAST_LENGTH
 from hodgerank.hodge.model.design import Design
 
 
@@ -33,6 +35,12 @@ class MeanPrior:
         return np.eye(self.design.items)
 
     @cached_property
+    def band(self) -> np.ndarray:
+        """The precision matrix for centred scores, as a band in the design's `ordering`, which must exist."""
+        assert self.design.ordering
+        return self.design.ordering.band(self.diagonal)
+
+    @cached_property
     def summary(self) -> tuple[float, float]:
         """The scores' mean variance and the precision's log determinant, with each component's mean held at zero."""
         return 1.0, 0.0
@@ -45,13 +53,15 @@ class OpponentsPrior(MeanPrior):
     """
 
     name = "opponents"
-    ridge = 1e-5  # keeps the prior proper
 
     doubt = 0.0
     """The mean of all scores counts as this many further opponents."""
 
     def __init__(self, design: Design) -> None:
         self.design, self._degree = design, design.degree
+        # A ridge keeps the prior proper. It must not flatten a steady trend, whose precision falls as length⁻⁴.
+        length = design.items / design.ordering.width if design.ordering else LEAST_LENGTH
+        self.ridge = max(1e-5 * (LEAST_LENGTH / length) ** 4, 1e-13)
 
     def _sum_of_squared_weights(self, factor: np.ndarray) -> np.ndarray:
         """Sum over each item's opponents the square of the pair's weight times the opponent's `factor`."""
@@ -91,6 +101,16 @@ class OpponentsPrior(MeanPrior):
         root = trust * design.dense_laplacian(design.weight) / self._degree[:, None]
         root += (1 - trust) * (identity - design.averaging)
         return root.T @ root + self.ridge * identity
+
+    @cached_property
+    def band(self) -> np.ndarray:
+        design, identity = self.design, sp.eye_array(self.design.items)
+        assert design.ordering
+        graph = design.graph(design.weight)
+        root = identity - sp.diags_array(self._trust / self._degree) @ (graph + graph.T)
+        upper = sp.triu(root.T @ root)
+        band = design.ordering.band(np.full(design.items, self.ridge), reach=2)
+        return design.ordering.add(band, upper.row, upper.col, upper.data)
 
     @cached_property
     def summary(self) -> tuple[float, float]:
