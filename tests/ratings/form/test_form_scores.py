@@ -11,6 +11,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from form_cases import FIELD, PARAMETERS, history, rate
 
+from hodgerank.ratings.form import design
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.solvers import open_solver
 
@@ -97,5 +98,6 @@ def test_two_ranks_agree_with_one(petsc, tmp_path):
 
 
 if __name__ == "__main__":
+    design.RUNS_PER_COMBINATION = 2  # so that the ranks merge terms, and the single process does not
     with open_solver("petsc", ranks=2) as ranks:
         last_days(ranks).to_pickle(Path(sys.argv[1], f"{ranks.rank}.pickle"))
