@@ -16,7 +16,7 @@ window_days: 1095
 floor: 1.0
 # factors: [jockey, trainer, draw] # columns of your results that `form` allows for
 
-# Try these values on the training dates, and use the best; see docs/search.md.
+# Try these values on the training dates, and use the best; see docs/models.md.
 # search:
 #   decay_days: [90, 180, 360]
 

@@ -3,7 +3,7 @@
     python benchmarks/pairs.py [football] [large] [long] [split]   # all take about five minutes
 
 Times are CPU seconds on one thread, with the compiled code loaded. Each peer is told beforehand how many iterations it
-needs, so it spends none on finding out that it is done. docs/pairs.md has the rest of the method.
+needs, so it spends none on finding out that it is done. docs/performance.md has the figures.
 """
 
 import argparse

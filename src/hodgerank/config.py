@@ -152,7 +152,7 @@ class ModelOptions(Settings):
     search: dict[str, tuple[Any, ...]] | None = Field(
         None,
         description="Values to try for settings of the ratings, such as `{decay_days: [90, 180, 360]}`; "
-        "see [search.md](search.md). Unset: no search.",
+        "see [searching](models.md#searching-for-settings). Unset: no search.",
     )
     search_by: tuple[ModelName, ...] | None = Field(
         None,

@@ -64,9 +64,10 @@ def rank(
 
     Returns:
         One row per item, best first: `item, score, rank, component, score_low, score_high, rank_low, rank_high,
-        comparisons`. Scores and ranks compare only within a component, and 0 is the largest. `attrs` holds `model`,
-        `prior`, `shrink_to`, `effects`, `uneven_noise`, `cyclicity`, `chance_cyclicity`, `cycles_p` and the scores'
-        `accuracy`; docs/pairs.md describes them.
+        comparisons`. Scores and ranks compare only within a component, and 0 is the largest. `attrs` holds the
+        `model`, `prior` and `shrink_to` used; each covariate's estimate and interval in `effects`; `uneven_noise`, true
+        if mismatches were given less weight; the test for cycles, as `cyclicity`, `chance_cyclicity` and `cycles_p`;
+        and the scores' `accuracy`. With `by`, it holds only `groups`: the `attrs` of each.
 
     >>> votes = pd.DataFrame({"winner": [*"ABBCA"], "loser": [*"BACBC"], "weight": [8, 2, 7, 3, 9]})
     >>> rank(votes)[["item", "score", "rank", "comparisons"]].round(1)

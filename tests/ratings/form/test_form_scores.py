@@ -26,7 +26,7 @@ def faulty_history():
 
 
 def dense_scores(past, day, parameters, flow, decay_days):
-    """The definition in docs/form.md, written out: the scores, and each run's surprise."""
+    """The definition in docs/method.md, written out: the scores, and each run's surprise."""
     race = past["race_id"]
     terms = pd.get_dummies(past[["horse", "jockey"]].assign(stall=past["draw"] + past["course"]), dtype=float)
     margin = -np.log1p(past["beaten_lengths"].fillna(past["beaten_lengths"].groupby(race).transform("max")) / 4)
