@@ -65,8 +65,9 @@ def test_banded_and_dense_fits_agree(shrink_to, prior, covariate, monkeypatch):
     assert widths[0] == pytest.approx(widths[1], rel=0.15)
 
 
-def test_the_default_keeps_a_steady_trend_along_a_long_grid():
-    games, truth = grid(1000, 5, slope=0.5, spread=0)
+@pytest.mark.parametrize(("slope", "spread"), [(0.5, 0), (0.1, 3)])
+def test_the_default_keeps_a_steady_trend_along_a_long_grid(slope, spread):
+    games, truth = grid(1000, 5, slope, spread)
     scores = by_item(rank(games.drop(columns="weight")))["score"]
     assert np.polyfit(truth, scores, 1)[0] == pytest.approx(1, abs=0.1)
 

@@ -144,6 +144,8 @@ def fit_model(model: Model, strength: float | None, shrink_to: str | None, toler
         tolerance: The error to allow in a score.
     """
     design = model.design
+    if strength is None and not shrink_to and design.ordering:
+        shrink_to = "opponents"  # along a chain, the others can fit each step well and still flatten a slow trend
     prior, start = PRIORS[shrink_to or "mean"](design), np.zeros(design.unknowns)
     if strength is not None:
         return maximize(model, model.penalty(prior, strength), start, 100 * tolerance)
