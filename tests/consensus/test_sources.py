@@ -126,3 +126,10 @@ def test_ballots_in_memory(tie):
 def test_what_is_not_a_ranking_is_not_read_as_one(ballots, message):
     with pytest.raises(InputError, match=message):
         Tally.from_ballots(ballots)
+
+
+def test_a_small_gzip_is_not_unpacked_without_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("hodgerank.io.lines.MAX_CHARACTERS", 1_000, raising=False)
+    (path := tmp_path / "matrix.gz").write_bytes(gzip.compress(b"2\n" + b"0 1\n" * 1_000))
+    with pytest.raises(InputError, match="over 1,000 characters"):
+        read_tally(path)

@@ -8,11 +8,17 @@ from hodgerank.io.tables.kinds import SUFFIXES, is_kind
 from hodgerank.io.text import MAX_LINE, UNDECODED, text_blocks
 
 Lines: TypeAlias = list[tuple[int, str]]
+MAX_CHARACTERS = 200_000_000  # once unpacked
 
 
 def read_lines(path: Path, encoding: str) -> Lines:
     """Return the lines that are not blank, stripped and each with its number."""
-    text = "".join(text_blocks(path, encoding, 10 * MAX_LINE))  # a matrix may be on one line
+    blocks, size = [], 0
+    for block in text_blocks(path, encoding, 10 * MAX_LINE):  # a matrix may be on one line
+        if (size := size + len(block)) > MAX_CHARACTERS:
+            raise InputError(f"{path} holds over {MAX_CHARACTERS:,} characters, which is the limit")
+        blocks.append(block)
+    text = "".join(blocks)
     if UNDECODED in text:
         raise InputError(f"{path} is not {encoding} text: save it as UTF-8, or set encoding")
     if not (lines := _numbered(text)):
