@@ -84,7 +84,7 @@ def test_names_that_differ_by_a_sign_stay_apart(saved):
         ("A,B,C,keen / 1,2,3,1 / 1,2,3,2", "many rows have ties", {"columns": [*"ABC"]}, "ABC"),
         ("name,u,v / A,0.5,70 / B,0.7,80", "scores .a row is an item", {"format": "scores"}, "BA"),
         ("Rank1,Rank2,Rank3 / 2,3,1 / 2,3,1", "numbered like choices", {"format": "choices"}, "231"),
-        ("Q1,Q2,Q3 / B,C,A / B,A,C / B,C,A", "set format and columns", {"columns": ["Q*"]}, "BCA"),
+        ("Q1,Q2,Q3 / B,C,A / B,A,C / B,C,A", "set `format` and `columns`", {"columns": ["Q*"]}, "BCA"),
         ("x [1],x [2],y [1],y [2] / A,B,D,C", "several rankings", {"columns": ["y [*"]}, "DC"),
         ("model,f1,latency / A,0.5,70 / B,0.7,8", "latency .by its name", {"lower_is_better": ["latency"]}, "BA"),
         ("model,f1,Time QA / A,0.5,7 / B,0.7,8", "Time QA .by its name", {"higher_is_better": ["time qa"]}, "BA"),

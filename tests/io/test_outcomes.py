@@ -22,6 +22,10 @@ def read(request, tmp_path):
         ("model_a,model_b,winner", "model_a|tie (bothbad)|model_b", {}),
         ("left,right,winner", "Left|tie|RIGHT", {}),
         ("a,b,winner", "Ash|draw|Ash", {}),
+        ("a,b,winner", "1|Tied|2", {}),
+        ("model_a,model_b,winner_model_a,winner_model_b,winner_tie", "1,0,0|0,0,1|0,1,0", {}),
+        ("a,b,a_won,draw", "true,false|false,true|false,false", {"outcome": "a_won"}),
+        ("a,b,outcome,draw", "1,3.4|0.5,3.1|0,2.9", {}),
         ("a,b,outcome", "1|0.5|0", {}),
         ("a,b,outcome", "1.0|0.50|0.0", {}),
         ("x,y,chose", "TRUE|tie|FALSE", {"names": ("x", "y"), "outcome": "chose"}),
@@ -45,6 +49,7 @@ def test_items_named_like_sides_or_ties_win_by_name(read):
     ("text", "options", "message"),
     [
         ("left,right,winner\nx,z,left\nx,z,left\nx,z,rigth", {}, "column winner: 'rigth' is not one of"),
+        ("a,b,winner\nTiernan,z,Tiernan\nTiernan,z,Tiernen", {}, "'Tiernen' is not one of"),
         ("a,b,winner\nx,z,1\nx,z,0", {}, "give the column as outcome"),
         ("a,b,outcome\nx,z,1\nx,z,2", {}, "'2' is not .* 1, 0.5 or 0"),
         ("a,b,chose\nx,z,1\nx,z,0", {"margin": "chose"}, "give the column as outcome"),
@@ -71,3 +76,9 @@ def test_a_row_that_compares_nothing_is_left_out(read, caplog, text, options, no
     pairs = read(text, **options)
     assert (pairs.items.tolist(), len(pairs.a)) == (["Ash", "Birch", "Cedar"], 2)
     assert f"left out 1 of 3 rows, which {note}" in caplog.text
+
+
+@pytest.mark.parametrize("times", [("1716249600.25", "1716422399"), ("1716249600250", "1716422399000")])
+def test_unix_times_are_dates(read, times):
+    pairs = read("winner,loser,tstamp\nx,z,{}\nz,x,{}".format(*times), date="tstamp", with_dates=True)
+    assert pairs.date.astype(str).tolist() == ["2024-05-21T00:00:00", "2024-05-22T00:00:00"]

@@ -157,5 +157,5 @@ def test_a_files_unused_columns_are_named_and_unknown_ones_get_advice(tmp_path, 
         read_pairs(path)
     assert "columns not used: Count." in caplog.text
     path.write_text("Home,Away,Lead\nAyr,Bath,9\n")
-    with pytest.raises(InputError, match="with --names and the result's with --scores, --margin or --outcome"):
+    with pytest.raises(InputError, match="with `names` and the result's with `scores`, `margin`, `outcome`"):
         read_pairs(path)

@@ -58,6 +58,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    args = None
     try:
         with interruptible():
             args = build_parser().parse_args(argv)
@@ -66,7 +67,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141
     except (HodgerankError, OSError) as error:
-        print(f"hodgerank: error: {with_flags(str(error))}", file=sys.stderr)
+        print(f"hodgerank: error: {with_flags(str(error), getattr(args, 'keywords', ()))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("hodgerank: interrupted", file=sys.stderr)

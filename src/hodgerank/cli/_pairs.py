@@ -33,6 +33,7 @@ def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, r
             help="the chance that a row's source is right (default: reliability, if there)",
         )
     add_table_options(parser)
+    parser.set_defaults(keywords=_ROLES + _BALLOT_OPTIONS)  # an error shows these as flags
 
 
 def pairs_options(args: argparse.Namespace) -> "PairsOptions":

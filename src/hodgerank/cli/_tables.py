@@ -2,6 +2,7 @@
 
 import argparse
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,16 +36,20 @@ def table_options(args: argparse.Namespace) -> "TableOptions":
         raise InputError(f"--encoding: {args.encoding!r} is not a text encoding") from None
 
 
-def with_flags(message: str) -> str:
+def with_flags(message: str, keywords: Collection[str] = ()) -> str:
     """Add the command-line option to the library's advice about an ambiguous file.
 
     >>> with_flags("set date_order to day-first")
     'set date_order (--date-order) to day-first'
     >>> with_flags("pass `columns` or `trust` to predict")
     'pass --column KEY=NAME or --trust KEY to predict'
+    >>> with_flags("set `names` or `other`", keywords=["names"])
+    'set --names or `other`'
     """
+    for keyword in keywords:
+        message = message.replace(f"`{keyword}`", f"--{keyword.replace('_', '-')}")
     message = message.replace("pass `columns` or `trust`", "pass --column KEY=NAME or --trust KEY")
-    advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet)(?= to )"
+    advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet|format|unranked)(?= to )"
     return re.sub(advice, lambda name: f"{name[0]} (--{name[0].replace('_', '-')})", message)
 
 

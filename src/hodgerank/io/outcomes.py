@@ -7,7 +7,7 @@ import numpy as np
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key, snake_case
 
-TIES = re.compile(r"tie.*|draw.*|d|both.*|neither|equal|same|0?[.,]50*|½|1/2|½-½|1/2-1/2")
+TIES = re.compile(r"(tie[ds]?|draw[ns]?|both_?(bad|good)?)([\W_].*)?|d|neither|equal|same|0?[.,]50*|½|1/2|½-½|1/2-1/2")
 SIDES = [
     ("a", "b"),
     ("model_a", "model_b"),
@@ -20,6 +20,8 @@ SIDES = [
 ]
 RESULTS = [("1-0", "0-1"), ("win", "loss"), ("w", "l")]
 FLAGS = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no")]
+TIE_COLUMNS = ["winner_tie", "tie", "is_tie", "draw", "is_draw"]
+_YES = ("1", "true", "yes")
 
 
 def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: bool) -> np.ndarray:
@@ -38,8 +40,9 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
     neither = np.array([0.0 if TIES.fullmatch(word) else np.nan for word in words])
     understood = ~np.isnan(neither) | (texts == "")
 
+    numbered = FLAGS if flags else [("1", "2")] if "2" in words else []
     readings = []  # each has the margins, and the rows that it cannot read
-    for first, second in [tuple(map(_word, names)), *_sides(names), *RESULTS, *(FLAGS if flags else [])]:
+    for first, second in [tuple(map(_word, names)), *_sides(names), *RESULTS, *numbered]:
         sign = np.array([(word == first) - (word == second) for word in words])
         readings.append((np.where(sign != 0, sign, neither), (sign == 0) & ~understood))
     counts = np.bincount(codes, minlength=len(texts))
@@ -54,6 +57,14 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
     advice = "1, 0.5 or 0" if flags else "a tie. If 1 means that the first item won, give the column as outcome"
     table.refuse(unread, column, f"is not one of the row's two items, a side such as {names[0]}, or {advice}")
     return margins
+
+
+def find_tie_flags(table: Table) -> dict[str, np.ndarray]:
+    """Return the rows that a column of flags marks as ties, by its name. An outcome of 0 there is no loss."""
+    for column in filter(table.__contains__, TIE_COLUMNS):
+        if all(_word(text) in ("", "0", "false", "no", *_YES) for text in table[column].texts):
+            return {column: table[column].where(lambda text: _word(text) in _YES)}
+    return {}
 
 
 def refuse_sides_as_items(table: Table, winner: str, loser: str) -> None:

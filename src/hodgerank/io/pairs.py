@@ -1,6 +1,7 @@
 """Read pairwise results from a file or a DataFrame."""
 
 import logging
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -12,7 +13,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
-from hodgerank.io.outcomes import read_outcomes, refuse_sides_as_items
+from hodgerank.io.outcomes import find_tie_flags, read_outcomes, refuse_sides_as_items
 from hodgerank.io.tables import Table, TableOptions, cells, read_table
 from hodgerank.io.tables.header import FRAME, MissingColumns, column_key
 from hodgerank.io.tables.typed import cell_text
@@ -73,8 +74,8 @@ class Pairs:
     """float64 in (0.5, 1): the chance that the row's source is right."""
     votes: bool = True
     """Whether the source says only who won."""
-    names: tuple[str, str] = ("a", "b")
-    """The columns of the two items, unless they are the winner and the loser."""
+    names: Sequence[tuple[str, str]] = (("a", "b"),)
+    """The columns in which to look for the items of fixtures, in order of preference."""
     row: np.ndarray | None = None
     """Each row's line in a file, or its position in a DataFrame, from 1."""
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
@@ -103,6 +104,7 @@ class _Layout(NamedTuple):
 
 
 BATTLES = [("a", "b"), ("model_a", "model_b"), ("left", "right")]
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?([.,]\d+)?")
 _FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1) | dict.fromkeys(
     ["0", "0.0", "false", "f", "no", "n"], 0
 )
@@ -151,27 +153,33 @@ def read_pairs(
 
     items, a, b = _number_items(table, layout.first, layout.second)
     rows = {"margin": _margins(table, layout), "weight": np.broadcast_to(1.0, len(table)), "row": table.lines}
+    ties = find_tie_flags(table) if layout.kind == "outcome" else {}
+    for tied in ties.values():
+        rows["margin"] = np.where(tied & (rows["margin"] < 0), 0.0, rows["margin"])
     if weight:
         rows["weight"] = table.numbers(weight)
         table.refuse(rows["weight"] < 0, weight, "is a negative weight")
     if date:
-        rows["date"] = table.dates(date)
+        rows["date"] = _dates(table, date)
     if reliability:
         chance = rows["reliability"] = table.numbers(reliability)
         table.refuse((chance <= 0.5) | (chance >= 1), reliability, "is not a reliability, above 0.5 and below 1")
     covariates, labels, used = _read_context(table, context)
+    used += ties
     if layout.winner_first:
         _refuse_one_sided(covariates)
     _note_unused(table, [layout.first, layout.second, *layout.result, *table.number_columns, date or "", *used])
-    names = BATTLES[0] if layout.winner_first else (layout.first, layout.second)
+    names = [*dict.fromkeys([(layout.first, layout.second), BATTLES[0]])][:: -1 if layout.winner_first else 1]
     pairs = Pairs(items, a, b, votes=votes, names=names, covariates=covariates, labels=labels, **rows)
     return _rows_that_count(pairs, table, layout)
 
 
-def read_fixtures(source: PairsSource, names: tuple[str, str], context: Context, options: TableOptions | None) -> Pairs:
-    """Read pairs that have no result yet, from the columns `names` or `a, b`. Their margins are NaN."""
-    table = read_table(source if isinstance(source, pd.DataFrame) else Path(source), names, ("a", "b"), options=options)
-    first, second = names if all(name in table for name in names) else ("a", "b")
+def read_fixtures(
+    source: PairsSource, names: Sequence[tuple[str, str]], context: Context, options: TableOptions | None
+) -> Pairs:
+    """Read pairs that have no result yet, from the first of `names` that is there. Their margins are NaN."""
+    table = read_table(source if isinstance(source, pd.DataFrame) else Path(source), *names, options=options)
+    first, second = next(sides for sides in names if all(name in table for name in sides))
     items, a, b = _number_items(table, first, second)
     table.refuse(a == b, second, "is compared with itself")
     covariates, labels, _ = _read_context(table, context._replace(cluster=None))
@@ -188,10 +196,18 @@ def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: Tabl
         if error.found < 0:
             raise
         raise MissingColumns(
-            f"{error}. Name the two items' columns with --names and the result's with --scores, --margin or --outcome; "
-            "or, if one column lists the winners and another the losers, use --winner and --loser",
+            f"{error}. Name the two items' columns with `names` and the result's with `scores`, `margin`, `outcome` "
+            "or `winner`; or, if one column lists the winners and another the losers, use `winner` and `loser`",
             error.found,
         ) from None
+
+
+def _dates(table: Table, column: str) -> np.ndarray:
+    """Read dates, or Unix times from 2001 on in seconds or milliseconds, as arenas and JSON writers give them."""
+    if not _UNIX_TIME.fullmatch(table.take(np.arange(len(table)) == 0)[column].at(0)):
+        return table.dates(column)
+    seconds = table.parse(column, lambda text: int(text[:10]) if _UNIX_TIME.fullmatch(text) else None, "a Unix time")
+    return (seconds // 86_400 * 86_400).astype("datetime64[s]")
 
 
 def _note_unused(table: Table, used: list[str]) -> None:
@@ -222,6 +238,8 @@ def _layouts(options: PairsOptions) -> list[_Layout]:
     layouts = [_Layout(first, second, kind, results[kind]) for kind in kinds]
     if "names" not in options:
         layouts += [_Layout(*sides, kinds[-1], results[kinds[-1]]) for sides in BATTLES[1:]]
+    if not given and not options.keys() & {"names", "winner"}:  # the arena's own export has a flag for each result
+        layouts.append(_Layout(*BATTLES[1], "outcome", ("winner_model_a",)))
     if "names" not in options and "outcome" not in options:
         layouts.insert(int(kinds[0] == "margin"), vote)
     return layouts
@@ -233,7 +251,8 @@ def _read_context(table: Table, context: Context) -> tuple[dict[str, np.ndarray]
     if context.home:
         covariates["home"] = np.ones(len(table))
         if neutral := context.neutral or ("neutral" if "neutral" in table else None):
-            covariates["home"] -= table.parse(neutral, lambda text: _FLAGS.get(text.lower()), "true or false")
+            flags = table.parse(neutral, lambda text: _FLAGS.get(text.lower()), "true or false", required=False)
+            covariates["home"] -= np.nan_to_num(flags)
             used.append(neutral)
     for given in context.covariate:
         columns = [str(name) for name in (given if isinstance(given, tuple | list) else [given])]

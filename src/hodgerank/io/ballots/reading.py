@@ -72,7 +72,7 @@ def read_pairs_or_ballots(
         except MissingColumns as error:
             if format or for_pairs or error.found < 0:
                 raise
-            advice = "If a row is one voter's ballot, set format and columns instead"
+            advice = "If a row is one voter's ballot, set `format` and `columns` instead"
             try:
                 rereadable = isinstance(source, pd.DataFrame) or Path(source).is_file()  # a pipe is not
                 if rereadable and (ballots := find_ballots(source, **given)):

@@ -56,7 +56,7 @@ def orient(scores: pd.DataFrame, lower: Sequence[str], higher: Sequence[str], or
     if doubts:
         raise InputError(
             f"{origin}: lower may be better in {listing([f'{name} ({doubt})' for name, doubt in doubts.items()])}. "
-            "List each under lower_is_better (--lower-is-better) or higher_is_better (--higher-is-better)"
+            "List each under `lower_is_better` or `higher_is_better`"
         )
     for direction, lowest in [("higher", False), ("lower", True)]:
         if these := [name for name in names if (name in down) == lowest]:

@@ -24,7 +24,7 @@ LAYOUTS = {
     "choices": "a row is a voter, and its cells name the first choice, the second and so on",
     "scores": "a row is an item, and a column is a benchmark or judge",
 }
-_IF_PAIRS = "If a row is one comparison of two items, set names and scores instead"
+_IF_PAIRS = "If a row is one comparison of two items, set `names` and its result, or `winner` and `loser`, instead"
 _COUNTS = ("weight", "count", "voters", "frequency", "freq")
 
 
@@ -50,7 +50,7 @@ def table_ballots(
         raise InputError(f"{unused} has no effect on {table.path}, where {LAYOUTS[layout]}")
     names = names if columns else _default_columns(table, names, layout)
     if len(names) < (1 if layout == "scores" else 2):
-        raise InputError(f"{table.path} has too few columns of {layout}: set columns, from {kinds.listing([*table])}")
+        raise InputError(f"{table.path} has too few columns of {layout}: set `columns`, from {kinds.listing([*table])}")
 
     if layout == "scores":
         ballots, counted = _read_scores(table, names, lower_is_better, higher_is_better)
@@ -121,7 +121,7 @@ def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
             if paired:
                 return None
             ranks = kinds.listing(found["ranks"])
-            raise InputError(f"{error}. If {ranks} are not all ranks, set format or columns. {_IF_PAIRS}") from None
+            raise InputError(f"{error}. If {ranks} are not all ranks, set `format` or `columns`. {_IF_PAIRS}") from None
         if not doubt and (not chosen or found["ranks"] == names):
             return "ranks"
     possible = [layout for layout in LAYOUTS if len(found[layout]) > 1 and (layout != "scores" or label)]
@@ -130,7 +130,7 @@ def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
     raise InputError(
         f"{table.path} can be read in more than one way{f', since {doubt}' * bool(doubt)}: "
         f"{setting('format', [f'{layout} ({LAYOUTS[layout]})' for layout in possible])}. "
-        f"To use only some of {kinds.listing(found['ratings'] or found['ranks'])}, set columns. {_IF_PAIRS}"
+        f"To use only some of {kinds.listing(found['ratings'] or found['ranks'])}, set `columns`. {_IF_PAIRS}"
     )
 
 
