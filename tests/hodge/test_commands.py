@@ -116,3 +116,58 @@ def test_pictures_hold_the_tables_values():
     assert top.get_text() == "0" and flow.texts[5].xy == (0, 1)  # the first arrow points to its winner, at the top
     with pytest.raises(hodgerank.InputError, match="up to 30 items"):
         hodgerank.plot_decomposition(hodgerank.decompose(random_games(0, 31, 40)))
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("Ash,Birch,Cedar\n1,,\n2,1,\n1,3,2\n", ["--unranked"]),
+        ("home,away,x,y\nAyr,Bath,2,1\nBath,Ayr,1,2\n", ["--names", "--scores", "--loser", "--format", "--columns"]),
+        ("won,lost,x,y\nA,B,3,4\nC,D,5,1\nE,B,7,2\n", ["--format", "--columns", "--names", "--winner", "--loser"]),
+        ("model,x,latency\nA,80.1,300\nB,70.5,100\n", ["--lower-is-better", "--higher-is-better"]),
+    ],
+)
+def test_the_command_names_flags_and_the_library_keywords(run, text, flags):
+    status, _, errors = run("rank", text)
+    assert status == 1 and all(flag in errors for flag in flags)
+    with pytest.raises(hodgerank.InputError) as error:
+        hodgerank.rank("pairs.csv")
+    assert "--" not in str(error.value)
+
+
+TOPICS = "a,b,margin,voter,topic\nA,B,3,u,x\nB,C,1,v,x\nA,C,2,u,x\nA,B,1,v,x\nC,A,1,w,x\nA,B,2,u,tiny\n"
+
+
+@pytest.mark.parametrize("options", [["--model", "logit"], ["--bootstrap", "40"], ["--plain", "--bootstrap", "40"]])
+def test_a_group_with_one_voter_gets_scores_but_no_intervals(run, options):
+    text = TOPICS + "A,B,1,u,tiny\nB,C,1,u,tiny\nC,A,1,u,tiny\n"
+    status, out, errors = run("rank", text, "--by", "topic", "--cluster", "voter", *options)
+    table = pd.read_csv(io.StringIO(out))
+    assert status == 0 and table["score"].notna().all() and "tiny: No sign of cycles" not in errors
+    assert table["score_low"].isna().tolist() == [True] * 3 + [False] * 3
+
+
+@pytest.mark.parametrize("options", [["--home"], ["--next-pairs", "1"], ["--outlying-votes", "1"]])
+def test_a_group_too_small_to_fit_does_not_stop_the_others(run, caplog, options):
+    status, out, errors = run("rank", TOPICS, "--by", "topic", *options)
+    assert status == 0 and set(pd.read_csv(io.StringIO(out))["topic"]) == {"x"}
+    assert "topic tiny is left out" in errors + caplog.text
+    assert run("rank", "a,b,margin,topic\nA,B,2,tiny\n", "--by", "topic", *options)[0] == 1
+
+
+def test_an_empty_neutral_flag_means_home_ground(run):
+    games = "a,b,outcome,neutral\nA,B,1,{0}\nB,A,1,{0}\nA,B,0,Y\n"
+    assert run("rank", games.format(""), "--home") == run("rank", games.format("N"), "--home")
+
+
+def test_votes_given_as_margins_get_one_model_in_every_group(run):
+    status, out, _ = run("rank", "a,b,margin,g\nA,B,1,x\nB,C,1,x\nA,C,-1,x\nA,B,1,y\n", "--by", "g", "--elo")
+    assert status == 0 and pd.read_csv(io.StringIO(out))["score_low"].notna().all()
+
+
+def test_fixtures_may_have_the_columns_of_winners_and_losers_and_float_labels():
+    votes = pd.DataFrame({"winner": [1, 2, 1], "loser": [2, 3, 3]})
+    expected = hodgerank.predict_pairs(votes, votes.set_axis(["a", "b"], axis=1))["chance"].tolist()
+    assert min(expected) > 0.5
+    for fixtures in votes, votes.astype(float), votes.set_axis(["a", "b"], axis=1).assign(winner=None, loser=None):
+        assert hodgerank.predict_pairs(votes, fixtures)["chance"].tolist() == expected

@@ -23,6 +23,10 @@ log = logging.getLogger(__name__)
 MOST_VOTES = 1e12  # in one row
 
 
+class TooFewResults(InputError):
+    """The results leave no noise to fit a model to."""
+
+
 class ModelOptions(SourceOptions, total=False):
     """How to read and model comparisons. `rank` describes each option."""
 
@@ -83,10 +87,10 @@ class Group:
     @cached_property
     def fit(self) -> Fit:
         if self.exact_scores is not None:
-            raise InputError("a ranking explains these margins exactly, so they show no noise to judge by")
+            raise TooFewResults("a ranking explains these margins exactly, so they show no noise to judge by")
         model, prior = self.model, self.options.get("prior")
         if model.link is LINEAR and len(model.count) <= len(model.design.scale):
-            raise InputError("there must be more margins than covariates")
+            raise TooFewResults("there must be more margins than covariates")
         if (
             prior == 0
             and model.link is not LINEAR
@@ -164,16 +168,26 @@ def for_each_group(
             raise InputError(f"{given[0]} has no effect on ballots, whose intervals are always clustered by voter")
         return under_either_reading(found, lambda ballots: compute(_of_ballots(ballots, options)), difference)
     only_signs = found.votes or bool(((np.abs(found.margin) == 1) | (found.margin == 0)).all())
+    if context.cluster is not None and len(found.labels["cluster"].unique()) < 2:
+        raise InputError(f"cluster needs at least two different values of {context.cluster}")
     if context.by is None:
         return compute(_group(found, options, only_signs))
-    tables = {}
+    if only_signs and not options.get("model"):  # a small group may fit exactly, but must keep the others' scale
+        found = replace(found, votes=True)
+    tables, left_out = {}, []
     for label, rows in pd.Series(found.a).groupby(found.labels["by"], observed=True).indices.items():
         try:
             tables[label] = compute(
                 replace(_group(found.take(rows), options, only_signs, label), unrated=found.items[:0])
             )
+        except TooFewResults as error:
+            left_out.append((label, error))
         except HodgerankError as error:
             raise type(error)(f"{context.by} {label}: {error}") from None
+    for label, reason in left_out[:1]:
+        if not tables:
+            raise InputError(f"{context.by} {label}: {reason}")
+        log.warning(f"{context.by} {label} is left out (such groups: {len(left_out):,}): {reason}.")
     if context.by in next(iter(tables.values())):
         raise InputError(f"the result has its own column {context.by}: rename the column given as by")
     table = pd.concat(tables, names=[context.by]).reset_index(level=0).reset_index(drop=True)
@@ -203,8 +217,6 @@ def _group(pairs: Pairs, options: ModelOptions, only_signs: bool, label: Hashabl
     clusters = None
     if (labels := pairs.labels.get("cluster")) is not None:
         pairs.labels["cluster"] = labels = labels.remove_unused_categories()
-        if len(labels.categories) < 2:
-            raise InputError(f"cluster needs at least two different values of {options.get('cluster')}")
         clusters = Clusters(labels.codes.astype(np.int32), np.ones(len(labels.categories)))
     data = weigh(with_items(pairs, rated), options.get("decay_days"))
     return Group(data, options, clusters, label, pairs.items[~rated], only_signs)

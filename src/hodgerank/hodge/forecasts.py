@@ -65,7 +65,10 @@ def predict_pairs(source: PairsSource, fixtures: PairsSource, **options: Unpack[
 
 def _predict(group: Group, fixtures: Pairs) -> np.ndarray:
     design = group.model.design
-    number = group.data.items.astype(str).get_indexer(fixtures.items.astype(str))  # one may be a file, one a DataFrame
+    known, wanted = group.data.items, fixtures.items
+    if not all(map(pd.api.types.is_numeric_dtype, (known, wanted))):  # one may be a file, one a DataFrame
+        known, wanted = known.astype(str), wanted.astype(str)
+    number = known.get_indexer(wanted)
     a, b = number[fixtures.a], number[fixtures.b]
     if (scores := group.exact_scores) is not None:
         expected = scores[a] - scores[b]

@@ -167,7 +167,8 @@ def _plain_table(
             )
         replicates = method.resample(bootstrap, group.count(counts), group.clusters)
         bounds = percentiles(replicates, component, group.data.tolerance, level)
-        bounds = [np.where(comparisons > 1, bound, np.nan) for bound in bounds]  # a lone comparison cannot vary
+        varies = (comparisons > 1) & (not group.clusters or group.clusters.copies.sum() > 1)
+        bounds = [np.where(varies, bound, np.nan) for bound in bounds]  # a lone comparison or cluster cannot vary
     table = _table(group, scores, component, bounds, comparisons, group.data.tolerance)
     table.attrs = {"model": "plain", "cyclicity": cyclicity, "accuracy": group.data.tolerance}
     return table

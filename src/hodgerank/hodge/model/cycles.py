@@ -40,7 +40,8 @@ def assess_cycles(fit: Fit) -> Cycles:
     chance = max((-design.by_pair(fit.leverage()) + 1) / weight @ noise, 0)
 
     p = np.nan
-    if len(weight) <= design.items - len(design.sizes) or (model.clusters and design.items > MOST_DENSE):
+    cannot_flip = model.clusters and (design.items > MOST_DENSE or model.clusters.copies.sum() < 2)
+    if len(weight) <= design.items - len(design.sizes) or cannot_flip:
         pass
     elif repeated.mean() < FEW_REMATCHES and design.items <= MOST_ITEMS_FOR_SQUARES:
         squares = _squares_statistic(fit)
