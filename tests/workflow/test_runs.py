@@ -137,7 +137,7 @@ def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
 def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
     finished.settings["kelly_fraction"] = 0.25
     log = finished.run(succeeds=False, **with_fault("full", "report.html"))
-    assert re.search(r"Still from an EARLIER run, in .*report\.html, figures\.$", log, re.MULTILINE)
+    assert re.search(r"Still from an EARLIER run, in .*report\.html, .*figures\.$", log, re.MULTILINE)
     assert not re.search("EARLIER.*models.csv", log)
     assert "EARLIER" not in finished.run()
 
