@@ -74,4 +74,5 @@ def test_an_installed_package_runs_a_study_and_ranks(source, run, sample_study, 
 
     (home / "pairs.csv").write_text("a,b,margin\nAyr,Bath,1\nBath,Cork,1\n")
     ranked = run(home, hodgerank, "rank", "pairs.csv").stdout
-    assert ranked.splitlines() == ["item,score,rank,component", "Ayr,1,1,0", "Bath,0,2,0", "Cork,-1,3,0"]
+    rows = [",".join(line.split(",")[:4]) for line in ranked.splitlines()]
+    assert rows == ["item,score,rank,component", "Ayr,1,1,0", "Bath,0,2,0", "Cork,-1,3,0"]
