@@ -9,9 +9,11 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from hodgerank.config import load_config
 from hodgerank.contests.reading import ReadOptions, read_card, read_results, result_files
 from hodgerank.errors import InputError
 from hodgerank.market.races import count_left_out, usable_runs
+from hodgerank.ratings.factors import checked_numbers
 from hodgerank.study.planning.source import load_source
 
 NATIVE = ["date", "race_id", "horse", "position", "won", "beaten_lengths", "weight_lb", "distance_m", "odds"]
@@ -20,6 +22,18 @@ NATIVE = ["date", "race_id", "horse", "position", "won", "beaten_lengths", "weig
 @pytest.fixture
 def formats(shared):
     return shared / "data" / "racing" / "formats"
+
+
+def test_a_sources_result_column_is_kept_only_for_after_race(formats):
+    files, options = (
+        [formats / "rpscrape-2025-flat.csv"],
+        load_config({"after_race": ["RPR", "time"]}).group(ReadOptions),
+    )
+    assert {"rpr", "time", "secs"}.isdisjoint(read_results(files).runs)
+    runs = read_results(files, options).runs
+    assert {"rpr", "time", "secs"} & {*runs} == {"rpr", "time"}
+    assert np.isfinite(checked_numbers(runs, "rpr", "after_race")).any()
+    assert 363.87 in checked_numbers(runs, "time", "after_race").round(2)  # written 6:3.87
 
 
 def raw_rows(path):

@@ -12,7 +12,7 @@ from hodgerank.io.tables.spellings import number
 
 CROSS = "*"
 # A race time, as 1:23.45 or 1.23.45, or as a spreadsheet or pandas writes a duration: 0:01:23, 0 days 00:01:23.45.
-MINUTES_AND_SECONDS = r"^(?:(?:0 days )?0+:|(?=.*\.\d+$))(\d+)[:.]([0-5]\d(?:\.\d+)?)$"
+MINUTES_AND_SECONDS = r"^(?:(?:0 days )?0+:|(?=.*\.\d+$))(\d+)[:.]([0-5]?\d(?:\.\d+)?)$"
 TRUTH = {spell(word): value for value, word in enumerate(["false", "true"]) for spell in (str, str.title, str.upper)}
 MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2

@@ -188,7 +188,9 @@ class Reader:
 
     def _unwanted(self, names: list[str]) -> list[str]:
         format, fields = self._identify(names)
-        return format.unwanted(names, [choice.column for choice in fields.values()], self.options)
+        return format.unwanted(
+            names, [*(each.column for each in fields.values()), *self.options.after_race], self.options
+        )
 
 
 def _aliases(pairs: str) -> list[Choice]:

@@ -39,6 +39,7 @@ class ReadOptions(TableOptions):
     trust: tuple[Literal[*MEASURES, *PRICES], ...] = Field(  # type: ignore[valid-type]
         default=(), description="Columns to take as given, though they look to be in the wrong unit."
     )
+    after_race: tuple[str, ...] = ()  # a setting of `form`, whose columns must not be dropped for telling the result
 
     def overlaid(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Return these settings with `changes`, unchecked. In `columns`, only the fields that it names are replaced.
