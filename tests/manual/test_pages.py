@@ -44,7 +44,9 @@ def follow(tmp_path, request):
 @pytest.mark.parametrize(
     "page", [pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in PAGES]
 )
-def test_the_examples_work(page, follow):
+def test_the_examples_work(page, follow, request):
+    if page.name == "cluster.md":
+        request.getfixturevalue("petsc")
     follow(page)
 
 
