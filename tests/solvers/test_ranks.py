@@ -41,6 +41,7 @@ def mpiexec(ranks, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=600, check=False)
 
 
+@pytest.mark.slow
 def test_two_ranks_share_the_matrix_and_agree_with_one_over_a_thousand_days(petsc, tmp_path):
     history = store(simulate(seed=2, years=4, horses=400, days_a_week=7), tmp_path)
     with open_solver("petsc") as solver:

@@ -253,7 +253,8 @@ def _sums_up_career(runs: pd.DataFrame, column: str) -> bool:
         return False
     place = numbers(runs["position"])
     results = runs.filter(["won", "beaten_lengths"]).assign(place=place, first=place == 1, placed=place <= 3)
-    careers = results.groupby(runs["horse"], observed=True).agg(["mean", "sum"]).assign(own=values.first())
+    by_horse = results.groupby(runs["horse"], observed=True)
+    careers = pd.concat([by_horse.mean(), by_horse.sum(), values.first()], axis=1, ignore_index=True)
     return bool((careers.corr("spearman", FEWEST_CAREERS).iloc[-1, :-1].abs() > SAME_AS_CAREER).any())
 
 

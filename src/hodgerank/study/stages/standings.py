@@ -46,7 +46,7 @@ def standings(runs: pd.DataFrame, day: pd.Timestamp, config: Config, sport: Spor
         names = by_id["name"].last().astype(object) if kind == "horse" and "name" in recent else np.nan
         table = table.assign(kind=sport.column(kind), name=names, id=table.index)
         table["group"] = group.groupby(recent[kind].astype(str)).last()
-        table["name"] = table["name"].fillna(table["id"])
+        table["name"] = table["name"].astype(object).fillna(table["id"]).astype(str)
         for ratings in (each[kind] for each in rated if kind in each):
             table = table.join(ratings.add_prefix("rating "))  # a user's rating may be called `runs`
         tables.append(ranked(table.reset_index(drop=True), day, lead_rating(config.ratings)))
