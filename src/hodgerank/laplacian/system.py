@@ -17,11 +17,11 @@ from hodgerank.laplacian.preconditioner.hierarchy import build_hierarchy
 from hodgerank.laplacian.preconditioner.relaxation import Relaxation
 from hodgerank.solvers.interface import Solver
 
-# In a wide batch, an iteration spends as much on its vectors as on the edges, so five Chebyshev steps do the work of
-# five iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.06, 2.24]. An odd degree
+# In a wide batch, an iteration spends as much on its vectors as on the edges, so seven Chebyshev steps do the work of
+# seven iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.08, 2.35]. An odd degree
 # keeps the preconditioner positive definite for eigenvalues above that range.
 WIDE_BATCH = 8
-CHEBYSHEV = tuple(1 / (1.15 + 1.09 * np.cos(np.pi * np.array([1, 9, 3, 7, 5]) / 10)))
+CHEBYSHEV = tuple(1 / (1.215 + 1.135 * np.cos(np.pi * np.array([1, 13, 5, 9, 3, 11, 7]) / 14)))
 
 
 class Laplacian:
@@ -37,7 +37,7 @@ class Laplacian:
         self._x, self._product = self._work = aligned_zeros((2, rows * graph.batch_size), graph.dtype)
         self._local_x = solver.local_part(self._x)
         self._steps = CHEBYSHEV if graph.batch_size >= WIDE_BATCH else (1.0,)
-        self._negated = np.empty_like(self._local_x)
+        self._negated = aligned_zeros(len(self._local_x), graph.dtype)
         self._total = aligned_zeros(len(self._x), float)
         self.scores = self._by_vertex(self._total)
 
@@ -87,12 +87,12 @@ class Laplacian:
     def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
         """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
         if self._steps[1:]:
-            _negate(residual, self._negated)
-            self._clear_other_parts()[:] = self._negated
-            for step in self._steps[1:]:
-                self._relaxation.step(self._add_product(), -step, self._local_x, refill=self._negated)
+            x = self._local_x
+            _negate(residual, self._negated, self._clear_other_parts())
+            for step in self._steps[1:-1]:
+                self._relaxation.step(self._add_product(), -step, x, start=x, refill=self._negated)
                 self._clear_other_parts()
-            out[:] = self._local_x
+            self._relaxation.step(self._add_product(), -self._steps[-1], out, start=x)
 
     def _clear_other_parts(self) -> np.ndarray:
         parts, rank = self._product.reshape(self._solver.size, -1), self._solver.rank
@@ -120,8 +120,10 @@ def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> 
         at_tail, total = load(x, tail, width), load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             if len(width) > 4:  # narrower vectors stay in the cache
-                prefetch(x, peek(edges.heads, edge + 2 * LOOKAHEAD), width)
-                prefetch(out, peek(edges.heads, edge + 2 * LOOKAHEAD), width)
+                prefetch(x, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
+                prefetch(out, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
+                if edges.weight.ndim > 1:
+                    prefetch(edges.weight, edge + 4 * LOOKAHEAD, width)
             head = edges.heads[edge]
             flux = load(edges.weight, edge, width) * (at_tail - load(x, head, width))
             total = total + flux
@@ -137,8 +139,8 @@ def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width:
         origin, weight = load(x, members[starts[clique]], width), load(weights, clique, width)
         total, size = full_like(origin, 0), full_like(origin, starts[clique + 1] - starts[clique])
         for at in range(starts[clique], starts[clique + 1]):
-            prefetch(x, peek(members, at + 2 * LOOKAHEAD), width)
-            prefetch(out, peek(members, at + 2 * LOOKAHEAD), width)
+            prefetch(x, peek(members, at + 4 * LOOKAHEAD), width)
+            prefetch(out, peek(members, at + 4 * LOOKAHEAD), width)
             total = total + (load(x, members[at], width) - origin)
         for at in range(starts[clique], starts[clique + 1]):
             flux = weight * (size * (load(x, members[at], width) - origin) - total)
@@ -161,9 +163,9 @@ def _add_residual(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Widt
 
 
 @compiled
-def _negate(x: np.ndarray, out: np.ndarray) -> None:
+def _negate(x: np.ndarray, out: np.ndarray, copy: np.ndarray) -> None:
     for unknown in range(len(x)):
-        out[unknown] = -x[unknown]
+        out[unknown] = copy[unknown] = -x[unknown]
 
 
 @compiled

@@ -32,18 +32,26 @@ class Relaxation:
         self._coarse = aligned_zeros((tree.groups + len(spare), len(width)), float)
         self._term_of = np.pad(tree.term_of, (0, self._coarse.size - len(tree.term_of)))
 
-    def step(self, residual: np.ndarray, size: float, x: np.ndarray, refill: np.ndarray | None = None) -> float:
+    def step(
+        self,
+        residual: np.ndarray,
+        size: float,
+        x: np.ndarray,
+        start: np.ndarray | None = None,
+        refill: np.ndarray | None = None,
+    ) -> float:
         """Set `x` to `size` times the corrections, and return this rank's largest correction. Collective.
 
-        Given `refill`, add to `x` instead, and in the same pass copy `refill` into `residual` for the next step.
+        The same pass adds `start` to `x`, and copies `refill` into `residual` for the next step, if they are given.
         """
         coarse, sums = self._coarse, np.zeros(len(self._scale))
         coarse.fill(0)
         _restrict(self._rows(residual), self._group_of, coarse, self._width)
         _sum_by_term(coarse.ravel(), self._term_of, sums)
         _solve_terms(self._solver.sum(sums), self._parent, self._scale, self._term_of, coarse.ravel())
-        rows, refill = self._rows(residual), None if refill is None else self._rows(refill)
-        return _correct(rows, self._inverse, self._group_of, coarse, size, self._rows(x), refill, self._width)
+        rows, x = self._rows(residual), self._rows(x)
+        start, refill = (None if each is None else self._rows(each) for each in (start, refill))
+        return _correct(rows, self._inverse, self._group_of, coarse, size, x, start, refill, self._width)
 
     def _rows(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(-1, len(self._width))
@@ -83,6 +91,7 @@ def _correct(
     corrections: np.ndarray,
     size: float,
     x: np.ndarray,
+    start: np.ndarray | None,
     refill: np.ndarray | None,
     width: Width,
 ) -> float:
@@ -91,10 +100,11 @@ def _correct(
         correction = to_double(load(residual, row, width)) * to_double(load(inverse, row, width)) + load(
             corrections, group, width
         )
-        if refill is None:
+        if start is None:
             store(x, row, full_like(correction, size) * correction)
         else:
-            store(x, row, to_double(load(x, row, width)) + full_like(correction, size) * correction)
+            store(x, row, to_double(load(start, row, width)) + full_like(correction, size) * correction)
+        if refill is not None:
             store(residual, row, load(refill, row, width))
         magnitude = where_greater(correction, zero, correction, zero - correction)
         # A comparison ignores NaN, so `undefined` records it, and the result is then infinite.

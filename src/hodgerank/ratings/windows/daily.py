@@ -27,6 +27,7 @@ from hodgerank.solvers.interface import Solver
 EPOCH = date(1970, 1, 1)
 LANES = 16
 SEGMENT = 1 / 8  # of a window, at most: each solve also passes over the vertices of the segment's other days
+REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,8 @@ def rate_days(
     Yields:
         For each day, the result of each variant.
     """
+    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new pages (see mallopt(3)).
+    np.empty(REUSED_BYTES, np.uint8)
     remaining = list(days)
     while remaining:
         count = sum((day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining)
