@@ -26,6 +26,27 @@ def test_no_text_starts_a_formula_and_numbers_stay_numbers(capsys):
     assert rows[-1][0] == ""
 
 
+@pytest.mark.parametrize("float_format", [None, "%.3g"])
+def test_every_kind_of_column_is_written_as_pandas_would(capsys, monkeypatch, float_format):
+    monkeypatch.setattr("hodgerank.io.tables.writing.ROWS_AT_ONCE", 3)
+    days, numbers = pd.to_datetime(["2020-01-02", None, "2021-03-04", "2020-01-02"]), [1e-5, None, 0.1 + 0.2, 1e22]
+    columns = {
+        "day": days,
+        "time": days + pd.Timedelta(minutes=1),
+        "coded day": pd.Categorical(days),
+        "a, b": numbers,
+        "single": pd.Series(numbers, dtype="float32"),
+        "count": pd.array([1, None, -3, 1], "Int64"),
+        "flag": [True, False, True, True],
+        "mixed": [1, 1.0, True, None],
+        "text": ['a "b"', "c\nd", "", None],
+    }
+    table = pd.DataFrame(columns)
+    for part in (table, table[:0], table[["text"]]):
+        write_csv(part, None, float_format)
+        assert capsys.readouterr().out == part.to_csv(index=False, float_format=float_format)
+
+
 def test_equal_tables_give_equal_gzip_files(tmp_path):
     for name in ["a.csv.gz", "b.csv.gz"]:
         write_csv(pd.DataFrame({"name": NAMES}), tmp_path / name)

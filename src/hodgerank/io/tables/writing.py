@@ -1,16 +1,21 @@
 """Write CSV in which a user's text stays text when a spreadsheet opens it."""
 
+import gzip
 import os
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from hodgerank.io.atomic import written_aside
 
 # Text that already looks guarded is guarded again, so that `unguard` always gives the original back.
 _FORMULA = re.compile(r"'*\s*[=+\-@]|'*[\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",\r\n]')
+ROWS_AT_ONCE = 50_000
 
 
 def guard(value: object) -> object:
@@ -35,20 +40,46 @@ def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None =
         path: The file, which is written atomically and gzipped if it ends in .gz. None means standard output.
         float_format: A format such as `%.6g`. By default floats keep every digit.
     """
-    safe = frame.rename(columns=guard)
-    for name in safe.columns:
-        if safe[name].dtype.kind not in "biufmM":
-            guarded = {text: guard(text) for text in safe[name].unique() if guard(text) is not text}
-            if guarded:
-                cells = safe[name].astype(object)
-                safe[name] = cells.map(guarded).where(cells.isin(guarded), cells)
-    layout = {"index": False, "lineterminator": "\n", "float_format": float_format}
+    blocks = _csv_blocks(frame, float_format)
     if path is None or (path.exists() and os.path.samestat(path.stat(), os.fstat(1))):
         sys.stdout.flush()
-        safe.to_csv(sys.stdout.buffer, **layout)  # UTF-8 whatever the locale
+        sys.stdout.buffer.writelines(blocks)  # UTF-8 whatever the locale
         sys.stdout.buffer.flush()
     else:
         with written_aside(path) as scratch, scratch.open("wb") as file:
             # With no name or time in the gzip header, equal tables give equal bytes.
-            gzip = {"method": "gzip", "compresslevel": 3, "mtime": 0, "filename": ""}
-            safe.to_csv(file, compression=gzip if path.suffix.lower() == ".gz" else None, **layout)
+            stream = gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix.lower() == ".gz" else file
+            with stream:
+                stream.writelines(blocks)
+
+
+def _csv_blocks(frame: pd.DataFrame, float_format: str | None) -> Iterator[bytes]:
+    """Yield the text of `to_csv`, two or three times as fast, by formatting each distinct value only once."""
+    yield (",".join(map(_cell, frame.columns)) + "\n").encode()
+    columns = []
+    for _, column in frame.items():
+        # Objects become text first, since 1, 1.0 and True would count as one value.
+        is_mixed = column.dtype == object
+        codes, values = pd.factorize(column.map(_cell, na_action="ignore") if is_mixed else column)
+        texts = np.array([*(values if is_mixed else _cells(values, float_format)), ""], object)
+        if frame.shape[1] == 1:  # readers skip an empty line
+            texts[texts == ""] = '""'
+        columns.append((texts, codes))
+    for start in range(0, len(frame), ROWS_AT_ONCE):
+        cells = (texts[codes[start : start + ROWS_AT_ONCE]].tolist() for texts, codes in columns)
+        yield ("\n".join(map(",".join, zip(*cells, strict=True))) + "\n").encode()
+
+
+def _cells(values: pd.Index, float_format: str | None) -> list[str]:
+    if isinstance(values, pd.CategoricalIndex):
+        values = values.categories[values.codes]
+    if values.dtype == float or (float_format and values.dtype.kind == "f"):
+        return list(map(float_format.__mod__ if float_format else repr, (values + 0.0).tolist()))  # no negative zero
+    if values.dtype.kind in "biuf":
+        return values.to_numpy().astype(str).tolist()
+    return values.astype(str).tolist() if values.dtype.kind in "mM" else list(map(_cell, values.tolist()))
+
+
+def _cell(value: object) -> str:
+    text = str(guard(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -48,9 +48,7 @@ def place_bets(history: Path, fit: Path, folder: Path, config: Config) -> None:
 
 def predictions(runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame) -> pd.DataFrame:
     probabilities, stakes = probabilities.round(12), stakes.round(12)  # the last digits are noise, and slow to write
-    # Every model repeats these columns, so each distinct value is made text only once.
-    known = {name: pd.Categorical(column) for name, column in runs.filter(SHOWN).items()}
-    known = {name: values.rename_categories(values.categories.astype(str)) for name, values in known.items()}
+    runners, known = runs[RUNNER], runs.filter(SHOWN)
     return stacked(
-        {model: runs[RUNNER].assign(probability=probabilities[model], stake=stakes[model], **known) for model in stakes}
+        {name: runners.assign(probability=probabilities[name], stake=stakes[name], **known) for name in stakes}
     )
