@@ -1,6 +1,7 @@
 """Simulate bets on the holdout's races, in the order run, for each model and strategy."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,6 +53,11 @@ class Market:
         thin = self.book < terms.min_book - ROUNDING
         self.open = self.races.spread(~thin & ~impossible_books(self.odds, self.races))
 
+    @cached_property
+    def unit_profit(self) -> np.ndarray:
+        """The profit on one unit on each runner, before commission. A dead heat divides the stake."""
+        return self.runs["won"].to_numpy() * self.paid - 1
+
     def stakes(self, strategy: Strategy, probability: np.ndarray) -> np.ndarray:
         """Return the money on each runner, shape (runners,), as if every race were bet from the starting bank."""
         offer = Offer(self.races, self.odds, probability, self.terms)
@@ -59,8 +65,8 @@ class Market:
         return sizes * self.terms.bank if strategy.compounds else sizes
 
     def profits(self, stakes: np.ndarray) -> np.ndarray:
-        """Return each race's profit. A dead heat divides the stake, and commission is due on net winnings."""
-        net = self.races.sum(stakes * (self.runs["won"].to_numpy() * self.paid - 1))
+        """Return each race's profit, after commission on its net winnings."""
+        net = self.races.sum(stakes * self.unit_profit)
         return net - self.terms.commission * np.maximum(net, 0)
 
     def bet(self, strategy: Strategy, probability: np.ndarray) -> Ledger:
@@ -89,7 +95,7 @@ class Market:
         stakes = stakes / stakes.max()
         profit = stakes * self.paid - self.races.spread(self.races.sum(stakes))  # if that runner wins
         chance = 1 / (self.odds * self.races.spread(self.book))
-        return float((chance @ profit**2) ** 2 / max(chance @ profit**4, ROUNDING))
+        return float((chance @ profit**2) ** 2 / max(chance @ (profit**2) ** 2, ROUNDING))
 
 
 def no_bets(probabilities: pd.DataFrame) -> Bets:
@@ -166,7 +172,7 @@ def returns(
 
 def supports_interval(market: Market, stakes: np.ndarray) -> bool:
     """Return whether there are enough bets for a bootstrap, which cannot draw a result that the sample lacks."""
-    wins = int(np.count_nonzero(market.runs["won"].to_numpy() * stakes))
+    wins = int(np.count_nonzero(stakes[market.runs["won"].to_numpy() > 0]))
     return wins >= FEWEST_WINS and on_enough_days(market, stakes) and market.effective_wins(stakes) >= FEWEST_WINS
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.market.races import dense_ranks
 
 FEWEST_DAYS = 10
 DRAWS_AT_ONCE = 200
@@ -35,7 +36,7 @@ def estimate_ratios(
         denominators: The same shape, and never negative. A day counts for a ratio only if it has some.
         parameters: The seed and the number of draws.
     """
-    day = np.unique(days, return_inverse=True)[1]
+    day = dense_ranks(days)
     top, bottom = (np.array([np.bincount(day, row) for row in rows]) for rows in (numerators, denominators))
     used = np.count_nonzero(bottom, axis=1)
     low, high, se, p = np.full((4, len(top)), np.nan)

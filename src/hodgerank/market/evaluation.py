@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from hodgerank.market.logit import Logit
+from hodgerank.market.races import dense_ranks
 
 
 def wald_tests(fit: Logit) -> pd.DataFrame:
@@ -26,7 +27,7 @@ def binned_residuals(probability: np.ndarray, won: np.ndarray, bins: int | None 
     """Return wins less forecasts in bins of equal count, by default √n. If calibrated, 95% lie within their band."""
     bins = bins or math.isqrt(len(won))
     # Runners with equal forecasts are shuffled: in the file's order, often the finishing order, winners come first.
-    order = np.lexsort((np.random.default_rng(0).permutation(len(won)), probability.round(12)))
+    order = np.argsort(dense_ranks(probability.round(12)) * len(won) + np.random.default_rng(0).permutation(len(won)))
     bin_of = np.arange(len(won)) * bins // len(won)
     runners = np.bincount(bin_of)
     forecast, observed = (np.bincount(bin_of, values[order]) / runners for values in (probability, won))

@@ -12,6 +12,7 @@ from hodgerank.market.races import Races
 MAX_STEPS = 100
 SMALLEST_STEP = 1e-9  # in units of a feature's spread within races
 NEGLIGIBLE = 1e-10
+TIED = 1e-7  # a lead in strength that counts as none
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,9 @@ def refuse_separation(
 ) -> None:
     """Raise if no runner is ever ahead of a winner along `direction`: then a larger coefficient is always better."""
     strength = x @ (direction / np.abs(direction).max())
-    if (races.spread(races.max(strength)) - strength)[won > 0].max() < 1e-7:
+    winners = np.flatnonzero(won > 0)
+    # The first test is implied by the second, since `x` is centred in each race, and is far quicker.
+    if strength[winners].min() > -TIED and (races.spread(races.max(strength)) - strength)[winners].max() < TIED:
         raise InputError(
             f"the winners of all {len(races)} training races are separated from the losers by "
             f"{listed(involved(direction, names))}, so no finite coefficient fits best: "

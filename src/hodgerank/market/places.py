@@ -77,23 +77,23 @@ def place_chances(chance: np.ndarray, discounts: Sequence[float] | np.ndarray, r
     weights = np.maximum([np.exp(log_softmax(power * log_chance, races)) for power in (1, *discounts)], TINY)
     found = np.full(weights.shape, np.nan)
     for size in np.unique(races.size[races.size <= LARGEST_FIELD]).tolist():
-        rows = races.start[races.size == size, None] + np.arange(size)
-        for some in np.array_split(rows, 1 + len(rows) * size**3 // (6 * CELLS_AT_ONCE)):
+        rows = np.arange(size)[:, None] + races.start[races.size == size]
+        for some in np.array_split(rows, 1 + rows.size * size**2 // (6 * CELLS_AT_ONCE), axis=1):
             found[:, some] = _in_first_places(weights[:, some])
     return found[1:]
 
 
 def _in_first_places(weights: np.ndarray) -> np.ndarray:
-    """Sum over the sets of runners that may fill the earlier places. Both arrays are (places, races, runners)."""
-    places, races, size = weights.shape
-    found, filled, so_far = np.ones(weights.shape), np.ones((races, 1)), np.zeros((races, size))
+    """Sum over the sets of runners that may fill the earlier places. Both arrays are (places, runners, races)."""
+    places, size, races = weights.shape
+    found, filled, so_far = np.ones(weights.shape), np.ones((1, races)), np.zeros((size, races))
     for place, weight in enumerate(weights[: size - 1]):
         outside = _sets(size, place)[0]
-        scaled = filled / (weight @ outside.T)
-        found[place] = so_far = so_far + weight * (scaled @ outside)
+        scaled = filled / (outside @ weight)
+        found[place] = so_far = so_far + weight * (outside.T @ scaled)
         if place < places - 1:
             _, members, without = _sets(size, place + 1)
-            filled = (scaled[:, without.T] * weight[:, members.T]).sum(axis=1)
+            filled = np.einsum("skr,skr->sr", scaled[without], weight[members])
     return np.minimum(found, 1)
 
 
@@ -102,8 +102,8 @@ def _sets(size: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each set of `count` runners: who is outside it, its members, and the index of the set without each."""
     sets = list(combinations(range(size), count))
     smaller = {members: index for index, members in enumerate(combinations(range(size), max(count - 1, 0)))}
-    members, outside = np.array(sets, int), np.ones((len(sets), size), bool)
-    np.put_along_axis(outside, members, False, axis=1)
+    members, outside = np.array(sets, int), np.ones((len(sets), size))
+    np.put_along_axis(outside, members, 0, axis=1)
     return outside, members, np.array([[smaller[each[:k] + each[k + 1 :]] for k in range(count)] for each in sets])
 
 

@@ -61,6 +61,11 @@ class Races:
         return pd.Series(values).groupby(self.numbers()).rank(method=ties).to_numpy()
 
 
+def dense_ranks(values: np.ndarray) -> np.ndarray:
+    """Number the distinct values from 0, in order. Sorting on a key made of these is far quicker than `np.lexsort`."""
+    return np.unique(values, return_inverse=True)[1]
+
+
 def impossible_books(odds: np.ndarray, races: Races) -> np.ndarray:
     """Flag the races whose book, the sum of 1/odds, no market could have offered.
 

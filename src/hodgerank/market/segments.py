@@ -43,8 +43,9 @@ def segment_table(
     tables = []
     for segment, level, chosen in levels(runs, columns):
         touched = all_races.sum(chosen) > 0
-        rows = all_races.spread(touched | (segment == BAND))  # so that the bands' gains add up to the whole
-        market, inside = Market(runs[rows], staking), chosen[rows]
+        # A band of odds keeps every race, so that the bands' gains add up to the whole.
+        rows = slice(None) if segment == BAND else np.flatnonzero(all_races.spread(touched))
+        market, inside = Market(runs.iloc[rows], staking), chosen[rows]
         by_race = market.races.sum(gains[rows] * inside[:, None]).T
         table = gain_table(market.days, by_race, np.log(market.races.size), bootstrap)
         if won[chosen].sum() < FEWEST_WINS:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hodgerank.market.races import ROUNDING, Races
+from hodgerank.market.races import ROUNDING, Races, dense_ranks
 from hodgerank.market.strategies.interface import Offer, Strategy
 
 HALVINGS = 55
@@ -17,7 +17,7 @@ def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races, commis
     array([0.192308, 0.069231, 0.      ])
     """
     payback = probability * odds
-    best_first = np.lexsort((-payback, races.numbers()))
+    best_first = np.argsort(races.numbers() * len(odds) + dense_ranks(-payback))
     reserve, chance_left, book_left = np.ones((3, len(races)))
     backed = np.zeros(len(odds), bool)
     backing = np.arange(len(races))  # the races in which every runner so far was backed
