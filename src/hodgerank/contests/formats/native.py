@@ -91,7 +91,7 @@ class Native(Format):
     def read_measure(self, table: Table, choice: Choice, what: str = "") -> dict[str, np.ndarray]:
         """Read racing's spellings too. A spelling has its own unit, whatever the column's."""
         field, column, sign = FIELD_OF[choice.key], choice.column, np.ones(1)
-        if field == "beaten_lengths" and "+" in "".join(table[column].texts.tolist()):
+        if field == "beaten_lengths" and "+" in table[column].joined:
             sign = _signs(table[column])
             table = table.with_cells(
                 column, table[column].respelled([t.removeprefix("+") for t in table[column].texts])
@@ -118,7 +118,7 @@ class Native(Format):
         if choice.key == "lengths_behind_previous":
             return _cumulative(margins, race, places(rows["position"]))
         cells = table[choice.column]
-        if "d" in "".join(cells.texts.tolist()).lower() and (level := cells.where(spellings.is_dead_heat)).any():
+        if "d" in cells.joined.lower() and (level := cells.where(spellings.is_dead_heat)).any():
             place = places(rows["position"])
             shared = pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
             return np.where(level & (place != 1), shared, margins)
@@ -145,7 +145,7 @@ def _signs(margins: Cells) -> np.ndarray:
 def _split_spellings(table: Table, choice: Choice) -> tuple[Cells, np.ndarray | float]:
     """Return the column with racing's spellings made blank, and the values of those spellings."""
     field, cells = FIELD_OF[choice.key], table[choice.column]
-    if cells.are_plain_decimals():
+    if cells.are_plain_decimals:
         return cells, np.nan
     if field == "odds":
         cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])

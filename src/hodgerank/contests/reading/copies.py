@@ -9,6 +9,11 @@ from hodgerank.contests.reading.interface import Outcome, Source, places
 from hodgerank.errors import InputError
 
 
+def day_numbers(dates: np.ndarray) -> np.ndarray:
+    """Return days since 1970. Dividing is several times quicker than a cast to datetime64[D]."""
+    return dates.astype("datetime64[s]", copy=False).view(np.int64) // 86_400
+
+
 def first_rows(keys: np.ndarray) -> np.ndarray:
     """Return the index of the first row that has each row's key."""
     codes = pd.factorize(keys)[0]
@@ -28,11 +33,13 @@ def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
     """
     ids = rows["race_id"].array
     made = np.array(["race_id" not in source.fields for source in sources])
-    if len(sources) == 1:
+    dates, file = rows["date"].to_numpy(), rows["_file"].to_numpy()
+    starts = file.searchsorted(np.arange(len(sources), dtype=file.dtype))
+    opening, closing = (np.sort(end.reduceat(dates.view(np.int64), starts)) for end in (np.minimum, np.maximum))
+    if (opening[1:] > closing[:-1]).all():  # no two files cover the same day
         return ids
-    contest, file = ids.codes.astype(np.int64), rows["_file"].to_numpy()
-    days = rows["date"].to_numpy().astype("datetime64[D]").view(np.int64)
-    outings = days * len(rows) + rows["horse"].array.codes
+    contest = ids.codes.astype(np.int64)
+    outings = day_numbers(dates) * len(rows) + rows["horse"].array.codes
     if not repeats(outings).any():
         return ids
     first, position = first_rows(outings), rows["position"].array.codes

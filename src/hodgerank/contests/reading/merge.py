@@ -42,8 +42,9 @@ def merge(frames: list[dict[str, Any]], sources: Sequence[Source]) -> pd.DataFra
     started = rows["_outcome"].to_numpy() < Outcome.WITHDRAWN
     if not len(ran := np.flatnonzero(started)):
         raise InputError(say("{}: no competitor ran; every row is withdrawn or void", sources[0].path))
-    listing = pd.factorize(contest[ran] * len(sources) + file[ran])[0]  # one file's rows of one contest
-    entries = listing * len(rows) + rows["horse"].cat.codes.to_numpy()[ran]
+    in_later_file = file != file[first]
+    listing = first_rows(contest * len(sources) + file) if in_later_file.any() else first  # of a contest in one file
+    entries = listing[ran] * len(rows) + rows["horse"].cat.codes.to_numpy()[ran]
     if (again := repeats(entries)).any():
         later, earlier = ran[again], ran[first_rows(entries)[again]]
         a, b = (rows.take(side).drop(columns="_line").reset_index(drop=True) for side in (later, earlier))
@@ -53,9 +54,9 @@ def merge(frames: list[dict[str, Any]], sources: Sequence[Source]) -> pd.DataFra
             raise InputError(say(problem, where(row, "horse"), rows["horse"][row], ids[row], line))
         rows.loc[later, "_outcome"], started[later] = int(Outcome.REPEATED), False
 
-    rows["_copy"] = later = file != file[first]
-    if later.any():
-        rows["_copy"] = mark_copies(rows, later, sources)
+    rows["_copy"] = in_later_file
+    if in_later_file.any():
+        rows["_copy"] = mark_copies(rows, in_later_file, sources)
         check_sizes(ids, started & ~rows["_copy"].to_numpy(), sources[0], where)
     opening = np.empty(contest.max() + 1, dtype=np.intp)
     opening[contest] = first

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.contests.formats import FIELDS, PRICES
 from hodgerank.contests.reading import ReadOptions, Results
-from hodgerank.contests.reading.copies import repeats
+from hodgerank.contests.reading.copies import day_numbers, repeats
 from hodgerank.contests.reading.interface import Outcome, Source, listed, places
 from hodgerank.contests.reading.merge import merge
 from hodgerank.contests.reading.tally import DROPPED, Mistake, Tally
@@ -244,7 +244,7 @@ def _check_names(tally: Tally) -> None:
         ids = pd.Series(tally.rows["horse_id"].array.codes).where(lambda ids: ids >= 0)
         namesakes = (ids > ids.groupby(codes).transform("min")).to_numpy()
         tally.warn("names with more than one horse_id", namesakes, "one competitor, unless `columns` gives horse_id")
-    days = tally["date"].astype("datetime64[D]").view(np.int64)
+    days = day_numbers(tally["date"])
     if np.ptp(days) > RUN_AGAIN_DAYS and len(codes) > MANY_RUNS and len(names) > 0.9 * len(codes):
         treatment = "used as given; a competitor needs the same name or id in every contest to be rated"
         tally.warn("competitors with one run, as nearly all have", np.bincount(codes)[codes] == 1, treatment)

@@ -40,7 +40,7 @@ def _measure(table: Table, source: Source, field: str) -> dict[str, np.ndarray]:
 def _codes_out_of_margins(table: Table, source: Source) -> Table:
     """Move a non-finisher's code from the margin to the position."""
     place, margin = source.column("position"), source.column("beaten_lengths")
-    if table[margin].are_plain_decimals() or not (coded := table[margin].where(source.format.is_non_finish)).any():
+    if table[margin].are_plain_decimals or not (coded := table[margin].where(source.format.is_non_finish)).any():
         return table
     unplaced = table[place].where(lambda text: source.format.position(text)[1] >= Outcome.WITHDRAWN)
     table = table.with_cells(
@@ -73,8 +73,7 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
     table.refuse(np.isnat(day), source.column("date"), "gives no value, and one is needed")
     off = _clock(format.start_times(table, source.column("off"), day)) if "off" in fields else None
     if "race_id" in fields:
-        column = source.column("race_id")
-        contest = table.with_cells(column, read_ids(table, column)).text(column)
+        contest = read_ids(table, source.column("race_id")).categorical()
     else:
         contest = _made_ids(table, source, day, off)
     rows: dict[str, Any] = {"date": day, "race_id": contest, "horse": read_ids(table, source.column("horse"))}
@@ -118,13 +117,12 @@ def race_rows(table: Table, source: Source, options: ReadOptions, card: bool) ->
 def read_ids(table: Table, column: str, required: bool = True) -> Cells:
     """Read names or ids, undoing a spreadsheet's 7.0 for 7 and a word processor's curled apostrophe."""
     cells = table[column]
-    joined = "".join(cells.texts.tolist())
-    if "E+" in joined:
+    if "E+" in cells.joined:
         problem = "is an id that a spreadsheet has rounded: export the column as text"
         table.refuse(cells.where(_ROUNDED.fullmatch), column, problem)
     if all(_WHOLE.fullmatch(text) or text == NO_NAME for text in cells.texts):
         cells = cells.respelled([text if text == NO_NAME else text[:-2] for text in cells.texts])
-    elif "\u2019" in joined:
+    elif "\u2019" in cells.joined:
         cells = cells.respelled([text.replace("\u2019", "'") for text in cells.texts])
     if required:
         table.refuse_empty(cells.is_blank(), column)
@@ -168,7 +166,7 @@ def _positions(table: Table, source: Source, card: bool) -> tuple[pd.Categorical
     plain, outcomes = zip(*read, strict=True)
     outcome = np.array(outcomes, dtype=np.int8)[cells.codes]
     outcome[source.format.withdrawn(table, source, card)] = Outcome.WITHDRAWN
-    return pd.Categorical(plain).take(cells.codes), outcome
+    return cells.respelled(plain).categorical(), outcome
 
 
 def _clock(seconds: np.ndarray) -> pd.Categorical:

@@ -59,10 +59,12 @@ class Tally:
     def count(self, status: str, what: str, chosen: np.ndarray, treatment: str = "", *values: str) -> None:
         """Count the `chosen` rows, if there are any, with the first as an example."""
         if chosen.any():
-            row, say = self.rows.iloc[chosen.argmax()], self.format.sport.say
-            path = self.sources[row["_file"]].path
+            row, say = int(chosen.argmax()), self.format.sport.say
+            path = self.sources[self["_file"][row]].path
             name = "/".join(path.parts[-3:]) if sum(s.path.name == path.name for s in self.sources) > 1 else path.name
-            example = say("{}, line {}: {} in contest {}", name, *row[["_line", "horse", "race_id"]])
+            example = say(
+                "{}, line {}: {} in contest {}", name, *(self.rows[c][row] for c in ["_line", "horse", "race_id"])
+            )
             contests = int(np.logical_or.reduceat(chosen, self.starts).sum())
             self.counts.append(
                 (status, say(what), contests, int(chosen.sum()), say(treatment, *values), treatment and example)

@@ -3,8 +3,9 @@
 import operator
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -15,11 +16,15 @@ TEXTS_AT_ONCE = 256
 _PLAIN_DECIMALS = re.compile(r"(?:(?:-?[0-9]{1,15}+(?:\.[0-9]++)?+)?+\n)*+")
 
 
-class Cells(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Cells:
     """A column as its distinct texts and each row's index into them."""
 
     codes: np.ndarray
     texts: np.ndarray
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return iter((self.codes, self.texts))
 
     @classmethod
     def of(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
@@ -37,6 +42,16 @@ class Cells(NamedTuple):
     @property
     def cells(self) -> "Cells":
         return self
+
+    @cached_property
+    def joined(self) -> str:
+        """The distinct texts, a line each. One search of this spares a call for each text."""
+        return "\n".join([*self.texts.tolist(), ""])
+
+    @cached_property
+    def are_plain_decimals(self) -> bool:
+        """Whether every text is blank or like -12.5."""
+        return bool(_PLAIN_DECIMALS.fullmatch(self.joined))
 
     def at(self, row: int) -> str:
         return self.texts[self.codes[row]]
@@ -65,14 +80,18 @@ class Cells(NamedTuple):
     def is_blank(self) -> np.ndarray:
         return self.equals("")
 
-    def are_plain_decimals(self) -> bool:
-        """Return whether every text is blank or like -12.5. One search spares a call for each text."""
-        return bool(_PLAIN_DECIMALS.fullmatch("\n".join([*self.texts.tolist(), ""])))
-
     def respelled(self, texts: Sequence[str] | np.ndarray) -> "Cells":
         """Replace each distinct text, and merge those that become equal."""
         merged, distinct = Cells.of(texts)
         return Cells(merged[self.codes], distinct)
+
+    def categorical(self, missing: str | None = None) -> pd.Categorical:
+        """Return the text with sorted categories, among which `missing` is not."""
+        order = sorting_order(self.texts)
+        named = order if missing is None else order[self.texts[order] != missing]
+        rank = np.full(len(self.texts), -1, dtype=self.codes.dtype)
+        rank[named] = np.arange(len(named))
+        return categorical(rank[self.codes], self.texts[named])
 
     def tidied(self) -> "Cells":
         """Apply `tidy` to each text, and merge those that become equal."""

@@ -17,24 +17,16 @@ def to_cells(blocks: Iterable[pl.DataFrame], names: Sequence[str]) -> list[Cells
     blocks = iter(blocks)
     head = list(islice(blocks, 2))
     if len(head) == 1 and len(head[0]) <= SMALL_ROWS:
-        return [_by_hash(head[0][name].cast(pl.String).fill_null("")) for name in names]
+        return _by_hash(head[0].select(map(_text, names)))
     blocks = chain(iter(head), blocks)
     del head
     kinds = {name: pl.Categorical(pl.Categories.random()) for name in names}
     _holders = [pl.Series(dtype=kind) for kind in kinds.values()]  # or polars forgets the numbers between blocks
     pieces: dict[str, list[np.ndarray]] = {name: [] for name in names}
-    # Half of a results file repeats the row above, and comparing is cheaper than looking up.
-    is_new = (pl.all().ne_missing(pl.all().shift())) | (pl.row_index() == 0)
     for block in blocks:
-        changes = block.select(is_new)
-        numbers = block.select(
-            pl.col(name).filter(changes[name]).cast(pl.String).fill_null("").cast(kind).to_physical().implode()
-            for name, kind in kinds.items()
-        )
-        for name in names:
-            codes = numbers[name].explode().to_numpy() if len(block) else np.zeros(0, np.uint8)
-            repeats = np.diff(np.flatnonzero(changes[name].to_numpy()), append=len(block))
-            pieces[name].append(np.repeat(codes.astype(np.min_scalar_type(codes.max(initial=0))), repeats))
+        for numbers in block.select(_text(name).cast(kind).to_physical() for name, kind in kinds.items()):
+            codes = numbers.to_numpy()
+            pieces[numbers.name].append(codes.astype(np.min_scalar_type(codes.max(initial=0))))
     columns = []
     for name, kind in kinds.items():
         codes = np.concatenate(pieces.pop(name))
@@ -46,12 +38,17 @@ def to_cells(blocks: Iterable[pl.DataFrame], names: Sequence[str]) -> list[Cells
     return columns
 
 
-def _by_hash(column: pl.Series, seed: int = 0) -> Cells:
-    """Encode a small file's column, in a third of the time that setting up and sorting its categories takes."""
-    codes, hashes = pd.factorize(column.hash(seed).to_numpy())
-    rows = np.empty(len(hashes), dtype=np.uint32)
-    rows[codes] = np.arange(len(codes))
-    texts = column.gather(rows)
-    if not texts.gather(codes).equals(column):  # two texts share a hash
-        return _by_hash(column, seed + 1)
-    return Cells.compact(codes, texts.to_numpy()).tidied()
+def _text(column: str) -> pl.Expr:
+    return pl.col(column).cast(pl.String).fill_null("")
+
+
+def _by_hash(block: pl.DataFrame, seed: int = 0) -> list[Cells]:
+    """Encode a small file, in half the time that setting up its categories takes. Each call to polars is costly."""
+    distinct, hashes = block.select(pl.all().unique(maintain_order=True).implode()), block.select(pl.all().hash(seed))
+    columns = []
+    for name in block.columns:
+        (codes, seen), texts = pd.factorize(hashes[name].to_numpy()), distinct[name][0].to_numpy()
+        if len(seen) < len(texts):  # two texts share a hash
+            return _by_hash(block, seed + 1)
+        columns.append(Cells.compact(codes, texts).tidied())
+    return columns

@@ -11,7 +11,8 @@ import numpy as np
 from hodgerank.errors import InputError
 from hodgerank.io.tables.kinds import JSON, PARQUET, WORKBOOK, is_kind
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 17
+PACKED_BLOCK_BYTES = 1 << 20  # gzip reads ahead, which would distort an estimate from less
 
 
 def check_rows(rows: float, where: object, limit: int) -> None:
@@ -41,7 +42,7 @@ def _rows(path: Path, limit: int, *, estimate: bool) -> float:
     rows = -1
     with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
         stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
-        while rows <= limit and (block := stream.read(BLOCK_BYTES)):
+        while rows <= limit and (block := stream.read(BLOCK_BYTES if stream is file else PACKED_BLOCK_BYTES)):
             rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
             if estimate:
                 return rows * path.stat().st_size / file.tell()

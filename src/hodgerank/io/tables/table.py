@@ -14,7 +14,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables import spellings
-from hodgerank.io.tables.cells import Cells, categorical, sorting_order
+from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import FRAME, Header, column_key, snake_case
 from hodgerank.io.tables.options import TableOptions, setting
 from hodgerank.io.tables.typed import Values
@@ -26,6 +26,7 @@ Column: TypeAlias = Cells | Values
 
 _DIGITS = re.compile(r"[0-9]+")
 _NUMERIC = re.compile(r"[-+−]?[\d.,\uff0e]+(?: \d{3}[\d.,]*)*(?:[eE][-+]\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"\.\d{3}$|^\.$")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _CONVERTED = re.compile(r"\d{4}-|\d{5}(?!\d)")  # a workbook's date, or its day number
 _SWAPPED = (
@@ -63,13 +64,13 @@ class Table:
 
     def __getitem__(self, column: str) -> Cells:
         cells = self._column(column).cells
-        if UNDECODED in "".join(cells.texts.tolist()):
+        if UNDECODED in cells.joined:
             self.refuse(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
         return cells
 
     def is_decoded(self, column: str) -> bool:
         """Tell whether all of a column's bytes fit the encoding."""
-        return UNDECODED not in "".join(self._column(column).cells.texts.tolist())
+        return UNDECODED not in self._column(column).cells.joined
 
     def select(self, names: Collection[str]) -> "Table":
         """Return the table with only these columns."""
@@ -139,14 +140,9 @@ class Table:
 
     def text(self, column: str, *, required: bool = True) -> pd.Categorical:
         """Return the text, with sorted categories. Only an empty cell is missing, since NA can be a name."""
-        codes, texts = self[column]
         if required:
             self.refuse_empty(self[column].is_blank(), column)
-        order = sorting_order(texts)
-        named = order[texts[order] != ""]
-        rank = np.full(len(texts), -1, dtype=codes.dtype)
-        rank[named] = np.arange(len(named))
-        return categorical(rank[codes], texts[named])
+        return self[column].categorical(missing="")
 
     def names(self, column: str) -> tuple[np.ndarray, pd.Index]:
         """Return each row's index into the labels, and the labels, which may be unsorted or unused.
@@ -210,11 +206,13 @@ class Table:
             self.refuse(np.isinf(values), column, f"is not {what}")
             return self._checked(column, values, required)
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
-        codes, texts = self[column]
-        has_commas = "," in "".join(texts.tolist())
-        if not has_commas and not all(re.search(r"\.\d{3}$|^\.$", text) for text in texts if "." in text):
-            marks = marks[:1]  # some point cannot group thousands, which spares a second reading
-        if marks == ["point"] and self[column].are_plain_decimals():
+        codes, texts = cells = self[column]
+        has_commas, pointed = "," in cells.joined, (text for text in texts if "." in text)
+        if not has_commas and (
+            cells.joined.replace("\n", "").isdigit() or not all(map(_MAYBE_THOUSANDS.search, pointed))
+        ):
+            marks = marks[:1]  # no point groups thousands, which spares a second reading
+        if marks == ["point"] and cells.are_plain_decimals:
             return self._checked(column, np.where(texts == "", "nan", texts).astype(float)[codes], required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
