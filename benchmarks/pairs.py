@@ -169,18 +169,21 @@ def split(iterations: int) -> None:
 
 
 def long(items: int = 1_000_000) -> None:
-    """Time a chain of votes and a grid of margins ten items wide, each numbered in order."""
-    grid = np.arange(items).reshape(-1, 10)
-    a, b = np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])
-    rng = np.random.default_rng(0)
-    truth, item = rng.normal(size=items), np.arange(items)
-    for label, games in {
-        "a chain of votes": pd.DataFrame({"winner": item[:-1], "loser": item[1:]}),
-        "a chain of margins": pd.DataFrame({"a": item[:-1], "b": item[1:], "margin": np.diff(truth)}),
-        "a grid of margins": pd.DataFrame({"a": a, "b": b, "margin": truth[a] - truth[b] + rng.normal(size=len(a))}),
-    }.items():
-        plain, default = (timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False))
-        print(f"{label}, {items:,} items: plain {plain:.1f} s, default {default:.1f} s", flush=True)
+    """Time a chain and a grid ten items wide, with the items and the rows shuffled."""
+    random = np.random.default_rng(0)
+    truth = random.normal(size=items)
+    for shape, width in ("chain", 1), ("grid", 10):
+        grid = random.permutation(items).reshape(-1, width)
+        a, b = random.permutation([np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])], axis=1)
+        margin = truth[a] - truth[b] + random.logistic(size=len(a))
+        for label, result in {
+            "votes in a perfect order": {"outcome": 1},
+            "noisy votes": {"outcome": 1 * (margin > 0)},
+            "margins": {"margin": margin},
+        }.items():
+            games = pd.DataFrame({"a": a, "b": b} | result)
+            plain, default = (timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False))
+            print(f"a {shape} of {items:,} items, {label}: plain {plain:.1f} s, default {default:.1f} s", flush=True)
 
 
 def main() -> None:

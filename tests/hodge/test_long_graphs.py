@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hodgerank import rank
-from hodgerank.hodge.model import hessian
-from hodgerank.hodge.model.banded import narrow_ordering
+from hodgerank.hodge.model import fitting, hessian
+from hodgerank.hodge.model.banded import narrow_bandwidth, narrow_order
 
 
 def grid(length, width, slope=0.0, spread=1.0, copies=1):
@@ -27,10 +27,11 @@ def by_item(table):
 
 
 def test_only_long_thin_graphs_are_ordered():
-    games = grid(1000, 5)[0]
-    assert narrow_ordering(5000, games["a"].to_numpy(), games["b"].to_numpy()).width <= 10
-    assert narrow_ordering(5000, *np.random.default_rng(0).integers(5000, size=(2, 20_000))) is None
-    assert narrow_ordering(400, *grid(20, 20)[0][["a", "b"]].to_numpy().T) is None
+    a, b = grid(1000, 5)[0][["a", "b"]].to_numpy().T
+    position = np.argsort(narrow_order(5000, a, b))
+    assert 0 < narrow_bandwidth(5000, position[a], position[b]) <= 10
+    assert narrow_order(5000, *np.random.default_rng(0).integers(5000, size=(2, 20_000))) is None
+    assert narrow_order(400, *grid(20, 20)[0][["a", "b"]].to_numpy().T) is None
 
 
 def test_plain_scores_of_a_very_long_chain_are_exact():
@@ -70,6 +71,21 @@ def test_the_default_keeps_a_steady_trend_along_a_long_grid(slope, spread):
     games, truth = grid(1000, 5, slope, spread)
     scores = by_item(rank(games.drop(columns="weight")))["score"]
     assert np.polyfit(truth, scores, 1)[0] == pytest.approx(1, abs=0.1)
+
+
+def test_a_pilot_search_finds_the_same_prior(monkeypatch):
+    games = grid(3000, 3)[0].assign(wind=lambda games: np.sin(games.index))
+    whole = rank(games, covariate="wind")
+    monkeypatch.setattr(fitting, "PILOT_ABOVE", 3000)
+    assert rank(games, covariate="wind").attrs["prior"] == pytest.approx(whole.attrs["prior"], rel=0.06)
+
+
+@pytest.mark.parametrize("plain", [False, True])
+def test_ties_and_equal_components_of_a_long_graph_go_by_name(plain):
+    games = grid(100, 1, copies=3)[0].assign(margin=0.0)
+    table = rank(games, plain=plain)
+    assert table.groupby("component")["item"].is_monotonic_increasing.all()
+    assert table.groupby("component")["item"].min().is_monotonic_increasing
 
 
 def test_ranking_a_small_table_does_not_import_the_compiler():

@@ -172,3 +172,8 @@ def test_the_top_of_real_rankings_rests_on_many_games(shared):
     tennis = rank(shared / "data/contests/tennis-atp/2023.xlsx")
     assert (football["item"][0], tennis["item"][0]) == ("Brazil", "Djokovic N.")
     assert min(table["comparisons"].head(15).min() for table in (football, tennis)) > 20
+
+
+def test_shrinkage_is_not_taken_for_uneven_noise():
+    games = simulate(0, 20_000, 4, margins=True)[0]
+    assert not rank(games).attrs["uneven_noise"]

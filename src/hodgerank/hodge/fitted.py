@@ -11,6 +11,7 @@ import pandas as pd
 
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.hodge.comparisons import Comparisons, check_decay, check_needs, weigh
+from hodgerank.hodge.model.banded import narrow_order
 from hodgerank.hodge.model.design import Design
 from hodgerank.hodge.model.fitting import Clusters, Fit, Model, fit_model, mismatch_factors
 from hodgerank.hodge.model.links import LINEAR, LINKS
@@ -54,6 +55,8 @@ class Group:
     """The items whose rows all weigh nothing."""
     only_signs: bool
     """Whether every margin in the source is 1, 0 or -1."""
+    by_name: np.ndarray
+    """The order that sorts the items. Those of a long, thin graph are numbered along it, and not by name."""
 
     @cached_property
     def _margin_model(self) -> Model:
@@ -218,8 +221,12 @@ def _group(pairs: Pairs, options: ModelOptions, only_signs: bool, label: Hashabl
     if (labels := pairs.labels.get("cluster")) is not None:
         pairs.labels["cluster"] = labels = labels.remove_unused_categories()
         clusters = Clusters(labels.codes.astype(np.int32), np.ones(len(labels.categories)))
-    data = weigh(with_items(pairs, rated), options.get("decay_days"))
-    return Group(data, options, clusters, label, pairs.items[~rated], only_signs)
+    unrated, pairs = pairs.items[~rated], with_items(pairs, rated)
+    by_name = np.arange(len(pairs.items), dtype=np.int32)
+    if (order := narrow_order(len(pairs.items), pairs.a, pairs.b)) is not None:
+        by_name[order] = by_name.copy()
+        pairs = replace(pairs, items=pairs.items[order], a=by_name[pairs.a], b=by_name[pairs.b])
+    return Group(weigh(pairs, options.get("decay_days")), options, clusters, label, unrated, only_signs, by_name)
 
 
 def _of_ballots(ballots: Ballots, options: ModelOptions) -> Group:

@@ -7,7 +7,7 @@ import scipy.sparse as sp
 
 from hodgerank.hodge.bootstrap import LANES, Bootstrap
 from hodgerank.hodge.comparisons import Comparisons
-from hodgerank.hodge.model.banded import Ordering, narrow_ordering
+from hodgerank.hodge.model.banded import BandCholesky, add_to_band, narrow_bandwidth
 from hodgerank.hodge.model.design import Design
 from hodgerank.hodge.model.fitting import Clusters
 from hodgerank.solvers.scipy import ScipySolver
@@ -67,23 +67,21 @@ class LeastSquares(NamedTuple):
 def _solve_directly(data: Comparisons) -> tuple[np.ndarray, np.ndarray, float] | None:
     """Solve a small or narrow graph by Cholesky's method and refinement. Return None if it is not suited to that."""
     items, a, b = len(data.items), data.pairs.a, data.pairs.b
-    small = items <= SMALL_ITEMS and len(a) <= SMALL_ROWS
-    if not (
-        ordering := Ordering(np.arange(items), np.arange(items), items - 1) if small else narrow_ordering(items, a, b)
-    ):
+    if (items > SMALL_ITEMS or len(a) > SMALL_ROWS) and not narrow_bandwidth(items, a, b):
         return None
     design = Design.merge(items, a, b, data.pairs.margin, data.weight, np.empty((len(a), 0)))
     weight, flow = design.weight, design.total / design.weight
     # Rounding acts as a small weight on each item. If those swamp the lightest pairs, refinement stalls unnoticed.
     if np.finfo(float).eps * design.degree.sum() * items > 10 * weight.min():
         return None
-    diagonal = design.degree.copy()
-    diagonal[np.unique(design.component, return_index=True)[1]] *= 2  # grounds each component
-    if not (solve := ordering.factor(ordering.add(ordering.band(diagonal), design.a, design.b, -weight))):
+    band = np.zeros((items, (design.b - design.a).max() + 1))
+    band[:, 0] = design.degree
+    band[np.unique(design.component, return_index=True)[1], 0] *= 2  # grounds each component
+    if (factor := BandCholesky(add_to_band(band, design.a, design.b, -weight))).failed:
         return None
     scores = np.zeros(items)
     for _ in range(MAX_REFINEMENTS):
-        scores += (step := design.centred(solve(design.backward(weight * (flow - design.forward(scores))))))
+        scores += (step := design.centred(factor.solve(design.backward(weight * (flow - design.forward(scores))))))
         if np.abs(step).max() <= max(data.tolerance / 100, 1e-15 * np.abs(scores).max()):
             squares = weight @ (flow - design.forward(scores)) ** 2 / (weight @ flow**2 or np.nan)
             return design.centred(scores), design.component, float(np.sqrt(squares))

@@ -190,7 +190,9 @@ def _table(
     tolerance: float | None = None,
 ) -> pd.DataFrame:
     """Sort the items by rank, and put those with no score last."""
-    order, ranks = rank_scores(scores, 2 * (tolerance or group.tolerance), component)
+    by_name = group.by_name
+    order, ranks = rank_scores(scores[by_name], 2 * (tolerance or group.tolerance), component[by_name])
+    order, ranks = by_name[order], ranks[np.argsort(by_name)]
     columns = {"score": scores, "rank": ranks, "component": component, **dict(zip(BOUNDS, bounds, strict=False))}
     table = pd.DataFrame({name: values[order] for name, values in (columns | {"comparisons": comparisons}).items()})
     table = table.astype(dict.fromkeys(BOUNDS[2 : len(bounds)], "Int64"))

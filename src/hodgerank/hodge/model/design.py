@@ -8,7 +8,7 @@ import pandas as pd
 import scipy.sparse as sp
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from hodgerank.hodge.model.banded import Ordering, narrow_ordering
+from hodgerank.hodge.model.banded import narrow_bandwidth
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,9 @@ class Design:
         return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
     @cached_property
-    def ordering(self) -> Ordering | None:
-        return narrow_ordering(self.items, self.a, self.b)
+    def bandwidth(self) -> int:
+        """The bandwidth of the Laplacian if the graph is long and thin, and otherwise 0."""
+        return narrow_bandwidth(self.items, self.a, self.b)
 
     @cached_property
     def sizes(self) -> np.ndarray:

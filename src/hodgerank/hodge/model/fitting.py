@@ -15,8 +15,10 @@ from hodgerank.hodge.model.priors import PRIORS, BothPrior, MeanPrior, Opponents
 
 MAX_STEPS = 200
 LONGEST_STEP = 1.5  # in any cell's difference. The logistic likelihood is sure to rise over such a step.
+STALE_AFTER = 1e-5  # a smaller change in every cell's difference does not call for a new Hessian
 LOG_STRENGTHS = -23.0, 18.0
-LEAST_NOISE_SLOPE = 0.05  # shrinkage alone gives a small one, which is significant on millions of rows
+PILOT_ABOVE, PILOT_SHARE = 50_000, 1 / 16  # items
+LEAST_NOISE_SLOPE = 0.05  # a smaller one is not worth a second fit, though it is significant on millions of rows
 LEAST_ASSORTATIVITY = 0.35  # below this, only the ridge is tried
 
 
@@ -41,6 +43,15 @@ class Model:
     @cached_property
     def sample_size(self) -> float:
         return float(np.sum(self.count * self.decay))
+
+    def head(self, items: int) -> "Model":
+        """Return the model of the rows among the first `items` items, without clusters."""
+        design = self.design
+        cell = design.cell[rows := design.b[design.cell] < items]
+        present, ends = np.unique(np.append(design.a[cell], design.b[cell]), return_inverse=True)
+        (a, b), covariates = ends.reshape(2, -1), design.covariates[cell]
+        part = Design.merge(len(present), a, b, design.result[rows], design.row_weight[rows], covariates)
+        return Model(part, self.link, self.count[rows], self.decay[rows])
 
     def penalty(self, prior: MeanPrior, strength: float) -> Penalty:
         """Add a weak prior on the effects, which keeps them finite if a covariate decides every vote."""
@@ -71,6 +82,8 @@ class Fit:
     """The derivative of the unknowns in the log of the prior's strength."""
     strength_variance: float = 0.0
     """The variance of that log, if it was estimated."""
+    gain: float = 1.5
+    """The step in that log for each unit of `_imbalance`, as the secant method last measured it."""
 
     @cached_property
     def difference(self) -> np.ndarray:
@@ -144,7 +157,7 @@ def fit_model(model: Model, strength: float | None, shrink_to: str | None, toler
         tolerance: The error to allow in a score.
     """
     design = model.design
-    if strength is None and not shrink_to and design.ordering:
+    if strength is None and not shrink_to and design.bandwidth:
         shrink_to = "opponents"  # along a chain, the others can fit each step well and still flatten a slow trend
     prior, start = PRIORS[shrink_to or "mean"](design), np.zeros(design.unknowns)
     if strength is not None:
@@ -170,7 +183,10 @@ def mismatch_factors(fit: Fit) -> np.ndarray | None:
     """
     design, model = fit.model.design, fit.model
     difference, count = fit.difference[design.cell], model.count * model.decay
-    squares = design.row_weight * (design.result - difference) ** 2 / count / fit.dispersion
+    # Shrinkage leaves a share of each difference in its residual, which would pass for noise that grows with it.
+    residual, weighted = design.result - difference, design.row_weight * difference
+    residual -= difference * (weighted @ residual) / (weighted @ difference or 1)
+    squares = design.row_weight * residual**2 / count / fit.dispersion
     size = difference**2 / (np.average(difference**2, weights=count) or 1)
     lever, excess = count * (size - 1), squares - np.average(squares, weights=count)
     if lever @ excess <= 4 * np.sqrt(np.sum((lever * excess) ** 2 / model.count)):  # Breusch and Pagan's test
@@ -185,24 +201,29 @@ def maximize(
     start: np.ndarray,
     last_step: float,
     resampled: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None,
+    last_change: float = -np.inf,
 ) -> Fit:
     """Take Newton steps, each a weighted HodgeRank solve, until no unknown moves by more than `last_step`.
 
-    `resampled` gives other weights and totals for the cells, and a shift of the prior's slope.
+    `resampled` gives other weights and totals for the cells, and a shift of the prior's slope. A rough fit may stop
+    sooner, once no cell's difference moves by more than `last_change`: small changes add up along a chain.
     """
-    design, unknowns, hessian = model.design, start, None
+    design, unknowns, hessian, moved = model.design, start, None, 0.0
     weight, total, pull = resampled or (design.weight, design.total, 0.0)
     difference = design.forward(unknowns)
     for _ in range(MAX_STEPS):
         slope, information = model.link.derivatives(difference, weight, total)
         slope = design.backward(slope) - penalty.times(unknowns) + pull
-        if hessian is None or model.link is not LINEAR:
-            hessian = penalty.hessian(information)
+        if hessian is None or moved > STALE_AFTER:
+            hessian, moved = penalty.hessian(information), 0.0
         step = hessian.solve(slope)
         if np.abs(step).max() <= last_step:
             return Fit(model, unknowns + step, hessian)
         change = design.forward(step)
-        share = 1.0 if model.link is LINEAR else LONGEST_STEP / max(change.max(), -change.min(), LONGEST_STEP)
+        largest = 0.0 if model.link is LINEAR else max(change.max(), -change.min())  # a quadratic needs no care
+        if largest <= last_change:
+            return Fit(model, unknowns + step, hessian)
+        share, moved = LONGEST_STEP / max(largest, LONGEST_STEP), moved + largest
         unknowns = unknowns + share * step
         difference += share * change
         del change
@@ -211,12 +232,16 @@ def maximize(
 
 def _estimate_strength(model: Model, prior: MeanPrior, unknowns: np.ndarray) -> Fit:
     """Find the root of `_imbalance` in the log of the strength, by a secant method that keeps a bracket."""
-    (low, high), position, gain = LOG_STRENGTHS, 0.0, 1.5
+    (low, high), position, gain, design = LOG_STRENGTHS, 0.0, Fit.gain, model.design
+    if design.bandwidth and design.items > PILOT_ABOVE:  # one stretch of a long graph gives a close start
+        part = model.head(int(PILOT_SHARE * design.items))
+        fit = _estimate_strength(part, type(prior)(part.design), np.zeros(part.design.unknowns))
+        position, gain = np.log(fit.hessian.penalty.strength), fit.gain
     previous: tuple[float, float] | None = None
     while True:
         strength = float(f"{np.exp(position):.3g}")  # a reported strength then reproduces the fit
         position = np.log(strength)
-        fit = maximize(model, model.penalty(prior, strength), unknowns, np.inf if model.link is LINEAR else 0.2)
+        fit = maximize(model, model.penalty(prior, strength), unknowns, 0.2, last_change=0.01)
         drift = -fit.hessian.solve(fit.hessian.penalty.times(fit.unknowns), 1e-2)
         imbalance, size = _imbalance(fit, drift)
         low, high = (position, high) if imbalance > 0 else (low, position)
@@ -224,7 +249,7 @@ def _estimate_strength(model: Model, prior: MeanPrior, unknowns: np.ndarray) -> 
             gain = 1 / np.clip((previous[1] - imbalance) / (position - previous[0]), 1 / 50, 2)
         step = np.clip(gain * imbalance, -2, 2)
         if abs(step) < 0.03 or high - low < 0.06:
-            return replace(fit, drift=drift, strength_variance=min(2 * gain / size, 4))
+            return replace(fit, drift=drift, strength_variance=min(2 * gain / size, 4), gain=gain)
         step = step if low + 0.015 < position + step < high - 0.015 else (low + high) / 2 - position
         previous, position, unknowns = (
             (position, imbalance),

@@ -13,6 +13,7 @@ import scipy.sparse as sp
 from scipy.linalg import cho_solve, lapack
 
 from hodgerank.errors import ConvergenceError
+from hodgerank.hodge.model.banded import BandCholesky, add_to_band
 from hodgerank.hodge.model.covariance import Covariance, FullCovariance, SampledCovariance, fixed_random
 from hodgerank.hodge.model.priors import BothPrior, MeanPrior
 from hodgerank.solvers.scipy import ScipySolver
@@ -42,7 +43,7 @@ class Penalty:
         """Return the system for cells that hold this much information."""
         if self.prior.design.items <= MOST_DENSE:
             return DenseHessian(self, information)
-        return (BandedHessian if self.prior.design.ordering else SparseHessian)(self, information)
+        return (BandedHessian if self.prior.design.bandwidth else SparseHessian)(self, information)
 
 
 class Hessian(ABC):
@@ -217,17 +218,17 @@ class SparseHessian(Hessian):
         """Take the variance given the neighbours' scores exactly, and sample only the rest (Rao-Blackwellization)."""
         design, random = self.design, fixed_random(2)
         own = squares[: design.items] / self._diagonal[: design.items] ** 2
-        rest: list[np.ndarray] = []
-        needed, total = 2.0, np.zeros(design.items)
-        while len(rest) < min(needed, MOST_DRAWS, max(2, MOST_DRAWN_CELLS // len(design.a))):
+        shared = np.empty((np.clip(MOST_DRAWN_CELLS // len(design.a), 2, MOST_DRAWS), design.items))
+        draws, needed, total = 0, 2.0, np.zeros(design.items)
+        while draws < min(needed, len(shared)):
             rhs = design.centred(draw(random))
-            rest.append((self.solve(rhs, 1e-3 / np.sqrt(design.items)) - rhs / self._diagonal)[: design.items])
-            total += rest[-1] ** 2
-            sampled = total / len(rest)
-            needed = max(2, 500 * np.mean(sampled / (own + sampled + 1e-300)) ** 2)  # for standard errors within 3%
-        shared = np.array(rest)
-        shared /= np.sqrt(len(rest))
-        return SampledCovariance(own, shared, effects)
+            shared[draws] = (self.solve(rhs, 1e-3 / np.sqrt(design.items)) - rhs / self._diagonal)[: design.items]
+            total += shared[draws] ** 2
+            draws += 1
+            if draws >= needed:  # enough for standard errors within 3%
+                needed = 500 * np.mean(total / (draws * own + total + 1e-300)) ** 2
+        shared[:draws] /= np.sqrt(draws)
+        return SampledCovariance(own, shared[:draws], effects)
 
     def variance_from_prior(self) -> np.ndarray:
         effects = np.zeros(len(self.design.scale))
@@ -243,19 +244,17 @@ class SparseHessian(Hessian):
 
 
 class BandedHessian(SparseHessian):
-    """Preconditioned by the Cholesky factor of the scores' block, which is a narrow band in the design's ordering."""
+    """Preconditioned by the Cholesky factor of the scores' block, which is a narrow band."""
 
     def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
         super().__init__(penalty, information)
-        ordering = self.design.ordering
-        assert ordering
-        band = ordering.add(penalty.strength * penalty.prior.band, self.design.a, self.design.b, -information)
-        band[:, 0] += self._degree[ordering.order] * (1 + 1e-13)  # keeps it positive definite with no prior
-        if (solve := ordering.factor(band)) is None:
+        band = add_to_band(penalty.strength * penalty.prior.band, self.design.a, self.design.b, -information)
+        band[:, 0] += self._degree * (1 + 1e-13)  # keeps it positive definite with no prior
+        self._factor, self._shift = BandCholesky(band), np.ones(1)
+        if self._factor.failed:
             raise ConvergenceError("the weights span too wide a range for so weak a prior: raise prior, or set plain")
-        self._solve, self._shift = solve, np.ones(1)
         if isinstance(penalty.prior, BothPrior):  # under the others, a shift of a component is an eigenvector
-            self._shift = solve(np.ones(self.design.items))
+            self._shift = self._factor.solve(np.ones(self.design.items))
             self._shift /= self.design.component_means(self._shift)
 
     def solve(self, rhs: np.ndarray, reduction: float = 1e-3) -> np.ndarray:
@@ -263,8 +262,11 @@ class BandedHessian(SparseHessian):
             return super().solve(rhs, reduction)
         return self._precondition(self.design.centred(rhs.copy()))
 
+    def _draw(self, random: np.random.Generator) -> np.ndarray:
+        return super()._draw(random) if len(self.design.scale) else self._factor.draw(random)
+
     def _precondition(self, residual: np.ndarray) -> np.ndarray:
         items = self.design.items
-        scores = self._solve(residual[:items])
+        scores = self._factor.solve(residual[:items])
         scores -= self._shift * self.design.component_means(scores)  # as a Lagrange multiplier would centre them
         return np.append(scores, residual[items:] / self._diagonal[items:])

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import scipy.sparse as sp
 
-from hodgerank.hodge.model.banded import LEAST_LENGTH
+from hodgerank.hodge.model.banded import MIN_LENGTH, add_to_band
 from hodgerank.hodge.model.design import Design
 
 
@@ -36,9 +36,8 @@ class MeanPrior:
 
     @cached_property
     def band(self) -> np.ndarray:
-        """The precision matrix for centred scores, as a band in the design's `ordering`, which must exist."""
-        assert self.design.ordering
-        return self.design.ordering.band(self.diagonal)
+        """The precision matrix for centred scores, as a band, for a design that has a `bandwidth`."""
+        return np.eye(1, self.design.bandwidth + 1).repeat(self.design.items, axis=0)
 
     @cached_property
     def summary(self) -> tuple[float, float]:
@@ -60,8 +59,8 @@ class OpponentsPrior(MeanPrior):
     def __init__(self, design: Design) -> None:
         self.design, self._degree = design, design.degree
         # A ridge keeps the prior proper. It must not flatten a steady trend, whose precision falls as length⁻⁴.
-        length = design.items / design.ordering.width if design.ordering else LEAST_LENGTH
-        self.ridge = max(1e-5 * (LEAST_LENGTH / length) ** 4, 1e-13)
+        length = design.items / design.bandwidth if design.bandwidth else MIN_LENGTH
+        self.ridge = max(1e-5 * (MIN_LENGTH / length) ** 4, 1e-13)
 
     def _sum_of_squared_weights(self, factor: np.ndarray) -> np.ndarray:
         """Sum over each item's opponents the square of the pair's weight times the opponent's `factor`."""
@@ -78,12 +77,10 @@ class OpponentsPrior(MeanPrior):
 
     def _root(self, scores: np.ndarray) -> np.ndarray:
         """Return each score less its prior mean."""
-        above_opponents = self.design.laplacian_times(scores) / self._degree
-        return self._trust * above_opponents + (1 - self._trust) * self.design.centred(scores.copy())
+        return self.design.laplacian_times(scores) / self._degree
 
     def _root_transposed(self, values: np.ndarray) -> np.ndarray:
-        to_opponents = self.design.laplacian_times(self._trust * values / self._degree)
-        return to_opponents + self.design.centred((1 - self._trust) * values)
+        return self.design.laplacian_times(values / self._degree)
 
     def times(self, scores: np.ndarray) -> np.ndarray:
         return self._root_transposed(self._root(scores)) + super().times(scores)
@@ -105,12 +102,10 @@ class OpponentsPrior(MeanPrior):
     @cached_property
     def band(self) -> np.ndarray:
         design, identity = self.design, sp.eye_array(self.design.items)
-        assert design.ordering
         graph = design.graph(design.weight)
         root = identity - sp.diags_array(self._trust / self._degree) @ (graph + graph.T)
-        upper = sp.triu(root.T @ root)
-        band = design.ordering.band(np.full(design.items, self.ridge), reach=2)
-        return design.ordering.add(band, upper.row, upper.col, upper.data)
+        upper = sp.triu(root.T @ root + self.ridge * identity)
+        return add_to_band(np.zeros((design.items, 2 * design.bandwidth + 1)), upper.row, upper.col, upper.data)
 
     @cached_property
     def summary(self) -> tuple[float, float]:
@@ -126,6 +121,12 @@ class BothPrior(OpponentsPrior):
 
     name = "both"
     doubt = 8.0
+
+    def _root(self, scores: np.ndarray) -> np.ndarray:
+        return self._trust * super()._root(scores) + (1 - self._trust) * self.design.centred(scores.copy())
+
+    def _root_transposed(self, values: np.ndarray) -> np.ndarray:
+        return super()._root_transposed(self._trust * values) + self.design.centred((1 - self._trust) * values)
 
 
 def assortativity(design: Design, scores: np.ndarray) -> float:
