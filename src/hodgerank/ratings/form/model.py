@@ -13,7 +13,7 @@ from hodgerank.market.logit import maximise
 from hodgerank.market.names import CLOSING, IS_DRAW
 from hodgerank.market.races import Races, offered_odds
 from hodgerank.ratings.factors import level_names, named_columns, numbers
-from hodgerank.ratings.form.causes import cause_of
+from hodgerank.ratings.form.causes import by_cause
 from hodgerank.ratings.form.network import Network, fit_network
 from hodgerank.ratings.form.parameters import FEATURE, OF_DRAW, OF_MATCH, FormParameters
 
@@ -57,10 +57,14 @@ class FormModel(BaseModel):
 
     def parts(self, rows: pd.DataFrame, beside_odds: bool) -> pd.DataFrame:
         """Split one of the `strengths`, less that of the race's average runner, into a column for each cause."""
-        x, races = self._standardised(rows), Races.of(rows)
-        apart = races.centred(x)
-        parts = apart * (self.edge if beside_odds else self._network().mean_slopes(x - apart, x))
-        table = pd.DataFrame(parts.T, list(map(cause_of, self.scales))).groupby(level=0).sum().T.set_axis(rows.index)
+        races = Races.of(rows)
+
+        def by_input(features: pd.DataFrame) -> pd.DataFrame:
+            apart = races.centred(x := self._standardised(features))
+            slopes = self.edge if beside_odds else self._network().mean_slopes(x - apart, x)
+            return pd.DataFrame(apart * slopes, rows.index, list(self.scales))
+
+        table = by_cause(by_input, rows)
         return table.assign(odds=self.market_weight * _market(rows, races)) if beside_odds else table
 
     def _network(self) -> Network:
