@@ -19,7 +19,7 @@ from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.model_inputs import walk_forward, with_columns
-from hodgerank.report.findings import BETTER, WORSE, judged
+from hodgerank.report.verdicts import BETTER, WORSE, judged
 from hodgerank.solvers.scipy import ScipySolver
 
 FORM = "form"

@@ -19,11 +19,12 @@ from forecasts_boosted import boosted_strength, form_features
 from forecasts_openskill import openskill_strength
 
 from hodgerank.config import Config, load_config, read_settings
-from hodgerank.market.betting import simulate_bets
-from hodgerank.market.models import compare, evaluate_models
+from hodgerank.market.gains import compare_models, race_logliks
+from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import CORRECTION, ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races, dated, usable_runs
+from hodgerank.market.returns import simulate_bets
 from hodgerank.market.strategies import KELLY
 from hodgerank.prediction.finished_study import finished_study
 from hodgerank.ratings.form.model import training_target
@@ -106,10 +107,8 @@ def forecasts_of(config: Config) -> Forecasts:
 
 def gains(forecasts: Forecasts, pairs: Sequence[tuple[str, str]], digits: int) -> list[str]:
     """Each model's holdout R² less its baseline's, with the paired interval."""
-    holdout, races = forecasts.holdout, Races.of(forecasts.holdout)
-    won, days = holdout["won"].to_numpy(), holdout["date"].to_numpy()[races.start]
-    logliks = {model: races.sum(won * np.log(p.to_numpy())) for model, p in forecasts.probabilities.items()}
-    table = compare(pairs, logliks | {UNIFORM: -np.log(races.size)}, days, forecasts.config.group(BootstrapParameters))
+    logliks = race_logliks(forecasts.holdout, forecasts.probabilities)
+    table = compare_models(pairs, logliks, forecasts.config.group(BootstrapParameters))
     return intervals(table, "delta_r2", f".{digits}f")
 
 

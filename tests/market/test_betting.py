@@ -5,10 +5,11 @@ from market_cases import drawn_races, listed_races
 from scipy.optimize import minimize
 
 from hodgerank.errors import InputError
-from hodgerank.market.betting import Market, returns, simulate_bets
+from hodgerank.market.betting import Market
 from hodgerank.market.logit import log_softmax
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races
+from hodgerank.market.returns import returns, simulate_bets
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.market.strategies.interface import Strategy
 from hodgerank.market.strategies.kelly import kelly_shares

@@ -7,9 +7,10 @@ from market_cases import drawn_races
 from scipy.optimize import brentq
 from scipy.special import softmax
 
-from hodgerank.market.betting import Market, closing_line_values
+from hodgerank.market.betting import Market
 from hodgerank.market.gains import gain_needed, gain_table
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.market.returns import closing_line_values
 
 BOOTSTRAP = BootstrapParameters(bootstrap=400)
 STUDIES, RACES_A_DAY, FIELD = 600, 8, 6

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from market_cases import drawn_races
 
-from hodgerank.market.bootstrap import ratio_intervals
+from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.evaluation import binned_residuals
 from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import model_features
@@ -60,14 +60,16 @@ def test_the_bootstrap_resamples_whole_days_and_is_seeded():
 
     def interval(seed):
         parameters = BootstrapParameters(seed=seed, bootstrap=1900)
-        return ratio_intervals(days, values, np.ones_like(values), parameters)[0].tolist()
+        ratios = estimate_ratios(days, values, np.ones_like(values), parameters)
+        return [*ratios.low, *ratios.high]
 
     assert interval(1) == pytest.approx(daily.mean() + np.array([-1.96, 1.96]) * daily.std() / 20, abs=0.01)
     assert interval(1) == interval(1) != interval(2)
 
 
 def test_too_few_days_give_no_interval():
-    assert np.isnan(ratio_intervals(np.arange(90) // 10, np.ones((1, 90)), np.ones((1, 90)), BOOTSTRAP)).all()
+    ratios = estimate_ratios(np.arange(90) // 10, np.ones((1, 90)), np.ones((1, 90)), BOOTSTRAP)
+    assert np.isnan([ratios.low, ratios.high]).all()
 
 
 def test_binned_residuals():

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.prediction.card_checks import check_races, tell_last_result, tell_new_levels, tell_unknown_horses
+from hodgerank.prediction.card_checks import check_races, report_last_result, report_unknown_horses, warn_of_new_levels
 from hodgerank.prediction.card_names import spelled_as_in
 
 
@@ -49,18 +49,18 @@ def test_a_factors_column_may_be_spelled_otherwise():
 
 
 def test_an_unknown_horses_namesake_is_named(caplog):
-    tell_unknown_horses(["Ash (FR)"], 8, horses("Ash (GB)")["horse"])
+    report_unknown_horses(["Ash (FR)"], 8, horses("Ash (GB)")["horse"])
     assert "Ash (FR) (the results have Ash (GB))" in caplog.text
 
 
 def test_a_new_distance_in_a_factor_is_named(caplog):
-    tell_new_levels(pd.DataFrame({"distance_m": [1200.0]}), pd.DataFrame({"distance_m": [1207.0]}), ["distance_m"])
+    warn_of_new_levels(pd.DataFrame({"distance_m": [1200.0]}), pd.DataFrame({"distance_m": [1207.0]}), ["distance_m"])
     assert "`distance_m`: 1207." in caplog.text
 
 
 def test_a_race_not_yet_run_is_no_result():
     runs = pd.DataFrame({"date": pd.to_datetime(["2020-01-01", "2020-03-01"]), "won": [1.0, 0.0]})
-    assert tell_last_result(runs, pd.Timestamp("2020-03-02")) == date(2020, 1, 1)
+    assert report_last_result(runs, pd.Timestamp("2020-03-02")) == date(2020, 1, 1)
 
 
 def test_a_course_typed_in_two_ways_is_one_course():

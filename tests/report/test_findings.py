@@ -5,7 +5,8 @@ import pytest
 from hodgerank.market.names import model_features
 from hodgerank.market.names import tested_pairs as pairs_of
 from hodgerank.ratings.registry import RATINGS
-from hodgerank.report.findings import BETTER, answer, judged, likely_leaks, power
+from hodgerank.report.findings import answer, power
+from hodgerank.report.verdicts import BETTER, judged, likely_leaks
 
 
 def gains(races=(900, 900), days=(90, 90), **intervals):

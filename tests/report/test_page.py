@@ -9,8 +9,9 @@ import pytest
 from form_studies import InProcess, ridden_races
 from report_cases import report_on
 
+from hodgerank.report.findings import summary
 from hodgerank.report.names import FIGURES, figure_files
-from hodgerank.report.page import fill_page, summary
+from hodgerank.report.page import fill_page
 from hodgerank.study.plan import STAGE_FILES
 
 pytestmark = pytest.mark.xdist_group("report")

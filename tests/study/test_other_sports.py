@@ -310,6 +310,34 @@ def test_fixtures_tell_namesakes_apart_by_their_division_and_strangers_get_no_st
     assert found.loc["Ulm", "stake"] == 0
 
 
+@pytest.mark.parametrize("division", ["D1", "Argentina"])
+def test_a_club_of_another_country_never_takes_its_namesakes_rating(countries, division):
+    home, away = ["Club 1", "Club 1", "club 2", "Club 0"], ["Club 3", "Ulm", "Town 1", "Aue"]
+    card = pd.DataFrame({"Div": ["E1", *[division] * 3], "HomeTeam": home, "AwayTeam": away})
+    card[PRICES] = [30, 1.2, 6]
+    found = hodgerank.predict(countries[0].settings, card, "form", date=DAYS[-1].date())
+    known = found[found["runs"] > 0]
+    assert known["team"].tolist() == ["Club 1", "Club 3"]
+    assert found["stake"][found["match_id"].isin(known["match_id"])].sum() == found["stake"].sum() > 0
+    assert len(found.attrs["unknown_horses"]) == 6
+
+
+def test_changing_ends_changes_only_the_effect_of_playing_at_home(countries):
+    study, table = countries
+    card = table[table["date"] == DAYS[140]]
+    swapped = card.rename(columns={"HomeTeam": "AwayTeam", "AwayTeam": "HomeTeam"})
+    home, away = (
+        hodgerank.predict(study.settings, each, "form", explain=True)
+        .set_index("team")
+        .drop(DRAW)
+        .filter(like="effect_")
+        for each in (card, swapped)
+    )
+    change = (home - away).abs().max().drop("effect_is_draw")
+    assert change.pop("effect_at_home") > 0.05
+    assert change.max() < 1e-4
+
+
 def test_an_explanation_uses_the_sports_words_and_names_the_draw_only_for_the_draw(countries):
     study, table = countries
     found = hodgerank.predict(study.settings, table[table["date"] == DAYS[140]], "form", explain=True)

@@ -1,1 +1,1 @@
-"""Win probabilities from features of the runners, tested against the odds, and bets on them."""
+"""Fit chances of winning to the runners' features, test them against the odds, and simulate bets on them."""

@@ -56,14 +56,6 @@ def estimate_ratios(
     return Ratios(estimate, low, high, se, p)
 
 
-def ratio_intervals(
-    days: np.ndarray, numerators: np.ndarray, denominators: np.ndarray, parameters: BootstrapParameters
-) -> np.ndarray:
-    """Return the bounds of `estimate_ratios`, shape (ratios, 2)."""
-    ratios = estimate_ratios(days, numerators, denominators, parameters)
-    return np.column_stack([ratios.low, ratios.high])
-
-
 def studentised_draws(residual: np.ndarray, bottom: np.ndarray, parameters: BootstrapParameters) -> np.ndarray:
     """Return each draw's change in each ratio, in units of its own standard error. The arguments are (ratios, days)."""
     random, days, draws = np.random.default_rng(parameters.seed), residual.shape[1], []

@@ -1,4 +1,4 @@
-"""Fitting many features directly beside the odds, at next to no cost where they add nothing.
+"""Fit many features beside the odds, shrunk so that useless ones barely harm the forecast.
 
 A feature that passes a strict test gets its full maximum-likelihood coefficient. The rest share a ridge, whose strength
 is chosen by walking forward. They correct the market only a little, so one Newton step fits them.
@@ -15,7 +15,7 @@ from hodgerank.market.races import Races
 RIDGES = np.array([1e2, 3e2, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6])
 BLOCKS = 8  # of consecutive races, each forecast from those before it
 STRONG = 18.0  # a likelihood-ratio statistic that one of 400 useless features passes in under 1% of fits
-MOST_STRONG, MOST_TRIED = 8, 3
+MOST_STRONG, MOST_TRIED = 8, 3  # unpenalised features in all, and candidates tested for each
 FAINT_RIDGE = 1.0  # keeps the unpenalised coefficients finite in a handful of races
 
 

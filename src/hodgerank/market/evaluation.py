@@ -1,4 +1,4 @@
-"""Tests of a fitted model on its training races, and its calibration on others."""
+"""Test a fitted model on its training races, and measure its calibration on others."""
 
 import math
 
@@ -11,6 +11,7 @@ from hodgerank.market.races import dense_ranks
 
 
 def wald_tests(fit: Logit) -> pd.DataFrame:
+    """Return each feature's estimate, standard error, z and two-sided p."""
     z = fit.estimate / fit.se
     return pd.DataFrame({"feature": fit.features, "estimate": fit.estimate, "se": fit.se, "z": z, "p": chdtrc(1, z**2)})
 

@@ -45,6 +45,6 @@ def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> p
 
 
 def usual_limits(centred: pd.DataFrame) -> pd.DataFrame:
-    """Return one row: for each centred feature, the size beyond which these rows have next to no examples."""
+    """Return one row: for each centred feature, the size that these rows hardly ever exceed."""
     sizes = centred.abs()
     return USUAL_MARGIN * sizes[sizes > 0].quantile([USUAL_SHARE])

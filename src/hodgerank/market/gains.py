@@ -1,13 +1,44 @@
-"""A model's gain over a baseline on the holdout: its interval, its p-value, and the gains that could be detected."""
+"""Score forecasts by McFadden's R², and give each gain over a baseline its interval, p-value and power."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
 from hodgerank.market.bootstrap import estimate_ratios
+from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.market.races import Races
 
 POWER = 0.8
+LEAST_CHANCE = 1e-300  # stands for a chance that has underflowed, so that its log is finite
+
+
+def race_logliks(runs: pd.DataFrame, chances: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each race, with its `date` and its log-likelihood under each model and under `uniform`.
+
+    Args:
+        runs: Whole races, with `date`, `race_id` and `won`.
+        chances: The same rows, with a column of chances for each model.
+    """
+    races, log_chances = Races.of(runs), np.log(chances.to_numpy().clip(LEAST_CHANCE))
+    logliks = pd.DataFrame(races.sum(runs[["won"]].to_numpy() * log_chances), columns=chances.columns)
+    return logliks.assign(**{UNIFORM: -np.log(races.size)}, date=runs["date"].to_numpy()[races.start])
+
+
+def r2_of(logliks: pd.DataFrame) -> pd.Series:
+    """Return each model's R², from a table like that of `race_logliks`."""
+    return 1 - logliks.drop(columns=["date", UNIFORM]).sum() / logliks[UNIFORM].sum()
+
+
+def compare_models(
+    pairs: Sequence[tuple[str, str]], logliks: pd.DataFrame, bootstrap: BootstrapParameters
+) -> pd.DataFrame:
+    """Return the `gain_table` of each pair of a `model` and its `baseline`, from the table of `race_logliks`."""
+    gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
+    table = gain_table(logliks["date"].to_numpy(), gains, -logliks[UNIFORM].to_numpy(), bootstrap)
+    return pd.DataFrame(pairs, columns=["model", "baseline"]).join(table)
 
 
 def gain_table(

@@ -86,9 +86,9 @@ def maximise(
     log_p, loglik = evaluated(estimate)
     for _ in range(MAX_STEPS):
         p = np.exp(log_p)[:, None]
-        surprise = x - races.spread(races.sum(p * x))
-        covariance = np.linalg.inv(surprise.T @ (p * surprise) + ridge * np.eye(len(estimate)))
-        step = covariance @ (won @ surprise - ridge * estimate)
+        centred = x - races.spread(races.sum(p * x))
+        covariance = np.linalg.inv(centred.T @ (p * centred) + ridge * np.eye(len(estimate)))
+        step = covariance @ (won @ centred - ridge * estimate)
         if np.all(np.abs(step) < SMALLEST_STEP * (1 + np.abs(estimate))):
             return estimate, covariance, loglik
         if not ridge:  # without a maximum, the steps turn towards the direction in which the likelihood rises for ever
@@ -96,19 +96,19 @@ def maximise(
         while (moved := evaluated(estimate + step))[1] < loglik * (1 + NEGLIGIBLE):
             step /= 2
         estimate, (log_p, loglik) = estimate + step, moved
-    raise ConvergenceError(f"the fit of {listed(names) or 'a logit'} did not converge in {MAX_STEPS} steps")
+    raise ConvergenceError(f"the fit of {quoted(names) or 'a logit'} did not converge in {MAX_STEPS} steps")
 
 
 def standardised(features: pd.DataFrame, races: Races) -> tuple[np.ndarray, np.ndarray]:
     """Return the features centred in each race and scaled to unit deviation, and those scales."""
     raw = features.to_numpy(float)
     if not (finite := np.isfinite(raw).all(axis=0)).all():
-        raise InputError(f"{listed(features.columns[~finite])} must be finite for every runner")
+        raise InputError(f"{quoted(features.columns[~finite])} must be finite for every runner")
     x = races.centred(raw)
     scale = np.sqrt(np.mean(x**2, axis=0))
     if (flat := scale <= NEGLIGIBLE * np.abs(raw).max(axis=0)).any():
         raise InputError(
-            f"no training race has runners that differ in {listed(features.columns[flat])}, so there is nothing to fit"
+            f"no training race has runners that differ in {quoted(features.columns[flat])}, so there is nothing to fit"
         )
     return x / scale, scale
 
@@ -119,7 +119,7 @@ def refuse_collinearity(x: np.ndarray, names: Sequence[str]) -> None:
         mix = np.linalg.solve(correlation[:last, :last], correlation[:last, last])
         if 1 - mix @ correlation[:last, last] < NEGLIGIBLE:
             raise InputError(
-                f"`{names[last]}` is collinear with {listed(involved(mix, names[:last]))} in the training races, "
+                f"`{names[last]}` is collinear with {quoted(involved(mix, names[:last]))} in the training races, "
                 "so their effects cannot be told apart"
             )
 
@@ -134,14 +134,15 @@ def refuse_separation(
     if strength[winners].min() > -TIED and (races.spread(races.max(strength)) - strength)[winners].max() < TIED:
         raise InputError(
             f"the winners of all {len(races)} training races are separated from the losers by "
-            f"{listed(involved(direction, names))}, so no finite coefficient fits best: "
+            f"{quoted(involved(direction, names))}, so no finite coefficient fits best: "
             "train on more races, and check that the result has not leaked into it"
         )
 
 
 def involved(mix: np.ndarray, names: Sequence[str]) -> list[str]:
+    """List the features that have a real part in a linear combination."""
     return [name for name, part in zip(names, np.abs(mix), strict=True) if part > 1e-5 * np.abs(mix).max()]
 
 
-def listed(names: Iterable[str]) -> str:
+def quoted(names: Iterable[str]) -> str:
     return " and ".join(f"`{name}`" for name in names)

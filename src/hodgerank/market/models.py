@@ -1,4 +1,4 @@
-"""Fitting models on the training races, and comparing them on the holdout."""
+"""Fit models on the training races, and compare them on the holdout."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
-from hodgerank.market.gains import gain_table
+from hodgerank.market.gains import compare_models, r2_of, race_logliks
 from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, baseline_of, model_name, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
 
 
@@ -21,9 +20,9 @@ class Evaluation(NamedTuple):
     coefficients: pd.DataFrame
     comparisons: pd.DataFrame
     residuals: pd.DataFrame
-    probabilities: pd.DataFrame  # a row a holdout run, a column a model
+    probabilities: pd.DataFrame  # one row per holdout run, one column per model
     fits: pd.DataFrame  # the estimates of each model, as fitted on the races `before` each day of a refit
-    fitted: pd.DataFrame  # log chances: a row a training run, a column a model; NaN before its first race
+    fitted: pd.DataFrame  # log chances of the training runs, likewise; NaN before a model's first race
 
 
 def compared_pairs(models: Models) -> list[tuple[str, str]]:
@@ -61,48 +60,40 @@ def evaluate_models(
         forecasts: The ratings that are themselves fitted forecasts, as in `Sample`.
         refits: The days on which the models are fitted again, on all earlier races.
     """
-    with_uniform = {**models, UNIFORM: []}
-    sample, races = Sample([train, holdout], ratings_in(models), forecasts), Races.of(holdout)
-    fits = {model: sample.fit(features, len(train)) for model, features in models.items()}
-    stops = {train["date"].max() + pd.Timedelta(days=1): len(train)}
-    stops |= {
-        pd.Timestamp(day): len(train) + rows for day, rows in zip(refits, rows_before(holdout, refits), strict=True)
-    }
+    sample, trained = Sample([train, holdout], ratings_in(models), forecasts), len(train)
+    stops = {train["date"].max() + pd.Timedelta(days=1): trained}
+    stops |= {pd.Timestamp(day): trained + rows for day, rows in zip(refits, rows_before(holdout, refits), strict=True)}
+    cuts, won = [*stops.values(), trained + len(holdout)], holdout["won"].to_numpy()
+    probabilities = pd.DataFrame({model: np.exp(sample.forecast(features, cuts)) for model, features in models.items()})
+    logliks, pairs = race_logliks(holdout, probabilities), compared_pairs(models)
 
-    won, days = holdout["won"].to_numpy(), holdout["date"].to_numpy()[races.start]
-    cuts = [*stops.values(), len(train) + len(holdout)]
-    log_p = {model: sample.forecast(features, cuts) for model, features in with_uniform.items()}
-    logliks = {model: races.sum(won * values) for model, values in log_p.items()}
-    probabilities = pd.DataFrame({model: np.exp(log_p[model]) for model in models})
-    pairs = compared_pairs(models)
-    tests = [nested_test(sample, with_uniform[model], with_uniform[baseline], len(train)) for model, baseline in pairs]
-    comparisons = compare(pairs, logliks, days, bootstrap).join(pd.DataFrame(tests))
+    fits = {model: sample.fit(features, trained) for model, features in models.items()}
+    tests = [nested_test(sample, models[model], models.get(baseline, []), trained) for model, baseline in pairs]
+    comparisons = compare_models(pairs, logliks, bootstrap).join(pd.DataFrame(tests))
     coefficients = stacked({model: wald_tests(fits[model]) for model in models})
     residuals = stacked({model: binned_residuals(probabilities[model].to_numpy(), won) for model in models})
 
-    fitted_races = [len(sample.races_in(sample.first_row(features), len(train))) for features in models.values()]
-    table = pd.DataFrame({"train_races": fitted_races, "holdout_races": len(races)}, pd.Index(models, name="model"))
-    table["holdout_loglik"] = [logliks[model].sum() for model in models]
-    table["r2"] = 1 - table["holdout_loglik"] / logliks[UNIFORM].sum()
+    fitted_races = [len(sample.races_in(sample.first_row(features), trained)) for features in models.values()]
+    table = pd.DataFrame({"train_races": fitted_races, "holdout_races": len(logliks)}, pd.Index(models, name="model"))
+    table["holdout_loglik"], table["r2"] = logliks[list(models)].sum(), r2_of(logliks)
     over_baseline = comparisons[comparisons["baseline"] == baseline_of(models)].set_index("model")
     gains = ["delta_r2", "delta_r2_low", "delta_r2_high"]
     table[gains] = over_baseline[gains].reindex(table.index, fill_value=0.0)
     table[["holdout_p", "detectable_gain"]] = over_baseline[["holdout_p", "detectable_gain"]]
-    table["log_loss"] = -table["holdout_loglik"] / len(races)
-    table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(races)
-    table["aic"] = [fits[model].aic for model in models]
-    table["train_loglik"] = [fits[model].loglik for model in models]
+    table["log_loss"] = -table["holdout_loglik"] / len(logliks)
+    table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(logliks)
+    table[["aic", "train_loglik"]] = [(fit.aic, fit.loglik) for fit in fits.values()]
     table["wald_p"] = coefficients.groupby("model")["p"].last()
     without_last = comparisons[comparisons["baseline"] == [model_name(models[name][:-1]) for name, _ in pairs]]
     without_last = without_last.set_index("model")
     table[["lr_baseline", "lr_statistic", "lr_p"]] = without_last[["baseline", "lr_statistic", "lr_p"]]
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
-    over_uniform = compare([(model, UNIFORM) for model in models], logliks, days, bootstrap)
+    over_uniform = compare_models([(model, UNIFORM) for model in models], logliks, bootstrap)
     table[["r2_low", "r2_high"]] = over_uniform[gains[1:]].to_numpy()
     if forecasts:
         validation = validate(sample, train, models)
-        table["validation_races"] = len(validation)
-        table["validation_r2"] = 1 - validation[list(models)].sum() / validation[UNIFORM].sum()
+        table["validation_races"], table["validation_r2"] = len(validation), r2_of(validation)
+
     estimates = pd.DataFrame(
         [
             (day, model, feature, estimate)
@@ -112,16 +103,15 @@ def evaluate_models(
         ],
         columns=["before", "model", "feature", "estimate"],
     )
-    fitted = pd.DataFrame(np.nan, range(len(train)), list(models))
+    fitted = pd.DataFrame(np.nan, range(trained), list(models))
     for model, features in models.items():
-        rows = sample.first_row(features), len(train)
-        fit, known = sample.forecaster(features, len(train)), sample.known(features, *rows)
-        fitted.loc[rows[0] :, model] = fit.log_probabilities(known, sample.races_in(*rows))
+        first = sample.first_row(features)
+        fitted.loc[first:, model] = sample.log_chances(features, trained, first, trained)
     return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted)
 
 
 def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """Walk forward inside `train`, which `sample` starts with. Return each scored race's date and log-likelihoods."""
+    """Walk forward inside `train`, which `sample` starts with. Return a table like that of `race_logliks`."""
     cuts = [*rows_before(train, validation_starts(train)), len(train)]
     days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
     logliks = {model: sample.logliks(features, cuts) for model, features in [*models.items(), (UNIFORM, [])]}
@@ -134,18 +124,6 @@ def nested_test(sample: Sample, features: Sequence[str], baseline: Sequence[str]
     return likelihood_ratio_test(sample.fit(features, stop, start), sample.fit(baseline, stop, start))
 
 
-def compare(
-    pairs: Sequence[tuple[str, str]],
-    logliks: Mapping[str, np.ndarray],
-    days: np.ndarray,
-    bootstrap: BootstrapParameters,
-) -> pd.DataFrame:
-    """Return the `gain_table` of each model and baseline, from each race's log-likelihood."""
-    gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
-    return pd.DataFrame(pairs, columns=["model", "baseline"]).join(
-        gain_table(days, gains, -logliks[UNIFORM], bootstrap)
-    )
-
-
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate each model's table, with the model's name as the first column."""
     return pd.concat(tables, names=["model"]).reset_index("model").reset_index(drop=True)

@@ -1,4 +1,4 @@
-"""Chances of finishing in the first few, by Harville's formula with a discount for each place after the first.
+"""Estimate the chances of a place by Harville's formula with a discount for each place after the first.
 
 Harville (1973) gives each place to one of the runners left, in proportion to its chance of winning. That flatters
 favourites, so for each later place the chances are raised to a fitted power, as by Lo and Bacon-Shone (1994).

@@ -1,15 +1,16 @@
-"""Each model's gain and return in parts of the holdout: by year, by band of odds, and by the user's columns."""
+"""Tabulate each model's gain and return in parts of the holdout: by year, band of odds and the user's columns."""
 
 from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.betting import FEWEST_WINS, Ledger, Market, ledger_name, returns
-from hodgerank.market.gains import gain_table
+from hodgerank.market.betting import Ledger, Market, ledger_name
+from hodgerank.market.gains import LEAST_CHANCE, gain_table
 from hodgerank.market.names import baseline_of
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races
+from hodgerank.market.returns import FEWEST_WINS, returns
 from hodgerank.market.strategies import KELLY, STRATEGIES
 
 YEAR, BAND = "year", "odds"
@@ -35,7 +36,7 @@ def segment_table(
         bootstrap: The settings of the intervals.
     """
     models, all_races, won = list(probabilities), Races.of(runs), runs["won"].to_numpy()
-    chance, baseline = probabilities.to_numpy().clip(1e-300), models.index(baseline_of(models))
+    chance, baseline = probabilities.to_numpy().clip(LEAST_CHANCE), models.index(baseline_of(models))
     base = chance[:, [baseline]]
     # The last term sums to zero over a race. Without it, a model would gain in a band just by favouring the band.
     gains = won[:, None] * np.log(chance / base) - (chance - base)

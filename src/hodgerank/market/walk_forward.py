@@ -49,32 +49,31 @@ class Sample:
         self._fits: dict[tuple[object, ...], Logit] = {}
 
     def first_row(self, features: Sequence[str]) -> int:
+        """Return the first row that has all the features."""
         return max((self._first_rows.get(name, 0) for name in features), default=0)
 
     def races_in(self, start: int, stop: int) -> Races:
+        """Return the races of the rows from `start` to `stop`."""
         return Races.of_sizes(self.races.size[slice(*np.searchsorted(self.races.start, [start, stop]))])
 
-    def fit(self, features: Sequence[str], stop: int, start: int | None = None) -> Logit:
+    def fit(self, features: Sequence[str], stop: int, start: int | None = None, fixed: Sequence[str] = ()) -> Logit:
         """Fit a model on the rows from `start` to `stop`. By default it starts at the first row with its features."""
         start = self.first_row(features) if start is None else start
-        if (key := (start, stop, *features)) not in self._fits:
+        if (key := (start, stop, tuple(fixed), *features)) not in self._fits:
             known, won = self.known(features, start, stop), self.won[start:stop]
             known = known.drop(columns=[term for term in TERMS if term in known and not known[term].any()])
             if IS_DRAW in known and not won @ known[IS_DRAW]:  # half a draw keeps its chance above zero
                 won = np.r_[won[:2] / 2, 0.5, won[3:]]
-            self._fits[key] = fit_logit(known, won, self.races_in(start, stop))
+            self._fits[key] = fit_logit(known, won, self.races_in(start, stop), fixed)
         return self._fits[key]
 
     def forecaster(self, features: Sequence[str], stop: int) -> Logit:
         """Fit the model that forecasts the rows from `stop` on.
 
-        A correction to the odds is already shrunk, so its coefficient is 1 here. Only `fit` frees it, to test it.
+        A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed only to be tested.
         """
-        columns = zip(features, columns_of(features, self.features), strict=True)
-        if not (fixed := [name for name, column in columns if column == name + CORRECTION]):
-            return self.fit(features, stop)
-        start = self.first_row(features)
-        return fit_logit(self.known(features, start, stop), self.won[start:stop], self.races_in(start, stop), fixed)
+        columns = columns_of(features, self.features)
+        return self.fit(features, stop, fixed=[name for name in features if name + CORRECTION in columns])
 
     def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
         """Return a model's features, under their own names, for the rows from `start` to `stop`.
@@ -85,24 +84,21 @@ class Sample:
         names = [*(term for term in TERMS if plain and term in self.features), *features]
         return self.features.iloc[start:stop][columns_of(names, self.features)].set_axis(names, axis=1)
 
+    def log_chances(self, features: Sequence[str], fitted_until: int, start: int, stop: int) -> np.ndarray:
+        """Return the log chances of the rows from `start` to `stop`, by the fit on the rows before `fitted_until`."""
+        known, races = self.known(features, start, stop), self.races_in(start, stop)
+        return self.forecaster(features, fitted_until).log_probabilities(known, races)
+
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
         """Return the log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
-        return np.concatenate(
-            [
-                self.forecaster(features, start).log_probabilities(
-                    self.known(features, start, stop), self.races_in(start, stop)
-                )
-                for start, stop in pairwise(cuts)
-                if start < stop
-            ]
-        )
+        return np.concatenate([self.log_chances(features, a, a, b) for a, b in pairwise(cuts) if a < b])
 
     def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """Return the log-likelihood of each race under `forecast`. A fold omits a feature that has barely begun."""
-        folds = [self.forecast(self._begun(features, cut[0]), cut) for cut in pairwise(cuts) if cut[0] < cut[1]]
+        """Return the log-likelihood of each race under `forecast`. A fold omits a feature with too few values."""
+        folds = [self.forecast(self._fittable(features, cut[0]), cut) for cut in pairwise(cuts) if cut[0] < cut[1]]
         return self.races_in(cuts[0], cuts[-1]).sum(self.won[cuts[0] : cuts[-1]] * np.concatenate(folds))
 
-    def _begun(self, features: Sequence[str], stop: int) -> list[str]:
+    def _fittable(self, features: Sequence[str], stop: int) -> list[str]:
         """List the features that tell runners apart in enough races before `stop` to be fitted."""
         races, known = self.races_in(start := self.first_row(features), stop), self.known(features, start, stop)
         enough = min(FEWEST_RACES, len(races) / 2)

@@ -1,18 +1,15 @@
-"""Comparing the forecasts of two studies, race by race."""
+"""Compare the forecasts of two studies, race by race."""
 
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from hodgerank.contests.sport import RACING, SPORTS, Sport
 from hodgerank.errors import InputError
-from hodgerank.market import models
-from hodgerank.market.names import UNIFORM
+from hodgerank.market.gains import compare_models, r2_of, race_logliks
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.races import Races
 from hodgerank.notebook.study import read_output
 
 StudySource = Mapping[str, pd.DataFrame] | str | PathLike[str]
@@ -51,24 +48,16 @@ def compare(
     if a.empty:
         raise InputError(sport.say("the two holdouts share no race with the same date, id, runners and winner"))
 
-    runs, b = a.index.to_frame(index=False), b.loc[a.index]
-    races, won = Races.of(runs), runs["won"].to_numpy()
-    logliks = {UNIFORM: -np.log(races.size)} | {
-        f"{side} {name}": races.sum(won * np.log(table[name].to_numpy().clip(1e-12)))  # the file has 12 decimals
-        for side, table in {"a": a, "b": b}.items()
-        for name in table
-    }
-    sides = [(f"a {first}", f"b {second}") for first, second in pairs]
-    gains = models.compare(
-        sides, logliks, runs["date"].to_numpy()[races.start], BootstrapParameters(seed=seed, bootstrap=2000)
-    )
-    table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(races))
-    table[["r2_a", "r2_b"]] = [[1 - logliks[name].sum() / logliks[UNIFORM].sum() for name in pair] for pair in sides]
+    chances = a.add_prefix("a ").join(b.add_prefix("b ")).clip(lower=1e-12)  # the files have 12 decimals
+    logliks, sides = race_logliks(a.index.to_frame(), chances), [(f"a {one}", f"b {other}") for one, other in pairs]
+    gains, r2 = compare_models(sides, logliks, BootstrapParameters(seed=seed, bootstrap=2000)), r2_of(logliks)
+    table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(logliks))
+    table[["r2_a", "r2_b"]] = [(r2[one], r2[other]) for one, other in sides]
     return table.join(gains.drop(columns=["model", "baseline"])).rename(columns=sport.column)
 
 
 def forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
-    """Return a study's chances, with a row for each run of the holdout and a column for each model, and its words."""
+    """Return a study's chances, with a row for each run of the holdout and a column for each model, and its sport."""
     if isinstance(study, Mapping):
         table = study["predictions"]
     elif (path := Path(study, "predictions.csv")).is_file():

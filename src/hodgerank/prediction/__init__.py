@@ -1,1 +1,1 @@
-"""Forecasts of contests not yet run, from a finished study."""
+"""Forecast contests not yet run, from a finished study."""

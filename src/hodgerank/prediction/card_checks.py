@@ -1,4 +1,4 @@
-"""Errors and warnings about a card."""
+"""Refuse a card that cannot be forecast, and warn of what makes a forecast poorer."""
 
 import logging
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 OLD_DAYS = 14  # a last result older than this suggests results that were not brought up to date
 MOST_NEWCOMERS = 40  # a few races may be for newcomers alone, but not a whole card
 USUAL_BOOK = (0.9, 2.0)
-RARELY = 0.05
+RARELY_EMPTY = 0.05  # as a share of the recent runs
 
 
 def check_races(card: pd.DataFrame) -> None:
@@ -64,7 +64,8 @@ def last_result(runs: pd.DataFrame, day: pd.Timestamp) -> pd.Timestamp:
     return runs["date"][(runs["date"] < day) & (runs["won"] > 0)].max()
 
 
-def tell_last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
+def report_last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
+    """Log and return the date of the last result before the card."""
     last = last_result(runs, first_day)
     age = (first_day - last).days
     note = f"The last result before the card is of {last:%Y-%m-%d}, {age} day{'s' * (age > 1)} earlier."
@@ -75,7 +76,8 @@ def tell_last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
     return last.date()
 
 
-def tell_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> None:
+def report_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> None:
+    """Name the `unknown` horses and their namesakes, and refuse a large card on which all `horses` are unknown."""
     if not unknown:
         log.info("Every horse on the card has a run to be rated on.")
         return
@@ -90,7 +92,7 @@ def tell_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> N
     log.warning("Unknown horses, with no run to be rated on (%d of %d): %s.", len(unknown), horses, listed(shown))
 
 
-def tell_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
+def warn_of_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
     for column in columns:
         values = numbers(recent[column])
         if is_continuous(*np.unique(values[~np.isnan(values)], return_counts=True)):
@@ -100,10 +102,10 @@ def tell_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[
             log.warning("In no recent result, so with no score of its own, in `%s`: %s.", column, listed(shown))
 
 
-def tell_gaps(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
+def warn_of_empty_cells(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
     """Warn of empty cells. A column that is often empty, as the draw is over jumps, is named only if wholly empty."""
     for column in columns:
         empty, usual = card[column].isna(), recent[column].isna().mean()
-        if empty.any() and usual < (1 if empty.all() else RARELY):
+        if empty.any() and usual < (1 if empty.all() else RARELY_EMPTY):
             note = "The card has no `%s` for %d of %d runners, though the results have it: forecasts may be poorer."
             log.warning(note, column, empty.sum(), len(card))

@@ -1,4 +1,4 @@
-"""What raised and lowered each runner's chance."""
+"""Say what raised and lowered each runner's chance."""
 
 import numpy as np
 import pandas as pd
@@ -26,13 +26,15 @@ def explanation(effects: pd.DataFrame, races: Races, is_draw: pd.Series | None =
     effects = pd.DataFrame(races.centred(effects.fillna(0).to_numpy()), effects.index, effects.columns)
     effects = effects.loc[:, effects.abs().max() > 1e-9]
 
-    def largest(row: pd.Series, sign: int) -> str:
-        causes = (sign * row)[sign * row > SMALLEST_NAMED].nlargest(MOST_NAMED).index
-        return "; ".join(f"{cause.replace('_', ' ')} ×{np.exp(row[cause]):.2f}" for cause in causes)
-
     named = effects.assign(**{IS_DRAW: effects[IS_DRAW] * is_draw}) if IS_DRAW in effects else effects
-    rows = [row for _, row in named.iterrows()]
-    words = {name: [largest(row, sign) for row in rows] for name, sign in {"raised_by": 1, "lowered_by": -1}.items()}
+    causes = [cause.replace("_", " ") for cause in named]
+
+    def largest(row: np.ndarray, sign: int) -> str:
+        order = np.argsort(-sign * row, kind="stable")[:MOST_NAMED]
+        return "; ".join(f"{causes[at]} ×{np.exp(row[at]):.2f}" for at in order if sign * row[at] > SMALLEST_NAMED)
+
+    signs = {"raised_by": 1, "lowered_by": -1}
+    words = {name: [largest(row, sign) for row in named.to_numpy()] for name, sign in signs.items()}
     return pd.DataFrame(words, effects.index).join(
         effects.rename(columns=lambda cause: f"effect_{cause}".replace(" ", "_"))
     )

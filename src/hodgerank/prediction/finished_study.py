@@ -1,4 +1,4 @@
-"""Loading a config's finished study, and refusing one that ran with other settings or results."""
+"""Load a config's finished study, and refuse one that ran with other settings or results."""
 
 from contextlib import suppress
 from importlib.metadata import version

@@ -15,8 +15,8 @@ from hodgerank.market.gains import gain_needed
 from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
 from hodgerank.ratings.registry import lead_rating, make_raters
 from hodgerank.report.coverage import period_table
-from hodgerank.report.findings import LEAK, judged, leak_warning, likely_leaks
 from hodgerank.report.horses import Competitors, best_of_other_kinds, comparable, with_ratings_apart
+from hodgerank.report.verdicts import LEAK, judged, leak_warning, likely_leaks
 
 
 class Search(NamedTuple):
@@ -37,7 +37,7 @@ class Contents:
     periods: pd.DataFrame  # the fit's counts for the training dates and the holdout
     scored: tuple[pd.Timestamp, pd.Timestamp]  # the first and the last race that the holdout scored
     models: pd.DataFrame
-    comparisons: pd.DataFrame  # with the verdicts of `findings.judged`
+    comparisons: pd.DataFrame  # with the verdicts of `verdicts.judged`
     leaks: list[str]  # a warning for each gain that is too large to believe
     coefficients: pd.DataFrame
     residuals: pd.DataFrame

@@ -1,96 +1,32 @@
-"""Turn the comparisons of models into verdicts and the report's headline."""
+"""Put the verdicts into sentences, for the report's headline and the terminal."""
 
 from collections.abc import Sequence
-from itertools import permutations
 
 import pandas as pd
-from scipy.special import stdtrit
 
-from hodgerank.market.names import MARKET, ODDS, Models, beside_odds, ratings_in, tested_pairs
-from hodgerank.market.races import enough_for_verdict
-from hodgerank.ratings.registry import rater_of, rating_behind
+from hodgerank.market.names import MARKET, ODDS
 from hodgerank.report import thesis
-from hodgerank.report.formats import in_words, number
+from hodgerank.report.contents import Contents
+from hodgerank.report.formats import MISSING, in_words, interval, number
+from hodgerank.report.verdicts import BETTER, PERHAPS_BETTER, PERHAPS_WORSE, UNCLEAR, UNKNOWN, WORSE
 
-BETTER, WORSE, UNCLEAR, UNKNOWN = "better", "worse", "could be chance", "too few races to say"
-PERHAPS_BETTER, PERHAPS_WORSE = (f"seems {way}, but could be chance" for way in (BETTER, WORSE))
-LEAK = "likely a leak"
-LARGEST_PUBLISHED_GAIN = 0.018  # in R² over the odds: Benter (1994), in Hong Kong
 GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
 
 
-def verdict(low: float, high: float, joint_low: float, joint_high: float) -> str:
-    """Judge a gain by its 95% interval, and by the wider one that allows for the other gains tried."""
-    if low > 0:
-        return BETTER if joint_low > 0 else PERHAPS_BETTER
-    if high < 0:
-        return WORSE if joint_high < 0 else PERHAPS_WORSE
-    return UNCLEAR
-
-
-def widening(tries: int, days: int) -> float:
-    """Return Bonferroni's factor on a 95% interval, so that all of `tries` intervals hold at once.
-
-    >>> widening(1, 90), round(widening(5, 1000), 2), round(widening(5, 20), 2)
-    (1.0, 1.32, 1.37)
-    """
-    return float(stdtrit(days - 1, 0.025 / tries) / stdtrit(days - 1, 0.025))
-
-
-def are_rivals(first: str, second: str) -> bool:
-    """Return whether to compare two ratings. An ablation is compared only with the rating that it alters.
-
-    >>> [are_rivals("local_rank", "local"), are_rivals("unweighted", "local"), are_rivals("form", "local")]
-    [True, False, True]
-    """
-    altered = [rater_of(name).ABLATIONS.get(name, rating_behind(name)) for name in (first, second)]
-    return altered in ([first, second], [first, first], [second, second])
-
-
-def judged(comparisons: pd.DataFrame, models: Models, periods: pd.DataFrame) -> pd.DataFrame:
-    """Add a verdict to each comparison.
-
-    Args:
-        comparisons: The table of `comparisons.csv`.
-        models: The features of the study's models.
-        periods: The `races` and `days` of the training dates and of the holdout.
-
-    Returns:
-        The table indexed by model and baseline, with `question`, `joint_low`, `joint_high` and `verdict`. An interval
-        is joint over the rows of its question: whether a model's last `term` adds to the rest ("adds"), or whether a
-        rating beats another ("rivals"). `with_odds` says whether the baseline has the odds.
-    """
-    questions = dict.fromkeys(tested_pairs(models), "adds")
-    for first, second in permutations(ratings_in(models), 2):
-        if are_rivals(first, second):
-            questions = (
-                dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals") | questions
-            )
-    table = comparisons.set_index(["model", "baseline"], drop=False)
-    question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
-    extra = question.map(question.value_counts()).map(lambda tries: widening(tries, periods["days"].iloc[-1])) - 1
-    gain, low, high = (table[name] for name in ("delta_r2", "delta_r2_low", "delta_r2_high"))
-    joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
-    enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
-    verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
-    table["term"] = [models[model][-1] for model in table["model"]]
-    table["with_odds"] = [MARKET in models.get(baseline, ()) for baseline in table["baseline"]]
-    return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
-
-
-def likely_leaks(gains: pd.DataFrame) -> pd.Series:
-    """Flag the `judged` gains over the odds that are too large to believe of real results, however few the races."""
-    beside = (gains["question"] == "adds") & gains["with_odds"]
-    return beside & (gains["delta_r2"] > LARGEST_PUBLISHED_GAIN) & (gains["delta_r2_low"] > 0)
-
-
-def leak_warning(rating: str, gain: float, column: str | None) -> str:
-    """Say that a rating's gain is too large to believe, and name the column that is the likeliest cause."""
-    return (
-        f"The {rating} rating's gain of {number(gain, '.3f')} is likely a leak, since the largest published is "
-        f"{LARGEST_PUBLISHED_GAIN}: check that {f'the column “{column}”' if column else 'all that it uses'} "
-        "was known before each race."
+def summary(contents: Contents) -> list[str]:
+    """Give the answer in two or three lines, for the terminal."""
+    say, base = contents.sport.say, contents.models.set_index("model").loc[contents.baseline]
+    headline, *rest = map(say, answer(contents.tested, contents.leaks))
+    best = contents.tested.sort_values("delta_r2").iloc[-1]
+    bounds = interval(best["delta_r2_low"], best["delta_r2_high"], "+.5f")
+    figures = say(
+        "On {:,} holdout races, the model {} had an R² of {}. The best gain was {}, by {} over {}{}.",
+        *(base["holdout_races"], contents.baseline, number(base["r2"], ".4f")),
+        *(number(best["delta_r2"], "+.5f"), best["model"], best["baseline"]),
+        f" (95% interval {bounds})" * (bounds != MISSING),
     )
+    mark = "SIMULATED data. " if contents.study["simulated"] else ""
+    return list(filter(None, [mark + headline, " ".join(rest), figures]))
 
 
 def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:

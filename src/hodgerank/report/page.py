@@ -21,10 +21,10 @@ from hodgerank.contests.sport import Sport
 from hodgerank.contests.tables import write_table
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.stored_tables import store_tables
-from hodgerank.market import betting, races
+from hodgerank.market import betting, races, returns
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.ratings.registry import description
-from hodgerank.report import coverage, findings, formats, thesis
+from hodgerank.report import coverage, findings, formats, thesis, verdicts
 from hodgerank.report.contents import Contents, read_contents
 from hodgerank.report.figures import draw_figures
 from hodgerank.report.horses import search_data
@@ -69,23 +69,7 @@ def write_report(
             scratch.write_bytes(data)
     for name, table in {"periods": contents.coverage, "counts": contents.counts.drop(columns="example")}.items():
         write_table(table, output.with_name(f"{name}.csv"), contents.study["simulated"], contents.sport)
-    store_tables(output.with_name("report.h5"), "report", {"summary": summary(contents)}, {})
-
-
-def summary(contents: Contents) -> list[str]:
-    """Give the answer in two or three lines, for the terminal."""
-    say, base = contents.sport.say, contents.models.set_index("model").loc[contents.baseline]
-    headline, *rest = map(say, findings.answer(contents.tested, contents.leaks))
-    best = contents.tested.sort_values("delta_r2").iloc[-1]
-    bounds = formats.interval(best["delta_r2_low"], best["delta_r2_high"], "+.5f")
-    figures = say(
-        "On {:,} holdout races, the model {} had an R² of {}. The best gain was {}, by {} over {}{}.",
-        *(base["holdout_races"], contents.baseline, formats.number(base["r2"], ".4f")),
-        *(formats.number(best["delta_r2"], "+.5f"), best["model"], best["baseline"]),
-        f" (95% interval {bounds})" * (bounds != formats.MISSING),
-    )
-    mark = "SIMULATED data. " if contents.study["simulated"] else ""
-    return list(filter(None, [mark + headline, " ".join(rest), figures]))
+    store_tables(output.with_name("report.h5"), "report", {"summary": findings.summary(contents)}, {})
 
 
 def source_name(config: Mapping[str, Any]) -> str:
@@ -157,12 +141,13 @@ def template(sport: Sport, simulated: bool) -> jinja2.Template:
     environment.globals |= {
         "interval": formats.interval,
         "findings": findings,
+        "verdicts": verdicts,
         "thesis": thesis,
         "races": races,
         "KELLY": KELLY,
         "STRATEGIES": STRATEGIES,
         "RUIN": betting.RUIN,
-        "FEWEST_WINS": betting.FEWEST_WINS,
+        "FEWEST_WINS": returns.FEWEST_WINS,
         "description": lambda rating: sport.say(description(rating)),
         "LEFT_OUT": coverage.LEFT_OUT,
         "numbered": numbered,

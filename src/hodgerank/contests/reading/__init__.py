@@ -26,7 +26,7 @@ __all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"
 
 log = logging.getLogger(__name__)
 
-POOL = "country or tour"  # a column of some cards of matches; no user's column has a space in its name
+POOL = "country or tour"  # a column of some tables of matches; no user's column has a space in its name
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ def review_matches(files: list[Columns], sources: list[Source], options: ReadOpt
     review.unify_words(tally)
 
     kept = {"odds": np.full(len(tally.rows), np.nan), **tally.rows, **_results(tally)}
-    if "_pool" in kept and "_status" not in kept:
+    if "_pool" in kept:
         kept[POOL] = kept["_pool"]
     runs = review.runs_table(kept, STORED)
     priced, level = runs["odds"].notna().to_numpy(), runs["won"].to_numpy() == 0.5

@@ -8,7 +8,8 @@ import pandas as pd
 
 from hodgerank.contests.tables import write_table
 from hodgerank.io.stored_tables import store_tables
-from hodgerank.market.bootstrap import ratio_intervals
+from hodgerank.market.bootstrap import estimate_ratios
+from hodgerank.market.gains import r2_of
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.study.plan import Candidate, Layout, Plan
@@ -30,10 +31,6 @@ def candidate_logliks(layout: Layout, candidates: Sequence[Candidate]) -> list[p
     ]
 
 
-def r2_of(logliks: pd.DataFrame) -> pd.Series:
-    return 1 - logliks.drop(columns=["date", UNIFORM]).sum() / logliks[UNIFORM].sum()
-
-
 def winner_of(logliks: Sequence[pd.DataFrame]) -> int:
     scores = np.array([r2_of(candidate).mean() for candidate in logliks])
     return int(np.argmax(scores >= scores.max() - TIE))
@@ -51,9 +48,10 @@ def choose_settings(plan: Plan, bootstrap: BootstrapParameters) -> None:
     table["validation_races"] = len(days)
     table["validation_r2"] = r2.mean(axis=1)
     table["behind"] = table["validation_r2"] - table["validation_r2"][winner]
-    table[["behind_low", "behind_high"]] = ratio_intervals(
+    behind = estimate_ratios(
         days.to_numpy(), by_race - by_race[winner], np.broadcast_to(-uniform, by_race.shape), bootstrap
     )
+    table["behind_low"], table["behind_high"] = behind.low, behind.high
     table = table.join(r2.add_prefix("r2_")).assign(chosen=table.index == winner)
 
     settings = plan.candidates[winner].settings

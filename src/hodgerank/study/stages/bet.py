@@ -9,10 +9,10 @@ from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.contests.outcomes import outcome_table
 from hodgerank.contests.tables import write_table
 from hodgerank.io.stored_tables import load_tables, store_tables
-from hodgerank.market.betting import no_bets, simulate_bets
 from hodgerank.market.models import stacked
 from hodgerank.market.names import CLOSING, DRAW, ODDS, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
+from hodgerank.market.returns import no_bets, simulate_bets
 from hodgerank.market.segments import segment_table
 from hodgerank.study.planning.selection import race_levels
 
