@@ -95,7 +95,7 @@ class _Refinement:
 
     def has_converged(self, residual: np.ndarray) -> bool:
         """Return whether the scores with this residual are accurate enough, and prepare the next round."""
-        self._error = self._global_max(self._laplacian.estimate(residual, np.empty_like(residual)))
+        self._error = self._global_max(self._laplacian.estimate(residual))
         if np.isinf(self._error):
             raise ConvergenceError("the scores did not converge: the weights or flows overflow")
         self._checkpoint, self._checkpoint_error = np.zeros_like(residual), self._error
@@ -103,7 +103,7 @@ class _Refinement:
         return self._error * self._amplification <= 1.5 * self._tolerance  # with a margin for rounding
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        self._error = self._global_max(self._laplacian.estimate(residual, out))
+        self._error = self._global_max(self._laplacian.estimate(residual))
         if self._round_is_done() or self._error < self._checkpoint_error / 4:
             moved = self._global_max(_update_checkpoint(self._checkpoint, x))
             self._amplification, self._checkpoint_error = (
@@ -111,7 +111,7 @@ class _Refinement:
                 self._error,
             )
         if not self._round_is_done():
-            self._laplacian.precondition(residual, out)
+            self._laplacian.precondition(out)
         return self._round_is_done()
 
     def _round_is_done(self) -> bool:
@@ -121,7 +121,8 @@ class _Refinement:
 @compiled
 def _update_checkpoint(checkpoint: np.ndarray, x: np.ndarray) -> float:
     """Set `checkpoint` to `x`, and return the largest change."""
-    largest = 0.0
+    largest = 0  # the bits of a positive float sort as an integer does, and only a maximum of integers is vectorised
     for unknown in range(len(x)):
-        largest, checkpoint[unknown] = max(largest, abs(x[unknown] - checkpoint[unknown])), x[unknown]
-    return largest
+        largest = max(largest, np.float64(abs(x[unknown] - checkpoint[unknown])).view(np.int64))
+        checkpoint[unknown] = x[unknown]
+    return np.int64(largest).view(np.float64)

@@ -17,11 +17,11 @@ from hodgerank.laplacian.preconditioner.hierarchy import build_hierarchy
 from hodgerank.laplacian.preconditioner.relaxation import Relaxation
 from hodgerank.solvers.interface import Solver
 
-# In a wide batch, an iteration spends as much on its vectors as on the edges, so seven Chebyshev steps do the work of
-# seven iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.08, 2.35]. An odd degree
-# keeps the preconditioner positive definite for eigenvalues above that range.
+# In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev steps do the work of
+# nine iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.07, 2.3], in Leja's order,
+# which limits rounding. An odd degree keeps the preconditioner positive definite for eigenvalues above that range.
 WIDE_BATCH = 8
-CHEBYSHEV = tuple(1 / (1.215 + 1.135 * np.cos(np.pi * np.array([1, 13, 5, 9, 3, 11, 7]) / 14)))
+CHEBYSHEV = tuple(1 / (1.185 + 1.115 * np.cos(np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18)))
 
 
 class Laplacian:
@@ -77,30 +77,25 @@ class Laplacian:
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         self._local_x[:] = x
-        self._clear_other_parts().fill(0)
+        self._solver.local_part(self._product).fill(0)
         out[:] = self._add_product()
 
-    def estimate(self, residual: np.ndarray, out: np.ndarray) -> float:
+    def estimate(self, residual: np.ndarray) -> float:
         """Take the first step of preconditioning `residual`, and return this rank's largest estimated error."""
-        return self._relaxation.step(residual, self._steps[0], self._local_x if self._steps[1:] else out)
+        _negate(residual, self._negated, product := self._solver.local_part(self._product))
+        return self._relaxation.step(product, self._negated, -self._steps[0], self._local_x, add=False)
 
-    def precondition(self, residual: np.ndarray, out: np.ndarray) -> None:
+    def precondition(self, out: np.ndarray) -> None:
         """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
-        if self._steps[1:]:
-            x = self._local_x
-            _negate(residual, self._negated, self._clear_other_parts())
-            for step in self._steps[1:-1]:
-                self._relaxation.step(self._add_product(), -step, x, start=x, refill=self._negated)
-                self._clear_other_parts()
-            self._relaxation.step(self._add_product(), -self._steps[-1], out, start=x)
-
-    def _clear_other_parts(self) -> np.ndarray:
-        parts, rank = self._product.reshape(self._solver.size, -1), self._solver.rank
-        parts[:rank] = parts[rank + 1 :] = 0
-        return parts[rank]
+        for step in self._steps[1:]:
+            self._relaxation.step(self._add_product(), self._negated, -step, self._local_x, add=True)
+        out[:] = self._local_x
 
     def _add_product(self) -> np.ndarray:
-        graph, x = self._graph, self._solver.allgather(self._x)
+        """Add the product with all ranks' `_local_x` to this rank's part of `_product`, and return that part."""
+        graph, x, rank = self._graph, self._solver.allgather(self._x), self._solver.rank
+        parts = self._product.reshape(self._solver.size, -1)
+        parts[:rank] = parts[rank + 1 :] = 0
         arguments = self._by_vertex(x), self._by_vertex(self._product), graph.width
         if graph.cliques:
             _add_clique_product(graph.cliques, *arguments)

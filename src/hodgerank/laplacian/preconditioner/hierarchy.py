@@ -31,9 +31,10 @@ class Hierarchy:
     floating_cut: np.ndarray
     """The diagonal of the system is `degree` followed by this."""
     group_of: np.ndarray
-    groups: int
+    group_scale: np.ndarray
+    """For each group of each graph, the scale of its own correction, which is zero unless it is weak."""
     term_of: np.ndarray
-    """For each group of each graph, and then each offset, the term of the smallest cluster that contains it."""
+    """For each group of each graph, and then each offset, the term of the smallest other cluster that contains it."""
     term_parent: np.ndarray
     term_scale: np.ndarray
     grounded: np.ndarray
@@ -57,13 +58,15 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
     def by_group(values: np.ndarray) -> np.ndarray:
         return values[1:].reshape(-1, groups.degree.shape[1])[: len(groups.complete)]
 
+    weak_groups = by_group(kind) == CORRECTED
+    by_group(kind)[weak_groups] = PLAIN
     terms, floating, grounded = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
     term_at, floating_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
         degree=groups.degree.ravel(),
         floating_cut=cut[floating],
         group_of=groups.group_of,
-        groups=len(groups.complete),
+        group_scale=by_group(scale) * weak_groups,
         term_of=np.append(by_group(term_at), term_at[parent[floating]]),
         term_parent=np.insert(term_at[parent[terms]] * (kind[terms] == CORRECTED), 0, 0),
         term_scale=np.insert(scale[terms], 0, 0),
