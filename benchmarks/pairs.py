@@ -34,7 +34,7 @@ import hodgerank
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
-from hodgerank.ratings.windows.harmonic import window_complex
+from hodgerank.ratings.windows.complexes import window_complex
 from hodgerank.ratings.windows.parameters import RatingParameters
 from hodgerank.topology.complex import Complex
 from hodgerank.topology.operators import curl_matrix
@@ -156,7 +156,7 @@ def split(iterations: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         history = Path(folder) / "history.h5"
         write_history(read_results([DATA / "racing" / "britain-ireland.csv.gz"]), history, {})
-        whole = window_complex(history, WINDOW, RatingParameters())
+        whole = window_complex(history, WINDOW, RatingParameters())[1]
     print(f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, {len(list_triangles(whole)):,} triangles")
     residual = residual_flow(whole, 1e-7)
     ours, harmonic = timed(lambda: harmonic_part(whole, residual), 3)

@@ -31,11 +31,11 @@ def race_days(history):
     return sorted(set(read_runs(history).date.dt.date))
 
 
-def rated_runs(history, days, solver, complexes=None, **parameters):
+def rated_runs(history, days, solver, **parameters):
     """The runs of `days` with their ratings, and the windows' summaries."""
     runs = read_runs(history).astype({"race_id": str, "horse": str})
     runs = runs.loc[runs.date.isin(pd.to_datetime(days)), ["date", "race_id", "horse"]].reset_index(drop=True)
-    rated = [day for (day,) in rate_days(history, days, [RatingParameters(**parameters)], solver, complexes)]
+    rated = [day for (day,) in rate_days(history, days, [RatingParameters(**parameters)], solver)]
     columns = {name: np.concatenate([day.runners[name] for day in rated]) for name in rated[0].runners}
     return runs.assign(**columns), pd.DataFrame([day.summary for day in rated], index=days)
 

@@ -19,7 +19,7 @@ ABSENT, UNCHANGED, ADJACENT, CHANGED = range(4)
 
 
 class EdgeUpdate(NamedTuple):
-    """New weights and flows for some edges, which are in ascending order. A removed edge has weight 0 and flow NaN."""
+    """New values for some of a rank's edges, numbered within it and ascending. A removed one has weight 0, flow NaN."""
 
     edges: np.ndarray
     weight: np.ndarray
@@ -41,10 +41,11 @@ class EvolvingComplex:
     """A complex whose weights, flows and circulations are updated incrementally. Every call is collective.
 
     Each rank is given the updates to its `local_edges`, and holds their weights, flows and circulations. It holds
-    the other ranks' flows only while it finds triangles.
+    the other ranks' edges and flows only while it finds triangles.
 
     Args:
-        starts, heads: Every edge that will ever be present, as in `Complex`.
+        starts: The row pointers, as in `Complex`, of every edge that will ever be present.
+        heads: The heads of this rank's edges.
         first: This rank's edges at the start.
         dtype: The type of the weights. Flows stay float64, since their errors would add up along a chain.
     """
@@ -54,10 +55,10 @@ class EvolvingComplex:
     ) -> None:
         self._starts, self._heads, self._solver = starts, heads, solver
         self._local_starts, self._local = local_edges(starts, solver)
-        self._flow, self._weight = np.full(self._local_starts[-1], np.nan), np.zeros(self._local_starts[-1], dtype)
-        put(self._flow, first.edges - Index(self._local.start), first.flow)
-        put(self._weight, first.edges - Index(self._local.start), first.weight)
-        circulation, self._triangles = circulations(starts, heads, solver.sum(self._on_all_edges(self._flow)), solver)
+        self._flow, self._weight = np.full(len(heads), np.nan), np.zeros(len(heads), dtype)
+        put(self._flow, first.edges, first.flow)
+        put(self._weight, first.edges, first.weight)
+        circulation, self._triangles = circulations(starts, self._gather(heads), self._gather(self._flow), solver)
         self._circulation = circulation[self._local].copy()
 
     def advance(self, updates: Sequence[EdgeUpdate], batch_size: int) -> Snapshots:
@@ -66,17 +67,16 @@ class EvolvingComplex:
         circulation = EdgeHistory(self._circulation.astype(self._weight.dtype), batch_size)
         kind, triangles = np.uint8(UNCHANGED) * (self._weight > 0), []
         for step, (update, affected, sums) in enumerate(self._update_flows(updates)):
-            edges = update.edges - Index(self._local.start)
-            put(self._weight, edges, update.weight)
-            weight.record(step, edges, update.weight)
-            flow.record(step, edges, update.flow)
+            put(self._weight, update.edges, update.weight)
+            weight.record(step, update.edges, update.weight)
+            flow.record(step, update.edges, update.flow)
             circulation.record(step, affected, sums)
             kind[affected] = np.maximum(kind[affected], ADJACENT)
-            kind[edges] = CHANGED
+            kind[update.edges] = CHANGED
             triangles.append(self._triangles)
 
         # Only values that vary between steps get a column for each step.
-        vertices, heads = len(self._starts) - 1, self._heads[self._local]
+        vertices, heads = len(self._starts) - 1, self._heads
         edge_blocks: list[Edges] = []
         circulation_blocks = []
         for each in (UNCHANGED, ADJACENT, CHANGED):
@@ -98,20 +98,22 @@ class EvolvingComplex:
 
         Flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' updates.
         """
-        local, rank, heads, solver = self._local, self._solver.rank, self._heads, self._solver
+        local, rank, solver = self._local, self._solver.rank, self._solver
         if not solver.sum(np.array([sum(len(each.edges) for each in updates)]))[0]:
             yield from ((update, update.edges, update.flow) for update in updates)
             return
-        ends = [(np.searchsorted(self._starts, each.edges, side="right") - 1, heads[each.edges]) for each in updates]
-        touched = np.bincount(np.hstack(ends).ravel(), minlength=len(self._starts) - 1) > 0
-        neighbours = neighbours_of(self._starts, heads, touched)
+        starts, heads = self._local_starts, self._heads
+        ends = [(np.searchsorted(starts, each.edges, side="right") - 1, heads[each.edges]) for each in updates]
+        touched = np.bincount(np.hstack(ends).ravel(), minlength=len(starts) - 1) > 0
+        neighbours = neighbours_of(self._starts, self._gather(heads), touched)
         # On other ranks' edges, the sums hold only the increments that have not been sent yet.
-        flow, sums = solver.sum(self._on_all_edges(self._flow)), self._on_all_edges(self._circulation)
+        flow, sums = self._gather(self._flow), self._on_all_edges(self._circulation)
         for update, (tail, head) in zip(updates, ends, strict=True):
-            everyones, affected = solver.allgather_objects((update.edges, update.flow)), np.zeros(len(heads), bool)
+            edges, affected = update.edges + Index(local.start), np.zeros(len(flow), bool)
+            everyones = solver.allgather_objects((edges, update.flow))
             for earlier in everyones[:rank]:
                 put(flow, *earlier)
-            gained = update_flows(neighbours, tail, head, update.edges, update.flow, flow, sums, affected)
+            gained = update_flows(neighbours, tail, head, edges, update.flow, flow, sums, affected)
             for later in everyones[rank + 1 :]:
                 put(flow, *later)
 
@@ -127,4 +129,8 @@ class EvolvingComplex:
 
     def _on_all_edges(self, values: np.ndarray) -> np.ndarray:
         """Pad the values on this rank's edges with zeros for the other ranks' edges."""
-        return np.pad(values, (self._local.start, len(self._heads) - self._local.stop))
+        return np.pad(values, (self._local.start, int(self._starts[-1]) - self._local.stop))
+
+    def _gather(self, values: np.ndarray) -> np.ndarray:
+        """Return every rank's values, given those on this rank's edges."""
+        return self._solver.sum(self._on_all_edges(values))

@@ -13,6 +13,7 @@ from hodgerank.solvers.interface import Solver
 MAX_ITERATIONS = 20_000
 MAX_ROUNDS = 12
 MIN_AMPLIFICATION = 5.0
+REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,8 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
     Raises:
         ConvergenceError: If the weights span too wide a range, or the weights or flows overflow.
     """
+    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new pages (see mallopt(3)).
+    np.empty(REUSED_BYTES, np.uint8)
     laplacian = Laplacian(graph, solver)
     refinement = _Refinement(laplacian, solver, tolerance, reduction=float(np.finfo(graph.dtype).eps) ** 0.6)
     scores, iterations, first_change = laplacian.scores, 0, 0.0
@@ -57,7 +60,9 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
         )
-    component_of = laplacian.components()
+    component_of, group_of = laplacian.component_of, laplacian.group_of
+    del laplacian, refinement  # their vectors make room for the labels
+    component_of = component_of.take(group_of, axis=0)
     _centre(scores.ravel(), component_of.ravel(), int(component_of.max(initial=0)) + 1)
     return Scores(scores, component_of, iterations)
 

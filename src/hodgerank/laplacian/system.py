@@ -25,13 +25,15 @@ CHEBYSHEV = tuple(1 / (1.185 + 1.115 * np.cos(np.pi * np.array([1, 17, 9, 5, 13,
 
 
 class Laplacian:
+    """The system, and its `scores` so far, of shape (vertices, batch_size). The other attributes are `Hierarchy`'s."""
+
     def __init__(self, graph: BatchedGraph, solver: Solver) -> None:
         self._graph, self._solver = graph, solver
         self._vertex_unknowns = graph.vertices * graph.batch_size
         groups = find_groups(graph, solver)
         tree = build_hierarchy(groups, find_clusters(graph, groups, solver))
         self._unknowns = self._vertex_unknowns + len(tree.floating_cut)
-        self._component_of, self._group_of = tree.component_of, tree.group_of
+        self.component_of, self.group_of = tree.component_of, tree.group_of
         rows = math.ceil(self._unknowns / graph.batch_size / solver.size) * solver.size
         self._relaxation = Relaxation(tree, rows, graph.width, solver)
         self._x, self._product = self._work = aligned_zeros((2, rows * graph.batch_size), graph.dtype)
@@ -50,10 +52,6 @@ class Laplacian:
             self._offsets = Offsets(graph, tree)
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
             self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
-
-    def components(self) -> np.ndarray:
-        """Return each vertex's component label in each graph, shaped like `scores`, or 0 if it has no edge."""
-        return self._component_of.take(self._group_of, axis=0)
 
     def residual(self) -> np.ndarray:
         """Return this rank's part of the residual at `scores`, summed edge by edge in double precision."""

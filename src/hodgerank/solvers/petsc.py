@@ -91,10 +91,10 @@ class PetscSolver(Solver):
             self.world.Abort(1)
 
     def sum(self, values: np.ndarray) -> np.ndarray:
-        return self._allreduce(values, np.add, MPI.SUM)
+        return self._allreduce(values, MPI.SUM)
 
     def max(self, values: np.ndarray) -> np.ndarray:
-        return self._allreduce(values, np.maximum, MPI.MAX)
+        return self._allreduce(values, MPI.MAX)
 
     def allgather(self, vector: np.ndarray) -> np.ndarray:
         self.world.Allgather(MPI.IN_PLACE, vector)
@@ -103,18 +103,15 @@ class PetscSolver(Solver):
     def allgather_objects(self, item: Item) -> list[Item]:
         return self.world.allgather(item) if self.size > 1 else [item]
 
-    def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
-        return self._reduce_scatter(vector, np.add)
-
-    def _allreduce(self, values: np.ndarray, combine: np.ufunc, operation: MPI.Op) -> np.ndarray:
-        if values.nbytes > CHUNK_BYTES and values.size % self.size == 0:
-            self._reduce_scatter(values, combine)
-            return self.allgather(values)
-        self.world.Allreduce(MPI.IN_PLACE, values, operation)
+    def _allreduce(self, values: np.ndarray, operation: MPI.Op) -> np.ndarray:
+        """Reduce in chunks, since MPI allocates a buffer of the message's size on every call."""
+        flat, step = values.reshape(-1, copy=False), CHUNK_BYTES // values.itemsize
+        for start in range(0, len(flat), step):
+            self.world.Allreduce(MPI.IN_PLACE, flat[start : start + step], operation)
         return values
 
-    def _reduce_scatter(self, vector: np.ndarray, combine: np.ufunc) -> np.ndarray:
-        """Reduce-scatter in chunks that stay in the cache. MPI's own allocates a full-size buffer on every call."""
+    def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
+        """Sum in chunks that stay in the cache. MPI's own reduce-scatter allocates a full-size buffer on every call."""
         parts, step = vector.reshape(self.size, -1), CHUNK_BYTES // vector.itemsize
         for shift in range(1, self.size):
             to, source = (self.rank + shift) % self.size, (self.rank - shift) % self.size
@@ -122,5 +119,5 @@ class PetscSolver(Solver):
                 own = parts[self.rank, start : start + step]
                 received = self._chunk.view(vector.dtype)[: len(own)]
                 self.world.Sendrecv(parts[to, start : start + step], to, recvbuf=received, source=source)
-                combine(own, received, out=own)
+                own += received
         return parts[self.rank]

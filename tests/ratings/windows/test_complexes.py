@@ -11,7 +11,12 @@ from histories import assert_same_ratings, race_days, races, rated_runs, store
 
 from hodgerank.cli import main
 from hodgerank.contests.simulator import simulate
+from hodgerank.ratings.interface import RatingJob
+from hodgerank.ratings.windows import WindowRater
+from hodgerank.ratings.windows.parameters import WindowSettings
 from hodgerank.solvers import open_solver
+
+RATINGS = ("hodge", "local", "global")
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +26,8 @@ def kept(tmp_path_factory):
     history = store(simulate(), folder)
     days = race_days(history)[-5:]
     with open_solver() as solver:
-        rated, _ = rated_runs(history, days, solver, folder, ratings=("hodge", "local", "global"), floor=2)
+        rated, _ = rated_runs(history, days, solver, ratings=RATINGS, floor=2)
+        WindowRater(RATINGS, WindowSettings(floor=2)).rate(RatingJob(history, days, solver, folder))
     card = rated[rated.date == pd.Timestamp(days[2])].drop(columns=["date", "race_id"])
     return folder / f"{days[2]}.h5", card.dropna().reset_index(drop=True)
 
@@ -41,7 +47,7 @@ def test_plain_h5py_reads_the_weights_and_flows_of_the_day(solver, tmp_path):
     frame = races(np.random.default_rng(0), ["2024-01-01", "2024-01-09", "2024-01-11", "2024-01-20"], ["A", "B"], "r")
     frame = frame.assign(horse=list("ABBAABAB"), beaten_lengths=[0, 3, 0, 1, 0, 50, 0, 50])
     history = store(frame, tmp_path)
-    rated_runs(history, race_days(history), solver, tmp_path)
+    WindowRater(RATINGS, WindowSettings()).rate(RatingJob(history, race_days(history), solver, tmp_path))
     old, new = np.exp(-10 / 180), np.exp(-2 / 180)
     with h5py.File(tmp_path / "2024-01-11.h5") as file:
         assert file["vertices"].asstr()[:].tolist() == ["A", "B"]

@@ -12,7 +12,8 @@ from studies import tiny_results
 from hodgerank import decompose
 from hodgerank.config import load_config
 from hodgerank.errors import InputError
-from hodgerank.ratings.windows.harmonic import window_complex, window_share
+from hodgerank.ratings.windows.complexes import window_complex
+from hodgerank.ratings.windows.harmonic import window_share
 from hodgerank.study.planning import planner as planning
 from hodgerank.study.stages.batch_files import read_batch
 from hodgerank.study.stages.rate import rate_batch
@@ -272,7 +273,7 @@ def test_harmonic_shares_redo_only_their_days(runs):
     plan = rate(**small, harmonic_days=chosen)
     gathered(plan)
     shares = pd.read_csv(plan.original("windows.csv"), index_col="date")["harmonic_share"]
-    whole = window_complex(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
+    _, whole = window_complex(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
     edges = decompose(pd.DataFrame({"a": whole.heads, "b": whole.tails, "margin": whole.flow, "weight": whole.weight}))
     assert edges.attrs["cyclicity"] == pytest.approx(
         pd.read_csv(plan.original("windows.csv"))["cyclicity"][30], abs=1e-5

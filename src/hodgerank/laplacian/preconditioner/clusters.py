@@ -1,10 +1,11 @@
 """Build a hierarchy of clusters for each graph by Borůvka's algorithm: each merges across its heaviest cut edge.
 
 Vertices that are attached by light edges therefore form one cluster before they join the rest, and the top clusters are
-the components. Node `c * batch_size + k` belongs to graph `k`. The groups come first, and parents follow children.
+the components. Node `1 + c * batch_size + k` belongs to graph `k`, and node 0 stands for none. The groups come first,
+and parents follow children.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,11 @@ from hodgerank.solvers.interface import Solver
 CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
 
 
-@dataclass(frozen=True)
-class Clusters:
+class Clusters(NamedTuple):
     cut: np.ndarray
     """The weight of the edges that leave each node. It is summed from those edges alone, so it is accurate."""
     parent: np.ndarray
-    """-1 where the cut is zero."""
+    """0 where the cut is zero."""
 
 
 def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Clusters:
@@ -33,7 +33,7 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
     state = aligned_zeros((clusters, len(FIELDS), batch_size), graph.dtype)
     state[:, CLUSTER] = np.arange(clusters)[:, None]
     parts = [_between_groups(edges, groups, graph.width) for edges in graph.blocks]
-    cuts, parents, nodes = [], [], 0
+    cuts, parents, nodes = [np.zeros(1, graph.dtype)], [np.zeros(1, Index)], 0
     while clusters:
         cut, choice = np.zeros(clusters * batch_size), np.zeros(clusters * batch_size, np.int64)
         if clusters > 1:
@@ -45,9 +45,9 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
         parent = np.full(len(cut), -1, np.int32)
         nodes += len(cut)
         clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, graph.width)
-        cuts.append(cut)
-        parents.append(parent)
-    return Clusters(np.concatenate([np.zeros(0), *cuts]), np.concatenate([np.zeros(0, np.int32), *parents]))
+        cuts.append(cut.astype(graph.dtype))
+        parents.append((parent + 1).view(Index))
+    return Clusters(np.concatenate(cuts), np.concatenate(parents))
 
 
 def _between_groups(edges: Edges, groups: Groups, width: Width) -> Edges:

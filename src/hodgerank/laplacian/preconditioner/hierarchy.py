@@ -47,9 +47,8 @@ class Hierarchy:
 
 
 def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
-    # Here nodes are numbered from 1, so that 0 can stand for none.
-    cut, parent = np.insert(clusters.cut, 0, 0), np.insert(clusters.parent + 1, 0, 0).astype(Index)
-    kind, scale, anchor, ground_weight = _classify(cut, parent, groups.degree, groups.group_of)
+    cut, parent = clusters
+    kind, scale, anchor, support = _classify(cut, parent, groups.degree, groups.group_of)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
         """Return each node's nearest chosen ancestor, or itself if chosen, numbering the chosen nodes from 1."""
@@ -61,6 +60,7 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
     weak_groups = by_group(kind) == CORRECTED
     by_group(kind)[weak_groups] = PLAIN
     terms, floating, grounded = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
+    anchor, support = anchor[grounded], support[grounded]
     term_at, floating_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
     return Hierarchy(
         degree=groups.degree.ravel(),
@@ -70,8 +70,8 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
         term_of=np.append(by_group(term_at), term_at[parent[floating]]),
         term_parent=np.insert(term_at[parent[terms]] * (kind[terms] == CORRECTED), 0, 0),
         term_scale=np.insert(scale[terms], 0, 0),
-        grounded=anchor[grounded],
-        ground_weight=ground_weight[grounded],
+        grounded=anchor,
+        ground_weight=GROUND * support,
         floating_of=by_group(floating_at),
         floating_parent=np.insert(floating_at[parent[floating]], 0, 0),
         component_of=by_group(nearest(kind == COMPONENT)),
@@ -80,23 +80,22 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
 
 @compiled
 def _classify(cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return each cluster's kind, its term's scale, and its grounded unknown and that one's weight."""
+    """Return each cluster's kind, its term's scale, and the unknown that would ground it and that one's support."""
     nodes, batch_size, unknowns = len(cut), degree.shape[1], degree.size
-    kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, np.int64)
-    volume, support, scale, ground_weight = np.zeros(nodes), np.zeros(nodes), np.zeros(nodes), np.zeros(nodes)
+    kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, Index)
+    volume, support = np.zeros_like(cut), np.zeros_like(cut)
     for vertex, group in enumerate(group_of):
         for lane in range(batch_size):
             first = np.uint64(1 + group * batch_size + lane)
             volume[first] += degree[vertex, lane]
             anchor[first] = vertex * batch_size + lane if degree[vertex, lane] > support[first] else anchor[first]
             support[first] = max(support[first], degree[vertex, lane])
-    parts = volume.copy()
+    parts, scale = volume.copy(), volume  # a node's scale takes the place of its volume
     for node in range(1, nodes):
         # These pass to the parent. They start as the values for a single unknown.
         own_parts = own_volume = own_support = cut[node]
         if cut[node] < FLOATING * volume[node]:
-            ground_weight[node] = GROUND * support[node]
-            kind[node], scale[node] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (ground_weight[node] + cut[node])
+            kind[node], scale[node] = OFFSET if cut[node] > 0 else COMPONENT, 1 / (GROUND * support[node] + cut[node])
             own_anchor = unknowns
             unknowns += cut[node] > 0
         else:
@@ -110,7 +109,7 @@ def _classify(cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of:
         volume[up] += own_volume
         if own_support > support[up]:
             support[up], anchor[up] = own_support, own_anchor
-    return kind, scale, anchor, ground_weight
+    return kind, scale, anchor, support
 
 
 @compiled

@@ -19,10 +19,10 @@ class Relaxation:
     def __init__(self, tree: Hierarchy, rows: int, width: Width, solver: Solver) -> None:
         self._parent, self._scale, self._width, self._solver = tree.term_parent, tree.term_scale, width, solver
         lanes, dtype, groups = len(width), tree.degree.dtype, len(tree.group_scale)
-        padding = np.zeros(rows * lanes - len(tree.degree) - len(tree.floating_cut))
-        diagonal = solver.local_part(np.concatenate([tree.degree, tree.floating_cut, padding], dtype=dtype))
-        self._inverse = aligned_zeros((len(diagonal) // lanes, lanes), dtype)
-        np.divide(1, diagonal, out=self._inverse.ravel(), where=diagonal > 0)
+        self._inverse = aligned_zeros((rows // solver.size, lanes), dtype)
+        own = solver.rank * self._inverse.size + np.array([0, self._inverse.size])
+        diagonal = np.append(tree.degree[slice(*own)], tree.floating_cut[slice(*(own - len(tree.degree)).clip(0))])
+        np.divide(1, diagonal, out=self._inverse.ravel()[: len(diagonal)], where=diagonal > 0)
         # Past the vertices, each row is a group of its own.
         spare = np.arange(rows - len(tree.group_of), dtype=Index) + groups
         self._group_of = solver.local_part(np.append(tree.group_of, spare)).copy()

@@ -4,11 +4,13 @@ import functools
 import logging
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
 from hodgerank.contests.formats.handicap import performances
+from hodgerank.contests.history import read_horses
 from hodgerank.progress import tracked
 from hodgerank.ratings.interface import DayInputs, RatedDays, Rater, RatingJob
 from hodgerank.ratings.windows.parameters import RatingParameters, WindowSettings
@@ -74,9 +76,11 @@ class WindowRater(Rater[WindowSettings]):
     def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
         from hodgerank.ratings.windows.daily import rate_days
 
+        if job.complexes and job.solver.rank == 0:
+            raters[0]._write_complexes(job, job.complexes)
         days, solved = job.days, []
         try:
-            solving = rate_days(job.history, days, [each.parameters for each in raters], job.solver, job.complexes)
+            solving = rate_days(job.history, days, [each.parameters for each in raters], job.solver)
             for day in tracked(solving, "Rating days", total=len(days)):
                 solved.append(day)
         except Exception:
@@ -91,6 +95,14 @@ class WindowRater(Rater[WindowSettings]):
             )
             for rated in zip(*solved, strict=True)
         ]
+
+    def _write_complexes(self, job: RatingJob, folder: Path) -> None:
+        from hodgerank.ratings.windows.complexes import window_complex, write_complex
+
+        names = read_horses(job.history)
+        for day in tracked(job.days, "Storing windows"):
+            horses, whole = window_complex(job.history, day, self.parameters)
+            write_complex(folder / f"{day}.h5", day, names[horses], whole, self.parameters)
 
     def _harmonic_share(self, job: RatingJob, day: date) -> tuple[float, float, float]:
         if job.solver.rank != 0 or day not in job.harmonic_days:

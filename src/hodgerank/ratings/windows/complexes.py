@@ -1,20 +1,34 @@
-"""One window's complex as an HDF5 file, and its ratings from that file alone. The layout is in docs/storage.md."""
+"""One window's whole complex: building it, storing it as in docs/storage.md, and rating it from that file alone."""
 
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import h5py
 import numpy as np
 from pydantic import ValidationError
 
+from hodgerank.contests.history import read_span
 from hodgerank.errors import InputError
 from hodgerank.io import hdf5
 from hodgerank.laplacian.reweighting import rate_complex
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
+from hodgerank.ratings.windows.race_edges import EPOCH, RaceEdges
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Complex
+from hodgerank.solvers.scipy import ScipySolver
+from hodgerank.topology.complex import Complex, tails_of
 
 KIND = "complex"
+
+
+def window_complex(history: Path, day: date, parameters: RatingParameters) -> tuple[np.ndarray, Complex]:
+    """Return the horses that have an edge in the day's window, in ascending order, and its complex on them."""
+    span = read_span(history, day - timedelta(parameters.window_days), day - timedelta(1))
+    pairs = RaceEdges(span, (day - EPOCH).days, parameters.decay_days, ScipySolver())
+    edges, weight, flow = pairs.update(range(0), range(len(span.day)))
+    ends = pairs.horses[np.stack([tails_of(pairs.starts)[edges], pairs.heads[edges]])]
+    present = np.bincount(ends.ravel()) > 0
+    a, b = (np.cumsum(present) - 1)[ends]
+    return np.flatnonzero(present), Complex.from_comparisons(int(present.sum()), a, b, flow, weight)
 
 
 def write_complex(path: Path, day: date, horses: np.ndarray, whole: Complex, parameters: RatingParameters) -> None:

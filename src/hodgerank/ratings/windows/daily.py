@@ -14,20 +14,16 @@ from pathlib import Path
 
 import numpy as np
 
-from hodgerank.contests.history import Span, read_horses, read_span
+from hodgerank.contests.history import Span, read_span
 from hodgerank.errors import ConvergenceError
-from hodgerank.laplacian.batched_graph import local_edges
 from hodgerank.laplacian.daily_updates import EvolvingComplex
 from hodgerank.laplacian.reweighting import Ratings, rate_batch
-from hodgerank.ratings.windows.complexes import write_complex
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
-from hodgerank.ratings.windows.race_edges import RaceEdges
+from hodgerank.ratings.windows.race_edges import EPOCH, RaceEdges
 from hodgerank.solvers.interface import Solver
 
-EPOCH = date(1970, 1, 1)
 LANES = 16
 SEGMENT = 1 / 8  # of a window, at most: each solve also passes over the vertices of the segment's other days
-REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,7 @@ class RatedDay:
 
 
 def rate_days(
-    history: Path,
-    days: Sequence[date],
-    variants: Sequence[RatingParameters],
-    solver: Solver,
-    complexes: Path | None = None,
+    history: Path, days: Sequence[date], variants: Sequence[RatingParameters], solver: Solver
 ) -> Iterator[list[RatedDay]]:
     """Rate each day's runners from the window before it. All MPI ranks call this together.
 
@@ -52,51 +44,41 @@ def rate_days(
         days: Race days in ascending order.
         variants: The ratings to solve for, and their settings. They may differ only in `floor`.
         solver: The open solver.
-        complexes: A folder into which each window's complex is written, if given.
 
     Yields:
         For each day, the result of each variant.
     """
-    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new pages (see mallopt(3)).
-    np.empty(REUSED_BYTES, np.uint8)
     remaining = list(days)
     while remaining:
         count = sum((day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining)
         if LANES < count < len(remaining):
             count -= count % LANES  # a part-filled batch costs as much as a full one
-        yield from _rate_segment(history, remaining[:count], variants, solver, complexes)
+        yield from _rate_segment(history, remaining[:count], variants, solver)
         remaining = remaining[count:]
 
 
 def _rate_segment(
-    history: Path, days: list[date], variants: Sequence[RatingParameters], solver: Solver, complexes: Path | None
+    history: Path, days: list[date], variants: Sequence[RatingParameters], solver: Solver
 ) -> Iterator[list[RatedDay]]:
     clock, parameters = time.perf_counter(), min(variants, key=lambda each: each.floor)
     span = read_span(history, days[0] - timedelta(parameters.window_days), days[-1])
     numbers = [(day - EPOCH).days for day in days]
     windows = [_races(span, number - parameters.window_days, number) for number in numbers]
-    edges = RaceEdges(span, numbers[-1], parameters.decay_days)
-    if complexes is not None and solver.rank == 0:
-        names = read_horses(history)
-        for day, window in zip(days, windows, strict=True):
-            horses, whole = edges.complex(window)
-            whole.weight[:] *= math.exp((days[-1] - day).days / parameters.decay_days)
-            write_complex(complexes / f"{day}.h5", day, names[horses], whole, parameters)
+    edges = RaceEdges(span, numbers[-1], parameters.decay_days, solver)
     lanes, precision = _lanes_and_precision(span, edges, len(days), parameters)
     cards = (_races(span, number, number + 1) for number in numbers)
     runners = [edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]] for card in cards]
     del span
 
-    own = local_edges(edges.starts, solver)[1]
-    evolving = EvolvingComplex(edges.starts, edges.heads, edges.update(range(0), windows[0], own), precision, solver)
+    evolving = EvolvingComplex(edges.starts, edges.heads, edges.update(range(0), windows[0]), precision, solver)
     steps = list(itertools.pairwise([windows[0], *windows]))
     for batch in (slice(start, start + lanes) for start in range(0, len(days), lanes)):
-        graph, circulation, triangles = evolving.advance([edges.update(*step, own) for step in steps[batch]], lanes)
+        graph, circulation, triangles = evolving.advance([edges.update(*step) for step in steps[batch]], lanes)
         padded = windows[batch] + windows[-1:] * (batch.stop - len(days))
         wanted = np.setdiff1d(np.concatenate(runners[batch]), -1)
         try:
             rated = rate_batch(
-                replace(graph, cliques=edges.cliques(padded, precision, solver)),
+                replace(graph, cliques=edges.cliques(padded, precision)),
                 parameters.ratings,
                 solver,
                 circulation=circulation,
@@ -157,6 +139,6 @@ def _lanes_and_precision(span: Span, edges: RaceEdges, days: int, parameters: Ra
         and np.fmax.reduce(spread, initial=0) < 500
         and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
     )
-    dense = len(edges.heads) > 100 * len(edges.horses)  # few iterations, so more lanes would only cost memory
+    dense = edges.starts[-1] > 100 * len(edges.horses)  # few iterations, so more lanes would only cost memory
     lanes = 1 if days == 1 else LANES if single and not dense else 4
     return lanes, np.float32 if single else np.float64

@@ -1,6 +1,7 @@
 """Turn races into edges: find the pairs of horses that met in a span of days, and their weights and flows."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -8,11 +9,12 @@ from numpy.typing import DTypeLike
 from hodgerank.contests.history import Span
 from hodgerank.jit.arrays import Index, group_by, take
 from hodgerank.jit.decorator import compiled
-from hodgerank.laplacian.batched_graph import Cliques
+from hodgerank.laplacian.batched_graph import Cliques, local_edges
 from hodgerank.laplacian.daily_updates import EdgeUpdate
 from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import Complex, tails_of
+from hodgerank.topology.complex import tails_of
 
+EPOCH = date(1970, 1, 1)  # day number 0
 SORTED_RACES = 2048  # sorted by size, so that loops are predictable, in runs that keep their horses in the cache
 
 
@@ -25,54 +27,53 @@ class RaceEdges:
     Attributes:
         horses: The horse at each vertex, of shape (vertices,).
         vertex_of: Each horse's vertex, or -1.
-        starts, heads: The edges, as in `Complex`.
+        starts: The row pointers of all the edges, as in `Complex`.
+        heads: The heads of this rank's `local_edges`.
     """
 
-    def __init__(self, span: Span, last_day: int, decay_days: float) -> None:
+    def __init__(self, span: Span, last_day: int, decay_days: float, solver: Solver) -> None:
         races = int(np.searchsorted(span.day, last_day))
-        race = tails_of(span.start[: races + 1])
-        compared = ~np.isnan(span.performance[: len(race)])
-        race, horse = race[compared], span.horse[: len(compared)][compared].astype(Index)
-        self.horses = _breadth_first_order(*group_by(race, races), race, horse, int(span.horse.max(initial=-1)) + 1)
-        self.vertex_of = np.full(span.horse.max(initial=-1) + 1, -1)
+        compared = np.flatnonzero(~np.isnan(span.performance[: span.start[races]])).astype(Index)
+        race, horse = take(tails_of(span.start), compared), take(span.horse, compared).view(Index)
+        self.vertex_of = np.full(span.horse.max(initial=-1) + 1, -1, np.int32)
+        self._race_starts = np.searchsorted(race, np.arange(races + 1, dtype=Index)).astype(Index)
+        self.horses = _breadth_first_order(self._race_starts, race, horse, len(self.vertex_of))
         self.vertex_of[self.horses] = np.arange(len(self.horses))
 
         # Sorted by vertex within each race, a run's higher opponents are the runs that follow it.
-        vertex = take(self.vertex_of.astype(Index), horse)
-        order = group_by(vertex, len(self.horses))[1]
-        self._race_starts, within = group_by(take(race, order), races)
-        order = take(order, within)
-        self._vertex, self._performance = take(vertex, order), take(span.performance[: len(compared)][compared], order)
+        self._vertex = take(self.vertex_of, horse).view(Index)
+        del horse
+        _sort_races(self._race_starts, self._vertex, compared)
+        self._performance = take(span.performance, compared)
+        del compared
         self._runs = (*group_by(self._vertex, len(self.horses)), race, self._race_starts, self._vertex)
         self._race_weight = np.exp((span.day[:races] - last_day) / decay_days)
         fields = np.diff(self._race_starts).astype(int)
-        self.starts, self.heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
+        self.starts, heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
+        self._local_starts, local = local_edges(self.starts, solver)
+        self.heads, self._solver = heads[local].copy(), solver
 
-    def update(self, old: range, new: range, among: slice | None = None) -> EdgeUpdate:
-        """Return the edges that differ between the window `old` and the window `new`, which must be no earlier.
-
-        `among` limits the result to a slice of the edges from `local_edges`.
-        """
+    def update(self, old: range, new: range) -> EdgeUpdate:
+        """Return this rank's edges that differ between the window `old` and the window `new`, which is no earlier."""
         touched = np.zeros(len(self.horses), bool)
         kept = range(new.start, max(new.start, old.stop))
         for first, last in ((old.start, min(old.stop, new.start)), (kept.stop, new.stop)):
             touched[self._vertex[self._race_starts[first] : self._race_starts[last]]] = True
-        if among:
-            touched &= (self.starts[1:] > among.start) & (self.starts[:-1] < among.stop)
-        tails = np.flatnonzero(touched)
-        capacity = int((self.starts[tails + 1] - self.starts[tails]).sum())
+        starts = self._local_starts
+        tails = np.flatnonzero(touched & (starts[1:] > starts[:-1]))
+        capacity = int((starts[tails + 1] - starts[tails]).sum())
         update = EdgeUpdate(np.empty(capacity, Index), np.empty(capacity), np.empty(capacity))
         windows = (old.start, old.stop, new.start, new.stop)
         count = _measure_pairs(
-            *self._runs, self._performance, self._race_weight, self.starts, self.heads, tails, windows, *update
+            *self._runs, self._performance, self._race_weight, starts, self.heads, tails, windows, *update
         )
         return EdgeUpdate(*(values[:count] for values in update))
 
-    def cliques(self, windows: Sequence[range], dtype: DTypeLike, solver: Solver) -> Cliques | None:
+    def cliques(self, windows: Sequence[range], dtype: DTypeLike) -> Cliques | None:
         """Return this rank's races, weighted for each of the `windows`, or None if the fields are small."""
-        if 2 * len(self._vertex) > len(self.heads):
+        if 2 * len(self._vertex) > self.starts[-1]:
             return None
-        fields = np.diff(self._race_starts).astype(int)
+        fields, solver = np.diff(self._race_starts).astype(int), self._solver
         races = np.array_split(np.arange(windows[0].start, windows[-1].stop), solver.size)[solver.rank]
         races = races[fields[races] > 1]
         races = races[np.lexsort((fields[races], races // SORTED_RACES))]
@@ -82,22 +83,24 @@ class RaceEdges:
         weight = self._race_weight[races, None].astype(dtype) * ((first <= races[:, None]) & (races[:, None] < stop))
         return Cliques(starts.astype(Index), self._vertex[runs], weight)
 
-    def complex(self, window: range) -> tuple[np.ndarray, Complex]:
-        """Return the horses that have an edge in `window`, in ascending order, and the window's complex on them."""
-        edges, weight, flow = self.update(range(0), window)
-        ends = self.horses[np.stack([tails_of(self.starts)[edges], self.heads[edges]])]
-        present = np.bincount(ends.ravel()) > 0
-        a, b = (np.cumsum(present) - 1)[ends]
-        return np.flatnonzero(present), Complex.from_comparisons(int(present.sum()), a, b, flow, weight)
+
+@compiled
+def _sort_races(race_starts: np.ndarray, vertex: np.ndarray, run: np.ndarray) -> None:
+    """Sort `vertex` within each race, by insertion, and `run` along with it."""
+    for race in range(len(race_starts) - 1):
+        for last in range(race_starts[race] + 1, race_starts[race + 1]):
+            at, own_vertex, own_run = last, vertex[last], run[last]
+            while at > race_starts[race] and vertex[at - 1] > own_vertex:
+                vertex[at], run[at] = vertex[at - 1], run[at - 1]
+                at -= 1
+            vertex[at], run[at] = own_vertex, own_run
 
 
 @compiled
-def _breadth_first_order(
-    race_starts: np.ndarray, runs: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int
-) -> np.ndarray:
+def _breadth_first_order(race_starts: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int) -> np.ndarray:
     """Order the horses breadth first from the oldest race, so that those who met lie near each other in memory."""
     run_starts, own_runs = group_by(horse, horses)
-    queue, queued, opened = np.empty(horses, np.int64), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
+    queue, queued, opened = np.empty(horses, Index), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
     read = written = 0
     for seed in horse:
         if not queued[seed]:
@@ -107,7 +110,7 @@ def _breadth_first_order(
             for own in own_runs[run_starts[queue[read]] : run_starts[queue[read] + 1]]:
                 if not opened[race[own]]:
                     opened[race[own]] = True
-                    for run in runs[race_starts[race[own]] : race_starts[race[own] + 1]]:
+                    for run in range(race_starts[race[own]], race_starts[race[own] + 1]):
                         if not queued[horse[run]]:
                             queue[written], queued[horse[run]] = horse[run], True
                             written += 1
