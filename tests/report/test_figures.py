@@ -4,13 +4,15 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.font_manager import findfont, fontManager
 from matplotlib.text import Text
 from report_cases import lettering
 
+from hodgerank.io import fonts
 from hodgerank.report.figures import DRAWINGS
 from hodgerank.report.figures.bank import extremes
 from hodgerank.report.figures.calibration import merged
-from hodgerank.report.figures.canvas import house_style, outline, render
+from hodgerank.report.figures.canvas import house_style, labelled_rows, outline, render
 from hodgerank.report.figures.ratings import broken_at_gaps
 
 pytestmark = pytest.mark.xdist_group("report")
@@ -56,6 +58,29 @@ def test_a_name_that_no_font_can_letter_leaves_its_number():
 def test_a_chinese_name_is_drawn_without_warnings(contents, caplog):
     assert "No. 4: 金鎗六十" in lettering(rendered("horses", contents).svg)
     assert not caplog.text
+
+
+@pytest.fixture
+def fonts_installed_later(monkeypatch):
+    """Matplotlib's cached list has one font, and the system has another, with a script A that the first lacks."""
+    regular, other = (findfont(family) for family in ("DejaVu Sans Mono", "STIXGeneral"))
+    monkeypatch.setattr(fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname == regular])
+    monkeypatch.setattr(fonts, "findSystemFonts", lambda: [other, __file__])
+    fonts.installed_fonts.cache_clear()
+    yield
+    fonts.installed_fonts.cache_clear()
+
+
+@pytest.mark.usefixtures("fonts_installed_later")
+def test_a_font_installed_after_matplotlibs_first_run_draws_only_the_missing_letters():
+    text = Text(text="No. 1: \U0001d49c", family="DejaVu Sans Mono")
+    outline(text)
+    assert (text.get_text(), text.get_fontfamily()) == ("No. 1: \U0001d49c", ["DejaVu Sans Mono", "STIXGeneral"])
+
+
+def test_long_chinese_labels_leave_room_for_the_axes():
+    with house_style():
+        assert labelled_rows(["評分" * 20]).get_position().width > 0.3
 
 
 def test_the_gains_are_those_of_the_table(contents):

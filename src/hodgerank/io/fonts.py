@@ -1,21 +1,32 @@
-"""Letter names in scripts, such as Chinese, that Matplotlib's own font lacks."""
+"""Draw names in scripts, such as Chinese, that Matplotlib's own font lacks."""
 
 import warnings
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.font_manager import FontEntry, findfont, findSystemFonts, fontManager, get_font
 from matplotlib.text import Text
 
 
 def choose_font(text: Text) -> bool:
-    """Give a text an installed font that has its letters, if its own does not. Return whether there is one."""
+    """Give a text an installed font for the letters that its own lacks. Return whether there is one."""
     words = text.get_text().replace("\n", "")
     if words.isascii() or has_letters(findfont(text.get_fontproperties()), words):
         return True
-    fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
-    if family := next((font.name for font in fonts if has_letters(font.fname, words)), None):
-        text.set_fontfamily(family)
+    if family := next((font.name for font in installed_fonts() if has_letters(font.fname, words)), None):
+        text.set_fontfamily([*text.get_fontfamily(), family])
     return bool(family)
+
+
+@cache
+def installed_fonts() -> list[FontEntry]:
+    """List the fonts, sans-serif first. Matplotlib's own list is cached for good, and lacks any installed since."""
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):  # a bitmap font, or a damaged one
+            fontManager.addfont(path)
+    fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
+    return sorted(fonts, key=lambda font: ("Sans" not in font.name, font.name))
 
 
 def has_letters(font: str, words: str) -> bool:

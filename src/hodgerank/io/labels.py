@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import accumulate
 
 # Accents, apostrophes, and the points and hyphens that are not part of a number.
 _PUNCTUATION = [r"[\u0300-\u036f'`\u2018\u2019]", r"\.(?!\d)", r"-(?<=[a-z]-)(?=[a-z])"]
@@ -25,11 +26,18 @@ def fold_names(names: Sequence[str], *, loosely: bool = False) -> list[str]:
     return text.replace(".\n", "\n").split("\n")[1:-1]
 
 
-def short_name(item: object, most: int) -> str:
-    """Return a name on one line of at most `most` characters, without the control characters that SVG forbids.
+def short_name(item: object, most: int, end: int = 0) -> str:
+    """Return a name on one line, at most `most` letters wide, without the control characters that SVG forbids.
 
-    >>> short_name("Golden\\x01\\n Sixty", 20), short_name("Golden Sixty", 7)
-    ('Golden Sixty', 'Golden…')
+    A Chinese character is two letters wide. A name that is cut keeps its last `end` letters.
+
+    >>> short_name("Golden\\x01\\n Sixty", 20), short_name("Golden Sixty", 7), short_name("金鎗六十號", 7, end=2)
+    ('Golden Sixty', 'Golden…', '金鎗…號')
     """
     name = " ".join("".join(letter if letter.isprintable() else " " for letter in str(item)).split())
-    return name if len(name) <= most else name[: most - 1] + "…"
+    widths = [1 + (unicodedata.east_asian_width(letter) in "WF") for letter in name]
+    if sum(widths) <= most:
+        return name
+    head = sum(width < most - end for width in accumulate(widths))
+    tail = sum(width <= end for width in accumulate(reversed(widths)))
+    return f"{name[:head]}…{name[len(name) - tail :]}"

@@ -1,4 +1,4 @@
-"""Daily ratings alone, with no models, odds or periods."""
+"""Compute daily ratings alone, with no models, odds or periods."""
 
 from datetime import date
 from typing import Any

@@ -1,4 +1,4 @@
-"""Running a whole study from Python."""
+"""Run a whole study from Python."""
 
 import logging
 import shutil
@@ -128,5 +128,5 @@ def read_output(path: Path) -> pd.DataFrame:
         if str(name).endswith(("date", "last_run")):
             table[name] = pd.to_datetime(column)
         elif name in names:
-            table[name] = column.map(unguard, na_action="ignore")
+            table[name] = column.replace({text: unguard(text) for text in column.dropna().unique() if text[0] == "'"})
     return table

@@ -93,8 +93,8 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
     least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))
     sentences = [
         f"Four times in five, a holdout of this size would detect a true gain of {needed:.5f}.",
-        f"For the forecasts as they were fitted here, the smallest gain that it could have detected is {least}"
-        f"{f' to {most}, depending on the model' * (least != most)}.",
+        f"For the forecasts fitted here, the smallest gain that it could have detected is {least}"
+        f"{f' to {most}' * (least != most)}, but that is small whenever a model barely departs from its baseline.",
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
     if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:

@@ -116,8 +116,7 @@ def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float
 
 def shortened_label(label: str, most: int) -> str:
     """Cut the middle out of a long label, since the names of joint models differ at the end."""
-    label = short_name(label, len(label))
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[most // 2 + 1 - most :]}"
+    return short_name(label, most, end=(most - 1) // 2)
 
 
 def with_legend(axes: Axes, columns: int) -> Figure:
