@@ -28,6 +28,8 @@ from openskill.models import PlackettLuce
 from hodgerank.config import load_config, read_settings
 from hodgerank.contests.outcomes import outcome_table
 from hodgerank.market.bootstrap import estimate_ratios
+from hodgerank.market.gains import race_logliks
+from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races, dated, usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
@@ -124,12 +126,10 @@ def run_study(config: Path, outdir: str) -> FinishedStudy:
 def print_scores(study: FinishedStudy, every: int) -> None:
     holdout = study.tables["holdout"]
     races, contests = Races.of(holdout), holdout["race_id"].astype(str).unique()
-    own = {
-        name: races.sum((holdout["won"] * np.log(p)).to_numpy()) for name, p in study.tables["probabilities"].items()
-    }
+    own = race_logliks(holdout, study.tables["probabilities"]).drop(columns=["date", UNIFORM])
 
     def show(name: str, logliks: np.ndarray, notes: str = "") -> None:
-        days, behind = holdout["date"].to_numpy()[races.start], (own["form"] - logliks)[None]
+        days, behind = holdout["date"].to_numpy()[races.start], (own["form"].to_numpy() - logliks)[None]
         gap = estimate_ratios(days, behind, np.ones_like(behind), BootstrapParameters())
         print(
             f"| {name} | {-logliks.mean():.4f} | {1 + logliks.sum() / np.log(races.size).sum():.4f} "
@@ -139,7 +139,7 @@ def print_scores(study: FinishedStudy, every: int) -> None:
 
     print(f"| {len(races):,} contests | log loss | R² | log loss less form's | notes |\n|---|---|---|---|---|")
     for name, logliks in own.items():
-        show(name, logliks)
+        show(name, logliks.to_numpy())
     for name, peer in peers(study, every):
         started = time.process_time()
         logliks, settings = peer()

@@ -1,1 +1,1 @@
-"""The reproducibility archive: packing a study into one file, and running it again from that."""
+"""Pack a study into one archive, and reproduce it from that."""

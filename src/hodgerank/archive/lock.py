@@ -1,4 +1,4 @@
-"""An exact record of the installed packages on which the study depends, and of no others.
+"""Record exactly the installed packages on which the study depends, and no others.
 
 Only names, versions, builds and checksums are copied. An installer's own records also hold the address that each
 package came from, at times with a password in it.

@@ -77,6 +77,15 @@ class Market:
         return Ledger(stakes, base, bank[1:], max(int(broke[0]) - 1, 0) if len(broke) else None)
 
 
+def drawdown(bank: np.ndarray) -> np.ndarray:
+    """Return the share by which the bank is below its earlier peak.
+
+    >>> drawdown(np.array([100, 50, 200, 150]))
+    array([0.  , 0.5 , 0.  , 0.25])
+    """
+    return 1 - bank / np.maximum.accumulate(bank)
+
+
 def ledger_name(strategy: str, model: str) -> str:
     """Return the column of `bank.csv` for a strategy and a model."""
     return f"{strategy}_{model}" if STRATEGIES[strategy].uses_model else strategy

@@ -26,10 +26,6 @@ class Logit:
     def aic(self) -> float:
         return 2 * len(self.features) - 2 * self.loglik
 
-    @property
-    def coefficients(self) -> dict[str, float]:
-        return dict(zip(self.features, self.estimate, strict=True))
-
     def log_probabilities(self, features: pd.DataFrame, races: Races) -> np.ndarray:
         return log_softmax(features[list(self.features)].to_numpy(float) @ self.estimate, races)
 
@@ -119,7 +115,7 @@ def refuse_collinearity(x: np.ndarray, names: Sequence[str]) -> None:
         mix = np.linalg.solve(correlation[:last, :last], correlation[:last, last])
         if 1 - mix @ correlation[:last, last] < NEGLIGIBLE:
             raise InputError(
-                f"`{names[last]}` is collinear with {quoted(involved(mix, names[:last]))} in the training races, "
+                f"`{names[last]}` is collinear with {involved(mix, names[:last])} in the training races, "
                 "so their effects cannot be told apart"
             )
 
@@ -134,14 +130,14 @@ def refuse_separation(
     if strength[winners].min() > -TIED and (races.spread(races.max(strength)) - strength)[winners].max() < TIED:
         raise InputError(
             f"the winners of all {len(races)} training races are separated from the losers by "
-            f"{quoted(involved(direction, names))}, so no finite coefficient fits best: "
+            f"{involved(direction, names)}, so no finite coefficient fits best: "
             "train on more races, and check that the result has not leaked into it"
         )
 
 
-def involved(mix: np.ndarray, names: Sequence[str]) -> list[str]:
-    """List the features that have a real part in a linear combination."""
-    return [name for name, part in zip(names, np.abs(mix), strict=True) if part > 1e-5 * np.abs(mix).max()]
+def involved(mix: np.ndarray, names: Sequence[str]) -> str:
+    """Name the features that have a real part in a linear combination."""
+    return quoted(name for name, part in zip(names, np.abs(mix), strict=True) if part > 1e-5 * np.abs(mix).max())
 
 
 def quoted(names: Iterable[str]) -> str:

@@ -94,15 +94,9 @@ def evaluate_models(
         validation = validate(sample, train, models)
         table["validation_races"], table["validation_r2"] = len(validation), r2_of(validation)
 
-    estimates = pd.DataFrame(
-        [
-            (day, model, feature, estimate)
-            for day, stop in stops.items()
-            for model, features in models.items()
-            for feature, estimate in sample.forecaster(features, stop).coefficients.items()
-        ],
-        columns=["before", "model", "feature", "estimate"],
-    )
+    refitted = {(day, name): sample.forecaster(models[name], stop) for day, stop in stops.items() for name in models}
+    terms = [(*key, *term) for key, fit in refitted.items() for term in zip(fit.features, fit.estimate, strict=True)]
+    estimates = pd.DataFrame(terms, columns=["before", "model", "feature", "estimate"])
     fitted = pd.DataFrame(np.nan, range(trained), list(models))
     for model, features in models.items():
         first = sample.first_row(features)
@@ -110,7 +104,7 @@ def evaluate_models(
     return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted)
 
 
-def validate(sample: Sample, train: pd.DataFrame, models: Mapping[str, Sequence[str]]) -> pd.DataFrame:
+def validate(sample: Sample, train: pd.DataFrame, models: Models) -> pd.DataFrame:
     """Walk forward inside `train`, which `sample` starts with. Return a table like that of `race_logliks`."""
     cuts = [*rows_before(train, validation_starts(train)), len(train)]
     days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.betting import Ledger, Market, ledger_name
+from hodgerank.market.betting import Ledger, Market, drawdown, ledger_name
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.names import CLOSING, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
@@ -131,12 +131,11 @@ def closing_line_values(market: Market, stakes: np.ndarray, bootstrap: Bootstrap
 
 def summarise(market: Market, ledger: Ledger) -> dict[str, Any]:
     """Return a ledger's drawdown and counts, for `betting.csv`."""
-    stakes, bank = ledger.stakes, ledger.bank
+    stakes, bank = ledger.stakes, np.r_[market.terms.bank, ledger.bank]
     bets, bets_won = np.count_nonzero(stakes), np.count_nonzero(market.runs["won"][stakes > 0])
-    peak = np.maximum(np.maximum.accumulate(bank), market.terms.bank)
     return {
-        "drawdown": (peak - bank).max(),
-        "drawdown_share": (1 - bank / peak).max(),
+        "drawdown": (np.maximum.accumulate(bank) - bank).max(),
+        "drawdown_share": drawdown(bank).max(),
         "races_bet": np.count_nonzero(market.races.sum(stakes)),
         "bets": bets,
         "bets_won": bets_won,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.prediction.card_names import Names, listed, stem_and_suffix
+from hodgerank.prediction.card_names import listed, namesakes, split_names
 from hodgerank.ratings.factors import is_continuous, numbers
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ RARELY_EMPTY = 0.05  # as a share of the recent runs
 def check_races(card: pd.DataFrame) -> None:
     """Refuse two races that share an id, and warn of a race that seems to have lost or gained runners."""
     for column in card.columns.intersection(["course", "off"]):
-        plain = card[column].astype(object).map(stem_and_suffix, na_action="ignore")
+        plain = card[column].astype(object).map(split_names(card[column].dropna().unique()))
         if mixed := [race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1]:
             raise InputError(
                 f"the card's race {mixed[0]} has more than one `{column}`: each race needs an id of its own"
@@ -86,8 +86,8 @@ def report_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) ->
             f"none of the card's {horses} horses has a run to be rated on: it has names such as {unknown[0]}, and the "
             f"results such as {recent.iloc[-1]}. Give the horses as the results do"
         )
-    names = Names(recent)
-    others = {name: [other for other in names.namesakes(name) if other != name] for name in unknown}
+    alike = namesakes(unknown, split_names(recent.dropna().unique()))
+    others = {name: [other for other in names if other != name] for name, names in alike.items()}
     shown = [f"{name} (the results have {' and '.join(like)})" if like else name for name, like in others.items()]
     log.warning("Unknown horses, with no run to be rated on (%d of %d): %s.", len(unknown), horses, listed(shown))
 

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import pandas as pd
 
@@ -20,48 +20,27 @@ _NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
 _SUFFIXED = re.compile(r"(.+)\((\w{1,3})\)")
 
 
-def stems_and_suffixes(names: Collection[str]) -> list[tuple[str, str]]:
-    """Fold each name, and split off what follows it in brackets: a horse's country, or a jockey's claim.
+def split_names(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+    """Fold each name, and split it into a stem and any suffix in brackets: a horse's country, or a jockey's claim.
 
-    >>> stems_and_suffixes(["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"])
+    >>> list(split_names(["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]).values())
     [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
     """
-    return list(map(_split, fold_names(list(names), loosely=True)))
+    names, parts = list(names), {}
+    for name, folded in zip(names, fold_names(names, loosely=True), strict=True):
+        if number := _NUMBER.fullmatch(folded):
+            parts[name] = number[1] or number[2], ""
+        else:
+            parts[name] = (match[1], match[2]) if (match := _SUFFIXED.fullmatch(folded)) else (folded, "")
+    return parts
 
 
-def stem_and_suffix(name: str) -> tuple[str, str]:
-    return stems_and_suffixes([name])[0]
-
-
-def _split(folded: str) -> tuple[str, str]:
-    if number := _NUMBER.fullmatch(folded):
-        return number[1] or number[2], ""
-    return (match[1], match[2]) if (match := _SUFFIXED.fullmatch(folded)) else (folded, "")
-
-
-class Names:
-    """The names in one column of the results. A suffix that names one of the `pools` is never ignored."""
-
-    def __init__(self, column: pd.Series, pools: Collection[str] = ()) -> None:
-        self._by_stem: dict[str, dict[str, str]] = defaultdict(dict)
-        names = sorted(column.dropna().unique().tolist())
-        for name, (stem, suffix) in zip(names, stems_and_suffixes(names), strict=True):
-            self._by_stem[stem][name] = suffix
-        self._suffixes = {suffix for each in self._by_stem.values() for suffix in each.values()}
-        self._suffixes.update(fold_names(list(pools), loosely=True))
-
-    def namesakes(self, name: str) -> dict[str, str]:
-        """Return the names that differ from `name` at most in their suffix, each with that suffix."""
-        return self._by_stem.get(stem_and_suffix(name)[0], {})
-
-    def meant_by(self, name: str, suffixes_on_card: Collection[str]) -> list[str]:
-        """List the names that `name` may mean. A suffix is ignored if the other name's file never writes it."""
-        own, namesakes = stem_and_suffix(name)[1], self.namesakes(name)
-        if same := [other for other, suffix in namesakes.items() if suffix == own]:
-            return same
-        if own:
-            return [other for other, suffix in namesakes.items() if not suffix and own not in self._suffixes]
-        return [other for other, suffix in namesakes.items() if suffix not in suffixes_on_card]
+def namesakes(names: Iterable[str], known: Mapping[str, tuple[str, str]]) -> dict[str, list[str]]:
+    """Map each name to those of the same stem in `known`, which is a result of `split_names`."""
+    by_stem = defaultdict(list)
+    for name in sorted(known):
+        by_stem[known[name][0]].append(name)
+    return {name: by_stem[stem] for name, (stem, _) in split_names(names).items()}
 
 
 def with_pools(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
@@ -108,14 +87,26 @@ def spelled_as_in(
 
 
 def respellings(recent: pd.Series, given: pd.Index, pools: Collection[str]) -> dict[str, str]:
-    """Map each given name to its spelling in the results. A name that occurs anywhere in them is left alone."""
+    """Map each given name to its spelling in the results. A name that occurs anywhere in them is left alone.
+
+    A suffix is ignored if the other file never writes it, unless it names one of the `pools`.
+    """
     if not (new := given.difference(recent.cat.categories).tolist()):
         return {}
-    names, suffixes = Names(recent, pools), {suffix for _, suffix in stems_and_suffixes(given)}
-    meant = {name: names.meant_by(name, suffixes) for name in new}
-    if unclear := [f"{name} may be {' or '.join(known)}" for name, known in meant.items() if len(known) > 1]:
+    known, listed_names, meant = split_names(recent.dropna().unique()), split_names(given), {}
+    in_results = {suffix for _, suffix in known.values()} | set(fold_names(list(pools), loosely=True))
+    on_card = {suffix for _, suffix in listed_names.values()}
+    for name, others in namesakes(new, known).items():
+        suffixes, own = {other: known[other][1] for other in others}, listed_names[name][1]
+        if own in suffixes.values():
+            meant[name] = [other for other in others if suffixes[other] == own]
+        elif own:
+            meant[name] = [other for other in others if not suffixes[other] and own not in in_results]
+        else:
+            meant[name] = [other for other in others if suffixes[other] not in on_card]
+    if unclear := [f"{name} may be {' or '.join(names)}" for name, names in meant.items() if len(names) > 1]:
         raise InputError(f"in the card's `{recent.name}`, {listed(unclear)}: write each in full, as the results do")
-    return {name: known[0] for name, known in meant.items() if known}
+    return {name: names[0] for name, names in meant.items() if names}
 
 
 def listed(names: Collection[str]) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from hodgerank.market.gains import gain_needed
 from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
 from hodgerank.ratings.registry import lead_rating, make_raters
 from hodgerank.report.coverage import period_table
-from hodgerank.report.horses import Competitors, best_of_other_kinds, comparable, with_ratings_apart
+from hodgerank.report.horses import Competitors, best, comparable, with_ratings_apart
 from hodgerank.report.verdicts import LEAK, judged, leak_warning, likely_leaks
 
 
@@ -69,7 +70,7 @@ class Contents:
         """The models to show where there is no room for all: the baseline, and those of the lead rating."""
         return list(dict.fromkeys([self.baseline, *[beside_odds(self.lead)] * self.priced, self.lead]))
 
-    @property
+    @cached_property
     def tested(self) -> pd.DataFrame:
         """The comparison of each model of several terms with the model that lacks its last."""
         return self.comparisons.loc[tested_pairs(self.study["models"])]
@@ -84,7 +85,7 @@ class Contents:
 def read_contents(
     history: Path, ratings: Path, standings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
 ) -> Contents:
-    """Read the stages' files. `config` holds the settings of the ratings."""
+    """Read the `.h5` file of each of these names. `config` holds the settings of the ratings."""
     tables = ("models", "coefficients", "comparisons", "periods", "residuals", "places", "holdout")
     study, fitted = load_tables(fit, "fit", *tables, without=("race_id", "horse"))
     terms, placed = load_tables(bets, "bets", "betting", "bank", "segments", without=("race_id",))
@@ -119,6 +120,7 @@ def read_competitors(
     kind, unrated = sport.column("horse"), rated["unrated"]
     ratings = list(dict.fromkeys([lead, *unrated]))
     table = with_ratings_apart(tables["standings"], ratings)
+    others = table[table["kind"] != kind]
     # A newcomer's `form` is a placeholder, which would be drawn as an average rating.
     histories = rated["ratings"].assign(**{name: rated["ratings"][name].mask(unrated[name]) for name in unrated})
     named = read_runs(history, lambda column: column in ("horse", "name"))
@@ -127,7 +129,7 @@ def read_competitors(
         date=parameters["date"],
         ratings=ratings,
         standings=table[table["kind"] == kind],
-        others=best_of_other_kinds(table, kind),
+        others={str(name): best(rows) for name, rows in others.groupby("kind", sort=False, observed=True)},
         histories=comparable(histories, ratings),
         names=dict(named.to_numpy().tolist()),
     )

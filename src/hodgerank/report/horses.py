@@ -1,4 +1,4 @@
-"""Everyone's standings and rating histories, for the list of the best and for the page's search box."""
+"""Prepare everyone's standings and rating histories for the list of the best and for the page's search box."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -41,11 +41,6 @@ def with_ratings_apart(standings: pd.DataFrame, ratings: Sequence[str]) -> pd.Da
 
 def best(standings: pd.DataFrame) -> pd.DataFrame:
     return standings.dropna(subset="rank").head(TOP)
-
-
-def best_of_other_kinds(standings: pd.DataFrame, kind: str) -> dict[str, pd.DataFrame]:
-    others = standings[standings["kind"] != kind].groupby("kind", sort=False, observed=True)
-    return {str(name): best(rows) for name, rows in others}
 
 
 def comparable(table: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import inspect
 import logging
 import platform
 import re
@@ -35,36 +36,21 @@ SOLVERS = {"petsc": "PETSc", "scipy": "SciPy"}
 PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "matplotlib", "snakemake")
 
 
-def write_report(
-    output: Path,
-    *,
-    history: Path,
-    ratings: Path,
-    standings: Path,
-    fit: Path,
-    bets: Path,
-    config: Mapping[str, Any],
-    search: Path | None = None,
-) -> None:
+def write_report(output: Path, config: Mapping[str, Any], **files: Any) -> None:
     """Write the page, and beside it its figures, `periods.csv`, `counts.csv` and `report.h5`, which has the answer.
 
     Args:
         output: The page's path.
-        history: The stored results.
-        ratings: The `ratings.h5` of the gather stage.
-        standings: The `standings.h5` of the standings stage.
-        fit: The `fit.h5` of the fit stage.
-        bets: The `bets.h5` of the bet stage.
         config: The settings. They are shown as they are, so they should name no folder.
-        search: The `search.h5` of the search, if there was one.
+        **files: The stages' files, as for `read_contents`.
     """
-    contents = read_contents(history, ratings, standings, fit, bets, search, config)
+    contents = read_contents(**files, config=config)
     for warning in contents.leaks:
         log.warning("%s", contents.sport.say(warning))
     figures = draw_figures(contents)
     page = fill_page(contents, {name: figure.svg for name, figure in figures.items()}, config)
-    files = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
-    for name, data in ({output.name: page.encode()} | files).items():
+    drawn = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
+    for name, data in ({output.name: page.encode()} | drawn).items():
         with written_aside(output.with_name(name)) as scratch:
             scratch.write_bytes(data)
     for name, table in {"periods": contents.coverage, "counts": contents.counts.drop(columns="example")}.items():
@@ -72,28 +58,18 @@ def write_report(
     store_tables(output.with_name("report.h5"), "report", {"summary": findings.summary(contents)}, {})
 
 
-def source_name(config: Mapping[str, Any]) -> str:
-    """Name the results: up to two files, or else the first and how many more there are."""
-    files = config.get("results") or ["hodgerank's own simulated history"]
-    return formats.in_words(files if len(files) < 3 else [files[0], f"{len(files) - 1} more files"])
-
-
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
     say, (rows, histories) = contents.sport.say, search_data(contents.competitors)
+    files = config.get("results") or ["hodgerank's own simulated history"]
     script = resources.files("hodgerank.report").joinpath("templates/lookup.js").read_text(encoding="utf-8")
     return template(contents.sport, contents.study["simulated"]).render(
-        vars(contents),
+        inspect.getmembers(contents),
         answer=[*map(say, findings.answer(contents.tested, contents.leaks))],
         power=findings.power(contents.tested, contents.gain_needed, contents.like_thesis),
-        baseline=contents.baseline,
-        featured=contents.featured,
-        priced=contents.priced,
-        like_thesis=contents.like_thesis,
-        tested=contents.tested,
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,
-        source=source_name(config),
+        source=formats.in_words(files if len(files) < 3 else [files[0], f"{len(files) - 1} more files"]),
         written=f"{datetime.now().astimezone():%Y-%m-%d at %H:%M:%S %Z}",
         solver=formats.in_words([SOLVERS[name] for name in contents.windows["solver"].unique()]),
         versions=versions(),
@@ -131,13 +107,8 @@ def template(sport: Sport, simulated: bool) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {
-        "in_words": formats.in_words,
-        "number": formats.number,
-        "p_value": formats.p_value,
-        "setting": formats.setting,
-        "rows": lambda table: table.to_dict("records"),
-    }
+    environment.filters |= {name: getattr(formats, name) for name in ("in_words", "number", "p_value", "setting")}
+    environment.filters["rows"] = lambda table: table.to_dict("records")
     environment.globals |= {
         "interval": formats.interval,
         "findings": findings,

@@ -1,4 +1,4 @@
-"""The report's figures, each the width of a journal's column."""
+"""Draw the report's figures, each the width of a journal's column."""
 
 from hodgerank.progress import tracked
 from hodgerank.report.contents import Contents
@@ -25,9 +25,6 @@ DRAWINGS = {
 
 
 def draw_figures(contents: Contents) -> dict[str, Rendered]:
-    names = [name for name in FIGURES if name != SEARCH_FIGURE or contents.search]
+    names = tracked([name for name in FIGURES if name != SEARCH_FIGURE or contents.search], "Drawing the figures")
     with house_style():
-        return {
-            name: render(DRAWINGS[name](contents), contents.study["simulated"])
-            for name in tracked(names, "Drawing the figures")
-        }
+        return {name: render(DRAWINGS[name](contents), contents.study["simulated"]) for name in names}

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from hodgerank.market.betting import ledger_name
+from hodgerank.market.betting import drawdown, ledger_name
 from hodgerank.market.names import MARKET, ODDS, beside_odds, model_name
 from hodgerank.market.strategies import KELLY
 from hodgerank.report.contents import Contents
@@ -35,15 +35,6 @@ def race_times(dates: pd.Series) -> np.ndarray:
     return np.concatenate([dates.to_numpy()[:1], times.to_numpy()])
 
 
-def drawdown(bank: np.ndarray) -> np.ndarray:
-    """Return the percentage by which the bank is below its earlier peak.
-
-    >>> drawdown(np.array([100, 50, 200, 150]))
-    array([ 0., 50.,  0., 25.])
-    """
-    return 100 * (1 - bank / np.maximum.accumulate(bank))
-
-
 def extremes(values: np.ndarray) -> np.ndarray:
     """Thin a line to the indices of its ends and of each stretch's minimum and maximum."""
     stretches = pd.Series(values).groupby(np.arange(len(values)) * STRETCHES // len(values))
@@ -62,7 +53,7 @@ def draw_bank(contents: Contents) -> Figure:
 
     def plot(axes: Axes, model: str, **style: Any) -> None:
         bank = np.r_[start, contents.bank[ledger_name(KELLY, model)]]
-        values = drawdown(bank) if axes is fall else bank
+        values = 100 * drawdown(bank) if axes is fall else bank
         kept = extremes(values)
         axes.plot(times[kept], values[kept], drawstyle="steps-post", **style)
 

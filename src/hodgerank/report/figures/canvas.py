@@ -1,4 +1,4 @@
-"""The size, colours and fonts of all figures, and their rendering to SVG and PDF."""
+"""Lay out and style the figures, and render them as SVG and PDF."""
 
 import io
 import re
@@ -157,10 +157,10 @@ def render(figure: Figure, simulated: bool) -> Rendered:
     for text in figure.findobj(Text):
         outline(text)
     figure.savefig(pdf, format="pdf", metadata={"Creator": CREATOR, "CreationDate": None})
-    return Rendered(re.sub(rb'<path d="[^"]*"', shortened, svg.getvalue()), pdf.getvalue())
+    return Rendered(re.sub(rb'<path d="[^"]*"', rounded_path, svg.getvalue()), pdf.getvalue())
 
 
-def shortened(path: re.Match[bytes]) -> bytes:
+def rounded_path(path: re.Match[bytes]) -> bytes:
     """Cut an SVG path's coordinates to hundredths of a point."""
     return re.sub(rb"(\.\d\d)\d+", rb"\1", b" ".join(path[0].split()))
 
