@@ -5,7 +5,7 @@ import pytest
 from market_cases import drawn_races
 
 from hodgerank.market.bootstrap import estimate_ratios
-from hodgerank.market.evaluation import binned_residuals
+from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import model_features
 from hodgerank.market.parameters import BootstrapParameters

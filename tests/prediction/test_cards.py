@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from hodgerank.errors import InputError
-from hodgerank.prediction.card_checks import check_races, report_last_result, report_unknown_horses, warn_of_new_levels
+from hodgerank.prediction.card import check_races, report_last_result, report_unknown_horses, warn_of_new_levels
 from hodgerank.prediction.card_names import spelled_as_in
 
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import chdtrc
 
-from hodgerank.market.evaluation import binned_residuals, likelihood_ratio_test, wald_tests
+from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.gains import compare_models, r2_of, race_logliks
+from hodgerank.market.logit import Logit
 from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, baseline_of, model_name, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
@@ -112,10 +114,17 @@ def validate(sample: Sample, train: pd.DataFrame, models: Models) -> pd.DataFram
     return pd.DataFrame({"date": days} | logliks)
 
 
+def wald_tests(fit: Logit) -> pd.DataFrame:
+    z = fit.estimate / fit.se
+    return pd.DataFrame({"feature": fit.features, "estimate": fit.estimate, "se": fit.se, "z": z, "p": chdtrc(1, z**2)})
+
+
 def nested_test(sample: Sample, features: Sequence[str], baseline: Sequence[str], stop: int) -> dict[str, float]:
-    """Make the likelihood-ratio test on the training races that both models can use."""
+    """Make the likelihood-ratio test on the training races that both models can use. It is NaN unless they nest."""
     start = sample.first_row([*features, *baseline])
-    return likelihood_ratio_test(sample.fit(features, stop, start), sample.fit(baseline, stop, start))
+    fit, smaller = sample.fit(features, stop, start), sample.fit(baseline, stop, start)
+    statistic = max(2 * (fit.loglik - smaller.loglik), 0) if set(smaller.features) < set(fit.features) else np.nan
+    return {"lr_statistic": statistic, "lr_p": chdtrc(len(fit.features) - len(smaller.features), statistic)}
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.market.evaluation import binned_residuals
+from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.logit import fit_logit, log_softmax
 from hodgerank.market.races import Races
 

@@ -15,8 +15,14 @@ from hodgerank.market.logit import log_softmax
 from hodgerank.market.names import IS_DRAW, ODDS, ratings_in
 from hodgerank.market.places import PLACES, place_chances
 from hodgerank.market.races import Races, offered_odds
-from hodgerank.prediction import card_checks
-from hodgerank.prediction.card import as_in_results, load_card, outcomes_of
+from hodgerank.prediction.card import (
+    as_in_results,
+    load_card,
+    outcomes_of,
+    recent_runs,
+    report_last_result,
+    report_unknown_horses,
+)
 from hodgerank.prediction.card_ratings import evidence, model_terms, rated_outcomes, with_forecasts
 from hodgerank.prediction.explanation import explanation
 from hodgerank.prediction.finished_study import FinishedStudy, finished_study
@@ -75,7 +81,7 @@ def forecast_card(study: FinishedStudy, card: pd.DataFrame, model: str | None, e
     ratings = ratings_in({name: study.config.model_features[name] for name in sorted(set(models))})
     shown = ratings[-1] if ratings else best_rating(study)
     raters = make_raters(ratings or [shown], settings)
-    recent = card_checks.recent_runs(study.runs, card["date"], max(rater.window_days for rater in raters))
+    recent = recent_runs(study.runs, card["date"], max(rater.window_days for rater in raters))
     runners = as_in_results(recent, usable, raters if ratings else [], study.sport)
     rated = rated_outcomes(study, recent, runners, raters)
     rows = with_features(with_forecasts(study, rated, raters), ratings)
@@ -104,8 +110,8 @@ def forecast_card(study: FinishedStudy, card: pd.DataFrame, model: str | None, e
         table["data"] = "simulated"
 
     unknown = table.loc[table["runs"] == 0, "horse"].unique().tolist()
-    card_checks.report_unknown_horses(unknown, runners["horse"].nunique(), recent["horse"])
-    last_result = card_checks.report_last_result(study.runs, card["date"].min())
+    report_unknown_horses(unknown, runners["horse"].nunique(), recent["horse"])
+    last_result = report_last_result(study.runs, card["date"].min())
     table.attrs = {"unknown_horses": unknown, "last_result": last_result}
     return table
 

@@ -18,7 +18,7 @@ def summary(contents: Contents) -> list[str]:
     say, base = contents.sport.say, contents.models.set_index("model").loc[contents.baseline]
     headline, *rest = map(say, answer(contents.tested, contents.leaks))
     best = contents.tested.sort_values("delta_r2").iloc[-1]
-    bounds = interval(best["delta_r2_low"], best["delta_r2_high"], "+.5f")
+    bounds = interval(best, "delta_r2", "+.5f")
     figures = say(
         "On {:,} holdout races, the model {} had an R² of {}. The best gain was {}, by {} over {}{}.",
         *(base["holdout_races"], contents.baseline, number(base["r2"], ".4f")),

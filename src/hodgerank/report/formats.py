@@ -24,7 +24,9 @@ def number(value: float | None, style: str = ",.0f") -> str:
     return format(value, style).replace("-", "−")
 
 
-def interval(low: float, high: float, style: str) -> str:
+def interval(row: Mapping[str, float], name: str, style: str) -> str:
+    """Format the interval that a row gives in `NAME_low` and `NAME_high`."""
+    low, high = row[f"{name}_low"], row[f"{name}_high"]
     return MISSING if math.isnan(low) else f"{number(low, style)} to {number(high, style)}"
 
 

@@ -16,7 +16,7 @@ def draw_gains(contents: Contents) -> Figure:
     gains = contents.tested
     names = [label(*pair) for pair in gains.index]
     axes = labelled_rows(names, legend_rows=2, row_height=0.24 + 0.24 / len(gains))
-    draw_estimates(axes, gains, "delta_r2" * contents.like_thesis)
+    draw_estimates(axes, gains, "delta_r2" if contents.like_thesis else None)
     if len(gains) > 1 and gains["joint_low"].notna().any():
         tries = f"allowing for {len(gains)} tries"
         axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=tries)
@@ -28,18 +28,20 @@ def draw_gains(contents: Contents) -> Figure:
 def draw_accuracy(contents: Contents) -> Figure:
     models = [ODDS] * contents.priced + contents.study["ratings"]
     axes = labelled_rows(models, legend_rows=2)
-    draw_estimates(axes, contents.comparisons.loc[[(model, UNIFORM) for model in models]], "r2" * contents.like_thesis)
+    alone = contents.comparisons.loc[[(model, UNIFORM) for model in models]]
+    draw_estimates(axes, alone, "r2" if contents.like_thesis else None)
     axes.set_xlabel("holdout R² alone (0 is guessing)")
     return with_legend(axes, columns=2)
 
 
-def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str) -> None:
+def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str | None) -> None:
+    """Draw each gain and its interval, and beside it the thesis's figure of that name, if any."""
     rows = np.arange(len(comparisons))
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.plot(
         comparisons["delta_r2"], rows, "o", color=BLUE, mfc="white", ms=4.5, mew=1.2, label="this study", zorder=3
     )
-    printed = [thesis.MODELS.get(model, {}).get(thesis_figure, np.nan) for model in comparisons["model"]]
+    printed = [thesis.MODELS.get(model, {}).get(thesis_figure or "", np.nan) for model in comparisons["model"]]
     if np.isfinite(printed).any():
         axes.plot(printed, rows - 0.27, "v", color=VERMILION, label="D'Souza (2020)")
     if comparisons["delta_r2_low"].notna().any():

@@ -1,27 +1,11 @@
-"""Test a fitted model on its training races, and measure its calibration on others."""
+"""Measure how well forecast chances agree with what happened."""
 
 import math
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc
 
-from hodgerank.market.logit import Logit
 from hodgerank.market.races import dense_ranks
-
-
-def wald_tests(fit: Logit) -> pd.DataFrame:
-    """Return each feature's estimate, standard error, z and two-sided p."""
-    z = fit.estimate / fit.se
-    return pd.DataFrame({"feature": fit.features, "estimate": fit.estimate, "se": fit.se, "z": z, "p": chdtrc(1, z**2)})
-
-
-def likelihood_ratio_test(fit: Logit, baseline: Logit) -> dict[str, float]:
-    """Test by χ² that the features which `fit` adds have no effect. The result is NaN unless the models are nested."""
-    if not set(baseline.features) < set(fit.features):
-        return {"lr_statistic": np.nan, "lr_p": np.nan}
-    statistic = max(2 * (fit.loglik - baseline.loglik), 0)
-    return {"lr_statistic": statistic, "lr_p": chdtrc(len(fit.features) - len(baseline.features), statistic)}
 
 
 def binned_residuals(probability: np.ndarray, won: np.ndarray, bins: int | None = None) -> pd.DataFrame:
