@@ -11,6 +11,7 @@ rule fit_models:
     benchmark:
         plan.benchmarks / "fit.tsv"
     localrule: session.is_light("fit")
+    threads: session.cost("fit").cores
     resources:
         **session.resources("fit"),
     params:

@@ -1,4 +1,4 @@
-from hodgerank.study.planning.batching import memory_mb, runtime_minutes
+from hodgerank.workflow.resources import batch_cost, memory_mb, requests
 
 
 rule rate_windows:
@@ -15,14 +15,13 @@ rule rate_windows:
         plan.benchmarks / "rate-{batch}.tsv"
     threads: plan.ranks
     resources:
+        **requests(lambda wildcards: batch_cost(plan, wildcards.batch)),
         tasks=plan.ranks,
         cpus_per_task=1,
         launcher="mpiexec",
         # The Slurm plugin only asks whether `mpi` is set, and refuses it with one task.
         mpi=lambda wildcards: "yes" if plan.ranks > 1 else None,
-        mem_mb_per_cpu=lambda wildcards, attempt: memory_mb(plan.costliest(wildcards.batch), attempt),
-        mem_mb=lambda wildcards, attempt: plan.ranks * memory_mb(plan.costliest(wildcards.batch), attempt),
-        runtime=lambda wildcards, attempt: runtime_minutes(plan.costliest(wildcards.batch), attempt),
+        mem_mb_per_cpu=lambda wildcards, attempt: memory_mb(batch_cost(plan, wildcards.batch), attempt),
     params:
         **session.params,
         launch=lambda wildcards, resources: f"{resources.launcher} -n {plan.ranks}" if plan.ranks > 1 else "",

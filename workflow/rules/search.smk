@@ -1,4 +1,4 @@
-from hodgerank.study.planning.batching import trial_memory_mb, trial_minutes
+from hodgerank.workflow.resources import requests, trial_cost
 
 if plan.trials:
 
@@ -16,8 +16,7 @@ if plan.trials:
             plan.benchmarks / "trial-{trial}.tsv"
         resources:
             **session.site,
-            mem_mb=lambda wildcards, attempt: trial_memory_mb(plan.trials[wildcards.trial], attempt),
-            runtime=lambda wildcards, attempt: trial_minutes(plan.trials[wildcards.trial], attempt),
+            **requests(lambda wildcards: trial_cost(plan, wildcards.trial)),
         params:
             **session.params,
         shell:

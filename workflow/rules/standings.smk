@@ -2,8 +2,8 @@ rule write_standings:
     """Rate everyone as of the day after the last result."""
     input:
         history=ancient(plan.history),
-        # Not read. It makes this job run beside the fit, where it would else take a core from the rating jobs.
-        ratings=plan.original("ratings.h5"),
+        # Not read. It makes this job run beside `gather_ratings`, where it would else take a core from the rating jobs.
+        batches=plan.rating_files,
         search=plan.search_files,
         outdated=session.outdated(plan.outputs("standings")),
     output:

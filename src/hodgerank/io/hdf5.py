@@ -1,4 +1,7 @@
-"""Write and read HDF5 files that record their kind, their format version and the parameters that made them."""
+"""Write and read HDF5 files that record their kind, their format version and the parameters that made them.
+
+h5py is imported on first use, since its MPI build is slow to load.
+"""
 
 import io
 import json
@@ -9,13 +12,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import h5py
 import numpy as np
 
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 
 if TYPE_CHECKING:
+    import h5py
     import pandas as pd
 
 FORMAT_VERSION = 1
@@ -23,8 +26,10 @@ CHUNK_ROWS = 1 << 15
 
 
 @contextmanager
-def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> Iterator[h5py.File]:
+def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> "Iterator[h5py.File]":
     """Yield a new file, which appears at `path` only if the block succeeds."""
+    import h5py
+
     # Built in memory: HDF5 cannot close a file after a failed write, whereas here a full disk is a plain OSError.
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
@@ -38,8 +43,10 @@ def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> Iterator[h5p
 
 
 @contextmanager
-def read(path: Path, kind: str) -> Iterator[h5py.File]:
+def read(path: Path, kind: str) -> "Iterator[h5py.File]":
     """Open a file of that kind, without locking. A read that fails inside the block raises `InputError`."""
+    import h5py
+
     try:
         with h5py.File(path, "r", locking=False) as file:
             found = file.attrs.get("format_version")
@@ -56,20 +63,22 @@ def read(path: Path, kind: str) -> Iterator[h5py.File]:
         raise InputError(f"{path} cannot be read as a {kind} file; it may be truncated or damaged: {error}") from None
 
 
-def parameters(file: h5py.File) -> dict[str, Any]:
+def parameters(file: "h5py.File") -> dict[str, Any]:
     """Return the parameters given to `create`. Tuples have become lists, and dates and paths text."""
     return json.loads(file.attrs["parameters"])
 
 
-def write_array(group: h5py.Group, name: str, values: np.ndarray) -> h5py.Dataset:
+def write_array(group: "h5py.Group", name: str, values: np.ndarray) -> "h5py.Dataset":
     """Store a vector with checksums, so that damage raises when it is read."""
     if not len(values):
         return group.create_dataset(name, data=values)
     return group.create_dataset(name, data=values, chunks=(min(len(values), CHUNK_ROWS),), fletcher32=True)
 
 
-def write_frame(group: h5py.Group, frame: "pd.DataFrame") -> None:
+def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
     """Store each column: numbers as they are, dates as days since 1970, text as `codes` into `values`."""
+    import h5py
+
     group.attrs["columns"] = json.dumps(list(frame.columns))
     for name, column in frame.items():
         member = quote(str(name), safe="")
@@ -86,8 +95,9 @@ def write_frame(group: h5py.Group, frame: "pd.DataFrame") -> None:
             text.create_dataset("values", data=coded.categories.astype(str).to_numpy(object), dtype=h5py.string_dtype())
 
 
-def read_frame(group: h5py.Group, wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
+def read_frame(group: "h5py.Group", wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
     """Return the frame that `write_frame` stored, or its `wanted` columns, with a new index."""
+    import h5py
     import pandas as pd
 
     columns: dict[str, Any] = {}

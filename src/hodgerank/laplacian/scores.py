@@ -126,8 +126,9 @@ class _Refinement:
 @compiled
 def _update_checkpoint(checkpoint: np.ndarray, x: np.ndarray) -> float:
     """Set `checkpoint` to `x`, and return the largest change."""
-    largest = 0  # the bits of a positive float sort as an integer does, and only a maximum of integers is vectorised
+    # The bits of positive floats sort as integers do, and only a maximum of integers is vectorised.
+    largest = np.int64(0)
     for unknown in range(len(x)):
-        largest = max(largest, np.float64(abs(x[unknown] - checkpoint[unknown])).view(np.int64))
+        largest = np.maximum(largest, np.float64(abs(x[unknown] - checkpoint[unknown])).view(np.int64))
         checkpoint[unknown] = x[unknown]
     return np.int64(largest).view(np.float64)

@@ -41,7 +41,7 @@ class ColumnRater(Rater[ColumnSettings]):
     def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
         from hodgerank.ratings.leaks import check_columns
 
-        self._values(runs)
+        self._values(runs)  # refuses a column of text
         for period in periods:
             check_columns(runs, self.card_columns(runs), period, "ratings")
 

@@ -57,7 +57,8 @@ def with_card(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
         if runs[name].dtype == "category":
             known = runs[name].cat.categories
             if new.dtype == float:
-                new = pd.Series(level_names(new), new.index).where(new.notna())
+                levels = new.dropna().unique()
+                new = new.map(dict(zip(levels, level_names(levels), strict=True)))
             kind = pd.CategoricalDtype(known.append(pd.Index(new.dropna().unique().tolist()).difference(known)))
             columns[name] = pd.concat([runs[name].astype(kind), new.astype(object).astype(kind)], ignore_index=True)
         else:  # a card in another layout than the results may hold their numbers as text

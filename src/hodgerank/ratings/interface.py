@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from hodgerank.ratings.calendar import Calendar
 
 Columns = Mapping[str, Any]  # arrays or lists of one length, by name
+FIT_THREADS = 2  # the most calls of `Rater.fit` that run at once; each takes its own memory
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
 
 

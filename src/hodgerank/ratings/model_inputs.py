@@ -1,24 +1,26 @@
 """Turning the raters' columns into the features of the models."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from itertools import pairwise
 
 import pandas as pd
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hodgerank.market.features import centred_in_groups, rank_in_groups
 from hodgerank.market.names import with_corrections
 from hodgerank.market.races import Races
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
-from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.interface import FIT_THREADS, Rater
 from hodgerank.ratings.registry import rater_of, rating_behind
 
 
 def with_columns(runs: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
     """Join `rated` on the index. Its columns replace any of the user's of the same name, which `form` often is."""
     # The copy joins the columns into blocks: pandas warns of a frame in over a hundred pieces.
-    return runs.drop(columns=rated.columns, errors="ignore").join(rated).copy()
+    return runs.drop(columns=rated.columns, errors="ignore").join(rated.copy())
 
 
 def walk_forward(
@@ -35,16 +37,29 @@ def walk_forward(
         The rows, with NaN for a forecast before the first start; and a table of the fits, with the columns `before`
         (the start), `kind` (the rater's) and `model` (its JSON).
     """
-    stretches = list(zip(starts, pairwise([*rows_before(rows, starts), len(rows)]), strict=True))
+    stretches = list(pairwise([*rows_before(rows, starts), len(rows)]))
     fits = []
     for rater in (rater for rater in raters if rater.FITS_FORECAST):
-        forecasts = []
-        for day, (start, stop) in tracked(stretches, f"Fitting {rater.KIND}"):
-            fits.append((pd.Timestamp(day), rater.KIND, fitted := rater.fit(rows.iloc[:start])))
-            if start < stop:
-                forecasts.append(pd.DataFrame(rater.forecast(fitted, rows.iloc[start:stop]), rows.index[start:stop]))
+        models, forecasts = zip(*_fit_and_forecast(rater, rows, stretches), strict=True)
+        fits += [(pd.Timestamp(day), rater.KIND, model) for day, model in zip(starts, models, strict=True)]
         rows = with_columns(rows, pd.concat(forecasts))
     return rows, pd.DataFrame(fits, columns=["before", "kind", "model"])
+
+
+def _fit_and_forecast(
+    rater: Rater, rows: pd.DataFrame, stretches: Sequence[tuple[int, int]]
+) -> list[tuple[str, pd.DataFrame | None]]:
+    """Forecast each stretch of rows by a fit on all before it. The threads that BLAS may use run a fit each instead."""
+
+    def fit(start: int, stop: int) -> tuple[str, pd.DataFrame | None]:
+        model, later = rater.fit(rows.iloc[:start]), rows.iloc[start:stop]
+        return model, pd.DataFrame(rater.forecast(model, later), later.index) if len(later) else None
+
+    threads = min([FIT_THREADS, *(library["num_threads"] for library in threadpool_info())])
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        # The longest fits go first, so that the threads end together.
+        fitted = pool.map(fit, *zip(*reversed(stretches), strict=True))
+        return list(tracked(fitted, f"Fitting {rater.KIND}", len(stretches)))[::-1]
 
 
 def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:

@@ -19,7 +19,14 @@ from hodgerank.io.fingerprints import fingerprint
 from hodgerank.progress import progress
 from hodgerank.study.plan import Plan
 from hodgerank.workflow import slurm
-from hodgerank.workflow.resources import LOGIN_NODE_SECONDS, site_resources, stage_requests, stage_seconds
+from hodgerank.workflow.resources import (
+    LOGIN_NODE_SECONDS,
+    THREAD_VARIABLES,
+    Cost,
+    requests,
+    site_resources,
+    stage_cost,
+)
 
 
 @contextmanager
@@ -50,8 +57,7 @@ def limit_threads(threads: int) -> None:
     from threadpoolctl import threadpool_limits
 
     threadpool_limits(threads)
-    os.environ.update({f"{library}_NUM_THREADS": str(threads) for library in ("OMP", "OPENBLAS", "MKL")})
-    os.environ["POLARS_MAX_THREADS"] = str(threads)
+    os.environ.update(dict.fromkeys([*THREAD_VARIABLES, "POLARS_MAX_THREADS"], str(threads)))
 
 
 class Session:
@@ -98,6 +104,8 @@ class Session:
             # Snakemake's own reader lets a repeated key pass, and takes a column named Off for false.
             settings = as_written(settings, read_settings(Path(path)))
         config = load_config(read_settings(self._defaults) | settings)
+        if config.ranks == 1:  # HDF5 and MPI load UCX, whose memory hooks are slow to install and serve only messages
+            os.environ.setdefault("UCX_MEM_EVENTS", "no")
         cores, jobs = self._workflow.resource_settings.cores or 1, self._workflow.resource_settings.nodes
         limit_threads(1 if jobs else cores)  # with `jobs` this is a login node, whose cores are shared
         with progress("Planning the study"):
@@ -130,12 +138,15 @@ class Session:
         needed = self._outdated and any(path in self._outdated or not path.exists() for path in outputs)
         return [self.outdated_flag] if needed else []
 
+    def cost(self, stage: str) -> Cost:
+        return stage_cost(self.plan, stage, self._runs)
+
     def is_light(self, stage: str) -> bool:
         """Whether the stage is brief enough for a cluster's login node."""
-        return stage_seconds(self.plan, stage, self._runs) <= LOGIN_NODE_SECONDS
+        return self.cost(stage).seconds <= LOGIN_NODE_SECONDS
 
     def resources(self, stage: str) -> dict[str, Callable]:
-        return stage_requests(stage_seconds(self.plan, stage, self._runs), self._runs) | self.site
+        return requests(lambda wildcards: self.cost(stage)) | self.site
 
     @one_line_errors()
     def begin(self) -> None:
@@ -153,8 +164,6 @@ class Session:
         # If Snakemake itself runs under srun, MPI would take each job for a rank of that launch.
         for name in [name for name in os.environ if name.startswith(("PMI_", "PMIX_"))]:
             del os.environ[name]
-        if self.plan.ranks == 1:  # UCX's memory hooks serve only messages, and take a tenth of a second to install
-            os.environ.setdefault("UCX_MEM_EVENTS", "no")
         # A compute node may be unable to write to the home folder even where the login node can.
         if on_cluster or not os.access(Path.home(), os.W_OK):
             os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").absolute())

@@ -24,6 +24,8 @@ import snakemake_executor_plugin_slurm as plugin
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
+from hodgerank.workflow.resources import THREAD_VARIABLES
+
 ENDED = {
     *("BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED"),
     *("NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"),
@@ -78,7 +80,7 @@ class Executor(plugin.Executor):
             for path in (*job.output, *job.log, job.benchmark):
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
             timed = [sys.executable, "-P", "-m", "hodgerank.workflow.benchmark", job.benchmark, job.shellcmd]
-            command = shlex.join(timed)
+            command = shlex.join(["env", *(f"{name}={job.threads}" for name in THREAD_VARIABLES), *timed])
         return f"{command} && touch {shlex.quote(str(self._markers))}/$SLURM_JOB_ID"
 
     async def sleep(self) -> None:

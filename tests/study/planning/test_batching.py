@@ -4,8 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hodgerank.study.planning.batching import LONGEST_JOB_SECONDS, START_SECONDS, memory_mb, runtime_minutes, split_days
+from hodgerank.study.plan import Plan
+from hodgerank.study.planning.batching import LONGEST_JOB_SECONDS, START_SECONDS, split_days
 from hodgerank.study.planning.days import RaceDay
+from hodgerank.workflow.resources import batch_cost, memory_mb, runtime_minutes
 
 
 def days_of(pairs):
@@ -35,6 +37,7 @@ def test_a_long_study_comes_in_whole_waves_of_bounded_jobs():
 
 
 def test_requests_grow_with_the_window_and_the_attempt():
-    small, large = split_days(days_of([100_000, 500_000_000]), 1, slots=1)
+    batches = dict(zip("ab", split_days(days_of([100_000, 500_000_000]), 1, slots=1), strict=True))
+    small, large = (batch_cost(Plan.model_construct(batches=batches, ranks=1), name) for name in batches)
     for request in (memory_mb, runtime_minutes):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)

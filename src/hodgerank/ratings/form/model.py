@@ -174,11 +174,11 @@ def _known(inputs: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]
 
 
 def _standardised(
-    inputs: Mapping[str, np.ndarray], scales: Mapping[str, tuple[float, float]], runners: int, dtype: type
+    inputs: dict[str, np.ndarray], scales: Mapping[str, tuple[float, float]], runners: int, dtype: type
 ) -> np.ndarray:
-    """Return the standardised inputs, as an array of runners by inputs. A missing value counts as average."""
+    """Move the `inputs` into an array of runners by inputs, standardised. A missing value counts as average."""
     x: np.ndarray = np.empty((len(scales), runners), dtype)
     for row, (name, (mean, deviation)) in zip(x, scales.items(), strict=True):
-        np.clip((inputs[name] - float(mean)) / float(deviation), -FURTHEST, FURTHEST, out=row)
+        np.clip((inputs.pop(name) - float(mean)) / float(deviation), -FURTHEST, FURTHEST, out=row)
         row[np.isnan(row)] = 0
     return np.ascontiguousarray(x.T)

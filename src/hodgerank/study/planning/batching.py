@@ -1,11 +1,11 @@
-"""Share days among jobs, and estimate the memory and time that a job needs."""
+"""Share days among jobs, by their estimated cost."""
 
 import math
 from collections.abc import Sequence
 from itertools import accumulate, groupby
 from typing import TYPE_CHECKING, Literal
 
-from hodgerank.study.plan import Batch, Trial
+from hodgerank.study.plan import Batch
 
 if TYPE_CHECKING:
     from hodgerank.study.planning.days import RaceDay
@@ -14,10 +14,8 @@ if TYPE_CHECKING:
 START_SECONDS = 1.2
 WINDOW_SECONDS = 0.002
 PAIR_SECONDS = 50e-9
-RANK_MB = 800  # a rank that compiles, and the process that measures it
 PAIR_BYTES = 300
 HARMONIC_SECONDS, HARMONIC_BYTES = 150e-6, 600  # a pair, where the split takes its slow way
-TRIAL_SECONDS, TRIAL_BYTES = 300e-6, 8000  # a training run, where `form` is fitted in every fold
 
 LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
 FEWEST_JOBS = 4  # even a short study uses a few free cores ...
@@ -58,21 +56,3 @@ def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"]
         jobs = [number // windows_per_job for number in range(len(dates))]
     runs = groupby(zip(jobs, dates, strict=True), key=lambda pair: pair[0])
     return [batch_of([day for _, variants in run for day in variants]) for _, run in runs]
-
-
-def memory_mb(batch: Batch, attempt: int) -> int:
-    """Return the memory to ask for each rank, which doubles at every retry."""
-    return math.ceil(RANK_MB + PAIR_BYTES * batch.largest_window / 1e6) * 2 ** (attempt - 1)
-
-
-def runtime_minutes(batch: Batch, attempt: int) -> int:
-    """Allow five minutes to start and compile, and for a node ten times slower. The time doubles at every retry."""
-    return math.ceil(5 + 10 * batch.seconds / 60) * 2 ** (attempt - 1)
-
-
-def trial_memory_mb(trial: Trial, attempt: int) -> int:
-    return math.ceil(RANK_MB + TRIAL_BYTES * trial.runs / 1e6) * 2 ** (attempt - 1)
-
-
-def trial_minutes(trial: Trial, attempt: int) -> int:
-    return math.ceil(5 + 10 * TRIAL_SECONDS * trial.runs / 60) * 2 ** (attempt - 1)

@@ -23,7 +23,8 @@ class RatedBatch(NamedTuple):
         chosen = np.isin(self.windows["fingerprint"], np.array(list(fingerprints), "S"))
         days = len(np.unique(self.windows["date"]))
         runners = self.runners.reshape(len(chosen) // days, -1)[chosen.argmax() // days]
-        return RatedBatch(self.windows[chosen], runners[np.isin(runners["date"], self.windows["date"][chosen])])
+        running = np.isin(runners["date"], self.windows["date"][chosen])
+        return RatedBatch(self.windows[chosen], runners if running.all() else runners[running])
 
 
 def write_batch(path: Path, parameters: Mapping[str, object], windows: Columns, runners: Columns) -> None:

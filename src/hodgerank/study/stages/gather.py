@@ -21,7 +21,7 @@ def gather_ratings(plan: Plan) -> None:
     For a rater that fits a forecast, `ratings.h5` also holds all its features, in a table named after its kind.
     Its table `unrated` flags the runs of which each rating knew nothing.
     """
-    history = read_runs(plan.history)[RUN]
+    history = read_runs(plan.history, RUN.__contains__)[RUN]
     runs = pd.concat([dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True)
     columns: dict[str, pd.Series] = {}
     unrated: dict[str, np.ndarray] = {}
@@ -36,7 +36,7 @@ def gather_ratings(plan: Plan) -> None:
             features[rater.KIND] = rated
         if rater.DESCRIBES_WINDOWS:
             component = rated["component"].astype("Int64").mask(rated["component"] < 0)
-            windows = joined([batch.windows for batch in batches]).sort_values("date")
+            windows = pd.DataFrame(joined([batch.windows for batch in batches])).sort_values("date")
 
     unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else windows.filter(like="harmonic_share"))]
     tables = {
@@ -66,22 +66,28 @@ def planned_batches(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBat
 
 def ratings_of(runs: pd.DataFrame, batches: list[RatedBatch]) -> pd.DataFrame:
     """Return the batches' columns for `runs`, which are whole days of the history, on their index."""
-    runners, key = joined([batch.runners for batch in batches]), ["date", "horse"]
-    # A competitor may run twice on one day.
-    wanted, stored = (
-        pd.MultiIndex.from_arrays([each["date"], each["horse"], each.groupby(key, observed=True).cumcount()])
-        for each in (runs, runners)
-    )
-    return runners.drop(columns=key).set_axis(stored).loc[wanted].set_axis(runs.index)
+    runners = joined([batch.runners for batch in batches])
+    names = runs["horse"].cat
+    stored = _run_keys(runners.pop("date"), names.categories.get_indexer(runners.pop("horse")))
+    row = stored.get_indexer(_run_keys(runs["date"].to_numpy(), names.codes.to_numpy()))
+    if (row < 0).any():
+        raise InputError("the batches do not hold a row for each runner of the history: run the study again")
+    return pd.DataFrame({name: runners.pop(name)[row] for name in list(runners)}, runs.index, copy=False)
 
 
-def joined(tables: list[np.ndarray]) -> pd.DataFrame:
-    """Stack structured arrays into one table, with their dates and text decoded, and NaN where one lacks a column."""
+def _run_keys(dates: np.ndarray, horses: np.ndarray) -> pd.Index:
+    """Identify each run by its day, its competitor, and how many runs that competitor had earlier in the day."""
+    key = pd.Series(dates.astype("datetime64[D]").astype(int) << 32 | horses.astype(np.uint32))
+    return pd.MultiIndex.from_arrays([key, key.groupby(key).cumcount()])
+
+
+def joined(tables: list[np.ndarray]) -> dict[str, np.ndarray]:
+    """Stack structured arrays by column, with their dates and text decoded, and NaN where one lacks a column."""
     parts = [{name: table[name] for name in table.dtype.names or ()} for table in tables]
     columns = {
-        name: np.concatenate([part.get(name, np.full(len(part["date"]), np.nan)) for part in parts])
+        name: np.concatenate([part[name] if name in part else np.full(len(part["date"]), np.nan) for part in parts])
         for name in max(parts, key=len)
     }
     dates = columns.pop("date").astype("datetime64[D]")
     decoded = {name: np.strings.decode(column) for name, column in columns.items() if column.dtype.kind == "S"}
-    return pd.DataFrame({"date": dates} | columns | decoded)
+    return {"date": dates} | columns | decoded

@@ -41,11 +41,11 @@ def standings(runs: pd.DataFrame, day: pd.Timestamp, config: Config, sport: Spor
     rated = [rater.standings(runs, day, sport) for rater in config.raters]
     group, tables = linked_groups(recent), []
     for kind in dict.fromkeys(kind for each in rated for kind in each):
-        by_id = recent.groupby(recent[kind].astype(str))
+        by_id = recent.assign(linked=group).groupby(recent[kind].astype(str))
         table = pd.DataFrame({"runs": by_id.size(), "last_run": by_id["date"].max()})
         names = by_id["name"].last().astype(object) if kind == "horse" and "name" in recent else np.nan
         table = table.assign(kind=sport.column(kind), name=names, id=table.index)
-        table["group"] = group.groupby(recent[kind].astype(str)).last()
+        table["group"] = by_id["linked"].last()
         table["name"] = table["name"].astype(object).fillna(table["id"]).astype(str)
         for ratings in (each[kind] for each in rated if kind in each):
             table = table.join(ratings.add_prefix("rating "))  # a user's rating may be called `runs`
