@@ -129,7 +129,7 @@ def test_what_is_not_a_ranking_is_not_read_as_one(ballots, message):
 
 
 def test_a_small_gzip_is_not_unpacked_without_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr("hodgerank.io.lines.MAX_CHARACTERS", 1_000, raising=False)
+    monkeypatch.setattr("hodgerank.io.text.MAX_CHARACTERS", 1_000, raising=False)
     (path := tmp_path / "matrix.gz").write_bytes(gzip.compress(b"2\n" + b"0 1\n" * 1_000))
     with pytest.raises(InputError, match="over 1,000 characters"):
         read_tally(path)

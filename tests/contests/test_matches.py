@@ -292,3 +292,18 @@ def test_columns_named_after_a_sides_own_belong_to_that_side(read, sides):
     runs = read(table, columns={"winner": sides[0], "loser": sides[1]}).runs
     assert runs["seed"].tolist() == ["2", "1"]
     assert not runs.filter(like="age").size
+
+
+@pytest.mark.parametrize("bookmaker", ["B365", "b365"])
+def test_a_swapped_price_is_found_however_its_bookmaker_is_written(read, bookmaker):
+    matches = tournament()
+    matches.loc[14, ["PSW", "PSL", "B365W", "B365L"]] = [1.3, 3.9, 3.75, 1.25]
+    assert counted(read(matches, bookmaker=bookmaker), "doubted") == {"matches with a mistyped price": 1}
+
+
+@pytest.mark.parametrize("result", [{"home_score": 1, "away_score": 0}, {"winner": [7, 8, None]}])
+def test_numbered_teams_keep_their_names_beside_an_empty_cell(read, result):
+    # pandas writes 7.0 for 7 in just the column that has an empty cell.
+    sides = {"home": [7, 8, None], "away": [8, 7, 7], **result}
+    results = read(pd.DataFrame({"date": pd.date_range("2021-03-01", periods=3), **sides}))
+    assert results.runs["horse"].tolist() == ["7", "8", "8", "7"]

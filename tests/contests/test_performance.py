@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests.formats.handicap import performances, pounds_per_length
+from hodgerank.contests.formats.handicap import pounds_per_length
+from hodgerank.contests.performance import performances
 
 NAN = np.nan
 MILE = 8 * 201.168

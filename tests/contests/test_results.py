@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from hodgerank.cli import main
-from hodgerank.contests.formats.handicap import performances
+from hodgerank.contests.performance import performances
 from hodgerank.contests.reading import read_results
 from hodgerank.errors import InputError
 

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 from hodgerank import InputError, Tally, borda, kemeny, read_tally
-from hodgerank.io.ballots import Ballots, find_ballots, read_pairs_or_ballots
+from hodgerank.io.ballots import Ballots, read_pairs_or_ballots
+from hodgerank.io.ballots.reading import find_ballots
 from hodgerank.io.pairs import Pairs
 
 CASES = Path(__file__).parent / "ballot_cases"

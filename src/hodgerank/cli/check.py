@@ -74,7 +74,7 @@ def _runs(results: "Results") -> str:
 
 def _describe(results: "Results") -> None:
     runs, format = results.runs, results.sources[0].format
-    ways = {source.renamed(): source.path for source in reversed(results.sources)}
+    ways = {source.describe_columns(): source.path for source in reversed(results.sources)}
     for way, path in reversed(ways.items()):
         if way:
             log.info(f"{path}: {way}")

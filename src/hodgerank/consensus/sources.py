@@ -14,9 +14,9 @@ from hodgerank.consensus.tally import Tally, check_size
 from hodgerank.errors import InputError
 from hodgerank.io.ballots import Ballots, SourceOptions, rank_difference, read_pairs_or_ballots, under_either_reading
 from hodgerank.io.ballots.preflib import is_preflib
-from hodgerank.io.lines import Lines, read_lines, start_of
 from hodgerank.io.pairs import PairsSource, read_pairs
 from hodgerank.io.tables import TableOptions
+from hodgerank.io.text import Lines, read_lines, start_of
 
 Source: TypeAlias = Tally | PairsSource
 Result = TypeVar("Result", bound=Consensus)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hodgerank.contests.formats.handicap import performances
+from hodgerank.contests.performance import performances
 from hodgerank.contests.sport import RACING, Sport
 from hodgerank.io import hdf5
 

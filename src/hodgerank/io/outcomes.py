@@ -8,16 +8,8 @@ from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key, snake_case
 
 TIES = re.compile(r"(tie[ds]?|draw[ns]?|both_?(bad|good)?)([\W_].*)?|d|neither|equal|same|0?[.,]50*|½|1/2|½-½|1/2-1/2")
-SIDES = [
-    ("a", "b"),
-    ("model_a", "model_b"),
-    ("left", "right"),
-    ("first", "second"),
-    ("x", "y"),
-    ("home", "away"),
-    ("h", "a"),
-    ("white", "black"),
-]
+BATTLES = [("a", "b"), ("model_a", "model_b"), ("left", "right")]  # the usual names of the two items' columns
+SIDES = [*BATTLES, ("first", "second"), ("x", "y"), ("home", "away"), ("h", "a"), ("white", "black")]
 RESULTS = [("1-0", "0-1"), ("win", "loss"), ("w", "l")]
 FLAGS = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no")]
 TIE_COLUMNS = ["winner_tie", "tie", "is_tie", "draw", "is_draw"]
@@ -28,12 +20,7 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
     """Return 1 where the first item won, -1 where the second did, 0 for a tie and NaN for an empty cell.
 
     The whole column must be written in one way: as the winner's name, or as one pair of words for the two sides.
-
-    Args:
-        table: The rows.
-        column: The outcomes.
-        names: The columns of the two items.
-        flags: Whether 1 and 0 say if the first item won. In a column of winners they might number the sides.
+    `names` are the two items' columns. 1 and 0 say if the first won only with `flags`, as they could number the sides.
     """
     codes, texts = table[column]
     words = [_word(text) for text in texts]

@@ -13,9 +13,10 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
-from hodgerank.io.outcomes import find_tie_flags, read_outcomes, refuse_sides_as_items
+from hodgerank.io.outcomes import BATTLES, find_tie_flags, read_outcomes, refuse_sides_as_items
 from hodgerank.io.tables import Table, TableOptions, cells, read_table
 from hodgerank.io.tables.header import FRAME, MissingColumns, column_key
+from hodgerank.io.tables.spellings import FLAGS
 from hodgerank.io.tables.typed import cell_text
 from hodgerank.progress import progress
 
@@ -29,27 +30,21 @@ class PairsOptions(TypedDict, total=False):
 
     winner: str
     loser: str
-    names: tuple[str, str]
-    """The two items of a row, in no order of merit. It needs `scores`, a margin, an outcome or a winner."""
+    names: tuple[str, str]  # the two items of a row, in no order of merit; some other column must give the result
     scores: tuple[str, str]
-    margin: str
-    """How much the first item beat the second by."""
-    outcome: str
-    """1 if the first item won, 0 if the second did, and 0.5 for a tie."""
+    margin: str  # how much the first item beat the second by
+    outcome: str  # 1 if the first item won, 0 if the second did, and 0.5 for a tie
     weight: str
     date: str
     reliability: str
-    table: TableOptions
-    """A file's encoding, decimal mark, date order and sheet."""
+    table: TableOptions  # a file's encoding, decimal mark, date order and sheet
 
 
 class Context(NamedTuple):
     """Further columns, which describe a comparison but not its result."""
 
-    covariate: Sequence[str | tuple[str, str]] = ()
-    """Numbers that may favour the first item, each in one column or as the difference of two."""
-    home: bool = False
-    """Whether to add the covariate `home`: 1, or 0 where the column `neutral` is true."""
+    covariate: Sequence[str | tuple[str, str]] = ()  # advantages of the first item: a column, or two to subtract
+    home: bool = False  # whether to add the covariate `home`: 1, or 0 where the column `neutral` is true
     neutral: str | None = None
     cluster: str | None = None
     by: str | None = None
@@ -59,28 +54,18 @@ class Context(NamedTuple):
 class Pairs:
     """One comparison in each row. The arrays are read-only, since they may be views of the caller's frame."""
 
-    items: pd.Index
-    """The labels, sorted. An item whose rows all weigh nothing is here, though in no row."""
-    a: np.ndarray
-    """int32 index into `items`."""
+    items: pd.Index  # the sorted labels, including those of items whose rows all weigh nothing
+    a: np.ndarray  # int32 index into `items`
     b: np.ndarray
-    margin: np.ndarray
-    """float64: how much a beat b by. A bare vote is 1 and a draw is 0."""
-    weight: np.ndarray
-    """float64, positive."""
-    date: np.ndarray | None = None
-    """datetime64[s], at midnight."""
-    reliability: np.ndarray | None = None
-    """float64 in (0.5, 1): the chance that the row's source is right."""
-    votes: bool = True
-    """Whether the source says only who won."""
-    names: Sequence[tuple[str, str]] = (("a", "b"),)
-    """The columns in which to look for the items of fixtures, in order of preference."""
-    row: np.ndarray | None = None
-    """Each row's line in a file, or its position in a DataFrame, from 1."""
+    margin: np.ndarray  # float64: how much a beat b by. A bare vote is 1 and a draw is 0
+    weight: np.ndarray  # float64, positive
+    date: np.ndarray | None = None  # datetime64[s], at midnight
+    reliability: np.ndarray | None = None  # float64 in (0.5, 1): the chance that the row's source is right
+    votes: bool = True  # whether the source says only who won
+    names: Sequence[tuple[str, str]] = (("a", "b"),)  # the columns that may name the items of fixtures, the best first
+    row: np.ndarray | None = None  # each row's line in a file, or its position in a DataFrame, from 1
     covariates: dict[str, np.ndarray] = field(default_factory=dict)
-    labels: dict[str, pd.Categorical] = field(default_factory=dict)
-    """The `cluster` and `by` of each row, if asked for."""
+    labels: dict[str, pd.Categorical] = field(default_factory=dict)  # each row's `cluster` and `by`, if asked for
 
     def take(self, rows: np.ndarray) -> "Pairs":
         """Return some of the rows, with all of the items."""
@@ -103,11 +88,7 @@ class _Layout(NamedTuple):
         return self.first, self.second, *(() if self.kind == "scores" else self.result)
 
 
-BATTLES = [("a", "b"), ("model_a", "model_b"), ("left", "right")]
 _UNIX_TIME = re.compile(r"1\d{9}(\d{3})?([.,]\d+)?")
-_FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1) | dict.fromkeys(
-    ["0", "0.0", "false", "f", "no", "n"], 0
-)
 
 
 def read_pairs(
@@ -178,7 +159,7 @@ def read_fixtures(
     source: PairsSource, names: Sequence[tuple[str, str]], context: Context, options: TableOptions | None
 ) -> Pairs:
     """Read pairs that have no result yet, from the first of `names` that is there. Their margins are NaN."""
-    table = read_table(source if isinstance(source, pd.DataFrame) else Path(source), *names, options=options)
+    table = read_table(source, *names, options=options)
     first, second = next(sides for sides in names if all(name in table for name in sides))
     items, a, b = _number_items(table, first, second)
     table.refuse(a == b, second, "is compared with itself")
@@ -191,7 +172,7 @@ def _read_table(source: PairsSource, needs: list[tuple[str, ...]], options: Tabl
         return read_table(source, *needs, options=options)
     try:
         with progress(f"Reading {Path(source).name}"):
-            return read_table(Path(source), *needs, options=options)
+            return read_table(source, *needs, options=options)
     except MissingColumns as error:
         if error.found < 0:
             raise
@@ -251,7 +232,7 @@ def _read_context(table: Table, context: Context) -> tuple[dict[str, np.ndarray]
     if context.home:
         covariates["home"] = np.ones(len(table))
         if neutral := context.neutral or ("neutral" if "neutral" in table else None):
-            flags = table.parse(neutral, lambda text: _FLAGS.get(text.lower()), "true or false", required=False)
+            flags = table.parse(neutral, lambda text: FLAGS.get(text.lower()), "true or false", required=False)
             covariates["home"] -= np.nan_to_num(flags)
             used.append(neutral)
     for given in context.covariate:

@@ -21,6 +21,5 @@ def load_tables(
 ) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
     """Return a file's parameters and the named tables, `without` some columns."""
     with hdf5.read(path, kind) as file:
-        return hdf5.parameters(file), {
-            name: hdf5.read_frame(file[name], lambda column: column not in without) for name in names
-        }
+        tables = {name: hdf5.read_frame(file[name], lambda column: column not in without) for name in names}
+        return hdf5.parameters(file), tables

@@ -1,15 +1,19 @@
-"""Read a text file, gzipped or not, in blocks of bounded size."""
+"""Read a text file, gzipped or not, in blocks of bounded size or as numbered lines."""
 
 import codecs
 import gzip
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeAlias
 
 from hodgerank.errors import InputError
+from hodgerank.io.tables.kinds import SUFFIXES, is_kind
 
+Lines: TypeAlias = list[tuple[int, str]]
 BLOCK_CHARACTERS = 4 << 20
 MAX_LINE = 10_000_000
+MAX_CHARACTERS = 200_000_000  # in a file that is read whole, once unpacked
 UNDECODED = "\uffff"  # a noncharacter, since U+FFFD occurs in valid files
 codecs.register_error("hodgerank", lambda error: (UNDECODED, error.end))
 
@@ -44,3 +48,29 @@ def text_blocks(path: Path, encoding: str, max_line: int | None = MAX_LINE) -> I
 def wrong_encoding(encoding: str) -> str:
     """Return the end of a message about bytes that cannot be decoded."""
     return f'is not {encoding} text: save the file as "CSV UTF-8", or set encoding to its own, such as cp1252 or utf-16'
+
+
+def read_lines(path: Path, encoding: str) -> Lines:
+    """Return the lines that are not blank, stripped and each with its number."""
+    blocks, size = [], 0
+    for block in text_blocks(path, encoding, 10 * MAX_LINE):  # a matrix may be on one line
+        if (size := size + len(block)) > MAX_CHARACTERS:
+            raise InputError(f"{path} holds over {MAX_CHARACTERS:,} characters, which is the limit")
+        blocks.append(block)
+    text = "".join(blocks)
+    if UNDECODED in text:
+        raise InputError(f"{path} is not {encoding} text: save it as UTF-8, or set encoding")
+    if not (lines := _numbered(text)):
+        raise InputError(f"{path} is empty")
+    return lines
+
+
+def start_of(path: Path, encoding: str) -> Lines:
+    """Return a file's first lines, to detect its format by. Give none for a table, or a pipe, which is read once."""
+    if is_kind(path, SUFFIXES) or not path.is_file():
+        return []
+    return _numbered(next(text_blocks(path, encoding, 10 * MAX_LINE), "")[:100_000])
+
+
+def _numbered(text: str) -> Lines:
+    return [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]

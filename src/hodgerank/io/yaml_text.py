@@ -20,11 +20,8 @@ class _Loader(yaml.SafeLoader):
     """Reads only true and false as booleans, as YAML 1.2 does, since `Off` and `No` are common names of columns."""
 
 
-def _boolean(loader: _Loader, node: yaml.ScalarNode) -> bool | str:
-    return {"true": True, "false": False}.get(node.value.lower(), str(node.value))
-
-
-_Loader.add_constructor("tag:yaml.org,2002:bool", _boolean)
+_BOOLEANS = {"true": True, "false": False}
+_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: _BOOLEANS.get(node.value.lower(), node.value))
 
 
 def as_written(value: Any, written: Any) -> Any:

@@ -11,4 +11,4 @@ class Betfair(Native):
     )
     day_first = True
     after_contest = r"place(result|bsp)|(win|place)(preplay|inplay).*|(pp|ip|morning)(wap|max|min|tradedvol)"
-    lookalikes = {}  # noqa: RUF012
+    lookalikes = {}

@@ -9,7 +9,7 @@ class Ergast(Format):
     signatures = ("driverId positionText", "driverRef positionText", "driverId raceId", "driverRef raceId")
     own_aliases = "horse=driverRef horse=driverId position=positionText"
     after_contest = r"position(order)?|points|laps|time|milliseconds|fastestlap.*|rank|status(id)?"
-    codes = {  # noqa: RUF012
+    codes = {
         **dict.fromkeys("RN", Outcome.DID_NOT_FINISH),
         **dict.fromkeys("DE", Outcome.DISQUALIFIED),
         **dict.fromkeys("FW", Outcome.WITHDRAWN),

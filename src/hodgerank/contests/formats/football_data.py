@@ -6,7 +6,7 @@ import numpy as np
 
 from hodgerank.contests.formats.bookmakers import WithBookmakers
 from hodgerank.contests.formats.matches import Columns
-from hodgerank.contests.reading.interface import Source
+from hodgerank.contests.reading.interface import SourceFile
 from hodgerank.contests.sport import FOOTBALL
 from hodgerank.io.tables import Table
 
@@ -21,15 +21,14 @@ class FootballData(WithBookmakers):
     own_aliases = (
         "home=HomeTeam away=AwayTeam home=HT away=AT home_score=FTHG away_score=FTAG home_score=HG away_score=AG"
     )
-    day_first = True
-    other_encoding = "cp1252"
+    has_fixtures = True
     outcomes = "HAD"
-    texts = {"Div": "division", "League": "division", "Country": "country"}  # noqa: RUF012
-    counts = {"shots": ["HS", "AS"], "shots_on_target": ["HST", "AST"], "corners": ["HC", "AC"]}  # noqa: RUF012
+    text_columns = {"Div": "division", "League": "division", "Country": "country"}
+    count_columns = {"shots": ["HS", "AS"], "shots_on_target": ["HST", "AST"], "corners": ["HC", "AC"]}
 
-    def further(self, table: Table, source: Source) -> Columns:
+    def further_columns(self, table: Table, source: SourceFile) -> Columns:
         """Add `_pool`, the country, within which a name is one club. The main leagues' codes start with it."""
-        columns = super().further(table, source)
+        columns = super().further_columns(table, source)
         if "country" in columns:
             columns["_pool"] = columns.pop("country")
             pairs = zip(columns["_pool"], columns.get("division", columns["_pool"]), strict=True)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from hodgerank.contests.formats.native import Native
-from hodgerank.contests.reading.interface import Source
+from hodgerank.contests.reading.interface import Choice, SourceFile
 from hodgerank.io.tables import Table
 
 _MARGINS = {"鼻位": "nse", "短馬頭位": "shd", "頭位": "hd", "頸位": "nk", "平頭馬": "dht"}
@@ -19,17 +19,15 @@ class Hkjc(Native):
     after_contest = r"(race)?finishtime|sectionaltimes.*|runningposition"
     companions = r"(commentary|dividends|sectional_times|video_links)_[-\d]{10}|(\d{4}_)?fixtures"
 
-    def reshape(self, table: Table) -> Table:
+    def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
         """Translate the places and margins. The file's `course` is the track at a venue, so it is renamed."""
-        place, margin = table["place"], table["lbw"]
-        table = table.with_cells("place", place.respelled([text.replace("平頭馬", "").strip() for text in place.texts]))
-        english = [_WORDS.sub(lambda word: _MARGINS[word[0]], text) for text in margin.texts]
-        table = table.with_cells("lbw", margin.respelled(english))
-        return table.renamed({"course": "track"}) if "venue" in table else table
+        table = table.map("place", lambda text: text.replace("平頭馬", "").strip())
+        table = table.map("lbw", lambda text: _WORDS.sub(lambda word: _MARGINS[word[0]], text))
+        return super().translate(table.renamed({"course": "track"}) if "venue" in table else table, fields)
 
-    def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
+    def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
         """Also find the horses that have no place, and dashes for odds."""
         marked = super().withdrawn(table, source, card)
         if card or "odds" not in source.fields:
             return marked
-        return marked | (table["place"].is_blank() & table[source.column("odds")].where(lambda text: text == "---"))
+        return marked | (table["place"].is_blank() & table[source.column("odds")].equals("---"))

@@ -5,38 +5,28 @@ A column is read into an array of shape (matches,), or (matches, 2) if each side
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats import KINDS_OF_ODDS, SIDES, racing_spellings
-from hodgerank.contests.reading.interface import Choice, Format, Source
+from hodgerank.contests.reading.audit import Audit
+from hodgerank.contests.reading.ids import read_ids
+from hodgerank.contests.reading.interface import Choice, Format, SourceFile
 from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.sport import MATCHES
-from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
-from hodgerank.io.tables.cells import Cells
-from hodgerank.io.tables.header import column_key, snake_case
-from hodgerank.io.tables.spellings import MISSING, number
-
-if TYPE_CHECKING:
-    from hodgerank.contests.reading.tally import Tally
+from hodgerank.io.tables.header import snake_case
+from hodgerank.io.tables.spellings import FLAGS, is_missing
 
 Columns = dict[str, np.ndarray]
 
 NARROW_MARGIN = 0.5  # of a winner who scored no more than the loser
 BOOK_TOLERANCE = 0.1  # a book this far from its file's median has a mistyped price
-_FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1.0) | dict.fromkeys(
-    ["0", "0.0", "false", "f", "no", "n", ""], 0.0
-)
 _LEADS = dict.fromkeys(["h", "home", "1"], 1) | dict.fromkeys(["a", "away", "2"], -1)
 _LEADS |= dict.fromkeys(["d", "x", "draw", "tie"], 0)
-_RESERVED = re.compile(
-    r"date|race_id|horse|position|won|beaten_lengths|home|score|completed|((paid|closing)_)?(draw_)?odds"
-)
+_RESERVED = r"date|race_id|horse|position|won|beaten_lengths|home|score|completed|((paid|closing)_)?(draw_)?odds"
 _SHARED = ("date", "winner", "neutral", "draw_")  # the starts of the fields that belong to neither side
 _SIDE_MARKS = {"home": "home", "away": "away", "first": "first|p1|1", "second": "second|p2|2"}
 _SIDE_MARKS |= {"winner": "winner|w", "loser": "loser|l"}
@@ -47,7 +37,10 @@ class Status(IntEnum):
 
 
 class Matches(Format):
+    """Reads any table of matches. `_lead` is the first side's lead in the score, and `_status` a `Status`."""
+
     sport = MATCHES
+    has_fixtures = False  # whether a file with no results is a list of fixtures, and not a mistake
     own_aliases = (
         "home=home_team away=away_team home_score=home_goals away_score=away_goals home_score=home_points "
         "away_score=away_points first=player1 second=player2 first=team1 second=team2 first_score=score1 "
@@ -55,36 +48,34 @@ class Matches(Format):
     )
 
     def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
-        if self.signatures:
-            return super().fits(keys, fields)
         return "horse" not in fields and any(first in fields and second in fields for first, second in SIDES)
 
     def needs(self, card: bool) -> list[tuple[str, ...]]:
         return [("date", *sides) for sides in SIDES]
 
-    def sides(self, source: Source) -> tuple[str, str]:
+    def sides(self, source: SourceFile) -> tuple[str, str]:
         """Return the two fields that name a match's competitors."""
         return next(sides for sides in SIDES if source.fields.keys() >= {*sides})
 
-    def name_key(self, name: str) -> str:
-        """Return a name in the form in which its spellings are compared, apart from case and punctuation."""
-        return name
+    def name_keys(self, names: list[str]) -> list[str]:
+        """Return keys that are equal for the spellings of one name. In an unknown table, A1 and a1 may be two ids."""
+        return names
 
     def merge_names(self, rows: pd.DataFrame) -> pd.Categorical:
         """Return `horse`, with one name for any two that the source's other columns show to be one competitor's."""
         return rows["horse"].array
 
-    def read(self, table: Table, source: Source, options: ReadOptions, card: bool) -> Columns:
-        """Return all columns but the date and the names. `_lead` is the first side's lead, and `_status` a `Status`."""
-        columns = self.further(table, source) | self.prices(table, source, options)
+    def read(self, table: Table, source: SourceFile, options: ReadOptions, card: bool) -> Columns:
+        """Return all columns but the date and the names."""
+        columns = self.further_columns(table, source) | self.prices(table, source, options)
         if self.sides(source)[0] == "home":
-            at_home = np.ones(len(table))
+            at_home, neutral = np.ones(len(table)), source.column("neutral")
             if "neutral" in source.fields:
-                at_home -= table.parse(source.column("neutral"), lambda text: _FLAGS.get(text.lower()), "true or false")
+                at_home -= table.parse(neutral, lambda text: FLAGS.get(text.lower() or "no"), "true or false")
             columns["home"] = np.c_[at_home, np.zeros(len(table))]
         return columns if card else columns | self.result(table, source)
 
-    def result(self, table: Table, source: Source) -> Columns:
+    def result(self, table: Table, source: SourceFile) -> Columns:
         """Return `_lead`, which is NaN for no result, `_status`, and any `score` and `_margin`."""
         first, second = self.sides(source)
         columns, lead = {}, np.ones(len(table))
@@ -94,38 +85,35 @@ class Matches(Format):
             lead = lead if first == "winner" else score[:, 0] - score[:, 1]
             columns["_margin"] = np.abs(score[:, 0] - score[:, 1]) if first != "winner" else margin_of(score)
         elif first != "winner":
-            if "winner" not in source.fields and self.signatures:  # the source's fixtures, among its results
-                return {"_lead": lead * np.nan, "_status": np.full(len(table), Status.NO_RESULT)}
-            if "winner" not in source.fields:
-                raise SettingNeeded(
-                    f"{table.path} has no result. Under `columns`, give {first}_score and {second}_score, or winner"
-                )
-            lead = _named_winner(table, source, first, second)
+            if "winner" not in source.fields and not self.has_fixtures:
+                advice = f"Under `columns`, give {first}_score and {second}_score, or winner"
+                raise SettingNeeded(f"{table.path} has no result. {advice}")
+            lead = _named_winner(table, source, first, second) if "winner" in source.fields else lead * np.nan
         return columns | {"_lead": lead, "_status": np.where(np.isnan(lead), Status.NO_RESULT, Status.COMPLETED)}
 
-    def prices(self, table: Table, source: Source, options: ReadOptions) -> Columns:
+    def prices(self, table: Table, source: SourceFile, options: ReadOptions) -> Columns:
         """Return each kind of odds that the table gives for both sides."""
         columns: Columns = {}
         for kind in KINDS_OF_ODDS:
             fields = [field for side in (*self.sides(source), "draw") if (field := f"{side}_{kind}") in source.fields]
             if len(fields) - (f"draw_{kind}" in fields) == 2:
                 given = np.c_[*(source.numbers(table, field, _fraction) for field in fields)]
-                sound = sound_prices(given)
-                columns |= price_columns(kind, sound)
+                plausible = plausible_prices(given)
+                columns |= price_columns(kind, plausible)
                 if kind == "odds":
-                    columns["_mistyped"] = np.isnan(sound[:, 0]) & ~np.isnan(given).all(axis=1)
+                    columns["_mistyped"] = np.isnan(plausible[:, 0]) & ~np.isnan(given).all(axis=1)
             elif fields:
                 needed = " and ".join(f"{side}_{kind}" for side in self.sides(source))
                 raise SettingNeeded(f"{table.path} has {fields[0]}, so it needs both {needed} under `columns`")
         return columns
 
-    def further(self, table: Table, source: Source) -> Columns:
+    def further_columns(self, table: Table, source: SourceFile) -> Columns:
         """Return the other columns as text. Two such as `home_rank` and `away_rank` become each side's `rank`.
 
         The name of a side's own column marks it too. A column of only one side is dropped, since it could tell which
         side that is.
         """
-        used = [choice.column for choice in self.chosen(source)]
+        used = [choice.column for choice in self.fields_read(source)]
         texts = {name: np.asarray(text, dtype=object) for name, text in table.other_labels(used).items()}
         words = [f"{_SIDE_MARKS[side]}|{re.escape(snake_case(source.column(side)))}" for side in self.sides(source)]
         marks = [re.compile(rf"(?:{word})_(.+)|(.+?)_(?:{word})") for word in words]
@@ -134,13 +122,12 @@ class Matches(Format):
             for mark in marks
         )
         texts |= {name: np.c_[first[name], second[name]] for name in first if name in second}
-        return {name: values for name, values in texts.items() if not _RESERVED.fullmatch(name)}
+        return {name: values for name, values in texts.items() if not re.fullmatch(_RESERVED, name)}
 
-    def chosen(self, source: Source) -> list[Choice]:
-        """List the fields that are read from a file."""
+    def fields_read(self, source: SourceFile) -> list[Choice]:
         return [each for field, each in source.fields.items() if field.startswith((*self.sides(source), *_SHARED))]
 
-    def review_matches(self, tally: "Tally", options: ReadOptions) -> None:
+    def check_matches(self, audit: Audit, options: ReadOptions) -> None:
         """Run the source's own checks on all the files' rows, in which each match has two adjacent rows."""
 
 
@@ -149,7 +136,7 @@ def margin_of(score: np.ndarray) -> np.ndarray:
     return np.maximum(score[:, 0] - score[:, 1], NARROW_MARGIN)
 
 
-def sound_prices(prices: np.ndarray) -> np.ndarray:
+def plausible_prices(prices: np.ndarray) -> np.ndarray:
     """Return decimal odds of shape (matches, outcomes), all NaN in a match where one is missing or mistyped."""
     book = (1 / np.where(prices >= 1, prices, np.nan)).sum(axis=1)
     usual = np.clip(np.nanmedian(book), 1, 1.2) if not np.isnan(book).all() else np.nan
@@ -166,31 +153,13 @@ def _fraction(text: str) -> float | None:
     return racing_spellings.decimal_odds(text.lower())
 
 
-def _named_winner(table: Table, source: Source, first: str, second: str) -> np.ndarray:
+def _named_winner(table: Table, source: SourceFile, first: str, second: str) -> np.ndarray:
     """Return 1, -1 or 0 from a column that names the winner, or holds H, A or D."""
     column = source.column("winner")
-    winner = table[column].spread()
+    winner = read_ids(table, column, required=False).spread()
     lead = pd.Series(winner).str.lower().map(_LEADS).to_numpy(float, copy=True)
     for side, value in [(first, 1), (second, -1)]:
-        lead[winner == table[source.column(side)].spread()] = value
-    given = table[column].where(lambda text: text.lower() not in MISSING)
+        lead[winner == read_ids(table, source.column(side), required=False).spread()] = value
+    given = table[column].where(lambda text: not is_missing(text))
     table.refuse(given & np.isnan(lead), column, "is neither side's name, nor draw")
     return lead
-
-
-def lenient_numbers(table: Table, columns: list[str]) -> np.ndarray:
-    """Return a publisher's columns as numbers, shape (matches, columns), with NaN for any text or absent column."""
-
-    def read(column: str) -> np.ndarray:
-        if column not in table:
-            return np.full(len(table), np.nan)
-        with suppress(InputError):
-            return table.numbers(column, required=False)
-        codes, texts = next(cells for name, cells in table.cells.items() if column_key(name) == column_key(column))
-        unread = [np.array([number(text, mark) is None for text in texts]) for mark in ["point", "comma"]]
-        odd = min(unread, key=lambda odd: odd[codes].sum())
-        return table.with_cells(column, Cells(codes, texts).respelled(np.where(odd, "", texts))).numbers(
-            column, required=False
-        )
-
-    return np.column_stack([*map(read, columns)])

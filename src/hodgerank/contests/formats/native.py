@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats import FIELD_OF, MEASURES, racing_checks
+from hodgerank.contests.formats import FIELD_OF, MEASURES, horse_checks
 from hodgerank.contests.formats import racing_spellings as spellings
-from hodgerank.contests.reading.interface import Choice, Format, Outcome, Source, places
-from hodgerank.io.tables import Table
-from hodgerank.io.tables.cells import Cells
+from hodgerank.contests.reading.interface import Choice, Format, Outcome, SourceFile, places
+from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.header import column_key
-from hodgerank.io.tables.spellings import MISSING
+from hodgerank.io.tables.spellings import is_missing
 
 log = logging.getLogger(__name__)
 
@@ -48,29 +47,45 @@ _MARKED_IN = re.compile(
 
 class Native(Format):
     aliases = "beaten_lengths=margin"
-    lookalikes = {  # noqa: RUF012
+    lookalikes = {
         "beaten_lengths": r".*(margin|btn|beaten|behind|lengths).*|lbw",
         "weight_lb": r".*(weight|wgt).*|wt|lbs?|kgs?",
         "distance_m": r"dist.*|.*distance|trip|metres|meters|furlongs|yards",
         "odds": r".*(odds|price).*|b?sp|dec(imal)?",
     }
     measures = tuple(MEASURES)
-    codes = {code: outcome for outcome, codes in _CODES.items() for code in codes.split()}  # noqa: RUF012
-    rounding = {"beaten_lengths": 0.011, "weight_lb": 0.6, "distance_m": 101, "odds": 0.011}  # noqa: RUF012
-    screen_margins = staticmethod(racing_checks.screen_margins)
-    review = staticmethod(racing_checks.review)
+    codes = {code: outcome for outcome, codes in _CODES.items() for code in codes.split()}
+    rounding = {"beaten_lengths": 0.011, "weight_lb": 0.6, "distance_m": 101, "odds": 0.011}
+    screen_margins = staticmethod(horse_checks.screen_margins)
+    check = staticmethod(horse_checks.check)
 
-    def senses(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
-        """Japanese results give the margin to the horse in front."""
+    def corrected_fields(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
+        """Recognise Japanese results, whose margin is to the horse in front."""
         column = fields["beaten_lengths"].column if "beaten_lengths" in fields else "beaten_lengths"
         if column_key(column) == "margin" and not _JAPANESE_MARGINS.isdisjoint(table[column].texts):
             return {"beaten_lengths": Choice("lengths_behind_previous", column)}
         return {}
 
-    def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
+    def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
+        """Move a non-finisher's code from the margin, where greyhound results give it, to the position."""
+
+        def is_code(text: str) -> bool:  # DIS is a distance
+            stopped = self.position(text)[1] in (Outcome.DID_NOT_FINISH, Outcome.DISQUALIFIED)
+            return stopped and spellings.lengths(text.lower()) is None
+
+        if not fields.keys() >= {"position", "beaten_lengths"}:
+            return table
+        place, margin = fields["position"].column, fields["beaten_lengths"].column
+        if (margins := table.unchecked(margin)).are_plain_decimals or not (coded := margins.where(is_code)).any():
+            return table
+        coded &= table[place].where(lambda text: self.position(text)[1] < Outcome.WITHDRAWN)
+        table = table.with_cells(place, Cells.of(np.where(coded, margins.spread(), table[place].spread())))
+        return table.with_cells(margin, margins.map(lambda text: "" if is_code(text) else text))
+
+    def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
         """Find NR among the odds and, in a card, in the number, the jockey, the name or a further column."""
         marked = np.zeros(len(table), dtype=bool)
-        open_rows = ~marked if card else table[source.column("position")].where(lambda text: text.lower() in MISSING)
+        open_rows = ~marked if card else table[source.column("position")].where(is_missing)
         if "odds" in source.fields and open_rows.any():
             odds = table[source.column("odds")]
             marked = open_rows & odds.where(lambda text: self.position(text)[1] == Outcome.WITHDRAWN)
@@ -93,9 +108,7 @@ class Native(Format):
         field, column, sign = FIELD_OF[choice.key], choice.column, np.ones(1)
         if field == "beaten_lengths" and "+" in table[column].joined:
             sign = _signs(table[column])
-            table = table.with_cells(
-                column, table[column].respelled([t.removeprefix("+") for t in table[column].texts])
-            )
+            table = table.map(column, lambda text: text.removeprefix("+"))
         cells, spelled = _split_spellings(table, choice)
         values = super().read_measure(table.with_cells(column, cells), choice, _READERS[field][1])[field]
         table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
@@ -107,11 +120,6 @@ class Native(Format):
     def is_readable(self, field: str, text: str) -> bool:
         plain = spellings.without_favourite_mark(text) if field == "odds" else text.removeprefix("+")
         return super().is_readable(field, plain) or _READERS[field][0](plain.lower()) is not None
-
-    def is_non_finish(self, margin: str) -> bool:
-        """Greyhound results place every dog, and give the code as its margin. `DIS` there is a distance."""
-        stopped = self.position(margin)[1] in (Outcome.DID_NOT_FINISH, Outcome.DISQUALIFIED)
-        return stopped and spellings.lengths(margin.lower()) is None
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         margins, race = rows["beaten_lengths"], rows["race_id"].codes
@@ -126,7 +134,7 @@ class Native(Format):
 
     def start_times(self, table: Table, column: str, day: np.ndarray) -> np.ndarray:
         times = super().start_times(table, column, day)
-        if any(re.search(r"[ap]\.?m", text.lower()) for text in table[column].texts):
+        if re.search(r"[ap]\.?m", table[column].joined.lower()):
             return times
         return times + 12 * HOUR * ((times < 10 * HOUR) & self.on_12_hour_clock(table, table[column], times, day))
 
@@ -138,7 +146,7 @@ class Native(Format):
 def _signs(margins: Cells) -> np.ndarray:
     """Return -1 for a rare `+`, with which Hong Kong marks a demoted horse. A common one only means behind."""
     plus = margins.where(lambda text: text.startswith("+"))
-    beaten = margins.where(lambda text: text.strip("+0.-") and text.lower() not in MISSING).sum()
+    beaten = margins.where(lambda text: text.strip("+0.-") and not is_missing(text)).sum()
     return np.where(plus & (plus.sum() <= min(beaten / 2, max(2, beaten / 20))), -1.0, 1.0)
 
 
@@ -148,7 +156,7 @@ def _split_spellings(table: Table, choice: Choice) -> tuple[Cells, np.ndarray | 
     if cells.are_plain_decimals:
         return cells, np.nan
     if field == "odds":
-        cells = cells.respelled([spellings.without_favourite_mark(text) for text in cells.texts])
+        cells = cells.map(spellings.without_favourite_mark)
     words = ~np.array([text.replace(".", "", 1).isdigit() for text in cells.texts])
     spelled = np.full(len(words), None)
     spelled[words] = [_READERS[field][0](text.lower()) for text in cells.texts[words]]

@@ -67,7 +67,8 @@ def is_dead_heat(text: str) -> bool:
 
 
 def lengths(text: str) -> float | None:
-    """
+    """Read a margin.
+
     >>> [lengths(text) for text in ["nk", "sht-hd", "1¼", "1-1/4", "2.5l", "dist", "2.5"]]
     [0.3, 0.1, 1.25, 1.25, 2.5, 30.0, None]
     """
@@ -77,7 +78,8 @@ def lengths(text: str) -> float | None:
 
 
 def pounds(text: str) -> float | None:
-    """
+    """Read a weight.
+
     >>> [pounds(text) for text in ["9-7", "9st 7lb", "10st", "133 lbs", "9-14"]]
     [133.0, 133.0, 140.0, 133.0, None]
     """
@@ -115,7 +117,8 @@ def without_favourite_mark(text: str) -> str:
 
 
 def decimal_odds(text: str) -> float | None:
-    """
+    """Read fractional odds, evens or a dividend in dollars.
+
     >>> [decimal_odds(text) for text in ["5/2", "evensf", "11/4f", "2/1 on", "$4.50"]]
     [3.5, 2.0, 3.75, 1.5, 4.5]
     """

@@ -7,11 +7,12 @@ from difflib import get_close_matches
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats.bookmakers import WithBookmakers
-from hodgerank.contests.formats.matches import Columns, Status, lenient_numbers, margin_of
-from hodgerank.contests.reading.interface import Source
+from hodgerank.contests.formats.bookmakers import WithBookmakers, lenient_numbers
+from hodgerank.contests.formats.matches import Columns, Status, margin_of
+from hodgerank.contests.reading.audit import Audit
+from hodgerank.contests.reading.copies import day_numbers
+from hodgerank.contests.reading.interface import SourceFile
 from hodgerank.contests.reading.options import ReadOptions
-from hodgerank.contests.reading.tally import Tally
 from hodgerank.contests.sport import TENNIS
 from hodgerank.io.tables import Table
 
@@ -30,18 +31,17 @@ class TennisData(WithBookmakers):
     sport = TENNIS
     signatures = tuple(f"Winner Loser {marks}" for marks in ["WRank", "PSW", "B365W", "Tournament Surface Court"])
     own_aliases = ""
-    day_first = True
-    other_encoding = "cp1252"
     outcomes = "WL"
-    texts = {name: name.lower() for name in ["Tournament", "Series", "Court", "Surface", "Round"]}  # noqa: RUF012
-    texts |= {"Tier": "series", "Best of": "best_of", "Location": "_location", "ATP": "_number", "WTA": "_number"}
-    counts = {"world_rank": ["WRank", "LRank"], "world_points": ["WPts", "LPts"]}  # noqa: RUF012
+    text_columns = {name: name.lower() for name in ["Tournament", "Series", "Court", "Surface", "Round"]}
+    text_columns |= {"Tier": "series", "Best of": "best_of"}
+    text_columns |= {"Location": "_location", "ATP": "_number", "WTA": "_number"}
+    count_columns = {"world_rank": ["WRank", "LRank"], "world_points": ["WPts", "LPts"]}
     also_read = r"comment|[wl][1-5]"
 
-    def name_key(self, name: str) -> str:
+    def name_keys(self, names: list[str]) -> list[str]:
         """Mark where the initials start, so that `Li Na` is not `Lin A.`."""
-        surname, _, initials = name.replace(". ", ".").rpartition(" ")
-        return f"{surname}|{initials}".replace("-", "")
+        parts = (name.replace(". ", ".").replace("-", "").rpartition(" ") for name in names)
+        return super().name_keys([f"{surname}|{initials}" for surname, _, initials in parts])
 
     def merge_names(self, rows: pd.DataFrame) -> pd.Categorical:
         """Merge `Bautista R.` with `Bautista Agut R.`, if their rankings agree wherever one follows the other."""
@@ -54,23 +54,22 @@ class TennisData(WithBookmakers):
             alike[*surname[:1], initials[:1]].append(code)
         codes, uses = np.append(np.arange(len(parts)), -1), np.bincount(names.codes + 1)[1:]
         ranked = rows.loc[rows["world_rank"] > 0, ["date", "horse", "world_rank"]].sort_values("date", kind="stable")
+        rows_of = defaultdict(list, ranked.groupby(ranked["horse"].array.codes).indices)
         for group in alike.values():
             for short in group:
                 longer = [code for code in group if _extends(parts[code], parts[short])]
-                same = [
-                    code for code in longer if _rankings_agree(ranked[ranked["horse"].cat.codes.isin([short, code])])
-                ]
+                same = [c for c in longer if _rankings_agree(ranked.take(sorted([*rows_of[short], *rows_of[c]])))]
                 if len(same) == 1:
                     pair = codes[[short, *same]]
                     codes[np.isin(codes, pair)] = pair[uses[pair].argmax()]
         return pd.Categorical.from_codes(codes[names.codes], dtype=names.dtype)
 
-    def further(self, table: Table, source: Source) -> Columns:
+    def further_columns(self, table: Table, source: SourceFile) -> Columns:
         """Add `_pool`, the tour, within which a name is one player."""
         tour = next((tour for tour in ["ATP", "WTA"] if tour in table), None)
-        return super().further(table, source) | {"_pool": np.full(len(table), tour, dtype=object)}
+        return super().further_columns(table, source) | {"_pool": np.full(len(table), tour, dtype=object)}
 
-    def result(self, table: Table, source: Source) -> Columns:
+    def result(self, table: Table, source: SourceFile) -> Columns:
         """Count games and sets from each set's score. A comment that is no known word is settled by the score."""
         games = np.stack([lenient_numbers(table, [f"{side}{n}" for n in range(1, 6)]) for side in "WL"], axis=1)
         games[:, 0][np.isnan(games[:, 1])] = games[:, 1][np.isnan(games[:, 0])] = np.nan
@@ -80,7 +79,7 @@ class TennisData(WithBookmakers):
         started, decided = score.any(axis=1), (sets[:, 0] >= 2) & (sets[:, 0] > sets[:, 1])
         status = np.where(started & ~decided, Status.UNFINISHED, Status.COMPLETED)
         if "Comment" in table:
-            codes, texts = table.cells[next(name for name in table if name.lower() == "comment")]
+            codes, texts = table.unchecked("Comment")
             close = [get_close_matches(text.lower(), _COMMENTS, n=1, cutoff=0.75) for text in texts]
             said = np.array([_COMMENTS[words[0]] if words else -1 for words in close])[codes]
             status = np.select([said >= 0, ~started & ("W1" in table)], [said, Status.NO_RESULT], status)
@@ -92,16 +91,15 @@ class TennisData(WithBookmakers):
             "_status": status,
         }
 
-    def review_matches(self, tally: Tally, options: ReadOptions) -> None:
+    def check_matches(self, audit: Audit, options: ReadOptions) -> None:
         """Leave out a match that is dated far from its tournament, or before a round that led to it."""
-        super().review_matches(tally, options)
-        if "_status" not in tally.rows or not {"tournament", "round"} <= {*tally.rows}:
+        super().check_matches(audit, options)
+        if "_status" not in audit.rows or not {"tournament", "round"} <= {*audit.rows}:
             return
-        rows = tally.rows
-        day = pd.Series(tally["date"].astype("datetime64[D]").view(np.int64))
-        stages = [
-            _ROUNDS.index(t[:3]) if t[:3] in _ROUNDS else np.nan for t in rows["round"].cat.categories.str.lower()
-        ]
+        rows = audit.rows
+        day = pd.Series(day_numbers(audit["date"]))
+        starts = rows["round"].cat.categories.str.lower().str[:3]
+        stages = [_ROUNDS.index(start) if start in _ROUNDS else np.nan for start in starts]
         stage = pd.Series(np.append(stages, np.nan)[rows["round"].cat.codes])
         event = rows.groupby([*rows.filter(["_file", "_location", "tournament"])], observed=True, dropna=False).ngroup()
         # Two tournaments may share a name, and a file may hold several years. The rows are in time order.
@@ -113,8 +111,8 @@ class TennisData(WithBookmakers):
         stray |= several & (day.groupby(edition).transform("size") == 2)
         by_round = stage[~stray].dropna().sort_values(kind="stable").index
         early = day[by_round] < day[by_round].groupby([*edition, rows["horse"].cat.codes]).cummax()
-        misdated = tally.any_in_contest((stray | early.reindex(day.index, fill_value=False)).to_numpy())
-        tally.leave_out("contests dated when they cannot have been played", misdated, "the date could leak a result")
+        misdated = audit.any_in_contest((stray | early.reindex(day.index, fill_value=False)).to_numpy())
+        audit.leave_out("contests dated when they cannot have been played", misdated, "the date could leak a result")
 
 
 def _extends(long: list[str], short: list[str]) -> bool:

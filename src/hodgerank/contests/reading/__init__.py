@@ -20,20 +20,20 @@ from hodgerank.progress import progress
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hodgerank.contests.reading.interface import Source
+    from hodgerank.contests.reading.interface import SourceFile
 
 __all__ = ["ReadOptions", "Results", "read_card", "read_results", "result_files"]
 
 log = logging.getLogger(__name__)
 
-POOL = "country or tour"  # a column of some tables of matches; no user's column has a space in its name
+POOL = "country or tour"  # the name of a column in some tables of matches; its spaces keep it from any user's
 
 
 @dataclass(frozen=True)
 class Results:
     runs: "pd.DataFrame"  # a row for each competitor; contests are contiguous and in time order; text is categorical
     counts: "pd.DataFrame"  # status, what, races, runs, treatment, example
-    sources: "Sequence[Source]" = ()  # how each file was read; not stored with a history
+    sources: "Sequence[SourceFile]" = ()  # how each file was read; not stored with a history
     sport: Sport = RACING
 
 
@@ -74,13 +74,17 @@ def read_results(paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | 
     """Read results as one history.
 
     Args:
-        paths: Files, folders and patterns, in any registered formats of one sport.
+        paths: Files, folders and patterns, in any registered formats of one sport; or a table.
         options: The names of the columns, and how to read ambiguous dates and numbers.
 
     Raises:
         InputError: If a file cannot be read, or contradicts itself or another.
     """
-    return _read(result_files(paths) if isinstance(paths, Sequence) else paths, options, card=False)
+    from hodgerank.contests.reading.pipeline import read_all
+
+    files = result_files(paths) if isinstance(paths, Sequence) else paths
+    with progress("Reading the results"):
+        return read_all(files, options or ReadOptions(), card=False)
 
 
 def read_card(
@@ -97,29 +101,15 @@ def read_card(
         must_have: The keys of `options.columns` whose columns it may not lack.
         day: The date of a card that has none.
     """
-    results = _read(
-        result_files([card]) if isinstance(card, Path) else card, options, card=True, must_have=must_have, day=day
-    )
-    for way in filter(None, dict.fromkeys(source.renamed() for source in results.sources)):
-        log.info(results.sport.say(f"In the card: {way}."))
-    for row in results.counts.itertuples():
-        if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
-            log.warning(
-                results.sport.say("Doubted in the card: {} (races: {}; first in {}).", row.what, row.races, row.example)
-            )
-    return results.runs
-
-
-def _read(
-    files: "list[Path] | pd.DataFrame",
-    options: ReadOptions | None,
-    *,
-    card: bool,
-    must_have: Collection[str] = (),
-    day: date | None = None,
-) -> Results:
     from hodgerank.contests.reading.pipeline import read_all
 
-    options = ReadOptions(**options.model_dump()) if options else ReadOptions()
-    with progress("Reading the card" if card else "Reading the results"):
-        return read_all(files, options, card, must_have, day)
+    files = result_files([card]) if isinstance(card, Path) else card
+    with progress("Reading the card"):
+        results = read_all(files, options or ReadOptions(), card=True, must_have=must_have, day=day)
+    say = results.sport.say
+    for way in filter(None, dict.fromkeys(source.describe_columns() for source in results.sources)):
+        log.info(say(f"In the card: {way}."))
+    for row in results.counts.itertuples():
+        if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
+            log.warning(say("Doubted in the card: {} (races: {}; first in {}).", row.what, row.races, row.example))
+    return results.runs

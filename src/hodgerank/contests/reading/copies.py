@@ -1,12 +1,11 @@
 """Find the contests that are in several files, and check that their copies agree."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading.interface import Outcome, Source, places
+from hodgerank.contests.reading.interface import Outcome, SourceFile, places
 from hodgerank.errors import InputError
+from hodgerank.io.tables.cells import without_unused
 
 
 def day_numbers(dates: np.ndarray) -> np.ndarray:
@@ -26,8 +25,8 @@ def repeats(keys: np.ndarray) -> np.ndarray:
     return np.zeros(len(keys), dtype=bool) if distinct else pd.Index(keys).duplicated()
 
 
-def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
-    """Return the ids, giving a contest that of an earlier file's with most of the same competitors on that day.
+def shared_ids(rows: pd.DataFrame, sources: list[SourceFile]) -> pd.Categorical:
+    """Return the ids. A contest takes the id of one in an earlier file with the same day and most of its competitors.
 
     Where both files give ids, the places must be the same too, since the two may be a heat and its final.
     """
@@ -39,10 +38,10 @@ def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
     if (opening[1:] > closing[:-1]).all():  # no two files cover the same day
         return ids
     contest = ids.codes.astype(np.int64)
-    outings = day_numbers(dates) * len(rows) + rows["horse"].array.codes
-    if not repeats(outings).any():
+    appearances = day_numbers(dates) * len(rows) + rows["horse"].array.codes
+    if not repeats(appearances).any():
         return ids
-    first, position = first_rows(outings), rows["position"].array.codes
+    first, position = first_rows(appearances), rows["position"].array.codes
     alike = made[file] | made[file[first]] | (position == position[first])
     again = np.flatnonzero((contest != contest[first]) & (file != file[first]) & alike)
     if not len(again):
@@ -54,10 +53,10 @@ def shared_ids(rows: pd.DataFrame, sources: Sequence[Source]) -> pd.Categorical:
     renamed = np.arange(len(ids.categories))
     for copy, original in zip(contest[later[same]], contest[earlier[same]], strict=True):
         renamed[copy] = renamed[original]
-    return pd.Categorical.from_codes(renamed[contest], dtype=ids.dtype).remove_unused_categories()
+    return without_unused(pd.Categorical.from_codes(renamed[contest], dtype=ids.dtype))
 
 
-def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: Sequence[Source]) -> np.ndarray:
+def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: list[SourceFile]) -> np.ndarray:
     """Return a mask of the `later` rows that repeat an earlier file's, and refuse copies that disagree.
 
     A copy with fewer entrants than its `ran` may lack some, and the other copies supply them.
@@ -85,12 +84,12 @@ def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: Sequence[Source]
     return copy
 
 
-def _disagreement(row: pd.Series, sides: list[tuple[int, str]], sources: Sequence[Source]) -> InputError:
+def _disagreement(row: pd.Series, sides: list[tuple[int, str]], sources: list[SourceFile]) -> InputError:
     say, said = sources[0].format.sport.say, "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides))
     return InputError(say("two copies of contest {!r} disagree on {!r}: {}", row["race_id"], row["horse"], said))
 
 
-def _compare_results(listed: pd.DataFrame, original: np.ndarray, ran: np.ndarray, sources: Sequence[Source]) -> None:
+def _compare_results(listed: pd.DataFrame, original: np.ndarray, ran: np.ndarray, sources: list[SourceFile]) -> None:
     file, place = listed["_file"].to_numpy(), places(listed["position"].array)
     for name in ["position", *sources[0].format.measures]:
         if name == "position":  # two codes may mean the same

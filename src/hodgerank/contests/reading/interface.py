@@ -1,9 +1,10 @@
-"""The interface of a results format. Its defaults suit a table of plain numbers under the native names."""
+"""The interface of a results format, whose defaults suit a table of plain numbers, and the types that it is given."""
 
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from enum import IntEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
@@ -16,14 +17,14 @@ from hodgerank.contests.sport import RACING
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
-from hodgerank.io.tables.spellings import MISSING, calendar_day, number, seconds_of_day
+from hodgerank.io.tables.spellings import calendar_day, is_missing, possible_numbers, seconds_of_day
 
 if TYPE_CHECKING:
-    from hodgerank.contests.reading.tally import Tally
+    from hodgerank.contests.reading.audit import Audit
 
 T = TypeVar("T")
-KEYS = ("date", "race_id", "horse")  # the stored names of the date, the contest and the competitor, in every sport
 YEARS = (1700, 2200)
+KEYS = ("date", "race_id", "horse")  # the stored names of the date, the contest and the competitor, in every sport
 _PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
 
 
@@ -35,21 +36,23 @@ class Outcome(IntEnum):
 
 
 class Choice(NamedTuple):
-    key: str  # as under `columns`
+    """A key of the `columns` setting, and the file's column that gives it."""
+
+    key: str
     column: str
 
 
 class Unreadable(NamedTuple):
     """The cells of one column that were taken as missing."""
 
-    error: str  # about the first, for use if they prove to be common
+    error: str  # the message about the first, which is raised if they prove to be common
     texts: Counter[str]
     rows: int  # in the column
     lines: np.ndarray
 
 
-class Source(NamedTuple):
-    """How one file was read: its format, and the column that gave each field."""
+class SourceFile(NamedTuple):
+    """How one file is read: its format, and the column that gives each field."""
 
     path: Path
     format: "Format"
@@ -62,7 +65,7 @@ class Source(NamedTuple):
     def where(self, line: int, field: str) -> str:
         return f"{self.path}, line {line}, column {self.column(field)}"
 
-    def set_aside(self, table: Table, field: str, odd: np.ndarray, error: str) -> None:
+    def record_unreadable(self, table: Table, field: str, odd: np.ndarray, error: str) -> None:
         """Record the rows in which a field cannot be read."""
         cells = table[self.column(field)]
         self.unreadable[field] = Unreadable(error, Counter(cells.texts[cells.codes[odd]]), len(table), table.lines[odd])
@@ -73,54 +76,62 @@ class Source(NamedTuple):
             return read(table)
         except InputError as error:
             cells = table[self.column(field)]
-            good = np.array([text.lower() in MISSING or bool(readable(text)) for text in cells.texts])
+            good = np.array([is_missing(text) or bool(readable(text)) for text in cells.texts])
             if good.all():
                 raise
-            self.set_aside(table, field, ~good[cells.codes], str(error))
+            self.record_unreadable(table, field, ~good[cells.codes], str(error))
         return read(table.with_cells(self.column(field), cells.respelled(np.where(good, cells.texts, ""))))
 
     def numbers(self, table: Table, field: str, spelling: Callable[[str], float | None] = lambda _: None) -> np.ndarray:
         """Read a field's numbers leniently, with any other `spelling` of them."""
         column = self.column(field)
-        spelled = np.array([spelling(text) for text in table[column].texts], dtype=float)
-        plain = table.with_cells(column, table[column].respelled(np.where(spelled > 0, "", table[column].texts)))
-        values = self.leniently(plain, field, lambda table: table.numbers(column, required=False), _is_number)
-        return np.fmax(values, spelled[table[column].codes])
+        cells = table[column]
+        spelled = np.array([spelling(text) for text in cells.texts], dtype=float)
+        plain = table.with_cells(column, cells.respelled(np.where(spelled > 0, "", cells.texts)))
+        values = self.leniently(plain, field, lambda table: table.numbers(column, required=False), possible_numbers)
+        return np.fmax(values, spelled[cells.codes])
 
     def dates(self, table: Table) -> np.ndarray:
         """Read the dates leniently, with NaT for none."""
-        column = self.column("date")
-        day = self.leniently(table, "date", lambda table: table.dates(column, required=False), _is_date)
+        column, orders = self.column("date"), ["day-first", "month-first", "year-first"]
+        read = partial(Table.dates, column=column, required=False)
+        day = self.leniently(table, "date", read, lambda text: any(calendar_day(text, order) for order in orders))
         first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
         table.refuse((day < first) | (day >= last), column, f"is not in the years {YEARS[0]} to {YEARS[1]}")
         return day
 
-    def renamed(self) -> str:
+    def describe_columns(self) -> str:
         """Describe the fields that did not come from columns of their own names."""
-        chosen, has_id = self.format.chosen(self), "race_id" in self.fields or "horse" not in self.fields
+        chosen, has_id = self.format.fields_read(self), "race_id" in self.fields or "horse" not in self.fields
         made = [] if has_id else ["race_id from the date, course and time or number"]
         return ", ".join(made + [f"{key} from {name}" for key, name in chosen if name != key or FIELD_OF[key] != key])
 
 
 class Format:
-    """One source's files. A subclass sets the attributes, and overrides the methods, in which its files differ."""
+    """One source's files. A subclass sets the attributes, and overrides the methods, in which its files differ.
+
+    A field is a stored quantity, such as `weight_lb`. A key of `columns` gives a field in some unit, such as
+    `weight_kg`. A measure is a field of numbers. Patterns match a column's name as `column_key` writes it.
+    """
 
     sport = RACING  # formats of one sport may be mixed
     signatures: tuple[str, ...] = ()  # each lists, between spaces, columns that together identify the format
     aliases = ""  # the format's names for keys of `columns`, as in "odds=sp"; they serve in any file
     own_aliases = ""  # those that serve only in its own files, where they come before the native names
-    lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the keys of columns that may hold it
+    lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the columns that may hold it
     day_first = False  # whether dates that could be either are day first
     other_encoding = ""  # that of the source's files whose names are not UTF-8
-    after_contest = ""  # a pattern for the keys of columns that tell the result or the prices, which are dropped
+    after_contest = ""  # a pattern for the columns that tell the result or the prices, which are dropped
     companions = ""  # a pattern for the stems of the other tables that the source keeps beside its results
     split_files: tuple[str, ...] = ()  # the stems of a file of competitors, and of a file of contests beside it
+    # The rest, and the methods from `has_unique_ids` on, are for races. `Matches` has their counterparts.
     measures: tuple[str, ...] = ("beaten_lengths", "odds")  # beaten_lengths is the margin behind the winner
     codes: Mapping[str, Outcome] = {}  # positions that are not places, in capitals; FINISHED is a walkover
     rounding: Mapping[str, float] = {}  # by how much a measure may differ between two formats' copies of a contest
 
     @property
     def columns(self) -> list[str]:
+        """The stored columns that every history in this format has."""
         return [*KEYS, "position", *self.measures]
 
     def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
@@ -131,7 +142,7 @@ class Format:
         """List the sets of fields of which a file must have one."""
         return [KEYS if card else (*KEYS, "position")]
 
-    def chosen(self, source: Source) -> list[Choice]:
+    def fields_read(self, source: SourceFile) -> list[Choice]:
         """List the fields that are read from a file."""
         return [source.fields[field] for field in [*self.columns, *PRICES] if field in source.fields]
 
@@ -147,12 +158,12 @@ class Format:
         """Return the rows of a card that is in the source's own nested JSON, or None for any other JSON."""
         return None
 
-    def senses(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
-        """Return the fields whose cells show another key to be meant than the column's name suggests."""
+    def corrected_fields(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
+        """Return a choice for each field whose cells show that its column is in another unit than its name says."""
         return {}
 
-    def reshape(self, table: Table) -> Table:
-        """Return a table with a row for each competitor, under names that are native or aliases."""
+    def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
+        """Return the table with the source's own words and column names put into those that the format reads."""
         return table
 
     def has_unique_ids(self, table: Table, fields: dict[str, Choice]) -> bool:
@@ -165,7 +176,7 @@ class Format:
         >>> [Format().position(text)[0] for text in ["1st", "=2", "3.0", "p.u."]]
         ['1', '2', '3', 'PU']
         """
-        if text.lower() in MISSING:
+        if is_missing(text):
             return "", Outcome.NOT_GIVEN
         if place := _PLACE.fullmatch(text.upper()):
             return (str(int(place[1])), Outcome.FINISHED) if int(place[1]) else ("", Outcome.NOT_GIVEN)
@@ -173,12 +184,12 @@ class Format:
         outcome = self.codes.get(code, Outcome.UNKNOWN_CODE if re.fullmatch("[A-Z]{1,4}", code) else Outcome.UNREADABLE)
         return "1" if outcome == Outcome.FINISHED else code, outcome
 
-    def withdrawn(self, table: Table, source: Source, card: bool) -> np.ndarray:
+    def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
         """Return a mask of the rows that a column other than the position marks as withdrawn."""
         return np.zeros(len(table), dtype=bool)
 
     def read_measure(self, table: Table, choice: Choice, what: str = "a number") -> dict[str, np.ndarray]:
-        """Return a measure's values under its field's name, and any columns for `review` under names with a `_`."""
+        """Return a measure's values under its field's name, and any working columns that `check` needs."""
         values = table.numbers(choice.column, required=False, what=what)
         if FIELD_OF[choice.key] != "beaten_lengths":
             table.refuse(values < 0, choice.column, "is negative")
@@ -189,12 +200,7 @@ class Format:
 
     def is_readable(self, field: str, text: str) -> bool:
         """Tell whether `read_measure` can read a text. It is asked only about a column that has failed."""
-        values = [value for mark in ["point", "comma"] if (value := number(text, mark)) is not None]
-        return any(value >= 0 or field == "beaten_lengths" for value in values)
-
-    def is_non_finish(self, margin: str) -> bool:
-        """Tell whether the text of a margin is a code that overrules the place."""
-        return False
+        return any(value >= 0 or field == "beaten_lengths" for value in possible_numbers(text).values())
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         """Return each row's margin behind the winner, given the columns read so far."""
@@ -204,27 +210,13 @@ class Format:
         """Return each row's start in seconds after midnight, NaN where missing."""
         return table.parse(column, seconds_of_day, "a time of day", required=False)
 
-    def screen_margins(self, tally: "Tally", unplaced: np.ndarray) -> np.ndarray:
+    def screen_margins(self, audit: "Audit", unplaced: np.ndarray) -> np.ndarray:
         """Return a copy of all the files' margins, with NaN for those that the sport rules out."""
-        return tally["beaten_lengths"].copy()
+        return audit["beaten_lengths"].copy()
 
-    def review(self, tally: "Tally", place: np.ndarray, margin: np.ndarray) -> dict[str, np.ndarray]:
+    def check(self, audit: "Audit", place: np.ndarray, margin: np.ndarray) -> dict[str, np.ndarray]:
         """Run the sport's own checks on all the files' rows, and return the measures that they change."""
         return {}
-
-
-def _is_number(text: str) -> bool:
-    return any(number(text, mark) is not None for mark in ["point", "comma"])
-
-
-def _is_date(text: str) -> bool:
-    return any(calendar_day(text, order) for order in ["day-first", "month-first", "year-first"])
-
-
-def listed(texts: Counter[str], most: int = 100) -> str:
-    """List texts with their counts, the commonest first."""
-    shown = ", ".join(f"{text[:30]!r} ({count:,})" for text, count in texts.most_common(most))
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
 def places(positions: pd.Categorical) -> np.ndarray:

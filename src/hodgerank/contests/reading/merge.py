@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.reading.copies import first_rows, mark_copies, repeats, shared_ids
-from hodgerank.contests.reading.interface import Outcome, Source
+from hodgerank.contests.reading.interface import Outcome, SourceFile
 from hodgerank.contests.reading.options import SettingNeeded
 from hodgerank.errors import InputError
-from hodgerank.io.tables.cells import Cells, categorical, sorting_order
+from hodgerank.io.tables.cells import Cells, sorting_order
 
 MAX_ENTRANTS = 500  # a contest of n gives n²/2 edges and n³/6 triangles
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
-def merge(frames: list[dict[str, Any]], sources: Sequence[Source]) -> pd.DataFrame:
+def merge(frames: list[dict[str, Any]], sources: list[SourceFile]) -> pd.DataFrame:
     """Merge and empty `frames`. Adds `_file`, an index into `sources`, and `_copy`, true for an earlier file's row."""
     file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame["date"]) for frame in frames])
     rows, say = _stacked(frames), sources[0].format.sport.say
@@ -64,7 +64,7 @@ def merge(frames: list[dict[str, Any]], sources: Sequence[Source]) -> pd.DataFra
     return rows if (np.diff(order) == 1).all() else take_rows(rows, order)
 
 
-def check_sizes(ids: pd.Categorical, counted: np.ndarray, source: Source, where: Callable[[int], str]) -> None:
+def check_sizes(ids: pd.Categorical, counted: np.ndarray, source: SourceFile, where: Callable[[int], str]) -> None:
     """Refuse a contest that has too many of the `counted` rows."""
     for row in np.flatnonzero((np.bincount(ids.codes, counted) > MAX_ENTRANTS)[ids.codes])[:1]:
         problem = "{}: contest {!r} has over {} entrants, the limit; each contest needs an id of its own"
@@ -95,12 +95,10 @@ def _stacked_text(parts: list[pd.Categorical | Cells | int]) -> pd.Categorical:
     """Concatenate text, where a number stands for that many missing values. `union_categoricals` is slower."""
     given = [p.texts if isinstance(p, Cells) else p.categories for p in parts if not isinstance(p, int)]
     merged, texts = pd.factorize(np.concatenate([np.asarray(part, dtype=object) for part in given]))
-    order = sorting_order(texts)
-    rank = np.argsort(order).astype(np.int32)[merged]
-    renumberings = iter(np.split(rank, np.cumsum([len(part) for part in given])))
+    renumberings = iter(np.split(merged.astype(np.int32), np.cumsum([len(part) for part in given])))
     missing = np.int32(-1)
     codes = [np.full(p, missing) if isinstance(p, int) else np.r_[next(renumberings), missing][p.codes] for p in parts]
-    return categorical(np.concatenate(codes), texts[order])
+    return Cells(np.concatenate(codes), texts).categorical()
 
 
 def _time_order(contests: pd.DataFrame) -> np.ndarray:
@@ -112,7 +110,5 @@ def _time_order(contests: pd.DataFrame) -> np.ndarray:
         parts[1::2] = [digits.zfill(20) for digits in parts[1::2]]
         padded = "".join(parts).split("\n")
         by_id = np.argsort(sorting_order(padded))[by_id]
-    off = (
-        [contests["off"].cat.codes.to_numpy().astype(np.uint32)] if "off" in contests else []
-    )  # unsigned: missing is last
+    off = [contests["off"].array.codes.astype(np.uint32)] if "off" in contests else []  # unsigned: missing is last
     return np.argsort(np.lexsort([by_id, *off, contests["date"].to_numpy()]))

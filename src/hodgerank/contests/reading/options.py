@@ -2,10 +2,11 @@
 
 import unicodedata
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
+from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.contests.formats import FIELD_OF, MEASURES, PRICES
 from hodgerank.errors import InputError
 from hodgerank.io.tables.options import TableOptions
@@ -36,10 +37,10 @@ class ReadOptions(TableOptions):
         description="Whose odds to take from [tennis-data and football-data files](input.md#matches), "
         "by the start of their columns' names, such as `B365`. `PS` is Pinnacle.",
     )
-    trust: tuple[Literal[*MEASURES, *PRICES], ...] = Field(  # type: ignore[valid-type]
+    trust: Annotated[tuple[Literal[*MEASURES, *PRICES], ...], ONE_OR_MORE] = Field(  # type: ignore[valid-type]
         default=(), description="Columns to take as given, though they look to be in the wrong unit."
     )
-    after_race: tuple[str, ...] = ()  # a setting of `form`, whose columns must not be dropped for telling the result
+    after_race: AfterRaceColumns = ()
 
     def overlaid(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Return these settings with `changes`, unchecked. In `columns`, only the fields that it names are replaced.
@@ -53,11 +54,6 @@ class ReadOptions(TableOptions):
         kept = {key: name for key, name in (self.columns or {}).items() if FIELD_OF[key] not in replaced}
         return {**self.model_dump(), **changes, "columns": kept | given}
 
-    @field_validator("trust", mode="before")
-    @classmethod
-    def _one_or_more(cls, value: Any) -> Any:
-        return [value] if isinstance(value, str) else value or ()
-
     @field_validator("values", mode="before")
     @classmethod
     def _codes_as_text(cls, given: Any) -> Any:
@@ -66,9 +62,8 @@ class ReadOptions(TableOptions):
         values = {}
         for written, codes in given.items():
             if not isinstance(codes, dict) or any(isinstance(x, bool | list | dict) for x in [*codes, *codes.values()]):
-                raise ValueError(
-                    f"should give {written} pairs such as {{40: DNF}}, with quotes round a word such as No"
-                )
+                advice = "with quotes round a word such as No"
+                raise ValueError(f"should give {written} pairs such as {{40: DNF}}, {advice}")
             values[_key(written)] = {_text(code): _text(meaning) for code, meaning in codes.items()}
         return values or None
 

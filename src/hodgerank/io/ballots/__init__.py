@@ -1,15 +1,13 @@
 """Read ranked ballots: PrefLib files, survey exports and tables of scores."""
 
 from hodgerank.io.ballots.rankings import Ballot, Ballots, Unranked, rank_difference, under_either_reading
-from hodgerank.io.ballots.reading import BallotOptions, SourceOptions, find_ballots, read_pairs_or_ballots
+from hodgerank.io.ballots.reading import SourceOptions, read_pairs_or_ballots
 
 __all__ = [
     "Ballot",
-    "BallotOptions",
     "Ballots",
     "SourceOptions",
     "Unranked",
-    "find_ballots",
     "rank_difference",
     "read_pairs_or_ballots",
     "under_either_reading",

@@ -10,7 +10,7 @@ from typing import TypeAlias
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import Header, MissingColumns, column_key, snake_case
-from hodgerank.io.tables.spellings import MISSING
+from hodgerank.io.tables.spellings import is_missing
 
 Columns: TypeAlias = Mapping[str, Cells]
 
@@ -56,7 +56,7 @@ def _count_filled(names: Sequence[str]) -> int:
 
 
 def is_empty(text: str) -> bool:
-    return text.lower() in MISSING or text.lower() in ("undervote", "overvote", "skipped", "unranked", "not ranked")
+    return is_missing(text) or text.lower() in ("undervote", "overvote", "skipped", "unranked", "not ranked")
 
 
 def rank_in(text: str) -> int | None:

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from hodgerank.errors import InputError
 from hodgerank.io.ballots.rankings import Ballots, check_items
-from hodgerank.io.lines import Lines, read_lines, start_of
 from hodgerank.io.tables.kinds import is_kind
+from hodgerank.io.text import Lines, read_lines, start_of
 
 _SUFFIXES = tuple(f".{kind}{packing}" for kind in ("soc", "soi", "toc", "toi") for packing in ("", ".gz"))
 _FIELD = re.compile(r"#\s*([A-Z ]+?)\s*(\d{0,9})\s*:\s*(.*)")

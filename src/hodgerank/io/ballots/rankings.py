@@ -12,7 +12,7 @@ from scipy import sparse
 
 from hodgerank.errors import InputError
 from hodgerank.io.pairs import Pairs, sorting_order
-from hodgerank.io.tables.options import setting
+from hodgerank.io.tables.options import advise
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +34,10 @@ def check_items(size: int, origin: object) -> None:
 class Ballots:
     """Rankings of some or all of the items, with ties."""
 
-    items: pd.Index
-    """The labels, sorted."""
-    places: sparse.csr_array
-    """Shape (ballots, items). A lower place is better, equal places tie, and an item left out has no entry."""
-    counts: np.ndarray
-    """Shape (ballots,): how many voters cast each ballot."""
-    unranked: Unranked | None = None
-    """Whether an item left out loses to every ranked item, or is not compared. None if the user has not said."""
+    items: pd.Index  # the labels, sorted
+    places: sparse.csr_array  # shape (ballots, items); lower is better, and an item left out has no entry
+    counts: np.ndarray  # shape (ballots,): how many voters cast each ballot
+    unranked: Unranked | None = None  # whether an item left out loses or is not compared; None if the user has not said
 
     def __post_init__(self) -> None:
         if self.unranked not in (None, "last", "unseen"):
@@ -170,7 +166,7 @@ def under_either_reading(
     partial = f"{ballots.partial:,.12g} of {ballots.counts.sum():,.12g} ballots leave items out"
     if found := difference(last, unseen):
         choices = ["last (they lose to every ranked item, as in an election)", "unseen (the voter did not judge them)"]
-        raise InputError(f"{partial}, and it matters why: {found}. For those items, {setting('unranked', choices)}")
+        raise InputError(f"{partial}, and it matters why: {found}. For those items, {advise('unranked', choices)}")
     log.info(f"{partial}. The ranking is the same whether those come last or are unseen; the figures are for unseen.")
     return unseen
 

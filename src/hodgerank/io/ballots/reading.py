@@ -22,14 +22,10 @@ FORMATS = ("pairs", "preflib", *LAYOUTS)
 class BallotOptions(TypedDict, total=False):
     """How to read ballots. `weight` and `table` of `PairsOptions` apply to them too."""
 
-    format: str | None
-    """One of `FORMATS`. By default it is detected."""
-    unranked: Unranked | None
-    """Whether an item that a ballot leaves out comes `last`, or is `unseen`."""
-    columns: Sequence[str]
-    """The columns that hold the ranks, choices or scores. In a name, `*` stands for any text."""
-    lower_is_better: Sequence[str]
-    """Columns of a table of scores."""
+    format: str | None  # one of `FORMATS`. By default it is detected
+    unranked: Unranked | None  # whether an item that a ballot leaves out comes `last`, or is `unseen`
+    columns: Sequence[str]  # the columns that hold the ranks, choices or scores. In a name, `*` stands for any text
+    lower_is_better: Sequence[str]  # columns of a table of scores
     higher_is_better: Sequence[str]
 
 
@@ -116,7 +112,7 @@ def find_ballots(
         ballots = read_preflib(Path(source), table.encoding)
     else:
         try:
-            cells = read_table(Path(source), options=table, guess_header=guess_header)
+            cells = read_table(source, options=table, guess_header=guess_header)
         except InputError as error:
             raise _Unreadable(str(error)) from None
         ballots = table_ballots(cells, format, **columns)

@@ -3,6 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,10 +23,11 @@ _USUALLY_LOWER = re.compile(
 
 def read_numbers(table: Table, names: Sequence[str]) -> pd.DataFrame:
     """Return the columns as floats, NaN where empty. A percent sign, a footnote mark or a ± error is dropped."""
-    table = table.with_number_columns(*names)
-    for name in names:
-        bare = [found[1] if (found := NUMBER.fullmatch(t)) else "" if is_empty(t) else t for t in table[name].texts]
-        table = table.with_cells(name, table[name].respelled(bare))
+
+    def bare(text: str) -> str:
+        return found[1] if (found := NUMBER.fullmatch(text)) else "" if is_empty(text) else text
+
+    table = replace(table, columns=[(name, table[name].map(bare)) for name in names], number_columns=names)
     return pd.DataFrame({name: table.numbers(name, required=False) for name in names})
 
 
@@ -37,22 +39,16 @@ def to_places(scores: pd.DataFrame) -> np.ndarray:
 def orient(scores: pd.DataFrame, lower: Sequence[str], higher: Sequence[str], origin: object) -> pd.DataFrame:
     """Negate the benchmarks in which lower is better, and refuse those whose direction is in doubt.
 
-    Args:
-        scores: A row per item and a column per benchmark.
-        lower: Names or patterns of the columns in which lower is better. A name with ↓ need not be listed.
-        higher: Those in which higher is better. `lower` has the last word.
-        origin: The file, for messages.
+    `scores` has a row per item. A column is negated if it matches `lower`, or has ↓ and does not match `higher`.
     """
     names = list(scores.columns)
     up = select(names, higher, "higher_is_better")
     down = select(names, lower, "lower_is_better") + [name for name in names if {*"↓⬇"} & {*name} and name not in up]
     scores = scores * [-1 if name in down else 1 for name in names]
-    percentiles = scores.rank(pct=True)
-    doubts = {
-        name: doubt
-        for name in names
-        if name not in {*up, *down} and not {*"↑⬆"} & {*name} and (doubt := _doubt(scores[name], percentiles))
-    }
+    percentiles, stated = scores.rank(pct=True), {*up, *down, *(name for name in names if {*"↑⬆"} & {*name})}
+    known, filled = percentiles.notna().astype(int), percentiles.fillna(0)
+    others = (filled.rsub(filled.sum(axis=1), axis=0) / known.rsub(known.sum(axis=1), axis=0)).round(12)
+    doubts = {name: doubt for name in names if name not in stated and (doubt := _doubt(scores[name], others[name]))}
     if doubts:
         raise InputError(
             f"{origin}: lower may be better in {listing([f'{name} ({doubt})' for name, doubt in doubts.items()])}. "
@@ -64,18 +60,15 @@ def orient(scores: pd.DataFrame, lower: Sequence[str], higher: Sequence[str], or
     return scores
 
 
-def _doubt(column: pd.Series, percentiles: pd.DataFrame) -> str | None:
-    """Say why lower may be better in a column."""
+def _doubt(column: pd.Series, others: pd.Series) -> str | None:
+    """Say why lower may be better in a column, given each item's mean percentile in the other columns."""
     if _USUALLY_LOWER.search(snake_case(str(column.name))):
         return "by its name"
     given = column.dropna()
-    if (
-        len(given) > 1
-        and given.min() == 1
-        and any(given.eq(given.rank(method=ties)).all() for ties in ("min", "dense"))
-    ):
+    starts_at_one = len(given) > 1 and given.min() == 1
+    if starts_at_one and any(given.eq(given.rank(method=ties)).all() for ties in ("min", "dense")):
         return "it holds ranks"
-    both = pd.concat([column, percentiles.drop(columns=column.name).mean(axis=1)], axis=1).dropna()
+    both = pd.concat([column, others], axis=1).dropna()
     if len(both) > 1 and both.corr(method="spearman").to_numpy()[0, 1] * np.sqrt(len(both) - 1) < -1.96:
         return "it runs against the others"
     return None

@@ -14,7 +14,7 @@ from hodgerank.io.ballots.scores import orient, read_numbers, to_places
 from hodgerank.io.ballots.surveys import doubt_about_ranks, drop_captions, read_choices, read_ranks
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import snake_case
-from hodgerank.io.tables.options import setting
+from hodgerank.io.tables.options import advise
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +45,9 @@ def table_ballots(
     names = kinds.select(names, columns, "columns") if columns else [n for n in names if not kinds.is_metadata(n)]
     if not (layout := layout or _detect_layout(table, names, bool(columns))):
         return None
-    if (lower_is_better or higher_is_better) if layout != "scores" else weight:
-        unused = "weight" if layout == "scores" else "lower_is_better" if lower_is_better else "higher_is_better"
+    directions = {"lower_is_better": lower_is_better, "higher_is_better": higher_is_better}
+    foreign = {"weight": weight} if layout == "scores" else directions
+    if unused := next(filter(foreign.get, foreign), ""):
         raise InputError(f"{unused} has no effect on {table.path}, where {LAYOUTS[layout]}")
     names = names if columns else _default_columns(table, names, layout)
     if len(names) < (1 if layout == "scores" else 2):
@@ -83,18 +84,20 @@ def _drop_summaries(table: Table) -> Table:
 
 
 def _default_columns(table: Table, names: list[str], layout: str) -> list[str]:
+    """Return those of `names` that look like the columns of a layout."""
     if layout == "choices":
         return [name for name in names if kinds.choice_number(name) is not None]
     if layout == "ranks":
         return kinds.rank_columns(table.cells, names)
     names = [name for name in names if not kinds.SUMMARY.fullmatch(snake_case(name))]
-    return kinds.number_columns(
-        table.cells, [name for name in names if layout == "ratings" or not kinds.names_items(name)]
-    )
+    return kinds.number_columns(table.cells, [n for n in names if layout == "ratings" or not kinds.names_items(n)])
 
 
 def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
-    """Return the layout, or None if the table is not of ballots. Raise if it could be read in several ways."""
+    """Return the layout, or None if the table is not of ballots. Raise if it could be read in several ways.
+
+    `names` are the columns that may hold ballots, and `chosen` is whether the user picked them.
+    """
     found = {layout: _default_columns(table, names, layout) for layout in LAYOUTS}
     others = [name for name in table if name not in found["choices"]]
     numbered = bool(kinds.number_columns(table.cells, found["choices"]))
@@ -129,7 +132,7 @@ def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
         return None
     raise InputError(
         f"{table.path} can be read in more than one way{f', since {doubt}' * bool(doubt)}: "
-        f"{setting('format', [f'{layout} ({LAYOUTS[layout]})' for layout in possible])}. "
+        f"{advise('format', [f'{layout} ({LAYOUTS[layout]})' for layout in possible])}. "
         f"To use only some of {kinds.listing(found['ratings'] or found['ranks'])}, set `columns`. {_IF_PAIRS}"
     )
 

@@ -7,14 +7,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hodgerank.io.tables.cells import Cells
     from hodgerank.io.tables.options import TableOptions
     from hodgerank.io.tables.reading import read_table
     from hodgerank.io.tables.table import Table
     from hodgerank.io.tables.writing import write_csv
 
-__all__ = ["Table", "TableOptions", "read_table", "write_csv"]
-
-_MODULES = {"Table": "table", "TableOptions": "options", "read_table": "reading", "write_csv": "writing"}
+__all__ = ["Cells", "Table", "TableOptions", "read_table", "write_csv"]
+_MODULES = dict(zip(__all__, ["cells", "table", "options", "reading", "writing"], strict=True))
 
 
 def __getattr__(name: str) -> Any:

@@ -28,11 +28,12 @@ class Cells:
 
     @classmethod
     def of(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
-        """Encode a text for each row."""
+        """Encode a text for each row. None or NaN gets the code -1, which only `categorical` understands."""
         return cls.compact(*pd.factorize(np.asarray(texts, dtype=object)))
 
     @classmethod
     def compact(cls, codes: np.ndarray, texts: np.ndarray) -> "Cells":
+        """Store the codes in the smallest signed type that holds them."""
         return cls(codes.astype(np.min_scalar_type(-len(texts) - 1)), texts)
 
     @classmethod
@@ -41,6 +42,7 @@ class Cells:
 
     @property
     def cells(self) -> "Cells":
+        """This column itself, so that it can stand where `Values` may."""
         return self
 
     @cached_property
@@ -85,13 +87,19 @@ class Cells:
         merged, distinct = Cells.of(texts)
         return Cells(merged[self.codes], distinct)
 
+    def map(self, change: Callable[[str], str]) -> "Cells":
+        """Change each distinct text, and merge those that become equal."""
+        return self.respelled([change(text) for text in self.texts])
+
     def categorical(self, missing: str | None = None) -> pd.Categorical:
-        """Return the text with sorted categories, among which `missing` is not."""
+        """Return the text with sorted categories. The text `missing`, and a code of -1, are missing."""
         order = sorting_order(self.texts)
         named = order if missing is None else order[self.texts[order] != missing]
-        rank = np.full(len(self.texts), -1, dtype=self.codes.dtype)
+        rank = np.full(len(self.texts) + 1, -1, dtype=self.codes.dtype)
         rank[named] = np.arange(len(named))
-        return categorical(rank[self.codes], self.texts[named])
+        names = pd.Index(self.texts[named], dtype=str)
+        assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
+        return pd.Categorical.from_codes(rank[self.codes], names)
 
     def tidied(self) -> "Cells":
         """Apply `tidy` to each text, and merge those that become equal."""
@@ -111,10 +119,14 @@ def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
     return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.intp)
 
 
-def categorical(codes: np.ndarray, sorted_texts: np.ndarray) -> pd.Categorical:
-    names = pd.Index(sorted_texts, dtype=str)
-    assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
-    return pd.Categorical.from_codes(codes, names)
+def without_unused(text: pd.Categorical) -> pd.Categorical:
+    """Remove unused categories. pandas' own method sorts the codes, which takes seconds on millions of rows."""
+    used = np.zeros(len(text.categories) + 1, dtype=bool)
+    used[text.codes] = True
+    if used[:-1].all():
+        return text
+    renumbered = np.append(np.cumsum(used[:-1]) - 1, -1).astype(text.codes.dtype)
+    return pd.Categorical.from_codes(renumbered[text.codes], text.categories[used[:-1]])
 
 
 def tidy(text: str) -> str:

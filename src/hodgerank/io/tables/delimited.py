@@ -11,8 +11,8 @@ import polars as pl
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.from_polars import to_cells
 from hodgerank.io.tables.header import HEADER_WITHIN_LINES, MAX_COLUMNS, Header, MissingColumns, Request
-from hodgerank.io.tables.numbering import to_cells
 from hodgerank.io.tables.size import check_rows
 from hodgerank.io.tables.table import Table
 from hodgerank.io.text import MAX_LINE, UNDECODED, text_blocks, wrong_encoding
@@ -45,7 +45,7 @@ def read_delimited(path: Path, request: Request) -> Table:
             rows = parse(f"{header.separator.join(schema)}\n".encode() + block, columns=[*wanted])
             yield rows[1:] if len(widths) == 1 else rows
 
-    columns = list(zip(wanted.values(), to_cells(frames(), [*map(str, wanted)]), strict=True))
+    columns = list(zip(wanted.values(), to_cells(frames()), strict=True))
     return Table(path, request.options, columns, np.concatenate(lines)[1:-1], header, widths=np.concatenate(widths)[1:])
 
 

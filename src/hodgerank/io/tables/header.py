@@ -19,14 +19,16 @@ Layout: TypeAlias = Sequence[str | tuple[str, ...]]
 
 
 class MissingColumns(InputError):
-    """No row names the required columns. `found` is the most that any row names, or -1 for an empty file."""
+    """No row names all the required columns. The closest names `found` of them (-1 if the file is empty)."""
 
-    def __init__(self, message: str, found: int = 0) -> None:
+    def __init__(self, message: str, found: int = 0, missing: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.found = found
+        self.found, self.missing = found, missing
 
 
 class Header(NamedTuple):
+    """A row that may name the columns, and where it is."""
+
     names: list[str]
     lines_above: int = 0
     separator: str = ","
@@ -45,27 +47,28 @@ class Request(NamedTuple):
         """Return the first candidate that has all the columns of a layout, or raise `MissingColumns`."""
         if self.guess_header:
             guess = self.guess_header(path, list(candidates))
-            return Request([[guess.names[place] for place in guess.required]], *self[1:3]).find_header(path, [guess])
+            layout = [guess.names[place] for place in guess.required]
+            return self._replace(layouts=[layout], guess_header=None).find_header(path, [guess])
         layouts = [[(need,) if isinstance(need, str) else need for need in layout] for layout in self.layouts]
         misses: list[tuple[tuple[int, ...], int, list[str], Header]] = []
         for header in candidates:
             keys = list(map(column_key, header.names))
             if len(keys) > MAX_COLUMNS and path != FRAME and any(keys[MAX_COLUMNS:]):
                 raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit")
-            for layout in layouts if any(keys) else []:
-                places = [[keys.index(key) for key in map(column_key, need) if key in keys] for need in layout]
+            for needs in layouts if any(keys) else []:
+                places = [[keys.index(key) for key in map(column_key, need) if key in keys] for need in needs]
                 if all(places):
                     return header._replace(required=[found[0] for found in places])
-                missing = [need[0] for need, found in zip(layout, places, strict=True) if not found]
+                missing = [need[0] for need, found in zip(needs, places, strict=True) if not found]
                 distance = not any(places), len(missing), header.lines_above, -len(keys), len(misses)
-                misses.append((distance, len(layout) - len(missing), missing, header))
+                misses.append((distance, len(needs) - len(missing), missing, header))
         if not misses:
             raise MissingColumns(f"{path} is empty", -1)
         _, count, missing, header = min(misses)
         listing = ", ".join(filter(None, header.names))[:300]
         if count:
             where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
-            raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", count)
+            raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", count, missing)
         wanted = "; or ".join(dict.fromkeys(", ".join(need[0] for need in layout) for layout in layouts[:6]))
         raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
 

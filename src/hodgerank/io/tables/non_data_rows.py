@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables.spellings import number
+from hodgerank.io.tables.spellings import possible_numbers
 from hodgerank.io.tables.table import Table
 
 log = logging.getLogger(__name__)
@@ -53,12 +53,12 @@ def _annotations(table: Table, keep: np.ndarray) -> Iterator[int]:
 
     for row in range(len(table) - 1, max(len(table) - 1 - MAX_FOOTER_ROWS, 0), -1):
         if keep[row]:
-            first = next(filled(row), "")
+            first, *rest = [*filled(row)] or [""]
             if _TOTAL.fullmatch(first):
-                is_footer = all({number(text, "point"), number(text, "comma")} != {None} for text in [*filled(row)][1:])
+                is_footer = all(map(possible_numbers, rest))
             else:
-                is_footer = bool(_NOTE.fullmatch(first)) and len([*filled(row)]) == 1
-            if not is_footer or len([*filled(row)]) == len(table.columns):
+                is_footer = bool(_NOTE.fullmatch(first)) and not rest
+            if not is_footer or 1 + len(rest) == len(table.columns):
                 break
             yield row
     if len(table) > 1 and keep[0] and not table.columns[0][1].at(0) and all(map(_UNIT.fullmatch, filled(0))):

@@ -8,7 +8,7 @@ from pydantic import Field, field_validator
 from hodgerank.settings import Settings
 
 
-def setting(name: str, values: Sequence[str]) -> str:
+def advise(name: str, values: Sequence[str]) -> str:
     """Return the advice that ends a message about an ambiguous file."""
     return f"set {name} to {' or '.join(values)}"
 

@@ -10,8 +10,8 @@ import polars as pl
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
+from hodgerank.io.tables.from_polars import to_cells
 from hodgerank.io.tables.header import Header, Request
-from hodgerank.io.tables.numbering import to_cells
 from hodgerank.io.tables.table import Column, Table
 from hodgerank.io.tables.typed import Values
 
@@ -39,7 +39,7 @@ def read_parquet(path: Path, request: Request) -> Table:
         if values.dtype.is_float() or values.dtype.is_decimal():
             values = values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)  # as printed
             return Values(pd.Series(values.to_numpy()), request.options)
-        return to_cells([values.to_frame()], [values.name])[0]
+        return to_cells([values.to_frame()])[0]
 
     with _scan(path) as file:
         flat = [

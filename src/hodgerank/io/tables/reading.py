@@ -1,6 +1,7 @@
 """Read a file of any kind, or a DataFrame, as a `Table`."""
 
 from collections.abc import Callable, Collection
+from os import PathLike
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -26,7 +27,7 @@ class NoRows(InputError):
 
 
 def read_table(
-    source: Path | pd.DataFrame,
+    source: str | PathLike[str] | pd.DataFrame,
     *layouts: Layout,
     options: TableOptions | None = None,
     unwanted: Callable[[list[str]], Collection[str]] = lambda names: (),
@@ -50,7 +51,7 @@ def read_table(
         InputError: If the file cannot be read.
     """
     request = Request(layouts, options or TableOptions(), unwanted, guess_header)
-    table = _read_frame(source, request) if isinstance(source, pd.DataFrame) else _read_file(source, request)
+    table = _read_frame(source, request) if isinstance(source, pd.DataFrame) else _read_file(Path(source), request)
     if not len(table := without_non_data_rows(table)):
         raise NoRows(f"{table.path} has no rows under its header")
     return table

@@ -11,6 +11,12 @@ from hodgerank.errors import InputError
 MISSING = frozenset(
     ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
 )
+FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1)
+FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0)
+
+
+def is_missing(text: str) -> bool:
+    return text.lower() in MISSING
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -42,6 +48,11 @@ def number(text: str, convention: str) -> float | None:
     except ValueError:
         return None
     return value if math.isfinite(value) else None
+
+
+def possible_numbers(text: str) -> dict[str, float]:
+    """Return the text's value under each decimal mark with which it is a number."""
+    return {mark: value for mark in _NUMBERS if (value := number(text, mark)) is not None}
 
 
 _TIME_AFTER = re.compile(r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?\d*)?$")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, NoReturn, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables import spellings
 from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import FRAME, Header, column_key, snake_case
-from hodgerank.io.tables.options import TableOptions, setting
+from hodgerank.io.tables.options import TableOptions, advise
 from hodgerank.io.tables.typed import Values
 from hodgerank.io.text import UNDECODED, wrong_encoding
 
@@ -60,7 +60,7 @@ class Table:
         return iter(dict(self.columns))
 
     def __contains__(self, column: str) -> bool:
-        return column_key(column) in map(column_key, self)
+        return column_key(column) in self._by_key
 
     def __getitem__(self, column: str) -> Cells:
         cells = self._column(column).cells
@@ -68,9 +68,9 @@ class Table:
             self.refuse(cells.where(lambda text: UNDECODED in text), column, wrong_encoding(self.options.encoding))
         return cells
 
-    def is_decoded(self, column: str) -> bool:
-        """Tell whether all of a column's bytes fit the encoding."""
-        return UNDECODED not in self._column(column).cells.joined
+    def unchecked(self, column: str) -> Cells:
+        """Return a column's text, even if some bytes do not fit the encoding or another column has its name."""
+        return self._by_key[column_key(column)][0][1].cells
 
     def select(self, names: Collection[str]) -> "Table":
         """Return the table with only these columns."""
@@ -81,9 +81,15 @@ class Table:
         """The text of every column, unchecked."""
         return {name: column.cells for name, column in self.columns}
 
+    @cached_property
+    def _by_key(self) -> dict[str, list[tuple[str, Column]]]:
+        columns: dict[str, list[tuple[str, Column]]] = {}
+        for pair in self.columns:
+            columns.setdefault(column_key(pair[0]), []).append(pair)
+        return columns
+
     def _column(self, column: str) -> Column:
-        found = [pair for pair in self.columns if column_key(pair[0]) == column_key(column)]
-        if not found:
+        if not (found := self._by_key.get(column_key(column))):
             raise InputError(f"{self.path} has no column {column}; its columns are {', '.join(self)[:300]}")
         if self.path == FRAME:  # where `date` is often derived from `Date`
             found = [pair for pair in found if pair[0] == column] or found
@@ -103,6 +109,10 @@ class Table:
         """Return the table with one column replaced."""
         key = column_key(column)
         return replace(self, columns=[(name, cells if column_key(name) == key else old) for name, old in self.columns])
+
+    def map(self, column: str, change: Callable[[str], str]) -> "Table":
+        """Return the table with each text of one column changed."""
+        return self.with_cells(column, self[column].map(change))
 
     def renamed(self, names: dict[str, str]) -> "Table":
         """Return the table with columns renamed, but for any whose new name is taken."""
@@ -130,10 +140,8 @@ class Table:
 
     def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
         """Raise at the first row where `bad` is true, if any. `problem` follows the cell's text: "is negative"."""
-        if bad.any():
-            self._fail(bad, column, problem)
-
-    def _fail(self, bad: np.ndarray, column: str, problem: str) -> NoReturn:
+        if not bad.any():
+            return
         row = int(bad.argmax())
         text = self._column(column).at(row)[:60].replace(UNDECODED, "?")
         raise InputError(f"{self.where(row, column)}, column {column}: {repr(text) if text else 'the cell'} {problem}")
@@ -167,10 +175,14 @@ class Table:
         hint = " (to keep the name NA, read with keep_default_na=False)" if self.path == FRAME else ""
         self.refuse(empty, column, f"is empty{hint}")
 
+    def refuse_missing(self, missing: np.ndarray, column: str) -> None:
+        """Raise at the first row where a number or a date is `missing`, if any."""
+        self.refuse(missing, column, "gives no value, and one is needed")
+
     def labels(self, column: str) -> pd.Categorical:
         """Return the text, but give a column of numbers one spelling: `3.0` is `3`, and `2,5` is `2.5`."""
         codes, texts = self[column]
-        numeric = all(_NUMERIC.fullmatch(text) or text.lower() in spellings.MISSING for text in texts)
+        numeric = all(_NUMERIC.fullmatch(text) or spellings.is_missing(text) for text in texts)
         if numeric and not all(map(_DIGITS.fullmatch, texts)):
             with suppress(InputError):  # codes such as 1.2.3, and ambiguous numbers, stay as written
                 values = np.full(len(texts), np.nan)
@@ -208,15 +220,14 @@ class Table:
         marks = [self.options.decimal_mark] if self.options.decimal_mark else ["point", "comma"]
         codes, texts = cells = self[column]
         has_commas, pointed = "," in cells.joined, (text for text in texts if "." in text)
-        if not has_commas and (
-            cells.joined.replace("\n", "").isdigit() or not all(map(_MAYBE_THOUSANDS.search, pointed))
-        ):
+        whole = "." not in cells.joined and cells.joined.isascii()
+        if not has_commas and (whole or not all(map(_MAYBE_THOUSANDS.search, pointed))):
             marks = marks[:1]  # no point groups thousands, which spares a second reading
         if marks == ["point"] and cells.are_plain_decimals:
             return self._checked(column, np.where(texts == "", "nan", texts).astype(float)[codes], required)
         readings = self._readings(column, spellings.number, marks, float, what)
         if _differ(readings).any():
-            shown = self._decimal_marks_shown()
+            shown = self._decimal_marks_shown
             if not shown and self.header.separator == "," and not has_commas:
                 shown = {"point"}
             if len(shown) == 1:
@@ -258,7 +269,7 @@ class Table:
         texts = self[column].texts
         values = np.array([read(text) for text in texts], dtype=dtype)
         bad = np.isnan(values)
-        bad[bad] = [text.lower() not in spellings.MISSING for text in texts[bad]]
+        bad[bad] = [not spellings.is_missing(text) for text in texts[bad]]
         return values, bad
 
     def _readings(
@@ -266,30 +277,31 @@ class Table:
     ) -> dict[str, np.ndarray]:
         """Return the distinct values under each convention that reads the whole column, or raise if none does."""
         tried = {name: self._read(column, partial(read, convention=name), dtype) for name in conventions}
-        if readings := {name: values for name, (values, bad) in tried.items() if not bad.any()}:
-            return readings
-        bad_rows = {name: bad[self[column].codes] for name, (_, bad) in tried.items()}
-        forced = "".join(f" with {name} set to {value}" for name, value in self.options if [value] == conventions)
-        self.refuse(np.all(list(bad_rows.values()), axis=0), column, f"is not {what}{forced}")
-        usual = min(bad_rows, key=lambda name: bad_rows[name].sum())
-        self._fail(bad_rows[usual], column, f"is not {what} written like the rest of the column ({usual})")
+        if not (readings := {name: values for name, (values, bad) in tried.items() if not bad.any()}):
+            bad_rows = {name: bad[self[column].codes] for name, (_, bad) in tried.items()}
+            forced = "".join(f" with {key} set to {value}" for key, value in self.options if [value] == conventions)
+            self.refuse(np.all(list(bad_rows.values()), axis=0), column, f"is not {what}{forced}")
+            usual = min(bad_rows, key=lambda name: bad_rows[name].sum())
+            self.refuse(bad_rows[usual], column, f"is not {what} written like the rest of the column ({usual})")
+        return readings
 
     def _only_reading(self, column: str, readings: dict[str, np.ndarray], option: str, required: bool) -> np.ndarray:
-        problem = f"can be read in more than one way, and the file does not settle it: {setting(option, [*readings])}"
+        problem = f"can be read in more than one way, and the file does not settle it: {advise(option, [*readings])}"
         self.refuse(_differ(readings)[self[column].codes], column, problem)
         return self._checked(column, next(iter(readings.values()))[self[column].codes], required)
 
     def _checked(self, column: str, values: np.ndarray, required: bool) -> np.ndarray:
         if required:
-            self.refuse(np.isnan(values), column, "gives no value, and one is needed")
+            self.refuse_missing(np.isnan(values), column)
         return values
 
+    @cached_property
     def _decimal_marks_shown(self) -> set[str]:
-        """Return the marks of the numbers in `number_columns` that have only one reading."""
+        """The marks of the numbers in `number_columns` that have only one reading."""
         shown: set[str] = set()
         for column in self.number_columns:
             for text in self[column].texts if column in self and self._typed(column, "biuf") is None else ():
-                marks = [mark for mark in ["point", "comma"] if spellings.number(text, mark) is not None]
+                marks = spellings.possible_numbers(text)
                 shown.update(marks if len(marks) == 1 else ())
         return shown
 

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
 from hodgerank.io.tables.header import HEADER_WITHIN_LINES, Header, MissingColumns, Request
-from hodgerank.io.tables.options import setting
+from hodgerank.io.tables.options import advise
 from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values, cell_text
 
@@ -41,7 +41,7 @@ def _find_sheet(path: Path, book: CalamineWorkbook, request: Request) -> tuple[C
     if options.sheet and len(book.sheet_names) > 1:
         names = [name for name in book.sheet_names if name.strip().casefold() == options.sheet.strip().casefold()]
     if not names:
-        raise InputError(f"{path} has no sheet to read by that name: {setting('sheet', book.sheet_names)}")
+        raise InputError(f"{path} has no sheet to read by that name: {advise('sheet', book.sheet_names)}")
     found, misses = {}, []
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
@@ -52,7 +52,7 @@ def _find_sheet(path: Path, book: CalamineWorkbook, request: Request) -> tuple[C
         except MissingColumns as miss:
             misses.append(miss)
     if len(found) > 1:
-        raise InputError(f"{path} has the columns on {len(found)} sheets: {setting('sheet', [*found])}")
+        raise InputError(f"{path} has the columns on {len(found)} sheets: {advise('sheet', [*found])}")
     if not found:
         raise max(misses, key=lambda miss: miss.found)
     return found.popitem()[1]

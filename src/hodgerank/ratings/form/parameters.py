@@ -1,7 +1,10 @@
 """The settings on which `form` depends."""
 
-from pydantic import Field, field_validator
+from typing import Annotated
 
+from pydantic import Field
+
+from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.settings import Settings
 
 FEATURE = "form."  # starts the name of each feature, and of no column of a user's file
@@ -9,18 +12,12 @@ OF_MATCH, OF_DRAW = "match.", "match.draw."  # follow that, for the features of 
 
 
 class FormParameters(Settings):
-    factors: tuple[str, ...] = Field(
+    factors: Annotated[tuple[str, ...], Field(max_length=32), ONE_OR_MORE] = Field(
         (),
-        max_length=32,
         description="Columns of the results that `form` allows for, such as `[jockey, trainer, draw*course]`. "
         "They must be known before the race.",
     )
-    after_race: tuple[str, ...] = Field(
-        (),
-        max_length=16,
-        description="Columns of numbers that are known only after the race, such as `[rpr, time_s]`. "
-        "`form` uses those of earlier days alone.",
-    )
+    after_race: AfterRaceColumns = ()
     ridge: float = Field(
         0.25, ge=0.01, le=1e6, description="`form` counts each horse as having had this many average runs."
     )
@@ -38,10 +35,3 @@ class FormParameters(Settings):
         le=1,
         description="How far `form` learns from the odds of its training races, rather than from their results.",
     )
-
-    @field_validator("factors", "after_race", mode="before")
-    @classmethod
-    def _accept_one_or_none(cls, value: object) -> object:
-        if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):
-            raise ValueError('needs quotes around a name such as "off" or "no", which YAML takes for false')
-        return () if value is None else [value] if isinstance(value, str) else value

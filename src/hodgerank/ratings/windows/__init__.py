@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from hodgerank.contests.formats.handicap import performances
 from hodgerank.contests.history import read_horses
+from hodgerank.contests.performance import performances
 from hodgerank.progress import tracked
 from hodgerank.ratings.interface import DayInputs, RatedDays, Rater, RatingJob
 from hodgerank.ratings.windows.parameters import RatingParameters, WindowSettings

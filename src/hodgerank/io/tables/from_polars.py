@@ -1,6 +1,6 @@
 """Convert the columns of polars frames to `Cells`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, islice
 
 import numpy as np
@@ -10,21 +10,22 @@ import polars as pl
 from hodgerank.io.tables.cells import Cells
 
 SMALL_ROWS = 50_000
+_TEXT = pl.all().cast(pl.String).fill_null("")
 
 
-def to_cells(blocks: Iterable[pl.DataFrame], names: Sequence[str]) -> list[Cells]:
-    """Return the named columns of consecutive blocks of rows as tidied text. Only one block is held at a time."""
+def to_cells(blocks: Iterable[pl.DataFrame]) -> list[Cells]:
+    """Return the columns of one or more consecutive blocks of rows as tidied text, holding one block at a time."""
     blocks = iter(blocks)
     head = list(islice(blocks, 2))
     if len(head) == 1 and len(head[0]) <= SMALL_ROWS:
-        return _by_hash(head[0].select(map(_text, names)))
+        return _by_hash(head[0])
+    kinds = {name: pl.Categorical(pl.Categories.random()) for name in head[0].columns}
     blocks = chain(iter(head), blocks)
     del head
-    kinds = {name: pl.Categorical(pl.Categories.random()) for name in names}
     _holders = [pl.Series(dtype=kind) for kind in kinds.values()]  # or polars forgets the numbers between blocks
-    pieces: dict[str, list[np.ndarray]] = {name: [] for name in names}
+    pieces: dict[str, list[np.ndarray]] = {name: [] for name in kinds}
     for block in blocks:
-        for numbers in block.select(_text(name).cast(kind).to_physical() for name, kind in kinds.items()):
+        for numbers in block.lazy().select(_TEXT).cast(pl.Schema(kinds)).select(pl.all().to_physical()).collect():
             codes = numbers.to_numpy()
             pieces[numbers.name].append(codes.astype(np.min_scalar_type(codes.max(initial=0))))
     columns = []
@@ -38,17 +39,13 @@ def to_cells(blocks: Iterable[pl.DataFrame], names: Sequence[str]) -> list[Cells
     return columns
 
 
-def _text(column: str) -> pl.Expr:
-    return pl.col(column).cast(pl.String).fill_null("")
-
-
 def _by_hash(block: pl.DataFrame, seed: int = 0) -> list[Cells]:
     """Encode a small file, in half the time that setting up its categories takes. Each call to polars is costly."""
-    distinct, hashes = block.select(pl.all().unique(maintain_order=True).implode()), block.select(pl.all().hash(seed))
+    distinct = block.select(_TEXT.unique(maintain_order=True).implode()).row(0)
     columns = []
-    for name in block.columns:
-        (codes, seen), texts = pd.factorize(hashes[name].to_numpy()), distinct[name][0].to_numpy()
+    for hashes, texts in zip(block.select(_TEXT.hash(seed)), distinct, strict=True):
+        codes, seen = pd.factorize(hashes.to_numpy())  # also in order of first appearance
         if len(seen) < len(texts):  # two texts share a hash
             return _by_hash(block, seed + 1)
-        columns.append(Cells.compact(codes, texts).tidied())
+        columns.append(Cells.compact(codes, np.array(texts, dtype=object)).tidied())
     return columns

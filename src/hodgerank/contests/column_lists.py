@@ -1,0 +1,25 @@
+"""The types of the settings that list columns of the results."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+
+def _as_list(value: object) -> object:
+    if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):
+        raise ValueError('needs quotes around a name such as "off" or "no", which YAML takes for false')
+    return () if value is None else [value] if isinstance(value, str) else value
+
+
+ONE_OR_MORE = BeforeValidator(_as_list)  # lets a list of names be given as one name, or as null
+
+# Reading and `form` both depend on this setting: the one keeps the columns, and the other rates by them.
+AfterRaceColumns = Annotated[
+    tuple[str, ...],
+    Field(
+        max_length=16,
+        description="Columns of numbers that are known only after the race, such as `[rpr, time_s]`. "
+        "`form` uses those of earlier days alone.",
+    ),
+    ONE_OR_MORE,
+]
