@@ -3,7 +3,7 @@
 import difflib
 import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -73,6 +73,13 @@ def other_readings(value: object) -> list[object]:
         for order in ("day-first", "month-first"):
             readings.append([calendar_day(day, order) if isinstance(day, str) else day for day in days])
     return [reading for reading in readings if reading is not None]
+
+
+def as_lists(mapping: object, expected: str) -> dict[Any, Sequence[Any]]:
+    """Give each key of a mapping a list, where it has one value. `expected` describes the mapping, for the error."""
+    if not isinstance(mapping, dict | None):
+        raise ValueError(f"should hold {expected}")
+    return {key: values if isinstance(values, list | tuple) else [values] for key, values in (mapping or {}).items()}
 
 
 def as_model(name: str) -> str:
@@ -163,24 +170,16 @@ class ModelOptions(Settings):
     @field_validator("only", mode="before")
     @classmethod
     def check_filter(cls, only: object) -> object:
-        if only is None or only == {}:
-            return None
-        if not isinstance(only, dict):
-            raise ValueError("should hold columns with their values, such as `{handicap: 1}`")
-        lists = {key: values if isinstance(values, list | tuple) else [values] for key, values in only.items()}
+        lists = as_lists(only, "columns with their values, such as `{handicap: 1}`")
         for key, values in lists.items():
             if not values or not all(isinstance(value, str | int | float | None) for value in values):
                 raise ValueError(f"should give `{key}` a word or a number, or a list of them")
-        return lists
+        return lists or None
 
     @field_validator("search", mode="before")
     @classmethod
-    def check_grid(cls, grid: object) -> object:
-        if grid is None or grid == {}:
-            return None
-        if not isinstance(grid, dict):
-            raise ValueError("should hold settings with their values, such as `decay_days: [90, 180]`")
-        lists = {key: values if isinstance(values, list | tuple) else [values] for key, values in grid.items()}
+    def check_grid(cls, grid: Any) -> object:
+        lists = as_lists(grid, "settings with their values, such as `decay_days: [90, 180]`")
         for key, values in lists.items():
             if key not in SEARCHABLE:
                 raise ValueError(f"names `{key}`, which is no setting of a rating: {suggestion(str(key), SEARCHABLE)}")
@@ -188,7 +187,7 @@ class ModelOptions(Settings):
                 raise ValueError(f"lists no value for `{key}`")
         if (count := math.prod(map(len, lists.values()))) > MAX_CANDIDATES:
             raise ValueError(f"has {count:,} combinations, and the limit is {MAX_CANDIDATES}: list fewer values")
-        return lists
+        return lists or None
 
 
 class JobOptions(Settings):

@@ -12,7 +12,6 @@ from hodgerank.config import load_config
 from hodgerank.contests.reading import read_results
 from hodgerank.errors import InputError
 from hodgerank.ratings.factors import numbers
-from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.leaks import check_columns, check_factors, strongest_column
 
 RUNS = history()
@@ -26,7 +25,7 @@ OFFSET = RUNS["race_id"].factorize()[0] * 37 % 100
 
 
 def check(runs, *factors):
-    check_factors(runs, FormParameters(factors=factors), TRAIN)
+    check_factors(runs, factors, TRAIN)
 
 
 @pytest.mark.parametrize("name", RESULTS.split())
@@ -101,7 +100,7 @@ def test_only_the_training_dates_are_judged():
     runs = RUNS.assign(extra=PLACE.where(RUNS["date"] > "2020-03-31"))
     check(runs, "extra")
     with pytest.raises(InputError, match="`extra`, which tells the"):
-        check_factors(runs, FormParameters(factors="extra"), (TRAIN[0], date.max))
+        check_factors(runs, ["extra"], (TRAIN[0], date.max))
 
 
 def points(runs):
@@ -193,13 +192,13 @@ def test_real_columns_are_told_apart_without_their_names(shared, name, train, ho
     check_columns(runs.assign(**made), [*honest.split(), *made], train, "ratings")
     assert [leak for leak in leaks.split() if not refusal(runs, runs[leak], train)] == []
     with pytest.raises(InputError, match="`factors` names `extra`, which was saved after its race"):
-        check_factors(runs.assign(extra=total + 3 * noise), FormParameters(factors="extra"), train)
+        check_factors(runs.assign(extra=total + 3 * noise), ["extra"], train)
 
 
 def test_real_cards_pass_and_a_renamed_rpr_does_not(shared, tmp_path):
     renamed = tmp_path / "races.csv"
     renamed.write_text((shared / "data/racing/formats/raceform-2015.csv").read_text().replace(",rpr,", ",merit,", 1))
     runs, always = read_results([renamed]).runs, (date(2000, 1, 1), date(2030, 1, 1))
-    check_factors(runs, FormParameters(factors=("jockey", "trainer", "draw", "or", "age", "sire", "num")), always)
+    check_factors(runs, ("jockey", "trainer", "draw", "or", "age", "sire", "num"), always)
     with pytest.raises(InputError, match="`merit`, which tells the"):
-        check_factors(runs, FormParameters(factors="merit"), always)
+        check_factors(runs, ["merit"], always)

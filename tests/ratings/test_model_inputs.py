@@ -1,5 +1,8 @@
+import threading
+
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.parameters import FormParameters
@@ -29,3 +32,22 @@ def test_each_forecast_is_by_a_fit_on_earlier_days():
     rows, fits = walk_forward(rows, [Remembers(["form"], FormParameters())], starts)
     np.testing.assert_equal(rows["form"].to_numpy()[::2], [np.nan, np.nan, 2, 2, 2, 5])
     assert fits["model"].tolist() == ["2", "5", "6"]
+
+
+def test_fits_run_side_by_side_only_where_threads_are_allowed():
+    class Meets(FormRater):
+        def fit(self, rows):
+            try:
+                return str(barrier.wait() >= 0)
+            except threading.BrokenBarrierError:
+                return "alone"
+
+        def forecast(self, fitted, rows):
+            return {"form": 0}
+
+    rows = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=4)})
+    for threads, patience, expected in [(1, 0.1, "alone"), (2, 60, "True")]:
+        barrier = threading.Barrier(2, timeout=patience)
+        with threadpool_limits(threads):
+            fits = walk_forward(rows, [Meets(["form"], FormParameters())], list(rows["date"].dt.date[1:3]))[1]
+        assert fits["model"].tolist() == [expected] * 2

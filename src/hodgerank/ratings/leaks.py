@@ -16,7 +16,6 @@ from hodgerank.io.tables.header import column_key
 from hodgerank.market.features import market_feature
 from hodgerank.market.races import ROUNDING, Dates, Races, dated, has_odds, usable_runs
 from hodgerank.ratings.factors import CROSS, factor_columns, levels, named_columns, numbers
-from hodgerank.ratings.form.parameters import FormParameters
 
 USE_LATER = "move it to `after_race`, whose numbers are used from earlier days alone"
 # Matched against a column's `column_key`.
@@ -152,12 +151,12 @@ def check_columns(runs: pd.DataFrame, columns: Sequence[str], dates: Dates, sett
     _check_values(runs, {name: [name] for name in columns}, dates, setting)
 
 
-def check_factors(runs: pd.DataFrame, parameters: FormParameters, train: Dates) -> None:
-    """Apply the tests of `check_columns` to each column that `parameters.factors` names, and to each crossing."""
-    names = [name.strip() for factor in parameters.factors for name in factor.split(CROSS)]
+def check_factors(runs: pd.DataFrame, factors: Sequence[str], train: Dates) -> None:
+    """Apply the tests of `check_columns` to each column that the `factors` name, and to each crossing."""
+    names = [name.strip() for factor in factors for name in factor.split(CROSS)]
     check_names(_unless_rankings(runs, names), "factors")
-    alone = {name: [name] for name in named_columns(runs, parameters.factors)}
-    _check_values(runs, alone | factor_columns(runs, parameters.factors), train, "factors")
+    alone = {name: [name] for name in named_columns(runs, factors)}
+    _check_values(runs, alone | factor_columns(runs, factors), train, "factors")
 
 
 def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -> str:
@@ -179,9 +178,8 @@ def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, set
     surprise, level = surprise - surprise.mean(), levels.codes[usable][races.start].astype(int)
     number = numbers(pd.Series(levels.categories))[level]
     for feature in (_level_scores(level, np.arange(len(races)), surprise), pd.Series(number).rank().to_numpy()):
-        x, y = feature[known := ~np.isnan(feature)], surprise[known]
-        r = np.corrcoef(x, y)[0, 1] if len(x) and x.std() * y.std() > ROUNDING else 0
-        if (abs(r) - FLAGS_RESULT) * np.sqrt(len(x)) > 3:  # by three standard errors
+        r, error = _correlation(feature[known := ~np.isnan(feature)], surprise[known])
+        if abs(r) > FLAGS_RESULT + 3 * error:
             raise InputError(
                 f"`{setting}` names `{name}`, which tells how well the winner was backed (correlation {abs(r):.2f} "
                 "beyond the odds). It must come from the result: leave it out"
@@ -198,13 +196,17 @@ def _check_draws(rows: pd.DataFrame, level: np.ndarray, name: str, setting: str)
     limit = LEVEL_TELLS_RESULT if np.isnan(chance).all() else TELLS_DRAW
     surprise = drawn - np.nan_to_num(chance, nan=drawn.mean())
     surprise -= surprise.mean()
-    score = _level_scores(level[races.start], np.arange(len(races)), surprise)
-    r = np.corrcoef(score, surprise)[0, 1] if score.std() > ROUNDING else 0
-    if (r - limit) * np.sqrt(len(races)) > 3:  # by three standard errors
+    r, error = _correlation(_level_scores(level[races.start], np.arange(len(races)), surprise), surprise)
+    if r > limit + 3 * error:
         raise InputError(
             f"`{setting}` names `{name}`, which tells which matches were drawn (correlation {r:.2f}). It must come "
             "from the result: leave it out"
         )
+
+
+def _correlation(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """Return the correlation of two arrays and its standard error, or zeros if either is constant."""
+    return (np.corrcoef(x, y)[0, 1], len(x) ** -0.5) if len(x) and x.std() * y.std() > ROUNDING else (0.0, 0.0)
 
 
 def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np.ndarray:

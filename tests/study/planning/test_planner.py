@@ -16,7 +16,7 @@ from hodgerank.ratings.windows.complexes import window_complex
 from hodgerank.ratings.windows.harmonic import window_share
 from hodgerank.study.planning import planner as planning
 from hodgerank.study.stages.batch_files import read_batch
-from hodgerank.study.stages.rate import rate_batch
+from hodgerank.study.stages.rate import run_rating_job
 from hodgerank.study.stages.runner import run_stage
 from hodgerank.study.workspace import remove_leftovers
 
@@ -62,7 +62,7 @@ def rate(**changes):
     study = planned(**changes)
     study.store()
     for name in pending(study.plan):
-        rate_batch(study.plan, name)
+        run_rating_job(study.plan, name)
     remove_leftovers(study.plan)
     return study.plan
 
@@ -187,7 +187,7 @@ def test_a_job_from_an_earlier_run_refuses_newer_results(runs):
     planned().store()
     name = pending(earlier.plan)[0]
     with pytest.raises(InputError, match="other results"):
-        rate_batch(earlier.plan, name)
+        run_rating_job(earlier.plan, name)
     assert not earlier.plan.batch_file(name).exists()
 
 

@@ -57,7 +57,7 @@ class FormRater(Rater[FormParameters]):
             if np.isnan(checked_numbers(runs, column, "after_race")).all():
                 raise InputError(f"`after_race` names `{column}`, which is empty")
         for period in periods:
-            check_factors(runs, self.settings, period)
+            check_factors(runs, self.settings.factors, period)
 
     def rate(self, job: RatingJob) -> RatedDays:
         from hodgerank.ratings.form.daily import rate_form

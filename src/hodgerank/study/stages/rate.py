@@ -20,7 +20,7 @@ from hodgerank.study.stored_history import check_history
 log = logging.getLogger(__name__)
 
 
-def rate_batch(plan: Plan, name: str) -> None:
+def run_rating_job(plan: Plan, name: str) -> None:
     """Run the plan's rating job of that name. Every MPI rank calls this, and the first writes the batch's file."""
     if name not in plan.batches | plan.waiting:
         raise InputError(f"the plan has no batch named {name!r}")
@@ -38,7 +38,9 @@ def rate_batch(plan: Plan, name: str) -> None:
         check_history(plan)
         raters, job = [variant.create() for variant in variants], RatingJob(plan.history, days, solver)
         if raters[0].DESCRIBES_WINDOWS and not variants[0].search_only:
-            job = RatingJob(*job[:3], plan.complexes if plan.keep_complexes else None, plan.harmonic_days)
+            job = job._replace(
+                complexes=plan.complexes if plan.keep_complexes else None, harmonic_days=plan.harmonic_days
+            )
         rated = raters[0].rate_variants(raters, job)
         if solver.rank != 0:
             return

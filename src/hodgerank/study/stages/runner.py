@@ -13,9 +13,9 @@ def run_job(plan: Plan, stage: str, name: str = "") -> None:
         name: For `rate` and `trial`, the batch or trial.
     """
     if stage == "rate":
-        from hodgerank.study.stages.rate import rate_batch
+        from hodgerank.study.stages.rate import run_rating_job
 
-        rate_batch(plan, name)
+        run_rating_job(plan, name)
     elif stage == "trial":
         from hodgerank.study.search.trials import score_trial
 
