@@ -23,9 +23,10 @@ from hodgerank.market.gains import compare_models, race_logliks
 from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import CORRECTION, ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.market.races import Races, dated, usable_runs
+from hodgerank.market.races import Races, dated
 from hodgerank.market.returns import simulate_bets
 from hodgerank.market.strategies import KELLY
+from hodgerank.market.usable import usable_runs
 from hodgerank.prediction.finished_study import finished_study
 from hodgerank.ratings.form.model import training_target
 

@@ -31,7 +31,8 @@ from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.gains import race_logliks
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.races import Races, dated, usable_runs
+from hodgerank.market.races import Races, dated
+from hodgerank.market.usable import usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
 from hodgerank.prediction.finished_study import FinishedStudy, finished_study
 from hodgerank.ratings.factors import numbers

@@ -24,10 +24,10 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.spellings import calendar_day, number
 from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
-from hodgerank.market.names import ELO, MARKET, ODDS, RANK, UNIFORM, Models, features_of, model_features
+from hodgerank.market.names import ELO, MARKET, ODDS, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import RATINGS, RatingSettings, in_order, make_raters, rater_of, rating_behind
+from hodgerank.ratings.registry import RANK, RATINGS, RatingSettings, in_order, make_raters, rater_of, rating_behind
 from hodgerank.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)

@@ -18,13 +18,9 @@ WORKFLOW_FILES = ("Snakefile", "profiles/default/config.yaml", "envs/common.sh",
 
 
 def code_files(package: Path, workflow: Path) -> dict[str, Path]:
-    """Return the source files of the package, its Snakemake plugins and the workflow, by their names in `code/`.
+    """Return the source files in these two folders, with the Snakemake plugins, by their names in `code/`.
 
     In a git checkout, an untracked file is left out unless this process has imported it or the Snakefile includes it.
-
-    Args:
-        package: The folder of the package `hodgerank`.
-        workflow: The folder of the Snakefile.
     """
     bundled = [*(workflow / name for name in WORKFLOW_FILES), *_sources(workflow / "workflow", WORKFLOW_SUFFIXES)]
     files = {f"hodgerank/bundled/{path.relative_to(workflow)}": path for path in bundled}

@@ -46,11 +46,8 @@ def gain_table(
 ) -> pd.DataFrame:
     """Return a row for each gain, with ΔR², its interval, `holdout_p` and `detectable_gain`.
 
-    Args:
-        days: Each race's date, shape (races,).
-        gains: Each race's log-likelihood less the baseline's, shape (gains, races).
-        uncertainty: Minus each race's log-likelihood under `uniform`, shape (races,).
-        bootstrap: The settings of the intervals.
+    `gains` has each race's log-likelihood less the baseline's, shape (gains, races). `days` has the races' dates, and
+    `uncertainty` minus their log-likelihoods under `uniform`.
     """
     ratios = estimate_ratios(days, gains, np.broadcast_to(uncertainty, gains.shape), bootstrap)
     return pd.DataFrame(

@@ -5,7 +5,6 @@ from collections.abc import Container, Sequence
 MARKET = "market"  # the feature that the odds give
 ODDS = "odds"  # that feature, in the name of a model
 UNIFORM = "uniform"  # the model with no features, which gives every runner of a race the same chance
-RANK = "_rank"  # follows a rating's name, for its rank in the race
 CORRECTION = "+correction"  # follows a rating's name, for the column that stands for it beside the odds
 
 ELO = "elo"  # the rating that the others are tested against, where there are no odds

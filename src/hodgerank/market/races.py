@@ -1,4 +1,4 @@
-"""Select the races that enter the study, and compute within races."""
+"""Compute within the races of a table of runs."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -7,14 +7,11 @@ from typing import Literal, Self
 import numpy as np
 import pandas as pd
 
-from hodgerank.errors import InputError
-
 Dates = tuple[date, date]
 
 ROUNDING = 1e-12  # a difference this small is an artefact of the arithmetic
 LOWEST_BOOK = 1 / 3  # after the late withdrawal of a favourite, British books as low as 0.42 are on record
 HIGHEST_BOOK = 1.95
-ENOUGH_RACES, ENOUGH_DAYS = 200, 20  # in each period, for a verdict
 
 
 @dataclass(frozen=True)
@@ -70,14 +67,8 @@ def impossible_books(odds: np.ndarray, races: Races) -> np.ndarray:
     """Flag the races whose book, the sum of 1/odds, no market could have offered.
 
     The upper limit allows a tote's take of 30% in any field, and a bookmaker's margin that grows with the field. Only
-    a tote prices a runner at 1.0, so a race with such a price gets no allowance for its field.
-
-    Args:
-        odds: Decimal odds, shape (runners,).
-        races: Their races.
-
-    Returns:
-        Booleans of shape (races,). A race with missing odds is False.
+    a tote prices a runner at 1.0, so a race with such a price gets no allowance for its field. The result has shape
+    (races,), and is False where odds are missing.
     """
     with np.errstate(divide="ignore"):
         book = races.sum(1 / odds)
@@ -91,62 +82,7 @@ def offered_odds(runs: pd.DataFrame, races: Races) -> np.ndarray:
     return np.where(races.spread(impossible_books(odds, races)), np.nan, odds)
 
 
-def has_odds(runs: pd.DataFrame) -> bool:
-    """Return whether any run has odds. If none has, a race is modelled without them."""
-    return bool(runs["odds"].notna().any())
-
-
-def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
-    """Map each reason for leaving a race out to a mask of the races for which it is the first reason."""
-    failed = {"fewer than two runners": races.size < 2, "no winner": races.sum(runs["won"].to_numpy()) == 0}
-    if priced := has_odds(runs):
-        failed["a runner without odds of 1.0 or more"] = races.sum(~(runs["odds"].to_numpy() >= 1)) > 0
-    if "completed" in runs:
-        failed["a retirement"] = races.sum(runs["completed"].to_numpy() == 0) > 0
-    if "ran" in runs:
-        failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
-    if priced:
-        failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)
-    reasons = np.array(list(failed.values()))
-    return dict(zip(failed, reasons & (reasons.cumsum(axis=0) == 1), strict=True))
-
-
-def usable_runs(runs: pd.DataFrame) -> np.ndarray:
-    """Return a mask of the runs whose races enter the models and the bets."""
-    races = Races.of(runs)
-    return races.spread(~np.any(list(race_faults(runs, races).values()), axis=0))
-
-
-def count_left_out(runs: pd.DataFrame) -> dict[str, int]:
-    """Count the races left out, by reason."""
-    return {reason: int(failed.sum()) for reason, failed in race_faults(runs, Races.of(runs)).items()}
-
-
 def dated(runs: pd.DataFrame, dates: Dates) -> pd.DataFrame:
     """Return the rows from the first date to the last, inclusive."""
     first, last = (np.datetime64(day, "s") for day in dates)
     return runs[runs["date"].between(first, last)]
-
-
-def enough_for_verdict(races: int, days: int) -> bool:
-    """Return whether a training or holdout period has enough usable races and race days to judge a model by."""
-    return races >= ENOUGH_RACES and days >= ENOUGH_DAYS
-
-
-def check_periods(runs: pd.DataFrame, train: Dates, holdout: Dates) -> None:
-    """Raise InputError if the dates leave no race to fit or none to score."""
-    for name, (first, last) in {"train": train, "holdout": holdout}.items():
-        period = dated(runs, (first, last))
-        if period.empty:
-            raise InputError(
-                f"`{name}` ({first} to {last}) holds no race: the results run from "
-                f"{runs['date'].min():%Y-%m-%d} to {runs['date'].max():%Y-%m-%d}"
-            )
-        if has_odds(runs) and not has_odds(period):
-            raise InputError(
-                f"`{name}` ({first} to {last}) holds no race that a model can use: {period['race_id'].nunique()} with "
-                "a runner without odds of 1.0 or more. Choose other dates, or set `baseline: elo` to do without odds"
-            )
-        if not usable_runs(period).any():
-            reasons = ", ".join(f"{count} with {reason}" for reason, count in count_left_out(period).items() if count)
-            raise InputError(f"`{name}` ({first} to {last}) holds no race that a model can use: {reasons}")

@@ -109,8 +109,8 @@ def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str])
         try:
             for line in process.stderr or ():
                 lines.append(line.rstrip().replace(f"{settings['outdir']}/work/DataFrame.csv", "the DataFrame"))
-                is_doubt = line.startswith(("Doubted", " "))  # what a job says is indented
-                log.log(logging.WARNING if is_doubt else logging.INFO, lines[-1])
+                is_warning = line.startswith(("Doubted", " "))  # what a job says is indented
+                log.log(logging.WARNING if is_warning else logging.INFO, lines[-1])
         except KeyboardInterrupt:
             process.terminate()
             raise

@@ -70,11 +70,7 @@ def with_forecasts(study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Ra
 def model_terms(study: FinishedStudy, rows: pd.DataFrame, rated: pd.DataFrame, split: Sequence[Rater]) -> pd.DataFrame:
     """Return a column for each term of the rows' `model`. They sum to the log chances, up to a constant for each race.
 
-    Args:
-        study: The study whose fits are used.
-        rows: Whole races, with the models' features.
-        rated: The same rows, from `rated_outcomes`.
-        split: The raters whose forecasts are split into a term for each cause.
+    The forecast of a rater in `split` becomes a term for each of its causes, from the features in `rated`.
     """
     fits = study.tables["fits"]
     forecasters = {name: rater for rater in split if rater.FITS_FORECAST for name in rater.ratings}

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
-from hodgerank.market.names import RANK
 from hodgerank.ratings import column, elo, form, windows
 from hodgerank.ratings.interface import Rater
 from hodgerank.settings import Settings
 
+RANK = "_rank"  # follows a rating's name, for its rank in the race
 RATERS: tuple[type[Rater], ...] = (
     windows.WindowRater,
     elo.EloRater,

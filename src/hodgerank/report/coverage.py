@@ -14,10 +14,7 @@ LEFT_OUT = "left out: "
 def period_table(dates: pd.Series, study: Mapping[str, Any], modelled: pd.DataFrame) -> pd.DataFrame:
     """Return the table of `periods.csv`, in which `races` is the sum of `used`, `only_rated` and those left out.
 
-    Args:
-        dates: The date of each race of the history.
-        study: The parameters of the fit.
-        modelled: The fit's counts for the training dates and the holdout.
+    `dates` has the date of each race of the history, and `modelled` the fit's counts for `train` and `holdout`.
     """
     starts = np.array([*study["train"], *study["holdout"]], "datetime64[D]") + [0, 1, 0, 1]  # noqa: RUF005
     by_period = dates.groupby(np.searchsorted(starts, dates.to_numpy("datetime64[D]"), "right"))

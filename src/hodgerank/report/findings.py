@@ -81,13 +81,7 @@ def tried(tested: pd.DataFrame) -> str:
 
 
 def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list[str]:
-    """Say how small a gain the study could have detected, and whether its null results therefore say little.
-
-    Args:
-        tested: The `judged` rows of the question "adds".
-        needed: The result of `gain_needed` for the holdout.
-        like_thesis: Whether the thesis's gain is the one to look for.
-    """
+    """Say how small a gain could have been detected, and whether the thesis's could be missed. See `gain_needed`."""
     if UNKNOWN in set(tested["verdict"]):
         return []
     least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))

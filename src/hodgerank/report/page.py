@@ -22,7 +22,7 @@ from hodgerank.contests.sport import Sport
 from hodgerank.contests.tables import write_table
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.stored_tables import store_tables
-from hodgerank.market import betting, races, returns
+from hodgerank.market import betting, returns, usable
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.ratings.registry import description
 from hodgerank.report import coverage, findings, formats, thesis, verdicts
@@ -114,7 +114,7 @@ def template(sport: Sport, simulated: bool) -> jinja2.Template:
         "findings": findings,
         "verdicts": verdicts,
         "thesis": thesis,
-        "races": races,
+        "usable": usable,
         "KELLY": KELLY,
         "STRATEGIES": STRATEGIES,
         "RUIN": betting.RUIN,

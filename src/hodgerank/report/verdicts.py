@@ -6,7 +6,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from hodgerank.market.names import MARKET, Models, beside_odds, ratings_in, tested_pairs
-from hodgerank.market.races import enough_for_verdict
+from hodgerank.market.usable import enough_for_verdict
 from hodgerank.ratings.registry import rater_of, rating_behind
 from hodgerank.report.formats import number
 

@@ -14,7 +14,7 @@ from hodgerank.contests.reading.interface import Outcome, SourceFile, places
 from hodgerank.contests.reading.merge import merge
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
-from hodgerank.market.races import usable_runs
+from hodgerank.market.usable import usable_runs
 
 RUN_AGAIN_DAYS, MANY_RUNS = 180, 1000  # over so many days and runs, most competitors should appear again
 

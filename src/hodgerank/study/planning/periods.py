@@ -5,15 +5,8 @@ from datetime import timedelta
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.market.races import (
-    ENOUGH_DAYS,
-    ENOUGH_RACES,
-    Dates,
-    check_periods,
-    dated,
-    enough_for_verdict,
-    usable_runs,
-)
+from hodgerank.market.races import Dates, dated
+from hodgerank.market.usable import ENOUGH_DAYS, ENOUGH_RACES, check_periods, enough_for_verdict, usable_runs
 from hodgerank.market.walk_forward import validation_starts
 
 DAY = timedelta(days=1)

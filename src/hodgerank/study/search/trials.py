@@ -10,7 +10,8 @@ from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.market.models import validate
 from hodgerank.market.names import ratings_in
-from hodgerank.market.races import dated, usable_runs
+from hodgerank.market.races import dated
+from hodgerank.market.usable import usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.plan import Plan

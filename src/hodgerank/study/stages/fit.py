@@ -18,7 +18,8 @@ from hodgerank.market.models import evaluate_models, stacked
 from hodgerank.market.names import DRAW, TERMS, ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
-from hodgerank.market.races import Dates, Races, check_periods, count_left_out, dated, usable_runs
+from hodgerank.market.races import Dates, Races, dated
+from hodgerank.market.usable import check_periods, count_left_out, usable_runs
 from hodgerank.market.walk_forward import fold_starts, rows_before
 from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.interface import Rater
