@@ -42,7 +42,7 @@ onsuccess:
         ("market/betting.py", ["bet", "report"]),
         ("market/logit.py", ["fit", "bet", "report"]),
         ("ratings/windows/daily.py", ["rate", "gather", "standings", "fit", "bet", "report"]),
-        ("contests/reading/rows.py", ["read", "standings", "report"]),  # the others go by what was read
+        ("contests/reading/race_rows.py", ["read", "standings", "report"]),  # the others go by what was read
     ],
 )
 def test_an_edit_to_a_stages_code_reruns_it_and_what_follows(undisturbed, tmp_path, monkeypatch, edited, redone):
