@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 _MODULES = {
     "rank": "hodge.ranking",
     "predict_pairs": "hodge.forecasts",
-    "next_pairs": "hodge.forecasts",
+    "next_pairs": "hodge.suggestions",
     "outlying_votes": "hodge.outliers",
     "outlying_voters": "hodge.outliers",
     "decompose": "hodge.decomposition",
@@ -84,12 +84,13 @@ if TYPE_CHECKING:
     from hodgerank.consensus.tally import Tally
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
     from hodgerank.hodge.decomposition import decompose
-    from hodgerank.hodge.forecasts import next_pairs, predict_pairs
+    from hodgerank.hodge.forecasts import predict_pairs
     from hodgerank.hodge.inconsistency import cycle_inconsistency, inconsistent_pairs, inconsistent_triangles
     from hodgerank.hodge.matrices import Operators, operators
     from hodgerank.hodge.outliers import outlying_voters, outlying_votes
     from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.hodge.ranking import rank
+    from hodgerank.hodge.suggestions import next_pairs
     from hodgerank.io.tables.options import TableOptions
     from hodgerank.notebook.comparison import compare
     from hodgerank.notebook.rolling import rolling_ratings

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hodgerank import rank
-from hodgerank.hodge.model import fitting, hessian
+from hodgerank.hodge.model import empirical_bayes, hessian
 from hodgerank.hodge.model.banded import narrow_bandwidth, narrow_order
 
 
@@ -58,7 +58,7 @@ def test_banded_and_dense_fits_agree(shrink_to, prior, covariate, monkeypatch):
     games = grid(80, 2, copies=2)[0]
     games["wind"] = np.sin(np.arange(len(games)))
     dense = by_item(rank(games, prior=prior, shrink_to=shrink_to, covariate=covariate))
-    monkeypatch.setattr(hessian, "MOST_DENSE", 0)
+    monkeypatch.setattr(hessian, "MAX_DENSE_ITEMS", 0)
     monkeypatch.setattr(hessian, "MAX_ITERATIONS", 6)  # far too few without the factor
     banded = by_item(rank(games, prior=prior, shrink_to=shrink_to, covariate=covariate))
     assert_allclose(banded["score"], dense["score"], atol=1e-5)
@@ -76,7 +76,7 @@ def test_the_default_keeps_a_steady_trend_along_a_long_grid(slope, spread):
 def test_a_pilot_search_finds_the_same_prior(monkeypatch):
     games = grid(3000, 3)[0].assign(wind=lambda games: np.sin(games.index))
     whole = rank(games, covariate="wind")
-    monkeypatch.setattr(fitting, "PILOT_ABOVE", 3000)
+    monkeypatch.setattr(empirical_bayes, "PILOT_ABOVE", 3000)
     assert rank(games, covariate="wind").attrs["prior"] == pytest.approx(whole.attrs["prior"], rel=0.06)
 
 

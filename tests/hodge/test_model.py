@@ -24,9 +24,9 @@ def scores(table):
 @pytest.fixture(params=["dense", "sparse"])
 def either_system(request, monkeypatch):
     if request.param == "sparse":
-        monkeypatch.setattr("hodgerank.hodge.model.hessian.MOST_DENSE", 0)
-        monkeypatch.setattr("hodgerank.hodge.model.cycles.MOST_DENSE", 0)
-        monkeypatch.setattr("hodgerank.hodge.model.cycles.MOST_ITEMS_FOR_SQUARES", 0)
+        monkeypatch.setattr("hodgerank.hodge.model.hessian.MAX_DENSE_ITEMS", 0)
+        monkeypatch.setattr("hodgerank.hodge.model.cycles.MAX_DENSE_ITEMS", 0)
+        monkeypatch.setattr("hodgerank.hodge.model.cycles.MAX_ITEMS_FOR_SQUARES", 0)
 
 
 @pytest.mark.parametrize("prior", [0, 0.7])
@@ -80,7 +80,7 @@ def test_the_order_is_as_good_as_ridge_bradley_terry(kind):
 def test_large_and_small_problems_are_fitted_alike(monkeypatch, kind, centre):
     votes = simulate(0, 400, 30, kind)[0]
     exact = rank(votes, home=True).sort_values("item")
-    monkeypatch.setattr("hodgerank.hodge.model.hessian.MOST_DENSE", 0)
+    monkeypatch.setattr("hodgerank.hodge.model.hessian.MAX_DENSE_ITEMS", 0)
     sampled = rank(votes, home=True).sort_values("item")
     assert exact.attrs["shrink_to"] == sampled.attrs["shrink_to"] == centre
     assert_allclose(sampled["score"], exact["score"], atol=0.05)

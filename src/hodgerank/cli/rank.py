@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 MODEL = ["model", "prior", "shrink_to", "decay_days", "counts", "covariate", "home", "neutral", "cluster", "by"]
 RANKING = ["level", "elo", "bootstrap", "seed", "plain", "reweight", "floor", "passes"]
 OTHER_TABLES = ["predict_pairs", "next_pairs", "outlying_votes", "outlying_voters"]
-MOST_GROUPS_NOTED = 20
+MAX_GROUPS_NOTED = 20
 CENTRES = {"mean": "the mean", "opponents": "each item's opponents", "both": "the mean and each item's opponents"}
 
 
@@ -100,11 +100,11 @@ def run(args: argparse.Namespace) -> None:
     with progress("Ranking"):
         table = hodgerank.rank(args.pairs, **model, **ranking, **source_options(args))
     groups = table.attrs.get("groups", {None: table.attrs})
-    for label, attrs in list(groups.items())[:MOST_GROUPS_NOTED]:
+    for label, attrs in list(groups.items())[:MAX_GROUPS_NOTED]:
         for note in _notes(table[table[args.by] == label] if args.by else table, attrs):
             log.info(f"{args.by} {label}: {note}" if args.by else note)
-    if len(groups) > MOST_GROUPS_NOTED:
-        log.info(f"Notes on the other {len(groups) - MOST_GROUPS_NOTED:,} groups are in the attrs of hodgerank.rank.")
+    if len(groups) > MAX_GROUPS_NOTED:
+        log.info(f"Notes on the other {len(groups) - MAX_GROUPS_NOTED:,} groups are in the attrs of hodgerank.rank.")
     if args.plot:
         from hodgerank.hodge.pictures import save_picture
 

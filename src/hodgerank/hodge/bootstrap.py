@@ -13,12 +13,12 @@ import scipy.sparse as sp
 from hodgerank.errors import InputError
 from hodgerank.hodge.model.covariance import percentile_ranks
 from hodgerank.hodge.model.design import group_rows
-from hodgerank.hodge.model.fitting import Clusters, Fit, maximize
+from hodgerank.hodge.model.fitting import Clusters, Fit, Replicate, maximize
 from hodgerank.progress import tracked
 from hodgerank.ties import rank_scores
 
-LANES = 4
-MOST_SCORES = 100_000_000
+BATCH_SIZE = 4  # replicates that are drawn, and for plain scores solved, together
+MAX_SCORES = 100_000_000
 MERGE_ABOVE = 100_000  # rows. Merging changes which draws a seed gives, and gains little on fewer.
 
 
@@ -27,13 +27,13 @@ class Bootstrap(NamedTuple):
     seed: int
 
     def check_size(self, items: int) -> None:
-        if self.replicates * items > MOST_SCORES:
-            raise InputError(f"bootstrap can be at most {MOST_SCORES // items:,} for {items:,} items")
+        if self.replicates * items > MAX_SCORES:
+            raise InputError(f"bootstrap can be at most {MAX_SCORES // items:,} for {items:,} items")
 
     def resample(
         self, cell: np.ndarray, result: np.ndarray, weight: np.ndarray, count: np.ndarray, clusters: Clusters | None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the cells' weights and weighted sums of results, each with shape (cells, LANES).
+        """Yield the cells' weights and weighted sums of results, each with shape (cells, BATCH_SIZE).
 
         The arguments have a value for each row, and `count` is the number of separate comparisons in it.
         """
@@ -45,8 +45,8 @@ class Bootstrap(NamedTuple):
             sp.csr_array((values / shape[unit], (cell, unit))) for values in (weight, weight * result)
         )
         random = np.random.default_rng(self.seed)
-        for _ in tracked(range(0, self.replicates, LANES), "Resampling"):
-            draws = random.standard_gamma(shape[:, None], (len(shape), LANES))  # a sum of `shape` exponentials
+        for _ in tracked(range(0, self.replicates, BATCH_SIZE), "Resampling"):
+            draws = random.standard_gamma(shape[:, None], (len(shape), BATCH_SIZE))  # a sum of `shape` exponentials
             draws += 1e-100
             yield to_weights @ draws, to_totals @ draws
 
@@ -56,14 +56,13 @@ class Bootstrap(NamedTuple):
         random, scores = np.random.default_rng([self.seed, 1]), []
         # Newton's error is about the square of its last step, which leaves it far below a standard error.
         last_step = 0.2 * np.sqrt(fit.dispersion * np.median(fit.covariance.variances[: design.items]))
-        for weights, totals in self.resample(
-            design.cell, design.result, design.row_weight, model.count, model.clusters
-        ):
+        batches = self.resample(design.cell, design.result, design.row_weight, model.count, model.clusters)
+        for weights, totals in batches:
             for weight, total in zip(weights.T.copy(), totals.T.copy(), strict=True):
-                pull = np.sqrt(fit.dispersion) * penalty.draw(random)
-                scores.append(maximize(model, penalty, fit.unknowns, last_step, (weight, total, pull)).unknowns)
+                replicate = Replicate(weight, total, np.sqrt(fit.dispersion) * penalty.draw(random), fit.hessian)
+                scores.append(maximize(model, penalty, fit.unknowns, last_step, replicate).unknowns)
         # Residuals are smaller than the noise by the share of it that the fit absorbed.
-        widening = 1 / np.sqrt(max(1 - fit.freedom / model.sample_size, 0.25))
+        widening = 1 / np.sqrt(max(1 - fit.effective_unknowns / model.sample_size, 0.25))
         return (fit.unknowns + widening * (np.array(scores[: self.replicates]) - fit.unknowns))[:, : design.items]
 
 

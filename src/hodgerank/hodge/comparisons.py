@@ -2,19 +2,26 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import scipy.sparse as sp
 
 from hodgerank.errors import InputError
+from hodgerank.hodge.checks import check_needs
 from hodgerank.io.pairs import Pairs, PairsOptions, PairsSource, read_pairs
 
 if TYPE_CHECKING:
     from hodgerank.topology.complex import Complex
 
-MOST_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
-MARGINS = 1e-30, 1e30  # the range of the largest
+MAX_ORDERS = 200  # of magnitude, between the heaviest row and the lightest
+MARGIN_RANGE = 1e-30, 1e30  # for the largest margin
+
+
+class ComparisonOptions(PairsOptions, total=False):
+    decay_days: float | None
+    """Weigh a row by `exp(-age / decay_days)`, counting age from the latest date."""
 
 
 @dataclass(frozen=True)
@@ -46,15 +53,24 @@ class Comparisons:
         largest = self.largest or 1.0
         return max(min(1e-8 * largest, 2e-5), 1e-12 * largest)
 
+    def find_edges(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+        """Return the complex's edge between each item of `a` and that of `b`, or -1 if they never met."""
+        heads, starts = self.complex.heads, self.complex.starts
+        numbers = sp.csr_array((np.arange(len(heads)) + 1, heads, starts), (len(self.items),) * 2)
+        return numbers.sorted_indices()[np.minimum(a, b), np.maximum(a, b)] - 1
 
-def read_comparisons(source: PairsSource, decay_days: float | None, options: PairsOptions) -> Comparisons:
-    check_decay(decay_days, options.get("date"))
-    return weigh(read_pairs(source, with_dates=decay_days is not None, **options), decay_days)
+
+def read_comparisons(source: PairsSource, options: ComparisonOptions) -> Comparisons:
+    columns: dict[str, Any] = dict(options)
+    check_decay(decay_days := columns.pop("decay_days", None), options.get("date"))
+    return weigh(read_pairs(source, with_dates=decay_days is not None, **columns), decay_days)
 
 
 def weigh(pairs: Pairs, decay_days: float | None) -> Comparisons:
     """Apply the decay, and scale the weights to lie around 1."""
-    if (largest := float(max(pairs.margin.max(), -pairs.margin.min()))) and not MARGINS[0] <= largest <= MARGINS[1]:
+    if (largest := float(max(pairs.margin.max(), -pairs.margin.min()))) and not MARGIN_RANGE[
+        0
+    ] <= largest <= MARGIN_RANGE[1]:
         raise InputError(f"the largest margin is {largest:g}: change the unit so that it is between 1e-30 and 1e30")
     weight, decay, remedy = pairs.weight, np.broadcast_to(1.0, len(pairs.a)), "leave out the lightest rows"
     if decay_days is not None:
@@ -63,10 +79,10 @@ def weigh(pairs: Pairs, decay_days: float | None) -> Comparisons:
         decay = np.exp((pairs.date - pairs.date.max()) / np.timedelta64(1, "D") / decay_days)
         weight, remedy = weight * decay, "leave out the oldest rows, or raise decay_days"
     lightest, heaviest = float(weight.min()), float(weight.max())
-    if lightest < 1e-300 or heaviest > 1e300 or heaviest / lightest > 10.0**MOST_ORDERS:
+    if lightest < 1e-300 or heaviest > 1e300 or heaviest / lightest > 10.0**MAX_ORDERS:
         raise InputError(
             f"the weights run from {lightest:.3g} to {heaviest:.3g}, but must lie within 1e±300 and within "
-            f"{MOST_ORDERS} orders of magnitude of each other: {remedy}"
+            f"{MAX_ORDERS} orders of magnitude of each other: {remedy}"
         )
     unit = 2.0 ** round((np.log2(lightest) + np.log2(heaviest)) / 2)  # a power of two rounds nothing
     return Comparisons(pairs, weight if unit == 1 else weight / unit, unit, decay, largest)
@@ -76,15 +92,3 @@ def check_decay(decay_days: float | None, date: str | None) -> None:
     check_needs("decay_days", decay_days is not None, date=date)
     if decay_days is not None and not decay_days > 0:
         raise InputError(f"decay_days must be above zero, not {decay_days}")
-
-
-def check_count(name: str, value: int, least: int) -> None:
-    if not isinstance(value, int | np.integer) or isinstance(value, bool) or value < least:
-        raise InputError(f"{name} must be a whole number, at least {least}, not {value}")
-
-
-def check_needs(name: str, value: object, /, **dependents: object) -> None:
-    """Refuse any of `dependents` that is not None or False, while the setting `name` is off."""
-    for dependent, given in dependents.items():
-        if given is not None and given is not False and not value:
-            raise InputError(f"{dependent} has no effect without {name}")

@@ -5,8 +5,9 @@ from typing import Literal, Unpack
 import numpy as np
 import pandas as pd
 
-from hodgerank.hodge.comparisons import Comparisons, check_count, read_comparisons
-from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.hodge.checks import check_count
+from hodgerank.hodge.comparisons import ComparisonOptions, Comparisons, read_comparisons
+from hodgerank.io.pairs import PairsSource
 from hodgerank.laplacian.circulation import circulations
 from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.solvers.scipy import ScipySolver
@@ -16,10 +17,9 @@ from hodgerank.topology.cycles import cycle_totals, walk_measure
 def decompose(
     source: PairsSource,
     *,
-    decay_days: float | None = None,
     cycles: int | Literal["all"] | None = None,
     walks: bool = False,
-    **options: Unpack[PairsOptions],
+    **options: Unpack[ComparisonOptions],
 ) -> pd.DataFrame:
     """Split each pair's `flow` into `gradient + curl + harmonic`.
 
@@ -28,10 +28,9 @@ def decompose(
 
     Args:
         source: A DataFrame or a file of pairs.
-        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
         cycles: Add `cycle_measure`, over the simple cycles of up to this many edges, or over all.
         walks: Add `walk_measure`, which suits only small, sparse graphs.
-        **options: The columns to read, as in `PairsOptions`.
+        **options: The columns to read, as in `PairsOptions`, and `decay_days`, as for `rank`.
 
     Returns:
         One row per pair, sorted by `a` and `b`. `attrs` holds `cyclicity`, `harmonic_share`, the number of `triangles`
@@ -49,15 +48,15 @@ def decompose(
     """
     if cycles is not None and cycles != "all":
         check_count("cycles", cycles, 3)
-    data = read_comparisons(source, decay_days, options)
-    whole, measures = data.complex, {}
+    data = read_comparisons(source, options)
+    complex_, measures = data.complex, {}
     if cycles:
-        measures["cycle_measure"] = np.abs(cycle_totals(whole, whole.vertices if cycles == "all" else cycles))
+        measures["cycle_measure"] = np.abs(cycle_totals(complex_, complex_.vertices if cycles == "all" else cycles))
     if walks:
-        measures["walk_measure"] = walk_measure(whole)
-    residual = residual_flow(whole, data.tolerance)
-    harmonic = harmonic_part(whole, residual)
-    circulation, triangles = circulations(whole.starts, whole.heads, whole.flow, ScipySolver())
+        measures["walk_measure"] = walk_measure(complex_)
+    residual = residual_flow(complex_, data.tolerance)
+    harmonic = harmonic_part(complex_, residual)
+    circulation, triangles = circulations(complex_.starts, complex_.heads, complex_.flow, ScipySolver())
     table = edge_table(
         data,
         residual,
@@ -65,25 +64,25 @@ def decompose(
         harmonic=harmonic,
         residual=residual,
         circulation=circulation,
-        triangle_measure=np.abs(circulation) / (whole.weight * data.unit),
+        triangle_measure=np.abs(circulation) / (complex_.weight * data.unit),
         **measures,
     )
     table.attrs |= {
-        "cyclicity": norm_ratio(whole.weight, residual, whole.flow),
-        "harmonic_share": norm_ratio(whole.weight, harmonic, residual),
+        "cyclicity": norm_ratio(complex_.weight, residual, complex_.flow),
+        "harmonic_share": norm_ratio(complex_.weight, harmonic, residual),
         "triangles": triangles,
     }
-    return table.take(np.lexsort((whole.heads, whole.tails))).reset_index(drop=True)
+    return table.take(complex_.sorted_edges()).reset_index(drop=True)
 
 
 def edge_table(data: Comparisons, residual: np.ndarray, /, **columns: np.ndarray) -> pd.DataFrame:
     """Return one row per edge in the complex's order, with `columns` between `gradient` and `winner`."""
-    whole = data.complex
-    flows = {"weight": whole.weight * data.unit, "flow": whole.flow, "gradient": whole.flow - residual}
-    winner = np.where(whole.flow > 0, whole.heads, whole.tails).astype(np.intp)
-    winner[np.abs(whole.flow) < data.tolerance / 1e4] = -1  # a draw, but for rounding
+    complex_ = data.complex
+    flows = {"weight": complex_.weight * data.unit, "flow": complex_.flow, "gradient": complex_.flow - residual}
+    winner = np.where(complex_.flow > 0, complex_.heads, complex_.tails).astype(np.intp)
+    winner[np.abs(complex_.flow) < data.tolerance / 1e4] = -1  # a draw, but for rounding
     names = pd.Categorical.from_codes(winner, data.items)
-    ends = {"a": data.items[whole.tails], "b": data.items[whole.heads]}
+    ends = {"a": data.items[complex_.tails], "b": data.items[complex_.heads]}
     table = pd.DataFrame(ends | flows | columns | {"winner": names})
     table.attrs = {"accuracy": data.tolerance}
     return table

@@ -9,13 +9,13 @@ import pandas as pd
 import scipy.sparse as sp
 
 from hodgerank.errors import InputError
-from hodgerank.hodge.comparisons import read_comparisons
-from hodgerank.io.pairs import PairsOptions, PairsSource
+from hodgerank.hodge.comparisons import ComparisonOptions, read_comparisons
+from hodgerank.io.pairs import PairsSource
 from hodgerank.topology.complex import Complex
 from hodgerank.topology.operators import curl_matrix, gradient_matrix
 from hodgerank.topology.triangles import corners, list_triangles
 
-MOST_ENTRIES = 200_000_000
+MAX_ENTRIES = 200_000_000
 
 
 @dataclass(frozen=True)
@@ -93,13 +93,12 @@ class Operators:
         return pd.MultiIndex([self.items] * width, list(vertices.T.astype(np.intp)), names=[*"abc"[:width]])
 
 
-def operators(source: PairsSource, *, decay_days: float | None = None, **options: Unpack[PairsOptions]) -> Operators:
+def operators(source: PairsSource, **options: Unpack[ComparisonOptions]) -> Operators:
     """Build δ0, δ1 and the Laplacians of pairwise results.
 
     Args:
         source: A DataFrame or a file of pairs.
-        decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
-        **options: The columns to read, as in `PairsOptions`.
+        **options: As for `decompose`.
 
     Returns:
         The sparse matrices and their labels. The edges are in the order of `decompose`.
@@ -108,15 +107,15 @@ def operators(source: PairsSource, *, decay_days: float | None = None, **options
     >>> list(matrices.edges), list(matrices.triangles), matrices.d1.toarray()
     ([('A', 'B'), ('A', 'C'), ('B', 'C')], [('A', 'B', 'C')], array([[ 1., -1.,  1.]]))
     """
-    data = read_comparisons(source, decay_days, options)
-    whole = data.complex
-    order = np.lexsort((whole.heads, whole.tails))
-    in_order = Complex(whole.starts, whole.heads[order], whole.weight[order] * data.unit, whole.flow[order])
+    data = read_comparisons(source, options)
+    complex_ = data.complex
+    order = complex_.sorted_edges()
+    in_order = Complex(complex_.starts, complex_.heads[order], complex_.weight[order] * data.unit, complex_.flow[order])
     return Operators(data.items, in_order)
 
 
 def _product(left: sp.sparray, right: sp.sparray) -> sp.csr_array:
     left, right = sp.csr_array(left), sp.csr_array(right)
-    if (entries := np.diff(right.indptr)[left.indices].sum()) > MOST_ENTRIES:
+    if (entries := np.diff(right.indptr)[left.indices].sum()) > MAX_ENTRIES:
         raise InputError(f"this Laplacian would have about {entries:,} entries: apply d0 and d1 in turn instead")
     return left @ right

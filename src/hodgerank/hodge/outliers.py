@@ -7,8 +7,9 @@ import pandas as pd
 from scipy.special import ndtr, stdtr
 
 from hodgerank.errors import InputError
-from hodgerank.hodge.comparisons import check_count
-from hodgerank.hodge.fitted import Group, ModelOptions, covariate_matrix, for_each_group
+from hodgerank.hodge.checks import check_count
+from hodgerank.hodge.fitted import Group, ModelOptions, covariate_matrix
+from hodgerank.hodge.groups import for_each_group
 from hodgerank.hodge.model.cycles import upper_tail
 from hodgerank.hodge.model.links import LINEAR
 from hodgerank.io.pairs import PairsSource
@@ -30,8 +31,8 @@ def outlying_votes(source: PairsSource, top: int = 10, **options: Unpack[ModelOp
     check_count("top", top, 1)
 
     def compute(group: Group) -> pd.DataFrame:
-        pairs, (expected, variance, noise) = group.data.pairs, _predictions(group)
-        if group.fit.model.link is LINEAR:
+        pairs, (expected, variance, noise) = group.data.pairs, _held_out_predictions(group)
+        if is_linear := group.model.link is LINEAR:
             chance = 2 * stdtr(group.fit.residual_freedom, -np.abs(pairs.margin - expected) / np.sqrt(variance + noise))
         else:
             chance = np.where(pairs.margin, 0.5 + np.sign(pairs.margin) * group.model.link.mean(expected, variance), 2)
@@ -44,7 +45,7 @@ def outlying_votes(source: PairsSource, top: int = 10, **options: Unpack[ModelOp
             table["voter"] = np.asarray(labels)
         table["winner"] = pairs.items[np.where(sign > 0, shown.a, shown.b)]
         table["loser"] = pairs.items[np.where(sign > 0, shown.b, shown.a)]
-        if group.fit.model.link is LINEAR:
+        if is_linear:
             table["margin"], table["expected"] = np.abs(shown.margin), sign * expected[rows]
         return table.assign(chance=chance[rows])
 
@@ -69,7 +70,7 @@ def outlying_voters(source: PairsSource, top: int = 10, **options: Unpack[ModelO
         raise InputError("give the column of voters as cluster")
 
     def compute(group: Group) -> pd.DataFrame:
-        pairs, model, (expected, variance, noise) = group.data.pairs, group.fit.model, _predictions(group)
+        pairs, model, (expected, variance, noise) = group.data.pairs, group.fit.model, _held_out_predictions(group)
         voters, count = pairs.labels["cluster"], model.count
         # Judge by the scores alone, so that a voter who always picks one side does not count as agreeing.
         gap = expected - covariate_matrix(pairs) @ (group.fit.unknowns[len(pairs.items) :] / model.design.scale)
@@ -95,8 +96,8 @@ def outlying_voters(source: PairsSource, top: int = 10, **options: Unpack[ModelO
     return for_each_group(source, options, compute)
 
 
-def _predictions(group: Group) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return each row's difference for its first item as fitted without it, its variance, and a margin's noise."""
+def _held_out_predictions(group: Group) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each row's leave-one-out prediction for its first item, its variance, and a margin's noise variance."""
     pairs = group.data.pairs
     if pairs.row is None:
         raise InputError("outliers can be found among pairs, but not among ballots")

@@ -12,14 +12,14 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from hodgerank.errors import InputError
-from hodgerank.hodge.comparisons import check_count
+from hodgerank.hodge.checks import check_count
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fonts import choose_font, ignore_missing_letters
 from hodgerank.io.labels import short_name
 
 log = logging.getLogger(__name__)
 
-MOST_RANKED, MOST_DRAWN, MOST_NUMBERED = 500, 30, 21
+MAX_RANKED, MAX_DRAWN, MAX_NUMBERED = 500, 30, 21
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 BLUE = "#0072b2"
 PARTS = {"flow": "#333333", "gradient": BLUE, "curl": "#d55e00", "harmonic": "#009e73"}
@@ -39,8 +39,8 @@ def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figu
     check_count("top", top, 1)
     members = table[table["component"].isin([component])].sort_values("rank", kind="stable")
     shown = members.head(top)
-    if not 0 < len(shown) <= MOST_RANKED:
-        raise InputError(f"a picture shows 1 to {MOST_RANKED} items of component {component}, not {len(shown):,}")
+    if not 0 < len(shown) <= MAX_RANKED:
+        raise InputError(f"a picture shows 1 to {MAX_RANKED} items of component {component}, not {len(shown):,}")
     figure = Figure(figsize=(7, 1.2 + 0.23 * len(shown)), layout="constrained")
     axes, rows = figure.subplots(), np.arange(len(shown))
     if "score_low" in shown:
@@ -67,8 +67,8 @@ def plot_decomposition(edges: pd.DataFrame) -> Figure:
         A Matplotlib figure of four panels.
     """
     codes, items = pd.concat([edges["a"], edges["b"]]).factorize()
-    if not 0 < len(items) <= MOST_DRAWN:
-        raise InputError(f"a picture of a complex shows up to {MOST_DRAWN} items, not {len(items):,}: pick some pairs")
+    if not 0 < len(items) <= MAX_DRAWN:
+        raise InputError(f"a picture of a complex shows up to {MAX_DRAWN} items, not {len(items):,}: pick some pairs")
     ends = codes.reshape(2, -1).T
     angles = 2 * np.pi * np.argsort(_circle_order(ends, len(items))) / len(items)
     points = np.column_stack([np.sin(angles), np.cos(angles)])
@@ -82,7 +82,7 @@ def plot_decomposition(edges: pd.DataFrame) -> Figure:
         axes.set_title(part + share, color=colour)
         _draw_items(axes, points, items)
         for (start, end), value in zip(points[ends], edges[part], strict=True):
-            _draw_edge(axes, start, end, value, scale, colour, numbered=len(edges) <= MOST_NUMBERED)
+            _draw_edge(axes, start, end, value, scale, colour, numbered=len(edges) <= MAX_NUMBERED)
     return _with_fonts(figure)
 
 
@@ -94,7 +94,9 @@ def save_picture(figure: Figure, path: Path) -> None:
 
 def _with_fonts(figure: Figure) -> Figure:
     if missing := [text.get_text() for text in figure.findobj(Text) if not choose_font(text)]:
-        log.warning("No installed font can letter %r, so the picture has boxes there: try Noto's fonts.", missing[0])
+        log.warning(
+            "No installed font has the characters of %r, so the picture shows boxes: try Noto fonts.", missing[0]
+        )
     return figure
 
 

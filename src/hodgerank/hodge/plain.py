@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse as sp
 
-from hodgerank.hodge.bootstrap import LANES, Bootstrap
+from hodgerank.hodge.bootstrap import BATCH_SIZE, Bootstrap
 from hodgerank.hodge.comparisons import Comparisons
 from hodgerank.hodge.model.banded import BandCholesky, add_to_band, narrow_bandwidth
 from hodgerank.hodge.model.design import Design
@@ -17,15 +16,14 @@ MAX_REFINEMENTS = 20
 
 
 class LeastSquares(NamedTuple):
-    data: Comparisons
     name: str
     """`hodge`, `local` or `global`."""
     floor: float
     passes: int
 
-    def solve(self) -> tuple[np.ndarray, np.ndarray, float]:
+    def solve(self, data: Comparisons) -> tuple[np.ndarray, np.ndarray, float]:
         """Return each item's score and component, and the cyclicity."""
-        data, name, floor, passes = self
+        name, floor, passes = self
         if name == "hodge" and (solved := _solve_directly(data)):
             return solved
         from hodgerank.laplacian.reweighting import rate_complex  # Numba is slow to import, and slower to compile
@@ -33,29 +31,30 @@ class LeastSquares(NamedTuple):
         ratings = rate_complex(
             data.complex, [name], ScipySolver(), floor=floor, passes=passes, tolerance=data.tolerance
         )
-        return (
-            ratings.scores[name][:, 0],
-            ratings.components(0, np.arange(len(data.items))),
-            float(ratings.cyclicity[0]),
-        )
+        component = ratings.components(0, np.arange(len(data.items)))
+        return ratings.scores[name][:, 0], component, float(ratings.cyclicity[0])
 
-    def resample(self, bootstrap: Bootstrap, count: np.ndarray, clusters: Clusters | None) -> np.ndarray:
+    def resample(
+        self, data: Comparisons, bootstrap: Bootstrap, count: np.ndarray, clusters: Clusters | None
+    ) -> np.ndarray:
         """Return scores of shape (replicates, items)."""
         from hodgerank.laplacian.batched_graph import BatchedGraph, Edges
         from hodgerank.laplacian.circulation import circulations
         from hodgerank.laplacian.reweighting import rate_batch
 
-        data, name, floor, passes = self
-        whole, a, b, solver, scores = data.complex, data.pairs.a, data.pairs.b, ScipySolver(), []
-        numbers = sp.csr_array((np.arange(len(whole.heads)), whole.heads, whole.starts), (whole.vertices,) * 2)
-        edge = numbers.sorted_indices()[np.minimum(a, b), np.maximum(a, b)]
+        name, floor, passes = self
+        complex_, a, b, solver, scores = data.complex, data.pairs.a, data.pairs.b, ScipySolver(), []
         uphill = np.where(a > b, data.pairs.margin, -data.pairs.margin) + 0.0
-        for weight, total in bootstrap.resample(edge, uphill, data.weight, count, clusters):
+        for weight, total in bootstrap.resample(data.find_edges(a, b), uphill, data.weight, count, clusters):
             flow = total / weight
             sums = [
-                circulations(whole.starts, whole.heads, each.copy(), solver)[0] for each in flow.T if name == "local"
+                circulations(complex_.starts, complex_.heads, each.copy(), solver)[0]
+                for each in flow.T
+                if name == "local"
             ]
-            graph = BatchedGraph(whole.vertices, LANES, [Edges.from_starts(whole.starts, whole.heads, weight, flow)])
+            graph = BatchedGraph(
+                complex_.vertices, BATCH_SIZE, [Edges.from_starts(complex_.starts, complex_.heads, weight, flow)]
+            )
             circulation = [np.column_stack(sums)] if sums else []
             (ratings,) = rate_batch(
                 graph, [name], solver, circulation=circulation, floors=[floor], passes=passes, tolerance=data.tolerance

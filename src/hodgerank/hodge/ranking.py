@@ -8,8 +8,9 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.hodge.bootstrap import Bootstrap, percentiles
-from hodgerank.hodge.comparisons import check_count, check_needs
-from hodgerank.hodge.fitted import Group, ModelOptions, for_each_group
+from hodgerank.hodge.checks import check_count, check_needs
+from hodgerank.hodge.fitted import Group, ModelOptions
+from hodgerank.hodge.groups import for_each_group
 from hodgerank.hodge.model.cycles import assess_cycles
 from hodgerank.hodge.model.intervals import analytic_intervals
 from hodgerank.hodge.plain import LeastSquares
@@ -19,8 +20,8 @@ from hodgerank.ties import rank_scores
 
 log = logging.getLogger(__name__)
 
-FEW = 10  # comparisons
-FEWEST_REPLICATES = 40  # with fewer, no replicate falls outside a 95% interval
+FEW_COMPARISONS = 10
+MIN_REPLICATES = 40  # with fewer, no replicate falls outside a 95% interval
 ELO_MEAN, ELO_POINTS = 1000, 400 / np.log(10)
 BOUNDS = ["score_low", "score_high", "rank_low", "rank_high"]
 
@@ -83,14 +84,14 @@ def rank(
         check_needs("bootstrap", bootstrap, level=level, counts=options.get("counts"), cluster=options.get("cluster"))
         unused = {name: options.get(name) for name in ("model", "prior", "shrink_to", "covariate", "home")}
         check_needs("a model, which plain and reweight leave out", False, elo=elo, **unused)
-    floor, passes = 1.0 if floor is None else floor, 1 if passes is None else passes
+    method = LeastSquares(reweight or "hodge", 1.0 if floor is None else floor, 1 if passes is None else passes)
     coverage, resampling = 0.95 if level is None else level, Bootstrap(bootstrap, 0 if seed is None else seed)
-    _check_settings(reweight, floor, passes, coverage, resampling)
+    _check_settings(reweight, method.floor, method.passes, coverage, resampling)
 
     def compute(group: Group) -> pd.DataFrame:
         resampling.check_size(len(group.data.items))
         if plain:
-            return _plain_table(group, reweight or "hodge", floor, passes, coverage, resampling)
+            return _plain_table(group, method, coverage, resampling)
         if elo and group.model_name != "logit":
             raise InputError(f"the Elo scale needs model to be logit, not {group.model_name}")
         table = _model_table(group, coverage, resampling)
@@ -110,20 +111,17 @@ def _check_settings(reweight: str | None, floor: float, passes: int, level: floa
     if passes > 1 and reweight != "global":
         raise InputError("passes has no effect unless reweight is global")
     check_count("seed", bootstrap.seed, 0)
-    check_count("bootstrap", bootstrap.replicates, FEWEST_REPLICATES if bootstrap.replicates else 0)
+    check_count("bootstrap", bootstrap.replicates, MIN_REPLICATES if bootstrap.replicates else 0)
 
 
 def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFrame:
-    design, comparisons = group.model.design, _comparisons(group, group.model.count)
-    attrs: dict[str, Any] = {
-        "model": group.model_name,
-        "prior": 0.0,
-        "shrink_to": "mean",
-        "effects": {},
-        "uneven_noise": False,
-    }
+    design, comparisons = group.model.design, _count_comparisons(group, group.model.count)
+    attrs: dict[str, Any] = {"model": group.model_name, "prior": 0.0, "shrink_to": "mean", "effects": {}}
+    attrs["uneven_noise"] = False
     if (scores := group.exact_scores) is not None:
-        table = _table(group, scores, design.component, [np.full(design.items, np.nan)] * 4, comparisons)
+        table = _table(
+            group, scores, design.component, [np.full(design.items, np.nan)] * 4, comparisons, group.tolerance
+        )
         exact = {"cyclicity": 0.0 if group.data.largest else np.nan, "chance_cyclicity": np.nan, "cycles_p": np.nan}
         table.attrs = attrs | exact | {"accuracy": group.data.tolerance}
         return table
@@ -136,11 +134,9 @@ def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFra
     if bootstrap.replicates:
         bounds = percentiles(bootstrap.refit(fit), design.component, group.tolerance, level)
     bounds = [np.where(np.isnan(ends[0, : design.items]), np.nan, bound) for bound in bounds]
-    table = _table(group, scores, design.component, bounds, comparisons)
-    table["rank_low"], table["rank_high"] = (
-        np.minimum(table["rank_low"], table["rank"]),
-        np.maximum(table["rank_high"], table["rank"]),
-    )
+    table = _table(group, scores, design.component, bounds, comparisons, group.tolerance)
+    table["rank_low"] = np.minimum(table["rank_low"], table["rank"])
+    table["rank_high"] = np.maximum(table["rank_high"], table["rank"])
     for name, values in zip(group.data.pairs.covariates, (estimates[:, design.items :] / design.scale).T, strict=True):
         attrs["effects"][name] = dict(zip(["estimate", "low", "high"], values.tolist(), strict=True))
     penalty = fit.hessian.penalty
@@ -150,22 +146,18 @@ def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFra
     return table
 
 
-def _plain_table(
-    group: Group, name: str, floor: float, passes: int, level: float, bootstrap: Bootstrap
-) -> pd.DataFrame:
-    method, counts = LeastSquares(group.data, name, floor, passes), bool(group.options.get("counts"))
-    scores, component, cyclicity = method.solve()
-    weight, comparisons, bounds = group.data.pairs.weight, _comparisons(group, group.count(counts)), []
+def _plain_table(group: Group, method: LeastSquares, level: float, bootstrap: Bootstrap) -> pd.DataFrame:
+    (scores, component, cyclicity), counts = method.solve(group.data), bool(group.options.get("counts"))
+    weight, comparisons, bounds = group.data.pairs.weight, _count_comparisons(group, group.count(counts)), []
     if bootstrap.replicates:
         if counts and (weight % 1).any():
             raise InputError("with counts, every weight must be a whole number")
         if not (counts or group.clusters) and weight.max() > 1 and not (weight % 1).any():
             log.warning("Each row was resampled as one comparison. If the weights count separate ones, set counts.")
-        if few := (comparisons < FEW).sum():
-            log.warning(
-                f"Items with under {FEW} comparisons, whose intervals are too narrow: {few:,} of {len(scores):,}."
-            )
-        replicates = method.resample(bootstrap, group.count(counts), group.clusters)
+        if few := (comparisons < FEW_COMPARISONS).sum():
+            share = f"{few:,} of {len(scores):,}"
+            log.warning(f"Items with under {FEW_COMPARISONS} comparisons, whose intervals are too narrow: {share}.")
+        replicates = method.resample(group.data, bootstrap, group.count(counts), group.clusters)
         bounds = percentiles(replicates, component, group.data.tolerance, level)
         varies = (comparisons > 1) & (not group.clusters or group.clusters.copies.sum() > 1)
         bounds = [np.where(varies, bound, np.nan) for bound in bounds]  # a lone comparison or cluster cannot vary
@@ -174,7 +166,7 @@ def _plain_table(
     return table
 
 
-def _comparisons(group: Group, count: np.ndarray) -> np.ndarray:
+def _count_comparisons(group: Group, count: np.ndarray) -> np.ndarray:
     pairs = group.data.pairs
     weights = None if count.min() == count.max() == 1 else count
     met = np.bincount(pairs.a, weights, len(pairs.items)) + np.bincount(pairs.b, weights, len(pairs.items))
@@ -182,19 +174,14 @@ def _comparisons(group: Group, count: np.ndarray) -> np.ndarray:
 
 
 def _table(
-    group: Group,
-    scores: np.ndarray,
-    component: np.ndarray,
-    bounds: list[np.ndarray],
-    comparisons: np.ndarray,
-    tolerance: float | None = None,
+    group: Group, scores: np.ndarray, component: np.ndarray, bounds: list[np.ndarray], count: np.ndarray, error: float
 ) -> pd.DataFrame:
-    """Sort the items by rank, and put those with no score last."""
+    """Sort the items by rank, and put those with no score last. `error` bounds the numerical error in a score."""
     by_name = group.by_name
-    order, ranks = rank_scores(scores[by_name], 2 * (tolerance or group.tolerance), component[by_name])
+    order, ranks = rank_scores(scores[by_name], 2 * error, component[by_name])
     order, ranks = by_name[order], ranks[np.argsort(by_name)]
     columns = {"score": scores, "rank": ranks, "component": component, **dict(zip(BOUNDS, bounds, strict=False))}
-    table = pd.DataFrame({name: values[order] for name, values in (columns | {"comparisons": comparisons}).items()})
+    table = pd.DataFrame({name: values[order] for name, values in (columns | {"comparisons": count}).items()})
     table = table.astype(dict.fromkeys(BOUNDS[2 : len(bounds)], "Int64"))
     items = group.data.items[order]
     if len(group.unrated):

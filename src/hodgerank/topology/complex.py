@@ -63,6 +63,10 @@ class Complex:
     def tails(self) -> np.ndarray:
         return tails_of(self.starts)
 
+    def sorted_edges(self) -> np.ndarray:
+        """Return the edges' numbers in order of tail, then head."""
+        return np.lexsort((self.heads, self.tails))
+
 
 def neighbours_of(starts: np.ndarray, heads: np.ndarray, wanted: np.ndarray | None = None) -> Neighbours:
     """Return the adjacency lists, in both directions, of edges that are stored as in `Complex`.

@@ -1,16 +1,24 @@
 """The coboundary operators δ0 (gradient) and δ1 (curl) as sparse matrices."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 import scipy.sparse as sp
 
-from hodgerank.topology.complex import Complex
+if TYPE_CHECKING:  # `rank` uses this module without loading Numba
+    from hodgerank.topology.complex import Complex
 
 SIGNS = np.array([1.0, 1.0, -1.0])
 
 
-def gradient_matrix(complex_: Complex) -> sp.csr_array:
+def gradient_matrix(complex_: "Complex") -> sp.csr_array:
     """Return δ0, of shape (edges, vertices), which maps scores to `s[head] - s[tail]`."""
-    return _signed_rows(np.column_stack([complex_.tails, complex_.heads]), np.array([-1.0, 1.0]), complex_.vertices)
+    return -incidence_matrix(complex_.tails, complex_.heads, complex_.vertices)
+
+
+def incidence_matrix(a: np.ndarray, b: np.ndarray, vertices: int) -> sp.csr_array:
+    """Return the matrix, of shape (len(a), vertices), that maps scores to `s[a] - s[b]`."""
+    return _signed_rows(np.column_stack([a, b]), np.array([1.0, -1.0]), vertices)
 
 
 def curl_matrix(triangles: np.ndarray, edges: int) -> sp.csr_array:

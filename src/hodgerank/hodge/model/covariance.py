@@ -19,7 +19,7 @@ class Covariance(ABC):
     @property
     @abstractmethod
     def variances(self) -> np.ndarray:
-        """Those of the scores, then those of the effects."""
+        """The variances of the scores, then those of the effects."""
 
     @abstractmethod
     def of_differences(self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray) -> np.ndarray:

@@ -8,14 +8,14 @@ import scipy.sparse as sp
 from scipy.special import gammaincc
 
 from hodgerank.hodge.model.covariance import FullCovariance, fixed_random
-from hodgerank.hodge.model.design import incidence_matrix
 from hodgerank.hodge.model.fitting import Fit
-from hodgerank.hodge.model.hessian import MOST_DENSE
+from hodgerank.hodge.model.hessian import MAX_DENSE_ITEMS
 from hodgerank.hodge.model.intervals import cluster_sums
 from hodgerank.hodge.model.links import LINEAR
+from hodgerank.topology.operators import incidence_matrix
 
-FEW_REMATCHES = 0.05  # for each pair
-MOST_ITEMS_FOR_SQUARES = 300
+FEW_REMATCHES = 0.05  # as a share of the pairs
+MAX_ITEMS_FOR_SQUARES = 300  # a square is a cycle of four items
 FLIPS, BATCH, ENOUGH = 1_000, 50, 20  # flipping stops once ENOUGH flips have matched the data (Besag and Clifford)
 
 
@@ -39,16 +39,16 @@ def assess_cycles(fit: Fit) -> Cycles:
     flow, found = (values / weight @ values for values in (design.by_pair(design.total), residual))
     chance = max((-design.by_pair(fit.leverage()) + 1) / weight @ noise, 0)
 
-    p = np.nan
-    cannot_flip = model.clusters and (design.items > MOST_DENSE or model.clusters.copies.sum() < 2)
-    if len(weight) <= design.items - len(design.sizes) or cannot_flip:
-        pass
-    elif repeated.mean() < FEW_REMATCHES and design.items <= MOST_ITEMS_FOR_SQUARES:
+    p, has_cycles = np.nan, len(weight) > design.items - len(design.sizes)
+    can_flip = not model.clusters or (design.items <= MAX_DENSE_ITEMS and model.clusters.copies.sum() >= 2)
+    testable = has_cycles and can_flip
+    if testable and repeated.mean() < FEW_REMATCHES and design.items <= MAX_ITEMS_FOR_SQUARES:
         squares = _squares_statistic(fit)
-        if squares(np.ones((len(weight), 1)), 1)[0] > 0.5:
+        if squares(np.ones((len(weight), 1)), backwards=1)[0] > 0.5:  # counts the squares
             p = _flip_signs(fit, residual, noise, squares)
-    elif repeated.any():
-        if model.link is not LINEAR and design.items <= MOST_DENSE:  # between these groups only the prior misfits
+    elif testable and repeated.any():
+        if model.link is not LINEAR and design.items <= MAX_DENSE_ITEMS:
+            # Between strong components every vote goes one way, so any misfit there is the prior's doing.
             group, (a, b) = design.strong_components(), design.pairs
             repeated &= group[a] == group[b]
         p = _rematch_p(fit, repeated, residual[repeated], noise[repeated] + 1e-150) if repeated.any() else 1.0
@@ -130,10 +130,9 @@ def _flip_signs(fit: Fit, residual: np.ndarray, noise: np.ndarray, statistic: Ca
     inverse = covariance.matrix[: design.items, : design.items]
 
     def measure(flows: np.ndarray) -> np.ndarray:
-        """Take out what a new fit would explain, to first order."""
-        return statistic(
-            (flows - information[:, None] * (incidence @ (inverse @ (incidence.T @ flows)))) / root[:, None]
-        )
+        """Return the statistic of what a new fit would leave unexplained, to first order."""
+        explained = information[:, None] * (incidence @ (inverse @ (incidence.T @ flows)))
+        return statistic((flows - explained) / root[:, None])
 
     random, found, matched, done = fixed_random(3), measure(residual[:, None])[0], 0, 0
     several = copies > 1

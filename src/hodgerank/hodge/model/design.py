@@ -24,6 +24,7 @@ class Design:
     covariates: np.ndarray
     """Shape (cells, covariates), divided by `scale`. A positive value favours `a`."""
     scale: np.ndarray
+    """Each covariate's mean absolute value."""
     cell: np.ndarray
     """Each row's cell."""
     result: np.ndarray
@@ -59,6 +60,10 @@ class Design:
     def scatter(self) -> float:
         """The weighted sum of the results' squared distances from the means of their cells."""
         return float(self.row_weight @ (self.result - (self.total / self.weight)[self.cell]) ** 2)
+
+    @cached_property
+    def ties(self) -> float:
+        return float(self.row_weight @ (self.result == 0))
 
     @property
     def pair_starts(self) -> np.ndarray:
@@ -106,10 +111,12 @@ class Design:
         graph = self.graph(self.weight)
         return self.degree * scores - graph @ scores - graph.T @ scores
 
-    def dense_laplacian(self, weight: np.ndarray) -> np.ndarray:
-        upper = np.bincount(self.a * self.items + self.b, -weight, self.items**2).reshape(self.items, -1)
-        matrix = upper + upper.T
-        np.fill_diagonal(matrix, -matrix.sum(axis=1))
+    def add_laplacian(self, matrix: np.ndarray, weight: np.ndarray) -> np.ndarray:
+        """Add the Laplacian of these cell weights to the start of a dense matrix, in place."""
+        (a, b), by_pair = self.pairs, self.by_pair(weight)
+        matrix[a, b] -= by_pair
+        matrix[b, a] -= by_pair
+        matrix[np.diag_indices(self.items)] += np.bincount(a, by_pair, self.items) + np.bincount(b, by_pair, self.items)
         return matrix
 
     @cached_property
@@ -174,12 +181,6 @@ class Design:
         while (parent != root).any():  # each pass doubles the length of the paths summed
             scores, parent = scores + scores[parent], parent[parent]
         return self.centred(scores[:root]) if np.abs(self.forward(scores) - flow).max() <= tolerance else None
-
-
-def incidence_matrix(a: np.ndarray, b: np.ndarray, items: int) -> sp.csr_array:
-    """Return the matrix that takes scores to `scores[a] - scores[b]`."""
-    starts = np.arange(0, 2 * len(a) + 1, 2, dtype=np.int32)
-    return sp.csr_array((np.tile([1.0, -1.0], len(a)), np.column_stack([a, b]).ravel(), starts), (len(a), items))
 
 
 def group_rows(key: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -18,9 +18,11 @@ from hodgerank.hodge.model.covariance import Covariance, FullCovariance, Sampled
 from hodgerank.hodge.model.priors import BothPrior, MeanPrior
 from hodgerank.solvers.scipy import ScipySolver
 
-MOST_DENSE = 2_000  # items
+MAX_DENSE_ITEMS = 2_000  # items
+MAX_REFACTORED_ITEMS = 300  # above this, an old factor and a few iterations cost less than a new factor
 MAX_ITERATIONS = 50_000
-MOST_DRAWS, MOST_DRAWN_CELLS = 100, 40_000_000
+SINGULAR = "the weights span too wide a range for so weak a prior: raise prior, or set plain"
+MAX_DRAWS, MAX_DRAWN_CELLS = 100, 40_000_000
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,13 @@ class Penalty:
 
     def hessian(self, information: np.ndarray) -> "Hessian":
         """Return the system for cells that hold this much information."""
-        if self.prior.design.items <= MOST_DENSE:
+        if self.prior.design.items <= MAX_DENSE_ITEMS:
             return DenseHessian(self, information)
         return (BandedHessian if self.prior.design.bandwidth else SparseHessian)(self, information)
 
 
 class Hessian(ABC):
-    """A `LinearSystem` for the solver."""
+    """A `LinearSystem` for the solver. `information` is the negative curvature of each cell's log likelihood."""
 
     def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
         self.penalty, self.information, self.design = penalty, information, penalty.prior.design
@@ -74,9 +76,14 @@ class Hessian(ABC):
     @abstractmethod
     def _precondition(self, residual: np.ndarray) -> np.ndarray: ...
 
-    @abstractmethod
+    def reweighted(self, information: np.ndarray) -> "Hessian":
+        """Return a system to solve, for cells whose information is close to this one's."""
+        return self.penalty.hessian(information)
+
+    @cached_property
     def cell_variances(self) -> np.ndarray:
-        """Return the variance of each cell's difference, or a noisy estimate of it that has no bias."""
+        """The variance of each cell's difference, or a noisy estimate of it that has no bias."""
+        return self.covariance().of_differences(self.design.a, self.design.b, self.design.covariates)
 
     @abstractmethod
     def covariance(self) -> Covariance:
@@ -106,7 +113,8 @@ class DenseHessian(Hessian):
         super().__init__(penalty, information)
         design, items = self.design, self.design.items
         self._matrix = matrix = np.empty((design.unknowns,) * 2)
-        matrix[:items, :items] = design.dense_laplacian(information) + penalty.strength * penalty.prior.matrix
+        np.multiply(penalty.prior.matrix, penalty.strength, out=matrix[:items, :items])
+        design.add_laplacian(matrix, information)
         matrix[items:], matrix[:, items:] = self._border, self._border.T
         matrix[items:, items:] += penalty.on_effects * np.eye(len(design.scale))
         # A shift of a whole component is an eigenvector. Stiffening it changes no centred solution.
@@ -115,7 +123,7 @@ class DenseHessian(Hessian):
         matrix[:items, :items] += stiffness * design.averaging
         self._factor, failed = lapack.dpotrf(matrix.T)
         if failed:
-            raise ConvergenceError("the weights span too wide a range for so weak a prior: raise prior, or set plain")
+            raise ConvergenceError(SINGULAR)
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         np.dot(self._matrix, x, out=out)
@@ -126,12 +134,15 @@ class DenseHessian(Hessian):
     @cached_property
     def _inverse(self) -> np.ndarray:
         upper = lapack.dpotri(self._factor)[0]
-        inverse = upper + np.triu(upper, 1).T
+        inverse = upper + upper.T
+        np.fill_diagonal(inverse, upper.diagonal())
         inverse[: self.design.items, : self.design.items] -= self.design.averaging / self._shift
         return inverse
 
-    def cell_variances(self) -> np.ndarray:
-        return self.covariance().of_differences(self.design.a, self.design.b, self.design.covariates)
+    def reweighted(self, information: np.ndarray) -> Hessian:
+        if self.design.items <= MAX_REFACTORED_ITEMS:
+            return super().reweighted(information)
+        return SparseHessian(self.penalty, information, self._precondition)
 
     def covariance(self) -> Covariance:
         return FullCovariance(self.design.items, self._inverse)
@@ -144,21 +155,24 @@ class DenseHessian(Hessian):
         return self.penalty.strength * np.sum(rows @ self.penalty.prior.matrix * rows, axis=1)
 
     def prior_variance(self) -> float:
-        return self.penalty.prior.summary[0] / self.penalty.strength
+        return self.penalty.prior.variance_and_log_det[0] / self.penalty.strength
 
     def complexity(self, shrinkage: float) -> float:
         """Complete the Laplace approximation to the marginal likelihood, with the half-Cauchy hyperprior."""
         shifts, variance = len(self.design.sizes), self.prior_variance()
         posterior = 2 * np.log(self._factor.diagonal()).sum() - shifts * np.log(self._shift)
-        prior = self.penalty.prior.summary[1] + (self.design.items - shifts) * np.log(self.penalty.strength)
+        prior = self.penalty.prior.variance_and_log_det[1] + (self.design.items - shifts) * np.log(
+            self.penalty.strength
+        )
         return float(shrinkage + posterior - prior + 2 * np.log1p(variance) - np.log(variance))
 
 
 class SparseHessian(Hessian):
-    """Never assembled, and preconditioned by its diagonal. Variances come from draws, at one solve each."""
+    """Never assembled, and preconditioned by its diagonal unless `inverse` is given. Variances come from draws."""
 
-    def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
+    def __init__(self, penalty: Penalty, information: np.ndarray, inverse: Callable | None = None) -> None:
         super().__init__(penalty, information)
+        self._approximate_inverse = inverse
         self._graph, self._degree = self.design.graph(information), self.design.by_item(information)
         self._diagonal = np.append(
             self._degree + penalty.strength * penalty.prior.diagonal,
@@ -175,7 +189,7 @@ class SparseHessian(Hessian):
             out[items:] += self._border @ x
 
     def _precondition(self, residual: np.ndarray) -> np.ndarray:
-        return residual / self._diagonal
+        return self._approximate_inverse(residual) if self._approximate_inverse else residual / self._diagonal
 
     def _draw(self, random: np.random.Generator) -> np.ndarray:
         """Return a right-hand side whose solution is a draw from the posterior."""
@@ -184,15 +198,12 @@ class SparseHessian(Hessian):
         return self.design.backward(noise) + self.penalty.draw(random)
 
     @cached_property
-    def _cell_variances(self) -> np.ndarray:
+    def cell_variances(self) -> np.ndarray:
         random, draws = fixed_random(1), min(1 + 20_000 // self.design.items, 10)
         total = np.zeros(len(self.information), np.float32)
         for _ in range(draws):
             total += self.design.forward(self.solve(self._draw(random), 1e-2)) ** 2 / draws
         return total
-
-    def cell_variances(self) -> np.ndarray:
-        return self._cell_variances
 
     def covariance(self) -> Covariance:
         effects = np.array([column[index] for index, column in self._effect_columns()])
@@ -218,7 +229,7 @@ class SparseHessian(Hessian):
         """Take the variance given the neighbours' scores exactly, and sample only the rest (Rao-Blackwellization)."""
         design, random = self.design, fixed_random(2)
         own = squares[: design.items] / self._diagonal[: design.items] ** 2
-        shared = np.empty((np.clip(MOST_DRAWN_CELLS // len(design.a), 2, MOST_DRAWS), design.items))
+        shared = np.empty((np.clip(MAX_DRAWN_CELLS // len(design.a), 2, MAX_DRAWS), design.items))
         draws, needed, total = 0, 2.0, np.zeros(design.items)
         while draws < min(needed, len(shared)):
             rhs = design.centred(draw(random))
@@ -240,7 +251,7 @@ class SparseHessian(Hessian):
 
     def complexity(self, shrinkage: float) -> float:
         """Complete Akaike's criterion, since the determinants are out of reach."""
-        return float(2 * self.information @ self.cell_variances())
+        return float(2 * self.information @ self.cell_variances)
 
 
 class BandedHessian(SparseHessian):
@@ -252,7 +263,7 @@ class BandedHessian(SparseHessian):
         band[:, 0] += self._degree * (1 + 1e-13)  # keeps it positive definite with no prior
         self._factor, self._shift = BandCholesky(band), np.ones(1)
         if self._factor.failed:
-            raise ConvergenceError("the weights span too wide a range for so weak a prior: raise prior, or set plain")
+            raise ConvergenceError(SINGULAR)
         if isinstance(penalty.prior, BothPrior):  # under the others, a shift of a component is an eigenvector
             self._shift = self._factor.solve(np.ones(self.design.items))
             self._shift /= self.design.component_means(self._shift)

@@ -7,8 +7,8 @@ import scipy.sparse as sp
 from scipy.special import ndtri, stdtrit
 
 from hodgerank.hodge.model.covariance import Covariance
-from hodgerank.hodge.model.design import incidence_matrix
 from hodgerank.hodge.model.fitting import Clusters, Fit
+from hodgerank.topology.operators import incidence_matrix
 
 
 class Intervals(NamedTuple):
@@ -19,7 +19,7 @@ class Intervals(NamedTuple):
 
 
 def analytic_intervals(fit: Fit, level: float) -> Intervals:
-    """Return intervals that hold the truth with chance `level`."""
+    """Return intervals that cover the true values with probability `level`."""
     design, clusters = fit.model.design, fit.model.clusters
     if clusters is None:
         covariance = fit.covariance
@@ -28,13 +28,14 @@ def analytic_intervals(fit: Fit, level: float) -> Intervals:
         covariance, variance, freedom = _clustered(fit, clusters)
     # An error in the prior's strength changes the variances, which costs degrees of freedom, and moves the scores
     # (Kass and Steffey). The long tail of that move is on the side of a weaker prior.
-    prior_share = max(1 - fit.freedom / (design.unknowns - len(design.sizes)), 0)
-    quantile = stdtrit(
-        1 / (1 / freedom + min(prior_share**2 * fit.strength_variance / 2, 1 / 3) + 1e-9), (1 + level) / 2
-    )
+    prior_share = max(1 - fit.effective_unknowns / (design.unknowns - len(design.sizes)), 0)
+    sensitivity, strength_variance, _ = fit.estimate
+    freedom = 1 / (1 / freedom + min(prior_share**2 * strength_variance / 2, 1 / 3) + 1e-9)
+    quantile = stdtrit(freedom, (1 + level) / 2)
     sides = np.array([[-1], [1]])
-    reach = quantile * np.sqrt(variance + fit.strength_variance * np.minimum(sides * fit.drift, 0) ** 2)
-    bounds = fit.unknowns + sides * np.maximum(reach + sides * (fit.posterior_mean - fit.unknowns), reach / 2)
+    half_width = quantile * np.sqrt(variance + strength_variance * np.minimum(sides * sensitivity, 0) ** 2)
+    skew = fit.posterior_mean - fit.unknowns
+    bounds = fit.unknowns + sides * np.maximum(half_width + sides * skew, half_width / 2)
     spread = np.nan_to_num(quantile * np.sqrt(variance))[: design.items] / ndtri((1 + level) / 2)
     return Intervals(bounds, covariance.rank_bounds(fit.unknowns[: design.items], spread, design.component, level))
 
@@ -52,9 +53,8 @@ def _clustered(fit: Fit, clusters: Clusters) -> tuple[Covariance, np.ndarray, np
     """
     design, weight = fit.model.design, fit.model.design.row_weight
     slope, information = fit.model.link.derivatives(fit.difference[design.cell], weight, weight * design.result)
-    to_unknowns = sp.hstack(
-        [incidence_matrix(design.a, design.b, design.items), sp.csr_array(design.covariates)], format="csr"
-    )
+    incidence = incidence_matrix(design.a, design.b, design.items)
+    to_unknowns = sp.hstack([incidence, sp.csr_array(design.covariates)], format="csr")
     covariance = fit.hessian.sandwich(cluster_sums(fit, clusters, slope) @ to_unknowns)
     shares = cluster_sums(fit, clusters, information) @ to_unknowns.power(2)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -11,6 +11,10 @@ from scipy.special import log_ndtr, ndtr
 
 class Link(ABC):
     name: str
+    tie = 0.5
+    """The result of a tie before centring."""
+    information_scale = 1.0
+    """The Fisher information of a close comparison, over `variance`."""
 
     @abstractmethod
     def mean(self, difference: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
@@ -60,7 +64,7 @@ class Logit(Link):
 class Probit(Link):
     """Thurstone's case V."""
 
-    name = "probit"
+    name, information_scale = "probit", 8 / np.pi
 
     def mean(self, difference: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
         return ndtr(difference / np.sqrt(1 + variance)) - 0.5
@@ -78,7 +82,7 @@ class Probit(Link):
 class Linear(Link):
     """Least squares on margins."""
 
-    name = "linear"
+    name, tie = "linear", 0.0
 
     def mean(self, difference: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
         return difference

@@ -40,7 +40,7 @@ class MeanPrior:
         return np.eye(1, self.design.bandwidth + 1).repeat(self.design.items, axis=0)
 
     @cached_property
-    def summary(self) -> tuple[float, float]:
+    def variance_and_log_det(self) -> tuple[float, float]:
         """The scores' mean variance and the precision's log determinant, with each component's mean held at zero."""
         return 1.0, 0.0
 
@@ -52,8 +52,7 @@ class OpponentsPrior(MeanPrior):
     """
 
     name = "opponents"
-
-    doubt = 0.0
+    pseudo_opponents = 0.0
     """The mean of all scores counts as this many further opponents."""
 
     def __init__(self, design: Design) -> None:
@@ -70,10 +69,10 @@ class OpponentsPrior(MeanPrior):
         return as_a + as_b
 
     @cached_property
-    def _trust(self) -> np.ndarray:
+    def _opponents_share(self) -> np.ndarray:
         """The share of each item's prior mean that comes from its opponents."""
         opponents = self._degree**2 / self._sum_of_squared_weights(np.ones(self.design.items))
-        return opponents / (opponents + self.doubt)
+        return opponents / (opponents + self.pseudo_opponents)
 
     def _root(self, scores: np.ndarray) -> np.ndarray:
         """Return each score less its prior mean."""
@@ -90,25 +89,25 @@ class OpponentsPrior(MeanPrior):
 
     @cached_property
     def diagonal(self) -> np.ndarray:
-        return 1 + self.ridge + self._sum_of_squared_weights(self._trust / self._degree)
+        return 1 + self.ridge + self._sum_of_squared_weights(self._opponents_share / self._degree)
 
     @cached_property
     def matrix(self) -> np.ndarray:
-        design, trust, identity = self.design, self._trust[:, None], np.eye(self.design.items)
-        root = trust * design.dense_laplacian(design.weight) / self._degree[:, None]
-        root += (1 - trust) * (identity - design.averaging)
+        design, share, identity = self.design, self._opponents_share[:, None], np.eye(self.design.items)
+        root = design.add_laplacian(0 * identity, design.weight) * (share / self._degree[:, None])
+        root += (1 - share) * (identity - design.averaging)
         return root.T @ root + self.ridge * identity
 
     @cached_property
     def band(self) -> np.ndarray:
         design, identity = self.design, sp.eye_array(self.design.items)
         graph = design.graph(design.weight)
-        root = identity - sp.diags_array(self._trust / self._degree) @ (graph + graph.T)
+        root = identity - sp.diags_array(self._opponents_share / self._degree) @ (graph + graph.T)
         upper = sp.triu(root.T @ root + self.ridge * identity)
         return add_to_band(np.zeros((design.items, 2 * design.bandwidth + 1)), upper.row, upper.col, upper.data)
 
     @cached_property
-    def summary(self) -> tuple[float, float]:
+    def variance_and_log_det(self) -> tuple[float, float]:
         values = np.linalg.eigvalsh(self.matrix)[len(self.design.sizes) :]
         return float(np.mean(1 / values)), float(np.log(values).sum())
 
@@ -120,13 +119,15 @@ class BothPrior(OpponentsPrior):
     """
 
     name = "both"
-    doubt = 8.0
+    pseudo_opponents = 8.0
 
     def _root(self, scores: np.ndarray) -> np.ndarray:
-        return self._trust * super()._root(scores) + (1 - self._trust) * self.design.centred(scores.copy())
+        share = self._opponents_share
+        return share * super()._root(scores) + (1 - share) * self.design.centred(scores.copy())
 
     def _root_transposed(self, values: np.ndarray) -> np.ndarray:
-        return super()._root_transposed(self._trust * values) + self.design.centred((1 - self._trust) * values)
+        share = self._opponents_share
+        return super()._root_transposed(share * values) + self.design.centred((1 - share) * values)
 
 
 def assortativity(design: Design, scores: np.ndarray) -> float:
