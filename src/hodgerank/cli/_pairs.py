@@ -1,55 +1,45 @@
-"""The options of every command that reads pairwise results."""
+"""Options and output of the commands that read pairwise results."""
 
 import argparse
-from typing import TYPE_CHECKING, cast
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from hodgerank.cli._tables import add_table_options, table_options
+from hodgerank.cli._tables import add_output, add_table_options, given_options, refuse_overwriting, table_options
+from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
-    from hodgerank.io.ballots import SourceOptions
-    from hodgerank.io.pairs import PairsOptions
+    import pandas as pd
 
 _ROLES = ("winner", "loser", "names", "scores", "margin", "outcome", "weight", "date", "reliability")
 _BALLOT_OPTIONS = ("format", "unranked", "columns", "lower_is_better", "higher_is_better")
 
 
 def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, reliability: bool = False) -> None:
-    group = parser.add_argument_group(
-        "columns of a pairs file, unless they are winner, loser; a, b, margin; or battles"
-    )
-    group.add_argument("--winner", metavar="COLUMN", help="the item that won; with --names, its side or a tie too")
-    group.add_argument("--loser", metavar="COLUMN", help="the item that lost")
-    group.add_argument("--names", nargs=2, metavar=("A", "B"), help="the two items, with a column for the result")
-    group.add_argument("--scores", nargs=2, metavar=("A", "B"), help="what each of them scored")
-    group.add_argument("--margin", metavar="COLUMN", help="how much the first beat the second by")
-    group.add_argument("--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie")
-    group.add_argument("--weight", metavar="COLUMN", help="how many times a row counts (default: weight, if there)")
+    title = "columns of a pairs file, unless they are winner, loser; a, b, margin; or battles"
+    add = parser.add_argument_group(title).add_argument
+    add("--winner", metavar="COLUMN", help="the item that won; with --names, its side or a tie too")
+    add("--loser", metavar="COLUMN", help="the item that lost")
+    add("--names", nargs=2, metavar=("A", "B"), help="the two items, with a column for the result")
+    add("--scores", nargs=2, metavar=("A", "B"), help="what each of them scored")
+    add("--margin", metavar="COLUMN", help="how much the first beat the second by")
+    add("--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie")
+    add("--weight", metavar="COLUMN", help="how many times a row counts (default: weight, if there)")
     if dates:
-        group.add_argument("--date", metavar="COLUMN", help="the day of a row (default: date, if there)")
+        add("--date", metavar="COLUMN", help="the day of a row (default: date, if there)")
     if reliability:
-        group.add_argument(
-            "--reliability",
-            metavar="COLUMN",
-            help="the chance that a row's source is right (default: reliability, if there)",
-        )
+        text = "the chance that a row's source is right (default: reliability, if there)"
+        add("--reliability", metavar="COLUMN", help=text)
     add_table_options(parser)
     parser.set_defaults(keywords=_ROLES + _BALLOT_OPTIONS)  # an error shows these as flags
 
 
-def pairs_options(args: argparse.Namespace) -> "PairsOptions":
-    """Return the keywords to pass to `read_pairs`, or to a public function."""
-    given = {role: value for role in _ROLES if (value := getattr(args, role, None)) is not None}
-    return cast("PairsOptions", given | {"table": table_options(args)})
-
-
 def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> None:
-    group = parser.add_argument_group("ballots and tables of scores")
-    group.add_argument(
-        "--format",
-        choices=["pairs", "preflib", "ranks", "ratings", "choices", "scores", *more_formats],
-        help="what the file holds (default: detected)",
-    )
-    group.add_argument(
+    add = parser.add_argument_group("ballots and tables of scores").add_argument
+    formats = ["pairs", "preflib", "ranks", "ratings", "choices", "scores", *more_formats]
+    add("--format", choices=formats, help="what the file holds (default: detected)")
+    add(
         "--unranked",
         choices=["last", "unseen"],
         help="an item left off a ballot loses to those on it (an election), or is not compared (a judge saw a subset)",
@@ -59,10 +49,47 @@ def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> N
         ("--lower-is-better", "columns of scores, such as an error or a time"),
         ("--higher-is-better", "columns of scores that only look as if lower were better"),
     ]:
-        group.add_argument(name, nargs="+", action="extend", metavar="COLUMN", help=text)
+        add(name, nargs="+", action="extend", metavar="COLUMN", help=text)
 
 
-def source_options(args: argparse.Namespace) -> "SourceOptions":
+def source_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the keywords for a function that reads pairs or ballots."""
-    given = {name: value for name in _BALLOT_OPTIONS if (value := getattr(args, name)) is not None}
-    return cast("SourceOptions", {**given, **pairs_options(args)})
+    return given_options(args, _ROLES + _BALLOT_OPTIONS) | {"table": table_options(args)}
+
+
+def add_files(parser: argparse.ArgumentParser, picture: str) -> None:
+    """Add the input, the output and the picture of `rank` and `decompose`."""
+    parser.add_argument("pairs", type=Path, metavar="PAIRS")
+    parser.add_argument(
+        "--decay-days", type=float, metavar="DAYS", help="weigh a row by exp(-age / DAYS), from the latest date"
+    )
+    parser.add_argument("--plot", type=Path, metavar="FILE", help=f"also draw {picture}, as .png, .svg or .pdf")
+    add_output(parser)
+    add_pairs_options(parser, dates=True)
+
+
+def check_outputs(args: argparse.Namespace) -> None:
+    refuse_overwriting(args.output, args.pairs)
+    refuse_overwriting(args.plot, args.pairs)
+    if args.plot and args.plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"--plot {args.plot}: the name must end in .png, .svg or .pdf")
+    if args.plot and args.output and args.plot.resolve() == args.output.resolve():
+        raise InputError("--plot and --output name the same file")
+
+
+def write_outputs(args: argparse.Namespace, table: "pd.DataFrame", columns: Sequence[str], plot: str) -> None:
+    """Save the picture that the function named `plot` draws, and the table with `columns` rounded to their accuracy."""
+    from hodgerank.io.tables import write_csv
+
+    if args.plot:
+        from hodgerank.hodge import pictures
+
+        pictures.save_picture(getattr(pictures, plot)(table), args.plot)
+    accuracy = min(attrs["accuracy"] for attrs in table.attrs.get("groups", {None: table.attrs}).values())
+    decimals = -math.floor(math.log10(accuracy))
+    rounded = {column: table[column].round(decimals) + 0.0 for column in columns if column in table}  # no -0
+    write_csv(table.assign(**rounded), args.output, float_format="%.15g")
+
+
+def ratio(value: float) -> str:
+    return "undefined" if math.isnan(value) else f"{value:.6f}"

@@ -26,12 +26,15 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--sheet", help="the one to read in a workbook")
 
 
+def given_options(args: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+
+
 def table_options(args: argparse.Namespace) -> "TableOptions":
     from hodgerank.io.tables.options import TableOptions
 
-    given = {name: value for name in TableOptions.model_fields if (value := getattr(args, name)) is not None}
     try:
-        return TableOptions(**given)
+        return TableOptions(**given_options(args, TableOptions.model_fields))
     except ValueError:
         raise InputError(f"--encoding: {args.encoding!r} is not a text encoding") from None
 

@@ -28,7 +28,7 @@ from typing import TYPE_CHECKING, Any
 
 import hodgerank
 from hodgerank.cli._pairs import add_ballot_options, add_pairs_options, source_options
-from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.cli._tables import add_output, given_options, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.progress import progress
@@ -43,24 +43,17 @@ RULE_OPTIONS = {"kemeny": ["time_limit"], "posterior": ["time_limit", "accuracy"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, metavar="FILE")
-    parser.add_argument(
-        "--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s"
-    )
-    parser.add_argument("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
-    parser.add_argument(
-        "--time-limit",
-        type=float,
-        metavar="SECONDS",
-        help="end Kemeny's search with the best ranking and a bound (default: 60; inf for none)",
-    )
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE")
+    add("--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s")
+    add("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
+    text = "end Kemeny's search with the best ranking and a bound (default: 60; inf for none)"
+    add("--time-limit", type=float, metavar="SECONDS", help=text)
     add_output(parser)
-    group = parser.add_argument_group("for the posterior")
-    group.add_argument(
-        "--accuracy", type=float, metavar="P", help="the chance that a comparison is right (default: estimated)"
-    )
-    group.add_argument("--seed", type=int, help="for sampling, above 22 items (default: 0)")
-    group.add_argument("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
+    add = parser.add_argument_group("for the posterior").add_argument
+    add("--accuracy", type=float, metavar="P", help="the chance that a comparison is right (default: estimated)")
+    add("--seed", type=int, help="for sampling, above 22 items (default: 0)")
+    add("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
     add_ballot_options(parser, "lolib")
     add_pairs_options(parser, reliability=True)
 
@@ -70,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.consensus.kemeny import TIME_LIMIT
     from hodgerank.io.tables import write_csv
 
-    settings = {name: value for name in RULE_OPTIONS["posterior"] if (value := getattr(args, name)) is not None}
+    settings = given_options(args, RULE_OPTIONS["posterior"])
     for name in settings:
         if args.rule not in (rules := [rule for rule, names in RULE_OPTIONS.items() if name in names]):
             raise InputError(f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}")

@@ -13,11 +13,9 @@ examples:
 
 import argparse
 import logging
-from typing import Any
 
 import hodgerank
-from hodgerank.cli._hodge import add_shared_arguments, check_outputs, format_ratio, write_rounded
-from hodgerank.cli._pairs import pairs_options
+from hodgerank.cli._pairs import add_files, check_outputs, ratio, source_options, write_outputs
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
 
@@ -31,12 +29,10 @@ def cycle_length(text: str) -> int | str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_shared_arguments(parser, "the flow and its parts, for up to 30 items")
-    group = parser.add_argument_group("further measures of a pair's inconsistency, for small graphs")
-    group.add_argument(
-        "--cycles", type=cycle_length, metavar="N|all", help="add cycle_measure, over cycles of up to N pairs"
-    )
-    group.add_argument("--walks", action="store_true", help="add walk_measure")
+    add_files(parser, "the flow and its parts, for up to 30 items")
+    add = parser.add_argument_group("further measures of a pair's inconsistency, for small graphs").add_argument
+    add("--cycles", type=cycle_length, metavar="N|all", help="add cycle_measure, over cycles of up to N pairs")
+    add("--walks", action="store_true", help="add walk_measure")
     worst = parser.add_argument_group("only the most inconsistent").add_mutually_exclusive_group()
     worst.add_argument("--worst-pairs", type=int, metavar="N", help="the N pairs that the scores explain least")
     worst.add_argument("--worst-triangles", type=int, metavar="N", help="the N triangles that add up worst")
@@ -44,15 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(args)
-    options: dict[str, Any] = {"decay_days": args.decay_days, **pairs_options(args)}
+    options = source_options(args) | {"decay_days": args.decay_days}
     if args.worst_pairs is None and args.worst_triangles is None:
         with progress("Decomposing"):
             table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
-        cyclicity, share = format_ratio(table.attrs["cyclicity"]), format_ratio(table.attrs["harmonic_share"])
-        log.info(
-            f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; "
-            f"cyclicity {cyclicity}, harmonic share {share}"
-        )
+        shares = f"cyclicity {ratio(table.attrs['cyclicity'])}, harmonic share {ratio(table.attrs['harmonic_share'])}"
+        log.info(f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; {shares}")
     elif args.plot or args.walks or args.cycles is not None:
         raise InputError("--plot, --cycles and --walks are for the whole table, not the worst pairs or triangles")
     elif args.worst_pairs is not None:
@@ -63,8 +56,4 @@ def run(args: argparse.Namespace) -> None:
             table = hodgerank.inconsistent_triangles(args.pairs, args.worst_triangles, **options)
     if "flow" in table:
         log.info("A flow is how much better b is than a.")
-    if args.plot:
-        from hodgerank.hodge.pictures import save_picture
-
-        save_picture(hodgerank.plot_decomposition(table), args.plot)
-    write_rounded(table, FLOWS, table.attrs["accuracy"], args.output)
+    write_outputs(args, table, FLOWS, "plot_decomposition")

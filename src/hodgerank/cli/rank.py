@@ -20,9 +20,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hodgerank
-from hodgerank.cli._hodge import add_shared_arguments, check_outputs, format_ratio, write_rounded
-from hodgerank.cli._pairs import add_ballot_options, source_options
-from hodgerank.cli._tables import refuse_overwriting
+from hodgerank.cli._pairs import add_ballot_options, add_files, check_outputs, ratio, source_options, write_outputs
+from hodgerank.cli._tables import given_options, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
 
@@ -39,7 +38,7 @@ CENTRES = {"mean": "the mean", "opponents": "each item's opponents", "both": "th
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_shared_arguments(parser, "the top 30 of the largest component")
+    add_files(parser, "the top 30 of the largest component")
     parser.add_argument("--by", metavar="COLUMN", help="rank each of its groups separately")
     add_ballot_options(parser)
     flag: dict[str, Any] = {"action": "store_const", "const": True}
@@ -76,13 +75,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(args)
-    model, ranking, other = (
-        {name: value for name in names if (value := getattr(args, name)) is not None}
-        for names in (MODEL, RANKING, OTHER_TABLES)
-    )
+    model, ranking, other = (given_options(args, names) for names in (MODEL, RANKING, OTHER_TABLES))
     if other:
-        if idle := [*ranking, *(["plot"] if args.plot else [])]:
-            raise InputError(f"--{idle[0]} is for the ranking, and has no effect on another table")
+        if unused := [*ranking, *(["plot"] if args.plot else [])]:
+            raise InputError(f"--{unused[0]} is for the ranking, and has no effect on another table")
         if args.predict_pairs:
             refuse_overwriting(args.output, args.predict_pairs)
         ((function, argument),) = other.items()
@@ -105,17 +101,12 @@ def run(args: argparse.Namespace) -> None:
             log.info(f"{args.by} {label}: {note}" if args.by else note)
     if len(groups) > MAX_GROUPS_NOTED:
         log.info(f"Notes on the other {len(groups) - MAX_GROUPS_NOTED:,} groups are in the attrs of hodgerank.rank.")
-    if args.plot:
-        from hodgerank.hodge.pictures import save_picture
-
-        save_picture(hodgerank.plot_ranking(table), args.plot)
-    accuracy = min(attrs["accuracy"] for attrs in groups.values())
-    write_rounded(table, ["score", "score_low", "score_high"], accuracy, args.output)
+    write_outputs(args, table, ["score", "score_low", "score_high"], "plot_ranking")
 
 
 def _notes(table: "pd.DataFrame", attrs: dict[str, Any]) -> Iterator[str]:
     if attrs["model"] == "plain":
-        yield f"{len(table):,} items; cyclicity {format_ratio(attrs['cyclicity'])} (0 if the scores fit every margin)"
+        yield f"{len(table):,} items; cyclicity {ratio(attrs['cyclicity'])} (0 if the scores fit every margin)"
     elif not attrs["cyclicity"] > 0 and table["score_low"].isna().all():
         yield f"{len(table):,} items. The scores fit every margin exactly, which leaves no noise to give intervals."
     else:

@@ -1,4 +1,4 @@
-"""The proximal method of multipliers, as the triangle and cycle bounds both use it.
+"""The interface of the triangle and cycle bounds, and the proximal method of multipliers that both use.
 
 Each variable has a `point` in [-1, 1], and a trial value: the point plus its step size times its residual margin.
 Coordinate ascent sets the duals so that the clipped trial values are feasible; then the point moves there.

@@ -1,10 +1,10 @@
-"""Borda's rule (Young's 4): the likeliest single best item."""
+"""Borda's rule (Young's equation 4): the likeliest single best item."""
 
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from hodgerank.consensus.result import Consensus, result_fields
-from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.result import Consensus, apply_rule, result_fields
+from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.tally import Tally
 from hodgerank.io.ballots import SourceOptions
 from hodgerank.ties import rank_scores

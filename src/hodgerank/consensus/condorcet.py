@@ -6,8 +6,8 @@ from typing import Any, Unpack
 import numpy as np
 
 from hodgerank.consensus.graphs import components_in_order, strong_components
-from hodgerank.consensus.result import Consensus, result_fields
-from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.result import Consensus, apply_rule, result_fields
+from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.tally import Tally
 from hodgerank.io.ballots import SourceOptions
 

@@ -32,7 +32,7 @@ def move(order: np.ndarray, source: int, target: int) -> None:
 
 @compiled
 def descend(margins: np.ndarray, order: np.ndarray, tolerance: float) -> float:
-    """Move items until no single move gains more than `tolerance`. Returns the gain in score."""
+    """Move items until no single move gains more than `tolerance`. Return the gain in score."""
     size = len(order)
     total, source, settled = 0.0, 0, 0
     while settled < size:

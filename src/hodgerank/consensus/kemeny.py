@@ -1,4 +1,4 @@
-"""Kemeny's rule, which is Condorcet's (Young's 6): the likeliest ranking."""
+"""Kemeny's rule, which is Condorcet's (Young's equation 6): the likeliest ranking."""
 
 import time
 from collections import deque
@@ -8,9 +8,9 @@ from typing import Unpack
 import numpy as np
 
 from hodgerank.consensus.graphs import components_in_order
-from hodgerank.consensus.result import Consensus, result_fields
+from hodgerank.consensus.result import Consensus, apply_rule, result_fields
 from hodgerank.consensus.search import Search
-from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.tally import Tally
 from hodgerank.errors import InputError
 from hodgerank.io.ballots import SourceOptions
@@ -46,7 +46,7 @@ def kemeny(source: Source, *, time_limit: float = TIME_LIMIT, **options: Unpack[
         raise InputError(f"time_limit must be zero or more seconds, not {time_limit}")
     started = time.monotonic()
     tally = read_tally(source, **options)
-    shares = iter([0.5, 1.0] if tally.ballots and tally.ballots.undecided else [1.0])  # each reading gets its turn
+    shares = iter([0.5, 1.0] if tally.ballots and tally.ballots.undecided else [1.0])  # of the time, by reading
     return apply_rule(lambda reading: _kemeny(reading, started + next(shares) * time_limit, time_limit), tally)
 
 
@@ -67,7 +67,7 @@ def _kemeny(tally: Tally, deadline: float, time_limit: float) -> KemenyResult:
     settled = gap == 0 and (tied or all(search.finished for search in searches.values()))
     if tied:
         searched, order = order, _break_ties(margins, order)
-        if gap:  # an order that is not optimal can gain from that
+        if gap:  # breaking ties can improve an order that is not optimal
             gap = max(gap - (tally.agreements(order) - tally.agreements(searched)), 0.0)
     return KemenyResult(*result_fields(tally, order, gap=gap), unique=not tied if settled else None)
 
@@ -86,6 +86,6 @@ def _round_robin(searches: list[Search], deadline: float) -> None:
     while queue:
         steps, last, before_last = queue.popleft()
         started = time.monotonic()
-        # The lesser of two, since one step may have been slow only because it compiled something.
+        # Judge by the shorter of its last two steps, since compilation may have slowed one.
         if started + 2 * min(last, before_last) < deadline and next(steps, False):
             queue.append((steps, time.monotonic() - started, last))

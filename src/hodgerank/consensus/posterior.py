@@ -1,4 +1,4 @@
-"""The chance that each item is truly the best (Young's 7)."""
+"""The chance that each item is truly the best (Young's equation 7)."""
 
 import math
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.consensus.kemeny import TIME_LIMIT, kemeny
-from hodgerank.consensus.result import Consensus, result_fields
+from hodgerank.consensus.result import Consensus, apply_rule, result_fields
 from hodgerank.consensus.sampling import sample_first
-from hodgerank.consensus.sources import Source, apply_rule, read_tally
+from hodgerank.consensus.sources import Source, read_tally
 from hodgerank.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.consensus.tally import Tally
 from hodgerank.consensus.voters import ballot_evidence
@@ -24,7 +24,7 @@ SAME_CHANCE = 0.01
 
 @dataclass(frozen=True)
 class PosteriorResult(Consensus):
-    """`table` adds `probability` and `standard_error`. Second place is the second likeliest to be first."""
+    """`table` adds `probability` and `standard_error`. Items are ranked by their chance of being first."""
 
     accuracy: float | None
     """The chance that a comparison is right, given or estimated. None for ballots, or with reliabilities."""
@@ -98,7 +98,7 @@ def _posterior(
 
 
 def _difference(last: pd.DataFrame, unseen: pd.DataFrame) -> str | None:
-    """Describe a change of rank, or else the largest change of a chance, if it is too large to overlook."""
+    """Describe a change of rank, or else the largest change of a chance, if it exceeds `SAME_CHANCE`."""
     both = last.merge(unseen, on="item")
     noise = 3 * np.hypot(both["standard_error_x"], both["standard_error_y"])
     excess = (both["probability_x"] - both["probability_y"]).abs() - noise

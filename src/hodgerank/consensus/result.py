@@ -1,12 +1,16 @@
-"""The result that every rule returns."""
+"""What every rule shares: its result, and its treatment of ballots that leave items out."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.consensus.tally import Tally
+from hodgerank.io.ballots import rank_difference, under_either_reading
+
+Result = TypeVar("Result", bound="Consensus")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,21 @@ class Consensus:
     def optimal(self) -> bool:
         """Whether the ranking is proved to have the most agreements."""
         return self.gap == 0
+
+
+def apply_rule(
+    rule: Callable[[Tally], Result],
+    tally: Tally,
+    difference: Callable[[pd.DataFrame, pd.DataFrame], str | None] = rank_difference,
+) -> Result:
+    """Apply a rule, under both readings if ballots leave items out, and raise if `difference` finds one."""
+    if not (tally.ballots and tally.ballots.undecided):
+        return rule(tally)
+    return under_either_reading(
+        tally.ballots,
+        lambda ballots: rule(Tally.from_ballots(ballots)),
+        lambda last, unseen: difference(last.table, unseen.table),
+    )
 
 
 def result_fields(

@@ -20,8 +20,8 @@ RESOLUTION = 1e-10
 """Where margins are not whole numbers, scores closer than this share of all the margins are equal."""
 ROUNDS_BEFORE_LOCAL_SEARCH = 10
 ROUNDS_BEFORE_SUBSETS = 300
-"""Symmetric cycles defeat the bounds, but with few items every subset can be tried instead."""
-# A branch is split once so many rounds have closed less than such a share of its slack.
+"""The bounds are weak on symmetric cycles, but with few items every subset can be tried instead."""
+# (rounds, share): a branch is split once that many rounds have closed less than that share of its slack.
 ROOT_PATIENCE = (6, 0.02)
 BRANCH_PATIENCE = (1, 0.2)
 
@@ -37,7 +37,7 @@ class Search:
         whole = total < 2**53 and not (majorities % 1).any()
         unit = 2.0 * np.gcd.reduce(majorities.astype(np.int64)) if whole else 0.0
         self._whole = unit > RESOLUTION * total
-        self._step = max(unit, RESOLUTION * total)
+        self._step = max(unit, RESOLUTION * total)  # the least gain in score that counts
 
         self._items = start  # renumbered, so that the relaxation starts at a good order
         self._margins = margins[np.ix_(start, start)]
@@ -81,12 +81,12 @@ class Search:
         """Close the last open branch, or split it when its bound stalls."""
         bound, fixed = self._open[-1]
         bounds: list[float] = []
-        while self._slack(bound) >= 0 and self._has_choice(fixed):
+        while self._slack(bound) >= 0 and self._allows_several_orders(fixed):
             expected = progress * (self._slack(bound) + self._step / 10)
             if len(bounds) > rounds and bounds[-1 - rounds] - bounds[-1] < expected:
                 i, j = relaxation.branching_pair(fixed)
                 # The last is explored first: the likelier side, unless only a tie can still be found.
-                sides = (1, -1) if self._only_ties(bound) else (-1, 1)
+                sides = (1, -1) if self._can_only_tie(bound) else (-1, 1)
                 self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in sides]
                 return
             latest = relaxation.tighten(fixed)
@@ -97,7 +97,7 @@ class Search:
             descend(self._margins, rounded, self._noise)
             self._consider(rounded)
             self._rounds += 1
-            if self._rounds > ROUNDS_BEFORE_LOCAL_SEARCH and not self._only_ties(bound):
+            if self._rounds > ROUNDS_BEFORE_LOCAL_SEARCH and not self._can_only_tie(bound):
                 self._search_locally()
             _fix_costly_pairs(fixed, relaxation.residual, self._slack(latest))
             yield True
@@ -107,10 +107,10 @@ class Search:
         """Return how far `bound` exceeds the target score: the best, or one step more once a tie is known."""
         return bound + self._noise - self._score - (self._step if self.tied else 0.0)
 
-    def _only_ties(self, bound: float) -> bool:
+    def _can_only_tie(self, bound: float) -> bool:
         return bound + self._noise < self._score + self._step
 
-    def _has_choice(self, fixed: np.ndarray) -> bool:
+    def _allows_several_orders(self, fixed: np.ndarray) -> bool:
         """Complete `fixed` by transitivity, and say whether several orders fit it. A single one is tried."""
         free = _transitive_closure(fixed)
         if free == 0:

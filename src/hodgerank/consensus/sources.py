@@ -1,25 +1,22 @@
-"""Read a tally from pairs, ballots or a LOLIB matrix, and apply a rule to it."""
+"""Read a tally from pairs, ballots or a LOLIB matrix."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias, TypeVar, Unpack
+from typing import TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.consensus.result import Consensus
 from hodgerank.consensus.tally import Tally, check_size
 from hodgerank.errors import InputError
-from hodgerank.io.ballots import Ballots, SourceOptions, rank_difference, read_pairs_or_ballots, under_either_reading
+from hodgerank.io.ballots import Ballots, SourceOptions, read_pairs_or_ballots
 from hodgerank.io.ballots.preflib import is_preflib
 from hodgerank.io.pairs import PairsSource, read_pairs
 from hodgerank.io.tables import TableOptions
 from hodgerank.io.text import Lines, read_lines, start_of
 
 Source: TypeAlias = Tally | PairsSource
-Result = TypeVar("Result", bound=Consensus)
 
 _SIZE = re.compile(r"\d{1,9}")
 
@@ -58,21 +55,6 @@ def read_tally(source: Source, **options: Unpack[SourceOptions]) -> Tally:
         return _read_lolib(Path(source), read_lines(Path(source), encoding))
     found = read_pairs_or_ballots(source, partial(read_pairs, with_reliability=True), **options)
     return Tally.from_ballots(found) if isinstance(found, Ballots) else Tally.from_pairs(found)
-
-
-def apply_rule(
-    rule: Callable[[Tally], Result],
-    tally: Tally,
-    difference: Callable[[pd.DataFrame, pd.DataFrame], str | None] = rank_difference,
-) -> Result:
-    """Apply a rule, under both readings if ballots leave items out, and raise if `difference` finds one."""
-    if not (tally.ballots and tally.ballots.undecided):
-        return rule(tally)
-    return under_either_reading(
-        tally.ballots,
-        lambda ballots: rule(Tally.from_ballots(ballots)),
-        lambda last, unseen: difference(last.table, unseen.table),
-    )
 
 
 def _is_lolib(path: Path, encoding: str) -> bool:

@@ -21,18 +21,18 @@ def best_orders(margins: np.ndarray) -> list[np.ndarray]:
     against = np.minimum(margins, 0)
     values, _ = _solve(against, add_up=False)
 
-    def heads(rest: np.ndarray) -> np.ndarray:
+    def scores_by_first(rest: np.ndarray) -> np.ndarray:
         return values[(1 << rest).sum() ^ (1 << rest)] + against[np.ix_(rest, rest)].sum(axis=1)
 
     def completed(start: list[int]) -> np.ndarray:
         while len(rest := np.setdiff1d(np.arange(len(margins)), start)):
-            start = [*start, rest[heads(rest).argmax()]]
+            start = [*start, rest[scores_by_first(rest).argmax()]]
         return np.array(start)
 
     best = completed([])
     # Any other order first leaves the best at some place, by putting a later item there.
-    detours = [(heads(best[place:]), place) for place in range(len(best) - 1)]
-    options, place = max(detours, key=lambda detour: detour[0][1:].max() - detour[0][0])
+    departures = [(scores_by_first(best[place:]), place) for place in range(len(best) - 1)]
+    options, place = max(departures, key=lambda each: each[0][1:].max() - each[0][0])
     return [best, completed([*best[:place], best[place + 1 + options[1:].argmax()]])]
 
 
@@ -53,20 +53,20 @@ def _subset_sums(columns: np.ndarray) -> np.ndarray:
 @compiled
 def _fill(low: np.ndarray, high: np.ndarray, half: int, size: int, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
     """Return each subset's best score (or log-sum-exp, if `add_up`), and the whole set's for each first item."""
-    values, heads = np.zeros(1 << size), np.empty(size)
+    values, by_first = np.zeros(1 << size), np.empty(size)
     for subset in range(1, 1 << size):
         lower, upper = subset & ((1 << half) - 1), subset >> half
         count, largest = 0, -np.inf
         for item in range(size):
             if subset >> item & 1:
-                heads[count] = values[subset ^ (1 << item)] + low[lower, item] + high[upper, item]
-                largest = max(largest, heads[count])
+                by_first[count] = values[subset ^ (1 << item)] + low[lower, item] + high[upper, item]
+                largest = max(largest, by_first[count])
                 count += 1
         values[subset] = largest
         if add_up:
             total = 0.0
             for member in range(count):
-                if heads[member] - largest > NEGLIGIBLE:
-                    total += np.exp(heads[member] - largest)
+                if by_first[member] - largest > NEGLIGIBLE:
+                    total += np.exp(by_first[member] - largest)
             values[subset] += np.log(total)
-    return values, heads
+    return values, by_first

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import cho_solve, lapack
+from scipy.linalg import lapack
 
 from hodgerank.errors import ConvergenceError
 from hodgerank.hodge.model.banded import BandCholesky, add_to_band
@@ -49,32 +49,16 @@ class Penalty:
 
 
 class Hessian(ABC):
-    """A `LinearSystem` for the solver. `information` is the negative curvature of each cell's log likelihood."""
+    """The system for given `information`, which is the negative curvature of each cell's log likelihood."""
 
     def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
         self.penalty, self.information, self.design = penalty, information, penalty.prior.design
         columns = [self.design.backward(information * column) for column in self.design.covariates.T]
         self._border = np.reshape(columns, (-1, self.design.unknowns))  # the data's rows for the effects
 
+    @abstractmethod
     def solve(self, rhs: np.ndarray, reduction: float = 1e-3) -> np.ndarray:
-        """Solve until the residual has shrunk by the factor `reduction`."""
-        rhs = self.design.centred(rhs.copy())
-        if not (scale := np.abs(rhs).max()):
-            return rhs
-        self._reduction, self._goal = reduction, 0.0
-        return self.design.centred(scale * ScipySolver().solve(self, rhs / scale, MAX_ITERATIONS)[0])
-
-    def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        out[:] = self._precondition(residual)
-        size = float(residual @ out)
-        self._goal = self._goal or size * self._reduction**2
-        return size <= self._goal
-
-    @abstractmethod
-    def multiply(self, x: np.ndarray, out: np.ndarray) -> None: ...
-
-    @abstractmethod
-    def _precondition(self, residual: np.ndarray) -> np.ndarray: ...
+        """Solve directly, or iterate until the residual has shrunk by the factor `reduction`."""
 
     def reweighted(self, information: np.ndarray) -> "Hessian":
         """Return a system to solve, for cells whose information is close to this one's."""
@@ -97,9 +81,9 @@ class Hessian(ABC):
     def variance_from_prior(self) -> np.ndarray:
         """Return the part of each unknown's variance that `sandwich` leaves out."""
 
-    @abstractmethod
     def prior_variance(self) -> float:
-        """Return the prior's mean variance of a score, as the hyperprior sees it."""
+        """Return the prior's mean variance of a score, for the hyperprior. It is exact for a ridge."""
+        return 1 / self.penalty.strength
 
     @abstractmethod
     def complexity(self, shrinkage: float) -> float:
@@ -107,12 +91,12 @@ class Hessian(ABC):
 
 
 class DenseHessian(Hessian):
-    """Preconditioned by its own Cholesky factor, which also gives the exact covariance."""
+    """Solved by its Cholesky factor, which also gives the exact covariance."""
 
     def __init__(self, penalty: Penalty, information: np.ndarray) -> None:
         super().__init__(penalty, information)
         design, items = self.design, self.design.items
-        self._matrix = matrix = np.empty((design.unknowns,) * 2)
+        matrix = np.empty((design.unknowns,) * 2)
         np.multiply(penalty.prior.matrix, penalty.strength, out=matrix[:items, :items])
         design.add_laplacian(matrix, information)
         matrix[items:], matrix[:, items:] = self._border, self._border.T
@@ -121,15 +105,12 @@ class DenseHessian(Hessian):
         stiffness = matrix.diagonal()[:items].min()
         self._shift = stiffness + penalty.strength * penalty.prior.ridge
         matrix[:items, :items] += stiffness * design.averaging
-        self._factor, failed = lapack.dpotrf(matrix.T)
+        self._factor, failed = lapack.dpotrf(matrix.T, overwrite_a=True)
         if failed:
             raise ConvergenceError(SINGULAR)
 
-    def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
-        np.dot(self._matrix, x, out=out)
-
-    def _precondition(self, residual: np.ndarray) -> np.ndarray:
-        return cho_solve((self._factor, False), residual, check_finite=False)
+    def solve(self, rhs: np.ndarray, reduction: float = 1e-3) -> np.ndarray:
+        return self.design.centred(lapack.dpotrs(self._factor, self.design.centred(rhs.copy()))[0])
 
     @cached_property
     def _inverse(self) -> np.ndarray:
@@ -142,7 +123,7 @@ class DenseHessian(Hessian):
     def reweighted(self, information: np.ndarray) -> Hessian:
         if self.design.items <= MAX_REFACTORED_ITEMS:
             return super().reweighted(information)
-        return SparseHessian(self.penalty, information, self._precondition)
+        return SparseHessian(self.penalty, information, self.solve)
 
     def covariance(self) -> Covariance:
         return FullCovariance(self.design.items, self._inverse)
@@ -168,7 +149,7 @@ class DenseHessian(Hessian):
 
 
 class SparseHessian(Hessian):
-    """Never assembled, and preconditioned by its diagonal unless `inverse` is given. Variances come from draws."""
+    """A `LinearSystem` that is never assembled, preconditioned by `inverse` or its diagonal. Variances are sampled."""
 
     def __init__(self, penalty: Penalty, information: np.ndarray, inverse: Callable | None = None) -> None:
         super().__init__(penalty, information)
@@ -178,6 +159,19 @@ class SparseHessian(Hessian):
             self._degree + penalty.strength * penalty.prior.diagonal,
             self._border.diagonal(self.design.items) + penalty.on_effects,
         )
+
+    def solve(self, rhs: np.ndarray, reduction: float = 1e-3) -> np.ndarray:
+        rhs = self.design.centred(rhs.copy())
+        if not (scale := np.abs(rhs).max()):
+            return rhs
+        self._reduction, self._goal = reduction, 0.0
+        return self.design.centred(scale * ScipySolver().solve(self, rhs / scale, MAX_ITERATIONS)[0])
+
+    def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
+        out[:] = self._precondition(residual)
+        size = float(residual @ out)
+        self._goal = self._goal or size * self._reduction**2
+        return size <= self._goal
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         items = self.design.items
@@ -245,9 +239,6 @@ class SparseHessian(Hessian):
         effects = np.zeros(len(self.design.scale))
         squares = np.append(self.penalty.strength * self.penalty.prior.diagonal, effects)
         return self._sample(self.penalty.draw, self._centred(squares), effects).variances
-
-    def prior_variance(self) -> float:
-        return 1 / self.penalty.strength
 
     def complexity(self, shrinkage: float) -> float:
         """Complete Akaike's criterion, since the determinants are out of reach."""

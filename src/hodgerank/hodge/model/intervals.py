@@ -1,7 +1,5 @@
 """Analytic intervals: from the posterior's curvature, or from a sandwich estimate where rows come in clusters."""
 
-from typing import NamedTuple
-
 import numpy as np
 import scipy.sparse as sp
 from scipy.special import ndtri, stdtrit
@@ -11,15 +9,11 @@ from hodgerank.hodge.model.fitting import Clusters, Fit
 from hodgerank.topology.operators import incidence_matrix
 
 
-class Intervals(NamedTuple):
-    bounds: np.ndarray
-    """The low and high ends, shape (2, unknowns). They are NaN for an item that only one cluster has seen."""
-    ranks: np.ndarray
-    """The best and worst plausible ranks, with shape (2, items)."""
+def analytic_intervals(fit: Fit, level: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the bounds of the unknowns, shape (2, unknowns), and of the ranks, shape (2, items), at coverage `level`.
 
-
-def analytic_intervals(fit: Fit, level: float) -> Intervals:
-    """Return intervals that cover the true values with probability `level`."""
+    The first are NaN for an item that only one cluster has seen.
+    """
     design, clusters = fit.model.design, fit.model.clusters
     if clusters is None:
         covariance = fit.covariance
@@ -37,7 +31,7 @@ def analytic_intervals(fit: Fit, level: float) -> Intervals:
     skew = fit.posterior_mean - fit.unknowns
     bounds = fit.unknowns + sides * np.maximum(half_width + sides * skew, half_width / 2)
     spread = np.nan_to_num(quantile * np.sqrt(variance))[: design.items] / ndtri((1 + level) / 2)
-    return Intervals(bounds, covariance.rank_bounds(fit.unknowns[: design.items], spread, design.component, level))
+    return bounds, covariance.rank_bounds(fit.unknowns[: design.items], spread, design.component, level)
 
 
 def cluster_sums(fit: Fit, clusters: Clusters, values: np.ndarray) -> sp.csr_array:
