@@ -125,3 +125,10 @@ def test_suggested_pairs_teach_more_than_random_ones():
             table = rank(pd.concat([votes, more]))
             errors[which] += np.mean((table["score_high"] - table["score_low"]) ** 2)
     assert errors[0] < 0.9 * errors[1]
+
+
+def test_rank_intervals_do_not_depend_on_rounding():
+    votes = simulate(0, 60, 30)[0]
+    tables = [rank(votes, prior=1 + error).filter(like="rank") for error in (0, 1e-14, 1e-13, 1e-12)]
+    for table in tables[1:]:
+        pd.testing.assert_frame_equal(table, tables[0])

@@ -48,6 +48,7 @@ class FullCovariance(Covariance):
         """Take percentiles of the ranks of correlated normal draws."""
         deviation = np.sqrt(self.variances[: self.items]) + 1e-150
         correlation = self.matrix[: self.items, : self.items] / np.outer(deviation, deviation)
+        np.fill_diagonal(correlation, 1)  # or rounding would choose the first pivot, and so change every draw
         factor, order, rank, _ = lapack.dpstrf(correlation)  # with pivots, since centring makes it singular
         noise = fixed_random(0).standard_normal((RANK_DRAWS, rank)) @ np.triu(factor)[:rank]
         draws = scores + spread * noise[:, np.argsort(order)]

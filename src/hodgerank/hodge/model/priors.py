@@ -4,6 +4,7 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.linalg import lapack
 
 from hodgerank.hodge.model.banded import MIN_LENGTH, add_to_band
 from hodgerank.hodge.model.design import Design
@@ -108,8 +109,9 @@ class OpponentsPrior(MeanPrior):
 
     @cached_property
     def variance_and_log_det(self) -> tuple[float, float]:
-        values = np.linalg.eigvalsh(self.matrix)[len(self.design.sizes) :]
-        return float(np.mean(1 / values)), float(np.log(values).sum())
+        shifts, lower = len(self.design.sizes), np.linalg.cholesky(self.matrix + self.design.averaging)
+        trace = np.sum(lapack.dtrtri(lower, lower=True)[0] ** 2) - shifts / (1 + self.ridge)
+        return trace / (self.design.items - shifts), 2 * np.log(lower.diagonal()).sum() - shifts * np.log1p(self.ridge)
 
 
 class BothPrior(OpponentsPrior):
