@@ -307,3 +307,12 @@ def test_numbered_teams_keep_their_names_beside_an_empty_cell(read, result):
     sides = {"home": [7, 8, None], "away": [8, 7, 7], **result}
     results = read(pd.DataFrame({"date": pd.date_range("2021-03-01", periods=3), **sides}))
     assert results.runs["horse"].tolist() == ["7", "8", "8", "7"]
+
+
+def test_a_column_may_be_a_count_in_one_file_and_the_users_own_in_another(read):
+    start = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG"
+    files = (
+        f"{start},HS,AS\nE0,13/04/13,Ash,Elm,1,0,9,8\n",
+        f"{start},home_shots,away_shots\nE0,14/04/13,Elm,Ash,1,0,7,6\n",
+    )
+    assert read(*files).runs["shots"].astype(float).tolist() == [9, 8, 7, 6]

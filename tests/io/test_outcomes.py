@@ -25,6 +25,8 @@ def read(request, tmp_path):
         ("a,b,winner", "1|Tied|2", {}),
         ("model_a,model_b,winner_model_a,winner_model_b,winner_tie", "1,0,0|0,0,1|0,1,0", {}),
         ("a,b,a_won,draw", "true,false|false,true|false,false", {"outcome": "a_won"}),
+        ("a,b,outcome,tie", "1,f|0,t|0,f", {}),
+        ("a,b,outcome,is_draw", "1,N|0,Y|0,N", {}),
         ("a,b,outcome,draw", "1,3.4|0.5,3.1|0,2.9", {}),
         ("a,b,outcome", "1|0.5|0", {}),
         ("a,b,outcome", "1.0|0.50|0.0", {}),

@@ -69,15 +69,14 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _runs(results: "Results") -> str:
-    return "runs" if results.sport.contest == "race" else "sides"
+    return "sides" if results.sport.matches else "runs"
 
 
 def _describe(results: "Results") -> None:
     runs, format = results.runs, results.sources[0].format
-    ways = {source.describe_columns(): source.path for source in reversed(results.sources)}
-    for way, path in reversed(ways.items()):
-        if way:
-            log.info(f"{path}: {way}")
+    first_files = {source.describe_columns(): source.path for source in reversed(results.sources)}
+    for description in filter(None, reversed(first_files)):
+        log.info(f"{first_files[description]}: {description}")
     competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
         results.sport.say(f"{_runs(results)}: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")

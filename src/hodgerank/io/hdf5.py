@@ -53,9 +53,7 @@ def read(path: Path, kind: str) -> "Iterator[h5py.File]":
             if str(file.attrs.get("kind")) != kind or not isinstance(found, np.integer):
                 raise InputError(f"{path} is not a hodgerank {kind} file")
             if found > FORMAT_VERSION:
-                raise InputError(
-                    f"{path} has format version {found}, newer than the {FORMAT_VERSION} that this hodgerank reads"
-                )
+                raise InputError(f"{path} has format version {found}, newer than this hodgerank's {FORMAT_VERSION}")
             yield file
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None

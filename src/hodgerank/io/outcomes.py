@@ -6,14 +6,14 @@ import numpy as np
 
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key, snake_case
+from hodgerank.io.tables.spellings import FLAGS
 
 TIES = re.compile(r"(tie[ds]?|draw[ns]?|both_?(bad|good)?)([\W_].*)?|d|neither|equal|same|0?[.,]50*|½|1/2|½-½|1/2-1/2")
 BATTLES = [("a", "b"), ("model_a", "model_b"), ("left", "right")]  # the usual names of the two items' columns
 SIDES = [*BATTLES, ("first", "second"), ("x", "y"), ("home", "away"), ("h", "a"), ("white", "black")]
 RESULTS = [("1-0", "0-1"), ("win", "loss"), ("w", "l")]
-FLAGS = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no")]
+FIRST_WON = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no")]
 TIE_COLUMNS = ["winner_tie", "tie", "is_tie", "draw", "is_draw"]
-_YES = ("1", "true", "yes")
 
 
 def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: bool) -> np.ndarray:
@@ -27,7 +27,7 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
     neither = np.array([0.0 if TIES.fullmatch(word) else np.nan for word in words])
     understood = ~np.isnan(neither) | (texts == "")
 
-    numbered = FLAGS if flags else [("1", "2")] if "2" in words else []
+    numbered = FIRST_WON if flags else [("1", "2")] if "2" in words else []
     readings = []  # each has the margins, and the rows that it cannot read
     for first, second in [tuple(map(_word, names)), *_sides(names), *RESULTS, *numbered]:
         sign = np.array([(word == first) - (word == second) for word in words])
@@ -37,7 +37,7 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
 
     # Items may be named A and B, or 1 and 0, so a column of winners is tried as names even if it reads as sides.
     if unread.any() or not (flags or set(texts).isdisjoint([*table[names[0]].texts, *table[names[1]].texts])):
-        first_won, second_won = (_same_text(table, column, name) for name in names)
+        first_won, second_won = (texts[codes] == table[name].spread() for name in names)
         unnamed = ~(first_won | second_won | understood[codes])
         if unnamed.sum() <= unread.sum():
             margins, unread = np.select([first_won, second_won], [1.0, -1.0], neither[codes]), unnamed
@@ -49,8 +49,8 @@ def read_outcomes(table: Table, column: str, names: tuple[str, str], *, flags: b
 def find_tie_flags(table: Table) -> dict[str, np.ndarray]:
     """Return the rows that a column of flags marks as ties, by its name. An outcome of 0 there is no loss."""
     for column in filter(table.__contains__, TIE_COLUMNS):
-        if all(_word(text) in ("", "0", "false", "no", *_YES) for text in table[column].texts):
-            return {column: table[column].where(lambda text: _word(text) in _YES)}
+        if all(_word(text) in ("", *FLAGS) for text in table[column].texts):
+            return {column: table[column].where(lambda text: FLAGS.get(_word(text)))}
     return {}
 
 
@@ -74,8 +74,3 @@ def _sides(names: tuple[str, str]) -> list[tuple[str, str]]:
     """Return the words for the two sides, swapped if the columns are, as in `right_model, left_model`."""
     first, second = (f"_{snake_case(name)}_" for name in names)
     return [(two, one) if f"_{two}_" in first and f"_{one}_" in second else (one, two) for one, two in SIDES]
-
-
-def _same_text(table: Table, one: str, other: str) -> np.ndarray:
-    (codes, texts), (other_codes, other_texts) = table[one], table[other]
-    return texts[codes] == other_texts[other_codes]

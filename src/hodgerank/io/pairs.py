@@ -146,10 +146,11 @@ def read_pairs(
         chance = rows["reliability"] = table.numbers(reliability)
         table.refuse((chance <= 0.5) | (chance >= 1), reliability, "is not a reliability, above 0.5 and below 1")
     covariates, labels, used = _read_context(table, context)
-    used += ties
+    used += [*ties, layout.first, layout.second, *layout.result, *table.number_columns, date or ""]
     if layout.winner_first:
         _refuse_one_sided(covariates)
-    _note_unused(table, [layout.first, layout.second, *layout.result, *table.number_columns, date or "", *used])
+    if unused := [name for name in table if column_key(name) not in map(column_key, used)]:
+        log.info(f"{table.path}: columns not used: {', '.join(unused)}.")  # one of counts or draws would matter
     names = [*dict.fromkeys([(layout.first, layout.second), BATTLES[0]])][:: -1 if layout.winner_first else 1]
     pairs = Pairs(items, a, b, votes=votes, names=names, covariates=covariates, labels=labels, **rows)
     return _rows_that_count(pairs, table, layout)
@@ -189,12 +190,6 @@ def _dates(table: Table, column: str) -> np.ndarray:
         return table.dates(column)
     seconds = table.parse(column, lambda text: int(text[:10]) if _UNIX_TIME.fullmatch(text) else None, "a Unix time")
     return (seconds // 86_400 * 86_400).astype("datetime64[s]")
-
-
-def _note_unused(table: Table, used: list[str]) -> None:
-    """Name the unused columns, since a column of counts, scores or draws would change the answer."""
-    if unused := [name for name in table if column_key(name) not in map(column_key, used)]:
-        log.info(f"{table.path}: columns not used: {', '.join(unused)}.")
 
 
 def _layouts(options: PairsOptions) -> list[_Layout]:

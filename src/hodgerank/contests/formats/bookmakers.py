@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -49,8 +50,8 @@ class WithBookmakers(Matches):
         return table.with_number_columns(*(book + end for book in books for end in self.outcomes))
 
     def further_columns(self, table: Table, source: SourceFile) -> Columns:
-        own = [name for name in table if "_" in name]
-        columns = super().further_columns(table.select(own), source) if own else {}
+        own = [(name, column) for name, column in table.columns if "_" in name]
+        columns = super().further_columns(replace(table, columns=own), source) if own else {}
         for name, stored in self.text_columns.items():
             if name in table:
                 columns[stored] = np.asarray(table.labels(name), dtype=object)

@@ -97,7 +97,7 @@ class Matches(Format):
         for kind in KINDS_OF_ODDS:
             fields = [field for side in (*self.sides(source), "draw") if (field := f"{side}_{kind}") in source.fields]
             if len(fields) - (f"draw_{kind}" in fields) == 2:
-                given = np.c_[*(source.numbers(table, field, _fraction) for field in fields)]
+                given = np.c_[*(source.numbers(table, field, racing_spellings.decimal_odds) for field in fields)]
                 plausible = plausible_prices(given)
                 columns |= price_columns(kind, plausible)
                 if kind == "odds":
@@ -147,10 +147,6 @@ def price_columns(kind: str, prices: np.ndarray) -> Columns:
     """Name the prices of the two sides, and those of the draw if there is a third column."""
     draw = {kind.replace("odds", "draw_odds"): prices[:, 2]} if prices.shape[1] > 2 else {}
     return {kind: prices[:, :2], **draw}
-
-
-def _fraction(text: str) -> float | None:
-    return racing_spellings.decimal_odds(text.lower())
 
 
 def _named_winner(table: Table, source: SourceFile, first: str, second: str) -> np.ndarray:

@@ -124,10 +124,10 @@ class Native(Format):
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         margins, race = rows["beaten_lengths"], rows["race_id"].codes
         if choice.key == "lengths_behind_previous":
-            return _cumulative(margins, race, places(rows["position"]))
+            return _cumulative(margins, race, places(rows["position"].categorical()))
         cells = table[choice.column]
         if "d" in cells.joined.lower() and (level := cells.where(spellings.is_dead_heat)).any():
-            place = places(rows["position"])
+            place = places(rows["position"].categorical())
             shared = pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
             return np.where(level & (place != 1), shared, margins)
         return margins

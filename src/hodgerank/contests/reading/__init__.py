@@ -45,7 +45,8 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
         if not matches:
             raise InputError(f"{path}: no such file or folder")
         visible = list(_visible_files(matches, set()))
-        if not (tables := [file for file in visible if file == path or _is_table(file)]):
+        tables = [file for file in visible if file == path or (is_kind(file, SUFFIXES) and file.name[:2] != "~$")]
+        if not tables:  # ~$ marks a spreadsheet's lock file
             raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
         if others := sorted(set(visible) - set(tables)):
             log.warning(f"{path}: not reading {len(others)} other files, such as {others[0].name}")
@@ -54,10 +55,6 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
     if not files:
         raise InputError("no results file was given")
     return list(files.values())
-
-
-def _is_table(file: Path) -> bool:
-    return is_kind(file, SUFFIXES) and not file.name.startswith("~$")  # a spreadsheet's lock file
 
 
 def _visible_files(paths: list[Path], seen: set[Path]) -> Iterator[Path]:
@@ -107,8 +104,8 @@ def read_card(
     with progress("Reading the card"):
         results = read_all(files, options or ReadOptions(), card=True, must_have=must_have, day=day)
     say = results.sport.say
-    for way in filter(None, dict.fromkeys(source.describe_columns() for source in results.sources)):
-        log.info(say(f"In the card: {way}."))
+    for description in filter(None, dict.fromkeys(source.describe_columns() for source in results.sources)):
+        log.info(say(f"In the card: {description}."))
     for row in results.counts.itertuples():
         if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
             log.warning(say("Doubted in the card: {} (races: {}; first in {}).", row.what, row.races, row.example))

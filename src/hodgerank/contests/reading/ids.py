@@ -29,7 +29,7 @@ def read_ids(table: Table, column: str, required: bool = True) -> Cells:
     return cells
 
 
-def make_race_ids(table: Table, source: SourceFile, day: np.ndarray, off: pd.Categorical | None) -> pd.Categorical:
+def make_race_ids(table: Table, source: SourceFile, day: np.ndarray, off: pd.Categorical | None) -> Cells:
     """Make ids such as 20200603-kempton-aw-1300, whether the course is written `Kempton (AW)` or `kempton-aw`."""
     parts = []
     if "course" in source.fields:
@@ -48,7 +48,7 @@ def make_race_ids(table: Table, source: SourceFile, day: np.ndarray, off: pd.Cat
     first = np.unique(contest, return_index=True)[1]
     texts = [compact_dates(day[first]), *(part.texts[part.codes[first]].tolist() for part in parts)]
     ids = map("-".join, zip(*texts, strict=True))
-    return Cells.of(list(ids)).categorical().take(contest)
+    return Cells.of(list(ids)).take(contest)
 
 
 def slug(name: str) -> str:

@@ -83,10 +83,9 @@ class SourceFile(NamedTuple):
         return read(table.with_cells(self.column(field), cells.respelled(np.where(good, cells.texts, ""))))
 
     def numbers(self, table: Table, field: str, spelling: Callable[[str], float | None] = lambda _: None) -> np.ndarray:
-        """Read a field's numbers leniently, with any other `spelling` of them."""
-        column = self.column(field)
-        cells = table[column]
-        spelled = np.array([spelling(text) for text in cells.texts], dtype=float)
+        """Read a field's numbers leniently, with any other `spelling` of them, which is given lower-case text."""
+        cells = table[column := self.column(field)]
+        spelled = np.array([spelling(text.lower()) for text in cells.texts], dtype=float)
         plain = table.with_cells(column, cells.respelled(np.where(spelled > 0, "", cells.texts)))
         values = self.leniently(plain, field, lambda table: table.numbers(column, required=False), possible_numbers)
         return np.fmax(values, spelled[cells.codes])

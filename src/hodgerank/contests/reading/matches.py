@@ -3,8 +3,6 @@
 Nothing in the history tells which side the file listed first, unless that side was at home.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -15,7 +13,7 @@ from hodgerank.contests.reading.common_checks import check_dates, count_unreadab
 from hodgerank.contests.reading.copies import first_rows
 from hodgerank.contests.reading.ids import compact_dates, read_ids, slug
 from hodgerank.contests.reading.interface import SourceFile
-from hodgerank.contests.reading.merge import take_rows
+from hodgerank.contests.reading.merge import stack, take_rows
 from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.sport import MATCHES
 from hodgerank.errors import InputError
@@ -26,8 +24,8 @@ MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
 MAX_HOME_WINS, ENOUGH_MATCHES = 0.97, 50
 
 
-def match_columns(table: Table, source: SourceFile, options: ReadOptions, card: bool) -> Columns:
-    """Read one file into arrays of shape (matches,), or (matches, 2) where each side has its own value."""
+def match_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool) -> Columns:
+    """Read one file into columns that have two adjacent rows for each match."""
     format = source.format
     assert isinstance(format, Matches)
     day, sides = source.dates(table), [source.column(side) for side in format.sides(source)]
@@ -44,14 +42,17 @@ def match_columns(table: Table, source: SourceFile, options: ReadOptions, card: 
             f"{table.path}: the same side wins nearly every match, so {sides[0]} is not the side at home. "
             "Give the two columns as winner and loser under `columns`"
         )
-    return columns | {"date": day, "horse": names, "_line": table.lines}
+    columns |= {"date": day, "horse": names, "_line": table.lines}
+    if not card:
+        columns["_lead"] = np.c_[columns["_lead"], -columns["_lead"]]
+    return {name: values.ravel() if values.ndim > 1 else np.repeat(values, 2) for name, values in columns.items()}
 
 
 def check_matches(files: list[Columns], sources: list[SourceFile], options: ReadOptions) -> Results:
     """Merge and check the files' matches."""
     format = sources[0].format
     assert isinstance(format, Matches)
-    rows = _stacked(files)
+    rows = stack(files)
     written = rows["horse"].array
     rows["horse"] = _one_spelling(rows, format)
     rows["horse"] = format.merge_names(rows)
@@ -98,19 +99,6 @@ def check_matches(files: list[Columns], sources: list[SourceFile], options: Read
         sport = sport.model_copy(update={"draws": "draw_odds" in runs or bool(level.any() and not priced.any())})
     audit.note("draws", level, "an outcome of their own" if sport.draws else "the sides share the win")
     return Results(runs, audit.table(), sources, sport)
-
-
-def _stacked(files: Sequence[Columns]) -> pd.DataFrame:
-    """Concatenate the files, with two adjacent rows for each match. A column is missing where a file lacks it."""
-    sizes = [len(file["date"]) for file in files]
-    columns: dict[str, object] = {"_file": np.repeat(np.arange(len(files)), 2 * np.array(sizes))}
-    for name in dict.fromkeys(name for file in files for name in file):
-        parts = [file.get(name, np.full(size, np.nan)) for file, size in zip(files, sizes, strict=True)]
-        if name == "_lead":
-            parts = [np.c_[part, -part] for part in parts]
-        values = np.concatenate([part.ravel() if part.ndim > 1 else np.repeat(part, 2) for part in parts])
-        columns[name] = Cells.of(pd.Series(values, dtype="str")).categorical() if values.dtype == object else values
-    return pd.DataFrame(columns, copy=False)
 
 
 def _one_spelling(rows: pd.DataFrame, format: Matches) -> pd.Categorical:

@@ -1,7 +1,7 @@
 """Merge the rows of several files into one consistent history, in time order."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -18,11 +18,9 @@ _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 
 def merge(frames: list[dict[str, Any]], sources: list[SourceFile]) -> pd.DataFrame:
-    """Merge and empty `frames`. Adds `_file`, an index into `sources`, and `_copy`, true for an earlier file's row."""
-    file = np.repeat(np.arange(len(frames), dtype=np.int32), [len(frame["date"]) for frame in frames])
-    rows, say = _stacked(frames), sources[0].format.sport.say
-    frames.clear()
-    rows["_file"] = file
+    """Merge and empty the files' columns of races. Adds `_copy`, which is true for a row that an earlier file has."""
+    rows, say = stack(frames), sources[0].format.sport.say
+    file = rows["_file"].to_numpy()
     ids = rows["race_id"] = shared_ids(rows, sources)
     contest = ids.codes.astype(np.int64)
     first = first_rows(contest)
@@ -57,18 +55,18 @@ def merge(frames: list[dict[str, Any]], sources: list[SourceFile]) -> pd.DataFra
     rows["_copy"] = in_later_file
     if in_later_file.any():
         rows["_copy"] = mark_copies(rows, in_later_file, sources)
-        check_sizes(ids, started & ~rows["_copy"].to_numpy(), sources[0], where)
+        check_sizes(Cells(contest, np.asarray(ids.categories)), started & ~rows["_copy"].to_numpy(), sources[0], where)
     opening = np.empty(contest.max() + 1, dtype=np.intp)
     opening[contest] = first
     order = np.argsort(_time_order(rows.filter(["date", "race_id", "off"]).take(opening))[contest], kind="stable")
     return rows if (np.diff(order) == 1).all() else take_rows(rows, order)
 
 
-def check_sizes(ids: pd.Categorical, counted: np.ndarray, source: SourceFile, where: Callable[[int], str]) -> None:
+def check_sizes(ids: Cells, counted: np.ndarray, source: SourceFile, where: Callable[[int], str]) -> None:
     """Refuse a contest that has too many of the `counted` rows."""
     for row in np.flatnonzero((np.bincount(ids.codes, counted) > MAX_ENTRANTS)[ids.codes])[:1]:
         problem = "{}: contest {!r} has over {} entrants, the limit; each contest needs an id of its own"
-        raise InputError(source.format.sport.say(problem, where(row), ids[row], MAX_ENTRANTS))
+        raise InputError(source.format.sport.say(problem, where(row), ids.at(row), MAX_ENTRANTS))
 
 
 def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
@@ -76,29 +74,32 @@ def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame({name: rows.pop(name).array.take(chosen) for name in list(rows)}, copy=False)
 
 
-def _stacked(frames: Sequence[dict[str, Any]]) -> pd.DataFrame:
-    """Concatenate and empty the files' columns. A further column is missing where a file lacks it."""
-    columns: dict[str, Any] = {}
+def stack(frames: list[dict[str, Any]]) -> pd.DataFrame:
+    """Concatenate and empty the files' columns, and add each row's `_file`. A file that lacks a column gives NaN."""
     sizes = [len(frame["date"]) for frame in frames]
+    columns: dict[str, Any] = {"_file": np.repeat(np.arange(len(frames), dtype=np.int32), sizes)}
     for name in dict.fromkeys([name for frame in frames for name in frame]):
         parts = [frame.pop(name, size) for frame, size in zip(frames, sizes, strict=True)]
-        if len(parts) == 1 and not isinstance(parts[0], Cells):
-            columns[name] = parts[0]
+        if len(parts) == 1:
+            values = parts[0]
         elif any(isinstance(part, pd.Categorical | Cells) for part in parts):
-            columns[name] = _stacked_text(parts)
+            values = _stacked_text(parts)
         else:
-            columns[name] = np.concatenate([np.full(p, np.nan) if isinstance(p, int) else p for p in parts])
+            values = np.concatenate([np.full(p, np.nan) if isinstance(p, int) else p for p in parts])
+        if isinstance(values, np.ndarray) and values.dtype == object:
+            values = Cells.of(pd.Series(values, dtype="str"))
+        columns[name] = values.categorical() if isinstance(values, Cells) else values
     return pd.DataFrame(columns, copy=False)
 
 
-def _stacked_text(parts: list[pd.Categorical | Cells | int]) -> pd.Categorical:
+def _stacked_text(parts: list[pd.Categorical | Cells | int]) -> Cells:
     """Concatenate text, where a number stands for that many missing values. `union_categoricals` is slower."""
     given = [p.texts if isinstance(p, Cells) else p.categories for p in parts if not isinstance(p, int)]
     merged, texts = pd.factorize(np.concatenate([np.asarray(part, dtype=object) for part in given]))
     renumberings = iter(np.split(merged.astype(np.int32), np.cumsum([len(part) for part in given])))
     missing = np.int32(-1)
     codes = [np.full(p, missing) if isinstance(p, int) else np.r_[next(renumberings), missing][p.codes] for p in parts]
-    return Cells(np.concatenate(codes), texts).categorical()
+    return Cells(np.concatenate(codes), texts)
 
 
 def _time_order(contests: pd.DataFrame) -> np.ndarray:

@@ -10,7 +10,7 @@ from hodgerank.contests.reading import Results
 from hodgerank.contests.reading.common_checks import refuse_unreadable
 from hodgerank.contests.reading.files import FileReader, Files
 from hodgerank.contests.reading.interface import SourceFile
-from hodgerank.contests.reading.matches import check_matches, match_columns
+from hodgerank.contests.reading.matches import check_matches, match_rows
 from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.reading.race_checks import check_races
 from hodgerank.contests.reading.race_rows import race_rows
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 # For each kind of contest, the function that converts one file, and the one that merges and checks all the files.
 _STEPS: dict[str, tuple[Callable[..., Any], Callable[..., Results]]] = {
     "race": (race_rows, check_races),
-    "match": (match_columns, check_matches),
+    "match": (match_rows, check_matches),
 }
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats import FIELDS, PRICES
+from hodgerank.contests.formats import PRICES
 from hodgerank.contests.reading.ids import NO_NAME, make_race_ids, read_ids
 from hodgerank.contests.reading.interface import KEYS, Choice, Outcome, SourceFile
 from hodgerank.contests.reading.merge import check_sizes
@@ -38,17 +38,14 @@ def race_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool
         raise InputError(source.unreadable["date"].error)
     table.refuse_missing(np.isnat(day), source.column("date"))
     off = _clock(format.start_times(table, source.column("off"), day)) if "off" in fields else None
-    if "race_id" in fields:
-        contest = read_ids(table, source.column("race_id")).categorical()
-    else:
-        contest = make_race_ids(table, source, day, off)
-    rows: dict[str, Any] = {"date": day, "race_id": contest, "horse": read_ids(table, source.column("horse"))}
+    ids = read_ids(table, fields["race_id"].column) if "race_id" in fields else make_race_ids(table, source, day, off)
+    rows: dict[str, Any] = {"date": day, "race_id": ids, "horse": read_ids(table, source.column("horse"))}
     rows["position"], outcome = _positions(table, source, card)
     outcome[vacant] = Outcome.VACANT
     started = outcome < Outcome.WITHDRAWN
-    check_sizes(contest, started, source, lambda row: source.where(table.lines[row], "race_id"))
+    check_sizes(ids, started, source, lambda row: source.where(table.lines[row], "race_id"))
     if card and not started.all():
-        named = map(format.sport.say("{} in contest {}").format, rows["horse"].spread()[~started], contest[~started])
+        named = [format.sport.say("{} in contest {}", rows["horse"].at(r), ids.at(r)) for r in np.flatnonzero(~started)]
         log.warning(f"Left out as non-{format.sport.say('entrants')}: {', '.join(named)}.")
 
     entrants = table.take(started)  # files put anything in the measures of those who did not start
@@ -69,7 +66,7 @@ def race_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool
         table.refuse(odd, source.column("position"), "is not a place, or a known code such as DNF, DSQ or NR")
     except InputError as error:
         source.record_unreadable(table, "position", odd, str(error))
-        rows["position"] = pd.Categorical(np.where(odd, "", rows["position"]))
+        rows["position"] = Cells.of(np.where(odd, "", rows["position"].spread()))
         outcome[odd] = Outcome.NOT_GIVEN
     if "beaten_lengths" in given:
         rows["beaten_lengths"] = format.margins_to_winner(table, fields["beaten_lengths"], rows)
@@ -83,7 +80,7 @@ def race_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool
 def _measure(table: Table, source: SourceFile, field: str) -> dict[str, np.ndarray]:
     """Read a measure, taking its unreadable cells as missing. Each of `PRICES` is read as odds are."""
     kind, (key, column) = "odds" if field in PRICES else field, source.fields[field]
-    choice = Choice([kind, *FIELDS[kind]][[field, *FIELDS[field]].index(key)], column)
+    choice = Choice(key.removeprefix(field.removesuffix(kind)), column)  # paid_probability is a probability
     read = partial(source.format.read_measure, choice=choice)
     values = source.leniently(table, field, read, partial(source.format.is_readable, kind))
     return values if kind == field else {field: values[kind]}
@@ -97,7 +94,7 @@ def _vacancies(table: Table, source: SourceFile) -> np.ndarray:
     return vacant
 
 
-def _positions(table: Table, source: SourceFile, card: bool) -> tuple[pd.Categorical, np.ndarray]:
+def _positions(table: Table, source: SourceFile, card: bool) -> tuple[Cells, np.ndarray]:
     """Return each row's plain position and its outcome. A card's positions can only mark a withdrawal."""
     cells = table[source.column("position")] if "position" in source.fields else Cells.blank(len(table))
     texts = cells.texts.tolist()
@@ -111,7 +108,7 @@ def _positions(table: Table, source: SourceFile, card: bool) -> tuple[pd.Categor
     plain, outcomes = zip(*read, strict=True)
     outcome = np.array(outcomes, dtype=np.int8)[cells.codes]
     outcome[source.format.withdrawn(table, source, card)] = Outcome.WITHDRAWN
-    return cells.respelled(plain).categorical(), outcome
+    return cells.respelled(plain), outcome
 
 
 def _clock(seconds: np.ndarray) -> pd.Categorical:

@@ -21,14 +21,13 @@ _RANK_CELL = re.compile(rf"(?:{_CHOICE}\W*|#)?{_ORDINAL}(?:[.,]0*)?(?: {_CHOICE}
 _EXPONENT = re.compile(r"\d(\.\d*)?[eE]\+?0*\d")  # as NumPy saves whole numbers
 _CHOICE_NAME = re.compile(rf"(?:^|_)(?:{_CHOICE}_?{_ORDINAL}|{_ORDINAL}_?{_CHOICE})(?:_|$)|^{_ORDINAL}$")
 _QUESTION = re.compile(r"(.*)(?:\[(.+)\]| - (.+))")
-NUMBER = re.compile(r"([-+−]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?%?(?: ?(?:[*†]+|(?:±|\+/-).*))?")
-"""A number, with the marks that tables of results put after it."""
+NUMBER = re.compile(r"([-+−]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?%?(?: ?(?:[*†]+|(?:±|\+/-).*))?")  # with any % or ± error
 
-_METADATA = re.compile(
+METADATA = re.compile(
     r"(voter|respondent|response|participant|judge|ballot|user|subject)(_?(id|no|number))?|(.*_)?id|#|no|index|"
     r"unnamed_\d+|cast_vote_record|precinct|age|timestamp|status|progress|finished|duration_in_seconds|location.*itude"
 )
-_ITEM = re.compile(r"(model|item|method|algorithm|system|candidate|alternative|product|solver|llm)s?(_?(name|id))?")
+ITEM = re.compile(r"(model|item|method|algorithm|system|candidate|alternative|product|solver|llm)s?(_?(name|id))?")
 SUMMARY = re.compile(r"(average|avg|mean|median|overall|total)(_score|_rank)?|rank(ing)?|param(eter)?s(_.)?|size|year")
 
 
@@ -115,12 +114,8 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
 
 
-def is_metadata(name: str) -> bool:
-    return bool(_METADATA.fullmatch(snake_case(name)))
-
-
-def names_items(name: str) -> bool:
-    return bool(_ITEM.fullmatch(snake_case(name)))
+def is_named(pattern: re.Pattern[str], name: str) -> bool:
+    return bool(pattern.fullmatch(snake_case(name)))
 
 
 def mostly(cells: Cells, test: Callable[[str], object]) -> bool:

@@ -9,11 +9,11 @@ import numpy as np
 
 from hodgerank.errors import InputError
 from hodgerank.io.ballots import columns as kinds
+from hodgerank.io.ballots.columns import ITEM, METADATA, SUMMARY, is_named
 from hodgerank.io.ballots.rankings import Ballots, check_items
 from hodgerank.io.ballots.scores import orient, read_numbers, to_places
 from hodgerank.io.ballots.surveys import doubt_about_ranks, drop_captions, read_choices, read_ranks
 from hodgerank.io.tables import Table
-from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.options import advise
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ def table_ballots(
     count = weight or next((name for name in _COUNTS if name in table), None)
     counted = kinds.select(list(table), [count] if count else [], "weight")
     names = [name for name in table if name not in counted]
-    names = kinds.select(names, columns, "columns") if columns else [n for n in names if not kinds.is_metadata(n)]
+    names = kinds.select(names, columns, "columns") if columns else [n for n in names if not is_named(METADATA, n)]
     if not (layout := layout or _detect_layout(table, names, bool(columns))):
         return None
     directions = {"lower_is_better": lower_is_better, "higher_is_better": higher_is_better}
@@ -89,8 +89,8 @@ def _default_columns(table: Table, names: list[str], layout: str) -> list[str]:
         return [name for name in names if kinds.choice_number(name) is not None]
     if layout == "ranks":
         return kinds.rank_columns(table.cells, names)
-    names = [name for name in names if not kinds.SUMMARY.fullmatch(snake_case(name))]
-    return kinds.number_columns(table.cells, [n for n in names if layout == "ratings" or not kinds.names_items(n)])
+    names = [name for name in names if not is_named(SUMMARY, name)]
+    return kinds.number_columns(table.cells, [n for n in names if layout == "ratings" or not is_named(ITEM, n)])
 
 
 def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
@@ -114,7 +114,7 @@ def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
     if label and found["ratings"] and {*table[label].texts} >= {*found["ratings"]}:  # a matrix of wins
         return None
     varied = [name for name in found["scores"] if len(table[name].texts) > 1]
-    if label and kinds.names_items(label) and not paired and len(varied) > (0 if chosen else 1):
+    if label and is_named(ITEM, label) and not paired and len(varied) > (0 if chosen else 1):
         return "scores"
     doubt = None
     if len(found["ranks"]) > (2 if paired else 1):
@@ -141,7 +141,7 @@ def _label_column(table: Table) -> str | None:
     """Return the column that names the rows: one headed like `model`, or else the first of distinct text."""
     cells = table.cells
     distinct = (n for n in cells if len(cells[n].texts) == len(table) and not kinds.number_columns(cells, [n]))
-    return next(filter(kinds.names_items, table), None) or next(distinct, None)
+    return next((name for name in table if is_named(ITEM, name)), None) or next(distinct, None)
 
 
 def _read_scores(

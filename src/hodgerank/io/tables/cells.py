@@ -55,7 +55,7 @@ class Cells:
         """Whether every text is blank or like -12.5."""
         return bool(_PLAIN_DECIMALS.fullmatch(self.joined))
 
-    def at(self, row: int) -> str:
+    def at(self, row: int | np.integer) -> str:
         return self.texts[self.codes[row]]
 
     def spread(self) -> np.ndarray:

@@ -14,8 +14,7 @@ MAX_COLUMNS = 2_000
 FRAME = Path("the table")  # stands for a DataFrame in messages
 _SIGNS = {r"\W*%": "pct", " ?#$": "no", r"\++(?![\w+/])": "plus", r" ?>(?= ?\d)": "over", r" ?<(?= ?\d)": "under"}
 
-Layout: TypeAlias = Sequence[str | tuple[str, ...]]
-"""The columns that a table must have. A tuple lists the names that one column may have, the best first."""
+Layout: TypeAlias = Sequence[str | tuple[str, ...]]  # required columns; a tuple has one column's names, the best first
 
 
 class MissingColumns(InputError):

@@ -33,14 +33,12 @@ def _rows(path: Path, limit: int, *, estimate: bool) -> float:
     """Count a file's rows. Return 0 for a pipe, a workbook, JSON or a damaged file, which their readers check."""
     if not path.is_file() or is_kind(path, WORKBOOK + JSON):
         return 0
-    if is_kind(path, PARQUET):
-        from hodgerank.io.tables.parquet import parquet_rows
-
-        with suppress(InputError):
-            return parquet_rows(path)
-        return 0
     rows = -1
-    with suppress(OSError, EOFError, zlib.error), path.open("rb") as file:
+    with suppress(InputError, OSError, EOFError, zlib.error), path.open("rb") as file:
+        if is_kind(path, PARQUET):
+            from hodgerank.io.tables.parquet import parquet_rows
+
+            return parquet_rows(path)
         stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
         while rows <= limit and (block := stream.read(BLOCK_BYTES if stream is file else PACKED_BLOCK_BYTES)):
             rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))

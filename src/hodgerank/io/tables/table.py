@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -51,7 +51,7 @@ class Table:
     index: pd.Index | None = None  # a DataFrame's row labels, by position
     widths: np.ndarray | None = None  # the cells in each row of a text file, until short rows have been refused
     number_columns: Sequence[str] = ()
-    joined: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of joined columns
+    origins: dict[str, tuple[Path, np.ndarray]] = field(default_factory=dict)  # the file and lines of joined columns
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -71,10 +71,6 @@ class Table:
     def unchecked(self, column: str) -> Cells:
         """Return a column's text, even if some bytes do not fit the encoding or another column has its name."""
         return self._by_key[column_key(column)][0][1].cells
-
-    def select(self, names: Collection[str]) -> "Table":
-        """Return the table with only these columns."""
-        return replace(self, columns=[(name, column) for name, column in self.columns if name in names])
 
     @property
     def cells(self) -> dict[str, Cells]:
@@ -102,8 +98,8 @@ class Table:
         if keep.all():
             return self
         columns = [(name, column.take(keep)) for name, column in self.columns]
-        joined = {key: (path, lines[keep]) for key, (path, lines) in self.joined.items()}
-        return replace(self, columns=columns, lines=self.lines[keep], joined=joined)
+        origins = {key: (path, lines[keep]) for key, (path, lines) in self.origins.items()}
+        return replace(self, columns=columns, lines=self.lines[keep], origins=origins)
 
     def with_cells(self, column: str, cells: Cells) -> "Table":
         """Return the table with one column replaced."""
@@ -131,11 +127,11 @@ class Table:
         self.refuse(rows < 0, on, f"is not in {other.path}")
         added = [(name, column.take(rows)) for name, column in other.columns if name not in self]
         origin = dict.fromkeys(map(column_key, dict(added)), (other.path, other.lines[rows]))
-        return replace(self, columns=[*self.columns, *added], joined=origin)
+        return replace(self, columns=[*self.columns, *added], origins=origin)
 
     def where(self, row: int | np.integer, column: str = "") -> str:
         """Return a row's place for a message, such as `games.csv, line 7`."""
-        path, lines = self.joined.get(column_key(column), (self.path, self.lines))
+        path, lines = self.origins.get(column_key(column), (self.path, self.lines))
         return f"{path}, line {lines[row]}" if self.index is None else f"{path}, row {self.index[lines[row] - 1]}"
 
     def refuse(self, bad: np.ndarray, column: str, problem: str) -> None:
