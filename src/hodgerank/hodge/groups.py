@@ -14,6 +14,7 @@ from hodgerank.hodge.checks import check_needs
 from hodgerank.hodge.comparisons import check_decay, weigh
 from hodgerank.hodge.fitted import Group, ModelOptions, TooFewResults
 from hodgerank.hodge.model.banded import narrow_order
+from hodgerank.hodge.model.design import group_rows
 from hodgerank.hodge.model.fitting import Clusters
 from hodgerank.hodge.model.links import LINKS
 from hodgerank.hodge.model.priors import PRIORS
@@ -122,5 +123,5 @@ def _group(pairs: Pairs, options: ModelOptions, only_signs: bool, label: Hashabl
 
 def _of_ballots(ballots: Ballots, options: ModelOptions) -> Group:
     pairs, ballot = ballots.to_pairs()
-    cast, ballot = np.unique(ballot, return_inverse=True)
-    return replace(_group(pairs, options, True), clusters=Clusters(ballot, np.maximum(ballots.counts[cast], 1)))
+    cluster, row = group_rows(ballot)
+    return replace(_group(pairs, options, True), clusters=Clusters(cluster, np.maximum(ballots.counts[ballot[row]], 1)))

@@ -50,7 +50,7 @@ class FullCovariance(Covariance):
         correlation = self.matrix[: self.items, : self.items] / np.outer(deviation, deviation)
         np.fill_diagonal(correlation, 1)  # or rounding would choose the first pivot, and so change every draw
         factor, order, rank, _ = lapack.dpstrf(correlation)  # with pivots, since centring makes it singular
-        noise = fixed_random(0).standard_normal((RANK_DRAWS, rank)) @ np.triu(factor)[:rank]
+        noise = fixed_random(0).standard_normal((rank, RANK_DRAWS)).T @ np.triu(factor)[:rank]  # `rank` may vary by one
         draws = scores + spread * noise[:, np.argsort(order)]
         places = np.argsort(np.argsort(component * 2 * np.ptp(draws) - draws, axis=1), axis=1)
         return percentile_ranks(places - _first_places(component) + 1, level)
