@@ -69,16 +69,19 @@ def ratings_of(runs: pd.DataFrame, batches: list[RatedBatch]) -> pd.DataFrame:
     runners = joined([batch.runners for batch in batches])
     names = runs["horse"].cat
     stored = _run_keys(runners.pop("date"), names.categories.get_indexer(runners.pop("horse")))
-    row = stored.get_indexer(_run_keys(runs["date"].to_numpy(), names.codes.to_numpy()))
-    if (row < 0).any():
+    wanted = _run_keys(runs["date"].to_numpy(), names.codes.to_numpy())
+    # A batch may list a day's runners in another order. Stable sorts keep the order of one who runs twice in a day.
+    rows = np.flatnonzero(np.isin(stored >> 32, wanted >> 32))
+    if len(rows) == len(wanted):
+        rows[wanted.argsort(kind="stable")] = rows[stored[rows].argsort(kind="stable")]
+    if not np.array_equal(stored[rows], wanted):
         raise InputError("the batches do not hold a row for each runner of the history: run the study again")
-    return pd.DataFrame({name: runners.pop(name)[row] for name in list(runners)}, runs.index, copy=False)
+    return pd.DataFrame({name: runners.pop(name)[rows] for name in list(runners)}, runs.index, copy=False)
 
 
-def _run_keys(dates: np.ndarray, horses: np.ndarray) -> pd.Index:
-    """Identify each run by its day, its competitor, and how many runs that competitor had earlier in the day."""
-    key = pd.Series(dates.astype("datetime64[D]").astype(int) << 32 | horses.astype(np.uint32))
-    return pd.MultiIndex.from_arrays([key, key.groupby(key).cumcount()])
+def _run_keys(dates: np.ndarray, horses: np.ndarray) -> np.ndarray:
+    """Pack each run's day above the number of its competitor."""
+    return dates.astype("datetime64[D]").astype(np.int64) << 32 | horses.astype(np.uint32)
 
 
 def joined(tables: list[np.ndarray]) -> dict[str, np.ndarray]:
