@@ -15,11 +15,10 @@ import pandas as pd
 
 from hodgerank.config import load_config, read_settings
 from hodgerank.contests.reading import ReadOptions, read_results
-from hodgerank.market.models import validate
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.races import dated
 from hodgerank.market.usable import usable_runs
-from hodgerank.market.walk_forward import Sample, fold_starts
+from hodgerank.market.walk_forward import Sample, fold_starts, validate
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters

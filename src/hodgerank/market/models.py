@@ -14,7 +14,7 @@ from hodgerank.market.gains import compare_models, r2_of, race_logliks
 from hodgerank.market.logit import Logit
 from hodgerank.market.names import MARKET, ODDS, UNIFORM, Models, baseline_of, model_name, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.walk_forward import Sample, rows_before, validation_starts
+from hodgerank.market.walk_forward import Sample, rows_before, validate
 
 
 class Evaluation(NamedTuple):
@@ -104,14 +104,6 @@ def evaluate_models(
         first = sample.first_row(features)
         fitted.loc[first:, model] = sample.log_chances(features, trained, first, trained)
     return Evaluation(table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted)
-
-
-def validate(sample: Sample, train: pd.DataFrame, models: Models) -> pd.DataFrame:
-    """Walk forward inside `train`, which `sample` starts with. Return a table like that of `race_logliks`."""
-    cuts = [*rows_before(train, validation_starts(train)), len(train)]
-    days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
-    logliks = {model: sample.logliks(features, cuts) for model, features in [*models.items(), (UNIFORM, [])]}
-    return pd.DataFrame({"date": days} | logliks)
 
 
 def wald_tests(fit: Logit) -> pd.DataFrame:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.market.features import race_features
 from hodgerank.market.logit import Logit, fit_logit
-from hodgerank.market.names import CORRECTION, IS_DRAW, MARKET, TERMS, columns_of, with_corrections
+from hodgerank.market.names import CORRECTION, IS_DRAW, MARKET, TERMS, UNIFORM, Models, columns_of, with_corrections
 from hodgerank.market.races import Races
 
 FEWEST_RACES = 20  # in which a feature varies, for a fold to fit it
@@ -103,3 +103,11 @@ class Sample:
         races, known = self.races_in(start := self.first_row(features), stop), self.known(features, start, stop)
         enough = min(FEWEST_RACES, len(races) / 2)
         return [name for name in features if np.count_nonzero(races.sum(known[name].to_numpy() != 0)) >= enough]
+
+
+def validate(sample: Sample, train: pd.DataFrame, models: Models) -> pd.DataFrame:
+    """Walk forward inside `train`, which `sample` starts with. Return a table like that of `race_logliks`."""
+    cuts = [*rows_before(train, validation_starts(train)), len(train)]
+    days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
+    logliks = {model: sample.logliks(features, cuts) for model, features in [*models.items(), (UNIFORM, [])]}
+    return pd.DataFrame({"date": days} | logliks)

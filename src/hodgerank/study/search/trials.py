@@ -8,11 +8,10 @@ from hodgerank.contests.history import read_runs, read_sport
 from hodgerank.contests.outcomes import outcome_table
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables, store_tables
-from hodgerank.market.models import validate
 from hodgerank.market.names import ratings_in
 from hodgerank.market.races import dated
 from hodgerank.market.usable import usable_runs
-from hodgerank.market.walk_forward import Sample, fold_starts
+from hodgerank.market.walk_forward import Sample, fold_starts, validate
 from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
 from hodgerank.study.plan import Plan
 from hodgerank.study.planning.selection import modelled_runs
