@@ -21,8 +21,6 @@ from typing import Any
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-import choix
-import evalica
 import numpy as np
 import pandas as pd
 import scipy.sparse as sp
@@ -108,6 +106,9 @@ def compare_ranking(games: pd.DataFrame, guesses: tuple[int, int], repeats: int)
 
 
 def football() -> None:
+    import choix
+    import evalica
+
     matches = pd.read_csv(DATA / "pairs" / "football.csv.gz")
     games = pd.DataFrame({"a": matches.home_team, "b": matches.away_team})
     games["margin"] = matches.home_score - matches.away_score

@@ -96,3 +96,12 @@ hodgerank.rank(votes), hodgerank.rank(votes, plain=True)
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_pilot_stretch_with_no_noise_does_not_mislead(monkeypatch):
+    a = np.repeat(np.arange(4000), 2)
+    margin = np.random.default_rng(0).normal(size=4001)[a] + np.random.default_rng(1).normal(size=len(a))
+    games = pd.DataFrame({"a": a, "b": a + 1, "margin": margin * (np.abs(a - 2000) < 1500)})
+    whole = rank(games)
+    monkeypatch.setattr(empirical_bayes, "PILOT_ABOVE", 3000)
+    assert rank(games).attrs["prior"] == pytest.approx(whole.attrs["prior"], rel=0.1)

@@ -60,9 +60,8 @@ def source_options(args: argparse.Namespace) -> dict[str, Any]:
 def add_files(parser: argparse.ArgumentParser, picture: str) -> None:
     """Add the input, the output and the picture of `rank` and `decompose`."""
     parser.add_argument("pairs", type=Path, metavar="PAIRS")
-    parser.add_argument(
-        "--decay-days", type=float, metavar="DAYS", help="weigh a row by exp(-age / DAYS), from the latest date"
-    )
+    text = "weigh a row by exp(-age / DAYS), from the latest date"
+    parser.add_argument("--decay-days", type=float, metavar="DAYS", help=text)
     parser.add_argument("--plot", type=Path, metavar="FILE", help=f"also draw {picture}, as .png, .svg or .pdf")
     add_output(parser)
     add_pairs_options(parser, dates=True)

@@ -4,7 +4,7 @@ Each variable has a `point` in [-1, 1], and a trial value: the point plus its st
 Coordinate ascent sets the duals so that the clipped trial values are feasible; then the point moves there.
 """
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -34,9 +34,21 @@ class Bound(Protocol):
 
 
 @compiled
-def step_size(margin: Any, mean: float) -> Any:
-    """Return how far a unit of residual moves a variable, which is less for a large margin."""
-    return 3 / (mean * np.sqrt(margin / mean + 0.1))
+def step_sizes(margins: np.ndarray, sides: np.ndarray, point: np.ndarray, variables: np.ndarray) -> np.ndarray:
+    """Return how far a unit of residual moves each of the `variables`, which index the other arrays.
+
+    A large margin takes a shorter step. A variable that `sides` fixes takes none, and is pinned in `point`.
+    """
+    total, free, steps = 0.0, 0, np.zeros(len(margins))
+    for index in variables:
+        total, free = total + abs(margins[index]) * (sides[index] == 0), free + (sides[index] == 0)
+    mean = total / free if total > 0 else 1.0
+    for index in variables:
+        if sides[index] == 0:
+            steps[index] = 3 / (mean * np.sqrt(abs(margins[index]) / mean + 0.1))
+        else:
+            point[index] = sides[index]
+    return steps
 
 
 @compiled

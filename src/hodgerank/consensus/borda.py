@@ -44,8 +44,5 @@ def borda(source: Source, **options: Unpack[SourceOptions]) -> BordaResult:
 def _borda(tally: Tally) -> BordaResult:
     wins, losses = tally.wins.sum(axis=1), tally.wins.sum(axis=0)
     order, ranks = rank_scores(wins - losses, tally.rounding * (wins + losses))
-    return BordaResult(
-        *result_fields(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses),
-        winners=tally.items[ranks == 1].tolist(),
-        balanced=tally.balanced,
-    )
+    fields = result_fields(tally, order, ranks=ranks, score=wins - losses, wins=wins, losses=losses)
+    return BordaResult(*fields, winners=tally.items[ranks == 1].tolist(), balanced=tally.balanced)

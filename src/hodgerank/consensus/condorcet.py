@@ -49,11 +49,8 @@ def _condorcet(tally: Tally) -> CondorcetResult:
     reversals, looped = _reverse_cycles(beats, np.abs(margins), tally.rounding * tally.wins.max())
     order = np.argsort(-majorities, kind="stable") if looped else np.concatenate(components_in_order(beats))
     names = tally.items.tolist()
-    return CondorcetResult(
-        *result_fields(tally, order, majorities=majorities),
-        reversals=[(names[winner], names[loser]) for winner, loser in reversals],
-        looped=looped,
-    )
+    named = [(names[winner], names[loser]) for winner, loser in reversals]
+    return CondorcetResult(*result_fields(tally, order, majorities=majorities), reversals=named, looped=looped)
 
 
 def _reverse_cycles(beats: np.ndarray, sizes: np.ndarray, error: float) -> tuple[list[tuple[int, int]], bool]:

@@ -8,7 +8,7 @@ import heapq
 
 import numpy as np
 
-from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, recentre, step_size
+from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, recentre, step_sizes
 from hodgerank.jit.decorator import compiled
 
 HOP = 1e-8
@@ -28,17 +28,13 @@ class CycleBound:
 
     def tighten(self, fixed: np.ndarray) -> float:
         sides = fixed[self._tails, self._heads]
-        free = sides == 0
-        self._point[~free] = sides[~free]
-        step = free * step_size(self._weights, self._weights[free].mean() if free.any() else 1.0)
+        step = step_sizes(self._weights, sides, self._point, np.arange(len(sides)))
         self._renew_cycles(np.clip(self._point + step * self._arc_residual, -1, 1))
         _ascend(self._arcs, self._lengths, self._duals, self._point, step, self._arc_residual)
         self._arc_residual = self._weights - self._load()
-        self.residual[self._tails, self._heads], self.residual[self._heads, self._tails] = (
-            self._arc_residual,
-            -self._arc_residual,
-        )
-        gains = np.where(free, np.abs(self._arc_residual), sides * self._arc_residual)
+        self.residual[self._tails, self._heads] = self._arc_residual
+        self.residual[self._heads, self._tails] = -self._arc_residual
+        gains = np.where(sides == 0, np.abs(self._arc_residual), sides * self._arc_residual)
         return float(gains.sum() + (self._duals * (self._lengths - 2)).sum())
 
     def rounded(self) -> np.ndarray:

@@ -85,16 +85,11 @@ def _posterior(
         accuracy, log_odds = _estimate_accuracy(tally, time_limit)
         evidence *= log_odds
 
-    exact = len(evidence) <= MAX_SUBSET_ITEMS
-    chances, errors = (
-        (exact_first(evidence), np.zeros(len(evidence))) if exact else sample_first(evidence, seed, sweeps)
-    )
+    exact = (size := len(evidence)) <= MAX_SUBSET_ITEMS
+    chances, errors = (exact_first(evidence), np.zeros(size)) if exact else sample_first(evidence, seed, sweeps)
     order, ranks = rank_scores(chances, 1e-9 * chances)
-    return PosteriorResult(
-        *result_fields(tally, order, ranks=ranks, probability=chances, standard_error=errors),
-        accuracy=accuracy,
-        exact=exact,
-    )
+    fields = result_fields(tally, order, ranks=ranks, probability=chances, standard_error=errors)
+    return PosteriorResult(*fields, accuracy=accuracy, exact=exact)
 
 
 def _difference(last: pd.DataFrame, unseen: pd.DataFrame) -> str | None:

@@ -9,7 +9,7 @@ The multiples, or duals, come from `ascent` on the violated triangles. A pair i 
 
 import numpy as np
 
-from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, recentre, step_size
+from hodgerank.consensus.ascent import OVER_RELAXATION, STEPS_PER_ROUND, clip, recentre, step_sizes
 from hodgerank.jit.decorator import compiled
 
 PLACE_BITS = 11
@@ -22,11 +22,11 @@ class TriangleBound:
         self.margins = np.triu(margins)
         self.residual = self.margins.copy()
         self.point = np.triu(np.ones_like(margins), 1)
-        self.triangles = np.empty((0, 3), np.uint32)
-        self.duals = np.empty(0)
+        self.triangles, self.duals = np.empty((0, 3), np.uint32), np.empty(0)
+        self._pairs = np.flatnonzero(self.point)
 
     def tighten(self, fixed: np.ndarray) -> float:
-        step = _step_sizes(self.margins, fixed, self.point)
+        step = step_sizes(self.margins.ravel(), fixed.ravel(), self.point.ravel(), self._pairs).reshape(fixed.shape)
         trial = np.clip(self.point + step * self.residual, -1, 1)
         levels = ((trial - trial.T) * UNIT).astype(np.int32)
         self.triangles, self.duals = _renew_triangles(levels, fixed, self.triangles, self.duals)
@@ -46,27 +46,6 @@ class TriangleBound:
             priority = -np.abs(self.residual)
         i, j = divmod(int(np.where(np.triu(fixed == 0, 1), priority, -np.inf).argmax()), len(fixed))
         return (i, j) if self.point[i, j] > 0 else (j, i)
-
-
-@compiled
-def _step_sizes(margins: np.ndarray, fixed: np.ndarray, point: np.ndarray) -> np.ndarray:
-    """Return each pair's step size. A fixed pair gets zero, and is pinned in `point`."""
-    size = len(margins)
-    total, count = 0.0, 0
-    for i in range(size):
-        for j in range(i + 1, size):
-            if fixed[i, j] == 0:
-                total += abs(margins[i, j])
-                count += 1
-    mean = total / count if total > 0 else 1.0
-    step = np.zeros((size, size))
-    for i in range(size):
-        for j in range(i + 1, size):
-            if fixed[i, j] == 0:
-                step[i, j] = step_size(abs(margins[i, j]), mean)
-            else:
-                point[i, j] = fixed[i, j]
-    return step
 
 
 @compiled

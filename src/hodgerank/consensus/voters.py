@@ -21,9 +21,7 @@ are not. benchmarks/calibration.py measures both.
 def ballot_evidence(wins: np.ndarray, design_effect: float) -> np.ndarray:
     """Return the log odds that i is before j, to use in Young's sum.
 
-    Args:
-        wins: Shape (n, n): the voters who put i above j.
-        design_effect: As `Ballots.design_effect` gives it. It is above 1, so there are at least three items.
+    `wins[i, j]` counts the voters who put i above j. `design_effect` is above 1, so there are at least three items.
     """
     margins, counts = wins - wins.T, wins + wins.T
     z = margins / np.sqrt(counts + _prior_ballots(margins, counts, design_effect) + 1)

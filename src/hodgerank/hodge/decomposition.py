@@ -57,16 +57,9 @@ def decompose(
     residual = residual_flow(complex_, data.tolerance)
     harmonic = harmonic_part(complex_, residual)
     circulation, triangles = circulations(complex_.starts, complex_.heads, complex_.flow, ScipySolver())
-    table = edge_table(
-        data,
-        residual,
-        curl=residual - harmonic,
-        harmonic=harmonic,
-        residual=residual,
-        circulation=circulation,
-        triangle_measure=np.abs(circulation) / (complex_.weight * data.unit),
-        **measures,
-    )
+    parts = {"curl": residual - harmonic, "harmonic": harmonic, "residual": residual, "circulation": circulation}
+    parts["triangle_measure"] = np.abs(circulation) / (complex_.weight * data.unit)
+    table = edge_table(data, residual, **parts, **measures)
     table.attrs |= {
         "cyclicity": norm_ratio(complex_.weight, residual, complex_.flow),
         "harmonic_share": norm_ratio(complex_.weight, harmonic, residual),

@@ -36,17 +36,9 @@ def for_each_group(
     compute: Callable[[Group], pd.DataFrame],
     difference: Callable[[pd.DataFrame, pd.DataFrame], str | None] = lambda *_: "the figures differ",
 ) -> pd.DataFrame:
-    """Read a source, and compute a table for each group.
+    """Read a source, and join the tables that `compute` gives for its groups, as `rank` describes under `by`.
 
-    Args:
-        source: Pairs or ballots.
-        options: How to read and model them.
-        compute: Gives one group's table.
-        difference: Describes how two tables differ, for ballots that can be read in two ways.
-
-    Returns:
-        The tables one after another. With `by`, the first column names the group, and `attrs["groups"]` holds the
-        `attrs` of each.
+    `difference` describes how two tables differ, for ballots that can be read in two ways.
     """
     _check(options)
     reading: Any = {name: value for name, value in options.items() if name not in _MODEL_KEYS}

@@ -18,10 +18,8 @@ def cycle_totals(complex_: Complex, longest: int) -> np.ndarray:
     Raises:
         InputError: If there are too many cycles to list.
     """
-    totals = np.zeros(len(complex_.heads))
-    if not _add_cycles(
-        neighbours_of(complex_.starts, complex_.heads), complex_.flow, min(longest, complex_.vertices), totals
-    ):
+    totals, neighbours = np.zeros(len(complex_.heads)), neighbours_of(complex_.starts, complex_.heads)
+    if not _add_cycles(neighbours, complex_.flow, min(longest, complex_.vertices), totals):
         raise InputError(f"there are too many cycles to list: ask for shorter ones, or {INSTEAD}")
     return totals
 
@@ -32,12 +30,10 @@ def walk_measure(complex_: Complex) -> np.ndarray:
     Raises:
         InputError: If the graph has too many vertices, or the measure overflows.
     """
-    if complex_.vertices > MAX_WALK_ITEMS:
-        raise InputError(
-            f"the walk measure is for up to {MAX_WALK_ITEMS:,} items, not {complex_.vertices:,}: {INSTEAD}"
-        )
+    if (items := complex_.vertices) > MAX_WALK_ITEMS:
+        raise InputError(f"the walk measure is for up to {MAX_WALK_ITEMS:,} items, not {items:,}: {INSTEAD}")
     ends = np.stack([complex_.tails, complex_.heads]), np.stack([complex_.heads, complex_.tails])
-    adjacency, gains = np.zeros((2, complex_.vertices, complex_.vertices))
+    adjacency, gains = np.zeros((2, items, items))
     with np.errstate(all="ignore"):
         adjacency[ends], gains[ends] = 1, np.exp([complex_.flow, -complex_.flow])
         walks = expm(gains) if np.isfinite(gains).all() else gains

@@ -184,10 +184,7 @@ class Design:
 
 
 def group_rows(key: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct rows in order of `key`, which holds integers from zero.
-
-    Returns:
-        Each row's group, and one row of each group.
+    """Number the distinct rows in order of `key`, integers from 0. Return each row's group, and a row of each.
 
     >>> group_rows(np.array([7, 3, 7, 7]), np.array([0.5, 0.5, 1.5, 0.5]))[0]
     array([1, 0, 2, 1], dtype=int32)

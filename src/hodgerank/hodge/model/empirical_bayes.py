@@ -14,13 +14,9 @@ MIN_ASSORTATIVITY = 0.35  # below this, only the ridge is tried
 
 
 def fit_model(model: Model, strength: float | None, shrink_to: str | None, tolerance: float) -> Fit:
-    """Fit the scores and effects.
+    """Fit the scores and effects to within `tolerance`, estimating the prior's `strength` if it is None.
 
-    Args:
-        model: The data and the link.
-        strength: That of the prior, or None to estimate it.
-        shrink_to: A name in `PRIORS`. With None it is chosen by the data, or is the mean if `strength` is given.
-        tolerance: The error to allow in a score.
+    `shrink_to` is a name in `PRIORS`. With None it is chosen by the data, or is the mean if `strength` is given.
     """
     design = model.design
     if strength is None and not shrink_to and design.bandwidth:

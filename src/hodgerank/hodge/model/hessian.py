@@ -18,7 +18,7 @@ from hodgerank.hodge.model.covariance import Covariance, FullCovariance, Sampled
 from hodgerank.hodge.model.priors import BothPrior, MeanPrior
 from hodgerank.solvers.scipy import ScipySolver
 
-MAX_DENSE_ITEMS = 2_000  # items
+MAX_DENSE_ITEMS = 2_000
 MAX_REFACTORED_ITEMS = 300  # above this, an old factor and a few iterations cost less than a new factor
 MAX_ITERATIONS = 50_000
 SINGULAR = "the weights span too wide a range for so weak a prior: raise prior, or set plain"
@@ -140,11 +140,9 @@ class DenseHessian(Hessian):
 
     def complexity(self, shrinkage: float) -> float:
         """Complete the Laplace approximation to the marginal likelihood, with the half-Cauchy hyperprior."""
-        shifts, variance = len(self.design.sizes), self.prior_variance()
+        shifts, variance, penalty = len(self.design.sizes), self.prior_variance(), self.penalty
         posterior = 2 * np.log(self._factor.diagonal()).sum() - shifts * np.log(self._shift)
-        prior = self.penalty.prior.variance_and_log_det[1] + (self.design.items - shifts) * np.log(
-            self.penalty.strength
-        )
+        prior = penalty.prior.variance_and_log_det[1] + (self.design.items - shifts) * np.log(penalty.strength)
         return float(shrinkage + posterior - prior + 2 * np.log1p(variance) - np.log(variance))
 
 

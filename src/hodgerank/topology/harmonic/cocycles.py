@@ -30,14 +30,8 @@ def find_cocycles(complex_: Complex) -> Cocycles | None:
     """Return the basis, or None if it is far from sparse, as on a large random graph with 2 to 4 triangles an edge."""
     edges = len(complex_.heads)
     forms, in_forest = LinearForms.zeros(edges, capacity=2_000_000 + 20 * edges), np.zeros(edges, bool)
-    _propagate(
-        complex_.tails,
-        complex_.heads,
-        neighbours_of(complex_.starts, complex_.heads),
-        np.argsort(-complex_.weight, kind="stable"),
-        in_forest,
-        forms,
-    )
+    neighbours, order = neighbours_of(complex_.starts, complex_.heads), np.argsort(-complex_.weight, kind="stable")
+    _propagate(complex_.tails, complex_.heads, neighbours, order, in_forest, forms)
     basis = forms.matrix()
     if basis is None or np.square(np.diff(basis.indptr), dtype=float).sum() > 10 * len(forms.factor):
         return None  # that sum is the cost of the basis's normal equations
