@@ -28,6 +28,7 @@ _LEADS = dict.fromkeys(["h", "home", "1"], 1) | dict.fromkeys(["a", "away", "2"]
 _LEADS |= dict.fromkeys(["d", "x", "draw", "tie"], 0)
 _RESERVED = r"date|race_id|horse|position|won|beaten_lengths|home|score|completed|((paid|closing)_)?(draw_)?odds"
 _SHARED = ("date", "winner", "neutral", "draw_")  # the starts of the fields that belong to neither side
+# The words that mark a further column as one side's, as in `home_rank` or `rank_p1`.
 _SIDE_MARKS = {"home": "home", "away": "away", "first": "first|p1|1", "second": "second|p2|2"}
 _SIDE_MARKS |= {"winner": "winner|w", "loser": "loser|l"}
 

@@ -144,7 +144,7 @@ class Native(Format):
 
 
 def _signs(margins: Cells) -> np.ndarray:
-    """Return -1 for a rare `+`, with which Hong Kong marks a demoted horse. A common one only means behind."""
+    """Return each margin's sign. A rare `+` marks a demoted horse, as in Hong Kong; a common one means behind."""
     plus = margins.where(lambda text: text.startswith("+"))
     beaten = margins.where(lambda text: text.strip("+0.-") and not is_missing(text)).sum()
     return np.where(plus & (plus.sum() <= min(beaten / 2, max(2, beaten / 20))), -1.0, 1.0)

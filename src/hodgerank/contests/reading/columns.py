@@ -71,7 +71,7 @@ class ColumnFinder:
         return format.unwanted(names, used, self.options)
 
     def refuse_lookalikes(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
-        """Refuse to do without a measure that the file seems to have under a name of its own."""
+        """Raise if a measure has no column, but an unused column has a name that suggests it."""
         used = {column_key(choice.column) for choice in fields.values()}
         for field, pattern in format.lookalikes.items():
             matters = field == "odds" or field == "beaten_lengths" or "beaten_lengths" in fields

@@ -13,7 +13,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.cells import without_unused
 
-LONE_DAYS = 180
+LONE_DAYS = 180  # a day this far from all others gets a warning
 MAX_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
 
 
@@ -65,7 +65,7 @@ def check_dates(audit: Audit) -> None:
     audit.warn(f"contest days over {LONE_DAYS} days from any other", np.isin(audit["date"], lone), treatment)
 
 
-def unify_words(audit: Audit) -> None:
+def unify_case(audit: Audit) -> None:
     """Give a further column's `GOOD` and `good.` the commonest spelling. Codes such as `b` and `B` stay apart."""
     changed = np.zeros(len(audit.rows), dtype=bool)
     for name in audit.rows.select_dtypes("category").columns.difference([*audit.format.columns, "name"]):

@@ -29,7 +29,7 @@ _PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(D
 
 
 class Outcome(IntEnum):
-    """What a row says of its competitor. Rows from WITHDRAWN on are left out."""
+    """What became of a competitor. Rows with WITHDRAWN or any later outcome are left out."""
 
     FINISHED, DISQUALIFIED, DID_NOT_FINISH, UNKNOWN_CODE, NOT_GIVEN, UNREADABLE = range(6)
     WITHDRAWN, VOID, VACANT, REPEATED = range(6, 10)
@@ -119,7 +119,7 @@ class Format:
     own_aliases = ""  # those that serve only in its own files, where they come before the native names
     lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the columns that may hold it
     day_first = False  # whether dates that could be either are day first
-    other_encoding = ""  # that of the source's files whose names are not UTF-8
+    other_encoding = ""  # the encoding to try if the competitors' names are not UTF-8
     after_contest = ""  # a pattern for the columns that tell the result or the prices, which are dropped
     companions = ""  # a pattern for the stems of the other tables that the source keeps beside its results
     split_files: tuple[str, ...] = ()  # the stems of a file of competitors, and of a file of contests beside it
@@ -146,7 +146,7 @@ class Format:
         return [source.fields[field] for field in [*self.columns, *PRICES] if field in source.fields]
 
     def unwanted(self, names: list[str], used: Collection[str], options: ReadOptions) -> list[str]:
-        """List the columns to skip: those that no forecast may use. A file with the native margin has none."""
+        """List the columns to skip, as no forecast may use them. A file with `beaten_lengths` is the user's own."""
         keys = {name: column_key(name) for name in names}
         if not self.after_contest or column_key("beaten_lengths") in keys.values():
             return []
@@ -170,7 +170,7 @@ class Format:
         return True
 
     def position(self, text: str) -> tuple[str, Outcome]:
-        """Return a position's plain spelling and its meaning.
+        """Return a position's standard spelling and its meaning.
 
         >>> [Format().position(text)[0] for text in ["1st", "=2", "3.0", "p.u."]]
         ['1', '2', '3', 'PU']

@@ -9,7 +9,7 @@ import pandas as pd
 from hodgerank.contests.formats.matches import Columns, Matches, Status
 from hodgerank.contests.reading import POOL, Results
 from hodgerank.contests.reading.audit import NOT_MODELLED, Audit
-from hodgerank.contests.reading.common_checks import check_dates, count_unreadable, runs_table, unify_words
+from hodgerank.contests.reading.common_checks import check_dates, count_unreadable, runs_table, unify_case
 from hodgerank.contests.reading.copies import first_rows
 from hodgerank.contests.reading.ids import compact_dates, read_ids, slug
 from hodgerank.contests.reading.interface import SourceFile
@@ -21,7 +21,7 @@ from hodgerank.io.tables import Cells, Table
 from hodgerank.market.usable import usable_runs
 
 MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
-MAX_HOME_WINS, ENOUGH_MATCHES = 0.97, 50
+MAX_HOME_WINS, ENOUGH_MATCHES = 0.97, 50  # a side that wins more of so many matches is the column of winners
 
 
 def match_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool) -> Columns:
@@ -77,7 +77,7 @@ def check_matches(files: list[Columns], sources: list[SourceFile], options: Read
     audit.count_all("contests kept")
     audit.note("names in another spelling", audit["_respelled"], "given the commonest spelling")
     check_dates(audit)
-    unify_words(audit)
+    unify_case(audit)
 
     kept = {"odds": np.full(len(audit.rows), np.nan), **audit.rows, **_results(audit)}
     if "_pool" in kept:

@@ -8,7 +8,7 @@ import pandas as pd
 from hodgerank.contests.formats import FIELDS, PRICES
 from hodgerank.contests.reading import ReadOptions, Results
 from hodgerank.contests.reading.audit import DROPPED, NOT_MODELLED, Audit, Mistake
-from hodgerank.contests.reading.common_checks import check_dates, count_unreadable, runs_table, unify_words
+from hodgerank.contests.reading.common_checks import check_dates, count_unreadable, runs_table, unify_case
 from hodgerank.contests.reading.copies import day_numbers, repeats
 from hodgerank.contests.reading.interface import Outcome, SourceFile, places
 from hodgerank.contests.reading.merge import merge
@@ -53,7 +53,7 @@ def check_races(frames: list[dict[str, Any]], sources: list[SourceFile], options
     measures |= {field: _price(audit, field) for field in PRICES if field in audit.rows}
     _check_names(audit)
     check_dates(audit)
-    unify_words(audit)
+    unify_case(audit)
 
     runs = runs_table({**audit.rows, "won": won, **measures}, audit.format)
     return Results(runs, audit.table(), sources, audit.format.sport)

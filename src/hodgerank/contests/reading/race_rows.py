@@ -39,13 +39,14 @@ def race_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool
     table.refuse_missing(np.isnat(day), source.column("date"))
     off = _clock(format.start_times(table, source.column("off"), day)) if "off" in fields else None
     ids = read_ids(table, fields["race_id"].column) if "race_id" in fields else make_race_ids(table, source, day, off)
-    rows: dict[str, Any] = {"date": day, "race_id": ids, "horse": read_ids(table, source.column("horse"))}
+    horses = Cells(*read_ids(table, source.column("horse")))  # without the cached text, as every file's names are held
+    rows: dict[str, Any] = {"date": day, "race_id": ids, "horse": horses}
     rows["position"], outcome = _positions(table, source, card)
     outcome[vacant] = Outcome.VACANT
     started = outcome < Outcome.WITHDRAWN
     check_sizes(ids, started, source, lambda row: source.where(table.lines[row], "race_id"))
     if card and not started.all():
-        named = [format.sport.say("{} in contest {}", rows["horse"].at(r), ids.at(r)) for r in np.flatnonzero(~started)]
+        named = [format.sport.say("{} in contest {}", horses.at(r), ids.at(r)) for r in np.flatnonzero(~started)]
         log.warning(f"Left out as non-{format.sport.say('entrants')}: {', '.join(named)}.")
 
     entrants = table.take(started)  # files put anything in the measures of those who did not start

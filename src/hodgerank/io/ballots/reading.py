@@ -94,7 +94,7 @@ def find_ballots(
     table: TableOptions | None = None,
     **columns: Any,
 ) -> Ballots | None:
-    """Return the ballots that a source holds, or None if it holds something else, such as pairs.
+    """Return the ballots that a source holds, or None for a table of something else, such as pairs.
 
     A table is read whole, so `read_pairs_or_ballots` tries the columns of pairs first. The options are the same.
     """
@@ -106,7 +106,7 @@ def find_ballots(
         named = not pd.api.types.is_numeric_dtype(source.index) and source.index.name not in source.columns
         frame = source.reset_index(allow_duplicates=True) if named else source
         ballots = table_ballots(read_table(frame, options=table, guess_header=guess_header), format, **columns)
-    elif format == "preflib" or (not format and is_preflib(Path(source), table.encoding)):
+    elif format == "preflib":
         if columns:
             raise InputError(f"{source} is a preflib file, which has no columns to pick with {', '.join(columns)}")
         ballots = read_preflib(Path(source), table.encoding)
