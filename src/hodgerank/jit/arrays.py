@@ -42,6 +42,12 @@ def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     return starts[:-1], order
 
 
+def unique_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the distinct rows of a table of integers, and each row's number among them, faster than NumPy's `axis`."""
+    distinct, number = np.unique(table.ravel().view(f"V{table.shape[1] * table.itemsize}"), return_inverse=True)
+    return distinct.view(table.dtype).reshape(-1, table.shape[1]), number.astype(Index)
+
+
 @compiled
 def union(parents: np.ndarray, one: Index, other: Index) -> bool:
     """Merge the sets of `one` and `other` by Rem's algorithm, and return whether they differed.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hodgerank.jit.arrays import Index, group_by, take, union
+from hodgerank.jit.arrays import Index, group_by, take, union, unique_rows
 from hodgerank.jit.decorator import compiled
 from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
 from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, where_equal, where_greater
@@ -30,9 +30,8 @@ class Clusters(NamedTuple):
 
 def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Clusters:
     batch_size, clusters = graph.batch_size, len(groups.complete)
-    state = aligned_zeros((clusters, len(FIELDS), batch_size), graph.dtype)
-    state[:, CLUSTER] = np.arange(clusters)[:, None]
-    parts = [_between_groups(edges, groups, graph.width) for edges in graph.blocks]
+    state = _initial_state(np.arange(clusters)[:, None], graph)
+    parts = [_between_groups(edges, groups.group_of, clusters, graph.width) for edges in graph.blocks]
     cuts, parents, nodes = [np.zeros(1, graph.dtype)], [np.zeros(1, Index)], 0
     while clusters:
         cut, choice = np.zeros(clusters * batch_size), np.zeros(clusters * batch_size, np.int64)
@@ -47,16 +46,28 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
         clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, graph.width)
         cuts.append(cut.astype(graph.dtype))
         parents.append((parent + 1).view(Index))
+        # Groups that lie in the same cluster in every graph become one. A large cluster then chooses by summed weights,
+        # where one heavy edge could tie part of a loosely attached group, such as a year's new horses, to the rest.
+        if clusters > 1:
+            cluster_of, group_of = unique_rows(state[:, CLUSTER].astype(np.int32))
+            parts = [_between_groups(edges, group_of, len(cluster_of), graph.width) for edges in parts]
+            state = _initial_state(cluster_of, graph)
     return Clusters(np.concatenate(cuts), np.concatenate(parents))
 
 
-def _between_groups(edges: Edges, groups: Groups, width: Width) -> Edges:
+def _initial_state(cluster_of: np.ndarray, graph: BatchedGraph) -> np.ndarray:
+    state = aligned_zeros((len(cluster_of), len(FIELDS), graph.batch_size), graph.dtype)
+    state[:, CLUSTER] = cluster_of
+    return state
+
+
+def _between_groups(edges: Edges, group_of: np.ndarray, groups: int, width: Width) -> Edges:
     """Contract each group to one vertex, and merge the parallel edges that leave it. The flows are not kept."""
-    row_starts, rows = group_by(take(groups.group_of, edges.tails), len(groups.complete))
+    row_starts, rows = group_by(take(group_of, edges.tails), groups)
     starts, heads = np.zeros(len(row_starts), Index), np.empty(len(edges.heads) + 1, Index)
     weight = aligned_zeros(edges.weight.shape, edges.weight.dtype)
     sums = aligned_zeros((len(starts), *weight.shape[1:]), weight.dtype)
-    _contract(edges, groups.group_of, row_starts, rows, sums, starts, heads, weight, width if weight.ndim > 1 else (0,))
+    _contract(edges, group_of, row_starts, rows, sums, starts, heads, weight, width if weight.ndim > 1 else (0,))
     return Edges.from_starts(starts, heads[: starts[-1]], weight[: starts[-1]], edges.flow[:0])
 
 

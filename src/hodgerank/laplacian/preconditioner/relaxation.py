@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hodgerank.jit.arrays import Index
+from hodgerank.jit.arrays import Index, unique_rows
 from hodgerank.jit.decorator import compiled
 from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, reduce_max, store, where_equal, where_greater
 from hodgerank.laplacian.preconditioner.hierarchy import Hierarchy
@@ -29,9 +29,8 @@ class Relaxation:
         self._by_group, self._group_scale = aligned_zeros((2, groups + len(spare), lanes), dtype)
         self._group_scale[:groups] = tree.group_scale
         term_of = np.pad(tree.term_of, (0, self._by_group.size - len(tree.term_of)))
-        families, family_of = np.unique(term_of.view(f"V{lanes * term_of.itemsize}"), return_inverse=True)
-        self._term_of, self._family_of = families.view(term_of.dtype), family_of.astype(Index)
-        self._by_family = aligned_zeros((len(families), lanes), dtype)
+        self._term_of, self._family_of = unique_rows(term_of.reshape(-1, lanes))
+        self._by_family = aligned_zeros(self._term_of.shape, dtype)
 
     def step(self, residual: np.ndarray, refill: np.ndarray, size: float, x: np.ndarray, *, add: bool) -> float:
         """Set `x` to `size` times the corrections, or `add` that to it, and return this rank's largest correction.
@@ -42,7 +41,7 @@ class Relaxation:
         residual, refill, x = (each.reshape(self._inverse.shape) for each in (residual, refill, x))
         _restrict(residual, self._group_of, by_group, width)
         _restrict(self._solver.sum(by_group), self._family_of, by_family, width)
-        _solve_terms(by_family.ravel(), self._term_of, self._parent, self._scale)
+        _solve_terms(by_family.ravel(), self._term_of.ravel(), self._parent, self._scale)
         # The groups' corrections take the place of their residuals.
         _correct(by_group, by_group, self._group_scale, self._family_of, by_family, 1.0, by_group, False, width)
         return _correct(residual, refill, self._inverse, self._group_of, by_group, size, x, add, width)
