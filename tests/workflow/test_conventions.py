@@ -71,6 +71,12 @@ def test_an_edit_to_a_rule_reruns_it(finished):
     assert set(counts) == {"place_bets", "write_report", "publish_file", "all", "total"}
 
 
+def test_a_finished_run_does_not_wait_out_the_limit_on_the_rate_of_jobs(finished):
+    (finished.layout.outdir / "models.csv").unlink()
+    finished.run("--max-jobs-per-timespan", "100/1h")
+    assert (finished.layout.outdir / "models.csv").exists()
+
+
 @pytest.mark.slow
 def test_another_workflow_imports_the_study_with_its_own_config(fresh, undisturbed):
     """It runs under Snakemake's default settings, without the study's profile."""

@@ -1,10 +1,12 @@
 """One run of Snakemake on a study. Snakemake's own child processes load this too, so the heavy imports are late."""
 
 import argparse
+import gc
 import logging
 import os
 import shlex
 import sys
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -58,6 +60,14 @@ def limit_threads(threads: int) -> None:
 
     threadpool_limits(threads)
     os.environ.update(dict.fromkeys([*THREAD_VARIABLES, "POLARS_MAX_THREADS"], str(threads)))
+
+
+def exit_promptly() -> None:
+    """Cancel the timers of Snakemake's limit on the rate of jobs, each of which delays its exit by a whole timespan."""
+    for thread in threading.enumerate():
+        if isinstance(thread, threading.Timer) and thread.function.__module__.startswith("snakemake.scheduling"):
+            thread.cancel()
+    gc.freeze()  # nor need it search the libraries' objects for garbage
 
 
 class Session:
@@ -182,6 +192,7 @@ class Session:
         """Delete what a successful run leaves unused, name the files of an earlier run, and release `outdir`."""
         from hodgerank.study.workspace import earlier_copies, remove_leftovers
 
+        exit_promptly()
         with self._lock:
             if succeeded:
                 self.begin()  # an importing workflow may have run only its own jobs
