@@ -46,12 +46,18 @@ class RaceEdges:
         _sort_races(self._race_starts, self._vertex, compared)
         self._performance = take(span.performance, compared)
         del compared
-        self._runs = (*group_by(self._vertex, len(self.horses)), race, self._race_starts, self._vertex)
+        run_starts, runs = group_by(self._vertex, len(self.horses))
+        race = take(race, runs)
         self._race_weight = np.exp((span.day[:races] - last_day) / decay_days)
         fields = np.diff(self._race_starts).astype(int)
-        self.starts, heads = _find_pairs(*self._runs, int(fields @ (fields - 1)) // 2)
+        capacity = int(fields @ (fields - 1)) // 2
+        self.starts, heads = _find_pairs(run_starts, runs, race, self._race_starts, self._vertex, capacity)
         self._local_starts, local = local_edges(self.starts, solver)
         self.heads, self._solver = heads[local].copy(), solver
+        # Of the runs listed by vertex, with their races, a rank needs only those of its own tails.
+        first, last = run_starts[np.searchsorted(self.starts, [local.start, local.stop])]
+        own = np.clip(run_starts, first, last) - first, runs[first:last].copy(), race[first:last].copy()
+        self._runs = (*own, self._race_starts, self._vertex)
 
     def update(self, old: range, new: range) -> EdgeUpdate:
         """Return this rank's edges that differ between the window `old` and the window `new`, which is no earlier."""
@@ -122,7 +128,7 @@ def _breadth_first_order(race_starts: np.ndarray, race: np.ndarray, horse: np.nd
 def _find_pairs(
     run_starts: np.ndarray,
     runs: np.ndarray,
-    race: np.ndarray,
+    races: np.ndarray,
     race_starts: np.ndarray,
     vertex: np.ndarray,
     capacity: int,
@@ -130,8 +136,8 @@ def _find_pairs(
     vertices, edges = len(run_starts) - 1, np.uint64(0)
     starts, heads, met = np.zeros(vertices + 1, Index), np.empty(capacity + 1, Index), np.full(vertices, -1, np.int32)
     for tail in range(vertices):
-        for run in runs[run_starts[tail] : run_starts[tail + 1]]:
-            for other in range(Index(run + 1), race_starts[race[run] + 1]):
+        for at in range(run_starts[tail], run_starts[tail + 1]):
+            for other in range(Index(runs[at] + 1), race_starts[races[at] + 1]):
                 heads[edges] = vertex[other]
                 edges += np.uint64(met[vertex[other]] != tail)
                 met[vertex[other]] = tail
@@ -143,7 +149,7 @@ def _find_pairs(
 def _measure_pairs(
     run_starts: np.ndarray,
     runs: np.ndarray,
-    race: np.ndarray,
+    races: np.ndarray,
     race_starts: np.ndarray,
     vertex: np.ndarray,
     performance: np.ndarray,
@@ -160,10 +166,11 @@ def _measure_pairs(
     total, moment = np.zeros(len(starts)), np.zeros(len(starts))
     changed, count = np.zeros(len(starts), np.bool_), 0
     for tail in tails:
-        for run in runs[run_starts[tail] : run_starts[tail + 1]]:
-            was_in, is_in = windows[0] <= race[run] < windows[1], windows[2] <= race[run] < windows[3]
-            w = race_weight[race[run]] if is_in else 0.0
-            for other in range(Index(run + 1), race_starts[race[run] + 1]):
+        for at in range(run_starts[tail], run_starts[tail + 1]):
+            run, race = runs[at], races[at]
+            was_in, is_in = windows[0] <= race < windows[1], windows[2] <= race < windows[3]
+            w = race_weight[race] if is_in else 0.0
+            for other in range(Index(run + 1), race_starts[race + 1]):
                 total[vertex[other]] += w
                 moment[vertex[other]] += w * (performance[other] - performance[run])
                 changed[vertex[other]] |= was_in != is_in
