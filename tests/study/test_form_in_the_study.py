@@ -1,5 +1,7 @@
 """The two stages of `form`, the ablations and the refits, and what a change redoes."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +9,7 @@ from form_studies import SETTINGS, InProcess, ridden_races
 from studies import ROOT
 
 from hodgerank import predict
+from hodgerank.cli import main
 from hodgerank.config import load_config, read_settings
 from hodgerank.errors import InputError
 from hodgerank.study.planning.planner import plan_study
@@ -180,3 +183,14 @@ def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_say
         found = predict(study.settings, given, model).set_index(["race_id", "horse"])["probability"]
         np.testing.assert_allclose(found, study.forecasts(DAY)[model][found.index], atol=1e-4)
     assert "`tip`" not in caplog.text  # a measurement has no new levels
+
+
+def test_a_search_can_try_a_column_that_is_read_only_if_after_race_names_it(tmp_path):
+    runs = ridden_races().rename(columns={"beaten_lengths": "ovr_btn"})  # as rpscrape has it
+    runs["rpr"] = (100 - runs["ovr_btn"]).round()
+    study = InProcess(tmp_path, runs, ratings=["form"], search={"after_race": [[], "rpr"]}).run("fit")
+    assert study.table("search")["validation_r2"].nunique() == 2
+    card = runs[runs["date"] == DAY].drop(columns=["position", "ovr_btn", "rpr"])
+    assert predict(study.settings, card).groupby("race_id")["probability"].sum().to_numpy() == pytest.approx(1)
+    (tmp_path / "mine.yaml").write_text(json.dumps(study.settings | {"outdir": str(tmp_path / "new")}))
+    assert main(["check", str(tmp_path / "mine.yaml"), "-o", str(tmp_path / "counts.csv")]) == 0

@@ -136,6 +136,8 @@ def test_the_report_shows_the_new_figures_and_keeps_text_as_text(study):
         ({"ratings": ["draw"]}, "`ratings` names `draw`, but no race of `train` has two runners that differ"),
         ({"after_race": ["track"]}, "`segments` names `track`, which `after_race` says is not known"),
         ({"ratings": ["form"], "after_race": ["Closing odds"]}, "`after_race` names `closing_odds`, which only"),
+        ({"ratings": ["form"], "search": {"after_race": [[], ["closing_odds"]]}}, "names `closing_odds`, which only"),
+        ({"ratings": ["form"], "search": {"after_race": [[], ["track"]]}}, "`track`, which `after_race` says"),
         ({"ratings": ["last"]}, "`ratings` names `last`, which is not a column"),
         ({"ratings": ["form"], "factors": ["paid_odds"]}, "`factors` names `paid_odds`, which tells"),
     ],

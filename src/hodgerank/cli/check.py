@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
     from hodgerank.study.planning.periods import study_periods
+    from hodgerank.study.search.grid import read_options
 
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> None:
     files = result_files(named or config.results or ())
     refuse_overwriting(args.output, *files, *configs)
     try:
-        results = read_results(files, config.group(ReadOptions))
+        results = read_results(files, read_options(config))
     except SettingNeeded as error:
         raise InputError(f"{error}. On the command line, use --column KEY=NAME or --trust KEY") from None
     _describe(results)

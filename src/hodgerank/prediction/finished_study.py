@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.config import Config, ModelOptions, load_config
 from hodgerank.contests.history import read_runs, read_sport
-from hodgerank.contests.reading import ReadOptions, read_results, result_files
+from hodgerank.contests.reading import read_results, result_files
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import load_tables
@@ -18,6 +18,7 @@ from hodgerank.study.planning.defaults import with_defaults
 from hodgerank.study.planning.periods import study_periods
 from hodgerank.study.planning.selection import modelled_runs
 from hodgerank.study.planning.source import digest_until, source_fingerprint
+from hodgerank.study.search.grid import read_options
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
 
@@ -42,7 +43,7 @@ def finished_study(config: Config) -> FinishedStudy:
     if not layout.history.exists():
         raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
     files = result_files(config.results) if config.results else []
-    options, stored = config.group(ReadOptions), history_parameters(layout.history)
+    options, stored = read_options(config), history_parameters(layout.history)
     if stored.get("files") and not files:
         raise InputError(f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with")
     if stored.get("version") != version("hodgerank"):

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.config import Config
 from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import ReadOptions, Results, result_files
+from hodgerank.contests.reading import Results, result_files
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
@@ -25,7 +25,7 @@ from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.selection import check_selection, modelled_runs
 from hodgerank.study.planning.source import Source, digest_until, load_source
-from hodgerank.study.search.grid import candidate_configs, judging_models, searched_settings
+from hodgerank.study.search.grid import candidate_configs, judging_models, read_options, searched_settings
 from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
 
 log = logging.getLogger(__name__)
@@ -57,10 +57,10 @@ def plan_study(config: Config, slots: int, read: Results | None = None) -> Plann
     """Plan for `slots` rating jobs at a time, and refuse what cannot work. `read` spares reading the results again."""
     layout, product, code = Layout(outdir=config.outdir), version("hodgerank"), code_fingerprints()
     choose_solver(config.solver, config.ranks)
-    candidate_configs(config)  # a bad grid is refused before the results are read
+    options = read_options(config)  # a bad grid is refused before the results are read
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
-    source = load_source(files, config.group(ReadOptions), layout.history, product, code["read"], read)
+    source = load_source(files, options, layout.history, product, code["read"], read)
     with source.results.sport.speaking():
         return plan_on(source, with_defaults(config, source.results.runs, source.results.sport), files, slots, code)
 

@@ -14,6 +14,7 @@ from hodgerank.market.names import ELO
 from hodgerank.market.races import Races, dated
 from hodgerank.ratings.factors import find_column
 from hodgerank.ratings.leaks import check_names, check_race_column
+from hodgerank.study.search.grid import read_options
 
 EMPTY = "(empty)"
 MOST_LEVELS = 200
@@ -79,7 +80,7 @@ def modelled_runs(runs: pd.DataFrame, only: Filter, baseline: str | None) -> pd.
 
 def check_selection(runs: pd.DataFrame, config: Config) -> None:
     """Raise InputError unless `only` and `segments` name columns of the race, known before it, that leave races."""
-    after_race = set(map(column_key, dict(config)["after_race"]))
+    after_race = set(map(column_key, read_options(config).after_race))
     for price in (name for name in PRICES if column_key(name) in after_race):
         raise InputError(f"`after_race` names `{price}`, which only settle and judge bets, and may reach no model")
     for setting, names in {"only": list(config.only or ()), "segments": config.segments}.items():

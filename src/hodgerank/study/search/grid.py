@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 from hodgerank.config import Config, load_config
+from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.market.names import MARKET, Models
 from hodgerank.ratings.registry import settings_of
@@ -26,6 +27,12 @@ def candidate_configs(config: Config) -> list[Config]:
         if tried.count(settings_text) > 1:
             raise InputError(f"bad config: `search` lists a value twice, so {settings_text} would be tried twice")
     return configs
+
+
+def read_options(config: Config) -> ReadOptions:
+    """Return the settings for reading the results, whose `after_race` has the columns of every candidate."""
+    names = (name for each in (config, *candidate_configs(config)) for name in each.after_race)
+    return config.group(ReadOptions).model_copy(update={"after_race": tuple(dict.fromkeys(names))})
 
 
 def searched_settings(config: Config) -> dict[str, Any]:
