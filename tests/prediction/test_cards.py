@@ -5,6 +5,7 @@ from datetime import date
 import pandas as pd
 import pytest
 
+from hodgerank.contests.reading import POOL
 from hodgerank.errors import InputError
 from hodgerank.prediction.card import check_races, report_last_result, report_unknown_horses, warn_of_new_levels
 from hodgerank.prediction.card_names import spelled_as_in
@@ -37,6 +38,15 @@ def test_a_name_that_fits_two_horses_is_refused_unless_one_has_not_run_lately():
     with pytest.raises(InputError, match=r"Ash may be Ash \(FR\) or Ash \(GB\)"):
         spelled_as_in(results, horses("Ash"), ["horse"])
     assert spelled_as_in(results[1:], horses("Ash"), ["horse"])["horse"].item() == "Ash (GB)"
+
+
+@pytest.mark.parametrize("country", ["SC", "Costa Rica"])
+def test_a_name_that_fits_clubs_in_two_countries_is_refused_however_long_their_names(country):
+    results = horses("Rangers (Chile)", f"Rangers ({country})", "Arsenal").assign(**{POOL: ["Chile", country, "E"]})
+    with pytest.raises(InputError, match=rf"Rangers may be Rangers \(Chile\) or Rangers \({country}\)"):
+        spelled_as_in(results, horses("Rangers"), ["horse"])
+    read = spelled_as_in(results, horses("rangers (chile)", "Arsenal (Chile)", "Arsenal (E)"), ["horse"])
+    assert read["horse"].tolist() == ["Rangers (Chile)", "Arsenal (Chile)", "Arsenal"]
 
 
 def test_a_name_that_the_results_hold_is_never_taken_for_another():

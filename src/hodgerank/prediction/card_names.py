@@ -17,30 +17,35 @@ log = logging.getLogger(__name__)
 
 MOST_LISTED = 50
 _NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
-_SUFFIXED = re.compile(r"(.+)\((\w{1,3})\)")
 
 
-def split_names(names: Iterable[str]) -> dict[str, tuple[str, str]]:
+def split_names(names: Iterable[str], pools: Collection[str] = ()) -> dict[str, tuple[str, str]]:
     """Fold each name, and split it into a stem and any suffix in brackets: a horse's country, or a jockey's claim.
+
+    A suffix has up to three letters or digits, or is one of the `pools`.
 
     >>> list(split_names(["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]).values())
     [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
     """
     names, parts = list(names), {}
+    suffixes = [r"\w{1,3}", *map(re.escape, fold_names(list(pools), loosely=True))]
+    suffixed = re.compile(rf"(.+)\(({'|'.join(suffixes)})\)")
     for name, folded in zip(names, fold_names(names, loosely=True), strict=True):
         if number := _NUMBER.fullmatch(folded):
             parts[name] = number[1] or number[2], ""
         else:
-            parts[name] = (match[1], match[2]) if (match := _SUFFIXED.fullmatch(folded)) else (folded, "")
+            parts[name] = (match[1], match[2]) if (match := suffixed.fullmatch(folded)) else (folded, "")
     return parts
 
 
-def namesakes(names: Iterable[str], known: Mapping[str, tuple[str, str]]) -> dict[str, list[str]]:
+def namesakes(
+    names: Iterable[str], known: Mapping[str, tuple[str, str]], pools: Collection[str] = ()
+) -> dict[str, list[str]]:
     """Map each name to those of the same stem in `known`, which is a result of `split_names`."""
     by_stem = defaultdict(list)
     for name in sorted(known):
         by_stem[known[name][0]].append(name)
-    return {name: by_stem[stem] for name, (stem, _) in split_names(names).items()}
+    return {name: by_stem[stem] for name, (stem, _) in split_names(names, pools).items()}
 
 
 def with_pools(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
@@ -72,7 +77,10 @@ def spelled_as_in(
 ) -> pd.DataFrame:
     """Respell the card's `columns`, and the names in them, as the `recent` runs spell them."""
     own = {column_key(name): name for name in card.columns}
-    pools = card[POOL].dropna().unique().tolist() if POOL in card else []
+    pools = set(card[POOL].dropna()) if POOL in card else set()
+    if POOL in recent:
+        pairs = recent[["horse", POOL]].drop_duplicates().to_numpy()
+        pools |= {pool for name, pool in pairs if name.endswith(f" ({pool})")}
     for column in columns:
         if column_key(column) not in own:
             raise InputError(f"the card has no column `{column}`, which the model needs: add it, empty where unknown")
@@ -93,10 +101,10 @@ def respellings(recent: pd.Series, given: pd.Index, pools: Collection[str]) -> d
     """
     if not (new := given.difference(recent.cat.categories).tolist()):
         return {}
-    known, listed_names, meant = split_names(recent.dropna().unique()), split_names(given), {}
+    known, listed_names, meant = split_names(recent.dropna().unique(), pools), split_names(given, pools), {}
     in_results = {suffix for _, suffix in known.values()} | set(fold_names(list(pools), loosely=True))
     on_card = {suffix for _, suffix in listed_names.values()}
-    for name, others in namesakes(new, known).items():
+    for name, others in namesakes(new, known, pools).items():
         suffixes, own = {other: known[other][1] for other in others}, listed_names[name][1]
         if own in suffixes.values():
             meant[name] = [other for other in others if suffixes[other] == own]
