@@ -1,6 +1,6 @@
 # The set-up of D'Souza (2020) on IRIDIS: one job a window, two MPI ranks each, every complex kept.
 #   snakemake --profile slurm --configfile examples/iridis.yaml --config results=races.csv.gz
-# Six years of British racing make about 1,800 jobs and 45 GB of complexes.
+# docs/cluster.md says how many jobs and how much disk this takes.
 outdir: results/iridis
 train: [2010-01-01, 2013-12-31]
 holdout: [2014-01-01, 2014-12-31]

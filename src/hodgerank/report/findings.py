@@ -86,13 +86,14 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
         return []
     least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))
     sentences = [
-        f"Four times in five, a holdout of this size would detect a true gain of {needed:.5f}.",
+        f"Four times in five, a holdout of this size would detect a true gain of {needed:.5f} from any rating.",
         f"For the forecasts fitted here, the smallest gain that it could have detected is {least}"
-        f"{f' to {most}' * (least != most)}, but that is small whenever a model barely departs from its baseline.",
+        f"{f' to {most}' * (least != most)}. The first figure is the safer guide, since the second shrinks as a model "
+        "nears its baseline.",
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
     if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
-        sentences.append("It could easily miss a real gain of the thesis's size, so a null result here says little.")
+        sentences.append("A real gain of the thesis's size could easily be missed, so a null result here says little.")
     return sentences
 
 
