@@ -131,7 +131,7 @@ def test_a_gain_beyond_any_published_heads_the_page_and_the_log_with_its_column(
 def test_the_page_dates_a_ruin(contents):
     ruined = contents.betting.assign(ruin_date=pd.Timestamp("2020-08-05"), ruin_race_id="7", return_low=float("nan"))
     page = words(fill_page(replace(contents, betting=ruined), dict.fromkeys(FIGURES, b""), {}))
-    assert re.search(r"\| too few or too uneven bets \| [^|]+ \| [^|]+ \| 2020-08-05", page)
+    assert re.search(r"\| few or uneven bets \| [^|]+ \| [^|]+ \| 2020-08-05", page)
 
 
 @pytest.mark.parametrize(("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")])
