@@ -34,7 +34,7 @@ def refusal(folder, *arguments):
     [
         ("rank", "t.csv.gz", b"", b"x", "10,000,000 characters, which is the limit"),
         ("check", "t.csv.gz", b"date,race_id,horse\n", b",", "10,000,000 characters, which is the limit"),
-        ("rank", "t.json.gz", b'[{"winner": "', b"x", "100,000,000 characters, which is the limit"),
+        ("rank", "t.json.gz", b'[{"winner": "', b"x", " 10,000,000 characters, which is the limit"),
         ("rank", "t.csv.gz", b'winner,loser\n"', b"x" * 1023 + b"\n", "line 2: a double quote is opened and not"),
     ],
     ids=["header", "row", "json", "quote"],

@@ -69,7 +69,7 @@ def start_of(path: Path, encoding: str) -> Lines:
     """Return a file's first lines, to detect its format by. Give none for a table, or a pipe, which is read once."""
     if is_kind(path, SUFFIXES) or not path.is_file():
         return []
-    return _numbered(next(text_blocks(path, encoding, 10 * MAX_LINE), "")[:100_000])
+    return _numbered(next(text_blocks(path, encoding, max_line=None), "")[:100_000])
 
 
 def _numbered(text: str) -> Lines:

@@ -30,7 +30,7 @@ class EloRater(Rater[EloSettings]):
     """
 
     KIND = "elo"
-    RATINGS: ClassVar = {"elo": "Elo's rating, in which a race counts as a game between every two runners"}
+    RATINGS: ClassVar = {"elo": "Elo's rating, which moves after each race by how unexpected the result was"}
     SETTINGS = EloSettings
 
     def rate(self, job: RatingJob) -> RatedDays:
