@@ -56,7 +56,8 @@ def _fit_and_forecast(
         return model, pd.DataFrame(rater.forecast(model, later), later.index) if len(later) else None
 
     threads = min([FIT_THREADS, *(library["num_threads"] for library in threadpool_info())])
-    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+    # An OpenMP build of BLAS keeps a limit for each thread.
+    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
         # The longest fits go first, so that the threads end together.
         fitted = pool.map(fit, *zip(*reversed(stretches), strict=True))
         return list(tracked(fitted, f"Fitting {rater.KIND}", len(stretches)))[::-1]
