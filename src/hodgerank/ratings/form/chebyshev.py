@@ -14,9 +14,14 @@ NEGLIGIBLE = 0.05  # a race's weight, as a share of the ridge
 
 
 class Chebyshev:
-    """Each rank applies its share of the races, and updates the whole of each vector."""
+    """Each rank applies its share of the races, and updates the whole of each vector.
 
-    def __init__(self, design: Design, problems: Problems, diagonal: np.ndarray, solver: Solver) -> None:
+    `largest` is about the largest eigenvalue. It is estimated here if it is None.
+    """
+
+    def __init__(
+        self, design: Design, problems: Problems, diagonal: np.ndarray, solver: Solver, largest: float | None
+    ) -> None:
         self._offsets, self._ridge, self._solver = design.offsets, problems.ridge.astype(np.float32), solver
         self._width = (0,) * len(problems.column)
         # The oldest races hardly matter where the decay is fast.
@@ -35,7 +40,9 @@ class Chebyshev:
         self._lowest = 1.5 / (1 + typical / ridge).max()
         # Each term alone has a graph Laplacian, whose scaled eigenvalues are at most 2.
         self.bound = 2.02 * len(self._ridge)
-        self.largest = min(MARGIN * self._largest_eigenvalue(), self.bound) if len(self._ridge) > 1 else self.bound
+        self.largest = largest or self.bound
+        if not largest and len(self._ridge) > 1:
+            self.largest = min(MARGIN * self._largest_eigenvalue(), self.bound)
 
     def solve(self) -> np.ndarray:
         """Return an approximate solution for `rhs`, given that no scaled eigenvalue is above `largest`."""

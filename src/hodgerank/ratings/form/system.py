@@ -21,23 +21,30 @@ TOLERANCE = 1e-4
 USUAL_ITERATIONS, MAX_ITERATIONS = 60, 5_000
 
 
-def solve_ridge(design: Design, problems: Problems, solver: Solver) -> np.ndarray:
-    """Return the scores, unknowns by lanes, each within `TOLERANCE` of exact. All MPI ranks call this together."""
-    system = _NormalEquations(design, problems, solver)
+def solve_ridge(
+    design: Design, problems: Problems, solver: Solver, largest: float | None = None
+) -> tuple[np.ndarray, float | None]:
+    """Solve the problems to within `TOLERANCE` of exact. All MPI ranks call this together.
+
+    Returns:
+        The scores, unknowns by lanes, and the preconditioner's largest eigenvalue. Passing that as `largest` to a
+        similar solve saves estimating it again.
+    """
+    system = _NormalEquations(design, problems, solver, largest)
     if not system.has_data:
-        return np.zeros((design.offsets[-1], len(problems.column)))
+        return np.zeros((design.offsets[-1], len(problems.column))), None
     try:
         solution, _ = solver.solve(system, system.rhs, USUAL_ITERATIONS)
     except ConvergenceError:  # the estimate of the largest eigenvalue may have been too low
         system.chebyshev.largest = system.chebyshev.bound
         solution, _ = solver.solve(system, system.rhs, MAX_ITERATIONS)
-    return system.scores(solution)
+    return system.scores(solution), system.chebyshev.largest
 
 
 class _NormalEquations:
     """Each rank applies an equal share of the races, and holds an equal part of each Krylov vector."""
 
-    def __init__(self, design: Design, problems: Problems, solver: Solver) -> None:
+    def __init__(self, design: Design, problems: Problems, solver: Solver, largest: float | None) -> None:
         self._design, self._problems, self._solver = design, problems, solver
         self._races = RaceShare(design, problems.weight, 0, float, solver)
         rows, self._width = design.offsets[-1] + len(design.combinations), (0,) * len(problems.column)
@@ -48,7 +55,7 @@ class _NormalEquations:
         self.has_data = self._sums.any()
         solver.sum(self._diagonal)
         if self.has_data:
-            self.chebyshev = Chebyshev(design, problems, self._diagonal, solver)
+            self.chebyshev = Chebyshev(design, problems, self._diagonal, solver, largest)
 
     def scores(self, solution: np.ndarray) -> np.ndarray:
         """Return the whole solution, with zero mean in each term and exactly zero for what a lane has not seen."""

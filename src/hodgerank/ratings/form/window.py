@@ -14,6 +14,7 @@ from hodgerank.ratings.form.system import solve_ridge
 from hodgerank.solvers.interface import Solver
 
 LANES = 16  # single-precision numbers in a cache line
+SIMILAR_DAYS = 128  # windows this close share an estimate of their largest eigenvalue
 DECAYS = {"long": 1.0, "short": 1 / 12}  # as shares of `form_decay_days`
 
 
@@ -41,6 +42,7 @@ class Windows:
             for decay, share in DECAYS.items()
             for flow, name in enumerate(record.flows)
         }
+        self.eigenvalues: dict[object, float | None] = {}  # for each kind of solve
         self.flow = np.nan_to_num(record.flow)
         self.trust = ~np.isnan(record.flow[races.start]) * list(record.flows.values())
         level = record.past.level
@@ -80,7 +82,10 @@ class Window:
         # A last row of zeros serves all that the windows have not seen.
         self._scores = np.zeros((len(lanes) // width, self._design.offsets[-1] + 1, width), np.float32)
         for at, scores in enumerate(self._scores):
-            scores[:-1] = solve_ridge(self._design, self._problems(lanes[at * width : (at + 1) * width]), solver)
+            own = lanes[at * width : (at + 1) * width]
+            kind = frozenset(score for score, _ in own), tuple(self._solved), days[0] // SIMILAR_DAYS
+            largest = windows.eigenvalues.get(kind)
+            scores[:-1], windows.eigenvalues[kind] = solve_ridge(self._design, self._problems(own), solver, largest)
 
     def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what the windows say of runners on the batch's days.
