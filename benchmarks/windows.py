@@ -151,9 +151,10 @@ class Bench:
         command = ["snakemake", "-s", checkout / "Snakefile", "--cores", "2", *options, "--configfile", "study.yaml"]
         return self.timed(command, cwd=folder, env=environment(checkout)), folder / "results"
 
-    def studies(self, data: str, **settings: object) -> tuple[float, list[date]]:
+    def studies(self, data: str, repeats: int = 0, **settings: object) -> tuple[float, list[date]]:
         """Print each checkout's median time for a study, taking turns. Return this checkout's, and the days rated."""
-        rounds = [[self.snakemake(data, checkout=c, **settings) for c in self.checkouts] for _ in range(self.repeats)]
+        turns = range(repeats or self.repeats)
+        rounds = [[self.snakemake(data, checkout=each, **settings) for each in self.checkouts] for _ in turns]
         medians = [statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)]
         days = pd.read_csv(rounds[0][0][1] / "windows.csv", parse_dates=["date"]).date.dt.date.tolist()
         for checkout, seconds in zip(self.checkouts, medians, strict=True):
@@ -163,9 +164,13 @@ class Bench:
     def study(self) -> None:
         """Whole studies through Snakemake on two cores, against the baseline's ratings alone, from a sample of days."""
         for data in STUDIES:
-            seconds, days = self.studies(data)
-            theirs = self.baseline(data, days[len(days) // 80 :: len(days) // 40]).seconds * len(days)
-            print(f"{'':16} baseline {theirs:.0f} s, {theirs / seconds:.1f}x")
+            ratios = []
+            for _ in range(self.repeats):  # in turns, so that a slow spell of the machine falls on both
+                seconds, days = self.studies(data, repeats=1)
+                theirs = self.baseline(data, days[len(days) // 80 :: len(days) // 40]).seconds * len(days)
+                print(f"{'':16} baseline {theirs:.0f} s, {theirs / seconds:.1f}x")
+                ratios.append(theirs / seconds)
+            print(f"{data:16} median {statistics.median(ratios):.1f}x")
 
     def search(self) -> None:
         """The British study with a search of 4 `decay_days` by 2 `floor`."""

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import numpy as np
@@ -51,3 +54,23 @@ def test_fits_run_side_by_side_only_where_threads_are_allowed():
         with threadpool_limits(threads):
             fits = walk_forward(rows, [Meets(["form"], FormParameters())], list(rows["date"].dt.date[1:3]))[1]
         assert fits["model"].tolist() == [expected] * 2
+
+
+THREADS_IN_A_FIT = """
+import pandas as pd, threadpoolctl
+from hodgerank.ratings.form import FormRater
+from hodgerank.ratings.model_inputs import walk_forward
+
+class Counts(FormRater):
+    fit = lambda self, rows: print({each["num_threads"] for each in threadpoolctl.threadpool_info()})
+    forecast = lambda self, fitted, rows: {"form": 0}
+
+rows = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=2)})
+walk_forward(rows, [Counts(["form"], None)], [rows["date"][1].date()])
+"""
+
+
+def test_each_fit_has_one_thread_of_blas():
+    """With OpenMP, a new thread takes its limit from the environment."""
+    environment = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", THREADS_IN_A_FIT], env=environment, text=True) == "{1}\n"
