@@ -11,7 +11,7 @@ rule fit_models:
     benchmark:
         plan.benchmarks / "fit.tsv"
     localrule: session.is_light("fit")
-    threads: session.cost("fit").cores
+    threads: session.fit_threads
     resources:
         **session.resources("fit"),
     params:

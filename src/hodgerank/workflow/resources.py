@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from hodgerank.ratings.interface import FIT_THREADS
 from hodgerank.ratings.registry import rater_of
 from hodgerank.study.plan import Plan
 from hodgerank.study.planning.batching import PAIR_BYTES
@@ -51,15 +50,19 @@ def trial_cost(plan: Plan, name: str) -> Cost:
     return Cost(FORECAST_SECONDS * plan.trials[name].runs, RUN_BYTES * plan.trials[name].runs)
 
 
+def fits_forecast(plan: Plan) -> bool:
+    return any(rater_of(rating).FITS_FORECAST for rating in plan.config["ratings"])
+
+
 def stage_cost(plan: Plan, stage: str, runs: int) -> Cost:
     """Estimate the cost of a stage after the ratings, given the number of runs in `train` and `holdout`."""
-    seconds, cores = RUN_SECONDS * runs * len(plan.config["ratings"]), 1
+    seconds = RUN_SECONDS * runs * len(plan.config["ratings"])
     if stage == "fit":
-        if any(rater_of(rating).FITS_FORECAST for rating in plan.config["ratings"]):
-            seconds, cores = seconds + LOGIN_NODE_SECONDS + FORECAST_SECONDS * runs, FIT_THREADS
+        if fits_forecast(plan):
+            seconds += LOGIN_NODE_SECONDS + FORECAST_SECONDS * runs
         if refit_days := plan.config["refit_days"]:
             seconds *= 1 + (plan.holdout[1] - plan.holdout[0]).days / refit_days / 4
-    return Cost(seconds, RUN_BYTES * runs, cores)
+    return Cost(seconds, RUN_BYTES * runs)
 
 
 def memory_mb(cost: Cost, attempt: int) -> int:

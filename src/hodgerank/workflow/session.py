@@ -19,12 +19,14 @@ from snakemake.logging import logger
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.progress import progress
+from hodgerank.ratings.interface import FIT_THREADS
 from hodgerank.study.plan import Plan
 from hodgerank.workflow import slurm
 from hodgerank.workflow.resources import (
     LOGIN_NODE_SECONDS,
     THREAD_VARIABLES,
     Cost,
+    fits_forecast,
     requests,
     site_resources,
     stage_cost,
@@ -150,6 +152,11 @@ class Session:
 
     def cost(self, stage: str) -> Cost:
         return stage_cost(self.plan, stage, self._runs)
+
+    @property
+    def fit_threads(self) -> int:
+        """The threads of `fit_models`. A queued job asks for one core, since not every site would grant more."""
+        return FIT_THREADS if fits_forecast(self.plan) and not self._workflow.resource_settings.nodes else 1
 
     def is_light(self, stage: str) -> bool:
         """Whether the stage is brief enough for a cluster's login node."""
