@@ -31,7 +31,15 @@ def main() -> None:
         for model, strength in MODELS[name] * ELECTIONS:
             tally, best = election(random, model, voters, items, strength, form)
             rows.append((name, voters, form, "ballots", *claim(tally, best)))
-            rows.append((name, voters, form, "as independent pairs", *claim(Tally(tally.items, tally.wins), best)))
+            rows.append(
+                (
+                    name,
+                    voters,
+                    form,
+                    "as independent pairs",
+                    *claim(Tally(tally.items, tally.wins), best),
+                )
+            )
     table = pd.DataFrame(rows, columns=["model", "voters", "form", "read as", "stated", "right"])
     table["band"] = pd.cut(table["stated"], [0, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
     for keys in (["model", "voters"], ["form"], ["band"]):

@@ -15,12 +15,12 @@ from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import ODDS, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.walk_forward import fold_starts
+from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.model_inputs import walk_forward, with_columns
 from hodgerank.report.verdicts import BETTER, WORSE, judged
-from hodgerank.solvers.scipy import ScipySolver
 
 FORM = "form"
 PARAMETERS = FormParameters(factors=("jockey", "noise"), after_race=("figure",))
@@ -29,7 +29,9 @@ RACES_A_DAY, FIELD, HORSES, JOCKEYS = 15, 10, 600, 30
 
 def market(seed: int, races: int, seen: float) -> pd.DataFrame:
     random = np.random.default_rng(seed)
-    horse, jockey = (random.random((races, count)).argsort()[:, :FIELD] for count in (HORSES, JOCKEYS))
+    horse, jockey = (
+        random.random((races, count)).argsort()[:, :FIELD] for count in (HORSES, JOCKEYS)
+    )
     ability, skill = random.normal(0, 0.9, HORSES)[horse], random.normal(0, 0.4, JOCKEYS)[jockey]
     ability += random.normal(0, 0.4, horse.shape)  # on the day, which only the market knows
     run, backing = ability + skill + random.gumbel(size=horse.shape), np.exp(ability + seen * skill)
@@ -56,18 +58,24 @@ def study(runs: pd.DataFrame) -> pd.Series:
     early = rows["date"] <= (last := days[2 * len(days) // 3])
     starts = [*fold_starts(rows[early]), last.date() + timedelta(1)]
     rows = walk_forward(rows, [FormRater([FORM], PARAMETERS)], starts)[0]
-    comparisons = evaluate_models(rows[early], rows[~early], models, BootstrapParameters(), [FORM]).comparisons
+    comparisons = evaluate_models(
+        rows[early], rows[~early], models, BootstrapParameters(), [FORM]
+    ).comparisons
     periods = rows.groupby(~early).agg(races=("race_id", "nunique"), days=("date", "nunique"))
     return judged(comparisons, models, periods).loc[(beside_odds(FORM), ODDS)]
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--markets", type=int, default=100)
     parser.add_argument("--races", type=int, default=1500)
     parser.add_argument("--seen", type=float, default=1.0)
     arguments = parser.parse_args()
-    found = pd.DataFrame(study(market(seed, arguments.races, arguments.seen)) for seed in range(arguments.markets))
+    found = pd.DataFrame(
+        study(market(seed, arguments.races, arguments.seen)) for seed in range(arguments.markets)
+    )
     print(
         f"Of {len(found)} markets: added in {(found['verdict'] == BETTER).sum()}, "
         f"worse in {(found['verdict'] == WORSE).sum()}, training p under 0.05 in {(found['lr_p'] < 0.05).sum()}. "

@@ -52,21 +52,31 @@ class Forecasts(NamedTuple):
 def run_study(path: Path, outdir: Path | None) -> Config:
     changes = ABLATIONS | ({"outdir": str(outdir / path.stem)} if outdir else {})
     options = ["--cores", "2", "--config", *(f"{key}={value}" for key, value in changes.items())]
-    subprocess.run([sys.executable, "-m", "hodgerank", "study", path, *options], check=True, stdout=sys.stderr)
+    subprocess.run(
+        [sys.executable, "-m", "hodgerank", "study", path, *options], check=True, stdout=sys.stderr
+    )
     return load_config(read_settings(path) | changes)
 
 
 def shuffled_in_races(runs: pd.DataFrame) -> pd.DataFrame:
     """Files list a race in finishing order, of which no peer may learn. Adds `place`, last for a non-finisher."""
-    order = np.lexsort((np.random.default_rng(0).random(len(runs)), pd.factorize(runs["race_id"])[0]))
+    order = np.lexsort(
+        (np.random.default_rng(0).random(len(runs)), pd.factorize(runs["race_id"])[0])
+    )
     runs = runs.iloc[order].reset_index(drop=True)
-    return runs.assign(place=pd.to_numeric(runs["position"].astype(str), errors="coerce").fillna(len(runs)))
+    return runs.assign(
+        place=pd.to_numeric(runs["position"].astype(str), errors="coerce").fillna(len(runs))
+    )
 
 
-def peer_strengths(runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, config: Config) -> pd.DataFrame:
+def peer_strengths(
+    runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, config: Config
+) -> pd.DataFrame:
     """Give the peers the columns that `form` has. Like it, LightGBM is fitted once alone and once beside the odds."""
     features = form_features(runs, config.factors, config.after_race)
-    soft, near_misses = (training_target(train, Races.of(train), share) for share in (config.market_share, 0))
+    soft, near_misses = (
+        training_target(train, Races.of(train), share) for share in (config.market_share, 0)
+    )
     boosted, won = partial(boosted_strength, features, train, holdout), train["won"].to_numpy()
     peers = {
         "openskill": partial(openskill_strength, runs, train, holdout),
@@ -86,7 +96,9 @@ def forecasts_of(config: Config) -> Forecasts:
     """The peers pass through the study's own second stage, as `form` does."""
     study = finished_study(config)
     config, runs = study.config, shuffled_in_races(study.runs)
-    train, holdout = (dated(runs[usable_runs(runs)], dates) for dates in (config.train, config.holdout))
+    train, holdout = (
+        dated(runs[usable_runs(runs)], dates) for dates in (config.train, config.holdout)
+    )
     strengths = peer_strengths(runs, train, holdout, config)
     peers = evaluate_models(
         train.join(strengths),
@@ -97,12 +109,18 @@ def forecasts_of(config: Config) -> Forecasts:
     )
 
     runner = ["race_id", "horse"]
-    own = pd.read_csv(config.outdir / "predictions.csv", dtype=dict.fromkeys(runner, str), keep_default_na=False)
+    own = pd.read_csv(
+        config.outdir / "predictions.csv", dtype=dict.fromkeys(runner, str), keep_default_na=False
+    )
     own = own.pivot(index=runner, columns="model", values="probability")
     matched = own.loc[pd.MultiIndex.from_frame(holdout[runner].astype(str))].reset_index(drop=True)
     if len(own) != len(matched) or not np.allclose(matched[ODDS], peers.probabilities[ODDS]):
         raise SystemExit("the peers were not fitted and scored on the study's races")
-    models = pd.concat([study.tables["models"], peers.models]).drop_duplicates("model").set_index("model")
+    models = (
+        pd.concat([study.tables["models"], peers.models])
+        .drop_duplicates("model")
+        .set_index("model")
+    )
     return Forecasts(config, holdout, matched.join(peers.probabilities.drop(columns=ODDS)), models)
 
 
@@ -115,8 +133,13 @@ def gains(forecasts: Forecasts, pairs: Sequence[tuple[str, str]], digits: int) -
 
 def intervals(table: pd.DataFrame, name: str, style: str) -> list[str]:
     rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-    bounds = ["" if np.isnan(low) else f" ({low:{style}} to {high:{style}})" for _, low, high in rows]
-    return ["" if np.isnan(mid) else f"{mid:{style}}{around}" for mid, around in zip(rows[:, 0], bounds, strict=True)]
+    bounds = [
+        "" if np.isnan(low) else f" ({low:{style}} to {high:{style}})" for _, low, high in rows
+    ]
+    return [
+        "" if np.isnan(mid) else f"{mid:{style}}{around}"
+        for mid, around in zip(rows[:, 0], bounds, strict=True)
+    ]
 
 
 def print_table(columns: Mapping[str, Sequence[object]]) -> None:
@@ -133,7 +156,10 @@ def print_models(forecasts: Forecasts) -> None:
             "rating": [f"`{model}`" for model in alone],
             "alone: walk-forward R²": [f"{validation[model]:.4f}" for model in alone],
             "holdout R²": gains(forecasts, [(model, UNIFORM) for model in alone], 4),
-            "beside the odds: walk-forward ΔR²": ["", *(f"{validation[m] - validation[ODDS]:.5f}" for m in beside)],
+            "beside the odds: walk-forward ΔR²": [
+                "",
+                *(f"{validation[m] - validation[ODDS]:.5f}" for m in beside),
+            ],
             "holdout ΔR²": ["", *gains(forecasts, [(model, ODDS) for model in beside], 5)],
         }
     )
@@ -144,7 +170,9 @@ def print_rivals(forecasts: Forecasts) -> None:
         {
             "holdout R² of": [f"`{rating}` less `{rival}`" for rating, rival in RIVALS],
             "alone": gains(forecasts, RIVALS, 4),
-            "beside the odds": gains(forecasts, [(beside_odds(a), beside_odds(b)) for a, b in RIVALS], 5),
+            "beside the odds": gains(
+                forecasts, [(beside_odds(a), beside_odds(b)) for a, b in RIVALS], 5
+            ),
         }
     )
 
@@ -164,14 +192,24 @@ def print_bets(forecasts: Forecasts) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("configs", nargs="*", type=Path, default=EXAMPLES, metavar="CONFIG")
-    parser.add_argument("--outdir", type=Path, help="holds a folder for each config; unset: the configs' own")
+    parser.add_argument(
+        "--outdir", type=Path, help="holds a folder for each config; unset: the configs' own"
+    )
     arguments = parser.parse_args()
     for path in arguments.configs:
         forecasts = forecasts_of(run_study(path, arguments.outdir))
-        counts = forecasts.models.loc[ODDS, ["train_races", "validation_races", "holdout_races"]].astype(int)
-        print("\n{}: {:,} training races, {:,} walked forward, {:,} in the holdout".format(path.stem, *counts))
+        counts = forecasts.models.loc[
+            ODDS, ["train_races", "validation_races", "holdout_races"]
+        ].astype(int)
+        print(
+            "\n{}: {:,} training races, {:,} walked forward, {:,} in the holdout".format(
+                path.stem, *counts
+            )
+        )
         print_models(forecasts)
         print_rivals(forecasts)
         print_bets(forecasts)

@@ -35,14 +35,22 @@ GRID = {"num_leaves": (4, 16, 48), "min_data_in_leaf": (50, 500)}
 MOST_TREES, PATIENCE = 1500, 50
 
 
-def form_features(runs: pd.DataFrame, factors: Sequence[str], after_race: Sequence[str]) -> pd.DataFrame:
+def form_features(
+    runs: pd.DataFrame, factors: Sequence[str], after_race: Sequence[str]
+) -> pd.DataFrame:
     """Return what the card and earlier days say of each runner, and the same less the mean of its race."""
     races = Races.of(runs)
     field = races.spread(races.size)
     crossed = list(factor_columns(runs, factors).values())
     columns = list(dict.fromkeys(name for names in crossed for name in names))
-    values = pd.DataFrame({name: numbers(runs[name]) for name in ["weight_lb", "distance_m", *columns]})
-    measured = [name for name, each in values.items() if is_continuous(*np.unique(each.dropna(), return_counts=True))]
+    values = pd.DataFrame(
+        {name: numbers(runs[name]) for name in ["weight_lb", "distance_m", *columns]}
+    )
+    measured = [
+        name
+        for name, each in values.items()
+        if is_continuous(*np.unique(each.dropna(), return_counts=True))
+    ]
     few = [name for name in values if runs[name].nunique() <= MOST_CATEGORIES]
     card = values[list(dict.fromkeys(measured + few))].dropna(axis=1, how="all").assign(field=field)
     outcome = pd.DataFrame(
@@ -59,25 +67,43 @@ def form_features(runs: pd.DataFrame, factors: Sequence[str], after_race: Sequen
     today = card.assign(day=(runs["date"] - runs["date"].min()).dt.days)
     if "race_class" in runs:
         today["class"] = runs["race_class"].astype(str).str.extract(r"(\d+)")[0].astype(float)
-    parts = [today.drop(columns="day"), last_runs(runs, own.drop(columns=["won", "placed", "excess"]), today)]
+    parts = [
+        today.drop(columns="day"),
+        last_runs(runs, own.drop(columns=["won", "placed", "excess"]), today),
+    ]
     keyed = runs.assign(trip=(np.log(runs["distance_m"]) * 6).round())
-    parts += [record(keyed, outcome if keys[1:] else own, keys, days) for keys, days in RECORDS if {*keys} <= {*keyed}]
+    parts += [
+        record(keyed, outcome if keys[1:] else own, keys, days)
+        for keys, days in RECORDS
+        if {*keys} <= {*keyed}
+    ]
     for keys in crossed:
         group = runs.groupby(keys, observed=True).ngroup()
         if keys[0] not in measured and group.groupby(races.numbers()).nunique().max() > 1:
-            parts += [record(runs, outcome[["won", "finish", "market", "excess"]], keys, days) for days in (60, 500)]
+            parts += [
+                record(runs, outcome[["won", "finish", "market", "excess"]], keys, days)
+                for days in (60, 500)
+            ]
     table = pd.concat(parts, axis=1)
     relative = table - table.groupby(runs["race_id"], observed=True).transform("mean")
     categories = runs[[name for name in few if name not in card]].astype("category")
-    return pd.concat([table, relative.add_suffix(" in race")], axis=1).astype(np.float32).join(categories)
+    return (
+        pd.concat([table, relative.add_suffix(" in race")], axis=1)
+        .astype(np.float32)
+        .join(categories)
+    )
 
 
 def figures(runs: pd.DataFrame, column: str) -> pd.DataFrame:
     """Return an `after_race` column as it is, less its race's mean, and less its course and distance's earlier mean."""
     value = pd.Series(numbers(runs[column]))
-    par = record(runs, value.to_frame("won"), list(runs.filter(["course", "surface", "distance_m"])), 1000).iloc[:, 0]
+    par = record(
+        runs, value.to_frame("won"), list(runs.filter(["course", "surface", "distance_m"])), 1000
+    ).iloc[:, 0]
     mean = value.groupby(runs["race_id"], observed=True).transform("mean")
-    return pd.DataFrame({column: value, f"{column} less mean": value - mean, f"{column} less par": value - par})
+    return pd.DataFrame(
+        {column: value, f"{column} less mean": value - mean, f"{column} less par": value - par}
+    )
 
 
 def last_runs(runs: pd.DataFrame, outcome: pd.DataFrame, today: pd.DataFrame) -> pd.DataFrame:
@@ -91,7 +117,9 @@ def last_runs(runs: pd.DataFrame, outcome: pd.DataFrame, today: pd.DataFrame) ->
     return keys.join(known, on=list(keys)).drop(columns=list(keys))
 
 
-def record(runs: pd.DataFrame, outcome: pd.DataFrame, keys: Sequence[str], days: int) -> pd.DataFrame:
+def record(
+    runs: pd.DataFrame, outcome: pd.DataFrame, keys: Sequence[str], days: int
+) -> pd.DataFrame:
     """Return fading means of the outcomes on earlier days with the same `keys`, and their count."""
     group = runs.groupby(list(keys), observed=True, dropna=False).ngroup()
     where = pd.DataFrame({"group": group, "date": runs["date"]})
@@ -103,11 +131,19 @@ def record(runs: pd.DataFrame, outcome: pd.DataFrame, keys: Sequence[str], days:
         return where.join(sums, on=list(where))[list(values)].div(growth, axis=0)
 
     counts = earlier_sums(outcome.notna())
-    return (earlier_sums(outcome) / counts).assign(count=counts["won"]).add_prefix(f"{' '.join(keys)} {days} ")
+    return (
+        (earlier_sums(outcome) / counts)
+        .assign(count=counts["won"])
+        .add_prefix(f"{' '.join(keys)} {days} ")
+    )
 
 
 def boosted_strength(
-    features: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, target: np.ndarray, beside_odds: bool = False
+    features: pd.DataFrame,
+    train: pd.DataFrame,
+    holdout: pd.DataFrame,
+    target: np.ndarray,
+    beside_odds: bool = False,
 ) -> tuple[np.ndarray, str]:
     """Return strengths walking forward from the first fold, and the settings that the last training fold chose.
 
@@ -120,10 +156,14 @@ def boosted_strength(
     split, last = cuts[-2], Races.of(train.iloc[cuts[-2] :])
 
     def odds_alone(outcome: np.ndarray, stop: int) -> np.ndarray:
-        fit = fit_logit(pd.DataFrame({"market": market[:stop]}), outcome[:stop], Races.of(train.iloc[:stop]))
+        fit = fit_logit(
+            pd.DataFrame({"market": market[:stop]}), outcome[:stop], Races.of(train.iloc[:stop])
+        )
         return beside_odds * fit.estimate[0] * market
 
-    def fit(data: lightgbm.Dataset, choice: dict[str, int], trees: int, **options) -> lightgbm.Booster:
+    def fit(
+        data: lightgbm.Dataset, choice: dict[str, int], trees: int, **options
+    ) -> lightgbm.Booster:
         stop = data.construct().num_data()
         races, start = Races.of(train.iloc[:stop]), odds_alone(target, stop)[:stop]
 
@@ -131,7 +171,9 @@ def boosted_strength(
             p = np.exp(log_softmax(start + strength, races))
             return p - target[:stop], p * (1 - p)
 
-        return lightgbm.train(SETTINGS | choice | {"objective": objective, "metric": "None"}, data, trees, **options)
+        return lightgbm.train(
+            SETTINGS | choice | {"objective": objective, "metric": "None"}, data, trees, **options
+        )
 
     def before(stop: int) -> lightgbm.Dataset:
         return lightgbm.Dataset(x.iloc[:stop], target[:stop], params=SETTINGS, free_raw_data=False)
@@ -145,16 +187,23 @@ def boosted_strength(
             choice,
             MOST_TREES,
             valid_sets=[later],
-            feval=lambda strength, _: ("loglik", won[split:] @ log_softmax(start + strength, last), True),
+            feval=lambda strength, _: (
+                "loglik",
+                won[split:] @ log_softmax(start + strength, last),
+                True,
+            ),
             callbacks=[lightgbm.early_stopping(PATIENCE, verbose=False)],
         )
 
     choices = [dict(zip(GRID, values, strict=True)) for values in product(*GRID.values())]
     best, choice = max(
-        ((stopped_early(c), c) for c in choices), key=lambda pair: pair[0].best_score["valid_0"]["loglik"]
+        ((stopped_early(c), c) for c in choices),
+        key=lambda pair: pair[0].best_score["valid_0"]["loglik"],
     )
     folds = [
-        (best if first == split else fit(before(first), choice, best.best_iteration)).predict(x.iloc[first:stop])
+        (best if first == split else fit(before(first), choice, best.best_iteration)).predict(
+            x.iloc[first:stop]
+        )
         for first, stop in pairwise([*cuts, len(x)])
     ]
     chosen = f"{best.best_iteration} trees with {choice} on {x.shape[1]} features"

@@ -15,28 +15,42 @@ MODELS = (PlackettLuce, BradleyTerryFull)
 DRIFTS = (25 / 300, 0.5, 1.5)  # `tau`, from OpenSkill's default up
 
 
-def skills(runs: pd.DataFrame, model: PlackettLuce | BradleyTerryFull, team: Sequence[str]) -> pd.DataFrame:
+def skills(
+    runs: pd.DataFrame, model: PlackettLuce | BradleyTerryFull, team: Sequence[str]
+) -> pd.DataFrame:
     """The mean and deviation of each team member's skill, as they stood before the day of the run."""
     known = defaultdict(model.rating)
-    members = list(zip(*([(role, name) for name in runs[role].astype(str)] for role in team), strict=True))
+    members = list(
+        zip(*([(role, name) for name in runs[role].astype(str)] for role in team), strict=True)
+    )
     places, races, before = runs["place"].tolist(), Races.of(runs), []
     for _, day in pd.DataFrame({"start": races.start, "stop": races.start + races.size}).groupby(
         runs["date"].to_numpy()[races.start]
     ):
         for runner in members[day["start"].min() : day["stop"].max()]:
-            before.append([value for member in runner for value in (known[member].mu, known[member].sigma)])
+            before.append(
+                [value for member in runner for value in (known[member].mu, known[member].sigma)]
+            )
         for start, stop in day.itertuples(index=False):
             if stop - start < 2:
                 continue
             teams = [[known[member] for member in runner] for runner in members[start:stop]]
-            for runner, rated in zip(members[start:stop], model.rate(teams, ranks=places[start:stop]), strict=True):
+            for runner, rated in zip(
+                members[start:stop], model.rate(teams, ranks=places[start:stop]), strict=True
+            ):
                 known.update(zip(runner, rated, strict=True))
-    return pd.DataFrame(before, runs.index, [f"{role} {part}" for role in team for part in ("mu", "sigma")])
+    return pd.DataFrame(
+        before, runs.index, [f"{role} {part}" for role in team for part in ("mu", "sigma")]
+    )
 
 
-def openskill_strength(runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame) -> tuple[np.ndarray, str]:
+def openskill_strength(
+    runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame
+) -> tuple[np.ndarray, str]:
     """Log chances from a logit on the skills, walking forward from the first fold; and the settings chosen."""
-    teams = dict.fromkeys([("horse",), tuple(role for role in ("horse", "jockey", "trainer") if role in runs)])
+    teams = dict.fromkeys(
+        [("horse",), tuple(role for role in ("horse", "jockey", "trainer") if role in runs)]
+    )
     cuts = [*rows_before(train, fold_starts(train)), len(train)]
 
     def sample(rated: pd.DataFrame, *periods: pd.DataFrame) -> Sample:
@@ -49,5 +63,9 @@ def openskill_strength(runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.Data
 
     model, tau, team = max(product(MODELS, DRIFTS, teams), key=validated)
     rated = skills(runs, model(tau=tau), team)
-    strength = sample(rated, train, holdout).forecast(list(rated), [*cuts, len(train) + len(holdout)])
-    return np.r_[np.full(cuts[0], np.nan), strength], f"{model.__name__}, tau {tau:.2f}, {' + '.join(team)}"
+    strength = sample(rated, train, holdout).forecast(
+        list(rated), [*cuts, len(train) + len(holdout)]
+    )
+    return np.r_[
+        np.full(cuts[0], np.nan), strength
+    ], f"{model.__name__}, tau {tau:.2f}, {' + '.join(team)}"

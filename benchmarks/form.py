@@ -19,12 +19,12 @@ from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.races import dated
 from hodgerank.market.usable import usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts, validate
+from hodgerank.numerics.solvers import open_solver
+from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.model_inputs import walk_forward, with_columns
-from hodgerank.solvers import open_solver
-from hodgerank.solvers.scipy import ScipySolver
 from hodgerank.study.planning.periods import study_periods
 
 FORM = "form"
@@ -42,10 +42,14 @@ PARTS = {
 }
 
 
-def validation_r2(rows: pd.DataFrame, parameters: FormParameters, columns: Sequence[str] = ()) -> pd.Series:
+def validation_r2(
+    rows: pd.DataFrame, parameters: FormParameters, columns: Sequence[str] = ()
+) -> pd.Series:
     rows = walk_forward(rows, [FormRater([FORM], parameters)], fold_starts(rows))[0]
     ratings = [FORM, *columns]
-    logliks = validate(Sample([rows], ratings, [FORM]), rows, model_features(ratings)).drop(columns="date")
+    logliks = validate(Sample([rows], ratings, [FORM]), rows, model_features(ratings)).drop(
+        columns="date"
+    )
     return 1 - logliks.sum() / logliks[UNIFORM].sum()
 
 
@@ -56,26 +60,38 @@ def report(label: str, rows: pd.DataFrame, parameters: FormParameters) -> float:
     return gain
 
 
-def report_planted(runs: pd.DataFrame, rows: pd.DataFrame, parameters: FormParameters, own_gain: float) -> None:
+def report_planted(
+    runs: pd.DataFrame, rows: pd.DataFrame, parameters: FormParameters, own_gain: float
+) -> None:
     """Add the column `N(0,1) + 0.35·won` to the factors, and set its gain there beside its gain in a two-term logit."""
     runs = runs.assign(planted=np.random.default_rng(0).normal(size=len(runs)) + 0.35 * runs["won"])
     parameters = parameters.model_copy(update={"factors": (*parameters.factors, "planted")})
     rated = rate_form(runs, rows["date"].unique(), parameters, ScipySolver())
     r2 = validation_r2(with_columns(runs.loc[rows.index], rated), parameters, ["planted"])
-    found, worth = r2[beside_odds(FORM)] - r2[ODDS] - own_gain, r2[beside_odds("planted")] - r2[ODDS]
+    found, worth = (
+        r2[beside_odds(FORM)] - r2[ODDS] - own_gain,
+        r2[beside_odds("planted")] - r2[ODDS],
+    )
     print(f"a planted edge worth {worth:.5f} adds {found:.5f} as a factor: {found / worth:.0%}")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("config", type=Path)
     parser.add_argument("--parts", action="store_true", help="also add the features part by part")
-    parser.add_argument("--planted", action="store_true", help="also plant an edge among the factors")
+    parser.add_argument(
+        "--planted", action="store_true", help="also plant an edge among the factors"
+    )
     arguments = parser.parse_args()
     config = load_config(read_settings(arguments.config))
     if not config.results:
         parser.error("the config names no `results`")
-    parameters, runs = config.group(FormParameters), read_results(config.results, config.group(ReadOptions)).runs
+    parameters, runs = (
+        config.group(FormParameters),
+        read_results(config.results, config.group(ReadOptions)).runs,
+    )
     train, _ = study_periods(runs, config.train, config.holdout)
     runs = runs[runs["date"] <= np.datetime64(train[1])]
     days = dated(runs, train)["date"].unique()

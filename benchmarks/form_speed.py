@@ -42,7 +42,11 @@ def matches(players: int, divisions: int, days: int, a_day: int) -> pd.DataFrame
         tables.append((np.full(2 * a_day, day * 365 // 200), pairs.ravel(), lead, margin))
     day, player, lead, margin = map(np.concatenate, zip(*tables, strict=True))
     return pd.DataFrame(
-        {"date": pd.to_datetime(day, unit="D"), "race_id": np.arange(len(day)) // 2, "horse": player.astype(str)}
+        {
+            "date": pd.to_datetime(day, unit="D"),
+            "race_id": np.arange(len(day)) // 2,
+            "horse": player.astype(str),
+        }
     ).assign(
         position=np.where(margin > 0, "1", "2"),
         won=margin > 0,
@@ -65,16 +69,20 @@ def built_once(build: Callable[..., object]) -> Callable[..., object]:
     return first_result
 
 
-def timed(source: Path, runs: pd.DataFrame, factors: tuple[str, ...], days: np.ndarray) -> tuple[float, pd.DataFrame]:
+def timed(
+    source: Path, runs: pd.DataFrame, factors: tuple[str, ...], days: np.ndarray
+) -> tuple[float, pd.DataFrame]:
     """Return the seconds a day, without compiling or what a job does once, and the features."""
     sys.path.insert(0, str(source))
     form = import_module(
-        "hodgerank.form.rating" if (source / "hodgerank/form").is_dir() else "hodgerank.ratings.form.daily"
+        "hodgerank.form.rating"
+        if (source / "hodgerank/form").is_dir()
+        else "hodgerank.ratings.form.daily"
     )
     for name in {"Record", "Windows", "AfterRace", "Expectation"} & vars(form).keys():
         setattr(form, name, built_once(getattr(form, name)))
     parameters = form.FormParameters(factors=factors)
-    with import_module("hodgerank.solvers").open_solver("petsc") as solver:
+    with import_module("hodgerank.numerics.solvers").open_solver("petsc") as solver:
         form.rate_form(runs, days[-2:], parameters, solver)
         started = time.process_time()
         rated = form.rate_form(runs, days, parameters, solver)
@@ -87,7 +95,9 @@ def in_new_process(*arguments: object) -> tuple[float, pd.DataFrame]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--against", type=Path, metavar="FOLDER")
     against, britain = parser.parse_args().against, racing("britain-ireland-full")
     for label, runs, factors, count in [

@@ -29,15 +29,21 @@ def peak_megabytes() -> float:
 
 def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | None:
     from hodgerank.contests.history import read_span
+    from hodgerank.numerics.solvers import open_solver
     from hodgerank.ratings.windows.daily import rate_days
     from hodgerank.ratings.windows.parameters import RatingParameters
-    from hodgerank.solvers import open_solver
 
     with open_solver("petsc", ranks) as solver:
         list(rate_days(history, batches[0][:2], [RatingParameters()], solver))
         start = time.perf_counter()
-        rated = [day for batch in batches for (day,) in rate_days(history, batch, [RatingParameters()], solver)]
-        seconds, megabytes = solver.max(np.array([(time.perf_counter() - start) / len(rated), peak_megabytes()]))
+        rated = [
+            day
+            for batch in batches
+            for (day,) in rate_days(history, batch, [RatingParameters()], solver)
+        ]
+        seconds, megabytes = solver.max(
+            np.array([(time.perf_counter() - start) / len(rated), peak_megabytes()])
+        )
     ratings = {}
     for day, each in zip((day for batch in batches for day in batch), rated, strict=True):
         order = np.argsort(read_span(history, day, day).horse, kind="stable")
@@ -49,9 +55,9 @@ def traffic(history: Path, days: list[date], ranks: int) -> tuple[float, float] 
     """Return the largest rank's peak megabytes, and the megabytes that a rank sends in an iteration of the solve."""
     from mpi4py import MPI
 
+    from hodgerank.numerics.solvers.petsc import PetscSolver
     from hodgerank.ratings.windows.daily import rate_days
     from hodgerank.ratings.windows.parameters import RatingParameters
-    from hodgerank.solvers.petsc import PetscSolver
 
     others, sent, iterations = (ranks - 1) / ranks, [], []
 
@@ -73,7 +79,9 @@ def traffic(history: Path, days: list[date], ranks: int) -> tuple[float, float] 
     class CountingSolver(PetscSolver):
         def solve(self, *arguments):
             self.world = Counted(MPI.COMM_WORLD)
-            solution, taken = PetscSolver().solve(*arguments)  # PETSc takes only a plain communicator
+            solution, taken = PetscSolver().solve(
+                *arguments
+            )  # PETSc takes only a plain communicator
             self.world = MPI.COMM_WORLD
             iterations.append(taken)
             return solution, taken
@@ -89,16 +97,22 @@ def baseline(script: Path, results: Path, days: list[date]) -> Measured:
 
     sys.path.insert(0, str(script.parent))
     reference = importlib.import_module(script.stem)
-    runs = pd.read_csv(results, parse_dates=["date"], dtype={"race_id": str, "horse": str, "position": str})
+    runs = pd.read_csv(
+        results, parse_dates=["date"], dtype={"race_id": str, "horse": str, "position": str}
+    )
     runs["day"] = (runs.date - runs.date.min()).dt.days
     runs["vertex"] = pd.factorize(runs.horse)[0].astype(np.int32)
     pairs = reference.meetings(runs)
     reference.meetings = lambda runs: pairs
     cards = {day: runs[runs.date == str(day)] for day in days}
-    widest = runs.iloc[[runs.vertex.argmax()]].assign(date=pd.NaT)  # tells `rate` how many horses there are
+    widest = runs.iloc[[runs.vertex.argmax()]].assign(
+        date=pd.NaT
+    )  # tells `rate` how many horses there are
 
     def rate_day(day: date) -> np.ndarray:
-        (card,) = reference.rate(pd.concat([cards[day], widest]), str(day), str(day), 1095, 180, 1.0)
+        (card,) = reference.rate(
+            pd.concat([cards[day], widest]), str(day), str(day), 1095, 180, 1.0
+        )
         return card.sort_values("horse", kind="stable")[list(RATINGS)].to_numpy()
 
     rate_day(days[0])

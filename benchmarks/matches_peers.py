@@ -30,10 +30,20 @@ def elo_on_odds(runs: pd.DataFrame, k: float, score_weight: float) -> pd.DataFra
     This is ELO-Odds (Wunderlich and Memmert, 2018) on the scale of log odds. A newcomer's first steps are larger.
     """
     odds = runs.get("closing_odds", runs["odds"]).fillna(runs["odds"]).to_numpy()
-    score = np.nan_to_num(leads(runs["score"].to_numpy()) / np.nanstd(leads(runs["score"].to_numpy())))
+    score = np.nan_to_num(
+        leads(runs["score"].to_numpy()) / np.nanstd(leads(runs["score"].to_numpy()))
+    )
     target = leads(-np.log(odds)) + score_weight * score
-    side, home = runs["horse"].cat.codes.to_numpy(), leads(runs.get("home", 0 * runs["won"]).to_numpy())
-    rating, played, advantage, before = np.zeros(side.max() + 1), np.zeros(side.max() + 1), 0.0, np.empty(len(runs))
+    side, home = (
+        runs["horse"].cat.codes.to_numpy(),
+        leads(runs.get("home", 0 * runs["won"]).to_numpy()),
+    )
+    rating, played, advantage, before = (
+        np.zeros(side.max() + 1),
+        np.zeros(side.max() + 1),
+        0.0,
+        np.empty(len(runs)),
+    )
     for rows in days(runs):
         before[rows] = rating[side[rows]]
         miss = np.nan_to_num(target[rows] - leads(before[rows]) - advantage * home[rows])
@@ -46,7 +56,10 @@ def elo_on_odds(runs: pd.DataFrame, k: float, score_weight: float) -> pd.DataFra
 def pi_ratings(runs: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """Return the goal difference that penaltyblog's pi-ratings expect."""
     system, expected = PiRatingSystem(alpha=alpha, beta=0.7 * alpha), []
-    pairs, lead = runs["horse"].to_numpy(str).reshape(-1, 2).tolist(), leads(runs["score"].to_numpy())[::2]
+    pairs, lead = (
+        runs["horse"].to_numpy(str).reshape(-1, 2).tolist(),
+        leads(runs["score"].to_numpy())[::2],
+    )
     for rows in days(runs):
         today = range(rows.start // 2, rows.stop // 2)
         expected += [system.expected_goal_difference(*pairs[match]) for match in today]
@@ -55,7 +68,9 @@ def pi_ratings(runs: pd.DataFrame, alpha: float) -> pd.DataFrame:
     return pd.DataFrame({"rating": np.outer(expected, [1, 0]).ravel()}, runs.index)
 
 
-def stretches(runs: pd.DataFrame, first: date, every: int) -> Iterator[tuple[pd.Timestamp, pd.DataFrame]]:
+def stretches(
+    runs: pd.DataFrame, first: date, every: int
+) -> Iterator[tuple[pd.Timestamp, pd.DataFrame]]:
     """Yield the day of each refit from `first` on, with the runs until the next."""
     later = runs[runs["date"] >= pd.Timestamp(first)]
     for _, coming in later.groupby((later["date"] - pd.Timestamp(first)).dt.days // every):
@@ -67,9 +82,15 @@ def dixon_coles(runs: pd.DataFrame, first: date, every: int) -> pd.Series:
     found = {}
     for day, coming in stretches(runs, first, every):
         past = runs[runs["date"].between(day - pd.DateOffset(years=YEARS_BACK), day, "left")]
-        goals, teams = (past[name].to_numpy(kind).reshape(-1, 2).T for name, kind in (("score", int), ("horse", str)))
+        goals, teams = (
+            past[name].to_numpy(kind).reshape(-1, 2).T
+            for name, kind in (("score", int), ("horse", str))
+        )
         weights = np.exp(-DIXON_COLES_DECAY * (day - past["date"][::2]).dt.days.to_numpy())
-        model, known = DixonColesGoalModel(*goals.copy(), *teams.copy(), weights), set(teams.ravel())
+        model, known = (
+            DixonColesGoalModel(*goals.copy(), *teams.copy(), weights),
+            set(teams.ravel()),
+        )
         model.fit()
         for home, away in zip(coming[::2].itertuples(), coming[1::2].itertuples(), strict=True):
             seen = [team for team in (home.horse, away.horse) if team in known] or [teams[0, 0]]
@@ -82,7 +103,9 @@ def kick_score(runs: pd.DataFrame, first: date, every: int) -> pd.Series:
     """Return the log chance that kickscore gave each match's result. A refit takes one step from the last."""
     draws = "draw_odds" in runs
     model = kickscore.TernaryModel(margin=0.39) if draws else kickscore.BinaryModel()
-    kernel = kickscore.kernel.Constant(0.2) + kickscore.kernel.Exponential(0.1 if draws else 0.25, 3.0)
+    kernel = kickscore.kernel.Constant(0.2) + kickscore.kernel.Exponential(
+        0.1 if draws else 0.25, 3.0
+    )
     for name in runs["horse"].unique():
         model.add_item(name, kernel)
     model.add_item("at home", kickscore.kernel.Constant(1.0))

@@ -31,12 +31,12 @@ from scipy.sparse.linalg import cg, lsmr, lsqr
 import hodgerank
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import read_results
-from hodgerank.laplacian.projection import harmonic_part, norm_ratio, residual_flow
+from hodgerank.numerics.laplacian.projection import harmonic_part, norm_ratio, residual_flow
+from hodgerank.numerics.topology.complex import Complex
+from hodgerank.numerics.topology.operators import curl_matrix
+from hodgerank.numerics.topology.triangles import list_triangles
 from hodgerank.ratings.windows.complexes import window_complex
 from hodgerank.ratings.windows.parameters import RatingParameters
-from hodgerank.topology.complex import Complex
-from hodgerank.topology.operators import curl_matrix
-from hodgerank.topology.triangles import list_triangles
 
 DATA = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 WINDOW = date(2025, 6, 1)
@@ -55,9 +55,13 @@ def timed(work: Callable[[], Any], repeats: int = 1) -> tuple[float, Any]:
 def incidence(games: pd.DataFrame) -> tuple[pd.Index, sp.csr_array]:
     """A row a comparison. Items that are numbered already are not looked up."""
     ends = np.column_stack([games["a"], games["b"]]).ravel()
-    codes, items = (ends, np.arange(ends.max() + 1)) if ends.dtype.kind == "i" else pd.factorize(ends)
+    codes, items = (
+        (ends, np.arange(ends.max() + 1)) if ends.dtype.kind == "i" else pd.factorize(ends)
+    )
     starts = np.arange(0, len(codes) + 1, 2, dtype=np.int32)
-    return pd.Index(items), sp.csr_array((np.tile([1.0, -1.0], len(games)), codes.astype(np.int32), starts))
+    return pd.Index(items), sp.csr_array(
+        (np.tile([1.0, -1.0], len(games)), codes.astype(np.int32), starts)
+    )
 
 
 def rank_by_lsqr(games: pd.DataFrame, iterations: int, *, scaled: bool) -> pd.Series:
@@ -66,7 +70,10 @@ def rank_by_lsqr(games: pd.DataFrame, iterations: int, *, scaled: bool) -> pd.Se
     scale = np.maximum(np.bincount(matrix.indices), 1) ** -0.5 if scaled else 1
     if scaled:
         matrix.data *= scale[matrix.indices]
-    scores = scale * lsqr(matrix, games["margin"].to_numpy(float), iter_lim=iterations, **NO_EARLY_STOP)[0]
+    scores = (
+        scale
+        * lsqr(matrix, games["margin"].to_numpy(float), iter_lim=iterations, **NO_EARLY_STOP)[0]
+    )
     return pd.Series(scores, items).sort_values(ascending=False)
 
 
@@ -75,7 +82,9 @@ def error_measure(games: pd.DataFrame) -> Callable[[pd.Series], float]:
     items, matrix = incidence(games)
     laplacian = (matrix.T @ matrix).tocsr()
     jacobi = sp.diags_array(1 / np.maximum(laplacian.diagonal(), 1))
-    exact, unfinished = cg(laplacian, matrix.T @ games["margin"].to_numpy(float), rtol=1e-13, M=jacobi)
+    exact, unfinished = cg(
+        laplacian, matrix.T @ games["margin"].to_numpy(float), rtol=1e-13, M=jacobi
+    )
     assert not unfinished
     component = connected_components(laplacian)[1]
 
@@ -118,7 +127,9 @@ def football() -> None:
     outcomes = np.array([evalica.Winner.Y, evalica.Winner.Draw, evalica.Winner.X], object)
     winners = outcomes[np.sign(games["margin"]) + 1].tolist()
     seconds, fitted = timed(lambda: evalica.bradley_terry(games["a"], games["b"], winners), 3)
-    print(f"  evalica         {seconds:8.4f} s, {fitted.iterations} iterations (Bradley-Terry: another model)")
+    print(
+        f"  evalica         {seconds:8.4f} s, {fitted.iterations} iterations (Bradley-Terry: another model)"
+    )
     codes = incidence(games)[1].indices.reshape(-1, 2)
     wins = [*codes[games["margin"] > 0].tolist(), *codes[games["margin"] < 0, ::-1].tolist()]
     seconds = timed(lambda: choix.ilsr_pairwise(codes.max() + 1, wins, alpha=0.01))[0]
@@ -129,7 +140,9 @@ def large_games(items: int = 1_000_000, rows: int = 10_000_000) -> pd.DataFrame:
     random = np.random.default_rng(0)
     strength, a = random.normal(size=items), random.integers(items, size=rows)
     b = (a + random.integers(1, items, size=rows)) % items
-    return pd.DataFrame({"a": a, "b": b, "margin": strength[a] - strength[b] + random.normal(size=rows)}, copy=False)
+    return pd.DataFrame(
+        {"a": a, "b": b, "margin": strength[a] - strength[b] + random.normal(size=rows)}, copy=False
+    )
 
 
 def peak_gigabytes_of_ranking() -> float:
@@ -140,7 +153,9 @@ def peak_gigabytes_of_ranking() -> float:
 def large() -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         peak = fresh.submit(peak_gigabytes_of_ranking).result()
-    print(f"large: 10 million comparisons of a million items; rank's process peaks at {peak:.2f} GB, frame included")
+    print(
+        f"large: 10 million comparisons of a million items; rank's process peaks at {peak:.2f} GB, frame included"
+    )
     compare_ranking(large_games(), guesses=(43, 14), repeats=1)
     print("  choix and evalica would each hold a dense matrix of the items, 8 TB")
 
@@ -150,7 +165,9 @@ def share_by_lsmr(whole: Complex, residual: np.ndarray, iterations: int, *, scal
     curls = curl_matrix(list_triangles(whole), len(root)) @ sp.diags_array(1 / root)
     if scaled:
         curls = sp.diags_array(curls.power(2).sum(axis=1) ** -0.5) @ curls
-    return lsmr(curls.T, root * residual, maxiter=iterations, **NO_EARLY_STOP)[3] / np.linalg.norm(root * residual)
+    return lsmr(curls.T, root * residual, maxiter=iterations, **NO_EARLY_STOP)[3] / np.linalg.norm(
+        root * residual
+    )
 
 
 def split(iterations: int) -> None:
@@ -158,7 +175,9 @@ def split(iterations: int) -> None:
         history = Path(folder) / "history.h5"
         write_history(read_results([DATA / "racing" / "britain-ireland.csv.gz"]), history, {})
         whole = window_complex(history, WINDOW, RatingParameters())[1]
-    print(f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, {len(list_triangles(whole)):,} triangles")
+    print(
+        f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, {len(list_triangles(whole)):,} triangles"
+    )
     residual = residual_flow(whole, 1e-7)
     ours, harmonic = timed(lambda: harmonic_part(whole, residual), 3)
     share = norm_ratio(whole.weight, harmonic, residual)
@@ -166,7 +185,9 @@ def split(iterations: int) -> None:
     for name, scaled in ("lsmr", False), ("lsmr, scaled", True):
         seconds, found = timed(partial(share_by_lsmr, whole, residual, iterations, scaled=scaled))
         verdict = "over" if abs(found - share) > 1e-3 else "at most"
-        print(f"  {name:15} {seconds:8.2f} s, off by {found - share:.4f}: {verdict} {seconds / ours:.1f} times")
+        print(
+            f"  {name:15} {seconds:8.2f} s, off by {found - share:.4f}: {verdict} {seconds / ours:.1f} times"
+        )
 
 
 def long(items: int = 1_000_000) -> None:
@@ -175,7 +196,9 @@ def long(items: int = 1_000_000) -> None:
     truth = random.normal(size=items)
     for shape, width in ("chain", 1), ("grid", 10):
         grid = random.permutation(items).reshape(-1, width)
-        a, b = random.permutation([np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])], axis=1)
+        a, b = random.permutation(
+            [np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])], axis=1
+        )
         margin = truth[a] - truth[b] + random.logistic(size=len(a))
         for label, result in {
             "votes in a perfect order": {"outcome": 1},
@@ -183,16 +206,32 @@ def long(items: int = 1_000_000) -> None:
             "margins": {"margin": margin},
         }.items():
             games = pd.DataFrame({"a": a, "b": b} | result)
-            plain, default = (timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False))
-            print(f"a {shape} of {items:,} items, {label}: plain {plain:.1f} s, default {default:.1f} s", flush=True)
+            plain, default = (
+                timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False)
+            )
+            print(
+                f"a {shape} of {items:,} items, {label}: plain {plain:.1f} s, default {default:.1f} s",
+                flush=True,
+            )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help="football, large, long or split (default: all)")
-    parser.add_argument("--lsmr-iterations", type=int, default=700, metavar="N", help="default: %(default)s")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help="football, large, long or split (default: all)"
+    )
+    parser.add_argument(
+        "--lsmr-iterations", type=int, default=700, metavar="N", help="default: %(default)s"
+    )
     args = parser.parse_args()
-    parts = {"football": football, "large": large, "long": long, "split": lambda: split(args.lsmr_iterations)}
+    parts = {
+        "football": football,
+        "large": large,
+        "long": long,
+        "split": lambda: split(args.lsmr_iterations),
+    }
     for name in args.parts or parts:
         parts[name]()
 

@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.reading import ReadOptions, read_card, read_results
-from hodgerank.io.ballots import read_pairs_or_ballots
+from hodgerank.pairwise.readers.ballots import read_pairs_or_ballots
 
 DATA = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
 VALUES = {"position": {f"p{place}": str(place) for place in range(1, 41)}}
@@ -30,14 +30,21 @@ RNG = np.random.default_rng(0)
 
 @cache
 def shared(pattern: str) -> pd.DataFrame:
-    read = pd.read_excel if pattern.endswith("xlsx") else partial(pd.read_csv, dtype=str, encoding_errors="replace")
+    read = (
+        pd.read_excel
+        if pattern.endswith("xlsx")
+        else partial(pd.read_csv, dtype=str, encoding_errors="replace")
+    )
     return pd.concat(map(read, sorted(DATA.glob(pattern))), ignore_index=True).dropna(how="all")
 
 
 def copies(pattern: str, rows: int, *names: str) -> pd.DataFrame:
     """Repeat a shared table up to so many rows, with a mark of each copy before its names."""
     table = shared(pattern)
-    parts = [table.assign(**{name: f"c{n}x" + table[name] for name in names}) for n in range(rows // len(table) + 1)]
+    parts = [
+        table.assign(**{name: f"c{n}x" + table[name] for name in names})
+        for n in range(rows // len(table) + 1)
+    ]
     return pd.concat(parts, ignore_index=True).head(rows)
 
 
@@ -57,7 +64,9 @@ def tennis(rows: int, folder: Path) -> None:
 
 
 def football(rows: int, folder: Path) -> None:
-    table = copies("contests/football-england/*/E0.csv", rows, "HomeTeam", "AwayTeam").dropna(axis=1, thresh=rows // 2)
+    table = copies("contests/football-england/*/E0.csv", rows, "HomeTeam", "AwayTeam").dropna(
+        axis=1, thresh=rows // 2
+    )
     in_files(table, table.index // 380, folder)
 
 
@@ -66,8 +75,17 @@ def pattern(rows: int, folder: Path) -> None:
 
 
 def hkjc(rows: int, folder: Path) -> None:
-    names = {"position": "place", "beaten_lengths": "lbw", "weight_lb": "actual_wt_lbs", "horse": "horse_name"}
-    table = racing(rows).rename(columns=names).replace({"lbw": {"0.3": "頸位", "0.2": "頭位", "1.5": "1-1/2"}})
+    names = {
+        "position": "place",
+        "beaten_lengths": "lbw",
+        "weight_lb": "actual_wt_lbs",
+        "horse": "horse_name",
+    }
+    table = (
+        racing(rows)
+        .rename(columns=names)
+        .replace({"lbw": {"0.3": "頸位", "0.2": "頭位", "1.5": "1-1/2"}})
+    )
     in_files(table, table["race_id"].factorize()[0] // 10, folder)
 
 
@@ -75,22 +93,37 @@ def hkracing(rows: int, folder: Path) -> None:
     folder.mkdir()
     runs = copies("racing/formats/hkracing/runs.csv", rows, "race_id", "horse_id")
     runs.to_csv(folder / "runs.csv", index=False)
-    copies("racing/formats/hkracing/races.csv", rows // 10 + 50, "race_id").to_csv(folder / "races.csv", index=False)
+    copies("racing/formats/hkracing/races.csv", rows // 10 + 50, "race_id").to_csv(
+        folder / "races.csv", index=False
+    )
 
 
 def cards(rows: int, path: Path) -> None:
     courses = {}
     for race in range(rows // 10):
-        runners = [{"name": f"Horse {race} {n}", "region": "GB", "lbs": 130, "jockey": f"J {n}"} for n in range(10)]
-        about = {"race_id": race, "date": "2025-05-13", "off_time": "14:30", "region": "GB", "distance": "1m"}
-        courses[f"Course {race}"] = {"14:30": about | {"course": f"Course {race}", "runners": runners}}
+        runners = [
+            {"name": f"Horse {race} {n}", "region": "GB", "lbs": 130, "jockey": f"J {n}"}
+            for n in range(10)
+        ]
+        about = {
+            "race_id": race,
+            "date": "2025-05-13",
+            "off_time": "14:30",
+            "region": "GB",
+            "distance": "1m",
+        }
+        courses[f"Course {race}"] = {
+            "14:30": about | {"course": f"Course {race}", "runners": runners}
+        }
     path.write_text(json.dumps({"GB": courses}))
 
 
 def battles(rows: int) -> pd.DataFrame:
     first = RNG.integers(100, size=rows)
     sides = {"model_a": first, "model_b": (first + RNG.integers(1, 100, rows)) % 100}
-    return ("m" + pd.DataFrame(sides).astype(str)).assign(winner=RNG.choice(["model_a", "model_b", "tie"], rows))
+    return ("m" + pd.DataFrame(sides).astype(str)).assign(
+        winner=RNG.choice(["model_a", "model_b", "tie"], rows)
+    )
 
 
 def orders(rows: int) -> np.ndarray:
@@ -98,15 +131,24 @@ def orders(rows: int) -> np.ndarray:
 
 
 def ranks(rows: int) -> pd.DataFrame:
-    return pd.DataFrame(np.argsort(orders(rows)) + 1).add_prefix("Tree ").rename_axis("voter").reset_index()
+    return (
+        pd.DataFrame(np.argsort(orders(rows)) + 1)
+        .add_prefix("Tree ")
+        .rename_axis("voter")
+        .reset_index()
+    )
 
 
 def choices(rows: int) -> pd.DataFrame:
-    return "Tree " + pd.DataFrame(orders(rows), columns=[f"Rank{n + 1}" for n in range(10)]).astype(str)
+    return "Tree " + pd.DataFrame(orders(rows), columns=[f"Rank{n + 1}" for n in range(10)]).astype(
+        str
+    )
 
 
 def scores(columns: int) -> pd.DataFrame:
-    table = pd.DataFrame(RNG.normal(np.arange(100), 1, (columns, 100)).T.round(2)).add_prefix("Test ")
+    table = pd.DataFrame(RNG.normal(np.arange(100), 1, (columns, 100)).T.round(2)).add_prefix(
+        "Test "
+    )
     return table.rename(index="m{}".format).rename_axis("model").reset_index()
 
 
@@ -115,7 +157,9 @@ def ergast(rows: int) -> pd.DataFrame:
 
 
 def coded(rows: int) -> pd.DataFrame:
-    return racing(rows).replace({"position": {place: code for code, place in VALUES["position"].items()}})
+    return racing(rows).replace(
+        {"position": {place: code for code, place in VALUES["position"].items()}}
+    )
 
 
 def saved(make, method: str = "to_csv", **options):
@@ -136,10 +180,20 @@ CASES = {
     "ergast.csv": (12_000, saved(ergast), results, "check"),
     "values.csv": (80_000, saved(coded), partial(results, values=VALUES), "check"),
     "workbook.xlsx": (5_000, saved(racing, "to_excel"), results, "check"),
-    "results.jsonl": (20_000, saved(racing, "to_json", orient="records", lines=True), results, "check"),
+    "results.jsonl": (
+        20_000,
+        saved(racing, "to_json", orient="records", lines=True),
+        results,
+        "check",
+    ),
     "cards.json": (1_000, cards, read_card, None),
     "battles.csv": (100_000, saved(battles), read_pairs_or_ballots, "rank"),
-    "battles.json": (100_000, saved(battles, "to_json", orient="records"), read_pairs_or_ballots, "rank"),
+    "battles.json": (
+        100_000,
+        saved(battles, "to_json", orient="records"),
+        read_pairs_or_ballots,
+        "rank",
+    ),
     "ranks.csv": (40_000, saved(ranks), read_pairs_or_ballots, "consensus"),
     "choices.csv": (40_000, saved(choices), read_pairs_or_ballots, "consensus"),
     "scores.csv": (50, saved(scores), read_pairs_or_ballots, "consensus"),
@@ -160,17 +214,29 @@ def command_seconds(command: str | None, path: Path) -> str:
     if options:
         config.write_text(json.dumps({"values": VALUES}))
     before = sum(os.times()[2:4])
-    subprocess.run([sys.executable, "-m", "hodgerank", command, path, *options], capture_output=True, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "hodgerank", command, path, *options],
+        capture_output=True,
+        check=True,
+    )
     return f"{sum(os.times()[2:4]) - before:.1f}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)} (default: all)")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the files here for the next run")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)} (default: all)"
+    )
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep the files here for the next run"
+    )
     args = parser.parse_args()
     logging.disable()
-    print("| input | usual size | function: small, usual, tenfold | command: small, tenfold |\n|---|---|---|---|")
+    print(
+        "| input | usual size | function: small, usual, tenfold | command: small, tenfold |\n|---|---|---|---|"
+    )
     with TemporaryDirectory() as scratch:
         for case in args.cases or CASES:
             usual, write, read, command = CASES[case]

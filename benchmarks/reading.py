@@ -53,7 +53,9 @@ def make(case: str, folder: Path, rows: int) -> None:
     elif case.endswith("-files"):
         path.mkdir()
         files = int(case.removesuffix("-files"))
-        for (number,), part in runs.group_by(pl.col("date").rank("min") * (files / (len(runs) + 1)) // 1):
+        for (number,), part in runs.group_by(
+            pl.col("date").rank("min") * (files / (len(runs) + 1)) // 1
+        ):
             part.write_csv(path / f"{number:04.0f}.csv")
     elif case == "xlsx":
         pd.DataFrame(runs.head(rows // 50).to_dict(as_series=False)).to_excel(path, index=False)
@@ -67,7 +69,10 @@ def as_raceform(runs):
     """Racing's own spellings, a comment of its own on each row, and people as further columns."""
     import polars as pl
 
-    pounds, furlongs = pl.col("weight_lb").cast(int), (pl.col("distance_m") / 201.168).round().cast(int)
+    pounds, furlongs = (
+        pl.col("weight_lb").cast(int),
+        (pl.col("distance_m") / 201.168).round().cast(int),
+    )
     return runs.select(
         "date",
         "race_id",
@@ -88,19 +93,31 @@ def as_raceform(runs):
 def measure(path: Path) -> str:
     start = time.perf_counter()
     command = [sys.executable, "-m", "hodgerank", "check", str(path)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    ) as process:
         notes = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    outcome = notes.strip().rpartition(": ")[2] if status else notes.partition("runs: ")[2].partition(";")[0]
+    outcome = (
+        notes.strip().rpartition(": ")[2]
+        if status
+        else notes.partition("runs: ")[2].partition(";")[0]
+    )
     return f"{outcome} | {seconds:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss * 1024 / 1e6:,.0f}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)} (default: all)")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "cases", nargs="*", metavar="CASE", help=f"of {', '.join(CASES)} (default: all)"
+    )
     parser.add_argument("--rows", type=int, default=5_000_000)
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the files here for the next run")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep the files here for the next run"
+    )
     args = parser.parse_args()
     if unknown := set(args.cases) - set(CASES):
         parser.error(f"no case {', '.join(unknown)}")

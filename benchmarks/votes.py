@@ -59,14 +59,25 @@ def rated_schedule(seed: int, items: int, games: int) -> tuple[pd.DataFrame, np.
 
 
 def order() -> None:
-    print("Kendall's tau on 100 items, 30 runs: default | ridge Bradley-Terry at the best of 0.01, 0.1, 1 | plain")
-    settings: list[dict[str, Any]] = [{}, {"prior": 0.01}, {"prior": 0.1}, {"prior": 1}, {"plain": True}]
+    print(
+        "Kendall's tau on 100 items, 30 runs: default | ridge Bradley-Terry at the best of 0.01, 0.1, 1 | plain"
+    )
+    settings: list[dict[str, Any]] = [
+        {},
+        {"prior": 0.01},
+        {"prior": 0.1},
+        {"prior": 1},
+        {"plain": True},
+    ]
     for kind in [*SCHEDULES, "loose matchmaking", "neighbours", "rated"]:
         for games in 12, 50, 200:
             runs = [
-                rated_schedule(s, 100, games) if kind == "rated" else simulate(s, 100, games, kind) for s in range(30)
+                rated_schedule(s, 100, games) if kind == "rated" else simulate(s, 100, games, kind)
+                for s in range(30)
             ]
-            ours, *ridge, plain = (np.mean([tau(hodgerank.rank(v, **given), t) for v, t in runs]) for given in settings)
+            ours, *ridge, plain = (
+                np.mean([tau(hodgerank.rank(v, **given), t) for v, t in runs]) for given in settings
+            )
             print(f"  {kind:18}{games:4} games: {ours:.3f} | {max(ridge):.3f} | {plain:.3f}")
 
 
@@ -75,11 +86,22 @@ def real_votes() -> Iterator[tuple[str, list[pd.DataFrame]]]:
     outcome = llm["winner"].map({"left": 1, "tie": 0.5, "right": 0})
     yield "llm-votes", [pd.DataFrame({"a": llm["left"], "b": llm["right"], "outcome": outcome})]
     videos = pd.read_csv(DATA / "pairs/video-quality.csv").groupby("reference")
-    yield "videos", [pd.DataFrame({"a": v["winner"], "b": v["loser"], "outcome": 1.0}) for _, v in videos]
-    years = [pd.read_excel(DATA / f"contests/tennis-atp/{year}.xlsx", engine="calamine") for year in range(2015, 2018)]
+    yield (
+        "videos",
+        [pd.DataFrame({"a": v["winner"], "b": v["loser"], "outcome": 1.0}) for _, v in videos],
+    )
+    years = [
+        pd.read_excel(DATA / f"contests/tennis-atp/{year}.xlsx", engine="calamine")
+        for year in range(2015, 2018)
+    ]
     yield (
         "ATP",
-        [pd.DataFrame({"a": y["Winner"].str.strip(), "b": y["Loser"].str.strip(), "outcome": 1.0}) for y in years],
+        [
+            pd.DataFrame(
+                {"a": y["Winner"].str.strip(), "b": y["Loser"].str.strip(), "outcome": 1.0}
+            )
+            for y in years
+        ],
     )
 
 
@@ -92,7 +114,9 @@ def peer_chances(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str,
     wins = np.zeros((len(items), len(items)))
     np.add.at(wins, tuple(codes.reshape(2, -1)), train["outcome"])
     np.add.at(wins, tuple(codes.reshape(2, -1)[::-1]), 1 - train["outcome"])
-    times = 2 if (wins % 1).any() else 1  # choix has no ties, so a tie is one win each and a win is two
+    times = (
+        2 if (wins % 1).any() else 1
+    )  # choix has no ties, so a tie is one win each and a win is two
     listed = np.repeat(np.argwhere(wins), (times * wins[wins > 0]).astype(int), axis=0).tolist()
     for alpha in (0.1, 0.3, 1, 2) if len(items) > 16 else ():  # it takes minutes on the videos
         scores = choix.opt_pairwise(len(items), listed, alpha=alpha * times, tol=1e-3)
@@ -100,8 +124,15 @@ def peer_chances(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str,
     for alpha in 0.003, 0.01, 0.03, 0.1, 0.3:
         scores = choix.ilsr_pairwise_dense(wins, alpha=alpha, max_iter=1000, tol=1e-5)
         yield f"choix ilsr {alpha}", expit(scores[a] - scores[b])
-    winners = train["outcome"].map({1: evalica.Winner.X, 0.5: evalica.Winner.Draw, 0: evalica.Winner.Y}).tolist()
-    strengths = evalica.bradley_terry(train["a"], train["b"], winners).scores.reindex(items).to_numpy() + 1e-12
+    winners = (
+        train["outcome"]
+        .map({1: evalica.Winner.X, 0.5: evalica.Winner.Draw, 0: evalica.Winner.Y})
+        .tolist()
+    )
+    strengths = (
+        evalica.bradley_terry(train["a"], train["b"], winners).scores.reindex(items).to_numpy()
+        + 1e-12
+    )
     yield "evalica bradley_terry", strengths[a] / (strengths[a] + strengths[b])
     for k in 4, 16, 32, 48:
         points = evalica.elo(train["a"], train["b"], winners, k=k).scores.reindex(items).to_numpy()
@@ -109,7 +140,9 @@ def peer_chances(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str,
 
 
 def loss() -> None:
-    print("Log loss on a held-out fifth of the votes. Each peer gets the setting that is best on the held-out votes.")
+    print(
+        "Log loss on a held-out fifth of the votes. Each peer gets the setting that is best on the held-out votes."
+    )
     for name, tables in real_votes():
         losses: dict[str, list[float]] = {}
         for votes in tables:
@@ -120,7 +153,9 @@ def loss() -> None:
                 test, ours = test[~np.isnan(ours)], ours[~np.isnan(ours)]
                 for method, chance in [("hodgerank", ours), *peer_chances(train, test)]:
                     won, chance = test["outcome"].to_numpy(), chance.clip(1e-6, 1 - 1e-6)
-                    losses.setdefault(method, []).extend(-xlogy(won, chance) - xlogy(1 - won, 1 - chance))
+                    losses.setdefault(method, []).extend(
+                        -xlogy(won, chance) - xlogy(1 - won, 1 - chance)
+                    )
         mean = pd.DataFrame(losses).mean()
         best = [mean.filter(like=peer).idxmin() for peer in ("hodgerank", "choix", "evalica")]
         print(f"  {name:10}", " | ".join(f"{method}: {mean[method]:.5f}" for method in best))
@@ -129,24 +164,40 @@ def loss() -> None:
 def coverage() -> None:
     print("Coverage of 95% intervals for scores and ranks")
     cases: list[tuple[dict[str, Any], dict[str, Any]]] = [
-        *(({"kind": kind, "games": games}, {}) for kind in [*SCHEDULES, "rated"] for games in (12, 200)),
+        *(
+            ({"kind": kind, "games": games}, {})
+            for kind in [*SCHEDULES, "rated"]
+            for games in (12, 200)
+        ),
         *(({"items": 8, "games": games}, {}) for games in (12, 200)),
         *(({"games": games, "ties": 0.4}, {}) for games in (12, 200)),
         *(({"games": games, "margins": True}, {}) for games in (12, 200)),
         ({"games": 200, "voters": 30, "taste": 1}, {}),
-        *(({"games": games, "voters": voters, "taste": 1}, {"cluster": "voter"}) for games, voters in CLUSTERS),
+        *(
+            ({"games": games, "voters": voters, "taste": 1}, {"cluster": "voter"})
+            for games, voters in CLUSTERS
+        ),
         *(({"games": games, "items": 3000}, {}) for games in (12, 200)),
         ({"games": 12, "items": 3000, "kind": "matchmaking"}, {}),
-        ({"games": 200, "items": 3000, "voters": 30, "taste": 1, "margins": True}, {"cluster": "voter"}),
+        (
+            {"games": 200, "items": 3000, "voters": 30, "taste": 1, "margins": True},
+            {"cluster": "voter"},
+        ),
         *(({"games": games}, {"bootstrap": 200}) for games in (12, 200)),
     ]
     for data, options in cases:
         shares = []
-        for seed in range(1 if data.get("items") == 3000 else 20 if "bootstrap" in options else 200):
+        for seed in range(
+            1 if data.get("items") == 3000 else 20 if "bootstrap" in options else 200
+        ):
             votes, truth = (
-                rated_schedule(seed, 50, data["games"]) if data.get("kind") == "rated" else simulate(seed, **data)
+                rated_schedule(seed, 50, data["games"])
+                if data.get("kind") == "rated"
+                else simulate(seed, **data)
             )
-            truth = population_scores(truth, 1) if "taste" in data and "margins" not in data else truth
+            truth = (
+                population_scores(truth, 1) if "taste" in data and "margins" not in data else truth
+            )
             shares.append(covered(hodgerank.rank(votes, **options), truth))
         print("  {:.1%} {:.1%}".format(*np.mean(shares, axis=0)), data, options or "")
 
@@ -155,7 +206,9 @@ CLUSTERS = [(12, 30), (200, 10), (200, 30), (200, 300)]
 
 
 def cycles() -> None:
-    print("Share of 500 runs with p <= 0.05 where there are no cycles, and of 25 runs with cycles of size 1")
+    print(
+        "Share of 500 runs with p <= 0.05 where there are no cycles, and of 25 runs with cycles of size 1"
+    )
     cases: list[tuple[dict[str, Any], dict[str, Any]]] = [
         *(({"kind": kind, "games": games}, {}) for kind in SCHEDULES[:3] for games in (12, 200)),
         ({"kind": "baselines", "games": 200}, {}),
@@ -171,7 +224,11 @@ def cycles() -> None:
     for data, options in cases:
         size, power = (
             np.mean(
-                [hodgerank.rank(simulate(s, cycles=c, **data)[0], **options).attrs["cycles_p"] <= 0.05 for s in seeds]
+                [
+                    hodgerank.rank(simulate(s, cycles=c, **data)[0], **options).attrs["cycles_p"]
+                    <= 0.05
+                    for s in seeds
+                ]
             )
             for c, seeds in [(0, range(500)), (1, range(25))]
         )
@@ -179,15 +236,24 @@ def cycles() -> None:
 
 
 def asking(items: int = 50, batch: int = 25, budget: int = 2000, runs: int = 20) -> None:
-    print(f"Mean tau on {items} items in {runs} runs, asking {batch} pairs at a time after 100 random ones")
+    print(
+        f"Mean tau on {items} items in {runs} runs, asking {batch} pairs at a time after 100 random ones"
+    )
     curves = np.zeros((2, (budget - 100) // batch + 1))
     for seed in range(runs):
         for suggested in 0, 1:
-            (votes, truth), random = simulate(seed, items, 200 // items), np.random.default_rng([seed, 1])
+            (votes, truth), random = (
+                simulate(seed, items, 200 // items),
+                np.random.default_rng([seed, 1]),
+            )
             for step in range(curves.shape[1]):
-                curves[suggested, step] += tau(hodgerank.rank(votes, shrink_to="mean"), truth) / runs
+                curves[suggested, step] += (
+                    tau(hodgerank.rank(votes, shrink_to="mean"), truth) / runs
+                )
                 pairs = (
-                    hodgerank.next_pairs(votes, batch, shrink_to="mean")[["a", "b"]].to_numpy().T if suggested else None
+                    hodgerank.next_pairs(votes, batch, shrink_to="mean")[["a", "b"]].to_numpy().T
+                    if suggested
+                    else None
                 )
                 a, b = schedule("uniform", truth, batch, random) if pairs is None else pairs
                 won = (random.random(batch) < expit(truth[a] - truth[b])) * 1.0
@@ -207,11 +273,17 @@ def arena() -> None:
     votes = simulate(0, 150, 20_000, "unequal", ties=0.3)[0]
     names = np.array([f"model-{number}" for number in range(150)])
     winner = votes["outcome"].map({1: "model_a", 0.5: "tie", 0: "model_b"})
-    battles = pd.DataFrame({"model_a": names[votes["a"]], "model_b": names[votes["b"]], "winner": winner})
+    battles = pd.DataFrame(
+        {"model_a": names[votes["a"]], "model_b": names[votes["b"]], "winner": winner}
+    )
     sides = {"model_a": evalica.Winner.X, "tie": evalica.Winner.Draw, "model_b": evalica.Winner.Y}
 
     def columns() -> tuple[list[Any], ...]:
-        return battles["model_a"].tolist(), battles["model_b"].tolist(), battles["winner"].map(sides).tolist()
+        return (
+            battles["model_a"].tolist(),
+            battles["model_b"].tolist(),
+            battles["winner"].map(sides).tolist(),
+        )
 
     def arena_rank() -> None:
         BradleyTerry(n_competitors=150).compute_ratings_and_cis(PairDataset.from_pandas(battles))
@@ -258,9 +330,15 @@ def million() -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (order, loss, coverage, cycles, asking, arena, million)}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(parts)} (default: all)")
+    parts = {
+        part.__name__: part for part in (order, loss, coverage, cycles, asking, arena, million)
+    }
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", help=f"{', '.join(parts)} (default: all)"
+    )
     logging.disable(logging.WARNING)
     for name in parser.parse_args().parts or parts:
         parts[name]()

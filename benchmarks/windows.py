@@ -41,8 +41,14 @@ time.perf_counter = time.process_time
 runpy.run_path(sys.argv.pop(1), run_name="__main__")"""
 SEARCH = {"decay_days": [90, 180, 360, 720], "floor": [0.3, 1.0]}
 STUDIES = {
-    "britain-ireland": {"train": ["2023-07-01", "2024-12-31"], "holdout": ["2025-01-01", "2025-12-31"]},
-    "simulated-uk": {"train": ["2010-01-01", "2013-12-31"], "holdout": ["2014-01-01", "2014-12-31"]},
+    "britain-ireland": {
+        "train": ["2023-07-01", "2024-12-31"],
+        "holdout": ["2025-01-01", "2025-12-31"],
+    },
+    "simulated-uk": {
+        "train": ["2010-01-01", "2013-12-31"],
+        "holdout": ["2014-01-01", "2014-12-31"],
+    },
 }
 
 
@@ -54,41 +60,68 @@ class Bench:
         self.history = functools.cache(self._write_history)
 
     def results(self, data: str) -> Path:
-        return self.scratch / f"{data}.csv" if data == TENFOLD else SHARED / f"data/racing/{data}.csv.gz"
+        return (
+            self.scratch / f"{data}.csv"
+            if data == TENFOLD
+            else SHARED / f"data/racing/{data}.csv.gz"
+        )
 
     def _write_history(self, data: str) -> Path:
         if data == TENFOLD:
-            simulate(horses=168_000, runs_a_year=4.3, days_a_week=7, years=3.2).to_csv(self.results(data), index=False)
+            simulate(horses=168_000, runs_a_year=4.3, days_a_week=7, years=3.2).to_csv(
+                self.results(data), index=False
+            )
         write_history(read_results([self.results(data)]), self.scratch / f"{data}.h5", {})
         return self.scratch / f"{data}.h5"
 
     def days(self, data: str) -> list[date]:
-        return np.unique(read_span(self.history(data), date.min, date.max).day).astype("datetime64[D]").tolist()
+        return (
+            np.unique(read_span(self.history(data), date.min, date.max).day)
+            .astype("datetime64[D]")
+            .tolist()
+        )
 
     def job(self, side: str, *arguments: object, ranks: int = 1, checkout: Path = ROOT) -> tuple:
         request = self.scratch / uuid.uuid4().hex
         request.write_bytes(pickle.dumps((side, arguments)))
         launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
         # The baseline's folder may be read-only, and must stay as it is.
-        caches = {"NUMBA_CACHE_DIR": str(self.scratch), "PYTHONDONTWRITEBYTECODE": "1"} if side == "baseline" else {}
+        caches = (
+            {"NUMBA_CACHE_DIR": str(self.scratch), "PYTHONDONTWRITEBYTECODE": "1"}
+            if side == "baseline"
+            else {}
+        )
         python = [sys.executable, "-c", ON_CPU] if self.cpu else [sys.executable]
         command = [*launcher, *python, checkout / "benchmarks/job.py", request]
         subprocess.run(command, env=environment(checkout) | ONE_THREAD | caches, check=True)
         return pickle.loads(request.with_suffix(".answer").read_bytes())
 
-    def product(self, data: str, batches: list[list[date]], ranks: int = 1, checkout: Path = ROOT) -> Measured:
-        return Measured(*self.job("product", self.history(data), batches, ranks, ranks=ranks, checkout=checkout))
+    def product(
+        self, data: str, batches: list[list[date]], ranks: int = 1, checkout: Path = ROOT
+    ) -> Measured:
+        return Measured(
+            *self.job("product", self.history(data), batches, ranks, ranks=ranks, checkout=checkout)
+        )
 
     def baseline(self, data: str, days: list[date]) -> Measured:
-        return Measured(*self.job("baseline", SHARED / "reference/baseline.py", self.results(data), days))
+        return Measured(
+            *self.job("baseline", SHARED / "reference/baseline.py", self.results(data), days)
+        )
 
     def middle(self, *jobs: functools.partial) -> list[Measured]:
         """Each job's median run. They take turns, so that a slow spell of the machine falls on all."""
         rounds = [[job() for job in jobs] for _ in range(self.repeats)]
-        return [sorted(runs, key=lambda run: run.seconds)[len(runs) // 2] for runs in zip(*rounds, strict=True)]
+        return [
+            sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+            for runs in zip(*rounds, strict=True)
+        ]
 
-    def against_baseline(self, data: str, batches: list[list[date]], days: list[date]) -> tuple[float, float]:
-        products = [functools.partial(self.product, data, batches, checkout=each) for each in self.checkouts]
+    def against_baseline(
+        self, data: str, batches: list[list[date]], days: list[date]
+    ) -> tuple[float, float]:
+        products = [
+            functools.partial(self.product, data, batches, checkout=each) for each in self.checkouts
+        ]
         theirs, *runs = self.middle(functools.partial(self.baseline, data, days), *products)
         print(f"{data:16} {theirs.seconds * 1e3:7.1f} ms {theirs.megabytes:5.0f} MB  baseline")
         for checkout, ours in zip(self.checkouts, runs, strict=True):
@@ -128,46 +161,79 @@ class Bench:
                 f" | two jobs {2 * one.seconds / beside.seconds:.2f}x"
             )
         large, usual = alone[TENFOLD], alone["simulated-uk"]
-        print(f"tenfold: {large.seconds / usual.seconds:.1f}x time, {large.megabytes / usual.megabytes:.1f}x memory")
+        print(
+            f"tenfold: {large.seconds / usual.seconds:.1f}x time, {large.megabytes / usual.megabytes:.1f}x memory"
+        )
 
     def side_by_side(self, data: str, batches: list[list[date]]) -> Measured:
         with ThreadPoolExecutor() as pool:
-            return max(pool.map(self.product, [data] * 2, [batches] * 2), key=lambda run: run.seconds)
+            return max(
+                pool.map(self.product, [data] * 2, [batches] * 2), key=lambda run: run.seconds
+            )
 
     def ranks(self) -> None:
         """A rank's peak memory, and what it sends in an iteration, on one batch of days. The ranks may share cores."""
-        self.product("britain-ireland", [self.days("britain-ireland")[-2:]])  # lest compiling count as memory
+        self.product(
+            "britain-ireland", [self.days("britain-ireland")[-2:]]
+        )  # lest compiling count as memory
         for data, counts in (("britain-ireland", (1, 2, 4, 8)), (TENFOLD, (1, 8))):
             days = self.days(data)[-16:]
             for ranks in counts:
                 megabytes, sent = self.job("traffic", self.history(data), days, ranks, ranks=ranks)
                 print(
-                    f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration", flush=True
+                    f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration",
+                    flush=True,
                 )
 
-    def snakemake(self, data: str, *options: str, checkout: Path = ROOT, **settings: object) -> tuple[float, Path]:
+    def snakemake(
+        self, data: str, *options: str, checkout: Path = ROOT, **settings: object
+    ) -> tuple[float, Path]:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
-        (folder / "study.yaml").write_text(yaml.dump({"results": str(self.results(data)), **STUDIES[data], **settings}))
-        command = ["snakemake", "-s", checkout / "Snakefile", "--cores", "2", *options, "--configfile", "study.yaml"]
+        (folder / "study.yaml").write_text(
+            yaml.dump({"results": str(self.results(data)), **STUDIES[data], **settings})
+        )
+        command = [
+            "snakemake",
+            "-s",
+            checkout / "Snakefile",
+            "--cores",
+            "2",
+            *options,
+            "--configfile",
+            "study.yaml",
+        ]
         return self.timed(command, cwd=folder, env=environment(checkout)), folder / "results"
 
     def studies(self, data: str, repeats: int = 0, **settings: object) -> tuple[float, list[date]]:
         """Print each checkout's median time for a study, taking turns. Return this checkout's, and the days rated."""
         turns = range(repeats or self.repeats)
-        rounds = [[self.snakemake(data, checkout=each, **settings) for each in self.checkouts] for _ in turns]
-        medians = [statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)]
-        days = pd.read_csv(rounds[0][0][1] / "windows.csv", parse_dates=["date"]).date.dt.date.tolist()
+        rounds = [
+            [self.snakemake(data, checkout=each, **settings) for each in self.checkouts]
+            for _ in turns
+        ]
+        medians = [
+            statistics.median(seconds for seconds, _ in runs) for runs in zip(*rounds, strict=True)
+        ]
+        days = pd.read_csv(
+            rounds[0][0][1] / "windows.csv", parse_dates=["date"]
+        ).date.dt.date.tolist()
         for checkout, seconds in zip(self.checkouts, medians, strict=True):
-            print(f"{data:16} {len(days)} days, {seconds:6.1f} s, {seconds / len(days):.3f} s a day  {checkout.name}")
+            print(
+                f"{data:16} {len(days)} days, {seconds:6.1f} s, {seconds / len(days):.3f} s a day  {checkout.name}"
+            )
         return medians[0], days
 
     def study(self) -> None:
         """Whole studies through Snakemake on two cores, against the baseline's ratings alone, from a sample of days."""
         for data in STUDIES:
             ratios = []
-            for _ in range(self.repeats):  # in turns, so that a slow spell of the machine falls on both
+            for _ in range(
+                self.repeats
+            ):  # in turns, so that a slow spell of the machine falls on both
                 seconds, days = self.studies(data, repeats=1)
-                theirs = self.baseline(data, days[len(days) // 80 :: len(days) // 40]).seconds * len(days)
+                theirs = self.baseline(
+                    data, days[len(days) // 80 :: len(days) // 40]
+                ).seconds * len(days)
                 print(f"{'':16} baseline {theirs:.0f} s, {theirs / seconds:.1f}x")
                 ratios.append(theirs / seconds)
             print(f"{data:16} median {statistics.median(ratios):.1f}x")
@@ -179,16 +245,24 @@ class Bench:
     def jobs(self) -> None:
         """A British study with a job for each window, of the last 60 race days. The later stages are included."""
         first, *_, last = days = self.days("britain-ireland")[-DAYS:]
-        self.studies("britain-ireland", windows_per_job=1, train=[first, days[39]], holdout=[days[40], last])
+        self.studies(
+            "britain-ireland", windows_per_job=1, train=[first, days[39]], holdout=[days[40], last]
+        )
 
     def startup(self) -> None:
         """The command's help, and a dry run with a job for each of 1,826 windows."""
-        print(f"hodgerank --help {statistics.median(self.timed(['hodgerank', '--help']) for _ in range(9)):.2f} s")
+        print(
+            f"hodgerank --help {statistics.median(self.timed(['hodgerank', '--help']) for _ in range(9)):.2f} s"
+        )
         print(f"snakemake -n {self.snakemake('simulated-uk', '-n', windows_per_job=1)[0]:.1f} s")
 
     def timed(self, command: list, **options: object) -> float:
         def clock() -> float:
-            return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) if self.cpu else time.perf_counter()
+            return (
+                sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+                if self.cpu
+                else time.perf_counter()
+            )
 
         start = clock()
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
@@ -203,7 +277,9 @@ def environment(checkout: Path) -> dict[str, str]:
 
 def agreement(one: Measured, other: Measured) -> float:
     """The largest difference on the days that both rated. Stops the benchmark if it is over 1e-4."""
-    ours, theirs = (np.concatenate([each.ratings[day] for day in other.ratings]) for each in (one, other))
+    ours, theirs = (
+        np.concatenate([each.ratings[day] for day in other.ratings]) for each in (one, other)
+    )
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
     return float(np.nanmax(abs(ours - theirs)))
 
@@ -212,15 +288,27 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 2.8), layout="constrained")
-    axes, (ours, theirs), rows = figure.subplots(), 1e3 * np.transpose(list(seconds.values())), list(seconds)
+    axes, (ours, theirs), rows = (
+        figure.subplots(),
+        1e3 * np.transpose(list(seconds.values())),
+        list(seconds),
+    )
     axes.hlines(rows, ours, theirs, color="0.8", zorder=0)
     for values, label, colour in ((ours, "hodgerank", "#0b6aa2"), (theirs, "baseline", "0.4")):
         axes.scatter(values, rows, label=label, color=colour)
     for row, fast, slow in zip(rows, ours, theirs, strict=True):
         axes.annotate(
-            f"{slow / fast:.1f}×", (np.sqrt(fast * slow), row), (0, 3), textcoords="offset points", ha="center"
+            f"{slow / fast:.1f}×",
+            (np.sqrt(fast * slow), row),
+            (0, 3),
+            textcoords="offset points",
+            ha="center",
         )
-    axes.set(xscale="log", xlabel="milliseconds a window on one core, hodge and local", ylim=(len(rows) - 0.5, -0.7))
+    axes.set(
+        xscale="log",
+        xlabel="milliseconds a window on one core, hodge and local",
+        ylim=(len(rows) - 0.5, -0.7),
+    )
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="upper right")
@@ -229,11 +317,23 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
 
 def main() -> None:
     parts = ["batched", "cold", "scaling", "ranks", "study", "search", "jobs", "startup"]
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="PART", default=parts, help=f"{', '.join(parts)} (default: all)")
-    parser.add_argument("--repeats", type=int, default=3, help="runs of each job, of which the median is shown")
-    parser.add_argument("--release", type=Path, help="a checkout of an earlier version, to time beside this one")
-    parser.add_argument("--cpu", action="store_true", help="count CPU time, of all cores together, and not wall time")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "parts", nargs="*", metavar="PART", default=parts, help=f"{', '.join(parts)} (default: all)"
+    )
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="runs of each job, of which the median is shown"
+    )
+    parser.add_argument(
+        "--release", type=Path, help="a checkout of an earlier version, to time beside this one"
+    )
+    parser.add_argument(
+        "--cpu",
+        action="store_true",
+        help="count CPU time, of all cores together, and not wall time",
+    )
     parser.add_argument("--picture", type=Path, help="draw the part `batched` here")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(parts):

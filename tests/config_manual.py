@@ -34,19 +34,27 @@ levels deep, and may have a million characters once its aliases are expanded.
 
 def values(schema):
     if "anyOf" in schema:
-        return ", or ".join(values(option) for option in schema["anyOf"] if option.get("type") != "null")
+        return ", or ".join(
+            values(option) for option in schema["anyOf"] if option.get("type") != "null"
+        )
     if "enum" in schema or "const" in schema:
         return ", ".join(f"`{value}`" for value in schema.get("enum") or [schema["const"]])
     if "prefixItems" in schema:
         return f"[{', '.join(map(values, schema['prefixItems']))}]"
     if "items" in schema:
         return f"one or more: {values(schema['items'])}"
-    bounds = " and ".join(f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema)
+    bounds = " and ".join(
+        f"{sign} {schema[key]:g}" for key, sign in BOUNDS.items() if key in schema
+    )
     return f"{schema.get('format') or KINDS.get(schema['type'], schema['type'])} {bounds}".strip()
 
 
 def default(value):
-    return "unset" if value is None else f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+    return (
+        "unset"
+        if value is None
+        else f"`{yaml.safe_dump([value], default_flow_style=True).strip()[1:-1]}`"
+    )
 
 
 def manual():
@@ -70,7 +78,10 @@ def config_schema():
     model = Config.model_json_schema()
     properties = {key: with_single_items(schema) for key, schema in model["properties"].items()}
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | model | {"properties": properties}, indent=1, ensure_ascii=False) + "\n"
+    return (
+        json.dumps(dialect | model | {"properties": properties}, indent=1, ensure_ascii=False)
+        + "\n"
+    )
 
 
 if __name__ == "__main__":

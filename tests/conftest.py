@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from hodgerank.solvers import open_solver, petsc_installed
+from hodgerank.numerics.solvers import open_solver, petsc_installed
 
 # Snakemake's Slurm plugin calls scontrol when it is imported, which with no config would search the network.
 os.environ["SLURM_CONF"] = os.devnull

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.solvers.scipy import ScipySolver
 
 PARAMETERS = FormParameters(factors=("jockey", "draw*course", "course"), form_window_days=60)
 JOCKEYS, FIELD = 12, 8
@@ -16,14 +16,21 @@ def history(days=40, races_a_day=6, horses=150, seed=0):
     rng = np.random.default_rng(seed)
     ability, tables = rng.normal(0, 3, horses), []
     for day in range(days):
-        for number, horse in enumerate(rng.permutation(horses)[: races_a_day * FIELD].reshape(-1, FIELD)):
+        for number, horse in enumerate(
+            rng.permutation(horses)[: races_a_day * FIELD].reshape(-1, FIELD)
+        ):
             jockey = rng.permutation(JOCKEYS)[:FIELD]
             expected = ability[horse] + jockey / 2
-            ran, chance = expected + rng.normal(0, 5, FIELD), np.exp((expected + rng.normal(0, 1, FIELD)) / 3.5)
+            ran, chance = (
+                expected + rng.normal(0, 5, FIELD),
+                np.exp((expected + rng.normal(0, 1, FIELD)) / 3.5),
+            )
             order = np.argsort(-ran)
             tables.append(
                 {
-                    "date": np.full(FIELD, np.datetime64("2020-01-01", "s") + np.timedelta64(3 * day, "D")),
+                    "date": np.full(
+                        FIELD, np.datetime64("2020-01-01", "s") + np.timedelta64(3 * day, "D")
+                    ),
                     "race_id": [f"{day}-{number}"] * FIELD,
                     "horse": [f"H{each}" for each in horse[order]],
                     "position": np.arange(1, FIELD + 1).astype(str),
@@ -37,11 +44,15 @@ def history(days=40, races_a_day=6, horses=150, seed=0):
                     "course": [f"C{day % 2}"] * FIELD,
                 }
             )
-    return pd.DataFrame({name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
+    return pd.DataFrame(
+        {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    )
 
 
 def rate(runs, days=None, parameters=PARAMETERS, solver=None):
-    return rate_form(runs, runs["date"].unique() if days is None else days, parameters, solver or ScipySolver())
+    return rate_form(
+        runs, runs["date"].unique() if days is None else days, parameters, solver or ScipySolver()
+    )
 
 
 def as_card(runs):

@@ -11,7 +11,13 @@ import numpy as np
 import pandas as pd
 from snakemake.api import SnakemakeApi
 from snakemake.logging import logger
-from snakemake.settings.types import ConfigSettings, OutputSettings, ResourceSettings, SharedFSUsage, StorageSettings
+from snakemake.settings.types import (
+    ConfigSettings,
+    OutputSettings,
+    ResourceSettings,
+    SharedFSUsage,
+    StorageSettings,
+)
 
 from hodgerank.cli import build_parser
 from hodgerank.config import load_config
@@ -36,7 +42,9 @@ def ridden_races():
     """Seven months of about ten races a day, two days a week."""
     runs = simulate(seed=3, first_day=date(2020, 1, 1), years=0.58, horses=400, runs_a_year=20)
     jockeys = np.random.default_rng(0).integers(20, size=len(runs))
-    return runs.astype({"race_id": str, "horse": str, "position": str}).assign(jockey=[f"J {n}" for n in jockeys])
+    return runs.astype({"race_id": str, "horse": str, "position": str}).assign(
+        jockey=[f"J {n}" for n in jockeys]
+    )
 
 
 def dry_run(folder, settings):
@@ -58,8 +66,12 @@ def dry_run(folder, settings):
         SnakemakeApi(OutputSettings(dryrun=True)) as api,
     ):
         config, cores = ConfigSettings(config=settings), ResourceSettings(cores=1)
-        storage = StorageSettings(shared_fs_usage=SharedFSUsage.all() - {SharedFSUsage.SOURCE_CACHE})
-        workflow = api.workflow(cores, config, storage, snakefile=workflow_folder() / "Snakefile", workdir=folder)
+        storage = StorageSettings(
+            shared_fs_usage=SharedFSUsage.all() - {SharedFSUsage.SOURCE_CACHE}
+        )
+        workflow = api.workflow(
+            cores, config, storage, snakefile=workflow_folder() / "Snakefile", workdir=folder
+        )
         workflow.dag().execute_workflow(executor="dryrun")
     return Session.current.study, commands
 
@@ -67,7 +79,11 @@ def dry_run(folder, settings):
 class InProcess:
     def __init__(self, folder, runs=None, **settings):
         self.folder = folder
-        self.settings = SETTINGS | settings | {"results": str(folder / "races.csv"), "outdir": str(folder / "results")}
+        self.settings = (
+            SETTINGS
+            | settings
+            | {"results": str(folder / "races.csv"), "outdir": str(folder / "results")}
+        )
         if runs is not None:
             folder.mkdir(exist_ok=True)
             runs.to_csv(folder / "races.csv", index=False)
@@ -109,7 +125,9 @@ class InProcess:
 
     def forecasts(self, day=""):
         """A column a model, for the races of the days whose dates start with `day`."""
-        table = self.table("predictions").pivot(index=["race_id", "horse"], columns="model", values="probability")
+        table = self.table("predictions").pivot(
+            index=["race_id", "horse"], columns="model", values="probability"
+        )
         return table[table.index.get_level_values("race_id").str.startswith(f"sim-{day}")]
 
 

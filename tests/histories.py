@@ -22,7 +22,10 @@ def races(rng, dates, horses, prefix, field=6):
     for number, day in enumerate(dates):
         runners = rng.choice(horses, min(field, len(horses)), replace=False)
         margins = np.r_[0, rng.exponential(3, len(runners) - 1).round(1) + 0.1].cumsum()
-        rows += [(day, f"{prefix}{number}", *run) for run in zip(runners, range(1, 99), margins, strict=False)]
+        rows += [
+            (day, f"{prefix}{number}", *run)
+            for run in zip(runners, range(1, 99), margins, strict=False)
+        ]
     frame = pd.DataFrame(rows, columns=["date", "race_id", "horse", "position", "beaten_lengths"])
     return frame.assign(weight_lb=np.nan, distance_m=np.nan, odds=5.0)
 
@@ -34,9 +37,13 @@ def race_days(history):
 def rated_runs(history, days, solver, **parameters):
     """The runs of `days` with their ratings, and the windows' summaries."""
     runs = read_runs(history).astype({"race_id": str, "horse": str})
-    runs = runs.loc[runs.date.isin(pd.to_datetime(days)), ["date", "race_id", "horse"]].reset_index(drop=True)
+    runs = runs.loc[runs.date.isin(pd.to_datetime(days)), ["date", "race_id", "horse"]].reset_index(
+        drop=True
+    )
     rated = [day for (day,) in rate_days(history, days, [RatingParameters(**parameters)], solver)]
-    columns = {name: np.concatenate([day.runners[name] for day in rated]) for name in rated[0].runners}
+    columns = {
+        name: np.concatenate([day.runners[name] for day in rated]) for name in rated[0].runners
+    }
     return runs.assign(**columns), pd.DataFrame([day.summary for day in rated], index=days)
 
 

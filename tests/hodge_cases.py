@@ -7,7 +7,9 @@ import pandas as pd
 import plain
 from scipy.linalg import null_space
 
-EXAMPLE_8 = pd.DataFrame({"a": [0, 0, 1, 1, 2, 3], "b": [1, 4, 2, 3, 3, 4], "margin": [3, 5, 4, 6, 3, -2]})
+EXAMPLE_8 = pd.DataFrame(
+    {"a": [0, 0, 1, 1, 2, 3], "b": [1, 4, 2, 3, 3, 4], "margin": [3, 5, 4, 6, 3, -2]}
+)
 WEIGHTED_8 = EXAMPLE_8.assign(weight=range(1, 7))
 
 
@@ -21,7 +23,9 @@ def random_games(seed, items=20, rows=70, orders=1):
 
 
 def dense(games):
-    return plain.dense(max(games.a.max(), games.b.max()) + 1, games.b, games.a, games.margin, games.weight)
+    return plain.dense(
+        max(games.a.max(), games.b.max()) + 1, games.b, games.a, games.margin, games.weight
+    )
 
 
 def dense_harmonic(weights, flows):

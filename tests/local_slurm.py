@@ -13,7 +13,18 @@ from itertools import islice
 from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
-PROGRAMS = ("mungekey", "munged", "slurmctld", "slurmd", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+PROGRAMS = (
+    "mungekey",
+    "munged",
+    "slurmctld",
+    "slurmd",
+    "sbatch",
+    "scancel",
+    "scontrol",
+    "sinfo",
+    "squeue",
+    "srun",
+)
 ACCOUNTING = ("mariadb-install-db", "mariadbd", "slurmdbd", "sacct", "sacctmgr")
 NODES = ("n1", "n2")
 
@@ -33,7 +44,11 @@ def wait_until(condition, what, seconds=180):
 
 def free_ports(count):
     """Below those that Linux hands out by itself, which another test might be given before the daemons start."""
-    return list(islice(filter(is_free, random.Random(os.getpid()).sample(range(20_000, 32_000), 100)), count))
+    return list(
+        islice(
+            filter(is_free, random.Random(os.getpid()).sample(range(20_000, 32_000), 100)), count
+        )
+    )
 
 
 def is_free(port):
@@ -76,9 +91,16 @@ def configuration(folder, ports, changes):
         f"NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=1 RealMemory=8000"
         for name, port in zip(NODES, node_ports, strict=True)
     ]
-    kinds = {"main": "Default=YES", "hidden": "Hidden=YES", "urgent": "PriorityTier=2", "short": "MaxTime=1"}
+    kinds = {
+        "main": "Default=YES",
+        "hidden": "Hidden=YES",
+        "urgent": "PriorityTier=2",
+        "short": "MaxTime=1",
+    }
     partitions = [f"PartitionName={name} Nodes=ALL {kind}" for name, kind in kinds.items()]
-    return "\n".join([*(f"{key}={value}" for key, value in settings.items()), *nodes, *partitions, ""])
+    return "\n".join(
+        [*(f"{key}={value}" for key, value in settings.items()), *nodes, *partitions, ""]
+    )
 
 
 def write_script(path, line):
@@ -99,19 +121,25 @@ class Cluster:
         }
 
     def ask(self, *command):
-        return subprocess.run(command, env=os.environ | self.environment, capture_output=True, text=True).stdout
+        return subprocess.run(
+            command, env=os.environ | self.environment, capture_output=True, text=True
+        ).stdout
 
     def configure(self, **changes):
         (self.folder / "slurm.conf").write_text(configuration(self.folder, self.ports, changes))
 
     def start_controller(self):
         """Start slurmctld, which `controller.close()` stops."""
-        self.controller.enter_context(daemon(["slurmctld", "-D"], self, self.folder / "controller.log"))
+        self.controller.enter_context(
+            daemon(["slurmctld", "-D"], self, self.folder / "controller.log")
+        )
 
     def jobs(self, *fields, states="all"):
         """The jobs that the controller remembers, oldest first, as dictionaries of squeue's fields."""
         columns = ",".join(f"{field}:|" for field in fields)
-        found = self.ask("squeue", "--all", "--noheader", f"--states={states}", "--sort=i", f"--Format={columns}")
+        found = self.ask(
+            "squeue", "--all", "--noheader", f"--states={states}", "--sort=i", f"--Format={columns}"
+        )
         return [dict(zip(fields, line.split("|"), strict=False)) for line in found.splitlines()]
 
     def drain(self):
@@ -122,7 +150,9 @@ class Cluster:
 @contextmanager
 def daemon(command, cluster, log):
     with log.open("w") as stream:
-        process = subprocess.Popen(command, env=os.environ | cluster.environment, stdout=stream, stderr=stream)
+        process = subprocess.Popen(
+            command, env=os.environ | cluster.environment, stdout=stream, stderr=stream
+        )
     try:
         yield
     except AssertionError as error:
@@ -140,7 +170,12 @@ def daemon(command, cluster, log):
 def start_accounting(cluster, stack):
     """Start MariaDB and slurmdbd, and return the settings that use them. The user joins the account `racing`."""
     folder, user = cluster.folder, getpass.getuser()
-    database = ["--no-defaults", f"--datadir={folder}/database", f"--user={user}", "--innodb-log-file-size=8M"]
+    database = [
+        "--no-defaults",
+        f"--datadir={folder}/database",
+        f"--user={user}",
+        "--innodb-log-file-size=8M",
+    ]
     cluster.ask("mariadb-install-db", *database, "--skip-test-db", "--force")
     server = ["mariadbd", *database, "--skip-networking", f"--socket={folder}/database.socket"]
     stack.enter_context(daemon(server, cluster, folder / "database.log"))
@@ -160,7 +195,11 @@ def start_accounting(cluster, stack):
         "AccountingStorageEnforce": "associations",
     }
     cluster.configure(**settings)
-    wait_until(lambda: "loopback" in cluster.ask("sacctmgr", "-i", "add", "cluster", "loopback"), "slurmdbd", 60)
+    wait_until(
+        lambda: "loopback" in cluster.ask("sacctmgr", "-i", "add", "cluster", "loopback"),
+        "slurmdbd",
+        60,
+    )
     cluster.ask("sacctmgr", "-i", "add", "account", "racing")
     cluster.ask("sacctmgr", "-i", "add", "user", user, "account=racing")
     return settings
@@ -175,9 +214,14 @@ def local_slurm(accounting=False, **changes):
         folder.chmod(0o755)
         for name in ("bin", "state", *NODES):
             (folder / name).mkdir()
-        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")  # unused, but slurmd would probe for one
+        (folder / "cgroup.conf").write_text(
+            "CgroupPlugin=cgroup/v1\n"
+        )  # unused, but slurmd would probe for one
         if os.getuid() == 0:  # root would see the jobs that a hidden partition keeps from users
-            write_script(folder / "bin" / "squeue", f'exec setpriv --reuid=nobody {shutil.which("squeue")} "$@"')
+            write_script(
+                folder / "bin" / "squeue",
+                f'exec setpriv --reuid=nobody {shutil.which("squeue")} "$@"',
+            )
         # Every job gets a home that not even root can write to.
         write_script(folder / "bin" / "homeless", "echo export HOME=/dev/null/home")
 
@@ -191,8 +235,19 @@ def local_slurm(accounting=False, **changes):
         stack.enter_context(cluster.controller)
         cluster.start_controller()
         for node in NODES:
-            stack.enter_context(daemon(["slurmd", "-D", "-N", node], cluster, folder / f"{node}.log"))
-        idle = ("sinfo", "--noheader", "--partition=main", "--states=idle", "--responding", "--format=%D")
-        wait_until(lambda: cluster.ask(*idle).strip() == str(len(NODES)), "both nodes to be idle", 60)
+            stack.enter_context(
+                daemon(["slurmd", "-D", "-N", node], cluster, folder / f"{node}.log")
+            )
+        idle = (
+            "sinfo",
+            "--noheader",
+            "--partition=main",
+            "--states=idle",
+            "--responding",
+            "--format=%D",
+        )
+        wait_until(
+            lambda: cluster.ask(*idle).strip() == str(len(NODES)), "both nodes to be idle", 60
+        )
         stack.callback(cluster.drain)
         yield cluster

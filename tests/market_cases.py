@@ -38,7 +38,19 @@ def listed_races(*races):
 
 def store_ratings(path, runs, **ratings):
     """A file like the one the study gathers, with the given ratings and one window's figures for every day."""
-    figures = {"vertices": 9, "edges": 20, "triangles": 14, "components": 1, "cyclicity": 0.5, "iterations": 3}
+    figures = {
+        "vertices": 9,
+        "edges": 20,
+        "triangles": 14,
+        "components": 1,
+        "cyclicity": 0.5,
+        "iterations": 3,
+    }
     windows = runs[["date"]].drop_duplicates().assign(**figures, seconds=0.1, solver="scipy")
     rated = runs[["date", "race_id", "horse"]].assign(component=0, **ratings)
-    store_tables(path, "ratings", {}, {"ratings": rated, "windows": windows, "unrated": rated[list(ratings)].isna()})
+    store_tables(
+        path,
+        "ratings",
+        {},
+        {"ratings": rated, "windows": windows, "unrated": rated[list(ratings)].isna()},
+    )

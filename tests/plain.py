@@ -24,7 +24,9 @@ def exact_scores(weights, flows):
         near = np.flatnonzero(w[v, :v])
         share = w[v, near] / w[v, near].sum()
         w[np.ix_(near, near)] += np.outer(share, w[v, near])
-        moment[np.ix_(near, near)] += np.outer(share, moment[v, near]) - np.outer(moment[v, near], share)
+        moment[np.ix_(near, near)] += np.outer(share, moment[v, near]) - np.outer(
+            moment[v, near], share
+        )
     scores = np.zeros(n)
     for v in range(1, n):
         if w[v, :v].any():
@@ -42,7 +44,9 @@ def circulation(weights, flows):
 def ratings(weights, flows, floor=1.0, passes=1, names=("hodge", "local", "global")):
     rated = {"hodge": exact_scores(weights, flows)}
     if "local" in names:
-        rated["local"] = exact_scores(weights / np.maximum(abs(circulation(weights, flows)), floor), flows)
+        rated["local"] = exact_scores(
+            weights / np.maximum(abs(circulation(weights, flows)), floor), flows
+        )
     if "unweighted" in names:
         rated["unweighted"] = exact_scores((weights > 0).astype(float), flows)
     for _ in range(passes if "global" in names else 0):
@@ -59,5 +63,10 @@ def window(runs, day, parameters):
     vertex, horses = pd.factorize(runs.horse)
     runs = runs.assign(vertex=vertex)[["race_id", "age", "vertex", "beaten_lengths"]]
     met = runs.merge(runs, on=["race_id", "age"]).query("vertex_x < vertex_y")
-    flow, weight = met.beaten_lengths_x - met.beaten_lengths_y, np.exp(-met.age / parameters.decay_days)
-    return horses, *dense(len(horses), met.vertex_x, met.vertex_y, flow.to_numpy(), weight.to_numpy())
+    flow, weight = (
+        met.beaten_lengths_x - met.beaten_lengths_y,
+        np.exp(-met.age / parameters.decay_days),
+    )
+    return horses, *dense(
+        len(horses), met.vertex_x, met.vertex_y, flow.to_numpy(), weight.to_numpy()
+    )

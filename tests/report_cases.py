@@ -19,13 +19,26 @@ from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
 
 # The five best horses, in order.
-NAMES = ["</script><b>&", "=1+1", "$x$", "金鎗六十", "_A_very_long_name_with_no_space_at_which_to_break_it_in_two"]
+NAMES = [
+    "</script><b>&",
+    "=1+1",
+    "$x$",
+    "金鎗六十",
+    "_A_very_long_name_with_no_space_at_which_to_break_it_in_two",
+]
 TRAIN, HOLDOUT = (date(2020, 1, 1), date(2020, 6, 30)), (date(2020, 7, 1), date(2020, 12, 31))
-CONFIG = {"results": ["<i>races.csv"], "decay_days": 180.0, "search": {"factors": [["<u>draw"], []]}}
+CONFIG = {
+    "results": ["<i>races.csv"],
+    "decay_days": 180.0,
+    "search": {"factors": [["<u>draw"], []]},
+}
 
 
 def stage_files(folder):
-    files = {name: folder / f"{name}.h5" for name in ("history", "ratings", "standings", "fit", "bets", "search")}
+    files = {
+        name: folder / f"{name}.h5"
+        for name in ("history", "ratings", "standings", "fit", "bets", "search")
+    }
     return files | {"search": files["search"] if files["search"].exists() else None}
 
 
@@ -40,9 +53,19 @@ def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **set
     write_history(results, files["history"], {"simulated": simulated})
 
     runs = results.runs[results.runs["date"] <= pd.Timestamp(holdout[1])]
-    merit = runs["horse"].astype(str).map(dict(zip(names, [50, 40, 30, 20, 10], strict=True))).fillna(0).to_numpy()
+    merit = (
+        runs["horse"]
+        .astype(str)
+        .map(dict(zip(names, [50, 40, 30, 20, 10], strict=True)))
+        .fillna(0)
+        .to_numpy()
+    )
     noise = np.random.default_rng(0).normal(size=(3, len(runs)))
-    store_ratings(files["ratings"], runs, **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)))
+    store_ratings(
+        files["ratings"],
+        runs,
+        **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)),
+    )
     store_standings(files, names)
     ranked = [name.removesuffix("_rank") for name in ratings if name.endswith("_rank")]
     chosen = {"ratings": [name for name in ratings if not name.endswith("_rank")], "ranked": ranked}
@@ -55,7 +78,9 @@ def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **set
 
 def store_standings(files, names):
     """Each horse's last ratings."""
-    by_horse = load_tables(files["ratings"], "ratings", "ratings")[1]["ratings"].groupby("horse", observed=True)
+    by_horse = load_tables(files["ratings"], "ratings", "ratings")[1]["ratings"].groupby(
+        "horse", observed=True
+    )
     table = by_horse.last().assign(runs=by_horse.size()).rename(columns={"date": "last_run"})
     table = table.sort_values("hodge", ascending=False).reset_index(names="id").astype({"id": str})
     table = table.assign(kind="horse", name=table["id"].replace(names), rank=table.index + 1)
@@ -71,11 +96,19 @@ def store_search(folder):
     }
     table = pd.DataFrame(product(*values.values()), columns=list(values))
     r2 = 0.1 + table.index / 200_000
-    table = table.assign(candidate=table.index + 1, validation_races=300, validation_r2=r2, behind=r2 - r2.max())
     table = table.assign(
-        behind_low=table["behind"] - 0.0000125, behind_high=table["behind"] + 0.0000125, chosen=r2 == r2.max()
+        candidate=table.index + 1, validation_races=300, validation_r2=r2, behind=r2 - r2.max()
     )
-    parameters = {"keys": list(values), "models": ["hodge"], "validation": ["2020-03-01", "2020-06-28"]}
+    table = table.assign(
+        behind_low=table["behind"] - 0.0000125,
+        behind_high=table["behind"] + 0.0000125,
+        chosen=r2 == r2.max(),
+    )
+    parameters = {
+        "keys": list(values),
+        "models": ["hodge"],
+        "validation": ["2020-03-01", "2020-06-28"],
+    }
     store_tables(folder / "search.h5", "search", parameters, {"search": table})
 
 

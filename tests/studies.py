@@ -46,7 +46,9 @@ def job_counts(log):
 
 def without_progress(text):
     """How many such lines there are depends on how busy the machine is."""
-    return "".join(line for line in text.splitlines(keepends=True) if not LINE.fullmatch(line.rstrip()))
+    return "".join(
+        line for line in text.splitlines(keepends=True) if not LINE.fullmatch(line.rstrip())
+    )
 
 
 class Study:
@@ -79,7 +81,16 @@ class Study:
         """Snakemake in the background. Whatever is left of its process group ends with the block."""
         config = self.folder / f"{self.layout.outdir.name[:3]}.yaml"
         config.write_text(yaml.safe_dump(self.settings))
-        command = [sys.executable, "-P", "-m", "snakemake", "--snakefile", ROOT / "Snakefile", *self.options, *options]
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            "snakemake",
+            "--snakefile",
+            ROOT / "Snakefile",
+            *self.options,
+            *options,
+        ]
         self.log_file = config.with_suffix(".log")
         with self.log_file.open("w") as log:
             process = subprocess.Popen(
@@ -129,12 +140,21 @@ class Study:
 def with_fault(fault, target, marker=""):
     """The environment under which jobs meet a fault; see workflow/fault/sitecustomize.py."""
     folder = Path(__file__).parent / "workflow" / "fault"
-    return {"PYTHONPATH": str(folder), "FAULT": fault, "FAULT_TARGET": target, "FAULT_MARKER": str(marker)}
+    return {
+        "PYTHONPATH": str(folder),
+        "FAULT": fault,
+        "FAULT_TARGET": target,
+        "FAULT_MARKER": str(marker),
+    }
 
 
 def assert_ratings_match(found, expected):
-    both = expected.merge(found, how="left", on=["race_id", "horse"], suffixes=("_expected", ""), indicator=True)
+    both = expected.merge(
+        found, how="left", on=["race_id", "horse"], suffixes=("_expected", ""), indicator=True
+    )
     assert len(both) == len(expected) > 0
     assert (both["_merge"] == "both").all()
     for rating in ("hodge", "local"):
-        pd.testing.assert_series_equal(both[rating], both[f"{rating}_expected"], check_names=False, rtol=0, atol=1e-4)
+        pd.testing.assert_series_equal(
+            both[rating], both[f"{rating}_expected"], check_names=False, rtol=0, atol=1e-4
+        )

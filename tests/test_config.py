@@ -14,7 +14,9 @@ NOT_BOOLEAN = [key for key, field in Config.model_fields.items() if field.annota
 
 
 def test_the_manual_is_current():
-    assert PAGE.read_text(encoding="utf-8") == manual(), "run: envs/run python tests/config_manual.py"
+    assert PAGE.read_text(encoding="utf-8") == manual(), (
+        "run: envs/run python tests/config_manual.py"
+    )
 
 
 def test_the_shipped_file_holds_the_defaults():
@@ -24,7 +26,12 @@ def test_the_shipped_file_holds_the_defaults():
 def test_settings_as_people_write_them(monkeypatch):
     monkeypatch.setenv("HOME", "/home/ann")
     config = load_config(
-        {"results": "~/a.csv", "ratings": "hodge", "train": [date(2019, 1, 1), 20221231], "decay_days": "1e2"}
+        {
+            "results": "~/a.csv",
+            "ratings": "hodge",
+            "train": [date(2019, 1, 1), 20221231],
+            "decay_days": "1e2",
+        }
     )
     assert config.results == (Path("/home/ann/a.csv"),)
     assert config.train == (date(2019, 1, 1), date(2022, 12, 31))
@@ -35,7 +42,10 @@ def test_settings_as_people_write_them(monkeypatch):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"kelly-fraction": 1}, "unknown config key `kelly-fraction`: did you mean `kelly_fraction`?"),
+        (
+            {"kelly-fraction": 1},
+            "unknown config key `kelly-fraction`: did you mean `kelly_fraction`?",
+        ),
         ({"RANKS": 1}, "did you mean `ranks`?"),
         ({7: 1}, "unknown config key `7`: the keys are results, outdir"),
         ({"decay_days": 0}, "`decay_days` should be greater than 0 (it is 0)"),
@@ -43,7 +53,10 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"decay_days": None}, "`decay_days` should be a valid number"),
         ({"decay_days": "1,095"}, "`decay_days` should be a valid number"),
         ({"window_days": 1.5}, "`window_days` should be a valid integer"),
-        ({"windows_per_job": 0}, "`windows_per_job` should be 'auto', or should be greater than or equal to 1"),
+        (
+            {"windows_per_job": 0},
+            "`windows_per_job` should be 'auto', or should be greater than or equal to 1",
+        ),
         ({"ratings": ["hodge", "Odds"]}, "`ratings` lists odds, a name that the study uses"),
         ({"ratings": "hodge_rank"}, "list hodge there and under `ranked`"),
         ({"models": "odds+hodge+elo"}, "in which `elo` is not in `ratings`"),
@@ -59,7 +72,10 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"train": ["01/02/2019", "01/02/2022"]}, "`train` should be two dates"),
         ({"train": [datetime(2019, 1, 1, 12), "2022-12-31"]}, "`train` should be two dates"),
         ({"holdout": date(2023, 1, 1)}, "`holdout` should be two dates"),
-        ({"train": TRAIN, "holdout": ["2022-12-31", "2023-12-31"]}, "overlaps `train` (2019-01-01 to 2022-12-31)"),
+        (
+            {"train": TRAIN, "holdout": ["2022-12-31", "2023-12-31"]},
+            "overlaps `train` (2019-01-01 to 2022-12-31)",
+        ),
         ({"train": TRAIN, "holdout": ["2018-01-01", "2018-12-31"]}, "comes before `train`"),
         ({"ranks": 2, "solver": "scipy"}, "`solver: scipy` runs on one rank"),
         *(({key: True}, f"`{key}` should") for key in NOT_BOOLEAN),

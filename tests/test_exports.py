@@ -21,5 +21,7 @@ def test_every_public_name_loads_and_is_seen_by_type_checkers():
 
 
 def test_importing_the_package_loads_no_numerical_library():
-    check = "import sys, hodgerank; print(*{'numpy', 'pandas', 'numba', 'scipy'} & sys.modules.keys())"
+    check = (
+        "import sys, hodgerank; print(*{'numpy', 'pandas', 'numba', 'scipy'} & sys.modules.keys())"
+    )
     assert subprocess.check_output([sys.executable, "-c", check], text=True).strip() == ""

@@ -9,24 +9,20 @@ import hodgerank
 PACKAGE = Path(hodgerank.__file__).parent
 BUILDS_ON = {
     "io": set(),
-    "solvers": set(),
-    "jit": {"io"},
+    "numerics": {"io"},
     "market": set(),
-    "topology": {"jit"},
-    "laplacian": {"topology", "solvers"},
-    "hodge": {"laplacian"},
-    "consensus": {"jit"},
+    "pairwise": {"numerics"},
     "contests": {"io", "market"},
-    "ratings": {"contests", "laplacian"},
+    "ratings": {"contests", "numerics"},
     "report": {"ratings"},
     "study": {"report"},
     "prediction": {"study"},
     "notebook": {"study"},
     "archive": {"study"},
     "workflow": {"study"},
-    "cli": {"workflow", "archive", "hodge", "consensus", "notebook", "prediction"},
+    "cli": {"workflow", "archive", "pairwise", "notebook", "prediction"},
 }
-ONLY_IN = {"petsc4py": {"solvers"}, "mpi4py": {"solvers"}, "snakemake": {"workflow", "cli"}}
+ONLY_IN = {"petsc4py": {"numerics"}, "mpi4py": {"numerics"}, "snakemake": {"workflow", "cli"}}
 
 
 def imports():

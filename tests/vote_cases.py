@@ -16,7 +16,9 @@ def schedule(kind, truth, rows, random):
     if kind == "neighbours":  # within five places in the true order
         place, order = random.integers(items, size=rows), np.argsort(truth)
         other = place + random.integers(1, 6, size=rows) * random.choice([-1, 1], rows)
-        return order[place], order[np.where((other < 0) | (other >= items), 2 * place - other, other)]
+        return order[place], order[
+            np.where((other < 0) | (other >= items), 2 * place - other, other)
+        ]
     if kind == "round robin":
         return np.triu_indices(items, 1)
     popularity = 1 / np.arange(1, items + 1)
@@ -31,7 +33,18 @@ def schedule(kind, truth, rows, random):
     return np.divmod(random.choice(items**2, rows, p=chance.ravel() / chance.sum()), items)
 
 
-def simulate(seed, items=50, games=12, kind="uniform", *, voters=0, taste=0.0, cycles=0.0, ties=0.0, margins=False):
+def simulate(
+    seed,
+    items=50,
+    games=12,
+    kind="uniform",
+    *,
+    voters=0,
+    taste=0.0,
+    cycles=0.0,
+    ties=0.0,
+    margins=False,
+):
     """Return a table of about `games` comparisons for each item, and the true scores, which are standard normal.
 
     Each voter's scores differ from the truth by a normal error of size `taste`. `cycles` is the size of an effect
@@ -49,14 +62,18 @@ def simulate(seed, items=50, games=12, kind="uniform", *, voters=0, taste=0.0, c
     if margins:
         return table.assign(margin=lead + 2 * random.normal(size=len(a))), truth
     chance, draw = expit(lead), random.random(len(a))
-    tie = 2 * ties * chance * (1 - chance)  # half the chance of a tie, so that the mean outcome stays `chance`
+    tie = (
+        2 * ties * chance * (1 - chance)
+    )  # half the chance of a tie, so that the mean outcome stays `chance`
     return table.assign(outcome=((draw < chance - tie) * 1.0 + (draw < chance + tie)) / 2), truth
 
 
 def population_scores(truth, taste):
     """Return the scores that endless votes on a uniform schedule would give, when voters' tastes differ."""
     nodes, weights = np.polynomial.hermite_e.hermegauss(20)
-    wins = (expit((truth[:, None] - truth)[..., None] + np.sqrt(2) * taste * nodes) @ weights).mean(axis=1)
+    wins = (expit((truth[:, None] - truth)[..., None] + np.sqrt(2) * taste * nodes) @ weights).mean(
+        axis=1
+    )
     scores = truth - truth.mean()
     for _ in range(200):
         scores += 3 * (wins / weights.sum() - expit(scores[:, None] - scores).mean(axis=1))
@@ -67,5 +84,8 @@ def covered(table, truth):
     """Return the shares of the true scores and of the true ranks that lie in their intervals."""
     table = table[table["component"] == 0].dropna()
     true = pd.Series(truth[table["item"]] - truth[table["item"]].mean(), table.index)
-    scores, ranks = true.between(table["score_low"], table["score_high"]), true.rank(ascending=False)
+    scores, ranks = (
+        true.between(table["score_low"], table["score_high"]),
+        true.rank(ascending=False),
+    )
     return scores.mean(), ranks.between(table["rank_low"], table["rank_high"]).mean()

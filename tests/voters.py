@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from hodgerank import Tally, posterior
-from hodgerank.io.ballots import Ballots
+from hodgerank.pairwise.readers.ballots import Ballots
 
 
 def mallows(random, voters, items, dispersion):
@@ -36,7 +36,9 @@ def election(random, model, voters, items, strength, form="complete"):
     elif form == "subset":
         places[random.random(places.shape).argsort(axis=1) > 3] = 0
     ballots = Ballots.from_places(names, places, np.ones(voters))
-    return Tally.from_ballots(replace(ballots, unranked="last" if form == "top" else "unseen")), names[0]
+    return Tally.from_ballots(
+        replace(ballots, unranked="last" if form == "top" else "unseen")
+    ), names[0]
 
 
 def claim(tally, best, **options):

@@ -7,7 +7,9 @@ import pandas as pd
 
 from hodgerank import Tally
 
-FIGURE_1 = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+FIGURE_1 = pd.DataFrame(
+    {"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]}
+)
 
 
 def tally(wins):

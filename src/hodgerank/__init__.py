@@ -7,29 +7,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 _MODULES = {
-    "rank": "hodge.ranking",
-    "predict_pairs": "hodge.forecasts",
-    "next_pairs": "hodge.suggestions",
-    "outlying_votes": "hodge.outliers",
-    "outlying_voters": "hodge.outliers",
-    "decompose": "hodge.decomposition",
-    "inconsistent_pairs": "hodge.inconsistency",
-    "inconsistent_triangles": "hodge.inconsistency",
-    "cycle_inconsistency": "hodge.inconsistency",
-    "Operators": "hodge.matrices",
-    "operators": "hodge.matrices",
-    "plot_ranking": "hodge.pictures",
-    "plot_decomposition": "hodge.pictures",
-    "BordaResult": "consensus.borda",
-    "borda": "consensus.borda",
-    "CondorcetResult": "consensus.condorcet",
-    "condorcet": "consensus.condorcet",
-    "KemenyResult": "consensus.kemeny",
-    "kemeny": "consensus.kemeny",
-    "PosteriorResult": "consensus.posterior",
-    "posterior": "consensus.posterior",
-    "read_tally": "consensus.sources",
-    "Tally": "consensus.tally",
+    "rank": "pairwise.hodge.ranking",
+    "predict_pairs": "pairwise.hodge.forecasts",
+    "next_pairs": "pairwise.hodge.suggestions",
+    "outlying_votes": "pairwise.hodge.outliers",
+    "outlying_voters": "pairwise.hodge.outliers",
+    "decompose": "pairwise.hodge.decomposition",
+    "inconsistent_pairs": "pairwise.hodge.inconsistency",
+    "inconsistent_triangles": "pairwise.hodge.inconsistency",
+    "cycle_inconsistency": "pairwise.hodge.inconsistency",
+    "Operators": "pairwise.hodge.matrices",
+    "operators": "pairwise.hodge.matrices",
+    "plot_ranking": "pairwise.hodge.pictures",
+    "plot_decomposition": "pairwise.hodge.pictures",
+    "BordaResult": "pairwise.consensus.borda",
+    "borda": "pairwise.consensus.borda",
+    "CondorcetResult": "pairwise.consensus.condorcet",
+    "condorcet": "pairwise.consensus.condorcet",
+    "KemenyResult": "pairwise.consensus.kemeny",
+    "kemeny": "pairwise.consensus.kemeny",
+    "PosteriorResult": "pairwise.consensus.posterior",
+    "posterior": "pairwise.consensus.posterior",
+    "read_tally": "pairwise.consensus.sources",
+    "Tally": "pairwise.consensus.tally",
     "Study": "notebook.study",
     "run_study": "notebook.study",
     "rolling_ratings": "notebook.rolling",
@@ -76,25 +76,29 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from hodgerank.consensus.borda import BordaResult, borda
-    from hodgerank.consensus.condorcet import CondorcetResult, condorcet
-    from hodgerank.consensus.kemeny import KemenyResult, kemeny
-    from hodgerank.consensus.posterior import PosteriorResult, posterior
-    from hodgerank.consensus.sources import read_tally
-    from hodgerank.consensus.tally import Tally
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
-    from hodgerank.hodge.decomposition import decompose
-    from hodgerank.hodge.forecasts import predict_pairs
-    from hodgerank.hodge.inconsistency import cycle_inconsistency, inconsistent_pairs, inconsistent_triangles
-    from hodgerank.hodge.matrices import Operators, operators
-    from hodgerank.hodge.outliers import outlying_voters, outlying_votes
-    from hodgerank.hodge.pictures import plot_decomposition, plot_ranking
-    from hodgerank.hodge.ranking import rank
-    from hodgerank.hodge.suggestions import next_pairs
     from hodgerank.io.tables.options import TableOptions
     from hodgerank.notebook.comparison import compare
     from hodgerank.notebook.rolling import rolling_ratings
     from hodgerank.notebook.study import Study, run_study
+    from hodgerank.pairwise.consensus.borda import BordaResult, borda
+    from hodgerank.pairwise.consensus.condorcet import CondorcetResult, condorcet
+    from hodgerank.pairwise.consensus.kemeny import KemenyResult, kemeny
+    from hodgerank.pairwise.consensus.posterior import PosteriorResult, posterior
+    from hodgerank.pairwise.consensus.sources import read_tally
+    from hodgerank.pairwise.consensus.tally import Tally
+    from hodgerank.pairwise.hodge.decomposition import decompose
+    from hodgerank.pairwise.hodge.forecasts import predict_pairs
+    from hodgerank.pairwise.hodge.inconsistency import (
+        cycle_inconsistency,
+        inconsistent_pairs,
+        inconsistent_triangles,
+    )
+    from hodgerank.pairwise.hodge.matrices import Operators, operators
+    from hodgerank.pairwise.hodge.outliers import outlying_voters, outlying_votes
+    from hodgerank.pairwise.hodge.pictures import plot_decomposition, plot_ranking
+    from hodgerank.pairwise.hodge.ranking import rank
+    from hodgerank.pairwise.hodge.suggestions import next_pairs
     from hodgerank.prediction.forecast import predict
 else:
 

@@ -27,20 +27,41 @@ from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
 from hodgerank.market.names import ELO, MARKET, ODDS, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import MarketParameters
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import RANK, RATINGS, RatingSettings, in_order, make_raters, rater_of, rating_behind
+from hodgerank.ratings.registry import (
+    RANK,
+    RATINGS,
+    RatingSettings,
+    in_order,
+    make_raters,
+    rater_of,
+    rating_behind,
+)
 from hodgerank.settings import Settings
 
 Group = TypeVar("Group", bound=Settings)
 
 # The study's own tables and models use these names.
-RESERVED = {ODDS, MARKET, UNIFORM, "date", "race_id", "horse", "component", "model", "data", "unrated"}
+RESERVED = {
+    ODDS,
+    MARKET,
+    UNIFORM,
+    "date",
+    "race_id",
+    "horse",
+    "component",
+    "model",
+    "data",
+    "unrated",
+}
 SEARCHABLE = list(RatingSettings.model_fields)
 MAX_CANDIDATES = 500
 
 
 def as_path(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError("should be a path (write ./ before one that looks like a number or a date)")
+        raise ValueError(
+            "should be a path (write ./ before one that looks like a number or a date)"
+        )
     try:
         return Path(value).expanduser()
     except RuntimeError:
@@ -51,7 +72,9 @@ def as_period(value: Any) -> tuple[date, date]:
     try:
         first, last = (date.fromisoformat(str(day)) for day in value)
     except (TypeError, ValueError):
-        raise ValueError("should be two dates of the calendar, such as [2019-01-01, 2022-12-31]") from None
+        raise ValueError(
+            "should be two dates of the calendar, such as [2019-01-01, 2022-12-31]"
+        ) from None
     if first > last:
         raise ValueError("ends before it starts")
     return first, last
@@ -61,17 +84,25 @@ def as_day(value: object) -> date:
     try:
         return date.fromisoformat(str(value))
     except ValueError:
-        raise ValueError("should be dates of the calendar, such as [2023-01-01, 2023-06-04]") from None
+        raise ValueError(
+            "should be dates of the calendar, such as [2023-01-01, 2023-06-04]"
+        ) from None
 
 
 def other_readings(value: object) -> list[object]:
     """List what some text may mean as a keyword, as a number or as dates."""
     readings: list[object] = []
     if isinstance(value, str):
-        readings += ["-".join(value.lower().split()), number(value, "point"), number(value, "comma")]
+        readings += [
+            "-".join(value.lower().split()),
+            number(value, "point"),
+            number(value, "comma"),
+        ]
     if isinstance(days := value.split(" to ") if isinstance(value, str) else value, list):
         for order in ("day-first", "month-first"):
-            readings.append([calendar_day(day, order) if isinstance(day, str) else day for day in days])
+            readings.append(
+                [calendar_day(day, order) if isinstance(day, str) else day for day in days]
+            )
     return [reading for reading in readings if reading is not None]
 
 
@@ -79,7 +110,10 @@ def as_lists(mapping: object, expected: str) -> dict[Any, Sequence[Any]]:
     """Give each key of a mapping a list, where it has one value. `expected` describes the mapping, for the error."""
     if not isinstance(mapping, dict | None):
         raise ValueError(f"should hold {expected}")
-    return {key: values if isinstance(values, list | tuple) else [values] for key, values in (mapping or {}).items()}
+    return {
+        key: values if isinstance(values, list | tuple) else [values]
+        for key, values in (mapping or {}).items()
+    }
 
 
 def as_model(name: str) -> str:
@@ -94,9 +128,12 @@ Period = Annotated[tuple[date, date], BeforeValidator(as_period)]
 
 class StudyOptions(Settings):
     results: tuple[UserPath, ...] | None = Field(
-        None, description="A results file, folder or pattern, or a list of them. Unset: a small simulated history."
+        None,
+        description="A results file, folder or pattern, or a list of them. Unset: a small simulated history.",
     )
-    outdir: UserPath = Field(Path("results"), description="The folder for all that the study writes.")
+    outdir: UserPath = Field(
+        Path("results"), description="The folder for all that the study writes."
+    )
     train: Period | None = Field(
         None,
         description="The first and last day on which the models are fitted. "
@@ -172,7 +209,9 @@ class ModelOptions(Settings):
     def check_filter(cls, only: object) -> object:
         lists = as_lists(only, "columns with their values, such as `{handicap: 1}`")
         for key, values in lists.items():
-            if not values or not all(isinstance(value, str | int | float | None) for value in values):
+            if not values or not all(
+                isinstance(value, str | int | float | None) for value in values
+            ):
                 raise ValueError(f"should give `{key}` a word or a number, or a list of them")
         return lists or None
 
@@ -182,29 +221,45 @@ class ModelOptions(Settings):
         lists = as_lists(grid, "settings with their values, such as `decay_days: [90, 180]`")
         for key, values in lists.items():
             if key not in SEARCHABLE:
-                raise ValueError(f"names `{key}`, which is no setting of a rating: {suggestion(str(key), SEARCHABLE)}")
+                raise ValueError(
+                    f"names `{key}`, which is no setting of a rating: {suggestion(str(key), SEARCHABLE)}"
+                )
             if not values or grid[key] is None:
                 raise ValueError(f"lists no value for `{key}`")
         if (count := math.prod(map(len, lists.values()))) > MAX_CANDIDATES:
-            raise ValueError(f"has {count:,} combinations, and the limit is {MAX_CANDIDATES}: list fewer values")
+            raise ValueError(
+                f"has {count:,} combinations, and the limit is {MAX_CANDIDATES}: list fewer values"
+            )
         return lists or None
 
 
 class JobOptions(Settings):
     windows_per_job: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
-        "auto", description="How many daily windows a job solves. `auto` batches them so that start-up costs little."
+        "auto",
+        description="How many daily windows a job solves. `auto` batches them so that start-up costs little.",
     )
     ranks: int = Field(1, ge=1, description="MPI ranks a job. More than one needs PETSc.")
     solver: Literal["auto", "petsc", "scipy"] = Field(
         "auto", description="`auto` is `petsc` where that is installed, else `scipy`."
     )
-    keep_complexes: bool = Field(False, description="Also write each window's complex to `outdir/complexes`.")
+    keep_complexes: bool = Field(
+        False, description="Also write each window's complex to `outdir/complexes`."
+    )
     archive_inputs: bool = Field(
-        True, description="Whether `snakemake archive` packs the results files, or only their checksums."
+        True,
+        description="Whether `snakemake archive` packs the results files, or only their checksums.",
     )
 
 
-class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingChoice, ReadOptions, StudyOptions):
+class Config(
+    JobOptions,
+    MarketParameters,
+    ModelOptions,
+    RatingSettings,
+    RatingChoice,
+    ReadOptions,
+    StudyOptions,
+):
     """Every key of a config file."""
 
     def group(self, kind: type[Group]) -> Group:
@@ -232,11 +287,23 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
     @classmethod
     def refuse_booleans(cls, value: object, info: ValidationInfo) -> object:
         # YAML reads yes, no, on and off as booleans, which would pass for the numbers 1 and 0.
-        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation not in (bool, bool | None):
+        if isinstance(value, bool) and cls.model_fields[str(info.field_name)].annotation not in (
+            bool,
+            bool | None,
+        ):
             raise ValueError("should not be yes or no")
         return value
 
-    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", "segments", mode="before")
+    @field_validator(
+        "results",
+        "harmonic_days",
+        "ratings",
+        "models",
+        "ranked",
+        "search_by",
+        "segments",
+        mode="before",
+    )
     @classmethod
     def accept_one_for_a_list(cls, value: object, info: ValidationInfo) -> object:
         if value == [] and info.field_name not in ("models", "ranked", "segments"):
@@ -260,7 +327,9 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
                 raise
             return valid.pop()
 
-    @field_validator("results", "harmonic_days", "ratings", "models", "ranked", "search_by", "segments")
+    @field_validator(
+        "results", "harmonic_days", "ratings", "models", "ranked", "search_by", "segments"
+    )
     @classmethod
     def refuse_repeats(cls, values: tuple | None) -> tuple | None:
         for value in values or ():
@@ -272,12 +341,22 @@ class Config(JobOptions, MarketParameters, ModelOptions, RatingSettings, RatingC
     def check_model_terms(self) -> Self:
         for rating in self.ratings:
             if rating in RESERVED:
-                raise ValueError(f"`ratings` lists {rating}, a name that the study uses: give your column another")
+                raise ValueError(
+                    f"`ratings` lists {rating}, a name that the study uses: give your column another"
+                )
             if rating_behind(rating) != rating:
-                raise ValueError(f"`ratings` lists {rating}: list {rating_behind(rating)} there and under `ranked`")
+                raise ValueError(
+                    f"`ratings` lists {rating}: list {rating_behind(rating)} there and under `ranked`"
+                )
         for rating in self.ranked:
-            if rating not in self.ratings or rating not in RATINGS or rater_of(rating).FITS_FORECAST:
-                raise ValueError(f"`ranked` lists {rating}, but takes only built-in `ratings` that fit no forecast")
+            if (
+                rating not in self.ratings
+                or rating not in RATINGS
+                or rater_of(rating).FITS_FORECAST
+            ):
+                raise ValueError(
+                    f"`ranked` lists {rating}, but takes only built-in `ratings` that fit no forecast"
+                )
         known = {MARKET, *self.ratings, *(rating + RANK for rating in self.ranked)}
         for model in self.models:
             if self.baseline == ELO and MARKET in features_of(model):
@@ -320,7 +399,9 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
     """
     for key in mapping:
         if key not in Config.model_fields:
-            raise InputError(f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}")
+            raise InputError(
+                f"unknown config key `{key}`: {suggestion(str(key), list(Config.model_fields))}"
+            )
     try:
         return Config.model_validate(dict(mapping))
     except ValidationError as error:
@@ -368,7 +449,8 @@ def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:
     reasons = [
         problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
         for problem in problems
-        if problem["loc"][:1] == place[:1] and (problem["type"] != "too_short" or problem is problems[0])
+        if problem["loc"][:1] == place[:1]
+        and (problem["type"] != "too_short" or problem is problems[0])
     ]
     reason = ", or ".join(dict.fromkeys(reasons))
     if not place:

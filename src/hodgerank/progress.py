@@ -25,7 +25,9 @@ class Task:
         return min(self.done / self.total, 1.0) if self.total else None
 
 
-display: ContextVar[Callable[[Task], AbstractContextManager[object]]] = ContextVar("display", default=nullcontext)
+display: ContextVar[Callable[[Task], AbstractContextManager[object]]] = ContextVar(
+    "display", default=nullcontext
+)
 
 
 @contextmanager
@@ -41,7 +43,9 @@ def tracked(items: Iterable[Item], what: str, total: float | None = None) -> Ite
     >>> list(tracked("ab", "Spelling"))
     ['a', 'b']
     """
-    with progress(what, len(items) if total is None and isinstance(items, Sized) else total) as task:
+    with progress(
+        what, len(items) if total is None and isinstance(items, Sized) else total
+    ) as task:
         for item in items:
             yield item
             task.advance()

@@ -26,7 +26,9 @@ def rank_scores(
         opens[1:] = np.diff(group[order]) != 0
     error = np.broadcast_to(error, count)[order]
     drops = opens | np.append(True, -np.diff(scores[order]) > np.maximum(error[1:], error[:-1]))
-    first_in_group, first_in_tie = (np.maximum.accumulate(np.arange(count) * at) for at in (opens, drops))
+    first_in_group, first_in_tie = (
+        np.maximum.accumulate(np.arange(count) * at) for at in (opens, drops)
+    )
     ranks = np.empty(count, np.int64)
     ranks[order] = first_in_tie - first_in_group + 1
     return np.sort(first_in_tie * count + order, kind="stable") % count, ranks

@@ -9,8 +9,19 @@ ADDRESS = "https://ann:hunter2@registry.invalid/t/token"
 
 def install_with_conda(prefix, name, depends=(), files=()):
     (prefix / "conda-meta").mkdir(exist_ok=True)
-    record = {"name": name, "version": "1.0", "build": "h0_0", "sha256": "ab" * 32, "depends": depends, "files": files}
-    record |= {"url": f"{ADDRESS}/{name}.conda", "channel": ADDRESS, "extracted_package_dir": "/home/ann/pkgs"}
+    record = {
+        "name": name,
+        "version": "1.0",
+        "build": "h0_0",
+        "sha256": "ab" * 32,
+        "depends": depends,
+        "files": files,
+    }
+    record |= {
+        "url": f"{ADDRESS}/{name}.conda",
+        "channel": ADDRESS,
+        "extracted_package_dir": "/home/ann/pkgs",
+    }
     (prefix / "conda-meta" / f"{name}-1.0-h0_0.json").write_text(json.dumps(record))
 
 
@@ -20,7 +31,9 @@ def distribution(prefix, name, module_hash="AAA", script_hash="BBB"):
     (folder / "METADATA").write_text(f"Name: {name}\nVersion: 1.0\nHome-page: {ADDRESS}\n")
     (folder / "WHEEL").write_text("Tag: py3-none-any\n")
     (folder / "direct_url.json").write_text(json.dumps({"url": f"{ADDRESS}/{name}.whl"}))
-    (folder / "RECORD").write_text(f"{name}.py,sha256={module_hash},0\n../{name},sha256={script_hash},0\n")
+    (folder / "RECORD").write_text(
+        f"{name}.py,sha256={module_hash},0\n../{name},sha256={script_hash},0\n"
+    )
     (folder.parent / f"{name}.py").touch()
     (prefix / name).touch()
     return metadata.Distribution.at(folder)
@@ -28,7 +41,12 @@ def distribution(prefix, name, module_hash="AAA", script_hash="BBB"):
 
 def test_the_lock_has_what_is_needed_and_no_address(tmp_path):
     install_with_conda(tmp_path, "python")
-    install_with_conda(tmp_path, "plots-base", ["libpng >=1", "__glibc"], ["site-packages/Plots-1.0.dist-info/RECORD"])
+    install_with_conda(
+        tmp_path,
+        "plots-base",
+        ["libpng >=1", "__glibc"],
+        ["site-packages/Plots-1.0.dist-info/RECORD"],
+    )
     install_with_conda(tmp_path, "libpng")
     install_with_conda(tmp_path, "anns-own-tool")
     lock = lock_of(tmp_path, [distribution(tmp_path, "plots"), distribution(tmp_path, "flows")])
@@ -45,7 +63,11 @@ def test_a_wheels_checksum_follows_its_code_and_not_its_place(tmp_path):
         return lock_of(tmp_path, [distribution(tmp_path, "flows", **hashes)])
 
     assert compare_environments(lock(), lock(script_hash="CCC")).verdict == "matches"
-    assert compare_environments(lock(), lock(module_hash="CCC")) == ("environment", "differs", "not as locked: flows")
+    assert compare_environments(lock(), lock(module_hash="CCC")) == (
+        "environment",
+        "differs",
+        "not as locked: flows",
+    )
 
 
 def test_this_environments_lock_follows_requirements_and_leaves_out_the_test_tools():

@@ -14,14 +14,19 @@ import yaml
 
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.tables import write_csv
-from hodgerank.jit.decorator import _cache_folders
-from hodgerank.solvers import petsc_installed
+from hodgerank.numerics.jit.decorator import _cache_folders
+from hodgerank.numerics.solvers import petsc_installed
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("archive")]
 
 ROOT = Path(__file__).parents[2]
 SECRET = "hunter2"
-CONFIG = {"train": ["2020-07-01", "2020-08-31"], "holdout": ["2020-09-01", "2020-10-15"], "seed": 7, "bootstrap": 200}
+CONFIG = {
+    "train": ["2020-07-01", "2020-08-31"],
+    "holdout": ["2020-09-01", "2020-10-15"],
+    "seed": 7,
+    "bootstrap": 200,
+}
 STRAYS = (
     ".env",
     ".git/credentials",
@@ -37,7 +42,9 @@ STRAYS = (
 
 
 def run(command, folder, **variables):
-    return subprocess.run(command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=900)
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | variables, capture_output=True, text=True, timeout=900
+    )
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +62,9 @@ def checkout(tmp_path_factory, require):
     require(shutil.which("git"), "git is not installed")
     folder = tmp_path_factory.mktemp("home") / f"{SECRET} checkout"
     for name in ("src", "workflow", "profiles", "envs"):
-        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns(".env*", "__pycache__"))
+        shutil.copytree(
+            ROOT / name, folder / name, ignore=shutil.ignore_patterns(".env*", "__pycache__")
+        )
     shutil.copy(ROOT / "Snakefile", folder)
     for command in (["git", "init"], ["git", "add", "--all"]):
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
@@ -73,12 +82,27 @@ def archived(checkout, variables):
     """Archive the study, and give the files in the archive by name."""
 
     def archive(*options):
-        command = [sys.executable, "-m", "hodgerank", "study", "mine.yaml", "archive", "--cores", "1", *options]
-        private = {"API_TOKEN": SECRET, "PIP_INDEX_URL": f"https://ann:{SECRET}@registry.invalid/simple"}
+        command = [
+            sys.executable,
+            "-m",
+            "hodgerank",
+            "study",
+            "mine.yaml",
+            "archive",
+            "--cores",
+            "1",
+            *options,
+        ]
+        private = {
+            "API_TOKEN": SECRET,
+            "PIP_INDEX_URL": f"https://ann:{SECRET}@registry.invalid/simple",
+        }
         done = run(command, checkout, PYTHONPATH=str(checkout / "src"), **private, **variables)
         assert done.returncode == 0, done.stderr
         with tarfile.open(checkout / "results" / "archive.tar.gz") as tar:
-            assert {(member.type, member.uname, member.uid) for member in tar} == {(tarfile.REGTYPE, "", 0)}
+            assert {(member.type, member.uname, member.uid) for member in tar} == {
+                (tarfile.REGTYPE, "", 0)
+            }
             return {member.name.partition("/")[2]: tar.extractfile(member).read() for member in tar}
 
     return archive
@@ -87,7 +111,9 @@ def archived(checkout, variables):
 @pytest.fixture(scope="module")
 def members(archived, checkout):
     whole = archived()
-    shutil.copy(checkout / "results" / "archive.tar.gz", checkout.with_name("whole.tar.gz"))  # a test archives anew
+    shutil.copy(
+        checkout / "results" / "archive.tar.gz", checkout.with_name("whole.tar.gz")
+    )  # a test archives anew
     return whole
 
 
@@ -102,14 +128,23 @@ def verdicts(done):
 
 def test_the_archive_holds_the_study(checkout, members):
     manifest = json.loads(members["manifest.json"])
-    sums = {name: hashlib.sha256(content).hexdigest() for name, content in members.items() if name != "manifest.json"}
+    sums = {
+        name: hashlib.sha256(content).hexdigest()
+        for name, content in members.items()
+        if name != "manifest.json"
+    }
     assert manifest["sha256"] == sums
     assert manifest["seeds"] == {"bootstrap": 7}
     assert members["inputs/races.csv"] == (checkout / "data" / "races.csv").read_bytes()
     for name in ("ratings.csv", "models.csv", "betting.csv", "report.html", "figures/gains.pdf"):
         assert members[f"outputs/{name}"] == (checkout / "results" / name).read_bytes()
     config = yaml.safe_load(members["config.yaml"])
-    assert config.items() >= (CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}).items()
+    assert (
+        config.items()
+        >= (
+            CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}
+        ).items()
+    )
     code = [path for pattern in ("*.py", "templates/*") for path in (ROOT / "src").rglob(pattern)]
     assert {f"code/{path.relative_to(ROOT / 'src')}" for path in code} - members.keys() == set()
 
@@ -121,13 +156,30 @@ def test_the_archive_holds_the_study(checkout, members):
 
 def test_the_archive_holds_nothing_private(checkout, members):
     for private in (SECRET, str(checkout.parent), f"{sys.prefix}/lib", "registry.invalid"):
-        assert [name for name, content in members.items() if private.encode() in name.encode() + content] == []
-    assert [name for name in members if name.startswith(("lock/", "manifest")) and b"://" in members[name]] == []
+        assert [
+            name for name, content in members.items() if private.encode() in name.encode() + content
+        ] == []
+    assert [
+        name
+        for name in members
+        if name.startswith(("lock/", "manifest")) and b"://" in members[name]
+    ] == []
 
 
-def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, variables, require, tmp_path):
-    tools = ("micromamba", "mamba", "conda", os.environ.get("MAMBA_EXE", ""), os.environ.get("CONDA_EXE", ""))
-    require(not members["lock/conda.txt"] or any(map(shutil.which, tools)), "no micromamba, mamba or conda")
+def test_the_study_is_reproduced_in_a_rebuilt_environment(
+    checkout, members, variables, require, tmp_path
+):
+    tools = (
+        "micromamba",
+        "mamba",
+        "conda",
+        os.environ.get("MAMBA_EXE", ""),
+        os.environ.get("CONDA_EXE", ""),
+    )
+    require(
+        not members["lock/conda.txt"] or any(map(shutil.which, tools)),
+        "no micromamba, mamba or conda",
+    )
     (tmp_path / "an empty folder").mkdir()
     folder = unpack(checkout.with_name("whole.tar.gz"), tmp_path / "an empty folder")
     try:
@@ -137,7 +189,11 @@ def test_the_study_is_reproduced_in_a_rebuilt_environment(checkout, members, var
     assert done.returncode == 0, done.stdout + done.stderr
     assert "building the archive's environment" in done.stderr
     assert done.stderr.endswith("Reproduced: every table matches.\n")
-    tables = [name.removeprefix("outputs/") for name in members if name.startswith("outputs/") and ".csv" in name]
+    tables = [
+        name.removeprefix("outputs/")
+        for name in members
+        if name.startswith("outputs/") and ".csv" in name
+    ]
     assert verdicts(done) == dict.fromkeys(["environment", *tables], "matches")
 
 
@@ -149,7 +205,9 @@ def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(
     folder = unpack(checkout / "results" / "archive.tar.gz", tmp_path)
 
     def reproduce():
-        return run(["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **variables)
+        return run(
+            ["./reproduce", "--cores", "1"], folder, HODGERANK_PYTHON=sys.executable, **variables
+        )
 
     done = reproduce()
     assert done.returncode == 1
@@ -161,5 +219,7 @@ def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(
     write_csv(runs, folder / "inputs" / "races.csv")
     done = reproduce()
     assert done.returncode == 1
-    assert verdicts(done).items() >= {"inputs/races.csv": "changed", "ratings.csv": "differs"}.items()
+    assert (
+        verdicts(done).items() >= {"inputs/races.csv": "changed", "ratings.csv": "differs"}.items()
+    )
     assert done.stderr.splitlines()[-1].startswith("NOT reproduced: inputs/races.csv changed")

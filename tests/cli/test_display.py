@@ -57,9 +57,13 @@ def test_a_log_gets_plain_lines_of_the_widest_task_that_knows_its_size(screen, t
         for letter in tracked("ab", "Resampling"):
             if letter == "b":
                 with progress("Solving", 10):
-                    wait_until(lambda: "Resampling: 50% after" in log.read_text(), "a line with a share")
+                    wait_until(
+                        lambda: "Resampling: 50% after" in log.read_text(), "a line with a share"
+                    )
     lines = log.read_bytes().decode().split("\n")[:-1]
-    assert all(LINE.fullmatch(line) and line.isprintable() and "Solving" not in line for line in lines)
+    assert all(
+        LINE.fullmatch(line) and line.isprintable() and "Solving" not in line for line in lines
+    )
 
 
 @pytest.mark.parametrize(

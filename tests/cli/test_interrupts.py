@@ -39,7 +39,9 @@ def interrupted(folder, words, event, name, send=os.killpg, launcher=()):
         [*launcher, *HODGERANK, *words], cwd=folder, env=variables, start_new_session=True, **pipes
     ) as process:
         try:
-            wait_until(lambda: marker.exists() or process.poll() is not None, "the command to stall")
+            wait_until(
+                lambda: marker.exists() or process.poll() is not None, "the command to stall"
+            )
             assert marker.exists(), process.stdout.read()
             send(process.pid, signal.SIGINT)
             printed, _ = process.communicate(timeout=120)
@@ -52,7 +54,11 @@ def interrupted(folder, words, event, name, send=os.killpg, launcher=()):
 
 
 def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file() and ".snakemake" not in path.parts}
+    return {
+        path: path.read_bytes()
+        for path in folder.rglob("*")
+        if path.is_file() and ".snakemake" not in path.parts
+    }
 
 
 @pytest.mark.parametrize(
@@ -72,7 +78,10 @@ def contents(folder):
 def test_a_command_that_is_writing_changes_no_file(folder, command, name):
     (folder / "old.csv").write_text("kept\n")
     before = contents(folder)
-    words = [next(folder.glob("results/work/plan-*")) if word == "PLAN" else word for word in command.split()]
+    words = [
+        next(folder.glob("results/work/plan-*")) if word == "PLAN" else word
+        for word in command.split()
+    ]
     assert interrupted(folder, words, "os.rename", name)[-1] == "hodgerank: interrupted"
     assert contents(folder) == before
 
@@ -84,18 +93,26 @@ def test_mpi_ranks_end_together_with_no_traceback(petsc, folder):
     assert contents(folder) == before
 
 
-@pytest.mark.parametrize(("words", "status"), [("init new.yaml", 0), ("rank missing.csv", 1), ("rank", 2)])
+@pytest.mark.parametrize(
+    ("words", "status"), [("init new.yaml", 0), ("rank missing.csv", 1), ("rank", 2)]
+)
 def test_a_command_that_has_ended_keeps_its_status_and_shows_no_traceback(tmp_path, words, status):
     """Python takes a while to close, and an MPI rank waits there for the others."""
     program = "import atexit, runpy, signal; atexit.register(lambda: signal.raise_signal(signal.SIGINT)); "
     program += "runpy.run_module('hodgerank', run_name='__main__')"
-    done = subprocess.run([sys.executable, "-c", program, *words.split()], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program, *words.split()],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == status
     assert "Traceback" not in done.stderr
 
 
 @pytest.mark.parametrize(
-    ("event", "name", "send"), [("import", "snakemake.cli", os.killpg), ("open", "races.csv", os.kill)]
+    ("event", "name", "send"),
+    [("import", "snakemake.cli", os.killpg), ("open", "races.csv", os.kill)],
 )
 def test_a_study_that_is_starting_changes_no_file(folder, event, name, send):
     """The second is signalled as a supervising program would: the command alone."""
@@ -108,7 +125,9 @@ def test_an_interrupted_reproduction_gives_no_verdict_and_keeps_the_archive(tmp_
     (folder := tmp_path / "archive").mkdir()
     (folder / "config.yaml").write_text("seed: 7\n")
     lock = Lock(platform="", python="", conda=[], pip=[])
-    manifest = Manifest(hodgerank="0", created="", solver="scipy", seeds={}, sha256={}, environment=lock)
+    manifest = Manifest(
+        hodgerank="0", created="", solver="scipy", seeds={}, sha256={}, environment=lock
+    )
     (folder / "manifest.json").write_text(manifest.model_dump_json())
     before = contents(folder)
     printed = interrupted(folder, ["reproduce", "."], "import", "snakemake.cli")
@@ -127,7 +146,10 @@ def test_a_study_that_is_writing_leaves_whole_files_and_goes_on(folder):
     assert {path: path.read_bytes() for path in tables} == tables
 
     subprocess.run([*HODGERANK, *study, "--until", "place_bets"], cwd=folder, check=True)
-    assert next(folder.glob("results/work/bet-*/betting.csv")).read_bytes() != tables[folder / "results/betting.csv"]
+    assert (
+        next(folder.glob("results/work/bet-*/betting.csv")).read_bytes()
+        != tables[folder / "results/betting.csv"]
+    )
 
 
 def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_one():

@@ -29,7 +29,9 @@ def run(sample_study, tmp_path):
 
     def run_python(*words, **variables):
         command = [sys.executable, "-P", *words]
-        return subprocess.run(command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True)
+        return subprocess.run(
+            command, cwd=tmp_path, env=os.environ | variables, capture_output=True, text=True
+        )
 
     return run_python
 
@@ -61,7 +63,9 @@ def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
     ]
     stages = [f"{rule} ..." for rule in rules]
     assert lines[0].startswith("Train 2020-06-01")
-    assert sorted(line for line in lines[2 : lines.index("")] if not line.startswith("  ")) == sorted(stages)
+    assert sorted(
+        line for line in lines[2 : lines.index("")] if not line.startswith("  ")
+    ) == sorted(stages)
     assert re.match(r"(SIMULATED data\. )?The .*(rating|races)", lines[lines.index("") + 1])
     assert re.match(r"On \d+ holdout races", lines[-2])
     assert lines[-1] == REPORT
@@ -86,7 +90,15 @@ def test_bare_snakemake_takes_a_line_a_stage_too_unless_asked_for_its_commands(r
 
 
 def test_a_failed_job_is_told_once_with_its_cause(run):
-    done = run("-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7", **with_fault("full", "bets.h5"))
+    done = run(
+        "-m",
+        "hodgerank",
+        "study",
+        "mine.yaml",
+        "--config",
+        "bank=7",
+        **with_fault("full", "bets.h5"),
+    )
     assert done.returncode == 1
     assert done.stderr.count("Place bets failed. Its log, results/logs/bet.log, says:\n") == 1
     assert done.stderr.count("File too large") == 1
@@ -120,9 +132,14 @@ def test_a_dry_run_lists_snakemakes_jobs_once_the_options_have_completed_the_con
 @pytest.mark.slow
 def test_killing_the_command_leaves_no_snakemake(run, tmp_path):
     """A Snakemake that lived on would hold the lock."""
-    words, marker = ["-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7"], tmp_path / "stalled"
+    words, marker = (
+        ["-m", "hodgerank", "study", "mine.yaml", "--config", "bank=7"],
+        tmp_path / "stalled",
+    )
     stalling = os.environ | with_fault("stall", "bets.h5", marker)
-    with subprocess.Popen([sys.executable, "-P", *words], cwd=tmp_path, env=stalling, start_new_session=True) as study:
+    with subprocess.Popen(
+        [sys.executable, "-P", *words], cwd=tmp_path, env=stalling, start_new_session=True
+    ) as study:
         try:
             wait_until(marker.exists, "a job to stall")
             study.kill()
@@ -149,7 +166,9 @@ def test_a_stage_counts_its_running_jobs_by_their_logs(tmp_path):
 
 
 def test_bare_snakemake_names_a_missing_config_file_in_one_line(run):
-    done = run("-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "absent.yaml", "-n")
+    done = run(
+        "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "absent.yaml", "-n"
+    )
     assert (done.returncode, done.stderr.splitlines()[1:]) == (
         1,
         ["hodgerank: error: absent.yaml: no such config file"],
@@ -171,4 +190,6 @@ print({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})"""
 def test_help_loads_no_heavy_library():
     check = "import sys, hodgerank.cli as cli; cli.build_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check], text=True).split()
-    assert {"numpy", "pandas", "numba", "pydantic", "snakemake", "tqdm", "yaml"} & set(loaded) == set()
+    assert {"numpy", "pandas", "numba", "pydantic", "snakemake", "tqdm", "yaml"} & set(
+        loaded
+    ) == set()

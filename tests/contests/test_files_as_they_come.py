@@ -57,7 +57,9 @@ def test_each_source_gets_its_reading(name, options, positions, margins, counted
 
 
 def test_the_hong_kong_collections_other_columns_and_non_runners(read):
-    rows = pd.read_csv(CASES / "chinese-codes.csv", dtype=str).assign(course="", finish_time="1:09.48", distance_m="")
+    rows = pd.read_csv(CASES / "chinese-codes.csv", dtype=str).assign(
+        course="", finish_time="1:09.48", distance_m=""
+    )
     rows.loc[6, "place"], rows.loc[1, "lbw"] = "", "+短馬頭位"
     runs = read(rows).runs
     assert runs["race_id"].tolist() == ["20240107-沙田-1"] * 5
@@ -67,7 +69,9 @@ def test_the_hong_kong_collections_other_columns_and_non_runners(read):
 
 def test_a_plus_on_every_margin_means_behind_and_a_minus_is_refused(read, clean):
     given = clean["beaten_lengths"].fillna("")
-    plus, minus = (clean.assign(beaten_lengths=given.mask(given != "", sign + given)) for sign in "+-")
+    plus, minus = (
+        clean.assign(beaten_lengths=given.mask(given != "", sign + given)) for sign in "+-"
+    )
     pd.testing.assert_frame_equal(read(plus).runs, read(clean).runs)
     with pytest.raises(InputError, match="column beaten_lengths: negative margins"):
         read(minus)
@@ -84,20 +88,25 @@ def test_rare_odd_cells_are_missing_and_common_ones_are_all_listed(read, clean, 
     odd.loc[[1, 2], column] = ["{what}?", "contest 7"]
     results, expected = read(odd), read(clean).runs
     assert all(pd.isna(value) or value == "" for value in results.runs[column][[1, 2]])
-    pd.testing.assert_frame_equal(results.runs[3:], expected[3:], check_categorical=False, check_dtype=False)
+    pd.testing.assert_frame_equal(
+        results.runs[3:], expected[3:], check_categorical=False, check_dtype=False
+    )
     count = results.counts.set_index("what").loc[f"unreadable values of {column}"]
     assert count["treatment"] == "taken as missing: '{what}?' (1), 'contest 7' (1)"
     assert "line 3" in count["example"]
     odd.loc[100:129, column] = "x?"
     with pytest.raises(
-        InputError, match=rf"line 3, column {column}: .*'x\?' \(30\), '.what.\?' \(1\), 'contest 7' \(1\)"
+        InputError,
+        match=rf"line 3, column {column}: .*'x\?' \(30\), '.what.\?' \(1\), 'contest 7' \(1\)",
     ):
         read(odd)
 
 
 def test_odd_cells_are_judged_over_all_the_files_and_in_each(read, clean):
     first = clean["race_id"] == clean["race_id"][0]
-    assert len(read(clean[first].assign(odds=["x?", *clean["odds"][first][1:]]), clean[~first]).runs) == len(clean)
+    assert len(
+        read(clean[first].assign(odds=["x?", *clean["odds"][first][1:]]), clean[~first]).runs
+    ) == len(clean)
     with pytest.raises(InputError, match=r"0\.csv, line 2, column odds"):
         read(clean[first].assign(odds="x?"), clean[~first])
 
@@ -113,17 +122,29 @@ def test_values_take_numbers_and_null_and_refuse_what_yaml_has_misread(read, cle
     runs = read(coded, values={"position": {40: "PU"}, "odds": {7777: None}}).runs
     assert runs["position"].tolist() == clean["position"].tolist()
     assert np.flatnonzero(runs["odds"].isna()).tolist() == [0]
-    for values, message in [({"position": {False: "NR"}}, "quotes"), ({"Fin": {}}, "has no key Fin")]:
+    for values, message in [
+        ({"position": {False: "NR"}}, "quotes"),
+        ({"Fin": {}}, "has no key Fin"),
+    ]:
         with pytest.raises(InputError, match=message):
             load_config({"values": values})
 
 
 def test_a_pattern_stands_for_the_tables_that_it_matches(tmp_path):
-    for name in ["b/results_2.csv", "a/results_1.csv", "a/dividends_1.csv", "a/results_1.txt", "[x].csv"]:
+    for name in [
+        "b/results_2.csv",
+        "a/results_1.csv",
+        "a/dividends_1.csv",
+        "a/results_1.txt",
+        "[x].csv",
+    ]:
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).touch()
     for pattern in ["*/results_*", "**/results_?.csv"]:
-        assert [file.name for file in result_files([tmp_path / pattern])] == ["results_1.csv", "results_2.csv"]
+        assert [file.name for file in result_files([tmp_path / pattern])] == [
+            "results_1.csv",
+            "results_2.csv",
+        ]
     assert result_files([tmp_path / "[x].csv"]) == [tmp_path / "[x].csv"]
     with pytest.raises(InputError, match=r"c\*: no such file"):
         result_files([tmp_path / "c*"])
@@ -138,7 +159,9 @@ def test_a_study_does_not_write_over_a_file_that_a_pattern_matches(tmp_path, cle
 def test_the_hong_kong_collections_whole_folder(tmp_path):
     (tmp_path / "results_2024-01-07.csv").write_bytes((CASES / "chinese-codes.csv").read_bytes())
     for name in ["dividends_2024-01-07", "sectional_times_2024-01-07", "2024_fixtures"]:
-        (tmp_path / f"{name}.csv").write_text("date,venue,race_no\n2024-01-07,沙田,1\n", encoding="utf-8")
+        (tmp_path / f"{name}.csv").write_text(
+            "date,venue,race_no\n2024-01-07,沙田,1\n", encoding="utf-8"
+        )
     assert len(read_results([tmp_path]).runs) == 5
 
 
@@ -153,8 +176,15 @@ def test_winners_alone_leave_the_others_level_and_not_as_non_finishers(read):
 
 
 def test_places_alone_are_read_with_no_warning(read, clean):
-    assert "doubted" not in set(read(clean[["date", "race_id", "horse", "position"]]).counts["status"])
-    grand_prix = {"date": "2021-03-28", "raceId": 7, "driverId": range(7), "positionText": [*"12RNEFW"]}
+    assert "doubted" not in set(
+        read(clean[["date", "race_id", "horse", "position"]]).counts["status"]
+    )
+    grand_prix = {
+        "date": "2021-03-28",
+        "raceId": 7,
+        "driverId": range(7),
+        "positionText": [*"12RNEFW"],
+    }
     results = read(pd.DataFrame(grand_prix | {"position": ["1", "2", *[r"\N"] * 5], "points": 1}))
     assert dict(results.counts.query("status != 'read'")[["what", "runs"]].to_numpy()) == {
         "withdrawn drivers": 2,
@@ -170,15 +200,21 @@ def test_a_display_name_is_kept_beside_the_id(read, clean):
     assert "nag" not in runs
 
 
-@pytest.mark.parametrize("names", [b"name,x", b"winner,loser", b"home,away", b"a,a", b"\xff,won", b"neutral,first"])
+@pytest.mark.parametrize(
+    "names", [b"name,x", b"winner,loser", b"home,away", b"a,a", b"\xff,won", b"neutral,first"]
+)
 def test_unused_columns_stop_no_file(tmp_path, names):
     head, *rows = (CASES / "negative-margin.csv").read_bytes().splitlines()
-    (tmp_path / "a.csv").write_bytes(b"\n".join([head + b"," + names, *(row + b",caf\xe9,?!" for row in rows)]))
+    (tmp_path / "a.csv").write_bytes(
+        b"\n".join([head + b"," + names, *(row + b",caf\xe9,?!" for row in rows)])
+    )
     assert read_results([tmp_path]).runs["position"].tolist() == ["1", "2", "3"]
 
 
 def test_words_that_were_booleans_in_old_yaml_are_names(tmp_path):
-    (tmp_path / "a.yaml").write_text("columns: {date: Off, race_number: No}\nfactors: [Off]\nkeep_complexes: yes\n")
+    (tmp_path / "a.yaml").write_text(
+        "columns: {date: Off, race_number: No}\nfactors: [Off]\nkeep_complexes: yes\n"
+    )
     config = load_config(read_settings(tmp_path / "a.yaml"))
     assert config.columns == {"date": "Off", "race_number": "No"}
     assert ([name.lower() for name in config.factors], config.keep_complexes) == (["off"], True)
@@ -194,11 +230,17 @@ def test_words_that_were_booleans_in_old_yaml_are_names(tmp_path):
         ({"outdir": "a.csv"}, "is a file"),
     ],
 )
-def test_check_refuses_what_the_study_would_and_writes_nothing(tmp_path, monkeypatch, capsys, clean, settings, refusal):
+def test_check_refuses_what_the_study_would_and_writes_nothing(
+    tmp_path, monkeypatch, capsys, clean, settings, refusal
+):
     monkeypatch.chdir(tmp_path)
     clean.to_csv("a.csv", index=False)
     days = sorted(set(clean["date"]))
-    settings = {"results": "a.csv", "train": [days[3], days[-5]], "holdout": [days[-4], days[-1]]} | settings
+    settings = {
+        "results": "a.csv",
+        "train": [days[3], days[-5]],
+        "holdout": [days[-4], days[-1]],
+    } | settings
     Path("a.yaml").write_text(json.dumps(settings))
     assert main(["check", "a.yaml"]) == bool(refusal)
     printed = capsys.readouterr()
@@ -211,7 +253,10 @@ def test_check_refuses_what_the_study_would_and_writes_nothing(tmp_path, monkeyp
 
 
 def test_a_card_takes_a_date_unless_it_has_another():
-    day, card = date(2025, 5, 13), pd.DataFrame({"course": "Ayr", "off": "2:30", "horse": ["Ash", "Elm"]})
+    day, card = (
+        date(2025, 5, 13),
+        pd.DataFrame({"course": "Ayr", "off": "2:30", "horse": ["Ash", "Elm"]}),
+    )
     assert set(read_card(card, day=day)["race_id"]) == {"20250513-ayr-1430"}
     fixtures = pd.DataFrame({"Div": ["E0"], "HomeTeam": "Ash", "AwayTeam": "Elm"})
     assert set(read_card(fixtures, day=day)["race_id"]) == {"20250513-ash-v-elm"}
@@ -225,23 +270,64 @@ def test_a_card_takes_a_date_unless_it_has_another():
     ("race", "absent"),
     [
         ({"off_time": "2:30", "race_class": "Class 4", "type": "Flat"}, {"jockey": "Non Runner"}),
-        ({"off_time": "14:30", "race_class": 4, "race_type": "Flat", "distance_y": 1760}, {"non_runner": True}),
+        (
+            {"off_time": "14:30", "race_class": 4, "race_type": "Flat", "distance_y": 1760},
+            {"non_runner": True},
+        ),
     ],
 )
 def test_rpscrapes_json_cards_old_and_new(tmp_path, race, absent):
-    runner = {"region": "IRE", "lbs": 130, "ofr": 70, "jockey": "Rider 1(3)", "stats": {"a": {}}, "quotes": []}
-    runners = [runner | {"name": "Ash"}, runner | {"name": "Elm", "region": "GB"}, runner | {"name": "Oak"} | absent]
-    race = race | {"race_id": 9, "date": "2025-05-13", "course": "Ayr", "region": "GB", "distance": "1m"}
-    (tmp_path / "a.json").write_text(json.dumps({"GB": {"Ayr": {race["off_time"]: race | {"runners": runners}}}}))
+    runner = {
+        "region": "IRE",
+        "lbs": 130,
+        "ofr": 70,
+        "jockey": "Rider 1(3)",
+        "stats": {"a": {}},
+        "quotes": [],
+    }
+    runners = [
+        runner | {"name": "Ash"},
+        runner | {"name": "Elm", "region": "GB"},
+        runner | {"name": "Oak"} | absent,
+    ]
+    race = race | {
+        "race_id": 9,
+        "date": "2025-05-13",
+        "course": "Ayr",
+        "region": "GB",
+        "distance": "1m",
+    }
+    (tmp_path / "a.json").write_text(
+        json.dumps({"GB": {"Ayr": {race["off_time"]: race | {"runners": runners}}}})
+    )
     card = read_card(tmp_path / "a.json")
     assert card["horse"].tolist() == ["Ash (IRE)", "Elm (GB)"]
     columns = ["off", "weight_lb", "or", "jockey", "class", "type", "region"]
-    assert card[columns].iloc[0].tolist() == ["14:30", 130, "70", "Rider 1", "Class 4", "Flat", "GB"]
+    assert card[columns].iloc[0].tolist() == [
+        "14:30",
+        130,
+        "70",
+        "Rider 1",
+        "Class 4",
+        "Flat",
+        "GB",
+    ]
     assert card["distance_m"][0] == pytest.approx(1609.344)
 
 
 def test_betfairs_daily_price_files_keep_no_later_price(read):
     columns = ["EVENT_ID", "EVENT_DT", "SELECTION_ID", "SELECTION_NAME", "WIN_LOSE", "BSP", "IPMIN"]
-    rows = [[5, "03-04-2021 13:05", 7, "Ash", 0, 2.1, 1.5], [5, "03-04-2021 13:05", 8, "Elm", 1, 1.9, 1.01]]
+    rows = [
+        [5, "03-04-2021 13:05", 7, "Ash", 0, 2.1, 1.5],
+        [5, "03-04-2021 13:05", 8, "Elm", 1, 1.9, 1.01],
+    ]
     runs = read(pd.DataFrame(rows, columns=columns)).runs
-    assert runs.dropna(axis=1).iloc[1].tolist() == [pd.Timestamp("2021-04-03"), "5", "8", "1", 1, 1.9, "Elm"]
+    assert runs.dropna(axis=1).iloc[1].tolist() == [
+        pd.Timestamp("2021-04-03"),
+        "5",
+        "8",
+        "1",
+        1,
+        1.9,
+        "Elm",
+    ]

@@ -16,7 +16,17 @@ from hodgerank.market.usable import count_left_out, usable_runs
 from hodgerank.ratings.factors import checked_numbers
 from hodgerank.study.planning.source import load_source
 
-NATIVE = ["date", "race_id", "horse", "position", "won", "beaten_lengths", "weight_lb", "distance_m", "odds"]
+NATIVE = [
+    "date",
+    "race_id",
+    "horse",
+    "position",
+    "won",
+    "beaten_lengths",
+    "weight_lb",
+    "distance_m",
+    "odds",
+]
 
 
 @pytest.fixture
@@ -56,20 +66,46 @@ def save(path, rows):
         (
             "raceform-2015.csv",
             *(200, 29, 17),
-            {"non-finishers": 1, "incomplete races, with fewer rows than `ran`": 63, "races with no winner": 26},
+            {
+                "non-finishers": 1,
+                "incomplete races, with fewer rows than `ran`": 63,
+                "races with no winner": 26,
+            },
         ),
-        ("hkracing", 612, 50, 50, {"margins of 999, which stands for none": 3, "finishers with no margin": 3}),
+        (
+            "hkracing",
+            612,
+            50,
+            50,
+            {"margins of 999, which stands for none": 3, "finishers with no margin": 3},
+        ),
     ],
 )
-def test_each_sample_has_its_counts_and_no_column_that_tells_the_result(formats, name, runs, races, modelled, cases):
+def test_each_sample_has_its_counts_and_no_column_that_tells_the_result(
+    formats, name, runs, races, modelled, cases
+):
     results = read_results([formats / name])
     assert (len(results.runs), results.runs["race_id"].nunique()) == (runs, races)
     assert results.runs["race_id"][usable_runs(results.runs)].nunique() == modelled
     assert sum(count_left_out(results.runs).values()) == races - modelled
-    assert {row.what: row.runs for row in results.counts.itertuples() if row.status != "read"} == cases
+    assert {
+        row.what: row.runs for row in results.counts.itertuples() if row.status != "read"
+    } == cases
     further = set(results.runs) - set(NATIVE)
     assert {"draw", "going", "jockey_id" if name == "hkracing" else "jockey"} <= further
-    assert not further & {"pos", "btn", "time", "secs", "rpr", "ts", "sp", "dec", "result", "time1", "place_odds"}
+    assert not further & {
+        "pos",
+        "btn",
+        "time",
+        "secs",
+        "rpr",
+        "ts",
+        "sp",
+        "dec",
+        "result",
+        "time1",
+        "place_odds",
+    }
 
 
 def stones(text):
@@ -92,7 +128,13 @@ def assert_race(race, rows, day, metres, **columns):
 @pytest.mark.parametrize(
     ("name", "off", "race_id", "runners", "metres"),
     [
-        ("rpscrape-2020.csv", "1:00", "20200603-kempton-aw-1300", 10, 1006),  # third and fourth have one `ovr_btn`
+        (
+            "rpscrape-2020.csv",
+            "1:00",
+            "20200603-kempton-aw-1300",
+            10,
+            1006,
+        ),  # third and fourth have one `ovr_btn`
         ("rpscrape-2022-ids.csv", "5:50", "811542", 10, 1400),
         ("rpscrape-2025-flat.csv", "6:45", "20250511-newcastle-aw-1845", 13, 1207),
         ("rpscrape-2025-jumps.csv", "2:00", "20250513-worcester-1400", 10, 4023),
@@ -141,20 +183,28 @@ def test_all_formats_together_and_again_count_each_race_once(formats, tmp_path):
 def test_one_race_in_two_formats_counts_once_unless_they_disagree(formats, tmp_path):
     original = formats / "rpscrape-2020.csv"
     kept = ["date", "pos", "ovr_btn", "horse", "wgt", "dist", "sp"]
-    rows = [{name: row[name] for name in kept} | {"race_id": row["off"] + row["course"]} for row in raw_rows(original)]
+    rows = [
+        {name: row[name] for name in kept} | {"race_id": row["off"] + row["course"]}
+        for row in raw_rows(original)
+    ]
     both = read_results([original, save(tmp_path / "other.csv", rows)])
     pd.testing.assert_frame_equal(both.runs, read_results([original]).runs)
     rows[1]["ovr_btn"] = "1.5"
     with pytest.raises(
-        InputError, match=r"2020\.csv, line 3 has beaten_lengths 1\.25; .*other\.csv, line 3 has .* 1\.5"
+        InputError,
+        match=r"2020\.csv, line 3 has beaten_lengths 1\.25; .*other\.csv, line 3 has .* 1\.5",
     ):
         read_results([original, save(tmp_path / "other.csv", rows)])
 
 
 def test_copies_that_lack_runners_complete_each_other(formats, tmp_path):
     rows = raw_rows(formats / "rpscrape-2022-ids.csv")
-    results = read_results([save(tmp_path / "a.csv", rows[:16]), save(tmp_path / "b.csv", rows[13:])])
-    pd.testing.assert_frame_equal(results.runs, read_results([formats / "rpscrape-2022-ids.csv"]).runs)
+    results = read_results(
+        [save(tmp_path / "a.csv", rows[:16]), save(tmp_path / "b.csv", rows[13:])]
+    )
+    pd.testing.assert_frame_equal(
+        results.runs, read_results([formats / "rpscrape-2022-ids.csv"]).runs
+    )
 
 
 @pytest.mark.parametrize("name", ["raceform-2015.csv", "rpscrape-2025-jumps.csv"])
@@ -162,7 +212,9 @@ def test_parquet_a_workbook_and_a_european_csv_give_the_same(formats, tmp_path, 
     frame = pd.read_csv(formats / name, parse_dates=["date"], na_values="-")
     frame.to_excel(tmp_path / "t.xlsx", index=False)
     frame.to_csv(tmp_path / "t.csv.gz", sep=";", decimal=",", date_format="%d.%m.%Y")
-    pl.read_csv(formats / name, try_parse_dates=True, infer_schema_length=None).write_parquet(tmp_path / "t.parquet")
+    pl.read_csv(formats / name, try_parse_dates=True, infer_schema_length=None).write_parquet(
+        tmp_path / "t.parquet"
+    )
     expected = read_results([formats / name]).runs
     for path in tmp_path.iterdir():
         pd.testing.assert_frame_equal(read_results([path]).runs, expected, obj=path.name)
@@ -171,7 +223,11 @@ def test_parquet_a_workbook_and_a_european_csv_give_the_same(formats, tmp_path, 
 @pytest.mark.parametrize("name", ["raceform-2015.csv", "rpscrape-2020.csv"])
 def test_a_card_in_the_same_format_has_the_same_runners(formats, name):
     runs = read_results([formats / name]).runs
-    unrun = pd.read_csv(formats / name).rename(columns=str.lower).drop(columns=["pos", "ovr_btn", "btn"])
+    unrun = (
+        pd.read_csv(formats / name)
+        .rename(columns=str.lower)
+        .drop(columns=["pos", "ovr_btn", "btn"])
+    )
     for card in map(read_card, [formats / name, unrun]):
         known = runs.columns.drop(["position", "won", "beaten_lengths"])
         pd.testing.assert_frame_equal(card[known], runs[known])
@@ -182,12 +238,18 @@ def test_a_card_in_the_same_format_has_the_same_runners(formats, name):
 def test_a_fault_in_either_hong_kong_file_is_named_and_changes_the_studys_source(formats, tmp_path):
     def source(options=None):
         files = result_files([tmp_path])
-        return load_source(files, options or ReadOptions(), tmp_path / "none.h5", "1", "").parameters["source"]
+        return load_source(
+            files, options or ReadOptions(), tmp_path / "none.h5", "1", ""
+        ).parameters["source"]
 
     shutil.copyfile(formats / "hkracing" / "runs.csv", tmp_path / "runs.csv")
     races = raw_rows(formats / "hkracing" / "races.csv")
     save(tmp_path / "races.csv", races)
-    sources = {source(), source(ReadOptions(columns={"odds": "place_odds"})), source(ReadOptions(trust="odds"))}
+    sources = {
+        source(),
+        source(ReadOptions(columns={"odds": "place_odds"})),
+        source(ReadOptions(trust="odds")),
+    }
     save(tmp_path / "races.csv", [race | {"going": "SOFT"} for race in races])
     assert len(sources | {source()}) == 4
 
@@ -195,7 +257,9 @@ def test_a_fault_in_either_hong_kong_file_is_named_and_changes_the_studys_source
     with pytest.raises(InputError, match=r"races\.csv, line 3, column distance: 'far'"):
         source()
     save(tmp_path / "races.csv", races[1:])
-    with pytest.raises(InputError, match=r"runs\.csv, line 2, column race_id: '0' is not in .*races\.csv"):
+    with pytest.raises(
+        InputError, match=r"runs\.csv, line 2, column race_id: '0' is not in .*races\.csv"
+    ):
         source()
     with pytest.raises(InputError, match=r"no column date.*give their folder"):
         read_results([tmp_path / "runs.csv"])

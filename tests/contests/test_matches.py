@@ -22,18 +22,37 @@ RESULT = ["position", "won", "beaten_lengths", "score", "sets"]
 def tournament(first_day=date(2021, 3, 24), seed=0, tour="ATP"):
     """Play a knock-out of 16, a round a day."""
     random = np.random.default_rng(seed)
-    players, rows = [f"{letter}son {letter}." for letter in random.permutation(list("ABCDEFGHIJKLMNOP"))], []
+    players, rows = (
+        [f"{letter}son {letter}." for letter in random.permutation(list("ABCDEFGHIJKLMNOP"))],
+        [],
+    )
     for number, name in enumerate(ROUNDS):
         for winner, loser in zip(players[::2], players[1::2], strict=True):
             chance = random.uniform(0.2, 0.8)
             odds = [round(1 / (p * book), 2) for book in (1.03, 1.07) for p in (chance, 1 - chance)]
             event = [1, "Ayr", "Ayr Open", first_day + timedelta(number), "Hard", name, 3]
             rows.append(
-                [*event, winner, loser, ord(winner[0]), ord(loser[0]), 6, 3, 7, 6, NAN, NAN, "Completed", *odds]
+                [
+                    *event,
+                    winner,
+                    loser,
+                    ord(winner[0]),
+                    ord(loser[0]),
+                    6,
+                    3,
+                    7,
+                    6,
+                    NAN,
+                    NAN,
+                    "Completed",
+                    *odds,
+                ]
             )
         players = players[::2]
     columns = "Location,Tournament,Date,Surface,Round,Best of,Winner,Loser,WRank,LRank,W1,L1,W2,L2,W3,L3,Comment"
-    return pd.DataFrame(rows, columns=[tour, *columns.split(","), "PSW", "PSL", "B365W", "B365L"]).astype(object)
+    return pd.DataFrame(
+        rows, columns=[tour, *columns.split(","), "PSW", "PSL", "B365W", "B365L"]
+    ).astype(object)
 
 
 @pytest.fixture
@@ -45,13 +64,19 @@ def read(tmp_path_factory):
             path.parent.mkdir()
             text = file.to_csv(index=False) if isinstance(file, pd.DataFrame) else file
             path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return read_card(folder, ReadOptions(**options)) if card else read_results([folder], ReadOptions(**options))
+        return (
+            read_card(folder, ReadOptions(**options))
+            if card
+            else read_results([folder], ReadOptions(**options))
+        )
 
     return from_files
 
 
 def counted(results, status=None):
-    counts = results.counts if status is None else results.counts[results.counts["status"] == status]
+    counts = (
+        results.counts if status is None else results.counts[results.counts["status"] == status]
+    )
     return dict(zip(counts["what"], counts["races"], strict=True))
 
 
@@ -65,7 +90,9 @@ def test_a_workbook_is_read_and_its_sport_is_stored(tmp_path):
     matches.to_excel(tmp_path / "2021.xlsx", index=False)
     results, final = read_results([tmp_path]), matches.iloc[-1]
     sides = results.runs.tail(2).set_index("horse").loc[[final["Winner"], final["Loser"]]]
-    assert sides[["won", "beaten_lengths", "score", "sets", "odds", "world_rank"]].to_numpy().tolist() == [
+    assert sides[
+        ["won", "beaten_lengths", "score", "sets", "odds", "world_rank"]
+    ].to_numpy().tolist() == [
         [1, 0, 13, 2, final["PSW"], final["WRank"]],
         [0, 4, 9, 0, final["PSL"], final["LRank"]],
     ]
@@ -88,7 +115,13 @@ def test_nothing_but_the_result_depends_on_which_side_won(read):
 
 @pytest.mark.parametrize(
     ("row", "day"),
-    [(14, date(2021, 1, 2)), (14, date(2021, 3, 25)), (14, date(2020, 3, 27)), (0, date(2021, 5, 24)), (14, "")],
+    [
+        (14, date(2021, 1, 2)),
+        (14, date(2021, 3, 25)),
+        (14, date(2020, 3, 27)),
+        (0, date(2021, 5, 24)),
+        (14, ""),
+    ],
 )
 def test_a_match_that_cannot_have_been_played_on_its_date_is_left_out(read, row, day):
     matches = tournament()
@@ -101,9 +134,13 @@ def test_a_match_that_cannot_have_been_played_on_its_date_is_left_out(read, row,
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_file_of_several_years_loses_only_its_misdated_match(read, order):
-    years = pd.concat([tournament(date(year, 10, 4), year) for year in (2019, 2020, 2021)], ignore_index=True)
+    years = pd.concat(
+        [tournament(date(year, 10, 4), year) for year in (2019, 2020, 2021)], ignore_index=True
+    )
     years.loc[29, "Date"] = date(2020, 2, 20)
-    assert counted(read(years[::order]), "left out") == {"matches dated when they cannot have been played": 1}
+    assert counted(read(years[::order]), "left out") == {
+        "matches dated when they cannot have been played": 1
+    }
 
 
 def test_two_tournaments_may_share_a_name(read):
@@ -113,13 +150,19 @@ def test_two_tournaments_may_share_a_name(read):
 
 def test_a_spreadsheets_own_dates_and_numbers_are_read(read):
     matches = tournament().assign(WPts=1234, LPts=987)
-    saved = matches.assign(Date=[f"{day:%m/%d/%Y}" for day in matches["Date"]], WPts="1.234").infer_objects()
-    pd.testing.assert_frame_equal(read(saved.to_csv(sep=";", decimal=",", index=False)).runs, read(matches).runs)
+    saved = matches.assign(
+        Date=[f"{day:%m/%d/%Y}" for day in matches["Date"]], WPts="1.234"
+    ).infer_objects()
+    pd.testing.assert_frame_equal(
+        read(saved.to_csv(sep=";", decimal=",", index=False)).runs, read(matches).runs
+    )
 
 
 def test_rounds_may_share_a_date_and_two_players_may_meet_twice_on_it(read):
     matches = tournament().assign(Date=date(2001, 3, 5))
-    results = read(pd.concat([matches, matches.tail(1).assign(Round="Round Robin"), matches.head(1)]))
+    results = read(
+        pd.concat([matches, matches.tail(1).assign(Round="Round Robin"), matches.head(1)])
+    )
     assert results.runs["race_id"].nunique() == 16
     assert counted(results, "left out") == {"rows repeated exactly": 1}
     assert not counted(results, "doubted")
@@ -132,7 +175,10 @@ def test_rounds_may_share_a_date_and_two_players_may_meet_twice_on_it(read):
         ("Compleed", [6, 0, 6, 1, NAN, NAN], 11, True),
         ("Sched", [6, 0, 6, 1, NAN, NAN], 11, True),
         ("Completed", [6, 0, NAN, NAN, NAN, NAN], NAN, True),
-        *((word, [2, 6, 1, 0, NAN, NAN], NAN, False) for word in ["Retired", "Rrtired", "retied", "Awarded", "??"]),
+        *(
+            (word, [2, 6, 1, 0, NAN, NAN], NAN, False)
+            for word in ["Retired", "Rrtired", "retied", "Awarded", "??"]
+        ),
         *((word, [NAN] * 6, None, False) for word in ["Walkover", "Walkoer", "Cancelled", "Sched"]),
     ],
 )
@@ -146,26 +192,38 @@ def test_a_comment_says_whether_a_match_was_completed(read, comment, games, marg
 
 
 def test_spellings_of_one_player_are_merged_and_different_players_are_not(read):
-    same = [["Del Potro J.M.", "Del Potro J. M.", "del Potro J-M"], ["O Connell C.", "O'Connell C."]]
+    same = [
+        ["Del Potro J.M.", "Del Potro J. M.", "del Potro J-M"],
+        ["O Connell C.", "O'Connell C."],
+    ]
     different = ["Pliskova Ka.", "Pliskova Kr.", "Li Na", "Lin A.", "King D.", "King-Turner D."]
     matches = tournament().head(11).assign(Round="1st Round", Loser="Ash A.")
     matches["Winner"], matches["WRank"] = [*same[0], *same[1], *different], range(1, 12)
     assert read(matches).runs["horse"].nunique() == 9
-    assert read(matches, values={"horse": {"King D.": "King-Turner D."}}).runs["horse"].nunique() == 8
+    assert (
+        read(matches, values={"horse": {"King D.": "King-Turner D."}}).runs["horse"].nunique() == 8
+    )
     tours = read(tournament(), tournament(tour="WTA")).runs["horse"]
     assert {"Ason A. (ATP)", "Ason A. (WTA)"} <= set(tours)
 
 
-@pytest.mark.parametrize(("rank", "week", "players"), [(52, 1, 2), (50, 0, 2), (52, 0, 3), (300, 1, 3), (52, 30, 3)])
+@pytest.mark.parametrize(
+    ("rank", "week", "players"), [(52, 1, 2), (50, 0, 2), (52, 0, 3), (300, 1, 3), (52, 30, 3)]
+)
 def test_a_longer_name_is_the_same_player_only_if_the_rankings_agree(read, rank, week, players):
     first = tournament().head(1).assign(Winner="Ash A.", WRank=50, Loser="Oak O.")
     second = first.assign(
-        Winner="Ash-Elm A.B.", WRank=rank, Tournament="Next", Date=first["Date"][0] + timedelta(7 * week)
+        Winner="Ash-Elm A.B.",
+        WRank=rank,
+        Tournament="Next",
+        Date=first["Date"][0] + timedelta(7 * week),
     )
     assert read(pd.concat([first, second])).runs["horse"].nunique() == players
 
 
-@pytest.mark.parametrize("prices", [(0, 2), (0.97, 30), (1.58, 1.58), (19, 1.9), (4.4, 1.27), ("2.,3", 2)])
+@pytest.mark.parametrize(
+    "prices", [(0, 2), (0.97, 30), (1.58, 1.58), (19, 1.9), (4.4, 1.27), ("2.,3", 2)]
+)
 def test_a_mistyped_or_swapped_price_leaves_its_match_unpriced(read, prices):
     matches = tournament()
     matches.loc[14, ["PSW", "PSL", "B365W", "B365L"]] = [*prices, 1.25, 3.75]
@@ -178,10 +236,15 @@ def test_another_bookmaker_serves_where_the_chosen_one_is_lacking(read):
     first, second = tournament(), tournament(date(2022, 3, 24))
     chosen = read(first, second, bookmaker="B365").runs["odds"]
     assert sorted(chosen[:30]) == sorted([*first["B365W"], *first["B365L"]])
-    for files in [(first, second.drop(columns=["PSW", "PSL"])), [pd.concat([first, second.assign(PSW="", PSL="")])]]:
+    for files in [
+        (first, second.drop(columns=["PSW", "PSL"])),
+        [pd.concat([first, second.assign(PSW="", PSL="")])],
+    ]:
         results = read(*files)
         assert results.runs["odds"].tolist() == [*read(first).runs["odds"], *chosen[30:]]
-        assert counted(results, "doubted") == {"matches with the odds of B365, for lack of those of PS": 15}
+        assert counted(results, "doubted") == {
+            "matches with the odds of B365, for lack of those of PS": 15
+        }
     with pytest.raises(InputError, match="no file has the columns XYW, XYL"):
         read(first, bookmaker="XY")
 
@@ -189,19 +252,43 @@ def test_another_bookmaker_serves_where_the_chosen_one_is_lacking(read):
 def test_football_as_downloaded(read):
     rows = f"E0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n,,,,,,\nE0,04/04/13,Ash,Birch,,,,,{PRICES}\n"
     rows += f"EC,05/04/2013,King\u2019s Lynn,Ash,2,2,,,{PRICES}\n"
-    later = (
-        f"\ufeff{MAIN}EC,06/04/13,Birch,Kings Lynn,0,1,1,1,{PRICES}\nE0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n"
+    later = f"\ufeff{MAIN}EC,06/04/13,Birch,Kings Lynn,0,1,1,1,{PRICES}\nE0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n"
+    results = read(
+        (MAIN + rows).encode("cp1252"), later, "Div,Date,HomeTeam,AwayTeam\nE0,01/05/13,Ash,Elm\n"
     )
-    results = read((MAIN + rows).encode("cp1252"), later, "Div,Date,HomeTeam,AwayTeam\nE0,01/05/13,Ash,Elm\n")
     runs = results.runs
     assert results.sport == FOOTBALL
-    assert runs["horse"].tolist() == ["Reggina", "Reggiana", "King's Lynn", "Ash", "Birch", "King's Lynn"]
+    assert runs["horse"].tolist() == [
+        "Reggina",
+        "Reggiana",
+        "King's Lynn",
+        "Ash",
+        "Birch",
+        "King's Lynn",
+    ]
     assert runs["date"][0] == pd.Timestamp("2013-04-03")
-    numbers = ["won", "beaten_lengths", "home", "shots", "odds", "draw_odds", "closing_odds", "closing_draw_odds"]
-    assert runs[numbers][:2].to_numpy().tolist() == [[0, 2, 1, 9, 2.1, 3.5, 2.2, 3.4], [1, 0, 0, 8, 3.9, 3.5, 3.7, 3.4]]
+    numbers = [
+        "won",
+        "beaten_lengths",
+        "home",
+        "shots",
+        "odds",
+        "draw_odds",
+        "closing_odds",
+        "closing_draw_odds",
+    ]
+    assert runs[numbers][:2].to_numpy().tolist() == [
+        [0, 2, 1, 9, 2.1, 3.5, 2.2, 3.4],
+        [1, 0, 0, 8, 3.9, 3.5, 3.7, 3.4],
+    ]
     assert runs[["position", "won"]][2:4].to_numpy().tolist() == [["1", 0.5]] * 2
-    assert counted(results, "left out") == {"matches with no result": 2, "copies of a match in an earlier file": 1}
-    with pytest.raises(InputError, match=r"two copies of match .* differ in result: .*line 2; .*line 3"):
+    assert counted(results, "left out") == {
+        "matches with no result": 2,
+        "copies of a match in an earlier file": 1,
+    }
+    with pytest.raises(
+        InputError, match=r"two copies of match .* differ in result: .*line 2; .*line 3"
+    ):
         read(MAIN + rows, later.replace("1,3,9", "1,2,9"))
     with pytest.raises(InputError, match="different sports"):
         read(later, tournament())
@@ -222,8 +309,16 @@ def test_the_extra_leagues_and_the_oldest_layout(read, odds):
 def test_any_other_table_through_columns(read):
     table = "Day,Hosts,Guests,For,Against,One,Two,Away Rank,Home Rank,Cup,N\n"
     table += "2024-01-06,Oak,Ash,3,1,1/2,2.6,7,8,a,no\n2024-01-07,Oak,Ash,1,1,1.9,1.9,7,8,b,TRUE\n"
-    columns = {"date": "Day", "home": "Hosts", "away": "Guests", "home_score": "For", "away_score": "Against"}
-    results = read(table, columns=columns | {"home_odds": "One", "away_odds": "Two", "neutral": "N"})
+    columns = {
+        "date": "Day",
+        "home": "Hosts",
+        "away": "Guests",
+        "home_score": "For",
+        "away_score": "Against",
+    }
+    results = read(
+        table, columns=columns | {"home_odds": "One", "away_odds": "Two", "neutral": "N"}
+    )
     assert results.runs[["horse", "won", "home", "odds", "rank", "cup"]].to_numpy().tolist() == [
         ["Oak", 1, 1, 1.5, "8", "a"],
         ["Ash", 0, 0, 2.6, "7", "a"],
@@ -256,7 +351,9 @@ def test_tables_with_no_home_side(read, table):
 
 
 def test_winners_given_as_the_home_side_and_odds_without_the_draw_are_refused(read):
-    table = pd.DataFrame({"date": pd.date_range("2024-01-01", periods=60), "home": "A", "away": "B", "away_score": 1})
+    table = pd.DataFrame(
+        {"date": pd.date_range("2024-01-01", periods=60), "home": "A", "away": "B", "away_score": 1}
+    )
     with pytest.raises(InputError, match="the same side wins nearly every match"):
         read(table.assign(home_score=2))
     with pytest.raises(InputError, match="draw_odds"):
@@ -277,7 +374,8 @@ def test_fixtures_are_read_in_the_layouts_of_results(read):
 
 
 @pytest.mark.parametrize(
-    ("folder", "holdout", "matches"), [("tennis-atp", "2022-01-01", 5135), ("football-england", "2022-07-01", 4071)]
+    ("folder", "holdout", "matches"),
+    [("tennis-atp", "2022-01-01", 5135), ("football-england", "2022-07-01", 4071)],
 )
 def test_the_publishers_files(shared, folder, holdout, matches):
     runs = read_results([shared / "data/contests" / folder]).runs
@@ -298,7 +396,9 @@ def test_columns_named_after_a_sides_own_belong_to_that_side(read, sides):
 def test_a_swapped_price_is_found_however_its_bookmaker_is_written(read, bookmaker):
     matches = tournament()
     matches.loc[14, ["PSW", "PSL", "B365W", "B365L"]] = [1.3, 3.9, 3.75, 1.25]
-    assert counted(read(matches, bookmaker=bookmaker), "doubted") == {"matches with a mistyped price": 1}
+    assert counted(read(matches, bookmaker=bookmaker), "doubted") == {
+        "matches with a mistyped price": 1
+    }
 
 
 @pytest.mark.parametrize("result", [{"home_score": 1, "away_score": 0}, {"winner": [7, 8, None]}])

@@ -57,24 +57,41 @@ def test_a_non_finisher_is_not_compared_whatever_margin_it_was_given(read, resul
 
 @pytest.mark.parametrize(
     "results",
-    ["1,0 2,5 0,7 0,9", "1,0.1 2,1 3,0", "1,0 2,0 3,0 4,1", "1,1 2,2 DSQ,0", "1,0 DSQ,2 2,5", "1,0 7,9 12,20"],
+    [
+        "1,0 2,5 0,7 0,9",
+        "1,0.1 2,1 3,0",
+        "1,0 2,0 3,0 4,1",
+        "1,1 2,2 DSQ,0",
+        "1,0 DSQ,2 2,5",
+        "1,0 7,9 12,20",
+    ],
 )
 def test_unplaced_demoted_and_level_finishers_keep_their_margins(read, results):
     margins = [float(result.split(",")[1]) for result in results.split()]
     assert read(race(results)).runs["beaten_lengths"].tolist() == margins
 
 
-@pytest.mark.parametrize(("position", "margin"), [("0", 0), ("", 0), ("99", 0), ("0", 99), ("40", 99.9)])
-def test_a_files_code_for_non_finishers_gives_the_margins_of_the_clean_file(read, clean, position, margin):
+@pytest.mark.parametrize(
+    ("position", "margin"), [("0", 0), ("", 0), ("99", 0), ("0", 99), ("40", 99.9)]
+)
+def test_a_files_code_for_non_finishers_gives_the_margins_of_the_clean_file(
+    read, clean, position, margin
+):
     coded = read(clean.replace({"position": {"PU": position}}).fillna({"beaten_lengths": margin}))
     np.testing.assert_array_equal(coded.runs["beaten_lengths"], clean["beaten_lengths"])
     assert (coded.runs["position"].str.isdigit() == (clean["position"] != "PU")).all()
-    assert coded.counts.set_index("what").loc["non-finishers", "runs"] == (clean["position"] == "PU").sum() > 0
+    assert (
+        coded.counts.set_index("what").loc["non-finishers", "runs"]
+        == (clean["position"] == "PU").sum()
+        > 0
+    )
 
 
 @pytest.mark.parametrize("key", ["odds", "odds_to_one"])
 @pytest.mark.parametrize("scale", [1, 100])
-def test_probabilities_given_as_odds_are_refused_with_the_key_that_reads_them(read, clean, key, scale):
+def test_probabilities_given_as_odds_are_refused_with_the_key_that_reads_them(
+    read, clean, key, scale
+):
     chances = clean.assign(price=scale / clean["odds"]).drop(columns="odds")
     with pytest.raises(InputError, match=r"line \d+, column price: .*\{probability: price\}"):
         read(chances, columns={key: "price"})
@@ -96,7 +113,10 @@ def test_probabilities_are_read_as_odds(read, clean):
         ("1,GB,3:10 2,HK,03:10 3,GB,14:00", "15:10 03:10 14:00"),
         ("1,HK,03:10:00 2,GB,14:00:00", "03:10 14:00"),
         ("1,GB,12:30 1,GB,1:05 1,FR,9:10", "12:30 13:05 21:10"),
-        ("1,GB,12:30 1,GB,01:05 1,FR,02:10", "12:30 13:05 14:10"),  # a spreadsheet has added the zeros
+        (
+            "1,GB,12:30 1,GB,01:05 1,FR,02:10",
+            "12:30 13:05 14:10",
+        ),  # a spreadsheet has added the zeros
         ("1,,01:05:00 2,,14:00:00", "13:05 14:00"),
     ],
 )
@@ -107,7 +127,14 @@ def test_rpscrapes_two_clocks(read, races, times):
 
 
 def test_an_rpscrape_card_has_the_clock_of_its_results():
-    card = {"date": "2025-12-03", "region": "HK", "course": "Sha Tin", "off": "05:00", "sex_rest": "", "horse": ["A"]}
+    card = {
+        "date": "2025-12-03",
+        "region": "HK",
+        "course": "Sha Tin",
+        "off": "05:00",
+        "sex_rest": "",
+        "horse": ["A"],
+    }
     assert read_card(pd.DataFrame(card))["off"].tolist() == ["05:00"]
 
 
@@ -143,6 +170,10 @@ def test_copies_that_complete_each_other_cannot_pass_the_limit(tmp_path):
 
 
 def test_a_race_with_an_impossible_book_is_counted(read, clean):
-    placeholders = clean.assign(odds=clean["odds"].mask(clean["race_id"] == clean["race_id"][0], 1.0))
+    placeholders = clean.assign(
+        odds=clean["odds"].mask(clean["race_id"] == clean["race_id"][0], 1.0)
+    )
     counts = read(placeholders).counts.set_index("what")
-    assert counts.loc["races whose book no market could have offered", ["status", "races"]].tolist() == ["doubted", 1]
+    assert counts.loc[
+        "races whose book no market could have offered", ["status", "races"]
+    ].tolist() == ["doubted", 1]

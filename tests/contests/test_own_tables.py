@@ -30,12 +30,49 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("reader", "cases"),
     [
-        ("lengths", {"nse": 0.05, "sh": 0.1, "hd": 0.2, "a neck": 0.3, "¾": 0.75, "12 ½": 12.5, "1 1/4": 1.25}),
+        (
+            "lengths",
+            {
+                "nse": 0.05,
+                "sh": 0.1,
+                "hd": 0.2,
+                "a neck": 0.3,
+                "¾": 0.75,
+                "12 ½": 12.5,
+                "1 1/4": 1.25,
+            },
+        ),
         ("lengths", {"1/2": 0.5, "1,5 l": 1.5, "ml": np.nan, "1/0": None, "nkk": None, "²": None}),
-        ("pounds", {"10-0": 140, "8–13": 125, "9-07": 133, "57,5 kg": 126.766, "9-": None, "9.7": None}),
-        ("metres", {"2m½f": 16.5 * FURLONG, "1m": 8 * FURLONG, "7.5f": 7.5 * FURLONG, "1200m": 1200, "440y": 402.336}),
-        ("metres", {"1m 2f 110yds": 10.5 * FURLONG, "1.600m": None, "16m": None, "1600": None, "": None}),
-        ("decimal_odds", {"evs": 2, "100/30": 13 / 3, "4/1j": 5, "9/2 jf": 5.5, "5-2": 3.5, "1/5c": 1.2, "5/0": None}),
+        (
+            "pounds",
+            {"10-0": 140, "8–13": 125, "9-07": 133, "57,5 kg": 126.766, "9-": None, "9.7": None},
+        ),
+        (
+            "metres",
+            {
+                "2m½f": 16.5 * FURLONG,
+                "1m": 8 * FURLONG,
+                "7.5f": 7.5 * FURLONG,
+                "1200m": 1200,
+                "440y": 402.336,
+            },
+        ),
+        (
+            "metres",
+            {"1m 2f 110yds": 10.5 * FURLONG, "1.600m": None, "16m": None, "1600": None, "": None},
+        ),
+        (
+            "decimal_odds",
+            {
+                "evs": 2,
+                "100/30": 13 / 3,
+                "4/1j": 5,
+                "9/2 jf": 5.5,
+                "5-2": 3.5,
+                "1/5c": 1.2,
+                "5/0": None,
+            },
+        ),
     ],
 )
 def test_spellings(reader, cases):
@@ -56,20 +93,37 @@ def test_a_race_in_racings_own_words(read):
     assert results.runs["horse"].tolist() == ["Arkle (IRE)", "Arkle (GB)", "It's Me", "D", "F"]
     far = 20.5 * FURLONG
     expected = [[0, 133, far, 2], [1.25, 126, far, 3.75], [1.25, 125, far, 3.5], [30, 126, far, 21]]
-    np.testing.assert_allclose(results.runs[MEASURES], [*expected, [np.nan, 126, 10 * FURLONG, np.nan]])
+    np.testing.assert_allclose(
+        results.runs[MEASURES], [*expected, [np.nan, 126, 10 * FURLONG, np.nan]]
+    )
     assert results.runs["won"].tolist() == [1, 0, 0, 0, 1]
-    assert {"races with one runner", "plain numbers among fractional odds"} <= set(results.counts["what"])
+    assert {"races with one runner", "plain numbers among fractional odds"} <= set(
+        results.counts["what"]
+    )
 
 
-@pytest.mark.parametrize("cells", ["09-Jul,1600,2", "126,1600,05-Feb", "126,1600,2027-02-05", "126,1600,46423"])
+@pytest.mark.parametrize(
+    "cells", ["09-Jul,1600,2", "126,1600,05-Feb", "126,1600,2027-02-05", "126,1600,46423"]
+)
 def test_what_a_spreadsheet_made_a_date_is_refused(read, cells):
     with pytest.raises(InputError, match=r"line 2, column .* is a date"):
         read(f"2021-04-03,r,A,1,0,{cells}")
 
 
 def test_a_mapping_names_columns_and_their_units(read):
-    columns = {"date": "Day", "course": "Track", "race_number": "Race ID", "horse": "Name", "position": "Fin"}
-    units = {"lengths_behind_previous": "Mgn", "weight_kg": "Wt", "distance_furlongs": "Trip", "odds_to_one": "SP"}
+    columns = {
+        "date": "Day",
+        "course": "Track",
+        "race_number": "Race ID",
+        "horse": "Name",
+        "position": "Fin",
+    }
+    units = {
+        "lengths_behind_previous": "Mgn",
+        "weight_kg": "Wt",
+        "distance_furlongs": "Trip",
+        "odds_to_one": "SP",
+    }
     runs = read(
         "3 Apr 2021,Ayr,1,C,3,1½,9-0,8,9/2,9,TURF",
         "3 Apr 2021,Ayr,1,A,1,nk,50,8,0.5,9,turf",
@@ -88,7 +142,9 @@ def test_a_mapping_names_columns_and_their_units(read):
 def test_a_mapping_can_say_that_a_column_is_absent_but_not_name_a_wrong_one(read):
     row, header = "2021-04-03,r,A,1,0,1600,2", HEADER.replace("weight_lb,", "")
     assert read(row, header=header).runs["weight_lb"].isna().all()
-    with pytest.raises(InputError, match=r"no column weight_lb, though Wgt Carried may hold it.* `columns`"):
+    with pytest.raises(
+        InputError, match=r"no column weight_lb, though Wgt Carried may hold it.* `columns`"
+    ):
         read(f"{row},126", header=f"{header},Wgt Carried")
     assert read(row, header=header, columns={"weight_lb": None}).runs["weight_lb"].isna().all()
     with pytest.raises(InputError, match="no column bps, which `columns` gives for odds"):
@@ -111,7 +167,9 @@ def test_a_bad_mapping_is_refused_with_the_config(columns, message):
 
 def test_check_takes_the_mapping_from_a_config_or_its_options(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "t.csv").write_text(HEADER.replace("horse", "Nag") + "\n2021-04-03,r,=1+1,1,0,55,1600,2\n")
+    (tmp_path / "t.csv").write_text(
+        HEADER.replace("horse", "Nag") + "\n2021-04-03,r,=1+1,1,0,55,1600,2\n"
+    )
     (tmp_path / "mine.yaml").write_text("results: t.csv\ncolumns:\n  horse: Nag\n")
     assert main(["check", "mine.yaml"]) == 1
     assert "kilograms" in capsys.readouterr().err
@@ -130,7 +188,9 @@ def test_notes_beside_the_results_are_passed_over(read, tmp_path, caplog):
 
 def test_a_name_that_a_spreadsheet_would_run_is_read_back(tmp_path):
     names = ["=1+1", "<b>&", "'=1+1", "-", "@home"]
-    write_csv(pd.DataFrame({"date": "2021-04-03", "race_id": "+1", "horse": names}), tmp_path / "card.csv")
+    write_csv(
+        pd.DataFrame({"date": "2021-04-03", "race_id": "+1", "horse": names}), tmp_path / "card.csv"
+    )
     assert "'+1,'=1+1" in (tmp_path / "card.csv").read_text()
     assert read_card(tmp_path / "card.csv")["horse"].tolist() == names
 
@@ -159,7 +219,9 @@ def test_a_ruinous_mistake_stops_the_study_and_the_advice_mends_it(clean, tmp_pa
     right, wrong = tmp_path / "right.csv", tmp_path / "wrong.csv"
     write_csv(clean, right)
     write_csv(clean.assign(**{column: spoil(clean)}), wrong)
-    with pytest.raises(InputError, match=rf"wrong\.csv, line \d+, column {column}: .*{{{role}: {column}}}"):
+    with pytest.raises(
+        InputError, match=rf"wrong\.csv, line \d+, column {column}: .*{{{role}: {column}}}"
+    ):
         plan_study(load_config({"results": wrong, "outdir": tmp_path / "out"}), 1)
     mended = read_results([wrong], ReadOptions(columns={role: column}))
     pd.testing.assert_frame_equal(mended.runs, read_results([right]).runs)
@@ -169,16 +231,20 @@ def test_a_ruinous_mistake_stops_the_study_and_the_advice_mends_it(clean, tmp_pa
 @pytest.mark.parametrize("role", MISTAKES)
 def test_a_mistake_in_one_month_of_real_results_is_found(shared, tmp_path, role):
     column, spoil = MISTAKES[role]
-    runs = pd.read_csv(shared / "data" / "racing" / "hong-kong.csv.gz", nrows=20_000, usecols=range(8))
+    runs = pd.read_csv(
+        shared / "data" / "racing" / "hong-kong.csv.gz", nrows=20_000, usecols=range(8)
+    )
     write_csv(
-        runs.assign(**{column: runs[column].mask(runs["date"].str[:7] == "2017-03", spoil(runs))}), tmp_path / "t.csv"
+        runs.assign(**{column: runs[column].mask(runs["date"].str[:7] == "2017-03", spoil(runs))}),
+        tmp_path / "t.csv",
     )
     with pytest.raises(InputError, match=rf"in race '201703.*{role}"):
         read_results([tmp_path / "t.csv"])
 
 
 @pytest.mark.parametrize(
-    ("role", "message"), [("lengths_behind_previous", "to the winner already"), ("weight_kg", "230")]
+    ("role", "message"),
+    [("lengths_behind_previous", "to the winner already"), ("weight_kg", "230")],
 )
 def test_the_advice_is_refused_for_a_file_that_was_right(clean, tmp_path, role, message):
     """Margins to the winner grow down the field, which margins to the horse in front do not."""
@@ -195,12 +261,20 @@ def test_raceform_with_a_reused_id_and_both_clocks(read):
         "2025-12-03,9,Ayr,13:30,D,1,0,9-0,1m,2/1",
         header="date,race_id,course,off,horse,pos,ovr_btn,wgt,dist,sp",
     ).runs
-    assert " ".join(runs["race_id"]) == "20210403-ayr-1230 20210403-ayr-2110 20251203-sha-tin-hk-0910 20251203-ayr-1330"
+    assert (
+        " ".join(runs["race_id"])
+        == "20210403-ayr-1230 20210403-ayr-2110 20251203-sha-tin-hk-0910 20251203-ayr-1330"
+    )
 
 
-@pytest.mark.parametrize(("role", "odds"), [("odds", [3.5, 2.1, 4]), ("odds_to_one", [4.5, 3.1, 5])])
+@pytest.mark.parametrize(
+    ("role", "odds"), [("odds", [3.5, 2.1, 4]), ("odds_to_one", [4.5, 3.1, 5])]
+)
 def test_a_favourites_mark_leaves_a_number_in_its_columns_unit(read, role, odds):
-    rows = [f"2021-04-03,r,{n},{n},{n - 1},126,1600,{price}" for n, price in enumerate(["3.5F", "*2.10", "4"], 1)]
+    rows = [
+        f"2021-04-03,r,{n},{n},{n - 1},126,1600,{price}"
+        for n, price in enumerate(["3.5F", "*2.10", "4"], 1)
+    ]
     assert read(*rows, columns={role: "odds"}).runs["odds"].tolist() == pytest.approx(odds)
 
 
@@ -209,7 +283,9 @@ def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
     assert read(*rows).runs["horse"].tolist() == ["A"]
     with pytest.raises(InputError, match="line 3, column odds"):
         read(rows[0], rows[1].replace(",,", ",2,1", 1))
-    (tmp_path / "card.csv").write_text("date,race_id,horse,sp\n2021-04-03,r,A,Scr\n2021-04-03,r,B,SP\n")
+    (tmp_path / "card.csv").write_text(
+        "date,race_id,horse,sp\n2021-04-03,r,A,Scr\n2021-04-03,r,B,SP\n"
+    )
     assert read_card(tmp_path / "card.csv")["horse"].tolist() == ["B"]
 
 
@@ -245,7 +321,11 @@ def test_a_cards_non_runner_is_left_out_and_named(caplog, column, mark, runs):
     ],
 )
 def test_an_impossible_value_is_dropped_unless_trusted(read, column, row, what):
-    rows = ["2021-04-03,r,A,1,0,126,1600,3", "2021-04-03,r,B,2,1,126,1600,3", f"2021-04-03,r,C,{row},1600,3"]
+    rows = [
+        "2021-04-03,r,A,1,0,126,1600,3",
+        "2021-04-03,r,B,2,1,126,1600,3",
+        f"2021-04-03,r,C,{row},1600,3",
+    ]
     results = read(*rows)
     assert results.runs[column].isna().tolist() == [False, False, True]
     assert results.counts.set_index("what").loc[what, "example"] == "t.csv, line 4: C in race r"
@@ -255,7 +335,10 @@ def test_an_impossible_value_is_dropped_unless_trusted(read, column, row, what):
 @pytest.mark.parametrize(
     ("what", "change"),
     [
-        ("places beyond the number of runners", lambda runs: runs.assign(position=runs["position"].replace("5", "99"))),
+        (
+            "places beyond the number of runners",
+            lambda runs: runs.assign(position=runs["position"].replace("5", "99")),
+        ),
         ("races in which every margin is 0", lambda runs: runs.assign(beaten_lengths=0)),
         ("horses with one run, as nearly all have", lambda runs: runs.assign(horse=runs.index)),
     ],
@@ -268,10 +351,21 @@ def test_results_that_read_well_and_rate_badly_are_doubted(read, what, change):
 
 
 @pytest.mark.parametrize(
-    "off", ["2.3", "14.3", '"14,30"', "14:30 GMT", "2:30 GMT", "2021-04-03T14:30Z", "2021-04-03 14:29:59.997000"]
+    "off",
+    [
+        "2.3",
+        "14.3",
+        '"14,30"',
+        "14:30 GMT",
+        "2:30 GMT",
+        "2021-04-03T14:30Z",
+        "2021-04-03 14:29:59.997000",
+    ],
 )
 def test_a_time_as_a_spreadsheet_or_a_feed_leaves_it(read, off):
-    assert read(f"2021-04-03,r,A,1,0,126,1600,2,{off}", header=f"{HEADER},off").runs["off"].tolist() == ["14:30"]
+    assert read(f"2021-04-03,r,A,1,0,126,1600,2,{off}", header=f"{HEADER},off").runs[
+        "off"
+    ].tolist() == ["14:30"]
 
 
 def test_a_number_sign_or_a_percent_sign_makes_another_column(read):
@@ -303,19 +397,33 @@ def test_a_dead_heater_with_an_empty_margin_is_level(read):
 
 def test_two_races_under_one_id_are_doubted_and_a_dead_heat_is_not(read):
     for places, doubted in [("1122", True), ("1134", False)]:
-        counts = read(*(f"2021-04-03,r,h{n},{place},,126,1600,3" for n, place in enumerate(places))).counts
+        counts = read(
+            *(f"2021-04-03,r,h{n},{place},,126,1600,3" for n, place in enumerate(places))
+        ).counts
         assert ("races with two winners and a second" in set(counts["what"])) == doubted
 
 
 def test_a_gap_that_cannot_be_placed_is_doubted(read):
-    rows = ["2021-04-03,r,A,1,,126,1600,2", "2021-04-03,r,B,DSQ,5,126,1600,2", "2021-04-03,r,C,2,1,126,1600,2"]
-    counts = read(*rows, columns={"lengths_behind_previous": "beaten_lengths"}).counts.set_index("what")
-    assert "line 3: B" in counts.loc["disqualified horses among margins to the horse in front", "example"]
+    rows = [
+        "2021-04-03,r,A,1,,126,1600,2",
+        "2021-04-03,r,B,DSQ,5,126,1600,2",
+        "2021-04-03,r,C,2,1,126,1600,2",
+    ]
+    counts = read(*rows, columns={"lengths_behind_previous": "beaten_lengths"}).counts.set_index(
+        "what"
+    )
+    assert (
+        "line 3: B"
+        in counts.loc["disqualified horses among margins to the horse in front", "example"]
+    )
 
 
 def save_race(path, race="r", horses="ABC", day="2021-04-03", odds=2.5):
     path.parent.mkdir(exist_ok=True)
-    rows = [f"{day},{race},{horse},{place + 1},{place},126,1600,{odds}" for place, horse in enumerate(horses)]
+    rows = [
+        f"{day},{race},{horse},{place + 1},{place},126,1600,{odds}"
+        for place, horse in enumerate(horses)
+    ]
     path.write_text("\n".join([HEADER, *rows]))
 
 
@@ -351,16 +459,22 @@ def test_a_linked_folder_is_read_once(tmp_path):
 
 def test_high_books_alone_are_doubted_and_not_refused(read):
     rows = [
-        f"2021-04-03,r{race},h{race}{place},{place},{place - 1},126,1600,2" for race in range(4) for place in [1, 2, 3]
+        f"2021-04-03,r{race},h{race}{place},{place},{place - 1},126,1600,2"
+        for race in range(4)
+        for place in [1, 2, 3]
     ]
     counts = read(*rows).counts.set_index("what")
-    assert counts.loc["races whose odds look to be without the stake", ["status", "races"]].tolist() == ["doubted", 4]
+    assert counts.loc[
+        "races whose odds look to be without the stake", ["status", "races"]
+    ].tolist() == ["doubted", 4]
 
 
 def test_a_mistyped_year_is_doubted(read):
     days = ["2021-04-03", "2021-04-10", "2021-04-17", "2021-04-24", "2012-04-24"]
     rows = [
-        f"{day},{day},{horse},{place},{place - 1},126,1600,1.9" for day in days for place, horse in enumerate("AB", 1)
+        f"{day},{day},{horse},{place},{place - 1},126,1600,1.9"
+        for day in days
+        for place, horse in enumerate("AB", 1)
     ]
     doubt = "race days over 180 days from any other"
     assert "line 10: A" in read(*rows).counts.set_index("what").loc[doubt, "example"]

@@ -26,7 +26,9 @@ def save(tmp_path):
 @pytest.fixture
 def race(save):
     """Read one race from each runner's position, margin, weight, distance and odds."""
-    return lambda *runners: read_results([save([f"2021-04-03,r,h{n},{cells}" for n, cells in enumerate(runners)])])
+    return lambda *runners: read_results(
+        [save([f"2021-04-03,r,h{n},{cells}" for n, cells in enumerate(runners)])]
+    )
 
 
 def counted(results):
@@ -41,7 +43,14 @@ def test_dead_heaters_share_the_win(race):
 
 
 def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(race):
-    results = race("1,0,120,1600,5", "pu,,120,1600,5", "F,0,120,1600,5", "NR,,,,SCR", "XX,,120,1600,5", ",,120,1600,5")
+    results = race(
+        "1,0,120,1600,5",
+        "pu,,120,1600,5",
+        "F,0,120,1600,5",
+        "NR,,,,SCR",
+        "XX,,120,1600,5",
+        ",,120,1600,5",
+    )
     assert list(results.runs["horse"]) == ["h0", "h1", "h2", "h4", "h5"]
     assert list(results.runs["won"]) == [1, 0, 0, 0, 0]
     assert list(np.isnan(performances(results.runs))) == [False, True, True, True, True]
@@ -57,7 +66,9 @@ def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(
 def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
     results = race("DSQ,0,120,2012,3", "1,0.5,120,2012,3", "DQ,,120,2012,3")
     assert list(results.runs["won"]) == [0, 1, 0]
-    np.testing.assert_allclose(performances(results.runs), [120 / 1.75, 120 / 1.75 - 0.5, NAN], rtol=1e-3)
+    np.testing.assert_allclose(
+        performances(results.runs), [120 / 1.75, 120 / 1.75 - 0.5, NAN], rtol=1e-3
+    )
     assert counted(results) == {"disqualified horses": 2, "winners with a margin": 1}
 
 
@@ -65,10 +76,25 @@ def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
     ("runners", "column", "values", "what"),
     [
         ("1,-,120,1600,2 2,3,120,1600,2", "beaten_lengths", [0, 3], "winners with an empty margin"),
-        ("1,,120,1600,2 DSQ,0,120,1600,2 2,3,120,1600,2", "beaten_lengths", [NAN, 0, 3], "finishers with no margin"),
-        ("3,1,120,1600,2 1,0,120,1600,2 2,3,120,1600,2", "beaten_lengths", [1, 0, 3], "margins smaller"),
+        (
+            "1,,120,1600,2 DSQ,0,120,1600,2 2,3,120,1600,2",
+            "beaten_lengths",
+            [NAN, 0, 3],
+            "finishers with no margin",
+        ),
+        (
+            "3,1,120,1600,2 1,0,120,1600,2 2,3,120,1600,2",
+            "beaten_lengths",
+            [1, 0, 3],
+            "margins smaller",
+        ),
         ("1,0,120,,2 2,3,120,0,2", "distance_m", [NAN, NAN], "races with no distance"),
-        ("1,0,120,1600,2 2,3,120,1620,2", "distance_m", [1600, 1620], "races with more than one distance"),
+        (
+            "1,0,120,1600,2 2,3,120,1620,2",
+            "distance_m",
+            [1600, 1620],
+            "races with more than one distance",
+        ),
         ("1,0,0,1600,2 2,3,120,1600,2", "weight_lb", [NAN, 120], "compared runners with no weight"),
         ("1,0,120,1600,1 2,3,120,1600,NA", "odds", [1, NAN], "runners with no odds"),
         ("1,0,120,1600,0.5 2,3,120,1600,2", "odds", [NAN, 2], "odds under 1"),
@@ -94,7 +120,9 @@ def test_void_races_are_left_out(save):
 
 
 def test_like_names_stay_apart_and_are_doubted(save):
-    results = read_results([save([f"2021-04-03,r,{name},1,0,120,1600,2" for name in ["NA", "007", "7"]])])
+    results = read_results(
+        [save([f"2021-04-03,r,{name},1,0,120,1600,2" for name in ["NA", "007", "7"]])]
+    )
     assert list(results.runs["horse"]) == ["NA", "007", "7"]
     assert counted(results)["names that differ only in case, accents, punctuation or zeros"] == 2
 
@@ -135,11 +163,20 @@ def test_overlapping_files_count_a_race_once(save, tmp_path, caplog):
 @pytest.mark.parametrize(
     ("copy", "message"),
     [
-        ([FIRST[0], FIRST[1].replace("2.5", "3")], r"a\.csv, line 3 has odds 2\.5; .*b\.csv, line 3 has odds 3"),
-        ([FIRST[0], FIRST[1].replace(",2,", ",3,")], r"a\.csv, line 3 has position 2; .*b\.csv, line 3 has position 3"),
+        (
+            [FIRST[0], FIRST[1].replace("2.5", "3")],
+            r"a\.csv, line 3 has odds 2\.5; .*b\.csv, line 3 has odds 3",
+        ),
+        (
+            [FIRST[0], FIRST[1].replace(",2,", ",3,")],
+            r"a\.csv, line 3 has position 2; .*b\.csv, line 3 has position 3",
+        ),
         (FIRST[:1], r"'B': .*a\.csv, line 3 has it; .*b\.csv does not"),
         ([*FIRST, FIRST[1].replace("B", "C")], r"'C': .*a\.csv does not.*b\.csv, line 4"),
-        ([row.replace("-03", "-05") for row in FIRST], r"b\.csv, line 2.*two dates.*a\.csv, line 2"),
+        (
+            [row.replace("-03", "-05") for row in FIRST],
+            r"b\.csv, line 2.*two dates.*a\.csv, line 2",
+        ),
     ],
 )
 def test_copies_that_disagree_name_both_files(save, copy, message):
@@ -194,23 +231,52 @@ def test_check_prints_counts_with_an_example_and_spares_its_input(save, capsys):
 @pytest.mark.parametrize(
     ("name", "train", "holdout", "faults"),
     [
-        ("hong-kong", ("2019", "2022"), "2023", {"non-finishers": 144, "finishers with no margin": 31}),
-        ("britain-ireland", ("2023-07", "2024"), "2025", {"non-finishers": 19454, "runners with no odds": 5}),
+        (
+            "hong-kong",
+            ("2019", "2022"),
+            "2023",
+            {"non-finishers": 144, "finishers with no margin": 31},
+        ),
+        (
+            "britain-ireland",
+            ("2023-07", "2024"),
+            "2025",
+            {"non-finishers": 19454, "runners with no odds": 5},
+        ),
     ],
 )
-def test_real_results_keep_every_value_and_give_the_reference_race_counts(shared, name, train, holdout, faults):
+def test_real_results_keep_every_value_and_give_the_reference_race_counts(
+    shared, name, train, holdout, faults
+):
     path = shared / "data" / "racing" / f"{name}.csv.gz"
     results = read_results([path])
     assert faults.items() <= counted(results).items()
 
-    plain = pd.read_csv(path, usecols=HEADER.split(",")[1:], dtype=dict.fromkeys(["race_id", "horse", "position"], str))
-    kept = results.runs[plain.columns].astype(plain.dtypes).sort_values("race_id", kind="stable", ignore_index=True)
-    pd.testing.assert_frame_equal(kept, plain.sort_values("race_id", kind="stable", ignore_index=True))
+    plain = pd.read_csv(
+        path,
+        usecols=HEADER.split(",")[1:],
+        dtype=dict.fromkeys(["race_id", "horse", "position"], str),
+    )
+    kept = (
+        results.runs[plain.columns]
+        .astype(plain.dtypes)
+        .sort_values("race_id", kind="stable", ignore_index=True)
+    )
+    pd.testing.assert_frame_equal(
+        kept, plain.sort_values("race_id", kind="stable", ignore_index=True)
+    )
 
     races = results.runs.groupby("race_id", observed=True).agg(
-        date=("date", "first"), runners=("won", "size"), priced=("odds", "count"), won=("won", "sum")
+        date=("date", "first"),
+        runners=("won", "size"),
+        priced=("odds", "count"),
+        won=("won", "sum"),
     )
-    usable = races.query("runners > 1 and priced == runners and won > 0").set_index("date").sort_index()
-    expected = pd.read_csv(shared / "reference" / "expected" / f"{name}-study-by-component.csv").iloc[0]
+    usable = (
+        races.query("runners > 1 and priced == runners and won > 0").set_index("date").sort_index()
+    )
+    expected = pd.read_csv(
+        shared / "reference" / "expected" / f"{name}-study-by-component.csv"
+    ).iloc[0]
     assert len(usable.loc[train[0] : train[1]]) == expected["train_races"]
     assert len(usable.loc[holdout]) == expected["holdout_races"]

@@ -16,7 +16,10 @@ def test_the_seed_decides_the_history():
 
 @pytest.mark.parametrize(
     ("options", "noted"),
-    [([], {"dead heats for first", "non-finishers"}), (["--horses", "20", "--years", "0.01"], set())],
+    [
+        ([], {"dead heats for first", "non-finishers"}),
+        (["--horses", "20", "--years", "0.01"], set()),
+    ],
 )
 def test_the_command_writes_a_history_with_nothing_to_doubt(tmp_path, options, noted):
     assert main(["simulate", *options, "-o", str(tmp_path / "s.csv.gz")]) == 0
@@ -42,10 +45,14 @@ def test_horses_have_careers_and_lasting_ability_which_the_market_prices():
     assert book.between(1.05, 1.25).all()
     chance = 1 / runs["odds"] / book
     fancied = chance > 0.25
-    np.testing.assert_allclose((runs["position"] == "1")[fancied].mean(), chance[fancied].mean(), atol=0.04)
+    np.testing.assert_allclose(
+        (runs["position"] == "1")[fancied].mean(), chance[fancied].mean(), atol=0.04
+    )
 
 
-@pytest.mark.parametrize("options", [{"seed": -1}, {"years": np.nan}, {"days_a_week": 8}, {"horses": 1_000_000}])
+@pytest.mark.parametrize(
+    "options", [{"seed": -1}, {"years": np.nan}, {"days_a_week": 8}, {"horses": 1_000_000}]
+)
 def test_impossible_or_huge_simulations_are_refused(options):
     with pytest.raises(InputError, match=r"must be from|the limit"):
         simulate(**options)

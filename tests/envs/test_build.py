@@ -28,7 +28,9 @@ def folder(tmp_path):
 
 def start(folder, recipe="first", last_step="true"):
     command = ["bash", "-c", SCRIPT, "-", COMMON, sys.executable, recipe, last_step]
-    return subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    return subprocess.Popen(
+        command, cwd=folder, stderr=subprocess.PIPE, text=True, start_new_session=True
+    )
 
 
 def builds_after(folder, **options):
@@ -39,7 +41,11 @@ def builds_after(folder, **options):
 
 
 def test_it_is_built_again_only_for_a_new_recipe_or_place(folder):
-    assert [builds_after(folder, recipe=recipe) for recipe in ("first", "first", "second")] == [1, 1, 2]
+    assert [builds_after(folder, recipe=recipe) for recipe in ("first", "first", "second")] == [
+        1,
+        1,
+        2,
+    ]
     assert builds_after(folder.rename(folder.with_name("moved")), recipe="second") == 3
 
 

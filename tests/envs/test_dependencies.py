@@ -17,10 +17,14 @@ PYTHON = '#!/bin/sh\n[ "$1" = -c ] || { echo "chose ${0##*/}"; exit 1; }\n'
 
 def test_numba_is_held_to_the_minor_version_that_is_tested():
     """The kernel cache uses private names, which any later version may change."""
-    requirements = map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"])
+    requirements = map(
+        Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    )
     [allowed] = [each.specifier for each in requirements if each.name == "numba"]
     pins = yaml.safe_load((ROOT / "envs/environment.yaml").read_text())["dependencies"]
-    [tested] = [Version(pin.removeprefix("numba=")) for pin in pins if str(pin).startswith("numba=")]
+    [tested] = [
+        Version(pin.removeprefix("numba=")) for pin in pins if str(pin).startswith("numba=")
+    ]
     assert tested in allowed
     assert f"{tested.major}.{tested.minor + 1}" not in allowed
 
@@ -35,5 +39,7 @@ def test_a_python_with_wheels_for_snakemake_is_preferred_to_3_14(older, tmp_path
     for name in ("python", "python3", "python3.14", older):
         (tools / name).write_text(PYTHON)
         (tools / name).chmod(0o755)
-    done = subprocess.run([tmp_path / "envs/run", "true"], env={"PATH": str(tools)}, capture_output=True, text=True)
+    done = subprocess.run(
+        [tmp_path / "envs/run", "true"], env={"PATH": str(tools)}, capture_output=True, text=True
+    )
     assert f"chose {older}\n" in done.stderr

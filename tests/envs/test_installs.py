@@ -25,11 +25,22 @@ def run(tmp_path_factory, require):
     tools, kernels = tmp_path_factory.mktemp("tools"), tmp_path_factory.mktemp("kernels")
     for name in PROGRAMS:
         (tools / name).symlink_to(shutil.which(name))
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(("PYTHON", "CONDA"))}
-    variables = kept | {"PATH": str(tools), "CC": "none", "CXX": "none", "NUMBA_CACHE_DIR": str(kernels)}
+    kept = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith(("PYTHON", "CONDA"))
+    }
+    variables = kept | {
+        "PATH": str(tools),
+        "CC": "none",
+        "CXX": "none",
+        "NUMBA_CACHE_DIR": str(kernels),
+    }
 
     def run_in(folder, *command):
-        done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900)
+        done = subprocess.run(
+            command, cwd=folder, env=variables, capture_output=True, text=True, timeout=900
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done
 
@@ -45,7 +56,17 @@ def from_a_git_url(run, clone):
     run(clone, "git", "init")
     run(clone, "git", "add", "--all")
     run(
-        clone, "git", "-c", "user.name=test", "-c", "user.email=", "commit", "--no-gpg-sign", "--no-verify", "-m", "All"
+        clone,
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=",
+        "commit",
+        "--no-gpg-sign",
+        "--no-verify",
+        "-m",
+        "All",
     )
     return f"git+{clone.as_uri()}"
 

@@ -22,7 +22,9 @@ FRAME = pd.DataFrame(
 
 @pytest.fixture
 def stored(tmp_path):
-    with hdf5.create(tmp_path / "f.h5", "sample", {"day": date(2021, 1, 2), "names": ("a",)}) as file:
+    with hdf5.create(
+        tmp_path / "f.h5", "sample", {"day": date(2021, 1, 2), "names": ("a",)}
+    ) as file:
         hdf5.write_frame(file.create_group("full"), FRAME)
         hdf5.write_frame(file.create_group("empty"), FRAME[:0])
     return tmp_path / "f.h5"

@@ -10,9 +10,12 @@ from hypothesis import strategies as st
 import hodgerank
 from hodgerank import InputError
 from hodgerank.contests.reading import read_card, read_results
-from hodgerank.io.pairs import read_pairs
+from hodgerank.pairwise.readers.pairs import read_pairs
 
-NAMES = [["Ayr", "Ayr ", " Bath", "Bath", "Zoë", "Zoe\u0308", "St  Ives", "St Ives", "'=x", "A, B", "7"], [*"1237"]]
+NAMES = [
+    ["Ayr", "Ayr ", " Bath", "Bath", "Zoë", "Zoe\u0308", "St  Ives", "St Ives", "'=x", "A, B", "7"],
+    [*"1237"],
+]
 RACE = "date,race_id,horse,position,beaten_lengths,weight_lb,distance_m,odds,{}\n"
 RUNS = "2024-05-04,1,Ash,1,0,126,1600,1.500,{}\n2024-05-04,1,Elm,2,1.250,126,1600,2.125,{}\n"
 
@@ -21,11 +24,22 @@ RUNS = "2024-05-04,1,Ash,1,0,126,1600,1.500,{}\n2024-05-04,1,Elm,2,1.250,126,160
 def games(draw):
     names = st.sampled_from(draw(st.sampled_from(NAMES)))
     margins = st.sampled_from(["1", "-2", "1.250", " 3 ", "0.5", "1e1", "\u22121"])
-    dates = st.sampled_from(draw(st.sampled_from([["2021-03-04", "2021/4/13"], ["13/04/2021"], ["20210304"]])))
+    dates = st.sampled_from(
+        draw(st.sampled_from([["2021-03-04", "2021/4/13"], ["13/04/2021"], ["20210304"]]))
+    )
     notes = st.sampled_from(["", "6,4", "x", "04/13/2021"])
     row = st.tuples(names, names, margins, dates, notes)
-    rows = draw(st.lists(row | row | st.sampled_from([("",) * 5, ("a", "b", "margin", "date", "note")]), max_size=6))
-    return [("1", "2", "1", draw(dates), ""), *rows, *draw(st.sampled_from([[], [("Total", "", "4", "", "")]]))]
+    rows = draw(
+        st.lists(
+            row | row | st.sampled_from([("",) * 5, ("a", "b", "margin", "date", "note")]),
+            max_size=6,
+        )
+    )
+    return [
+        ("1", "2", "1", draw(dates), ""),
+        *rows,
+        *draw(st.sampled_from([[], [("Total", "", "4", "", "")]])),
+    ]
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -66,9 +80,14 @@ def test_an_unused_column_does_not_settle_the_decimal_mark_of_pairs(source):
 
 
 def test_an_unused_column_does_not_settle_the_decimal_mark_of_results(tmp_path):
-    (tmp_path / "t.csv").write_text(RACE.format("draw_pair,index") + RUNS.format('"6,4",1.125', '"6,3",2.250'))
+    (tmp_path / "t.csv").write_text(
+        RACE.format("draw_pair,index") + RUNS.format('"6,4",1.125', '"6,3",2.250')
+    )
     runs = read_results([tmp_path / "t.csv"]).runs
-    assert runs[["beaten_lengths", "odds", "index"]].to_numpy().tolist() == [[0, 1.5, "1.125"], [1.25, 2.125, "2.25"]]
+    assert runs[["beaten_lengths", "odds", "index"]].to_numpy().tolist() == [
+        [0, 1.5, "1.125"],
+        [1.25, 2.125, "2.25"],
+    ]
 
 
 def test_an_unused_column_does_not_settle_the_decimal_mark_of_a_card(source):
@@ -78,19 +97,30 @@ def test_an_unused_column_does_not_settle_the_decimal_mark_of_a_card(source):
 
 def test_an_unused_column_does_not_settle_the_order_of_dates(source):
     with pytest.raises(InputError, match="date_order"):
-        read_pairs(source("winner,loser,date,updated\nAyr,Bath,03/04/2021,04/13/2021\n"), with_dates=True)
+        read_pairs(
+            source("winner,loser,date,updated\nAyr,Bath,03/04/2021,04/13/2021\n"), with_dates=True
+        )
 
 
 @pytest.mark.parametrize(
     ("names", "first", "second"),
-    [("B365>2.5,B365<2.5", "1.8,2", "1.6,2.3"), ("x,X", "1,2", "3,4"), ("x,x", "1,2", "3,4"), ("x,é", "8é,1", ",2")],
+    [
+        ("B365>2.5,B365<2.5", "1.8,2", "1.6,2.3"),
+        ("x,X", "1,2", "3,4"),
+        ("x,x", "1,2", "3,4"),
+        ("x,é", "8é,1", ",2"),
+    ],
 )
 def test_an_unused_column_never_stops_a_file(tmp_path, names, first, second):
     path = tmp_path / "t.csv"
-    path.write_text(f"winner,loser,{names}\nAyr,Bath,{first}\nBath,Cork,{second}\n", encoding="cp1252")
+    path.write_text(
+        f"winner,loser,{names}\nAyr,Bath,{first}\nBath,Cork,{second}\n", encoding="cp1252"
+    )
     assert list(read_pairs(path).items) == ["Ayr", "Bath", "Cork"]
     if names.startswith("x"):
-        with pytest.raises(InputError, match=r"two different columns|line 2, column x: '8\?' is not utf-8"):
+        with pytest.raises(
+            InputError, match=r"two different columns|line 2, column x: '8\?' is not utf-8"
+        ):
             read_pairs(path, weight="x")
     else:
         assert read_pairs(path, weight="B365<2.5").weight.tolist() == [2, 2.3]

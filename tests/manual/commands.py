@@ -28,14 +28,21 @@ def check_commands(script):
     for words in simple_commands(script):
         for word in words:
             assert not word.startswith(OUR_FOLDERS) or any(ROOT.glob(word)), f"there is no {word}"
-        if words[0] in ("cd", "git", "pip", "micromamba"):  # here hodgerank is a folder or an environment
+        if words[0] in (
+            "cd",
+            "git",
+            "pip",
+            "micromamba",
+        ):  # here hodgerank is a folder or an environment
             continue
         if "hodgerank" in words:
             options = parsed(build_parser(), words[words.index("hodgerank") + 1 :])
             check_snakemake(getattr(options, "options", []))
         elif "snakemake" in words:
             check_snakemake(words[words.index("snakemake") + 1 :])
-        for name in (word for word in words if word.startswith(OUR_FOLDERS) and word.endswith(".py")):
+        for name in (
+            word for word in words if word.startswith(OUR_FOLDERS) and word.endswith(".py")
+        ):
             for option in (word.partition("=")[0] for word in words if word.startswith("--")):
                 assert f'"{option}"' in (ROOT / name).read_text(), f"{name} has no option {option}"
 

@@ -42,7 +42,9 @@ PYTHON = shlex.quote(sys.executable)
 PROGRAMS = {
     "hodgerank": f'[ "$1" = study ] || DRY_RUN=\nexec {PYTHON} -P -m hodgerank "$@" $DRY_RUN',
     "snakemake": f'exec {PYTHON} -P -m snakemake "$@" --snakefile {shlex.quote(str(ROOT / "Snakefile"))} $DRY_RUN',
-    **dict.fromkeys(["pip", "pytest", "git"], 'echo "mark a block that calls $0 as not-run" >&2; exit 1'),
+    **dict.fromkeys(
+        ["pip", "pytest", "git"], 'echo "mark a block that calls $0 as not-run" >&2; exit 1'
+    ),
 }
 
 
@@ -57,14 +59,18 @@ class Reader:
     def __init__(self, folder, programs, prepare):
         """`prepare(folder, fresh)` puts the starting files there, once a block needs them."""
         self.folder, self.prepare, self.names = folder, prepare, {}
-        self.path = os.pathsep.join([str(programs), str(Path(sys.executable).parent), *os.get_exec_path()])
+        self.path = os.pathsep.join(
+            [str(programs), str(Path(sys.executable).parent), *os.get_exec_path()]
+        )
 
     def follow(self, block):
         assert block.language in MARKS, f"the fence needs one of the languages {', '.join(MARKS)}"
         assert set(block.marks) <= MARKS[block.language], f"unknown mark among {block.marks}"
         if "fresh" in block.marks:
             self.folder = self.folder / "fresh"
-        runs = block.language in ("sh", "console", "python", "pycon") and "not-run" not in block.marks
+        runs = (
+            block.language in ("sh", "console", "python", "pycon") and "not-run" not in block.marks
+        )
         if (runs or block.file or "fresh" in block.marks) and not self.folder.exists():
             self.prepare(self.folder, "fresh" in block.marks)
         if block.file:
@@ -105,7 +111,9 @@ class Reader:
                 self.save(file[1], shown)
             else:
                 printed = self.shell(command, block)
-                assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), f"{command} printed:\n{printed}"
+                assert doctest.OutputChecker().check_output(shown, printed, LOOSELY), (
+                    f"{command} printed:\n{printed}"
+                )
 
     def follow_python(self, block):
         code = compile(block.text, block.place, "exec")
@@ -114,7 +122,10 @@ class Reader:
                 exec(code, self.names)
 
     def follow_pycon(self, block):
-        test, report = doctest.DocTestParser().get_doctest(block.text, self.names, block.place, None, 0), []
+        test, report = (
+            doctest.DocTestParser().get_doctest(block.text, self.names, block.place, None, 0),
+            [],
+        )
         with chdir(self.folder):
             result = doctest.DocTestRunner(verbose=False, optionflags=LOOSELY).run(
                 test, out=report.append, clear_globs=False

@@ -8,7 +8,12 @@ from studies import ROOT, TINY
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.tables import write_csv
 
-STUDY = TINY | {"results": "races.csv", "outdir": "results", "windows_per_job": "auto", "keep_complexes": True}
+STUDY = TINY | {
+    "results": "races.csv",
+    "outdir": "results",
+    "windows_per_job": "auto",
+    "keep_complexes": True,
+}
 RESULT_COLUMNS = ["position", "beaten_lengths"]
 TEXTS = {
     "games.csv": "a,b,margin\nAyr,Bath,1\nBath,Cork,4\nAyr,Cork,2\nCork,Derby,1\nDerby,Ayr,-2\nBath,Derby,3\n",
@@ -20,7 +25,9 @@ TEXTS = {
 
 
 def write_data(folder):
-    runs = simulate(seed=1, first_day=date(2018, 1, 3), years=2.6, horses=1000)  # long enough for the default dates
+    runs = simulate(
+        seed=1, first_day=date(2018, 1, 3), years=2.6, horses=1000
+    )  # long enough for the default dates
     to_come = runs["date"] == runs["date"].max()
     for name in ("races.csv", "races.csv.gz"):
         write_csv(runs[~to_come], folder / name)

@@ -42,7 +42,11 @@ def follow(tmp_path, request):
 
 
 @pytest.mark.parametrize(
-    "page", [pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW)) for page in PAGES]
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name in SLOW))
+        for page in PAGES
+    ],
 )
 def test_the_examples_work(page, follow, request):
     if page.name == "cluster.md":
@@ -89,11 +93,15 @@ def test_a_wrong_example_is_caught(follow, tmp_path, fence, text, complaint):
 
 
 def test_a_broken_link_is_caught(tmp_path):
-    (tmp_path / "page.md").write_text("# The `a` key\n\n[a](#the-a-key) [b](#b) ![c](c.png) [d](page.md#the-a-key)")
+    (tmp_path / "page.md").write_text(
+        "# The `a` key\n\n[a](#the-a-key) [b](#b) ![c](c.png) [d](page.md#the-a-key)"
+    )
     assert list(broken_links(tmp_path / "page.md")) == ["#b", "c.png"]
 
 
-@pytest.mark.parametrize("name", ["", *(m.name for m in pkgutil.iter_modules(cli.__path__) if m.name[0] != "_")])
+@pytest.mark.parametrize(
+    "name", ["", *(m.name for m in pkgutil.iter_modules(cli.__path__) if m.name[0] != "_")]
+)
 def test_each_help_has_an_example_that_parses(name, capsys):
     with pytest.raises(SystemExit, match="0"):
         cli.main([*name.split(), "--help"])
@@ -107,4 +115,7 @@ def test_the_citation_is_of_this_version_and_credits_both_papers():
     citation = yaml.safe_load((ROOT / "CITATION.cff").read_text(encoding="utf-8"))
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     assert (citation["version"], citation["license"]) == (project["version"], project["license"])
-    assert [paper["authors"][0]["family-names"] for paper in citation["references"]] == ["D'Souza", "Young"]
+    assert [paper["authors"][0]["family-names"] for paper in citation["references"]] == [
+        "D'Souza",
+        "Young",
+    ]

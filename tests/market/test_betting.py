@@ -19,13 +19,18 @@ CHANCES, ODDS = [0.5, 0.3, 0.2], [2.4, 3.2, 3.0]
 
 def bet(runs, chances, **terms):
     bets = simulate_bets(
-        runs, pd.DataFrame({"m": chances}), StakingParameters(**terms), BootstrapParameters(bootstrap=200)
+        runs,
+        pd.DataFrame({"m": chances}),
+        StakingParameters(**terms),
+        BootstrapParameters(bootstrap=200),
     )
     return bets._replace(betting=bets.betting.set_index("strategy"))
 
 
 def one_race(chances, odds, commission=0):
-    return kelly_shares(np.array(chances), np.array(odds), Races.of_sizes(np.array([len(odds)])), commission)
+    return kelly_shares(
+        np.array(chances), np.array(odds), Races.of_sizes(np.array([len(odds)])), commission
+    )
 
 
 def test_kelly_backs_a_poor_price_as_a_hedge():
@@ -42,8 +47,13 @@ def test_kelly_agrees_with_a_numerical_optimiser():
     random = np.random.default_rng(0)
     sizes = random.integers(2, 10, 25)
     chances = [random.dirichlet(np.full(size, 4)) for size in sizes]
-    prices = [1 / (random.dirichlet(np.full(size, 8)) * random.uniform(1.02, 1.2)) for size in sizes]
-    found = np.split(kelly_shares(np.hstack(chances), np.hstack(prices), Races.of_sizes(sizes)), sizes.cumsum()[:-1])
+    prices = [
+        1 / (random.dirichlet(np.full(size, 8)) * random.uniform(1.02, 1.2)) for size in sizes
+    ]
+    found = np.split(
+        kelly_shares(np.hstack(chances), np.hstack(prices), Races.of_sizes(sizes)),
+        sizes.cumsum()[:-1],
+    )
     for p, odds, shares in zip(chances, prices, found, strict=True):
 
         def loss(stakes, p=p, odds=odds):
@@ -71,7 +81,9 @@ def test_kelly_net_of_commission_agrees_with_a_numerical_optimiser(seed):
         for kept in (1, 1 - commission)
     ]
     bounds = [(0, most) for most in 1.0 * allowed] + [(-0.999, None)] * 5
-    best = minimize(lambda x: -p @ np.log1p(x[5:]), np.zeros(10), bounds=bounds, constraints=limits, tol=1e-14)
+    best = minimize(
+        lambda x: -p @ np.log1p(x[5:]), np.zeros(10), bounds=bounds, constraints=limits, tol=1e-14
+    )
     assert shares == pytest.approx(best.x[:5], abs=1e-5)
     assert loss(shares) == pytest.approx(best.fun, abs=1e-9)
 
@@ -108,7 +120,9 @@ def test_a_bet_is_chosen_at_the_odds_paid_at_the_paid_odds_and_judged_by_the_clo
     for name, ledger in plain.ledgers.items():
         assert ledger.uncompounded.tolist() == priced.ledgers[name].uncompounded.tolist()
     flat = priced.betting.loc["flat"]
-    assert flat[["profit", "paid_odds_bets", "clv_bets", "fair_clv_bets"]].tolist() == pytest.approx([3.9, 2, 2, 1])
+    assert flat[
+        ["profit", "paid_odds_bets", "clv_bets", "fair_clv_bets"]
+    ].tolist() == pytest.approx([3.9, 2, 2, 1])
     assert flat[["clv", "fair_clv"]].tolist() == pytest.approx([(-0.25 + 0.2) / 2, 0.75 / 1.15 - 1])
     assert np.isnan(flat["clv_low"])
     assert "clv" not in plain.betting
@@ -120,7 +134,9 @@ def test_a_dead_heat_divides_the_stake():
 
 
 def test_commission_is_paid_on_a_races_net_winnings_only():
-    market = Market(listed_races(([5, 2], [1, 0]), ([5, 2], [0, 1])), StakingParameters(commission=0.05))
+    market = Market(
+        listed_races(([5, 2], [1, 0]), ([5, 2], [0, 1])), StakingParameters(commission=0.05)
+    )
     assert market.profits(np.array([10.0, 4, 10, 4])) == pytest.approx([36 * 0.95, -6])
 
 
@@ -138,8 +154,12 @@ def test_the_bank_settles_after_each_race():
 
 def test_level_and_proportional_stakes():
     betting = bet(listed_races((ODDS, [1, 0, 0]), (ODDS, [0, 0, 1])), CHANCES * 2).betting
-    assert betting.loc["level", ["staked", "profit", "drawdown"]].tolist() == pytest.approx([6, -0.6, 0.6])
-    assert betting.loc["proportional", ["staked", "profit"]].tolist() == pytest.approx([2.125, -0.125])
+    assert betting.loc["level", ["staked", "profit", "drawdown"]].tolist() == pytest.approx(
+        [6, -0.6, 0.6]
+    )
+    assert betting.loc["proportional", ["staked", "profit"]].tolist() == pytest.approx(
+        [2.125, -0.125]
+    )
 
 
 def test_no_strategy_bets_into_a_thin_book():
@@ -152,7 +172,9 @@ def test_no_strategy_bets_into_a_thin_book():
 
 
 def test_an_impossible_bank_is_refused():
-    runs = pd.concat([listed_races(([1000, 1.0], [1, 0])).assign(race_id=race) for race in range(150)])
+    runs = pd.concat(
+        [listed_races(([1000, 1.0], [1, 0])).assign(race_id=race) for race in range(150)]
+    )
     with pytest.raises(InputError, match="check the odds"):
         bet(runs, [0.9, 0.1] * 150, min_book=1.0)
 
@@ -161,16 +183,23 @@ def test_an_impossible_bank_is_refused():
 def test_the_books_balance(seed):
     runs = drawn_races(seed, effect=0.5)
     weight = np.exp(0.5 * runs["a"]) / runs["odds"]
-    bets = bet(runs, weight / weight.groupby(runs["race_id"]).transform("sum"), kelly_fraction=1, bank=50)
+    bets = bet(
+        runs, weight / weight.groupby(runs["race_id"]).transform("sum"), kelly_fraction=1, bank=50
+    )
     betting, stakes = bets.betting, bets.stakes["m"]
     assert betting["final_bank"].tolist() == pytest.approx((50 + betting["profit"]).tolist())
     assert betting.at["kelly", "profit"] == pytest.approx(stakes @ (runs["won"] * runs["odds"] - 1))
     assert (stakes.groupby(runs["race_id"]).sum() < bets.bank["kelly_m"].shift(fill_value=50)).all()
-    assert not ((betting["return"] < betting["return_low"]) | (betting["return"] > betting["return_high"])).any()
+    assert not (
+        (betting["return"] < betting["return_low"]) | (betting["return"] > betting["return_high"])
+    ).any()
 
 
 def test_no_strategy_bets_into_an_impossible_book():
-    assert bet(listed_races(([1.0, 1.0, 9], [0, 0, 1])), [0.1, 0.1, 0.8]).betting["bets"].tolist() == [0] * 4
+    assert (
+        bet(listed_races(([1.0, 1.0, 9], [0, 0, 1])), [0.1, 0.1, 0.8]).betting["bets"].tolist()
+        == [0] * 4
+    )
 
 
 def test_betting_stops_at_ruin_and_dates_it():
@@ -208,19 +237,26 @@ def test_the_interval_covers_the_expected_return_or_is_withheld(effect, noise, g
         market = Market(runs, StakingParameters())
         strength = effect * runs["a"].to_numpy() - np.log(market.odds)
         truth, forecast = (
-            np.exp(log_softmax(strength + error * runs["b"].to_numpy(), market.races)) for error in (0, noise)
+            np.exp(log_softmax(strength + error * runs["b"].to_numpy(), market.races))
+            for error in (0, noise)
         )
         ledger = market.bet(STRATEGIES[KELLY], forecast)
-        table = returns(market, [(ledger.stakes, ledger.uncompounded)], BootstrapParameters(bootstrap=200))
+        table = returns(
+            market, [(ledger.stakes, ledger.uncompounded)], BootstrapParameters(bootstrap=200)
+        )
         low, high = table.loc[0, ["return_low", "return_high"]]
         if not np.isnan(low):
-            covered.append(low <= np.average(truth * market.odds - 1, weights=ledger.uncompounded) <= high)
+            covered.append(
+                low <= np.average(truth * market.odds - 1, weights=ledger.uncompounded) <= high
+            )
     assert given[0] <= len(covered) / 100 <= given[1]
     assert covered.count(False) <= 10
 
 
 def test_a_strategy_needs_only_a_line_in_the_registry(monkeypatch):
-    value = Strategy("Two units on value.", lambda offer: 2.0 * (offer.probability * offer.odds > 1), False, True)
+    value = Strategy(
+        "Two units on value.", lambda offer: 2.0 * (offer.probability * offer.odds > 1), False, True
+    )
     monkeypatch.setitem(STRATEGIES, "value", value)
     bets = bet(listed_races((ODDS, [1, 0, 0]), (ODDS, [0, 0, 1])), CHANCES * 2)
     assert bets.bank["value_m"].tolist() == pytest.approx([1002.8, 1000.8])

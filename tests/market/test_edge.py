@@ -23,7 +23,9 @@ def fitted(effects, seed):
     won = (ran == RACES.spread(RACES.max(ran))).astype(float)
     edge = fit_edge(x.astype(np.float32), market, won, np.exp(log_softmax(2 * ran, RACES)), RACES)
     ours = log_softmax(market + x @ edge.weights + edge.market_weight * market, RACES)
-    return edge, *(np.exp(truth) @ (each - market) / np.log(RACES.size).sum() for each in (ours, truth))
+    return edge, *(
+        np.exp(truth) @ (each - market) / np.log(RACES.size).sum() for each in (ours, truth)
+    )
 
 
 def test_useless_features_cost_next_to_nothing():
@@ -55,9 +57,17 @@ def test_a_correction_is_used_at_its_own_size_beside_the_odds_and_is_tested_with
     ran = market + 0.5 * correction + rng.gumbel(size=len(market))
     won = (ran == RACES.spread(RACES.max(ran))).astype(float)
     rows = pd.DataFrame(
-        {"race_id": RACES.numbers(), "won": won, "odds": np.exp(-market), "a": alone, "a" + CORRECTION: correction}
+        {
+            "race_id": RACES.numbers(),
+            "won": won,
+            "odds": np.exp(-market),
+            "a": alone,
+            "a" + CORRECTION: correction,
+        }
     )
     sample = Sample([rows], ["a"])
     assert sample.forecaster([MARKET, "a"], len(rows)).estimate[1] == 1
     assert sample.fit([MARKET, "a"], len(rows)).estimate == pytest.approx([1, 0.5], abs=0.1)
-    assert sample.forecaster(["a"], len(rows)).estimate == pytest.approx(fit_logit(rows[["a"]], won, RACES).estimate)
+    assert sample.forecaster(["a"], len(rows)).estimate == pytest.approx(
+        fit_logit(rows[["a"]], won, RACES).estimate
+    )

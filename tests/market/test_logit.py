@@ -25,7 +25,9 @@ def test_agrees_with_a_general_optimiser_with_dead_heats():
     runs = drawn_races(1, count=80, effect=0.7)
     runs.loc[runs["race_id"] < 10, "won"] = 0.0
     runs.loc[runs[runs["race_id"] < 10].groupby("race_id").head(2).index, "won"] = 0.5
-    races = [(race[["a", "b"]].to_numpy(), race["won"].to_numpy()) for _, race in runs.groupby("race_id")]
+    races = [
+        (race[["a", "b"]].to_numpy(), race["won"].to_numpy()) for _, race in runs.groupby("race_id")
+    ]
 
     def loss(beta):
         return sum(np.log(np.exp(x @ beta).sum()) - won @ x @ beta for x, won in races)
@@ -33,7 +35,10 @@ def test_agrees_with_a_general_optimiser_with_dead_heats():
     best = minimize(loss, [0, 0], method="BFGS", jac="3-point")
     steps = 1e-3 * np.eye(2)
     curvature = [
-        [sum(i * j * loss(best.x + i * u + j * v) for i in (1, -1) for j in (1, -1)) / 4e-6 for u in steps]
+        [
+            sum(i * j * loss(best.x + i * u + j * v) for i in (1, -1) for j in (1, -1)) / 4e-6
+            for u in steps
+        ]
         for v in steps
     ]
     found = fit(runs, "a", "b")
@@ -62,7 +67,10 @@ def test_units_shifts_within_a_race_and_order_change_nothing(unit):
         (lambda runs: runs["a"] - runs["b"], "`c` is collinear with `a` and `b`"),
         (lambda runs: runs["won"], "separated from the losers by `c`,"),
         (lambda runs: -runs["won"] * (runs["race_id"] == 7), "separated from the losers by `c`,"),
-        (lambda runs: runs["b"] + 0.5 * runs["won"] * (runs["race_id"] < 9), "losers by `b` and `c`,"),
+        (
+            lambda runs: runs["b"] + 0.5 * runs["won"] * (runs["race_id"] < 9),
+            "losers by `b` and `c`,",
+        ),
         (lambda runs: runs["b"].where(runs.index > 0), "`c` must be finite"),
     ],
 )
@@ -79,7 +87,10 @@ def is_separable(runs):
 
 
 def test_separation_is_reported_exactly_where_it_exists():
-    cases = [drawn_races(seed, count=5, effect=4).round({"a": seed % 3, "b": seed % 3}) for seed in range(60)]
+    cases = [
+        drawn_races(seed, count=5, effect=4).round({"a": seed % 3, "b": seed % 3})
+        for seed in range(60)
+    ]
     separable = [is_separable(runs) for runs in cases]
     assert 10 < sum(separable) < 50
     for runs, separated in zip(cases, separable, strict=True):

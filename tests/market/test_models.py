@@ -26,7 +26,12 @@ def test_a_planted_effect_is_found_and_noise_is_not(study):
     assert models.at["odds+b", "delta_r2_low"] < 0 < models.at["odds+b", "delta_r2_high"]
     planted = study.coefficients.query("model == 'odds+a'")
     assert (abs(planted["estimate"] - [1, 0.5]) < 3 * planted["se"]).all()
-    assert study.comparisons.query("model == 'odds+b' and baseline == 'odds+a'")["delta_r2_high"].item() < 0
+    assert (
+        study.comparisons.query("model == 'odds+b' and baseline == 'odds+a'")[
+            "delta_r2_high"
+        ].item()
+        < 0
+    )
 
 
 def test_the_figures_follow_their_definitions(study):
@@ -36,7 +41,9 @@ def test_the_figures_follow_their_definitions(study):
     assert models["r2"].to_dict() == pytest.approx(r2.to_dict())
     assert models["delta_r2"].to_dict() == pytest.approx((r2 - r2["odds"]).to_dict())
     assert models["log_loss"].to_dict() == pytest.approx((-loglik / 1000).to_dict())
-    assert models.at["a", "brier"] == pytest.approx(np.sum((study.probabilities["a"] - HOLDOUT["won"]) ** 2) / 1000)
+    assert models.at["a", "brier"] == pytest.approx(
+        np.sum((study.probabilities["a"] - HOLDOUT["won"]) ** 2) / 1000
+    )
     assert models.at["odds+a", "holdout_p"] < 0.005 < 0.995 < models.at["a", "holdout_p"]
     assert models.loc["odds", ["holdout_p", "detectable_gain"]].isna().all()
     assert models["lr_baseline"].tolist() == ["uniform", "odds", "odds", "uniform", "uniform"]
@@ -49,9 +56,9 @@ def test_the_figures_follow_their_definitions(study):
 
 def test_the_holdouts_results_inform_no_forecast(study):
     others = HOLDOUT.assign(won=(~HOLDOUT["race_id"].duplicated()).astype(float))
-    assert evaluate_models(TRAIN, others, model_features(["a", "b"]), BOOTSTRAP).probabilities.equals(
-        study.probabilities
-    )
+    assert evaluate_models(
+        TRAIN, others, model_features(["a", "b"]), BOOTSTRAP
+    ).probabilities.equals(study.probabilities)
 
 
 def test_the_bootstrap_resamples_whole_days_and_is_seeded():
@@ -63,7 +70,9 @@ def test_the_bootstrap_resamples_whole_days_and_is_seeded():
         ratios = estimate_ratios(days, values, np.ones_like(values), parameters)
         return [*ratios.low, *ratios.high]
 
-    assert interval(1) == pytest.approx(daily.mean() + np.array([-1.96, 1.96]) * daily.std() / 20, abs=0.01)
+    assert interval(1) == pytest.approx(
+        daily.mean() + np.array([-1.96, 1.96]) * daily.std() / 20, abs=0.01
+    )
     assert interval(1) == interval(1) != interval(2)
 
 
@@ -76,7 +85,9 @@ def test_binned_residuals():
     bins = binned_residuals(np.array([0.8, 0.1, 0.6, 0.1, 0.1]), np.array([1.0, 1, 0, 1, 1]))
     assert bins["runners"].tolist() == [3, 2]
     assert bins["residual"].tolist() == pytest.approx([0.9, -0.2])
-    assert bins["band"].tolist() == pytest.approx([2 * math.sqrt(0.09 / 3), 2 * math.sqrt(0.21 / 2)])
+    assert bins["band"].tolist() == pytest.approx(
+        [2 * math.sqrt(0.09 / 3), 2 * math.sqrt(0.21 / 2)]
+    )
     assert bins["outside"].tolist() == [True, False]
 
 

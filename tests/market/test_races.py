@@ -56,17 +56,25 @@ def test_only_a_book_that_a_market_could_offer_is_used(odds, offered):
 
 
 def test_form_learns_nothing_from_an_impossible_book():
-    runs = listed_races(([1.0, 1.0, 4], [1, 0, 0])).assign(position=[1, 2, 3], beaten_lengths=[0, 1, 2], weight_lb=126)
+    runs = listed_races(([1.0, 1.0, 4], [1, 0, 0])).assign(
+        position=[1, 2, 3], beaten_lengths=[0, 1, 2], weight_lb=126
+    )
     races, unpriced = Races.of(runs), runs.assign(odds=np.nan)
     np.testing.assert_array_equal(race_flows(runs, races, 4), race_flows(unpriced, races, 4))
-    np.testing.assert_array_equal(training_target(runs, races, 0.75), training_target(unpriced, races, 0.75))
+    np.testing.assert_array_equal(
+        training_target(runs, races, 0.75), training_target(unpriced, races, 0.75)
+    )
 
 
 def test_periods_are_inclusive_and_must_hold_a_usable_race():
     check_periods(RUNS, january(1, 1), january(6, 6))
-    with pytest.raises(InputError, match=r"`holdout` .* no race: the results run from 2020-01-01 to 2020-01-06"):
+    with pytest.raises(
+        InputError, match=r"`holdout` .* no race: the results run from 2020-01-01 to 2020-01-06"
+    ):
         check_periods(RUNS, january(1, 6), (date(2020, 1, 7), date.max))
-    with pytest.raises(InputError, match=r"`train` .* 1 with no winner, 2 with a runner without odds"):
+    with pytest.raises(
+        InputError, match=r"`train` .* 1 with no winner, 2 with a runner without odds"
+    ):
         check_periods(RUNS, january(3, 5), january(6, 6))
 
 
@@ -77,4 +85,12 @@ def test_the_market_feature_takes_out_the_margin():
 
 def test_a_rating_is_centred_on_the_rated_runners():
     rating = np.array([4, np.nan, 10, np.nan, np.nan, 7, np.nan])
-    assert centred_rating(rating, Races.of_sizes(np.array([3, 2, 2]))).tolist() == [-3, 0, 3, 0, 0, 0, 0]
+    assert centred_rating(rating, Races.of_sizes(np.array([3, 2, 2]))).tolist() == [
+        -3,
+        0,
+        3,
+        0,
+        0,
+        0,
+        0,
+    ]

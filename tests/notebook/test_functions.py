@@ -10,7 +10,11 @@ from hodgerank import InputError, compare, predict, rolling_ratings, run_study
 pytestmark = pytest.mark.xdist_group("notebook")
 
 OWN = SETTINGS | {"ratings": ["hodge", "elo"], "factors": []}
-NOTEBOOK_VALUES = {"train": pd.to_datetime(OWN["train"]), "ratings": np.array(OWN["ratings"]), "seed": np.int64(0)}
+NOTEBOOK_VALUES = {
+    "train": pd.to_datetime(OWN["train"]),
+    "ratings": np.array(OWN["ratings"]),
+    "seed": np.int64(0),
+}
 
 
 @pytest.fixture(scope="module")
@@ -18,15 +22,23 @@ def reference(tmp_path_factory):
     return InProcess(tmp_path_factory.mktemp("reference"), ridden_races(), **OWN).run()
 
 
-def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(reference, tmp_path, monkeypatch):
+def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(
+    reference, tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     runs = ridden_races()
     names = dict(zip(runs["horse"].iloc[-2:], ["007", "=1+1"], strict=True))
-    study = run_study(runs.replace({"horse": names}).set_index("date"), cores=1, **OWN | NOTEBOOK_VALUES)
+    study = run_study(
+        runs.replace({"horse": names}).set_index("date"), cores=1, **OWN | NOTEBOOK_VALUES
+    )
     pd.testing.assert_series_equal(study.models["r2"], reference.table("models")["r2"], atol=1e-5)
     assert {"007", "=1+1"} <= set(study["ratings"]["horse"])
     assert study.ratings["date"].max() == runs["date"].max()
-    assert predict(study.settings, runs[-20:].assign(date="2020-08-01"), "elo")["probability"].notna().all()
+    assert (
+        predict(study.settings, runs[-20:].assign(date="2020-08-01"), "elo")["probability"]
+        .notna()
+        .all()
+    )
     report = study.report
     assert report.exists()
     del study
@@ -47,8 +59,12 @@ def test_rolling_ratings_are_the_studys_and_need_no_odds(reference):
     assert len(found) == len(ridden_races())
     expected = reference.table("ratings").drop(columns=["date", "data"])
     both = expected[["race_id", "horse"]].merge(found).drop(columns="date")
-    pd.testing.assert_frame_equal(both.astype({"component": float}), expected, atol=1e-4, check_dtype=False)
-    assert set(rolling_ratings(ridden_races(), start="2020-07-29", ratings="form")["date"].dt.day) == {29}
+    pd.testing.assert_frame_equal(
+        both.astype({"component": float}), expected, atol=1e-4, check_dtype=False
+    )
+    assert set(
+        rolling_ratings(ridden_races(), start="2020-07-29", ratings="form")["date"].dt.day
+    ) == {29}
 
 
 @pytest.mark.parametrize(
@@ -58,7 +74,11 @@ def test_rolling_ratings_are_the_studys_and_need_no_odds(reference):
         ({}, {"start": "2030-01-01"}, "no race is from 2030"),
         ({}, {"start": "01/02/2020"}, "`start` .* should be written like"),
         ({}, {"end": "soon"}, "`end` .* should be written like"),
-        ({"race_id": lambda runs: runs.index, "position": 1, "beaten_lengths": 0}, {}, "can rate nobody"),
+        (
+            {"race_id": lambda runs: runs.index, "position": 1, "beaten_lengths": 0},
+            {},
+            "can rate nobody",
+        ),
     ],
 )
 def test_rolling_ratings_refuses_what_gives_none(change, settings, message):
@@ -79,7 +99,9 @@ def test_compare_pairs_the_races_that_both_studies_have(reference):
 
     first, second = predictions["race_id"].unique()[:2]
     lost_a_runner = predictions["horse"] == predictions.query("race_id == @second")["horse"].iloc[0]
-    fewer = predictions[(predictions["race_id"] != first) & ~(lost_a_runner & (predictions["race_id"] == second))]
+    fewer = predictions[
+        (predictions["race_id"] != first) & ~(lost_a_runner & (predictions["race_id"] == second))
+    ]
     same = compare(whole, {"predictions": fewer.sample(frac=1, random_state=0)})
     assert same["model_a"].tolist() == reference.table("models")["model"].tolist()
     assert set(same["races"]) == {found["races"] - 2}

@@ -7,7 +7,12 @@ import pytest
 
 from hodgerank.contests.reading import POOL
 from hodgerank.errors import InputError
-from hodgerank.prediction.card import check_races, report_last_result, report_unknown_horses, warn_of_new_levels
+from hodgerank.prediction.card import (
+    check_races,
+    report_last_result,
+    report_unknown_horses,
+    warn_of_new_levels,
+)
 from hodgerank.prediction.card_names import spelled_as_in
 
 
@@ -30,7 +35,9 @@ def horses(*names):
     ],
 )
 def test_names_match_only_where_they_can_mean_nothing_else(results, card, read):
-    assert spelled_as_in(horses(*results), horses(*card), ["horse"])["horse"].tolist() == (read or card)
+    assert spelled_as_in(horses(*results), horses(*card), ["horse"])["horse"].tolist() == (
+        read or card
+    )
 
 
 def test_a_name_that_fits_two_horses_is_refused_unless_one_has_not_run_lately():
@@ -42,15 +49,24 @@ def test_a_name_that_fits_two_horses_is_refused_unless_one_has_not_run_lately():
 
 @pytest.mark.parametrize("country", ["SC", "Costa Rica"])
 def test_a_name_that_fits_clubs_in_two_countries_is_refused_however_long_their_names(country):
-    results = horses("Rangers (Chile)", f"Rangers ({country})", "Arsenal").assign(**{POOL: ["Chile", country, "E"]})
-    with pytest.raises(InputError, match=rf"Rangers may be Rangers \(Chile\) or Rangers \({country}\)"):
+    results = horses("Rangers (Chile)", f"Rangers ({country})", "Arsenal").assign(
+        **{POOL: ["Chile", country, "E"]}
+    )
+    with pytest.raises(
+        InputError, match=rf"Rangers may be Rangers \(Chile\) or Rangers \({country}\)"
+    ):
         spelled_as_in(results, horses("Rangers"), ["horse"])
-    read = spelled_as_in(results, horses("rangers (chile)", "Arsenal (Chile)", "Arsenal (E)"), ["horse"])
+    read = spelled_as_in(
+        results, horses("rangers (chile)", "Arsenal (Chile)", "Arsenal (E)"), ["horse"]
+    )
     assert read["horse"].tolist() == ["Rangers (Chile)", "Arsenal (Chile)", "Arsenal"]
 
 
 def test_a_name_that_the_results_hold_is_never_taken_for_another():
-    assert spelled_as_in(horses("Ash (FR)", "Ash")[:1], horses("Ash"), ["horse"])["horse"].item() == "Ash"
+    assert (
+        spelled_as_in(horses("Ash (FR)", "Ash")[:1], horses("Ash"), ["horse"])["horse"].item()
+        == "Ash"
+    )
 
 
 def test_a_factors_column_may_be_spelled_otherwise():
@@ -64,7 +80,11 @@ def test_an_unknown_horses_namesake_is_named(caplog):
 
 
 def test_a_new_distance_in_a_factor_is_named(caplog):
-    warn_of_new_levels(pd.DataFrame({"distance_m": [1200.0]}), pd.DataFrame({"distance_m": [1207.0]}), ["distance_m"])
+    warn_of_new_levels(
+        pd.DataFrame({"distance_m": [1200.0]}),
+        pd.DataFrame({"distance_m": [1207.0]}),
+        ["distance_m"],
+    )
     assert "`distance_m`: 1207." in caplog.text
 
 
@@ -74,7 +94,9 @@ def test_a_race_not_yet_run_is_no_result():
 
 
 def test_a_course_typed_in_two_ways_is_one_course():
-    card = pd.DataFrame({"race_id": "r", "course": pd.Categorical(["ST", "st.", None]), "odds": 2.5})
+    card = pd.DataFrame(
+        {"race_id": "r", "course": pd.Categorical(["ST", "st.", None]), "odds": 2.5}
+    )
     check_races(card)
     with pytest.raises(InputError, match="more than one `course`"):
         check_races(card.assign(course=["ST", "HV", "ST"]))

@@ -22,7 +22,9 @@ RUNNER = ["race_id", "horse"]
 
 def card_of(*days):
     runs = ridden_races()
-    return runs[runs["date"].isin(pd.to_datetime(days))].drop(columns=["position", "beaten_lengths"])
+    return runs[runs["date"].isin(pd.to_datetime(days))].drop(
+        columns=["position", "beaten_lengths"]
+    )
 
 
 def tomorrow():
@@ -42,9 +44,13 @@ def test_a_past_card_gets_the_studys_forecast(refitted, model):
 
 def test_the_first_races_stakes_are_the_studys(refitted):
     found = predict(refitted.settings, card_of("2020-06-17"), "hodge").set_index(RUNNER)["stake"]
-    expected = refitted.table("predictions").query("model == 'hodge' and race_id == 'sim-2020-06-17-01'")
+    expected = refitted.table("predictions").query(
+        "model == 'hodge' and race_id == 'sim-2020-06-17-01'"
+    )
     assert expected["stake"].sum() > 1
-    np.testing.assert_allclose(found[pd.MultiIndex.from_frame(expected[RUNNER])], expected["stake"], atol=0.05)
+    np.testing.assert_allclose(
+        found[pd.MultiIndex.from_frame(expected[RUNNER])], expected["stake"], atol=0.05
+    )
 
 
 def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_path):
@@ -75,13 +81,19 @@ def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
 
     bare = predict(refitted.settings, card.drop(columns="odds"))
     assert list(bare.columns[:6]) == [*RUNNER, "probability", "fair_odds", "date", "model"]
-    assert bare["probability"][unpriced].tolist() == pytest.approx(found["probability"][unpriced].tolist())
-    with pytest.raises(InputError, match=r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"):
+    assert bare["probability"][unpriced].tolist() == pytest.approx(
+        found["probability"][unpriced].tolist()
+    )
+    with pytest.raises(
+        InputError, match=r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"
+    ):
         predict(refitted.settings, card, "odds+local")
 
 
 @pytest.mark.parametrize("model", ["form", "hodge"])
-def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(refitted, caplog, model):
+def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(
+    refitted, caplog, model
+):
     runs, card = ridden_races(), tomorrow().assign(date="2020-09-01")
     finished = runs.groupby("horse")["beaten_lengths"].agg(lambda margins: margins.notna().all())
     known, shouted, replaced = card["horse"][card["horse"].map(finished)][:3]
@@ -94,13 +106,18 @@ def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(ref
     assert "2020-07-29, 34 days earlier. If there are later ones" in caplog.text
     for horse, name in [(known, known), (shouted, shouted.upper())]:
         row, own = found.set_index("horse").loc[name], runs[runs["horse"] == horse]
-        assert (row["runs"], row["days_since_run"]) == (len(own), (pd.Timestamp("2020-09-01") - own["date"].max()).days)
+        assert (row["runs"], row["days_since_run"]) == (
+            len(own),
+            (pd.Timestamp("2020-09-01") - own["date"].max()).days,
+        )
         assert 0 < row["evidence"] < row["runs"]
 
 
 def test_a_card_without_dates_takes_the_one_given(refitted):
     card = tomorrow()
-    found = predict(refitted.settings, card.drop(columns="date"), "hodge", date=card["date"].iloc[0])
+    found = predict(
+        refitted.settings, card.drop(columns="date"), "hodge", date=card["date"].iloc[0]
+    )
     pd.testing.assert_frame_equal(found, predict(refitted.settings, card, "hodge"))
     with pytest.raises(InputError, match="should be written like"):
         predict(refitted.settings, card.drop(columns="date"), date="03/08/2020")
@@ -108,8 +125,13 @@ def test_a_card_without_dates_takes_the_one_given(refitted):
 
 def test_a_card_from_another_source_gives_the_same(refitted):
     card = tomorrow()
-    typed = card.assign(horse=card["horse"].str.upper() + " (GB)", jockey=card["jockey"].str.replace(" ", ". ") + "(3)")
-    found, expected = (predict(refitted.settings, each, "form").drop(columns="horse") for each in (typed, card))
+    typed = card.assign(
+        horse=card["horse"].str.upper() + " (GB)",
+        jockey=card["jockey"].str.replace(" ", ". ") + "(3)",
+    )
+    found, expected = (
+        predict(refitted.settings, each, "form").drop(columns="horse") for each in (typed, card)
+    )
     pd.testing.assert_frame_equal(found, expected)
 
 
@@ -117,7 +139,10 @@ def test_a_card_from_another_source_gives_the_same(refitted):
     ("card", "warning"),
     [
         (tomorrow().assign(jockey=""), "no `jockey` for"),
-        (tomorrow().assign(weight_lb=lambda card: card["weight_lb"][1:]), "no `weight_lb` for 1 of"),
+        (
+            tomorrow().assign(weight_lb=lambda card: card["weight_lb"][1:]),
+            "no `weight_lb` for 1 of",
+        ),
         (tomorrow().drop(columns="distance_m"), "no `distance_m` for"),
         (tomorrow().assign(jockey="Nobody"), "in `jockey`: Nobody"),
         (tomorrow().head(2), "no usual book"),
@@ -133,44 +158,81 @@ def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
 
 def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, tmp_path, capsys):
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(refitted.settings))
-    typed = tomorrow().assign(date="01/08/2020").rename(columns={"race_id": "Race", "odds": "Price"})
+    typed = (
+        tomorrow().assign(date="01/08/2020").rename(columns={"race_id": "Race", "odds": "Price"})
+    )
     typed.to_csv(tmp_path / "card.csv", index=False, encoding="utf-16")
-    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "--model", "odds"]
-    command += ["--date-order", "day-first", "--encoding", "utf-16", "--column", "race_id=Race", "--column"]
+    command = [
+        "predict",
+        str(tmp_path / "mine.yaml"),
+        str(tmp_path / "card.csv"),
+        "--model",
+        "odds",
+    ]
+    command += [
+        "--date-order",
+        "day-first",
+        "--encoding",
+        "utf-16",
+        "--column",
+        "race_id=Race",
+        "--column",
+    ]
     assert main([*command, "odds=Price"]) == 0
     found = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert set(found["date"]) == {"2020-08-01"}
-    np.testing.assert_allclose(found["probability"], predict(refitted.settings, tomorrow(), "odds")["probability"])
+    np.testing.assert_allclose(
+        found["probability"], predict(refitted.settings, tomorrow(), "odds")["probability"]
+    )
     assert main([*command, "odds=Prise"]) == 1
     assert "no column Prise" in capsys.readouterr().err
 
 
-def test_the_output_may_not_be_results_that_the_workflows_own_config_names(refitted, tmp_path, monkeypatch, capsys):
+def test_the_output_may_not_be_results_that_the_workflows_own_config_names(
+    refitted, tmp_path, monkeypatch, capsys
+):
     settings = dict(refitted.copy(tmp_path).settings)
     results = settings.pop("results")
     (tmp_path / "config.yaml").write_text(yaml.safe_dump({"results": results}))
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(settings))
     tomorrow().to_csv(tmp_path / "card.csv", index=False)
     monkeypatch.setattr("hodgerank.study.bundle.workflow_folder", lambda: tmp_path)
-    assert main(["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "-o", results]) == 1
+    assert (
+        main(["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "-o", results])
+        == 1
+    )
     assert "is an input" in capsys.readouterr().err
 
 
 def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
     columns = {"horse": "Animal", "odds": "Tote"}
-    study = InProcess(tmp_path, ridden_races().rename(columns=columns), ratings="hodge", columns=columns).run("fit")
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings | {"columns": {"horse": "Animal"}}))
+    study = InProcess(
+        tmp_path, ridden_races().rename(columns=columns), ratings="hodge", columns=columns
+    ).run("fit")
+    (tmp_path / "mine.yaml").write_text(
+        yaml.safe_dump(study.settings | {"columns": {"horse": "Animal"}})
+    )
     tomorrow().to_csv(tmp_path / "card.csv", index=False)
     command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
     assert (main(command), main([*command, "--config", "columns={odds: Tote}"])) == (1, 0)
 
 
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
-    study = InProcess(tmp_path / "old", ridden_races(), ratings="hodge").run("fit").copy(tmp_path / "new")
+    study = (
+        InProcess(tmp_path / "old", ridden_races(), ratings="hodge")
+        .run("fit")
+        .copy(tmp_path / "new")
+    )
     (tmp_path / "old").rename(tmp_path / "gone")
     (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings))
     tomorrow()[["date", *RUNNER, "odds"]].to_csv(tmp_path / "card.csv", index=False)
-    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "--model", "odds+hodge"]
+    command = [
+        "predict",
+        str(tmp_path / "mine.yaml"),
+        str(tmp_path / "card.csv"),
+        "--model",
+        "odds+hodge",
+    ]
     stakes = []
     for options in ([], ["--config", "bank=100"]):
         assert main([*command, *options]) == 0
@@ -190,11 +252,31 @@ def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys
         ({}, card_of("2020-06-14"), None, "fitted on results up to 2020-06-14"),
         ({}, tomorrow().drop(columns="jockey"), "form", "no column `jockey`"),
         ({}, tomorrow().assign(date="2030-08-01"), "hodge", "3655 days after the last result"),
-        ({}, tomorrow().assign(horse=lambda card: card["horse"] + "x"), None, "none of the card's .* horses"),
-        ({}, tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600), None, "one `course`"),
-        ({}, tomorrow().head(2).assign(horse=["Simulated 1", "SIMULATED 1"]), None, "Simulated 1 twice in race"),
+        (
+            {},
+            tomorrow().assign(horse=lambda card: card["horse"] + "x"),
+            None,
+            "none of the card's .* horses",
+        ),
+        (
+            {},
+            tomorrow().assign(course=lambda card: card["race_id"], race_id=1, distance_m=1600),
+            None,
+            "one `course`",
+        ),
+        (
+            {},
+            tomorrow().head(2).assign(horse=["Simulated 1", "SIMULATED 1"]),
+            None,
+            "Simulated 1 twice in race",
+        ),
         ({}, tomorrow().assign(weight_lb=57), None, "For a card, pass `columns`"),
-        ({}, tomorrow().assign(weight_lb=1100), None, "the horse's own.*For a card, pass .* `trust`"),
+        (
+            {},
+            tomorrow().assign(weight_lb=1100),
+            None,
+            "the horse's own.*For a card, pass .* `trust`",
+        ),
         ({}, tomorrow(), "global", "no model `global`: it has odds, "),
     ],
 )
@@ -215,11 +297,17 @@ def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path
 
 @pytest.mark.parametrize(
     ("model", "causes"),
-    [("form", {"past_results", "jockey"}), ("odds+form", {"odds"}), ("odds+hodge", {"odds", "hodge"})],
+    [
+        ("form", {"past_results", "jockey"}),
+        ("odds+form", {"odds"}),
+        ("odds+hodge", {"odds", "hodge"}),
+    ],
 )
 def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, causes):
     card = card_of("2020-06-17", "2020-07-08")
-    plain, found = (predict(refitted.settings, card, model, explain=explain) for explain in (False, True))
+    plain, found = (
+        predict(refitted.settings, card, model, explain=explain) for explain in (False, True)
+    )
     np.testing.assert_allclose(found["probability"], plain["probability"], atol=1e-6)
     effects = found.filter(like="effect_").rename(columns=lambda name: name.removeprefix("effect_"))
     assert causes <= set(effects)
@@ -228,18 +316,26 @@ def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, c
     centred = log_chance - log_chance.groupby(plain["race_id"]).transform("mean")
     np.testing.assert_allclose(effects.sum(axis=1), centred, atol=1e-5)
     best, cause = effects.stack().idxmax()
-    assert found["raised_by"][best].startswith(f"{cause.replace('_', ' ')} ×{np.exp(effects.max(axis=None)):.2f}")
+    assert found["raised_by"][best].startswith(
+        f"{cause.replace('_', ' ')} ×{np.exp(effects.max(axis=None)):.2f}"
+    )
 
 
 def test_results_after_the_holdout_are_used_at_once_and_refit_nothing(tmp_path):
-    runs, dates = ridden_races(), {"holdout": ["2020-06-15", "2020-07-15"], "ratings": ["hodge", "form"]}
+    runs, dates = (
+        ridden_races(),
+        {"holdout": ["2020-06-15", "2020-07-15"], "ratings": ["hodge", "form"]},
+    )
     study = InProcess(tmp_path, runs[runs["date"] < "2020-07-29"], **dates).run()
     before, fit = predict(study.settings, tomorrow(), "form"), study.plan.original("fit.h5")
     written = fit.stat().st_mtime_ns
 
     study = InProcess(tmp_path, runs, **dates)
     found = predict(study.settings, tomorrow(), "form")
-    assert (before.attrs["last_result"], found.attrs["last_result"]) == (date(2020, 7, 26), date(2020, 7, 29))
+    assert (before.attrs["last_result"], found.attrs["last_result"]) == (
+        date(2020, 7, 26),
+        date(2020, 7, 29),
+    )
     assert (found["probability"] - before["probability"]).abs().max() > 1e-3
     assert study.run().table("standings")["last_run"].max() == "2020-07-29"
     assert fit.stat().st_mtime_ns == written

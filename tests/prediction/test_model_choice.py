@@ -26,14 +26,28 @@ def races(seen, real=False):
     }
     runs = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
     runs.loc[runs.index[runs["position"] == 8][-1], ["horse", "beaten_lengths"]] = "Faller", 93
-    runs = runs.assign(date=np.datetime64("2020-02-01") + race // 15 * 3, weight_lb=126, distance_m=1600)
-    runs = runs.assign(race_id=race.astype(str), tip=random.normal(size=len(runs)) + 0.15 * run.ravel(), heat=race % 2)
-    return runs if real else runs.assign(race_id="sim-" + runs["race_id"], horse="Simulated " + runs["horse"])
+    runs = runs.assign(
+        date=np.datetime64("2020-02-01") + race // 15 * 3, weight_lb=126, distance_m=1600
+    )
+    runs = runs.assign(
+        race_id=race.astype(str),
+        tip=random.normal(size=len(runs)) + 0.15 * run.ravel(),
+        heat=race % 2,
+    )
+    return (
+        runs
+        if real
+        else runs.assign(race_id="sim-" + runs["race_id"], horse="Simulated " + runs["horse"])
+    )
 
 
 def study_of(folder, seen, real=False, **settings):
     runs = races(seen, real)
-    return InProcess(folder, runs, **{"ratings": "hodge", "factors": []} | settings).run("fit").settings
+    return (
+        InProcess(folder, runs, **{"ratings": "hodge", "factors": []} | settings)
+        .run("fit")
+        .settings
+    )
 
 
 @pytest.fixture(scope="module")
@@ -64,7 +78,9 @@ def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable):
 
 
 @pytest.mark.parametrize(("model", "used"), [(None, "odds"), ("odds+hodge", "odds+hodge")])
-def test_a_race_with_a_rating_far_outside_the_training_races_is_not_staked(beatable, caplog, model, used):
+def test_a_race_with_a_rating_far_outside_the_training_races_is_not_staked(
+    beatable, caplog, model, used
+):
     runs = card(0.3)
     runs.loc[0, "horse"] = "Simulated Faller"
     found = predict(beatable, runs, model)
@@ -75,7 +91,10 @@ def test_a_race_with_a_rating_far_outside_the_training_races_is_not_staked(beata
 
 
 def test_a_likely_leak_is_not_staked_unless_the_model_is_named(tmp_path, caplog):
-    settings, runs = study_of(tmp_path, 0.3, real=True), card(0.3, real=True)  # no real market is this poor
+    settings, runs = (
+        study_of(tmp_path, 0.3, real=True),
+        card(0.3, real=True),
+    )  # no real market is this poor
     found = predict(settings, runs)
     assert set(found["model"]) == {"odds"}
     assert found["stake"].sum() == 0 < predict(settings, runs, "odds+hodge")["stake"].sum()
@@ -85,13 +104,20 @@ def test_a_likely_leak_is_not_staked_unless_the_model_is_named(tmp_path, caplog)
 def test_an_impossible_book_does_not_reach_the_forecast(beatable):
     runs = card(0.3)
     first = runs["race_id"] == "sim-0"
-    found, without = (predict(beatable, runs.assign(odds=runs["odds"].mask(first, odds))) for odds in (1.5, np.nan))
+    found, without = (
+        predict(beatable, runs.assign(odds=runs["odds"].mask(first, odds)))
+        for odds in (1.5, np.nan)
+    )
     assert found["probability"].equals(without["probability"])
-    assert found.loc[first, ["odds", "stake", "model"]].drop_duplicates().to_numpy().tolist() == [[1.5, 0, "hodge"]]
+    assert found.loc[first, ["odds", "stake", "model"]].drop_duplicates().to_numpy().tolist() == [
+        [1.5, 0, "hodge"]
+    ]
 
 
 def test_a_joint_model_is_chosen_but_only_for_the_races_that_it_was_tested_on(tmp_path):
-    settings = study_of(tmp_path, 0, ratings=["hodge", "tip"], models=["odds+hodge+tip"], only={"heat": 1})
+    settings = study_of(
+        tmp_path, 0, ratings=["hodge", "tip"], models=["odds+hodge+tip"], only={"heat": 1}
+    )
     found, chosen = predict(settings, card(0)), card(0)["heat"] == 1
     assert set(found["model"][chosen]) == {"odds+hodge+tip"}
     assert found["stake"][~chosen].sum() == 0 < found["stake"][chosen].sum()
@@ -102,7 +128,9 @@ def test_a_joint_model_is_chosen_but_only_for_the_races_that_it_was_tested_on(tm
 def test_the_chances_of_a_place_fill_the_places(beatable):
     found = predict(beatable, card(0.3))
     chances = found[["probability", "top_2", "top_3", "top_4"]]
-    assert chances.groupby(found["race_id"]).sum().to_numpy() == pytest.approx(np.tile([1, 2, 3, 4], (10, 1)))
+    assert chances.groupby(found["race_id"]).sum().to_numpy() == pytest.approx(
+        np.tile([1, 2, 3, 4], (10, 1))
+    )
     assert (np.diff(chances) > 0).all()
 
 

@@ -14,10 +14,19 @@ pytestmark = pytest.mark.xdist_group("own ratings")
 def with_figures():
     runs, random = ridden_races(), np.random.default_rng(0)
     figure = (random.normal(size=len(runs)) + 0.45 * (runs["position"] == "1")).round(2)
-    return runs.assign(**{"My Figure": figure.mask(runs.index % 50 == 0), "world_rank": random.permutation(len(runs))})
+    return runs.assign(
+        **{
+            "My Figure": figure.mask(runs.index % 50 == 0),
+            "world_rank": random.permutation(len(runs)),
+        }
+    )
 
 
-SETTINGS = {"ratings": ["My Figure", "world_rank"], "models": "odds+world_rank+my_figure", "factors": []}
+SETTINGS = {
+    "ratings": ["My Figure", "world_rank"],
+    "models": "odds+world_rank+my_figure",
+    "factors": [],
+}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +36,11 @@ def study(tmp_path_factory):
 
 def test_an_edge_is_found_and_noise_is_not(study):
     models = study.table("models").set_index("model")
-    assert models.at["odds+my_figure", "delta_r2_low"] > 0 > models.at["odds+world_rank", "delta_r2_low"]
+    assert (
+        models.at["odds+my_figure", "delta_r2_low"]
+        > 0
+        > models.at["odds+world_rank", "delta_r2_low"]
+    )
     joint = models.loc["odds+world_rank+my_figure"]
     assert (joint["lr_baseline"], joint["lr_p"] < 1e-4) == ("odds+world_rank", True)
     gains = study.table("comparisons").set_index(["model", "baseline"])
@@ -42,8 +55,12 @@ def test_the_table_of_ratings_has_the_users_values(study):
 
 def test_a_card_gets_the_studys_forecast(study):
     card = with_figures()[lambda runs: runs["date"] == "2020-07-08"]
-    found = predict(study.settings, card, "odds+world_rank+my_figure").set_index(["race_id", "horse"])
-    np.testing.assert_allclose(found["probability"], study.forecasts().loc[found.index, "odds+world_rank+my_figure"])
+    found = predict(study.settings, card, "odds+world_rank+my_figure").set_index(
+        ["race_id", "horse"]
+    )
+    np.testing.assert_allclose(
+        found["probability"], study.forecasts().loc[found.index, "odds+world_rank+my_figure"]
+    )
     with pytest.raises(InputError, match="the card has no column `my_figure`"):
         predict(study.settings, card.drop(columns="My Figure"), "my_figure")
 
@@ -52,7 +69,9 @@ def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
     with_figures().to_csv(tmp_path / "races.csv", index=False, sep=";", decimal=",")
     text = pd.read_csv(tmp_path / "races.csv", sep=";", dtype=str).fillna({"My Figure": "NR"})
     text.to_csv(tmp_path / "races.csv", index=False, sep=";")
-    pd.testing.assert_frame_equal(InProcess(tmp_path, **SETTINGS).run().table("models"), study.table("models"))
+    pd.testing.assert_frame_equal(
+        InProcess(tmp_path, **SETTINGS).run().table("models"), study.table("models")
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,9 +79,17 @@ def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
     [
         (0, "my_figur", "not a column of the results: did you mean `my_figure`"),
         (0, "jockey", "`jockey`, which must hold numbers, but it has 'J .*can go under `factors`"),
-        (lambda runs: runs["world_rank"].astype(str).mask(runs.index == 9, "95+"), "x", r"'95\+' for Simulated"),
+        (
+            lambda runs: runs["world_rank"].astype(str).mask(runs.index == 9, "95+"),
+            "x",
+            r"'95\+' for Simulated",
+        ),
         (7, "x", "no race of `train` has two runners that differ in it"),
-        (lambda runs: runs["world_rank"].where(runs["date"] < "2020-06-15"), "x", "no race of `holdout` has two"),
+        (
+            lambda runs: runs["world_rank"].where(runs["date"] < "2020-06-15"),
+            "x",
+            "no race of `holdout` has two",
+        ),
         (lambda runs: -runs["beaten_lengths"], "x", "`ratings` names `x`"),
     ],
 )
@@ -74,12 +101,18 @@ def test_a_column_that_cannot_serve_is_refused_before_any_job(tmp_path, column, 
 def test_a_rating_that_is_also_a_factor_has_the_same_levels_on_a_card(tmp_path):
     runs = with_figures().assign(stars=lambda runs: runs["world_rank"] % 4)
     study = InProcess(tmp_path, runs, ratings=["form", "stars"], factors=["stars"]).run()
-    found = predict(study.settings, runs[runs["date"] == "2020-07-08"], "form").set_index(["race_id", "horse"])
-    np.testing.assert_allclose(found["probability"], study.forecasts().loc[found.index, "form"], atol=1e-5)
+    found = predict(study.settings, runs[runs["date"] == "2020-07-08"], "form").set_index(
+        ["race_id", "horse"]
+    )
+    np.testing.assert_allclose(
+        found["probability"], study.forecasts().loc[found.index, "form"], atol=1e-5
+    )
 
 
 def test_a_rating_that_begins_late_in_training_does_not_fail_the_validation_of_form(tmp_path):
-    runs = with_figures().assign(late=lambda runs: runs["world_rank"].where(runs["date"] > "2020-05-25"))
+    runs = with_figures().assign(
+        late=lambda runs: runs["world_rank"].where(runs["date"] > "2020-05-25")
+    )
     study = InProcess(tmp_path, runs, ratings=["form", "late"], models="odds+form+late").run("fit")
     assert study.table("models")["validation_r2"].notna().all()
 
@@ -90,7 +123,9 @@ def test_true_and_false_count_as_one_and_zero():
     np.testing.assert_array_equal(both["tipped_x"], both["tipped_y"])
 
 
-@pytest.mark.parametrize(("column", "warned"), [(lambda runs: runs["world_rank"], True), ("12-3P", False)])
+@pytest.mark.parametrize(
+    ("column", "warned"), [(lambda runs: runs["world_rank"], True), ("12-3P", False)]
+)
 def test_numbers_that_a_built_in_rating_hides_are_pointed_out(tmp_path, caplog, column, warned):
     InProcess(tmp_path, with_figures().assign(elo=column), ratings="elo", factors=[]).planned()
     assert ("`elo` is the built-in rating" in caplog.text) == warned

@@ -37,7 +37,9 @@ def test_result_columns_are_refused_by_name(name):
 @pytest.mark.parametrize(
     "column",
     [
-        OFFSET - RUNS["beaten_lengths"] + 3 * NOISE,  # a speed figure, comparable only within a race
+        OFFSET
+        - RUNS["beaten_lengths"]
+        + 3 * NOISE,  # a speed figure, comparable only within a race
         OFFSET + RUNS["beaten_lengths"],
         PLACE.map({1: "gold", 2: "silver", 3: "bronze"}).fillna("none"),
         pd.Series([f"note {row}" for row in RUNS.index]).where(PLACE <= 2),
@@ -58,7 +60,9 @@ def test_a_result_split_over_two_crossed_columns_is_refused():
 @pytest.mark.parametrize("blank", [np.nan, "-"])
 def test_a_column_that_only_finishers_have_is_refused(blank):
     stopped = PLACE == 8
-    runs = RUNS.assign(position=RUNS["position"].mask(stopped, "PU"), clock=[f"1:{row}" for row in RUNS.index])
+    runs = RUNS.assign(
+        position=RUNS["position"].mask(stopped, "PU"), clock=[f"1:{row}" for row in RUNS.index]
+    )
     check(runs, "clock", "jockey", "horse")
     with pytest.raises(InputError, match="`clock`, which tells the runners that did not finish"):
         check(runs.assign(clock=runs["clock"].mask(stopped, blank)), "clock")
@@ -67,11 +71,22 @@ def test_a_column_that_only_finishers_have_is_refused(blank):
 def test_a_summary_of_the_whole_career_is_refused_but_true_ability_is_not():
     random, horse = np.random.default_rng(0), RUNS["horse"].factorize()[0]
     ability = random.normal(0, 0.3, horse.max() + 1)[horse]
-    place = pd.Series(ability + random.gumbel(size=len(RUNS))).groupby(RUNS["race_id"]).rank(ascending=False)
-    runs = RUNS.assign(position=place.astype(int).astype(str), won=1.0 * (place == 1), ability=ability)
+    place = (
+        pd.Series(ability + random.gumbel(size=len(RUNS)))
+        .groupby(RUNS["race_id"])
+        .rank(ascending=False)
+    )
+    runs = RUNS.assign(
+        position=place.astype(int).astype(str), won=1.0 * (place == 1), ability=ability
+    )
     check(runs, "ability")
-    for career in (place.groupby(horse).transform("mean").round(2), runs["won"].groupby(horse).transform("sum")):
-        with pytest.raises(InputError, match="`career`, which is a mean or total of all a competitor's results"):
+    for career in (
+        place.groupby(horse).transform("mean").round(2),
+        runs["won"].groupby(horse).transform("sum"),
+    ):
+        with pytest.raises(
+            InputError, match="`career`, which is a mean or total of all a competitor's results"
+        ):
             check(runs.assign(career=career), "career")
 
 
@@ -82,12 +97,35 @@ def test_the_odds_under_another_name_are_refused():
 
 @pytest.mark.parametrize("days", [1, 3, 40])
 def test_honest_columns_pass(days):
-    runs = RUNS.assign(tip=np.log(RUNS["odds"]) + NOISE / 2, serial=NOISE.astype(str), empty=np.nan, timeform_note="a")
-    check(runs.head(48 * days), "jockey", "horse", "draw*course", "tip", "serial", "empty", "timeform_note")
+    runs = RUNS.assign(
+        tip=np.log(RUNS["odds"]) + NOISE / 2,
+        serial=NOISE.astype(str),
+        empty=np.nan,
+        timeform_note="a",
+    )
+    check(
+        runs.head(48 * days),
+        "jockey",
+        "horse",
+        "draw*course",
+        "tip",
+        "serial",
+        "empty",
+        "timeform_note",
+    )
 
 
 def test_the_names_of_a_cards_columns_pass():
-    names = ["or", "official_rating", "off", "off_time", "race_time", "post_position", "last_run", "last_position"]
+    names = [
+        "or",
+        "official_rating",
+        "off",
+        "off_time",
+        "race_time",
+        "post_position",
+        "last_run",
+        "last_position",
+    ]
     check(RUNS.assign(**dict.fromkeys(names, "a")), *names)
 
 
@@ -117,7 +155,9 @@ def elo_after(runs):
     for _, race in runs.groupby("race_id", sort=False):
         before = np.array([rating[horse] for horse in race["horse"]])
         expected = (1 / (1 + 10 ** ((before - before[:, None]) / 400))).mean(axis=1)
-        saved.extend(before + 30 * ((len(race) + 0.5 - race["position"].astype(int)) / len(race) - expected))
+        saved.extend(
+            before + 30 * ((len(race) + 0.5 - race["position"].astype(int)) / len(race) - expected)
+        )
         rating.update(zip(race["horse"], saved[-len(race) :], strict=True))
     return pd.Series(saved)
 
@@ -164,8 +204,13 @@ def test_a_real_edge_is_seldom_refused(races):
 
 
 def test_the_strongest_column_is_the_one_with_the_edge():
-    runs = LONG.assign(edge=LONG_NOISE + 0.6 * LONG["won"], forecast=np.log(LONG["odds"]) + LONG_NOISE[::-1] / 3)
-    assert strongest_column(runs, ["jockey", "forecast", "edge", "draw"], (date.min, date.max)) == "edge"
+    runs = LONG.assign(
+        edge=LONG_NOISE + 0.6 * LONG["won"], forecast=np.log(LONG["odds"]) + LONG_NOISE[::-1] / 3
+    )
+    assert (
+        strongest_column(runs, ["jockey", "forecast", "edge", "draw"], (date.min, date.max))
+        == "edge"
+    )
 
 
 @pytest.mark.parametrize(
@@ -197,7 +242,11 @@ def test_real_columns_are_told_apart_without_their_names(shared, name, train, ho
 
 def test_real_cards_pass_and_a_renamed_rpr_does_not(shared, tmp_path):
     renamed = tmp_path / "races.csv"
-    renamed.write_text((shared / "data/racing/formats/raceform-2015.csv").read_text().replace(",rpr,", ",merit,", 1))
+    renamed.write_text(
+        (shared / "data/racing/formats/raceform-2015.csv")
+        .read_text()
+        .replace(",rpr,", ",merit,", 1)
+    )
     runs, always = read_results([renamed]).runs, (date(2000, 1, 1), date(2030, 1, 1))
     check_factors(runs, ("jockey", "trainer", "draw", "or", "age", "sire", "num"), always)
     with pytest.raises(InputError, match="`merit`, which tells the"):

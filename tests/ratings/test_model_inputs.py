@@ -15,7 +15,9 @@ from hodgerank.ratings.model_inputs import walk_forward, with_features
 def test_scores_of_different_components_are_not_compared():
     """The fourth runner won an isolated race by a distance, which says nothing of how it compares with the others."""
     scores = [1, 2, 6, 40, np.nan, 5, 9]
-    rows = pd.DataFrame({"race_id": [0] * 5 + [1] * 2, "component": [0, 0, 0, 7, np.nan, 3, 3], "hodge": scores})
+    rows = pd.DataFrame(
+        {"race_id": [0] * 5 + [1] * 2, "component": [0, 0, 0, 7, np.nan, 3, 3], "hodge": scores}
+    )
     found = with_features(rows.assign(elo=scores), ["hodge", "hodge_rank", "elo"])
     np.testing.assert_allclose(found["hodge"], [-2, -1, 3, 0, np.nan, -2, 2])
     np.testing.assert_allclose(found["hodge_rank"], [-1, 0, 1, 0, np.nan, -0.5, 0.5])
@@ -52,7 +54,9 @@ def test_fits_run_side_by_side_only_where_threads_are_allowed():
     for threads, patience, expected in [(1, 0.1, "alone"), (2, 60, "True")]:
         barrier = threading.Barrier(2, timeout=patience)
         with threadpool_limits(threads):
-            fits = walk_forward(rows, [Meets(["form"], FormParameters())], list(rows["date"].dt.date[1:3]))[1]
+            fits = walk_forward(
+                rows, [Meets(["form"], FormParameters())], list(rows["date"].dt.date[1:3])
+            )[1]
         assert fits["model"].tolist() == [expected] * 2
 
 
@@ -73,4 +77,9 @@ walk_forward(rows, [Counts(["form"], None)], [rows["date"][1].date()])
 def test_each_fit_has_one_thread_of_blas():
     """With OpenMP, a new thread takes its limit from the environment."""
     environment = os.environ | {"OMP_NUM_THREADS": "2", "OPENBLAS_NUM_THREADS": "2"}
-    assert subprocess.check_output([sys.executable, "-c", THREADS_IN_A_FIT], env=environment, text=True) == "{1}\n"
+    assert (
+        subprocess.check_output(
+            [sys.executable, "-c", THREADS_IN_A_FIT], env=environment, text=True
+        )
+        == "{1}\n"
+    )

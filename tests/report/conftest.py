@@ -18,7 +18,9 @@ def full(tmp_path_factory):
 def bare(tmp_path_factory):
     """The folder of a study that passes for real: one rating, one race day in the holdout, and no bet."""
     holdout = (date(2020, 7, 1), date(2020, 7, 2))
-    return report_on(tmp_path_factory.mktemp("bare"), ["local"], simulated=False, holdout=holdout, min_book=9)
+    return report_on(
+        tmp_path_factory.mktemp("bare"), ["local"], simulated=False, holdout=holdout, min_book=9
+    )
 
 
 @pytest.fixture(scope="session")

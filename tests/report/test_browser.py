@@ -30,7 +30,9 @@ def browser(require):
 
     with sync_playwright() as playwright:
         # Chromium would otherwise look up its maker's hosts.
-        yield playwright.chromium.launch(executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"])
+        yield playwright.chromium.launch(
+            executable_path=chromium, args=["--host-resolver-rules=MAP * ~NOTFOUND"]
+        )
 
 
 @pytest.fixture
@@ -42,7 +44,10 @@ def page(browser):
         tab.on("console", lambda message: faults.append(message.text))
         tab.on("pageerror", faults.append)
         tab.on(
-            "request", lambda sent: sent.is_navigation_request() or sent.url.startswith("data:") or faults.append(sent)
+            "request",
+            lambda sent: (
+                sent.is_navigation_request() or sent.url.startswith("data:") or faults.append(sent)
+            ),
         )
         yield tab
     assert faults == []
@@ -54,7 +59,9 @@ def look_up(page, name):
 
 
 @pytest.mark.parametrize(("study", "figures"), [("full", len(FIGURES)), ("bare", len(FIGURES) - 1)])
-def test_the_page_alone_fits_any_screen_and_shows_its_figures(request, page, tmp_path, study, figures):
+def test_the_page_alone_fits_any_screen_and_shows_its_figures(
+    request, page, tmp_path, study, figures
+):
     shutil.copy(request.getfixturevalue(study) / "report.html", tmp_path)
     page.goto((tmp_path / "report.html").as_uri())
     for name in NAMES[-2:]:
@@ -62,7 +69,12 @@ def test_the_page_alone_fits_any_screen_and_shows_its_figures(request, page, tmp
     page.fill("#lookup-box", "_A_very")
     for width in (1400, 768, 320):
         page.set_viewport_size({"width": width, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth") == 0
+        assert (
+            page.evaluate(
+                "document.documentElement.scrollWidth - document.documentElement.clientWidth"
+            )
+            == 0
+        )
         page.evaluate("scrollTo(0, 0)")
         answer = page.locator("h1").bounding_box()
         assert answer["y"] + answer["height"] < 700
@@ -86,15 +98,28 @@ def test_any_horse_is_found_and_drawn_beside_another(page, full, contents, width
 
     runs = [histories[histories["horse"] == horse["id"]] for horse in chosen]
     for horse, own, row, line in zip(
-        chosen, runs, page.locator("#lookup tbody tr").all(), page.locator("#lookup-chart g").all(), strict=True
+        chosen,
+        runs,
+        page.locator("#lookup tbody tr").all(),
+        page.locator("#lookup-chart g").all(),
+        strict=True,
     ):
         cells = [cell.replace("−", "-") for cell in row.locator("td").all_inner_texts()]
         assert cells[:2] == [f"{horse['rank']:,}", f"{horse['hodge']:.2f}"]
-        marks = [title.rpartition(", ")[2].split(": ") for title in line.locator("title").all_text_contents()]
+        marks = [
+            title.rpartition(", ")[2].split(": ")
+            for title in line.locator("title").all_text_contents()
+        ]
         assert [day for day, _ in marks] == own["date"].astype(str).tolist()
-        assert [float(value) for _, value in marks] == pytest.approx(own["local"].tolist(), abs=0.01)
-    heights = page.eval_on_selector_all("#lookup-chart circle", "marks => marks.map(mark => mark.cy.baseVal.value)")
-    assert np.corrcoef(heights, np.concatenate([own["local"] for own in runs]))[0, 1] == pytest.approx(-1)
+        assert [float(value) for _, value in marks] == pytest.approx(
+            own["local"].tolist(), abs=0.01
+        )
+    heights = page.eval_on_selector_all(
+        "#lookup-chart circle", "marks => marks.map(mark => mark.cy.baseVal.value)"
+    )
+    assert np.corrcoef(heights, np.concatenate([own["local"] for own in runs]))[
+        0, 1
+    ] == pytest.approx(-1)
 
     page.locator("#lookup tbody button").first.click()
     assert page.locator("#lookup-chart g").count() == 1
@@ -105,7 +130,9 @@ def test_any_horse_is_found_and_drawn_beside_another(page, full, contents, width
 def test_tables_and_figures_are_numbered_in_text_and_copy_whole(page, full):
     page.goto((full / "report.html").as_uri())
     copy = "table => (getSelection().selectAllChildren(table), getSelection().toString())"
-    copies = [table.evaluate(copy).strip().splitlines() for table in page.locator("table:visible").all()]
+    copies = [
+        table.evaluate(copy).strip().splitlines() for table in page.locator("table:visible").all()
+    ]
     for number, (caption, *lines) in enumerate(copies, 1):
         assert re.match(rf"Table {number}\. .*simulated data", caption)
         heads, *rows = (line.split("\t") for line in lines if line)
@@ -113,7 +140,9 @@ def test_tables_and_figures_are_numbered_in_text_and_copy_whole(page, full):
         assert len(rows[0]) == len(heads)
         if "The models on the holdout" in caption:
             assert dict(zip(heads, rows[0], strict=True))["Thesis: R²"] == "0.16548"
-    assert re.findall(r"Figure (\d+)\.", page.inner_text("main")) == [str(n + 1) for n in range(len(FIGURES))]
+    assert re.findall(r"Figure (\d+)\.", page.inner_text("main")) == [
+        str(n + 1) for n in range(len(FIGURES))
+    ]
 
 
 def test_every_table_fits_a_printed_page(page, full):
@@ -131,13 +160,17 @@ def test_names_stay_text(page, full):
     assert page.locator("#horses bdi").all_inner_texts()[: len(NAMES)] == NAMES
     for name in NAMES:
         look_up(page, name)
-    assert [label.rpartition(" (")[0] for label in page.locator("#lookup th > bdi").all_inner_texts()] == NAMES
+    assert [
+        label.rpartition(" (")[0] for label in page.locator("#lookup th > bdi").all_inner_texts()
+    ] == NAMES
     assert page.locator("bdi *, i, u").count() == 0
     assert "<i>races.csv" in page.inner_text("#data")
     assert "[<u>draw, $x$, jockey, trainer]" in page.inner_text("#search")
 
     page.goto((full / "horses.svg").as_uri())
-    labels = [f"No. {place}: {name}" for place, name in enumerate([*NAMES[:-1], NAMES[-1][:27] + "…"], 1)]
+    labels = [
+        f"No. {place}: {name}" for place, name in enumerate([*NAMES[:-1], NAMES[-1][:27] + "…"], 1)
+    ]
     assert set(labels) <= set(page.locator("text").all_text_contents())
 
 
@@ -148,11 +181,16 @@ def test_no_lettering_is_cut_off_or_overlaps(request, page, study):
         (_, sheet), *texts = page.eval_on_selector_all("svg, text", BOXES)
         assert len(texts) > 5
         for text, box in texts:
-            assert shared_size(box, sheet) == pytest.approx((box["width"], box["height"]), abs=1), (path.name, text)
+            assert shared_size(box, sheet) == pytest.approx((box["width"], box["height"]), abs=1), (
+                path.name,
+                text,
+            )
         for (text, box), (other, other_box) in combinations(texts, 2):
             assert min(shared_size(box, other_box)) < 2, (path.name, text, other)
 
 
 def shared_size(first, second):
     sides = (("left", "right"), ("top", "bottom"))
-    return tuple(min(first[end], second[end]) - max(first[start], second[start]) for start, end in sides)
+    return tuple(
+        min(first[end], second[end]) - max(first[start], second[start]) for start, end in sides
+    )

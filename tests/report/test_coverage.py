@@ -27,5 +27,7 @@ def test_every_race_is_in_one_period_and_one_count():
 
 def test_a_gap_is_a_stretch_far_longer_than_the_usual_one():
     weekly = pd.Series(pd.date_range("2020-01-01", periods=20, freq="7D").delete(range(5, 10)))
-    assert gaps(weekly).astype({"first": str, "last": str}).to_numpy().tolist() == [["2020-01-30", "2020-03-10", 41]]
+    assert gaps(weekly).astype({"first": str, "last": str}).to_numpy().tolist() == [
+        ["2020-01-30", "2020-03-10", 41]
+    ]
     assert gaps(pd.Series(pd.date_range("2020-01-01", periods=20, freq="MS"))).empty

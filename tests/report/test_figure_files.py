@@ -31,7 +31,9 @@ def plan(tmp_path, monkeypatch):
 def test_a_users_own_figure_is_never_replaced_but_the_studys_is(plan, full):
     copy = plan.figures / "bank.pdf"
     copy.write_text("my hodgerank picture")
-    with pytest.raises(InputError, match=r"would replace results/figures/bank\.pdf, which is not its own"):
+    with pytest.raises(
+        InputError, match=r"would replace results/figures/bank\.pdf, which is not its own"
+    ):
         begin_study()
     shutil.copy(full / "bank.pdf", copy)
     assert copy in begin_study().plan.published
@@ -44,7 +46,9 @@ def test_a_figure_that_was_cut_short_is_made_again(plan, full):
     assert plan.figures / "bank.pdf" in begin_study().outdated
 
 
-@pytest.mark.parametrize(("drawn", "mine"), [("search.svg", "search.pdf"), ("search.pdf", "search.svg")])
+@pytest.mark.parametrize(
+    ("drawn", "mine"), [("search.svg", "search.pdf"), ("search.pdf", "search.svg")]
+)
 def test_the_searchs_picture_goes_with_the_search_unless_it_is_the_users(plan, full, drawn, mine):
     shutil.copy(full / drawn, plan.figures)
     (plan.figures / mine).write_text("mine")

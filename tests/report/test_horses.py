@@ -11,7 +11,9 @@ from hodgerank.report.horses import comparable, search_data, with_ratings_apart
 
 
 def test_scores_of_other_components_are_blanked():
-    table = pd.DataFrame({"component": pd.array([0, 1, None], "Int64"), "hodge": [1, 2, np.nan], "form": [1.0, 2, 3]})
+    table = pd.DataFrame(
+        {"component": pd.array([0, 1, None], "Int64"), "hodge": [1, 2, np.nan], "form": [1.0, 2, 3]}
+    )
     shown = comparable(table, ["hodge", "form"])
     assert shown[["hodge", "form"]].fillna(0).to_numpy().tolist() == [[1, 1], [0, 2], [0, 3]]
 

@@ -21,7 +21,10 @@ def words(page):
     """What a reader sees, with a bar between cells."""
     return " ".join(
         re.sub(
-            r"<style>.*</style>|<script.*</script>|<[^>]*>", "", page.replace("<td", " | <td"), flags=re.DOTALL
+            r"<style>.*</style>|<script.*</script>|<[^>]*>",
+            "",
+            page.replace("<td", " | <td"),
+            flags=re.DOTALL,
         ).split()
     )
 
@@ -34,14 +37,18 @@ def read(folder):
 def test_the_page_holds_each_figure_file_and_refers_to_nothing_else(request, study):
     folder = request.getfixturevalue(study)
     page, names = read(folder), figure_files(searched=study == "full")
-    assert {path.name for suffix in ("svg", "pdf") for path in folder.glob(f"*.{suffix}")} == set(names)
+    assert {path.name for suffix in ("svg", "pdf") for path in folder.glob(f"*.{suffix}")} == set(
+        names
+    )
     held = [
         base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"))
         for source in re.findall('src="(.*?)"', page)
     ]
     assert held == [(folder / name).read_bytes() for name in names if name.endswith(".svg")]
     assert not re.search(r"url\(|@import", page)
-    files = {f"figures/{name}" for name in names} | {name for each in STAGE_FILES.values() for name in each}
+    files = {f"figures/{name}" for name in names} | {
+        name for each in STAGE_FILES.values() for name in each
+    }
     assert set(re.findall('href="(?!#|data:)(.*?)"', page)) <= files
     assert page.count("<table>") == len(re.findall(r'<caption>.*href="\w+\.csv".*</caption>', page))
     assert all(f'href="figures/{name}"' in page for name in names)
@@ -57,14 +64,18 @@ def test_the_tables_show_the_stored_figures_beside_the_thesis(full):
     figures += f" | {model.delta_r2:+.5f} | {bounds} | {model.holdout_loglik:,.2f}"
     figures += f" | {model.log_loss:.4f} | {model.brier:.4f}"
     assert f"odds+local | {figures} | 0.16585 | +0.00037" in text
-    bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc["odds+local", "kelly"]
+    bet = pd.read_csv(full / "betting.csv", index_col=["model", "strategy"]).loc[
+        "odds+local", "kelly"
+    ]
     assert f"odds+local | {bet.races_bet:.0f} | {bet.staked:,.2f} | {bet.profit:+,.2f} |" in text
     assert f"| {bet.drawdown_share:.1%} | – | 9,852.15 | +48.51 | +0.5% | 41.8%" in text
 
 
 def test_the_page_says_which_study_it_is_and_explains_its_ratings_before_their_figures(full):
     page = read(full)
-    assert re.search(r"<title>Simulated data: &lt;i&gt;races.csv, hodge, .* · \d{4}-\d\d-\d\d at \d\d:", page)
+    assert re.search(
+        r"<title>Simulated data: &lt;i&gt;races.csv, hodge, .* · \d{4}-\d\d-\d\d at \d\d:", page
+    )
     assert re.search(r"hodgerank \d\.\S+ · solved with SciPy", page)
     assert page.index("HodgeRank, with less trust") < page.index("<figure")
 
@@ -79,10 +90,15 @@ def test_the_counts_add_up_and_the_holdout_is_dated_by_its_races(bare):
 
 
 def test_the_terminals_summary_gives_the_answer_and_its_figures(contents):
-    lines, best = summary(contents), contents.models.query("model.str.contains('odds.')")["delta_r2"].max()
+    lines, best = (
+        summary(contents),
+        contents.models.query("model.str.contains('odds.')")["delta_r2"].max(),
+    )
     assert len(lines) <= 3
     assert lines[0].startswith("SIMULATED data. The ")
-    assert f"R² of {contents.models['r2'][0]:.4f}. The best gain was {best:+.5f}" in lines[-1].replace("−", "-")
+    assert f"R² of {contents.models['r2'][0]:.4f}. The best gain was {best:+.5f}" in lines[
+        -1
+    ].replace("−", "-")
 
 
 def test_the_page_allows_for_the_number_of_comparisons(full):
@@ -112,15 +128,27 @@ def test_a_short_holdout_with_no_bets_claims_nothing(bare):
 
 
 def test_one_day_of_training_gives_no_verdict(tmp_path):
-    text = words(read(report_on(tmp_path, ["hodge"], simulated=False, train=(date(2020, 6, 22), date(2020, 6, 24)))))
+    text = words(
+        read(
+            report_on(
+                tmp_path, ["hodge"], simulated=False, train=(date(2020, 6, 22), date(2020, 6, 24))
+            )
+        )
+    )
     assert "The study has too few races to say" in text
     assert "could be chance |" not in text
 
 
 def test_a_gain_beyond_any_published_heads_the_page_and_the_log_with_its_column(tmp_path, caplog):
-    runs = ridden_races().replace({"race_id": {"sim-": ""}, "horse": {"Simulated": "Horse"}}, regex=True)
-    runs["tip"] = (np.random.default_rng(0).normal(size=len(runs)) + 0.8 * (runs["position"] == "1") > 1).astype(int)
-    InProcess(tmp_path, runs, ratings=["form"], factors=["jockey", "tip"], market_share=0).run("report")
+    runs = ridden_races().replace(
+        {"race_id": {"sim-": ""}, "horse": {"Simulated": "Horse"}}, regex=True
+    )
+    runs["tip"] = (
+        np.random.default_rng(0).normal(size=len(runs)) + 0.8 * (runs["position"] == "1") > 1
+    ).astype(int)
+    InProcess(tmp_path, runs, ratings=["form"], factors=["jockey", "tip"], market_share=0).run(
+        "report"
+    )
     (page,) = (path.read_text(encoding="utf-8") for path in tmp_path.rglob("report.html"))
     assert re.search("<h1>The form rating.* is likely a leak.*the column “tip”", page)
     assert "added to the market" not in page
@@ -129,14 +157,22 @@ def test_a_gain_beyond_any_published_heads_the_page_and_the_log_with_its_column(
 
 
 def test_the_page_dates_a_ruin(contents):
-    ruined = contents.betting.assign(ruin_date=pd.Timestamp("2020-08-05"), ruin_race_id="7", return_low=float("nan"))
+    ruined = contents.betting.assign(
+        ruin_date=pd.Timestamp("2020-08-05"), ruin_race_id="7", return_low=float("nan")
+    )
     page = words(fill_page(replace(contents, betting=ruined), dict.fromkeys(FIGURES, b""), {}))
     assert re.search(r"\| few or uneven bets \| [^|]+ \| [^|]+ \| 2020-08-05", page)
 
 
-@pytest.mark.parametrize(("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")])
+@pytest.mark.parametrize(
+    ("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")]
+)
 def test_no_profit_is_promised(contents, profit, expected):
-    page = fill_page(replace(contents, betting=contents.betting.assign(profit=profit)), dict.fromkeys(FIGURES, b""), {})
+    page = fill_page(
+        replace(contents, betting=contents.betting.assign(profit=profit)),
+        dict.fromkeys(FIGURES, b""),
+        {},
+    )
     header = words(page.partition("</header>")[0])
     assert expected in header
     assert header.endswith("no promise of profit.")

@@ -30,14 +30,30 @@ def rated_days(after="", until="9"):
     return [day for day in days if day >= SETTINGS["train"][0] and after < day <= until]
 
 
-def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(plain, tmp_path, caplog):
-    assert list(plain.table("ratings").columns[3:]) == ["component", "hodge", "local", "form", "data"]
-    assert plain.table("coefficients").query("model == 'odds+form'")["feature"].tolist() == ["market", "form"]
+def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(
+    plain, tmp_path, caplog
+):
+    assert list(plain.table("ratings").columns[3:]) == [
+        "component",
+        "hodge",
+        "local",
+        "form",
+        "data",
+    ]
+    assert plain.table("coefficients").query("model == 'odds+form'")["feature"].tolist() == [
+        "market",
+        "form",
+    ]
     without = plain.copy(tmp_path, ratings=["hodge", "local"])
     assert without.pending() == {"windows": [], "form": []}
     assert "`factors` changes nothing" in caplog.text
     expected = without.run().table("models").set_index("model")
-    assert plain.table("models").set_index("model").loc[expected.index, expected.columns].equals(expected)
+    assert (
+        plain.table("models")
+        .set_index("model")
+        .loc[expected.index, expected.columns]
+        .equals(expected)
+    )
 
 
 def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain):
@@ -48,42 +64,63 @@ def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain)
     assert models.at["odds", "validation_races"] == pytest.approx(0.6 * races["odds"], abs=12)
     # Against `odds` on all the training races, the statistic would be in the hundreds.
     beside = plain.table("coefficients").query("model == 'odds+form' and feature == 'form'")
-    assert models.at["odds+form", "lr_statistic"] == pytest.approx(beside["z"].item() ** 2, rel=0.1, abs=0.01)
+    assert models.at["odds+form", "lr_statistic"] == pytest.approx(
+        beside["z"].item() ** 2, rel=0.1, abs=0.01
+    )
 
 
 @pytest.mark.parametrize(
-    ("change", "kind"), [({"ridge": 9}, "form"), ({"factors": []}, "form"), ({"floor": 2}, "windows")]
+    ("change", "kind"),
+    [({"ridge": 9}, "form"), ({"factors": []}, "form"), ({"floor": 2}, "windows")],
 )
 def test_a_setting_redoes_only_its_own_kind_of_rating(plain, tmp_path, change, kind):
-    assert plain.copy(tmp_path, **change).pending() == {"windows": [], "form": []} | {kind: rated_days()}
+    assert plain.copy(tmp_path, **change).pending() == {"windows": [], "form": []} | {
+        kind: rated_days()
+    }
 
 
-@pytest.mark.parametrize(("column", "value", "after"), [("odds", 9.0, DAY), ("jockey", "J 99", "2020-07-07")])
-def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(plain, tmp_path, column, value, after):
+@pytest.mark.parametrize(
+    ("column", "value", "after"), [("odds", 9.0, DAY), ("jockey", "J 99", "2020-07-07")]
+)
+def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(
+    plain, tmp_path, column, value, after
+):
     runs = ridden_races()
     runs.loc[runs.index[runs["date"] == DAY][3], column] = value
     changed = plain.copy(tmp_path, runs)
     assert changed.pending() == {"windows": [], "form": rated_days(after)}
     if column == "jockey":
         afresh = InProcess(tmp_path / "afresh", runs).run("gather")
-        pd.testing.assert_frame_equal(changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4)
+        pd.testing.assert_frame_equal(
+            changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4
+        )
 
 
 def test_form_needs_no_margins(tmp_path):
     runs = ridden_races().assign(beaten_lengths=np.nan)
     study = InProcess(tmp_path, runs, ratings="form", train=["2020-05-01", "2020-06-14"]).run("fit")
-    assert study.table("comparisons").query("model == 'form' and baseline == 'uniform'")["delta_r2_low"].item() > 0
+    assert (
+        study.table("comparisons")
+        .query("model == 'form' and baseline == 'uniform'")["delta_r2_low"]
+        .item()
+        > 0
+    )
     assert study.table("windows")["edges"].min() > 0  # HodgeRank takes the places for margins
 
 
 def test_new_race_ids_redo_no_rating(plain, tmp_path):
     runs = ridden_races()
-    assert plain.copy(tmp_path, runs.assign(race_id=runs["race_id"] + "x")).pending() == {"windows": [], "form": []}
+    assert plain.copy(tmp_path, runs.assign(race_id=runs["race_id"] + "x")).pending() == {
+        "windows": [],
+        "form": [],
+    }
 
 
 def test_a_users_column_named_form_is_not_taken_for_the_rating(plain):
     runs = ridden_races().assign(form="1-23", hodge="x").iloc[-50:].reset_index(drop=True)
-    found = with_ratings(runs, plain.plan.original("ratings.h5"), load_config(plain.settings).raters)
+    found = with_ratings(
+        runs, plain.plan.original("ratings.h5"), load_config(plain.settings).raters
+    )
     expected = runs[["race_id", "horse"]].merge(plain.table("ratings"))
     np.testing.assert_allclose(found[["form", "hodge"]], expected[["form", "hodge"]])
 
@@ -99,12 +136,23 @@ def test_the_ablations_are_compared_with_the_ratings_they_come_from(tmp_path):
     ratings = ["unweighted", "global", "local", "hodge"]
     study = InProcess(tmp_path, ridden_races(), ratings=ratings, ranked="hodge").run()
     compared = set(map(tuple, study.table("comparisons")[["model", "baseline"]].to_numpy()))
-    for pair in [("global", "local"), ("global", "hodge"), ("unweighted", "hodge"), ("hodge_rank", "hodge")]:
+    for pair in [
+        ("global", "local"),
+        ("global", "hodge"),
+        ("unweighted", "hodge"),
+        ("hodge_rank", "hodge"),
+    ]:
         assert {pair, tuple(f"odds+{name}" for name in pair)} <= compared
 
-    runs = study.table("ratings").set_index(["race_id", "horse"]).join(study.forecasts()["hodge_rank"], how="inner")
+    runs = (
+        study.table("ratings")
+        .set_index(["race_id", "horse"])
+        .join(study.forecasts()["hodge_rank"], how="inner")
+    )
     assert (runs["unweighted"] - runs["hodge"]).abs().max() > 0.1
-    steps = np.log(runs.dropna().sort_values("hodge")["hodge_rank"]).groupby("race_id").diff().dropna()
+    steps = (
+        np.log(runs.dropna().sort_values("hodge")["hodge_rank"]).groupby("race_id").diff().dropna()
+    )
     assert steps.median() > 0
     assert np.isclose(steps, steps.median()).mean() > 0.99  # all but equal ratings
 
@@ -143,8 +191,12 @@ def test_a_leak_that_starts_in_the_holdout_is_refused_where_refits_would_learn_i
 def test_the_examples_can_be_planned(shared, tmp_path, name):
     settings = read_settings(ROOT / f"examples/{name}.yaml")
     results = shared / settings["results"].removeprefix("../shared/")
-    plan = plan_study(load_config(settings | {"results": results, "outdir": tmp_path}), slots=2).plan
-    assert {plan.raters[key].kind for batch in plan.batches.values() for key in batch.fingerprints} == {
+    plan = plan_study(
+        load_config(settings | {"results": results, "outdir": tmp_path}), slots=2
+    ).plan
+    assert {
+        plan.raters[key].kind for batch in plan.batches.values() for key in batch.fingerprints
+    } == {
         "windows",
         "form",
     }
@@ -154,7 +206,11 @@ def test_the_examples_can_be_planned(shared, tmp_path, name):
 def test_over_a_hundred_features_are_fitted_without_a_warning_from_pandas(tmp_path):
     runs = ridden_races()
     extra = {f"stable{n}": np.random.default_rng(n).integers(12, size=len(runs)) for n in range(5)}
-    settings = {"ratings": ["form"], "factors": list(extra), "holdout": ["2020-06-15", "2020-06-30"]}
+    settings = {
+        "ratings": ["form"],
+        "factors": list(extra),
+        "holdout": ["2020-06-15", "2020-06-30"],
+    }
     models = InProcess(tmp_path, runs.assign(**extra), **settings).run("fit").table("models")
     assert models["model"].tolist() == ["odds", "odds+form", "form"]
 
@@ -166,7 +222,9 @@ def tipped(tmp_path_factory):
     runs["tip"] = (rng.normal(size=len(runs)) + 0.5 * (runs["position"] == "1")).round(4)
     runs["figure"] = (100 - runs["beaten_lengths"]).round(2)
     settings = {"ratings": ["form", "tip"], "factors": ["jockey", "tip"], "after_race": ["figure"]}
-    return InProcess(tmp_path_factory.mktemp("tipped"), runs, **settings, models=["odds+form+tip"]).run(), runs
+    return InProcess(
+        tmp_path_factory.mktemp("tipped"), runs, **settings, models=["odds+form+tip"]
+    ).run(), runs
 
 
 def test_an_edge_is_kept_as_a_factor_and_not_counted_twice_in_a_joint_model(tipped):
@@ -176,7 +234,9 @@ def test_an_edge_is_kept_as_a_factor_and_not_counted_twice_in_a_joint_model(tipp
 
 
 @pytest.mark.parametrize("model", ["form", "odds+form", "odds+form+tip"])
-def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_says(tipped, model, caplog):
+def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_says(
+    tipped, model, caplog
+):
     study, runs = tipped
     card = runs[runs["date"] == DAY].drop(columns=["position", "beaten_lengths"])
     for given in (card.drop(columns="figure"), card.assign(figure=np.arange(len(card)))):
@@ -188,9 +248,15 @@ def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_say
 def test_a_search_can_try_a_column_that_is_read_only_if_after_race_names_it(tmp_path):
     runs = ridden_races().rename(columns={"beaten_lengths": "ovr_btn"})  # as rpscrape has it
     runs["rpr"] = (100 - runs["ovr_btn"]).round()
-    study = InProcess(tmp_path, runs, ratings=["form"], search={"after_race": [[], "rpr"]}).run("fit")
+    study = InProcess(tmp_path, runs, ratings=["form"], search={"after_race": [[], "rpr"]}).run(
+        "fit"
+    )
     assert study.table("search")["validation_r2"].nunique() == 2
     card = runs[runs["date"] == DAY].drop(columns=["position", "ovr_btn", "rpr"])
-    assert predict(study.settings, card).groupby("race_id")["probability"].sum().to_numpy() == pytest.approx(1)
-    (tmp_path / "mine.yaml").write_text(json.dumps(study.settings | {"outdir": str(tmp_path / "new")}))
+    assert predict(study.settings, card).groupby("race_id")[
+        "probability"
+    ].sum().to_numpy() == pytest.approx(1)
+    (tmp_path / "mine.yaml").write_text(
+        json.dumps(study.settings | {"outdir": str(tmp_path / "new")})
+    )
     assert main(["check", str(tmp_path / "mine.yaml"), "-o", str(tmp_path / "counts.csv")]) == 0

@@ -34,17 +34,23 @@ def test_a_days_results_and_all_that_follows_change_none_of_its_forecasts(refitt
 def test_a_days_odds_change_none_of_its_form_forecasts(refitted, tmp_path):
     runs = ridden_races()
     today = runs["date"] == DAY
-    runs.loc[today, "odds"] = runs[today].groupby("race_id")["odds"].transform(lambda odds: odds.to_numpy()[::-1])
+    runs.loc[today, "odds"] = (
+        runs[today].groupby("race_id")["odds"].transform(lambda odds: odds.to_numpy()[::-1])
+    )
     changed = InProcess(tmp_path, runs, **refitted.settled()).run()
 
     assert_same(changed.forecasts(DAY)[["form"]], refitted.forecasts(DAY)[["form"]])
     assert (changed.forecasts(DAY) - refitted.forecasts(DAY))["odds+form"].abs().max() > 0.1
-    assert (changed.forecasts(LATER) - refitted.forecasts(LATER))["form"].abs().max() > 1e-3  # past odds do count
+    assert (changed.forecasts(LATER) - refitted.forecasts(LATER))[
+        "form"
+    ].abs().max() > 1e-3  # past odds do count
 
 
 def test_with_shuffled_winners_no_model_beats_chance(refitted, tmp_path):
     runs = ridden_races()
-    runs = with_shuffled_results(runs, runs["date"].notna()).sort_values(["race_id", "beaten_lengths"])
+    runs = with_shuffled_results(runs, runs["date"].notna()).sort_values(
+        ["race_id", "beaten_lengths"]
+    )
     shuffled = InProcess(tmp_path, runs, **refitted.settings).run("fit")
     over_chance = "baseline == 'uniform'"
     assert (refitted.table("comparisons").query(over_chance)["delta_r2_low"] > 0).all()
@@ -55,7 +61,9 @@ def test_with_shuffled_winners_no_model_beats_chance(refitted, tmp_path):
 def races_with_jockeys(seen):
     """The odds are exactly fair, but that they allow for only the share `seen` of each jockey's skill."""
     random, shape = np.random.default_rng(0), (70 * 20, 8)
-    horse, jockey = (random.random((shape[0], count)).argsort()[:, : shape[1]] for count in (300, 20))
+    horse, jockey = (
+        random.random((shape[0], count)).argsort()[:, : shape[1]] for count in (300, 20)
+    )
     ability, skill = random.normal(0, 0.8, 300)[horse], random.normal(0, 0.6, 20)[jockey]
     run = ability + skill + random.gumbel(size=shape)
     backing, race = np.exp(ability + seen * skill), np.arange(shape[0]).repeat(shape[1])
@@ -67,7 +75,12 @@ def races_with_jockeys(seen):
         "odds": backing.sum(axis=1, keepdims=True) / backing,
     }
     runs = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
-    return runs.assign(date=np.datetime64("2020-02-10") + race // 20 * 3, race_id=race, weight_lb=126, distance_m=1600)
+    return runs.assign(
+        date=np.datetime64("2020-02-10") + race // 20 * 3,
+        race_id=race,
+        weight_lb=126,
+        distance_m=1600,
+    )
 
 
 @pytest.mark.parametrize("seen", [0, 1])

@@ -23,7 +23,10 @@ from hodgerank.study.stages.runner import run_job
 
 TEAMS, ROUNDS, HOME, LEVEL, BOOK = 20, 150, 0.4, -0.3, 1.03
 DAYS = pd.date_range("2020-01-04", periods=ROUNDS, freq="7D")
-DATES = {"train": [str(DAYS[20].date()), str(DAYS[109].date())], "holdout": [str(DAYS[110].date()), "2023-12-31"]}
+DATES = {
+    "train": [str(DAYS[20].date()), str(DAYS[109].date())],
+    "holdout": [str(DAYS[110].date()), "2023-12-31"],
+}
 SKILL = np.linspace(-0.8, 0.8, TEAMS)
 PRICES = ["home_odds", "away_odds", "draw_odds"]
 RACING_WORDS = re.compile(r"\b(horses?|races?|racing|runners?|lengths)\b", re.IGNORECASE)
@@ -33,11 +36,15 @@ def league(seed=0):
     """Matches under Davidson's model. The closing odds are true, and the earlier ones have the wrong home advantage."""
     rng = np.random.default_rng(seed)
     sides = np.concatenate([rng.permutation(TEAMS).reshape(-1, 2) for _ in DAYS])
-    strength = np.c_[SKILL[sides] - SKILL[sides].mean(axis=1, keepdims=True), np.full(len(sides), LEVEL)]
+    strength = np.c_[
+        SKILL[sides] - SKILL[sides].mean(axis=1, keepdims=True), np.full(len(sides), LEVEL)
+    ]
     true, early = (np.exp(strength + np.array([home, 0, 0])) for home in (HOME, 0))
     true, early = (each / each.sum(axis=1, keepdims=True) for each in (true, early))
     result = (rng.random((len(sides), 1)) > true.cumsum(axis=1)).sum(axis=1)
-    goals = rng.poisson(0.7, (len(sides), 1)) + (result[:, None] == [0, 1]) * (1 + rng.poisson(0.6, (len(sides), 1)))
+    goals = rng.poisson(0.7, (len(sides), 1)) + (result[:, None] == [0, 1]) * (
+        1 + rng.poisson(0.6, (len(sides), 1))
+    )
     table = pd.DataFrame({"date": DAYS.repeat(TEAMS // 2)})
     table[["home", "away"]] = np.char.add("Club ", sides.astype(str))
     table[["home_score", "away_score"]] = goals
@@ -62,7 +69,11 @@ class Study:
     def __init__(self, folder, results, report=False, **settings):
         folder.mkdir(exist_ok=True)
         results.to_csv(folder / "results.csv", index=False)
-        self.settings = {"results": str(folder / "results.csv"), "outdir": str(folder / "out"), **DATES}
+        self.settings = {
+            "results": str(folder / "results.csv"),
+            "outdir": str(folder / "out"),
+            **DATES,
+        }
         self.settings |= {"bootstrap": 200, "solver": "scipy"} | settings
         planned = plan_study(load_config(self.settings), 1)
         planned.store()
@@ -71,7 +82,14 @@ class Study:
             plan.folder(stage).mkdir(parents=True)
         jobs = [("rate", name) for name in plan.batches] + [("trial", name) for name in plan.trials]
         jobs += [("search",)] * bool(plan.trials) + [("rate", name) for name in plan.waiting]
-        for job in [*jobs, ("gather",), ("standings",), ("fit",), ("bet",), *[("report",)] * report]:
+        for job in [
+            *jobs,
+            ("gather",),
+            ("standings",),
+            ("fit",),
+            ("bet",),
+            *[("report",)] * report,
+        ]:
             run_job(plan, *job)
 
     def __getitem__(self, name):
@@ -80,7 +98,9 @@ class Study:
     @property
     def prose(self):
         page = self.plan.original("report.html").read_text().partition('<section id="settings">')[0]
-        return re.sub(r'<style>.*?</style>|<a class="file".*?</a>|<[^>]*>', " ", page, flags=re.DOTALL)
+        return re.sub(
+            r'<style>.*?</style>|<a class="file".*?</a>|<[^>]*>', " ", page, flags=re.DOTALL
+        )
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +117,9 @@ def test_a_draw_is_a_third_row_with_its_own_prices():
     matches = league()[:40]
     results = read_results(matches)
     table = outcome_table(results.runs, results.sport)
-    table = table.assign(side=np.tile(["home", "away", "draw"], 40), home_team=table["horse"][::3].repeat(3).array)
+    table = table.assign(
+        side=np.tile(["home", "away", "draw"], 40), home_team=table["horse"][::3].repeat(3).array
+    )
     for match in matches.itertuples():
         rows = table[(table["date"] == match.date) & (table["home_team"] == match.home)]
         lead = match.home_score - match.away_score
@@ -109,9 +131,13 @@ def test_a_draw_is_a_third_row_with_its_own_prices():
 
 def test_a_ratings_model_recovers_the_home_advantage_and_the_rate_of_draws():
     results = read_results(
-        pd.concat([league(0), league(1).assign(date=lambda table: table["date"] + pd.Timedelta("1D"))])
+        pd.concat(
+            [league(0), league(1).assign(date=lambda table: table["date"] + pd.Timedelta("1D"))]
+        )
     )
-    runs = results.runs.assign(skill=SKILL[results.runs["horse"].str.removeprefix("Club ").astype(int)])
+    runs = results.runs.assign(
+        skill=SKILL[results.runs["horse"].str.removeprefix("Club ").astype(int)]
+    )
     table = outcome_table(runs, results.sport)
     fit = Sample([table], ["skill"]).fit(["skill"], len(table))
     assert fit.features == (AT_HOME, IS_DRAW, "skill")
@@ -121,21 +147,35 @@ def test_a_ratings_model_recovers_the_home_advantage_and_the_rate_of_draws():
 
 def test_training_matches_without_a_draw_leave_it_a_small_chance():
     results = read_results(league().query("home_score != away_score"))
-    table = outcome_table(results.runs.assign(noise=np.sin(np.arange(len(results.runs)))), results.sport)
+    table = outcome_table(
+        results.runs.assign(noise=np.sin(np.arange(len(results.runs)))), results.sport
+    )
     sample = Sample([table], ["noise"])
-    strength = sample.known(["noise"], 0, len(table)).to_numpy() @ sample.fit(["noise"], len(table)).estimate
+    strength = (
+        sample.known(["noise"], 0, len(table)).to_numpy()
+        @ sample.fit(["noise"], len(table)).estimate
+    )
     assert np.exp(log_softmax(strength, Races.of(table)))[2::3].sum() == pytest.approx(0.5)
 
 
 def test_every_rating_forecasts_matches_nearly_as_well_as_the_truth(football):
-    models, holdout = football["models"].set_index("model"), league()[lambda table: table["date"] >= DAYS[110]]
+    models, holdout = (
+        football["models"].set_index("model"),
+        league()[lambda table: table["date"] >= DAYS[110]],
+    )
     closing = 1 / holdout.filter(like="closing").to_numpy()
     lead = (holdout["home_score"] - holdout["away_score"]).to_numpy()
-    truth = -np.log((closing / closing.sum(axis=1, keepdims=True))[np.c_[lead > 0, lead < 0, lead == 0]]).mean()
+    truth = -np.log(
+        (closing / closing.sum(axis=1, keepdims=True))[np.c_[lead > 0, lead < 0, lead == 0]]
+    ).mean()
     assert truth < np.log(3) - 0.1
     assert (models["holdout_races"] == len(holdout)).all()
-    assert (np.abs(models.loc[["hodge", "elo", "form"], "log_loss"] - truth) < [0.04, 0.04, 0.02]).all()
-    chances = football["predictions"].groupby(["model", "match_id"])["probability"].agg(["sum", "size"])
+    assert (
+        np.abs(models.loc[["hodge", "elo", "form"], "log_loss"] - truth) < [0.04, 0.04, 0.02]
+    ).all()
+    chances = (
+        football["predictions"].groupby(["model", "match_id"])["probability"].agg(["sum", "size"])
+    )
     assert np.allclose(chances, [1, 3])
 
 
@@ -168,7 +208,9 @@ def test_fixtures_get_the_studys_own_forecasts(football, model, caplog):
     card = league()[lambda table: table["date"] == DAYS[140]][["date", "home", "away", *PRICES]]
     with caplog.at_level(logging.INFO):
         found = hodgerank.predict(football.settings, card, model)
-    both = found.merge(football["predictions"], on=["model", "match_id", "team"], suffixes=("", "_study"))
+    both = found.merge(
+        football["predictions"], on=["model", "match_id", "team"], suffixes=("", "_study")
+    )
     assert len(both) == 3 * len(card)
     assert both["probability"].to_numpy() == pytest.approx(both["probability_study"], abs=1e-4)
     assert (both["odds"] == both["odds_study"]).all()
@@ -203,13 +245,18 @@ def test_nothing_learns_from_the_side_on_which_the_winner_is_listed(tmp_path):
         "_score": rng.integers(0, 12, len(games)),
         "_seed": rank[1],
     }
-    listed, shuffled, swap = games[["date"]].copy(), games[["date"]].copy(), rng.random(len(games)) < 0.5
+    listed, shuffled, swap = (
+        games[["date"]].copy(),
+        games[["date"]].copy(),
+        rng.random(len(games)) < 0.5,
+    )
     for key in winner:
         listed[f"winner{key}"], listed[f"loser{key}"] = winner[key], loser[key]
         shuffled[f"first{key}"] = np.where(swap, loser[key], winner[key])
         shuffled[f"second{key}"] = np.where(swap, winner[key], loser[key])
     one, other = (
-        Study(tmp_path / name, table, factors=["seed"]) for name, table in {"a": listed, "b": shuffled}.items()
+        Study(tmp_path / name, table, factors=["seed"])
+        for name, table in {"a": listed, "b": shuffled}.items()
     )
     pd.testing.assert_frame_equal(one["predictions"], other["predictions"])
     assert one["models"]["log_loss"].min() > np.log(2) - 0.01
@@ -222,7 +269,10 @@ def test_playing_at_home_is_not_rated_as_skill(rating, share):
     sides = np.char.add(["Host ", "Guest "], rng.integers(0, 10, (size, 2)).astype(str))
     sides = np.where(rng.random((size, 1)) < 0.9, sides, sides[:, ::-1])
     table = pd.DataFrame({"date": pd.date_range("2020-01-01", periods=size // 10).repeat(10)})
-    table[["home", "away"]], table[["home_score", "away_score"]] = sides, rng.poisson([2, 1], (size, 2))
+    table[["home", "away"]], table[["home_score", "away_score"]] = (
+        sides,
+        rng.poisson([2, 1], (size, 2)),
+    )
 
     def lead_of_hosts(matches):
         rated = hodgerank.rolling_ratings(matches, start="2021-08-10", ratings=[rating])
@@ -232,16 +282,23 @@ def test_playing_at_home_is_not_rated_as_skill(rating, share):
 
 
 def test_places_alone_give_a_study_against_elo_and_uniform(motor, caplog):
-    models, comparisons = motor["models"].set_index("model"), motor["comparisons"].set_index(["model", "baseline"])
+    models, comparisons = (
+        motor["models"].set_index("model"),
+        motor["comparisons"].set_index(["model", "baseline"]),
+    )
     assert set(models.index) == {"hodge", "elo", "form"}
     assert (comparisons.xs("uniform", level="baseline")["delta_r2_low"] > 0).all()
-    assert models.loc["form", "delta_r2"] == pytest.approx(models.loc["form", "r2"] - models.loc["elo", "r2"])
+    assert models.loc["form", "delta_r2"] == pytest.approx(
+        models.loc["form", "r2"] - models.loc["elo", "r2"]
+    )
     assert motor["betting"].empty
     card = grands_prix()[lambda table: table["date"] == DAYS[140]].drop(columns="positionText")
     with caplog.at_level(logging.INFO):
         found = hodgerank.predict(motor.settings, card)
     assert "horse" not in caplog.text
-    both = found.astype({"race_id": int}).merge(motor["predictions"], on=["model", "race_id", "driver"])
+    both = found.astype({"race_id": int}).merge(
+        motor["predictions"], on=["model", "race_id", "driver"]
+    )
     assert both["probability_x"].to_numpy() == pytest.approx(both["probability_y"], abs=1e-4)
     assert found["top_3"].sum() == pytest.approx(3 * card["raceId"].nunique())
 
@@ -255,15 +312,30 @@ def test_winners_alone_give_a_study_and_no_chances_of_a_place(tmp_path):
 
 def test_filters_segments_refits_and_joint_models_work_with_draws(tmp_path):
     matches = league().assign(division=np.resize(["north", "south", "cup"], ROUNDS * TEAMS // 2))
-    settings = {"only": {"division": ["north", "south"]}, "segments": ["division"], "refit_days": 140}
-    study = Study(tmp_path, matches, ratings=["hodge", "elo"], ranked=["elo"], models=["elo+hodge"], **settings)
+    settings = {
+        "only": {"division": ["north", "south"]},
+        "segments": ["division"],
+        "refit_days": 140,
+    }
+    study = Study(
+        tmp_path,
+        matches,
+        ratings=["hodge", "elo"],
+        ranked=["elo"],
+        models=["elo+hodge"],
+        **settings,
+    )
     parts = study["segments"].query("model == 'elo+hodge' and segment == 'division'")
-    assert parts["matches"].sum() == len(matches[(matches["date"] >= DAYS[110]) & (matches["division"] != "cup")])
+    assert parts["matches"].sum() == len(
+        matches[(matches["date"] >= DAYS[110]) & (matches["division"] != "cup")]
+    )
     assert study["models"]["lr_p"].notna().all()
 
 
 def test_a_search_runs_on_matches_without_odds(tmp_path):
-    study = Study(tmp_path, league(), baseline="elo", ratings=["hodge"], search={"decay_days": [11, 365]})
+    study = Study(
+        tmp_path, league(), baseline="elo", ratings=["hodge"], search={"decay_days": [11, 365]}
+    )
     assert study["search"].query("chosen")["decay_days"].item() == 365
     assert study["models"]["model"].tolist() == ["elo", "hodge"]
 
@@ -282,17 +354,25 @@ def test_settings_that_cannot_work_are_refused(tmp_path, settings, message):
     matches = league().filter(regex="^(?!.*odds)")
     matches = matches.assign(home_goals_=matches["home_score"], away_goals_=matches["away_score"])
     with pytest.raises(InputError, match=message):
-        Study(tmp_path, matches.rename(columns={"home_goals_": "goals_home", "away_goals_": "goals_away"}), **settings)
+        Study(
+            tmp_path,
+            matches.rename(columns={"home_goals_": "goals_home", "away_goals_": "goals_away"}),
+            **settings,
+        )
 
 
 @pytest.fixture(scope="module")
 def countries(tmp_path_factory):
     """Two countries in football-data.co.uk's layout, each with a `Club 0`."""
     english, scottish = league().assign(Div="E0"), league(1).assign(Div="SC0")
-    scottish[["home", "away"]] = scottish[["home", "away"]].replace(r"Club ([1-9])", r"Town \1", regex=True)
+    scottish[["home", "away"]] = scottish[["home", "away"]].replace(
+        r"Club ([1-9])", r"Town \1", regex=True
+    )
     names = {"home": "HomeTeam", "away": "AwayTeam", "home_score": "FTHG", "away_score": "FTAG"}
     table = pd.concat([english, scottish]).rename(columns=names).filter(regex="^(?!.*closing)")
-    return Study(tmp_path_factory.mktemp("countries"), table, ratings=["form"], factors=["team*division"]), table
+    return Study(
+        tmp_path_factory.mktemp("countries"), table, ratings=["form"], factors=["team*division"]
+    ), table
 
 
 def test_countries_that_never_meet_are_ranked_apart(countries):
@@ -302,9 +382,13 @@ def test_countries_that_never_meet_are_ranked_apart(countries):
 
 
 def test_fixtures_tell_namesakes_apart_by_their_division_and_strangers_get_no_stake(countries):
-    card = pd.DataFrame({"Div": ["SC0", "D1"], "HomeTeam": ["Club 0", "Ulm"], "AwayTeam": ["Town 1", "Aue"]})
+    card = pd.DataFrame(
+        {"Div": ["SC0", "D1"], "HomeTeam": ["Club 0", "Ulm"], "AwayTeam": ["Town 1", "Aue"]}
+    )
     card[PRICES] = [[30, 1.2, 6], [30, 1.2, 6]]
-    found = hodgerank.predict(countries[0].settings, card, "form", date=DAYS[-1].date()).set_index("team")
+    found = hodgerank.predict(countries[0].settings, card, "form", date=DAYS[-1].date()).set_index(
+        "team"
+    )
     assert found.loc["Club 0 (SC)", "runs"] > 100
     assert found.loc["Club 0 (SC)", "stake"] > 0
     assert found.loc["Ulm", "stake"] == 0
@@ -318,7 +402,9 @@ def test_a_club_of_another_country_never_takes_its_namesakes_rating(countries, d
     found = hodgerank.predict(countries[0].settings, card, "form", date=DAYS[-1].date())
     known = found[found["runs"] > 0]
     assert known["team"].tolist() == ["Club 1", "Club 3"]
-    assert found["stake"][found["match_id"].isin(known["match_id"])].sum() == found["stake"].sum() > 0
+    assert (
+        found["stake"][found["match_id"].isin(known["match_id"])].sum() == found["stake"].sum() > 0
+    )
     assert len(found.attrs["unknown_horses"]) == 6
 
 
@@ -340,16 +426,24 @@ def test_changing_ends_changes_only_the_effect_of_playing_at_home(countries):
 
 def test_an_explanation_uses_the_sports_words_and_names_the_draw_only_for_the_draw(countries):
     study, table = countries
-    found = hodgerank.predict(study.settings, table[table["date"] == DAYS[140]], "form", explain=True)
+    found = hodgerank.predict(
+        study.settings, table[table["date"] == DAYS[140]], "form", explain=True
+    )
     assert {"effect_team*division", "effect_at_home"} <= {*found}
     assert "effect_home" not in found
     assert not RACING_WORDS.findall(found.to_csv().replace("_", " "))
-    assert (found["raised_by"] + found["lowered_by"]).str.contains(IS_DRAW).equals(found["team"] == DRAW)
+    assert (
+        (found["raised_by"] + found["lowered_by"])
+        .str.contains(IS_DRAW)
+        .equals(found["team"] == DRAW)
+    )
 
 
 def test_a_card_may_hold_as_text_what_the_results_hold_as_numbers():
     day = pd.Timestamp("2024-01-01")
-    numeric = pd.DataFrame({"date": day, "race_id": pd.Categorical(["a", "a"]), "seed": [3.0, np.nan]})
+    numeric = pd.DataFrame(
+        {"date": day, "race_id": pd.Categorical(["a", "a"]), "seed": [3.0, np.nan]}
+    )
     text = numeric.assign(seed=pd.Categorical(["3", None]))
     for runs, card in ((numeric, text), (text, numeric)):
         pd.testing.assert_frame_equal(with_card(runs, card), with_card(runs, runs))
@@ -363,22 +457,38 @@ def test_the_notebooks_functions_use_the_sports_words(football):
 
 
 @pytest.mark.parametrize("columns", ["", "^(?!.*odds)"])
-def test_a_column_of_the_whole_match_that_tells_the_draws_is_refused_and_noise_is_not(tmp_path, columns):
+def test_a_column_of_the_whole_match_that_tells_the_draws_is_refused_and_noise_is_not(
+    tmp_path, columns
+):
     matches, rng = league().filter(regex=columns or "."), np.random.default_rng(0)
     matches["gap"] = (matches["home_score"] - matches["away_score"]).abs()
-    noise = {f"noise{size}": rng.integers(0, size, len(matches)) for size in (2, 3, 5, 10, 30, 100, 1000)}
-    check_columns(read_results(matches.assign(**noise)).runs, list(noise), (DAYS[0].date(), DAYS[-1].date()), "factors")
+    noise = {
+        f"noise{size}": rng.integers(0, size, len(matches)) for size in (2, 3, 5, 10, 30, 100, 1000)
+    }
+    check_columns(
+        read_results(matches.assign(**noise)).runs,
+        list(noise),
+        (DAYS[0].date(), DAYS[-1].date()),
+        "factors",
+    )
     for setting in ("factors", "segments"):
-        with pytest.raises(InputError, match=f"`{setting}` names `gap`, which tells which matches were drawn"):
+        with pytest.raises(
+            InputError, match=f"`{setting}` names `gap`, which tells which matches were drawn"
+        ):
             Study(tmp_path, matches, **{setting: ["gap"]})
 
 
 def test_a_sides_rank_is_judged_by_its_values_and_not_its_name():
     matches = league().filter(regex="^(?!.*odds)")
-    ranks = {f"{side}_rank": TEAMS - matches[side].str.removeprefix("Club ").astype(int) for side in ("home", "away")}
+    ranks = {
+        f"{side}_rank": TEAMS - matches[side].str.removeprefix("Club ").astype(int)
+        for side in ("home", "away")
+    }
     settings = {"start": DAYS[-1], "ratings": ["form", "rank"], "factors": ["rank"]}
     assert hodgerank.rolling_ratings(matches.assign(**ranks), **settings)["rank"].notna().all()
     lost = matches["home_score"] < matches["away_score"]
-    decided = matches.assign(home_rank=1 + lost, away_rank=2 - lost).query("home_score != away_score")
+    decided = matches.assign(home_rank=1 + lost, away_rank=2 - lost).query(
+        "home_score != away_score"
+    )
     with pytest.raises(InputError, match="all but gives the result"):
         hodgerank.rolling_ratings(decided, **settings | {"start": DAYS[-10]})

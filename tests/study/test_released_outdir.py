@@ -32,20 +32,43 @@ def released(tmp_path):
 
 def test_its_files_open(released):
     outdir = released.folder / "results"
-    assert len(read_runs(outdir / "history.h5")) == len((released.folder / "races.csv").read_text().splitlines()) - 1
-    ratings = load_tables(next(outdir.glob("work/*/ratings.h5")), "ratings", "ratings", "windows")[1]["ratings"]
+    assert (
+        len(read_runs(outdir / "history.h5"))
+        == len((released.folder / "races.csv").read_text().splitlines()) - 1
+    )
+    ratings = load_tables(next(outdir.glob("work/*/ratings.h5")), "ratings", "ratings", "windows")[
+        1
+    ]["ratings"]
     assert len(read_batch(next(outdir.glob("work/batches/*.h5"))).runners) == len(ratings) > 400
-    assert len(load_tables(next(outdir.glob("work/*/fit.h5")), "fit", "models", "holdout")[1]["models"]) == 5
-    assert len(load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1]["betting"]) == 15
+    assert (
+        len(
+            load_tables(next(outdir.glob("work/*/fit.h5")), "fit", "models", "holdout")[1]["models"]
+        )
+        == 5
+    )
+    assert (
+        len(
+            load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1][
+                "betting"
+            ]
+        )
+        == 15
+    )
 
 
 def test_its_complex_gives_its_ratings(released):
     outdir, solved = released.folder / "results", released.folder / "solved.csv"
     [stored] = outdir.glob("complexes/*.h5")
     assert main(["solve", str(stored), "--solver", "scipy", "-o", str(solved)]) == 0
-    rated = pd.read_csv(outdir / "ratings.csv", index_col="horse").query(f"date == '{stored.stem}'")["hodge"].dropna()
+    rated = (
+        pd.read_csv(outdir / "ratings.csv", index_col="horse")
+        .query(f"date == '{stored.stem}'")["hodge"]
+        .dropna()
+    )
     assert len(rated) > 5
-    assert list(pd.read_csv(solved, index_col="horse")["hodge"][rated.index]) == pytest.approx(list(rated), abs=1e-4)
+    assert list(pd.read_csv(solved, index_col="horse")["hodge"][rated.index]) == pytest.approx(
+        list(rated), abs=1e-4
+    )
 
 
 def test_its_archive_opens_whole(released):
@@ -64,8 +87,12 @@ def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(relea
     tables = list(before.glob("*.csv"))
     assert len(tables) == 9
     for table in tables:
-        changed = [problem.split()[0] for problem in differences(table, released.plan.original(table.name))]
-        assert all(name.endswith(("_low", "_high")) for name in changed), table.name  # intervals are now studentised
+        changed = [
+            problem.split()[0] for problem in differences(table, released.plan.original(table.name))
+        ]
+        assert all(name.endswith(("_low", "_high")) for name in changed), (
+            table.name
+        )  # intervals are now studentised
     assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)
 
 

@@ -42,30 +42,46 @@ onsuccess:
         ("market/betting.py", ["bet", "report"]),
         ("market/logit.py", ["fit", "bet", "report"]),
         ("ratings/windows/daily.py", ["rate", "gather", "standings", "fit", "bet", "report"]),
-        ("contests/reading/race_rows.py", ["read", "standings", "report"]),  # the others go by what was read
+        (
+            "contests/reading/race_rows.py",
+            ["read", "standings", "report"],
+        ),  # the others go by what was read
     ],
 )
-def test_an_edit_to_a_stages_code_reruns_it_and_what_follows(undisturbed, tmp_path, monkeypatch, edited, redone):
-    package = shutil.copytree(code.PACKAGE, tmp_path / "hodgerank", ignore=shutil.ignore_patterns("__pycache__"))
+def test_an_edit_to_a_stages_code_reruns_it_and_what_follows(
+    undisturbed, tmp_path, monkeypatch, edited, redone
+):
+    package = shutil.copytree(
+        code.PACKAGE, tmp_path / "hodgerank", ignore=shutil.ignore_patterns("__pycache__")
+    )
     (package / edited).write_text((package / edited).read_text() + "\n")
     monkeypatch.setattr(code, "PACKAGE", package)
     monkeypatch.chdir(undisturbed.folder)
     study = plan_study(load_config(TINY), slots=2)
     plan = study.plan
-    done = {"read": plan.history not in study.outdated, "rate": all(path.exists() for path in plan.rating_files)}
+    done = {
+        "read": plan.history not in study.outdated,
+        "rate": all(path.exists() for path in plan.rating_files),
+    }
     done |= {stage: plan.folder(stage).exists() for stage in plan.stages}
     assert [stage for stage in done if not done[stage]] == redone
 
 
 def test_each_path_that_is_assigned_to_a_stage_exists():
-    assert [part for part in code.STAGES_OF if not (code.PACKAGE / part).exists()] in ([], ["bundled"])
+    assert [part for part in code.STAGES_OF if not (code.PACKAGE / part).exists()] in (
+        [],
+        ["bundled"],
+    )
 
 
 def test_an_edit_to_a_rule_reruns_it(finished):
     for folder in ("workflow", "profiles"):
         shutil.copytree(ROOT / folder, finished.folder / folder)
     shutil.copy(ROOT / "config.yaml", finished.folder)
-    snakefile, rule = shutil.copy(ROOT / "Snakefile", finished.folder), finished.folder / "workflow/rules/bet.smk"
+    snakefile, rule = (
+        shutil.copy(ROOT / "Snakefile", finished.folder),
+        finished.folder / "workflow/rules/bet.smk",
+    )
     rule.write_text(rule.read_text().replace('"{params.hodgerank}', '"nice {params.hodgerank}'))
     counts = job_counts(finished.run("--dry-run", "--snakefile", snakefile))
     assert set(counts) == {"place_bets", "write_report", "publish_file", "all", "total"}
@@ -84,11 +100,18 @@ def test_another_workflow_imports_the_study_with_its_own_config(fresh, undisturb
     fresh.options = ("--cores", "2", "--snakefile", "Snakefile")
     fresh.settings = {"study": TINY | {"outdir": "imported"}}
     assert job_counts(fresh.run())["study_rate_windows"] == 2
-    assert (fresh.folder / "copy.csv").read_bytes() == (undisturbed.layout.outdir / "models.csv").read_bytes()
+    assert (fresh.folder / "copy.csv").read_bytes() == (
+        undisturbed.layout.outdir / "models.csv"
+    ).read_bytes()
     assert "Nothing to be done" in fresh.run()
 
     fresh.settings["study"]["seed"] = 5
-    assert set(job_counts(fresh.run())) == {"study_fit_models", "study_publish_file", "best_model", "total"}
+    assert set(job_counts(fresh.run())) == {
+        "study_fit_models",
+        "study_publish_file",
+        "best_model",
+        "total",
+    }
     assert len(list(fresh.folder.glob("imported/work/plan-*"))) == 1
 
 

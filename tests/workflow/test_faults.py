@@ -19,7 +19,9 @@ def assert_finishes_with_only_july(study, undisturbed):
     before = study.batches()
     assert [path.name[:21] for path, _ in before] == [FIRST_BATCH]
     study.run()
-    assert study.days_rated_since(before) == [day for day in undisturbed.table("windows")["date"] if day >= "2020-07"]
+    assert study.days_rated_since(before) == [
+        day for day in undisturbed.table("windows")["date"] if day >= "2020-07"
+    ]
     study.assert_same_tables(undisturbed)
     assert not list(study.layout.outdir.rglob(".partial-*"))
 
@@ -84,7 +86,10 @@ def test_damaged_and_newer_files_are_named_and_made_again(finished, undisturbed)
 
 
 def test_damaged_tables_are_named_and_made_again(finished, undisturbed):
-    damaged = [next(finished.layout.work.glob("bet-*/bets.h5")), finished.layout.outdir / "ratings.csv"]
+    damaged = [
+        next(finished.layout.work.glob("bet-*/bets.h5")),
+        finished.layout.outdir / "ratings.csv",
+    ]
     for path in damaged:
         os.truncate(path, 1000)
     before = finished.batches()
@@ -96,13 +101,29 @@ def test_damaged_tables_are_named_and_made_again(finished, undisturbed):
 
 @pytest.mark.slow
 def test_many_jobs_read_the_history_where_locking_fails(require, fresh, undisturbed):
-    require(shutil.which("cc") and sys.platform == "linux", "needs Linux and a C compiler, to make flock fail")
+    require(
+        shutil.which("cc") and sys.platform == "linux",
+        "needs Linux and a C compiler, to make flock fail",
+    )
     library = fresh.folder / "no-locks.so"
     source = "#include <errno.h>\nint flock(int file, int how) { errno = ENOLCK; return -1; }"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-"], input=source, text=True, check=True)
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-o", library, "-x", "c", "-"],
+        input=source,
+        text=True,
+        check=True,
+    )
     no_locks = {"LD_PRELOAD": str(library)}
-    plain_read = [sys.executable, "-c", "import h5py, sys; h5py.File(sys.argv[1])", undisturbed.layout.history]
-    assert b"unable to lock" in subprocess.run(plain_read, env=os.environ | no_locks, capture_output=True).stderr
+    plain_read = [
+        sys.executable,
+        "-c",
+        "import h5py, sys; h5py.File(sys.argv[1])",
+        undisturbed.layout.history,
+    ]
+    assert (
+        b"unable to lock"
+        in subprocess.run(plain_read, env=os.environ | no_locks, capture_output=True).stderr
+    )
 
     fresh.settings["windows_per_job"] = 4
     assert "cannot be locked" in fresh.run("--cores", "4", **no_locks)

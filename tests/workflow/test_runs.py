@@ -30,11 +30,18 @@ def test_a_dry_run_shows_a_job_a_window_and_builds_nothing(fresh):
 
 
 def test_a_dry_run_deletes_no_shortened_or_damaged_file(finished):
-    for path in (finished.layout.outdir / "ratings.csv", next(finished.layout.work.glob("bet-*/bets.h5"))):
+    for path in (
+        finished.layout.outdir / "ratings.csv",
+        next(finished.layout.work.glob("bet-*/bets.h5")),
+    ):
         os.truncate(path, 1000)
-    before = {path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()}
+    before = {
+        path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()
+    }
     log = finished.run("--dry-run")
-    assert {path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()} == before
+    assert {
+        path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()
+    } == before
     assert job_counts(log)["place_bets"] == 1
 
 
@@ -58,13 +65,34 @@ def test_the_tables_hold_every_runner_and_window(undisturbed):
     runs = tiny_results()
     runs = runs[runs["date"].between(TINY["train"][0], TINY["holdout"][1])]
     ratings, windows = undisturbed.table("ratings"), undisturbed.table("windows")
-    assert list(ratings.columns) == ["date", "race_id", "horse", "component", "hodge", "local", "data"]
-    assert ratings[["race_id", "horse"]].to_numpy().tolist() == runs[["race_id", "horse"]].to_numpy().tolist()
+    assert list(ratings.columns) == [
+        "date",
+        "race_id",
+        "horse",
+        "component",
+        "hodge",
+        "local",
+        "data",
+    ]
+    assert (
+        ratings[["race_id", "horse"]].to_numpy().tolist()
+        == runs[["race_id", "horse"]].to_numpy().tolist()
+    )
     assert ratings["hodge"].isna().any()
     assert ratings["component"].isna().equals(ratings["hodge"].isna())
     assert list(windows["date"]) == sorted(set(ratings["date"]))
     assert list(windows.columns[1:]) == [
-        *("vertices", "edges", "triangles", "components", "cyclicity", "iterations", "seconds", "node", "ranks"),
+        *(
+            "vertices",
+            "edges",
+            "triangles",
+            "components",
+            "cyclicity",
+            "iterations",
+            "seconds",
+            "node",
+            "ranks",
+        ),
         "solver",
         "data",
     ]
@@ -85,7 +113,13 @@ def test_a_new_kelly_fraction_only_bets_again_even_without_snakemakes_memory(fin
     before, staked = finished.batches(), finished.table("predictions")["stake"].sum()
     (finished.folder / ".snakemake").rename(finished.folder / "forgotten")
     finished.settings["kelly_fraction"] = 0.25
-    assert set(job_counts(finished.run("-p"))) == {"place_bets", "write_report", "publish_file", "all", "total"}
+    assert set(job_counts(finished.run("-p"))) == {
+        "place_bets",
+        "write_report",
+        "publish_file",
+        "all",
+        "total",
+    }
     assert finished.batches() == before
     assert 0 < finished.table("predictions")["stake"].sum() < staked
 
@@ -102,7 +136,12 @@ def test_new_and_corrected_results_rate_only_the_days_they_touch(fresh, undistur
 
     fresh.save_results(runs)
     fresh.run()
-    assert fresh.days_rated_since(before) == ["2020-06-03", "2020-06-07", "2020-07-22", "2020-07-26"]
+    assert fresh.days_rated_since(before) == [
+        "2020-06-03",
+        "2020-06-07",
+        "2020-07-22",
+        "2020-07-26",
+    ]
     fresh.assert_same_tables(undisturbed)
 
 
@@ -111,7 +150,9 @@ def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, u
     """The same folder also changes its decay meanwhile, which must leave nothing of the old one."""
     finished.settings["decay_days"] = 30
     before = finished.batches()
-    other = Study(finished.folder, TINY | {"outdir": "other", "ranks": 2, "windows_per_job": "auto"})
+    other = Study(
+        finished.folder, TINY | {"outdir": "other", "ranks": 2, "windows_per_job": "auto"}
+    )
     with finished.running() as process:
         other.run()
         finished.wait(process)
@@ -125,19 +166,31 @@ def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, u
 @pytest.mark.slow
 def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
     """Each rank has one core, as has each light stage, whatever the user's shell asks for."""
-    require(sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1, "needs Linux and two cores")
+    require(
+        sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1, "needs Linux and two cores"
+    )
     fresh.settings |= {"ranks": 2, "windows_per_job": 16}
     greedy = {f"{library}_NUM_THREADS": "8" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
     fresh.run(**greedy, **with_fault("census", "", fresh.folder / "threads"))
     counted = (fresh.folder / "threads").read_text().splitlines()
-    assert sorted(counted) == ["bet 1", "fit 1", "gather 1", "rate 1", "rate 1", "report 1", "standings 1"]
+    assert sorted(counted) == [
+        "bet 1",
+        "fit 1",
+        "gather 1",
+        "rate 1",
+        "rate 1",
+        "report 1",
+        "standings 1",
+    ]
 
 
 @pytest.mark.slow
 def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
     finished.settings["kelly_fraction"] = 0.25
     log = finished.run(succeeds=False, **with_fault("full", "report.html"))
-    assert re.search(r"Still from an EARLIER run, in .*report\.html, .*figures\.$", log, re.MULTILINE)
+    assert re.search(
+        r"Still from an EARLIER run, in .*report\.html, .*figures\.$", log, re.MULTILINE
+    )
     assert not re.search("EARLIER.*models.csv", log)
     assert "EARLIER" not in finished.run()
 
@@ -167,8 +220,12 @@ def split_race(runs):
         pytest.param({}, drop_column, "horse", marks=pytest.mark.slow),
         pytest.param({}, repeat_horse, "twice", marks=pytest.mark.slow),
         pytest.param({}, split_race, "sim-2020-01-01-01", marks=pytest.mark.slow),
-        pytest.param({"holdout": ["2020-06-20", "2020-07-26"]}, None, "overlaps", marks=pytest.mark.slow),
-        pytest.param({"holdout": ["2021-01-01", "2021-12-31"]}, None, "holds no race", marks=pytest.mark.slow),
+        pytest.param(
+            {"holdout": ["2020-06-20", "2020-07-26"]}, None, "overlaps", marks=pytest.mark.slow
+        ),
+        pytest.param(
+            {"holdout": ["2021-01-01", "2021-12-31"]}, None, "holds no race", marks=pytest.mark.slow
+        ),
     ],
 )
 def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settings, change, named):

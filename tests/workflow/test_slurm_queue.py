@@ -17,7 +17,9 @@ def follow(line, folder):
     with patch.object(slurm.plugin.Executor, "__init__", return_value=None):
         executor = slurm.Executor(workflow, Mock())
     executor._call = Mock(return_value=subprocess.CompletedProcess([], 0, line, ""))
-    vars(executor).update(workflow=workflow, logger=Mock(), report_job_error=Mock(), run_uuid="run", _markers=folder)
+    vars(executor).update(
+        workflow=workflow, logger=Mock(), report_job_error=Mock(), run_uuid="run", _markers=folder
+    )
 
     async def check(jobs):
         return [job async for job in executor.check_active_jobs(jobs)]
@@ -31,8 +33,18 @@ def follow(line, folder):
 @pytest.mark.parametrize(
     "reason",
     [
-        *("PartitionTimeLimit", "QOSMaxWallDurationPerJobLimit", "QOSMaxMemoryPerNode", "MaxMemPerLimit"),
-        *("QOSMinCpuNotSatisfied", "BadConstraints", "AccountNotAllowed", "DependencyNeverSatisfied"),
+        *(
+            "PartitionTimeLimit",
+            "QOSMaxWallDurationPerJobLimit",
+            "QOSMaxMemoryPerNode",
+            "MaxMemPerLimit",
+        ),
+        *(
+            "QOSMinCpuNotSatisfied",
+            "BadConstraints",
+            "AccountNotAllowed",
+            "DependencyNeverSatisfied",
+        ),
     ],
 )
 def test_a_job_that_can_never_start_is_cancelled(tmp_path, reason):
@@ -50,6 +62,8 @@ def test_a_job_that_can_never_start_is_cancelled(tmp_path, reason):
         ("PENDING|short,long|PartitionTimeLimit", True),
     ],
 )
-def test_a_job_that_may_yet_start_is_awaited_and_an_unusual_reason_is_told_once(tmp_path, line, told):
+def test_a_job_that_may_yet_start_is_awaited_and_an_unusual_reason_is_told_once(
+    tmp_path, line, told
+):
     warning = f"Slurm job 7 is waiting to start: {line.split('|')[-1]}."
     assert follow(f"7|{line}", tmp_path) == (True, ["squeue"] * 2, [warning] * told)

@@ -22,33 +22,54 @@ def code_files(package: Path, workflow: Path) -> dict[str, Path]:
 
     In a git checkout, an untracked file is left out unless this process has imported it or the Snakefile includes it.
     """
-    bundled = [*(workflow / name for name in WORKFLOW_FILES), *_sources(workflow / "workflow", WORKFLOW_SUFFIXES)]
+    bundled = [
+        *(workflow / name for name in WORKFLOW_FILES),
+        *_sources(workflow / "workflow", WORKFLOW_SUFFIXES),
+    ]
     files = {f"hodgerank/bundled/{path.relative_to(workflow)}": path for path in bundled}
     for folder in (package, *package.parent.glob("snakemake_*_plugin_hodgerank*")):
-        sources = (path for path in _sources(folder, PACKAGE_SUFFIXES) if not path.is_relative_to(package / "bundled"))
+        sources = (
+            path
+            for path in _sources(folder, PACKAGE_SUFFIXES)
+            if not path.is_relative_to(package / "bundled")
+        )
         files |= {str(path.relative_to(package.parent)): path for path in sources}
 
     tracked = _tracked_files(workflow)
     if package / "__init__.py" not in tracked:
         return files
-    imported = (getattr(module, "__file__", None) for name, module in [*sys.modules.items()] if "hodgerank" in name)
+    imported = (
+        getattr(module, "__file__", None)
+        for name, module in [*sys.modules.items()]
+        if "hodgerank" in name
+    )
     snakefile = (workflow / "Snakefile").read_text(encoding="utf-8")
     included = (path for path in bundled if f'"{path.relative_to(workflow)}"' in snakefile)
     keep = {*tracked, *included, *(Path(file).resolve() for file in imported if file)}
-    if untracked := sorted(str(path.relative_to(workflow)) for path in files.values() if path not in keep):
-        log.warning("The archive leaves out files that git does not track: %s", ", ".join(untracked))
+    if untracked := sorted(
+        str(path.relative_to(workflow)) for path in files.values() if path not in keep
+    ):
+        log.warning(
+            "The archive leaves out files that git does not track: %s", ", ".join(untracked)
+        )
     return {name: path for name, path in files.items() if path in keep}
 
 
 def _sources(folder: Path, suffixes: set[str]) -> list[Path]:
     """List the files under `folder` that have one of the suffixes and are not hidden."""
     found = (path for path in folder.rglob("*") if path.suffix in suffixes and path.is_file())
-    return [path for path in found if not any(part.startswith(".") for part in path.relative_to(folder).parts)]
+    return [
+        path
+        for path in found
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    ]
 
 
 def _tracked_files(folder: Path) -> set[Path]:
     try:
-        names = subprocess.run(["git", "ls-files", "-z"], cwd=folder, capture_output=True, check=False).stdout
+        names = subprocess.run(
+            ["git", "ls-files", "-z"], cwd=folder, capture_output=True, check=False
+        ).stdout
     except FileNotFoundError:  # git is not installed
         return set()
     return {folder / name for name in os.fsdecode(names).split("\0")}

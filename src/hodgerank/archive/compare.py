@@ -10,7 +10,9 @@ from hodgerank.errors import InputError
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
 NAMES = {"date", "id", "name", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
-NAMES |= in_any_sport("race_id", "horse", "segment", "position")  # not `level`, which is also a bank in bank.csv
+NAMES |= in_any_sport(
+    "race_id", "horse", "segment", "position"
+)  # not `level`, which is also a bank in bank.csv
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "places", "group"}
 COUNTS |= in_any_sport("runners", "races")
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
@@ -29,9 +31,12 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
     if len(expected) != len(found):
         return [f"there are {len(found)} rows, not {len(expected)}"]
 
-    if expected_file.name == "standings.csv":  # two with almost equal ratings may swap ranks, and so rows
+    if (
+        expected_file.name == "standings.csv"
+    ):  # two with almost equal ratings may swap ranks, and so rows
         expected, found = (
-            each.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True) for each in (expected, found)
+            each.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True)
+            for each in (expected, found)
         )
 
     problems = []
@@ -39,7 +44,9 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
         unequal = (expected[column] != found[column]).to_numpy()
         if unequal.any() and column not in NAMES | COUNTS:
             gap = np.abs(numbers(expected[column]) - numbers(found[column]))
-            unequal = unequal & ~(np.isfinite(gap) & (gap <= tolerance(expected_file.name, column, expected)))
+            unequal = unequal & ~(
+                np.isfinite(gap) & (gap <= tolerance(expected_file.name, column, expected))
+            )
         if unequal.any():
             row = unequal.argmax()
             problems.append(
@@ -54,7 +61,12 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
     size = np.abs(numbers(expected[column]))
     if table in ("ratings.csv", "standings.csv"):
         return 1e-4
-    if (table, column) == ("segments.csv", "level") or column in ("odds", "paid_odds", "closing_odds", "won"):
+    if (table, column) == ("segments.csv", "level") or column in (
+        "odds",
+        "paid_odds",
+        "closing_odds",
+        "won",
+    ):
         return 0
     if "r2" in column.split("_") or column.startswith(("behind", "detectable")):
         return 1e-5
@@ -64,16 +76,24 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
         return 0.01
     if table in ("betting.csv", "bank.csv", "segments.csv"):
         return np.maximum(0.01 * size, 1e-4)
-    if column == "stake":  # it passes through zero as the edge does, so a small one is judged by the usual size
+    if (
+        column == "stake"
+    ):  # it passes through zero as the edge does, so a small one is judged by the usual size
         return 0.01 * np.maximum(size, np.nanmean(size))
-    if column in ("win_rate", "place_rate", "residual"):  # two runners with almost equal forecasts may swap bins
+    if column in (
+        "win_rate",
+        "place_rate",
+        "residual",
+    ):  # two runners with almost equal forecasts may swap bins
         return 1 / numbers(expected.filter(in_any_sport("runners")).iloc[:, 0]) + 1e-4
     return np.maximum(1e-3 * size, 1e-4)
 
 
 def read_cells(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(path, dtype=object, na_filter=False, usecols=lambda name: name not in NOT_COMPARED)
+        return pd.read_csv(
+            path, dtype=object, na_filter=False, usecols=lambda name: name not in NOT_COMPARED
+        )
     except ValueError as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from None
 

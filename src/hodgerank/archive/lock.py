@@ -19,14 +19,18 @@ from packaging.utils import canonicalize_name
 
 from hodgerank.settings import Settings
 
-PYTHON_RECORD = re.compile(r"site-packages/([^/-]+)-([^/-]+)(?:-py[\d.]+)?\.(?:dist|egg)-info(?:/|$)")
+PYTHON_RECORD = re.compile(
+    r"site-packages/([^/-]+)-([^/-]+)(?:-py[\d.]+)?\.(?:dist|egg)-info(?:/|$)"
+)
 
 
 class Package(Settings):
     name: str
     version: str
     build: str  # conda's build string, or a wheel's tags
-    sha256: str | None  # of conda's package file, or of the list of a wheel's files with their checksums
+    sha256: (
+        str | None
+    )  # of conda's package file, or of the list of a wheel's files with their checksums
 
 
 class Lock(Settings):
@@ -39,7 +43,9 @@ class Lock(Settings):
         """Return the texts, by file name, that the installers read."""
         return {
             "python.txt": self.python.rpartition(".")[0] + "\n",
-            "conda.txt": "".join(f"{package.name}={package.version}={package.build}\n" for package in self.conda),
+            "conda.txt": "".join(
+                f"{package.name}={package.version}={package.build}\n" for package in self.conda
+            ),
             "pip.txt": "".join(f"{package.name}=={package.version}\n" for package in self.pip),
         }
 
@@ -86,7 +92,9 @@ def needed_distributions(root: str) -> list[metadata.Distribution]:
         except metadata.PackageNotFoundError:
             continue
         for needed in map(Requirement, found[name].requires or []):
-            if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in extras):
+            if not needed.marker or any(
+                needed.marker.evaluate({"extra": extra}) for extra in extras
+            ):
                 pending.append(needed)
     return list(found.values())
 
@@ -99,7 +107,9 @@ def conda_packages(names: list[str], records: dict[str, dict[str, Any]]) -> list
         name = pending.pop()
         if name in records and name not in found:
             record = records[name]
-            found[name] = Package.model_validate({key: record.get(key) for key in Package.model_fields})
+            found[name] = Package.model_validate(
+                {key: record.get(key) for key in Package.model_fields}
+            )
             pending += [re.split(r"[^\w.-]", spec)[0] for spec in record.get("depends", [])]
     return [found[name] for name in sorted(found)]
 
@@ -109,11 +119,16 @@ def pip_package(distribution: metadata.Distribution) -> Package:
     hashes = sorted(
         f"{file} {file.hash.value}"
         for file in distribution.files or []
-        if file.hash and file.suffix != ".pyc" and file.parts[0] != ".." and not file.parts[0].endswith("-info")
+        if file.hash
+        and file.suffix != ".pyc"
+        and file.parts[0] != ".."
+        and not file.parts[0].endswith("-info")
     )
     return Package(
         name=canonicalize_name(distribution.name),
         version=distribution.version,
-        build=" ".join(re.findall(r"^Tag: (\S+)", distribution.read_text("WHEEL") or "", re.MULTILINE)),
+        build=" ".join(
+            re.findall(r"^Tag: (\S+)", distribution.read_text("WHEEL") or "", re.MULTILINE)
+        ),
         sha256=hashlib.sha256("\n".join(hashes).encode()).hexdigest() if hashes else None,
     )

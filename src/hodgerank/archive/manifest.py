@@ -28,4 +28,6 @@ class Manifest(Settings):
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{folder} is not an unpacked archive: it has no {MANIFEST}") from None
         except ValidationError as error:
-            raise InputError(f"{folder / MANIFEST} is damaged, or was written by a newer version") from error
+            raise InputError(
+                f"{folder / MANIFEST} is damaged, or was written by a newer version"
+            ) from error

@@ -16,7 +16,7 @@ from hodgerank.archive.lock import current_lock
 from hodgerank.archive.manifest import MANIFEST, Manifest
 from hodgerank.config import load_config
 from hodgerank.io.atomic import written_aside
-from hodgerank.solvers import choose_solver
+from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.bundle import PACKAGE, workflow_folder
 from hodgerank.study.plan import Plan
 from hodgerank.study.planning.source import SIMULATION_SEED
@@ -33,12 +33,18 @@ def write_archive(plan: Plan) -> Path:
     config = load_config(plan.settled().config)
     inputs = input_files(plan.results)
     lock = current_lock()
-    settings = config.model_dump(mode="json") | {"results": list(inputs) or None, "outdir": "results"}
+    settings = config.model_dump(mode="json") | {
+        "results": list(inputs) or None,
+        "outdir": "results",
+    }
 
     files = {f"code/{name}": path for name, path in code_files(PACKAGE, workflow_folder()).items()}
     files[SCRIPT] = workflow_folder() / "envs" / SCRIPT
     # The copies in outdir are the user's, who may have edited them.
-    files |= {f"outputs/{path.relative_to(plan.outdir)}": plan.original(path.name) for path in plan.published}
+    files |= {
+        f"outputs/{path.relative_to(plan.outdir)}": plan.original(path.name)
+        for path in plan.published
+    }
     texts = {"config.yaml": yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)}
     texts |= {f"code/{name}": text for name, text in metadata_files().items()}
     texts |= {f"lock/{name}": text for name, text in lock.files().items()}
@@ -73,7 +79,11 @@ def write_tar(path: Path, members: Mapping[str, Path | str], time: datetime) -> 
     """Pack files and texts as regular files, without their owner's name or ID."""
     with written_aside(path) as scratch, tarfile.open(scratch, "w:gz", compresslevel=6) as tar:
         for name, content in sorted(members.items()):
-            with content.open("rb") if isinstance(content, Path) else io.BytesIO(content.encode()) as stream:
+            with (
+                content.open("rb")
+                if isinstance(content, Path)
+                else io.BytesIO(content.encode()) as stream
+            ):
                 header = tarfile.TarInfo(f"{TOP_FOLDER}/{name}")
                 header.size = stream.seek(0, io.SEEK_END)
                 header.mode = 0o755 if name == SCRIPT else 0o644

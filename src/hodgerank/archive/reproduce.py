@@ -45,7 +45,9 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
     findings = altered_files(folder, manifest)
     for name, verdict, detail in findings:
         if verdict == "missing" and name.startswith("inputs/"):
-            raise InputError(f"{folder / name} is not in the archive: put your copy there ({detail})")
+            raise InputError(
+                f"{folder / name} is not in the archive: put your copy there ({detail})"
+            )
         log.warning("%s is %s: %s", name, verdict, detail)
     findings.append(compare_environments(manifest.environment, current_lock()))
     if manifest.hodgerank != version("hodgerank"):
@@ -55,9 +57,13 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
     # A new folder each time, or Snakemake would reuse what an earlier attempt solved.
     outdir = Path(tempfile.mkdtemp(prefix="rerun-", dir=folder))
     config = outdir / "config.yaml"
-    config.write_text(yaml.safe_dump(read_settings(folder / "config.yaml") | {"outdir": outdir.name}))
+    config.write_text(
+        yaml.safe_dump(read_settings(folder / "config.yaml") | {"outdir": outdir.name})
+    )
     if run_study(config):
-        altered = "".join(f"; {finding.item} is {finding.verdict}" for finding in findings if finding.is_fault)
+        altered = "".join(
+            f"; {finding.item} is {finding.verdict}" for finding in findings if finding.is_fault
+        )
         raise HodgerankError(f"NOT reproduced: the study did not finish{altered}")
     log.info("the new tables are in %s", outdir)
 
@@ -69,7 +75,11 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
 
 def altered_files(folder: Path, manifest: Manifest) -> list[Finding]:
     return [
-        Finding(name, "changed" if (folder / name).exists() else "missing", f"the study's own had SHA-256 {expected}")
+        Finding(
+            name,
+            "changed" if (folder / name).exists() else "missing",
+            f"the study's own had SHA-256 {expected}",
+        )
         for name, expected in manifest.sha256.items()
         if not (folder / name).exists() or checksum(folder / name) != expected
     ]
@@ -78,9 +88,13 @@ def altered_files(folder: Path, manifest: Manifest) -> list[Finding]:
 def compare_environments(locked: Lock, current: Lock) -> Finding:
     packages = {*locked.conda, *locked.pip}
     others = sorted(package.name for package in packages - {*current.conda, *current.pip})
-    others += [key for key in ("python", "platform") if getattr(locked, key) != getattr(current, key)]
+    others += [
+        key for key in ("python", "platform") if getattr(locked, key) != getattr(current, key)
+    ]
     if others:
-        return Finding("environment", "differs", f"not as locked: {' '.join(dict.fromkeys(others))}")
+        return Finding(
+            "environment", "differs", f"not as locked: {' '.join(dict.fromkeys(others))}"
+        )
     return Finding("environment", "matches", f"{len(packages)} packages")
 
 

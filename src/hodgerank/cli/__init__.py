@@ -43,7 +43,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]:
+    for name in [
+        module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")
+    ]:
         module = importlib.import_module(f"{__name__}.{name}")
         manual = module.__doc__ or ""
         command = commands.add_parser(
@@ -67,7 +69,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         return 141
     except (HodgerankError, OSError) as error:
-        print(f"hodgerank: error: {with_flags(str(error), getattr(args, 'keywords', ()))}", file=sys.stderr)
+        print(
+            f"hodgerank: error: {with_flags(str(error), getattr(args, 'keywords', ()))}",
+            file=sys.stderr,
+        )
         return 1
     except KeyboardInterrupt:
         print("hodgerank: interrupted", file=sys.stderr)

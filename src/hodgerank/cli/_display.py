@@ -27,7 +27,9 @@ class Screen(logging.Handler):
         self._write: Callable[..., None] = print
 
     def emit(self, record: logging.LogRecord) -> None:
-        if sys.stderr and not (record.exc_info and PRESSED.is_set()):  # an MPI rank logs whatever ends it
+        if sys.stderr and not (
+            record.exc_info and PRESSED.is_set()
+        ):  # an MPI rank logs whatever ends it
             with suppress(OSError):  # a closed terminal must not stop the work
                 self._write(self.format(record) + "\n", file=sys.stderr, end="")
                 sys.stderr.flush()
@@ -37,7 +39,9 @@ class Screen(logging.Handler):
         with ExitStack() as stack:
             self._tasks.append(task)
             stack.callback(self._tasks.remove, task)
-            if len(self._tasks) == 1 and all(os.environ.get(name, "0") == "0" for name in RANK_VARIABLES):
+            if len(self._tasks) == 1 and all(
+                os.environ.get(name, "0") == "0" for name in RANK_VARIABLES
+            ):
                 over = threading.Event()
                 show = self._draw_bar if sys.stderr and sys.stderr.isatty() else self._write_lines
                 watcher = threading.Thread(target=show, args=(task, over), daemon=True)
@@ -58,10 +62,17 @@ class Screen(logging.Handler):
 
         tqdm.set_lock(threading.RLock())  # its default leaks a semaphore if the process is killed
         tqdm.monitor_interval, self._write = 0, tqdm.write
-        columns = min(os.get_terminal_size(sys.stderr.fileno()).columns or 80, 100) - 1  # a full line would wrap
-        with suppress(OSError), tqdm(bar_format="{desc}", leave=False, ncols=columns, nrows=2) as bar:
+        columns = (
+            min(os.get_terminal_size(sys.stderr.fileno()).columns or 80, 100) - 1
+        )  # a full line would wrap
+        with (
+            suppress(OSError),
+            tqdm(bar_format="{desc}", leave=False, ncols=columns, nrows=2) as bar,
+        ):
             while not over.is_set():
-                bar.set_description_str(as_line(self._shown(task), "|{bar}|", ncols=columns, ascii=" ="))
+                bar.set_description_str(
+                    as_line(self._shown(task), "|{bar}|", ncols=columns, ascii=" =")
+                )
                 over.wait(BETWEEN_BARS)
 
     def _write_lines(self, task: Task, over: threading.Event) -> None:
@@ -74,7 +85,12 @@ def as_line(task: Task, middle: str = "after", **style: Any) -> str:
 
     share, layout = task.share(), "{desc}: {elapsed} so far"
     if share is not None:
-        layout = "{desc}: {percentage:.0f}% " + middle + " {elapsed}" + ", about {remaining} left" * (share > 0)
+        layout = (
+            "{desc}: {percentage:.0f}% "
+            + middle
+            + " {elapsed}"
+            + ", about {remaining} left" * (share > 0)
+        )
     elapsed = time.monotonic() - task.started
     return tqdm.format_meter(share or 0, 1, elapsed, prefix=task.what, bar_format=layout, **style)
 

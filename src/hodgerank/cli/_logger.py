@@ -23,12 +23,16 @@ log = logging.getLogger(__name__)
 
 ROUTINE = re.compile(r"rank \d+ of \d+ on .*|stored \d+ runs")  # lines that stay in a job's log
 # With these options no study runs, and what Snakemake prints is the point. A plugin is not told of them.
-OTHER_WORK = re.compile(r"-t|--(touch|lint|report|archive|unlock|(list|delete|cleanup)[-a-z]*)(=.*)?")
+OTHER_WORK = re.compile(
+    r"-t|--(touch|lint|report|archive|unlock|(list|delete|cleanup)[-a-z]*)(=.*)?"
+)
 
 
 def register() -> None:
     """Make this module Snakemake's logger `hodgerank`. profiles/default calls this."""
-    LoggerPluginRegistry().register_plugin("snakemake_logger_plugin_hodgerank", sys.modules[__name__])
+    LoggerPluginRegistry().register_plugin(
+        "snakemake_logger_plugin_hodgerank", sys.modules[__name__]
+    )
 
 
 @dataclass(eq=False)
@@ -49,12 +53,18 @@ def log_lines(path: Path) -> list[str]:
 
 
 def share_in_log(path: Path) -> float:
-    percents = [found["percent"] for found in map(LINE.fullmatch, log_lines(path)) if found and found["percent"]]
+    percents = [
+        found["percent"]
+        for found in map(LINE.fullmatch, log_lines(path))
+        if found and found["percent"]
+    ]
     return int(percents[-1]) / 100 if percents else 0.0
 
 
 def notes_in_log(path: Path) -> list[str]:
-    return [line for line in log_lines(path) if not (LINE.fullmatch(line) or ROUTINE.fullmatch(line))]
+    return [
+        line for line in log_lines(path) if not (LINE.fullmatch(line) or ROUTINE.fullmatch(line))
+    ]
 
 
 class LogHandler(LogHandlerBase):
@@ -66,7 +76,13 @@ class LogHandler(LogHandlerBase):
     @property
     def writes_to_stream(self) -> bool:
         asked: Any = self.common_settings
-        own = asked.dryrun or asked.printshellcmds or asked.verbose or asked.debug_dag or asked.quiet is not None
+        own = (
+            asked.dryrun
+            or asked.printshellcmds
+            or asked.verbose
+            or asked.debug_dag
+            or asked.quiet is not None
+        )
         return not (own or any(map(OTHER_WORK.fullmatch, sys.argv)))
 
     def __post_init__(self) -> None:
@@ -104,7 +120,10 @@ class LogHandler(LogHandlerBase):
             exception = getattr(record, "exception", None)
             if exception == RuleException.__name__:  # its job's error follows
                 self._raised.append(record.getMessage().strip())
-            elif not self._failed or exception not in (None, WorkflowError.__name__):  # or it only repeats a job's
+            elif not self._failed or exception not in (
+                None,
+                WorkflowError.__name__,
+            ):  # or it only repeats a job's
                 self._say_once(record.getMessage().strip())
         elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
             self._say_once(record.getMessage().rstrip())
@@ -133,7 +152,9 @@ class LogHandler(LogHandlerBase):
         self._show_first_unfinished()
 
     def _show_first_unfinished(self) -> None:
-        unfinished = next((stage for stage in self._stages.values() if stage.done != stage.total), None)
+        unfinished = next(
+            (stage for stage in self._stages.values() if stage.done != stage.total), None
+        )
         if unfinished is not self._shown:
             self._bar.close()
             self._shown = unfinished
@@ -163,7 +184,9 @@ class LogHandler(LogHandlerBase):
         for stage in self._stages.values():
             stage.running.pop(record.jobid, None)
         logs = [Path(name) for name in record.log]
-        log.error("%s failed%s", title(record.rule_name), f". Its log, {logs[0]}, says:" if logs else ".")
+        log.error(
+            "%s failed%s", title(record.rule_name), f". Its log, {logs[0]}, says:" if logs else "."
+        )
         for line in [*(notes_in_log(logs[0]) if logs else []), *filter(None, [record.rule_msg])]:
             log.error("  %s", line)
 

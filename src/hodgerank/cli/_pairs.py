@@ -6,17 +6,35 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hodgerank.cli._tables import add_output, add_table_options, given_options, refuse_overwriting, table_options
+from hodgerank.cli._tables import (
+    add_output,
+    add_table_options,
+    given_options,
+    refuse_overwriting,
+    table_options,
+)
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_ROLES = ("winner", "loser", "names", "scores", "margin", "outcome", "weight", "date", "reliability")
+_ROLES = (
+    "winner",
+    "loser",
+    "names",
+    "scores",
+    "margin",
+    "outcome",
+    "weight",
+    "date",
+    "reliability",
+)
 _BALLOT_OPTIONS = ("format", "unranked", "columns", "lower_is_better", "higher_is_better")
 
 
-def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, reliability: bool = False) -> None:
+def add_pairs_options(
+    parser: argparse.ArgumentParser, *, dates: bool = False, reliability: bool = False
+) -> None:
     title = "columns of a pairs file, unless they are winner, loser; a, b, margin; or battles"
     add = parser.add_argument_group(title).add_argument
     add("--winner", metavar="COLUMN", help="the item that won; with --names, its side or a tie too")
@@ -24,8 +42,12 @@ def add_pairs_options(parser: argparse.ArgumentParser, *, dates: bool = False, r
     add("--names", nargs=2, metavar=("A", "B"), help="the two items, with a column for the result")
     add("--scores", nargs=2, metavar=("A", "B"), help="what each of them scored")
     add("--margin", metavar="COLUMN", help="how much the first beat the second by")
-    add("--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie")
-    add("--weight", metavar="COLUMN", help="how many times a row counts (default: weight, if there)")
+    add(
+        "--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie"
+    )
+    add(
+        "--weight", metavar="COLUMN", help="how many times a row counts (default: weight, if there)"
+    )
     if dates:
         add("--date", metavar="COLUMN", help="the day of a row (default: date, if there)")
     if reliability:
@@ -45,7 +67,10 @@ def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> N
         help="an item left off a ballot loses to those on it (an election), or is not compared (a judge saw a subset)",
     )
     for name, text in [
-        ("--columns", "the columns of ranks, choices or scores; * stands for any text (default: detected)"),
+        (
+            "--columns",
+            "the columns of ranks, choices or scores; * stands for any text (default: detected)",
+        ),
         ("--lower-is-better", "columns of scores, such as an error or a time"),
         ("--higher-is-better", "columns of scores that only look as if lower were better"),
     ]:
@@ -62,7 +87,9 @@ def add_files(parser: argparse.ArgumentParser, picture: str) -> None:
     parser.add_argument("pairs", type=Path, metavar="PAIRS")
     text = "weigh a row by exp(-age / DAYS), from the latest date"
     parser.add_argument("--decay-days", type=float, metavar="DAYS", help=text)
-    parser.add_argument("--plot", type=Path, metavar="FILE", help=f"also draw {picture}, as .png, .svg or .pdf")
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help=f"also draw {picture}, as .png, .svg or .pdf"
+    )
     add_output(parser)
     add_pairs_options(parser, dates=True)
 
@@ -76,17 +103,23 @@ def check_outputs(args: argparse.Namespace) -> None:
         raise InputError("--plot and --output name the same file")
 
 
-def write_outputs(args: argparse.Namespace, table: "pd.DataFrame", columns: Sequence[str], plot: str) -> None:
+def write_outputs(
+    args: argparse.Namespace, table: "pd.DataFrame", columns: Sequence[str], plot: str
+) -> None:
     """Save the picture that the function named `plot` draws, and the table with `columns` rounded to their accuracy."""
     from hodgerank.io.tables import write_csv
 
     if args.plot:
-        from hodgerank.hodge import pictures
+        from hodgerank.pairwise.hodge import pictures
 
         pictures.save_picture(getattr(pictures, plot)(table), args.plot)
-    accuracy = min(attrs["accuracy"] for attrs in table.attrs.get("groups", {None: table.attrs}).values())
+    accuracy = min(
+        attrs["accuracy"] for attrs in table.attrs.get("groups", {None: table.attrs}).values()
+    )
     decimals = -math.floor(math.log10(accuracy))
-    rounded = {column: table[column].round(decimals) + 0.0 for column in columns if column in table}  # no -0
+    rounded = {
+        column: table[column].round(decimals) + 0.0 for column in columns if column in table
+    }  # no -0
     write_csv(table.assign(**rounded), args.output, float_format="%.15g")
 
 

@@ -21,9 +21,16 @@ def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
     folder = workflow_folder()
     # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
     words = ["--configfile", str(config.absolute()), "--snakefile", str(folder / "Snakefile")]
-    words += ["--workflow-profile", str(folder / "profiles" / "default"), *with_slurm_profile(options)]
+    words += [
+        "--workflow-profile",
+        str(folder / "profiles" / "default"),
+        *with_slurm_profile(options),
+    ]
     try:
-        with redirect_stderr(io.StringIO()), redirect_stdout(io.StringIO()):  # it would name its profiles
+        with (
+            redirect_stderr(io.StringIO()),
+            redirect_stdout(io.StringIO()),
+        ):  # it would name its profiles
             parser, arguments = cli.parse_args(words)
     except (SystemExit, Exception):
         return cli.main(words)  # which says what is wrong, or prints its help

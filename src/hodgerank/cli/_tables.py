@@ -14,13 +14,21 @@ if TYPE_CHECKING:
 
 def add_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "-o", "--output", type=Path, metavar="FILE", help="write the table here, not to standard output"
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="write the table here, not to standard output",
     )
 
 
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("for a file that is ambiguous")
-    group.add_argument("--date-order", choices=["day-first", "month-first", "year-first"], help="how to read 03/04/21")
+    group.add_argument(
+        "--date-order",
+        choices=["day-first", "month-first", "year-first"],
+        help="how to read 03/04/21",
+    )
     group.add_argument("--decimal-mark", choices=["point", "comma"], help="how to read 1,200")
     group.add_argument("--encoding", help="such as cp1252 or utf-16 (default: utf-8)")
     group.add_argument("--sheet", help="the one to read in a workbook")
@@ -65,7 +73,9 @@ def add_results_options(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=NAME",
         help="the file's name for a column, as under `columns` in a config; KEY= if it has none",
     )
-    parser.add_argument("--trust", action="append", metavar="KEY", help="take a column that looks wrong as given")
+    parser.add_argument(
+        "--trust", action="append", metavar="KEY", help="take a column that looks wrong as given"
+    )
     add_table_options(parser)
 
 
@@ -79,9 +89,15 @@ def _mapping(text: str) -> tuple[str, str | None]:
 def results_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options that were given, under their config keys."""
     given = {"columns": dict(args.column), "trust": args.trust}
-    return table_options(args).model_dump(exclude_unset=True) | {key: value for key, value in given.items() if value}
+    return table_options(args).model_dump(exclude_unset=True) | {
+        key: value for key, value in given.items() if value
+    }
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
-    if output and output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+    if (
+        output
+        and output.is_file()
+        and any(path.exists() and output.samefile(path) for path in inputs)
+    ):
         raise InputError(f"{output} is an input; give the output another name")

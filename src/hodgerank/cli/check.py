@@ -14,7 +14,12 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
+from hodgerank.cli._tables import (
+    add_output,
+    add_results_options,
+    refuse_overwriting,
+    results_options,
+)
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,9 +30,18 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "results", type=Path, nargs="*", metavar="RESULTS", help="files, folders of them, or a study's .yaml config"
+        "results",
+        type=Path,
+        nargs="*",
+        metavar="RESULTS",
+        help="files, folders of them, or a study's .yaml config",
     )
-    parser.add_argument("--config", type=Path, metavar="FILE", help="read as this study does; RESULTS replace its own")
+    parser.add_argument(
+        "--config",
+        type=Path,
+        metavar="FILE",
+        help="read as this study does; RESULTS replace its own",
+    )
     add_output(parser)
     add_results_options(parser)
 
@@ -46,7 +60,9 @@ def run(args: argparse.Namespace) -> None:
     configs += filter(None, [args.config])
     given = {key: value for path in configs for key, value in read_settings(path).items()}
     settings = over_defaults(given) if configs else {}
-    config = load_config(settings | load_config(settings).group(ReadOptions).overlaid(results_options(args)))
+    config = load_config(
+        settings | load_config(settings).group(ReadOptions).overlaid(results_options(args))
+    )
     if not (named or config.results):
         raise InputError("give results to check, or a config that sets `results`")
     files = result_files(named or config.results or ())
@@ -54,10 +70,14 @@ def run(args: argparse.Namespace) -> None:
     try:
         results = read_results(files, read_options(config))
     except SettingNeeded as error:
-        raise InputError(f"{error}. On the command line, use --column KEY=NAME or --trust KEY") from None
+        raise InputError(
+            f"{error}. On the command line, use --column KEY=NAME or --trust KEY"
+        ) from None
     _describe(results)
     say = results.sport.say
-    write_csv(results.counts.rename(columns={"races": say("races"), "runs": _runs(results)}), args.output)
+    write_csv(
+        results.counts.rename(columns={"races": say("races"), "runs": _runs(results)}), args.output
+    )
     if not named:
         from hodgerank.study.planning.planner import plan_study
 
@@ -66,7 +86,9 @@ def run(args: argparse.Namespace) -> None:
     try:
         study_periods(results.runs, None, None)
     except InputError as error:
-        log.warning(f"A study of these files alone, with no dates set, would be refused: {say(str(error))}.")
+        log.warning(
+            f"A study of these files alone, with no dates set, would be refused: {say(str(error))}."
+        )
 
 
 def _runs(results: "Results") -> str:
@@ -80,10 +102,16 @@ def _describe(results: "Results") -> None:
         log.info(f"{first_files[description]}: {description}")
     competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
     log.info(
-        results.sport.say(f"{_runs(results)}: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; ")
+        results.sport.say(
+            f"{_runs(results)}: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; "
+        )
         + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
     )
-    if absent := [word for name, word in [("beaten_lengths", "margins"), ("odds", "odds")] if runs[name].isna().all()]:
+    if absent := [
+        word
+        for name, word in [("beaten_lengths", "margins"), ("odds", "odds")]
+        if runs[name].isna().all()
+    ]:
         log.info(f"The results have no {' and no '.join(absent)}.")
     if further := [name for name in runs if name not in [*format.columns, "won"]]:
         log.info(f"further columns: {', '.join(further)}")

@@ -34,8 +34,8 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.progress import progress
 
 if TYPE_CHECKING:
-    from hodgerank.consensus.result import Consensus
-    from hodgerank.consensus.tally import Tally
+    from hodgerank.pairwise.consensus.result import Consensus
+    from hodgerank.pairwise.consensus.tally import Tally
 
 MAX_STANDARD_ERROR = 0.02
 OVERHEAD_SECONDS = 1.5  # kept back from the time limit for starting Python, writing and exiting
@@ -45,35 +45,53 @@ RULE_OPTIONS = {"kemeny": ["time_limit"], "posterior": ["time_limit", "accuracy"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE")
-    add("--rule", choices=["kemeny", "borda", "condorcet", "posterior"], default="kemeny", help="default: %(default)s")
+    add(
+        "--rule",
+        choices=["kemeny", "borda", "condorcet", "posterior"],
+        default="kemeny",
+        help="default: %(default)s",
+    )
     add("--json", action="store_true", help="write JSON, with agreements, upper_bound and optimal")
     text = "end Kemeny's search with the best ranking and a bound (default: 60; inf for none)"
     add("--time-limit", type=float, metavar="SECONDS", help=text)
     add_output(parser)
     add = parser.add_argument_group("for the posterior").add_argument
-    add("--accuracy", type=float, metavar="P", help="the chance that a comparison is right (default: estimated)")
+    add(
+        "--accuracy",
+        type=float,
+        metavar="P",
+        help="the chance that a comparison is right (default: estimated)",
+    )
     add("--seed", type=int, help="for sampling, above 22 items (default: 0)")
-    add("--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)")
+    add(
+        "--sweeps", type=int, metavar="N", help="sample for longer (default: 100 to 4,000, by size)"
+    )
     add_ballot_options(parser, "lolib")
     add_pairs_options(parser, reliability=True)
 
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
-    from hodgerank.consensus.kemeny import TIME_LIMIT
     from hodgerank.io.tables import write_csv
+    from hodgerank.pairwise.consensus.kemeny import TIME_LIMIT
 
     settings = given_options(args, RULE_OPTIONS["posterior"])
     for name in settings:
-        if args.rule not in (rules := [rule for rule, names in RULE_OPTIONS.items() if name in names]):
-            raise InputError(f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}")
+        if args.rule not in (
+            rules := [rule for rule, names in RULE_OPTIONS.items() if name in names]
+        ):
+            raise InputError(
+                f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}"
+            )
     if not (limit := settings.get("time_limit", TIME_LIMIT)) > 0:
         raise InputError(f"--time-limit must be above zero, not {limit:g}")
     refuse_overwriting(args.output, args.file)
     tally = hodgerank.read_tally(args.file, **source_options(args))
     if args.rule in RULE_OPTIONS:
         # Start-up may use all of a short limit, so the search always gets at least a quarter of it.
-        settings["time_limit"] = max(started + limit - OVERHEAD_SECONDS - time.monotonic(), limit / 4)
+        settings["time_limit"] = max(
+            started + limit - OVERHEAD_SECONDS - time.monotonic(), limit / 4
+        )
     with progress("Ranking"):
         result = getattr(hodgerank, args.rule)(tally, **settings)
 
@@ -86,7 +104,9 @@ def run(args: argparse.Namespace) -> None:
     else:
         text = f"{_as_json(args.rule, result)}\n".encode()
         with written_aside(args.output) as scratch:
-            scratch.write_bytes(gzip.compress(text, mtime=0) if args.output.suffix.lower() == ".gz" else text)
+            scratch.write_bytes(
+                gzip.compress(text, mtime=0) if args.output.suffix.lower() == ".gz" else text
+            )
 
 
 def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
@@ -109,7 +129,9 @@ def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
         yield "The heuristic came back to an earlier state and was stopped: the ranking is by majorities won."
     elif rule == "posterior":
         if result.accuracy is None:
-            model = "ballots from a sample of voters" if tally.ballots else "each source's reliability"
+            model = (
+                "ballots from a sample of voters" if tally.ballots else "each source's reliability"
+            )
         else:
             model = f"an accuracy of {result.accuracy:.6g}"
             if tally.ballots and tally.ballots.design_effect() > 1:
@@ -120,7 +142,18 @@ def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
 
 
 def _as_json(rule: str, result: "Consensus") -> str:
-    names = ["ranking", "agreements", "upper_bound", "optimal", "gap", *(field.name for field in fields(result))]
+    names = [
+        "ranking",
+        "agreements",
+        "upper_bound",
+        "optimal",
+        "gap",
+        *(field.name for field in fields(result)),
+    ]
     values = {name: getattr(result, name) for name in names if name != "table"}
-    whole = {name: int(value) for name, value in values.items() if isinstance(value, float) and value.is_integer()}
+    whole = {
+        name: int(value)
+        for name, value in values.items()
+        if isinstance(value, float) and value.is_integer()
+    }
     return json.dumps({"rule": rule} | values | whole | {"table": result.table.to_dict("records")})

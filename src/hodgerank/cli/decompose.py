@@ -21,7 +21,15 @@ from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
-FLOWS = ["gradient", "curl", "harmonic", "residual", "circulation", "cycle_measure", "inconsistency"]
+FLOWS = [
+    "gradient",
+    "curl",
+    "harmonic",
+    "residual",
+    "circulation",
+    "cycle_measure",
+    "inconsistency",
+]
 
 
 def cycle_length(text: str) -> int | str:
@@ -30,12 +38,23 @@ def cycle_length(text: str) -> int | str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_files(parser, "the flow and its parts, for up to 30 items")
-    add = parser.add_argument_group("further measures of a pair's inconsistency, for small graphs").add_argument
-    add("--cycles", type=cycle_length, metavar="N|all", help="add cycle_measure, over cycles of up to N pairs")
+    add = parser.add_argument_group(
+        "further measures of a pair's inconsistency, for small graphs"
+    ).add_argument
+    add(
+        "--cycles",
+        type=cycle_length,
+        metavar="N|all",
+        help="add cycle_measure, over cycles of up to N pairs",
+    )
     add("--walks", action="store_true", help="add walk_measure")
     worst = parser.add_argument_group("only the most inconsistent").add_mutually_exclusive_group()
-    worst.add_argument("--worst-pairs", type=int, metavar="N", help="the N pairs that the scores explain least")
-    worst.add_argument("--worst-triangles", type=int, metavar="N", help="the N triangles that add up worst")
+    worst.add_argument(
+        "--worst-pairs", type=int, metavar="N", help="the N pairs that the scores explain least"
+    )
+    worst.add_argument(
+        "--worst-triangles", type=int, metavar="N", help="the N triangles that add up worst"
+    )
 
 
 def run(args: argparse.Namespace) -> None:
@@ -47,7 +66,9 @@ def run(args: argparse.Namespace) -> None:
         shares = f"cyclicity {ratio(table.attrs['cyclicity'])}, harmonic share {ratio(table.attrs['harmonic_share'])}"
         log.info(f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; {shares}")
     elif args.plot or args.walks or args.cycles is not None:
-        raise InputError("--plot, --cycles and --walks are for the whole table, not the worst pairs or triangles")
+        raise InputError(
+            "--plot, --cycles and --walks are for the whole table, not the worst pairs or triangles"
+        )
     elif args.worst_pairs is not None:
         with progress("Finding the worst pairs"):
             table = hodgerank.inconsistent_pairs(args.pairs, args.worst_pairs, **options)

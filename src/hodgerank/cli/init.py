@@ -18,7 +18,12 @@ from hodgerank.io.atomic import written_aside
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "config", type=Path, nargs="?", default=Path("mine.yaml"), metavar="CONFIG", help="default: %(default)s"
+        "config",
+        type=Path,
+        nargs="?",
+        default=Path("mine.yaml"),
+        metavar="CONFIG",
+        help="default: %(default)s",
     )
 
 

@@ -18,17 +18,26 @@ import argparse
 from pathlib import Path
 
 import hodgerank
-from hodgerank.cli._tables import add_output, add_results_options, refuse_overwriting, results_options
+from hodgerank.cli._tables import (
+    add_output,
+    add_results_options,
+    refuse_overwriting,
+    results_options,
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the study's config file")
-    parser.add_argument("card", type=Path, metavar="CARD", help="the runners, in any form that results can have")
+    parser.add_argument(
+        "card", type=Path, metavar="CARD", help="the runners, in any form that results can have"
+    )
     parser.add_argument(
         "--model",
         help="one from models.csv (default: one that beat the odds in the holdout, else no stake)",
     )
-    parser.add_argument("--explain", action="store_true", help="say what raised and lowered each runner's chance")
+    parser.add_argument(
+        "--explain", action="store_true", help="say what raised and lowered each runner's chance"
+    )
     parser.add_argument("--date", help="the day of a card that has no dates, such as 2025-05-13")
     parser.add_argument(
         "--config",
@@ -51,10 +60,24 @@ def run(args: argparse.Namespace) -> None:
 
     settings = read_settings(args.config)
     for key, value in map(parse_override, args.overrides):
-        merged = isinstance(value, dict) and isinstance(settings.get(key), dict)  # as Snakemake does for the study
+        merged = isinstance(value, dict) and isinstance(
+            settings.get(key), dict
+        )  # as Snakemake does for the study
         settings[key] = settings[key] | value if merged else value
     results = load_config(over_defaults(settings)).results
-    refuse_overwriting(args.output, args.config, args.card, *(result_files(results) if results and args.output else ()))
-    table = hodgerank.predict(settings, args.card, args.model, args.date, args.explain, **results_options(args))
-    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3} | dict.fromkeys(table.filter(regex="^effect_"), 6)
-    write_csv(table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)), args.output)
+    refuse_overwriting(
+        args.output,
+        args.config,
+        args.card,
+        *(result_files(results) if results and args.output else ()),
+    )
+    table = hodgerank.predict(
+        settings, args.card, args.model, args.date, args.explain, **results_options(args)
+    )
+    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3} | dict.fromkeys(
+        table.filter(regex="^effect_"), 6
+    )
+    write_csv(
+        table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)),
+        args.output,
+    )

@@ -27,9 +27,15 @@ def run(args: argparse.Namespace) -> int:
     from hodgerank.io.tables import write_csv
 
     options = [f"--directory={args.folder.absolute()}", *args.options]
-    with jobs_output_to(sys.stderr), redirect_stdout(sys.stderr):  # standard output is for the findings
+    with (
+        jobs_output_to(sys.stderr),
+        redirect_stdout(sys.stderr),
+    ):  # standard output is for the findings
         findings = reproduce(args.folder, lambda config: run_snakemake(config, options))
     write_csv(pd.DataFrame(findings), None)
     faults = [f"{finding.item} {finding.verdict}" for finding in findings if finding.is_fault]
-    print(f"NOT reproduced: {', '.join(faults)}" if faults else "Reproduced: every table matches.", file=sys.stderr)
+    print(
+        f"NOT reproduced: {', '.join(faults)}" if faults else "Reproduced: every table matches.",
+        file=sys.stderr,
+    )
     return 1 if faults else 0

@@ -33,7 +33,9 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.contests.simulator import simulate
     from hodgerank.io.tables import write_csv
 
-    given = {name: value for name, value in vars(args).items() if name in OPTIONS and value is not None}
+    given = {
+        name: value for name, value in vars(args).items() if name in OPTIONS and value is not None
+    }
     with progress("Simulating"):
         runs = simulate(**given)
     write_csv(runs, args.output)

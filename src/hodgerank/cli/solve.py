@@ -13,14 +13,19 @@ from pathlib import Path
 from typing import get_args
 
 from hodgerank.cli._tables import add_output, refuse_overwriting
+from hodgerank.numerics.solvers import SolverName, open_solver
 from hodgerank.progress import progress
-from hodgerank.solvers import SolverName, open_solver
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("complex", type=Path, metavar="COMPLEX.h5")
     add_output(parser)
-    parser.add_argument("--solver", choices=get_args(SolverName), default="auto", help="auto is PETSc where installed")
+    parser.add_argument(
+        "--solver",
+        choices=get_args(SolverName),
+        default="auto",
+        help="auto is PETSc where installed",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -13,9 +13,16 @@ from pathlib import Path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("stage", choices=["rate", "trial", "search", "gather", "standings", "fit", "bet", "report"])
+    parser.add_argument(
+        "stage", choices=["rate", "trial", "search", "gather", "standings", "fit", "bet", "report"]
+    )
     parser.add_argument("plan", type=Path, help="the plan's JSON file")
-    parser.add_argument("name", nargs="?", default="", help="for `rate` and `trial`, which batch or trial of the plan")
+    parser.add_argument(
+        "name",
+        nargs="?",
+        default="",
+        help="for `rate` and `trial`, which batch or trial of the plan",
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -27,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CONFIG",
         help="a YAML file of the settings that you change, as `hodgerank init` writes",
     )
-    parser.add_argument("options", nargs=argparse.REMAINDER, default=[], help="Snakemake's targets and options")
+    parser.add_argument(
+        "options", nargs=argparse.REMAINDER, default=[], help="Snakemake's targets and options"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -37,4 +39,6 @@ def run(args: argparse.Namespace) -> int:
         return run_snakemake(args.config, args.options)
     finally:
         if PRESSED.is_set():
-            logging.getLogger(__name__).warning("Finished jobs are kept: the same command goes on from them.")
+            logging.getLogger(__name__).warning(
+                "Finished jobs are kept: the same command goes on from them."
+            )

@@ -7,7 +7,9 @@ from pydantic import BeforeValidator, Field
 
 def _as_list(value: object) -> object:
     if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):
-        raise ValueError('needs quotes around a name such as "off" or "no", which YAML takes for false')
+        raise ValueError(
+            'needs quotes around a name such as "off" or "no", which YAML takes for false'
+        )
     return () if value is None else [value] if isinstance(value, str) else value
 
 

@@ -31,11 +31,15 @@ class Span(NamedTuple):
 def write_history(results: "Results", path: Path, parameters: Mapping[str, Any]) -> None:
     """Store the runs and the counts in an HDF5 file, with `parameters` as a JSON attribute."""
     horse = results.runs["horse"].astype("category").cat.remove_unused_categories()
-    runs = results.runs.assign(horse=horse.cat.reorder_categories(horse.cat.categories.sort_values()))
+    runs = results.runs.assign(
+        horse=horse.cat.reorder_categories(horse.cat.categories.sort_values())
+    )
     first_runs = np.flatnonzero(~runs["race_id"].duplicated())
     with hdf5.create(path, KIND, parameters) as file:
         file.attrs["sport"] = results.sport.model_dump_json()
-        hdf5.write_array(file, "races/day", runs["date"].to_numpy()[first_runs].astype("M8[D]").astype(np.int32))
+        hdf5.write_array(
+            file, "races/day", runs["date"].to_numpy()[first_runs].astype("M8[D]").astype(np.int32)
+        )
         hdf5.write_array(file, "races/start", np.append(first_runs, len(runs)))
         hdf5.write_array(file, "performance", performances(runs))
         hdf5.write_frame(file.create_group("runs"), runs)
@@ -46,7 +50,9 @@ def read_span(path: Path, first: date, last: date) -> Span:
     """Read only the contests from `first` to `last`, inclusive."""
     with hdf5.read(path, KIND) as file:
         day = file["races/day"][:]
-        low, high = np.searchsorted(day, np.array([first, last], dtype="datetime64[D]").astype(int) + [0, 1])  # noqa: RUF005
+        low, high = np.searchsorted(
+            day, np.array([first, last], dtype="datetime64[D]").astype(int) + [0, 1]
+        )  # noqa: RUF005
         start = file["races/start"][low : max(low, high) + 1]
         runs = slice(start[0], start[-1])
         horse = file["runs/horse/codes"][runs].astype(np.int32)

@@ -20,12 +20,16 @@ def outcome_table(runs: pd.DataFrame, sport: Sport) -> pd.DataFrame:
         runs = runs.assign(**{AT_HOME: runs["home"].fillna(0)})
     if not sport.draws:
         return runs
-    table = runs.iloc[np.arange(len(runs)).reshape(-1, 2)[:, [0, 1, 0]].ravel()].reset_index(drop=True)
+    table = runs.iloc[np.arange(len(runs)).reshape(-1, 2)[:, [0, 1, 0]].ravel()].reset_index(
+        drop=True
+    )
     is_draw, drawn = np.arange(len(table)) % 3 == 2, table["won"].to_numpy() == 0.5
     numbers = table.select_dtypes("floating")
     columns = {name: np.where(is_draw, np.nan, values) for name, values in numbers.items()}
     for name in numbers.columns.intersection([ODDS, CLOSING, PAID]):
-        columns[name] = np.where(is_draw, table.get(name.replace(ODDS, "draw_odds"), np.nan), table[name])
+        columns[name] = np.where(
+            is_draw, table.get(name.replace(ODDS, "draw_odds"), np.nan), table[name]
+        )
     columns["won"] = np.where(is_draw, drawn, table["won"] == 1).astype(float)
     columns["horse"] = pd.Categorical(table["horse"].astype(str).mask(is_draw, DRAW))
     return pd.DataFrame({**table, **columns, IS_DRAW: is_draw.astype(float)})

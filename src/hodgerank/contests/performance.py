@@ -30,12 +30,18 @@ def performances(runs: "pd.DataFrame") -> np.ndarray:
     beaten = runs["beaten_lengths"].to_numpy(float)
     if np.isnan(beaten).all():
         codes, places = runs["position"].factorize()
-        beaten = np.log([*(int(place) if str(place).isdecimal() else np.nan for place in places), np.nan])[codes]
-    if "home" in runs and runs["home"].dtype == float:  # only in matches are further columns numbers
+        beaten = np.log(
+            [*(int(place) if str(place).isdecimal() else np.nan for place in places), np.nan]
+        )[codes]
+    if (
+        "home" in runs and runs["home"].dtype == float
+    ):  # only in matches are further columns numbers
         beaten = beaten + _home_advantage(runs, beaten) * (runs["home"].to_numpy() == 1)
     if "weight_lb" not in runs:
         return -beaten
-    allowance = runs["weight_lb"].to_numpy(float) / pounds_per_length(runs["distance_m"].to_numpy(float))
+    allowance = runs["weight_lb"].to_numpy(float) / pounds_per_length(
+        runs["distance_m"].to_numpy(float)
+    )
     race = runs["race_id"].factorize()[0]
     unadjusted = np.bincount(race, np.isnan(allowance) & ~np.isnan(beaten)) > 0
     return np.where(unadjusted[race], 0.0, allowance) - beaten

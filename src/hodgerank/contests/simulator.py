@@ -59,7 +59,9 @@ def simulate(
     days = np.flatnonzero(np.arange(round(years * 365.25)) * days_a_week % 7 < days_a_week)
     runners_a_day = max(round(horses * runs_a_year / (52.18 * days_a_week)), FIELD_SIZES[0])
     if len(days) * runners_a_day > MAX_RUNS:
-        raise InputError(f"that would be {len(days) * runners_a_day:,} runs; the limit is {MAX_RUNS:,}")
+        raise InputError(
+            f"that would be {len(days) * runners_a_day:,} runs; the limit is {MAX_RUNS:,}"
+        )
 
     rng = np.random.default_rng(seed)
     number, ability = np.arange(horses), rng.normal(0, ABILITY, horses)
@@ -72,20 +74,32 @@ def simulate(
         entered = rng.choice(horses, runners_a_day, replace=False)
         ability[entered] += rng.normal(0, YEARLY_DRIFT / np.sqrt(runs_a_year), runners_a_day)
         entered = entered[np.argsort(ability[entered] + rng.normal(0, CLASS_ERROR, runners_a_day))]
-        cards.append((np.full(runners_a_day, day), _fields(rng, runners_a_day), number[entered], ability[entered]))
+        cards.append(
+            (
+                np.full(runners_a_day, day),
+                _fields(rng, runners_a_day),
+                number[entered],
+                ability[entered],
+            )
+        )
     run_day, race_of_day, horse, run_ability = map(np.concatenate, zip(*cards, strict=True))
 
     starts = np.flatnonzero(np.diff(run_day * runners_a_day + race_of_day, prepend=-1))
     race = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(horse)))
     dates = np.datetime64(first_day) + run_day
-    race_ids = [f"sim-{day}-{n + 1:02}" for day, n in zip(dates[starts].astype(str), race_of_day[starts], strict=True)]
+    race_ids = [
+        f"sim-{day}-{n + 1:02}"
+        for day, n in zip(dates[starts].astype(str), race_of_day[starts], strict=True)
+    ]
     numbers, horse_codes = np.unique(horse, return_inverse=True)
     order, results = _run_races(rng, race, starts, run_ability)
     return pd.DataFrame(
         {
             "date": dates.astype("datetime64[s]"),
             "race_id": pd.Categorical.from_codes(race, race_ids),
-            "horse": pd.Categorical.from_codes(horse_codes[order], [f"Simulated {n + 1}" for n in numbers]),
+            "horse": pd.Categorical.from_codes(
+                horse_codes[order], [f"Simulated {n + 1}" for n in numbers]
+            ),
             **results,
         },
         copy=False,
@@ -107,7 +121,9 @@ def _run_races(
     distance = rng.choice(DISTANCES_M, races)[race]
     pounds = pounds_per_length(distance)
     assessed = ability + rng.normal(0, HANDICAPPER_ERROR, runs)
-    handicap = np.clip(135 - pounds * (np.maximum.reduceat(assessed, starts)[race] - assessed), 112, 135)
+    handicap = np.clip(
+        135 - pounds * (np.maximum.reduceat(assessed, starts)[race] - assessed), 112, 135
+    )
     weight = np.where((rng.random(races) < 0.5)[race], np.round(handicap), 126).astype(int)
     expected = ability - weight / pounds
 

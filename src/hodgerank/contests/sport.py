@@ -10,8 +10,14 @@ from typing import Any
 from hodgerank.errors import InputError
 from hodgerank.settings import Settings
 
-_WORD = re.compile(r"""(?<![\w`'"/.-])\w+(?![\w`/]|[.-]\w)""")  # not in a quoted name, a path or an id
-WITH_FORECAST = ["hodge", "elo", "form"]  # the default ratings, except in horse racing with margins and odds
+_WORD = re.compile(
+    r"""(?<![\w`'"/.-])\w+(?![\w`/]|[.-]\w)"""
+)  # not in a quoted name, a path or an id
+WITH_FORECAST = [
+    "hodge",
+    "elo",
+    "form",
+]  # the default ratings, except in horse racing with margins and odds
 
 
 class Sport(Settings):
@@ -22,7 +28,9 @@ class Sport(Settings):
     competitor: str = "horse"
     entrant: str = "runner"
     margin: str = "lengths"  # the unit of `beaten_lengths`
-    contest_column: str = "race_id"  # the names that users' tables give the stored `race_id` and `horse`
+    contest_column: str = (
+        "race_id"  # the names that users' tables give the stored `race_id` and `horse`
+    )
     competitor_column: str = "horse"
     draws: bool = False  # whether a level result is an outcome of its own, and not a dead heat
     defaults: dict[str, Any] = {}  # noqa: RUF012  # for settings that the user leaves unset
@@ -44,7 +52,10 @@ class Sport(Settings):
         ['player', 'ruin_match_id', 'matches_bet', 'kelly_horse_rank']
         """
         ids = {"race_id": self.contest_column, "ruin_race_id": f"ruin_{self.contest_column}"}
-        counts = {each: "_".join(map(self.say, each.split("_"))) for each in ("races", "races_bet", "runners")}
+        counts = {
+            each: "_".join(map(self.say, each.split("_")))
+            for each in ("races", "races_bet", "runners")
+        }
         if name.startswith("left out: ") or "*" in name:  # a reason, or crossed factors
             return self.say(name)
         return (ids | counts | {"horse": self.competitor_column}).get(name, name)
@@ -57,7 +68,11 @@ class Sport(Settings):
             record.msg = self.say(str(record.msg))
             return True
 
-        loggers = [logging.getLogger(name) for name in logging.root.manager.loggerDict if name.startswith("hodgerank")]
+        loggers = [
+            logging.getLogger(name)
+            for name in logging.root.manager.loggerDict
+            if name.startswith("hodgerank")
+        ]
         for logger in loggers:
             logger.addFilter(reword)
         try:
@@ -84,11 +99,15 @@ class Sport(Settings):
 def _words(contest: str, competitor: str, entrant: str) -> dict[str, str]:
     nouns = {"contest": contest, "competitor": competitor, "entrant": entrant}
     nouns |= {"race": contest, "horse": competitor, "runner": entrant}
-    words = nouns | {f"{old}s": new + ("es" if new.endswith("ch") else "s") for old, new in nouns.items()}
+    words = nouns | {
+        f"{old}s": new + ("es" if new.endswith("ch") else "s") for old, new in nouns.items()
+    }
     return words | {old.capitalize(): new.capitalize() for old, new in words.items()}
 
 
-def _of_matches(name: str, competitor: str, margin: str, *, draws: bool = False, **defaults: Any) -> Sport:
+def _of_matches(
+    name: str, competitor: str, margin: str, *, draws: bool = False, **defaults: Any
+) -> Sport:
     return Sport(
         name=name,
         contest="match",
@@ -98,7 +117,8 @@ def _of_matches(name: str, competitor: str, margin: str, *, draws: bool = False,
         contest_column="match_id",
         competitor_column=competitor,
         draws=draws,
-        defaults={"min_book": 1.0, "ratings": WITH_FORECAST, "decay_days": 365, "factor_ridge": 4} | defaults,
+        defaults={"min_book": 1.0, "ratings": WITH_FORECAST, "decay_days": 365, "factor_ridge": 4}
+        | defaults,
     )
 
 
@@ -116,7 +136,9 @@ MOTOR_RACING = Sport(
         "factor_ridge": 0.5,
     },
 )
-TENNIS = _of_matches("tennis", "player", "games", elo_k=45, factors=["player*surface", "world_rank", "world_points"])
+TENNIS = _of_matches(
+    "tennis", "player", "games", elo_k=45, factors=["player*surface", "world_rank", "world_points"]
+)
 FOOTBALL = _of_matches(
     "football",
     "team",
@@ -129,7 +151,9 @@ FOOTBALL = _of_matches(
     market_share=0.9,
     form_decay_days=240,
 )
-MATCHES = _of_matches("matches", "team", "points", elo_k=30)  # any other table of matches; its results settle `draws`
+MATCHES = _of_matches(
+    "matches", "team", "points", elo_k=30
+)  # any other table of matches; its results settle `draws`
 SPORTS = (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)
 
 

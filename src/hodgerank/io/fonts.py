@@ -14,7 +14,9 @@ def choose_font(text: Text) -> bool:
     words = text.get_text().replace("\n", "")
     if words.isascii() or has_letters(findfont(text.get_fontproperties()), words):
         return True
-    if family := next((font.name for font in installed_fonts() if has_letters(font.fname, words)), None):
+    if family := next(
+        (font.name for font in installed_fonts() if has_letters(font.fname, words)), None
+    ):
         text.set_fontfamily([*text.get_fontfamily(), family])
     return bool(family)
 
@@ -25,7 +27,11 @@ def installed_fonts() -> list[FontEntry]:
     for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
         with suppress(OSError, RuntimeError):  # a bitmap font, or a damaged one
             fontManager.addfont(path)
-    fonts = (font for font in fontManager.ttflist if "Last Resort" not in font.name and Path(font.fname).exists())
+    fonts = (
+        font
+        for font in fontManager.ttflist
+        if "Last Resort" not in font.name and Path(font.fname).exists()
+    )
     return sorted(fonts, key=lambda font: ("Sans" not in font.name, font.name))
 
 
@@ -35,4 +41,6 @@ def has_letters(font: str, words: str) -> bool:
 
 def ignore_missing_letters() -> None:
     """Silence Matplotlib's warning for each letter. Call this inside `warnings.catch_warnings`."""
-    warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
+    warnings.filterwarnings(
+        "ignore", "Glyph .* missing from font|Matplotlib currently does not support"
+    )

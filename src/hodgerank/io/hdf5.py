@@ -53,12 +53,16 @@ def read(path: Path, kind: str) -> "Iterator[h5py.File]":
             if str(file.attrs.get("kind")) != kind or not isinstance(found, np.integer):
                 raise InputError(f"{path} is not a hodgerank {kind} file")
             if found > FORMAT_VERSION:
-                raise InputError(f"{path} has format version {found}, newer than this hodgerank's {FORMAT_VERSION}")
+                raise InputError(
+                    f"{path} has format version {found}, newer than this hodgerank's {FORMAT_VERSION}"
+                )
             yield file
     except FileNotFoundError:
         raise InputError(f"{path}: no such file") from None
     except (OSError, KeyError) as error:
-        raise InputError(f"{path} cannot be read as a {kind} file; it may be truncated or damaged: {error}") from None
+        raise InputError(
+            f"{path} cannot be read as a {kind} file; it may be truncated or damaged: {error}"
+        ) from None
 
 
 def parameters(file: "h5py.File") -> dict[str, Any]:
@@ -70,7 +74,9 @@ def write_array(group: "h5py.Group", name: str, values: np.ndarray) -> "h5py.Dat
     """Store a vector with checksums, so that damage raises when it is read."""
     if not len(values):
         return group.create_dataset(name, data=values)
-    return group.create_dataset(name, data=values, chunks=(min(len(values), CHUNK_ROWS),), fletcher32=True)
+    return group.create_dataset(
+        name, data=values, chunks=(min(len(values), CHUNK_ROWS),), fletcher32=True
+    )
 
 
 def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
@@ -90,7 +96,11 @@ def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
             text = group.create_group(member)
             text.attrs["categorical"] = column.dtype == "category"
             write_array(text, "codes", coded.codes.to_numpy())
-            text.create_dataset("values", data=coded.categories.astype(str).to_numpy(object), dtype=h5py.string_dtype())
+            text.create_dataset(
+                "values",
+                data=coded.categories.astype(str).to_numpy(object),
+                dtype=h5py.string_dtype(),
+            )
 
 
 def read_frame(group: "h5py.Group", wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
@@ -102,8 +112,14 @@ def read_frame(group: "h5py.Group", wanted: Callable[[str], bool] | None = None)
     for name in filter(wanted or (lambda _: True), json.loads(group.attrs["columns"])):
         member = group[quote(name, safe="")]
         if isinstance(member, h5py.Group):
-            text = pd.Categorical.from_codes(member["codes"][:], pd.Index(member["values"].asstr()[:], dtype=str))
-            columns[name] = text if member.attrs["categorical"] else pd.Series(text).astype(text.categories.dtype)
+            text = pd.Categorical.from_codes(
+                member["codes"][:], pd.Index(member["values"].asstr()[:], dtype=str)
+            )
+            columns[name] = (
+                text
+                if member.attrs["categorical"]
+                else pd.Series(text).astype(text.categories.dtype)
+            )
         elif "unit" in member.attrs:
             columns[name] = member[:].view("datetime64[D]").astype("datetime64[s]")
         else:

@@ -34,7 +34,9 @@ def short_name(item: object, most: int, end: int = 0) -> str:
     >>> short_name("Golden\\x01\\n Sixty", 20), short_name("Golden Sixty", 7), short_name("金鎗六十號", 7, end=2)
     ('Golden Sixty', 'Golden…', '金鎗…號')
     """
-    name = " ".join("".join(letter if letter.isprintable() else " " for letter in str(item)).split())
+    name = " ".join(
+        "".join(letter if letter.isprintable() else " " for letter in str(item)).split()
+    )
     widths = [1 + (unicodedata.east_asian_width(letter) in "WF") for letter in name]
     if sum(widths) <= most:
         return name

@@ -37,7 +37,9 @@ def text_blocks(path: Path, encoding: str, max_line: int | None = MAX_LINE) -> I
                     block += stream.readline(max_line + 1)
                     block += "" if block.endswith("\n") else "\n"
                     if len(block) - block.rfind("\n", 0, -1) - 2 > max_line:
-                        raise InputError(f"{path} has a line of over {max_line:,} characters, which is the limit")
+                        raise InputError(
+                            f"{path} has a line of over {max_line:,} characters, which is the limit"
+                        )
                 yield block.removeprefix("\ufeff")
     except UnicodeError:
         raise InputError(f"{path} {wrong_encoding(encoding)}") from None
@@ -73,4 +75,6 @@ def start_of(path: Path, encoding: str) -> Lines:
 
 
 def _numbered(text: str) -> Lines:
-    return [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
+    return [
+        (number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()
+    ]

@@ -21,7 +21,9 @@ class _Loader(yaml.SafeLoader):
 
 
 _BOOLEANS = {"true": True, "false": False}
-_Loader.add_constructor("tag:yaml.org,2002:bool", lambda _, node: _BOOLEANS.get(node.value.lower(), node.value))
+_Loader.add_constructor(
+    "tag:yaml.org,2002:bool", lambda _, node: _BOOLEANS.get(node.value.lower(), node.value)
+)
 
 
 def as_written(value: Any, written: Any) -> Any:
@@ -32,7 +34,10 @@ def as_written(value: Any, written: Any) -> Any:
     """
     if isinstance(value, dict) and isinstance(written, dict):
         keys = [key if key in written else reduce(as_written, written, key) for key in value]
-        return {key: as_written(item, written.get(key)) for key, item in zip(keys, value.values(), strict=True)}
+        return {
+            key: as_written(item, written.get(key))
+            for key, item in zip(keys, value.values(), strict=True)
+        }
     if isinstance(value, list) and isinstance(written, list) and len(value) == len(written):
         return list(map(as_written, value, written))
     is_word = isinstance(value, bool) and isinstance(written, str)
@@ -47,7 +52,9 @@ def parse_yaml(text: str | bytes, where: object) -> Any:
         InputError: If it is not YAML, or sets a key twice.
     """
     too_deep = YamlLimit(f"{where} is nested over {MAX_DEPTH} levels deep, which is the limit")
-    too_large = YamlLimit(f"{where} has over {MAX_SIZE:,} characters with any aliases expanded, which is the limit")
+    too_large = YamlLimit(
+        f"{where} has over {MAX_SIZE:,} characters with any aliases expanded, which is the limit"
+    )
     if len(text) > MAX_SIZE:
         raise too_large
     try:
@@ -61,7 +68,9 @@ def parse_yaml(text: str | bytes, where: object) -> Any:
                 pending += [(child, depth + 1) for child in node.value]
             elif isinstance(node, yaml.MappingNode):
                 pending += [(child, depth + 1) for pair in node.value for child in pair]
-                keys = Counter(key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode))
+                keys = Counter(
+                    key.value for key, _ in node.value if isinstance(key, yaml.ScalarNode)
+                )
                 repeated += [key for key, count in keys.items() if count > 1]
         if repeated:  # YAML would silently keep the last
             raise InputError(f"{where} sets `{repeated[0]}` twice")
@@ -71,4 +80,6 @@ def parse_yaml(text: str | bytes, where: object) -> Any:
     except RecursionError:
         raise too_deep from None
     except (yaml.YAMLError, ValueError) as error:
-        raise InputError(f"{where} cannot be read as YAML: {' '.join(str(error).split())}") from None
+        raise InputError(
+            f"{where} cannot be read as YAML: {' '.join(str(error).split())}"
+        ) from None

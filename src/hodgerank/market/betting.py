@@ -68,12 +68,16 @@ class Market:
                 bank, stakes = start * growth, base * self.races.spread(growth[:-1])
             else:
                 bank, stakes = np.cumsum(np.r_[start, self.profits(base)]), base
-            broke = np.flatnonzero(bank < np.maximum(RUIN * start, np.r_[self.races.sum(stakes), 0] * (1 - ROUNDING)))
+            broke = np.flatnonzero(
+                bank < np.maximum(RUIN * start, np.r_[self.races.sum(stakes), 0] * (1 - ROUNDING))
+            )
         if len(broke):
             stopped = self.races.numbers() >= broke[0]
             bank[broke[0] :], stakes[stopped], base[stopped] = bank[broke[0]], 0, 0
         if not bank.max() < LARGEST_BANK:
-            raise InputError(f"the bank passes {LARGEST_BANK:g}, which no market allows: check the odds")
+            raise InputError(
+                f"the bank passes {LARGEST_BANK:g}, which no market allows: check the odds"
+            )
         return Ledger(stakes, base, bank[1:], max(int(broke[0]) - 1, 0) if len(broke) else None)
 
 

@@ -14,7 +14,9 @@ from hodgerank.market.races import Races
 
 RIDGES = np.array([1e2, 3e2, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6])
 BLOCKS = 8  # of consecutive races, each forecast from those before it
-STRONG = 18.0  # a likelihood-ratio statistic that one of 400 useless features passes in under 1% of fits
+STRONG = (
+    18.0  # a likelihood-ratio statistic that one of 400 useless features passes in under 1% of fits
+)
 MOST_STRONG, MOST_TRIED = 8, 3  # unpenalised features in all, and candidates tested for each
 FAINT_RIDGE = 1.0  # keeps the unpenalised coefficients finite in a handful of races
 
@@ -26,7 +28,9 @@ class Edge(NamedTuple):
     market_weight: float
 
 
-def fit_edge(x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races) -> Edge:
+def fit_edge(
+    x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races
+) -> Edge:
     """Fit the features' correction to the market.
 
     Args:
@@ -50,15 +54,23 @@ def fit_edge(x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndar
 class _Expansion:
     """The log-likelihood to second order, by block, in the part of `x` that the fitted `base` does not explain."""
 
-    def __init__(self, x: np.ndarray, base: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races) -> None:
+    def __init__(
+        self, x: np.ndarray, base: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races
+    ) -> None:
         self.base, features = base, x.shape[1]
         self.estimate, _, self.loglik = maximise(base, won, races, ridge=FAINT_RIDGE)
         estimates = self.estimate, maximise(base, credit, races, ridge=FAINT_RIDGE)[0]
         chances = np.exp([log_softmax(base @ estimate, races) for estimate in estimates])
-        errors, chance = ([won, credit] - chances).T.astype(x.dtype), chances[0, :, None].astype(x.dtype)
+        errors, chance = (
+            ([won, credit] - chances).T.astype(x.dtype),
+            chances[0, :, None].astype(x.dtype),
+        )
         slopes, curvatures, first_rows = [], [], np.append(races.start, len(x))
         for first, end in pairwise(np.unique(np.linspace(0, len(races), BLOCKS + 1).astype(int))):
-            rows, block = slice(first_rows[first], first_rows[end]), Races.of_sizes(races.size[first:end])
+            rows, block = (
+                slice(first_rows[first], first_rows[end]),
+                Races.of_sizes(races.size[first:end]),
+            )
             both = np.hstack([x[rows], base[rows]], dtype=x.dtype)
             both -= block.spread(np.add.reduceat(chance[rows] * both, block.start))
             slopes.append(both.T @ errors[rows])
@@ -74,7 +86,9 @@ class _Expansion:
 
 def _strong_feature(fit: _Expansion, x: np.ndarray, won: np.ndarray, races: Races) -> int | None:
     """Screen by the score test, and confirm by the likelihood ratio, which one lucky outsider cannot sway."""
-    scores = fit.slopes[:, :, 0].sum(axis=0) ** 2 / (fit.curvatures.sum(axis=0).diagonal() + FAINT_RIDGE)
+    scores = fit.slopes[:, :, 0].sum(axis=0) ** 2 / (
+        fit.curvatures.sum(axis=0).diagonal() + FAINT_RIDGE
+    )
     logliks = {
         int(at): maximise(np.column_stack([fit.base, x[:, at]]), won, races, ridge=FAINT_RIDGE)[2]
         for at in np.argsort(-scores)[:MOST_TRIED]
@@ -92,6 +106,9 @@ def _shrunk_weights(fit: _Expansion) -> np.ndarray:
         slopes = vectors.T @ fit.slopes[:seen].sum(axis=0)
         candidates = vectors @ np.hstack([slopes / (values[:, None] + ridge) for ridge in RIDGES])
         if seen < len(fit.slopes):
-            gains += np.sum(candidates * (fit.slopes[seen, :, :1] - fit.curvatures[seen] @ candidates / 2), axis=0)
+            gains += np.sum(
+                candidates * (fit.slopes[seen, :, :1] - fit.curvatures[seen] @ candidates / 2),
+                axis=0,
+            )
     likelihood = np.exp(gains - gains.max())
     return candidates @ likelihood / likelihood.sum()

@@ -8,7 +8,10 @@ import pandas as pd
 from hodgerank.market.names import MARKET, TERMS, with_corrections
 from hodgerank.market.races import Races
 
-USUAL_SHARE, USUAL_MARGIN = 0.999, 1.5  # together about five standard deviations of a normal feature
+USUAL_SHARE, USUAL_MARGIN = (
+    0.999,
+    1.5,
+)  # together about five standard deviations of a normal feature
 
 
 def market_feature(odds: np.ndarray, races: Races) -> np.ndarray:
@@ -34,12 +37,17 @@ def rank_in_groups(rating: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
     >>> rank_in_groups(np.array([0.2, np.nan, 7.0, 0.2, -1.0]), [np.array([0, 0, 0, 0, 1])])
     array([1.5, nan, 3. , 1.5, 1. ])
     """
-    return pd.Series(rating.round(3)).groupby(groups).rank().to_numpy()  # a solver's last digits must not break ties
+    return (
+        pd.Series(rating.round(3)).groupby(groups).rank().to_numpy()
+    )  # a solver's last digits must not break ties
 
 
 def race_features(runs: pd.DataFrame, races: Races, ratings: Sequence[str]) -> pd.DataFrame:
     """Return a table of the market's feature and of the `ratings` and their corrections, centred in each race."""
-    centred = {name: centred_rating(runs[name].to_numpy(float), races) for name in with_corrections(ratings, runs)}
+    centred = {
+        name: centred_rating(runs[name].to_numpy(float), races)
+        for name in with_corrections(ratings, runs)
+    }
     terms = {name: runs[name].fillna(0).to_numpy() for name in TERMS if name in runs}
     return pd.DataFrame({MARKET: market_feature(runs["odds"].to_numpy(), races)} | centred | terms)
 

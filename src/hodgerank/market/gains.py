@@ -23,8 +23,12 @@ def race_logliks(runs: pd.DataFrame, chances: pd.DataFrame) -> pd.DataFrame:
         chances: The same rows, with a column of chances for each model.
     """
     races, log_chances = Races.of(runs), np.log(chances.to_numpy().clip(LEAST_CHANCE))
-    logliks = pd.DataFrame(races.sum(runs[["won"]].to_numpy() * log_chances), columns=chances.columns)
-    return logliks.assign(**{UNIFORM: -np.log(races.size)}, date=runs["date"].to_numpy()[races.start])
+    logliks = pd.DataFrame(
+        races.sum(runs[["won"]].to_numpy() * log_chances), columns=chances.columns
+    )
+    return logliks.assign(
+        **{UNIFORM: -np.log(races.size)}, date=runs["date"].to_numpy()[races.start]
+    )
 
 
 def r2_of(logliks: pd.DataFrame) -> pd.Series:

@@ -36,7 +36,9 @@ def log_softmax(strength: np.ndarray, races: Races) -> np.ndarray:
     return behind - races.spread(np.log(races.sum(np.exp(behind))))
 
 
-def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races, fixed: Sequence[str] = ()) -> Logit:
+def fit_logit(
+    features: pd.DataFrame, won: np.ndarray, races: Races, fixed: Sequence[str] = ()
+) -> Logit:
     """Fit the coefficients by maximum likelihood.
 
     Args:
@@ -54,7 +56,9 @@ def fit_logit(features: pd.DataFrame, won: np.ndarray, races: Races, fixed: Sequ
     refuse_collinearity(x, names)
     for alone in np.vstack([np.eye(len(names)), -np.eye(len(names))]):
         refuse_separation(alone, x, won, races, names)
-    found, covariance, loglik = maximise(x, won, races, features.loc[:, ~free].to_numpy(float).sum(axis=1), names=names)
+    found, covariance, loglik = maximise(
+        x, won, races, features.loc[:, ~free].to_numpy(float).sum(axis=1), names=names
+    )
     estimate, se = np.ones(len(free)), np.zeros(len(free))
     estimate[free], se[free] = found / scale, np.sqrt(np.diag(covariance)) / scale
     return Logit(tuple(features.columns), estimate, se, loglik)
@@ -92,7 +96,9 @@ def maximise(
         while (moved := evaluated(estimate + step))[1] < loglik * (1 + NEGLIGIBLE):
             step /= 2
         estimate, (log_p, loglik) = estimate + step, moved
-    raise ConvergenceError(f"the fit of {quoted(names) or 'a logit'} did not converge in {MAX_STEPS} steps")
+    raise ConvergenceError(
+        f"the fit of {quoted(names) or 'a logit'} did not converge in {MAX_STEPS} steps"
+    )
 
 
 def standardised(features: pd.DataFrame, races: Races) -> tuple[np.ndarray, np.ndarray]:
@@ -127,7 +133,10 @@ def refuse_separation(
     strength = x @ (direction / np.abs(direction).max())
     winners = np.flatnonzero(won > 0)
     # The first test is implied by the second, since `x` is centred in each race, and is far quicker.
-    if strength[winners].min() > -TIED and (races.spread(races.max(strength)) - strength)[winners].max() < TIED:
+    if (
+        strength[winners].min() > -TIED
+        and (races.spread(races.max(strength)) - strength)[winners].max() < TIED
+    ):
         raise InputError(
             f"the winners of all {len(races)} training races are separated from the losers by "
             f"{involved(direction, names)}, so no finite coefficient fits best: "
@@ -137,7 +146,11 @@ def refuse_separation(
 
 def involved(mix: np.ndarray, names: Sequence[str]) -> str:
     """Name the features that have a real part in a linear combination."""
-    return quoted(name for name, part in zip(names, np.abs(mix), strict=True) if part > 1e-5 * np.abs(mix).max())
+    return quoted(
+        name
+        for name, part in zip(names, np.abs(mix), strict=True)
+        if part > 1e-5 * np.abs(mix).max()
+    )
 
 
 def quoted(names: Iterable[str]) -> str:

@@ -59,11 +59,15 @@ def fit_discounts(log_chance: np.ndarray, shares: np.ndarray, races: Races) -> n
         if clear.sum() >= FEWEST_RACES:
             with suppress(InputError):  # the forecasts never differ, or always name the runner
                 rest = Races.of_sizes(races.size[clear] - k - 1)
-                (discounts[k],) = fit_logit(pd.DataFrame({"chance": log_chance[left]}), took[left], rest).estimate
+                (discounts[k],) = fit_logit(
+                    pd.DataFrame({"chance": log_chance[left]}), took[left], rest
+                ).estimate
     return discounts
 
 
-def place_chances(chance: np.ndarray, discounts: Sequence[float] | np.ndarray, races: Races) -> np.ndarray:
+def place_chances(
+    chance: np.ndarray, discounts: Sequence[float] | np.ndarray, races: Races
+) -> np.ndarray:
     """Return each runner's chance of finishing in the first 2, 3 and 4, shape (3, runners).
 
     A chance is NaN if it needs a discount that is, or if the field is over `LARGEST_FIELD`.
@@ -74,7 +78,9 @@ def place_chances(chance: np.ndarray, discounts: Sequence[float] | np.ndarray, r
            [1.    , 1.    , 1.    ]])
     """
     log_chance = np.log(np.maximum(chance, TINY))
-    weights = np.maximum([np.exp(log_softmax(power * log_chance, races)) for power in (1, *discounts)], TINY)
+    weights = np.maximum(
+        [np.exp(log_softmax(power * log_chance, races)) for power in (1, *discounts)], TINY
+    )
     found = np.full(weights.shape, np.nan)
     for size in np.unique(races.size[races.size <= LARGEST_FIELD]).tolist():
         rows = np.arange(size)[:, None] + races.start[races.size == size]
@@ -101,17 +107,27 @@ def _in_first_places(weights: np.ndarray) -> np.ndarray:
 def _sets(size: int, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """For each set of `count` runners: who is outside it, its members, and the index of the set without each."""
     sets = list(combinations(range(size), count))
-    smaller = {members: index for index, members in enumerate(combinations(range(size), max(count - 1, 0)))}
+    smaller = {
+        members: index for index, members in enumerate(combinations(range(size), max(count - 1, 0)))
+    }
     members, outside = np.array(sets, int), np.ones((len(sets), size))
     np.put_along_axis(outside, members, 0, axis=1)
-    return outside, members, np.array([[smaller[each[:k] + each[k + 1 :]] for k in range(count)] for each in sets])
+    return (
+        outside,
+        members,
+        np.array([[smaller[each[:k] + each[k + 1 :]] for k in range(count)] for each in sets]),
+    )
 
 
-def place_calibration(chance: np.ndarray, discounts: np.ndarray, shares: np.ndarray, races: Races) -> pd.DataFrame:
+def place_calibration(
+    chance: np.ndarray, discounts: np.ndarray, shares: np.ndarray, races: Races
+) -> pd.DataFrame:
     """Return one model's rows of `places.csv`, from its chances of winning and the runners' `placed_shares`."""
     tables = []
     forecasts = place_chances(chance, discounts, races)
-    for places, discount, forecast, placed in zip(PLACES, discounts, forecasts, shares[1:], strict=True):
+    for places, discount, forecast, placed in zip(
+        PLACES, discounts, forecasts, shares[1:], strict=True
+    ):
         known = ~np.isnan(forecast + placed)
         bins = binned_residuals(forecast[known], placed[known], min(BINS, known.sum()))
         tables.append(pd.DataFrame({"places": places, "discount": discount, **bins}))

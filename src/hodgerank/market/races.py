@@ -10,7 +10,9 @@ import pandas as pd
 Dates = tuple[date, date]
 
 ROUNDING = 1e-12  # a difference this small is an artefact of the arithmetic
-LOWEST_BOOK = 1 / 3  # after the late withdrawal of a favourite, British books as low as 0.42 are on record
+LOWEST_BOOK = (
+    1 / 3
+)  # after the late withdrawal of a favourite, British books as low as 0.42 are on record
 HIGHEST_BOOK = 1.95
 
 

@@ -14,7 +14,14 @@ from hodgerank.market.returns import FEWEST_WINS, returns
 from hodgerank.market.strategies import KELLY, STRATEGIES
 
 YEAR, BAND = "year", "odds"
-ODDS_BANDS = {"under 2": 1, "2 to 4": 2, "4 to 8": 4, "8 to 16": 8, "16 to 32": 16, "32 and over": 32}  # lower bounds
+ODDS_BANDS = {
+    "under 2": 1,
+    "2 to 4": 2,
+    "4 to 8": 4,
+    "8 to 16": 8,
+    "16 to 32": 16,
+    "32 and over": 32,
+}  # lower bounds
 
 
 def segment_table(
@@ -36,7 +43,10 @@ def segment_table(
         bootstrap: The settings of the intervals.
     """
     models, all_races, won = list(probabilities), Races.of(runs), runs["won"].to_numpy()
-    chance, baseline = probabilities.to_numpy().clip(LEAST_CHANCE), models.index(baseline_of(models))
+    chance, baseline = (
+        probabilities.to_numpy().clip(LEAST_CHANCE),
+        models.index(baseline_of(models)),
+    )
     base = chance[:, [baseline]]
     # The last term sums to zero over a race. Without it, a model would gain in a band just by favouring the band.
     gains = won[:, None] * np.log(chance / base) - (chance - base)
@@ -53,18 +63,41 @@ def segment_table(
             table.iloc[:, 1:] = np.nan
         table.loc[baseline, ["holdout_p", "detectable_gain"]] = np.nan
         if placed := [ledgers[ledger_name(name, model)] for name in bettors for model in models]:
-            parts = [(each.stakes[rows] * inside, each.uncompounded[rows] * inside) for each in placed]
-            figures = returns(market, parts, bootstrap).set_axis(pd.MultiIndex.from_product([bettors, table.index]))
+            parts = [
+                (each.stakes[rows] * inside, each.uncompounded[rows] * inside) for each in placed
+            ]
+            figures = returns(market, parts, bootstrap).set_axis(
+                pd.MultiIndex.from_product([bettors, table.index])
+            )
             for name in bettors:
-                table = table.join(figures.loc[name].add_prefix("" if name == KELLY else f"{name}_"))
-        names = {"model": models, "segment": segment, "level": level, "races": touched.sum(), "runners": chosen.sum()}
+                table = table.join(
+                    figures.loc[name].add_prefix("" if name == KELLY else f"{name}_")
+                )
+        names = {
+            "model": models,
+            "segment": segment,
+            "level": level,
+            "races": touched.sum(),
+            "runners": chosen.sum(),
+        }
         tables.append(pd.DataFrame(names).join(table))
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
-def levels(runs: pd.DataFrame, columns: Mapping[str, pd.Categorical]) -> Iterator[tuple[str, str, np.ndarray]]:
+def levels(
+    runs: pd.DataFrame, columns: Mapping[str, pd.Categorical]
+) -> Iterator[tuple[str, str, np.ndarray]]:
     """Yield the name, the level and a mask of the runs, for each segment that has any."""
-    bands = pd.cut(runs["odds"].to_numpy(), [*ODDS_BANDS.values(), np.inf], right=False, labels=list(ODDS_BANDS))
-    for segment, values in {YEAR: pd.Categorical(runs["date"].dt.year), BAND: bands, **columns}.items():
+    bands = pd.cut(
+        runs["odds"].to_numpy(),
+        [*ODDS_BANDS.values(), np.inf],
+        right=False,
+        labels=list(ODDS_BANDS),
+    )
+    for segment, values in {
+        YEAR: pd.Categorical(runs["date"].dt.year),
+        BAND: bands,
+        **columns,
+    }.items():
         for code in np.unique(values.codes[values.codes >= 0]):
             yield segment, str(values.categories[code]), values.codes == code

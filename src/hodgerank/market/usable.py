@@ -16,15 +16,22 @@ def has_odds(runs: pd.DataFrame) -> bool:
 
 def race_faults(runs: pd.DataFrame, races: Races) -> dict[str, np.ndarray]:
     """Map each reason for leaving a race out to a mask of the races for which it is the first reason."""
-    failed = {"fewer than two runners": races.size < 2, "no winner": races.sum(runs["won"].to_numpy()) == 0}
+    failed = {
+        "fewer than two runners": races.size < 2,
+        "no winner": races.sum(runs["won"].to_numpy()) == 0,
+    }
     if priced := has_odds(runs):
-        failed["a runner without odds of 1.0 or more"] = races.sum(~(runs["odds"].to_numpy() >= 1)) > 0
+        failed["a runner without odds of 1.0 or more"] = (
+            races.sum(~(runs["odds"].to_numpy() >= 1)) > 0
+        )
     if "completed" in runs:
         failed["a retirement"] = races.sum(runs["completed"].to_numpy() == 0) > 0
     if "ran" in runs:
         failed["runners missing from the file"] = races.size < races.max(runs["ran"].to_numpy())
     if priced:
-        failed["a book that no market could have offered"] = impossible_books(runs["odds"].to_numpy(float), races)
+        failed["a book that no market could have offered"] = impossible_books(
+            runs["odds"].to_numpy(float), races
+        )
     reasons = np.array(list(failed.values()))
     return dict(zip(failed, reasons & (reasons.cumsum(axis=0) == 1), strict=True))
 
@@ -37,7 +44,9 @@ def usable_runs(runs: pd.DataFrame) -> np.ndarray:
 
 def count_left_out(runs: pd.DataFrame) -> dict[str, int]:
     """Count the races left out, by reason."""
-    return {reason: int(failed.sum()) for reason, failed in race_faults(runs, Races.of(runs)).items()}
+    return {
+        reason: int(failed.sum()) for reason, failed in race_faults(runs, Races.of(runs)).items()
+    }
 
 
 def enough_for_verdict(races: int, days: int) -> bool:
@@ -60,5 +69,11 @@ def check_periods(runs: pd.DataFrame, train: Dates, holdout: Dates) -> None:
                 "a runner without odds of 1.0 or more. Choose other dates, or set `baseline: elo` to do without odds"
             )
         if not usable_runs(period).any():
-            reasons = ", ".join(f"{count} with {reason}" for reason, count in count_left_out(period).items() if count)
-            raise InputError(f"`{name}` ({first} to {last}) holds no race that a model can use: {reasons}")
+            reasons = ", ".join(
+                f"{count} with {reason}"
+                for reason, count in count_left_out(period).items()
+                if count
+            )
+            raise InputError(
+                f"`{name}` ({first} to {last}) holds no race that a model can use: {reasons}"
+            )

@@ -17,7 +17,11 @@ RUN = ["date", "race_id", "horse", "won"]
 
 
 def compare(
-    study_a: StudySource, study_b: StudySource, model: str | tuple[str, str] | None = None, *, seed: int = 0
+    study_a: StudySource,
+    study_b: StudySource,
+    model: str | tuple[str, str] | None = None,
+    *,
+    seed: int = 0,
 ) -> pd.DataFrame:
     """Say how much better one study forecast than another, on the holdout races that they share.
 
@@ -42,15 +46,27 @@ def compare(
     else:
         pairs = [(model, model) if isinstance(model, str) else model]
     if not pairs or any(first not in a or second not in b for first, second in pairs):
-        raise InputError(f"`model` must name a model of each study: one has {', '.join(a)}, the other {', '.join(b)}")
+        raise InputError(
+            f"`model` must name a model of each study: one has {', '.join(a)}, the other {', '.join(b)}"
+        )
     unmatched = a.index.symmetric_difference(b.index).get_level_values("race_id")
     a = a[~a.index.get_level_values("race_id").isin(unmatched)].sort_index()
     if a.empty:
-        raise InputError(sport.say("the two holdouts share no race with the same date, id, runners and winner"))
+        raise InputError(
+            sport.say("the two holdouts share no race with the same date, id, runners and winner")
+        )
 
-    chances = a.add_prefix("a ").join(b.add_prefix("b ")).clip(lower=1e-12)  # the files have 12 decimals
-    logliks, sides = race_logliks(a.index.to_frame(), chances), [(f"a {one}", f"b {other}") for one, other in pairs]
-    gains, r2 = compare_models(sides, logliks, BootstrapParameters(seed=seed, bootstrap=2000)), r2_of(logliks)
+    chances = (
+        a.add_prefix("a ").join(b.add_prefix("b ")).clip(lower=1e-12)
+    )  # the files have 12 decimals
+    logliks, sides = (
+        race_logliks(a.index.to_frame(), chances),
+        [(f"a {one}", f"b {other}") for one, other in pairs],
+    )
+    gains, r2 = (
+        compare_models(sides, logliks, BootstrapParameters(seed=seed, bootstrap=2000)),
+        r2_of(logliks),
+    )
     table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(logliks))
     table[["r2_a", "r2_b"]] = [(r2[one], r2[other]) for one, other in sides]
     return table.join(gains.drop(columns=["model", "baseline"])).rename(columns=sport.column)
@@ -63,10 +79,16 @@ def forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
     elif (path := Path(study, "predictions.csv")).is_file():
         table = read_output(path)
     else:
-        raise InputError(f"{study} is not the `outdir` of a finished study: it has no predictions.csv")
+        raise InputError(
+            f"{study} is not the `outdir` of a finished study: it has no predictions.csv"
+        )
     sport = next((sport for sport in SPORTS if sport.competitor_column in table), RACING)
     table = table.rename(columns={sport.column(name): name for name in RUN})
     if not {*RUN} <= {*table}:
         raise InputError("a study's predictions lack their dates and results: run that study again")
-    table = table.astype({"date": "datetime64[s]", "race_id": str, "horse": str})  # however the caller read it
-    return table.pivot(index=RUN, columns="model", values="probability")[table["model"].unique()], sport
+    table = table.astype(
+        {"date": "datetime64[s]", "race_id": str, "horse": str}
+    )  # however the caller read it
+    return table.pivot(index=RUN, columns="model", values="probability")[
+        table["model"].unique()
+    ], sport

@@ -19,7 +19,11 @@ KEYS = {"ratings", *RatingSettings.model_fields, *ReadOptions.model_fields}
 
 
 def rolling_ratings(
-    results: ResultsSource, *, start: date | str | None = None, end: date | str | None = None, **settings: Any
+    results: ResultsSource,
+    *,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    **settings: Any,
 ) -> pd.DataFrame:
     """Rate every run from the results of earlier days, as a study does.
 
@@ -39,7 +43,11 @@ def rolling_ratings(
     config = load_config(settings := plain(settings))
     for key in sorted(settings.keys() - KEYS):
         raise InputError(f"`{key}` has no effect on ratings: leave it out, or use `run_study`")
-    source = results if isinstance(results, pd.DataFrame) else load_config({"results": results}).results or ()
+    source = (
+        results
+        if isinstance(results, pd.DataFrame)
+        else load_config({"results": results}).results or ()
+    )
     read = read_results(source, config.group(ReadOptions))
     runs = read.runs
     with read.sport.speaking():
@@ -49,13 +57,21 @@ def rolling_ratings(
         first, last = runs["date"].min().date(), runs["date"].max().date()
         period = given_day(start or first, "`start`"), given_day(end or last, "`end`")
         if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
-            raise InputError(f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}")
+            raise InputError(
+                f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}"
+            )
         for rater in config.raters:
             if not rater.counted_runs(runs).any():
-                raise InputError(f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}")
+                raise InputError(
+                    f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}"
+                )
             rater.check(runs, [period])
 
     rows = rate_runs(runs, days, config.raters, read.sport).reset_index(drop=True)
     components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}
-    table = rows[["date", "race_id", "horse", *components, *config.ratings]].astype({"race_id": str, "horse": str})
-    return table.assign(**{name: table[name].astype("Int64").mask(table[name] < 0) for name in components})
+    table = rows[["date", "race_id", "horse", *components, *config.ratings]].astype(
+        {"race_id": str, "horse": str}
+    )
+    return table.assign(
+        **{name: table[name].astype("Int64").mask(table[name] < 0) for name in components}
+    )

@@ -27,7 +27,9 @@ from hodgerank.study.plan import STAGE_FILES
 log = logging.getLogger(__name__)
 
 ResultsSource: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
-TABLES = [Path(name).stem for names in STAGE_FILES.values() for name in names if name.endswith(".csv")]
+TABLES = [
+    Path(name).stem for names in STAGE_FILES.values() for name in names if name.endswith(".csv")
+]
 # These are text, even where they look like numbers.
 NAMES = in_any_sport("race_id", "horse", "ruin_race_id", "position")
 ERROR = "hodgerank: error: "
@@ -45,7 +47,13 @@ class Study(dict[str, pd.DataFrame]):
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings, self.outdir = settings, Path(settings["outdir"])
         self.report = self.outdir / "report.html"
-        super().__init__({name: read_output(path) for name in TABLES if (path := self.outdir / f"{name}.csv").exists()})
+        super().__init__(
+            {
+                name: read_output(path)
+                for name in TABLES
+                if (path := self.outdir / f"{name}.csv").exists()
+            }
+        )
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in self:
@@ -74,8 +82,13 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
         config = load_config({"outdir": scratch / "results"} | plain(settings))
         outdir = config.outdir.absolute()
         if isinstance(results, pd.DataFrame):
-            named_index = any(name is not None and name not in results for name in results.index.names)
-            write_csv(results.reset_index(drop=not named_index), frame := outdir / "work" / "DataFrame.csv")
+            named_index = any(
+                name is not None and name not in results for name in results.index.names
+            )
+            write_csv(
+                results.reset_index(drop=not named_index),
+                frame := outdir / "work" / "DataFrame.csv",
+            )
             paths = [frame]
         else:
             paths = [path.absolute() for path in load_config({"results": results}).results or ()]
@@ -104,11 +117,20 @@ def plain(value: Any) -> Any:
 def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str]) -> None:
     """Run the command in a process of its own, since Snakemake and PETSc take over signals and the event loop."""
     (folder / "config.yaml").write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-    command, lines = [sys.executable, "-P", "-X", "utf8", "-m", "hodgerank", "study", "config.yaml", *options], []
-    with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, encoding="utf-8", errors="replace") as process:
+    command, lines = (
+        [sys.executable, "-P", "-X", "utf8", "-m", "hodgerank", "study", "config.yaml", *options],
+        [],
+    )
+    with subprocess.Popen(
+        command, cwd=folder, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
+    ) as process:
         try:
             for line in process.stderr or ():
-                lines.append(line.rstrip().replace(f"{settings['outdir']}/work/DataFrame.csv", "the DataFrame"))
+                lines.append(
+                    line.rstrip().replace(
+                        f"{settings['outdir']}/work/DataFrame.csv", "the DataFrame"
+                    )
+                )
                 is_warning = line.startswith(("Doubted", " "))  # what a job says is indented
                 log.log(logging.WARNING if is_warning else logging.INFO, lines[-1])
         except KeyboardInterrupt:
@@ -123,10 +145,14 @@ def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str])
 def read_output(path: Path) -> pd.DataFrame:
     """Read one of a study's CSV tables, with its names as they were given and its dates as dates."""
     names = NAMES | {"segments": {"level"}, "standings": {"id", "name"}}.get(path.stem, set())
-    table = pd.read_csv(path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""])
+    table = pd.read_csv(
+        path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""]
+    )
     for name, column in table.items():
         if str(name).endswith(("date", "last_run")):
             table[name] = pd.to_datetime(column)
         elif name in names:
-            table[name] = column.replace({text: unguard(text) for text in column.dropna().unique() if text[0] == "'"})
+            table[name] = column.replace(
+                {text: unguard(text) for text in column.dropna().unique() if text[0] == "'"}
+            )
     return table

@@ -18,7 +18,13 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.names import DRAW, ODDS
 from hodgerank.market.races import Races
-from hodgerank.prediction.card_names import listed, namesakes, spelled_as_in, split_names, with_pools
+from hodgerank.prediction.card_names import (
+    listed,
+    namesakes,
+    spelled_as_in,
+    split_names,
+    with_pools,
+)
 from hodgerank.prediction.finished_study import FinishedStudy
 from hodgerank.ratings.factors import is_continuous, numbers
 from hodgerank.ratings.interface import Rater
@@ -31,7 +37,9 @@ USUAL_BOOK = (0.9, 2.0)
 RARELY_EMPTY = 0.05  # as a share of the recent runs
 
 
-def load_card(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], given: object) -> pd.DataFrame:
+def load_card(
+    card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], given: object
+) -> pd.DataFrame:
     """Read the card with the study's settings, overridden by those in `reading`. `given` is its day, if any."""
     day = None if given is None else given_day(given, "the date")
     if unknown := sorted(reading.keys() - ReadOptions.model_fields.keys()):
@@ -41,13 +49,17 @@ def load_card(card: Path | pd.DataFrame, config: Config, reading: Mapping[str, A
         return read_card(card, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
         # Advice to change the config, if followed, would make the study stale and misread its results.
-        raise InputError(f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config") from None
+        raise InputError(
+            f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config"
+        ) from None
 
 
 def outcomes_of(study: FinishedStudy, runs: pd.DataFrame) -> pd.DataFrame:
     """Check that the study can forecast the card's `runs`, and return a row for each runner and each draw."""
     if study.sport.matches and (Races.of(runs).size != 2).any():
-        raise InputError("the study is of matches, so the card needs a row for each, with both sides named")
+        raise InputError(
+            "the study is of matches, so the card needs a row for each, with both sides named"
+        )
     if study.config.baseline != ODDS:
         runs = runs.assign(odds=np.nan, draw_odds=np.nan)
     card = outcome_table(with_pools(study.runs, runs), study.sport)
@@ -60,14 +72,22 @@ def outcomes_of(study: FinishedStudy, runs: pd.DataFrame) -> pd.DataFrame:
     return card
 
 
-def as_in_results(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport) -> pd.DataFrame:
+def as_in_results(
+    recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport
+) -> pd.DataFrame:
     """Return the card's runners, spelled as in the results. Warn of needed values that are new or missing."""
-    needed = list(dict.fromkeys(name for rater in raters for name in rater.card_columns(recent) if name != "horse"))
+    needed = list(
+        dict.fromkeys(
+            name for rater in raters for name in rater.card_columns(recent) if name != "horse"
+        )
+    )
     after_race = [name for rater in raters for name in rater.result_columns(recent)]
     card = card[card["horse"] != DRAW].drop(columns=after_race, errors="ignore")
     card = spelled_as_in(recent, card, ["horse", *needed], sport)
     for row in card[card.duplicated(["race_id", "horse"])][:1].itertuples():
-        raise InputError(f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways")
+        raise InputError(
+            f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways"
+        )
     warn_of_new_levels(recent, card, [name for name in needed if recent[name].dtype == "category"])
     warn_of_empty_cells(recent, card, needed)
     return card
@@ -77,15 +97,22 @@ def check_races(card: pd.DataFrame) -> None:
     """Refuse two races that share an id, and warn of a race that seems to have lost or gained runners."""
     for column in card.columns.intersection(["course", "off"]):
         plain = card[column].astype(object).map(split_names(card[column].dropna().unique()))
-        if mixed := [race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1]:
+        if mixed := [
+            race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1
+        ]:
             raise InputError(
                 f"the card's race {mixed[0]} has more than one `{column}`: each race needs an id of its own"
             )
-    if alone := [str(race) for race, size in card["race_id"].value_counts(sort=False).items() if size == 1]:
+    if alone := [
+        str(race) for race, size in card["race_id"].value_counts(sort=False).items() if size == 1
+    ]:
         log.warning("Only one runner is listed, which is then sure to win: race %s.", listed(alone))
     book = (1 / card["odds"]).groupby(card["race_id"], observed=True).sum(skipna=False).dropna()
     if odd := [f"{race} ({total:.0%})" for race, total in book[~book.between(*USUAL_BOOK)].items()]:
-        log.warning("The odds make no usual book, so check that each race lists just its runners: %s.", listed(odd))
+        log.warning(
+            "The odds make no usual book, so check that each race lists just its runners: %s.",
+            listed(odd),
+        )
 
 
 def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: float) -> pd.DataFrame:
@@ -128,8 +155,16 @@ def report_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) ->
         )
     alike = namesakes(unknown, split_names(recent.dropna().unique()))
     others = {name: [other for other in names if other != name] for name, names in alike.items()}
-    shown = [f"{name} (the results have {' and '.join(like)})" if like else name for name, like in others.items()]
-    log.warning("Unknown horses, with no run to be rated on (%d of %d): %s.", len(unknown), horses, listed(shown))
+    shown = [
+        f"{name} (the results have {' and '.join(like)})" if like else name
+        for name, like in others.items()
+    ]
+    log.warning(
+        "Unknown horses, with no run to be rated on (%d of %d): %s.",
+        len(unknown),
+        horses,
+        listed(shown),
+    )
 
 
 def warn_of_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
@@ -139,7 +174,11 @@ def warn_of_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequen
             continue
         if new := sorted(set(card[column].dropna()) - set(recent[column].unique())):
             shown = [f"{level:g}" if isinstance(level, float) else str(level) for level in new]
-            log.warning("In no recent result, so with no score of its own, in `%s`: %s.", column, listed(shown))
+            log.warning(
+                "In no recent result, so with no score of its own, in `%s`: %s.",
+                column,
+                listed(shown),
+            )
 
 
 def warn_of_empty_cells(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:

@@ -34,7 +34,9 @@ def split_names(names: Iterable[str], pools: Collection[str] = ()) -> dict[str, 
         if number := _NUMBER.fullmatch(folded):
             parts[name] = number[1] or number[2], ""
         else:
-            parts[name] = (match[1], match[2]) if (match := suffixed.fullmatch(folded)) else (folded, "")
+            parts[name] = (
+                (match[1], match[2]) if (match := suffixed.fullmatch(folded)) else (folded, "")
+            )
     return parts
 
 
@@ -68,7 +70,9 @@ def with_pools(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
 def _pooled_names(runs: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
     """Yield each row's name without its country or tour, the same name folded, and that country or tour."""
     pools = runs[POOL].astype(object).fillna("").tolist()
-    names = [name.removesuffix(f" ({pool})") for name, pool in zip(runs["horse"], pools, strict=True)]
+    names = [
+        name.removesuffix(f" ({pool})") for name, pool in zip(runs["horse"], pools, strict=True)
+    ]
     return zip(names, fold_names(names, loosely=True), pools, strict=True)
 
 
@@ -83,7 +87,9 @@ def spelled_as_in(
         pools |= {pool for name, pool in pairs if name.endswith(f" ({pool})")}
     for column in columns:
         if column_key(column) not in own:
-            raise InputError(f"the card has no column `{column}`, which the model needs: add it, empty where unknown")
+            raise InputError(
+                f"the card has no column `{column}`, which the model needs: add it, empty where unknown"
+            )
         card = card.rename(columns={own[column_key(column)]: column})
         is_text = recent[column].dtype == "category" and card[column].dtype == "category"
         known = recent[column].rename(sport.column(column))
@@ -101,19 +107,31 @@ def respellings(recent: pd.Series, given: pd.Index, pools: Collection[str]) -> d
     """
     if not (new := given.difference(recent.cat.categories).tolist()):
         return {}
-    known, listed_names, meant = split_names(recent.dropna().unique(), pools), split_names(given, pools), {}
-    in_results = {suffix for _, suffix in known.values()} | set(fold_names(list(pools), loosely=True))
+    known, listed_names, meant = (
+        split_names(recent.dropna().unique(), pools),
+        split_names(given, pools),
+        {},
+    )
+    in_results = {suffix for _, suffix in known.values()} | set(
+        fold_names(list(pools), loosely=True)
+    )
     on_card = {suffix for _, suffix in listed_names.values()}
     for name, others in namesakes(new, known, pools).items():
         suffixes, own = {other: known[other][1] for other in others}, listed_names[name][1]
         if own in suffixes.values():
             meant[name] = [other for other in others if suffixes[other] == own]
         elif own:
-            meant[name] = [other for other in others if not suffixes[other] and own not in in_results]
+            meant[name] = [
+                other for other in others if not suffixes[other] and own not in in_results
+            ]
         else:
             meant[name] = [other for other in others if suffixes[other] not in on_card]
-    if unclear := [f"{name} may be {' or '.join(names)}" for name, names in meant.items() if len(names) > 1]:
-        raise InputError(f"in the card's `{recent.name}`, {listed(unclear)}: write each in full, as the results do")
+    if unclear := [
+        f"{name} may be {' or '.join(names)}" for name, names in meant.items() if len(names) > 1
+    ]:
+        raise InputError(
+            f"in the card's `{recent.name}`, {listed(unclear)}: write each in full, as the results do"
+        )
     return {name: names[0] for name, names in meant.items() if names}
 
 

@@ -24,15 +24,23 @@ def rated_outcomes(
 ) -> pd.DataFrame:
     """Return a row for each runner and draw of the card, with the raters' columns."""
     # The home advantage is estimated from all earlier matches.
-    earlier = study.runs[study.runs["date"] < runners["date"].max()] if study.sport.matches else recent
+    earlier = (
+        study.runs[study.runs["date"] < runners["date"].max()] if study.sport.matches else recent
+    )
     with progress("Rating the card"):
         return outcome_table(rate_card(earlier, runners, raters, study.sport), study.sport)
 
 
 def evidence(recent: pd.DataFrame, runners: pd.DataFrame, rater: Rater) -> pd.DataFrame:
     """Return each runner's number of runs that the rater counts, their weight after decay, and its days of rest."""
-    own = recent.loc[rater.counted_runs(recent) & recent["horse"].isin(runners["horse"]), ["horse", "date"]]
-    pairs = runners[["horse", "date"]].reset_index(names="row").merge(own, on="horse", suffixes=("", "_run"))
+    own = recent.loc[
+        rater.counted_runs(recent) & recent["horse"].isin(runners["horse"]), ["horse", "date"]
+    ]
+    pairs = (
+        runners[["horse", "date"]]
+        .reset_index(names="row")
+        .merge(own, on="horse", suffixes=("", "_run"))
+    )
     pairs["age"] = (pairs["date"] - pairs["date_run"]).dt.days
     pairs = pairs[pairs["age"].between(1, rater.window_days)]
     rows = pairs.assign(weight=np.exp(-pairs["age"] / rater.decay_days)).groupby("row")
@@ -42,12 +50,16 @@ def evidence(recent: pd.DataFrame, runners: pd.DataFrame, rater: Rater) -> pd.Da
 
 
 def by_fit(
-    study: FinishedStudy, rows: pd.DataFrame, function: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame]
+    study: FinishedStudy,
+    rows: pd.DataFrame,
+    function: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame],
 ) -> pd.DataFrame:
     """Group the rows by the latest fit before their day, and join what `function` makes of its date and its rows."""
     dates = np.unique(study.tables["fits"]["before"])
     groups = rows.groupby(dates[np.searchsorted(dates, rows["date"], "right") - 1])
-    return pd.concat([function(before, part).set_axis(part.index) for before, part in groups]).sort_index()
+    return pd.concat(
+        [function(before, part).set_axis(part.index) for before, part in groups]
+    ).sort_index()
 
 
 def rater_fit(study: FinishedStudy, rater: Rater, before: pd.Timestamp) -> str:
@@ -55,7 +67,9 @@ def rater_fit(study: FinishedStudy, rater: Rater, before: pd.Timestamp) -> str:
     return fits["model"][(fits["before"] == before) & (fits["kind"] == rater.KIND)].item()
 
 
-def with_forecasts(study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Rater]) -> pd.DataFrame:
+def with_forecasts(
+    study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Rater]
+) -> pd.DataFrame:
     """Replace each rating that fits a forecast by that forecast."""
 
     def forecast(rater: Rater, before: pd.Timestamp, part: pd.DataFrame) -> pd.DataFrame:
@@ -67,7 +81,9 @@ def with_forecasts(study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Ra
     return rows
 
 
-def model_terms(study: FinishedStudy, rows: pd.DataFrame, rated: pd.DataFrame, split: Sequence[Rater]) -> pd.DataFrame:
+def model_terms(
+    study: FinishedStudy, rows: pd.DataFrame, rated: pd.DataFrame, split: Sequence[Rater]
+) -> pd.DataFrame:
     """Return a column for each term of the rows' `model`. They sum to the log chances, up to a constant for each race.
 
     The forecast of a rater in `split` becomes a term for each of its causes, from the features in `rated`.
@@ -80,10 +96,16 @@ def model_terms(study: FinishedStudy, rows: pd.DataFrame, rated: pd.DataFrame, s
         for model, used in part.groupby("model"):
             fit = fits[(fits["before"] == before) & (fits["model"] == model)]
             names = fit["feature"].tolist()
-            features = race_features(used, Races.of(used), sorted(set(names) - {MARKET, *TERMS})).set_axis(used.index)
-            for name, column, estimate in zip(names, columns_of(names, features), fit["estimate"], strict=True):
+            features = race_features(
+                used, Races.of(used), sorted(set(names) - {MARKET, *TERMS})
+            ).set_axis(used.index)
+            for name, column, estimate in zip(
+                names, columns_of(names, features), fit["estimate"], strict=True
+            ):
                 if rater := forecasters.get(name):
-                    effects = rater.explain(rater_fit(study, rater, before), rated.loc[used.index], column)
+                    effects = rater.explain(
+                        rater_fit(study, rater, before), rated.loc[used.index], column
+                    )
                 else:
                     effects = features[column].to_frame(ODDS if name == MARKET else name)
                 terms = terms.add(estimate * effects, fill_value=0)

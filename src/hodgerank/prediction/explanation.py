@@ -10,7 +10,9 @@ MOST_NAMED = 3
 SMALLEST_NAMED = 0.005  # in log chance, which would print as a factor of 1.00
 
 
-def explanation(effects: pd.DataFrame, races: Races, is_draw: pd.Series | None = None) -> pd.DataFrame:
+def explanation(
+    effects: pd.DataFrame, races: Races, is_draw: pd.Series | None = None
+) -> pd.DataFrame:
     """Return the columns that `explain` adds to a forecast.
 
     Args:
@@ -23,15 +25,23 @@ def explanation(effects: pd.DataFrame, races: Races, is_draw: pd.Series | None =
     0    odds ×1.65  jockey ×0.90          0.5           -0.1
     1  jockey ×1.11    odds ×0.61         -0.5            0.1
     """
-    effects = pd.DataFrame(races.centred(effects.fillna(0).to_numpy()), effects.index, effects.columns)
+    effects = pd.DataFrame(
+        races.centred(effects.fillna(0).to_numpy()), effects.index, effects.columns
+    )
     effects = effects.loc[:, effects.abs().max() > 1e-9]
 
-    named = effects.assign(**{IS_DRAW: effects[IS_DRAW] * is_draw}) if IS_DRAW in effects else effects
+    named = (
+        effects.assign(**{IS_DRAW: effects[IS_DRAW] * is_draw}) if IS_DRAW in effects else effects
+    )
     causes = [cause.replace("_", " ") for cause in named]
 
     def largest(row: np.ndarray, sign: int) -> str:
         order = np.argsort(-sign * row, kind="stable")[:MOST_NAMED]
-        return "; ".join(f"{causes[at]} ×{np.exp(row[at]):.2f}" for at in order if sign * row[at] > SMALLEST_NAMED)
+        return "; ".join(
+            f"{causes[at]} ×{np.exp(row[at]):.2f}"
+            for at in order
+            if sign * row[at] > SMALLEST_NAMED
+        )
 
     signs = {"raised_by": 1, "lowered_by": -1}
     words = {name: [largest(row, sign) for row in named.to_numpy()] for name, sign in signs.items()}

@@ -22,7 +22,13 @@ from hodgerank.study.search.grid import read_options
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import stored_plans
 
-FORECASTS_DEPEND_ON = ["train", "holdout", "ratings", *RatingSettings.model_fields, *ModelOptions.model_fields]
+FORECASTS_DEPEND_ON = [
+    "train",
+    "holdout",
+    "ratings",
+    *RatingSettings.model_fields,
+    *ModelOptions.model_fields,
+]
 AGAIN = "run the study again, which redoes only what changed"
 
 
@@ -41,39 +47,69 @@ def finished_study(config: Config) -> FinishedStudy:
     """
     layout = Layout(outdir=config.outdir)
     if not layout.history.exists():
-        raise InputError(f"there is no study in {layout.outdir}: run it first, from the same folder as this command")
+        raise InputError(
+            f"there is no study in {layout.outdir}: run it first, from the same folder as this command"
+        )
     files = result_files(config.results) if config.results else []
     options, stored = read_options(config), history_parameters(layout.history)
     if stored.get("files") and not files:
-        raise InputError(f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with")
+        raise InputError(
+            f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with"
+        )
     if stored.get("version") != version("hodgerank"):
-        raise InputError(f"the study in {layout.outdir} is stale: another version of hodgerank ran it; {AGAIN}")
+        raise InputError(
+            f"the study in {layout.outdir} is stale: another version of hodgerank ran it; {AGAIN}"
+        )
     runs, sport = read_runs(layout.history), read_sport(layout.history)
     if stored["source"] != source_fingerprint(files, options, stored["version"]):
         studied, runs = runs, read_results(files, options).runs if files else runs
-        if not config.holdout or len({digest_until(each, config.holdout[1]) for each in (studied, runs)}) > 1:
+        if (
+            not config.holdout
+            or len({digest_until(each, config.holdout[1]) for each in (studied, runs)}) > 1
+        ):
             raise InputError(
                 f"the study in {layout.outdir} is stale: the results have changed since it ran, and not only after a "
                 f"`holdout` that the config sets; {AGAIN}"
             )
     config = with_defaults(config, runs, sport)
-    train, holdout = study_periods(modelled_runs(runs, config.only, config.baseline), config.train, config.holdout)
+    train, holdout = study_periods(
+        modelled_runs(runs, config.only, config.baseline), config.train, config.holdout
+    )
     config = config.model_copy(update={"train": train, "holdout": holdout})
 
     plans = readable_plans(layout)
     if not plans and stored_plans(layout):
-        raise InputError(f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}")
+        raise InputError(
+            f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}"
+        )
     plans = [plan for plan in plans if plan.source == stored["source"]]
     current = [plan for plan in plans if not changed_keys(plan, config)]
     if plans and not current:
         changed = ", ".join(f"`{key}`" for key in changed_keys(plans[0], config))
-        raise InputError(f"the study in {layout.outdir} is stale: it ran with another {changed}; {AGAIN}")
-    fitted = [plan for plan in current if all(path.exists() for path in (*plan.search_files, *plan.outputs("fit")))]
+        raise InputError(
+            f"the study in {layout.outdir} is stale: it ran with another {changed}; {AGAIN}"
+        )
+    fitted = [
+        plan
+        for plan in current
+        if all(path.exists() for path in (*plan.search_files, *plan.outputs("fit")))
+    ]
     if not fitted:
-        raise InputError(f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end")
+        raise InputError(
+            f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end"
+        )
 
     plan = fitted[0].settled()
-    names = ["models", "fits", "first_stage", "limits", "periods", "holdout", "probabilities", "discounts"]
+    names = [
+        "models",
+        "fits",
+        "first_stage",
+        "limits",
+        "periods",
+        "holdout",
+        "probabilities",
+        "discounts",
+    ]
     parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
     config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
     return FinishedStudy(config, runs, tables, parameters["simulated"], sport)

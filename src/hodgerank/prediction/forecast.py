@@ -66,12 +66,18 @@ def predict(
     """
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config(over_defaults(settings)))
-    listed_runs = load_card(card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date)
+    listed_runs = load_card(
+        card if isinstance(card, pd.DataFrame) else Path(card), study.config, reading, date
+    )
     with study.sport.speaking():
-        return forecast_card(study, outcomes_of(study, listed_runs), model, explain).rename(columns=study.sport.column)
+        return forecast_card(study, outcomes_of(study, listed_runs), model, explain).rename(
+            columns=study.sport.column
+        )
 
 
-def forecast_card(study: FinishedStudy, card: pd.DataFrame, model: str | None, explain: bool) -> pd.DataFrame:
+def forecast_card(
+    study: FinishedStudy, card: pd.DataFrame, model: str | None, explain: bool
+) -> pd.DataFrame:
     """Return the table of `predict` for the result of `outcomes_of`, under the stored names of its columns."""
     races, settings = Races.of(card), dict(study.config)
     priced = races.spread(~np.isnan(races.sum(offered_odds(card, races))))
@@ -102,9 +108,13 @@ def forecast_card(study: FinishedStudy, card: pd.DataFrame, model: str | None, e
     table = table.join(evidence(recent, runners, *make_raters([shown], settings)))
     table = table.assign(**places(study, chance, models, races))
     if explain:
-        table = table.join(explanation(terms.rename(columns=study.sport.column), races, card.get(IS_DRAW)))
+        table = table.join(
+            explanation(terms.rename(columns=study.sport.column), races, card.get(IS_DRAW))
+        )
         if (models == ODDS).all():
-            log.info("The model has only the odds to explain. Name another to see what the ratings make of the card.")
+            log.info(
+                "The model has only the odds to explain. Name another to see what the ratings make of the card."
+            )
     if study.simulated:
         log.warning("The study is of SIMULATED races.")
         table["data"] = "simulated"
@@ -116,12 +126,16 @@ def forecast_card(study: FinishedStudy, card: pd.DataFrame, model: str | None, e
     return table
 
 
-def places(study: FinishedStudy, chance: np.ndarray, models: np.ndarray, races: Races) -> dict[str, np.ndarray]:
+def places(
+    study: FinishedStudy, chance: np.ndarray, models: np.ndarray, races: Races
+) -> dict[str, np.ndarray]:
     """Return the columns of the chances of a place, each by the discounts of its race's model. Matches have none."""
     if study.sport.matches:
         return {}
     found = np.empty((len(PLACES), len(chance)))
     for model in set(models):
         rows, discounts = models == model, study.tables["discounts"][model].to_numpy()
-        found[:, rows] = place_chances(chance[rows], discounts, Races.of_sizes(races.size[rows[races.start]]))
+        found[:, rows] = place_chances(
+            chance[rows], discounts, Races.of_sizes(races.size[rows[races.start]])
+        )
     return {f"top_{count}": values for count, values in zip(PLACES, found, strict=True)}

@@ -42,13 +42,16 @@ def proven_model(study: FinishedStudy, rows: int) -> tuple[str, str]:
     pairs = list(dict.fromkeys([*tested, *((model, ODDS) for model, _ in tested)]))
     periods = study.tables["periods"].set_index("period")[["races", "days"]]
     periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]
-    gains = judged(compare_models(pairs, logliks, study.config.group(BootstrapParameters)), models, periods)
+    gains = judged(
+        compare_models(pairs, logliks, study.config.group(BootstrapParameters)), models, periods
+    )
     leaks = [] if study.simulated else gains["term"][likely_leaks(gains)].unique().tolist()
     proven = {
         model: gains.loc[(model, ODDS), "delta_r2"]
         for model, baseline in tested
         if MARKET in models[model] and not set(leaks) & set(models[model])
-        if gains.loc[(model, baseline), "verdict"] == BETTER and gains.loc[(model, ODDS), "delta_r2_low"] > 0
+        if gains.loc[(model, baseline), "verdict"] == BETTER
+        and gains.loc[(model, ODDS), "delta_r2_low"] > 0
     }
     warning = "" if proven else unproven
     if leaks:
@@ -70,7 +73,9 @@ def default_models(study: FinishedStudy, card: pd.DataFrame) -> np.ndarray:
     for warning in dict.fromkeys(warning for _, warning in choices.values() if warning):
         log.warning("%s", study.sport.say(warning))
     if not priced.any():
-        log.info("Forecast without odds, as the card has no usable ones. If it has, name their column under `columns`.")
+        log.info(
+            "Forecast without odds, as the card has no usable ones. If it has, name their column under `columns`."
+        )
     elif not priced.all():
         note = "Forecast without odds, as a runner has none or the book is impossible: race %s."
         log.info(note, listed(card["race_id"][~priced].unique()))
@@ -88,5 +93,8 @@ def named_model(study: FinishedStudy, card: pd.DataFrame, model: str) -> np.ndar
             f"the model `{model}` needs every runner's odds, which race {unpriced} lacks, or has in an impossible book"
         )
     if MARKET not in models[model] and priced.any():
-        log.warning("`%s` ignores the odds, so it sees an edge wherever it knows less than the market.", model)
+        log.warning(
+            "`%s` ignores the odds, so it sees an edge wherever it knows less than the market.",
+            model,
+        )
     return np.full(len(card), model, object)

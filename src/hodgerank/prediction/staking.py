@@ -18,11 +18,15 @@ from hodgerank.study.planning.selection import chosen_runs
 log = logging.getLogger(__name__)
 
 
-def kelly_stakes(study: FinishedStudy, card: pd.DataFrame, chance: np.ndarray, unstaked: np.ndarray) -> np.ndarray:
+def kelly_stakes(
+    study: FinishedStudy, card: pd.DataFrame, chance: np.ndarray, unstaked: np.ndarray
+) -> np.ndarray:
     """Return Kelly's stakes, from the same bank in each race. They are NaN in a race where a runner lacks odds."""
     market = Market(card, study.config.group(StakingParameters))
     if closed := card["race_id"][~market.open].unique().tolist():
-        log.info("No stake, as the book is under `min_book` or impossible: race %s.", listed(closed))
+        log.info(
+            "No stake, as the book is under `min_book` or impossible: race %s.", listed(closed)
+        )
     stakes = market.stakes(STRATEGIES[KELLY], chance) * ~unstaked
     stakes[market.races.spread(np.isnan(market.book))] = np.nan
     if np.nansum(stakes):
@@ -32,14 +36,23 @@ def kelly_stakes(study: FinishedStudy, card: pd.DataFrame, chance: np.ndarray, u
 
 
 def untested_races(
-    study: FinishedStudy, recent: pd.DataFrame, card: pd.DataFrame, rows: pd.DataFrame, models: np.ndarray
+    study: FinishedStudy,
+    recent: pd.DataFrame,
+    card: pd.DataFrame,
+    rows: pd.DataFrame,
+    models: np.ndarray,
 ) -> np.ndarray:
     """Flag each row of the card whose race gets no stake, and warn of why. `rows` has its models' features."""
-    races, flagged = Races.of(card), outside_filter(study, card) | beyond_training(study, rows, models)
+    races, flagged = (
+        Races.of(card),
+        outside_filter(study, card) | beyond_training(study, rows, models),
+    )
     if study.sport.matches:
         strangers = races.sum(rows["horse"].isin(recent["horse"].unique()).to_numpy()) == 0
         if strangers.any():
-            log.warning("Neither side is known in %d of the matches, which get no stake.", strangers.sum())
+            log.warning(
+                "Neither side is known in %d of the matches, which get no stake.", strangers.sum()
+            )
         flagged |= races.spread(strangers)
     return races.spread(races.sum(flagged) > 0)
 

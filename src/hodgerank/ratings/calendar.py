@@ -9,7 +9,12 @@ import pandas as pd
 
 from hodgerank.io.fingerprints import fingerprint
 
-OUTCOMES = ["position", "won", "beaten_lengths", "odds"]  # no rating sees these columns of its own day
+OUTCOMES = [
+    "position",
+    "won",
+    "beaten_lengths",
+    "odds",
+]  # no rating sees these columns of its own day
 
 
 class Calendar:
@@ -41,7 +46,9 @@ class Calendar:
 
 def row_hashes(runs: pd.DataFrame) -> np.ndarray:
     """Hash each row's values and the columns' names. Renaming a race changes no hash."""
-    values = pd.util.hash_pandas_object(runs.assign(race_id=runs["race_id"].duplicated()), index=False).to_numpy()
+    values = pd.util.hash_pandas_object(
+        runs.assign(race_id=runs["race_id"].duplicated()), index=False
+    ).to_numpy()
     return values ^ np.uint64(int(fingerprint(list(runs.columns)), 16))
 
 

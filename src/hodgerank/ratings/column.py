@@ -60,10 +60,16 @@ class ColumnRater(Rater[ColumnSettings]):
 
     def rate(self, job: RatingJob) -> RatedDays:
         runs = read_runs(job.history)
-        wanted = np.isin(runs["date"].to_numpy("datetime64[D]"), np.array(job.days, "datetime64[D]"))
-        return RatedDays({name: values.to_numpy()[wanted] for name, values in self._values(runs).items()})
+        wanted = np.isin(
+            runs["date"].to_numpy("datetime64[D]"), np.array(job.days, "datetime64[D]")
+        )
+        return RatedDays(
+            {name: values.to_numpy()[wanted] for name, values in self._values(runs).items()}
+        )
 
-    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+    def standings(
+        self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport"
+    ) -> dict[str, "pd.DataFrame"]:
         """Give each horse its latest value."""
         return {"horse": self._values(runs).groupby(runs["horse"].astype(str)).last()}
 
@@ -71,4 +77,6 @@ class ColumnRater(Rater[ColumnSettings]):
         from hodgerank.ratings.factors import checked_numbers
 
         columns = zip(self.ratings, self.card_columns(runs), strict=True)
-        return runs[[]].assign(**{name: checked_numbers(runs, column, "ratings") for name, column in columns})
+        return runs[[]].assign(
+            **{name: checked_numbers(runs, column, "ratings") for name, column in columns}
+        )

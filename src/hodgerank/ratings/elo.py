@@ -19,7 +19,12 @@ MARGIN_PRIOR = 2  # the usual margin starts from this many matches that were eac
 
 
 class EloSettings(Settings):
-    elo_k: float = Field(400.0, gt=0, le=10_000, description="The most points that one race can move an `elo` rating.")
+    elo_k: float = Field(
+        400.0,
+        gt=0,
+        le=10_000,
+        description="The most points that one race can move an `elo` rating.",
+    )
 
 
 class EloRater(Rater[EloSettings]):
@@ -30,7 +35,9 @@ class EloRater(Rater[EloSettings]):
     """
 
     KIND = "elo"
-    RATINGS: ClassVar = {"elo": "Elo's rating, which moves after each race by how unexpected the result was"}
+    RATINGS: ClassVar = {
+        "elo": "Elo's rating, which moves after each race by how unexpected the result was"
+    }
     SETTINGS = EloSettings
 
     def rate(self, job: RatingJob) -> RatedDays:
@@ -40,9 +47,14 @@ class EloRater(Rater[EloSettings]):
         runs = read_runs(job.history)
         calendar, counted = Calendar(runs), self.counted_runs(runs)
         race, (horse, horses) = runs["race_id"].factorize()[0], runs["horse"].factorize()
-        place = np.nan_to_num(numbers(runs["position"]), nan=len(runs))  # non-finishers tie for last
+        place = np.nan_to_num(
+            numbers(runs["position"]), nan=len(runs)
+        )  # non-finishers tie for last
         matches = read_sport(job.history).matches
-        home, advantage = np.nan_to_num(runs.get("home", 0.0) if matches else 0.0) + np.zeros(len(runs)), 0.0
+        home, advantage = (
+            np.nan_to_num(runs.get("home", 0.0) if matches else 0.0) + np.zeros(len(runs)),
+            0.0,
+        )
         weight = margin_weights(runs) if matches else np.ones(len(runs))
         rating, rated, wanted = np.full(len(horses), np.nan), [], set(job.days)
         for day, rows in zip(calendar.days.tolist(), calendar.rows, strict=True):
@@ -52,16 +64,26 @@ class EloRater(Rater[EloSettings]):
                 rated.append(rating[horse[rows]])
             ran = rows.start + np.flatnonzero(counted[rows])
             rating[horse[ran]] = before = np.nan_to_num(rating[horse[ran]], nan=FIRST_RATING)
-            surprise = weight[ran] * mean_surprise(before + advantage * home[ran], place[ran], race[ran])
+            surprise = weight[ran] * mean_surprise(
+                before + advantage * home[ran], place[ran], race[ran]
+            )
             np.add.at(rating, horse[ran], self.settings.elo_k * surprise)
-            advantage += HOME_K * surprise @ home[ran] / max(1, len(ran) / 200)  # a crowded day must not overshoot
+            advantage += (
+                HOME_K * surprise @ home[ran] / max(1, len(ran) / 200)
+            )  # a crowded day must not overshoot
         return RatedDays({"elo": np.concatenate(rated)})
 
 
 def margin_weights(runs: "pd.DataFrame") -> np.ndarray:
     """Return the factor on K for each run of some matches. It is 1 for the mean margin of earlier days, or for none."""
-    margin, day = runs["beaten_lengths"].to_numpy().reshape(-1, 2).max(axis=1).repeat(2), runs["date"].to_numpy()
-    total, count = (np.r_[0, np.cumsum(each)] + 2 * MARGIN_PRIOR for each in (np.nan_to_num(margin), ~np.isnan(margin)))
+    margin, day = (
+        runs["beaten_lengths"].to_numpy().reshape(-1, 2).max(axis=1).repeat(2),
+        runs["date"].to_numpy(),
+    )
+    total, count = (
+        np.r_[0, np.cumsum(each)] + 2 * MARGIN_PRIOR
+        for each in (np.nan_to_num(margin), ~np.isnan(margin))
+    )
     usual = (total / count)[np.searchsorted(day, day)]
     return np.nan_to_num(np.log2(1 + np.clip(margin / usual, 0.5, 7)), nan=1)
 
@@ -78,4 +100,6 @@ def mean_surprise(rating: np.ndarray, place: np.ndarray, race: np.ndarray) -> np
     rival = np.arange(len(runner)) - np.repeat(np.cumsum(size) - end, size)
     result = (1 + np.sign(place[rival] - place[runner])) / 2
     expected = 1 / (1 + 10 ** ((rating[rival] - rating[runner]) / TEN_TO_ONE))
-    return np.bincount(runner, result - expected, len(race)) / (size - 1)  # a runner's game with itself adds zero
+    return np.bincount(runner, result - expected, len(race)) / (
+        size - 1
+    )  # a runner's game with itself adds zero

@@ -13,7 +13,11 @@ from hodgerank.io.tables.spellings import number
 CROSS = "*"
 # A race time, as 1:23.45 or 1.23.45, or as a spreadsheet or pandas writes a duration: 0:01:23, 0 days 00:01:23.45.
 MINUTES_AND_SECONDS = r"^(?:(?:0 days )?0+:|(?=.*\.\d+$))(\d+)[:.]([0-5]?\d(?:\.\d+)?)$"
-TRUTH = {spell(word): value for value, word in enumerate(["false", "true"]) for spell in (str, str.title, str.upper)}
+TRUTH = {
+    spell(word): value
+    for value, word in enumerate(["false", "true"])
+    for spell in (str, str.title, str.upper)
+}
 MOST_GRADES = 40  # a column with no more distinct numbers keeps a level for each, as the draw does
 ROUGHEST = 0.4  # ids, whose neighbours are unrelated, give about 2
 
@@ -25,7 +29,9 @@ def has_column(runs: pd.DataFrame, name: str) -> bool:
 
 
 def _spellings(runs: pd.DataFrame) -> dict[str, str]:
-    return dict.fromkeys(["player", "team", "driver"], "horse") | {column_key(name): name for name in runs.columns}
+    return dict.fromkeys(["player", "team", "driver"], "horse") | {
+        column_key(name): name for name in runs.columns
+    }
 
 
 def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
@@ -34,7 +40,9 @@ def find_column(runs: pd.DataFrame, name: str, setting: str) -> str:
     if column_key(name) not in known:
         close = difflib.get_close_matches(name.lower(), list(runs.columns), n=1)
         hint = f"did you mean `{close[0]}`?" if close else f"they have {', '.join(runs.columns)}"
-        raise InputError(f"`{setting}` names `{name}`, which is not a column of the results: {hint}")
+        raise InputError(
+            f"`{setting}` names `{name}`, which is not a column of the results: {hint}"
+        )
     return known[column_key(name)]
 
 
@@ -51,7 +59,11 @@ def find_columns(runs: pd.DataFrame, names: Sequence[str], setting: str) -> list
 
 def named_columns(runs: pd.DataFrame, factors: Sequence[str]) -> list[str]:
     """List each column that some factor uses, once."""
-    return list(dict.fromkeys(name for columns in factor_columns(runs, factors).values() for name in columns))
+    return list(
+        dict.fromkeys(
+            name for columns in factor_columns(runs, factors).values() for name in columns
+        )
+    )
 
 
 def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
@@ -68,7 +80,10 @@ def levels(runs: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
 def level_names(values: Iterable[object]) -> list[str]:
     """Spell a column's values alike whether it holds text or, as a rating does, numbers."""
     texts = pd.Series(list(values), dtype=str)
-    return [text if np.isnan(value) else f"{value:.15g}" for text, value in zip(texts, numbers(texts), strict=True)]
+    return [
+        text if np.isnan(value) else f"{value:.15g}"
+        for text, value in zip(texts, numbers(texts), strict=True)
+    ]
 
 
 def is_continuous(values: np.ndarray, counts: np.ndarray) -> bool:
@@ -92,9 +107,16 @@ def numbers(column: pd.Series) -> np.ndarray:
     cells = [TRUTH.get(value, value) for value in values.tolist()]
     parsed = pd.to_numeric(np.array(cells, object), errors="coerce").astype(float)
     if len(odd := np.flatnonzero(np.isnan(parsed))):  # such as decimal commas, or grouped thousands
-        readings = [np.array([number(str(values[at]), mark) for at in odd], float) for mark in ("point", "comma")]
-        clock = pd.Series(values[odd], dtype=str).str.extract(MINUTES_AND_SECONDS).to_numpy(float) @ [60, 1]
-        if np.isnan(readings[1]).sum() < np.isnan(readings[0]).sum():  # so 12.500 may be twelve and a half thousand
+        readings = [
+            np.array([number(str(values[at]), mark) for at in odd], float)
+            for mark in ("point", "comma")
+        ]
+        clock = pd.Series(values[odd], dtype=str).str.extract(MINUTES_AND_SECONDS).to_numpy(
+            float
+        ) @ [60, 1]
+        if (
+            np.isnan(readings[1]).sum() < np.isnan(readings[0]).sum()
+        ):  # so 12.500 may be twelve and a half thousand
             whole = np.array([number(str(cell), "comma") for cell in cells], float)
             parsed = parsed if np.isnan(whole[~np.isnan(parsed)]).any() else whole
         parsed[odd] = np.fmax(clock, min(readings, key=lambda reading: np.isnan(reading).sum()))

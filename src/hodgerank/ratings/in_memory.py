@@ -11,15 +11,19 @@ import pandas as pd
 from hodgerank.contests.history import write_history
 from hodgerank.contests.reading import Results
 from hodgerank.contests.sport import Sport
+from hodgerank.numerics.solvers import SolverName, open_solver
 from hodgerank.ratings.factors import level_names, numbers
 from hodgerank.ratings.interface import Rater, RatingJob
 from hodgerank.ratings.model_inputs import with_columns
-from hodgerank.solvers import SolverName, open_solver
 
-SOLVER: SolverName = "scipy"  # one process needs no MPI, and PETSc would take over the caller's signals
+SOLVER: SolverName = (
+    "scipy"  # one process needs no MPI, and PETSc would take over the caller's signals
+)
 
 
-def rate_runs(runs: pd.DataFrame, days: Sequence[date], raters: Sequence[Rater], sport: Sport) -> pd.DataFrame:
+def rate_runs(
+    runs: pd.DataFrame, days: Sequence[date], raters: Sequence[Rater], sport: Sport
+) -> pd.DataFrame:
     """Return the runs of the `days`, on their own index, with each rater's columns added.
 
     Args:
@@ -33,11 +37,15 @@ def rate_runs(runs: pd.DataFrame, days: Sequence[date], raters: Sequence[Rater],
         results = Results(runs.reset_index(drop=True), pd.DataFrame(), sport=sport)
         write_history(results, path := Path(folder, "history.h5"), {})
         for rater in raters:
-            rows = with_columns(rows, pd.DataFrame(rater.rate(RatingJob(path, days, solver)).runners, rows.index))
+            rows = with_columns(
+                rows, pd.DataFrame(rater.rate(RatingJob(path, days, solver)).runners, rows.index)
+            )
     return rows
 
 
-def rate_card(recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport) -> pd.DataFrame:
+def rate_card(
+    recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport
+) -> pd.DataFrame:
     """Rate the card as the study rates any day, from a history to which it is added as races without results.
 
     Returns:
@@ -59,8 +67,12 @@ def with_card(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
             if new.dtype == float:
                 levels = new.dropna().unique()
                 new = new.map(dict(zip(levels, level_names(levels), strict=True)))
-            kind = pd.CategoricalDtype(known.append(pd.Index(new.dropna().unique().tolist()).difference(known)))
-            columns[name] = pd.concat([runs[name].astype(kind), new.astype(object).astype(kind)], ignore_index=True)
+            kind = pd.CategoricalDtype(
+                known.append(pd.Index(new.dropna().unique().tolist()).difference(known))
+            )
+            columns[name] = pd.concat(
+                [runs[name].astype(kind), new.astype(object).astype(kind)], ignore_index=True
+            )
         else:  # a card in another layout than the results may hold their numbers as text
             columns[name] = np.append(runs[name], numbers(new) if new.dtype == "category" else new)
     return pd.DataFrame(columns)[list(runs.columns)]

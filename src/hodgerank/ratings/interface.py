@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 
 import numpy as np
 
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.settings import Settings
-from hodgerank.solvers.interface import Solver
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +40,9 @@ class RatingJob(NamedTuple):
 class RatedDays(NamedTuple):
     """The result of a rating job."""
 
-    runners: Columns  # each rating and any further features, for the days' runs in the history's order
+    runners: (
+        Columns  # each rating and any further features, for the days' runs in the history's order
+    )
     days: Columns = MappingProxyType({})  # figures on each day's solve
 
 
@@ -64,15 +66,29 @@ class Rater(ABC, Generic[OwnSettings]):
 
     KIND: ClassVar[str]
     RATINGS: ClassVar[Mapping[str, str]]  # each name, with a description for the report
-    ABLATIONS: ClassVar[Mapping[str, str]] = {}  # ratings that omit part of another, which is their only rival
+    ABLATIONS: ClassVar[
+        Mapping[str, str]
+    ] = {}  # ratings that omit part of another, which is their only rival
     SETTINGS: ClassVar[type[Settings]]  # its fields become keys of the config, and can be searched
     FIT_SETTINGS: ClassVar[Collection[str]] = ()  # those that change `fit`, but not `rate`
-    VARIANT_SETTINGS: ClassVar[Collection[str]] = ()  # raters that differ only in these share a job: `rate_variants`
-    FITS_FORECAST: ClassVar[bool] = False  # whether the models use `forecast` in place of the rating itself
-    DESCRIBES_WINDOWS: ClassVar[bool] = False  # whether every study runs it, for `windows.csv` and the complexes
-    COMPONENT: ClassVar[str | None] = None  # a column of `rate`: ratings are comparable only where it is equal
-    EVIDENCE_NEEDED: ClassVar[str] = "two runners and a winner"  # what `counted_runs` asks of a race
-    PAIRS_PER_RUN: ClassVar[float] = 0  # the cost of each run in a day's window, in the unit of `DayInputs.pairs`
+    VARIANT_SETTINGS: ClassVar[
+        Collection[str]
+    ] = ()  # raters that differ only in these share a job: `rate_variants`
+    FITS_FORECAST: ClassVar[bool] = (
+        False  # whether the models use `forecast` in place of the rating itself
+    )
+    DESCRIBES_WINDOWS: ClassVar[bool] = (
+        False  # whether every study runs it, for `windows.csv` and the complexes
+    )
+    COMPONENT: ClassVar[str | None] = (
+        None  # a column of `rate`: ratings are comparable only where it is equal
+    )
+    EVIDENCE_NEEDED: ClassVar[str] = (
+        "two runners and a winner"  # what `counted_runs` asks of a race
+    )
+    PAIRS_PER_RUN: ClassVar[float] = (
+        0  # the cost of each run in a day's window, in the unit of `DayInputs.pairs`
+    )
 
     def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
         self.ratings, self.settings = tuple(ratings), settings
@@ -120,7 +136,10 @@ class Rater(ABC, Generic[OwnSettings]):
         """Describe each day of the calendar. By default a day depends on its card and on all of every earlier day."""
         runs = calendar.window_sums(np.diff(calendar.starts), self.window_days)
         digests = calendar.card_and_past_digests
-        return [DayInputs(digest, int(self.PAIRS_PER_RUN * size)) for digest, size in zip(digests, runs, strict=True)]
+        return [
+            DayInputs(digest, int(self.PAIRS_PER_RUN * size))
+            for digest, size in zip(digests, runs, strict=True)
+        ]
 
     @abstractmethod
     def rate(self, job: RatingJob) -> RatedDays:
@@ -134,7 +153,9 @@ class Rater(ABC, Generic[OwnSettings]):
         """Return each rater's `rate(job)`. They differ only in `VARIANT_SETTINGS`, so a subclass can share the work."""
         return [rater.rate(job) for rater in raters]
 
-    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+    def standings(
+        self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport"
+    ) -> dict[str, "pd.DataFrame"]:
         """Rate everyone as of `day`, which follows all the `runs`.
 
         Returns:
@@ -146,7 +167,14 @@ class Rater(ABC, Generic[OwnSettings]):
 
         horses = runs["horse"].unique().astype(str)
         entries = np.arange(len(horses) + len(horses) % 2)  # in races of two, which every sport has
-        card = pd.DataFrame({"date": day, "race_id": entries // 2, "horse": horses[entries % len(horses)], "won": 0.0})
+        card = pd.DataFrame(
+            {
+                "date": day,
+                "race_id": entries // 2,
+                "horse": horses[entries % len(horses)],
+                "won": 0.0,
+            }
+        )
         rated = rate_card(runs, card, [self], sport)[: len(horses)].set_axis(horses)
         table = rated[[*self.ratings, *filter(None, [self.COMPONENT])]]
         return {"horse": table[~self.unrated(rated)]}

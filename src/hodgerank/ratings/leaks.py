@@ -38,7 +38,9 @@ RESULT_NAMES = re.compile(
 # Correlations. In Hong Kong and Britain honest columns stay under 0.06, and an edge of Benter's size is near 0.1.
 TELLS_RESULT = 0.3
 LEVEL_TELLS_RESULT = 0.6  # a market that overlooked jockeys altogether would leave 0.4
-IS_RESULT = 0.9  # without odds to allow for, an honest column can reach this: a starting grid has 0.7
+IS_RESULT = (
+    0.9  # without odds to allow for, an honest column can reach this: a starting grid has 0.7
+)
 FLAGS_RESULT = 0.2  # for a yes or no: whether the cell is empty, or has changed
 TELLS_DRAW = 0.1  # beyond the draw's odds
 FOLLOWS_RESULT = 0.04
@@ -67,16 +69,25 @@ class Outcomes:
         rows = dated(runs, dates)
         self.rows = rows = rows[usable_runs(rows)]
         self.races = races = Races.of(rows)
-        self.race, by_horse = races.numbers(), pd.Series(np.arange(len(rows))).groupby(pd.factorize(rows["horse"])[0])
+        self.race, by_horse = (
+            races.numbers(),
+            pd.Series(np.arange(len(rows))).groupby(pd.factorize(rows["horse"])[0]),
+        )
         self.earlier = by_horse.shift(fill_value=-1).to_numpy()
         self.priced = has_odds(rows)
-        market = market_feature(rows["odds"].to_numpy(float), races) if self.priced else np.zeros(len(rows))
+        market = (
+            market_feature(rows["odds"].to_numpy(float), races)
+            if self.priced
+            else np.zeros(len(rows))
+        )
         self.market = self.ranked(market)
         position, won = numbers(rows["position"]), rows["won"].to_numpy(float)
         place = self.ranked(-np.nan_to_num(position, nan=np.inf))
         known = np.column_stack([market, np.exp(market), self.market])
         last = place == -races.spread(races.max(-place))
-        self.won, self.place, self.last = (self._unexplained(result, known) for result in (won, place, last))
+        self.won, self.place, self.last = (
+            self._unexplained(result, known) for result in (won, place, last)
+        )
         self.stopped = races.centred(np.isnan(position))  # too rare to regress on the odds
         self.losers_place = self._unexplained(place, np.column_stack([known, won]))
 
@@ -87,7 +98,9 @@ class Outcomes:
     def ranked(self, values: np.ndarray) -> np.ndarray:
         """Return ranks within races as shares of the field, centred on zero. NaN stays NaN."""
         ranks = self.races.ranks(values)
-        return (ranks - 0.5) / self.races.spread(np.maximum(self.races.sum(~np.isnan(ranks)), 1)) - 0.5
+        return (ranks - 0.5) / self.races.spread(
+            np.maximum(self.races.sum(~np.isnan(ranks)), 1)
+        ) - 0.5
 
     def before(self, values: np.ndarray) -> np.ndarray:
         """Return each horse's value at its previous run, or NaN."""
@@ -110,10 +123,18 @@ class Derived:
 
     def __init__(self, outcomes: Outcomes, columns: Sequence[str]) -> None:
         self.outcomes, self.level = outcomes, levels(outcomes.rows, columns) + 1
-        self.number = numbers(outcomes.rows[columns[0]]) if len(columns) == 1 else np.full(len(self.level), np.nan)
+        self.number = (
+            numbers(outcomes.rows[columns[0]])
+            if len(columns) == 1
+            else np.full(len(self.level), np.nan)
+        )
         value = self.number
-        if np.isnan(value).all():  # words, such as grades, are put in the order in which the market holds them
-            favour = np.bincount(self.level, outcomes.market) / np.maximum(np.bincount(self.level), 1)
+        if np.isnan(
+            value
+        ).all():  # words, such as grades, are put in the order in which the market holds them
+            favour = np.bincount(self.level, outcomes.market) / np.maximum(
+                np.bincount(self.level), 1
+            )
             value = np.where(self.level > 0, favour[self.level], np.nan)
         self.rank = self.number if np.isnan(self.number).all() else outcomes.ranked(self.number)
         self.change = pd.Series(value - outcomes.before(value)).rank(pct=True).to_numpy()
@@ -124,13 +145,22 @@ class Derived:
         features = {
             "its value": (self.rank, TELLS_RESULT),
             "whether it is missing": (self.level == 0, FLAGS_RESULT),
-            "its level": (_level_scores(self.level, self.outcomes.race, result), LEVEL_TELLS_RESULT),
+            "its level": (
+                _level_scores(self.level, self.outcomes.race, result),
+                LEVEL_TELLS_RESULT,
+            ),
             "its change since the last run": (self.change, TELLS_RESULT),
             "whether it has changed since the last run": (self.changed, FLAGS_RESULT),
         }
-        links = {name: (self.outcomes.link(feature, result), limit) for name, (feature, limit) in features.items()}
+        links = {
+            name: (self.outcomes.link(feature, result), limit)
+            for name, (feature, limit) in features.items()
+        }
         # Ability that the market overlooks goes with the horse's last result about as well as with today's.
-        today, last = links["its value"][0], self.outcomes.link(self.rank, self.outcomes.before(result))
+        today, last = (
+            links["its value"][0],
+            self.outcomes.link(self.rank, self.outcomes.before(result)),
+        )
         if last.r * today.r > 0.7 * today.r**2:
             links["its value"] = today, LEVEL_TELLS_RESULT
         return links
@@ -164,7 +194,10 @@ def strongest_column(runs: pd.DataFrame, columns: Sequence[str], dates: Dates) -
     """Return the column that gains most beside the odds on those dates, by a score test of all derived from it."""
     outcomes = Outcomes(runs, dates)
     return max(
-        columns, key=lambda c: max(abs(link.z) for link, _ in Derived(outcomes, [c]).links(outcomes.won).values())
+        columns,
+        key=lambda c: max(
+            abs(link.z) for link, _ in Derived(outcomes, [c]).links(outcomes.won).values()
+        ),
     )
 
 
@@ -178,7 +211,10 @@ def check_race_column(runs: pd.DataFrame, levels: pd.Categorical, name: str, set
     surprise = races.sum((rows["won"].to_numpy() - np.exp(market)) * market)
     surprise, level = surprise - surprise.mean(), levels.codes[usable][races.start].astype(int)
     number = numbers(pd.Series(levels.categories))[level]
-    for feature in (_level_scores(level, np.arange(len(races)), surprise), pd.Series(number).rank().to_numpy()):
+    for feature in (
+        _level_scores(level, np.arange(len(races)), surprise),
+        pd.Series(number).rank().to_numpy(),
+    ):
         r, error = _correlation(feature[known := ~np.isnan(feature)], surprise[known])
         if abs(r) > FLAGS_RESULT + 3 * error:
             raise InputError(
@@ -193,11 +229,17 @@ def _check_draws(rows: pd.DataFrame, level: np.ndarray, name: str, setting: str)
     drawn = rows["won"].to_numpy()[races.start] == 0.5
     if (races.size != 2).any() or min(drawn.sum(), (~drawn).sum()) < FEWEST_RACES:
         return
-    chance = 1 / rows["draw_odds"].to_numpy()[races.start] if "draw_odds" in rows else np.full(len(races), np.nan)
+    chance = (
+        1 / rows["draw_odds"].to_numpy()[races.start]
+        if "draw_odds" in rows
+        else np.full(len(races), np.nan)
+    )
     limit = LEVEL_TELLS_RESULT if np.isnan(chance).all() else TELLS_DRAW
     surprise = drawn - np.nan_to_num(chance, nan=drawn.mean())
     surprise -= surprise.mean()
-    r, error = _correlation(_level_scores(level[races.start], np.arange(len(races)), surprise), surprise)
+    r, error = _correlation(
+        _level_scores(level[races.start], np.arange(len(races)), surprise), surprise
+    )
     if r > limit + 3 * error:
         raise InputError(
             f"`{setting}` names `{name}`, which tells which matches were drawn (correlation {r:.2f}). It must come "
@@ -207,7 +249,11 @@ def _check_draws(rows: pd.DataFrame, level: np.ndarray, name: str, setting: str)
 
 def _correlation(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """Return the correlation of two arrays and its standard error, or zeros if either is constant."""
-    return (np.corrcoef(x, y)[0, 1], len(x) ** -0.5) if len(x) and x.std() * y.std() > ROUNDING else (0.0, 0.0)
+    return (
+        (np.corrcoef(x, y)[0, 1], len(x) ** -0.5)
+        if len(x) and x.std() * y.std() > ROUNDING
+        else (0.0, 0.0)
+    )
 
 
 def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np.ndarray:
@@ -218,7 +264,9 @@ def _level_scores(level: np.ndarray, race: np.ndarray, result: np.ndarray) -> np
 
 def _unless_rankings(runs: pd.DataFrame, names: Sequence[str]) -> list[str]:
     """Drop `rank` if every contest has two sides. It is then a ranking and no place, so its values alone are tested."""
-    return [name for name in names if column_key(name) != "rank" or (Races.of(runs).size != 2).any()]
+    return [
+        name for name in names if column_key(name) != "rank" or (Races.of(runs).size != 2).any()
+    ]
 
 
 def check_names(names: Sequence[str], setting: str) -> None:
@@ -231,7 +279,9 @@ def check_names(names: Sequence[str], setting: str) -> None:
             )
 
 
-def _check_values(runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates, setting: str) -> None:
+def _check_values(
+    runs: pd.DataFrame, named: dict[str, list[str]], dates: Dates, setting: str
+) -> None:
     if not named:
         return
     outcomes = Outcomes(runs, dates)
@@ -255,10 +305,16 @@ def _sums_up_career(runs: pd.DataFrame, column: str) -> bool:
     if (values.count() > 1).sum() < FEWEST_CAREERS or values.nunique().max() > 1:
         return False
     place = numbers(runs["position"])
-    results = runs.filter(["won", "beaten_lengths"]).assign(place=place, first=place == 1, placed=place <= 3)
+    results = runs.filter(["won", "beaten_lengths"]).assign(
+        place=place, first=place == 1, placed=place <= 3
+    )
     by_horse = results.groupby(runs["horse"], observed=True)
-    careers = pd.concat([by_horse.mean(), by_horse.sum(), values.first()], axis=1, ignore_index=True)
-    return bool((careers.corr("spearman", FEWEST_CAREERS).iloc[-1, :-1].abs() > SAME_AS_CAREER).any())
+    careers = pd.concat(
+        [by_horse.mean(), by_horse.sum(), values.first()], axis=1, ignore_index=True
+    )
+    return bool(
+        (careers.corr("spearman", FEWEST_CAREERS).iloc[-1, :-1].abs() > SAME_AS_CAREER).any()
+    )
 
 
 def _copies_odds(column: Derived, outcomes: Outcomes) -> str | None:
@@ -274,7 +330,10 @@ def _saved_afterwards(column: Derived, outcomes: Outcomes) -> str | None:
     but goes as strongly against the last run's, since that tip has lapsed. A leak does neither.
     """
     links = [
-        (outcomes.link(column.change, result), outcomes.link(column.change, outcomes.before(result)))
+        (
+            outcomes.link(column.change, result),
+            outcomes.link(column.change, outcomes.before(result)),
+        )
         for result in (outcomes.place, outcomes.won)
     ]
     today, last = max(links, key=lambda pair: abs(pair[0].r))
@@ -300,7 +359,8 @@ def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
         (abs(link.r), told, feature)
         for told, result in results.items()
         for feature, (link, limit) in column.links(result).items()
-        if link.exceeds(limit) and abs(link.r) * (1 - 2 / abs(link.z)) > limit  # by two standard errors
+        if link.exceeds(limit)
+        and abs(link.r) * (1 - 2 / abs(link.z)) > limit  # by two standard errors
     ]
     if not found:
         return None
@@ -312,7 +372,11 @@ def _tells_result(column: Derived, outcomes: Outcomes) -> str | None:
 
 
 def _is_result(column: Derived, outcomes: Outcomes) -> str | None:
-    links = (link for result in (outcomes.won, outcomes.place) for link, _ in column.links(result).values())
+    links = (
+        link
+        for result in (outcomes.won, outcomes.place)
+        for link, _ in column.links(result).values()
+    )
     if any(link.exceeds(IS_RESULT) for link in links):
         return f"all but gives the result, so it must come from it: {USE_LATER}"
     return None
@@ -321,8 +385,15 @@ def _is_result(column: Derived, outcomes: Outcomes) -> str | None:
 def _early_position(column: Derived, outcomes: Outcomes) -> str | None:
     """Find early leaders: they beat their odds by less than a real edge may, but also come last more often."""
     won, last = (outcomes.link(column.rank, result) for result in (outcomes.won, outcomes.last))
-    habit = outcomes.link(column.rank, outcomes.before(column.rank)).r > HABIT  # as a style of running is
-    if habit and won.exceeds(LEADS_AND_FADES, 3) and last.exceeds(LEADS_AND_FADES, 3) and won.r * last.r > 0:
+    habit = (
+        outcomes.link(column.rank, outcomes.before(column.rank)).r > HABIT
+    )  # as a style of running is
+    if (
+        habit
+        and won.exceeds(LEADS_AND_FADES, 3)
+        and last.exceeds(LEADS_AND_FADES, 3)
+        and won.r * last.r > 0
+    ):
         return (
             "looks like an early position or sectional time: the runners that it favours both win and come last more "
             f"often than their odds allow. If so, {USE_LATER}"
@@ -335,7 +406,10 @@ def _later_position(column: Derived, outcomes: Outcomes) -> str | None:
     if (
         outcomes.link(column.rank, outcomes.losers_place).exceeds(ORDERS_LOSERS)
         and outcomes.link(column.rank, outcomes.before(column.rank)).r > HABIT
-        and np.mean((outcomes.races.ranks(column.number, "min") == column.number)[~np.isnan(column.number)]) > 0.8
+        and np.mean(
+            (outcomes.races.ranks(column.number, "min") == column.number)[~np.isnan(column.number)]
+        )
+        > 0.8
     ):
         return (
             "looks like a position during the race: it numbers the runners from 1, and tells their finishing order "

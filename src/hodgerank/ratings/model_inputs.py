@@ -41,7 +41,10 @@ def walk_forward(
     fits = []
     for rater in (rater for rater in raters if rater.FITS_FORECAST):
         models, forecasts = zip(*_fit_and_forecast(rater, rows, stretches), strict=True)
-        fits += [(pd.Timestamp(day), rater.KIND, model) for day, model in zip(starts, models, strict=True)]
+        fits += [
+            (pd.Timestamp(day), rater.KIND, model)
+            for day, model in zip(starts, models, strict=True)
+        ]
         rows = with_columns(rows, pd.concat(forecasts))
     return rows, pd.DataFrame(fits, columns=["before", "kind", "model"])
 
@@ -53,11 +56,16 @@ def _fit_and_forecast(
 
     def fit(start: int, stop: int) -> tuple[str, pd.DataFrame | None]:
         model, later = rater.fit(rows.iloc[:start]), rows.iloc[start:stop]
-        return model, pd.DataFrame(rater.forecast(model, later), later.index) if len(later) else None
+        return model, pd.DataFrame(rater.forecast(model, later), later.index) if len(
+            later
+        ) else None
 
     threads = min([FIT_THREADS, *(library["num_threads"] for library in threadpool_info())])
     # An OpenMP build of BLAS keeps a limit for each thread.
-    with threadpool_limits(1), ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool:
+    with (
+        threadpool_limits(1),
+        ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
+    ):
         # The longest fits go first, so that the threads end together.
         fitted = pool.map(fit, *zip(*reversed(stretches), strict=True))
         return list(tracked(fitted, f"Fitting {rater.KIND}", len(stretches)))[::-1]
@@ -73,7 +81,9 @@ def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
         component = rater_of(name).COMPONENT
         groups = [race, rows[component].to_numpy(float, na_value=-1)] if component else [race]
         values = rows[rating := rating_behind(name)].to_numpy(float)
-        features[name] = centred_in_groups(values if name == rating else rank_in_groups(values, groups), groups)
+        features[name] = centred_in_groups(
+            values if name == rating else rank_in_groups(values, groups), groups
+        )
     for name in with_corrections(ratings, rows)[len(ratings) :]:
         features[name] = centred_in_groups(rows[name].to_numpy(float), [race])
     return rows.assign(**features)

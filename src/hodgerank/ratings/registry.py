@@ -44,7 +44,11 @@ def rater_of(feature: str) -> type[Rater]:
 def description(feature: str) -> str:
     """Say in a phrase what a rating, or its rank, is."""
     rating = rating_behind(feature)
-    return rater_of(rating).describe(rating) if rating == feature else f"the runner's rank in its race by {rating}"
+    return (
+        rater_of(rating).describe(rating)
+        if rating == feature
+        else f"the runner's rank in its race by {rating}"
+    )
 
 
 def settings_of(feature: str) -> set[str]:
@@ -54,7 +58,9 @@ def settings_of(feature: str) -> set[str]:
 
 def in_order(features: Collection[str]) -> list[str]:
     """Sort ratings so that `local` is always tested against `hodge`, a rank against its rating, and columns last."""
-    built_in = [name for suffix in ("", RANK) for rating in RATINGS if (name := rating + suffix) in features]
+    built_in = [
+        name for suffix in ("", RANK) for rating in RATINGS if (name := rating + suffix) in features
+    ]
     return list(dict.fromkeys([*built_in, *features]))
 
 
@@ -67,7 +73,12 @@ def make_raters(ratings: Collection[str], config: Mapping[str, Any]) -> list[Rat
     """Create the raters that compute `ratings`, each with its own settings out of `config`."""
     wanted = dict.fromkeys(map(rating_behind, ratings))
     return [
-        rater(names, rater.SETTINGS(**{key: config[key] for key in rater.SETTINGS.model_fields if key in config}))
+        rater(
+            names,
+            rater.SETTINGS(
+                **{key: config[key] for key in rater.SETTINGS.model_fields if key in config}
+            ),
+        )
         for rater in RATERS
         if (names := [name for name in wanted if rater_of(name) is rater])
     ]

@@ -68,7 +68,9 @@ class Contents:
     @property
     def featured(self) -> list[str]:
         """The models to show where there is no room for all: the baseline, and those of the lead rating."""
-        return list(dict.fromkeys([self.baseline, *[beside_odds(self.lead)] * self.priced, self.lead]))
+        return list(
+            dict.fromkeys([self.baseline, *[beside_odds(self.lead)] * self.priced, self.lead])
+        )
 
     @cached_property
     def tested(self) -> pd.DataFrame:
@@ -79,18 +81,32 @@ class Contents:
     def gain_needed(self) -> float:
         """The true gain that the holdout would show four times in five."""
         model = self.models.iloc[0]
-        return gain_needed(model["holdout_loglik"] / (model["r2"] - 1), self.periods["days"].iloc[-1])
+        return gain_needed(
+            model["holdout_loglik"] / (model["r2"] - 1), self.periods["days"].iloc[-1]
+        )
 
 
 def read_contents(
-    history: Path, ratings: Path, standings: Path, fit: Path, bets: Path, search: Path | None, config: Mapping[str, Any]
+    history: Path,
+    ratings: Path,
+    standings: Path,
+    fit: Path,
+    bets: Path,
+    search: Path | None,
+    config: Mapping[str, Any],
 ) -> Contents:
     """Read the `.h5` file of each of these names. `config` holds the settings of the ratings."""
     tables = ("models", "coefficients", "comparisons", "periods", "residuals", "places", "holdout")
     study, fitted = load_tables(fit, "fit", *tables, without=("race_id", "horse"))
     terms, placed = load_tables(bets, "bets", "betting", "bank", "segments", without=("race_id",))
-    _, rated = load_tables(ratings, "ratings", "ratings", "unrated", "windows", without=("race_id",))
-    sport, lead, scored = read_sport(history), lead_rating(study["ratings"]), fitted.pop("holdout")["date"]
+    _, rated = load_tables(
+        ratings, "ratings", "ratings", "unrated", "windows", without=("race_id",)
+    )
+    sport, lead, scored = (
+        read_sport(history),
+        lead_rating(study["ratings"]),
+        fitted.pop("holdout")["date"],
+    )
     dates = pd.Series(read_span(history, date.min, date.max).day.astype("datetime64[D]"))
     comparisons = judged(fitted.pop("comparisons"), study["models"], fitted["periods"])
     if not study["simulated"]:
@@ -122,14 +138,19 @@ def read_competitors(
     table = with_ratings_apart(tables["standings"], ratings)
     others = table[table["kind"] != kind]
     # A newcomer's `form` is a placeholder, which would be drawn as an average rating.
-    histories = rated["ratings"].assign(**{name: rated["ratings"][name].mask(unrated[name]) for name in unrated})
+    histories = rated["ratings"].assign(
+        **{name: rated["ratings"][name].mask(unrated[name]) for name in unrated}
+    )
     named = read_runs(history, lambda column: column in ("horse", "name"))
     named = named.dropna().drop_duplicates("horse", keep="last") if "name" in named else named[:0]
     return Competitors(
         date=parameters["date"],
         ratings=ratings,
         standings=table[table["kind"] == kind],
-        others={str(name): best(rows) for name, rows in others.groupby("kind", sort=False, observed=True)},
+        others={
+            str(name): best(rows)
+            for name, rows in others.groupby("kind", sort=False, observed=True)
+        },
         histories=comparable(histories, ratings),
         names=dict(named.to_numpy().tolist()),
     )
@@ -150,5 +171,7 @@ def leak_warnings(
 
 def read_search(path: Path) -> Search:
     search, tables = load_tables(path, "search", "search")
-    candidates = tables["search"].sort_values(["chosen", "validation_r2"], ascending=False, kind="stable")
+    candidates = tables["search"].sort_values(
+        ["chosen", "validation_r2"], ascending=False, kind="stable"
+    )
     return Search(search["keys"], search["models"], search["validation"], candidates)

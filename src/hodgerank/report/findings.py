@@ -34,7 +34,10 @@ def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
     if not tested["with_odds"].any():
         return answer_without_odds(tested)
     if UNKNOWN in set(tested["verdict"]):
-        return [*leaks, "The study has too few races to say whether the ratings added to the market."]
+        return [
+            *leaks,
+            "The study has too few races to say whether the ratings added to the market.",
+        ]
     if set(tested["verdict"]) == {UNCLEAR} and tested["term"].nunique() > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
     doubt = f"but with {len(tested)} {tried(tested)} tried that could be chance"
@@ -47,10 +50,18 @@ def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
     }
     sentences = list(leaks)
     for baseline in tested["baseline"].unique():
-        base, alone = ("the market", "the odds") if baseline == ODDS else (f"the model {baseline}",) * 2
+        base, alone = (
+            ("the market", "the odds") if baseline == ODDS else (f"the model {baseline}",) * 2
+        )
         for kind, outcome in outcomes.items():
-            if names := tested["term"][(tested["baseline"] == baseline) & (tested["verdict"] == kind)].tolist():
-                subject = "odds" if names == [MARKET] else f"{in_words(names)} rating{'s' * (len(names) > 1)}"
+            if names := tested["term"][
+                (tested["baseline"] == baseline) & (tested["verdict"] == kind)
+            ].tolist():
+                subject = (
+                    "odds"
+                    if names == [MARKET]
+                    else f"{in_words(names)} rating{'s' * (len(names) > 1)}"
+                )
                 sentences.append(f"The {subject} {outcome.format(base=base, alone=alone)}.")
     return sentences
 
@@ -66,7 +77,11 @@ def answer_without_odds(tested: pd.DataFrame) -> list[str]:
         PERHAPS_WORSE: "seemed to forecast worse than {}, but that could be chance",
         WORSE: "forecast worse than {}, by more than chance readily explains",
     }
-    found = tested.reset_index(drop=True).groupby(["verdict", "baseline"], sort=False)["model"].agg(list)
+    found = (
+        tested.reset_index(drop=True)
+        .groupby(["verdict", "baseline"], sort=False)["model"]
+        .agg(list)
+    )
     return [
         f"The {in_words(names)} model{'s' * (len(names) > 1)} {outcome.format(baseline)}."
         for kind, outcome in outcomes.items()
@@ -93,7 +108,9 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
     ]
     null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
     if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
-        sentences.append("A real gain of the thesis's size could easily be missed, so a null result here says little.")
+        sentences.append(
+            "A real gain of the thesis's size could easily be missed, so a null result here says little."
+        )
     return sentences
 
 

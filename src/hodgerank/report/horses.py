@@ -11,7 +11,14 @@ import pandas as pd
 from hodgerank.ratings.registry import rater_of
 
 TOP = 10
-LABELS = ("kind", "name", "id", "rank", "runs", "last_run")  # the columns of the standings that are not ratings
+LABELS = (
+    "kind",
+    "name",
+    "id",
+    "rank",
+    "runs",
+    "last_run",
+)  # the columns of the standings that are not ratings
 STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
 
 
@@ -19,7 +26,9 @@ STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
 class Competitors:
     date: str  # of the standings
     ratings: list[str]  # the one that sets the ranks comes first
-    standings: pd.DataFrame  # the rows of `standings.csv` for horses, players or teams, `with_ratings_apart`
+    standings: (
+        pd.DataFrame
+    )  # the rows of `standings.csv` for horses, players or teams, `with_ratings_apart`
     others: dict[str, pd.DataFrame]  # the best of each other kind, such as jockeys
     histories: pd.DataFrame  # the `date`, `horse` and ratings of each run on the study's days
     names: Mapping[str, str]  # display names, by id
@@ -36,7 +45,9 @@ class Competitors:
 def with_ratings_apart(standings: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
     """Copy each `comparable` rating to `now NAME`. One that is named like another column, such as `rank`, is blank."""
     scores = comparable(standings, ratings)
-    return standings.assign(**{f"now {name}": np.nan if name in LABELS else scores[name] for name in ratings})
+    return standings.assign(
+        **{f"now {name}": np.nan if name in LABELS else scores[name] for name in ratings}
+    )
 
 
 def best(standings: pd.DataFrame) -> pd.DataFrame:
@@ -46,7 +57,12 @@ def best(standings: pd.DataFrame) -> pd.DataFrame:
 def comparable(table: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
     """Blank the scores from outside a day's largest component, which cannot be compared with the rest."""
     components = {name: column for name in ratings if (column := rater_of(name).COMPONENT)}
-    return table.assign(**{name: table[name].mask(table[column].fillna(0) > 0) for name, column in components.items()})
+    return table.assign(
+        **{
+            name: table[name].mask(table[column].fillna(0) > 0)
+            for name, column in components.items()
+        }
+    )
 
 
 def search_data(competitors: Competitors) -> tuple[str, list[dict[str, Any]]]:
@@ -71,8 +87,13 @@ def search_data(competitors: Competitors) -> tuple[str, list[dict[str, Any]]]:
         pd.Series(day_numbers(now["last_run"]), ids).astype("Int64"),
         *(now[f"now {name}"] for name in competitors.ratings),
     ]
-    rows = pd.concat(columns, axis=1, ignore_index=True).to_json(orient="values", double_precision=2, force_ascii=False)
-    histories = [day_numbers(runs["date"]), *(runs[name].to_numpy(float) for name in competitors.ratings)]
+    rows = pd.concat(columns, axis=1, ignore_index=True).to_json(
+        orient="values", double_precision=2, force_ascii=False
+    )
+    histories = [
+        day_numbers(runs["date"]),
+        *(runs[name].to_numpy(float) for name in competitors.ratings),
+    ]
     return rows.replace("<", r"\u003c"), list(map(packed, histories))
 
 
@@ -87,7 +108,9 @@ def packed(values: np.ndarray) -> dict[str, Any]:
     {'low': 5.0, 'step': 1.0, 'codes': 'AQAAAP//'}
     """
     known = np.isfinite(values)
-    low, high = (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
+    low, high = (
+        (float(values[known].min()), float(values[known].max())) if known.any() else (0.0, 0.0)
+    )
     step = (high - low) / STEPS or 1.0
     codes = np.where(known, np.round((values - low) / step) + 1, 0).astype("<u2")
     return {"low": low, "step": step, "codes": base64.b64encode(codes.tobytes()).decode()}

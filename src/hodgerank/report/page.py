@@ -33,7 +33,18 @@ from hodgerank.report.horses import search_data
 log = logging.getLogger(__name__)
 
 SOLVERS = {"petsc": "PETSc", "scipy": "SciPy"}
-PACKAGES = ("hodgerank", "numpy", "scipy", "pandas", "h5py", "numba", "petsc4py", "mpi4py", "matplotlib", "snakemake")
+PACKAGES = (
+    "hodgerank",
+    "numpy",
+    "scipy",
+    "pandas",
+    "h5py",
+    "numba",
+    "petsc4py",
+    "mpi4py",
+    "matplotlib",
+    "snakemake",
+)
 
 
 def write_report(output: Path, config: Mapping[str, Any], **files: Any) -> None:
@@ -49,19 +60,34 @@ def write_report(output: Path, config: Mapping[str, Any], **files: Any) -> None:
         log.warning("%s", contents.sport.say(warning))
     figures = draw_figures(contents)
     page = fill_page(contents, {name: figure.svg for name, figure in figures.items()}, config)
-    drawn = {f"{name}.{kind}": data for name, figure in figures.items() for kind, data in figure._asdict().items()}
+    drawn = {
+        f"{name}.{kind}": data
+        for name, figure in figures.items()
+        for kind, data in figure._asdict().items()
+    }
     for name, data in ({output.name: page.encode()} | drawn).items():
         with written_aside(output.with_name(name)) as scratch:
             scratch.write_bytes(data)
-    for name, table in {"periods": contents.coverage, "counts": contents.counts.drop(columns="example")}.items():
-        write_table(table, output.with_name(f"{name}.csv"), contents.study["simulated"], contents.sport)
-    store_tables(output.with_name("report.h5"), "report", {"summary": findings.summary(contents)}, {})
+    for name, table in {
+        "periods": contents.coverage,
+        "counts": contents.counts.drop(columns="example"),
+    }.items():
+        write_table(
+            table, output.with_name(f"{name}.csv"), contents.study["simulated"], contents.sport
+        )
+    store_tables(
+        output.with_name("report.h5"), "report", {"summary": findings.summary(contents)}, {}
+    )
 
 
 def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping[str, Any]) -> str:
     say, (rows, histories) = contents.sport.say, search_data(contents.competitors)
     files = config.get("results") or ["hodgerank's own simulated history"]
-    script = resources.files("hodgerank.report").joinpath("templates/lookup.js").read_text(encoding="utf-8")
+    script = (
+        resources.files("hodgerank.report")
+        .joinpath("templates/lookup.js")
+        .read_text(encoding="utf-8")
+    )
     return template(contents.sport, contents.study["simulated"]).render(
         inspect.getmembers(contents),
         answer=[*map(say, findings.answer(contents.tested, contents.leaks))],
@@ -69,7 +95,9 @@ def fill_page(contents: Contents, pictures: Mapping[str, bytes], config: Mapping
         comparisons=contents.comparisons.to_dict("index"),
         pictures={name: base64.b64encode(svg).decode() for name, svg in pictures.items()},
         config=config,
-        source=formats.in_words(files if len(files) < 3 else [files[0], f"{len(files) - 1} more files"]),
+        source=formats.in_words(
+            files if len(files) < 3 else [files[0], f"{len(files) - 1} more files"]
+        ),
         written=f"{datetime.now().astimezone():%Y-%m-%d at %H:%M:%S %Z}",
         solver=formats.in_words([SOLVERS[name] for name in contents.windows["solver"].unique()]),
         versions=versions(),
@@ -87,7 +115,9 @@ class SportWords(jinja2.ext.Extension):
     def filter_stream(self, stream: TokenStream) -> Iterator[Token]:
         say = cast(Sport, self.environment.globals["sport"]).say
         for token in stream:
-            is_prose = token.type == "data" or (token.type == "string" and not re.fullmatch(r"[a-z_.]*", token.value))
+            is_prose = token.type == "data" or (
+                token.type == "string" and not re.fullmatch(r"[a-z_.]*", token.value)
+            )
             yield token._replace(value=say(token.value)) if is_prose else token
 
 
@@ -107,7 +137,9 @@ def template(sport: Sport, simulated: bool) -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {name: getattr(formats, name) for name in ("in_words", "number", "p_value", "setting")}
+    environment.filters |= {
+        name: getattr(formats, name) for name in ("in_words", "number", "p_value", "setting")
+    }
     environment.filters["rows"] = lambda table: table.to_dict("records")
     environment.globals |= {
         "interval": formats.interval,

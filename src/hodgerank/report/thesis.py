@@ -7,7 +7,12 @@ MODELS = {
 }
 KELLY_BETS = {
     "odds": {"staked": 4205.24, "profit": -328.40, "return": -0.0780934, "share_won": 0.401079},
-    "odds+hodge": {"staked": 7775.66, "profit": -162.60, "return": -0.0209111, "share_won": 0.394631},
+    "odds+hodge": {
+        "staked": 7775.66,
+        "profit": -162.60,
+        "return": -0.0209111,
+        "share_won": 0.394631,
+    },
     "odds+local": {"staked": 9852.15, "profit": 48.51, "return": 0.00492332, "share_won": 0.417824},
 }
 RACES = {"train": 21_915, "holdout": 7_395}

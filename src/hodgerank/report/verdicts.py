@@ -61,18 +61,28 @@ def judged(comparisons: pd.DataFrame, models: Models, periods: pd.DataFrame) -> 
     for first, second in permutations(ratings_in(models), 2):
         if are_rivals(first, second):
             questions = (
-                dict.fromkeys([(first, second), (beside_odds(first), beside_odds(second))], "rivals") | questions
+                dict.fromkeys(
+                    [(first, second), (beside_odds(first), beside_odds(second))], "rivals"
+                )
+                | questions
             )
     table = comparisons.set_index(["model", "baseline"], drop=False)
     question = pd.Series([questions.get(pair, "other") for pair in table.index], table.index)
-    extra = question.map(question.value_counts()).map(lambda tries: widening(tries, periods["days"].iloc[-1])) - 1
+    extra = (
+        question.map(question.value_counts()).map(
+            lambda tries: widening(tries, periods["days"].iloc[-1])
+        )
+        - 1
+    )
     gain, low, high = (table[name] for name in ("delta_r2", "delta_r2_low", "delta_r2_high"))
     joint_low, joint_high = low - extra * (gain - low).abs(), high + extra * (high - gain).abs()
     enough = all(map(enough_for_verdict, periods["races"], periods["days"]))
     verdicts = list(map(verdict, low, high, joint_low, joint_high)) if enough else UNKNOWN
     table["term"] = [models[model][-1] for model in table["model"]]
     table["with_odds"] = [MARKET in models.get(baseline, ()) for baseline in table["baseline"]]
-    return table.assign(question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts)
+    return table.assign(
+        question=question, joint_low=joint_low, joint_high=joint_high, verdict=verdicts
+    )
 
 
 def likely_leaks(gains: pd.DataFrame) -> pd.Series:

@@ -20,7 +20,14 @@ STAGE_FILES = {
     "search": ("search.h5", "search.csv"),  # only where the config asks for one
     "gather": ("ratings.h5", "ratings.csv", "windows.csv"),
     "standings": ("standings.h5", "standings.csv"),
-    "fit": ("fit.h5", "models.csv", "coefficients.csv", "comparisons.csv", "residuals.csv", "places.csv"),
+    "fit": (
+        "fit.h5",
+        "models.csv",
+        "coefficients.csv",
+        "comparisons.csv",
+        "residuals.csv",
+        "places.csv",
+    ),
     "bet": ("bets.h5", "predictions.csv", "betting.csv", "bank.csv", "segments.csv"),
     "report": ("report.h5", "report.html", "periods.csv", "counts.csv"),
 }
@@ -33,7 +40,9 @@ def stage_files(stage: str, searched: bool) -> list[str]:
 def shown_settings(config: dict[str, Any]) -> dict[str, Any]:
     """Return the config as the report shows it: without the user's folders, since a report gets shared."""
     shown = {key: value for key, value in config.items() if key not in ("outdir", "archive_inputs")}
-    return shown | {"results": config["results"] and [Path(path).name for path in config["results"]]}
+    return shown | {
+        "results": config["results"] and [Path(path).name for path in config["results"]]
+    }
 
 
 class Layout(Settings):
@@ -73,7 +82,10 @@ class Layout(Settings):
     def copies(self, stages: Collection[str]) -> list[Path]:
         """Return the paths in `outdir` to which these stages' tables and figures are copied."""
         names = [
-            name for stage in stages for name in stage_files(stage, "search" in stages) if not name.endswith(".h5")
+            name
+            for stage in stages
+            for name in stage_files(stage, "search" in stages)
+            if not name.endswith(".h5")
         ]
         return [(self.figures if name.endswith(SUFFIXES) else self.outdir) / name for name in names]
 
@@ -102,7 +114,9 @@ class Layout(Settings):
 class Batch(Settings):
     """The days that one job rates, for one rater or for several variants of one that share their work."""
 
-    fingerprints: dict[str, dict[date, str]]  # by rater and day, of all that the day's ratings depend on
+    fingerprints: dict[
+        str, dict[date, str]
+    ]  # by rater and day, of all that the day's ratings depend on
     largest_window: int  # its memory, in pairs of a HodgeRank window
     seconds: float  # estimated
 
@@ -143,7 +157,9 @@ class Plan(Layout):
     keep_complexes: bool
     harmonic_days: tuple[date, ...]
     batches: dict[str, Batch]  # by name, whether rated already or not
-    waiting: dict[str, dict[str, Batch]]  # jobs that follow the search: by name, the batch for each rater that may win
+    waiting: dict[
+        str, dict[str, Batch]
+    ]  # jobs that follow the search: by name, the batch for each rater that may win
     stages: dict[str, str]  # the fingerprint of all that each stage depends on
 
     @classmethod
@@ -151,7 +167,9 @@ class Plan(Layout):
         try:
             return cls.model_validate_json(path.read_bytes())
         except ValidationError as error:
-            raise InputError(f"{path} is damaged or from another version: run the study again to renew it") from error
+            raise InputError(
+                f"{path} is damaged or from another version: run the study again to renew it"
+            ) from error
 
     @property
     def file(self) -> Path:
@@ -182,12 +200,18 @@ class Plan(Layout):
     def training_files(self, trial: str) -> list[Path]:
         """Return the batches that a trial reads."""
         rater, last = self.trials[trial].rater, self.train[1]
-        chosen = [key for key, batch in self.batches.items() if rater in batch.fingerprints and min(batch.days) <= last]
+        chosen = [
+            key
+            for key, batch in self.batches.items()
+            if rater in batch.fingerprints and min(batch.days) <= last
+        ]
         return [self.batch_file(key) for key in chosen]
 
     def costliest(self, batch: str) -> Batch:
         """Return the batch, or its largest alternative during a search."""
-        return self.batches.get(batch) or max(self.waiting[batch].values(), key=lambda each: each.largest_window)
+        return self.batches.get(batch) or max(
+            self.waiting[batch].values(), key=lambda each: each.largest_window
+        )
 
     def settled(self) -> Self:
         """Return the plan with the search's winner as its only candidate, and with its settings and batches."""
@@ -198,7 +222,9 @@ class Plan(Layout):
         with hdf5.read(self.original("search.h5"), "search") as file:
             winner = self.candidates[hdf5.parameters(file)["candidate"] - 1]
         raters = winner.raters.values()
-        chosen = {name: each[key] for name, each in self.waiting.items() for key in raters if key in each}
+        chosen = {
+            name: each[key] for name, each in self.waiting.items() for key in raters if key in each
+        }
         settled = {"config": self.config | winner.settings, "batches": self.batches | chosen}
         return self.model_copy(update=settled | {"candidates": [winner], "waiting": {}})
 
@@ -215,4 +241,8 @@ class Plan(Layout):
 
     def original(self, name: str) -> Path:
         """Return the path of a stage's own file, of which the one in `outdir` is a copy."""
-        return next(self.folder(stage) / name for stage in STAGE_FILES if name in stage_files(stage, searched=True))
+        return next(
+            self.folder(stage) / name
+            for stage in STAGE_FILES
+            if name in stage_files(stage, searched=True)
+        )

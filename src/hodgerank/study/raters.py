@@ -16,17 +16,23 @@ class PlannedRater(Settings):
     kind: str
     ratings: list[str]
     settings: dict[str, Any]
-    search_only: bool = False  # if so, it leaves out the complexes and harmonic shares that the config asks for
+    search_only: bool = (
+        False  # if so, it leaves out the complexes and harmonic shares that the config asks for
+    )
 
     @classmethod
     def of(cls, rater: "Rater", search_only: bool = False) -> "PlannedRater":
         settings = rater.settings.model_dump(mode="json", exclude=set(rater.FIT_SETTINGS))
-        return cls(kind=rater.KIND, ratings=list(rater.ratings), settings=settings, search_only=search_only)
+        return cls(
+            kind=rater.KIND, ratings=list(rater.ratings), settings=settings, search_only=search_only
+        )
 
     def create(self, **fit_settings: Any) -> "Rater":
         from hodgerank.ratings.registry import KINDS
 
-        return KINDS[self.kind](self.ratings, KINDS[self.kind].SETTINGS(**self.settings, **fit_settings))
+        return KINDS[self.kind](
+            self.ratings, KINDS[self.kind].SETTINGS(**self.settings, **fit_settings)
+        )
 
     @property
     def key(self) -> str:

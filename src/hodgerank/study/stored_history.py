@@ -20,4 +20,6 @@ def holds_simulated(history: Path) -> bool:
 
 def check_history(plan: Plan) -> None:
     if history_parameters(plan.history).get("source") != plan.source:
-        raise InputError(f"{plan.history} holds other results than this job was planned for: run the study again")
+        raise InputError(
+            f"{plan.history} holds other results than this job was planned for: run the study again"
+        )

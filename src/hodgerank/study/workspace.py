@@ -35,9 +35,15 @@ def lock(layout: Layout) -> IO[str]:
         fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         handle.close()
-        raise InputError(f"another run is using {layout.outdir}: wait for it, or choose another `outdir`") from None
+        raise InputError(
+            f"another run is using {layout.outdir}: wait for it, or choose another `outdir`"
+        ) from None
     except OSError as error:
-        log.warning("%s cannot be locked (%s), so take care to run one study in it at a time", layout.outdir, error)
+        log.warning(
+            "%s cannot be locked (%s), so take care to run one study in it at a time",
+            layout.outdir,
+            error,
+        )
     return handle
 
 
@@ -47,7 +53,9 @@ def checksum(path: Path) -> str:
 
 
 def record_checksums(plan: Plan, stage: str) -> None:
-    sums = {path.name: checksum(path) for path in plan.outputs(stage) if path != plan.checksums(stage)}
+    sums = {
+        path.name: checksum(path) for path in plan.outputs(stage) if path != plan.checksums(stage)
+    }
     with written_aside(plan.checksums(stage)) as scratch:
         scratch.write_text(json.dumps(sums, indent=2))
 
@@ -81,7 +89,9 @@ def altered_files(plan: Plan, stage: str) -> list[Path]:
     except ValueError:
         return [plan.checksums(stage)]
     files = {plan.folder(stage) / name: expected for name, expected in recorded.items()}
-    return [path for path, expected in files.items() if path.exists() and checksum(path) != expected]
+    return [
+        path for path, expected in files.items() if path.exists() and checksum(path) != expected
+    ]
 
 
 def is_cut_short(copy: Path, original: Path) -> bool:
@@ -100,7 +110,10 @@ def named_like(folder: Path, pattern: str) -> set[Path]:
 
 def stored_batches(layout: Layout) -> list[Path]:
     """List the batch files, newest first, since the newer of two ratings of a day replaces the older."""
-    return sorted(named_like(layout.batch_folder, rf"{BATCH}\.h5"), key=lambda path: (-path.stat().st_mtime_ns, path))
+    return sorted(
+        named_like(layout.batch_folder, rf"{BATCH}\.h5"),
+        key=lambda path: (-path.stat().st_mtime_ns, path),
+    )
 
 
 def stored_plans(layout: Layout) -> set[Path]:
@@ -136,7 +149,11 @@ def holds_search(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as stream:
-        return bool(re.match(rb"candidate,.*,validation_races,validation_r2,behind,", stream.readline(10_000)))
+        return bool(
+            re.match(
+                rb"candidate,.*,validation_races,validation_r2,behind,", stream.readline(10_000)
+            )
+        )
 
 
 def holds_figure(path: Path) -> bool:
@@ -147,9 +164,14 @@ def holds_figure(path: Path) -> bool:
 def remove_leftovers(plan: Plan) -> None:
     """Delete what other settings, other results and killed jobs left. Call this after a successful run."""
     leftovers = set(stored_batches(plan)) - set(plan.rating_files)
-    leftovers |= named_like(plan.trial_folder, rf"{KEY}\.h5") - set(map(plan.trial_file, plan.trials))
+    leftovers |= named_like(plan.trial_folder, rf"{KEY}\.h5") - set(
+        map(plan.trial_file, plan.trials)
+    )
     leftovers |= stored_plans(plan) - {plan.file}
-    jobs = {*(f"rate-{name}" for name in plan.batches | plan.waiting), *(f"trial-{name}" for name in plan.trials)}
+    jobs = {
+        *(f"rate-{name}" for name in plan.batches | plan.waiting),
+        *(f"trial-{name}" for name in plan.trials),
+    }
     for folder in (plan.logs, plan.benchmarks):
         found = named_like(folder, rf"(rate-{BATCH}|trial-{KEY})\.(log|tsv)")
         leftovers |= {path for path in found if path.stem not in jobs}

@@ -10,7 +10,10 @@ from hodgerank.study.planning.batching import PAIR_BYTES
 
 LOGIN_NODE_SECONDS = 5.0  # longer work is queued
 PROCESS_MB = 800  # a process that compiles, and the one that measures it
-RUN_SECONDS, RUN_BYTES = 4e-6, 8000  # for each run in `train` and `holdout`; the time is for each rating
+RUN_SECONDS, RUN_BYTES = (
+    4e-6,
+    8000,
+)  # for each run in `train` and `holdout`; the time is for each rating
 FORECAST_SECONDS = 300e-6  # for each such run, where `form` is fitted in every fold
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 SITE_RESOURCES = (
@@ -25,12 +28,19 @@ def site_resources(by_rule: Mapping[str, Any]) -> dict[str, Any]:
     def as_function(resource: Any) -> Callable:
         return lambda wildcards, input, attempt, threads, rulename, async_run: (
             resource.evaluate(
-                wildcards, input=input, attempt=attempt, threads=threads, rulename=rulename, async_run=async_run
+                wildcards,
+                input=input,
+                attempt=attempt,
+                threads=threads,
+                rulename=rulename,
+                async_run=async_run,
             ).value
         )
 
     site = by_rule.get("rate_windows", {})
-    return {name: as_function(resource) for name, resource in site.items() if name in SITE_RESOURCES}
+    return {
+        name: as_function(resource) for name, resource in site.items() if name in SITE_RESOURCES
+    }
 
 
 class Cost(NamedTuple):
@@ -78,6 +88,8 @@ def runtime_minutes(cost: Cost, attempt: int) -> int:
 def requests(cost: Callable[[Any], Cost]) -> dict[str, Callable]:
     """Return a rule's `mem_mb` and `runtime`, given the cost of its job as a function of the wildcards."""
     return {
-        "mem_mb": lambda wildcards, attempt: cost(wildcards).cores * memory_mb(cost(wildcards), attempt),
+        "mem_mb": lambda wildcards, attempt: (
+            cost(wildcards).cores * memory_mb(cost(wildcards), attempt)
+        ),
         "runtime": lambda wildcards, attempt: runtime_minutes(cost(wildcards), attempt),
     }

@@ -67,7 +67,9 @@ def limit_threads(threads: int) -> None:
 def exit_promptly() -> None:
     """Cancel the timers of Snakemake's limit on the rate of jobs, each of which delays its exit by a whole timespan."""
     for thread in threading.enumerate():
-        if isinstance(thread, threading.Timer) and thread.function.__module__.startswith("snakemake.scheduling"):
+        if isinstance(thread, threading.Timer) and thread.function.__module__.startswith(
+            "snakemake.scheduling"
+        ):
             thread.cancel()
     gc.freeze()  # nor need it search the libraries' objects for garbage
 
@@ -95,7 +97,9 @@ class Session:
         self.site = site_resources(workflow.resource_settings.overwrite_resources)
         self.outdated_flag = f".snakemake/outdated-{uuid.uuid4().hex}"
         if not workflow.is_main_process and self._variable in os.environ:
-            self.plan = Plan.load(Path(os.environ[self._variable]))  # planning again would cut other batches
+            self.plan = Plan.load(
+                Path(os.environ[self._variable])
+            )  # planning again would cut other batches
         else:
             self.study = self._plan_study()
             self.plan, self._outdated = self.study.plan, self.study.outdated
@@ -112,14 +116,25 @@ class Session:
 
         logging.getLogger("hodgerank").propagate = False
         settings = dict(self._config)
-        for path in self._workflow.overwrite_configfiles if self._workflow.modifier.is_main_snakefile() else ():
+        for path in (
+            self._workflow.overwrite_configfiles
+            if self._workflow.modifier.is_main_snakefile()
+            else ()
+        ):
             # Snakemake's own reader lets a repeated key pass, and takes a column named Off for false.
             settings = as_written(settings, read_settings(Path(path)))
         config = load_config(read_settings(self._defaults) | settings)
-        if config.ranks == 1:  # HDF5 and MPI load UCX, whose memory hooks are slow to install and serve only messages
+        if (
+            config.ranks == 1
+        ):  # HDF5 and MPI load UCX, whose memory hooks are slow to install and serve only messages
             os.environ.setdefault("UCX_MEM_EVENTS", "no")
-        cores, jobs = self._workflow.resource_settings.cores or 1, self._workflow.resource_settings.nodes
-        limit_threads(1 if jobs else cores)  # with `jobs` this is a login node, whose cores are shared
+        cores, jobs = (
+            self._workflow.resource_settings.cores or 1,
+            self._workflow.resource_settings.nodes,
+        )
+        limit_threads(
+            1 if jobs else cores
+        )  # with `jobs` this is a login node, whose cores are shared
         with progress("Planning the study"):
             return plan_study(config, slots=jobs or max(cores // config.ranks, 1))
 
@@ -134,7 +149,10 @@ class Session:
                 self.begin()
             return self._plan_file
 
-        return {"hodgerank": shlex.join([sys.executable, "-P", "-m", "hodgerank"]), "plan": plan_file}
+        return {
+            "hodgerank": shlex.join([sys.executable, "-P", "-m", "hodgerank"]),
+            "plan": plan_file,
+        }
 
     def outputs(self, stage: str) -> dict[str, Path]:
         """Name a stage's files for its rule: ratings.csv is `ratings_csv`."""
@@ -147,7 +165,9 @@ class Session:
 
     def outdated(self, outputs: Iterable[Path]) -> list[str]:
         """Return an input that makes Snakemake run the job, if a file that it writes or may read must be redone."""
-        needed = self._outdated and any(path in self._outdated or not path.exists() for path in outputs)
+        needed = self._outdated and any(
+            path in self._outdated or not path.exists() for path in outputs
+        )
         return [self.outdated_flag] if needed else []
 
     def cost(self, stage: str) -> Cost:
@@ -156,7 +176,11 @@ class Session:
     @property
     def fit_threads(self) -> int:
         """The threads of `fit_models`. A queued job asks for one core, since not every site would grant more."""
-        return FIT_THREADS if fits_forecast(self.plan) and not self._workflow.resource_settings.nodes else 1
+        return (
+            FIT_THREADS
+            if fits_forecast(self.plan) and not self._workflow.resource_settings.nodes
+            else 1
+        )
 
     def is_light(self, stage: str) -> bool:
         """Whether the stage is brief enough for a cluster's login node."""
@@ -172,9 +196,15 @@ class Session:
 
         if self._begun:
             return
-        self._begun, on_cluster, cores = True, self._workflow.non_local_exec, self._workflow.resource_settings.cores
+        self._begun, on_cluster, cores = (
+            True,
+            self._workflow.non_local_exec,
+            self._workflow.resource_settings.cores,
+        )
         if not on_cluster and self.plan.ranks > cores:
-            raise InputError(f"`ranks` is {self.plan.ranks}, but the run has only {cores} of the cores (--cores)")
+            raise InputError(
+                f"`ranks` is {self.plan.ranks}, but the run has only {cores} of the cores (--cores)"
+            )
         self._lock.enter_context(lock(self.plan))
         self.study.store_plan()
         os.environ[self._variable] = self._plan_file
@@ -184,7 +214,9 @@ class Session:
         # A compute node may be unable to write to the home folder even where the login node can.
         if on_cluster or not os.access(Path.home(), os.W_OK):
             os.environ["XDG_CACHE_HOME"] = str(Path(".snakemake/cache").absolute())
-            os.environ.setdefault("MPLCONFIGDIR", str(Path(".snakemake/cache/matplotlib").absolute()))
+            os.environ.setdefault(
+                "MPLCONFIGDIR", str(Path(".snakemake/cache/matplotlib").absolute())
+            )
 
     def store_results(self, log: str) -> None:
         """Write the history. The results were read for planning, so only a child process reads them again."""
@@ -205,7 +237,9 @@ class Session:
                 self.begin()  # an importing workflow may have run only its own jobs
                 remove_leftovers(self.plan)
             outdir = self.plan.outdir
-            if names := dict.fromkeys(path.relative_to(outdir).parts[0] for path in earlier_copies(self.plan)):
+            if names := dict.fromkeys(
+                path.relative_to(outdir).parts[0] for path in earlier_copies(self.plan)
+            ):
                 logger.warning(f"Still from an EARLIER run, in {outdir}: {', '.join(names)}.")
             if succeeded and (notice := self.report_notice()):
                 logger.info(notice, extra={"is_notice": True})

@@ -47,7 +47,11 @@ class QueueEntry(NamedTuple):
     @property
     def is_stuck(self) -> bool:
         # With several partitions the reason describes only one of them.
-        return self.state == "PENDING" and "," not in self.partitions and bool(NEVER_STARTS.fullmatch(self.reason))
+        return (
+            self.state == "PENDING"
+            and "," not in self.partitions
+            and bool(NEVER_STARTS.fullmatch(self.reason))
+        )
 
 
 class Executor(plugin.Executor):
@@ -59,7 +63,9 @@ class Executor(plugin.Executor):
         self._reasons_told = set(ORDINARY_WAIT)
         # With `sbatch --wrap`, the submitting shell would expand the paths in the command.
         workflow.executor_settings.pass_command_as_script = True
-        workflow.executor_settings.status_command = None  # or the plugin advises on a choice that has no effect
+        workflow.executor_settings.status_command = (
+            None  # or the plugin advises on a choice that has no effect
+        )
         super().__init__(workflow, logger)
 
     def __post_init__(self) -> None:
@@ -74,19 +80,32 @@ class Executor(plugin.Executor):
 
     def format_job_exec(self, job: Any) -> str:
         """Return the job's script, whose last step creates its marker."""
-        if job.is_group() or not job.params.get("hodgerank"):  # a rule of a workflow that imports this one
+        if job.is_group() or not job.params.get(
+            "hodgerank"
+        ):  # a rule of a workflow that imports this one
             command = super().format_job_exec(job)
         else:
             for path in (*job.output, *job.log, job.benchmark):
                 Path(path).parent.mkdir(parents=True, exist_ok=True)
-            timed = [sys.executable, "-P", "-m", "hodgerank.workflow.benchmark", job.benchmark, job.shellcmd]
-            command = shlex.join(["env", *(f"{name}={job.threads}" for name in THREAD_VARIABLES), *timed])
+            timed = [
+                sys.executable,
+                "-P",
+                "-m",
+                "hodgerank.workflow.benchmark",
+                job.benchmark,
+                job.shellcmd,
+            ]
+            command = shlex.join(
+                ["env", *(f"{name}={job.threads}" for name in THREAD_VARIABLES), *timed]
+            )
         return f"{command} && touch {shlex.quote(str(self._markers))}/$SLURM_JOB_ID"
 
     async def sleep(self) -> None:
         await asyncio.sleep(0.5)  # only the markers are checked this often
 
-    async def check_active_jobs(self, active_jobs: list[SubmittedJobInfo]) -> AsyncIterator[SubmittedJobInfo]:
+    async def check_active_jobs(
+        self, active_jobs: list[SubmittedJobInfo]
+    ) -> AsyncIterator[SubmittedJobInfo]:
         """Report the jobs that have ended, and yield the others."""
         if not active_jobs:
             return
@@ -101,7 +120,9 @@ class Executor(plugin.Executor):
                 if not self.workflow.executor_settings.keep_successful_logs:
                     slurm_log.unlink(missing_ok=True)
             elif queue is not None and (failure := self._failure(job_id, entry)):
-                self.report_job_error(job, msg=f"Slurm job {job_id} {failure}. ", aux_logs=[str(slurm_log)])
+                self.report_job_error(
+                    job, msg=f"Slurm job {job_id} {failure}. ", aux_logs=[str(slurm_log)]
+                )
             else:
                 self._tell_reason(job_id, entry)
                 yield job
@@ -116,7 +137,11 @@ class Executor(plugin.Executor):
         """Say why a job without a marker has failed, or return None if it may still succeed."""
         if entry is None:  # a shared file system may be slow to show the marker
             waited = time.monotonic() - self._missing_since.setdefault(job_id, time.monotonic())
-            return "left the queue unfinished" if waited > self.workflow.execution_settings.latency_wait else None
+            return (
+                "left the queue unfinished"
+                if waited > self.workflow.execution_settings.latency_wait
+                else None
+            )
         self._missing_since.pop(job_id, None)
         if entry.is_stuck:
             self._call("scancel", job_id)
@@ -126,13 +151,21 @@ class Executor(plugin.Executor):
     def _query_queue(self) -> dict[str, QueueEntry] | None:
         """Return this run's jobs by id, or None if Slurm does not answer."""
         fields = "--format=%i|%T|%P|%r"
-        answer = self._call("squeue", "--all", "--states=all", "--noheader", fields, f"--name={self.run_uuid}")
+        answer = self._call(
+            "squeue", "--all", "--states=all", "--noheader", fields, f"--name={self.run_uuid}"
+        )
         self._last_query = time.monotonic()
         if answer.returncode and not self._outage:
-            self.logger.warning(f"squeue fails, so the study waits for Slurm to answer: {answer.stderr.strip()}")
+            self.logger.warning(
+                f"squeue fails, so the study waits for Slurm to answer: {answer.stderr.strip()}"
+            )
         self._outage = bool(answer.returncode)
         rows = [line.split("|", 3) for line in answer.stdout.splitlines()]
-        return None if self._outage else {row[0]: QueueEntry(*row[1:]) for row in rows if len(row) == 4}
+        return (
+            None
+            if self._outage
+            else {row[0]: QueueEntry(*row[1:]) for row in rows if len(row) == 4}
+        )
 
     def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:
         """Cancel by the run's name, since `active_jobs` lacks those that are being checked or submitted."""
@@ -142,10 +175,16 @@ class Executor(plugin.Executor):
 
     def _call(self, *command: str) -> subprocess.CompletedProcess[str]:
         # A user's SQUEUE_PARTITION or the like would hide jobs.
-        environment = {key: value for key, value in os.environ.items() if not key.startswith(("SQUEUE_", "SCANCEL_"))}
+        environment = {
+            key: value
+            for key, value in os.environ.items()
+            if not key.startswith(("SQUEUE_", "SCANCEL_"))
+        }
         clusters = ["--clusters=all"] if self._submitted_job_clusters else []
         try:
-            return subprocess.run([*command, *clusters], env=environment, capture_output=True, text=True, timeout=60)
+            return subprocess.run(
+                [*command, *clusters], env=environment, capture_output=True, text=True, timeout=60
+            )
         except subprocess.TimeoutExpired as error:
             return subprocess.CompletedProcess(command, 1, "", str(error))
 

@@ -7,7 +7,10 @@ from pathlib import Path
 
 
 def on_audit(event, arguments):
-    if event == os.environ["STALL_EVENT"] and os.environ["STALL_NAME"] in Path(str(arguments[0])).name:
+    if (
+        event == os.environ["STALL_EVENT"]
+        and os.environ["STALL_NAME"] in Path(str(arguments[0])).name
+    ):
         Path(os.environ["STALL_MARKER"]).touch()
         time.sleep(600)
 

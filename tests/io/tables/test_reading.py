@@ -22,7 +22,9 @@ def load(tmp_path, monkeypatch, request):
         head, *rest = "".join(blocks).split(",1.5\n", 1) if request.param == "in blocks" else blocks
         return iter([head + ",1.5\n", *rest[0].splitlines(True)] if rest else [head])
 
-    monkeypatch.setattr(delimited, "text_blocks", lambda *args: in_lines([*text_files.text_blocks(*args)] or [""]))
+    monkeypatch.setattr(
+        delimited, "text_blocks", lambda *args: in_lines([*text_files.text_blocks(*args)] or [""])
+    )
 
     def read(content, name="t.csv", layout=COLUMNS, **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -32,7 +34,10 @@ def load(tmp_path, monkeypatch, request):
 
 
 def assert_clean(table):
-    assert list(table.dates("day").astype("datetime64[D]").astype(str)) == ["2021-04-13", *["2021-04-03"] * 3]
+    assert list(table.dates("day").astype("datetime64[D]").astype(str)) == [
+        "2021-04-13",
+        *["2021-04-03"] * 3,
+    ]
     assert list(table.text("full_name")) == ["Zoë Ball", "NA", "007", "7"]
     np.testing.assert_array_equal(table.numbers("score", required=False), [1.5, np.nan, -2, 1200])
 
@@ -40,7 +45,8 @@ def assert_clean(table):
 SAVED_AS = {
     "clean": CLEAN,
     "byte-order mark": "\ufeff" + CLEAN,
-    "mark and quotes": "\ufeff" + "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
+    "mark and quotes": "\ufeff"
+    + "".join('"' + row.replace(",", '","') + '"\n' for row in CLEAN.splitlines()),
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.strip(),
@@ -59,8 +65,11 @@ SAVED_AS = {
     "zeros kept by formula": CLEAN.replace("007", '="007"'),
     "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
     "formatted empty rows below": CLEAN + "\n" * 30 + ",,\n" * 500,
-    "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n") + "Total,,1199.5\n\nSource: ours\n",
-    "a null byte in a further column": CLEAN.replace("score", "score,note").replace("1.5", "1.5,a\0b"),
+    "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n")
+    + "Total,,1199.5\n\nSource: ours\n",
+    "a null byte in a further column": CLEAN.replace("score", "score,note").replace(
+        "1.5", "1.5,a\0b"
+    ),
     "full-width digits": CLEAN.replace("1.5", "\uff11\uff0e\uff15"),
     "further cell left off": CLEAN.replace("score", "score,note").replace("1.5", "1.5,late"),
 }
@@ -95,7 +104,10 @@ def test_any_one_layout_will_do(tmp_path):
         ("day,full_name,score\n,,\n", "no rows"),
         ("Title\nday;name;score\n", "line 2: no column full_name among day, name, score"),
         ("1,2,3\n", "no header that names the columns day, full_name, score"),
-        ("day,full_name,Day,score\n2021-04-03,a,1,2\n", "two different columns are named day and Day"),
+        (
+            "day,full_name,Day,score\n2021-04-03,a,1,2\n",
+            "two different columns are named day and Day",
+        ),
         (CLEAN.replace("1.5", "1,5"), "line 2 has more cells"),
         (CLEAN + "2021-04-03,a,1\n" * 200 + "2021-04-03,a,1,2,3,4\n", "line 206 has more cells"),
         (CLEAN.replace("007,", ""), "line 4 has 2 of the header's 3 cells"),
@@ -107,9 +119,15 @@ def test_any_one_layout_will_do(tmp_path):
         (CLEAN.replace("007", " "), "line 4, column full_name: the cell is empty"),
         (CLEAN.replace("-2", "inf"), "line 4, column score: 'inf' is not a number"),
         (CLEAN.replace("-2", "1e999"), "'1e999' is not a number"),
-        (CLEAN.replace("-2", '"2,5"').replace("1200", "1.25"), "line 4, column score: '2,5' .* like the rest"),
+        (
+            CLEAN.replace("-2", '"2,5"').replace("1200", "1.25"),
+            "line 4, column score: '2,5' .* like the rest",
+        ),
         (CLEAN.replace("04-13", "02-30"), "line 2, column day: '2021-02-30' is not a date"),
-        ("Title\n\n" + CLEAN.replace("Zoë Ball,1.5", '"Zoë\nBall",1.5\n').replace("-2", "x"), "line 8, c"),
+        (
+            "Title\n\n" + CLEAN.replace("Zoë Ball,1.5", '"Zoë\nBall",1.5\n').replace("-2", "x"),
+            "line 8, c",
+        ),
     ],
     ids=lambda value: value[-25:],
 )
@@ -146,7 +164,11 @@ def test_the_order_of_day_and_month_is_settled_by_the_file_or_the_setting(load):
 
 def test_the_decimal_mark_is_settled_by_the_file_or_the_setting(load):
     def first(content, **options):
-        return load(content, layout=["a", "b"], **options).with_number_columns("a", "b").numbers("a")[0]
+        return (
+            load(content, layout=["a", "b"], **options)
+            .with_number_columns("a", "b")
+            .numbers("a")[0]
+        )
 
     assert first("a;b\n1.200;2,5\n") == 1200
     assert first("a;b\n1.200;2.5\n") == 1.2
@@ -163,7 +185,9 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(load, converted):
     with pytest.raises(InputError, match=r"line 2, column day: .* day and month swapped"):
         load(f"day\n{converted}\n17/04/2021\n", layout=["day"], date_order="day-first").dates("day")
     for sound in ["2021-03-14", "03/04/2021"]:
-        assert len(load(f"day\n{converted}\n17/04/2021\n{sound}\n", layout=["day"]).dates("day")) == 3
+        assert (
+            len(load(f"day\n{converted}\n17/04/2021\n{sound}\n", layout=["day"]).dates("day")) == 3
+        )
 
 
 @pytest.mark.parametrize("name", ["archive.zip", "raceform.db", "t.ods"])
@@ -178,7 +202,11 @@ def test_an_unwanted_column_does_not_hide_a_footer(tmp_path):
 
 
 def test_an_item_named_total_is_not_a_footer(load):
-    assert list(load("a,b,x\nu,v,\nw,v,\nTotal,Shell,\n", layout=["a", "b"]).text("a")) == ["u", "w", "Total"]
+    assert list(load("a,b,x\nu,v,\nw,v,\nTotal,Shell,\n", layout=["a", "b"]).text("a")) == [
+        "u",
+        "w",
+        "Total",
+    ]
 
 
 def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
@@ -190,21 +218,43 @@ def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
 
 def test_cells_and_line_numbers_agree_with_the_standard_library(tmp_path, monkeypatch):
     path, rng = tmp_path / "t.csv", random.Random(0)
-    cells = ["x", "é", "", " y ", '"u,v"', '""', '5"', ' "w"', '"p\nq"', '"r"s', '"a""b"', '"r"s"', '"\r\n\n"', "#"]
+    cells = [
+        "x",
+        "é",
+        "",
+        " y ",
+        '"u,v"',
+        '""',
+        '5"',
+        ' "w"',
+        '"p\nq"',
+        '"r"s',
+        '"a""b"',
+        '"r"s"',
+        '"\r\n\n"',
+        "#",
+    ]
     for _ in range(150):
         monkeypatch.setattr(text_files, "BLOCK_CHARACTERS", rng.choice([1, 9, 1000]))
         rows = [",".join(["k", *rng.choices(cells, k=rng.choice([1, 2]))]) for _ in range(4)]
         rows = ["a,b,c", *(row + rng.choice(["", "", ",,", ', ,""', "\n"]) for row in rows)]
         content = rng.choice(["\n", "\r\n", "\r"]).join(rows) + rng.choice(["", "\n"])
         path.write_bytes(content.encode())
-        reader, lines, expected, line = csv.reader(io.StringIO(content, newline=""), skipinitialspace=True), [], [], 1
+        reader, lines, expected, line = (
+            csv.reader(io.StringIO(content, newline=""), skipinitialspace=True),
+            [],
+            [],
+            1,
+        )
         for row in reader:
             if row[:1] == ["k"]:
                 lines.append(line)
                 expected.append(tuple(map(tidy, [*row, ""][:3])))
             line = reader.line_num + 1
         table = read_table(path, ["a", "b"])
-        assert list(zip(*(table[name].spread() for name in "abc"), strict=True)) == expected, content
+        assert list(zip(*(table[name].spread() for name in "abc"), strict=True)) == expected, (
+            content
+        )
         assert table.lines.tolist() == lines, content
 
 

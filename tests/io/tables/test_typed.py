@@ -11,7 +11,11 @@ from hodgerank.cli import main
 from hodgerank.errors import InputError
 from hodgerank.io.tables import TableOptions, read_table
 
-ROWS = [["day", "name", "score"], [datetime(2021, 4, 3), "NA", 1.125], [datetime(2021, 4, 4, 15), 7, None]]
+ROWS = [
+    ["day", "name", "score"],
+    [datetime(2021, 4, 3), "NA", 1.125],
+    [datetime(2021, 4, 4, 15), 7, None],
+]
 
 
 def workbook(path, merged=None, **sheets):
@@ -40,7 +44,10 @@ def test_a_sheet_is_found_among_others_under_its_title(tmp_path, mark):
     rows = [
         [],
         ["Scores"],
-        *([None, *row, note, "see above"] for row, note in zip(ROWS, ["x", "2,5", "1,5"], strict=True)),
+        *(
+            [None, *row, note, "see above"]
+            for row, note in zip(ROWS, ["x", "2,5", "1,5"], strict=True)
+        ),
     ]
     rows[2].pop()
     path = workbook(tmp_path / "t.XLSX", Notes=[["Read me"]], Blank=[], Data=rows)
@@ -64,7 +71,9 @@ def test_an_empty_first_sheet_does_not_hide_what_the_next_one_lacks(tmp_path):
 
 
 def test_a_time_formatted_as_a_duration_reads_as_on_the_clock(tmp_path):
-    table = read_table(workbook(tmp_path / "t.xlsx", Data=[["off"], [timedelta(hours=13, minutes=5)]]), ["off"])
+    table = read_table(
+        workbook(tmp_path / "t.xlsx", Data=[["off"], [timedelta(hours=13, minutes=5)]]), ["off"]
+    )
     assert list(table.text("off")) == ["13:05:00"]
 
 
@@ -77,13 +86,29 @@ def test_a_merged_cell_serves_each_of_its_rows(tmp_path):
     "columns",
     [
         {},
-        {"day": pl.Series([datetime(2021, 4, 3, 1), datetime(2021, 4, 4)]).dt.replace_time_zone("Asia/Hong_Kong")},
-        {"name": pl.Series(["NA", "7"], dtype=pl.Categorical), "score": pl.Series([1.125, np.nan], dtype=pl.Float32)},
-        {"score": [Decimal("1.125"), None], "^.*$": [[1], [2]], "*": [None, None], "flag": [True, False]},
+        {
+            "day": pl.Series([datetime(2021, 4, 3, 1), datetime(2021, 4, 4)]).dt.replace_time_zone(
+                "Asia/Hong_Kong"
+            )
+        },
+        {
+            "name": pl.Series(["NA", "7"], dtype=pl.Categorical),
+            "score": pl.Series([1.125, np.nan], dtype=pl.Float32),
+        },
+        {
+            "score": [Decimal("1.125"), None],
+            "^.*$": [[1], [2]],
+            "*": [None, None],
+            "flag": [True, False],
+        },
     ],
 )
 def test_parquet_of_any_types(tmp_path, columns):
-    plain = {"day": [date(2021, 4, 3), date(2021, 4, 4)], "name": ["NA", "7"], "score": [1.125, None]}
+    plain = {
+        "day": [date(2021, 4, 3), date(2021, 4, 4)],
+        "name": ["NA", "7"],
+        "score": [1.125, None],
+    }
     pl.DataFrame(plain | columns).write_parquet(tmp_path / "[t].parquet")
     assert_read(read_table(tmp_path / "[t].parquet", ROWS[0]))
 

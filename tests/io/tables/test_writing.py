@@ -5,14 +5,31 @@ import pytest
 
 from hodgerank.io.tables import read_table, write_csv
 
-NAMES = ["=1+1", "+a", "-a", "@a", "'=1+1", "''-", "'Tis", '="7"x', "<b>&", 'say "a, b"', "NA", "007", "7", "庖昔"]
+NAMES = [
+    "=1+1",
+    "+a",
+    "-a",
+    "@a",
+    "'=1+1",
+    "''-",
+    "'Tis",
+    '="7"x',
+    "<b>&",
+    'say "a, b"',
+    "NA",
+    "007",
+    "7",
+    "庖昔",
+]
 
 
 @pytest.mark.parametrize("dtype", [str, object, "category"])
 @pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
 def test_names_come_back_as_written(tmp_path, dtype, name):
     names = [*NAMES, '="7"']
-    write_csv(pd.DataFrame({"=name": pd.Series(names, dtype=dtype), "score": -0.1}), tmp_path / name)
+    write_csv(
+        pd.DataFrame({"=name": pd.Series(names, dtype=dtype), "score": -0.1}), tmp_path / name
+    )
     table = read_table(tmp_path / name, ["=name", "score"])
     assert list(table.text("=name")) == names
     assert set(table.numbers("score")) == {-0.1}
@@ -29,7 +46,10 @@ def test_no_text_starts_a_formula_and_numbers_stay_numbers(capsys):
 @pytest.mark.parametrize("float_format", [None, "%.3g"])
 def test_every_kind_of_column_is_written_as_pandas_would(capsys, monkeypatch, float_format):
     monkeypatch.setattr("hodgerank.io.tables.writing.ROWS_AT_ONCE", 3)
-    days, numbers = pd.to_datetime(["2020-01-02", None, "2021-03-04", "2020-01-02"]), [1e-5, None, 0.1 + 0.2, 1e22]
+    days, numbers = (
+        pd.to_datetime(["2020-01-02", None, "2021-03-04", "2020-01-02"]),
+        [1e-5, None, 0.1 + 0.2, 1e22],
+    )
     columns = {
         "day": days,
         "time": days + pd.Timedelta(minutes=1),

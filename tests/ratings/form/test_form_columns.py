@@ -25,7 +25,9 @@ def rated():
 def test_an_after_race_column_of_the_day_or_later_or_before_the_window_changes_no_bit(rated, value):
     runs = RUNS.assign(clock=RUNS["clock"].where(RUNS.index.isin(EARLIER.index), value))
     assert_identical(rate(runs, [DAY], TIMED), rated)
-    pd.testing.assert_frame_equal(rate(runs, DAYS[28:], TIMED).loc[TODAY.index], rated, rtol=0, atol=1e-5)
+    pd.testing.assert_frame_equal(
+        rate(runs, DAYS[28:], TIMED).loc[TODAY.index], rated, rtol=0, atol=1e-5
+    )
 
 
 def test_the_last_and_extreme_values_are_those_of_earlier_runs(rated):
@@ -35,21 +37,35 @@ def test_the_last_and_extreme_values_are_those_of_earlier_runs(rated):
 
 
 def test_a_figure_takes_the_distance_and_most_of_the_going_out_of_a_time(rated):
-    beaten = EARLIER.groupby("horse")["beaten_lengths"].last().reindex(TODAY["horse"]).set_axis(TODAY.index)
+    beaten = (
+        EARLIER.groupby("horse")["beaten_lengths"]
+        .last()
+        .reindex(TODAY["horse"])
+        .set_axis(TODAY.index)
+    )
     assert beaten.corr(rated["form.last_after.clock_figure"]) > 0.85
     assert beaten.corr(rated["form.last_after.clock_value"]) < 0.4
 
 
 def test_a_levels_record_is_its_wins_less_the_chances_that_the_odds_gave(rated):
-    chance = 1 / EARLIER["odds"] / (1 / EARLIER["odds"]).groupby(EARLIER["race_id"]).transform("sum")
+    chance = (
+        1 / EARLIER["odds"] / (1 / EARLIER["odds"]).groupby(EARLIER["race_id"]).transform("sum")
+    )
     weight = np.exp(-(DAY - EARLIER["date"]).dt.days / 360)
-    excess, runs = (each.groupby(EARLIER["jockey"]).sum() for each in (weight * (EARLIER["won"] - chance), weight))
-    np.testing.assert_allclose(rated["form.jockey.excess_wins_long"], (excess / (runs + 200))[TODAY["jockey"]], 1e-5)
+    excess, runs = (
+        each.groupby(EARLIER["jockey"]).sum()
+        for each in (weight * (EARLIER["won"] - chance), weight)
+    )
+    np.testing.assert_allclose(
+        rated["form.jockey.excess_wins_long"], (excess / (runs + 200))[TODAY["jockey"]], 1e-5
+    )
 
 
 def test_a_continuous_factor_has_a_value_and_no_scores_but_a_numeric_id_has_scores():
     rng = np.random.default_rng(0)
-    runs = RUNS.assign(sire=rng.integers(60, size=len(RUNS)), girth=rng.integers(60, size=len(RUNS)) / 4)
+    runs = RUNS.assign(
+        sire=rng.integers(60, size=len(RUNS)), girth=rng.integers(60, size=len(RUNS)) / 4
+    )
     rated = rate(runs, [DAY], PARAMETERS.model_copy(update={"factors": ("sire", "girth")}))
     assert rated[["form.sire.margin_long", "form.sire.excess_wins_long"]].all(axis=None)
     assert not rated[["form.girth.margin_long", "form.girth.excess_wins_long"]].any(axis=None)
@@ -60,7 +76,11 @@ def test_a_continuous_factor_has_a_value_and_no_scores_but_a_numeric_id_has_scor
 def test_measurements_are_told_from_ids(size):
     rng = np.random.default_rng(0)
     zipf = 1 / np.arange(1, 501)
-    measurements = [rng.normal(size=size), rng.normal(1100, 30, size).round(), rng.integers(10**7, size=size)]
+    measurements = [
+        rng.normal(size=size),
+        rng.normal(1100, 30, size).round(),
+        rng.integers(10**7, size=size),
+    ]
     ids = [
         rng.integers(300, size=size),
         rng.choice(500, size, p=zipf / zipf.sum()),
@@ -77,7 +97,9 @@ def test_a_time_may_be_in_minutes_and_seconds():
 
 
 def test_a_time_may_be_a_duration():
-    found = numbers(pd.Series(["0:01:23", str(pd.Timedelta(seconds=69.5)), "00:00:58.2", "14:30:00"]))
+    found = numbers(
+        pd.Series(["0:01:23", str(pd.Timedelta(seconds=69.5)), "00:00:58.2", "14:30:00"])
+    )
     np.testing.assert_allclose(found, [83, 69.5, 58.2, np.nan])
 
 

@@ -11,9 +11,9 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[2]))
 from form_cases import FIELD, PARAMETERS, history, rate
 
+from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.form import design
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.solvers import open_solver
 
 
 def faulty_history():
@@ -28,8 +28,12 @@ def faulty_history():
 def dense_scores(past, day, parameters, flow, decay_days):
     """The definition in docs/method.md, written out: the scores, and each run's surprise."""
     race = past["race_id"]
-    terms = pd.get_dummies(past[["horse", "jockey"]].assign(stall=past["draw"] + past["course"]), dtype=float)
-    margin = -np.log1p(past["beaten_lengths"].fillna(past["beaten_lengths"].groupby(race).transform("max")) / 4)
+    terms = pd.get_dummies(
+        past[["horse", "jockey"]].assign(stall=past["draw"] + past["course"]), dtype=float
+    )
+    margin = -np.log1p(
+        past["beaten_lengths"].fillna(past["beaten_lengths"].groupby(race).transform("max")) / 4
+    )
     values, trust = {
         "margin": (margin / np.sqrt(margin.groupby(race).transform("var", ddof=0) + 0.02), 1),
         "place": (-np.log(past["position"].replace("PU", str(FIELD)).astype(float)), 1),
@@ -39,14 +43,23 @@ def dense_scores(past, day, parameters, flow, decay_days):
     }[flow]
     x, y = (each - each.groupby(race).transform("mean") for each in (terms, values))
     complete = values.notna().groupby(race).transform("all")
-    weighted = x.T.to_numpy() * (trust * complete * np.exp(-(day - past["date"]).dt.days / decay_days)).to_numpy()
-    ridge = np.where(terms.columns.str.startswith("horse"), parameters.ridge, parameters.factor_ridge)
-    scores = np.linalg.solve(weighted @ x.to_numpy() + np.diag(ridge), weighted @ y.fillna(0).to_numpy())
+    weighted = (
+        x.T.to_numpy()
+        * (trust * complete * np.exp(-(day - past["date"]).dt.days / decay_days)).to_numpy()
+    )
+    ridge = np.where(
+        terms.columns.str.startswith("horse"), parameters.ridge, parameters.factor_ridge
+    )
+    scores = np.linalg.solve(
+        weighted @ x.to_numpy() + np.diag(ridge), weighted @ y.fillna(0).to_numpy()
+    )
     return pd.Series(scores, terms.columns), (y - x @ scores).where(complete, 0)
 
 
 @pytest.mark.parametrize(("days", "merging"), [(1, 1000), (5, 1000), (16, 2)])
-@pytest.mark.parametrize("ridges", [{"after_race": ("split",)}, {"ridge": 0.01, "factor_ridge": 0.01}])
+@pytest.mark.parametrize(
+    "ridges", [{"after_race": ("split",)}, {"ridge": 0.01, "factor_ridge": 0.01}]
+)
 def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, monkeypatch):
     monkeypatch.setattr("hodgerank.ratings.form.design.RUNS_PER_COMBINATION", merging)
     runs, parameters = faulty_history(), PARAMETERS.model_copy(update=ridges)
@@ -54,7 +67,13 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, mon
     today = runs[runs["date"] == day]
     rated = rate(runs, runs["date"].unique()[-days:], parameters, solver).loc[today.index]
     past = runs[(day - runs["date"]).dt.days.between(1, 60)]
-    for flow in ("margin", "place", "market", "weight", *(f"after.{name}" for name in parameters.after_race)):
+    for flow in (
+        "margin",
+        "place",
+        "market",
+        "weight",
+        *(f"after.{name}" for name in parameters.after_race),
+    ):
         for decay, decay_days in {"short": 30, "long": 360}.items():
             exact, surprise = dense_scores(past, day, parameters, flow, decay_days)
             expected = exact.reindex("horse_" + today["horse"], fill_value=0)
@@ -63,7 +82,9 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, mon
         np.testing.assert_allclose(rated[f"form.last_{flow}_surprise"], last, rtol=0, atol=1e-4)
         if flow != "weight":
             expected = exact["jockey_" + today["jockey"]]
-            np.testing.assert_allclose(rated[f"form.jockey.{flow}_long"], expected, rtol=0, atol=1e-4)
+            np.testing.assert_allclose(
+                rated[f"form.jockey.{flow}_long"], expected, rtol=0, atol=1e-4
+            )
     assert rated["form"].astype("float32").equals(rated["form.margin_long"])
 
 
@@ -71,7 +92,9 @@ def test_too_low_an_estimate_of_the_largest_eigenvalue_changes_no_score(solver, 
     runs = faulty_history()
     expected = rate(runs, [runs["date"].max()], solver=solver)
     monkeypatch.setattr("hodgerank.ratings.form.chebyshev.MARGIN", 0.4)
-    pd.testing.assert_frame_equal(rate(runs, [runs["date"].max()], solver=solver), expected, rtol=0, atol=1e-5)
+    pd.testing.assert_frame_equal(
+        rate(runs, [runs["date"].max()], solver=solver), expected, rtol=0, atol=1e-5
+    )
 
 
 def test_the_jockeys_planted_skill_is_found():
@@ -88,16 +111,23 @@ def last_days(solver):
 
 def test_two_ranks_agree_with_one(petsc, tmp_path):
     job = subprocess.run(
-        ["mpiexec", "-n", "2", sys.executable, __file__, tmp_path], capture_output=True, text=True, timeout=600
+        ["mpiexec", "-n", "2", sys.executable, __file__, tmp_path],
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert job.returncode == 0, job.stderr
     with open_solver("scipy") as solver:
         alone = last_days(solver)
     for rank in range(2):
-        pd.testing.assert_frame_equal(pd.read_pickle(tmp_path / f"{rank}.pickle"), alone, rtol=0, atol=1e-5)
+        pd.testing.assert_frame_equal(
+            pd.read_pickle(tmp_path / f"{rank}.pickle"), alone, rtol=0, atol=1e-5
+        )
 
 
 if __name__ == "__main__":
-    design.RUNS_PER_COMBINATION = 2  # so that the ranks merge terms, and the single process does not
+    design.RUNS_PER_COMBINATION = (
+        2  # so that the ranks merge terms, and the single process does not
+    )
     with open_solver("petsc", ranks=2) as ranks:
         last_days(ranks).to_pickle(Path(sys.argv[1], f"{ranks.rank}.pickle"))

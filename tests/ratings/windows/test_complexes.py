@@ -11,10 +11,10 @@ from histories import assert_same_ratings, race_days, races, rated_runs, store
 
 from hodgerank.cli import main
 from hodgerank.contests.simulator import simulate
+from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.interface import RatingJob
 from hodgerank.ratings.windows import WindowRater
 from hodgerank.ratings.windows.parameters import WindowSettings
-from hodgerank.solvers import open_solver
 
 RATINGS = ("hodge", "local", "global")
 
@@ -38,16 +38,25 @@ def test_solve_gives_the_windows_ratings_again(request, kept, launcher):
         request.getfixturevalue("petsc")
     path, card = kept
     command = [*launcher, sys.executable, "-m", "hodgerank", "solve", path]
-    solved = pd.read_csv(io.BytesIO(subprocess.run(command, check=True, capture_output=True, timeout=300).stdout))
+    solved = pd.read_csv(
+        io.BytesIO(subprocess.run(command, check=True, capture_output=True, timeout=300).stdout)
+    )
     assert solved.horse.is_unique
     assert_same_ratings(card[["horse"]].merge(solved), card)
 
 
 def test_plain_h5py_reads_the_weights_and_flows_of_the_day(solver, tmp_path):
-    frame = races(np.random.default_rng(0), ["2024-01-01", "2024-01-09", "2024-01-11", "2024-01-20"], ["A", "B"], "r")
+    frame = races(
+        np.random.default_rng(0),
+        ["2024-01-01", "2024-01-09", "2024-01-11", "2024-01-20"],
+        ["A", "B"],
+        "r",
+    )
     frame = frame.assign(horse=list("ABBAABAB"), beaten_lengths=[0, 3, 0, 1, 0, 50, 0, 50])
     history = store(frame, tmp_path)
-    WindowRater(RATINGS, WindowSettings()).rate(RatingJob(history, race_days(history), solver, tmp_path))
+    WindowRater(RATINGS, WindowSettings()).rate(
+        RatingJob(history, race_days(history), solver, tmp_path)
+    )
     old, new = np.exp(-10 / 180), np.exp(-2 / 180)
     with h5py.File(tmp_path / "2024-01-11.h5") as file:
         assert file["vertices"].asstr()[:].tolist() == ["A", "B"]
@@ -56,7 +65,9 @@ def test_plain_h5py_reads_the_weights_and_flows_of_the_day(solver, tmp_path):
         assert file["flows"][:] == pytest.approx([(-3 * old + new) / (old + new)])
 
 
-@pytest.mark.parametrize(("dataset", "value"), [("edges", 10**6), ("edges", -1), ("weights", -1), ("flows", np.nan)])
+@pytest.mark.parametrize(
+    ("dataset", "value"), [("edges", 10**6), ("edges", -1), ("weights", -1), ("flows", np.nan)]
+)
 def test_a_spoilt_complex_is_refused_by_row(kept, tmp_path, capsys, dataset, value):
     path = shutil.copy(kept[0], tmp_path)
     with h5py.File(path, "r+") as file:

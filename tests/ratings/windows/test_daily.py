@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose
 from hodgerank.contests.history import read_runs, write_history
 from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
-from hodgerank.laplacian import cache_blocks, system
+from hodgerank.numerics.laplacian import cache_blocks, system
+from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.windows.daily import rate_days
 from hodgerank.ratings.windows.parameters import RatingParameters
-from hodgerank.solvers import open_solver
 
 TODAY = pd.Timestamp("2024-01-01")
 ALL = ("hodge", "local", "global")
@@ -29,7 +29,10 @@ def names(prefix, count):
 
 def assert_exact(history, days, solver, checked=None, **settings):
     rated, summaries = rated_runs(history, days, solver, **settings)
-    parameters, runs = RatingParameters(**settings), read_runs(history).astype({"race_id": str, "horse": str})
+    parameters, runs = (
+        RatingParameters(**settings),
+        read_runs(history).astype({"race_id": str, "horse": str}),
+    )
     for day in checked or days:
         horses, weights, flows = plain.window(runs, day, parameters)
         card, met = rated[rated.date == pd.Timestamp(day)], (weights > 0).astype(float)
@@ -58,7 +61,17 @@ def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
     frame.loc[(frame.position == 4) & (rng.random(len(frame)) < 0.3), "beaten_lengths"] = np.nan
     history = store(frame, tmp_path)
     days = race_days(history)
-    assert_exact(history, days, solver, days[::7], ratings=ratings, window_days=200, decay_days=50, floor=0.5, passes=2)
+    assert_exact(
+        history,
+        days,
+        solver,
+        days[::7],
+        ratings=ratings,
+        window_days=200,
+        decay_days=50,
+        floor=0.5,
+        passes=2,
+    )
 
 
 @pytest.mark.parametrize("count", [1, 20])
@@ -66,17 +79,27 @@ def test_floors_that_are_solved_together_equal_each_alone(solver, tmp_path, coun
     rng = np.random.default_rng(0)
     history = store(races(rng, ago(rng.integers(0, 100, 100)), names("h", 60), "r"), tmp_path)
     days = race_days(history)[-count:]
-    variants = [RatingParameters(floor=floor, ratings=(*ALL, "unweighted")) for floor in (2, 0.1, 30)]
+    variants = [
+        RatingParameters(floor=floor, ratings=(*ALL, "unweighted")) for floor in (2, 0.1, 30)
+    ]
     together = list(rate_days(history, days, variants, solver))
     for number, variant in enumerate(variants):
-        for found, (expected,) in zip(together, rate_days(history, days, [variant], solver), strict=True):
-            assert_same_ratings(pd.DataFrame(found[number].runners), pd.DataFrame(expected.runners), within=2e-5)
+        for found, (expected,) in zip(
+            together, rate_days(history, days, [variant], solver), strict=True
+        ):
+            assert_same_ratings(
+                pd.DataFrame(found[number].runners), pd.DataFrame(expected.runners), within=2e-5
+            )
 
 
 @pytest.mark.parametrize("decay_days", [12, 60])
-def test_large_fields_applied_as_cliques_are_rated_exactly(solver, tmp_path, monkeypatch, decay_days):
+def test_large_fields_applied_as_cliques_are_rated_exactly(
+    solver, tmp_path, monkeypatch, decay_days
+):
     rng, calls, product = np.random.default_rng(0), [], system._add_clique_product
-    monkeypatch.setattr(system, "_add_clique_product", lambda *arguments: calls.append(product(*arguments)))
+    monkeypatch.setattr(
+        system, "_add_clique_product", lambda *arguments: calls.append(product(*arguments))
+    )
     main, group = names("main", 300), names("group", 14)
     frame = pd.concat(
         [
@@ -98,16 +121,24 @@ def test_a_window_holds_the_races_aged_one_day_to_window_days(solver, tmp_path):
     rng = np.random.default_rng(0)
     past = [races(rng, [ago(age)], names(f"aged{age}-", 2), f"r{age}-") for age in (11, 10, 1, 0)]
     card = races(rng, [TODAY], [f"aged{age}-0" for age in (11, 10, 1)], "today")
-    rated, _ = rated_runs(store(pd.concat([*past, card]), tmp_path), [TODAY.date()], solver, window_days=10)
+    rated, _ = rated_runs(
+        store(pd.concat([*past, card]), tmp_path), [TODAY.date()], solver, window_days=10
+    )
     assert set(rated.dropna().horse) == {"aged10-0", "aged1-0"}
 
 
 @pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("decay_days", [12, 30, 60, 180, 1000])
 @pytest.mark.parametrize("hanging_races", [1, 6, 60])
-def test_races_that_hang_on_one_old_run_are_rated_exactly(solver, tmp_path, decay_days, hanging_races):
+def test_races_that_hang_on_one_old_run_are_rated_exactly(
+    solver, tmp_path, decay_days, hanging_races
+):
     rng = np.random.default_rng(hanging_races)
-    main, group, subgroup = names("main", 120), names("group", 5 + hanging_races // 2), names("sub", 4)
+    main, group, subgroup = (
+        names("main", 120),
+        names("group", 5 + hanging_races // 2),
+        names("sub", 4),
+    )
     frame = pd.concat(
         [
             races(rng, ago(rng.integers(21, 1070, 250)), main, "m"),
@@ -148,14 +179,20 @@ def test_nothing_on_or_after_a_day_informs_its_ratings(solver, tmp_path, thousan
         changed.loc[later, column] *= 2
     changed.loc[later, "weight_lb"] += rng.integers(20, size=later.sum())
     changed.loc[later, "horse"] = (
-        changed[later].groupby("race_id", observed=True).horse.transform(lambda h: rng.permutation(h))
+        changed[later]
+        .groupby("race_id", observed=True)
+        .horse.transform(lambda h: rng.permutation(h))
     )
     days = pd.date_range("2022-06-10", "2022-06-30").date.tolist()
     before, after = (
-        rated_runs(store(frame, tmp_path), days, solver, ratings=ratings)[0].set_index(["date", "horse"]).sort_index()
+        rated_runs(store(frame, tmp_path), days, solver, ratings=ratings)[0]
+        .set_index(["date", "horse"])
+        .sort_index()
         for frame, ratings in ((thousand_days, ALL), (changed, ALL))
     )
-    assert_same_ratings(after.loc[: pd.Timestamp(day)], before.loc[: pd.Timestamp(day)], within=2e-5)
+    assert_same_ratings(
+        after.loc[: pd.Timestamp(day)], before.loc[: pd.Timestamp(day)], within=2e-5
+    )
     assert (after.hodge - before.hodge).abs().max() > 1
 
 
@@ -168,15 +205,21 @@ def test_ratings_do_not_depend_on_batching_over_a_thousand_days(petsc, tmp_path,
             some, their_summaries = rated_runs(history, days[::step], solver)
             assert_same_ratings(some, whole[whole.date.isin(some.date)].reset_index(drop=True))
             columns = ["vertices", "edges", "triangles", "components", "cyclicity"]
-            assert_same_ratings(their_summaries[columns], summaries.loc[days[::step], columns], within=1e-6)
+            assert_same_ratings(
+                their_summaries[columns], summaries.loc[days[::step], columns], within=1e-6
+            )
 
 
 @pytest.mark.parametrize("data", ["hong-kong", "britain-ireland"])
 def test_real_ratings_equal_the_reference(petsc, shared, tmp_path, data):
     history = tmp_path / "history.h5"
     write_history(read_results([shared / f"data/racing/{data}.csv.gz"]), history, {})
-    expected = pd.read_csv(shared / f"reference/expected/{data}-ratings.csv", dtype={"race_id": str, "horse": str})
+    expected = pd.read_csv(
+        shared / f"reference/expected/{data}-ratings.csv", dtype={"race_id": str, "horse": str}
+    )
     runs = read_runs(history)
     with open_solver("petsc") as solver:
-        rated, _ = rated_runs(history, sorted(set(runs.date[runs.race_id.isin(expected.race_id)].dt.date)), solver)
+        rated, _ = rated_runs(
+            history, sorted(set(runs.date[runs.race_id.isin(expected.race_id)].dt.date)), solver
+        )
     assert_same_ratings(expected[["race_id", "horse"]].merge(rated)[expected.columns], expected)

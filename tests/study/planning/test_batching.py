@@ -15,10 +15,16 @@ def days_of(pairs):
 
 
 @settings(derandomize=True, deadline=None)
-@given(st.lists(st.integers(0, 10**9), max_size=200), st.just("auto") | st.integers(1, 50), st.integers(1, 100))
+@given(
+    st.lists(st.integers(0, 10**9), max_size=200),
+    st.just("auto") | st.integers(1, 50),
+    st.integers(1, 100),
+)
 def test_every_day_is_in_one_batch_in_order(pairs, windows_per_job, slots):
     days = days_of(pairs)
-    assert [day for batch in split_days(days, windows_per_job, slots) for day in batch.days] == [d.day for d in days]
+    assert [day for batch in split_days(days, windows_per_job, slots) for day in batch.days] == [
+        d.day for d in days
+    ]
 
 
 @pytest.mark.parametrize("slots", [1, 2, 4, 100])
@@ -38,6 +44,8 @@ def test_a_long_study_comes_in_whole_waves_of_bounded_jobs():
 
 def test_requests_grow_with_the_window_and_the_attempt():
     batches = dict(zip("ab", split_days(days_of([100_000, 500_000_000]), 1, slots=1), strict=True))
-    small, large = (batch_cost(Plan.model_construct(batches=batches, ranks=1), name) for name in batches)
+    small, large = (
+        batch_cost(Plan.model_construct(batches=batches, ranks=1), name) for name in batches
+    )
     for request in (memory_mb, runtime_minutes):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)

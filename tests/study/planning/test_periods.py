@@ -14,7 +14,10 @@ def daily_races(days):
 
 def test_a_long_history_warms_up_for_a_year_and_holds_out_the_last():
     train, holdout = study_periods(daily_races(1461), None, None)
-    assert (train, holdout) == ((date(2021, 1, 1), date(2022, 12, 31)), (date(2023, 1, 1), date(2023, 12, 31)))
+    assert (train, holdout) == (
+        (date(2021, 1, 1), date(2022, 12, 31)),
+        (date(2023, 1, 1), date(2023, 12, 31)),
+    )
 
 
 @pytest.mark.parametrize("days", [420, 730, 732, 760, 900, 1000])
@@ -35,7 +38,10 @@ def test_a_last_year_without_odds_is_not_the_whole_holdout():
 
 def test_training_dates_are_chosen_to_suit_a_given_holdout():
     holdout = (date(2021, 1, 2), date(2021, 12, 31))
-    assert study_periods(daily_races(731), None, holdout) == ((date(2020, 4, 1), date(2021, 1, 1)), holdout)
+    assert study_periods(daily_races(731), None, holdout) == (
+        (date(2020, 4, 1), date(2021, 1, 1)),
+        holdout,
+    )
 
 
 @pytest.mark.parametrize(

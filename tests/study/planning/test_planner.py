@@ -80,7 +80,11 @@ def gathered(plan):
         ({"windows_per_job": 1, "solver": "auto", "passes": 3}, False, ["report"]),
         ({"kelly_fraction": 0.1}, False, ["bet", "report"]),
         ({"seed": 7}, False, ["fit", "bet", "report"]),
-        ({"train": ["2020-05-01", "2020-06-14"], "holdout": ["2020-06-15", "2020-12-31"]}, False, ALL_STAGES[2:]),
+        (
+            {"train": ["2020-05-01", "2020-06-14"], "holdout": ["2020-06-15", "2020-12-31"]},
+            False,
+            ALL_STAGES[2:],
+        ),
         ({"ratings": ["local", "hodge"]}, False, ALL_STAGES),
         ({"decay_days": 90}, True, ALL_STAGES),
         ({"floor": 2}, True, ALL_STAGES),
@@ -128,8 +132,12 @@ def test_a_corrected_race_redoes_the_windows_that_hold_it_and_equals_a_fresh_run
     save(runs)
 
     first = day if column == "horse" else day + timedelta(1)
-    assert days_to_rate(planned().plan) == [each for each in all_days(before) if first <= each <= day + timedelta(60)]
-    pd.testing.assert_frame_equal(gathered(rate()), gathered(rate(outdir="fresh")), rtol=0, atol=1e-4)
+    assert days_to_rate(planned().plan) == [
+        each for each in all_days(before) if first <= each <= day + timedelta(60)
+    ]
+    pd.testing.assert_frame_equal(
+        gathered(rate()), gathered(rate(outdir="fresh")), rtol=0, atol=1e-4
+    )
 
 
 def test_appended_results_rate_only_the_new_days(runs):
@@ -195,8 +203,16 @@ def test_a_job_from_an_earlier_run_refuses_newer_results(runs):
     ("train", "holdout", "expected"),
     [
         (None, None, [["2021-01-01", "2022-12-31"], ["2023-01-01", "2023-12-31"]]),
-        (["2021-01-01", "2023-06-30"], None, [["2021-01-01", "2023-06-30"], ["2023-07-01", "2023-12-31"]]),
-        (None, ["2022-01-01", "2022-12-31"], [["2021-01-01", "2021-12-31"], ["2022-01-01", "2022-12-31"]]),
+        (
+            ["2021-01-01", "2023-06-30"],
+            None,
+            [["2021-01-01", "2023-06-30"], ["2023-07-01", "2023-12-31"]],
+        ),
+        (
+            None,
+            ["2022-01-01", "2022-12-31"],
+            [["2021-01-01", "2021-12-31"], ["2022-01-01", "2022-12-31"]],
+        ),
     ],
 )
 def test_unset_dates_are_filled_in(tmp_path, train, holdout, expected):
@@ -246,7 +262,9 @@ def test_an_outdir_may_hold_other_files_and_lose_its_work_folder(runs):
 def test_a_forgotten_config_does_not_replace_a_real_study_with_the_simulated_one(runs):
     planning.plan_study(load_config({}), slots=2).store()
     planned().store()  # the other way round, nothing of value is lost
-    with pytest.raises(InputError, match="the simulated example would replace the study in results"):
+    with pytest.raises(
+        InputError, match="the simulated example would replace the study in results"
+    ):
         planning.plan_study(load_config({}), slots=2)
 
 
@@ -273,12 +291,20 @@ def test_harmonic_shares_redo_only_their_days(runs):
     plan = rate(**small, harmonic_days=chosen)
     gathered(plan)
     shares = pd.read_csv(plan.original("windows.csv"), index_col="date")["harmonic_share"]
-    _, whole = window_complex(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
-    edges = decompose(pd.DataFrame({"a": whole.heads, "b": whole.tails, "margin": whole.flow, "weight": whole.weight}))
+    _, whole = window_complex(
+        plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters
+    )
+    edges = decompose(
+        pd.DataFrame(
+            {"a": whole.heads, "b": whole.tails, "margin": whole.flow, "weight": whole.weight}
+        )
+    )
     assert edges.attrs["cyclicity"] == pytest.approx(
         pd.read_csv(plan.original("windows.csv"))["cyclicity"][30], abs=1e-5
     )
-    assert shares.dropna().to_dict() == {str(day): pytest.approx(edges.attrs["harmonic_share"], abs=1e-5)}
+    assert shares.dropna().to_dict() == {
+        str(day): pytest.approx(edges.attrs["harmonic_share"], abs=1e-5)
+    }
     assert shares[str(day)] > 0
     with pytest.raises(InputError, match=f"no race day of the study: the nearest is {empty}"):
         planned(**small, harmonic_days="1999-01-01")
@@ -288,11 +314,13 @@ def test_a_harmonic_share_that_is_not_found_gives_its_bounds(runs, monkeypatch, 
     small = {"window_days": 60, "train": ["2020-01-01", "2020-06-28"]}
     day = all_days(planned(**small).plan)[30]
     with monkeypatch.context() as patch:
-        patch.setattr("hodgerank.laplacian.projection.find_cocycles", lambda _: None)
-        patch.setattr("hodgerank.laplacian.projection.MAX_ITERATIONS", 2)
+        patch.setattr("hodgerank.numerics.laplacian.projection.find_cocycles", lambda _: None)
+        patch.setattr("hodgerank.numerics.laplacian.projection.MAX_ITERATIONS", 2)
         plan = rate(**small, harmonic_days=[day])
     gathered(plan)
     found = pd.read_csv(plan.original("windows.csv")).iloc[30]
-    exact, _, _ = window_share(plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters)
+    exact, _, _ = window_share(
+        plan.history, day, plan.raters[plan.candidates[0].raters["windows"]].create().parameters
+    )
     assert found["harmonic_share_low"] <= exact < found["harmonic_share_high"] < 1
     assert pd.isna(found["harmonic_share"]) and f"share of {day} did not reach" in caplog.text

@@ -21,7 +21,10 @@ LAST_TRAINING_DAY = SETTINGS["train"][1]
 def times_rated(days):
     """How often a training day, and a holdout day, is rated."""
     counts = Counter(days)
-    return [{n for day, n in counts.items() if (day <= LAST_TRAINING_DAY) == training} for training in (True, False)]
+    return [
+        {n for day, n in counts.items() if (day <= LAST_TRAINING_DAY) == training}
+        for training in (True, False)
+    ]
 
 
 def test_candidates_share_what_they_agree_on_and_the_holdout_is_rated_once(tmp_path):
@@ -31,7 +34,9 @@ def test_candidates_share_what_they_agree_on_and_the_holdout_is_rated_once(tmp_p
     plan = study.planned().plan
     assert (len(plan.candidates), len(plan.trials)) == (6, 5)
     assert {model for trial in plan.trials.values() for model in trial.models} == {"local", "form"}
-    assert all(str(day) <= LAST_TRAINING_DAY for batch in plan.batches.values() for day in batch.days)
+    assert all(
+        str(day) <= LAST_TRAINING_DAY for batch in plan.batches.values() for day in batch.days
+    )
 
 
 def test_floors_that_share_a_job_score_as_they_do_in_jobs_of_their_own(tmp_path):
@@ -50,10 +55,19 @@ def test_floors_that_share_a_job_score_as_they_do_in_jobs_of_their_own(tmp_path)
     assert again == pytest.approx(together, abs=1e-6)
 
 
-def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_alone(refitted, tmp_path):
+def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_alone(
+    refitted, tmp_path
+):
     search = refitted.table("search")
-    assert search[["decay_days", "ridge"]].to_numpy().tolist() == [[15, 300], [15, 0.5], [180, 300], [180, 0.5]]
-    assert search["validation_r2"].tolist() == pytest.approx(search[["r2_hodge", "r2_local", "r2_form"]].mean(axis=1))
+    assert search[["decay_days", "ridge"]].to_numpy().tolist() == [
+        [15, 300],
+        [15, 0.5],
+        [180, 300],
+        [180, 0.5],
+    ]
+    assert search["validation_r2"].tolist() == pytest.approx(
+        search[["r2_hodge", "r2_local", "r2_form"]].mean(axis=1)
+    )
     winner = search[search["chosen"]].squeeze()
     assert winner["candidate"] > 1
     assert winner["validation_r2"] == search["validation_r2"].max()
@@ -68,7 +82,9 @@ def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_
 
 
 def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_path):
-    study = refitted.copy(tmp_path, **refitted.settled() | {"search": {"market_share": [0, 1]}, "refit_days": None})
+    study = refitted.copy(
+        tmp_path, **refitted.settled() | {"search": {"market_share": [0, 1]}, "refit_days": None}
+    )
     assert study.pending() == {"windows": [], "form": []}
     search = study.run("fit").table("search")
     assert search["validation_r2"].nunique() == 2
@@ -77,7 +93,9 @@ def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_pa
     )
 
     fits = [
-        InProcess(tmp_path, **study.settings | {"search": None, "market_share": n}).planned().plan.stages["fit"]
+        InProcess(tmp_path, **study.settings | {"search": None, "market_share": n})
+        .planned()
+        .plan.stages["fit"]
         for n in (0, 1)
     ]
     assert fits[0] != fits[1]
@@ -86,18 +104,24 @@ def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_pa
 def test_a_later_run_keeps_the_search(refitted, tmp_path):
     runs = ridden_races()
     last_day = runs[runs["date"] == runs["date"].max()]
-    longer = pd.concat([runs, last_day.assign(date=pd.Timestamp("2020-08-09"), race_id=last_day["race_id"] + "x")])
+    longer = pd.concat(
+        [runs, last_day.assign(date=pd.Timestamp("2020-08-09"), race_id=last_day["race_id"] + "x")]
+    )
     study = refitted.copy(tmp_path, longer, seed=5)
     assert study.pending() == {"windows": ["2020-08-09"], "form": ["2020-08-09"]}
     assert study.planned().plan.trials == refitted.plan.trials
 
 
 def test_another_value_that_loses_rates_only_its_own_training_days(refitted, tmp_path):
-    study = refitted.copy(tmp_path, search=refitted.settings["search"] | {"decay_days": [15, 180, 12]})
+    study = refitted.copy(
+        tmp_path, search=refitted.settings["search"] | {"decay_days": [15, 180, 12]}
+    )
     before = set(stored_batches(study.planned().plan))
     study.run("gather")
     days = [
-        day.decode() for path in set(stored_batches(study.plan)) - before for day in read_batch(path).windows["date"]
+        day.decode()
+        for path in set(stored_batches(study.plan)) - before
+        for day in read_batch(path).windows["date"]
     ]
     assert times_rated(days) == [{1}, set()]
     assert study.table("ratings").equals(refitted.table("ratings"))
@@ -119,7 +143,9 @@ def test_only_the_winner_writes_complexes_and_another_model_may_judge(tmp_path):
     study = InProcess(tmp_path, ridden_races(), keep_complexes=True, **settings).run("gather")
     search, windows = study.table("search"), study.table("windows")
     assert search["validation_r2"].equals(search["r2_odds+hodge"])
-    assert [path.stem for path in sorted(study.plan.complexes.iterdir())] == windows["date"].tolist()
+    assert [path.stem for path in sorted(study.plan.complexes.iterdir())] == windows[
+        "date"
+    ].tolist()
     assert study.pending() == {"windows": [], "form": []}
     assert (windows["vertices"].max() > 200) == (search.query("chosen")["window_days"].item() == 40)
 
@@ -148,7 +174,10 @@ def test_search_csv_goes_with_the_search_unless_it_is_the_users(refitted, tmp_pa
         ({"search": {"ridge": [1, True]}}, "should not be yes or no"),
         ({"search": {"ridge": [1, 1.0]}}, "twice"),
         ({"search": {"decay_days": [1, 90]}}, "at decay_days 1: window_days is over"),
-        ({"search": {key: list(range(1, 999)) for key in ("ridge", "floor", "passes")}}, "994,011,992 combinations"),
+        (
+            {"search": {key: list(range(1, 999)) for key in ("ridge", "floor", "passes")}},
+            "994,011,992 combinations",
+        ),
         ({"search_by": "form"}, "there is no `search`"),
     ],
 )
@@ -161,7 +190,10 @@ def test_a_bad_grid_is_refused_before_the_results_are_read(tmp_path, change, mes
     ("change", "message"),
     [
         ({"search": {"passes": [1, 2]}}, "`passes`, which changes nothing in `ratings`"),
-        ({"search": {"floor": [1, 2]}, "search_by": "form"}, "`floor`, which changes nothing in `search_by`"),
+        (
+            {"search": {"floor": [1, 2]}, "search_by": "form"},
+            "`floor`, which changes nothing in `search_by`",
+        ),
         ({"search": {"floor": [1, 2]}, "search_by": "odds"}, "but the models are odds.hodge"),
     ],
 )

@@ -18,7 +18,17 @@ from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
 
 TRAIN, HOLDOUT = (date(2020, 1, 1), date(2020, 8, 31)), (date(2020, 9, 1), date(2020, 12, 31))
-TABLES = {"models", "coefficients", "comparisons", "residuals", "predictions", "betting", "bank", "segments", "places"}
+TABLES = {
+    "models",
+    "coefficients",
+    "comparisons",
+    "residuals",
+    "predictions",
+    "betting",
+    "bank",
+    "segments",
+    "places",
+}
 
 pytestmark = pytest.mark.xdist_group("market stages")
 
@@ -39,7 +49,9 @@ def prepare(folder, simulated):
     write_history(results, folder / "history.h5", {"simulated": simulated})
     runs = results.runs.sample(frac=1, random_state=0)
     noise = np.random.default_rng(0).normal(size=(3, len(runs)))
-    store_ratings(folder / "ratings.h5", runs, **dict(zip(("hodge", "local", "global"), noise, strict=True)))
+    store_ratings(
+        folder / "ratings.h5", runs, **dict(zip(("hodge", "local", "global"), noise, strict=True))
+    )
     return runs
 
 
@@ -59,14 +71,29 @@ def test_every_output_of_a_simulated_study_says_so(folder):
 
 def test_each_rating_is_fitted_alone_and_beside_the_odds(folder):
     ratings = ["hodge", "local", "global"]
-    assert pd.read_csv(folder / "models.csv")["model"].tolist() == ["odds", *(f"odds+{r}" for r in ratings), *ratings]
-    assert len(pd.read_csv(folder / "comparisons.csv").query("model == 'odds+local' and baseline == 'odds+hodge'")) == 1
+    assert pd.read_csv(folder / "models.csv")["model"].tolist() == [
+        "odds",
+        *(f"odds+{r}" for r in ratings),
+        *ratings,
+    ]
+    assert (
+        len(
+            pd.read_csv(folder / "comparisons.csv").query(
+                "model == 'odds+local' and baseline == 'odds+hodge'"
+            )
+        )
+        == 1
+    )
 
 
 def test_predictions_sum_to_one_and_to_what_was_staked(folder):
     predictions = pd.read_csv(folder / "predictions.csv")
-    assert predictions.groupby(["model", "race_id"])["probability"].sum().to_numpy() == pytest.approx(1)
-    staked = pd.read_csv(folder / "betting.csv", index_col="model").query("strategy == 'kelly'")["staked"]
+    assert predictions.groupby(["model", "race_id"])[
+        "probability"
+    ].sum().to_numpy() == pytest.approx(1)
+    staked = pd.read_csv(folder / "betting.csv", index_col="model").query("strategy == 'kelly'")[
+        "staked"
+    ]
     assert predictions.groupby("model")["stake"].sum().to_dict() == pytest.approx(staked.to_dict())
 
 
@@ -102,16 +129,22 @@ def test_the_british_odds_row(shared, tmp_path):
     results = read_results([shared / "data/racing/britain-ireland.csv.gz"])
     write_history(results, tmp_path / "history.h5", {})
     store_ratings(tmp_path / "ratings.h5", results.runs, hodge=results.runs["weight_lb"])
-    dates = {"train": (date(2023, 7, 1), date(2024, 12, 31)), "holdout": (date(2025, 1, 1), date(2025, 12, 31))}
+    dates = {
+        "train": (date(2023, 7, 1), date(2024, 12, 31)),
+        "holdout": (date(2025, 1, 1), date(2025, 12, 31)),
+    }
     config = load_config({"ratings": "hodge", "bootstrap": 200} | dates)
     fit_models(tmp_path / "history.h5", tmp_path / "ratings.h5", tmp_path, config)
     place_bets(tmp_path / "history.h5", tmp_path / "fit.h5", tmp_path, config)
 
-    expected = pd.read_csv(shared / "reference/expected/britain-ireland-study-by-component.csv", index_col="model").loc[
-        "odds"
-    ]
+    expected = pd.read_csv(
+        shared / "reference/expected/britain-ireland-study-by-component.csv", index_col="model"
+    ).loc["odds"]
     model, term, kelly = (
-        pd.read_csv(tmp_path / f"{name}.csv").iloc[0] for name in ("models", "coefficients", "betting")
+        pd.read_csv(tmp_path / f"{name}.csv").iloc[0]
+        for name in ("models", "coefficients", "betting")
     )
-    found = pd.concat([model, kelly, term.rename({"estimate": "last_coefficient", "se": "last_se"})])
+    found = pd.concat(
+        [model, kelly, term.rename({"estimate": "last_coefficient", "se": "last_se"})]
+    )
     assert found[expected.index].to_dict() == pytest.approx(expected.to_dict(), abs=1e-5)

@@ -11,14 +11,27 @@ def study(tmp_path_factory):
     """The holdout ends a month before the results do. `J 7` rides more than a fair share of winners."""
     runs = ridden_races()
     runs["Called"] = runs["horse"].str.replace("Simulated", "Star")
-    runs.loc[(runs["position"] == "1") & (np.random.default_rng(0).random(len(runs)) < 0.25), "jockey"] = "J 7"
+    runs.loc[
+        (runs["position"] == "1") & (np.random.default_rng(0).random(len(runs)) < 0.25), "jockey"
+    ] = "J 7"
     settings = {"ratings": ["hodge", "elo", "form"], "holdout": ["2020-06-15", "2020-06-30"]}
-    return InProcess(tmp_path_factory.mktemp("standings"), runs, columns={"name": "Called"}, **settings).run()
+    return InProcess(
+        tmp_path_factory.mktemp("standings"), runs, columns={"name": "Called"}, **settings
+    ).run()
 
 
 def test_the_ratings_are_those_of_the_day_after_the_last_result(study):
     runs, table = ridden_races(), study.table("standings")
-    assert list(table.columns[:8]) == ["kind", "name", "rank", "runs", "last_run", "hodge", "elo", "form"]
+    assert list(table.columns[:8]) == [
+        "kind",
+        "name",
+        "rank",
+        "runs",
+        "last_run",
+        "hodge",
+        "elo",
+        "form",
+    ]
     horses = table[table["kind"] == "horse"].set_index("id")
     assert horses["runs"].to_dict() == runs["horse"].value_counts().to_dict()
     assert horses["last_run"].max() == "2020-07-29"

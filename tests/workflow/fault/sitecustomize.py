@@ -34,7 +34,11 @@ def stall():
 
 
 def on_audit(event, arguments):
-    if event == "open" and arguments[2] & os.O_WRONLY and os.environ["FAULT_TARGET"] in Path(str(arguments[0])).name:
+    if (
+        event == "open"
+        and arguments[2] & os.O_WRONLY
+        and os.environ["FAULT_TARGET"] in Path(str(arguments[0])).name
+    ):
         {"full": full, "kill": kill, "stall": stall}[os.environ["FAULT"]]()
 
 
@@ -48,7 +52,9 @@ def census():
     """Add the stage and its number of threads to FAULT_MARKER. A pool's threads keep their program's name."""
     import numpy as np
 
-    np.ones((800, 800)) @ np.ones((800, 800))  # a pool starts only at work that is larger than a tiny study's
+    np.ones((800, 800)) @ np.ones(
+        (800, 800)
+    )  # a pool starts only at work that is larger than a tiny study's
     names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
     with Path(os.environ["FAULT_MARKER"]).open("a") as marker:
         print(sys.argv[2], names.count(Path("/proc/self/comm").read_text()), file=marker)

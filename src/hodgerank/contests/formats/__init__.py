@@ -15,7 +15,11 @@ FORMATS = [
 ]
 
 MEASURES = ["beaten_lengths", "weight_lb", "distance_m", "odds"]
-SIDES = [("home", "away"), ("first", "second"), ("winner", "loser")]  # of a table with a row for each match
+SIDES = [
+    ("home", "away"),
+    ("first", "second"),
+    ("winner", "loser"),
+]  # of a table with a row for each match
 PRICES = ["paid_odds", "closing_odds"]  # optional in every format, and read as `odds` are
 KINDS_OF_ODDS = ["odds", *PRICES]
 MATCH_FIELDS = [
@@ -27,7 +31,10 @@ MATCH_FIELDS = [
 
 # Each field, and the keys that give it in another unit or sense.
 FIELDS: dict[str, list[str]] = {
-    **{field: [] for field in ["date", "race_id", "horse", "name", "off", "race_number", "course", "ran"]},
+    **{
+        field: []
+        for field in ["date", "race_id", "horse", "name", "off", "race_number", "course", "ran"]
+    },
     "position": ["won"],
     "beaten_lengths": ["lengths_behind_previous"],
     "weight_lb": ["weight_kg"],

@@ -10,5 +10,7 @@ class Betfair(Native):
         "horse=selection_name name=selection_name won=win_result won=win_lose odds=win_bsp odds=bsp"
     )
     day_first = True
-    after_contest = r"place(result|bsp)|(win|place)(preplay|inplay).*|(pp|ip|morning)(wap|max|min|tradedvol)"
+    after_contest = (
+        r"place(result|bsp)|(win|place)(preplay|inplay).*|(pp|ip|morning)(wap|max|min|tradedvol)"
+    )
     lookalikes = {}

@@ -18,7 +18,20 @@ from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import number
 
-SUBSTITUTES = ["Avg", "BbAv", "B365", "PS", "WH", "BW", "EX", "IW", "LB", "GB", "CB", "SB"]  # the best first
+SUBSTITUTES = [
+    "Avg",
+    "BbAv",
+    "B365",
+    "PS",
+    "WH",
+    "BW",
+    "EX",
+    "IW",
+    "LB",
+    "GB",
+    "CB",
+    "SB",
+]  # the best first
 MAX_DISAGREEMENT = 0.25  # two bookmakers' chances that differ by more have been mistyped or swapped
 
 
@@ -39,8 +52,17 @@ class WithBookmakers(Matches):
     def unwanted(self, names: list[str], used: Collection[str], options: ReadOptions) -> list[str]:
         """Skip most of the bookmakers, and all else that is not read. A user's own `home_x` and `away_x` are kept."""
         books = [book for found in self._books(names, options.bookmaker) for book in found]
-        read = [*used, *self.text_columns, *(name for pair in self.count_columns.values() for name in pair)]
-        keys = {*map(column_key, [*read, *(book + outcome for book in books for outcome in self.outcomes)])}
+        read = [
+            *used,
+            *self.text_columns,
+            *(name for pair in self.count_columns.values() for name in pair),
+        ]
+        keys = {
+            *map(
+                column_key,
+                [*read, *(book + outcome for book in books for outcome in self.outcomes)],
+            )
+        }
         unread = [name for name in names if column_key(name) not in keys and "_" not in name]
         return [name for name in unread if not re.fullmatch(self.also_read, column_key(name))]
 
@@ -63,10 +85,16 @@ class WithBookmakers(Matches):
     def _books(self, names: list[str], bookmaker: str) -> tuple[list[str], list[str]]:
         """Return the codes under which a header has odds, the best first: before the close, and at it."""
         keys = set(map(column_key, names))
-        others = ["P", *SUBSTITUTES] if bookmaker.upper() == PINNACLE else SUBSTITUTES  # P in older files
+        others = (
+            ["P", *SUBSTITUTES] if bookmaker.upper() == PINNACLE else SUBSTITUTES
+        )  # P in older files
         codes = [bookmaker, *(code for code in others if column_key(code) != column_key(bookmaker))]
         early, closing = (
-            [c + mark for c in codes if all(column_key(c + mark + end) in keys for end in self.outcomes)]
+            [
+                c + mark
+                for c in codes
+                if all(column_key(c + mark + end) in keys for end in self.outcomes)
+            ]
             for mark in ["", "C"]
         )
         return early[:3], closing[:2]
@@ -77,33 +105,46 @@ class WithBookmakers(Matches):
         named = super().prices(table, source, options)
         if "odds" in named or not early + closing:
             return named
-        given = {book: lenient_numbers(table, [book + end for end in self.outcomes]) for book in early + closing}
+        given = {
+            book: lenient_numbers(table, [book + end for end in self.outcomes])
+            for book in early + closing
+        }
         plausible = {book: plausible_prices(prices) for book, prices in given.items()}
         first, *others = early or closing
         if others:
             inverse = 1 / np.array([plausible[book] for book in (first, *others)])
             chances = inverse / inverse.sum(axis=2, keepdims=True)
-            plausible[first][np.fmin.reduce(np.abs(chances[1:] - chances[0]).max(axis=2)) > MAX_DISAGREEMENT] = np.nan
+            plausible[first][
+                np.fmin.reduce(np.abs(chances[1:] - chances[0]).max(axis=2)) > MAX_DISAGREEMENT
+            ] = np.nan
         month = pd.factorize(source.dates(table).astype("datetime64[M]").view(np.int64))[0]
         odds, book = _first_to_price(plausible, early + closing, month)
         own = np.isin(book, [options.bookmaker, "P"])
         columns = price_columns("odds", odds) | {"_substitute": np.where(own, np.nan, book)}
         columns["_mistyped"] = np.isnan(odds[:, 0]) & ~np.isnan(given[first]).all(axis=1)
-        columns["_has_bookmaker"] = np.full(len(table), bool({options.bookmaker, f"{options.bookmaker}C"} & {*given}))
+        columns["_has_bookmaker"] = np.full(
+            len(table), bool({options.bookmaker, f"{options.bookmaker}C"} & {*given})
+        )
         if early and closing:
             at_close = _first_to_price(plausible, closing, month)[0]
-            columns |= price_columns("closing_odds", np.where(np.isin(book, closing)[:, None], np.nan, at_close))
+            columns |= price_columns(
+                "closing_odds", np.where(np.isin(book, closing)[:, None], np.nan, at_close)
+            )
         return columns | named
 
     def check_matches(self, audit: Audit, options: ReadOptions) -> None:
         found = "_has_bookmaker" in audit.rows and (audit["_has_bookmaker"] == 1).any()
         if options.bookmaker != PINNACLE and not found:
             columns = ", ".join(options.bookmaker + end for end in self.outcomes)
-            raise SettingNeeded(f"`bookmaker` is {options.bookmaker}, but no file has the columns {columns}")
+            raise SettingNeeded(
+                f"`bookmaker` is {options.bookmaker}, but no file has the columns {columns}"
+            )
         if "_substitute" in audit.rows:
             for book in audit.rows["_substitute"].cat.categories:
                 what = f"contests with the odds of {book}, for lack of those of {options.bookmaker}"
-                audit.warn(what, audit["_substitute"] == book, "rated, modelled and bet on at those odds")
+                audit.warn(
+                    what, audit["_substitute"] == book, "rated, modelled and bet on at those odds"
+                )
 
 
 def lenient_numbers(table: Table, columns: list[str]) -> np.ndarray:
@@ -115,9 +156,13 @@ def lenient_numbers(table: Table, columns: list[str]) -> np.ndarray:
         with suppress(InputError):
             return table.numbers(column, required=False)
         codes, texts = cells = table.unchecked(column)
-        unread = [np.array([number(text, mark) is None for text in texts]) for mark in ["point", "comma"]]
+        unread = [
+            np.array([number(text, mark) is None for text in texts]) for mark in ["point", "comma"]
+        ]
         odd = min(unread, key=lambda odd: odd[codes].sum())
-        return table.with_cells(column, cells.respelled(np.where(odd, "", texts))).numbers(column, required=False)
+        return table.with_cells(column, cells.respelled(np.where(odd, "", texts))).numbers(
+            column, required=False
+        )
 
     return np.column_stack([*map(read, columns)])
 
@@ -129,6 +174,10 @@ def _first_to_price(
     odds, used = np.full_like(prices[books[0]], np.nan), np.full(len(month), None)
     for book in books:
         lacking = np.isnan(odds[:, 0])
-        fill = lacking & (2 * np.bincount(month, lacking) > np.bincount(month))[month] & ~np.isnan(prices[book][:, 0])
+        fill = (
+            lacking
+            & (2 * np.bincount(month, lacking) > np.bincount(month))[month]
+            & ~np.isnan(prices[book][:, 0])
+        )
         odds[fill], used[fill] = prices[book][fill], book
     return odds, used

@@ -6,7 +6,12 @@ from hodgerank.contests.sport import MOTOR_RACING
 
 class Ergast(Format):
     sport = MOTOR_RACING
-    signatures = ("driverId positionText", "driverRef positionText", "driverId raceId", "driverRef raceId")
+    signatures = (
+        "driverId positionText",
+        "driverRef positionText",
+        "driverId raceId",
+        "driverRef raceId",
+    )
     own_aliases = "horse=driverRef horse=driverId position=positionText"
     after_contest = r"position(order)?|points|laps|time|milliseconds|fastestlap.*|rank|status(id)?"
     codes = {

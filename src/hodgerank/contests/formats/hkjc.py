@@ -9,7 +9,9 @@ from hodgerank.contests.reading.interface import Choice, SourceFile
 from hodgerank.io.tables import Table
 
 _MARGINS = {"鼻位": "nse", "短馬頭位": "shd", "頭位": "hd", "頸位": "nk", "平頭馬": "dht"}
-_MARGINS |= dict.fromkeys(["多個馬位", "多個馬身", "遙遙落後", "未能完成賽事", "退出"], "ml")  # no margin
+_MARGINS |= dict.fromkeys(
+    ["多個馬位", "多個馬身", "遙遙落後", "未能完成賽事", "退出"], "ml"
+)  # no margin
 _WORDS = re.compile("|".join(_MARGINS))
 
 
@@ -23,7 +25,9 @@ class Hkjc(Native):
         """Translate the places and margins. The file's `course` is the track at a venue, so it is renamed."""
         table = table.map("place", lambda text: text.replace("平頭馬", "").strip())
         table = table.map("lbw", lambda text: _WORDS.sub(lambda word: _MARGINS[word[0]], text))
-        return super().translate(table.renamed({"course": "track"}) if "venue" in table else table, fields)
+        return super().translate(
+            table.renamed({"course": "track"}) if "venue" in table else table, fields
+        )
 
     def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
         """Also find the horses that have no place, and dashes for odds."""

@@ -27,7 +27,12 @@ BOOK_TOLERANCE = 0.1  # a book this far from its file's median has a mistyped pr
 _LEADS = dict.fromkeys(["h", "home", "1"], 1) | dict.fromkeys(["a", "away", "2"], -1)
 _LEADS |= dict.fromkeys(["d", "x", "draw", "tie"], 0)
 _RESERVED = r"date|race_id|horse|position|won|beaten_lengths|home|score|completed|((paid|closing)_)?(draw_)?odds"
-_SHARED = ("date", "winner", "neutral", "draw_")  # the starts of the fields that belong to neither side
+_SHARED = (
+    "date",
+    "winner",
+    "neutral",
+    "draw_",
+)  # the starts of the fields that belong to neither side
 # The words that mark a further column as one side's, as in `home_rank` or `rank_p1`.
 _SIDE_MARKS = {"home": "home", "away": "away", "first": "first|p1|1", "second": "second|p2|2"}
 _SIDE_MARKS |= {"winner": "winner|w", "loser": "loser|l"}
@@ -49,7 +54,9 @@ class Matches(Format):
     )
 
     def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
-        return "horse" not in fields and any(first in fields and second in fields for first, second in SIDES)
+        return "horse" not in fields and any(
+            first in fields and second in fields for first, second in SIDES
+        )
 
     def needs(self, card: bool) -> list[tuple[str, ...]]:
         return [("date", *sides) for sides in SIDES]
@@ -72,7 +79,9 @@ class Matches(Format):
         if self.sides(source)[0] == "home":
             at_home, neutral = np.ones(len(table)), source.column("neutral")
             if "neutral" in source.fields:
-                at_home -= table.parse(neutral, lambda text: FLAGS.get(text.lower() or "no"), "true or false")
+                at_home -= table.parse(
+                    neutral, lambda text: FLAGS.get(text.lower() or "no"), "true or false"
+                )
             columns["home"] = np.c_[at_home, np.zeros(len(table))]
         return columns if card else columns | self.result(table, source)
 
@@ -84,28 +93,48 @@ class Matches(Format):
             score = np.c_[*(source.numbers(table, f"{side}_score") for side in (first, second))]
             columns["score"] = np.where(np.isnan(score.sum(axis=1, keepdims=True)), np.nan, score)
             lead = lead if first == "winner" else score[:, 0] - score[:, 1]
-            columns["_margin"] = np.abs(score[:, 0] - score[:, 1]) if first != "winner" else margin_of(score)
+            columns["_margin"] = (
+                np.abs(score[:, 0] - score[:, 1]) if first != "winner" else margin_of(score)
+            )
         elif first != "winner":
             if "winner" not in source.fields and not self.has_fixtures:
                 advice = f"Under `columns`, give {first}_score and {second}_score, or winner"
                 raise SettingNeeded(f"{table.path} has no result. {advice}")
-            lead = _named_winner(table, source, first, second) if "winner" in source.fields else lead * np.nan
-        return columns | {"_lead": lead, "_status": np.where(np.isnan(lead), Status.NO_RESULT, Status.COMPLETED)}
+            lead = (
+                _named_winner(table, source, first, second)
+                if "winner" in source.fields
+                else lead * np.nan
+            )
+        return columns | {
+            "_lead": lead,
+            "_status": np.where(np.isnan(lead), Status.NO_RESULT, Status.COMPLETED),
+        }
 
     def prices(self, table: Table, source: SourceFile, options: ReadOptions) -> Columns:
         """Return each kind of odds that the table gives for both sides."""
         columns: Columns = {}
         for kind in KINDS_OF_ODDS:
-            fields = [field for side in (*self.sides(source), "draw") if (field := f"{side}_{kind}") in source.fields]
+            fields = [
+                field
+                for side in (*self.sides(source), "draw")
+                if (field := f"{side}_{kind}") in source.fields
+            ]
             if len(fields) - (f"draw_{kind}" in fields) == 2:
-                given = np.c_[*(source.numbers(table, field, racing_spellings.decimal_odds) for field in fields)]
+                given = np.c_[
+                    *(
+                        source.numbers(table, field, racing_spellings.decimal_odds)
+                        for field in fields
+                    )
+                ]
                 plausible = plausible_prices(given)
                 columns |= price_columns(kind, plausible)
                 if kind == "odds":
                     columns["_mistyped"] = np.isnan(plausible[:, 0]) & ~np.isnan(given).all(axis=1)
             elif fields:
                 needed = " and ".join(f"{side}_{kind}" for side in self.sides(source))
-                raise SettingNeeded(f"{table.path} has {fields[0]}, so it needs both {needed} under `columns`")
+                raise SettingNeeded(
+                    f"{table.path} has {fields[0]}, so it needs both {needed} under `columns`"
+                )
         return columns
 
     def further_columns(self, table: Table, source: SourceFile) -> Columns:
@@ -115,18 +144,31 @@ class Matches(Format):
         side that is.
         """
         used = [choice.column for choice in self.fields_read(source)]
-        texts = {name: np.asarray(text, dtype=object) for name, text in table.other_labels(used).items()}
-        words = [f"{_SIDE_MARKS[side]}|{re.escape(snake_case(source.column(side)))}" for side in self.sides(source)]
+        texts = {
+            name: np.asarray(text, dtype=object) for name, text in table.other_labels(used).items()
+        }
+        words = [
+            f"{_SIDE_MARKS[side]}|{re.escape(snake_case(source.column(side)))}"
+            for side in self.sides(source)
+        ]
         marks = [re.compile(rf"(?:{word})_(.+)|(.+?)_(?:{word})") for word in words]
         first, second = (
-            {found[1] or found[2]: texts.pop(name) for name in list(texts) if (found := mark.fullmatch(name))}
+            {
+                found[1] or found[2]: texts.pop(name)
+                for name in list(texts)
+                if (found := mark.fullmatch(name))
+            }
             for mark in marks
         )
         texts |= {name: np.c_[first[name], second[name]] for name in first if name in second}
         return {name: values for name, values in texts.items() if not re.fullmatch(_RESERVED, name)}
 
     def fields_read(self, source: SourceFile) -> list[Choice]:
-        return [each for field, each in source.fields.items() if field.startswith((*self.sides(source), *_SHARED))]
+        return [
+            each
+            for field, each in source.fields.items()
+            if field.startswith((*self.sides(source), *_SHARED))
+        ]
 
     def check_matches(self, audit: Audit, options: ReadOptions) -> None:
         """Run the source's own checks on all the files' rows, in which each match has two adjacent rows."""

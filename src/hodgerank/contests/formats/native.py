@@ -32,7 +32,9 @@ _READERS = {
     "odds": (spellings.decimal_odds, "a number, or odds such as 5/2"),
 }
 _JAPANESE_MARGINS = frozenset(["ハナ", "アタマ", "クビ", "大差", "同着"])
-_DATE = re.compile(r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}")
+_DATE = re.compile(
+    r"\d\d?[-. ]+[^\W\d]{3}(?:-\d+)?|[^\W\d]{3}[- ]\d\d|\d{4}-\d\d-\d\d.*|\d\d?[/.]\d\d?[/.]\d{4}"
+)
 _DAY_NUMBERS = (36_526, 55_153)  # a spreadsheet's, for the years 2000 to 2050
 _MADE_A_DATE = "is a date, as a spreadsheet makes of 5/2 or 9-7: import the column as text, or use the original"
 _WORD = re.compile(r"non[- ]?(?:runner|starter)|scratched|withdrawn", re.I)
@@ -76,10 +78,14 @@ class Native(Format):
         if not fields.keys() >= {"position", "beaten_lengths"}:
             return table
         place, margin = fields["position"].column, fields["beaten_lengths"].column
-        if (margins := table.unchecked(margin)).are_plain_decimals or not (coded := margins.where(is_code)).any():
+        if (margins := table.unchecked(margin)).are_plain_decimals or not (
+            coded := margins.where(is_code)
+        ).any():
             return table
         coded &= table[place].where(lambda text: self.position(text)[1] < Outcome.WITHDRAWN)
-        table = table.with_cells(place, Cells.of(np.where(coded, margins.spread(), table[place].spread())))
+        table = table.with_cells(
+            place, Cells.of(np.where(coded, margins.spread(), table[place].spread()))
+        )
         return table.with_cells(margin, margins.map(lambda text: "" if is_code(text) else text))
 
     def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
@@ -88,13 +94,17 @@ class Native(Format):
         open_rows = ~marked if card else table[source.column("position")].where(is_missing)
         if "odds" in source.fields and open_rows.any():
             odds = table[source.column("odds")]
-            marked = open_rows & odds.where(lambda text: self.position(text)[1] == Outcome.WITHDRAWN)
+            marked = open_rows & odds.where(
+                lambda text: self.position(text)[1] == Outcome.WITHDRAWN
+            )
         if not card:
             return marked
         marked |= table[source.column("horse")].where(_AFTER_A_NAME.fullmatch)
         for name, cells in table.cells.items():
             if column_key(name) != column_key(source.column("horse")):
-                marked |= cells.where((_MARK if _MARKED_IN.fullmatch(column_key(name)) else _WORD).fullmatch)
+                marked |= cells.where(
+                    (_MARK if _MARKED_IN.fullmatch(column_key(name)) else _WORD).fullmatch
+                )
         for name, cells in table.cells.items():
             for row in np.flatnonzero(cells.where(_MARK.fullmatch) & ~marked)[:1]:
                 log.warning(
@@ -110,15 +120,25 @@ class Native(Format):
             sign = _signs(table[column])
             table = table.map(column, lambda text: text.removeprefix("+"))
         cells, spelled = _split_spellings(table, choice)
-        values = super().read_measure(table.with_cells(column, cells), choice, _READERS[field][1])[field]
-        table.refuse((values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE)
+        values = super().read_measure(table.with_cells(column, cells), choice, _READERS[field][1])[
+            field
+        ]
+        table.refuse(
+            (values >= _DAY_NUMBERS[0]) & (values <= _DAY_NUMBERS[1]), column, _MADE_A_DATE
+        )
         values = values * spellings.UNITS[choice.key] if choice.key in spellings.UNITS else values
-        mixed = {"_plain_odds": ~np.isnan(values)} if choice.key == "odds" and np.any(spelled > 0) else {}
+        mixed = (
+            {"_plain_odds": ~np.isnan(values)}
+            if choice.key == "odds" and np.any(spelled > 0)
+            else {}
+        )
         values = np.fmax(values, spelled) if np.ndim(spelled) else values
         return {field: values * sign if sign.min() < 0 else values, **mixed}
 
     def is_readable(self, field: str, text: str) -> bool:
-        plain = spellings.without_favourite_mark(text) if field == "odds" else text.removeprefix("+")
+        plain = (
+            spellings.without_favourite_mark(text) if field == "odds" else text.removeprefix("+")
+        )
         return super().is_readable(field, plain) or _READERS[field][0](plain.lower()) is not None
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
@@ -128,7 +148,9 @@ class Native(Format):
         cells = table[choice.column]
         if "d" in cells.joined.lower() and (level := cells.where(spellings.is_dead_heat)).any():
             place = places(rows["position"].categorical())
-            shared = pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
+            shared = (
+                pd.Series(np.where(level, np.nan, margins)).groupby([race, place]).transform("max")
+            )
             return np.where(level & (place != 1), shared, margins)
         return margins
 
@@ -136,9 +158,13 @@ class Native(Format):
         times = super().start_times(table, column, day)
         if re.search(r"[ap]\.?m", table[column].joined.lower()):
             return times
-        return times + 12 * HOUR * ((times < 10 * HOUR) & self.on_12_hour_clock(table, table[column], times, day))
+        return times + 12 * HOUR * (
+            (times < 10 * HOUR) & self.on_12_hour_clock(table, table[column], times, day)
+        )
 
-    def on_12_hour_clock(self, table: Table, cells: Cells, times: np.ndarray, day: np.ndarray) -> np.ndarray | bool:
+    def on_12_hour_clock(
+        self, table: Table, cells: Cells, times: np.ndarray, day: np.ndarray
+    ) -> np.ndarray | bool:
         """Tell whether 1:30 is in the afternoon, as on a race card. Nobody races before eight in the morning."""
         return bool(HOUR <= np.fmin.reduce(times) < 8 * HOUR and np.fmax.reduce(times) < 13 * HOUR)
 

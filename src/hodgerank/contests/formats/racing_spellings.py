@@ -100,7 +100,9 @@ def metres(text: str) -> float | None:
         return int(re.sub(r"\D", "", match[1])) * (1.0 if match[2] else METRES_PER_YARD)
     if match := _KILOMETRES.fullmatch(text):
         return 1000 * _amount(match[1])
-    if (match := _IMPERIAL.fullmatch(text)) and not re.match(r"\d\.\d{3} ?m$", text):  # 1.600m could be either
+    if (match := _IMPERIAL.fullmatch(text)) and not re.match(
+        r"\d\.\d{3} ?m$", text
+    ):  # 1.600m could be either
         miles, furlongs, yards = map(_amount, match.groups())
         return (8 * miles + furlongs + yards / 220) * METRES_PER_FURLONG if miles < 10 else None
     return None
@@ -129,4 +131,6 @@ def decimal_odds(text: str) -> float | None:
         return 2.0
     if match := re.fullmatch(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}", text):
         return float(match[1])
-    return math.nan if _word(text) in ("sp", "noodds", "wo", "f", "j", "c") or text == "---" else None
+    return (
+        math.nan if _word(text) in ("sp", "noodds", "wo", "f", "j", "c") or text == "---" else None
+    )

@@ -45,7 +45,11 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
         if not matches:
             raise InputError(f"{path}: no such file or folder")
         visible = list(_visible_files(matches, set()))
-        tables = [file for file in visible if file == path or (is_kind(file, SUFFIXES) and file.name[:2] != "~$")]
+        tables = [
+            file
+            for file in visible
+            if file == path or (is_kind(file, SUFFIXES) and file.name[:2] != "~$")
+        ]
         if not tables:  # ~$ marks a spreadsheet's lock file
             raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
         if others := sorted(set(visible) - set(tables)):
@@ -64,10 +68,14 @@ def _visible_files(paths: list[Path], seen: set[Path]) -> Iterator[Path]:
             yield path
         elif path.resolve() not in seen:
             seen.add(path.resolve())
-            yield from _visible_files(sorted(p for p in path.iterdir() if not p.name.startswith((".", "~$"))), seen)
+            yield from _visible_files(
+                sorted(p for p in path.iterdir() if not p.name.startswith((".", "~$"))), seen
+            )
 
 
-def read_results(paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | None = None) -> Results:
+def read_results(
+    paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | None = None
+) -> Results:
     """Read results as one history.
 
     Args:
@@ -104,9 +112,20 @@ def read_card(
     with progress("Reading the card"):
         results = read_all(files, options or ReadOptions(), card=True, must_have=must_have, day=day)
     say = results.sport.say
-    for description in filter(None, dict.fromkeys(source.describe_columns() for source in results.sources)):
+    for description in filter(
+        None, dict.fromkeys(source.describe_columns() for source in results.sources)
+    ):
         log.info(say(f"In the card: {description}."))
     for row in results.counts.itertuples():
-        if row.status == "doubted" and " with no " not in row.what:  # a card is expected to lack values
-            log.warning(say("Doubted in the card: {} (races: {}; first in {}).", row.what, row.races, row.example))
+        if (
+            row.status == "doubted" and " with no " not in row.what
+        ):  # a card is expected to lack values
+            log.warning(
+                say(
+                    "Doubted in the card: {} (races: {}; first in {}).",
+                    row.what,
+                    row.races,
+                    row.example,
+                )
+            )
     return results.runs

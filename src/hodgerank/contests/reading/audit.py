@@ -27,7 +27,9 @@ class Mistake(NamedTuple):
 class Audit:
     """The rows under review, with each contest's adjacent, and the counts that `hodgerank check` prints."""
 
-    def __init__(self, rows: pd.DataFrame, sources: Sequence[SourceFile], trusted: Collection[str]) -> None:
+    def __init__(
+        self, rows: pd.DataFrame, sources: Sequence[SourceFile], trusted: Collection[str]
+    ) -> None:
         self.sources, self.trusted, self.format = sources, trusted, sources[0].format
         self.counts: list[tuple[str, str, int, int, str, str]] = []
         self._set_rows(rows)
@@ -52,7 +54,9 @@ class Audit:
 
     def read_as(self, key: str) -> np.ndarray:
         """Return a mask of the rows whose file was read with this key of `columns`."""
-        return np.array([key in dict(source.fields.values()) for source in self.sources])[self["_file"]]
+        return np.array([key in dict(source.fields.values()) for source in self.sources])[
+            self["_file"]
+        ]
 
     def source(self, row: int) -> SourceFile:
         return self.sources[self["_file"][row]]
@@ -60,16 +64,27 @@ class Audit:
     def where(self, row: int, field: str) -> str:
         return self.source(row).where(self["_line"][row], field)
 
-    def count(self, status: str, what: str, chosen: np.ndarray, treatment: str = "", *values: str) -> None:
+    def count(
+        self, status: str, what: str, chosen: np.ndarray, treatment: str = "", *values: str
+    ) -> None:
         """Count the `chosen` rows, if there are any, with the first as an example."""
         if not chosen.any():
             return
         row, say = int(chosen.argmax()), self.format.sport.say
-        path, line, horse, race = self.source(row).path, *(self.rows[c][row] for c in ["_line", "horse", "race_id"])
-        name = "/".join(path.parts[-3:]) if sum(s.path.name == path.name for s in self.sources) > 1 else path.name
+        path, line, horse, race = (
+            self.source(row).path,
+            *(self.rows[c][row] for c in ["_line", "horse", "race_id"]),
+        )
+        name = (
+            "/".join(path.parts[-3:])
+            if sum(s.path.name == path.name for s in self.sources) > 1
+            else path.name
+        )
         example = treatment and say("{}, line {}: {} in contest {}", name, line, horse, race)
         contests = int(np.logical_or.reduceat(chosen, self.starts).sum())
-        self.counts.append((status, say(what), contests, int(chosen.sum()), say(treatment, *values), example))
+        self.counts.append(
+            (status, say(what), contests, int(chosen.sum()), say(treatment, *values), example)
+        )
 
     def count_all(self, what: str) -> None:
         self.count("read", what, np.ones(len(self.rows), dtype=bool))
@@ -77,7 +92,9 @@ class Audit:
     def note(self, what: str, chosen: np.ndarray, treatment: str) -> None:
         self.count("noted", what, chosen, treatment)
 
-    def warn(self, what: str, chosen: np.ndarray, treatment: str = "used as given", *values: str) -> None:
+    def warn(
+        self, what: str, chosen: np.ndarray, treatment: str = "used as given", *values: str
+    ) -> None:
         self.count("doubted", what, chosen, treatment, *values)
 
     def leave_out(self, what: str, chosen: np.ndarray, treatment: str) -> None:
@@ -86,7 +103,11 @@ class Audit:
             self._set_rows(take_rows(self.rows, np.flatnonzero(~chosen)))
 
     def refuse_if_common(
-        self, mistake: Mistake, suspect: np.ndarray, cases: np.ndarray, proof: np.ndarray | None = None
+        self,
+        mistake: Mistake,
+        suspect: np.ndarray,
+        cases: np.ndarray,
+        proof: np.ndarray | None = None,
     ) -> None:
         """Refuse the mistake if the `suspect` rows are common among the `cases` of a file, of a month or overall.
 
@@ -97,19 +118,33 @@ class Audit:
         file, is_suspect = self["_file"][cases], np.isin(cases, suspect, kind="table")
         month = (self["date"][cases] - self["date"][0]) // np.timedelta64(30, "D")
         # Among hundreds of months, or of small files, some look wrong by chance, so they need more cases.
-        for group, least in [(file, min(len(self.sources), 2)), (month, 4), (np.zeros_like(file), 1)]:
+        for group, least in [
+            (file, min(len(self.sources), 2)),
+            (month, 4),
+            (np.zeros_like(file), 1),
+        ]:
             found, out_of = np.bincount(group, is_suspect), np.bincount(group)
-            for bad in np.flatnonzero(found >= np.maximum(mistake.share * out_of, least * mistake.least))[:1]:
+            for bad in np.flatnonzero(
+                found >= np.maximum(mistake.share * out_of, least * mistake.least)
+            )[:1]:
                 rows = cases[is_suspect & (group == bad)]
-                if len(proven := rows if proof is None else np.intersect1d(rows, proof)) < 0.02 * len(rows):
+                if len(
+                    proven := rows if proof is None else np.intersect1d(rows, proof)
+                ) < 0.02 * len(rows):
                     return
                 row, column = proven[0], self.source(proven[0]).column(mistake.field)
-                symptom = self.format.sport.say(f"{mistake.symptom} ({len(rows):,} of {out_of[bad]:,}, as in contest")
+                symptom = self.format.sport.say(
+                    f"{mistake.symptom} ({len(rows):,} of {out_of[bad]:,}, as in contest"
+                )
                 raise SettingNeeded(
                     f"{self.where(row, mistake.field)}: {symptom} {self.rows['race_id'][row]!r}). "
                     f"{mistake.fix.replace('NAME', column)}. If the values are right, set `trust: [{mistake.field}]`"
                 )
 
     def table(self) -> pd.DataFrame:
-        by_status = sorted(self.counts, key=lambda count: ["read", "left out", "noted", "doubted"].index(count[0]))
-        return pd.DataFrame(by_status, columns=["status", "what", "races", "runs", "treatment", "example"])
+        by_status = sorted(
+            self.counts, key=lambda count: ["read", "left out", "noted", "doubted"].index(count[0])
+        )
+        return pd.DataFrame(
+            by_status, columns=["status", "what", "races", "runs", "treatment", "example"]
+        )

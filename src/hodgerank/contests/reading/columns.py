@@ -16,14 +16,22 @@ class ColumnFinder:
 
     def __init__(self, options: ReadOptions) -> None:
         self.options, self.given = options, options.columns or {}
-        self.formats: list[Format] = [resolve_name(f"hodgerank.contests.formats.{name}")() for name in FORMATS]
+        self.formats: list[Format] = [
+            resolve_name(f"hodgerank.contests.formats.{name}")() for name in FORMATS
+        ]
         # The first format reads any table, so its aliases are the vaguest, and come last.
-        shared = [alias for each in [*self.formats[1:], self.formats[0]] for alias in _aliases(each.aliases)]
+        shared = [
+            alias
+            for each in [*self.formats[1:], self.formats[0]]
+            for alias in _aliases(each.aliases)
+        ]
         shared.sort(key=lambda alias: list(FIELD_OF).index(alias.key))
         native = [*map(Choice, FIELD_OF, FIELD_OF)]
         # A `won` column says less than any column of places.
         known = sorted([*native, *shared], key=lambda choice: choice.key == "won")
-        self.choices = {each: self._choices([*_aliases(each.own_aliases), *known]) for each in self.formats}
+        self.choices = {
+            each: self._choices([*_aliases(each.own_aliases), *known]) for each in self.formats
+        }
         self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
 
     def _choices(self, known: list[Choice]) -> dict[str, list[Choice]]:
@@ -39,12 +47,20 @@ class ColumnFinder:
 
     def layouts(self, format: Format, fields: Sequence[str]) -> list[Layout]:
         """List the sets of columns that give `fields`. A race needs an id, or a course and a time or number."""
-        names = {field: tuple(choice.column for choice in choices) for field, choices in self.choices[format].items()}
+        names = {
+            field: tuple(choice.column for choice in choices)
+            for field, choices in self.choices[format].items()
+        }
         if "race_id" not in fields:
             return [[names[field] for field in fields]] if all(map(names.get, fields)) else []
         course = [] if self.given.keys() & {"off", "race_number", "course"} else [names["course"]]
         return [
-            tuple(need for field in fields for need in (key if field == "race_id" else [names[field]]) if need)
+            tuple(
+                need
+                for field in fields
+                for need in (key if field == "race_id" else [names[field]])
+                if need
+            )
             for key in [[names["race_id"]], [names["off"] + names["race_number"], *course]]
             if key[0]
         ] or [(names["date"], "race_id")]
@@ -61,7 +77,10 @@ class ColumnFinder:
     def fields(self, format: Format, names: list[str]) -> dict[str, Choice]:
         """Return the column that gives each field, if a header is read in that format."""
         keys = set(map(column_key, names))
-        found = {f: [c for c in choices if column_key(c.column) in keys] for f, choices in self.choices[format].items()}
+        found = {
+            f: [c for c in choices if column_key(c.column) in keys]
+            for f, choices in self.choices[format].items()
+        }
         return {field: choices[0] for field, choices in found.items() if choices}
 
     def unwanted(self, names: list[str]) -> list[str]:
@@ -76,7 +95,11 @@ class ColumnFinder:
         for field, pattern in format.lookalikes.items():
             matters = field == "odds" or field == "beaten_lengths" or "beaten_lengths" in fields
             if matters and field not in fields and self.choices[format][field]:
-                for name in (n for n in table if column_key(n) not in used and re.fullmatch(pattern, column_key(n))):
+                for name in (
+                    n
+                    for n in table
+                    if column_key(n) not in used and re.fullmatch(pattern, column_key(n))
+                ):
                     keys = " or ".join([field, *FIELDS[field]])
                     raise SettingNeeded(
                         f"{table.path}: no column {field}, though {name} may hold it. Name the file's own column under "

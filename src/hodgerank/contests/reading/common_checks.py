@@ -20,7 +20,9 @@ MAX_WORDS = 200_000  # a column with more holds comments, not the levels of a fa
 def runs_table(columns: Mapping[str, Any], format: Format) -> pd.DataFrame:
     """Return all but the working columns, with the standard ones in front, and without unused categories."""
     first = [*KEYS, "position", "won", *format.measures]
-    runs = pd.DataFrame({name: columns[name] for name in [*first, *columns] if not name.startswith("_")}, copy=False)
+    runs = pd.DataFrame(
+        {name: columns[name] for name in [*first, *columns] if not name.startswith("_")}, copy=False
+    )
     for name in runs.select_dtypes("category"):
         runs[name] = without_unused(runs[name].array)
     return runs
@@ -32,21 +34,33 @@ def refuse_unreadable(sources: Sequence[SourceFile], rows: int) -> None:
         worst = max(files.values(), key=lambda file: file.texts.total() / file.rows)
         if texts.total() > rows / 100 or worst.texts.total() > max(2, worst.rows / 10):
             advice = f"If they are codes, say what they stand for under `values: {{{field}: ...}}`"
-            raise InputError(f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}. {advice}")
+            raise InputError(
+                f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}. {advice}"
+            )
 
 
 def count_unreadable(audit: Audit) -> None:
     """Count the rows in which a cell was taken as missing."""
     for field, files, texts in _unreadable(audit.sources):
-        places = np.concatenate([(file << 32) + odd.lines.astype(np.int64) for file, odd in files.items()])
+        places = np.concatenate(
+            [(file << 32) + odd.lines.astype(np.int64) for file, odd in files.items()]
+        )
         rows = np.isin((audit["_file"].astype(np.int64) << 32) + audit["_line"], places)
-        audit.warn(f"unreadable values of {field}", rows, "taken as missing: {}", _with_counts(texts, 10))
+        audit.warn(
+            f"unreadable values of {field}", rows, "taken as missing: {}", _with_counts(texts, 10)
+        )
 
 
-def _unreadable(sources: Sequence[SourceFile]) -> Iterator[tuple[str, dict[int, Unreadable], Counter[str]]]:
+def _unreadable(
+    sources: Sequence[SourceFile],
+) -> Iterator[tuple[str, dict[int, Unreadable], Counter[str]]]:
     """Yield each field that has unreadable cells, with those cells by file, and the count of each text."""
     for field in dict.fromkeys(field for source in sources for field in source.unreadable):
-        files = {file: source.unreadable[field] for file, source in enumerate(sources) if field in source.unreadable}
+        files = {
+            file: source.unreadable[field]
+            for file, source in enumerate(sources)
+            if field in source.unreadable
+        }
         yield field, files, sum((odd.texts for odd in files.values()), Counter[str]())
 
 
@@ -62,19 +76,31 @@ def check_dates(audit: Audit) -> None:
     gaps = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
     lone = days[np.r_[True, gaps] & np.r_[gaps, True]] if 2 * gaps.sum() < len(gaps) else days[:0]
     treatment = "used as given; the year may be mistyped"
-    audit.warn(f"contest days over {LONE_DAYS} days from any other", np.isin(audit["date"], lone), treatment)
+    audit.warn(
+        f"contest days over {LONE_DAYS} days from any other",
+        np.isin(audit["date"], lone),
+        treatment,
+    )
 
 
 def unify_case(audit: Audit) -> None:
     """Give a further column's `GOOD` and `good.` the commonest spelling. Codes such as `b` and `B` stay apart."""
     changed = np.zeros(len(audit.rows), dtype=bool)
-    for name in audit.rows.select_dtypes("category").columns.difference([*audit.format.columns, "name"]):
+    for name in audit.rows.select_dtypes("category").columns.difference(
+        [*audit.format.columns, "name"]
+    ):
         text = audit.rows[name].array
         words = text.categories.tolist() if len(text.categories) <= MAX_WORDS else []
-        keys = [key if word[2:] else word for word, key in zip(words, fold_names(words), strict=True)]
+        keys = [
+            key if word[2:] else word for word, key in zip(words, fold_names(words), strict=True)
+        ]
         if len(set(keys)) < len(keys):
             uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
             commonest = np.append(uses.groupby(np.array(keys)).transform("idxmax"), -1)[text.codes]
             changed |= commonest != text.codes
-            audit.rows[name] = without_unused(pd.Categorical.from_codes(commonest, dtype=text.dtype))
-    audit.note("further columns' words in another letter case", changed, "given the commonest spelling")
+            audit.rows[name] = without_unused(
+                pd.Categorical.from_codes(commonest, dtype=text.dtype)
+            )
+    audit.note(
+        "further columns' words in another letter case", changed, "given the commonest spelling"
+    )

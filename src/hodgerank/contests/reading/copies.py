@@ -21,7 +21,9 @@ def first_rows(keys: np.ndarray) -> np.ndarray:
 
 def repeats(keys: np.ndarray) -> np.ndarray:
     """Return a mask of the rows whose key an earlier row has."""
-    distinct = np.diff(np.sort(keys)).all()  # the usual case, which a sort shows sooner than a hash table
+    distinct = np.diff(
+        np.sort(keys)
+    ).all()  # the usual case, which a sort shows sooner than a hash table
     return np.zeros(len(keys), dtype=bool) if distinct else pd.Index(keys).duplicated()
 
 
@@ -34,7 +36,9 @@ def shared_ids(rows: pd.DataFrame, sources: list[SourceFile]) -> pd.Categorical:
     made = np.array(["race_id" not in source.fields for source in sources])
     dates, file = rows["date"].to_numpy(), rows["_file"].to_numpy()
     starts = file.searchsorted(np.arange(len(sources), dtype=file.dtype))
-    opening, closing = (np.sort(end.reduceat(dates.view(np.int64), starts)) for end in (np.minimum, np.maximum))
+    opening, closing = (
+        np.sort(end.reduceat(dates.view(np.int64), starts)) for end in (np.minimum, np.maximum)
+    )
     if (opening[1:] > closing[:-1]).all():  # no two files cover the same day
         return ids
     contest = ids.codes.astype(np.int64)
@@ -48,7 +52,9 @@ def shared_ids(rows: pd.DataFrame, sources: list[SourceFile]) -> pd.Categorical:
         return ids
     listing = first_rows(contest * len(sources) + file)
     size = np.bincount(listing)
-    (later, earlier), shared = np.unique([listing[again], listing[first[again]]], axis=1, return_counts=True)
+    (later, earlier), shared = np.unique(
+        [listing[again], listing[first[again]]], axis=1, return_counts=True
+    )
     same = 2 * shared > np.minimum(size[later], size[earlier])
     renamed = np.arange(len(ids.categories))
     for copy, original in zip(contest[later[same]], contest[earlier[same]], strict=True):
@@ -63,7 +69,16 @@ def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: list[SourceFile]
     """
     contest = rows["race_id"].array.codes.astype(np.int64)
     chosen = np.flatnonzero(np.isin(contest, contest[later]))
-    needed = ["race_id", "horse", "position", *sources[0].format.measures, "_outcome", "_file", "_line", "ran"]
+    needed = [
+        "race_id",
+        "horse",
+        "position",
+        *sources[0].format.measures,
+        "_outcome",
+        "_file",
+        "_line",
+        "ran",
+    ]
     listed = rows.filter(needed).take(chosen).reset_index(drop=True)
     contest, ran = contest[chosen], listed["_outcome"].to_numpy() < Outcome.WITHDRAWN
     original = first_rows((contest * len(rows) + listed["horse"].array.codes) * 2 + ran)
@@ -76,7 +91,10 @@ def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: list[SourceFile]
     for short in np.flatnonzero(lacks_some)[:1]:
         has = listed["horse"][(listing == listing[short]) & ran]
         row = listed[(contest == contest[short]) & ran & ~listed["horse"].isin(has)].iloc[0]
-        sides = [(row["_file"], f", line {row['_line']} has it"), (listed["_file"][short], " does not")]
+        sides = [
+            (row["_file"], f", line {row['_line']} has it"),
+            (listed["_file"][short], " does not"),
+        ]
         raise _disagreement(row, sides, sources)
     _compare_results(listed, original, ran, sources)
     copy = later.copy()
@@ -84,12 +102,21 @@ def mark_copies(rows: pd.DataFrame, later: np.ndarray, sources: list[SourceFile]
     return copy
 
 
-def _disagreement(row: pd.Series, sides: list[tuple[int, str]], sources: list[SourceFile]) -> InputError:
-    say, said = sources[0].format.sport.say, "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides))
-    return InputError(say("two copies of contest {!r} disagree on {!r}: {}", row["race_id"], row["horse"], said))
+def _disagreement(
+    row: pd.Series, sides: list[tuple[int, str]], sources: list[SourceFile]
+) -> InputError:
+    say, said = (
+        sources[0].format.sport.say,
+        "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides)),
+    )
+    return InputError(
+        say("two copies of contest {!r} disagree on {!r}: {}", row["race_id"], row["horse"], said)
+    )
 
 
-def _compare_results(listed: pd.DataFrame, original: np.ndarray, ran: np.ndarray, sources: list[SourceFile]) -> None:
+def _compare_results(
+    listed: pd.DataFrame, original: np.ndarray, ran: np.ndarray, sources: list[SourceFile]
+) -> None:
     file, place = listed["_file"].to_numpy(), places(listed["position"].array)
     for name in ["position", *sources[0].format.measures]:
         if name == "position":  # two codes may mean the same
@@ -103,5 +130,7 @@ def _compare_results(listed: pd.DataFrame, original: np.ndarray, ran: np.ndarray
         differ = ran & ~np.isclose(values, values[original], rtol=0, atol=slack, equal_nan=True)
         for copy in np.flatnonzero(differ)[:1]:
             both = [listed.iloc[original[copy]], listed.iloc[copy]]
-            sides = [(row["_file"], f", line {row['_line']} has {name} {row[name]}") for row in both]
+            sides = [
+                (row["_file"], f", line {row['_line']} has {name} {row[name]}") for row in both
+            ]
             raise _disagreement(both[0], sides, sources)

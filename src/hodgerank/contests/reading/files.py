@@ -45,13 +45,23 @@ class FileReader:
             yield self._read(files, *layouts)
             return
         others = "|".join(each.companions for each in self.formats if each.companions)
-        if 0 < len(kept := [file for file in files if not re.fullmatch(others, _stem(file))]) < len(files):
-            log.info(f"Not reading {len(files) - len(kept)} files that their names show to hold no results.")
+        if (
+            0
+            < len(kept := [file for file in files if not re.fullmatch(others, _stem(file))])
+            < len(files)
+        ):
+            log.info(
+                f"Not reading {len(files) - len(kept)} files that their names show to hold no results."
+            )
             files = kept
         check_files(files, self.options.MAX_ROWS)
         named = {(file.parent, _stem(file)): file for file in files}
         split = {each.split_files[0]: each for each in self.formats if each.split_files}
-        partners = {f: named.get((f.parent, split[_stem(f)].split_files[1])) for f in files if _stem(f) in split}
+        partners = {
+            f: named.get((f.parent, split[_stem(f)].split_files[1]))
+            for f in files
+            if _stem(f) in split
+        }
         joined, skipped = set(), 0
         for file in sorted(files, key=lambda file: file in partners.values()):
             try:
@@ -60,17 +70,25 @@ class FileReader:
             except NoRows:
                 if (skipped := skipped + 1) == len(files):
                     raise
-                log.warning(f"{file} has no rows under its header.")  # a scraper's file for a day with no contests
+                log.warning(
+                    f"{file} has no rows under its header."
+                )  # a scraper's file for a day with no contests
             except MissingColumns as error:
                 if partner := partners.get(file):
                     joined.add(partner)
                     yield self._join(file, partner, split[_stem(file)])
-                elif is_kind(file, WORKBOOK + PARQUET) and error.found < 3 and skipped < len(files) - 1:
+                elif (
+                    is_kind(file, WORKBOOK + PARQUET)
+                    and error.found < 3
+                    and skipped < len(files) - 1
+                ):
                     skipped += 1
                     log.warning(f"Not reading {file}, which has no columns of results.")
                 elif file in partners:
                     other = split[_stem(file)].split_files[1]
-                    raise MissingColumns(f"{error}. If it goes with a {other}.csv, give their folder") from None
+                    raise MissingColumns(
+                        f"{error}. If it goes with a {other}.csv, give their folder"
+                    ) from None
                 else:
                     raise
 
@@ -80,9 +98,15 @@ class FileReader:
         format, fields = self.finder.identify(list(table))
         day_first = format.day_first and not self.options.date_order
         if day_first and not any(map(_MONTH_FIRST.match, table[fields["date"].column].texts)):
-            table = replace(table, options=table.options.model_copy(update={"date_order": "day-first"}))
+            table = replace(
+                table, options=table.options.model_copy(update={"date_order": "day-first"})
+            )
         named = {FIELD_OF[key] for key in self.finder.given}
-        corrected = {field: c for field, c in format.corrected_fields(table, fields).items() if field not in named}
+        corrected = {
+            field: c
+            for field, c in format.corrected_fields(table, fields).items()
+            if field not in named
+        }
         for key, codes in (self.options.values or {}).items():
             sides = [side for pair in SIDES for side in pair] if key == "horse" else []
             for choice in filter(None, map(fields.get, [FIELD_OF[key], *sides])):
@@ -91,7 +115,9 @@ class FileReader:
         fields = self.finder.fields(format, list(table)) | corrected
         if not self.card:
             self.finder.refuse_lookalikes(table, format, fields)
-        if "race_id" in fields.keys() - self.finder.given and not format.has_unique_ids(table, fields):
+        if "race_id" in fields.keys() - self.finder.given and not format.has_unique_ids(
+            table, fields
+        ):
             problem = "{} gives one race_id to several contests, so ids are made from date, course and off."
             log.warning(format.sport.say(problem, table.path))
             del fields["race_id"]
@@ -103,7 +129,9 @@ class FileReader:
             dates = table.dates(own.column, required=False)
             table.refuse(dates != np.datetime64(self.day), own.column, f"is not {self.day}")
             return table
-        return replace(table, columns=[*table.columns, ("date", Cells.of([str(self.day)] * len(table)))])
+        return replace(
+            table, columns=[*table.columns, ("date", Cells.of([str(self.day)] * len(table)))]
+        )
 
     def _read(self, source: Path | pd.DataFrame, *layouts: Layout) -> Table:
         if self.card and isinstance(source, Path) and is_kind(source, JSON) and source.is_file():
@@ -112,8 +140,17 @@ class FileReader:
                     return replace(self._read(rows.set_axis(rows.index + 1), *layouts), path=source)
         table = read_table(source, *layouts, options=self.options, unwanted=self.finder.unwanted)
         format, fields = self.finder.identify(list(table))
-        names = (table.unchecked(fields[side].column) for pair in SIDES for side in pair if side in fields)
-        if format.other_encoding and table.path.is_file() and any(UNDECODED in cells.joined for cells in names):
+        names = (
+            table.unchecked(fields[side].column)
+            for pair in SIDES
+            for side in pair
+            if side in fields
+        )
+        if (
+            format.other_encoding
+            and table.path.is_file()
+            and any(UNDECODED in cells.joined for cells in names)
+        ):
             options = self.options.model_copy(update={"encoding": format.other_encoding})
             return read_table(source, *layouts, options=options, unwanted=self.finder.unwanted)
         return table
@@ -125,14 +162,20 @@ class FileReader:
         table = self._read(competitors, self._layouts(format, own)[0])
         found = self.finder.fields(format, list(table))
         rest = ["race_id", *(name for name in needed if name not in found)]
-        return table.join(self._read(contests, self._layouts(format, rest)[0]), found["race_id"].column)
+        return table.join(
+            self._read(contests, self._layouts(format, rest)[0]), found["race_id"].column
+        )
 
     def _layouts(self, format: Format, fields: Sequence[str]) -> list[Layout]:
-        return self.finder.layouts(format, [field for field in fields if field != "date" or not self.day])
+        return self.finder.layouts(
+            format, [field for field in fields if field != "date" or not self.day]
+        )
 
 
 def _translated(codes: dict[str, str], text: str) -> str:
-    return codes.get(text, codes.get(text.removesuffix(".0"), text))  # a spreadsheet makes 40.0 of 40
+    return codes.get(
+        text, codes.get(text.removesuffix(".0"), text)
+    )  # a spreadsheet makes 40.0 of 40
 
 
 def _stem(file: Path) -> str:

@@ -29,7 +29,9 @@ def read_ids(table: Table, column: str, required: bool = True) -> Cells:
     return cells
 
 
-def make_race_ids(table: Table, source: SourceFile, day: np.ndarray, off: pd.Categorical | None) -> Cells:
+def make_race_ids(
+    table: Table, source: SourceFile, day: np.ndarray, off: pd.Categorical | None
+) -> Cells:
     """Make ids such as 20200603-kempton-aw-1300, whether the course is written `Kempton (AW)` or `kempton-aw`."""
     parts = []
     if "course" in source.fields:
@@ -39,7 +41,9 @@ def make_race_ids(table: Table, source: SourceFile, day: np.ndarray, off: pd.Cat
         column, label = source.column("race_number"), table.labels(source.column("race_number"))
     else:
         column, label = source.column("off"), off
-    table.refuse(label.isna(), column, "gives no value, and one is needed where there is no race_id")
+    table.refuse(
+        label.isna(), column, "gives no value, and one is needed where there is no race_id"
+    )
     parts.append(Cells(label.codes, np.array([text.replace(":", "") for text in label.categories])))
 
     contest = pd.factorize(day)[0]

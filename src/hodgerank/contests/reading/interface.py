@@ -24,7 +24,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 YEARS = (1700, 2200)
-KEYS = ("date", "race_id", "horse")  # the stored names of the date, the contest and the competitor, in every sport
+KEYS = (
+    "date",
+    "race_id",
+    "horse",
+)  # the stored names of the date, the contest and the competitor, in every sport
 _PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
 
 
@@ -68,9 +72,17 @@ class SourceFile(NamedTuple):
     def record_unreadable(self, table: Table, field: str, odd: np.ndarray, error: str) -> None:
         """Record the rows in which a field cannot be read."""
         cells = table[self.column(field)]
-        self.unreadable[field] = Unreadable(error, Counter(cells.texts[cells.codes[odd]]), len(table), table.lines[odd])
+        self.unreadable[field] = Unreadable(
+            error, Counter(cells.texts[cells.codes[odd]]), len(table), table.lines[odd]
+        )
 
-    def leniently(self, table: Table, field: str, read: Callable[[Table], T], readable: Callable[[str], object]) -> T:
+    def leniently(
+        self,
+        table: Table,
+        field: str,
+        read: Callable[[Table], T],
+        readable: Callable[[str], object],
+    ) -> T:
         """Return `read(table)`. If that fails, the field's cells that are not `readable` are taken as missing."""
         try:
             return read(table)
@@ -80,30 +92,46 @@ class SourceFile(NamedTuple):
             if good.all():
                 raise
             self.record_unreadable(table, field, ~good[cells.codes], str(error))
-        return read(table.with_cells(self.column(field), cells.respelled(np.where(good, cells.texts, ""))))
+        return read(
+            table.with_cells(self.column(field), cells.respelled(np.where(good, cells.texts, "")))
+        )
 
-    def numbers(self, table: Table, field: str, spelling: Callable[[str], float | None] = lambda _: None) -> np.ndarray:
+    def numbers(
+        self, table: Table, field: str, spelling: Callable[[str], float | None] = lambda _: None
+    ) -> np.ndarray:
         """Read a field's numbers leniently, with any other `spelling` of them, which is given lower-case text."""
         cells = table[column := self.column(field)]
         spelled = np.array([spelling(text.lower()) for text in cells.texts], dtype=float)
         plain = table.with_cells(column, cells.respelled(np.where(spelled > 0, "", cells.texts)))
-        values = self.leniently(plain, field, lambda table: table.numbers(column, required=False), possible_numbers)
+        values = self.leniently(
+            plain, field, lambda table: table.numbers(column, required=False), possible_numbers
+        )
         return np.fmax(values, spelled[cells.codes])
 
     def dates(self, table: Table) -> np.ndarray:
         """Read the dates leniently, with NaT for none."""
         column, orders = self.column("date"), ["day-first", "month-first", "year-first"]
         read = partial(Table.dates, column=column, required=False)
-        day = self.leniently(table, "date", read, lambda text: any(calendar_day(text, order) for order in orders))
+        day = self.leniently(
+            table, "date", read, lambda text: any(calendar_day(text, order) for order in orders)
+        )
         first, last = (np.datetime64(f"{year}-01-01") for year in (YEARS[0], YEARS[1] + 1))
-        table.refuse((day < first) | (day >= last), column, f"is not in the years {YEARS[0]} to {YEARS[1]}")
+        table.refuse(
+            (day < first) | (day >= last), column, f"is not in the years {YEARS[0]} to {YEARS[1]}"
+        )
         return day
 
     def describe_columns(self) -> str:
         """Describe the fields that did not come from columns of their own names."""
-        chosen, has_id = self.format.fields_read(self), "race_id" in self.fields or "horse" not in self.fields
+        chosen, has_id = (
+            self.format.fields_read(self),
+            "race_id" in self.fields or "horse" not in self.fields,
+        )
         made = [] if has_id else ["race_id from the date, course and time or number"]
-        return ", ".join(made + [f"{key} from {name}" for key, name in chosen if name != key or FIELD_OF[key] != key])
+        return ", ".join(
+            made
+            + [f"{key} from {name}" for key, name in chosen if name != key or FIELD_OF[key] != key]
+        )
 
 
 class Format:
@@ -114,19 +142,38 @@ class Format:
     """
 
     sport = RACING  # formats of one sport may be mixed
-    signatures: tuple[str, ...] = ()  # each lists, between spaces, columns that together identify the format
-    aliases = ""  # the format's names for keys of `columns`, as in "odds=sp"; they serve in any file
-    own_aliases = ""  # those that serve only in its own files, where they come before the native names
+    signatures: tuple[
+        str, ...
+    ] = ()  # each lists, between spaces, columns that together identify the format
+    aliases = (
+        ""  # the format's names for keys of `columns`, as in "odds=sp"; they serve in any file
+    )
+    own_aliases = (
+        ""  # those that serve only in its own files, where they come before the native names
+    )
     lookalikes: Mapping[str, str] = {}  # by measure, a pattern for the columns that may hold it
     day_first = False  # whether dates that could be either are day first
     other_encoding = ""  # the encoding to try if the competitors' names are not UTF-8
-    after_contest = ""  # a pattern for the columns that tell the result or the prices, which are dropped
-    companions = ""  # a pattern for the stems of the other tables that the source keeps beside its results
-    split_files: tuple[str, ...] = ()  # the stems of a file of competitors, and of a file of contests beside it
+    after_contest = (
+        ""  # a pattern for the columns that tell the result or the prices, which are dropped
+    )
+    companions = (
+        ""  # a pattern for the stems of the other tables that the source keeps beside its results
+    )
+    split_files: tuple[
+        str, ...
+    ] = ()  # the stems of a file of competitors, and of a file of contests beside it
     # The rest, and the methods from `has_unique_ids` on, are for races. `Matches` has their counterparts.
-    measures: tuple[str, ...] = ("beaten_lengths", "odds")  # beaten_lengths is the margin behind the winner
-    codes: Mapping[str, Outcome] = {}  # positions that are not places, in capitals; FINISHED is a walkover
-    rounding: Mapping[str, float] = {}  # by how much a measure may differ between two formats' copies of a contest
+    measures: tuple[str, ...] = (
+        "beaten_lengths",
+        "odds",
+    )  # beaten_lengths is the margin behind the winner
+    codes: Mapping[
+        str, Outcome
+    ] = {}  # positions that are not places, in capitals; FINISHED is a walkover
+    rounding: Mapping[
+        str, float
+    ] = {}  # by how much a measure may differ between two formats' copies of a contest
 
     @property
     def columns(self) -> list[str]:
@@ -135,7 +182,10 @@ class Format:
 
     def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
         """Tell whether a header is of this format, from its columns' keys and the fields that they would give."""
-        return any(all(column_key(name) in keys for name in signature.split()) for signature in self.signatures)
+        return any(
+            all(column_key(name) in keys for name in signature.split())
+            for signature in self.signatures
+        )
 
     def needs(self, card: bool) -> list[tuple[str, ...]]:
         """List the sets of fields of which a file must have one."""
@@ -143,7 +193,9 @@ class Format:
 
     def fields_read(self, source: SourceFile) -> list[Choice]:
         """List the fields that are read from a file."""
-        return [source.fields[field] for field in [*self.columns, *PRICES] if field in source.fields]
+        return [
+            source.fields[field] for field in [*self.columns, *PRICES] if field in source.fields
+        ]
 
     def unwanted(self, names: list[str], used: Collection[str], options: ReadOptions) -> list[str]:
         """List the columns to skip, as no forecast may use them. A file with `beaten_lengths` is the user's own."""
@@ -151,7 +203,11 @@ class Format:
         if not self.after_contest or column_key("beaten_lengths") in keys.values():
             return []
         kept = set(map(column_key, used))
-        return [name for name, key in keys.items() if key not in kept and re.fullmatch(self.after_contest, key)]
+        return [
+            name
+            for name, key in keys.items()
+            if key not in kept and re.fullmatch(self.after_contest, key)
+        ]
 
     def unpack_card(self, path: Path, encoding: str) -> pd.DataFrame | None:
         """Return the rows of a card that is in the source's own nested JSON, or None for any other JSON."""
@@ -178,16 +234,22 @@ class Format:
         if is_missing(text):
             return "", Outcome.NOT_GIVEN
         if place := _PLACE.fullmatch(text.upper()):
-            return (str(int(place[1])), Outcome.FINISHED) if int(place[1]) else ("", Outcome.NOT_GIVEN)
+            return (
+                (str(int(place[1])), Outcome.FINISHED) if int(place[1]) else ("", Outcome.NOT_GIVEN)
+            )
         code = re.sub(r"[-\s./_]", "", text.upper())
-        outcome = self.codes.get(code, Outcome.UNKNOWN_CODE if re.fullmatch("[A-Z]{1,4}", code) else Outcome.UNREADABLE)
+        outcome = self.codes.get(
+            code, Outcome.UNKNOWN_CODE if re.fullmatch("[A-Z]{1,4}", code) else Outcome.UNREADABLE
+        )
         return "1" if outcome == Outcome.FINISHED else code, outcome
 
     def withdrawn(self, table: Table, source: SourceFile, card: bool) -> np.ndarray:
         """Return a mask of the rows that a column other than the position marks as withdrawn."""
         return np.zeros(len(table), dtype=bool)
 
-    def read_measure(self, table: Table, choice: Choice, what: str = "a number") -> dict[str, np.ndarray]:
+    def read_measure(
+        self, table: Table, choice: Choice, what: str = "a number"
+    ) -> dict[str, np.ndarray]:
         """Return a measure's values under its field's name, and any working columns that `check` needs."""
         values = table.numbers(choice.column, required=False, what=what)
         if FIELD_OF[choice.key] != "beaten_lengths":
@@ -199,7 +261,9 @@ class Format:
 
     def is_readable(self, field: str, text: str) -> bool:
         """Tell whether `read_measure` can read a text. It is asked only about a column that has failed."""
-        return any(value >= 0 or field == "beaten_lengths" for value in possible_numbers(text).values())
+        return any(
+            value >= 0 or field == "beaten_lengths" for value in possible_numbers(text).values()
+        )
 
     def margins_to_winner(self, table: Table, choice: Choice, rows: dict[str, Any]) -> np.ndarray:
         """Return each row's margin behind the winner, given the columns read so far."""
@@ -220,4 +284,6 @@ class Format:
 
 def places(positions: pd.Categorical) -> np.ndarray:
     """Return the place of each plain position, NaN for a code."""
-    return np.array([float(text) if text.isdigit() else np.nan for text in positions.categories])[positions.codes]
+    return np.array([float(text) if text.isdigit() else np.nan for text in positions.categories])[
+        positions.codes
+    ]

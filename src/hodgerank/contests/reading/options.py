@@ -38,7 +38,8 @@ class ReadOptions(TableOptions):
         "by the start of their columns' names, such as `B365`. `PS` is Pinnacle.",
     )
     trust: Annotated[tuple[Literal[*MEASURES, *PRICES], ...], ONE_OR_MORE] = Field(  # type: ignore[valid-type]
-        default=(), description="Columns to take as given, though they look to be in the wrong unit."
+        default=(),
+        description="Columns to take as given, though they look to be in the wrong unit.",
     )
     after_race: AfterRaceColumns = ()
 
@@ -51,7 +52,9 @@ class ReadOptions(TableOptions):
         """
         given = changes.get("columns") or {}
         replaced = {FIELD_OF.get(key) for key in given}
-        kept = {key: name for key, name in (self.columns or {}).items() if FIELD_OF[key] not in replaced}
+        kept = {
+            key: name for key, name in (self.columns or {}).items() if FIELD_OF[key] not in replaced
+        }
         return {**self.model_dump(), **changes, "columns": kept | given}
 
     @field_validator("values", mode="before")
@@ -61,7 +64,9 @@ class ReadOptions(TableOptions):
             return given
         values = {}
         for written, codes in given.items():
-            if not isinstance(codes, dict) or any(isinstance(x, bool | list | dict) for x in [*codes, *codes.values()]):
+            if not isinstance(codes, dict) or any(
+                isinstance(x, bool | list | dict) for x in [*codes, *codes.values()]
+            ):
                 advice = "with quotes round a word such as No"
                 raise ValueError(f"should give {written} pairs such as {{40: DNF}}, {advice}")
             values[_key(written)] = {_text(code): _text(meaning) for code, meaning in codes.items()}
@@ -75,14 +80,18 @@ class ReadOptions(TableOptions):
         columns: dict[str, str | None] = {}
         for written, name in given.items():
             key = _key(written)
-            if rival := next((other for other in columns if FIELD_OF[other] == FIELD_OF[key]), None):
+            if rival := next(
+                (other for other in columns if FIELD_OF[other] == FIELD_OF[key]), None
+            ):
                 raise ValueError(f"gives both {rival} and {key}: choose one")
             if name is None and key in ("date", "horse", "position"):
                 raise ValueError(f"needs a column for {key}")
             if name is False and key == "off":
                 name = "off"
             if isinstance(name, bool | list | dict) or not str(name).strip():
-                raise ValueError(f"should give {key} one column's name, in quotes if it is a word such as No")
+                raise ValueError(
+                    f"should give {key} one column's name, in quotes if it is a word such as No"
+                )
             columns[key] = name if name is None else str(name)
         return dict(sorted(columns.items())) or None
 
@@ -90,7 +99,9 @@ class ReadOptions(TableOptions):
 def _key(written: object) -> str:
     key = str(written).strip().lower().replace("false", "off")  # YAML reads a bare `off` as false
     if key not in FIELD_OF:
-        raise ValueError(f"has no key {written}: the file's name goes on the right of {', '.join(FIELD_OF)}")
+        raise ValueError(
+            f"has no key {written}: the file's name goes on the right of {', '.join(FIELD_OF)}"
+        )
     return key
 
 

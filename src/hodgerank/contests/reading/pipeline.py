@@ -28,16 +28,24 @@ _STEPS: dict[str, tuple[Callable[..., Any], Callable[..., Results]]] = {
 
 
 def read_all(
-    files: Files, options: ReadOptions, card: bool, must_have: Collection[str] = (), day: date | None = None
+    files: Files,
+    options: ReadOptions,
+    card: bool,
+    must_have: Collection[str] = (),
+    day: date | None = None,
 ) -> Results:
     """Read results or a card. A card may lack the columns that `columns` names, but for the keys in `must_have`."""
     reader, parts, sources, rows = FileReader(options, card, day), [], list[SourceFile](), 0
     try:
         for table, source in map(reader.source, reader.tables(files)):
-            check_rows(rows := rows + len(table), f"{table.path} and the files before it", options.MAX_ROWS)
+            check_rows(
+                rows := rows + len(table), f"{table.path} and the files before it", options.MAX_ROWS
+            )
             sources.append(source)
             if source.format.sport != sources[0].format.sport:
-                raise InputError(f"{source.path} and {sources[0].path} hold results of different sports")
+                raise InputError(
+                    f"{source.path} and {sources[0].path} hold results of different sports"
+                )
             convert, check = _STEPS[source.format.sport.contest]
             parts.append(convert(table, source, options, card))
     except MissingColumns as error:
@@ -45,13 +53,21 @@ def read_all(
             raise
         if card and error.missing == ["date"]:
             raise InputError(f"{error}. Give the card's date, or the name of its column") from None
-        raise SettingNeeded(f"{error}. Name the file's own columns under `columns`, as in {{date: Day}}") from None
+        raise SettingNeeded(
+            f"{error}. Name the file's own columns under `columns`, as in {{date: Day}}"
+        ) from None
     refuse_unreadable(sources, rows)
     for key, name in (options.columns or {}).items():
         # Some files may have the field under a known name instead, but not all.
-        lacking = [source.path for source in sources if source.fields.get(FIELD_OF[key]) != (key, name)]
+        lacking = [
+            source.path for source in sources if source.fields.get(FIELD_OF[key]) != (key, name)
+        ]
         if lacking and name and (not card or key in must_have):
             if len(lacking) == len(sources):
-                raise SettingNeeded(f"{lacking[0]} has no column {name}, which `columns` gives for {key}")
-            log.warning(f"{len(lacking)} of the files, such as {lacking[0]}, have no column {name} for {key}.")
+                raise SettingNeeded(
+                    f"{lacking[0]} has no column {name}, which `columns` gives for {key}"
+                )
+            log.warning(
+                f"{len(lacking)} of the files, such as {lacking[0]}, have no column {name} for {key}."
+            )
     return check(parts, sources, options)

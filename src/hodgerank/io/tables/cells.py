@@ -98,7 +98,9 @@ class Cells:
         rank = np.full(len(self.texts) + 1, -1, dtype=self.codes.dtype)
         rank[named] = np.arange(len(named))
         names = pd.Index(self.texts[named], dtype=str)
-        assert names.is_monotonic_increasing  # which also tells pandas that they are distinct, sparing it a hash table
+        assert (
+            names.is_monotonic_increasing
+        )  # which also tells pandas that they are distinct, sparing it a hash table
         return pd.Categorical.from_codes(rank[self.codes], names)
 
     def tidied(self) -> "Cells":
@@ -136,7 +138,9 @@ def tidy(text: str) -> str:
     text = " ".join(text.split())
     if not text.startswith(("=", "'")):
         return text
-    if text.startswith('="') and text.endswith('"') and text[2:-1].isdigit():  # how exports keep leading zeros
+    if (
+        text.startswith('="') and text.endswith('"') and text[2:-1].isdigit()
+    ):  # how exports keep leading zeros
         return text[2:-1]
     return unguard(text)
 

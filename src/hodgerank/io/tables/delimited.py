@@ -12,7 +12,13 @@ import polars as pl
 from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
 from hodgerank.io.tables.from_polars import to_cells
-from hodgerank.io.tables.header import HEADER_WITHIN_LINES, MAX_COLUMNS, Header, MissingColumns, Request
+from hodgerank.io.tables.header import (
+    HEADER_WITHIN_LINES,
+    MAX_COLUMNS,
+    Header,
+    MissingColumns,
+    Request,
+)
 from hodgerank.io.tables.size import check_rows
 from hodgerank.io.tables.table import Table
 from hodgerank.io.text import MAX_LINE, UNDECODED, text_blocks, wrong_encoding
@@ -31,8 +37,12 @@ def read_delimited(path: Path, request: Request) -> Table:
     blocks = chain(["\n".join([*head[header.lines_above :], rest]).removeprefix("\ufeff")], blocks)
 
     wanted, lines, widths = request.wanted(header), [np.array([header.lines_above + 1])], []
-    schema = {str(index): pl.String for index in range(len(header.names) + 1)}  # with one, polars skips empty lines
-    parse = partial(pl.read_csv, separator=header.separator, schema=schema, truncate_ragged_lines=True)
+    schema = {
+        str(index): pl.String for index in range(len(header.names) + 1)
+    }  # with one, polars skips empty lines
+    parse = partial(
+        pl.read_csv, separator=header.separator, schema=schema, truncate_ragged_lines=True
+    )
 
     def frames() -> Iterator[pl.DataFrame]:
         for block in _standard_blocks(blocks, header.separator):
@@ -46,16 +56,30 @@ def read_delimited(path: Path, request: Request) -> Table:
             yield rows[1:] if len(widths) == 1 else rows
 
     columns = list(zip(wanted.values(), to_cells(frames()), strict=True))
-    return Table(path, request.options, columns, np.concatenate(lines)[1:-1], header, widths=np.concatenate(widths)[1:])
+    return Table(
+        path,
+        request.options,
+        columns,
+        np.concatenate(lines)[1:-1],
+        header,
+        widths=np.concatenate(widths)[1:],
+    )
 
 
 def _find_header(path: Path, head: list[str], request: Request) -> Header:
     candidates = (
-        Header(list(islice(_first_row("\n".join(head[above:]), separator), MAX_COLUMNS + 1)), above, separator)
+        Header(
+            list(islice(_first_row("\n".join(head[above:]), separator), MAX_COLUMNS + 1)),
+            above,
+            separator,
+        )
         for above in range(len(head))
         for separator in SEPARATORS
     )
-    misread, top = InputError(f"{path} {wrong_encoding(request.options.encoding)}"), "".join(head[:1])
+    misread, top = (
+        InputError(f"{path} {wrong_encoding(request.options.encoding)}"),
+        "".join(head[:1]),
+    )
     if "\0" in top or top == 2 * UNDECODED:  # as UTF-16 starts
         raise misread
     try:
@@ -78,7 +102,9 @@ def _standard_blocks(blocks: Iterable[str], separator: str) -> Iterator[bytes | 
     for block in blocks:
         text, quotes = _requote(open_row + block.encode(), separator)
         end = len(text)
-        while quotes % 2:  # the block ends inside a quoted cell, so its last row waits for the next block
+        while (
+            quotes % 2
+        ):  # the block ends inside a quoted cell, so its last row waits for the next block
             start = text.rfind(b"\n", 0, text.rfind(b'"', 0, end)) + 1
             end, quotes = start, quotes - text.count(b'"', start, end)
         if end:
@@ -102,28 +128,49 @@ def _requote(text: bytes, separator: str) -> tuple[bytes, int]:
 
     def standard(cell: re.Match[bytes]) -> bytes:
         quoted, closing, rest = cell.groups()
-        return b'"' + (quoted or b"") + rest.replace(b'"', b'""') + (b'"' if closing is None else closing)
+        return (
+            b'"'
+            + (quoted or b"")
+            + rest.replace(b'"', b'""')
+            + (b'"' if closing is None else closing)
+        )
 
-    text = re.sub(rf'(?<![^{separator}\n])(?=[^{separator}\n"]*+"){_CELL.format(separator)}'.encode(), standard, text)
+    text = re.sub(
+        rf'(?<![^{separator}\n])(?=[^{separator}\n"]*+"){_CELL.format(separator)}'.encode(),
+        standard,
+        text,
+    )
     return text, text.count(b'"')
 
 
 def _positions(block: bytes, mark: str) -> np.ndarray:
-    return np.flatnonzero(np.frombuffer(block if ord(mark) in block else b"", dtype=np.uint8) == ord(mark))
+    return np.flatnonzero(
+        np.frombuffer(block if ord(mark) in block else b"", dtype=np.uint8) == ord(mark)
+    )
 
 
-def _measure_rows(path: Path, block: bytes, header: Header, first_line: int) -> tuple[np.ndarray, np.ndarray]:
+def _measure_rows(
+    path: Path, block: bytes, header: Header, first_line: int
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the line that follows each row, and the number of cells in each row."""
     breaks, separators, quotes = (_positions(block, mark) for mark in ("\n", header.separator, '"'))
     last_lines = np.arange(len(breaks))
     if len(quotes):
         # The quotes cut the block into stretches, of which every second one is quoted.
-        lines, cells = (np.diff(at.searchsorted(quotes), prepend=0, append=len(at)) for at in (breaks, separators))
+        lines, cells = (
+            np.diff(at.searchsorted(quotes), prepend=0, append=len(at))
+            for at in (breaks, separators)
+        )
         quoted = np.arange(len(lines)) & 1 == 1
         swallowed = quoted & (lines > 0) & (cells >= lines * max(len(header.names) - 1, 1))
         if swallowed.any():  # two stray quotes make one cell of the rows between them
-            raise InputError(f"{path}, line {first_line + lines[: swallowed.argmax()].sum()}: {_UNCLOSED}")
-        last_lines, separators = last_lines[np.repeat(~quoted, lines)], separators[np.repeat(~quoted, cells)]
+            raise InputError(
+                f"{path}, line {first_line + lines[: swallowed.argmax()].sum()}: {_UNCLOSED}"
+            )
+        last_lines, separators = (
+            last_lines[np.repeat(~quoted, lines)],
+            separators[np.repeat(~quoted, cells)],
+        )
     starts, ends = np.append(0, last_lines + 1) + first_line, breaks[last_lines]
     before = np.append(0, separators.searchsorted(ends))
     widths = np.diff(before) + 1

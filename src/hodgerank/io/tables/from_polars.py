@@ -22,17 +22,27 @@ def to_cells(blocks: Iterable[pl.DataFrame]) -> list[Cells]:
     kinds = {name: pl.Categorical(pl.Categories.random()) for name in head[0].columns}
     blocks = chain(iter(head), blocks)
     del head
-    _holders = [pl.Series(dtype=kind) for kind in kinds.values()]  # or polars forgets the numbers between blocks
+    _holders = [
+        pl.Series(dtype=kind) for kind in kinds.values()
+    ]  # or polars forgets the numbers between blocks
     pieces: dict[str, list[np.ndarray]] = {name: [] for name in kinds}
     for block in blocks:
-        for numbers in block.lazy().select(_TEXT).cast(pl.Schema(kinds)).select(pl.all().to_physical()).collect():
+        for numbers in (
+            block.lazy()
+            .select(_TEXT)
+            .cast(pl.Schema(kinds))
+            .select(pl.all().to_physical())
+            .collect()
+        ):
             codes = numbers.to_numpy()
             pieces[numbers.name].append(codes.astype(np.min_scalar_type(codes.max(initial=0))))
     columns = []
     for name, kind in kinds.items():
         codes = np.concatenate(pieces.pop(name))
         used = np.arange(int(codes.max(initial=0)) + bool(len(codes)), dtype=np.uint32)
-        texts = pl.Series(used).cat.to(kind).cast(pl.String)  # `categories.to_series` loops in Python
+        texts = (
+            pl.Series(used).cat.to(kind).cast(pl.String)
+        )  # `categories.to_series` loops in Python
         order = texts.arg_sort()  # far quicker here than in Python
         rank, ordered = Cells.compact(np.argsort(order.to_numpy()), texts.gather(order).to_numpy())
         columns.append(Cells(rank[codes], ordered).tidied())

@@ -12,9 +12,17 @@ from hodgerank.io.tables.options import TableOptions
 HEADER_WITHIN_LINES = 100
 MAX_COLUMNS = 2_000
 FRAME = Path("the table")  # stands for a DataFrame in messages
-_SIGNS = {r"\W*%": "pct", " ?#$": "no", r"\++(?![\w+/])": "plus", r" ?>(?= ?\d)": "over", r" ?<(?= ?\d)": "under"}
+_SIGNS = {
+    r"\W*%": "pct",
+    " ?#$": "no",
+    r"\++(?![\w+/])": "plus",
+    r" ?>(?= ?\d)": "over",
+    r" ?<(?= ?\d)": "under",
+}
 
-Layout: TypeAlias = Sequence[str | tuple[str, ...]]  # required columns; a tuple has one column's names, the best first
+Layout: TypeAlias = Sequence[
+    str | tuple[str, ...]
+]  # required columns; a tuple has one column's names, the best first
 
 
 class MissingColumns(InputError):
@@ -48,18 +56,30 @@ class Request(NamedTuple):
             guess = self.guess_header(path, list(candidates))
             layout = [guess.names[place] for place in guess.required]
             return self._replace(layouts=[layout], guess_header=None).find_header(path, [guess])
-        layouts = [[(need,) if isinstance(need, str) else need for need in layout] for layout in self.layouts]
+        layouts = [
+            [(need,) if isinstance(need, str) else need for need in layout]
+            for layout in self.layouts
+        ]
         misses: list[tuple[tuple[int, ...], int, list[str], Header]] = []
         for header in candidates:
             keys = list(map(column_key, header.names))
             if len(keys) > MAX_COLUMNS and path != FRAME and any(keys[MAX_COLUMNS:]):
                 raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit")
             for needs in layouts if any(keys) else []:
-                places = [[keys.index(key) for key in map(column_key, need) if key in keys] for need in needs]
+                places = [
+                    [keys.index(key) for key in map(column_key, need) if key in keys]
+                    for need in needs
+                ]
                 if all(places):
                     return header._replace(required=[found[0] for found in places])
                 missing = [need[0] for need, found in zip(needs, places, strict=True) if not found]
-                distance = not any(places), len(missing), header.lines_above, -len(keys), len(misses)
+                distance = (
+                    not any(places),
+                    len(missing),
+                    header.lines_above,
+                    -len(keys),
+                    len(misses),
+                )
                 misses.append((distance, len(needs) - len(missing), missing, header))
         if not misses:
             raise MissingColumns(f"{path} is empty", -1)
@@ -67,14 +87,22 @@ class Request(NamedTuple):
         listing = ", ".join(filter(None, header.names))[:300]
         if count:
             where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
-            raise MissingColumns(f"{where}: no column {', '.join(missing)} among {listing}", count, missing)
-        wanted = "; or ".join(dict.fromkeys(", ".join(need[0] for need in layout) for layout in layouts[:6]))
-        raise MissingColumns(f"{path} has no header that names the columns {wanted}. It begins {listing!r}")
+            raise MissingColumns(
+                f"{where}: no column {', '.join(missing)} among {listing}", count, missing
+            )
+        wanted = "; or ".join(
+            dict.fromkeys(", ".join(need[0] for need in layout) for layout in layouts[:6])
+        )
+        raise MissingColumns(
+            f"{path} has no header that names the columns {wanted}. It begins {listing!r}"
+        )
 
     def wanted(self, header: Header) -> dict[int, str]:
         """Return the position and name of each column to read."""
         unwanted = self.unwanted(header.names)
-        return {index: name for index, name in enumerate(header.names) if name and name not in unwanted}
+        return {
+            index: name for index, name in enumerate(header.names) if name and name not in unwanted
+        }
 
 
 @lru_cache(maxsize=1 << 12)

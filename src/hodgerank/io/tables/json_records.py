@@ -27,7 +27,13 @@ def read_json(path: Path, request: Request) -> Table:
     keys = list(dict.fromkeys(key for record in records for key in record))
     header = request.find_header(path, [Header(list(map(tidy, keys)))])
     columns = [
-        (name, Values(pd.Series([record.get(keys[index]) for record in records], dtype=object), request.options))
+        (
+            name,
+            Values(
+                pd.Series([record.get(keys[index]) for record in records], dtype=object),
+                request.options,
+            ),
+        )
         for index, name in request.wanted(header).items()
     ]
     rows = np.arange(len(records)) + 1
@@ -42,8 +48,16 @@ def _records(path: Path, options: TableOptions) -> Iterator[dict[str, Any]]:
         while (start := _BETWEEN_RECORDS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
             try:
                 record, end = decode(text, start)
-                flat = {key: value for key, value in record.items() if not isinstance(value, list | dict)}
-            except (ValueError, RecursionError, AttributeError):  # the rest of it may be in the next block
+                flat = {
+                    key: value
+                    for key, value in record.items()
+                    if not isinstance(value, list | dict)
+                }
+            except (
+                ValueError,
+                RecursionError,
+                AttributeError,
+            ):  # the rest of it may be in the next block
                 break
             if not flat:
                 break
@@ -51,6 +65,10 @@ def _records(path: Path, options: TableOptions) -> Iterator[dict[str, Any]]:
             yield flat
             row += 1
         if len(text := text[start:]) > MAX_LINE:
-            raise InputError(f"{path}, row {row} is no JSON object within {MAX_LINE:,} characters, which is the limit")
+            raise InputError(
+                f"{path}, row {row} is no JSON object within {MAX_LINE:,} characters, which is the limit"
+            )
     if text:
-        raise InputError(f"{path}, row {row} is not a JSON object of text and numbers. It begins {text[:60]!r}")
+        raise InputError(
+            f"{path}, row {row} is not a JSON object of text and numbers. It begins {text[:60]!r}"
+        )

@@ -14,7 +14,10 @@ from hodgerank.io.tables.table import Table
 log = logging.getLogger(__name__)
 
 MAX_FOOTER_ROWS = 10
-_UNIT = re.compile(r"[(\[].*[)\]]|-|%|m|km|f|yds?|kg|lbs?|st|s|metres|meters|furlongs|lengths|decimal|points|pts", re.I)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|-|%|m|km|f|yds?|kg|lbs?|st|s|metres|meters|furlongs|lengths|decimal|points|pts",
+    re.I,
+)
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean):?", re.I)
 _NOTE = re.compile(r"(sources?|notes?):.*|\(\d+ rows?( affected)?\)|```", re.I)
 
@@ -22,7 +25,9 @@ _NOTE = re.compile(r"(sources?|notes?):.*|\(\d+ rows?( affected)?\)|```", re.I)
 def without_non_data_rows(table: Table) -> Table:
     """Return the rows that are data, and refuse one that stops before a required column."""
     header, keep = table.header, np.ones(len(table), dtype=bool)
-    keep[_rows_equal_to(table, lambda name: "")] = keep[_rows_equal_to(table, lambda name: name)] = False
+    keep[_rows_equal_to(table, lambda name: "")] = keep[
+        _rows_equal_to(table, lambda name: name)
+    ] = False
     for row in _annotations(table, keep):
         log.warning(f"{table.where(row)} is left out, as a row of units, totals or notes.")
         keep[row] = False
@@ -61,5 +66,10 @@ def _annotations(table: Table, keep: np.ndarray) -> Iterator[int]:
             if not is_footer or 1 + len(rest) == len(table.columns):
                 break
             yield row
-    if len(table) > 1 and keep[0] and not table.columns[0][1].at(0) and all(map(_UNIT.fullmatch, filled(0))):
+    if (
+        len(table) > 1
+        and keep[0]
+        and not table.columns[0][1].at(0)
+        and all(map(_UNIT.fullmatch, filled(0)))
+    ):
         yield 0

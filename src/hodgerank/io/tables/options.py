@@ -17,13 +17,16 @@ class TableOptions(Settings):
     MAX_ROWS: ClassVar[int] = 200_000_000
 
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
-        default=None, description="How to read a date such as 03/04/2021. Unset: the file's other dates must settle it."
+        default=None,
+        description="How to read a date such as 03/04/2021. Unset: the file's other dates must settle it.",
     )
     decimal_mark: Literal["point", "comma"] | None = Field(
         default=None,
         description="How to read a number such as 1,200. Unset: the columns that are read as numbers must settle it.",
     )
-    encoding: str = Field(default="utf-8", description="The files' text encoding, such as `cp1252` or `utf-16`.")
+    encoding: str = Field(
+        default="utf-8", description="The files' text encoding, such as `cp1252` or `utf-16`."
+    )
     sheet: str | None = Field(
         default=None,
         coerce_numbers_to_str=True,

@@ -21,7 +21,9 @@ def _scan(path: Path) -> Iterator[pl.LazyFrame]:
     try:
         yield pl.scan_parquet(path.resolve(strict=True), glob=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}") from None
+        raise InputError(
+            f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}"
+        ) from None
 
 
 def parquet_rows(path: Path) -> int:
@@ -37,7 +39,9 @@ def read_parquet(path: Path, request: Request) -> Table:
         if values.dtype == pl.Binary:  # which need not be UTF-8
             return Values(pd.Series(values.to_list()), request.options)
         if values.dtype.is_float() or values.dtype.is_decimal():
-            values = values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)  # as printed
+            values = (
+                values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)
+            )  # as printed
             return Values(pd.Series(values.to_numpy()), request.options)
         return to_cells([values.to_frame()])[0]
 
@@ -45,7 +49,9 @@ def read_parquet(path: Path, request: Request) -> Table:
         flat = [
             name
             for name, kind in file.collect_schema().items()
-            if not kind.is_nested() and kind != pl.Duration and not name.startswith("__index_level_")
+            if not kind.is_nested()
+            and kind != pl.Duration
+            and not name.startswith("__index_level_")
         ]
         header = request.find_header(path, [Header(list(map(tidy, flat)))])
         columns = [(name, column(flat[index])) for index, name in request.wanted(header).items()]

@@ -19,7 +19,11 @@ from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values
 
 # Each reader takes a path and a `Request`, and is imported on use. A file of any other name is delimited text.
-READERS = {PARQUET: "parquet:read_parquet", WORKBOOK: "workbook:read_workbook", JSON: "json_records:read_json"}
+READERS = {
+    PARQUET: "parquet:read_parquet",
+    WORKBOOK: "workbook:read_workbook",
+    JSON: "json_records:read_json",
+}
 
 
 class NoRows(InputError):
@@ -51,7 +55,11 @@ def read_table(
         InputError: If the file cannot be read.
     """
     request = Request(layouts, options or TableOptions(), unwanted, guess_header)
-    table = _read_frame(source, request) if isinstance(source, pd.DataFrame) else _read_file(Path(source), request)
+    table = (
+        _read_frame(source, request)
+        if isinstance(source, pd.DataFrame)
+        else _read_file(Path(source), request)
+    )
     if not len(table := without_non_data_rows(table)):
         raise NoRows(f"{table.path} has no rows under its header")
     return table
@@ -60,16 +68,30 @@ def read_table(
 def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
     header = request.find_header(FRAME, [Header([tidy(str(label)) for label in frame.columns])])
     series = [column for _, column in frame.items()]
-    columns = [(name, Values(series[index], request.options)) for index, name in request.wanted(header).items()]
-    return Table(FRAME, request.options, columns, np.arange(1, len(frame) + 1, dtype=np.uint32), header, frame.index)
+    columns = [
+        (name, Values(series[index], request.options))
+        for index, name in request.wanted(header).items()
+    ]
+    return Table(
+        FRAME,
+        request.options,
+        columns,
+        np.arange(1, len(frame) + 1, dtype=np.uint32),
+        header,
+        frame.index,
+    )
 
 
 def _read_file(path: Path, request: Request) -> Table:
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if is_kind(path, FOREIGN):
-        raise InputError(f"{path} is not CSV, JSON, Parquet or .xlsx: unpack it, or export its table as one of those")
-    reader = next((name for kind, name in READERS.items() if is_kind(path, kind)), "delimited:read_delimited")
+        raise InputError(
+            f"{path} is not CSV, JSON, Parquet or .xlsx: unpack it, or export its table as one of those"
+        )
+    reader = next(
+        (name for kind, name in READERS.items() if is_kind(path, kind)), "delimited:read_delimited"
+    )
     try:
         check_files([path], request.options.MAX_ROWS)
         return resolve_name(f"{__package__}.{reader}")(path, request)

@@ -26,7 +26,9 @@ def check_files(paths: Sequence[Path], limit: int) -> None:
         total = 0.0
         for path in paths:
             total += _rows(path, limit, estimate=False)
-            check_rows(total, path if path == paths[0] else f"{path} and the files before it", limit)
+            check_rows(
+                total, path if path == paths[0] else f"{path} and the files before it", limit
+            )
 
 
 def _rows(path: Path, limit: int, *, estimate: bool) -> float:
@@ -40,7 +42,9 @@ def _rows(path: Path, limit: int, *, estimate: bool) -> float:
 
             return parquet_rows(path)
         stream = gzip.open(file) if is_kind(path, (".gz",)) else file  # noqa: SIM115
-        while rows <= limit and (block := stream.read(BLOCK_BYTES if stream is file else PACKED_BLOCK_BYTES)):
+        while rows <= limit and (
+            block := stream.read(BLOCK_BYTES if stream is file else PACKED_BLOCK_BYTES)
+        ):
             rows += int(np.count_nonzero(np.frombuffer(block, dtype=np.uint8) == ord("\n")))
             if estimate:
                 return rows * path.stat().st_size / file.tell()

@@ -9,7 +9,25 @@ from functools import lru_cache
 from hodgerank.errors import InputError
 
 MISSING = frozenset(
-    ["", "-", "--", "–", "—", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
+    [
+        "",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+        "?",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "\\n",
+    ]
 )
 FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1)
 FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0)
@@ -24,7 +42,9 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+−]?(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
 
 
-_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}  # as East Asian keyboards type them
+_FULL_WIDTH = {
+    code + 0xFEE0: code for code in range(0x21, 0x7F)
+}  # as East Asian keyboards type them
 _NUMBERS = {
     "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 ")),
     "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 ")),
@@ -41,7 +61,9 @@ def number(text: str, convention: str) -> float | None:
     if not text.isascii():
         text = text.translate(_FULL_WIDTH)
     try:
-        if convention == "point" and text.replace(".", "", 1).removeprefix("-").isdigit():  # most, and quicker
+        if (
+            convention == "point" and text.replace(".", "", 1).removeprefix("-").isdigit()
+        ):  # most, and quicker
             value = float(text)
         else:
             value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
@@ -55,9 +77,17 @@ def possible_numbers(text: str) -> dict[str, float]:
     return {mark: value for mark in _NUMBERS if (value := number(text, mark)) is not None}
 
 
-_TIME_AFTER = re.compile(r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?\d*)?$")
-_DECORATION = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b|\bof\b")
-_LAYOUTS = {"day-first": "%d %m {year}", "month-first": "%m %d {year}", "year-first": "{year} %m %d"}
+_TIME_AFTER = re.compile(
+    r"(?:t|,?\s+)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)?\s*(?:[ap]m)?\s*(?:z|utc|gmt|[-+]\d\d:?\d*)?$"
+)
+_DECORATION = re.compile(
+    r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|(?<=sep)t\b|\bof\b"
+)
+_LAYOUTS = {
+    "day-first": "%d %m {year}",
+    "month-first": "%m %d {year}",
+    "year-first": "{year} %m %d",
+}
 _NAMED_MONTHS = [
     layout.format(month)
     for layout in ["%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y", "{} %d %y"]
@@ -77,7 +107,9 @@ def calendar_day(text: str, convention: str) -> date | None:
 
 def given_day(value: object, keyword: str) -> date:
     """Return the day that a keyword argument names, or raise `InputError` if it could be two days or none."""
-    days = {day for order in ("day-first", "month-first") if (day := calendar_day(str(value), order))}
+    days = {
+        day for order in ("day-first", "month-first") if (day := calendar_day(str(value), order))
+    }
     if len(days) != 1:
         raise InputError(f"{keyword} {str(value)[:40]!r} should be written like 2025-05-13")
     return days.pop()

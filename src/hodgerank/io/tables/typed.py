@@ -25,7 +25,9 @@ class Values:
         series = self.series
         if isinstance(series.dtype, pd.CategoricalDtype):
             return series.array.codes, series.array.categories
-        plain = isinstance(series.array, pd.arrays.NumpyExtensionArray)  # spares text a pass for missing values
+        plain = isinstance(
+            series.array, pd.arrays.NumpyExtensionArray
+        )  # spares text a pass for missing values
         try:
             codes, values = pd.factorize(np.asarray(series) if plain else series)
         except TypeError:  # lists and dicts have no hash
@@ -37,12 +39,20 @@ class Values:
         codes, values = self.distinct
         texts = values.to_numpy(object)
         if values.inferred_type != "string":
-            typed = values.to_numpy() if values.dtype.kind == "f" else texts  # a float32 prints short only as itself
-            return Cells.of([*(cell_text(value, self.options) for value in typed), ""]).tidied().take(codes)
+            typed = (
+                values.to_numpy() if values.dtype.kind == "f" else texts
+            )  # a float32 prints short only as itself
+            return (
+                Cells.of([*(cell_text(value, self.options) for value in typed), ""])
+                .tidied()
+                .take(codes)
+            )
         if codes.min(initial=0) < 0:
             return Cells.of(np.append(texts, "")).tidied().take(codes)
         cells = Cells(codes, texts).tidied()
-        return cells.take(slice(None)) if isinstance(self.series.dtype, pd.CategoricalDtype) else cells
+        return (
+            cells.take(slice(None)) if isinstance(self.series.dtype, pd.CategoricalDtype) else cells
+        )
 
     def take(self, rows: np.ndarray) -> "Values":
         return replace(self, series=self.series.iloc[rows])

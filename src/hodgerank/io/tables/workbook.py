@@ -29,30 +29,53 @@ def read_workbook(path: Path, request: Request) -> Table:
                 row[left] = rows[top][left]
     body = rows[header.lines_above + 1 :]
     columns = [
-        (name, Values(pd.Series([None if row[index] == "" else row[index] for row in body]), request.options))
+        (
+            name,
+            Values(
+                pd.Series([None if row[index] == "" else row[index] for row in body]),
+                request.options,
+            ),
+        )
         for index, name in request.wanted(header).items()
     ]
-    return Table(path, request.options, columns, np.arange(len(body)) + header.lines_above + 2, header)
+    return Table(
+        path, request.options, columns, np.arange(len(body)) + header.lines_above + 2, header
+    )
 
 
-def _find_sheet(path: Path, book: CalamineWorkbook, request: Request) -> tuple[CalamineSheet, Header]:
+def _find_sheet(
+    path: Path, book: CalamineWorkbook, request: Request
+) -> tuple[CalamineSheet, Header]:
     options = request.options
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+    names = [
+        sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
+    ]
     if options.sheet and len(book.sheet_names) > 1:
-        names = [name for name in book.sheet_names if name.strip().casefold() == options.sheet.strip().casefold()]
+        names = [
+            name
+            for name in book.sheet_names
+            if name.strip().casefold() == options.sheet.strip().casefold()
+        ]
     if not names:
-        raise InputError(f"{path} has no sheet to read by that name: {advise('sheet', book.sheet_names)}")
+        raise InputError(
+            f"{path} has no sheet to read by that name: {advise('sheet', book.sheet_names)}"
+        )
     found, misses = {}, []
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=True)
         head = sheet.to_python(skip_empty_area=False, nrows=HEADER_WITHIN_LINES)
-        headers = (Header([tidy(cell_text(value, options)) for value in row], above) for above, row in enumerate(head))
+        headers = (
+            Header([tidy(cell_text(value, options)) for value in row], above)
+            for above, row in enumerate(head)
+        )
         try:
             found[name] = sheet, request.find_header(path, headers)
         except MissingColumns as miss:
             misses.append(miss)
     if len(found) > 1:
-        raise InputError(f"{path} has the columns on {len(found)} sheets: {advise('sheet', [*found])}")
+        raise InputError(
+            f"{path} has the columns on {len(found)} sheets: {advise('sheet', [*found])}"
+        )
     if not found:
         raise max(misses, key=lambda miss: miss.found)
     return found.popitem()[1]

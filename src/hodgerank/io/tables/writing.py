@@ -48,7 +48,9 @@ def write_csv(frame: pd.DataFrame, path: Path | None, float_format: str | None =
     else:
         with written_aside(path) as scratch, scratch.open("wb") as file:
             # With no name or time in the gzip header, equal tables give equal bytes.
-            stream = gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix.lower() == ".gz" else file
+            stream = (
+                gzip.GzipFile("", "wb", 3, file, mtime=0) if path.suffix.lower() == ".gz" else file
+            )
             with stream:
                 stream.writelines(blocks)
 
@@ -74,10 +76,16 @@ def _cells(values: pd.Index, float_format: str | None) -> list[str]:
     if isinstance(values, pd.CategoricalIndex):
         values = values.categories[values.codes]
     if values.dtype == float or (float_format and values.dtype.kind == "f"):
-        return list(map(float_format.__mod__ if float_format else repr, (values + 0.0).tolist()))  # no negative zero
+        return list(
+            map(float_format.__mod__ if float_format else repr, (values + 0.0).tolist())
+        )  # no negative zero
     if values.dtype.kind in "biuf":
         return values.to_numpy().astype(str).tolist()
-    return values.astype(str).tolist() if values.dtype.kind in "mM" else list(map(_cell, values.tolist()))
+    return (
+        values.astype(str).tolist()
+        if values.dtype.kind in "mM"
+        else list(map(_cell, values.tolist()))
+    )
 
 
 def _cell(value: object) -> str:

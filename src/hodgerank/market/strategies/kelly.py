@@ -8,7 +8,9 @@ from hodgerank.market.strategies.interface import Offer, Strategy
 HALVINGS = 55
 
 
-def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races, commission: float = 0) -> np.ndarray:
+def kelly_shares(
+    probability: np.ndarray, odds: np.ndarray, races: Races, commission: float = 0
+) -> np.ndarray:
     """Return the share of the bank to stake on each runner, shape (runners,). A poor price may be backed as a hedge.
 
     The chances of a race may sum to less than 1: a runner that is given 0 is never backed.
@@ -24,7 +26,9 @@ def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races, commis
     for place in range(races.size.max()):
         backing = backing[races.size[backing] > place]
         runner = best_first[races.start[backing] + place]
-        worth_it = (payback[runner] > reserve[backing] + ROUNDING) & (book_left[backing] - 1 / odds[runner] > ROUNDING)
+        worth_it = (payback[runner] > reserve[backing] + ROUNDING) & (
+            book_left[backing] - 1 / odds[runner] > ROUNDING
+        )
         backing, runner = backing[worth_it], runner[worth_it]
         backed[runner] = True
         chance_left[backing] -= probability[runner]
@@ -44,15 +48,21 @@ def kelly_shares(probability: np.ndarray, odds: np.ndarray, races: Races, commis
     scale, step = np.ones(len(races)), gross - 1
     for _ in range(HALVINGS):
         tried = scale + (step := step / 2)
-        scale = np.where(races.sum(profits(tried) / odds) + book_left * (tried * reserve - 1) < 0, tried, scale)
+        scale = np.where(
+            races.sum(profits(tried) / odds) + book_left * (tried * reserve - 1) < 0, tried, scale
+        )
     shares = backed * (profits(scale) - races.spread(scale * reserve - 1)) / odds
     return np.where(shares > ROUNDING, shares, 0)
 
 
 def stakes(offer: Offer) -> np.ndarray:
     terms = offer.terms
-    allowed = offer.within_limit & ((offer.edge > terms.min_edge + ROUNDING) | (terms.min_edge == 0))
-    return terms.kelly_fraction * kelly_shares(offer.probability * allowed, offer.odds, offer.races, terms.commission)
+    allowed = offer.within_limit & (
+        (offer.edge > terms.min_edge + ROUNDING) | (terms.min_edge == 0)
+    )
+    return terms.kelly_fraction * kelly_shares(
+        offer.probability * allowed, offer.odds, offer.races, terms.commission
+    )
 
 
 STRATEGY = Strategy(

@@ -67,7 +67,9 @@ class FormRater(Rater[FormParameters]):
         rated = rate_form(runs, job.days, self.settings, job.solver, read_sport(job.history))
         return RatedDays({name: rated[name].to_numpy() for name in rated})
 
-    def standings(self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport") -> dict[str, "pd.DataFrame"]:
+    def standings(
+        self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport"
+    ) -> dict[str, "pd.DataFrame"]:
         from hodgerank.ratings.form.standings import all_scores
 
         return all_scores(runs, day, self.settings, sport)
@@ -89,4 +91,6 @@ class FormRater(Rater[FormParameters]):
     def explain(self, fitted: str, rows: "pd.DataFrame", column: str) -> "pd.DataFrame":
         from hodgerank.ratings.form.model import FormModel
 
-        return FormModel.model_validate_json(fitted).parts(rows, beside_odds=column.endswith(CORRECTION))
+        return FormModel.model_validate_json(fitted).parts(
+            rows, beside_odds=column.endswith(CORRECTION)
+        )

@@ -7,7 +7,11 @@ from hodgerank.ratings.form.features import RUN_DECAY, Careers, Features
 from hodgerank.ratings.form.record import Cards
 from hodgerank.ratings.form.window import Windows
 
-VENUE = ["course", "surface", "race_type"]  # those that the results have tell one par from another, with the distance
+VENUE = [
+    "course",
+    "surface",
+    "race_type",
+]  # those that the results have tell one par from another, with the distance
 VARIANT_PRIOR = 2.0  # a day's variant is drawn to zero with the weight of this many races
 FURTHEST = 4.0  # in usual deviations within a race; a runner that was eased down says little more
 EXTREMES_OF = 6  # latest runs
@@ -18,7 +22,10 @@ class AfterRace:
 
     def __init__(self, windows: Windows, runs: pd.DataFrame) -> None:
         self._windows, self._race, record = windows, windows.race, windows.record
-        races, venue = runs.iloc[record.past.row[record.races.start]], list(runs.columns.intersection(VENUE))
+        races, venue = (
+            runs.iloc[record.past.row[record.races.start]],
+            list(runs.columns.intersection(VENUE)),
+        )
         races = races if "distance_m" in races else races.assign(distance_m=0)
         self._track, self._meeting = (
             races.groupby([key, *venue], dropna=False, observed=True).ngroup().to_numpy()
@@ -26,7 +33,9 @@ class AfterRace:
         )
         values = pd.DataFrame(record.after_race, range(len(self._race)))
         self._medians = values.groupby(self._race).median()
-        self._deviations = (values - self._medians.to_numpy()[self._race]).abs().groupby(self._race).median()
+        self._deviations = (
+            (values - self._medians.to_numpy()[self._race]).abs().groupby(self._race).median()
+        )
 
     def features(self, careers: Careers, cards: Cards) -> Features:
         """Yield the features of the runners on `cards`, whose earlier runs are `careers`."""
@@ -58,10 +67,17 @@ class AfterRace:
         unit[unit == 0] = np.nan
         figure = np.clip((median - _group_means(median, track)) / unit, -3 * FURTHEST, 3 * FURTHEST)
         pars = np.full((3, len(self._track) + 1), np.nan)
-        pars[:, window] = median, unit, figure - _group_means(figure, self._meeting[window], VARIANT_PRIOR)
+        pars[:, window] = (
+            median,
+            unit,
+            figure - _group_means(figure, self._meeting[window], VARIANT_PRIOR),
+        )
         return pars
 
 
 def _group_means(values: np.ndarray, group: np.ndarray, prior: float = 0.0) -> np.ndarray:
     given = ~np.isnan(values)
-    return (np.bincount(group, np.where(given, values, 0)) / np.maximum(np.bincount(group, given) + prior, 1))[group]
+    return (
+        np.bincount(group, np.where(given, values, 0))
+        / np.maximum(np.bincount(group, given) + prior, 1)
+    )[group]

@@ -40,18 +40,29 @@ def by_cause(parts_of: Callable[[pd.DataFrame], pd.DataFrame], rows: pd.DataFram
 
 def _without_factors(rows: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
     """Take each factor in turn, `home` first, out of the inputs that a match's lead enters, and yield the rows."""
-    races, inputs = Races.of(rows), rows.columns.str.extract(FROM_LEAD).set_axis(rows.columns).dropna()
-    factors = sorted(rows.columns.str.extract(FACTOR_EFFECT)[0].dropna(), key=lambda factor: factor != "home")
+    races, inputs = (
+        Races.of(rows),
+        rows.columns.str.extract(FROM_LEAD).set_axis(rows.columns).dropna(),
+    )
+    factors = sorted(
+        rows.columns.str.extract(FACTOR_EFFECT)[0].dropna(), key=lambda factor: factor != "home"
+    )
 
     def lead(kind: str, lane: str, kept: list[str]) -> np.ndarray:
-        strength = rows[[FEATURE + lane, *(f"{FEATURE}{factor}.{lane}" for factor in kept)]].to_numpy(float).sum(axis=1)
+        strength = (
+            rows[[FEATURE + lane, *(f"{FEATURE}{factor}.{lane}" for factor in kept)]]
+            .to_numpy(float)
+            .sum(axis=1)
+        )
         ahead = centred_rating(strength, races)
         return ahead * np.abs(ahead) if kind == "wide" else ahead
 
     for done, factor in enumerate(factors if len(inputs) else [], 1):
         changed = {}
         for name, kind, lane in inputs.itertuples():
-            if f"{FEATURE}{factor}.{lane}" not in rows:  # some effects are kept only for the long decay
+            if (
+                f"{FEATURE}{factor}.{lane}" not in rows
+            ):  # some effects are kept only for the long decay
                 lane = lane.replace("_short", "_long")
             whole, rest = lead(kind, lane, factors), lead(kind, lane, factors[done:])
             lost = np.divide(whole - rest, whole, out=np.zeros(len(rows)), where=whole != 0)
@@ -68,5 +79,9 @@ def cause_of(name: str) -> str:
     if name.startswith(OF_DRAW):
         return IS_DRAW
     name = re.sub(r"^(mean|spread) ", "", name).removeprefix(OF_MATCH)
-    found = (match.expand(cause) for pattern, cause in CAUSES.items() if (match := re.search(pattern, name)))
+    found = (
+        match.expand(cause)
+        for pattern, cause in CAUSES.items()
+        if (match := re.search(pattern, name))
+    )
     return next(found, "past_results")

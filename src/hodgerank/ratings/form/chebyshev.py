@@ -2,12 +2,14 @@
 
 import numpy as np
 
-from hodgerank.jit.decorator import compiled
-from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store
+from hodgerank.numerics.jit.decorator import compiled
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.design import Design, Problems, RaceShare
-from hodgerank.solvers.interface import Solver
 
-POWER_STEPS = 7  # odd, because the last step is compared with the one before, and odd polynomials vanish at 1
+POWER_STEPS = (
+    7  # odd, because the last step is compared with the one before, and odd polynomials vanish at 1
+)
 MARGIN = 1.2  # those steps estimate the largest eigenvalue from below, usually within a tenth
 CONDITIONS = (4.0, 150.0)  # the least and greatest ratio of the ends of the Chebyshev interval
 NEGLIGIBLE = 0.05  # a race's weight, as a share of the ridge
@@ -20,18 +22,31 @@ class Chebyshev:
     """
 
     def __init__(
-        self, design: Design, problems: Problems, diagonal: np.ndarray, solver: Solver, largest: float | None
+        self,
+        design: Design,
+        problems: Problems,
+        diagonal: np.ndarray,
+        solver: Solver,
+        largest: float | None,
     ) -> None:
-        self._offsets, self._ridge, self._solver = design.offsets, problems.ridge.astype(np.float32), solver
+        self._offsets, self._ridge, self._solver = (
+            design.offsets,
+            problems.ridge.astype(np.float32),
+            solver,
+        )
         self._width = (0,) * len(problems.column)
         # The oldest races hardly matter where the decay is fast.
         matters = problems.weight > NEGLIGIBLE * problems.ridge.min(axis=0)
-        self._races = RaceShare(design, problems.weight, int(matters.argmax()) // len(self._width), np.float32, solver)
+        self._races = RaceShare(
+            design, problems.weight, int(matters.argmax()) // len(self._width), np.float32, solver
+        )
         self.rhs, self._inverse, self._x, self._previous, self._sums = (
             aligned_zeros(diagonal.shape, np.float32) for _ in range(5)
         )
         self._means = np.zeros_like(self._ridge)
-        for low, high, ridge in zip(design.offsets, design.offsets[1:], problems.ridge, strict=False):
+        for low, high, ridge in zip(
+            design.offsets, design.offsets[1:], problems.ridge, strict=False
+        ):
             np.divide(1, diagonal[low:high] + ridge, out=self._inverse[low:high])
         # Only the ridge holds a group of horses that seldom meet others. Its share of their diagonal is about the
         # lowest eigenvalue, and few are below one and a half times that.
@@ -47,7 +62,10 @@ class Chebyshev:
     def solve(self) -> np.ndarray:
         """Return an approximate solution for `rhs`, given that no scaled eigenvalue is above `largest`."""
         condition = np.clip(self.largest / self._lowest, *CONDITIONS)
-        centre, relative_radius = self.largest * (1 + 1 / condition) / 2, (condition - 1) / (condition + 1)
+        centre, relative_radius = (
+            self.largest * (1 + 1 / condition) / 2,
+            (condition - 1) / (condition + 1),
+        )
         self._means.fill(0)
         self._x.fill(0)
         self._update(0, 0, 1 / centre)
@@ -60,14 +78,17 @@ class Chebyshev:
 
     def _largest_eigenvalue(self) -> float:
         """Return about the largest eigenvalue of any lane, or 2, by iterating the Chebyshev polynomials of [0, 2]."""
-        self._x[:] = (np.random.default_rng(0).random(self._x.shape, np.float32) - 0.5) * np.sqrt(self._inverse)
+        self._x[:] = (np.random.default_rng(0).random(self._x.shape, np.float32) - 0.5) * np.sqrt(
+            self._inverse
+        )
         self._update(1, 0, 0)
         self._step(-1, 0, -1)
         for _ in range(POWER_STEPS - 1):
             self._step(-2, -1, -2)
         rows = self._offsets[-1]
         now, before = (
-            np.einsum("ij,ij->j", x[:rows], x[:rows] / self._inverse[:rows]) for x in (self._x, self._previous)
+            np.einsum("ij,ij->j", x[:rows], x[:rows] / self._inverse[:rows])
+            for x in (self._x, self._previous)
         )
         growth = max(float(np.sqrt(now / before).max()), 1)
         return 1 + (growth + 1 / growth) / 2
@@ -79,7 +100,16 @@ class Chebyshev:
 
     def _update(self, a: float, b: float, c: float) -> None:
         vectors = self.rhs, self._inverse, self._sums, self._x, self._previous
-        _update(self._offsets, self._ridge, self._means, *vectors, float(a), float(b), float(c), self._width)
+        _update(
+            self._offsets,
+            self._ridge,
+            self._means,
+            *vectors,
+            float(a),
+            float(b),
+            float(c),
+            self._width,
+        )
         self._x, self._previous = self._previous, self._x
 
 

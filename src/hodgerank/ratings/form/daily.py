@@ -9,30 +9,45 @@ import pandas as pd
 
 from hodgerank.contests.sport import RACING, Sport
 from hodgerank.errors import InputError
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.progress import progress
 from hodgerank.ratings.form.after_race import AfterRace
 from hodgerank.ratings.form.expectation import Expectation
-from hodgerank.ratings.form.features import Careers, card_features, career_features, factor_features, score_features
+from hodgerank.ratings.form.features import (
+    Careers,
+    card_features,
+    career_features,
+    factor_features,
+    score_features,
+)
 from hodgerank.ratings.form.matches import match_features
 from hodgerank.ratings.form.parameters import FEATURE, FormParameters
 from hodgerank.ratings.form.record import Record
 from hodgerank.ratings.form.window import Window, Windows
-from hodgerank.solvers.interface import Solver
 
 
 def rate_form(
-    runs: pd.DataFrame, days: Iterable[date], parameters: FormParameters, solver: Solver, sport: Sport = RACING
+    runs: pd.DataFrame,
+    days: Iterable[date],
+    parameters: FormParameters,
+    solver: Solver,
+    sport: Sport = RACING,
 ) -> pd.DataFrame:
     """Return a row for each runner of `days`, on the index of `runs`. All MPI ranks call this together.
 
     The columns are `form`, the horse's score, and the features. A day's values come from earlier days and
     its own card, which is rows of `runs` whose results and odds are not looked at.
     """
-    numbers = np.intersect1d(np.array(list(days), "datetime64[D]"), runs["date"].to_numpy("datetime64[D]")).astype(int)
+    numbers = np.intersect1d(
+        np.array(list(days), "datetime64[D]"), runs["date"].to_numpy("datetime64[D]")
+    ).astype(int)
     if not len(numbers):
         raise InputError("there is no race on the days to rate")
     windows = Windows(Record(runs, parameters, sport), parameters)
-    tables, of_races = [], None if sport.matches else (AfterRace(windows, runs), Expectation(windows))
+    tables, of_races = (
+        [],
+        None if sport.matches else (AfterRace(windows, runs), Expectation(windows)),
+    )
     with progress("Rating form", len(numbers)) as task:
         for batch in windows.batches(numbers):
             tables.append(_rate_batch(windows, of_races, batch, solver))
@@ -42,7 +57,10 @@ def rate_form(
 
 
 def _rate_batch(
-    windows: Windows, of_races: tuple[AfterRace, Expectation] | None, days: np.ndarray, solver: Solver
+    windows: Windows,
+    of_races: tuple[AfterRace, Expectation] | None,
+    days: np.ndarray,
+    solver: Solver,
 ) -> pd.DataFrame:
     record, window, lanes = windows.record, Window(windows, days, solver), list(windows.scores)
     cards = record.cards.take(slice(*np.searchsorted(record.cards.day, [days[0], days[-1] + 1])))
@@ -67,4 +85,6 @@ def _rate_batch(
     values = np.array(list(columns.values()), np.float32)
     if record.matches:
         values *= np.sqrt(record.length[cards.row])
-    return pd.DataFrame(values.T, cards.row, list(columns)).assign(form=record.rating(scores, effects))
+    return pd.DataFrame(values.T, cards.row, list(columns)).assign(
+        form=record.rating(scores, effects)
+    )

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.jit.arrays import Index
-from hodgerank.jit.decorator import compiled
-from hodgerank.jit.prefetch import LOOKAHEAD, peek, prefetch
-from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
-from hodgerank.solvers.interface import Solver
+from hodgerank.numerics.jit.arrays import Index
+from hodgerank.numerics.jit.decorator import compiled
+from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.solvers.interface import Solver
 
 RUNS_PER_COMBINATION = 32  # the fewest, on average, at which it pays to merge terms
 
@@ -31,7 +31,9 @@ def make_design(start: np.ndarray, codes: Sequence[np.ndarray]) -> Design:
     """Return the design in which each term's levels are numbered from 0 by its array (runs,) in `codes`."""
     sizes = np.array([each.max(initial=-1) + 1 for each in codes])
     offsets = np.append(0, sizes.cumsum())
-    unknowns = np.column_stack([(each + offset).astype(Index) for each, offset in zip(codes, offsets, strict=False)])
+    unknowns = np.column_stack(
+        [(each + offset).astype(Index) for each, offset in zip(codes, offsets, strict=False)]
+    )
     terms: list[int] = []
     combination = np.zeros(len(unknowns), int)
     for term in np.argsort(sizes):
@@ -43,8 +45,16 @@ def make_design(start: np.ndarray, codes: Sequence[np.ndarray]) -> Design:
         return Design(start, unknowns, offsets, unknowns, unknowns[:0])
     example = np.empty(combination.max() + 1, int)
     example[combination] = np.arange(len(combination))
-    merged = np.column_stack([np.delete(unknowns, terms, axis=1), (offsets[-1] + combination).astype(Index)])
-    return Design(start, unknowns, offsets, np.ascontiguousarray(merged), unknowns[example].take(terms, axis=1))
+    merged = np.column_stack(
+        [np.delete(unknowns, terms, axis=1), (offsets[-1] + combination).astype(Index)]
+    )
+    return Design(
+        start,
+        unknowns,
+        offsets,
+        np.ascontiguousarray(merged),
+        unknowns[example].take(terms, axis=1),
+    )
 
 
 class Problems(NamedTuple):
@@ -59,30 +69,62 @@ class Problems(NamedTuple):
 class RaceShare:
     """This rank's share of the races from `first` on, with weights in the precision `dtype`."""
 
-    def __init__(self, design: Design, weight: np.ndarray, first: int, dtype: type, solver: Solver) -> None:
-        low, high = (first + (len(weight) - first) * rank // solver.size for rank in (solver.rank, solver.rank + 1))
+    def __init__(
+        self, design: Design, weight: np.ndarray, first: int, dtype: type, solver: Solver
+    ) -> None:
+        low, high = (
+            first + (len(weight) - first) * rank // solver.size
+            for rank in (solver.rank, solver.rank + 1)
+        )
         self._design, self._start = design, design.start[low : high + 1]
         self._weight, self._width = np.asarray(weight[low:high], dtype), (0,) * weight.shape[1]
         self._fits = aligned_zeros((np.diff(design.start).max(initial=0), weight.shape[1]), dtype)
 
     def assemble(self, problems: Problems, rhs: np.ndarray, diagonal: np.ndarray) -> None:
         unknowns = self._design.unknowns
-        _assemble(self._start, unknowns, self._weight, problems.flows, problems.column, rhs, diagonal, self._width)
+        _assemble(
+            self._start,
+            unknowns,
+            self._weight,
+            problems.flows,
+            problems.column,
+            rhs,
+            diagonal,
+            self._width,
+        )
 
     def add_product(self, x: np.ndarray, sums: np.ndarray) -> None:
         _, _, offsets, merged, combinations = self._design
         _combine(combinations, offsets[-1], x, self._width)
-        _apply_races(self._start, merged, self._weight, (0,) * merged.shape[1], x, self._fits, sums, self._width)
+        _apply_races(
+            self._start,
+            merged,
+            self._weight,
+            (0,) * merged.shape[1],
+            x,
+            self._fits,
+            sums,
+            self._width,
+        )
         _distribute(combinations, offsets[-1], sums, self._width)
 
 
 @compiled
 def centred_fits(
-    design: Design, scores: np.ndarray, runs: np.ndarray, races: np.ndarray, lanes: np.ndarray, width: Width
+    design: Design,
+    scores: np.ndarray,
+    runs: np.ndarray,
+    races: np.ndarray,
+    lanes: np.ndarray,
+    width: Width,
 ) -> np.ndarray:
     """Return the fit of each of `runs` less the mean fit of its race, in its lane of `scores` (unknowns by lanes)."""
     start, unknowns = design.start, design.unknowns
-    means, known, fits = np.empty((len(start), len(width))), np.zeros(len(start), np.bool_), np.empty(len(runs))
+    means, known, fits = (
+        np.empty((len(start), len(width))),
+        np.zeros(len(start), np.bool_),
+        np.empty(len(runs)),
+    )
     for at, race in enumerate(races):
         if not known[race]:
             total = full_like(load(means, race, width), 0.0)
@@ -126,7 +168,9 @@ def _assemble(
             for term in range(unknowns.shape[1]):
                 # The first of the m runners at one level adds m - m²/n, and the others nothing.
                 unknown = unknowns[run, term]
-                own = full_like(w, in_race[unknown] * (start[race + 1] - start[race] - in_race[unknown]) * share)
+                own = full_like(
+                    w, in_race[unknown] * (start[race + 1] - start[race] - in_race[unknown]) * share
+                )
                 store(diagonal, unknown, load(diagonal, unknown, width) + w * own)
                 in_race[unknown] = 0
 

@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from hodgerank.jit.decorator import compiled
+from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.form.features import Careers, Features, shrunk_mean
 from hodgerank.ratings.form.record import Cards
 from hodgerank.ratings.form.window import DECAYS, Windows
@@ -23,7 +23,9 @@ class Expectation:
 
     def __init__(self, windows: Windows) -> None:
         self._windows, record, races = windows, windows.record, windows.record.races
-        place, market = (record.flow[:, list(record.flows).index(name)] for name in ("place", "market"))
+        place, market = (
+            record.flow[:, list(record.flows).index(name)] for name in ("place", "market")
+        )
         chance = np.exp(market) / races.spread(races.sum(np.exp(market)))
         rivals = _rivals_beyond_expectation(windows.start, place.copy(), chance**DISCOUNT)
         self._excess = np.column_stack([record.won - chance, rivals])
@@ -31,7 +33,9 @@ class Expectation:
 
     def features(self, careers: Careers, cards: Cards, continuous: np.ndarray) -> Features:
         """Yield the features of the runners on `cards`. The `continuous` factors have no levels, and get zeros."""
-        for name, excess in zip(LEVEL_PRIORS, np.moveaxis(careers.of(self._excess), 2, 0), strict=True):
+        for name, excess in zip(
+            LEVEL_PRIORS, np.moveaxis(careers.of(self._excess), 2, 0), strict=True
+        ):
             yield f"last_excess_{name}", np.nan_to_num(excess[:, 0])
             yield f"recent_excess_{name}", careers.recent(excess)
             yield f"lasting_excess_{name}", shrunk_mean(excess, careers.by_age, CAREER_PRIOR)
@@ -52,11 +56,16 @@ class Expectation:
             yield f"{factor}.evidence", np.log1p(sums[:, at, 0, -1])
             for (lane, decay), (kind, name) in product(enumerate(DECAYS), enumerate(LEVEL_PRIORS)):
                 total = sums[:, at, lane]
-                yield f"{factor}.excess_{name}_{decay}", total[:, kind] / (total[:, -1] + LEVEL_PRIORS[name])
+                yield (
+                    f"{factor}.excess_{name}_{decay}",
+                    total[:, kind] / (total[:, -1] + LEVEL_PRIORS[name]),
+                )
 
 
 @compiled
-def _rivals_beyond_expectation(start: np.ndarray, result: np.ndarray, strength: np.ndarray) -> np.ndarray:
+def _rivals_beyond_expectation(
+    start: np.ndarray, result: np.ndarray, strength: np.ndarray
+) -> np.ndarray:
     excess = np.zeros(len(result))
     for race in range(len(start) - 1):
         for run in range(start[race], start[race + 1]):
@@ -69,7 +78,12 @@ def _rivals_beyond_expectation(start: np.ndarray, result: np.ndarray, strength: 
 
 @compiled
 def _level_sums(
-    start: np.ndarray, varies: np.ndarray, ageing: np.ndarray, level: np.ndarray, values: np.ndarray, wanted: np.ndarray
+    start: np.ndarray,
+    varies: np.ndarray,
+    ageing: np.ndarray,
+    level: np.ndarray,
+    values: np.ndarray,
+    wanted: np.ndarray,
 ) -> np.ndarray:
     """Sum the runs' three values at each wanted level, at two decays, over the races in which the factor varies."""
     found = np.zeros((len(wanted), level.shape[1], 2, 3))
@@ -77,7 +91,9 @@ def _level_sums(
         races = np.flatnonzero(varies[:, factor])
         if not len(races):
             continue
-        other = wanted[:, factor].max() + 2  # a row for all levels above the wanted ones; missing, -1, has row 0
+        other = (
+            wanted[:, factor].max() + 2
+        )  # a row for all levels above the wanted ones; missing, -1, has row 0
         sums = np.zeros((other + 1, 2, 3))
         for race in races:
             for run in range(start[race], start[race + 1]):
@@ -88,5 +104,7 @@ def _level_sums(
         for runner in range(len(wanted)):
             for decay in range(2):
                 for kind in range(3):
-                    found[runner, factor, decay, kind] = sums[wanted[runner, factor] + 1, decay, kind]
+                    found[runner, factor, decay, kind] = sums[
+                        wanted[runner, factor] + 1, decay, kind
+                    ]
     return found

@@ -23,12 +23,18 @@ OPINIONS = ("margin", "market")  # the flows in which leanings and bests are sou
 class Careers:
     """The latest runs of some runners: arrays of runners by runs, the latest first, and NaN where there is none."""
 
-    def __init__(self, record: Record, window: Window, cards: Cards, parameters: FormParameters) -> None:
-        self._runs = record.latest_runs(cards.horse, cards.day - parameters.form_window_days, cards.day - 1, LATEST)
+    def __init__(
+        self, record: Record, window: Window, cards: Cards, parameters: FormParameters
+    ) -> None:
+        self._runs = record.latest_runs(
+            cards.horse, cards.day - parameters.form_window_days, cards.day - 1, LATEST
+        )
         self._ran = self._runs >= 0
         self.age = cards.day[:, None] - self.of(record.past.day)
         self.flow = dict(zip(record.flows, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
-        surprises = self._laid_out(window.surprises(self._runs[self._ran], cards.day.repeat(self._ran.sum(axis=1))))
+        surprises = self._laid_out(
+            window.surprises(self._runs[self._ran], cards.day.repeat(self._ran.sum(axis=1)))
+        )
         self.surprise = {
             name: np.where(np.isnan(flow), np.nan, surprises[:, :, lane])
             for lane, (name, flow) in enumerate(self.flow.items())
@@ -54,7 +60,9 @@ class Careers:
 def shrunk_mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
     """Return each row's weighted mean, without its NaNs, drawn to zero by the weight `prior`."""
     products = values * weights
-    return np.nansum(products, axis=1) / (np.where(np.isnan(products), 0, weights).sum(axis=1) + prior)
+    return np.nansum(products, axis=1) / (
+        np.where(np.isnan(products), 0, weights).sum(axis=1) + prior
+    )
 
 
 def score_features(lanes: Sequence[str], scores: np.ndarray, evidence: np.ndarray) -> Features:
@@ -70,13 +78,22 @@ def career_features(record: Record, careers: Careers) -> Features:
     yield "long_rest", careers.age[:, 0] > LONG_REST
     yield "long_rest_before", careers.age[:, 1] - careers.age[:, 0] > LONG_REST
     for name in record.flows:
-        for kind, values in {"flow": careers.flow[name], "surprise": careers.surprise[name]}.items():
+        for kind, values in {
+            "flow": careers.flow[name],
+            "surprise": careers.surprise[name],
+        }.items():
             yield f"last_{name}_{kind}", np.nan_to_num(values[:, 0])
             yield f"recent_{name}_{kind}", careers.recent(values)
     for name in OPINIONS:
         yield f"best_{name}", np.nan_to_num(np.fmax.reduce(careers.surprise[name], axis=1))
-        yield f"best_recent_{name}", np.nan_to_num(np.fmax.reduce(careers.surprise[name][:, :3], axis=1))
-    for name, values in {"won": careers.of(record.won), "stopped": 1 - careers.of(record.finished)}.items():
+        yield (
+            f"best_recent_{name}",
+            np.nan_to_num(np.fmax.reduce(careers.surprise[name][:, :3], axis=1)),
+        )
+    for name, values in {
+        "won": careers.of(record.won),
+        "stopped": 1 - careers.of(record.finished),
+    }.items():
         yield f"last_{name}", np.nan_to_num(values[:, 0])
         yield f"often_{name}", careers.lasting(values)
 
@@ -113,6 +130,12 @@ def factor_features(
         yield f"{factor}.novelty", careers.lasting(other)
         yield f"{factor}.value", cards.value[:, at]
         yield f"{factor}.value_change", cards.value[:, at] - values[:, 0, at]
-        yield f"{factor}.recent_value_change", careers.recent(cards.value[:, at, None] - values[:, :, at])
-        yield f"{factor}.below_highest", np.fmax.reduce(values[:, :, at], axis=1) - cards.value[:, at]
+        yield (
+            f"{factor}.recent_value_change",
+            careers.recent(cards.value[:, at, None] - values[:, :, at]),
+        )
+        yield (
+            f"{factor}.below_highest",
+            np.fmax.reduce(values[:, :, at], axis=1) - cards.value[:, at],
+        )
         yield f"{factor}.missing", cards.level[:, at] < 0

@@ -12,20 +12,26 @@ from hodgerank.ratings.factors import numbers
 FLOWS = {"margin": 1.0, "place": 1.0, "market": 4.0, "weight": 4.0}
 MATCH_FLOWS = {name: FLOWS[name] for name in ("margin", "place", "market")}
 AFTER_RACE_TRUST = 1.0
-CLOSE_FINISH = 0.02  # added to the variance of a race's margins, so that a blanket finish is not blown up
+CLOSE_FINISH = (
+    0.02  # added to the variance of a race's margins, so that a blanket finish is not blown up
+)
 POUNDS = 10.0  # the unit of the weight flow
 
 
 def race_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndarray:
     """Return runs by `FLOWS`, centred in each race, and NaN in a race that lacks one. Non-finishers come last."""
     place, beaten = numbers(runs["position"]), runs["beaten_lengths"].to_numpy(float)
-    place = np.where(np.isnan(place), races.spread(np.fmax(_largest(place, races), races.size)), place)
+    place = np.where(
+        np.isnan(place), races.spread(np.fmax(_largest(place, races), races.size)), place
+    )
     beaten = np.where(np.isnan(beaten), races.spread(_largest(beaten, races)), beaten)
     margin = races.centred(-np.log1p(beaten / margin_scale))
     variance = races.spread(races.sum(margin**2) / races.size)
     margin = np.where(variance > 1e-20, margin / np.sqrt(variance + CLOSE_FINISH), np.nan)
     odds, weight = offered_odds(runs, races), measure(runs, "weight_lb")
-    return np.column_stack([margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))])
+    return np.column_stack(
+        [margin, *map(races.centred, (-np.log(place), -np.log(odds), weight / POUNDS))]
+    )
 
 
 def match_flows(runs: pd.DataFrame, races: Races, margin_scale: float) -> np.ndarray:
@@ -53,7 +59,9 @@ def standard_scores(values: np.ndarray, races: Races) -> np.ndarray:
     """Return z-scores within races. A missing value counts as average, and a race with no two that differ is NaN."""
     centred = centred_rating(values, races)
     differ = _largest(values, races) > -_largest(-values, races)
-    return centred / races.spread(np.where(differ, np.sqrt(races.sum(centred**2) / races.size), np.nan))
+    return centred / races.spread(
+        np.where(differ, np.sqrt(races.sum(centred**2) / races.size), np.nan)
+    )
 
 
 def _largest(values: np.ndarray, races: Races) -> np.ndarray:

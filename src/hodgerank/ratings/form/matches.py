@@ -13,7 +13,9 @@ BREAK = 45  # days, after which a match tells less: a close season, or an injury
 LOADS = (3, 7, 100)  # decay times, in days, of the counts of matches played
 
 
-def match_features(record: Record, careers: Careers, lanes: Sequence[str], strengths: np.ndarray) -> Features:
+def match_features(
+    record: Record, careers: Careers, lanes: Sequence[str], strengths: np.ndarray
+) -> Features:
     """Yield the sides' workloads, their leads weighted by doubt, and the signs of a draw.
 
     Args:
@@ -27,9 +29,16 @@ def match_features(record: Record, careers: Careers, lanes: Sequence[str], stren
     yield from ((f"{OF_MATCH}load_{days}", load) for days, load in loads.items())
     yield f"{OF_MATCH}doubt", doubt
     for name in MATCH_FLOWS:
-        yield f"{OF_MATCH}week_{name}", shrunk_mean(careers.surprise[name], np.exp(-careers.age / 7), 0.5)
+        yield (
+            f"{OF_MATCH}week_{name}",
+            shrunk_mean(careers.surprise[name], np.exp(-careers.age / 7), 0.5),
+        )
 
-    stale = _both(np.average(~(careers.age <= BREAK), axis=1, weights=RUN_DECAY ** np.arange(careers.age.shape[1])))
+    stale = _both(
+        np.average(
+            ~(careers.age <= BREAK), axis=1, weights=RUN_DECAY ** np.arange(careers.age.shape[1])
+        )
+    )
     for lane, strength in zip(lanes, strengths.T, strict=True):
         lead = strength - _both(strength)
         yield f"{OF_MATCH}stale_{lane}", lead * stale

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from hodgerank.jit.decorator import compiled
 from hodgerank.market.edge import Edge, fit_edge
 from hodgerank.market.features import market_feature
 from hodgerank.market.logit import maximise
 from hodgerank.market.names import CLOSING, IS_DRAW
 from hodgerank.market.races import Races, offered_odds
+from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.factors import level_names, named_columns, numbers
 from hodgerank.ratings.form.causes import by_cause
 from hodgerank.ratings.form.network import Network, fit_network
@@ -27,7 +27,10 @@ CONTEXT = (
 FACTOR_CONTEXT = (".value", ".missing", ".market_long")
 FEW_LEVELS = 8  # a column with no more than these also enters as an indicator for each
 NEAR_MISS = 1.5  # lengths: a runner beaten by this much gets 1/e of the winner's credit
-LEAST_RIDGE, RESULT_RIDGE = 30.0, 600.0  # of the fit for matches, which is linear; results are noisier than odds
+LEAST_RIDGE, RESULT_RIDGE = (
+    30.0,
+    600.0,
+)  # of the fit for matches, which is linear; results are noisier than odds
 FLAT = 1e-9
 FLAT_MEAN = 1e-3  # as a share of the deviation within races
 FURTHEST = 6.0  # standard deviations
@@ -53,7 +56,9 @@ class FormModel(BaseModel):
             (NaN in a race that lacks them). Both are up to a constant for the race.
         """
         x = self._standardised(rows)
-        return self._network().strength(x), x @ self.edge + self.market_weight * _market(rows, Races.of(rows))
+        return self._network().strength(x), x @ self.edge + self.market_weight * _market(
+            rows, Races.of(rows)
+        )
 
     def parts(self, rows: pd.DataFrame, beside_odds: bool) -> pd.DataFrame:
         """Split one of the `strengths`, less that of the race's average runner, into a column for each cause."""
@@ -65,7 +70,9 @@ class FormModel(BaseModel):
             return pd.DataFrame(apart * slopes, rows.index, list(self.scales))
 
         table = by_cause(by_input, rows)
-        return table.assign(odds=self.market_weight * _market(rows, races)) if beside_odds else table
+        return (
+            table.assign(odds=self.market_weight * _market(rows, races)) if beside_odds else table
+        )
 
     def _network(self) -> Network:
         inner = np.reshape(self.inner, (len(self.linear), len(self.bias)))
@@ -81,19 +88,28 @@ class FormModel(BaseModel):
 def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     """Fit on whole races that have a winner, in the order run, with the columns of the runs and of `rate_form`."""
     seen = {
-        name: sorted(set(level_names(rows[name].dropna().unique()))) for name in named_columns(rows, parameters.factors)
+        name: sorted(set(level_names(rows[name].dropna().unique())))
+        for name in named_columns(rows, parameters.factors)
     }
     levels = {name: values for name, values in seen.items() if len(values) <= FEW_LEVELS}
     inputs = dict(_inputs(rows, levels))
-    moments = {name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)}
+    moments = {
+        name: (values.mean(dtype=float), values.std(dtype=float)) for name, values in _known(inputs)
+    }
     # Where every race has the same levels, as with draws, their scores' mean is only the solver's error.
     least = {f"mean {name}": FLAT_MEAN * deviation for name, (_, deviation) in moments.items()}
-    scales = {name: moment for name, moment in moments.items() if moment[1] > max(FLAT, least.get(name, 0))}
+    scales = {
+        name: moment
+        for name, moment in moments.items()
+        if moment[1] > max(FLAT, least.get(name, 0))
+    }
     x, races = _standardised(inputs, scales, len(rows), np.float32), Races.of(rows)
     target = training_target(rows, races, parameters.market_share)
     if _of_matches(rows):
         noise = (1 - parameters.market_share * rows["odds"].notna().mean()) ** 2
-        linear = maximise(x.astype(float), target, races, ridge=LEAST_RIDGE + RESULT_RIDGE * noise)[0]
+        linear = maximise(x.astype(float), target, races, ridge=LEAST_RIDGE + RESULT_RIDGE * noise)[
+            0
+        ]
         network = Network(linear, np.empty((len(linear), 0)), np.empty(0), np.empty(0))
     else:
         network = fit_network(x, target, races)
@@ -101,10 +117,16 @@ def fit_form(rows: pd.DataFrame, parameters: FormParameters) -> FormModel:
     market, edge = _market(rows, races), Edge(np.zeros(len(scales)), 0.0)
     if (priced := ~np.isnan(market)).any():
         won, credit = rows["won"].to_numpy()[priced], training_target(rows, races, 0)[priced]
-        edge = fit_edge(x[priced], market[priced], won, credit, Races.of_sizes(races.size[priced[races.start]]))
+        edge = fit_edge(
+            x[priced], market[priced], won, credit, Races.of_sizes(races.size[priced[races.start]])
+        )
     parts = {name: part.tolist() for name, part in network._asdict().items()}
     return FormModel(
-        levels=levels, scales=scales, edge=edge.weights.tolist(), market_weight=edge.market_weight, **parts
+        levels=levels,
+        scales=scales,
+        edge=edge.weights.tolist(),
+        market_weight=edge.market_weight,
+        **parts,
     )
 
 
@@ -132,11 +154,17 @@ def _market(rows: pd.DataFrame, races: Races) -> np.ndarray:
     return market_feature(offered_odds(rows, races), races)
 
 
-def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator[tuple[str, np.ndarray]]:
+def _inputs(
+    rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]
+) -> Iterator[tuple[str, np.ndarray]]:
     """Yield each feature less its race's mean, with 0 where it is missing, and the inputs that describe the race."""
     races, matches = Races.of(rows), _of_matches(rows)
     # In a linear fit, what describes a whole match can bear only on the draw.
-    described = rows[IS_DRAW].to_numpy(np.float32) if IS_DRAW in rows else np.full(len(rows), not matches, np.float32)
+    described = (
+        rows[IS_DRAW].to_numpy(np.float32)
+        if IS_DRAW in rows
+        else np.full(len(rows), not matches, np.float32)
+    )
     if matches:
         yield IS_DRAW, described
     for column in rows.columns[rows.columns.str.startswith(FEATURE)]:
@@ -145,7 +173,10 @@ def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator
         yield name, described * races.spread(mean) if name.startswith(OF_DRAW) else centred
         if not matches and (name in CONTEXT or name.endswith(FACTOR_CONTEXT)):
             yield f"mean {name}", races.spread(mean)
-            yield f"spread {name}", races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size))
+            yield (
+                f"spread {name}",
+                races.spread(np.sqrt(races.sum(centred.astype(float) ** 2) / races.size)),
+            )
     for column, known in levels.items():
         codes, values = pd.factorize(rows[column])
         level = np.append(pd.Index(known, dtype=str).get_indexer(level_names(values)), -1)[codes]
@@ -154,7 +185,9 @@ def _inputs(rows: pd.DataFrame, levels: Mapping[str, Sequence[str]]) -> Iterator
 
 
 @compiled
-def _centred(values: np.ndarray, start: np.ndarray, size: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _centred(
+    values: np.ndarray, start: np.ndarray, size: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     centred, means = np.zeros_like(values), np.empty(len(start))
     for race in range(len(start)):
         total, given = 0.0, 0
@@ -174,7 +207,10 @@ def _known(inputs: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray]]
 
 
 def _standardised(
-    inputs: dict[str, np.ndarray], scales: Mapping[str, tuple[float, float]], runners: int, dtype: type
+    inputs: dict[str, np.ndarray],
+    scales: Mapping[str, tuple[float, float]],
+    runners: int,
+    dtype: type,
 ) -> np.ndarray:
     """Move the `inputs` into an array of runners by inputs, standardised. A missing value counts as average."""
     x: np.ndarray = np.empty((len(scales), runners), dtype)

@@ -29,7 +29,9 @@ class Network(NamedTuple):
     def mean_slopes(self, start: np.ndarray, end: np.ndarray) -> np.ndarray:
         """Return each input's mean slope on the line between two rows of inputs: the integrated gradients."""
         low, high = (x @ self.inner + self.bias for x in (start, end))
-        slope = (1 + (low + high) / (np.hypot(low, 1) + np.hypot(high, 1))) / 2  # the ramp's rise over its run
+        slope = (
+            1 + (low + high) / (np.hypot(low, 1) + np.hypot(high, 1))
+        ) / 2  # the ramp's rise over its run
         return self.linear + (slope * self.outer) @ self.inner.T
 
     def gradient(self, x: np.ndarray, target: np.ndarray, races: Races) -> "Network":
@@ -51,18 +53,29 @@ def _ramp(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def fit_network(x: np.ndarray, target: np.ndarray, races: Races) -> Network:
     """Fit standardised `x` (runners by inputs) to `target`, which sums to 1 in each race. The fit is seeded."""
     x = np.ascontiguousarray(x, np.float32)
-    linear, inner, bias, outer = zip(*(_descend(x, target, races, seed) for seed in range(STARTS)), strict=True)
-    return Network(np.mean(linear, axis=0), np.hstack(inner), np.hstack(bias), np.hstack(outer) / STARTS)
+    linear, inner, bias, outer = zip(
+        *(_descend(x, target, races, seed) for seed in range(STARTS)), strict=True
+    )
+    return Network(
+        np.mean(linear, axis=0), np.hstack(inner), np.hstack(bias), np.hstack(outer) / STARTS
+    )
 
 
 def _descend(x: np.ndarray, target: np.ndarray, races: Races, seed: int) -> Network:
     """Minimise by Adam with decoupled weight decay, at a rate that falls to zero."""
     rng, inputs = np.random.default_rng(seed), x.shape[1]
-    inner, outer = rng.normal(0, 0.5, (inputs, RAMPS)) / np.sqrt(inputs), rng.normal(0, 0.5, RAMPS) / np.sqrt(RAMPS)
-    network = Network(*(part.astype(x.dtype) for part in (np.zeros(inputs), inner, np.zeros(RAMPS), outer)))
+    inner, outer = (
+        rng.normal(0, 0.5, (inputs, RAMPS)) / np.sqrt(inputs),
+        rng.normal(0, 0.5, RAMPS) / np.sqrt(RAMPS),
+    )
+    network = Network(
+        *(part.astype(x.dtype) for part in (np.zeros(inputs), inner, np.zeros(RAMPS), outer))
+    )
     means, squares = ([np.zeros_like(part) for part in network] for _ in range(2))
     count = max(len(races) // np.clip(len(races) // BATCHES, *BATCH_RACES), 1)
-    batches = [batch for _ in range(PASSES) for batch in np.array_split(rng.permutation(len(races)), count)]
+    batches = [
+        batch for _ in range(PASSES) for batch in np.array_split(rng.permutation(len(races)), count)
+    ]
     for step, chosen in enumerate(batches, 1):
         batch = Races.of_sizes(races.size[chosen])
         rows = np.arange(batch.size.sum()) + batch.spread(races.start[chosen] - batch.start)

@@ -8,7 +8,10 @@ from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.settings import Settings
 
 FEATURE = "form."  # starts the name of each feature, and of no column of a user's file
-OF_MATCH, OF_DRAW = "match.", "match.draw."  # follow that, for the features of a match's sides and of its draw
+OF_MATCH, OF_DRAW = (
+    "match.",
+    "match.draw.",
+)  # follow that, for the features of a match's sides and of its draw
 
 
 class FormParameters(Settings):
@@ -19,16 +22,29 @@ class FormParameters(Settings):
     )
     after_race: AfterRaceColumns = ()
     ridge: float = Field(
-        0.25, ge=0.01, le=1e6, description="`form` counts each horse as having had this many average runs."
+        0.25,
+        ge=0.01,
+        le=1e6,
+        description="`form` counts each horse as having had this many average runs.",
     )
-    factor_ridge: float = Field(20.0, ge=0.01, le=1e6, description="The same for each level of a factor.")
+    factor_ridge: float = Field(
+        20.0, ge=0.01, le=1e6, description="The same for each level of a factor."
+    )
     margin_scale: float = Field(
-        4.0, ge=0.01, le=1e6, description="`form` counts margins in full up to about this many lengths, then ever less."
+        4.0,
+        ge=0.01,
+        le=1e6,
+        description="`form` counts margins in full up to about this many lengths, then ever less.",
     )
     form_decay_days: float = Field(
-        360.0, ge=1, le=36_500, description="The longer decay time of `form`. The shorter is a twelfth of it."
+        360.0,
+        ge=1,
+        le=36_500,
+        description="The longer decay time of `form`. The shorter is a twelfth of it.",
     )
-    form_window_days: int = Field(1095, ge=1, le=36_500, description="`form` uses the races aged 1 to this many days.")
+    form_window_days: int = Field(
+        1095, ge=1, le=36_500, description="`form` uses the races aged 1 to this many days."
+    )
     market_share: float = Field(
         0.75,
         ge=0,

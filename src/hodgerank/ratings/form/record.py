@@ -44,9 +44,13 @@ class Cards(NamedTuple):
 class Record:
     """Every runner's card, and the races that have been run."""
 
-    def __init__(self, runs: pd.DataFrame, parameters: FormParameters, sport: Sport = RACING) -> None:
+    def __init__(
+        self, runs: pd.DataFrame, parameters: FormParameters, sport: Sport = RACING
+    ) -> None:
         self.matches = sport.matches
-        factors = factor_columns(runs, [*parameters.factors, *["home"] * (self.matches and "home" in runs)])
+        factors = factor_columns(
+            runs, [*parameters.factors, *["home"] * (self.matches and "home" in runs)]
+        )
         self.factors = list(factors)
 
         day = runs["date"].to_numpy("datetime64[D]").astype(np.int64)
@@ -57,17 +61,25 @@ class Record:
         start = np.flatnonzero(np.diff(day, prepend=0) | np.diff(race[row], prepend=-1))
         races = Races(start, np.diff(start, append=len(runs)))
 
-        level, value = np.empty((len(runs), len(factors)), np.int32), np.full((len(runs), len(factors)), np.nan)
+        level, value = (
+            np.empty((len(runs), len(factors)), np.int32),
+            np.full((len(runs), len(factors)), np.nan),
+        )
         for factor, columns in enumerate(factors.values()):
             level[:, factor] = levels(runs, columns)
             if len(columns) == 1 and (sport.is_racing or not re.search(ID, columns[0])):
                 value[:, factor] = numbers(runs[columns[0]])
         # A match's own measurements, such as rankings, are taken in logs, and in bands as levels.
-        banded = [self.matches and len(each) == 1 and runs[each[0]].dtype == float for each in factors.values()]
+        banded = [
+            self.matches and len(each) == 1 and runs[each[0]].dtype == float
+            for each in factors.values()
+        ]
         value[:, banded] = np.log1p(np.maximum(value[:, banded], 0))
         level[:, banded] = np.nan_to_num(np.round(BANDS * value[:, banded]), nan=-1)
         weight, distance = (measure(runs, name) for name in ("weight_lb", "distance_m"))
-        self.cards = Cards(row, day, horse[row], races.spread(races.size), weight, np.log(distance), level, value)
+        self.cards = Cards(
+            row, day, horse[row], races.spread(races.size), weight, np.log(distance), level, value
+        )
 
         finished = ~np.isnan(numbers(runs["position"])) | runs["beaten_lengths"].notna().to_numpy()
         has_result = (races.sum(finished) > 0) & (races.size > 1)
@@ -81,15 +93,21 @@ class Record:
             further = [self.races.centred(values) for values in self.after_race.values()]
             self.length = match_length(runs)[np.argsort(row)]  # by row of the table
             odds, draw_odds = (np.log(measure(runs, name)[ran]) for name in ("odds", "draw_odds"))
-            self.draw_support = odds - self.races.centred(odds) - draw_odds  # its log chance less the sides' mean
+            self.draw_support = (
+                odds - self.races.centred(odds) - draw_odds
+            )  # its log chance less the sides' mean
         else:
             flows, flow = FLOWS, race_flows(runs, races, parameters.margin_scale)
             further = [standard_scores(values, self.races) for values in self.after_race.values()]
-        self.flows = flows | dict.fromkeys(self.after_race, AFTER_RACE_TRUST)  # each one's weight against the ridge
+        self.flows = flows | dict.fromkeys(
+            self.after_race, AFTER_RACE_TRUST
+        )  # each one's weight against the ridge
         self.flow = np.column_stack([flow[ran], *further])
         self.shown = int(np.isnan(self.flow[:, 0]).all())  # the flow whose scores users see
         # A player's ranking or a driver's car holds much of the strength, so the score alone would mislead.
-        self._of_competitor = [not sport.is_racing and name != "home" and len(factors[name]) == 1 for name in factors]
+        self._of_competitor = [
+            not sport.is_racing and name != "home" and len(factors[name]) == 1 for name in factors
+        ]
         self._numbers = [
             np.unique(values[: 0 if is_banded else None], return_inverse=True)
             for values, is_banded in zip(self.past.value.T, banded, strict=True)
@@ -112,9 +130,13 @@ class Record:
                 found[factor] = is_continuous(values[seen], counts[seen])
         return found
 
-    def latest_runs(self, horse: np.ndarray, first_day: np.ndarray, last_day: np.ndarray, most: int) -> np.ndarray:
+    def latest_runs(
+        self, horse: np.ndarray, first_day: np.ndarray, last_day: np.ndarray, most: int
+    ) -> np.ndarray:
         """Return each horse's last `most` runs of those days as rows of `past`, the latest first, padded with -1."""
-        low, high = (np.searchsorted(self._keys, _key(horse, day)) for day in (first_day, last_day + 1))
+        low, high = (
+            np.searchsorted(self._keys, _key(horse, day)) for day in (first_day, last_day + 1)
+        )
         at = high[:, None] - 1 - np.arange(most)
         latest, found = np.full(at.shape, -1), at >= low[:, None]
         latest[found] = self._by_horse[at[found]]

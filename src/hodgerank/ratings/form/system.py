@@ -11,11 +11,11 @@ removes those directions from the problem, and the means are subtracted at the e
 import numpy as np
 
 from hodgerank.errors import ConvergenceError
-from hodgerank.jit.decorator import compiled
-from hodgerank.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.jit.decorator import compiled
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.chebyshev import Chebyshev
 from hodgerank.ratings.form.design import Design, Problems, RaceShare
-from hodgerank.solvers.interface import Solver
 
 TOLERANCE = 1e-4
 USUAL_ITERATIONS, MAX_ITERATIONS = 60, 5_000
@@ -44,10 +44,15 @@ def solve_ridge(
 class _NormalEquations:
     """Each rank applies an equal share of the races, and holds an equal part of each Krylov vector."""
 
-    def __init__(self, design: Design, problems: Problems, solver: Solver, largest: float | None) -> None:
+    def __init__(
+        self, design: Design, problems: Problems, solver: Solver, largest: float | None
+    ) -> None:
         self._design, self._problems, self._solver = design, problems, solver
         self._races = RaceShare(design, problems.weight, 0, float, solver)
-        rows, self._width = design.offsets[-1] + len(design.combinations), (0,) * len(problems.column)
+        rows, self._width = (
+            design.offsets[-1] + len(design.combinations),
+            (0,) * len(problems.column),
+        )
         shape = rows + -rows % solver.size, len(self._width)
         self._x, self._sums, self._diagonal = (aligned_zeros(shape, float) for _ in range(3))
         self._races.assemble(problems, self._sums, self._diagonal)
@@ -60,14 +65,22 @@ class _NormalEquations:
     def scores(self, solution: np.ndarray) -> np.ndarray:
         """Return the whole solution, with zero mean in each term and exactly zero for what a lane has not seen."""
         _centre(
-            self._design.offsets, self._gather(solution), np.ones_like(self._problems.ridge), self._sums, self._width
+            self._design.offsets,
+            self._gather(solution),
+            np.ones_like(self._problems.ridge),
+            self._sums,
+            self._width,
         )
         self._sums *= self._diagonal > 0
         return self._sums[: self._design.offsets[-1]]
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
         _centre(
-            self._design.offsets, self._gather(x), self._problems.ridge / self._solver.size, self._sums, self._width
+            self._design.offsets,
+            self._gather(x),
+            self._problems.ridge / self._solver.size,
+            self._sums,
+            self._width,
         )
         self._races.add_product(self._x, self._sums)
         out[:] = self._solver.reduce_scatter(self._sums.ravel())
@@ -75,9 +88,14 @@ class _NormalEquations:
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
         chebyshev, ridge = self.chebyshev, self._problems.ridge
         self._solver.local_part(chebyshev.rhs)[:] = residual
-        squares = _sums_of_squares(self._design.offsets, self._solver.allgather(chebyshev.rhs), self._width)
+        squares = _sums_of_squares(
+            self._design.offsets, self._solver.allgather(chebyshev.rhs), self._width
+        )
         # With R the ridges, A - R is positive semi-definite, so no score is out by more than √(r'R⁻¹r / min R).
-        if self._solver.max((squares / ridge).sum(axis=0) / ridge.min(axis=0)).max() <= TOLERANCE**2:
+        if (
+            self._solver.max((squares / ridge).sum(axis=0) / ridge.min(axis=0)).max()
+            <= TOLERANCE**2
+        ):
             return True
         out[:] = self._solver.local_part(chebyshev.solve())
         return False
@@ -88,7 +106,9 @@ class _NormalEquations:
 
 
 @compiled
-def _centre(offsets: np.ndarray, x: np.ndarray, scale: np.ndarray, out: np.ndarray, width: Width) -> None:
+def _centre(
+    offsets: np.ndarray, x: np.ndarray, scale: np.ndarray, out: np.ndarray, width: Width
+) -> None:
     """Set `out` to `x` less its mean in each term, times that term's `scale`."""
     for term in range(len(scale)):
         factor = load(scale, term, width)

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.design import Problems, centred_fits, make_design
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.system import solve_ridge
-from hodgerank.solvers.interface import Solver
 
 LANES = 16  # single-precision numbers in a cache line
 SIMILAR_DAYS = 128  # windows this close share an estimate of their largest eigenvalue
@@ -33,7 +33,10 @@ class Windows:
     def __init__(self, record: Record, parameters: FormParameters) -> None:
         self.record, self.parameters = record, parameters
         races = record.races
-        self.start, self.day = np.append(races.start, len(record.flow)), record.past.day[races.start]
+        self.start, self.day = (
+            np.append(races.start, len(record.flow)),
+            record.past.day[races.start],
+        )
         self.race = races.numbers()
         self.scores = {
             f"{name}_{decay}": Score(
@@ -55,10 +58,14 @@ class Windows:
 
     def batches(self, days: np.ndarray) -> Iterator[np.ndarray]:
         """Split ascending days into batches whose windows mostly overlap, and agree on which factors have levels."""
-        for _, group in groupby(days, lambda day: tuple(self.record.continuous(self.span(day, day)[1]))):
+        for _, group in groupby(
+            days, lambda day: tuple(self.record.continuous(self.span(day, day)[1]))
+        ):
             left = np.array(list(group))
             while len(left):
-                count = np.searchsorted(left[:LANES], left[0] + self.parameters.form_window_days, "right")
+                count = np.searchsorted(
+                    left[:LANES], left[0] + self.parameters.form_window_days, "right"
+                )
                 yield left[:count]
                 left = left[count:]
 
@@ -72,7 +79,9 @@ class Window:
         self.continuous = windows.record.continuous(windows.span(days[0], days[0])[1])
         # A factor that is the same throughout every race, such as the going, cancels out.
         self._solved = np.flatnonzero(windows.varies[races].any(axis=0) & ~self.continuous)
-        codes, self._levels = zip(*map(pd.factorize, self._terms(windows.record.past.take(runs))), strict=True)
+        codes, self._levels = zip(
+            *map(pd.factorize, self._terms(windows.record.past.take(runs))), strict=True
+        )
         self._design = make_design(windows.start[races.start : races.stop + 1] - runs.start, codes)
 
         # Lane `s * len(days) + d` is score `s` on day `d`, so the lanes of one solve converge at much the same rate.
@@ -80,12 +89,20 @@ class Window:
         self._width = width = LANES if len(lanes) > LANES // 2 else LANES // 2
         lanes += lanes[-1:] * (-len(lanes) % width)
         # A last row of zeros serves all that the windows have not seen.
-        self._scores = np.zeros((len(lanes) // width, self._design.offsets[-1] + 1, width), np.float32)
+        self._scores = np.zeros(
+            (len(lanes) // width, self._design.offsets[-1] + 1, width), np.float32
+        )
         for at, scores in enumerate(self._scores):
             own = lanes[at * width : (at + 1) * width]
-            kind = frozenset(score for score, _ in own), tuple(self._solved), days[0] // SIMILAR_DAYS
+            kind = (
+                frozenset(score for score, _ in own),
+                tuple(self._solved),
+                days[0] // SIMILAR_DAYS,
+            )
             largest = windows.eigenvalues.get(kind)
-            scores[:-1], windows.eigenvalues[kind] = solve_ridge(self._design, self._problems(own), solver, largest)
+            scores[:-1], windows.eigenvalues[kind] = solve_ridge(
+                self._design, self._problems(own), solver, largest
+            )
 
     def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return what the windows say of runners on the batch's days.
@@ -96,9 +113,13 @@ class Window:
         """
         solve, lane = self._lanes(cards.day, len(self._windows.scores))
         found = []
-        for levels, term, offset in zip(self._levels, self._terms(cards), self._design.offsets, strict=False):
+        for levels, term, offset in zip(
+            self._levels, self._terms(cards), self._design.offsets, strict=False
+        ):
             codes = pd.Index(levels).get_indexer(term)[:, None]
-            found.append(self._scores[solve, np.where(codes < 0, -1, codes + offset), lane].astype(float))
+            found.append(
+                self._scores[solve, np.where(codes < 0, -1, codes + offset), lane].astype(float)
+            )
         effects = np.zeros((*cards.level.shape, lane.shape[1]))
         for factor, scores in zip(self._solved, found[1:], strict=True):
             effects[:, factor] = scores
@@ -112,7 +133,12 @@ class Window:
         for at in range(solve.max(initial=0) + 1):
             rows, flows = np.nonzero(solve == at)
             fits = centred_fits(
-                self._design, self._scores[at], runs[rows], races[rows], lane[rows, flows], (0,) * self._width
+                self._design,
+                self._scores[at],
+                runs[rows],
+                races[rows],
+                lane[rows, flows],
+                (0,) * self._width,
             )
             surprises[rows, flows] -= fits
         return surprises
@@ -122,7 +148,10 @@ class Window:
 
     def _lanes(self, days: np.ndarray, scores: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the solve and the lane that hold each of the first few scores on each day, as days by scores."""
-        return np.divmod(np.searchsorted(self._days, days)[:, None] + len(self._days) * np.arange(scores), self._width)
+        return np.divmod(
+            np.searchsorted(self._days, days)[:, None] + len(self._days) * np.arange(scores),
+            self._width,
+        )
 
     def _problems(self, lanes: list[tuple[Score, int]]) -> Problems:
         windows = self._windows
@@ -130,7 +159,10 @@ class Window:
         flow, decay_days, ridge, factor_ridge = map(np.array, zip(*scores, strict=True))
         race_days, counts = np.unique(windows.day[self._races], return_counts=True)
         age = np.array(days) - race_days[:, None]
-        ageing = np.exp(-np.where((age > 0) & (age <= windows.parameters.form_window_days), age, np.inf) / decay_days)
+        ageing = np.exp(
+            -np.where((age > 0) & (age <= windows.parameters.form_window_days), age, np.inf)
+            / decay_days
+        )
         weight = np.repeat(ageing, counts, axis=0) * windows.trust[self._races].take(flow, axis=1)
         ridges = np.array([ridge] + [factor_ridge] * len(self._solved), float)
         return Problems(weight, ridges, windows.flow[self._runs], flow)
@@ -138,7 +170,9 @@ class Window:
     def _evidence(self, cards: Cards) -> np.ndarray:
         record, parameters = self._windows.record, self._windows.parameters
         most = int(np.bincount(record.past.horse[self._runs]).max(initial=0))
-        runs = record.latest_runs(cards.horse, cards.day - parameters.form_window_days, cards.day - 1, most)
+        runs = record.latest_runs(
+            cards.horse, cards.day - parameters.form_window_days, cards.day - 1, most
+        )
         runner = np.nonzero(runs >= 0)[0]
         age = (cards.day[runner] - record.past.day[runs[runs >= 0]]) / parameters.form_decay_days
         weights = None, *(np.exp(-age / share) for share in DECAYS.values())

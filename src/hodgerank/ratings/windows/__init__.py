@@ -42,7 +42,9 @@ class WindowRater(Rater[WindowSettings]):
 
     @classmethod
     def settings_of(cls, rating: str) -> set[str]:
-        return super().settings_of(rating) - {"global": set(), "local": {"passes"}}.get(rating, {"floor", "passes"})
+        return super().settings_of(rating) - {"global": set(), "local": {"passes"}}.get(
+            rating, {"floor", "passes"}
+        )
 
     @property
     def window_days(self) -> float:
@@ -63,7 +65,10 @@ class WindowRater(Rater[WindowSettings]):
     def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
         """A day depends on who runs, and on who met whom in its window with what performances, but not on odds."""
         cards, results, pairs = _daily_digests(calendar)
-        starts, sizes = calendar.window_starts(self.window_days), calendar.window_sums(pairs, self.window_days)
+        starts, sizes = (
+            calendar.window_starts(self.window_days),
+            calendar.window_sums(pairs, self.window_days),
+        )
         return [
             DayInputs(cards[today] + "".join(results[start:today]), int(sizes[today]))
             for today, start in enumerate(starts)
@@ -84,14 +89,28 @@ class WindowRater(Rater[WindowSettings]):
             for day in tracked(solving, "Rating days", total=len(days)):
                 solved.append(day)
         except Exception:
-            log.error("rank %d stopped at the window of %s", job.solver.rank, days[min(len(solved), len(days) - 1)])
+            log.error(
+                "rank %d stopped at the window of %s",
+                job.solver.rank,
+                days[min(len(solved), len(days) - 1)],
+            )
             raise
         bounded = np.array([raters[0]._harmonic_share(job, day) for day in days])
-        shares = dict(zip(("harmonic_share", "harmonic_share_low", "harmonic_share_high"), bounded.T, strict=True))
+        shares = dict(
+            zip(
+                ("harmonic_share", "harmonic_share_low", "harmonic_share_high"),
+                bounded.T,
+                strict=True,
+            )
+        )
         return [
             RatedDays(
-                {column: np.concatenate([day.runners[column] for day in rated]) for column in rated[0].runners},
-                {column: [day.summary[column] for day in rated] for column in rated[0].summary} | shares,
+                {
+                    column: np.concatenate([day.runners[column] for day in rated])
+                    for column in rated[0].runners
+                },
+                {column: [day.summary[column] for day in rated] for column in rated[0].summary}
+                | shares,
             )
             for rated in zip(*solved, strict=True)
         ]
@@ -127,6 +146,8 @@ def _daily_digests(calendar: "Calendar") -> tuple[Sequence[str], Sequence[str], 
         fields = np.unique(race[compared], return_counts=True)[1]
         cards.append(digest(np.sort(horse[rows])))
         # A day on which nobody was compared leaves every window as it was.
-        results.append(digest(day, fields, horse[compared], performance[compared]) if len(compared) else "")
+        results.append(
+            digest(day, fields, horse[compared], performance[compared]) if len(compared) else ""
+        )
         pairs.append(fields @ (fields - 1) // 2)
     return cards, results, np.array(pairs)

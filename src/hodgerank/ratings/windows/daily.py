@@ -16,14 +16,16 @@ import numpy as np
 
 from hodgerank.contests.history import Span, read_span
 from hodgerank.errors import ConvergenceError
-from hodgerank.laplacian.daily_updates import EvolvingComplex
-from hodgerank.laplacian.reweighting import Ratings, rate_batch
+from hodgerank.numerics.laplacian.daily_updates import EvolvingComplex
+from hodgerank.numerics.laplacian.reweighting import Ratings, rate_batch
+from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
 from hodgerank.ratings.windows.race_edges import EPOCH, RaceEdges
-from hodgerank.solvers.interface import Solver
 
 LANES = 16
-SEGMENT = 1 / 8  # of a window, at most: each solve also passes over the vertices of the segment's other days
+SEGMENT = (
+    1 / 8
+)  # of a window, at most: each solve also passes over the vertices of the segment's other days
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,9 @@ def rate_days(
     """
     remaining = list(days)
     while remaining:
-        count = sum((day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining)
+        count = sum(
+            (day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining
+        )
         if LANES < count < len(remaining):
             count -= count % LANES  # a part-filled batch costs as much as a full one
         yield from _rate_segment(history, remaining[:count], variants, solver)
@@ -67,13 +71,20 @@ def _rate_segment(
     edges = RaceEdges(span, numbers[-1], parameters.decay_days, solver)
     lanes, precision = _lanes_and_precision(span, edges, len(days), parameters)
     cards = (_races(span, number, number + 1) for number in numbers)
-    runners = [edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]] for card in cards]
+    runners = [
+        edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
+        for card in cards
+    ]
     del span
 
-    evolving = EvolvingComplex(edges.starts, edges.heads, edges.update(range(0), windows[0]), precision, solver)
+    evolving = EvolvingComplex(
+        edges.starts, edges.heads, edges.update(range(0), windows[0]), precision, solver
+    )
     steps = list(itertools.pairwise([windows[0], *windows]))
     for batch in (slice(start, start + lanes) for start in range(0, len(days), lanes)):
-        graph, circulation, triangles = evolving.advance([edges.update(*step) for step in steps[batch]], lanes)
+        graph, circulation, triangles = evolving.advance(
+            [edges.update(*step) for step in steps[batch]], lanes
+        )
         padded = windows[batch] + windows[-1:] * (batch.stop - len(days))
         wanted = np.setdiff1d(np.concatenate(runners[batch]), -1)
         try:
@@ -96,7 +107,11 @@ def _rate_segment(
             components = {"component": _at(component, vertex, -1)}
             yield [
                 RatedDay(
-                    components | {name: _at(scores[:, lane], row, np.nan) for name, scores in ratings.scores.items()},
+                    components
+                    | {
+                        name: _at(scores[:, lane], row, np.nan)
+                        for name, scores in ratings.scores.items()
+                    },
                     _summary(ratings, lane, component, triangles[lane], seconds),
                 )
                 for ratings in rated
@@ -105,7 +120,9 @@ def _rate_segment(
         clock = time.perf_counter()
 
 
-def _summary(ratings: Ratings, lane: int, component: np.ndarray, triangles: int, seconds: float) -> dict[str, float]:
+def _summary(
+    ratings: Ratings, lane: int, component: np.ndarray, triangles: int, seconds: float
+) -> dict[str, float]:
     return {
         "vertices": int(np.count_nonzero(component >= 0)),
         "edges": int(ratings.edges[lane]),
@@ -128,17 +145,23 @@ def _races(span: Span, first_day: int, stop_day: int) -> range:
     return range(*np.searchsorted(span.day, [first_day, stop_day]))
 
 
-def _lanes_and_precision(span: Span, edges: RaceEdges, days: int, parameters: RatingParameters) -> tuple[int, type]:
+def _lanes_and_precision(
+    span: Span, edges: RaceEdges, days: int, parameters: RatingParameters
+) -> tuple[int, type]:
     """Choose the batch size, and single precision for the weights where it is safe, since that allows more lanes.
 
     Rounding the weights moves a score by about 6e-8 of the residuals.
     """
-    spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(span.performance, span.start[:-1])
+    spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(
+        span.performance, span.start[:-1]
+    )
     single = (
         "global" not in parameters.ratings  # it needs a finer solve first
         and np.fmax.reduce(spread, initial=0) < 500
         and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
     )
-    dense = edges.starts[-1] > 100 * len(edges.horses)  # few iterations, so more lanes would only cost memory
+    dense = edges.starts[-1] > 100 * len(
+        edges.horses
+    )  # few iterations, so more lanes would only cost memory
     lanes = 1 if days == 1 else LANES if single and not dense else 4
     return lanes, np.float32 if single else np.float64

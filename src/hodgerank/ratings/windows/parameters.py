@@ -12,11 +12,18 @@ MAX_DECAYS = 100
 
 class WindowSettings(Settings):
     window_days: int = Field(
-        1095, ge=1, le=36_500, description="A day's window holds the races aged 1 to this many days."
+        1095,
+        ge=1,
+        le=36_500,
+        description="A day's window holds the races aged 1 to this many days.",
     )
-    decay_days: float = Field(180.0, gt=0, description="A race of age `d` days weighs `exp(-d / decay_days)`.")
+    decay_days: float = Field(
+        180.0, gt=0, description="A race of age `d` days weighs `exp(-d / decay_days)`."
+    )
     floor: float = Field(
-        1.0, ge=1e-6, description="Re-weighting counts any smaller inconsistency as this many lengths."
+        1.0,
+        ge=1e-6,
+        description="Re-weighting counts any smaller inconsistency as this many lengths.",
     )
     passes: int = Field(1, ge=1, description="How many times `global` re-weights.")
 
@@ -33,4 +40,6 @@ class WindowSettings(Settings):
 class RatingParameters(WindowSettings):
     """The settings together with the ratings to solve for, as a stored complex records them."""
 
-    ratings: tuple[Literal["hodge", "local", "global", "unweighted"], ...] = Field(("hodge", "local"), min_length=1)
+    ratings: tuple[Literal["hodge", "local", "global", "unweighted"], ...] = Field(
+        ("hodge", "local"), min_length=1
+    )

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hodgerank.contests.history import Span
-from hodgerank.jit.arrays import Index, group_by, take
-from hodgerank.jit.decorator import compiled
-from hodgerank.laplacian.batched_graph import Cliques, local_edges
-from hodgerank.laplacian.daily_updates import EdgeUpdate
-from hodgerank.solvers.interface import Solver
-from hodgerank.topology.complex import tails_of
+from hodgerank.numerics.jit.arrays import Index, group_by, take
+from hodgerank.numerics.jit.decorator import compiled
+from hodgerank.numerics.laplacian.batched_graph import Cliques, local_edges
+from hodgerank.numerics.laplacian.daily_updates import EdgeUpdate
+from hodgerank.numerics.solvers.interface import Solver
+from hodgerank.numerics.topology.complex import tails_of
 
 EPOCH = date(1970, 1, 1)  # day number 0
 SORTED_RACES = 2048  # sorted by size, so that loops are predictable, in runs that keep their horses in the cache
@@ -51,12 +51,18 @@ class RaceEdges:
         self._race_weight = np.exp((span.day[:races] - last_day) / decay_days)
         fields = np.diff(self._race_starts).astype(int)
         capacity = int(fields @ (fields - 1)) // 2
-        self.starts, heads = _find_pairs(run_starts, runs, race, self._race_starts, self._vertex, capacity)
+        self.starts, heads = _find_pairs(
+            run_starts, runs, race, self._race_starts, self._vertex, capacity
+        )
         self._local_starts, local = local_edges(self.starts, solver)
         self.heads, self._solver = heads[local].copy(), solver
         # Of the runs listed by vertex, with their races, a rank needs only those of its own tails.
         first, last = run_starts[np.searchsorted(self.starts, [local.start, local.stop])]
-        own = np.clip(run_starts, first, last) - first, runs[first:last].copy(), race[first:last].copy()
+        own = (
+            np.clip(run_starts, first, last) - first,
+            runs[first:last].copy(),
+            race[first:last].copy(),
+        )
         self._runs = (*own, self._race_starts, self._vertex)
 
     def update(self, old: range, new: range) -> EdgeUpdate:
@@ -71,7 +77,14 @@ class RaceEdges:
         update = EdgeUpdate(np.empty(capacity, Index), np.empty(capacity), np.empty(capacity))
         windows = (old.start, old.stop, new.start, new.stop)
         count = _measure_pairs(
-            *self._runs, self._performance, self._race_weight, starts, self.heads, tails, windows, *update
+            *self._runs,
+            self._performance,
+            self._race_weight,
+            starts,
+            self.heads,
+            tails,
+            windows,
+            *update,
         )
         return EdgeUpdate(*(values[:count] for values in update))
 
@@ -80,13 +93,19 @@ class RaceEdges:
         if 2 * len(self._vertex) > self.starts[-1]:
             return None
         fields, solver = np.diff(self._race_starts).astype(int), self._solver
-        races = np.array_split(np.arange(windows[0].start, windows[-1].stop), solver.size)[solver.rank]
+        races = np.array_split(np.arange(windows[0].start, windows[-1].stop), solver.size)[
+            solver.rank
+        ]
         races = races[fields[races] > 1]
         races = races[np.lexsort((fields[races], races // SORTED_RACES))]
         starts = np.append(0, np.cumsum(fields[races]))
-        runs = np.arange(starts[-1]) + np.repeat(self._race_starts[races] - starts[:-1], fields[races])
+        runs = np.arange(starts[-1]) + np.repeat(
+            self._race_starts[races] - starts[:-1], fields[races]
+        )
         first, stop = np.transpose([(window.start, window.stop) for window in windows])
-        weight = self._race_weight[races, None].astype(dtype) * ((first <= races[:, None]) & (races[:, None] < stop))
+        weight = self._race_weight[races, None].astype(dtype) * (
+            (first <= races[:, None]) & (races[:, None] < stop)
+        )
         return Cliques(starts.astype(Index), self._vertex[runs], weight)
 
 
@@ -103,10 +122,16 @@ def _sort_races(race_starts: np.ndarray, vertex: np.ndarray, run: np.ndarray) ->
 
 
 @compiled
-def _breadth_first_order(race_starts: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int) -> np.ndarray:
+def _breadth_first_order(
+    race_starts: np.ndarray, race: np.ndarray, horse: np.ndarray, horses: int
+) -> np.ndarray:
     """Order the horses breadth first from the oldest race, so that those who met lie near each other in memory."""
     run_starts, own_runs = group_by(horse, horses)
-    queue, queued, opened = np.empty(horses, Index), np.zeros(horses, np.bool_), np.zeros(len(race_starts), np.bool_)
+    queue, queued, opened = (
+        np.empty(horses, Index),
+        np.zeros(horses, np.bool_),
+        np.zeros(len(race_starts), np.bool_),
+    )
     read = written = 0
     for seed in horse:
         if not queued[seed]:
@@ -134,7 +159,11 @@ def _find_pairs(
     capacity: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     vertices, edges = len(run_starts) - 1, np.uint64(0)
-    starts, heads, met = np.zeros(vertices + 1, Index), np.empty(capacity + 1, Index), np.full(vertices, -1, np.int32)
+    starts, heads, met = (
+        np.zeros(vertices + 1, Index),
+        np.empty(capacity + 1, Index),
+        np.full(vertices, -1, np.int32),
+    )
     for tail in range(vertices):
         for at in range(run_starts[tail], run_starts[tail + 1]):
             for other in range(Index(runs[at] + 1), race_starts[races[at] + 1]):
@@ -177,7 +206,11 @@ def _measure_pairs(
         for edge in range(starts[tail], starts[tail + 1]):
             head = heads[edge]
             if changed[head]:
-                edges[count], weight[count], flow[count] = edge, total[head], moment[head] / total[head]
+                edges[count], weight[count], flow[count] = (
+                    edge,
+                    total[head],
+                    moment[head] / total[head],
+                )
                 count += 1
             total[head], moment[head], changed[head] = 0.0, 0.0, False
     return count

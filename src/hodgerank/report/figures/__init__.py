@@ -25,6 +25,11 @@ DRAWINGS = {
 
 
 def draw_figures(contents: Contents) -> dict[str, Rendered]:
-    names = tracked([name for name in FIGURES if name != SEARCH_FIGURE or contents.search], "Drawing the figures")
+    names = tracked(
+        [name for name in FIGURES if name != SEARCH_FIGURE or contents.search],
+        "Drawing the figures",
+    )
     with house_style():
-        return {name: render(DRAWINGS[name](contents), contents.study["simulated"]) for name in names}
+        return {
+            name: render(DRAWINGS[name](contents), contents.study["simulated"]) for name in names
+        }

@@ -12,7 +12,14 @@ from hodgerank.market.betting import drawdown, ledger_name
 from hodgerank.market.names import MARKET, ODDS, beside_odds, model_name
 from hodgerank.market.strategies import KELLY
 from hodgerank.report.contents import Contents
-from hodgerank.report.figures.canvas import COLOURS, INK, panels, set_dates, with_legend, write_message
+from hodgerank.report.figures.canvas import (
+    COLOURS,
+    INK,
+    panels,
+    set_dates,
+    with_legend,
+    write_message,
+)
 from hodgerank.report.findings import label
 from hodgerank.report.formats import compact
 
@@ -48,7 +55,11 @@ def draw_bank(contents: Contents) -> Figure:
         empty.set(xticks=[], yticks=[])
         return cast(Figure, empty.figure)
     colours = dict(zip(shown_models(contents), COLOURS, strict=False))
-    models, start, times = contents.study["models"], contents.study["bank"], race_times(contents.bank["date"])
+    models, start, times = (
+        contents.study["models"],
+        contents.study["bank"],
+        race_times(contents.bank["date"]),
+    )
     beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
 
     def plot(axes: Axes, model: str, **style: Any) -> None:
@@ -60,9 +71,17 @@ def draw_bank(contents: Contents) -> Figure:
     for axes in (beside, fall):
         plot(axes, ODDS, color=INK, linewidth=1.6, label="odds only")
         for model, colour in colours.items():
-            plot(axes, model, color=colour, linewidth=0.8, label=label(model, model_name(models[model][:-1])))
+            plot(
+                axes,
+                model,
+                color=colour,
+                linewidth=0.8,
+                label=label(model, model_name(models[model][:-1])),
+            )
     for model, colour in colours.items():
-        if (without_odds := model_name([term for term in models[model] if term != MARKET])) in models:
+        if (
+            without_odds := model_name([term for term in models[model] if term != MARKET])
+        ) in models:
             plot(alone, without_odds, color=colour, linewidth=0.8)
 
     scale_money(beside, start, "Bank: the odds and a rating")
@@ -79,7 +98,12 @@ def scale_money(axes: Axes, start: float, title: str) -> None:
     if high > LINEAR_GROWTH * start:
         limits = max(low, start / 100) / 2, high * 2
         powers = np.arange(np.ceil(np.log10(limits[0])), np.log10(limits[1]))
-        axes.set(ylim=limits, yscale="log", yticks=10 ** powers[:: len(powers) // 4 + 1], title=f"{title} (log)")
+        axes.set(
+            ylim=limits,
+            yscale="log",
+            yticks=10 ** powers[:: len(powers) // 4 + 1],
+            title=f"{title} (log)",
+        )
         axes.yaxis.set(major_formatter=lambda value, _: compact(value), minor_locator=NullLocator())
     else:
         margin = max(0.06 * (high - low), 0.01 * start)

@@ -60,7 +60,11 @@ STYLE: dict[Any, Any] = {
     "path.simplify_threshold": 0.2,
     "svg.fonttype": "none",
     "svg.hashsalt": "hodgerank",
-    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in {"major.size": 0, "major.pad": 3}.items()},
+    **{
+        f"{axis}tick.{key}": value
+        for axis in "xy"
+        for key, value in {"major.size": 0, "major.pad": 3}.items()
+    },
 }
 
 
@@ -102,7 +106,10 @@ def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) ->
 def labelled_rows(labels: Sequence[str], legend_rows: int = 0, row_height: float = 0.24) -> Axes:
     """Create axes with a row for each label, from the top down, and a horizontal scale."""
     labels = [shortened_label(label, 32) for label in labels]
-    widest = max(text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0] for label in labels)
+    widest = max(
+        text_to_path.get_text_width_height_descent(label, FontProperties(), False)[0]
+        for label in labels
+    )
     (axes,) = panels([row_height * (len(labels) + 0.2)], widest / 72 + 0.14, legend_rows)
     axes.set_yticks(range(len(labels)), labels)
     axes.set_ylim(len(labels) - 0.4, -0.6)
@@ -124,7 +131,10 @@ def with_legend(axes: Axes, columns: int) -> Figure:
     figure = cast(Figure, axes.figure)
     handles, labels = axes.get_legend_handles_labels()
     figure.legend(
-        handles, [shortened_label(label, 54 // columns) for label in labels], loc="lower center", ncols=columns
+        handles,
+        [shortened_label(label, 54 // columns) for label in labels],
+        loc="lower center",
+        ncols=columns,
     )
     return figure
 
@@ -136,7 +146,9 @@ def set_dates(stack: Sequence[Axes], dates: pd.Series) -> None:
         axes.set_xlim(first - margin, last + margin)
         axes.xaxis.set_ticks([])
     locator = AutoDateLocator(minticks=3, maxticks=7)
-    formatter = ConciseDateFormatter(locator, formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"], show_offset=False)
+    formatter = ConciseDateFormatter(
+        locator, formats=["%Y", "%b", "%d %b", "%H:%M", "%H:%M", "%S"], show_offset=False
+    )
     stack[-1].xaxis.set(major_locator=locator, major_formatter=formatter)
     stack[-1].tick_params(axis="x", bottom=True, length=2, width=0.5, color=GREY)
     stack[-1].set_xlabel(f"{first.day} {first:%b %Y} to {last.day} {last:%b %Y}", color=GREY)
@@ -151,7 +163,15 @@ def render(figure: Figure, simulated: bool) -> Rendered:
     """Render a figure as SVG and PDF. The same figure always gives the same bytes."""
     if simulated:
         top = 1 - 0.03 / figure.get_figheight()
-        figure.text(1 - RIGHT / WIDTH, top, "SIMULATED DATA", ha="right", va="top", color=VERMILION, weight="bold")
+        figure.text(
+            1 - RIGHT / WIDTH,
+            top,
+            "SIMULATED DATA",
+            ha="right",
+            va="top",
+            color=VERMILION,
+            weight="bold",
+        )
     svg, pdf = io.BytesIO(), io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Creator": CREATOR, "Date": None})
     for text in figure.findobj(Text):
@@ -169,4 +189,6 @@ def outline(text: Text) -> None:
     """Draw text as outlines, since publishers refuse Type 3 fonts and embedding TrueType doubles the time."""
     text.set_path_effects([Normal()])
     if not choose_font(text):
-        text.set_text(text.get_text().partition(":")[0])  # label the horse by its number in the table
+        text.set_text(
+            text.get_text().partition(":")[0]
+        )  # label the horse by its number in the table

@@ -19,9 +19,21 @@ def draw_gains(contents: Contents) -> Figure:
     draw_estimates(axes, gains, "delta_r2" if contents.like_thesis else None)
     if len(gains) > 1 and gains["joint_low"].notna().any():
         tries = f"allowing for {len(gains)} tries"
-        axes.hlines(range(len(gains)), gains["joint_low"], gains["joint_high"], BLUE, linewidth=0.7, label=tries)
-    joint, base = gains["baseline"].nunique() > 1, "the odds" if contents.priced else gains["baseline"].iloc[0]
-    axes.set_xlabel("gain in R² from the last term" if joint else f"gain in holdout R² over {base} alone")
+        axes.hlines(
+            range(len(gains)),
+            gains["joint_low"],
+            gains["joint_high"],
+            BLUE,
+            linewidth=0.7,
+            label=tries,
+        )
+    joint, base = (
+        gains["baseline"].nunique() > 1,
+        "the odds" if contents.priced else gains["baseline"].iloc[0],
+    )
+    axes.set_xlabel(
+        "gain in R² from the last term" if joint else f"gain in holdout R² over {base} alone"
+    )
     return with_legend(axes, columns=2)
 
 
@@ -39,9 +51,20 @@ def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str | N
     rows = np.arange(len(comparisons))
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.plot(
-        comparisons["delta_r2"], rows, "o", color=BLUE, mfc="white", ms=4.5, mew=1.2, label="this study", zorder=3
+        comparisons["delta_r2"],
+        rows,
+        "o",
+        color=BLUE,
+        mfc="white",
+        ms=4.5,
+        mew=1.2,
+        label="this study",
+        zorder=3,
     )
-    printed = [thesis.MODELS.get(model, {}).get(thesis_figure or "", np.nan) for model in comparisons["model"]]
+    printed = [
+        thesis.MODELS.get(model, {}).get(thesis_figure or "", np.nan)
+        for model in comparisons["model"]
+    ]
     if np.isfinite(printed).any():
         axes.plot(printed, rows - 0.27, "v", color=VERMILION, label="D'Souza (2020)")
     if comparisons["delta_r2_low"].notna().any():

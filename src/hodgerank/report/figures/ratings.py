@@ -8,7 +8,14 @@ from matplotlib.figure import Figure
 from hodgerank.io.labels import short_name
 from hodgerank.report.contents import Contents
 from hodgerank.report.coverage import gaps
-from hodgerank.report.figures.canvas import BLUE, COLOURS, panels, set_dates, with_legend, write_message
+from hodgerank.report.figures.canvas import (
+    BLUE,
+    COLOURS,
+    panels,
+    set_dates,
+    with_legend,
+    write_message,
+)
 
 WINDOW_PANELS = {
     "vertices": "Horses",
@@ -23,7 +30,9 @@ HOLDOUT_TINT = "#eef3f8"
 
 def broken_at_gaps(windows: pd.DataFrame) -> pd.DataFrame:
     """Insert an empty row in each gap in the results, so that no line crosses it."""
-    return pd.concat([windows, pd.DataFrame({"date": gaps(windows["date"])["first"]})]).sort_values("date")
+    return pd.concat([windows, pd.DataFrame({"date": gaps(windows["date"])["first"]})]).sort_values(
+        "date"
+    )
 
 
 def draw_windows(contents: Contents) -> Figure:
@@ -31,7 +40,12 @@ def draw_windows(contents: Contents) -> Figure:
     stack = panels([0.5] * len(WINDOW_PANELS), legend_rows=1)
     for axes, (column, title) in zip(stack, WINDOW_PANELS.items(), strict=True):
         axes.plot(windows["date"], windows[column], color=BLUE, linewidth=0.8)
-        axes.axvspan(*pd.to_datetime(contents.study["holdout"]), color=HOLDOUT_TINT, zorder=0, label="holdout")
+        axes.axvspan(
+            *pd.to_datetime(contents.study["holdout"]),
+            color=HOLDOUT_TINT,
+            zorder=0,
+            label="holdout",
+        )
         axes.set_title(contents.sport.say(title))
         if column == "seconds":
             axes.set_ylim(0, 1.1 * windows[column].max() or 1)
@@ -46,8 +60,17 @@ def draw_horses(contents: Contents) -> Figure:
     axes.set_ylabel(f"{short_name(contents.lead, 28)} rating")
     for horse, (colour, marker) in zip(top.to_dict("records"), HORSE_STYLES, strict=False):
         runs = histories[histories["horse"] == horse["id"]]
-        label, every = f"No. {horse['rank']:.0f}: {short_name(horse['name'], 28)}", len(runs) // MOST_MARKS + 1
-        style: dict[str, Any] = {"color": colour, "marker": marker, "markevery": every, "ms": 2.4, "lw": 0.7}
+        label, every = (
+            f"No. {horse['rank']:.0f}: {short_name(horse['name'], 28)}",
+            len(runs) // MOST_MARKS + 1,
+        )
+        style: dict[str, Any] = {
+            "color": colour,
+            "marker": marker,
+            "markevery": every,
+            "ms": 2.4,
+            "lw": 0.7,
+        }
         axes.plot(runs["date"], runs[contents.lead], label=label, **style)
     if histories.empty:
         write_message(axes, contents.sport.say("No horse has a rating to compare"))

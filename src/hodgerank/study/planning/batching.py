@@ -29,8 +29,13 @@ def window_seconds(day: "RaceDay") -> float:
 def batch_of(days: Sequence["RaceDay"]) -> Batch:
     raters = dict.fromkeys(day.rater for day in days)
     return Batch(
-        fingerprints={rater: {day.day: day.fingerprint for day in days if day.rater == rater} for rater in raters},
-        largest_window=max(day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days),
+        fingerprints={
+            rater: {day.day: day.fingerprint for day in days if day.rater == rater}
+            for rater in raters
+        },
+        largest_window=max(
+            day.pairs * (HARMONIC_BYTES // PAIR_BYTES if day.harmonic else 1) for day in days
+        ),
         seconds=sum(map(window_seconds, days)),
     )
 
@@ -38,12 +43,16 @@ def batch_of(days: Sequence["RaceDay"]) -> Batch:
 def job_count(days: Sequence["RaceDay"], slots: int) -> int:
     """Choose as many jobs as can run at once, while start-up stays under a tenth of each."""
     seconds = sum(map(window_seconds, days))
-    worthwhile = max(int(seconds / (9 * START_SECONDS)), min(FEWEST_JOBS, len(days) // FEWEST_DAYS), 1)
+    worthwhile = max(
+        int(seconds / (9 * START_SECONDS)), min(FEWEST_JOBS, len(days) // FEWEST_DAYS), 1
+    )
     waves = math.ceil(seconds / (slots * LONGEST_JOB_SECONDS))
     return min(worthwhile, slots * waves)
 
 
-def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"], slots: int) -> list[Batch]:
+def split_days(
+    days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"], slots: int
+) -> list[Batch]:
     """Cut the days into runs of consecutive dates: of the given length, or of equal cost. A date is never split."""
     dates = [list(variants) for _, variants in groupby(sorted(days), key=lambda day: day.day)]
     if not dates:
@@ -51,7 +60,10 @@ def split_days(days: Sequence["RaceDay"], windows_per_job: int | Literal["auto"]
     if windows_per_job == "auto":
         costs = [sum(map(window_seconds, variants)) for variants in dates]
         share = sum(costs) / job_count(days, slots)
-        jobs = [int((end - cost / 2) / share) for end, cost in zip(accumulate(costs), costs, strict=True)]
+        jobs = [
+            int((end - cost / 2) / share)
+            for end, cost in zip(accumulate(costs), costs, strict=True)
+        ]
     else:
         jobs = [number // windows_per_job for number in range(len(dates))]
     runs = groupby(zip(jobs, dates, strict=True), key=lambda pair: pair[0])

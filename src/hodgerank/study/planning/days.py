@@ -19,12 +19,16 @@ class RaceDay(NamedTuple):
     rater: str = ""
 
 
-def race_days(calendar: Calendar, periods: Sequence[Period], rater: PlannedRater, version: str) -> list[RaceDay]:
+def race_days(
+    calendar: Calendar, periods: Sequence[Period], rater: PlannedRater, version: str
+) -> list[RaceDay]:
     """Describe the race days inside the periods, for one rater."""
     key = rater.key
     return [
         RaceDay(day, fingerprint(version, key, day, inputs.digest), inputs.pairs, rater=key)
-        for day, inputs in zip(calendar.days.tolist(), rater.create().day_inputs(calendar), strict=True)
+        for day, inputs in zip(
+            calendar.days.tolist(), rater.create().day_inputs(calendar), strict=True
+        )
         if any(first <= day <= last for first, last in periods)
     ]
 
@@ -33,8 +37,12 @@ def with_harmonic_shares(days: list[RaceDay], chosen: Sequence[date]) -> list[Ra
     """Give the chosen days fingerprints of their own, so that only they are rated again."""
     for stray in set(chosen) - {day.day for day in days}:
         nearest = min((day.day for day in days), key=lambda day: abs(day - stray))
-        raise InputError(f"`harmonic_days` lists {stray}, which is no race day of the study: the nearest is {nearest}")
+        raise InputError(
+            f"`harmonic_days` lists {stray}, which is no race day of the study: the nearest is {nearest}"
+        )
     return [
-        day._replace(fingerprint=fingerprint(day.fingerprint, "harmonic"), harmonic=True) if day.day in chosen else day
+        day._replace(fingerprint=fingerprint(day.fingerprint, "harmonic"), harmonic=True)
+        if day.day in chosen
+        else day
         for day in days
     ]

@@ -6,14 +6,22 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.races import Dates, dated
-from hodgerank.market.usable import ENOUGH_DAYS, ENOUGH_RACES, check_periods, enough_for_verdict, usable_runs
+from hodgerank.market.usable import (
+    ENOUGH_DAYS,
+    ENOUGH_RACES,
+    check_periods,
+    enough_for_verdict,
+    usable_runs,
+)
 from hodgerank.market.walk_forward import validation_starts
 
 DAY = timedelta(days=1)
 YEAR = pd.DateOffset(years=1)
 
 
-def study_periods(runs: pd.DataFrame, train: Dates | None, holdout: Dates | None) -> tuple[Dates, Dates]:
+def study_periods(
+    runs: pd.DataFrame, train: Dates | None, holdout: Dates | None
+) -> tuple[Dates, Dates]:
     """Return the training and holdout dates, choosing those that are None.
 
     The last year is the holdout, and the first only warms up the ratings. Where that leaves too few races, or under
@@ -45,10 +53,15 @@ def study_periods(runs: pd.DataFrame, train: Dates | None, holdout: Dates | None
     else:
         test = (last_year, last.date())
     fit = train or (warm, test[0] - DAY)
-    if not train and not (is_enough(fit) and is_enough(test) and 2 * len(dated(races, fit)) >= len(dated(races, test))):
+    if not train and not (
+        is_enough(fit) and is_enough(test) and 2 * len(dated(races, fit)) >= len(dated(races, test))
+    ):
         test = holdout or (races["date"].quantile(0.75).date(), last.date())
         earlier = races["date"][races["date"] < pd.Timestamp(test[0])]
-        fit = (min(warm, earlier.quantile(0.25).date()) if len(earlier) else first.date(), test[0] - DAY)
+        fit = (
+            min(warm, earlier.quantile(0.25).date()) if len(earlier) else first.date(),
+            test[0] - DAY,
+        )
     for name, given, period in (("train", train, fit), ("holdout", holdout, test)):
         if not given and not is_enough(period):
             days = dated(races, period)["date"]

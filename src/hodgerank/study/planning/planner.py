@@ -15,8 +15,8 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import dated
+from hodgerank.numerics.solvers import choose_solver
 from hodgerank.ratings.registry import RATERS, RATINGS
-from hodgerank.solvers import choose_solver
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.code import code_fingerprints
 from hodgerank.study.planning.defaults import with_defaults
@@ -25,7 +25,12 @@ from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.selection import check_selection, modelled_runs
 from hodgerank.study.planning.source import Source, digest_until, load_source
-from hodgerank.study.search.grid import candidate_configs, judging_models, read_options, searched_settings
+from hodgerank.study.search.grid import (
+    candidate_configs,
+    judging_models,
+    read_options,
+    searched_settings,
+)
 from hodgerank.study.workspace import damaged_tables, damaged_trials, remove_other_stages
 
 log = logging.getLogger(__name__)
@@ -62,13 +67,25 @@ def plan_study(config: Config, slots: int, read: Results | None = None) -> Plann
     files = result_files(config.results) if config.results else []
     source = load_source(files, options, layout.history, product, code["read"], read)
     with source.results.sport.speaking():
-        return plan_on(source, with_defaults(config, source.results.runs, source.results.sport), files, slots, code)
+        return plan_on(
+            source,
+            with_defaults(config, source.results.runs, source.results.sport),
+            files,
+            slots,
+            code,
+        )
 
 
-def plan_on(source: Source, config: Config, files: list[Path], slots: int, code: dict[str, str]) -> PlannedStudy:
+def plan_on(
+    source: Source, config: Config, files: list[Path], slots: int, code: dict[str, str]
+) -> PlannedStudy:
     """Plan the study of results that have been read from `files`, with a config whose defaults are filled in."""
     layout, product = Layout(outdir=config.outdir), version("hodgerank")
-    runs, candidates, judges = source.results.runs, candidate_configs(config), judging_models(config)
+    runs, candidates, judges = (
+        source.results.runs,
+        candidate_configs(config),
+        judging_models(config),
+    )
     check_selection(runs, config)
     modelled = modelled_runs(runs, config.only, config.baseline)
     train, holdout = study_periods(modelled, config.train, config.holdout)
@@ -80,11 +97,15 @@ def plan_on(source: Source, config: Config, files: list[Path], slots: int, code:
         rater.check_modelled(dated(modelled, holdout), "holdout")
     check_raters(runs, config, candidates)
 
-    schedule = Schedule(runs, config, (train, holdout), fingerprint(product, code["rate"]), code["search"])
+    schedule = Schedule(
+        runs, config, (train, holdout), fingerprint(product, code["rate"]), code["search"]
+    )
     for candidate in candidates:
         schedule.add_candidate(candidate, searched_settings(candidate), judges)
     outdated = damaged_trials(layout, schedule.trials)
-    jobs = schedule.jobs(layout, schedule.candidates if outdated else finalists(layout, schedule), slots)
+    jobs = schedule.jobs(
+        layout, schedule.candidates if outdated else finalists(layout, schedule), slots
+    )
     plan = Plan(
         outdir=config.outdir,
         config=config.model_dump(mode="json"),
@@ -114,7 +135,12 @@ def plan_on(source: Source, config: Config, files: list[Path], slots: int, code:
         log.info("Search: %d candidates, judged by %s.", len(candidates), ", ".join(judges))
     rated = sum(len(batch.days) for batch in jobs.kept.values())
     windows = sum(len(plan.costliest(name).days) for name in (*plan.batches, *plan.waiting))
-    log.info("Windows: %d, of which %d are rated. Jobs for the rest: %d.", windows, rated, len(jobs.new | jobs.waiting))
+    log.info(
+        "Windows: %d, of which %d are rated. Jobs for the rest: %d.",
+        windows,
+        rated,
+        len(jobs.new | jobs.waiting),
+    )
     return PlannedStudy(plan, source, outdated)
 
 
@@ -124,21 +150,33 @@ def check_raters(runs: pd.DataFrame, config: Config, candidates: list[Config]) -
     fitted_on = config.periods if config.refit_days else config.periods[:1]
     raters = [rater for candidate in candidates for rater in candidate.raters]
     on_card = {name for rater in raters for name in rater.card_columns(runs)}
-    for name in (name for rater in raters for name in rater.result_columns(runs) if name in on_card):
+    for name in (
+        name for rater in raters for name in rater.result_columns(runs) if name in on_card
+    ):
         raise InputError(
             f"`after_race` names `{name}`, which is also read from the card: take it out of `factors` and `ratings` "
             "if it is known only after the race, and else out of `after_race`"
         )
     for rater in {
-        (rater.KIND, *rater.card_columns(runs), *rater.result_columns(runs)): rater for rater in raters
+        (rater.KIND, *rater.card_columns(runs), *rater.result_columns(runs)): rater
+        for rater in raters
     }.values():
         rater.check(runs, fitted_on)
     for name in runs.columns.intersection([name for name in config.ratings if name in RATINGS]):
         if pd.to_numeric(runs[name].dropna().astype(str), errors="coerce").notna().all():
-            log.warning("`%s` is the built-in rating. To test the results' column of that name, rename it.", name)
+            log.warning(
+                "`%s` is the built-in rating. To test the results' column of that name, rename it.",
+                name,
+            )
     for unused in set(RATERS) - {type(rater) for rater in raters}:
-        for key in () if unused.DESCRIBES_WINDOWS else config.group(unused.SETTINGS).model_dump(exclude_defaults=True):
-            log.warning("`%s` changes nothing unless `ratings` lists %s.", key, " or ".join(unused.RATINGS))
+        for key in (
+            ()
+            if unused.DESCRIBES_WINDOWS
+            else config.group(unused.SETTINGS).model_dump(exclude_defaults=True)
+        ):
+            log.warning(
+                "`%s` changes nothing unless `ratings` lists %s.", key, " or ".join(unused.RATINGS)
+            )
 
 
 def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
@@ -150,18 +188,39 @@ def finalists(layout: Layout, schedule: Schedule) -> list[Candidate]:
     return [schedule.candidates[winner_of(candidate_logliks(layout, schedule.candidates))]]
 
 
-def stage_keys(config: Config, source: Source, schedule: Schedule, code: dict[str, str]) -> dict[str, str]:
+def stage_keys(
+    config: Config, source: Source, schedule: Schedule, code: dict[str, str]
+) -> dict[str, str]:
     """Return each stage's fingerprint, which covers its own settings and code, and the stage before."""
     candidates = [candidate.model_dump() for candidate in schedule.candidates]
     bootstrap = config.group(BootstrapParameters).model_dump()
-    search = {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)} if config.search else {}
+    search = (
+        {"search": fingerprint(candidates, source.parameters["simulated"], bootstrap)}
+        if config.search
+        else {}
+    )
     # Results after the holdout change only the standings and the report.
-    results = digest_until(source.results.runs, config.periods[1][1]), source.parameters["simulated"]
-    gather = fingerprint(code["gather"], results, source.results.sport, schedule.days, candidates, config.ratings)
+    results = (
+        digest_until(source.results.runs, config.periods[1][1]),
+        source.parameters["simulated"],
+    )
+    gather = fingerprint(
+        code["gather"], results, source.results.sport, schedule.days, candidates, config.ratings
+    )
     fit_settings = [getattr(config, key) for rater in config.raters for key in rater.FIT_SETTINGS]
     models = config.model_features, config.refit_days, config.only, fit_settings
     fit = fingerprint(code["fit"], gather, config.train, config.holdout, models, bootstrap)
-    bet = fingerprint(code["bet"], fit, config.group(StakingParameters).model_dump(), config.segments)
+    bet = fingerprint(
+        code["bet"], fit, config.group(StakingParameters).model_dump(), config.segments
+    )
     standings = fingerprint(gather, source.parameters)
-    report = fingerprint(code["report"], bet, standings, shown_settings(config.model_dump(mode="json")))
-    return search | {"gather": gather, "standings": standings, "fit": fit, "bet": bet, "report": report}
+    report = fingerprint(
+        code["report"], bet, standings, shown_settings(config.model_dump(mode="json"))
+    )
+    return search | {
+        "gather": gather,
+        "standings": standings,
+        "fit": fit,
+        "bet": bet,
+        "report": report,
+    }

@@ -15,7 +15,9 @@ from hodgerank.study.workspace import stored_batches
 log = logging.getLogger(__name__)
 
 
-def kept_batches(layout: Layout, days: Sequence[RaceDay], with_complexes: Collection[str]) -> dict[str, Batch]:
+def kept_batches(
+    layout: Layout, days: Sequence[RaceDay], with_complexes: Collection[str]
+) -> dict[str, Batch]:
     """Return the stored batches, each with those of the `days` that it rated from the same inputs.
 
     `with_complexes` are the raters whose days must also have their complexes.
@@ -29,8 +31,12 @@ def kept_batches(layout: Layout, days: Sequence[RaceDay], with_complexes: Collec
             log.warning("%s. It is not used: its days will be rated again.", str(error).rstrip("."))
             continue
         held = []
-        for key, stamp in zip(windows["fingerprint"].astype(str), windows["complex"].astype(str), strict=True):
-            if key in wanted and (wanted[key].rater not in with_complexes or has_complex(layout, wanted[key], stamp)):
+        for key, stamp in zip(
+            windows["fingerprint"].astype(str), windows["complex"].astype(str), strict=True
+        ):
+            if key in wanted and (
+                wanted[key].rater not in with_complexes or has_complex(layout, wanted[key], stamp)
+            ):
                 held.append(wanted.pop(key))
         if held:
             kept[path.stem] = batch_of(held)
@@ -52,14 +58,23 @@ def new_batches(
 
 
 def waiting_batches(
-    layout: Layout, alternatives: Mapping[str, Sequence[RaceDay]], windows_per_job: int | Literal["auto"], slots: int
+    layout: Layout,
+    alternatives: Mapping[str, Sequence[RaceDay]],
+    windows_per_job: int | Literal["auto"],
+    slots: int,
 ) -> dict[str, dict[str, Batch]]:
     """Plan the jobs that follow a search, each with a batch for every rater that may win and still needs one."""
-    by_cost = sorted((day for days in alternatives.values() for day in days), key=lambda day: day.pairs)
+    by_cost = sorted(
+        (day for days in alternatives.values() for day in days), key=lambda day: day.pairs
+    )
     jobs = {}
-    for part in split_days(sorted({day.day: day for day in by_cost}.values()), windows_per_job, slots):
+    for part in split_days(
+        sorted({day.day: day for day in by_cost}.values()), windows_per_job, slots
+    ):
         dates = set(part.days)
-        shares = {rater: [day for day in days if day.day in dates] for rater, days in alternatives.items()}
+        shares = {
+            rater: [day for day in days if day.day in dates] for rater, days in alternatives.items()
+        }
         batches = {rater: batch_of(days) for rater, days in shares.items() if days}
         jobs[free_name(layout, list(batches.values()))] = batches
     return jobs
@@ -68,7 +83,9 @@ def waiting_batches(
 def free_name(layout: Layout, batches: Sequence[Batch]) -> str:
     """Choose a name that no file has, since Snakemake takes a file that exists for a finished job."""
     days = [day for batch in batches for day in batch.days]
-    key = fingerprint(*(list(each.values()) for batch in batches for each in batch.fingerprints.values()))
+    key = fingerprint(
+        *(list(each.values()) for batch in batches for each in batch.fingerprints.values())
+    )
     while layout.batch_file(name := f"{min(days)}_{max(days)}_{key}").exists():
         key = fingerprint(key)
     return name

@@ -45,12 +45,25 @@ class Schedule:
     """The raters, trials and candidates of a study. Candidates that agree in all that a rater uses share it."""
 
     def __init__(
-        self, runs: pd.DataFrame, config: Config, periods: tuple[Period, Period], version: str, trial_code: str
+        self,
+        runs: pd.DataFrame,
+        config: Config,
+        periods: tuple[Period, Period],
+        version: str,
+        trial_code: str,
     ) -> None:
-        self._config, self._periods, self._version, self._trial_code = config, periods, version, trial_code
+        self._config, self._periods, self._version, self._trial_code = (
+            config,
+            periods,
+            version,
+            trial_code,
+        )
         self._calendar = Calendar(runs)
         training = dated(runs, periods[0])
-        self._training, self._training_runs = digest(row_hashes(training)) if config.search else "", len(training)
+        self._training, self._training_runs = (
+            digest(row_hashes(training)) if config.search else "",
+            len(training),
+        )
         self.raters: dict[str, PlannedRater] = {}
         self.days: dict[str, list[RaceDay]] = {}  # of each rater, in both periods
         self.trials: dict[str, Trial] = {}
@@ -61,13 +74,23 @@ class Schedule:
         raters, trials = {}, []
         for rater in with_windows(config):
             raters[rater.KIND] = self._add_rater(PlannedRater.of(rater))
-            if models := {name: features for name, features in judges.items() if rater_of(features[-1]) is type(rater)}:
-                has_extras = rater.DESCRIBES_WINDOWS and bool(config.keep_complexes or config.harmonic_days)
+            if models := {
+                name: features
+                for name, features in judges.items()
+                if rater_of(features[-1]) is type(rater)
+            }:
+                has_extras = rater.DESCRIBES_WINDOWS and bool(
+                    config.keep_complexes or config.harmonic_days
+                )
                 key = self._add_rater(PlannedRater.of(rater, search_only=has_extras))
                 fit = rater.settings.model_dump(mode="json", include=set(rater.FIT_SETTINGS))
                 days = [day.fingerprint for day in self._training_days(key)]
-                trials.append(fingerprint(days, self._training, models, fit, config.only, self._trial_code))
-                self.trials[trials[-1]] = Trial(rater=key, models=models, settings=fit, runs=self._training_runs)
+                trials.append(
+                    fingerprint(days, self._training, models, fit, config.only, self._trial_code)
+                )
+                self.trials[trials[-1]] = Trial(
+                    rater=key, models=models, settings=fit, runs=self._training_runs
+                )
         self.candidates.append(Candidate(settings=settings, raters=raters, trials=trials))
 
     def _add_rater(self, planned: PlannedRater) -> str:
@@ -77,7 +100,9 @@ class Schedule:
         self.days[key] = race_days(self._calendar, self._periods, planned, self._version)
         if gives_extras(planned):
             self.days[key] = with_harmonic_shares(self.days[key], self._config.harmonic_days or ())
-        if set(planned.ratings) <= set(self._config.ratings):  # windows that feed no model may be empty
+        if set(planned.ratings) <= set(
+            self._config.ratings
+        ):  # windows that feed no model may be empty
             self._check_evidence(planned.create())
         return key
 
@@ -86,7 +111,11 @@ class Schedule:
         daily = np.add.reduceat(rater.counted_runs(calendar.runs), calendar.starts[:-1], dtype=int)
         training = (calendar.days >= np.datetime64(first)) & (calendar.days <= np.datetime64(last))
         if not calendar.window_sums(daily, rater.window_days)[training].any():
-            span = f"in the {rater.window_days} days before each" if rater.window_days < math.inf else "before each"
+            span = (
+                f"in the {rater.window_days} days before each"
+                if rater.window_days < math.inf
+                else "before each"
+            )
             raise InputError(
                 f"no day of `train` ({first} to {last}) can be rated by {' or '.join(rater.ratings)}: "
                 f"{span}, no race has {rater.EVIDENCE_NEEDED}"
@@ -109,15 +138,32 @@ class Schedule:
             if len(possible) == 1:
                 wanted |= possible
             else:
-                undecided[kind] = {key: days[len(wanted.get(key, ())) :] for key, days in possible.items()}
+                undecided[kind] = {
+                    key: days[len(wanted.get(key, ())) :] for key, days in possible.items()
+                }
 
         with_complexes = {key for key, rater in self.raters.items() if gives_extras(rater)}
-        everything = [day for group in (wanted, *undecided.values()) for days in group.values() for day in days]
-        kept = kept_batches(layout, everything, with_complexes if self._config.keep_complexes else ())
-        rated = {key for batch in kept.values() for days in batch.fingerprints.values() for key in days.values()}
+        everything = [
+            day
+            for group in (wanted, *undecided.values())
+            for days in group.values()
+            for day in days
+        ]
+        kept = kept_batches(
+            layout, everything, with_complexes if self._config.keep_complexes else ()
+        )
+        rated = {
+            key
+            for batch in kept.values()
+            for days in batch.fingerprints.values()
+            for key in days.values()
+        }
 
         def unrated(group: Mapping[str, list[RaceDay]]) -> dict[str, list[RaceDay]]:
-            left = {rater: [day for day in days if day.fingerprint not in rated] for rater, days in group.items()}
+            left = {
+                rater: [day for day in days if day.fingerprint not in rated]
+                for rater, days in group.items()
+            }
             return {rater: days for rater, days in left.items() if days}
 
         # Variants of a rater share their jobs if they lack the same days.
@@ -125,7 +171,11 @@ class Schedule:
         for key, days in unrated(wanted).items():
             left[self.raters[key].family, *(day.day for day in days)] += days
         for days in left.values():
-            jobs.new.update(new_batches(layout, days, size, math.ceil(slots / len(left)) if self.trials else slots))
+            jobs.new.update(
+                new_batches(
+                    layout, days, size, math.ceil(slots / len(left)) if self.trials else slots
+                )
+            )
         for alternatives in undecided.values():
             jobs.waiting.update(waiting_batches(layout, unrated(alternatives), size, slots))
         return jobs

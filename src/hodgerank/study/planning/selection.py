@@ -18,7 +18,14 @@ from hodgerank.study.search.grid import read_options
 
 EMPTY = "(empty)"
 MOST_LEVELS = 200
-YES_OR_NO = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}  # YAML makes booleans of these
+YES_OR_NO = {
+    "true": "1",
+    "yes": "1",
+    "y": "1",
+    "false": "0",
+    "no": "0",
+    "n": "0",
+}  # YAML makes booleans of these
 
 Filter = Mapping[str, Sequence[object]] | None
 
@@ -54,7 +61,9 @@ def as_text(value: object) -> str:
 
 def matches(levels: pd.Categorical, value: object) -> np.ndarray:
     """Flag the runs whose level is `value`, in any letter case and any spelling of yes or no."""
-    *keys, wanted = (YES_OR_NO.get(key, key) for key in fold_names([*levels.categories, as_text(value)]))
+    *keys, wanted = (
+        YES_OR_NO.get(key, key) for key in fold_names([*levels.categories, as_text(value)])
+    )
     return (np.array(keys) == wanted)[levels.codes]
 
 
@@ -82,21 +91,33 @@ def check_selection(runs: pd.DataFrame, config: Config) -> None:
     """Raise InputError unless `only` and `segments` name columns of the race, known before it, that leave races."""
     after_race = set(map(column_key, read_options(config).after_race))
     for price in (name for name in PRICES if column_key(name) in after_race):
-        raise InputError(f"`after_race` names `{price}`, which only settle and judge bets, and may reach no model")
+        raise InputError(
+            f"`after_race` names `{price}`, which only settle and judge bets, and may reach no model"
+        )
     for setting, names in {"only": list(config.only or ()), "segments": config.segments}.items():
         check_names(names, setting)
         for name in names:
             if column_key(name) in after_race:
-                raise InputError(f"`{setting}` names `{name}`, which `after_race` says is not known before the race")
+                raise InputError(
+                    f"`{setting}` names `{name}`, which `after_race` says is not known before the race"
+                )
             levels = race_levels(runs, name, setting)
             check_race_column(runs, levels, name, setting)
             if setting == "segments":
-                shown = levels[runs.index.isin(dated(runs, config.holdout).index)] if config.holdout else levels
+                shown = (
+                    levels[runs.index.isin(dated(runs, config.holdout).index)]
+                    if config.holdout
+                    else levels
+                )
                 if (count := len(shown.unique())) > MOST_LEVELS:
-                    raise InputError(f"`segments` names `{name}`, with {count:,} values: the limit is {MOST_LEVELS}")
+                    raise InputError(
+                        f"`segments` names `{name}`, with {count:,} values: the limit is {MOST_LEVELS}"
+                    )
             for value in config.only[name] if config.only and setting == "only" else ():
                 if not matches(levels, value).any():
-                    commonest = pd.Series(levels).value_counts().loc[lambda counts: counts > 0].index[:10]
+                    commonest = (
+                        pd.Series(levels).value_counts().loc[lambda counts: counts > 0].index[:10]
+                    )
                     raise InputError(
                         f"`only` asks for {as_text(value)!r} in `{name}`, which no race has: "
                         f"its commonest values are {', '.join(commonest)}"

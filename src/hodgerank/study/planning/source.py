@@ -34,16 +34,26 @@ class Source:
 
 
 def source_fingerprint(files: list[Path], options: ReadOptions, version: str) -> str:
-    return fingerprint(version, options.model_dump(), [(file.name, checksum(file)) for file in files])
+    return fingerprint(
+        version, options.model_dump(), [(file.name, checksum(file)) for file in files]
+    )
 
 
 def digest_until(runs: pd.DataFrame, last_day: date) -> str:
     """Hash the runs up to a day. Up to the holdout's last, they are all that the models and bets depend on."""
-    return digest(row_hashes(earlier := dated(runs, (date.min, last_day))), hash_array(earlier["race_id"].array))
+    return digest(
+        row_hashes(earlier := dated(runs, (date.min, last_day))),
+        hash_array(earlier["race_id"].array),
+    )
 
 
 def load_source(
-    files: list[Path], options: ReadOptions, history: Path, version: str, code: str, read: Results | None = None
+    files: list[Path],
+    options: ReadOptions,
+    history: Path,
+    version: str,
+    code: str,
+    read: Results | None = None,
 ) -> Source:
     """Load the runs of the files, or a small simulated history if there are none.
 
@@ -55,21 +65,30 @@ def load_source(
             parameters = history_parameters(history)
             if (parameters.get("source"), parameters.get("code")) == (source, code):
                 read_span(history, date.min, date.max)  # check the datasets that only the jobs read
-                results = Results(read_runs(history), read_counts(history), sport=read_sport(history))
+                results = Results(
+                    read_runs(history), read_counts(history), sport=read_sport(history)
+                )
                 return Source(results, parameters, stored=True)
         except InputError as error:
-            log.warning("%s. It is not used: the results will be stored again.", str(error).rstrip("."))
+            log.warning(
+                "%s. It is not used: the results will be stored again.", str(error).rstrip(".")
+            )
     results = read or (read_results(files, options) if files else simulated_results())
     parameters = {"source": source, "version": version, "code": code, "files": len(files)}
     return Source(
-        results, parameters | {"simulated": is_simulated(results)} | options.model_dump(mode="json"), stored=False
+        results,
+        parameters | {"simulated": is_simulated(results)} | options.model_dump(mode="json"),
+        stored=False,
     )
 
 
 def is_simulated(results: Results) -> bool:
     """Say whether the simulator named every race and horse, as in a file from `hodgerank simulate`."""
     prefixes = {"race_id": "sim-", "horse": "Simulated "}
-    return all(results.runs[name].cat.categories.str.startswith(prefix).all() for name, prefix in prefixes.items())
+    return all(
+        results.runs[name].cat.categories.str.startswith(prefix).all()
+        for name, prefix in prefixes.items()
+    )
 
 
 def simulated_results() -> Results:

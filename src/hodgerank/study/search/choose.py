@@ -24,9 +24,14 @@ TIE = 1e-6  # in R²: the solver's own error may be this large, so the candidate
 
 def candidate_logliks(layout: Layout, candidates: Sequence[Candidate]) -> list[pd.DataFrame]:
     """Return a table for each candidate, with its trials side by side. All trials score the same races."""
-    trials = {name: read_trial(layout.trial_file(name)) for name in {n for each in candidates for n in each.trials}}
+    trials = {
+        name: read_trial(layout.trial_file(name))
+        for name in {n for each in candidates for n in each.trials}
+    }
     return [
-        pd.DataFrame({column: trials[name][column] for name in candidate.trials for column in trials[name]})
+        pd.DataFrame(
+            {column: trials[name][column] for name in candidate.trials for column in trials[name]}
+        )
         for candidate in candidates
     ]
 
@@ -49,7 +54,10 @@ def choose_settings(plan: Plan, bootstrap: BootstrapParameters) -> None:
     table["validation_r2"] = r2.mean(axis=1)
     table["behind"] = table["validation_r2"] - table["validation_r2"][winner]
     behind = estimate_ratios(
-        days.to_numpy(), by_race - by_race[winner], np.broadcast_to(-uniform, by_race.shape), bootstrap
+        days.to_numpy(),
+        by_race - by_race[winner],
+        np.broadcast_to(-uniform, by_race.shape),
+        bootstrap,
     )
     table["behind_low"], table["behind_high"] = behind.low, behind.high
     table = table.join(r2.add_prefix("r2_")).assign(chosen=table.index == winner)
@@ -62,12 +70,19 @@ def choose_settings(plan: Plan, bootstrap: BootstrapParameters) -> None:
         "candidate": winner + 1,
         "validation": [f"{day:%Y-%m-%d}" for day in (days.min(), days.max())],
     }
-    store_tables(plan.original("search.h5"), "search", parameters | bootstrap.model_dump(), {"search": table})
+    store_tables(
+        plan.original("search.h5"), "search", parameters | bootstrap.model_dump(), {"search": table}
+    )
     write_table(table, plan.original("search.csv"), holds_simulated(plan.history))
-    log.info("The search chose %s: validation R² %.5f.", described(settings), table["validation_r2"][winner])
+    log.info(
+        "The search chose %s: validation R² %.5f.",
+        described(settings),
+        table["validation_r2"][winner],
+    )
 
 
 def as_cells(settings: Mapping[str, object]) -> dict[str, object]:
     return {
-        key: f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value for key, value in settings.items()
+        key: f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
+        for key, value in settings.items()
     }

@@ -21,11 +21,15 @@ def candidate_configs(config: Config) -> list[Config]:
             configs.append(load_config(shared | settings))
         except InputError as error:
             cause = str(error).removeprefix("bad config: ")
-            raise InputError(f"bad config: in `search`, at {described(settings)}: {cause}") from None
+            raise InputError(
+                f"bad config: in `search`, at {described(settings)}: {cause}"
+            ) from None
     tried = [described(searched_settings(each)) for each in configs]
     for settings_text in tried:
         if tried.count(settings_text) > 1:
-            raise InputError(f"bad config: `search` lists a value twice, so {settings_text} would be tried twice")
+            raise InputError(
+                f"bad config: `search` lists a value twice, so {settings_text} would be tried twice"
+            )
     return configs
 
 
@@ -41,17 +45,28 @@ def searched_settings(config: Config) -> dict[str, Any]:
 
 
 def described(settings: dict[str, Any]) -> str:
-    return ", ".join(f"{key} {json.dumps(value, default=str, ensure_ascii=False)}" for key, value in settings.items())
+    return ", ".join(
+        f"{key} {json.dumps(value, default=str, ensure_ascii=False)}"
+        for key, value in settings.items()
+    )
 
 
 def judging_models(config: Config) -> Models:
     """Return the models whose mean validation R² chooses the winner. Each must depend on one rating."""
     searched = set(config.search or ())
-    models = {name: features for name, features in config.model_features.items() if len({*features} - {MARKET}) == 1}
-    names = config.search_by or [rating for rating in config.ratings if settings_of(rating) & searched]
+    models = {
+        name: features
+        for name, features in config.model_features.items()
+        if len({*features} - {MARKET}) == 1
+    }
+    names = config.search_by or [
+        rating for rating in config.ratings if settings_of(rating) & searched
+    ]
     for name in names:
         if name not in models:
-            raise InputError(f"bad config: `search_by` names `{name}`, but the models are {', '.join(models)}")
+            raise InputError(
+                f"bad config: `search_by` names `{name}`, but the models are {', '.join(models)}"
+            )
     for key in sorted(searched.difference(*(settings_of(models[name][-1]) for name in names))):
         judges = "`search_by`" if config.search_by else "`ratings`"
         raise InputError(

@@ -33,9 +33,13 @@ def score_trial(plan: Plan, name: str) -> None:
     rows = modelled_runs(rows, plan.config["only"], plan.config["baseline"])
     rows = outcome_table(rows[usable_runs(rows)], read_sport(plan.history))
     rows = with_features(walk_forward(rows, [rater], fold_starts(rows))[0], ratings)
-    logliks = validate(Sample([rows], ratings, ratings if rater.FITS_FORECAST else ()), rows, trial.models)
+    logliks = validate(
+        Sample([rows], ratings, ratings if rater.FITS_FORECAST else ()), rows, trial.models
+    )
     check_history(plan)
-    store_tables(plan.trial_file(name), KIND, rater.settings.model_dump(mode="json"), {"logliks": logliks})
+    store_tables(
+        plan.trial_file(name), KIND, rater.settings.model_dump(mode="json"), {"logliks": logliks}
+    )
 
 
 def read_trial(path: Path) -> pd.DataFrame:

@@ -27,12 +27,18 @@ class RatedBatch(NamedTuple):
         return RatedBatch(self.windows[chosen], runners if running.all() else runners[running])
 
 
-def write_batch(path: Path, parameters: Mapping[str, object], windows: Columns, runners: Columns) -> None:
+def write_batch(
+    path: Path, parameters: Mapping[str, object], windows: Columns, runners: Columns
+) -> None:
     with hdf5.create(path, KIND, parameters) as file:
         for name, columns in zip(RatedBatch._fields, (windows, runners), strict=True):
             arrays = [np.asarray(column) for column in columns.values()]
-            stored = [np.strings.encode(array) if array.dtype.kind == "U" else array for array in arrays]
-            file.create_dataset(name, data=np.rec.fromarrays(stored, names=list(columns)), fletcher32=True)
+            stored = [
+                np.strings.encode(array) if array.dtype.kind == "U" else array for array in arrays
+            ]
+            file.create_dataset(
+                name, data=np.rec.fromarrays(stored, names=list(columns)), fletcher32=True
+            )
 
 
 def read_batch(path: Path) -> RatedBatch:

@@ -37,18 +37,34 @@ def place_bets(history: Path, fit: Path, folder: Path, config: Config) -> None:
     runs["position"] = runs["position"].mask(runs["horse"] == DRAW)
     columns = {name: race_levels(runs, name, "segments") for name in config.segments}
     runs = runs.filter([*RUNNER, *SHOWN])
-    bets = simulate_bets(runs, probabilities, staking, bootstrap) if ODDS in probabilities else no_bets(probabilities)
+    bets = (
+        simulate_bets(runs, probabilities, staking, bootstrap)
+        if ODDS in probabilities
+        else no_bets(probabilities)
+    )
     segments = segment_table(runs, probabilities, bets.ledgers, columns, staking, bootstrap)
 
     results = {"betting": bets.betting, "bank": bets.bank, "segments": segments}
-    store_tables(folder / "bets.h5", "bets", fitted | staking.model_dump() | bootstrap.model_dump(), results)
-    for name, table in (results | {"predictions": predictions(runs, probabilities, bets.stakes)}).items():
+    store_tables(
+        folder / "bets.h5", "bets", fitted | staking.model_dump() | bootstrap.model_dump(), results
+    )
+    for name, table in (
+        results | {"predictions": predictions(runs, probabilities, bets.stakes)}
+    ).items():
         write_table(table, folder / f"{name}.csv", fitted["simulated"], sport)
 
 
-def predictions(runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame) -> pd.DataFrame:
-    probabilities, stakes = probabilities.round(12), stakes.round(12)  # the last digits are noise, and slow to write
+def predictions(
+    runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame
+) -> pd.DataFrame:
+    probabilities, stakes = (
+        probabilities.round(12),
+        stakes.round(12),
+    )  # the last digits are noise, and slow to write
     runners, known = runs[RUNNER], runs.filter(SHOWN)
     return stacked(
-        {name: runners.assign(probability=probabilities[name], stake=stakes[name], **known) for name in stakes}
+        {
+            name: runners.assign(probability=probabilities[name], stake=stakes[name], **known)
+            for name in stakes
+        }
     )

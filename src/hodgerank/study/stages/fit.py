@@ -43,28 +43,50 @@ def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> No
     """
     (train, holdout), raters, models = config.periods, config.raters, config.model_features
     simulated, names = holds_simulated(history), ratings_in(models)
-    runs, sport = modelled_runs(read_runs(history), config.only, config.baseline), read_sport(history)
+    runs, sport = (
+        modelled_runs(read_runs(history), config.only, config.baseline),
+        read_sport(history),
+    )
     check_periods(runs, train, holdout)
     periods = {"train": dated(runs, train), "holdout": dated(runs, holdout)}
-    usable = pd.concat([period[usable_runs(period)] for period in periods.values()], ignore_index=True)
+    usable = pd.concat(
+        [period[usable_runs(period)] for period in periods.values()], ignore_index=True
+    )
     rows = with_ratings(usable, ratings, raters)
-    rows = outcome_table(rows.assign(**{UNRATED: np.all([rater.unrated(rows) for rater in raters], axis=0)}), sport)
+    rows = outcome_table(
+        rows.assign(**{UNRATED: np.all([rater.unrated(rows) for rater in raters], axis=0)}), sport
+    )
 
-    training, refits = dated(usable, train), refit_dates(dated(usable, holdout), holdout, config.refit_days)
+    training, refits = (
+        dated(usable, train),
+        refit_dates(dated(usable, holdout), holdout, config.refit_days),
+    )
     after_training = training["date"].max().date() + timedelta(1)
-    rows, first_stage = walk_forward(rows, raters, [*fold_starts(training), after_training, *refits])
-    rows = with_features(rows, names).filter([*COLUMNS, "position", UNRATED, *TERMS, *with_corrections(names, rows)])
+    rows, first_stage = walk_forward(
+        rows, raters, [*fold_starts(training), after_training, *refits]
+    )
+    rows = with_features(rows, names).filter(
+        [*COLUMNS, "position", UNRATED, *TERMS, *with_corrections(names, rows)]
+    )
     used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
     forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
     bootstrap = config.group(BootstrapParameters)
-    tables = evaluate_models(used["train"], used["holdout"], models, bootstrap, forecasts, refits)._asdict()
-    tables |= place_tables(used["train"], tables.pop("fitted"), used["holdout"], tables["probabilities"])
+    tables = evaluate_models(
+        used["train"], used["holdout"], models, bootstrap, forecasts, refits
+    )._asdict()
+    tables |= place_tables(
+        used["train"], tables.pop("fitted"), used["holdout"], tables["probabilities"]
+    )
 
     parameters = {"simulated": simulated, "ratings": names, "models": models}
     parameters |= (
-        config.model_dump(mode="json", include={"train", "holdout", "refit_days", "only"}) | bootstrap.model_dump()
+        config.model_dump(mode="json", include={"train", "holdout", "refit_days", "only"})
+        | bootstrap.model_dump()
     )
-    counts = [{"period": name} | period_counts(used[name]) | count_left_out(periods[name]) for name in periods]
+    counts = [
+        {"period": name} | period_counts(used[name]) | count_left_out(periods[name])
+        for name in periods
+    ]
     further = {
         "holdout": used["holdout"][COLUMNS],
         "periods": pd.DataFrame(counts),
@@ -80,12 +102,20 @@ def place_tables(
     train: pd.DataFrame, log_chances: pd.DataFrame, holdout: pd.DataFrame, chances: pd.DataFrame
 ) -> dict[str, pd.DataFrame]:
     """Fit each model's `discounts` on the training runs, and tabulate its calibration for `places` on the holdout."""
-    placed = 1 if (numbers(train["position"]) > 2).any() else np.nan  # matches, and winners alone, tell no places
+    placed = (
+        1 if (numbers(train["position"]) > 2).any() else np.nan
+    )  # matches, and winners alone, tell no places
     earlier, later = (
-        (placed_shares(placed * numbers(runs["position"]), races := Races.of(runs)), races) for runs in (train, holdout)
+        (placed_shares(placed * numbers(runs["position"]), races := Races.of(runs)), races)
+        for runs in (train, holdout)
     )
-    discounts = {model: fit_discounts(values.to_numpy(), *earlier) for model, values in log_chances.items()}
-    places = {model: place_calibration(chances[model].to_numpy(), discounts[model], *later) for model in chances}
+    discounts = {
+        model: fit_discounts(values.to_numpy(), *earlier) for model, values in log_chances.items()
+    }
+    places = {
+        model: place_calibration(chances[model].to_numpy(), discounts[model], *later)
+        for model in chances
+    }
     return {"discounts": pd.DataFrame(discounts), "places": stacked(places)}
 
 
@@ -97,7 +127,9 @@ def with_ratings(runs: pd.DataFrame, source: Path, raters: Sequence[Rater]) -> p
         rated = with_columns(rated, table)
     rated = runs[RUNNER].merge(rated.drop(columns="date"), on=RUNNER)
     if len(rated) != len(runs):
-        raise InputError(f"{source} does not hold one row for each runner of the history: run the study again")
+        raise InputError(
+            f"{source} does not hold one row for each runner of the history: run the study again"
+        )
     return with_columns(runs, rated.drop(columns=RUNNER))
 
 

@@ -22,7 +22,9 @@ def gather_ratings(plan: Plan) -> None:
     Its table `unrated` flags the runs of which each rating knew nothing.
     """
     history = read_runs(plan.history, RUN.__contains__)[RUN]
-    runs = pd.concat([dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True)
+    runs = pd.concat(
+        [dated(history, period) for period in (plan.train, plan.holdout)], ignore_index=True
+    )
     columns: dict[str, pd.Series] = {}
     unrated: dict[str, np.ndarray] = {}
     features, settings = {}, {"ratings": plan.config["ratings"]}
@@ -38,9 +40,15 @@ def gather_ratings(plan: Plan) -> None:
             component = rated["component"].astype("Int64").mask(rated["component"] < 0)
             windows = pd.DataFrame(joined([batch.windows for batch in batches])).sort_values("date")
 
-    unwanted = ["fingerprint", "complex", *([] if plan.harmonic_days else windows.filter(like="harmonic_share"))]
+    unwanted = [
+        "fingerprint",
+        "complex",
+        *([] if plan.harmonic_days else windows.filter(like="harmonic_share")),
+    ]
     tables = {
-        "ratings": runs.assign(component=component, **{name: columns[name] for name in plan.config["ratings"]}),
+        "ratings": runs.assign(
+            component=component, **{name: columns[name] for name in plan.config["ratings"]}
+        ),
         "windows": windows.drop(columns=unwanted),
     }
     features["unrated"] = pd.DataFrame(unrated)[plan.config["ratings"]]
@@ -53,14 +61,20 @@ def planned_batches(plan: Plan, rater: str, runs: pd.DataFrame) -> list[RatedBat
     """Read the rater's batches that hold the days of `runs`, without any days in them that have gone stale."""
     days = set(runs["date"].drop_duplicates().dt.date)
     own = {name: batch.fingerprints.get(rater, {}) for name, batch in plan.batches.items()}
-    wanted = {name: fingerprints for name, fingerprints in own.items() if days & fingerprints.keys()}
+    wanted = {
+        name: fingerprints for name, fingerprints in own.items() if days & fingerprints.keys()
+    }
     if missing := days.difference(*wanted.values()):
-        raise InputError(f"the plan has no batch for {min(missing)} at the chosen settings: run the study again")
+        raise InputError(
+            f"the plan has no batch for {min(missing)} at the chosen settings: run the study again"
+        )
     batches = []
     for name, fingerprints in wanted.items():
         batches.append(read_batch(plan.batch_file(name)).select(fingerprints.values()))
         if len(batches[-1].windows) != len(fingerprints):
-            raise InputError(f"{plan.batch_file(name)} lacks days that were planned for it: run the study again")
+            raise InputError(
+                f"{plan.batch_file(name)} lacks days that were planned for it: run the study again"
+            )
     return batches
 
 
@@ -75,8 +89,12 @@ def ratings_of(runs: pd.DataFrame, batches: list[RatedBatch]) -> pd.DataFrame:
     if len(rows) == len(wanted):
         rows[wanted.argsort(kind="stable")] = rows[stored[rows].argsort(kind="stable")]
     if not np.array_equal(stored[rows], wanted):
-        raise InputError("the batches do not hold a row for each runner of the history: run the study again")
-    return pd.DataFrame({name: runners.pop(name)[rows] for name in list(runners)}, runs.index, copy=False)
+        raise InputError(
+            "the batches do not hold a row for each runner of the history: run the study again"
+        )
+    return pd.DataFrame(
+        {name: runners.pop(name)[rows] for name in list(runners)}, runs.index, copy=False
+    )
 
 
 def _run_keys(dates: np.ndarray, horses: np.ndarray) -> np.ndarray:
@@ -88,9 +106,15 @@ def joined(tables: list[np.ndarray]) -> dict[str, np.ndarray]:
     """Stack structured arrays by column, with their dates and text decoded, and NaN where one lacks a column."""
     parts = [{name: table[name] for name in table.dtype.names or ()} for table in tables]
     columns = {
-        name: np.concatenate([part[name] if name in part else np.full(len(part["date"]), np.nan) for part in parts])
+        name: np.concatenate(
+            [part[name] if name in part else np.full(len(part["date"]), np.nan) for part in parts]
+        )
         for name in max(parts, key=len)
     }
     dates = columns.pop("date").astype("datetime64[D]")
-    decoded = {name: np.strings.decode(column) for name, column in columns.items() if column.dtype.kind == "S"}
+    decoded = {
+        name: np.strings.decode(column)
+        for name, column in columns.items()
+        if column.dtype.kind == "S"
+    }
     return {"date": dates} | columns | decoded

@@ -32,7 +32,9 @@ def run_stage(plan: Plan, stage: str) -> None:
     if stage == "search":
         search(plan)
     else:
-        {"gather": gather, "standings": standings, "fit": fit, "bet": bet, "report": report}[stage](plan.settled())
+        {"gather": gather, "standings": standings, "fit": fit, "bet": bet, "report": report}[stage](
+            plan.settled()
+        )
     record_checksums(plan, stage)
 
 
@@ -63,7 +65,9 @@ def fit(plan: Plan) -> None:
     from hodgerank.study.stages.fit import fit_models
 
     with read_sport(plan.history).speaking():
-        fit_models(plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config))
+        fit_models(
+            plan.history, plan.original("ratings.h5"), plan.folder("fit"), load_config(plan.config)
+        )
 
 
 def bet(plan: Plan) -> None:

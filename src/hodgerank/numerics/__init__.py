@@ -1,0 +1,1 @@
+"""Graphs, solvers and compiled kernels. Nothing here knows of sport or votes."""

@@ -1,0 +1,187 @@
+"""The normal equations `δ0ᵀ W δ0 s = δ0ᵀ W O` of a batch of graphs as one system, with its preconditioner.
+
+The operator is matrix-free: each rank applies its own edges, in the precision of their weights.
+"""
+
+import math
+
+import numpy as np
+
+from hodgerank.numerics.jit.decorator import compiled
+from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.laplacian.batched_graph import BatchedGraph, Cliques, Edges
+from hodgerank.numerics.laplacian.preconditioner.clusters import find_clusters
+from hodgerank.numerics.laplacian.preconditioner.groups import find_groups
+from hodgerank.numerics.laplacian.preconditioner.hierarchy import build_hierarchy
+from hodgerank.numerics.laplacian.preconditioner.relaxation import Relaxation
+from hodgerank.numerics.solvers.interface import Solver
+
+# In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev steps do the work of
+# nine iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.07, 2.3], in Leja's order,
+# which limits rounding. An odd degree keeps the preconditioner positive definite for eigenvalues above that range.
+WIDE_BATCH = 8
+CHEBYSHEV = tuple(
+    1 / (1.185 + 1.115 * np.cos(np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18))
+)
+
+
+class Laplacian:
+    """The system, and its `scores` so far, of shape (vertices, batch_size). The other attributes are `Hierarchy`'s."""
+
+    def __init__(self, graph: BatchedGraph, solver: Solver) -> None:
+        self._graph, self._solver = graph, solver
+        self._vertex_unknowns = graph.vertices * graph.batch_size
+        groups = find_groups(graph, solver)
+        tree = build_hierarchy(groups, find_clusters(graph, groups, solver))
+        self._unknowns = self._vertex_unknowns + len(tree.floating_cut)
+        self.component_of, self.group_of = tree.component_of, tree.group_of
+        rows = math.ceil(self._unknowns / graph.batch_size / solver.size) * solver.size
+        self._relaxation = Relaxation(tree, rows, graph.width, solver)
+        self._x, self._product = self._work = aligned_zeros(
+            (2, rows * graph.batch_size), graph.dtype
+        )
+        self._local_x = solver.local_part(self._x)
+        self._steps = CHEBYSHEV if graph.batch_size >= WIDE_BATCH else (1.0,)
+        self._negated = aligned_zeros(len(self._local_x), graph.dtype)
+        self._total = aligned_zeros(len(self._x), float)
+        self.scores = self._by_vertex(self._total)
+
+        mine = slice(solver.rank, None, solver.size)
+        self._entries = tuple(
+            values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight)
+        )
+        self._offsets = None
+        if self._unknowns > self._vertex_unknowns:
+            from hodgerank.numerics.laplacian.preconditioner.offsets import (
+                Offsets,  # rarely needed, and SciPy is slow to import
+            )
+
+            self._offsets = Offsets(graph, tree)
+            coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
+            self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
+
+    def residual(self) -> np.ndarray:
+        """Return this rank's part of the residual at `scores`, summed edge by edge in double precision."""
+        graph, total = (
+            self._graph,
+            self._work.ravel().view(float)[: len(self._x)],
+        )  # idle between products
+        total.fill(0)
+        for edges in graph.blocks:
+            _add_residual(edges, self.scores, self._by_vertex(total), graph.width)
+        if self._offsets:
+            total[self._vertex_unknowns : self._unknowns] = self._offsets.residual(
+                self.scores.ravel()
+            )
+        return self._solver.reduce_scatter(total).copy()
+
+    def add(self, solution: np.ndarray) -> None:
+        """Add a correction to `scores`, given this rank's part of it."""
+        self._solver.local_part(self._total)[:] += solution
+        self._solver.allgather(self._total)
+        if self._offsets:
+            self._total[: self._vertex_unknowns] += self._offsets.prolong(
+                self._total[self._vertex_unknowns : self._unknowns]
+            )
+            self._total[self._vertex_unknowns :] = 0
+
+    def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
+        self._local_x[:] = x
+        self._solver.local_part(self._product).fill(0)
+        out[:] = self._add_product()
+
+    def estimate(self, residual: np.ndarray) -> float:
+        """Take the first step of preconditioning `residual`, and return this rank's largest estimated error."""
+        _negate(residual, self._negated, product := self._solver.local_part(self._product))
+        return self._relaxation.step(
+            product, self._negated, -self._steps[0], self._local_x, add=False
+        )
+
+    def precondition(self, out: np.ndarray) -> None:
+        """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
+        for step in self._steps[1:]:
+            self._relaxation.step(
+                self._add_product(), self._negated, -step, self._local_x, add=True
+            )
+        out[:] = self._local_x
+
+    def _add_product(self) -> np.ndarray:
+        """Add the product with all ranks' `_local_x` to this rank's part of `_product`, and return that part."""
+        graph, x, rank = self._graph, self._solver.allgather(self._x), self._solver.rank
+        parts = self._product.reshape(self._solver.size, -1)
+        parts[:rank] = parts[rank + 1 :] = 0
+        arguments = self._by_vertex(x), self._by_vertex(self._product), graph.width
+        if graph.cliques:
+            _add_clique_product(graph.cliques, *arguments)
+        else:
+            for edges in graph.blocks:
+                _add_product(edges, *arguments)
+        _add_entries(self._entries, x, self._product)
+        return self._solver.reduce_scatter(self._product)
+
+    def _by_vertex(self, vector: np.ndarray) -> np.ndarray:
+        return vector[: self._vertex_unknowns].reshape(self._graph.shape)
+
+
+@compiled
+def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> None:
+    for row, tail in enumerate(edges.tails):
+        at_tail, total = load(x, tail, width), load(out, tail, width)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            if len(width) > 4:  # narrower vectors stay in the cache
+                prefetch(x, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
+                prefetch(out, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
+                if edges.weight.ndim > 1:
+                    prefetch(edges.weight, edge + 4 * LOOKAHEAD, width)
+            head = edges.heads[edge]
+            flux = load(edges.weight, edge, width) * (at_tail - load(x, head, width))
+            total = total + flux
+            store(out, head, load(out, head, width) - flux)
+        store(out, tail, total)
+
+
+@compiled
+def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width: Width) -> None:
+    starts, members, weights = cliques
+    for clique in range(len(weights)):
+        # Differences from one member keep the rounding error independent of the level of x.
+        origin, weight = load(x, members[starts[clique]], width), load(weights, clique, width)
+        total, size = full_like(origin, 0), full_like(origin, starts[clique + 1] - starts[clique])
+        for at in range(starts[clique], starts[clique + 1]):
+            prefetch(x, peek(members, at + 4 * LOOKAHEAD), width)
+            prefetch(out, peek(members, at + 4 * LOOKAHEAD), width)
+            total = total + (load(x, members[at], width) - origin)
+        for at in range(starts[clique], starts[clique + 1]):
+            flux = weight * (size * (load(x, members[at], width) - origin) - total)
+            store(out, members[at], load(out, members[at], width) + flux)
+
+
+@compiled
+def _add_residual(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) -> None:
+    for row, tail in enumerate(edges.tails):
+        at_tail, total = load(scores, tail, width), load(out, tail, width)
+        for edge in range(edges.starts[row], edges.starts[row + 1]):
+            prefetch(scores, peek(edges.heads, edge + LOOKAHEAD), width)
+            prefetch(out, peek(edges.heads, edge + LOOKAHEAD), width)
+            head = edges.heads[edge]
+            residual = to_double(load(edges.flow, edge, width)) - (
+                load(scores, head, width) - at_tail
+            )
+            flux = to_double(load(edges.weight, edge, width)) * residual
+            total = total - flux
+            store(out, head, load(out, head, width) + flux)
+        store(out, tail, total)
+
+
+@compiled
+def _negate(x: np.ndarray, out: np.ndarray, copy: np.ndarray) -> None:
+    for unknown in range(len(x)):
+        out[unknown] = copy[unknown] = -x[unknown]
+
+
+@compiled
+def _add_entries(entries: tuple[np.ndarray, ...], x: np.ndarray, out: np.ndarray) -> None:
+    rows, columns, values = entries
+    for entry in range(len(rows)):
+        out[rows[entry]] += values[entry] * x[columns[entry]]

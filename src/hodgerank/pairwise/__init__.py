@@ -1,0 +1,1 @@
+"""Ranking any pairwise data: `rank`, `decompose`, the voting rules, and their readers."""
