@@ -8,7 +8,10 @@ from pathlib import Path
 import numba
 import pytest
 
-HEADER = "from collections import namedtuple\nimport numpy as np\nfrom hodgerank.numerics.jit.decorator import compiled\n"
+HEADER = """from collections import namedtuple
+import numpy as np
+from hodgerank.numerics.jit.decorator import compiled
+"""
 JOB = """
 import sys
 
