@@ -19,8 +19,8 @@ from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.model_inputs import walk_forward, with_columns
-from hodgerank.report.verdicts import BETTER, WORSE, judged
+from hodgerank.study.model_inputs import walk_forward, with_columns
+from hodgerank.study.report.verdicts import BETTER, WORSE, judged
 
 FORM = "form"
 PARAMETERS = FormParameters(factors=("jockey", "noise"), after_race=("figure",))

@@ -26,8 +26,8 @@ from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import Races, dated
 from hodgerank.market.returns import simulate_bets
 from hodgerank.market.strategies import KELLY
-from hodgerank.market.usable import usable_runs
-from hodgerank.prediction.finished_study import finished_study
+from hodgerank.contests.usable import usable_runs
+from hodgerank.study.prediction.finished_study import finished_study
 from hodgerank.ratings.form.model import training_target
 
 EXAMPLES = [Path("examples/hong-kong.yaml"), Path("examples/britain-ireland.yaml")]

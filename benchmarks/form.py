@@ -17,14 +17,14 @@ from hodgerank.config import load_config, read_settings
 from hodgerank.contests.reading import ReadOptions, read_results
 from hodgerank.market.names import ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.races import dated
-from hodgerank.market.usable import usable_runs
+from hodgerank.contests.usable import usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts, validate
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form import FormRater
 from hodgerank.ratings.form.daily import rate_form
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.model_inputs import walk_forward, with_columns
+from hodgerank.study.model_inputs import walk_forward, with_columns
 from hodgerank.study.planning.periods import study_periods
 
 FORM = "form"

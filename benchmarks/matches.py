@@ -32,12 +32,12 @@ from hodgerank.market.gains import race_logliks
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.races import Races, dated
-from hodgerank.market.usable import usable_runs
+from hodgerank.contests.usable import usable_runs
 from hodgerank.market.walk_forward import Sample, fold_starts
-from hodgerank.prediction.finished_study import FinishedStudy, finished_study
+from hodgerank.study.prediction.finished_study import FinishedStudy, finished_study
 from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.in_memory import rate_runs
-from hodgerank.ratings.model_inputs import walk_forward, with_columns
+from hodgerank.study.model_inputs import walk_forward, with_columns
 from hodgerank.ratings.registry import make_raters
 
 EXAMPLES = [Path(f"examples/{name}.yaml") for name in ("tennis", "football", "formula-one")]

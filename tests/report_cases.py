@@ -14,7 +14,7 @@ from hodgerank.contests.reading import read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.stored_tables import load_tables, store_tables
 from hodgerank.io.tables import write_csv
-from hodgerank.report.page import write_report
+from hodgerank.study.report.page import write_report
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
 

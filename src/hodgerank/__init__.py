@@ -30,11 +30,11 @@ _MODULES = {
     "posterior": "pairwise.consensus.posterior",
     "read_tally": "pairwise.consensus.sources",
     "Tally": "pairwise.consensus.tally",
-    "Study": "notebook.study",
-    "run_study": "notebook.study",
-    "rolling_ratings": "notebook.rolling",
-    "compare": "notebook.comparison",
-    "predict": "prediction.forecast",
+    "Study": "study.in_memory",
+    "run_study": "study.in_memory",
+    "rolling_ratings": "study.rolling",
+    "compare": "study.comparison",
+    "predict": "study.prediction.forecast",
     "ConvergenceError": "errors",
     "HodgerankError": "errors",
     "InputError": "errors",
@@ -78,9 +78,9 @@ __all__ = [
 if TYPE_CHECKING:
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
     from hodgerank.io.tables.options import TableOptions
-    from hodgerank.notebook.comparison import compare
-    from hodgerank.notebook.rolling import rolling_ratings
-    from hodgerank.notebook.study import Study, run_study
+    from hodgerank.study.comparison import compare
+    from hodgerank.study.rolling import rolling_ratings
+    from hodgerank.study.in_memory import Study, run_study
     from hodgerank.pairwise.consensus.borda import BordaResult, borda
     from hodgerank.pairwise.consensus.condorcet import CondorcetResult, condorcet
     from hodgerank.pairwise.consensus.kemeny import KemenyResult, kemeny
@@ -99,7 +99,7 @@ if TYPE_CHECKING:
     from hodgerank.pairwise.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.pairwise.hodge.ranking import rank
     from hodgerank.pairwise.hodge.suggestions import next_pairs
-    from hodgerank.prediction.forecast import predict
+    from hodgerank.study.prediction.forecast import predict
 else:
 
     def __getattr__(name: str) -> Any:

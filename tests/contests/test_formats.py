@@ -12,7 +12,7 @@ import pytest
 from hodgerank.config import load_config
 from hodgerank.contests.reading import ReadOptions, read_card, read_results, result_files
 from hodgerank.errors import InputError
-from hodgerank.market.usable import count_left_out, usable_runs
+from hodgerank.contests.usable import count_left_out, usable_runs
 from hodgerank.ratings.factors import checked_numbers
 from hodgerank.study.planning.source import load_source
 

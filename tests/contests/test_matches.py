@@ -10,7 +10,7 @@ from hodgerank.contests import history
 from hodgerank.contests.reading import ReadOptions, read_card, read_results
 from hodgerank.contests.sport import FOOTBALL, TENNIS
 from hodgerank.errors import InputError
-from hodgerank.market.usable import usable_runs
+from hodgerank.contests.usable import usable_runs
 
 NAN = np.nan
 ROUNDS = ["1st Round", "Quarterfinals", "Semifinals", "The Final"]

@@ -7,7 +7,7 @@ from market_cases import listed_races
 from hodgerank.errors import InputError
 from hodgerank.market.features import centred_rating, market_feature
 from hodgerank.market.races import Races
-from hodgerank.market.usable import check_periods, count_left_out, usable_runs
+from hodgerank.contests.usable import check_periods, count_left_out, usable_runs
 from hodgerank.ratings.form.flows import race_flows
 from hodgerank.ratings.form.model import training_target
 

@@ -10,7 +10,7 @@ from form_studies import InProcess
 from hodgerank.contests.reading import ReadOptions, read_card, read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
-from hodgerank.notebook.study import read_output
+from hodgerank.study.in_memory import read_output
 
 pytestmark = pytest.mark.xdist_group("selection and prices")
 

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
     from hodgerank.study.planning.periods import study_periods
-    from hodgerank.study.search.grid import read_options
+    from hodgerank.study.grid import read_options
 
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]

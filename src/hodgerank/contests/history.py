@@ -1,83 +1,138 @@
-"""The stored history: every run once, in time order, so that a window is one slice of the file."""
+"""A history as three tables: contests, their entries, and the outcomes that can be backed.
 
-from collections.abc import Callable, Mapping
+A job that solves one window must start quickly, so this module does not import pandas.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
 from datetime import date
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hodgerank.contests.performance import performances
-from hodgerank.contests.sport import RACING, Sport
-from hodgerank.io import hdf5
+from hodgerank.contests.sport import Sport
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hodgerank.contests.reading import Results
-
-KIND = "history"
+Dates = tuple[date, date]  # a first and a last day, both of which count
 
 
 class Span(NamedTuple):
-    """The contests of consecutive days. Contest `r` has the runs `start[r]:start[r + 1]`."""
+    """The contests of consecutive days. Contest `c` has the entries `start[c]:start[c + 1]`."""
 
     day: np.ndarray  # of each contest, in days since 1970
     start: np.ndarray
-    horse: np.ndarray  # each run's competitor, numbered in the sorted order of the names
-    performance: np.ndarray  # NaN for a run that is not compared
+    competitor: np.ndarray  # of each entry, as a position in `History.competitors`
+    performance: np.ndarray  # of each entry; NaN for one that is not compared
 
 
-def write_history(results: "Results", path: Path, parameters: Mapping[str, Any]) -> None:
-    """Store the runs and the counts in an HDF5 file, with `parameters` as a JSON attribute."""
-    horse = results.runs["horse"].astype("category").cat.remove_unused_categories()
-    runs = results.runs.assign(
-        horse=horse.cat.reorder_categories(horse.cat.categories.sort_values())
-    )
-    first_runs = np.flatnonzero(~runs["race_id"].duplicated())
-    with hdf5.create(path, KIND, parameters) as file:
-        file.attrs["sport"] = results.sport.model_dump_json()
-        hdf5.write_array(
-            file, "races/day", runs["date"].to_numpy()[first_runs].astype("M8[D]").astype(np.int32)
+class History:
+    """Who met whom, when, with what result and at what prices. `build_history` makes one.
+
+    Each table is in time order, and has the rows of a contest next to each other. Its index numbers
+    the rows, and a selection keeps those numbers. Text is categorical.
+
+    Attributes:
+        contests: A row for each race or match: `date`, `contest_id`, and every further column that
+            has one value for the whole contest, such as `off`, `distance` or `surface`.
+        entries: A row for each competitor in a contest: `contest` (an index of `contests`),
+            `competitor`, `position` (text, such as 2 or DNF), `place` (NaN for none), `won` (its
+            share of first place), `margin` (behind the winner), `performance`, and any further
+            columns. Where there are two sides, these may include `home` (1 or 0) and `score`.
+        outcomes: A row for each thing that can be backed, market by market; see `Market`.
+        sport: The words and rules.
+    """
+
+    def __init__(
+        self, contests: pd.DataFrame, entries: pd.DataFrame, outcomes: pd.DataFrame, sport: Sport
+    ) -> None:
+        self.contests = contests
+        self.entries = entries
+        self.outcomes = outcomes
+        self.sport = sport
+
+    @property
+    def columns(self) -> list[str]:
+        """The names that `column` takes."""
+        return [*self.contests.columns, *self.entries.columns]
+
+    @property
+    def competitors(self) -> np.ndarray:
+        """The competitors' names."""
+        return self.entries["competitor"].cat.categories.to_numpy(object)
+
+    @property
+    def sizes(self) -> np.ndarray:
+        """The number of entries in each contest."""
+        starts = np.searchsorted(self.entries["contest"].to_numpy(), self.contests.index)
+        return np.diff(starts, append=len(self.entries))
+
+    def column(self, name: str) -> pd.Series:
+        """Return a column of the entries or of the contests, with a value for each entry."""
+        if name in self.entries:
+            return self.entries[name]
+        return self.contests[name].repeat(self.sizes).set_axis(self.entries.index)
+
+    def by_entry(self, names: Iterable[str] | None = None) -> pd.DataFrame:
+        """Return some columns, or all, with a row for each entry."""
+        names = self.columns if names is None else names
+        return self.entries[[]].assign(**{name: self.column(name) for name in names})
+
+    def market(self, name: str) -> pd.DataFrame:
+        """Return the outcomes of one market."""
+        return self.outcomes[self.outcomes["market"] == name]
+
+    def select(self, chosen: np.ndarray | pd.Series) -> History:
+        """Return the history of some contests, given a mask with a value for each."""
+        chosen = np.asarray(chosen)
+        if chosen.all():
+            return self
+        contests = self.contests[chosen]
+        entries = self.entries[np.repeat(chosen, self.sizes)]
+        outcomes = self.outcomes[self.outcomes["contest"].isin(contests.index)]
+        return History(contests, entries, outcomes, self.sport)
+
+    def between(self, first: date, last: date) -> History:
+        """Return the contests from the first day to the last, inclusive."""
+        return self.during((first, last))
+
+    def during(self, *periods: Dates) -> History:
+        """Return the contests that are in any of the periods."""
+        days = self.contests["date"].to_numpy("datetime64[D]")
+        chosen = np.zeros(len(days), bool)
+        for first, last in periods:
+            chosen |= (days >= np.datetime64(first)) & (days <= np.datetime64(last))
+        return self.select(chosen)
+
+    def on_days(self, days: Iterable[date]) -> History:
+        """Return the contests of some days."""
+        wanted = np.array(list(days), "datetime64[D]")
+        return self.select(np.isin(self.contests["date"].to_numpy("datetime64[D]"), wanted))
+
+    def without_odds(self) -> History:
+        """Return the same history as if no outcome had been priced."""
+        return History(self.contests, self.entries, self.outcomes.assign(odds=np.nan), self.sport)
+
+    def span(self, first: date, last: date) -> Span:
+        """Return the contests from the first day to the last as plain arrays, for compiled code."""
+        day = self.contests["date"].to_numpy("datetime64[D]").astype(np.int32)
+        start = np.append(0, np.cumsum(self.sizes))
+        contests, entries = rows_between(day, start, first, last)
+        return Span(
+            day[contests],
+            start[contests.start : contests.stop + 1] - entries.start,
+            self.entries["competitor"].array.codes[entries].astype(np.int32),
+            self.entries["performance"].to_numpy()[entries].copy(),
         )
-        hdf5.write_array(file, "races/start", np.append(first_runs, len(runs)))
-        hdf5.write_array(file, "performance", performances(runs))
-        hdf5.write_frame(file.create_group("runs"), runs)
-        hdf5.write_frame(file.create_group("counts"), results.counts)
 
 
-def read_span(path: Path, first: date, last: date) -> Span:
-    """Read only the contests from `first` to `last`, inclusive."""
-    with hdf5.read(path, KIND) as file:
-        day = file["races/day"][:]
-        low, high = np.searchsorted(
-            day, np.array([first, last], dtype="datetime64[D]").astype(int) + [0, 1]
-        )  # noqa: RUF005
-        start = file["races/start"][low : max(low, high) + 1]
-        runs = slice(start[0], start[-1])
-        horse = file["runs/horse/codes"][runs].astype(np.int32)
-        return Span(day[low:high], start - start[0], horse, file["performance"][runs])
-
-
-def read_horses(path: Path) -> np.ndarray:
-    """Read the competitors' names, indexed by the numbers in `Span.horse`."""
-    with hdf5.read(path, KIND) as file:
-        return file["runs/horse/values"].asstr()[:]
-
-
-def read_runs(path: Path, wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
-    """Read the stored `Results.runs`, or its `wanted` columns."""
-    with hdf5.read(path, KIND) as file:
-        return hdf5.read_frame(file["runs"], wanted)
-
-
-def read_sport(path: Path) -> Sport:
-    """Read the stored `Results.sport`. A history of version 0.2.0 has none, and is of horse racing."""
-    with hdf5.read(path, KIND) as file:
-        return Sport.model_validate_json(file.attrs["sport"]) if "sport" in file.attrs else RACING
-
-
-def read_counts(path: Path) -> "pd.DataFrame":
-    """Read the stored `Results.counts`."""
-    with hdf5.read(path, KIND) as file:
-        return hdf5.read_frame(file["counts"])
+def rows_between(
+    day: np.ndarray, start: np.ndarray, first: date, last: date
+) -> tuple[slice, slice]:
+    """Return the contests and the entries from one date to another, given arrays as in `Span`."""
+    first_day, last_day = np.array([first, last], "datetime64[D]").astype(int)
+    low = int(np.searchsorted(day, first_day))
+    high = max(low, int(np.searchsorted(day, last_day, "right")))
+    return slice(low, high), slice(start[low], start[high])

@@ -1,132 +1,112 @@
-"""What the study needs to know of a sport: its words, what a level result means, and its default settings."""
+"""What the study needs to know of a sport: its words, its rules and its default settings."""
 
-import logging
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache
 from typing import Any
 
-from hodgerank.errors import InputError
 from hodgerank.settings import Settings
 
-_WORD = re.compile(
-    r"""(?<![\w`'"/.-])\w+(?![\w`/]|[.-]\w)"""
-)  # not in a quoted name, a path or an id
-WITH_FORECAST = [
-    "hodge",
-    "elo",
-    "form",
-]  # the default ratings, except in horse racing with margins and odds
+# The default ratings, except in horse racing with margins and odds.
+WITH_FORECAST = ["hodge", "elo", "form"]
 
 
 class Sport(Settings):
-    """A sport. The defaults are those of horse racing."""
+    """A sport's words, rules and defaults. A format names its sport."""
 
-    name: str = "horse racing"
-    contest: str = "race"
-    competitor: str = "horse"
-    entrant: str = "runner"
-    margin: str = "lengths"  # the unit of `beaten_lengths`
-    contest_column: str = (
-        "race_id"  # the names that users' tables give the stored `race_id` and `horse`
-    )
-    competitor_column: str = "horse"
-    draws: bool = False  # whether a level result is an outcome of its own, and not a dead heat
+    name: str
+
+    # Words.
+    contest: str
+    competitor: str
+    entrant: str  # a competitor in one contest
+    entry: str  # one appearance of a competitor
+    margin: str  # the unit of margins
+    contest_column: str  # the column of contests' ids, in users' tables
+    competitor_column: str
+
+    # Rules.
+    two_sided: bool = False  # every contest has two sides, of which one may be at home
+    draws: bool = False  # a level result is an outcome of its own, and not a dead heat
+    factors_in_rating: bool = True  # a factor, such as a driver's car, is part of the rating shown
+    final_odds: bool = False  # the results' odds are fixed at the start, too late to bet at
+    thesis: bool = False  # the thesis's figures can stand beside a study's
+
     defaults: dict[str, Any] = {}  # noqa: RUF012  # for settings that the user leaves unset
 
     @property
-    def matches(self) -> bool:
-        """Whether every contest has two sides, on adjacent rows."""
-        return self.contest == "match"
-
-    @property
-    def is_racing(self) -> bool:
-        """Whether this is horse racing, the sport of the thesis."""
-        return self.competitor == "horse"
-
-    def column(self, name: str) -> str:
-        """Return the name that the user's tables give a column.
-
-        >>> [TENNIS.column(name) for name in ("horse", "ruin_race_id", "races_bet", "kelly_horse_rank")]
-        ['player', 'ruin_match_id', 'matches_bet', 'kelly_horse_rank']
-        """
-        ids = {"race_id": self.contest_column, "ruin_race_id": f"ruin_{self.contest_column}"}
-        counts = {
-            each: "_".join(map(self.say, each.split("_")))
-            for each in ("races", "races_bet", "runners")
+    def words(self) -> dict[str, str]:
+        """The value of each placeholder that `say` fills."""
+        words = {
+            "contest": self.contest,
+            "contests": _plural(self.contest),
+            "competitor": self.competitor,
+            "competitors": _plural(self.competitor),
+            "entrant": self.entrant,
+            "entrants": _plural(self.entrant),
+            "entry": self.entry,
+            "entries": _plural(self.entry),
         }
-        if name.startswith("left out: ") or "*" in name:  # a reason, or crossed factors
-            return self.say(name)
-        return (ids | counts | {"horse": self.competitor_column}).get(name, name)
+        capitals = {key.capitalize(): word.capitalize() for key, word in words.items()}
+        others = {
+            "margin_unit": self.margin,
+            "contest_column": self.contest_column,
+            "competitor_column": self.competitor_column,
+        }
+        return words | capitals | others
 
-    @contextmanager
-    def speaking(self) -> Iterator[None]:
-        """Put the messages that the package logs, and any `InputError`, into the sport's words."""
+    def say(self, template: str, /, **values: object) -> str:
+        """Fill a message's placeholders with the sport's words and with `values`.
 
-        def reword(record: logging.LogRecord) -> bool:
-            record.msg = self.say(str(record.msg))
-            return True
+        A user's text belongs in `values`, and never in the template, so it stays as it was written.
 
-        loggers = [
-            logging.getLogger(name)
-            for name in logging.root.manager.loggerDict
-            if name.startswith("hodgerank")
-        ]
-        for logger in loggers:
-            logger.addFilter(reword)
-        try:
-            yield
-        except InputError as error:
-            error.args = (self.say(str(error)),)
-            raise
-        finally:
-            for logger in loggers:
-                logger.removeFilter(reword)
-
-    def say(self, template: str, *values: object) -> str:
-        """Put a message's neutral or racing words into the sport's, then fill its `{}` with `values`.
-
-        >>> TENNIS.say("Contests with a new horse: {}", "horse"), RACING.say("contests with one entrant")
-        ('Matches with a new player: horse', 'races with one runner')
+        >>> TENNIS.say("{Contests} with a new {competitor}: {name}", name="Race {horse}")
+        'Matches with a new player: Race {horse}'
         """
-        words = _words(self.contest, self.competitor, self.entrant)
-        text = _WORD.sub(lambda word: words.get(word[0], word[0]), template)
-        return text.format(*values) if values else text
+        return template.format(**self.words, **values)
 
 
-@cache
-def _words(contest: str, competitor: str, entrant: str) -> dict[str, str]:
-    nouns = {"contest": contest, "competitor": competitor, "entrant": entrant}
-    nouns |= {"race": contest, "horse": competitor, "runner": entrant}
-    words = nouns | {
-        f"{old}s": new + ("es" if new.endswith("ch") else "s") for old, new in nouns.items()
-    }
-    return words | {old.capitalize(): new.capitalize() for old, new in words.items()}
+def _plural(noun: str) -> str:
+    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"
 
 
 def _of_matches(
     name: str, competitor: str, margin: str, *, draws: bool = False, **defaults: Any
 ) -> Sport:
+    usual = {"min_book": 1.0, "ratings": WITH_FORECAST, "decay_days": 365, "factor_ridge": 4}
     return Sport(
         name=name,
         contest="match",
         competitor=competitor,
         entrant=competitor,
+        entry="match",
         margin=margin,
         contest_column="match_id",
         competitor_column=competitor,
+        two_sided=True,
         draws=draws,
-        defaults={"min_book": 1.0, "ratings": WITH_FORECAST, "decay_days": 365, "factor_ridge": 4}
-        | defaults,
+        defaults=usual | defaults,
     )
 
 
-RACING = Sport()
+RACING = Sport(
+    name="horse racing",
+    contest="race",
+    competitor="horse",
+    entrant="runner",
+    entry="run",
+    margin="lengths",
+    contest_column="race_id",
+    competitor_column="horse",
+    factors_in_rating=False,
+    final_odds=True,
+    thesis=True,
+)
 MOTOR_RACING = Sport(
     name="motor racing",
+    contest="race",
     competitor="driver",
     entrant="driver",
+    entry="race",
+    margin="places",
+    contest_column="race_id",
     competitor_column="driver",
     defaults={
         "ratings": WITH_FORECAST,
@@ -151,12 +131,7 @@ FOOTBALL = _of_matches(
     market_share=0.9,
     form_decay_days=240,
 )
-MATCHES = _of_matches(
-    "matches", "team", "points", elo_k=30
-)  # any other table of matches; its results settle `draws`
-SPORTS = (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)
+# Any other table of matches. Its results settle `draws`.
+MATCHES = _of_matches("matches", "team", "points", elo_k=30)
 
-
-def in_any_sport(*columns: str) -> set[str]:
-    """Return every name that users' tables may give some stored columns."""
-    return {sport.column(name) for sport in SPORTS for name in columns}
+SPORTS = {sport.name: sport for sport in (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)}

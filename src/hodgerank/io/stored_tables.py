@@ -1,30 +1,31 @@
-"""Store named tables in one HDF5 file, for one stage to pass to the next."""
+"""Named tables with the parameters that made them: what one stage of a study gives the next."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Collection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from hodgerank.io import hdf5
 
 
-def store_tables(
-    path: Path, kind: str, parameters: Mapping[str, Any], tables: Mapping[str, pd.DataFrame]
-) -> None:
-    """Write the tables atomically, with the file's kind and the parameters that made it."""
-    with hdf5.create(path, kind, parameters) as file:
-        for name, table in tables.items():
+class Tables(NamedTuple):
+    """A stage's result. It is the same in memory as after `store_tables` and `load_tables`."""
+
+    parameters: dict[str, Any]  # only what JSON holds: lists for tuples, and text for dates
+    tables: dict[str, pd.DataFrame]  # each with a plain index from 0, and columns named by text
+
+
+def store_tables(path: Path, kind: str, stored: Tables) -> None:
+    """Write the tables atomically to one HDF5 file, which records their `kind`."""
+    with hdf5.create(path, kind, stored.parameters) as file:
+        for name, table in stored.tables.items():
             hdf5.write_frame(file.create_group(name), table)
 
 
-def load_tables(
-    path: Path, kind: str, *names: str, without: Container[str] = ()
-) -> tuple[dict[str, Any], dict[str, pd.DataFrame]]:
-    """Return a file's parameters and the named tables, `without` some columns."""
+def load_tables(path: Path, kind: str, names: Collection[str] | None = None) -> Tables:
+    """Read a file of that kind: all its tables, or those in `names`."""
     with hdf5.read(path, kind) as file:
-        tables = {
-            name: hdf5.read_frame(file[name], lambda column: column not in without)
-            for name in names
-        }
-        return hdf5.parameters(file), tables
+        wanted = list(file) if names is None else names
+        tables = {name: hdf5.read_frame(file[name]) for name in wanted}
+        return Tables(hdf5.parameters(file), tables)

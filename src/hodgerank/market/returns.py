@@ -12,7 +12,7 @@ from hodgerank.market.names import CLOSING, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import ROUNDING, impossible_books
 from hodgerank.market.strategies import KELLY, STRATEGIES
-from hodgerank.market.usable import ENOUGH_DAYS
+from hodgerank.contests.usable import ENOUGH_DAYS
 
 FEWEST_WINS = 10  # for an interval of the return; tests/market/test_betting.py checks its coverage
 

@@ -1,11 +1,13 @@
 """The interface through which the study, the search and `predict` use any rating.
 
-Every job imports the raters, so a rater's module imports pandas and compiled code only inside its methods.
+A job that solves one window imports this module, so it does not import pandas.
 """
+
+from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from pathlib import Path
 from types import MappingProxyType
@@ -13,95 +15,91 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, Type
 
 import numpy as np
 
+from hodgerank.contests.history import Dates, History
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hodgerank.contests.sport import Sport
     from hodgerank.ratings.calendar import Calendar
 
-Columns = Mapping[str, Any]  # arrays or lists of one length, by name
-FIT_THREADS = 2  # the most calls of `Rater.fit` that run at once; each takes its own memory
+Columns = Mapping[str, Any]  # arrays of one length, by name; a DataFrame will do
 OwnSettings = TypeVar("OwnSettings", bound=Settings)
+
+# A further column with a meaning: two ratings can be compared only where it is equal. 0 is the
+# largest component, and -1 stands for none.
+COMPONENT = "component"
 
 
 class RatingJob(NamedTuple):
-    """The days to rate, in ascending order, and the stored history that holds their cards and all earlier results."""
+    """The days to rate, and the history that has their cards and all earlier results."""
 
-    history: Path
-    days: Sequence[date]
+    history: History
+    days: Sequence[date]  # in ascending order; each has a contest
     solver: Solver
-    complexes: Path | None = None  # the folder for each window's complex, if they are kept
-    harmonic_days: Collection[date] = ()
+    outdir: Path | None = None  # where a rater may keep files that its settings ask for
 
 
 class RatedDays(NamedTuple):
-    """The result of a rating job."""
+    """What a rater gives. The first two have a row for each entry of the days, in their order."""
 
-    runners: (
-        Columns  # each rating and any further features, for the days' runs in the history's order
-    )
-    days: Columns = MappingProxyType({})  # figures on each day's solve
-
-
-class DayInputs(NamedTuple):
-    """What one day's ratings depend on, and what they cost."""
-
-    digest: str  # changes whenever the data behind the ratings does
-    pairs: int  # the cost in time and memory, as that of a HodgeRank window with this many pairs
+    entries: Columns  # each rating, and any further numbers, such as `sd`, which users also get
+    features: Columns = MappingProxyType({})  # what only its forecaster needs
+    days: Columns = MappingProxyType({})  # figures on each day's solve, for `windows.csv`
 
 
 class Rater(ABC, Generic[OwnSettings]):
     """A method of rating competitors, at one choice of its settings.
 
-    A subclass sets `KIND`, `RATINGS` and `SETTINGS`, and defines `rate`. The other defaults suit any rating that is
-    computed from earlier days' results.
+    A subclass sets `KIND`, `RATINGS` and `SETTINGS`, and defines `rate`. The other methods suit any
+    rating that is computed from earlier days' results.
 
     Args:
         ratings: The names of the ratings to compute, out of `RATINGS`.
         settings: An instance of `SETTINGS`.
     """
 
-    KIND: ClassVar[str]
-    RATINGS: ClassVar[Mapping[str, str]]  # each name, with a description for the report
-    ABLATIONS: ClassVar[
-        Mapping[str, str]
-    ] = {}  # ratings that omit part of another, which is their only rival
-    SETTINGS: ClassVar[type[Settings]]  # its fields become keys of the config, and can be searched
-    FIT_SETTINGS: ClassVar[Collection[str]] = ()  # those that change `fit`, but not `rate`
-    VARIANT_SETTINGS: ClassVar[
-        Collection[str]
-    ] = ()  # raters that differ only in these share a job: `rate_variants`
-    FITS_FORECAST: ClassVar[bool] = (
-        False  # whether the models use `forecast` in place of the rating itself
-    )
-    DESCRIBES_WINDOWS: ClassVar[bool] = (
-        False  # whether every study runs it, for `windows.csv` and the complexes
-    )
-    COMPONENT: ClassVar[str | None] = (
-        None  # a column of `rate`: ratings are comparable only where it is equal
-    )
-    EVIDENCE_NEEDED: ClassVar[str] = (
-        "two runners and a winner"  # what `counted_runs` asks of a race
-    )
-    PAIRS_PER_RUN: ClassVar[float] = (
-        0  # the cost of each run in a day's window, in the unit of `DayInputs.pairs`
-    )
+    KIND: ClassVar[str]  # names its files
+    RATINGS: ClassVar[Mapping[str, str]]  # each name, with a phrase for `Sport.say`
+    SETTINGS: ClassVar[type[Settings]] = Settings  # its fields become keys of the config
 
     def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
-        self.ratings, self.settings = tuple(ratings), settings
+        self.ratings = tuple(ratings)
+        self.settings = settings
+
+    @abstractmethod
+    def rate(self, job: RatingJob) -> RatedDays:
+        """Rate each day's entries from the results of earlier days, and from its own card.
+
+        An entry that cannot be rated gets NaN. All MPI ranks call this together, and only the first
+        rank's result is used.
+        """
 
     @classmethod
-    def describe(cls, rating: str) -> str:
-        """Say in a phrase what one of the ratings is."""
-        return cls.RATINGS[rating]
+    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
+        """Rate by several raters that differ only in `shared_settings`."""
+        return [rater.rate(job) for rater in raters]
+
+    @classmethod
+    def shared_settings(cls) -> set[str]:
+        """Name the settings whose values `rate_variants` can try together, sharing the work."""
+        return set()
 
     @classmethod
     def settings_of(cls, rating: str) -> set[str]:
-        """Return the names of the settings that can change one of the ratings."""
+        """Name the settings that can change one of the ratings."""
         return set(cls.SETTINGS.model_fields)
+
+    @classmethod
+    def describe(cls, rating: str) -> str:
+        """Say in a phrase what one of the ratings is, as a template for `Sport.say`."""
+        return cls.RATINGS[rating]
+
+    @classmethod
+    def simplifies(cls, rating: str) -> str | None:
+        """Name the rating of which this one omits a part, if any. That is then its only rival."""
+        return None
 
     @property
     def window_days(self) -> float:
@@ -113,90 +111,52 @@ class Rater(ABC, Generic[OwnSettings]):
         """The age in days at which a result counts 1/e as much as a new one."""
         return math.inf
 
-    def card_columns(self, runs: "pd.DataFrame") -> list[str]:
-        """Return the columns of the results, beyond the native ones, that a card must have too."""
+    def card_columns(self, history: History) -> list[str]:
+        """List the further columns of the results that a card must have too."""
         return []
 
-    def result_columns(self, runs: "pd.DataFrame") -> list[str]:
-        """Return the further columns that are known only after a race, and so are read from earlier days alone."""
+    def result_columns(self, history: History) -> list[str]:
+        """List the further columns that are known only afterwards, and read from earlier days."""
         return []
 
-    def check_modelled(self, runs: "pd.DataFrame", period: str) -> None:
-        """Raise `InputError` if these runs, all that the models use of `train` or `holdout`, could show nothing."""
+    def inputs(self, history: History) -> pd.DataFrame | None:
+        """Return all that `rate` reads, with a row for each entry, or None for the whole history.
 
-    def check(self, runs: "pd.DataFrame", periods: Sequence[tuple[date, date]]) -> None:
-        """Raise `InputError` if these results cannot be rated. Models will be fitted on the `periods`."""
-
-    def counted_runs(self, runs: "pd.DataFrame") -> np.ndarray:
-        """Return whether each run is evidence for later ratings: by default, if its race has rivals and a result."""
-        race = runs["race_id"].factorize()[0]
-        return ((np.bincount(race) > 1) & (np.bincount(race, runs["won"]) > 0))[race]
-
-    def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
-        """Describe each day of the calendar. By default a day depends on its card and on all of every earlier day."""
-        runs = calendar.window_sums(np.diff(calendar.starts), self.window_days)
-        digests = calendar.card_and_past_digests
-        return [
-            DayInputs(digest, int(self.PAIRS_PER_RUN * size))
-            for digest, size in zip(digests, runs, strict=True)
-        ]
-
-    @abstractmethod
-    def rate(self, job: RatingJob) -> RatedDays:
-        """Rate each day's runners from earlier days' results and its own card. All MPI ranks call this together.
-
-        A runner that cannot be rated gets NaN. Only the first rank's result is used.
+        A study rates a day again only if this has changed, on that day or before.
         """
+        return None
 
-    @classmethod
-    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
-        """Return each rater's `rate(job)`. They differ only in `VARIANT_SETTINGS`, so a subclass can share the work."""
-        return [rater.rate(job) for rater in raters]
+    def daily_pairs(self, calendar: Calendar) -> np.ndarray:
+        """Estimate each day's time and memory, as that of a HodgeRank window of so many pairs."""
+        return np.zeros(len(calendar.days))
 
-    def standings(
-        self, runs: "pd.DataFrame", day: "pd.Timestamp", sport: "Sport"
-    ) -> dict[str, "pd.DataFrame"]:
-        """Rate everyone as of `day`, which follows all the `runs`.
+    def check(self, history: History, periods: Sequence[Dates]) -> None:
+        """Raise `InputError` if these results cannot be rated. Models are fitted on `periods`."""
+
+    def check_modelled(self, history: History, period: str) -> None:
+        """Raise `InputError` if all that the models use of `train` or `holdout` can show nothing."""
+
+    def counted_entries(self, history: History) -> np.ndarray:
+        """Flag the entries that are evidence for later ratings."""
+        sizes = history.sizes
+        contest = np.repeat(np.arange(len(sizes)), sizes)
+        has_winner = np.bincount(contest, history.entries["won"], len(sizes)) > 0
+        return (has_winner & (sizes > 1))[contest]
+
+    def evidence_needed(self) -> str:
+        """Say what `counted_entries` asks of a contest, as a template for `Sport.say`."""
+        return "two {entrants} and a winner"
+
+    def unrated(self, rated: pd.DataFrame) -> np.ndarray:
+        """Flag the entries of which nothing is known, given the `entries` and `features` of `rate`."""
+        return rated[list(self.ratings)].isna().all(axis=1).to_numpy()
+
+    def standings(self, history: History, day: date) -> dict[str, pd.DataFrame] | None:
+        """Rate everyone as of `day`, which follows all the history.
 
         Returns:
-            For `horse` and any other column whose values it rates, a table of its ratings, indexed by those values.
+            For `competitor`, and any other column whose values it rates, a table like the `entries`
+            of `rate`, indexed by those values as text. By default None, and then the study calls
+            `rate` on a card that lists every competitor.
         """
-        import pandas as pd
-
-        from hodgerank.ratings.in_memory import rate_card
-
-        horses = runs["horse"].unique().astype(str)
-        entries = np.arange(len(horses) + len(horses) % 2)  # in races of two, which every sport has
-        card = pd.DataFrame(
-            {
-                "date": day,
-                "race_id": entries // 2,
-                "horse": horses[entries % len(horses)],
-                "won": 0.0,
-            }
-        )
-        rated = rate_card(runs, card, [self], sport)[: len(horses)].set_axis(horses)
-        table = rated[[*self.ratings, *filter(None, [self.COMPONENT])]]
-        return {"horse": table[~self.unrated(rated)]}
-
-    def unrated(self, rows: "pd.DataFrame") -> np.ndarray:
-        """Return whether nothing is known of each runner. `rows` has the columns of `rate`."""
-        return rows[list(self.ratings)].isna().all(axis=1).to_numpy()
-
-    def fit(self, rows: "pd.DataFrame") -> str:
-        """Fit the forecast on whole races, with the columns of the history and of `rate`, and return it as JSON."""
-        raise NotImplementedError
-
-    def forecast(self, fitted: str, rows: "pd.DataFrame") -> Columns:
-        """Apply the result of `fit` to later races. Return each rating as a log chance, up to a constant a race.
-
-        A further column, named as the rating and `CORRECTION`, takes its place in the models that have the odds. It
-        is what to add to the log chances by the odds alone, and is used at its own size.
-        """
-        raise NotImplementedError
-
-    def explain(self, fitted: str, rows: "pd.DataFrame", column: str) -> "pd.DataFrame":
-        """Split a column of `forecast` into parts that add up to it, but for a constant a race. Name each its cause."""
-        import pandas as pd
-
-        return pd.DataFrame({self.KIND: self.forecast(fitted, rows)[column]}, rows.index)
+        return None

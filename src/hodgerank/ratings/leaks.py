@@ -15,7 +15,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.header import column_key
 from hodgerank.market.features import market_feature
 from hodgerank.market.races import ROUNDING, Dates, Races, dated
-from hodgerank.market.usable import has_odds, usable_runs
+from hodgerank.contests.usable import has_odds, usable_runs
 from hodgerank.ratings.factors import CROSS, factor_columns, levels, named_columns, numbers
 
 USE_LATER = "move it to `after_race`, whose numbers are used from earlier days alone"

@@ -1,39 +1,43 @@
-"""The list of raters, and look-ups by the name of a rating."""
+"""The lists of raters and of forecasters, and look-ups by the name of a rating."""
 
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from hodgerank.ratings import column, elo, form, windows
+from hodgerank.ratings.forecaster import Forecaster
 from hodgerank.ratings.interface import Rater
 from hodgerank.settings import Settings
 
-RANK = "_rank"  # follows a rating's name, for its rank in the race
 RATERS: tuple[type[Rater], ...] = (
     windows.WindowRater,
     elo.EloRater,
     form.FormRater,
     column.ColumnRater,
 )
-KINDS = {rater.KIND: rater for rater in RATERS}
+FORECASTERS: tuple[type[Forecaster], ...] = (form.FormForecaster,)
+
 RATINGS = {name: rater for rater in RATERS for name in rater.RATINGS}
+RANK = "_rank"  # follows a rating's name, for its rank in the contest
 
 if TYPE_CHECKING:
 
     class RatingSettings(Settings): ...
 
 else:
+    _GROUPS = [each.SETTINGS for each in (*RATERS, *FORECASTERS) if each.SETTINGS is not Settings]
 
-    class RatingSettings(*(rater.SETTINGS for rater in reversed(RATERS))):
-        """The settings of all raters."""
+    class RatingSettings(*reversed(_GROUPS)):
+        """The settings of all raters and forecasters."""
 
 
 def rating_behind(feature: str) -> str:
-    """Return the rating whose rank a feature is, or else the feature. A user's column may well end in `_rank`.
+    """Return the rating whose rank a feature is, or else the feature.
 
     >>> rating_behind("hodge_rank"), rating_behind("world_rank")
     ('hodge', 'world_rank')
     """
-    return rating if (rating := feature.removesuffix(RANK)) in RATINGS else feature
+    rating = feature.removesuffix(RANK)
+    return rating if rating in RATINGS else feature
 
 
 def rater_of(feature: str) -> type[Rater]:
@@ -42,43 +46,63 @@ def rater_of(feature: str) -> type[Rater]:
 
 
 def description(feature: str) -> str:
-    """Say in a phrase what a rating, or its rank, is."""
+    """Say in a phrase what a rating, or its rank, is, as a template for `Sport.say`."""
     rating = rating_behind(feature)
-    return (
-        rater_of(rating).describe(rating)
-        if rating == feature
-        else f"the runner's rank in its race by {rating}"
-    )
+    if rating == feature:
+        return rater_of(rating).describe(rating)
+    return "the {entrant}'s rank in its {contest} by " + rating
 
 
 def settings_of(feature: str) -> set[str]:
-    """Return the names of the settings that can change a rating."""
-    return rater_of(feature).settings_of(rating_behind(feature))
+    """Name the settings that can change a rating, or its forecasts."""
+    rating = rating_behind(feature)
+    settings = rater_of(rating).settings_of(rating)
+    for forecaster in FORECASTERS:
+        if rating == forecaster.RATING:
+            settings |= set(forecaster.SETTINGS.model_fields)
+    return settings
 
 
 def in_order(features: Collection[str]) -> list[str]:
-    """Sort ratings so that `local` is always tested against `hodge`, a rank against its rating, and columns last."""
-    built_in = [
-        name for suffix in ("", RANK) for rating in RATINGS if (name := rating + suffix) in features
-    ]
-    return list(dict.fromkeys([*built_in, *features]))
+    """Sort ratings as the registry lists them, then their ranks, and then the user's columns.
+
+    So `local` is always tested against `hodge`, and a rank against its rating.
+    """
+    ranks = [rating + RANK for rating in RATINGS]
+    built_in = [name for name in (*RATINGS, *ranks) if name in features]
+    columns = [name for name in features if name not in built_in]
+    return built_in + columns
+
+
+def with_forecaster(ratings: Collection[str]) -> list[str]:
+    """List those of the ratings that have a forecaster."""
+    fitted = {forecaster.RATING for forecaster in FORECASTERS}
+    return [name for name in in_order(ratings) if name in fitted]
 
 
 def lead_rating(ratings: Collection[str]) -> str:
-    """Choose the rating to show where there is room for one: a fitted forecast, else the first. No result has a say."""
-    return max(in_order(ratings), key=lambda name: rater_of(name).FITS_FORECAST)
+    """Choose the rating to show where there is room for one. No result has a say."""
+    candidates = with_forecaster(ratings) or in_order(ratings)
+    return candidates[0]
 
 
 def make_raters(ratings: Collection[str], config: Mapping[str, Any]) -> list[Rater]:
     """Create the raters that compute `ratings`, each with its own settings out of `config`."""
     wanted = dict.fromkeys(map(rating_behind, ratings))
+    raters = []
+    for rater in RATERS:
+        names = [name for name in wanted if rater_of(name) is rater]
+        if names:
+            raters.append(rater(names, rater.SETTINGS.taken_from(config)))
+    return raters
+
+
+def make_forecasters(
+    ratings: Collection[str], config: Mapping[str, Any], market: str
+) -> list[Forecaster]:
+    """Create the forecasters that the ratings have in a market, with settings out of `config`."""
     return [
-        rater(
-            names,
-            rater.SETTINGS(
-                **{key: config[key] for key in rater.SETTINGS.model_fields if key in config}
-            ),
-        )
-        for rater in RATERS
-        if (names := [name for name in wanted if rater_of(name) is rater])
+        forecaster(forecaster.SETTINGS.taken_from(config))
+        for forecaster in FORECASTERS
+        if forecaster.RATING in ratings and market == forecaster.MARKET
     ]

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
-from hodgerank.report.names import SUFFIXES, figure_files
+from hodgerank.study.report.names import SUFFIXES, figure_files
 from hodgerank.settings import Settings
 from hodgerank.study.raters import PlannedRater
 

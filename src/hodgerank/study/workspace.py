@@ -14,7 +14,7 @@ from typing import IO
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.io.stored_tables import load_tables
-from hodgerank.report.names import CREATOR
+from hodgerank.study.report.names import CREATOR
 from hodgerank.study.plan import STAGE_FILES, Layout, Plan
 from hodgerank.study.stages.batch_files import file_stamp, read_batch
 

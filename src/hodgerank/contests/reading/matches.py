@@ -23,7 +23,7 @@ from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.sport import MATCHES
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
-from hodgerank.market.usable import usable_runs
+from hodgerank.contests.usable import usable_runs
 
 MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
 MAX_HOME_WINS, ENOUGH_MATCHES = (

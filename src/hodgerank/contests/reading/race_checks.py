@@ -19,7 +19,7 @@ from hodgerank.contests.reading.interface import Outcome, SourceFile, places
 from hodgerank.contests.reading.merge import merge
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
-from hodgerank.market.usable import usable_runs
+from hodgerank.contests.usable import usable_runs
 
 RUN_AGAIN_DAYS, MANY_RUNS = (
     180,

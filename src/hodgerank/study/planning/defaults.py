@@ -6,7 +6,7 @@ from hodgerank.config import Config, load_config
 from hodgerank.contests.sport import WITH_FORECAST, Sport
 from hodgerank.errors import InputError
 from hodgerank.market.names import ELO, ODDS
-from hodgerank.market.usable import has_odds
+from hodgerank.contests.usable import has_odds
 from hodgerank.ratings.factors import CROSS, has_column
 from hodgerank.ratings.registry import RATERS, rater_of
 

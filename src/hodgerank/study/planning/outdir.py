@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hodgerank.errors import InputError
-from hodgerank.report.names import figure_files
+from hodgerank.study.report.names import figure_files
 from hodgerank.study.plan import STAGE_FILES, Layout
 from hodgerank.study.stored_history import history_parameters
 from hodgerank.study.workspace import holds_figure, holds_search, stored_complexes, stored_plans

@@ -6,7 +6,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.races import Dates, dated
-from hodgerank.market.usable import (
+from hodgerank.contests.usable import (
     ENOUGH_DAYS,
     ENOUGH_RACES,
     check_periods,

@@ -23,9 +23,9 @@ from hodgerank.study.planning.defaults import with_defaults
 from hodgerank.study.planning.outdir import check_outdir
 from hodgerank.study.planning.periods import check_folds, study_periods
 from hodgerank.study.planning.schedule import Schedule
-from hodgerank.study.planning.selection import check_selection, modelled_runs
+from hodgerank.study.selection import check_selection, modelled_runs
 from hodgerank.study.planning.source import Source, digest_until, load_source
-from hodgerank.study.search.grid import (
+from hodgerank.study.grid import (
     candidate_configs,
     judging_models,
     read_options,

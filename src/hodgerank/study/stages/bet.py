@@ -14,7 +14,7 @@ from hodgerank.market.names import CLOSING, DRAW, ODDS, PAID
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.returns import no_bets, simulate_bets
 from hodgerank.market.segments import segment_table
-from hodgerank.study.planning.selection import race_levels
+from hodgerank.study.selection import race_levels
 
 RUNNER = ["race_id", "horse"]
 SHOWN = ["date", "odds", "position", "won", PAID, CLOSING]

@@ -19,12 +19,12 @@ from hodgerank.market.names import DRAW, TERMS, ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
 from hodgerank.market.races import Dates, Races, dated
-from hodgerank.market.usable import check_periods, count_left_out, usable_runs
+from hodgerank.contests.usable import check_periods, count_left_out, usable_runs
 from hodgerank.market.walk_forward import fold_starts, rows_before
 from hodgerank.ratings.factors import numbers
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.model_inputs import walk_forward, with_columns, with_features
-from hodgerank.study.planning.selection import modelled_runs
+from hodgerank.study.model_inputs import walk_forward, with_columns, with_features
+from hodgerank.study.selection import modelled_runs
 from hodgerank.study.stored_history import holds_simulated
 
 RUNNER = ["race_id", "horse"]

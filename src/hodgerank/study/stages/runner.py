@@ -78,7 +78,7 @@ def bet(plan: Plan) -> None:
 
 
 def report(plan: Plan) -> None:
-    from hodgerank.report.page import write_report
+    from hodgerank.study.report.page import write_report
 
     write_report(
         plan.original("report.html"),

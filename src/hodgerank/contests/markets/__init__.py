@@ -1,0 +1,9 @@
+"""The registry of markets. Each is a module of this package with one line below."""
+
+from hodgerank.contests.markets import win
+from hodgerank.contests.markets.interface import Market
+
+_ALL = [
+    win.Win(),
+]
+MARKETS: dict[str, Market] = {market.NAME: market for market in _ALL}

@@ -1,0 +1,90 @@
+"""The interface of a market: what can be backed, what a possible book is, and how a bet settles."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.history import History
+from hodgerank.contests.sport import Sport
+
+ODDS = "odds"
+PAID, CLOSING = "paid_odds", "closing_odds"  # these settle and judge bets, and no model sees them
+
+# After the late withdrawal of a favourite, British books as low as 0.42 are on record.
+LOWEST_BOOK = 1 / 3
+HIGHEST_BOOK = 1.95
+
+
+class Market(ABC):
+    """One kind of bet. A subclass sets `NAME` and defines `price_columns` and `outcomes`.
+
+    Models, tests and strategies see a market only through its table of outcomes, whose columns are:
+
+    - `contest`: an index of `History.contests`.
+    - `book`: a number that is the same for outcomes that exclude each other, of which one must win.
+    - `entry`: the index in `History.entries` of the entry that is backed, or -1 for none.
+    - `selection`: its name in users' tables, such as a competitor's.
+    - `line`: the handicap or total, or NaN.
+    - `odds`, and `paid_odds` and `closing_odds` if the results have them: decimal odds, or NaN.
+    - `won`: its share of the book's win, which is 0 throughout a book with no result.
+
+    A market may add columns of its own, for `returns`.
+    """
+
+    NAME: ClassVar[str]  # in the setting `markets`
+
+    @abstractmethod
+    def price_columns(self, sport: Sport) -> list[str]:
+        """List the columns of the results that hold its prices. No rating sees them as columns."""
+
+    def is_offered(self, rows: pd.DataFrame) -> bool:
+        """Say whether the results have what `outcomes` needs."""
+        return True
+
+    @abstractmethod
+    def outcomes(self, rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
+        """List and settle the outcomes, in order of contest and book.
+
+        Args:
+            rows: A row for each entry, on the index of `History.entries`, with the columns of the
+                entries and of the contests, and the `price_columns` that the results have.
+            sport: The sport of the results.
+        """
+
+    def feature(self, values: pd.Series, history: History, outcomes: pd.DataFrame) -> np.ndarray:
+        """Turn a value for each entry of `history`, such as a rating, into one for each outcome.
+
+        By default an outcome has the value of its entry. One without an entry gets NaN, which the
+        models take for average.
+        """
+        return values.reindex(outcomes["entry"]).to_numpy(float)
+
+    def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+        """Return the features that a model without the odds needs beside its ratings.
+
+        Each name has a space in it, so that it is no rating's.
+        """
+        return {}
+
+    def impossible_books(self, odds: np.ndarray, books: Groups) -> np.ndarray:
+        """Flag each book whose sum of 1/odds nobody could have offered. One that lacks odds passes.
+
+        The upper limit allows a tote's take of 30% in any field, and a bookmaker's margin that
+        grows with the field. Only a tote offers 1.0, so such a book gets no allowance for its size.
+        """
+        with np.errstate(divide="ignore"):
+            total = books.sum(1 / odds)
+        size = np.where(books.any(odds <= 1), 2, books.size)
+        highest = np.minimum(1.35 + 0.02 * size, HIGHEST_BOOK)
+        return (total < LOWEST_BOOK) | (total > highest)
+
+    def offered_odds(self, odds: np.ndarray, books: Groups) -> np.ndarray:
+        """Return the odds, with NaN throughout each impossible book."""
+        return np.where(books.spread(self.impossible_books(odds, books)), np.nan, odds)
+
+    def returns(self, outcomes: pd.DataFrame, odds: np.ndarray) -> np.ndarray:
+        """Return what a stake of 1 on each outcome pays back at `odds`. A dead heat divides it."""
+        return outcomes["won"].to_numpy() * odds

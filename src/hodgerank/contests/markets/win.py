@@ -1,0 +1,76 @@
+"""The market on who wins: an outcome for each entry, and one for the draw if the sport has draws.
+
+With its two terms, the conditional logit of a match is Davidson's (1970) model of ties, with home
+advantage.
+"""
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.history import History
+from hodgerank.contests.markets.interface import CLOSING, ODDS, PAID, Market
+from hodgerank.contests.sport import Sport
+
+WIN = "win"
+DRAW = "(draw)"  # the draw's `selection`
+AT_HOME, IS_DRAW = "at home", "is draw"
+DRAW_PRICES = {ODDS: "draw_odds", PAID: "paid_draw_odds", CLOSING: "closing_draw_odds"}
+
+
+class Win(Market):
+    NAME = WIN
+
+    def price_columns(self, sport: Sport) -> list[str]:
+        return [*DRAW_PRICES, *DRAW_PRICES.values()]
+
+    def outcomes(self, rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
+        prices = [name for name in DRAW_PRICES if name in rows]
+        outcomes = rows[["contest"]].assign(
+            book=rows["contest"],
+            entry=rows.index,
+            selection=rows["competitor"],
+            line=np.nan,
+            won=rows["won"],
+        )
+        outcomes = outcomes.join(rows[prices])
+        if sport.draws:
+            return _with_draws(outcomes, rows, prices)
+        return outcomes
+
+    def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+        terms = {}
+        if "home" in history.entries:
+            at_home = self.feature(history.entries["home"], history, outcomes)
+            terms[AT_HOME] = np.nan_to_num(at_home)
+        if history.sport.draws:
+            terms[IS_DRAW] = (outcomes["entry"].to_numpy() < 0).astype(float)
+        return terms
+
+
+def _with_draws(sides: pd.DataFrame, rows: pd.DataFrame, prices: list[str]) -> pd.DataFrame:
+    """Add each contest's draw after its sides, who lose if they share first place."""
+    first_rows = Groups.of(rows["contest"]).start
+    is_level = (sides["won"] > 0) & (sides["won"] < 1)
+    draws = sides.assign(entry=-1, selection=DRAW, won=is_level.astype(float))
+    for name in prices:
+        draws[name] = rows.get(DRAW_PRICES[name], np.nan)
+    sides = sides.assign(selection=sides["selection"].astype(str), won=sides["won"].mask(is_level, 0))
+    outcomes = pd.concat([sides, draws.take(first_rows)])
+    return outcomes.sort_values("contest", kind="stable", ignore_index=True)
+
+
+def entry_prices(history: History, kind: str = ODDS) -> np.ndarray:
+    """Return each entry's price to win, of a kind such as `closing_odds`. NaN stands for none."""
+    outcomes = history.market(WIN)
+    if kind not in outcomes:
+        return np.full(len(history.entries), np.nan)
+    return outcomes[kind].to_numpy(float)[outcomes["entry"].to_numpy() >= 0]
+
+
+def draw_prices(history: History, kind: str = ODDS) -> np.ndarray:
+    """Return each contest's price of a draw, of a kind such as `closing_odds`, or NaN."""
+    outcomes = history.market(WIN)
+    if kind not in outcomes or not history.sport.draws:
+        return np.full(len(history.contests), np.nan)
+    return outcomes[kind].to_numpy(float)[outcomes["entry"].to_numpy() < 0]

@@ -1,1 +1,0 @@
-"""The study as functions that take and return DataFrames."""

@@ -1,1 +1,0 @@
-"""The search for a rating's best settings on the training dates."""
