@@ -1,4 +1,4 @@
-"""The settings on which `form` depends."""
+"""The settings on which `form` and its forecast depend."""
 
 from typing import Annotated
 
@@ -7,19 +7,18 @@ from pydantic import Field
 from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.settings import Settings
 
-FEATURE = "form."  # starts the name of each feature, and of no column of a user's file
-OF_MATCH, OF_DRAW = (
-    "match.",
-    "match.draw.",
-)  # follow that, for the features of a match's sides and of its draw
 
-
-class FormParameters(Settings):
+class _Factors(Settings):
     factors: Annotated[tuple[str, ...], Field(max_length=32), ONE_OR_MORE] = Field(
         (),
-        description="Columns of the results that `form` allows for, such as `[jockey, trainer, draw*course]`. "
-        "They must be known before the race.",
+        description="Columns of the results that `form` allows for, such as "
+        "`[jockey, trainer, draw*course]`. They must be known before the race.",
     )
+
+
+class FormParameters(_Factors):
+    """The rater's settings."""
+
     after_race: AfterRaceColumns = ()
     ridge: float = Field(
         0.25,
@@ -45,9 +44,15 @@ class FormParameters(Settings):
     form_window_days: int = Field(
         1095, ge=1, le=36_500, description="`form` uses the races aged 1 to this many days."
     )
+
+
+class ForecastParameters(_Factors):
+    """The forecaster's settings."""
+
     market_share: float = Field(
         0.75,
         ge=0,
         le=1,
-        description="How far `form` learns from the odds of its training races, rather than from their results.",
+        description="How far `form` learns from the odds of its training races, "
+        "rather than from their results.",
     )
