@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats.handicap import pounds_per_length
+from hodgerank.contests.history import History
 from hodgerank.errors import InputError
 
 MAX_RUNS = 20_000_000
@@ -150,3 +151,12 @@ def _run_races(
         "distance_m": distance,
         "odds": odds[order],
     }
+
+
+def is_simulated(history: History) -> bool:
+    """Say whether the simulator named every contest and competitor of a history."""
+    contests = history.contests["contest_id"].cat.categories
+    competitors = history.entries["competitor"].cat.categories
+    return bool(
+        contests.str.startswith("sim-").all() and competitors.str.startswith("Simulated ").all()
+    )

@@ -70,7 +70,7 @@ class Audit:
         """Count the `chosen` rows, if there are any, with the first as an example."""
         if not chosen.any():
             return
-        row, say = int(chosen.argmax()), self.format.sport.say
+        row, say = int(chosen.argmax()), self.format.say
         path, line, horse, race = (
             self.source(row).path,
             *(self.rows[c][row] for c in ["_line", "horse", "race_id"]),
@@ -133,7 +133,7 @@ class Audit:
                 ) < 0.02 * len(rows):
                     return
                 row, column = proven[0], self.source(proven[0]).column(mistake.field)
-                symptom = self.format.sport.say(
+                symptom = self.format.say(
                     f"{mistake.symptom} ({len(rows):,} of {out_of[bad]:,}, as in contest"
                 )
                 raise SettingNeeded(

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.reading.audit import Audit
 from hodgerank.contests.reading.interface import KEYS, Format, SourceFile, Unreadable
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.cells import without_unused
@@ -104,3 +107,23 @@ def unify_case(audit: Audit) -> None:
     audit.note(
         "further columns' words in another letter case", changed, "given the commonest spelling"
     )
+
+
+class Checked(NamedTuple):
+    runs: pd.DataFrame
+    counts: pd.DataFrame
+    sources: Sequence[SourceFile]
+    sport: Sport
+
+
+def usable_runs(runs: pd.DataFrame) -> np.ndarray:
+    groups = Groups.of(runs["race_id"])
+    odds = runs["odds"].to_numpy(float)
+    fails = (groups.size < 2) | (groups.sum(runs["won"].to_numpy()) == 0)
+    if not np.isnan(odds).all():
+        fails |= groups.any(~(odds >= 1)) | MARKETS["win"].impossible_books(odds, groups)
+    if "completed" in runs:
+        fails |= groups.any(runs["completed"].to_numpy() == 0)
+    if "ran" in runs:
+        fails |= groups.size < groups.max(runs["ran"].to_numpy())
+    return groups.spread(~fails)

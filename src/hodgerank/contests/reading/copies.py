@@ -106,7 +106,7 @@ def _disagreement(
     row: pd.Series, sides: list[tuple[int, str]], sources: list[SourceFile]
 ) -> InputError:
     say, said = (
-        sources[0].format.sport.say,
+        sources[0].format.say,
         "; ".join(f"{sources[file].path}{says}" for file, says in sorted(sides)),
     )
     return InputError(

@@ -42,7 +42,8 @@ class FileReader:
         needs = [(each, fields) for each in formats for fields in each.needs(self.card)]
         layouts = dict.fromkeys(tuple(layout) for need in needs for layout in self._layouts(*need))
         if isinstance(files, pd.DataFrame):
-            yield self._read(files, *layouts)
+            named = [name for name in files.index.names if name and name not in files.columns]
+            yield self._read(files.reset_index(named) if named else files, *layouts)
             return
         others = "|".join(each.companions for each in self.formats if each.companions)
         if (
@@ -119,7 +120,7 @@ class FileReader:
             table, fields
         ):
             problem = "{} gives one race_id to several contests, so ids are made from date, course and off."
-            log.warning(format.sport.say(problem, table.path))
+            log.warning(format.say(problem, table.path))
             del fields["race_id"]
         return table, SourceFile(table.path, format, fields, {})
 

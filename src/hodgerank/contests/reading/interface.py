@@ -175,6 +175,17 @@ class Format:
         str, float
     ] = {}  # by how much a measure may differ between two formats' copies of a contest
 
+    def say(self, template: str, *values: object) -> str:
+        own = self.sport.words
+        general = {"race": "contest", "horse": "competitor", "runner": "entrant"}
+        words = {k: v for k, v in own.items() if k.lower()[:4] in ("cont", "comp") or "ntrant" in k}
+        words = {k: v for k, v in words.items() if "_" not in k}
+        for old, new in general.items():
+            words |= {old: own[new], old + "s": own[new + "s"]}
+        word = r"""(?<![\w`'"/.-])\w+(?![\w`/]|[.-]\w)"""
+        text = re.sub(word, lambda found: words.get(found[0], found[0]), template)
+        return text.format(*values) if values else text
+
     @property
     def columns(self) -> list[str]:
         """The stored columns that every history in this format has."""

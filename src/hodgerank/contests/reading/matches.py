@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats.matches import Columns, Matches, Status
-from hodgerank.contests.reading import POOL, Results
+from hodgerank.contests.reading.options import POOL
 from hodgerank.contests.reading.audit import NOT_MODELLED, Audit
 from hodgerank.contests.reading.common_checks import (
     check_dates,
@@ -23,7 +23,7 @@ from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
 from hodgerank.contests.sport import MATCHES
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
-from hodgerank.contests.usable import usable_runs
+from hodgerank.contests.reading.common_checks import Checked, usable_runs
 
 MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
 MAX_HOME_WINS, ENOUGH_MATCHES = (
@@ -62,7 +62,7 @@ def match_rows(table: Table, source: SourceFile, options: ReadOptions, card: boo
     }
 
 
-def check_matches(files: list[Columns], sources: list[SourceFile], options: ReadOptions) -> Results:
+def check_matches(files: list[Columns], sources: list[SourceFile], options: ReadOptions) -> Checked:
     """Merge and check the files' matches."""
     format = sources[0].format
     assert isinstance(format, Matches)
@@ -122,7 +122,7 @@ def check_matches(files: list[Columns], sources: list[SourceFile], options: Read
     audit.note(
         "draws", level, "an outcome of their own" if sport.draws else "the sides share the win"
     )
-    return Results(runs, audit.table(), sources, sport)
+    return Checked(runs, audit.table(), sources, sport)
 
 
 def _one_spelling(rows: pd.DataFrame, format: Matches) -> pd.Categorical:

@@ -19,7 +19,7 @@ _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
 def merge(frames: list[dict[str, Any]], sources: list[SourceFile]) -> pd.DataFrame:
     """Merge and empty the files' columns of races. Adds `_copy`, which is true for a row that an earlier file has."""
-    rows, say = stack(frames), sources[0].format.sport.say
+    rows, say = stack(frames), sources[0].format.say
     file = rows["_file"].to_numpy()
     ids = rows["race_id"] = shared_ids(rows, sources)
     contest = ids.codes.astype(np.int64)
@@ -86,7 +86,7 @@ def check_sizes(
         problem = (
             "{}: contest {!r} has over {} entrants, the limit; each contest needs an id of its own"
         )
-        raise InputError(source.format.sport.say(problem, where(row), ids.at(row), MAX_ENTRANTS))
+        raise InputError(source.format.say(problem, where(row), ids.at(row), MAX_ENTRANTS))
 
 
 def take_rows(rows: pd.DataFrame, chosen: np.ndarray) -> pd.DataFrame:

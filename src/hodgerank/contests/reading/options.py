@@ -12,6 +12,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.options import TableOptions
 
 PINNACLE = "PS"
+POOL = "country or tour"  # a column of some matches; its spaces keep it from any user's
 
 
 class SettingNeeded(InputError):

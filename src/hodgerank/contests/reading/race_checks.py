@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats import FIELDS, PRICES
-from hodgerank.contests.reading import ReadOptions, Results
+from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.contests.reading.audit import DROPPED, NOT_MODELLED, Audit, Mistake
 from hodgerank.contests.reading.common_checks import (
     check_dates,
@@ -19,7 +19,7 @@ from hodgerank.contests.reading.interface import Outcome, SourceFile, places
 from hodgerank.contests.reading.merge import merge
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
-from hodgerank.contests.usable import usable_runs
+from hodgerank.contests.reading.common_checks import Checked, usable_runs
 
 RUN_AGAIN_DAYS, MANY_RUNS = (
     180,
@@ -29,7 +29,7 @@ RUN_AGAIN_DAYS, MANY_RUNS = (
 
 def check_races(
     frames: list[dict[str, Any]], sources: list[SourceFile], options: ReadOptions
-) -> Results:
+) -> Checked:
     """Merge and check the files' rows."""
     rows = merge(frames, sources)
     audit = Audit(rows, sources, options.trust)
@@ -49,7 +49,7 @@ def check_races(
     void = audit.any_in_contest(audit["_outcome"] == Outcome.VOID)
     audit.leave_out("void contests", void, "the contest has no result")
     if audit.rows.empty:
-        raise InputError(audit.format.sport.say("{}: every contest is void", sources[0].path))
+        raise InputError(audit.format.say("{}: every contest is void", sources[0].path))
     audit.count_all("entrants kept")
     count_unreadable(audit)
 
@@ -81,7 +81,7 @@ def check_races(
     unify_case(audit)
 
     runs = runs_table({**audit.rows, "won": won, **measures}, audit.format)
-    return Results(runs, audit.table(), sources, audit.format.sport)
+    return Checked(runs, audit.table(), sources, audit.format.sport)
 
 
 def _odds(audit: Audit, won: np.ndarray, alone: np.ndarray, incomplete: np.ndarray) -> np.ndarray:

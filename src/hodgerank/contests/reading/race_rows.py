@@ -59,10 +59,10 @@ def race_rows(table: Table, source: SourceFile, options: ReadOptions, card: bool
     check_sizes(ids, started, source, lambda row: source.where(table.lines[row], "race_id"))
     if card and not started.all():
         named = [
-            format.sport.say("{} in contest {}", horses.at(r), ids.at(r))
+            format.say("{} in contest {}", horses.at(r), ids.at(r))
             for r in np.flatnonzero(~started)
         ]
-        log.warning(f"Left out as non-{format.sport.say('entrants')}: {', '.join(named)}.")
+        log.warning(f"Left out as non-{format.say('entrants')}: {', '.join(named)}.")
 
     entrants = table.take(started)  # files put anything in the measures of those who did not start
     for field in [*format.measures, *prices]:
