@@ -1,24 +1,31 @@
-"""Elo's rating for races of any size, in which every two runners play a game."""
+"""Elo's (1978) rating, for contests of any size: every two entrants play a game.
 
-from typing import TYPE_CHECKING, ClassVar
+After each day, an entrant gains K times its mean result against its rivals, less the mean that was
+expected. Where contests have two sides, K grows with the margin. A side at home is expected to do
+better by a number of points, which is learnt in the same way as a rating.
+"""
+
+from typing import ClassVar
 
 import numpy as np
 from pydantic import Field
 
-from hodgerank.contests.history import read_runs, read_sport
+from hodgerank.contests.history import History
+from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import RatedDays, Rater, RatingJob
 from hodgerank.settings import Settings
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 FIRST_RATING = 1500.0
-TEN_TO_ONE = 400.0  # the difference in points at which one runner is ten times as likely as another to finish ahead
+TEN_TO_ONE = 400.0  # the lead in points at which a game is ten times as likely won as lost
 HOME_K = 2.0  # the K of the home advantage
-MARGIN_PRIOR = 2  # the usual margin starts from this many matches that were each won by 1
+CROWDED_DAY = 200  # with more entries, the home advantage takes smaller steps, or it overshoots
+MARGIN_PRIOR = 2  # the usual margin starts from this many contests that were each won by 1
+MARGIN_LIMITS = (0.5, 7)  # the least and most that a margin counts for, in usual margins
 
 
 class EloSettings(Settings):
+    """Each field becomes a key of the config, which `search` can try values of."""
+
     elo_k: float = Field(
         400.0,
         gt=0,
@@ -28,78 +35,99 @@ class EloSettings(Settings):
 
 
 class EloRater(Rater[EloSettings]):
-    """After each day, a runner gains K times its mean result against its rivals, less the mean that was expected.
-
-    In a match with scores, K grows with the margin, and a side at home is expected to do better by a learnt number of
-    points.
-    """
+    """Goes through the history day by day, keeping one rating for each competitor."""
 
     KIND = "elo"
     RATINGS: ClassVar = {
-        "elo": "Elo's rating, which moves after each race by how unexpected the result was"
+        "elo": "Elo's rating, which moves after each {contest} by how unexpected the result was"
     }
     SETTINGS = EloSettings
 
     def rate(self, job: RatingJob) -> RatedDays:
-        from hodgerank.ratings.calendar import Calendar
-        from hodgerank.ratings.factors import numbers
+        history = job.history
+        competitor = history.entries["competitor"].cat.codes.to_numpy()
+        contest = history.entries["contest"].to_numpy()
+        place = history.entries["place"].fillna(np.inf).to_numpy()  # non-finishers tie for last
+        counted = self.counted_entries(history)
+        at_home = home_sides(history)
+        weight = margin_weights(history)
 
-        runs = read_runs(job.history)
-        calendar, counted = Calendar(runs), self.counted_runs(runs)
-        race, (horse, horses) = runs["race_id"].factorize()[0], runs["horse"].factorize()
-        place = np.nan_to_num(
-            numbers(runs["position"]), nan=len(runs)
-        )  # non-finishers tie for last
-        matches = read_sport(job.history).matches
-        home, advantage = (
-            np.nan_to_num(runs.get("home", 0.0) if matches else 0.0) + np.zeros(len(runs)),
-            0.0,
-        )
-        weight = margin_weights(runs) if matches else np.ones(len(runs))
-        rating, rated, wanted = np.full(len(horses), np.nan), [], set(job.days)
-        for day, rows in zip(calendar.days.tolist(), calendar.rows, strict=True):
-            if day > job.days[-1]:
+        rating = np.full(len(history.competitors), np.nan)
+        home_advantage = 0.0
+        wanted_days = set(job.days)
+        rated = []
+        calendar = Calendar(history)
+        for number, day in enumerate(calendar.days.tolist()):
+            today = np.arange(calendar.starts[number], calendar.starts[number + 1])
+
+            # A day's ratings are noted before its results are read, so they cannot look ahead.
+            if day in wanted_days:
+                rated.append(rating[competitor[today]])
+            if day >= job.days[-1]:
                 break
-            if day in wanted:
-                rated.append(rating[horse[rows]])
-            ran = rows.start + np.flatnonzero(counted[rows])
-            rating[horse[ran]] = before = np.nan_to_num(rating[horse[ran]], nan=FIRST_RATING)
-            surprise = weight[ran] * mean_surprise(
-                before + advantage * home[ran], place[ran], race[ran]
-            )
-            np.add.at(rating, horse[ran], self.settings.elo_k * surprise)
-            advantage += (
-                HOME_K * surprise @ home[ran] / max(1, len(ran) / 200)
-            )  # a crowded day must not overshoot
+
+            played = today[counted[today]]
+            entrants = competitor[played]
+            rating[entrants] = np.nan_to_num(rating[entrants], nan=FIRST_RATING)
+            strength = rating[entrants] + home_advantage * at_home[played]
+            surprise = weight[played] * mean_surprise(strength, place[played], contest[played])
+
+            # Unlike `+=`, this adds twice for a competitor with two contests in one day.
+            np.add.at(rating, entrants, self.settings.elo_k * surprise)
+            crowding = max(1, len(played) / CROWDED_DAY)
+            home_advantage += HOME_K * (surprise @ at_home[played]) / crowding
+
         return RatedDays({"elo": np.concatenate(rated)})
 
 
-def margin_weights(runs: "pd.DataFrame") -> np.ndarray:
-    """Return the factor on K for each run of some matches. It is 1 for the mean margin of earlier days, or for none."""
-    margin, day = (
-        runs["beaten_lengths"].to_numpy().reshape(-1, 2).max(axis=1).repeat(2),
-        runs["date"].to_numpy(),
-    )
-    total, count = (
-        np.r_[0, np.cumsum(each)] + 2 * MARGIN_PRIOR
-        for each in (np.nan_to_num(margin), ~np.isnan(margin))
-    )
-    usual = (total / count)[np.searchsorted(day, day)]
-    return np.nan_to_num(np.log2(1 + np.clip(margin / usual, 0.5, 7)), nan=1)
+def mean_surprise(rating: np.ndarray, place: np.ndarray, contest: np.ndarray) -> np.ndarray:
+    """Return each entry's share of its games won, less the share expected.
 
+    Args:
+        rating: Of each entry, in points.
+        place: Of each entry. The lower place wins a game, and equal places draw it.
+        contest: Each entry's contest, in ascending order. A contest has two entries or more.
 
-def mean_surprise(rating: np.ndarray, place: np.ndarray, race: np.ndarray) -> np.ndarray:
-    """Return each runner's share of its games won, less the share expected. `race` ascends.
-
-    >>> mean_surprise(np.array([1500, 1500, 1500, 1900, 1500]), np.array([1, 2, 2, 2, 1]), np.array([0, 0, 0, 1, 1]))
+    >>> rating = np.array([1500, 1500, 1500, 1900, 1500])
+    >>> mean_surprise(rating, place=np.array([1, 2, 2, 2, 1]), contest=np.array([0, 0, 0, 1, 1]))
     array([ 0.5       , -0.25      , -0.25      , -0.90909091,  0.90909091])
     """
-    first, end = np.searchsorted(race, race), np.searchsorted(race, race, "right")
-    size = end - first
-    runner = np.repeat(np.arange(len(race)), size)
-    rival = np.arange(len(runner)) - np.repeat(np.cumsum(size) - end, size)
-    result = (1 + np.sign(place[rival] - place[runner])) / 2
-    expected = 1 / (1 + 10 ** ((rating[rival] - rating[runner]) / TEN_TO_ONE))
-    return np.bincount(runner, result - expected, len(race)) / (
-        size - 1
-    )  # a runner's game with itself adds zero
+    first = np.searchsorted(contest, contest)
+    size = np.searchsorted(contest, contest, "right") - first
+
+    # Each entry plays every entry of its contest. The game against itself is a draw, as expected.
+    own = np.repeat(np.arange(len(contest)), size)
+    first_game = np.cumsum(size) - size
+    rival = first[own] + np.arange(len(own)) - first_game[own]
+
+    result = (place[own] < place[rival]) + 0.5 * (place[own] == place[rival])
+    expected = 1 / (1 + 10 ** ((rating[rival] - rating[own]) / TEN_TO_ONE))
+    total = np.bincount(own, result - expected, len(contest))
+    return total / (size - 1)
+
+
+def home_sides(history: History) -> np.ndarray:
+    """Return 1 for each entry that is at home, and 0 for the others."""
+    if "home" not in history.entries:
+        return np.zeros(len(history.entries))
+    return history.entries["home"].fillna(0).to_numpy(float)
+
+
+def margin_weights(history: History) -> np.ndarray:
+    """Return the factor on K for each entry, which grows with the margin between two sides.
+
+    It is 1 for the mean margin of earlier days, for an unknown margin, and in larger fields.
+    """
+    if not history.sport.two_sided:
+        return np.ones(len(history.entries))
+
+    by_contest = history.entries.groupby("contest")["margin"]
+    margin = by_contest.max(skipna=False).to_numpy()
+    total = np.append(0, np.nancumsum(margin)) + MARGIN_PRIOR
+    count = np.append(0, np.cumsum(~np.isnan(margin))) + MARGIN_PRIOR
+    dates = history.contests["date"].to_numpy()
+    earlier_contests = np.searchsorted(dates, dates)
+    usual = total[earlier_contests] / count[earlier_contests]
+
+    weight = np.log2(1 + np.clip(margin / usual, *MARGIN_LIMITS))
+    return np.repeat(np.nan_to_num(weight, nan=1), history.sizes)

@@ -1,50 +1,70 @@
-"""The ratings of D'Souza (2020): a HodgeRank solve on each day's window of margins."""
+"""The ratings of D'Souza (2020): a HodgeRank solve on each day's window of margins.
 
-import functools
-import logging
+The config imports every rater and must load quickly, so the compiled code is imported only by the
+method that rates. Nothing that it calls imports pandas, which would slow each job by a third.
+"""
+
+from __future__ import annotations
+
 from collections.abc import Sequence
-from datetime import date
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from hodgerank.contests.history import read_horses
-from hodgerank.contests.performance import performances
-from hodgerank.progress import tracked
-from hodgerank.ratings.interface import DayInputs, RatedDays, Rater, RatingJob
+from hodgerank.contests.history import History
+from hodgerank.ratings.calendar import Calendar
+from hodgerank.ratings.interface import RatedDays, Rater, RatingJob
 from hodgerank.ratings.windows.parameters import RatingParameters, WindowSettings
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from hodgerank.ratings.calendar import Calendar
-
-log = logging.getLogger(__name__)
+COMPLEXES = "complexes"  # the folder in `outdir`
 
 
 class WindowRater(Rater[WindowSettings]):
-    """Solves all the chosen weightings of a window together, since they share its edges and triangles."""
+    """Solves all the chosen weightings of a window together, as they share its edges."""
 
     KIND = "windows"
     RATINGS: ClassVar = {
-        "hodge": "HodgeRank: the scores that best fit the margins, with recent races weighing most",
+        "hodge": "HodgeRank: the scores that best fit the margins, with recent {contests} "
+        "weighing most",
         "local": "HodgeRank, with less trust in pairs that lie on contradictory triangles",
-        "global": "HodgeRank, with less trust in pairs that lie on contradictory cycles of any length",
+        "global": "HodgeRank, with less trust in pairs that lie on contradictory cycles of any "
+        "length",
         "unweighted": "HodgeRank, with every pair that met weighing the same",
     }
-    ABLATIONS: ClassVar = {"unweighted": "hodge"}
     SETTINGS = WindowSettings
-    VARIANT_SETTINGS = ("floor",)
-    DESCRIBES_WINDOWS = True
-    COMPONENT = "component"
-    EVIDENCE_NEEDED = "two runners with `beaten_lengths`"
+
+    def rate(self, job: RatingJob) -> RatedDays:
+        return self.rate_variants([self], job)[0]
+
+    @classmethod
+    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
+        from hodgerank.ratings.windows.complexes import write_complexes
+        from hodgerank.ratings.windows.daily import rate_job
+
+        variants = [rater.parameters for rater in raters]
+        if raters[0].settings.keep_complexes and job.outdir and job.solver.rank == 0:
+            write_complexes(job.history, job.days, variants[0], job.outdir / COMPLEXES)
+        return rate_job(job, variants)
+
+    @classmethod
+    def shared_settings(cls) -> set[str]:
+        return {"floor"}
 
     @classmethod
     def settings_of(cls, rating: str) -> set[str]:
-        return super().settings_of(rating) - {"global": set(), "local": {"passes"}}.get(
-            rating, {"floor", "passes"}
-        )
+        settings = {"window_days", "decay_days"}
+        if rating in ("local", "global"):
+            settings.add("floor")
+        if rating == "global":
+            settings.add("passes")
+        return settings
+
+    @classmethod
+    def simplifies(cls, rating: str) -> str | None:
+        return "hodge" if rating == "unweighted" else None
 
     @property
     def window_days(self) -> float:
@@ -56,98 +76,25 @@ class WindowRater(Rater[WindowSettings]):
 
     @property
     def parameters(self) -> RatingParameters:
-        return RatingParameters.model_validate({"ratings": self.ratings, **dict(self.settings)})
+        return RatingParameters.of(self.ratings, self.settings)
 
-    def counted_runs(self, runs: "pd.DataFrame") -> np.ndarray:
-        race, has_margin = runs["race_id"].factorize()[0], ~np.isnan(performances(runs))
-        return has_margin & (np.bincount(race, has_margin) > 1)[race]
+    def inputs(self, history: History) -> pd.DataFrame:
+        return history.entries[["competitor", "performance"]]
 
-    def day_inputs(self, calendar: "Calendar") -> list[DayInputs]:
-        """A day depends on who runs, and on who met whom in its window with what performances, but not on odds."""
-        cards, results, pairs = _daily_digests(calendar)
-        starts, sizes = (
-            calendar.window_starts(self.window_days),
-            calendar.window_sums(pairs, self.window_days),
-        )
-        return [
-            DayInputs(cards[today] + "".join(results[start:today]), int(sizes[today]))
-            for today, start in enumerate(starts)
-        ]
+    def daily_pairs(self, calendar: Calendar) -> np.ndarray:
+        pairs = calendar.daily_sums(_rivals(calendar.history)) / 2
+        return calendar.window_sums(pairs, self.window_days)
 
-    def rate(self, job: RatingJob) -> RatedDays:
-        return self.rate_variants([self], job)[0]
+    def counted_entries(self, history: History) -> np.ndarray:
+        return _rivals(history) > 0
 
-    @classmethod
-    def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
-        from hodgerank.ratings.windows.daily import rate_days
-
-        if job.complexes and job.solver.rank == 0:
-            raters[0]._write_complexes(job, job.complexes)
-        days, solved = job.days, []
-        try:
-            solving = rate_days(job.history, days, [each.parameters for each in raters], job.solver)
-            for day in tracked(solving, "Rating days", total=len(days)):
-                solved.append(day)
-        except Exception:
-            log.error(
-                "rank %d stopped at the window of %s",
-                job.solver.rank,
-                days[min(len(solved), len(days) - 1)],
-            )
-            raise
-        bounded = np.array([raters[0]._harmonic_share(job, day) for day in days])
-        shares = dict(
-            zip(
-                ("harmonic_share", "harmonic_share_low", "harmonic_share_high"),
-                bounded.T,
-                strict=True,
-            )
-        )
-        return [
-            RatedDays(
-                {
-                    column: np.concatenate([day.runners[column] for day in rated])
-                    for column in rated[0].runners
-                },
-                {column: [day.summary[column] for day in rated] for column in rated[0].summary}
-                | shares,
-            )
-            for rated in zip(*solved, strict=True)
-        ]
-
-    def _write_complexes(self, job: RatingJob, folder: Path) -> None:
-        from hodgerank.ratings.windows.complexes import window_complex, write_complex
-
-        names = read_horses(job.history)
-        for day in tracked(job.days, "Storing windows"):
-            horses, whole = window_complex(job.history, day, self.parameters)
-            write_complex(folder / f"{day}.h5", day, names[horses], whole, self.parameters)
-
-    def _harmonic_share(self, job: RatingJob, day: date) -> tuple[float, float, float]:
-        if job.solver.rank != 0 or day not in job.harmonic_days:
-            return np.nan, np.nan, np.nan
-        from hodgerank.ratings.windows.harmonic import window_share  # SciPy is slow to import
-
-        return window_share(job.history, day, self.parameters)
+    def evidence_needed(self) -> str:
+        return "two {entrants} with `beaten_lengths`"
 
 
-@functools.lru_cache(maxsize=1)  # the candidates of a search share one calendar
-def _daily_digests(calendar: "Calendar") -> tuple[Sequence[str], Sequence[str], np.ndarray]:
-    """Return for each day a digest of its runners, a digest of its results, and the number of pairs compared."""
-    import pandas as pd
-
-    from hodgerank.ratings.calendar import digest
-
-    horse = pd.util.hash_pandas_object(calendar.runs["horse"], index=False).to_numpy()
-    race, performance = pd.factorize(calendar.runs["race_id"])[0], performances(calendar.runs)
-    cards, results, pairs = [], [], []
-    for day, rows in zip(calendar.days, calendar.rows, strict=True):
-        compared = rows.start + np.flatnonzero(~np.isnan(performance[rows]))
-        fields = np.unique(race[compared], return_counts=True)[1]
-        cards.append(digest(np.sort(horse[rows])))
-        # A day on which nobody was compared leaves every window as it was.
-        results.append(
-            digest(day, fields, horse[compared], performance[compared]) if len(compared) else ""
-        )
-        pairs.append(fields @ (fields - 1) // 2)
-    return cards, results, np.array(pairs)
+def _rivals(history: History) -> np.ndarray:
+    """Count the entries that each entry is compared with. Both of a pair need a performance."""
+    compared = history.entries["performance"].notna().to_numpy()
+    contest = history.entries["contest"].to_numpy()
+    field = np.bincount(contest, compared)[contest]
+    return np.where(compared, field - 1, 0)
