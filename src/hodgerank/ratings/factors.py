@@ -134,10 +134,9 @@ def checked_numbers(history: History, column: str, setting: str) -> np.ndarray:
     cells = history.column(column)
     values = numbers(cells)
     unread = cells[np.isnan(values) & cells.notna()].astype(str)
-    if np.isnan(values).all():
-        bad = unread[unread != ""]
-    else:
-        bad = unread[unread.str.contains(r"\d")]
+    bad = unread[unread != ""]
+    if not np.isnan(values).all():
+        bad = bad[bad.str.contains(r"\d")]
     if bad.empty:
         return values
 

@@ -1,60 +1,95 @@
-"""Rate the window of each race day.
+"""Rate the window of each day.
 
-Consecutive days form a segment, whose edges and triangles are found once and then updated from day to day. Its days are
-solved in batches, with a SIMD lane for each day.
+Consecutive days form a segment, whose edges and triangles are found once and then updated from day
+to day. Its days are solved in batches, with a SIMD lane for each day.
 """
 
 import itertools
+import logging
 import math
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import date, timedelta
-from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from hodgerank.contests.history import Span, read_span
+from hodgerank.contests.history import History, Span
 from hodgerank.errors import ConvergenceError
 from hodgerank.numerics.laplacian.daily_updates import EvolvingComplex
 from hodgerank.numerics.laplacian.reweighting import Ratings, rate_batch
 from hodgerank.numerics.solvers.interface import Solver
+from hodgerank.progress import tracked
+from hodgerank.ratings.interface import COMPONENT, RatedDays, RatingJob
+from hodgerank.ratings.windows.contest_edges import ContestEdges, day_number
 from hodgerank.ratings.windows.parameters import TOLERANCE, RatingParameters
-from hodgerank.ratings.windows.race_edges import EPOCH, RaceEdges
+
+log = logging.getLogger(__name__)
 
 LANES = 16
-SEGMENT = (
-    1 / 8
-)  # of a window, at most: each solve also passes over the vertices of the segment's other days
+FEW_LANES = 4
+# A segment's most days, as a share of a window: each solve also passes over its other days' vertices.
+SEGMENT = 1 / 8
+DENSE = 100  # with more edges a vertex, a solve takes few iterations, and lanes only cost memory
+# Rounding the weights to single precision moves a score by about 6e-8 of the residuals. It is safe
+# below this spread of performances in one contest, and this log of the weights' range.
+SINGLE_SPREAD = 500
+SINGLE_LOG_RANGE = 25
 
 
-@dataclass(frozen=True)
-class RatedDay:
-    runners: dict[str, np.ndarray]
-    """`component` (-1 if unrated) and each rating (NaN if unrated), for the day's rows of the history in order."""
+class RatedDay(NamedTuple):
+    """One day's result for one variant.
+
+    Attributes:
+        entries: `component` (-1 if unrated) and each rating (NaN if unrated), for the day's entries.
+        summary: The day's row of `windows.csv`. The days of one batch have the same `iterations`,
+            and share its `seconds` equally.
+    """
+
+    entries: dict[str, np.ndarray]
     summary: dict[str, float]
-    """The days of one batch have the same `iterations`, and share its `seconds` equally."""
+
+
+def rate_job(job: RatingJob, variants: Sequence[RatingParameters]) -> list[RatedDays]:
+    """Return each variant's result of `rate_days` over all the job's days, showing progress."""
+    solving = rate_days(job.history, job.days, variants, job.solver)
+    solved = []
+    try:
+        for day in tracked(solving, "Rating days", total=len(job.days)):
+            solved.append(day)
+    except Exception:
+        stopped_at = job.days[min(len(solved), len(job.days) - 1)]
+        log.error("rank %d stopped at the window of %s", job.solver.rank, stopped_at)
+        raise
+    return [_joined(days) for days in zip(*solved, strict=True)]
+
+
+def _joined(days: Sequence[RatedDay]) -> RatedDays:
+    first = days[0]
+    entries = {name: np.concatenate([day.entries[name] for day in days]) for name in first.entries}
+    summaries = {name: np.array([day.summary[name] for day in days]) for name in first.summary}
+    return RatedDays(entries, days=summaries)
 
 
 def rate_days(
-    history: Path, days: Sequence[date], variants: Sequence[RatingParameters], solver: Solver
+    history: History, days: Sequence[date], variants: Sequence[RatingParameters], solver: Solver
 ) -> Iterator[list[RatedDay]]:
-    """Rate each day's runners from the window before it. All MPI ranks call this together.
+    """Rate each day's entries from the window before it. All MPI ranks call this together.
 
     Args:
-        history: The stored results.
-        days: Race days in ascending order.
+        history: The results. Only its `span` is used, so a stored one is never loaded whole.
+        days: Days with contests, in ascending order.
         variants: The ratings to solve for, and their settings. They may differ only in `floor`.
         solver: The open solver.
 
     Yields:
         For each day, the result of each variant.
     """
+    longest = SEGMENT * variants[0].window_days
     remaining = list(days)
     while remaining:
-        count = sum(
-            (day - remaining[0]).days <= SEGMENT * variants[0].window_days for day in remaining
-        )
+        count = sum((day - remaining[0]).days <= longest for day in remaining)
         if LANES < count < len(remaining):
             count -= count % LANES  # a part-filled batch costs as much as a full one
         yield from _rate_segment(history, remaining[:count], variants, solver)
@@ -62,62 +97,73 @@ def rate_days(
 
 
 def _rate_segment(
-    history: Path, days: list[date], variants: Sequence[RatingParameters], solver: Solver
+    history: History, days: list[date], variants: Sequence[RatingParameters], solver: Solver
 ) -> Iterator[list[RatedDay]]:
-    clock, parameters = time.perf_counter(), min(variants, key=lambda each: each.floor)
-    span = read_span(history, days[0] - timedelta(parameters.window_days), days[-1])
-    numbers = [(day - EPOCH).days for day in days]
-    windows = [_races(span, number - parameters.window_days, number) for number in numbers]
-    edges = RaceEdges(span, numbers[-1], parameters.decay_days, solver)
-    lanes, precision = _lanes_and_precision(span, edges, len(days), parameters)
-    cards = (_races(span, number, number + 1) for number in numbers)
-    runners = [
-        edges.vertex_of[span.horse[span.start[card.start] : span.start[card.stop]]]
-        for card in cards
-    ]
+    clock = time.perf_counter()
+    parameters = min(variants, key=lambda variant: variant.floor)
+    span = history.span(days[0] - timedelta(parameters.window_days), days[-1])
+    numbers = [day_number(day) for day in days]
+    edges = ContestEdges(span, numbers[-1], parameters.decay_days, solver)
+    windows = [_contests(span, number - parameters.window_days, number) for number in numbers]
+    cards = [edges.vertex_of[_entrants(span, number)] for number in numbers]
+    precision = _precision(span, parameters)
+    lanes = _lanes(edges, len(days), precision)
     del span
 
     evolving = EvolvingComplex(
         edges.starts, edges.heads, edges.update(range(0), windows[0]), precision, solver
     )
     steps = list(itertools.pairwise([windows[0], *windows]))
-    for batch in (slice(start, start + lanes) for start in range(0, len(days), lanes)):
-        graph, circulation, triangles = evolving.advance(
-            [edges.update(*step) for step in steps[batch]], lanes
-        )
-        padded = windows[batch] + windows[-1:] * (batch.stop - len(days))
-        wanted = np.setdiff1d(np.concatenate(runners[batch]), -1)
+    for start in range(0, len(days), lanes):
+        batch = slice(start, start + lanes)
+        updates = [edges.update(old, new) for old, new in steps[batch]]
+        graph, circulation, triangles = evolving.advance(updates, lanes)
+        del updates
+
+        spare_lanes = lanes - len(days[batch])
+        lane_windows = windows[batch] + [windows[-1]] * spare_lanes
+        wanted = np.setdiff1d(np.concatenate(cards[batch]), -1)
         try:
             rated = rate_batch(
-                replace(graph, cliques=edges.cliques(padded, precision)),
+                replace(graph, cliques=edges.cliques(lane_windows, precision)),
                 parameters.ratings,
                 solver,
                 circulation=circulation,
-                floors=[each.floor for each in variants],
+                floors=[variant.floor for variant in variants],
                 passes=parameters.passes,
                 tolerance=TOLERANCE,
                 wanted=wanted,
             )
         except ConvergenceError as error:
-            raise ConvergenceError(f"window {', '.join(map(str, days[batch]))}: {error}") from error
-        seconds = (time.perf_counter() - clock) / len(triangles) / len(variants)
-        for lane, vertex in enumerate(runners[batch]):
-            component = rated[0].components(lane, edges.horses)
-            row = np.where(vertex >= 0, np.searchsorted(wanted, vertex), -1)
-            components = {"component": _at(component, vertex, -1)}
+            listed = ", ".join(map(str, days[batch]))
+            raise ConvergenceError(f"window {listed}: {error}") from error
+
+        seconds = (time.perf_counter() - clock) / len(days[batch]) / len(variants)
+        for lane, card in enumerate(cards[batch]):
+            component = rated[0].components(lane, edges.competitors)
             yield [
                 RatedDay(
-                    components
-                    | {
-                        name: _at(scores[:, lane], row, np.nan)
-                        for name, scores in ratings.scores.items()
-                    },
+                    _card_ratings(ratings, lane, component, card, wanted),
                     _summary(ratings, lane, component, triangles[lane], seconds),
                 )
                 for ratings in rated
             ]
         del graph, circulation, rated  # before the next batch's are built
         clock = time.perf_counter()
+
+
+def _card_ratings(
+    ratings: Ratings, lane: int, component: np.ndarray, card: np.ndarray, wanted: np.ndarray
+) -> dict[str, np.ndarray]:
+    """Look up a day's entries, whose vertices are `card`. The scores are those of `wanted`."""
+    known = card >= 0
+    rows = np.searchsorted(wanted, card[known])
+    columns = {COMPONENT: np.full(len(card), -1, component.dtype)}
+    columns[COMPONENT][known] = component[card[known]]
+    for name, scores in ratings.scores.items():
+        columns[name] = np.full(len(card), np.nan, scores.dtype)
+        columns[name][known] = scores[rows, lane]
+    return columns
 
 
 def _summary(
@@ -134,34 +180,33 @@ def _summary(
     }
 
 
-def _at(values: np.ndarray, vertex: np.ndarray, missing: float) -> np.ndarray:
-    """Return `values[vertex]`, with `missing` where the vertex is -1."""
-    found = np.full(len(vertex), missing, values.dtype)
-    found[vertex >= 0] = values[vertex[vertex >= 0]]
-    return found
+def _contests(span: Span, first_day: int, stop_day: int) -> range:
+    first, stop = np.searchsorted(span.day, [first_day, stop_day])
+    return range(first, stop)
 
 
-def _races(span: Span, first_day: int, stop_day: int) -> range:
-    return range(*np.searchsorted(span.day, [first_day, stop_day]))
+def _entrants(span: Span, day: int) -> np.ndarray:
+    contests = _contests(span, day, day + 1)
+    return span.competitor[span.start[contests.start] : span.start[contests.stop]]
 
 
-def _lanes_and_precision(
-    span: Span, edges: RaceEdges, days: int, parameters: RatingParameters
-) -> tuple[int, type]:
-    """Choose the batch size, and single precision for the weights where it is safe, since that allows more lanes.
+def _precision(span: Span, parameters: RatingParameters) -> type:
+    """Choose single precision for the weights where it is safe, since that allows more lanes."""
+    if "global" in parameters.ratings:  # it needs a finer solve first
+        return np.float64
+    best = np.fmax.reduceat(span.performance, span.start[:-1])
+    worst = np.fmin.reduceat(span.performance, span.start[:-1])
+    spread = np.fmax.reduce(best - worst, initial=0)
+    log_range = parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1))
+    is_safe = spread < SINGLE_SPREAD and log_range < SINGLE_LOG_RANGE
+    return np.float32 if is_safe else np.float64
 
-    Rounding the weights moves a score by about 6e-8 of the residuals.
-    """
-    spread = np.fmax.reduceat(span.performance, span.start[:-1]) - np.fmin.reduceat(
-        span.performance, span.start[:-1]
-    )
-    single = (
-        "global" not in parameters.ratings  # it needs a finer solve first
-        and np.fmax.reduce(spread, initial=0) < 500
-        and parameters.window_days / parameters.decay_days - math.log(min(parameters.floor, 1)) < 25
-    )
-    dense = edges.starts[-1] > 100 * len(
-        edges.horses
-    )  # few iterations, so more lanes would only cost memory
-    lanes = 1 if days == 1 else LANES if single and not dense else 4
-    return lanes, np.float32 if single else np.float64
+
+def _lanes(edges: ContestEdges, days: int, precision: type) -> int:
+    """Choose how many days to solve at once."""
+    if days == 1:
+        return 1
+    is_dense = edges.starts[-1] > DENSE * len(edges.competitors)
+    if is_dense or precision is np.float64:
+        return FEW_LANES
+    return LANES
