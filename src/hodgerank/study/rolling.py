@@ -1,21 +1,27 @@
 """Compute daily ratings alone, with no models, odds or periods."""
 
 from datetime import date
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from hodgerank.config import load_config
-from hodgerank.contests.reading import ReadOptions, read_results
+from hodgerank.contests.history import Dates, History
+from hodgerank.contests.names import table_name
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
-from hodgerank.market.races import dated
-from hodgerank.study.in_memory import ResultsSource, plain
-from hodgerank.ratings.in_memory import rate_runs
-from hodgerank.ratings.registry import RatingSettings
+from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.rated import rate_here
+from hodgerank.study.arguments import ResultsSource, plain
 from hodgerank.study.planning.defaults import with_defaults
+from hodgerank.study.settings import RatingChoice
+from hodgerank.study.stages.gather import ratings_table
 
-KEYS = {"ratings", *RatingSettings.model_fields, *ReadOptions.model_fields}
+# No file is written, so no complex can be kept.
+KEYS = {*RatingChoice.model_fields, *ReadOptions.model_fields} - {"keep_complexes"}
 
 
 def rolling_ratings(
@@ -28,50 +34,71 @@ def rolling_ratings(
     """Rate every run from the results of earlier days, as a study does.
 
     Args:
-        results: A DataFrame with the columns of a results file, or the path of a file or folder, or a list of paths.
+        results: A DataFrame with the columns of a results file, or the path of a file or folder,
+            or a list of paths.
         start: The first day to rate. By default, the first of the results.
         end: The last day to rate. By default, the last.
-        **settings: `ratings`, the settings of those ratings, and the settings for reading, as in a config.
+        **settings: `ratings`, the settings of those ratings, and the settings for reading, as in a
+            config.
 
     Returns:
-        A row for each run, as in `ratings.csv`: `date`, `race_id`, `horse`, `component` for HodgeRank's ratings, and
-        a column for each rating, which is NaN where the horse has none yet.
+        A row for each run, as in `ratings.csv`: `date`, `race_id`, `horse`, `component` for
+        HodgeRank's ratings, and a column for each rating, which is NaN where the horse has none yet.
 
     Raises:
         InputError: If the results or a setting cannot be used.
     """
-    config = load_config(settings := plain(settings))
-    for key in sorted(settings.keys() - KEYS):
-        raise InputError(f"`{key}` has no effect on ratings: leave it out, or use `run_study`")
-    source = (
-        results
-        if isinstance(results, pd.DataFrame)
-        else load_config({"results": results}).results or ()
-    )
-    read = read_results(source, config.group(ReadOptions))
-    runs = read.runs
-    with read.sport.speaking():
-        config = with_defaults(config, runs, read.sport)
-        if "ratings" in settings:
-            config = config.model_copy(update={"ratings": load_config(settings).ratings})
-        first, last = runs["date"].min().date(), runs["date"].max().date()
-        period = given_day(start or first, "`start`"), given_day(end or last, "`end`")
-        if not (days := sorted(set(dated(runs, period)["date"].dt.date))):
-            raise InputError(
-                f"no race is from {period[0]} to {period[1]}: the results run from {first} to {last}"
-            )
-        for rater in config.raters:
-            if not rater.counted_runs(runs).any():
-                raise InputError(
-                    f"{' and '.join(rater.ratings)} can rate nobody: no race has {rater.EVIDENCE_NEEDED}"
-                )
-            rater.check(runs, [period])
+    settings = plain(settings)
+    given = load_config(settings)
+    unused = sorted(settings.keys() - KEYS)
+    if unused:
+        raise InputError(
+            f"`{unused[0]}` has no effect on ratings: leave it out, or use `run_study`"
+        )
 
-    rows = rate_runs(runs, days, config.raters, read.sport).reset_index(drop=True)
-    components = {rater.COMPONENT for rater in config.raters if rater.COMPONENT}
-    table = rows[["date", "race_id", "horse", *components, *config.ratings]].astype(
-        {"race_id": str, "horse": str}
-    )
-    return table.assign(
-        **{name: table[name].astype("Int64").mask(table[name] < 0) for name in components}
-    )
+    history = _read(results, given.group(ReadOptions))
+    config = with_defaults(given, history)
+    if "ratings" in settings:  # a study without odds would add `elo`, as its baseline
+        config = config.model_copy(update={"ratings": given.ratings})
+
+    period = _period(history, start, end)
+    raters = config.raters
+    for rater in raters:
+        _check_evidence(rater, history)
+        rater.check(history, [period])
+
+    days = history.during(period).contests["date"].drop_duplicates().dt.date.tolist()
+    table = ratings_table(history, rate_here(history, days, raters), config.ratings)
+    table = table.astype({"contest_id": str, "competitor": str})
+    return table.rename(columns=partial(table_name, sport=history.sport, table="ratings"))
+
+
+def _read(results: ResultsSource, options: ReadOptions) -> History:
+    if isinstance(results, pd.DataFrame):
+        return read_results(results, options).history
+    paths = load_config({"results": results}).results
+    return read_results(paths or (), options).history
+
+
+def _period(history: History, start: date | str | None, end: date | str | None) -> Dates:
+    """Return the first and last day to rate, between which there must be a contest."""
+    first = history.contests["date"].min().date()
+    last = history.contests["date"].max().date()
+    start = given_day(start or first, "`start`")
+    end = given_day(end or last, "`end`")
+    if history.between(start, end).contests.empty:
+        template = "no {contest} is from {start} to {end}: the results run from {first} to {last}"
+        raise InputError(history.sport.say(template, start=start, end=end, first=first, last=last))
+    return start, end
+
+
+def _check_evidence(rater: Rater, history: History) -> None:
+    if not rater.counted_entries(history).any():
+        sport = history.sport
+        raise InputError(
+            sport.say(
+                "{ratings} can rate nobody: no {contest} has {evidence}",
+                ratings=" and ".join(rater.ratings),
+                evidence=sport.say(rater.evidence_needed()),
+            )
+        )

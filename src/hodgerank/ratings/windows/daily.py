@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 LANES = 16
 FEW_LANES = 4
-# A segment's most days, as a share of a window: each solve also passes over its other days' vertices.
+# The longest segment, as a share of a window. Each solve passes over all its days' vertices.
 SEGMENT = 1 / 8
 DENSE = 100  # with more edges a vertex, a solve takes few iterations, and lanes only cost memory
 # Rounding the weights to single precision moves a score by about 6e-8 of the residuals. It is safe
@@ -42,7 +42,7 @@ class RatedDay(NamedTuple):
     """One day's result for one variant.
 
     Attributes:
-        entries: `component` (-1 if unrated) and each rating (NaN if unrated), for the day's entries.
+        entries: `component` (-1 if unrated) and each rating (NaN if unrated), for each entry.
         summary: The day's row of `windows.csv`. The days of one batch have the same `iterations`,
             and share its `seconds` equally.
     """

@@ -1,0 +1,112 @@
+"""Apply the rules to the columns that a setting names."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.history import Dates, History
+from hodgerank.contests.names import result_name, shown_name
+from hodgerank.contests.numbers import numbers
+from hodgerank.errors import InputError
+from hodgerank.io.tables.header import column_key
+from hodgerank.ratings.factors import CROSS, factor_columns, named_columns
+from hodgerank.ratings.leaks.contest_rules import tells_draws, tells_upsets
+from hodgerank.ratings.leaks.entry_rules import first_fault, sums_up_career
+from hodgerank.ratings.leaks.features import Features
+from hodgerank.ratings.leaks.names import check_names
+from hodgerank.ratings.leaks.sample import Sample
+
+
+def check_columns(history: History, columns: Sequence[str], dates: Dates, setting: str) -> None:
+    """Check that some columns can be known before the contest, by their names and their values.
+
+    Args:
+        history: The results.
+        columns: The general names of columns, which may hold numbers or words.
+        dates: The first and last day to test on.
+        setting: The config key that names the columns, for the error.
+
+    Raises:
+        InputError: Naming the first column that fails, and why.
+    """
+    _check_entry_names(history, [result_name(column) for column in columns], setting)
+    _check_values(history, [[column] for column in columns], dates, setting)
+
+
+def check_factors(history: History, factors: Sequence[str], dates: Dates) -> None:
+    """Check each column that the user's `factors` name as `check_columns` does, and each crossing."""
+    names = [name.strip() for factor in factors for name in factor.split(CROSS)]
+    _check_entry_names(history, names, "factors")
+    alone = [[column] for column in named_columns(history, factors)]
+    crossed = [each for each in factor_columns(history, factors).values() if len(each) > 1]
+    _check_values(history, alone + crossed, dates, "factors")
+
+
+def check_contest_column(history: History, levels: pd.Categorical, name: str, setting: str) -> None:
+    """Check that a column which describes whole contests does not tell how they ended.
+
+    Args:
+        history: The results.
+        levels: The column's value for each contest.
+        name: The column, as the user knows it.
+        setting: The config key that names it, for the error.
+
+    Raises:
+        InputError: If it tells the draws, or how surprising the winner was.
+    """
+    sample = Sample(history)
+    values = pd.Series(levels).set_axis(history.contests.index).loc[sample.history.contests.index]
+    level = pd.factorize(values, use_na_sentinel=False)[0]
+    fault = tells_draws(sample, level) or tells_upsets(sample, level, numbers(values))
+    if fault:
+        raise InputError(f"`{setting}` names `{name}`, which {fault}")
+
+
+def strongest_column(history: History, columns: Sequence[str], dates: Dates) -> str:
+    """Return the column that gains most beside the odds, by a score test of each of its features.
+
+    Args:
+        history: The results.
+        columns: The general names of one column or more.
+        dates: The first and last day to test on.
+    """
+    sample = Sample(history.during(dates))
+    strengths = []
+    for column in columns:
+        correlations = Features(sample, [column]).correlations(sample.won)
+        strengths.append(max(abs(each.z) for each in correlations.values()))
+    return columns[int(np.argmax(strengths))]
+
+
+def _check_entry_names(history: History, names: Sequence[str], setting: str) -> None:
+    # Between two sides, a `rank` is a world ranking and no place, so only its values are tested.
+    if (history.sizes == 2).all():
+        names = [name for name in names if column_key(name) != "rank"]
+    check_names(names, setting)
+
+
+def _check_values(
+    history: History, crossings: Sequence[Sequence[str]], dates: Dates, setting: str
+) -> None:
+    """Check each of the `crossings`, which lists one column or several."""
+    if not crossings:
+        return
+    sample = Sample(history.during(dates))
+    for columns in crossings:
+        fault = _fault(history, sample, columns)
+        if fault:
+            name = CROSS.join(shown_name(column, history.sport) for column in columns)
+            raise InputError(f"`{setting}` names `{name}`, which {fault}")
+
+
+def _fault(history: History, sample: Sample, columns: Sequence[str]) -> str | None:
+    if len(columns) == 1:
+        fault = sums_up_career(history, columns[0])
+        if fault:
+            return fault
+    if not len(sample.contests):
+        return None
+    features = Features(sample, columns)
+    first_entries = sample.contests.start
+    return tells_draws(sample, features.level[first_entries]) or first_fault(features)
