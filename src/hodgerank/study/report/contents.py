@@ -1,54 +1,64 @@
-"""Load what the stages stored, for the page and its figures."""
+"""Collect what the stages gave, for the page and its figures.
 
-from collections.abc import Iterator, Mapping
+The search for a leaking column is imported only when there is a leak, since it loads numba.
+"""
+
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hodgerank.contests.history import read_counts, read_runs, read_span, read_sport
+from hodgerank.contests.history import Dates, History
+from hodgerank.contests.names import shown_name
 from hodgerank.contests.sport import Sport
-from hodgerank.io.stored_tables import load_tables
+from hodgerank.io.stored_tables import Tables
 from hodgerank.market.gains import gain_needed
 from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
-from hodgerank.ratings.registry import lead_rating, make_raters
+from hodgerank.ratings.registry import rating_behind
+from hodgerank.study.report.competitors import Competitors, gather_competitors
 from hodgerank.study.report.coverage import period_table
-from hodgerank.study.report.horses import Competitors, best, comparable, with_ratings_apart
 from hodgerank.study.report.verdicts import LEAK, judged, leak_warning, likely_leaks
+from hodgerank.study.stages.gather import StudyRatings
 
 
 class Search(NamedTuple):
     settings: list[str]  # those that were varied
     models: list[str]  # whose mean validation R² chose the winner
-    dates: list[str]
+    dates: list[str]  # the first and the last day of validation
     candidates: pd.DataFrame  # the winner first, then from best to worst
 
 
 @dataclass(frozen=True)
 class Contents:
+    """All that the report shows. The templates know each field and property by its name."""
+
     study: dict[str, Any]  # the parameters of the fit and of the bets
     sport: Sport
-    lead: str  # the rating that is shown where there is room for only one
+    simulated: bool
     counts: pd.DataFrame
-    dates: pd.Series  # of each race of the history
+    dates: pd.Series  # of each contest of the history
     coverage: pd.DataFrame  # the table of `periods.csv`
     periods: pd.DataFrame  # the fit's counts for the training dates and the holdout
-    scored: tuple[pd.Timestamp, pd.Timestamp]  # the first and the last race that the holdout scored
+    scored: tuple[pd.Timestamp, pd.Timestamp]  # the first and the last day that the holdout scored
     models: pd.DataFrame
     comparisons: pd.DataFrame  # with the verdicts of `verdicts.judged`
     leaks: list[str]  # a warning for each gain that is too large to believe
     coefficients: pd.DataFrame
     residuals: pd.DataFrame
+    places: pd.DataFrame
     betting: pd.DataFrame
     bank: pd.DataFrame
     segments: pd.DataFrame
-    places: pd.DataFrame
-    windows: pd.DataFrame
+    windows: pd.DataFrame  # empty if no window was solved
     competitors: Competitors
     search: Search | None
+
+    @property
+    def lead(self) -> str:
+        """The rating that is shown where there is room for only one."""
+        return self.competitors.ratings[0]
 
     @property
     def baseline(self) -> str:
@@ -62,15 +72,17 @@ class Contents:
 
     @property
     def like_thesis(self) -> bool:
-        """Whether the thesis's figures, of horse races with odds, can stand beside the study's."""
-        return self.priced and self.sport.is_racing
+        """Whether the thesis's figures, of its sport with odds, can stand beside the study's."""
+        return self.priced and self.sport.thesis
 
     @property
     def featured(self) -> list[str]:
-        """The models to show where there is no room for all: the baseline, and those of the lead rating."""
-        return list(
-            dict.fromkeys([self.baseline, *[beside_odds(self.lead)] * self.priced, self.lead])
-        )
+        """The models to show where there is no room for all: the baseline, and the lead's."""
+        if self.priced:
+            return [self.baseline, beside_odds(self.lead), self.lead]
+        if self.lead == self.baseline:
+            return [self.baseline]
+        return [self.baseline, self.lead]
 
     @cached_property
     def tested(self) -> pd.DataFrame:
@@ -81,97 +93,82 @@ class Contents:
     def gain_needed(self) -> float:
         """The true gain that the holdout would show four times in five."""
         model = self.models.iloc[0]
-        return gain_needed(
-            model["holdout_loglik"] / (model["r2"] - 1), self.periods["days"].iloc[-1]
-        )
+        uncertainty = model["holdout_loglik"] / (model["r2"] - 1)
+        holdout_days = self.periods["days"].iloc[-1]
+        return gain_needed(uncertainty, holdout_days)
 
 
-def read_contents(
-    history: Path,
-    ratings: Path,
-    standings: Path,
-    fit: Path,
-    bets: Path,
-    search: Path | None,
-    config: Mapping[str, Any],
+def gather_contents(
+    history: History,
+    counts: pd.DataFrame,
+    ratings: StudyRatings,
+    standings: Tables,
+    fit: Tables,
+    bets: Tables,
+    search: Tables | None,
+    simulated: bool,
 ) -> Contents:
-    """Read the `.h5` file of each of these names. `config` holds the settings of the ratings."""
-    tables = ("models", "coefficients", "comparisons", "periods", "residuals", "places", "holdout")
-    study, fitted = load_tables(fit, "fit", *tables, without=("race_id", "horse"))
-    terms, placed = load_tables(bets, "bets", "betting", "bank", "segments", without=("race_id",))
-    _, rated = load_tables(
-        ratings, "ratings", "ratings", "unrated", "windows", without=("race_id",)
-    )
-    sport, lead, scored = (
-        read_sport(history),
-        lead_rating(study["ratings"]),
-        fitted.pop("holdout")["date"],
-    )
-    dates = pd.Series(read_span(history, date.min, date.max).day.astype("datetime64[D]"))
-    comparisons = judged(fitted.pop("comparisons"), study["models"], fitted["periods"])
-    if not study["simulated"]:
+    """Judge the models, and arrange the rest. `make_report` describes the arguments."""
+    study = bets.parameters | fit.parameters
+    periods = fit.tables["periods"]
+    dates = history.contests["date"]
+    scored_dates = fit.tables["holdout"]["date"]
+
+    comparisons = judged(fit.tables["comparisons"], study["models"], periods)
+    if not simulated:
         comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
+    first, last = map(date.fromisoformat, study["holdout"])
+    leaks = _leak_warnings(comparisons, history, ratings, (first, last))
+
     return Contents(
-        study=terms | study,
-        sport=sport,
-        lead=lead,
-        counts=read_counts(history),
+        study=study,
+        sport=history.sport,
+        simulated=simulated,
+        counts=counts,
         dates=dates,
-        coverage=period_table(dates, study, fitted["periods"]),
-        scored=(scored.min(), scored.max()),
+        coverage=period_table(dates, study, periods),
+        periods=periods,
+        scored=(scored_dates.min(), scored_dates.max()),
+        models=fit.tables["models"],
         comparisons=comparisons,
-        leaks=list(leak_warnings(comparisons, study, history, config)),
-        windows=rated["windows"],
-        competitors=read_competitors(history, standings, rated, lead, sport),
-        search=read_search(search) if search else None,
-        **fitted,
-        **placed,
+        leaks=leaks,
+        coefficients=fit.tables["coefficients"],
+        residuals=fit.tables["residuals"],
+        places=fit.tables["places"],
+        betting=bets.tables["betting"],
+        bank=bets.tables["bank"],
+        segments=bets.tables["segments"],
+        windows=ratings.windows,
+        competitors=gather_competitors(history, ratings, standings),
+        search=None if search is None else _best_first(search),
     )
 
 
-def read_competitors(
-    history: Path, standings: Path, rated: Mapping[str, pd.DataFrame], lead: str, sport: Sport
-) -> Competitors:
-    parameters, tables = load_tables(standings, "standings", "standings")
-    kind, unrated = sport.column("horse"), rated["unrated"]
-    ratings = list(dict.fromkeys([lead, *unrated]))
-    table = with_ratings_apart(tables["standings"], ratings)
-    others = table[table["kind"] != kind]
-    # A newcomer's `form` is a placeholder, which would be drawn as an average rating.
-    histories = rated["ratings"].assign(
-        **{name: rated["ratings"][name].mask(unrated[name]) for name in unrated}
-    )
-    named = read_runs(history, lambda column: column in ("horse", "name"))
-    named = named.dropna().drop_duplicates("horse", keep="last") if "name" in named else named[:0]
-    return Competitors(
-        date=parameters["date"],
-        ratings=ratings,
-        standings=table[table["kind"] == kind],
-        others={
-            str(name): best(rows)
-            for name, rows in others.groupby("kind", sort=False, observed=True)
-        },
-        histories=comparable(histories, ratings),
-        names=dict(named.to_numpy().tolist()),
-    )
+def _leak_warnings(
+    comparisons: pd.DataFrame, history: History, ratings: StudyRatings, holdout: Dates
+) -> list[str]:
+    """Warn once of each rating that is likely a leak."""
+    leaks = comparisons[comparisons["verdict"] == LEAK].drop_duplicates("term")
+    warnings = []
+    for rating, gain in zip(leaks["term"], leaks["delta_r2"], strict=True):
+        columns = ratings.card_columns.get(rating_behind(rating), [])
+        suspect = _likeliest_cause(history, columns, holdout)
+        warnings.append(leak_warning(rating, gain, suspect, history.sport))
+    return warnings
 
 
-def leak_warnings(
-    comparisons: pd.DataFrame, study: Mapping[str, Any], history: Path, config: Mapping[str, Any]
-) -> Iterator[str]:
-    """Warn of each likely leak, naming the rating's column that gains most beside the odds on the holdout."""
-    for gain in comparisons[comparisons["verdict"] == LEAK].drop_duplicates("term").itertuples():
-        from hodgerank.ratings.leaks import strongest_column  # slow to load, and seldom needed
+def _likeliest_cause(history: History, columns: list[str], holdout: Dates) -> str | None:
+    """Name the one of a rating's columns that gains most beside the odds on the holdout."""
+    if not columns:
+        return None
+    from hodgerank.ratings.leaks import strongest_column
 
-        runs, (rater,) = read_runs(history), make_raters([gain.term], config)
-        columns = rater.card_columns(runs)
-        column = strongest_column(runs, columns, study["holdout"]) if columns else None
-        yield leak_warning(gain.term, gain.delta_r2, column)
+    return shown_name(strongest_column(history, columns, holdout), history.sport)
 
 
-def read_search(path: Path) -> Search:
-    search, tables = load_tables(path, "search", "search")
-    candidates = tables["search"].sort_values(
+def _best_first(search: Tables) -> Search:
+    candidates = search.tables["search"].sort_values(
         ["chosen", "validation_r2"], ascending=False, kind="stable"
     )
-    return Search(search["keys"], search["models"], search["validation"], candidates)
+    parameters = search.parameters
+    return Search(parameters["keys"], parameters["models"], parameters["validation"], candidates)

@@ -1,4 +1,4 @@
-"""Account for every race of the history, and find the gaps in its dates."""
+"""Account for every contest of the history, and find the gaps in its dates."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,45 +6,45 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+ONE_DAY = pd.Timedelta(days=1)
 LONGEST_BREAK = pd.Timedelta(days=21)
 PERIODS = ["warm-up", "train", "between", "holdout", "after"]
 LEFT_OUT = "left out: "
+SIZES = ["days", "entrants", "unrated"]  # what the fit counts besides contests
 
 
 def period_table(
     dates: pd.Series, study: Mapping[str, Any], modelled: pd.DataFrame
 ) -> pd.DataFrame:
-    """Return the table of `periods.csv`, in which `races` is the sum of `used`, `only_rated` and those left out.
+    """Return the table of `periods.csv`.
 
-    `dates` has the date of each race of the history, and `modelled` the fit's counts for `train` and `holdout`.
+    Its `contests` is the sum of `used`, `only_rated` and those left out for each reason.
+
+    Args:
+        dates: The date of each contest of the history.
+        study: Has the first and last dates of `train` and of `holdout`.
+        modelled: The fit's counts for those two periods.
     """
-    starts = np.array([*study["train"], *study["holdout"]], "datetime64[D]") + [0, 1, 0, 1]  # noqa: RUF005
-    by_period = dates.groupby(np.searchsorted(starts, dates.to_numpy("datetime64[D]"), "right"))
-    table = by_period.agg(first_date="min", last_date="max", races="size").rename(
-        index=PERIODS.__getitem__
-    )
-    counts = (
-        modelled.set_index("period")
-        .reindex(table.index, fill_value=0)
-        .rename(columns={"races": "used"})
-    )
-    left_out = counts.drop(columns=["used", "days", "runners", "unrated"]).add_prefix(LEFT_OUT)
-    only_rated = table["races"] - counts["used"] - left_out.sum(axis=1)
-    parts = [
-        table,
-        counts["used"],
-        only_rated.rename("only_rated"),
-        left_out,
-        counts[["days", "runners", "unrated"]],
-    ]
-    return pd.concat(parts, axis=1).rename_axis("period").reset_index()
+    train_first, train_last = np.array(study["train"], "datetime64[D]")
+    holdout_first, holdout_last = np.array(study["holdout"], "datetime64[D]")
+    starts = [train_first, train_last + 1, holdout_first, holdout_last + 1]
+    period = np.searchsorted(starts, dates.to_numpy("datetime64[D]"), "right")
+    table = dates.groupby(period).agg(first_date="min", last_date="max", contests="size")
+    table.index = pd.Index([PERIODS[number] for number in table.index], name="period")
+
+    counts = modelled.set_index("period").reindex(table.index, fill_value=0)
+    left_out = counts.drop(columns=["contests", *SIZES]).add_prefix(LEFT_OUT)
+    table["used"] = counts["contests"]
+    table["only_rated"] = table["contests"] - table["used"] - left_out.sum(axis=1)
+    return pd.concat([table, left_out, counts[SIZES]], axis=1).reset_index()
 
 
 def gaps(dates: pd.Series) -> pd.DataFrame:
-    """Return the `first` and `last` day, and the number of `days`, of each unusually long stretch with no result."""
-    days, one = dates.drop_duplicates().sort_values(), pd.Timedelta(days=1)
+    """List each unusually long stretch with no result: its `first` and `last` day, and `days`."""
+    days = dates.drop_duplicates().sort_values()
     steps = days.diff()
-    table = pd.DataFrame(
-        {"first": days.shift() + one, "last": days - one, "days": steps.dt.days - 1}
+    stretches = pd.DataFrame(
+        {"first": days.shift() + ONE_DAY, "last": days - ONE_DAY, "days": steps.dt.days - 1}
     )
-    return table[steps > max(LONGEST_BREAK, 3 * steps.median())]
+    longest_usual = max(LONGEST_BREAK, 3 * steps.median())
+    return stretches[steps > longest_usual]

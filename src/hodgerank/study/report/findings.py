@@ -4,90 +4,130 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from hodgerank.contests.sport import Sport
 from hodgerank.market.names import MARKET, ODDS
 from hodgerank.study.report import thesis
 from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.formats import MISSING, in_words, interval, number
-from hodgerank.study.report.verdicts import BETTER, PERHAPS_BETTER, PERHAPS_WORSE, UNCLEAR, UNKNOWN, WORSE
+from hodgerank.study.report.verdicts import (
+    BETTER,
+    PERHAPS_BETTER,
+    PERHAPS_WORSE,
+    UNCLEAR,
+    UNKNOWN,
+    WORSE,
+)
 
 GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
+
+# What each verdict says of a rating beside the odds, in the order in which they are given.
+BESIDE_ODDS = {
+    BETTER: "added to {base}, by more than chance readily explains",
+    PERHAPS_BETTER: "seemed to add to {base}, but with {tries} tried that could be chance",
+    WORSE: "made the forecasts worse than {alone} alone, by more than chance readily explains",
+    PERHAPS_WORSE: (
+        "seemed to make the forecasts worse than {alone} alone, "
+        "but with {tries} tried that could be chance"
+    ),
+    UNCLEAR: "added nothing to {base} that can be told from chance",
+}
+# The same for a model in a study without odds.
+WITHOUT_ODDS = {
+    BETTER: "forecast better than {base}, by more than chance readily explains",
+    PERHAPS_BETTER: "seemed to forecast better than {base}, but that could be chance",
+    UNCLEAR: "could not be told from {base}",
+    PERHAPS_WORSE: "seemed to forecast worse than {base}, but that could be chance",
+    WORSE: "forecast worse than {base}, by more than chance readily explains",
+}
 
 
 def summary(contents: Contents) -> list[str]:
     """Give the answer in two or three lines, for the terminal."""
-    say, base = contents.sport.say, contents.models.set_index("model").loc[contents.baseline]
-    headline, *rest = map(say, answer(contents.tested, contents.leaks))
+    headline, *rest = answer(contents.tested, contents.leaks, contents.sport)
+    if contents.simulated:
+        headline = f"SIMULATED data. {headline}"
+    lines = [headline]
+    if rest:
+        lines.append(" ".join(rest))
+    lines.append(_main_figures(contents))
+    return lines
+
+
+def _main_figures(contents: Contents) -> str:
+    base = contents.models.set_index("model").loc[contents.baseline]
     best = contents.tested.sort_values("delta_r2").iloc[-1]
     bounds = interval(best, "delta_r2", "+.5f")
-    figures = say(
-        "On {:,} holdout races, the model {} had an R² of {}. The best gain was {}, by {} over {}{}.",
-        *(base["holdout_races"], contents.baseline, number(base["r2"], ".4f")),
-        *(number(best["delta_r2"], "+.5f"), best["model"], best["baseline"]),
-        f" (95% interval {bounds})" * (bounds != MISSING),
+    return contents.sport.say(
+        "On {count} holdout {contests}, the model {base} had an R² of {r2}. "
+        "The best gain was {gain}, by {model} over {baseline}{bounds}.",
+        count=number(base["holdout_contests"]),
+        base=contents.baseline,
+        r2=number(base["r2"], ".4f"),
+        gain=number(best["delta_r2"], "+.5f"),
+        model=best["model"],
+        baseline=best["baseline"],
+        bounds="" if bounds == MISSING else f" (95% interval {bounds})",
     )
-    mark = "SIMULATED data. " if contents.study["simulated"] else ""
-    return list(filter(None, [mark + headline, " ".join(rest), figures]))
 
 
-def answer(tested: pd.DataFrame, leaks: Sequence[str]) -> list[str]:
-    """Say in sentences, the headline first, what the `judged` rows of "adds" show. `leaks` has their warnings."""
-    if not tested["with_odds"].any():
-        return answer_without_odds(tested)
-    if UNKNOWN in set(tested["verdict"]):
-        return [
-            *leaks,
-            "The study has too few races to say whether the ratings added to the market.",
-        ]
-    if set(tested["verdict"]) == {UNCLEAR} and tested["term"].nunique() > 1:
+def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport) -> list[str]:
+    """Say in sentences what the study shows, the headline first.
+
+    Args:
+        tested: The rows of `verdicts.judged` that ask whether a term adds to the rest.
+        leaks: The warnings of any that are likely leaks.
+        sport: The sport whose words to use.
+    """
+    if tested["with_odds"].any():
+        return [*leaks, *_answer_beside_odds(tested, sport)]
+    return _answer_without_odds(tested, sport)
+
+
+def _answer_beside_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
+    """Say what each rating added to its baseline."""
+    verdicts = set(tested["verdict"])
+    if UNKNOWN in verdicts:
+        too_few = "The study has too few {contests} to say whether the ratings added to the market."
+        return [sport.say(too_few)]
+    if verdicts == {UNCLEAR} and tested["term"].nunique() > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
-    doubt = f"but with {len(tested)} {tried(tested)} tried that could be chance"
-    outcomes = {
-        BETTER: "added to {base}, by more than chance readily explains",
-        PERHAPS_BETTER: f"seemed to add to {{base}}, {doubt}",
-        WORSE: "made the forecasts worse than {alone} alone, by more than chance readily explains",
-        PERHAPS_WORSE: f"seemed to make the forecasts worse than {{alone}} alone, {doubt}",
-        UNCLEAR: "added nothing to {base} that can be told from chance",
-    }
-    sentences = list(leaks)
+
+    tries = f"{len(tested)} {tried(tested)}"
+    sentences = []
     for baseline in tested["baseline"].unique():
-        base, alone = (
-            ("the market", "the odds") if baseline == ODDS else (f"the model {baseline}",) * 2
-        )
-        for kind, outcome in outcomes.items():
-            if names := tested["term"][
-                (tested["baseline"] == baseline) & (tested["verdict"] == kind)
-            ].tolist():
-                subject = (
-                    "odds"
-                    if names == [MARKET]
-                    else f"{in_words(names)} rating{'s' * (len(names) > 1)}"
-                )
-                sentences.append(f"The {subject} {outcome.format(base=base, alone=alone)}.")
+        rows = tested[tested["baseline"] == baseline]
+        base = "the market" if baseline == ODDS else f"the model {baseline}"
+        alone = "the odds" if baseline == ODDS else base
+        for verdict, phrase in BESIDE_ODDS.items():
+            terms = rows.loc[rows["verdict"] == verdict, "term"].tolist()
+            if not terms:
+                continue
+            subject = "odds" if terms == [MARKET] else _named(terms, "rating")
+            finding = phrase.format(base=base, alone=alone, tries=tries)
+            sentences.append(f"The {subject} {finding}.")
     return sentences
 
 
-def answer_without_odds(tested: pd.DataFrame) -> list[str]:
+def _answer_without_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
     """Say which models forecast better than their baselines, the best first."""
     if UNKNOWN in set(tested["verdict"]):
-        return ["The study has too few races to say which rating forecasts best."]
-    outcomes = {
-        BETTER: "forecast better than {}, by more than chance readily explains",
-        PERHAPS_BETTER: "seemed to forecast better than {}, but that could be chance",
-        UNCLEAR: "could not be told from {}",
-        PERHAPS_WORSE: "seemed to forecast worse than {}, but that could be chance",
-        WORSE: "forecast worse than {}, by more than chance readily explains",
-    }
-    found = (
-        tested.reset_index(drop=True)
-        .groupby(["verdict", "baseline"], sort=False)["model"]
-        .agg(list)
-    )
-    return [
-        f"The {in_words(names)} model{'s' * (len(names) > 1)} {outcome.format(baseline)}."
-        for kind, outcome in outcomes.items()
-        for (judgement, baseline), names in found.items()
-        if judgement == kind
-    ]
+        return [sport.say("The study has too few {contests} to say which rating forecasts best.")]
+
+    sentences = []
+    for verdict, phrase in WITHOUT_ODDS.items():
+        rows = tested[tested["verdict"] == verdict]
+        for baseline in rows["baseline"].unique():
+            models = rows.loc[rows["baseline"] == baseline, "model"].tolist()
+            subject = _named(models, "model")
+            finding = phrase.format(base=baseline)
+            sentences.append(f"The {subject} {finding}.")
+    return sentences
+
+
+def _named(names: Sequence[str], noun: str) -> str:
+    """Give, say, "elo rating" or "elo and form ratings"."""
+    ending = "s" if len(names) > 1 else ""
+    return f"{in_words(names)} {noun}{ending}"
 
 
 def tried(tested: pd.DataFrame) -> str:
@@ -96,21 +136,34 @@ def tried(tested: pd.DataFrame) -> str:
 
 
 def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list[str]:
-    """Say how small a gain could have been detected, and whether the thesis's could be missed. See `gain_needed`."""
+    """Say how small a gain could have been detected, and whether the thesis's could be missed.
+
+    Args:
+        tested: As for `answer`.
+        needed: The holdout's `gain_needed`.
+        like_thesis: Whether the thesis's gain is one to look for.
+    """
     if UNKNOWN in set(tested["verdict"]):
         return []
-    least, most = (number(gain, ".5f") for gain in tested["detectable_gain"].agg(["min", "max"]))
+    least = number(tested["detectable_gain"].min(), ".5f")
+    most = number(tested["detectable_gain"].max(), ".5f")
+    detectable = least if least == most else f"{least} to {most}"
     sentences = [
-        f"Four times in five, a holdout of this size would detect a true gain of {needed:.5f} from any rating.",
-        f"For the forecasts fitted here, the smallest gain that it could have detected is {least}"
-        f"{f' to {most}' * (least != most)}. The first figure is the safer guide, since the second shrinks as a model "
+        "Four times in five, a holdout of this size would detect a true gain of "
+        f"{needed:.5f} from any rating.",
+        "For the forecasts fitted here, the smallest gain that it could have detected is "
+        f"{detectable}. The first figure is the safer guide, since the second shrinks as a model "
         "nears its baseline.",
     ]
-    null = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
-    if like_thesis and len(null) and max(needed, null["detectable_gain"].max()) > GAIN_SOUGHT:
-        sentences.append(
-            "A real gain of the thesis's size could easily be missed, so a null result here says little."
-        )
+
+    null_results = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
+    if like_thesis and len(null_results):
+        smallest_seen = max(needed, null_results["detectable_gain"].max())
+        if smallest_seen > GAIN_SOUGHT:
+            sentences.append(
+                "A real gain of the thesis's size could easily be missed, "
+                "so a null result here says little."
+            )
     return sentences
 
 

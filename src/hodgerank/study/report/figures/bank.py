@@ -1,6 +1,6 @@
 """Draw the Kelly bank through the holdout, and its drawdown."""
 
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,77 +15,48 @@ from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.figures.canvas import (
     COLOURS,
     INK,
+    only_message,
     panels,
     set_dates,
+    tick_label,
     with_legend,
     write_message,
 )
 from hodgerank.study.report.findings import label
-from hodgerank.study.report.formats import compact
 
 STRETCHES = 200
 LINEAR_GROWTH = 10  # a bank that grows more than this many times is drawn on a log scale
 
 
-def shown_models(contents: Contents) -> list[str]:
-    """List the models with the odds that there are colours for: the lead rating's, then joint ones, then the rest."""
-    models = contents.study["models"]
-    beside = [model for model in contents.tested["model"] if MARKET in models[model]]
-    beside.sort(key=lambda model: (model != beside_odds(contents.lead), len(models[model]) == 2))
-    return beside[: len(COLOURS)]
-
-
-def race_times(dates: pd.Series) -> np.ndarray:
-    """Return a time for the start and for each race, spread evenly through its day."""
-    day = dates.groupby(dates)
-    times = dates + pd.to_timedelta((day.cumcount() + 1) / day.transform("size"), unit="D")
-    return np.concatenate([dates.to_numpy()[:1], times.to_numpy()])
-
-
-def extremes(values: np.ndarray) -> np.ndarray:
-    """Thin a line to the indices of its ends and of each stretch's minimum and maximum."""
-    stretches = pd.Series(values).groupby(np.arange(len(values)) * STRETCHES // len(values))
-    return np.unique(np.r_[0, stretches.idxmin(), stretches.idxmax(), len(values) - 1])
-
-
 def draw_bank(contents: Contents) -> Figure:
     if not contents.priced:
-        (empty,) = panels([0.6])
-        write_message(empty, "Without odds, no bet was placed")
-        empty.set(xticks=[], yticks=[])
-        return cast(Figure, empty.figure)
-    colours = dict(zip(shown_models(contents), COLOURS, strict=False))
-    models, start, times = (
-        contents.study["models"],
-        contents.study["bank"],
-        race_times(contents.bank["date"]),
-    )
-    beside, fall, alone = stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
+        return only_message("Without odds, no bet was placed")
+    models = contents.study["models"]
+    start = contents.study["bank"]
+    times = _contest_times(contents.bank["date"])
+    colours = dict(zip(_shown_models(contents), COLOURS, strict=False))
+    stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
+    beside, fall, alone = stack
 
-    def plot(axes: Axes, model: str, **style: Any) -> None:
-        bank = np.r_[start, contents.bank[ledger_name(KELLY, model)]]
-        values = 100 * drawdown(bank) if axes is fall else bank
-        kept = extremes(values)
-        axes.plot(times[kept], values[kept], drawstyle="steps-post", **style)
-
-    for axes in (beside, fall):
-        plot(axes, ODDS, color=INK, linewidth=1.6, label="odds only")
-        for model, colour in colours.items():
-            plot(
-                axes,
-                model,
-                color=colour,
-                linewidth=0.8,
-                label=label(model, model_name(models[model][:-1])),
-            )
+    styles: dict[str, dict[str, Any]] = {
+        ODDS: {"color": INK, "linewidth": 1.6, "label": "odds only"}
+    }
     for model, colour in colours.items():
-        if (
-            without_odds := model_name([term for term in models[model] if term != MARKET])
-        ) in models:
-            plot(alone, without_odds, color=colour, linewidth=0.8)
+        baseline = model_name(models[model][:-1])
+        styles[model] = {"color": colour, "linewidth": 0.8, "label": label(model, baseline)}
+    for model, style in styles.items():
+        bank = _kelly_bank(contents, model)
+        _plot_steps(beside, times, bank, **style)
+        _plot_steps(fall, times, 100 * drawdown(bank), **style)
 
-    scale_money(beside, start, "Bank: the odds and a rating")
-    scale_money(alone, start, "Bank: a rating alone")
+    for model, colour in colours.items():
+        without_odds = model_name([term for term in models[model] if term != MARKET])
+        if without_odds in models:
+            bank = _kelly_bank(contents, without_odds)
+            _plot_steps(alone, times, bank, color=colour, linewidth=0.8)
+
+    _scale_money(beside, start, "Bank: the odds and a rating")
+    _scale_money(alone, start, "Bank: a rating alone")
     deepest = max(fall.dataLim.ymax, 1)
     fall.set(title="Its drawdown, in % of the peak", ylim=(1.05 * deepest, -0.06 * deepest))
     fall.yaxis.set_major_formatter("{x:g}%")
@@ -93,18 +64,55 @@ def draw_bank(contents: Contents) -> Figure:
     return with_legend(beside, columns=3)
 
 
-def scale_money(axes: Axes, start: float, title: str) -> None:
+def _shown_models(contents: Contents) -> list[str]:
+    """List the models with the odds: the lead rating's, then joint ones, then the rest."""
+    models = contents.study["models"]
+
+    def priority(model: str) -> int:
+        if model == beside_odds(contents.lead):
+            return 0
+        return 1 if len(models[model]) > 2 else 2
+
+    with_odds = [model for model in contents.tested["model"] if MARKET in models[model]]
+    return sorted(with_odds, key=priority)
+
+
+def _kelly_bank(contents: Contents, model: str) -> np.ndarray:
+    """Return a model's bank at the start and after each contest."""
+    return np.append(contents.study["bank"], contents.bank[ledger_name(KELLY, model)])
+
+
+def _contest_times(dates: pd.Series) -> np.ndarray:
+    """Return a time for the start and for each contest, spread evenly through its day."""
+    by_day = dates.groupby(dates)
+    share_of_day = (by_day.cumcount() + 1) / by_day.transform("size")
+    times = dates + pd.to_timedelta(share_of_day, unit="D")
+    return np.concatenate([dates.to_numpy()[:1], times.to_numpy()])
+
+
+def _plot_steps(axes: Axes, times: np.ndarray, values: np.ndarray, **style: Any) -> None:
+    kept = extremes(values)
+    axes.plot(times[kept], values[kept], drawstyle="steps-post", **style)
+
+
+def extremes(values: np.ndarray) -> np.ndarray:
+    """Thin a line to the indices of its ends and of each stretch's minimum and maximum."""
+    stretch = np.arange(len(values)) * STRETCHES // len(values)
+    by_stretch = pd.Series(values).groupby(stretch)
+    ends = [0, len(values) - 1]
+    return np.unique(np.concatenate([ends, by_stretch.idxmin(), by_stretch.idxmax()]))
+
+
+def _scale_money(axes: Axes, start: float, title: str) -> None:
     low, high = axes.dataLim.intervaly
     if high > LINEAR_GROWTH * start:
-        limits = max(low, start / 100) / 2, high * 2
-        powers = np.arange(np.ceil(np.log10(limits[0])), np.log10(limits[1]))
-        axes.set(
-            ylim=limits,
-            yscale="log",
-            yticks=10 ** powers[:: len(powers) // 4 + 1],
-            title=f"{title} (log)",
-        )
-        axes.yaxis.set(major_formatter=lambda value, _: compact(value), minor_locator=NullLocator())
+        bottom = max(low, start / 100) / 2
+        top = high * 2
+        powers = np.arange(np.ceil(np.log10(bottom)), np.log10(top))
+        every = len(powers) // 4 + 1
+        ticks = 10 ** powers[::every]
+        axes.set(ylim=(bottom, top), yscale="log", yticks=ticks, title=f"{title} (log)")
+        axes.yaxis.set(major_formatter=tick_label, minor_locator=NullLocator())
     else:
         margin = max(0.06 * (high - low), 0.01 * start)
         axes.set(ylim=(low - margin, high + margin), title=title)

@@ -1,5 +1,7 @@
 """Draw what each rating adds to the odds, and how well it forecasts alone."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,62 +13,61 @@ from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.figures.canvas import BLUE, GREY, VERMILION, labelled_rows, with_legend
 from hodgerank.study.report.findings import label
 
+ESTIMATE: dict[str, Any] = {"color": BLUE, "mfc": "white", "ms": 4.5, "mew": 1.2, "zorder": 3}
+
 
 def draw_gains(contents: Contents) -> Figure:
     gains = contents.tested
-    names = [label(*pair) for pair in gains.index]
+    names = [label(model, baseline) for model, baseline in gains.index]
     axes = labelled_rows(names, legend_rows=2, row_height=0.24 + 0.24 / len(gains))
-    draw_estimates(axes, gains, "delta_r2" if contents.like_thesis else None)
-    if len(gains) > 1 and gains["joint_low"].notna().any():
-        tries = f"allowing for {len(gains)} tries"
-        axes.hlines(
-            range(len(gains)),
-            gains["joint_low"],
-            gains["joint_high"],
-            BLUE,
-            linewidth=0.7,
-            label=tries,
+    _plot_estimates(axes, gains)
+    if contents.like_thesis:
+        _plot_thesis(axes, gains["model"], "delta_r2")
+    _plot_intervals(axes, gains, "delta_r2", linewidth=2.4, label="95% interval")
+    if len(gains) > 1:
+        _plot_intervals(
+            axes, gains, "joint", linewidth=0.7, label=f"allowing for {len(gains)} tries"
         )
-    joint, base = (
-        gains["baseline"].nunique() > 1,
-        "the odds" if contents.priced else gains["baseline"].iloc[0],
-    )
-    axes.set_xlabel(
-        "gain in R² from the last term" if joint else f"gain in holdout R² over {base} alone"
-    )
+
+    if gains["baseline"].nunique() > 1:
+        axes.set_xlabel("gain in R² from the last term")
+    else:
+        base = "the odds" if contents.priced else gains["baseline"].iloc[0]
+        axes.set_xlabel(f"gain in holdout R² over {base} alone")
     return with_legend(axes, columns=2)
 
 
 def draw_accuracy(contents: Contents) -> Figure:
-    models = [ODDS] * contents.priced + contents.study["ratings"]
-    axes = labelled_rows(models, legend_rows=2)
+    models = contents.study["ratings"]
+    if contents.priced:
+        models = [ODDS, *models]
     alone = contents.comparisons.loc[[(model, UNIFORM) for model in models]]
-    draw_estimates(axes, alone, "r2" if contents.like_thesis else None)
+    axes = labelled_rows(models, legend_rows=2)
+    _plot_estimates(axes, alone)
+    if contents.like_thesis:
+        _plot_thesis(axes, alone["model"], "r2")
+    _plot_intervals(axes, alone, "delta_r2", linewidth=2.4, label="95% interval")
     axes.set_xlabel("holdout R² alone (0 is guessing)")
     return with_legend(axes, columns=2)
 
 
-def draw_estimates(axes: Axes, comparisons: pd.DataFrame, thesis_figure: str | None) -> None:
-    """Draw each gain and its interval, and beside it the thesis's figure of that name, if any."""
+def _plot_estimates(axes: Axes, comparisons: pd.DataFrame) -> None:
     rows = np.arange(len(comparisons))
     axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.plot(
-        comparisons["delta_r2"],
-        rows,
-        "o",
-        color=BLUE,
-        mfc="white",
-        ms=4.5,
-        mew=1.2,
-        label="this study",
-        zorder=3,
-    )
-    printed = [
-        thesis.MODELS.get(model, {}).get(thesis_figure or "", np.nan)
-        for model in comparisons["model"]
-    ]
+    axes.plot(comparisons["delta_r2"], rows, "o", label="this study", **ESTIMATE)
+
+
+def _plot_thesis(axes: Axes, models: pd.Series, measure: str) -> None:
+    """Mark the thesis's figure of that name just above the row of each model that has one."""
+    printed = [thesis.MODELS.get(model, {}).get(measure, np.nan) for model in models]
     if np.isfinite(printed).any():
+        rows = np.arange(len(models))
         axes.plot(printed, rows - 0.27, "v", color=VERMILION, label="D'Souza (2020)")
-    if comparisons["delta_r2_low"].notna().any():
-        low, high = comparisons["delta_r2_low"], comparisons["delta_r2_high"]
-        axes.hlines(rows, low, high, BLUE, linewidth=2.4, label="95% interval")
+
+
+def _plot_intervals(axes: Axes, comparisons: pd.DataFrame, name: str, **style: Any) -> None:
+    """Draw a line from `NAME_low` to `NAME_high` in each row, if any has an interval."""
+    low = comparisons[f"{name}_low"]
+    high = comparisons[f"{name}_high"]
+    if low.notna().any():
+        axes.hlines(np.arange(len(comparisons)), low, high, BLUE, **style)

@@ -1,0 +1,85 @@
+"""Pack everyone's standings and past ratings for the page's search box, which is lookup.js."""
+
+import base64
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.study.report.competitors import Competitors
+
+STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
+
+
+class LookupData(NamedTuple):
+    """What lookup.js reads.
+
+    Attributes:
+        rows: JSON that is safe in a script element, with a row for each competitor, the best first.
+            A row has its name, its id if that differs, the length of its history, its rank, its
+            number of entries, the day of the last, and its ratings now.
+        histories: The `packed` days, and then each rating, of all competitors' histories, end to
+            end in the same order.
+    """
+
+    rows: str
+    histories: list[dict[str, Any]]
+
+
+def lookup_data(competitors: Competitors) -> LookupData:
+    """Pack those in the standings, and then any others who were rated on the study's days."""
+    standings = competitors.standings.set_index("id")
+    codes, rated_ids = pd.factorize(competitors.histories["competitor"])
+    rated_ids = rated_ids.astype(str)
+    ids = standings.index.astype(str).union(rated_ids, sort=False)
+    owner = ids.get_indexer(rated_ids)[codes]
+    history_sizes = pd.Series(np.bincount(owner, minlength=len(ids)), ids)
+    rows = _rows(competitors, standings.reindex(ids), history_sizes)
+
+    days = _day_numbers(competitors.histories["date"])
+    order = np.lexsort([days, owner])
+    histories = [packed(days[order])]
+    for name in competitors.ratings:
+        scores = competitors.histories[name].to_numpy(float)
+        histories.append(packed(scores[order]))
+    return LookupData(rows, histories)
+
+
+def _rows(competitors: Competitors, standings: pd.DataFrame, history_sizes: pd.Series) -> str:
+    ids = standings.index.to_series()
+    names = pd.Series(competitors.names, dtype=object).reindex(ids.index).fillna(ids)
+    last_days = pd.Series(_day_numbers(standings["last_run"]), ids.index)
+    columns = [
+        names,
+        ids.where(names != ids, ""),
+        history_sizes,
+        standings["rank"].astype("Int64"),
+        standings["entries"].astype("Int64"),
+        last_days.astype("Int64"),
+    ]
+    columns += [standings[f"now {name}"] for name in competitors.ratings]
+    table = pd.concat(columns, axis=1, ignore_index=True)
+    text = table.to_json(orient="values", double_precision=2, force_ascii=False)
+    return text.replace("<", r"\u003c")
+
+
+def _day_numbers(dates: pd.Series) -> np.ndarray:
+    """Count the days since 1970, with NaN for no date."""
+    elapsed = dates - pd.Timestamp(0).as_unit("s")
+    return (elapsed / pd.Timedelta(days=1)).to_numpy(float)
+
+
+def packed(values: np.ndarray) -> dict[str, Any]:
+    """Round numbers to 16 bits, in base 64. The code `n` stands for `low + (n - 1) * step`.
+
+    >>> packed(np.array([5, np.nan, 5 + STEPS]))
+    {'low': 5.0, 'step': 1.0, 'codes': 'AQAAAP//'}
+    """
+    is_known = np.isfinite(values)
+    known = values[is_known] if is_known.any() else np.zeros(1)
+    low = float(known.min())
+    high = float(known.max())
+    step = (high - low) / STEPS or 1.0
+    steps_up = np.round((values - low) / step)
+    codes = np.where(is_known, steps_up + 1, 0).astype("<u2")
+    return {"low": low, "step": step, "codes": base64.b64encode(codes.tobytes()).decode()}

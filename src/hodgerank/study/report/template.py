@@ -1,0 +1,145 @@
+"""Fill the page's templates."""
+
+import base64
+import hashlib
+import inspect
+import platform
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import datetime
+from importlib import metadata, resources
+from typing import Any
+
+import jinja2
+import pandas as pd
+
+from hodgerank.contests import usable
+from hodgerank.contests.sport import Sport
+from hodgerank.market.betting import RUIN
+from hodgerank.market.returns import FEWEST_WINS
+from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.ratings.registry import description
+from hodgerank.study.report import coverage, findings, formats, names, thesis, verdicts
+from hodgerank.study.report.contents import Contents
+from hodgerank.study.report.lookup import lookup_data
+
+PACKAGE = "hodgerank.study.report"
+SOLVERS = {"petsc": "PETSc", "scipy": "SciPy"}
+PACKAGES = (
+    "hodgerank",
+    "numpy",
+    "scipy",
+    "pandas",
+    "h5py",
+    "numba",
+    "petsc4py",
+    "mpi4py",
+    "matplotlib",
+    "snakemake",
+)
+
+
+def fill_page(
+    contents: Contents,
+    pictures: Mapping[str, bytes],
+    config: Mapping[str, Any],
+    core_hours: float | None = None,
+) -> str:
+    """Return the page's HTML, given the SVG of each figure. See `make_report` for the rest."""
+    script = resources.files(PACKAGE).joinpath("templates/lookup.js").read_text(encoding="utf-8")
+    script_digest = hashlib.sha256(script.encode()).digest()
+    now = datetime.now().astimezone()
+    template = _load_template(contents.sport, contents.simulated)
+    return template.render(
+        inspect.getmembers(contents),
+        answer=findings.answer(contents.tested, contents.leaks, contents.sport),
+        power=findings.power(contents.tested, contents.gain_needed, contents.like_thesis),
+        comparisons=contents.comparisons.to_dict("index"),
+        gaps=coverage.gaps(contents.dates),
+        pictures={name: _in_base64(svg) for name, svg in pictures.items()},
+        config=config,
+        core_hours=core_hours,
+        source=_source(config),
+        written=f"{now:%Y-%m-%d at %H:%M:%S %Z}",
+        solver=_solver(contents.windows),
+        versions=_versions(),
+        lookup=lookup_data(contents.competitors),
+        script=script,
+        script_hash=_in_base64(script_digest),
+    )
+
+
+def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
+    """Load the page's template. It numbers its tables and figures, so it can be filled once."""
+    seen: Counter[str] = Counter()
+
+    def numbered(kind: str) -> str:
+        seen[kind] += 1
+        return f"{kind} {seen[kind]}."
+
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(PACKAGE),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "in_words": formats.in_words,
+        "number": formats.number,
+        "p_value": formats.p_value,
+        "setting": formats.setting,
+        "two_digits": formats.two_digits,
+        "rows": lambda table: table.to_dict("records"),
+    }
+    environment.tests["known"] = pd.notna
+    # Unlike the values that fill the template, these reach the macros in parts.html too.
+    environment.globals |= {
+        "sport": sport,
+        "words": sport.words,
+        "outcome": "outcome" if sport.draws else sport.entrant,  # what a model gives a chance to
+        "simulated": simulated,
+        "numbered": numbered,
+        "description": description,
+        "interval": formats.interval,
+        "findings": findings,
+        "names": names,
+        "thesis": thesis,
+        "usable": usable,
+        "verdicts": verdicts,
+        "FEWEST_WINS": FEWEST_WINS,
+        "KELLY": KELLY,
+        "LEFT_OUT": coverage.LEFT_OUT,
+        "MISSING": formats.MISSING,
+        "RUIN": RUIN,
+        "STRATEGIES": STRATEGIES,
+    }
+    return environment.get_template("report.html")
+
+
+def _source(config: Mapping[str, Any]) -> str:
+    """Name the results files in a few words."""
+    files = config.get("results") or ["hodgerank's own simulated history"]
+    if len(files) > 2:
+        return f"{files[0]} and {len(files) - 1} more files"
+    return formats.in_words(files)
+
+
+def _solver(windows: pd.DataFrame) -> str | None:
+    """Name what solved the windows, if there are any."""
+    if windows.empty:
+        return None
+    return formats.in_words([SOLVERS[name] for name in windows["solver"].unique()])
+
+
+def _versions() -> dict[str, str]:
+    found = {"Python": platform.python_version()}
+    for package in PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            found[package] = metadata.version(package)
+    return found
+
+
+def _in_base64(data: bytes) -> str:
+    return base64.b64encode(data).decode()
