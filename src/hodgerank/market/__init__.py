@@ -1,1 +1,1 @@
-"""Fit chances of winning to the runners' features, test them against the odds, and simulate bets on them."""
+"""Fit the chances of a market's outcomes, test them against its odds, and simulate bets on them."""

@@ -1,7 +1,8 @@
 """Fit many features beside the odds, shrunk so that useless ones barely harm the forecast.
 
-A feature that passes a strict test gets its full maximum-likelihood coefficient. The rest share a ridge, whose strength
-is chosen by walking forward. They correct the market only a little, so one Newton step fits them.
+A feature that passes a strict test gets its full maximum-likelihood coefficient. The rest share a
+ridge, whose strength is chosen by walking forward. They correct the market only a little, so one
+Newton step fits them.
 """
 
 from itertools import pairwise
@@ -9,106 +10,136 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hodgerank.contests.groups import Groups
 from hodgerank.market.logit import log_softmax, maximise
-from hodgerank.market.races import Races
 
 RIDGES = np.array([1e2, 3e2, 1e3, 3e3, 1e4, 3e4, 1e5, 1e6])
-BLOCKS = 8  # of consecutive races, each forecast from those before it
-STRONG = (
-    18.0  # a likelihood-ratio statistic that one of 400 useless features passes in under 1% of fits
-)
-MOST_STRONG, MOST_TRIED = 8, 3  # unpenalised features in all, and candidates tested for each
-FAINT_RIDGE = 1.0  # keeps the unpenalised coefficients finite in a handful of races
+BLOCKS = 8  # of consecutive books, each forecast from those before it
+# A likelihood-ratio statistic that one of 400 useless features passes in under 1% of fits.
+STRONG = 18.0
+MOST_STRONG = 8  # unpenalised features
+MOST_TRIED = 3  # candidates that are tested for each of those
+FAINT_RIDGE = 1.0  # keeps the unpenalised coefficients finite in a handful of books
 
 
 class Edge(NamedTuple):
-    """What to add to the strengths of the model with the odds alone: `x @ weights + market * market_weight`."""
+    """`x @ weights + market * market_weight` is added to the strengths by the odds alone."""
 
     weights: np.ndarray
     market_weight: float
 
 
+class _Expansion(NamedTuple):
+    """The log-likelihood to second order, in the part of `x` that a fitted base does not explain."""
+
+    base: np.ndarray  # the unpenalised features, with the market's first
+    estimate: np.ndarray  # their coefficients
+    loglik: float
+    regression: np.ndarray  # of `x` on the base, shape (base, features)
+    slopes: np.ndarray  # shape (blocks, features, 2), for `won` and for `credit`
+    curvatures: np.ndarray  # shape (blocks, features, features)
+
+
 def fit_edge(
-    x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races
+    x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
 ) -> Edge:
     """Fit the features' correction to the market.
 
     Args:
-        x: Standardised features, shape (runners, features).
-        market: The log of the chance that the odds imply, shape (runners,).
-        won: Each runner's share of the win.
-        credit: A less noisy version of `won`, which also sums to 1 in each race, such as one that counts near misses.
-        races: The races of those rows, in the order run.
+        x: Standardised features, shape (outcomes, features).
+        market: The log of the chance that the odds imply, shape (outcomes,).
+        won: Each outcome's share of the win.
+        credit: A less noisy version of `won`, such as one that counts near misses. It also sums to
+            1 in each book.
+        books: The books of those rows, in time order.
     """
+    odds_alone = _expand(x, market[:, None], won, credit, books)
+    fit = odds_alone
     strong: list[int] = []
-    fit = odds_alone = _Expansion(x, market[:, None], won, credit, races)
-    while len(strong) < MOST_STRONG and (best := _strong_feature(fit, x, won, races)) is not None:
+    while len(strong) < MOST_STRONG:
+        best = _strong_feature(fit, x, won, books)
+        if best is None:
+            break
         strong.append(best)
-        fit = _Expansion(x, np.column_stack([market, x[:, strong]]), won, credit, races)
+        base = np.column_stack([market, x[:, strong]])
+        fit = _expand(x, base, won, credit, books)
+
     weights = _shrunk_weights(fit)
     unpenalised = fit.estimate - fit.regression @ weights
     weights[strong] += unpenalised[1:]
     return Edge(weights, float(unpenalised[0] - odds_alone.estimate[0]))
 
 
-class _Expansion:
-    """The log-likelihood to second order, by block, in the part of `x` that the fitted `base` does not explain."""
+def _expand(
+    x: np.ndarray, base: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
+) -> _Expansion:
+    """Fit the base, and expand the log-likelihood of each block around that fit."""
+    estimate, _, loglik = maximise(base, won, books, ridge=FAINT_RIDGE)
+    credit_estimate, _, _ = maximise(base, credit, books, ridge=FAINT_RIDGE)
+    chance = np.exp(log_softmax(base @ estimate, books))
+    credit_chance = np.exp(log_softmax(base @ credit_estimate, books))
+    errors = np.array([won - chance, credit - credit_chance]).T.astype(x.dtype)
+    slopes, curvatures = _derivatives(x, base, chance[:, None].astype(x.dtype), errors, books)
 
-    def __init__(
-        self, x: np.ndarray, base: np.ndarray, won: np.ndarray, credit: np.ndarray, races: Races
-    ) -> None:
-        self.base, features = base, x.shape[1]
-        self.estimate, _, self.loglik = maximise(base, won, races, ridge=FAINT_RIDGE)
-        estimates = self.estimate, maximise(base, credit, races, ridge=FAINT_RIDGE)[0]
-        chances = np.exp([log_softmax(base @ estimate, races) for estimate in estimates])
-        errors, chance = (
-            ([won, credit] - chances).T.astype(x.dtype),
-            chances[0, :, None].astype(x.dtype),
-        )
-        slopes, curvatures, first_rows = [], [], np.append(races.start, len(x))
-        for first, end in pairwise(np.unique(np.linspace(0, len(races), BLOCKS + 1).astype(int))):
-            rows, block = (
-                slice(first_rows[first], first_rows[end]),
-                Races.of_sizes(races.size[first:end]),
-            )
-            both = np.hstack([x[rows], base[rows]], dtype=x.dtype)
-            both -= block.spread(np.add.reduceat(chance[rows] * both, block.start))
-            slopes.append(both.T @ errors[rows])
-            both *= np.sqrt(chance[rows])
-            curvatures.append(both.T @ both)
-        of_base = np.sum(curvatures, axis=0, dtype=float)[features:]
-        of_base[:, features:] += FAINT_RIDGE * np.eye(base.shape[1])
-        self.regression = np.linalg.solve(of_base[:, features:], of_base[:, :features])
-        unexplained = np.hstack([np.eye(features), -self.regression.T])
-        self.slopes = unexplained @ np.array(slopes)  # blocks by features by (won, credit)
-        self.curvatures = unexplained @ np.array(curvatures) @ unexplained.T
+    features = x.shape[1]
+    of_base = curvatures.sum(axis=0, dtype=float)[features:]
+    of_base[:, features:] += FAINT_RIDGE * np.eye(base.shape[1])
+    regression = np.linalg.solve(of_base[:, features:], of_base[:, :features])
+    unexplained = np.hstack([np.eye(features), -regression.T])
+    slopes = unexplained @ slopes
+    curvatures = unexplained @ curvatures @ unexplained.T
+    return _Expansion(base, estimate, loglik, regression, slopes, curvatures)
 
 
-def _strong_feature(fit: _Expansion, x: np.ndarray, won: np.ndarray, races: Races) -> int | None:
-    """Screen by the score test, and confirm by the likelihood ratio, which one lucky outsider cannot sway."""
-    scores = fit.slopes[:, :, 0].sum(axis=0) ** 2 / (
-        fit.curvatures.sum(axis=0).diagonal() + FAINT_RIDGE
-    )
-    logliks = {
-        int(at): maximise(np.column_stack([fit.base, x[:, at]]), won, races, ridge=FAINT_RIDGE)[2]
-        for at in np.argsort(-scores)[:MOST_TRIED]
-        if scores[at] > STRONG
-    }
-    passed = [at for at, loglik in logliks.items() if 2 * (loglik - fit.loglik) > STRONG]
-    return max(passed, key=logliks.__getitem__, default=None)
+def _derivatives(
+    x: np.ndarray, base: np.ndarray, chance: np.ndarray, errors: np.ndarray, books: Groups
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each block's slopes and curvatures in the columns of `x`, and then of the base."""
+    first_rows = np.append(books.start, len(x))
+    first_books = np.unique(np.linspace(0, len(books), BLOCKS + 1).astype(int))
+    slopes = []
+    curvatures = []
+    for first, end in pairwise(first_books):
+        rows = slice(first_rows[first], first_rows[end])
+        block = Groups.of_sizes(books.size[first:end])
+        both = np.hstack([x[rows], base[rows]], dtype=x.dtype)
+        both -= block.spread(np.add.reduceat(chance[rows] * both, block.start))
+        slopes.append(both.T @ errors[rows])
+        both *= np.sqrt(chance[rows])
+        curvatures.append(both.T @ both)
+    return np.array(slopes), np.array(curvatures)
+
+
+def _strong_feature(fit: _Expansion, x: np.ndarray, won: np.ndarray, books: Groups) -> int | None:
+    """Screen by the score test, and confirm by the likelihood ratio, which one upset can't sway."""
+    slope = fit.slopes[:, :, 0].sum(axis=0)
+    curvature = fit.curvatures.sum(axis=0).diagonal()
+    scores = slope**2 / (curvature + FAINT_RIDGE)
+    passed = {}
+    for feature in np.argsort(-scores)[:MOST_TRIED].tolist():
+        if scores[feature] > STRONG:
+            widened = np.column_stack([fit.base, x[:, feature]])
+            _, _, loglik = maximise(widened, won, books, ridge=FAINT_RIDGE)
+            if 2 * (loglik - fit.loglik) > STRONG:
+                passed[feature] = loglik
+    return max(passed, key=passed.__getitem__, default=None)
 
 
 def _shrunk_weights(fit: _Expansion) -> np.ndarray:
-    """Average the fits of each ridge and target, weighted by the likelihood that they gave later blocks' winners."""
+    """Average the fits of each ridge and target, by the likelihood that they gave later blocks."""
+    blocks = len(fit.slopes)
     gains = np.zeros(2 * len(RIDGES))
-    for seen in range(1, len(fit.slopes) + 1):
-        values, vectors = np.linalg.eigh(fit.curvatures[:seen].sum(axis=0))
-        slopes = vectors.T @ fit.slopes[:seen].sum(axis=0)
-        candidates = vectors @ np.hstack([slopes / (values[:, None] + ridge) for ridge in RIDGES])
-        if seen < len(fit.slopes):
-            gains += np.sum(
-                candidates * (fit.slopes[seen, :, :1] - fit.curvatures[seen] @ candidates / 2),
-                axis=0,
-            )
+    for seen in range(1, blocks):
+        candidates = _ridge_fits(fit, seen)
+        mean_slope = fit.slopes[seen, :, :1] - fit.curvatures[seen] @ candidates / 2
+        gains += np.sum(candidates * mean_slope, axis=0)
     likelihood = np.exp(gains - gains.max())
-    return candidates @ likelihood / likelihood.sum()
+    return _ridge_fits(fit, blocks) @ likelihood / likelihood.sum()
+
+
+def _ridge_fits(fit: _Expansion, blocks: int) -> np.ndarray:
+    """Fit on the first so many blocks. Return a column of weights for each ridge and target."""
+    values, vectors = np.linalg.eigh(fit.curvatures[:blocks].sum(axis=0))
+    slopes = vectors.T @ fit.slopes[:blocks].sum(axis=0)
+    shrunk = [slopes / (values[:, None] + ridge) for ridge in RIDGES]
+    return vectors @ np.hstack(shrunk)

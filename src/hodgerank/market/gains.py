@@ -1,4 +1,4 @@
-"""Score forecasts by McFadden's R², and give each gain over a baseline its interval, p-value and power."""
+"""Score forecasts by McFadden's R², and give each gain its interval, p-value and power."""
 
 from collections.abc import Sequence
 
@@ -6,40 +6,41 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+from hodgerank.contests.groups import Groups
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.races import Races
 
 POWER = 0.8
 LEAST_CHANCE = 1e-300  # stands for a chance that has underflowed, so that its log is finite
 
 
-def race_logliks(runs: pd.DataFrame, chances: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each race, with its `date` and its log-likelihood under each model and under `uniform`.
+def book_logliks(outcomes: pd.DataFrame, chances: pd.DataFrame) -> pd.DataFrame:
+    """Return a row for each book: its log-likelihood under each model and `uniform`, and `date`.
 
     Args:
-        runs: Whole races, with `date`, `race_id` and `won`.
+        outcomes: Whole books, with `date`, `book` and `won`.
         chances: The same rows, with a column of chances for each model.
     """
-    races, log_chances = Races.of(runs), np.log(chances.to_numpy().clip(LEAST_CHANCE))
-    logliks = pd.DataFrame(
-        races.sum(runs[["won"]].to_numpy() * log_chances), columns=chances.columns
-    )
-    return logliks.assign(
-        **{UNIFORM: -np.log(races.size)}, date=runs["date"].to_numpy()[races.start]
-    )
+    books = Groups.of(outcomes["book"])
+    log_chances = np.log(chances.to_numpy().clip(LEAST_CHANCE))
+    by_book = books.sum(outcomes[["won"]].to_numpy() * log_chances)
+    logliks = pd.DataFrame(by_book, columns=chances.columns)
+    logliks[UNIFORM] = -np.log(books.size)
+    logliks["date"] = outcomes["date"].to_numpy()[books.start]
+    return logliks
 
 
 def r2_of(logliks: pd.DataFrame) -> pd.Series:
-    """Return each model's R², from a table like that of `race_logliks`."""
-    return 1 - logliks.drop(columns=["date", UNIFORM]).sum() / logliks[UNIFORM].sum()
+    """Return each model's R², from a table like that of `book_logliks`."""
+    totals = logliks.drop(columns=["date", UNIFORM]).sum()
+    return 1 - totals / logliks[UNIFORM].sum()
 
 
 def compare_models(
     pairs: Sequence[tuple[str, str]], logliks: pd.DataFrame, bootstrap: BootstrapParameters
 ) -> pd.DataFrame:
-    """Return the `gain_table` of each pair of a `model` and its `baseline`, from the table of `race_logliks`."""
+    """Return the `gain_table` of each `model` over its `baseline`, given their `book_logliks`."""
     gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
     table = gain_table(logliks["date"].to_numpy(), gains, -logliks[UNIFORM].to_numpy(), bootstrap)
     return pd.DataFrame(pairs, columns=["model", "baseline"]).join(table)
@@ -50,8 +51,11 @@ def gain_table(
 ) -> pd.DataFrame:
     """Return a row for each gain, with ΔR², its interval, `holdout_p` and `detectable_gain`.
 
-    `gains` has each race's log-likelihood less the baseline's, shape (gains, races). `days` has the races' dates, and
-    `uncertainty` minus their log-likelihoods under `uniform`.
+    Args:
+        days: Each book's date.
+        gains: Each book's log-likelihood less the baseline's, shape (gains, books).
+        uncertainty: Minus each book's log-likelihood under `uniform`.
+        bootstrap: The settings of the intervals.
     """
     ratios = estimate_ratios(days, gains, np.broadcast_to(uncertainty, gains.shape), bootstrap)
     return pd.DataFrame(
@@ -66,7 +70,7 @@ def gain_table(
 
 
 def errors_needed(days: int) -> float:
-    """Return how many standard errors a true gain must be for its 95% interval to clear zero four times in five.
+    """Return the true gain, in standard errors, whose 95% interval clears zero four times in five.
 
     >>> round(errors_needed(1000), 1), round(errors_needed(20), 2)
     (2.8, 2.95)
@@ -77,12 +81,12 @@ def errors_needed(days: int) -> float:
 def gain_needed(uncertainty: float, days: int) -> float:
     """Return the true ΔR² that any well-fitted model needs, to be detected four times in five.
 
-    `detectable_gain` takes the fitted forecasts as given, so it shrinks to zero as they approach the baseline's. But a
-    model with a real gain must depart from the baseline, and the variance of its log-likelihood ratio is then twice
-    its mean. So this figure depends only on the holdout's size.
+    `detectable_gain` takes the fitted forecasts as given, so it shrinks to zero as they approach
+    the baseline's. But a model with a real gain must depart from the baseline, and the variance of
+    its log-likelihood ratio is then twice its mean. So this depends only on the holdout's size.
 
     Args:
         uncertainty: Minus the holdout's log-likelihood under `uniform`.
-        days: The number of its race days.
+        days: The number of its days that have a contest.
     """
     return 2 * errors_needed(days) ** 2 / uncertainty

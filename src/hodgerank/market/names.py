@@ -1,25 +1,16 @@
-"""The names of models and their features. A model is a list of features, and is named by joining them with `+`."""
+"""The names of models and their features.
 
-from collections.abc import Container, Sequence
+A model is a list of features, and is named by joining them with `+`. The config imports this
+module, so it does not import pandas.
+"""
+
+from collections.abc import Container, Iterable, Sequence
 
 MARKET = "market"  # the feature that the odds give
 ODDS = "odds"  # that feature, in the name of a model
-UNIFORM = (
-    "uniform"  # the model with no features, which gives every runner of a race the same chance
-)
-CORRECTION = (
-    "+correction"  # follows a rating's name, for the column that stands for it beside the odds
-)
-
+UNIFORM = "uniform"  # the model with no features, in which a book's outcomes are equally likely
 ELO = "elo"  # the rating that the others are tested against, where there are no odds
-DRAW = "(draw)"  # the name of a match's third outcome
-# The terms of a model that knows only ratings. No user's column has a space in its name.
-AT_HOME, IS_DRAW = TERMS = "at home", "is draw"
-
-PAID, CLOSING = (
-    "paid_odds",
-    "closing_odds",
-)  # prices that settle and judge bets, and that no model sees
+CORRECTION = "+correction"  # follows a rating's name, for what stands for it beside the odds
 
 Models = dict[str, list[str]]  # the features of each model, by its name
 
@@ -30,7 +21,9 @@ def model_name(features: Sequence[str]) -> str:
     >>> model_name([MARKET, "form", "elo"]), model_name([])
     ('odds+form+elo', 'uniform')
     """
-    return "+".join(ODDS if feature == MARKET else feature for feature in features) or UNIFORM
+    if not features:
+        return UNIFORM
+    return "+".join(ODDS if feature == MARKET else feature for feature in features)
 
 
 def beside_odds(rating: str) -> str:
@@ -40,29 +33,27 @@ def beside_odds(rating: str) -> str:
 
 def features_of(model: str) -> list[str]:
     """List the features in a model's name."""
-    return [MARKET if term == ODDS else term for term in model.split("+")]
+    return [MARKET if part == ODDS else part for part in model.split("+")]
 
 
 def model_features(
     ratings: Sequence[str], joint: Sequence[str] = (), baseline: str = ODDS
 ) -> Models:
-    """List a study's models: the odds, each rating beside the odds, each rating alone, and the `joint` ones.
+    """List a study's models: the odds, each rating beside them, each alone, and the `joint` ones.
 
-    A joint model brings those that it is built up from, so that each of its terms can be tested. With another
-    `baseline`, no model has the odds.
+    A joint model brings those that it is built up from, so that each of its features can be tested.
+    With another `baseline`, no model has the odds.
 
     >>> list(model_features(["a"], ["odds+a+b+c"]))
     ['odds', 'odds+a', 'a', 'odds+a+b', 'odds+a+b+c']
     """
-    models = (
-        [[MARKET], *([MARKET, rating] for rating in ratings)] if baseline == ODDS else [[baseline]]
-    )
+    models = [features_of(baseline)]
+    if baseline == ODDS:
+        models += [[MARKET, rating] for rating in ratings]
     models += [[rating] for rating in ratings]
-    models += [
-        features[:size]
-        for features in map(features_of, joint)
-        for size in range(1, len(features) + 1)
-    ]
+    for model in joint:
+        features = features_of(model)
+        models += [features[:size] for size in range(1, len(features) + 1)]
     return {model_name(features): features for features in models}
 
 
@@ -72,39 +63,53 @@ def baseline_of(models: Container[str]) -> str:
 
 
 def tested_pairs(models: Models) -> list[tuple[str, str]]:
-    """List each model of several terms with the model that lacks its last, against which it is judged.
+    """Pair each model of several features with the one that lacks its last, which it must beat.
 
-    Without odds, each rating is also judged against `elo`, or `elo` against `uniform` if it is the only one.
+    Without odds, each rating is also judged against `elo`, or `elo` against `uniform` if it is the
+    only one.
     """
-    joint = [
-        (name, model_name(features[:-1])) for name, features in models.items() if len(features) > 1
-    ]
+    joint = []
+    for name, features in models.items():
+        if len(features) > 1:
+            joint.append((name, model_name(features[:-1])))
     if ODDS in models:
         return joint
-    return [(name, ELO) for name in ratings_in(models) if name != ELO] + joint or [(ELO, UNIFORM)]
+    alone = [(name, ELO) for name in ratings_in(models) if name != ELO]
+    pairs = alone + joint
+    return pairs or [(ELO, UNIFORM)]
 
 
 def ratings_in(models: Models) -> list[str]:
     """List the features of the models once each, without the market's."""
-    return [
-        name
-        for name in dict.fromkeys(name for each in models.values() for name in each)
-        if name != MARKET
-    ]
+    ratings = []
+    for features in models.values():
+        ratings += [name for name in features if name != MARKET]
+    return list(dict.fromkeys(ratings))
+
+
+def terms_in(features: Iterable[str]) -> list[str]:
+    """List the features that came from `Market.terms`, which alone have a space in their names.
+
+    >>> terms_in(["at home", "elo", MARKET])
+    ['at home']
+    """
+    return [name for name in features if " " in name]
 
 
 def columns_of(features: Sequence[str], columns: Container[str]) -> list[str]:
-    """Name the column behind each of a model's features: beside the odds, a rating's correction if it has one.
+    """Name the column behind each of a model's features: beside the odds, any correction.
 
-    >>> columns_of([MARKET, "form", "elo"], ["form" + CORRECTION]), columns_of(["form"], ["form" + CORRECTION])
-    (['market', 'form+correction', 'elo'], ['form'])
+    >>> columns_of([MARKET, "form", "elo"], ["form+correction"])
+    ['market', 'form+correction', 'elo']
+    >>> columns_of(["form"], ["form+correction"])
+    ['form']
     """
-    return [
-        name + CORRECTION if MARKET in features and name + CORRECTION in columns else name
-        for name in features
-    ]
+    if MARKET not in features:
+        return list(features)
+    return [name + CORRECTION if name + CORRECTION in columns else name for name in features]
 
 
 def with_corrections(ratings: Sequence[str], columns: Container[str]) -> list[str]:
     """List the ratings, and then those of their corrections that are among the `columns`."""
-    return [*ratings, *(name + CORRECTION for name in ratings if name + CORRECTION in columns)]
+    corrections = [name + CORRECTION for name in ratings if name + CORRECTION in columns]
+    return [*ratings, *corrections]

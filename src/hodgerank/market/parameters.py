@@ -1,4 +1,4 @@
-"""The settings of the intervals and of the bets, kept apart so that a change of stakes refits no model."""
+"""The settings of the intervals and of the bets, apart so that new stakes refit no model."""
 
 from pydantic import Field
 
@@ -22,7 +22,8 @@ class StakingParameters(Settings):
     min_book: float = Field(
         1.05,
         ge=1,
-        description="No bet in a race whose book, the sum of `1 / odds`, is under this. For matches: 1.",
+        description="No bet in a race whose book, the sum of `1 / odds`, is under this. "
+        "For matches: 1.",
     )
     commission: float = Field(
         0.0, ge=0, lt=1, description="The share of a race's net winnings that an exchange keeps."
@@ -30,8 +31,8 @@ class StakingParameters(Settings):
     min_edge: float = Field(
         0.0,
         ge=0,
-        description="A model backs a runner only if its expected return, after commission, is above this: 0.05 is 5%. "
-        "At 0, Kelly may also back a poor price as a hedge.",
+        description="A model backs a runner only if its expected return, after commission, is "
+        "above this: 0.05 is 5%. At 0, Kelly may also back a poor price as a hedge.",
     )
     max_odds: float | None = Field(
         None, gt=1, description="No bet at decimal `odds` above this. Unset: no limit."
@@ -39,7 +40,3 @@ class StakingParameters(Settings):
     bank: float = Field(
         1000.0, gt=0, le=1e15, description="The bank before the first race of the holdout."
     )
-
-
-class MarketParameters(BootstrapParameters, StakingParameters):
-    """The settings of both the intervals and the bets."""

@@ -1,4 +1,4 @@
-"""Walk-forward validation: fitting on earlier races and forecasting later ones."""
+"""Walk-forward validation: fitting on earlier books and forecasting later ones."""
 
 from collections.abc import Collection, Sequence
 from datetime import date
@@ -7,74 +7,78 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.features import race_features
+from hodgerank.contests.groups import Groups
+from hodgerank.market.features import book_features
 from hodgerank.market.logit import Logit, fit_logit
-from hodgerank.market.names import (
-    CORRECTION,
-    IS_DRAW,
-    MARKET,
-    TERMS,
-    UNIFORM,
-    Models,
-    columns_of,
-    with_corrections,
-)
-from hodgerank.market.races import Races
+from hodgerank.market.names import CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
 
-FEWEST_RACES = 20  # in which a feature varies, for a fold to fit it
-FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training races, that come before each fold
+FEWEST_BOOKS = 20  # in which a feature varies, for a fold to fit it
+FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training books, that come before each fold
 
 
-def fold_starts(train: pd.DataFrame) -> list[date]:
-    """Return the first day of each fold of the training races. A few race days give fewer folds."""
-    days = train["date"].to_numpy("datetime64[D]")[Races.of(train).start]
-    starts = np.unique(days[(len(days) * np.array(FOLD_SHARES)).astype(int)])
+def book_dates(outcomes: pd.DataFrame) -> pd.Series:
+    """Return the date of each book, given its outcomes with `book` and `date`."""
+    return outcomes["date"].iloc[Groups.of(outcomes["book"]).start]
+
+
+def fold_starts(dates_by_book: pd.Series) -> list[date]:
+    """Return the first day of each fold of the training books. A few days give fewer folds."""
+    days = dates_by_book.to_numpy("datetime64[D]")
+    first_books = (len(days) * np.array(FOLD_SHARES)).astype(int)
+    starts = np.unique(days[first_books])
     return starts[starts > days[0]].tolist()
 
 
-def validation_starts(train: pd.DataFrame) -> list[date]:
-    """Return the starts of the scored folds. The first fold only gives a second stage forecasts to fit on."""
-    return fold_starts(train)[1:]
+def validation_starts(dates_by_book: pd.Series) -> list[date]:
+    """Return the starts of the scored folds. The first fold only gives forecasts to fit on."""
+    return fold_starts(dates_by_book)[1:]
 
 
-def rows_before(runs: pd.DataFrame, days: Sequence[date]) -> list[int]:
-    """Count the runs before each day. `runs` is in the order run."""
-    return np.searchsorted(
-        runs["date"].to_numpy("datetime64[D]"), np.array(days, "datetime64[D]")
-    ).tolist()
+def rows_before(dates: pd.Series, days: Sequence[date]) -> list[int]:
+    """Count the `dates`, which are in ascending order, that come before each day."""
+    wanted = np.array(days, "datetime64[D]")
+    return np.searchsorted(dates.to_numpy("datetime64[D]"), wanted).tolist()
 
 
 class Sample:
-    """The usable races of consecutive periods, on any stretch of whose rows a model can be fitted or scored.
+    """Usable books in time order, on any stretch of whose rows a model can be fitted or scored.
 
-    A rating among `forecasts` is itself a fitted model's forecast, made out of sample. So the first races lack it
-    (NaN), and a model that uses it is fitted on the others.
+    Args:
+        outcomes: The books' outcomes, with `date`, `contest`, `book`, `won` and `odds`.
+        features: The same rows, with a column for each rating, correction and term.
+        forecasts: The ratings that are themselves forecasts, made out of sample. The first books
+            lack them (NaN), so a model that uses one is fitted on the others.
     """
 
     def __init__(
-        self,
-        periods: Sequence[pd.DataFrame],
-        ratings: Sequence[str],
-        forecasts: Collection[str] = (),
-    ):
-        self.races = Races.of_sizes(np.concatenate([Races.of(period).size for period in periods]))
-        columns = ["won", "odds", *TERMS, *with_corrections(ratings, periods[0])]
-        runs = pd.concat([period.filter(columns) for period in periods], ignore_index=True)
-        self.won, self.features = runs["won"].to_numpy(), race_features(runs, self.races, ratings)
-        self._first_rows = {
-            name: int(runs[name].notna().argmax()) for name in ratings if name in forecasts
-        }
+        self, outcomes: pd.DataFrame, features: pd.DataFrame, forecasts: Collection[str] = ()
+    ) -> None:
+        self.outcomes = outcomes
+        self.books = Groups.of(outcomes["book"])
+        self.won = outcomes["won"].to_numpy()
+        self.features = book_features(outcomes, features)
+        self._terms = terms_in(features.columns)
+        self._first_rows = {name: int(features[name].notna().argmax()) for name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
 
     def first_row(self, features: Sequence[str]) -> int:
         """Return the first row that has all the features."""
         return max((self._first_rows.get(name, 0) for name in features), default=0)
 
-    def races_in(self, start: int, stop: int) -> Races:
-        """Return the races of the rows from `start` to `stop`."""
-        return Races.of_sizes(
-            self.races.size[slice(*np.searchsorted(self.races.start, [start, stop]))]
-        )
+    def books_in(self, start: int, stop: int) -> Groups:
+        """Return the books of the rows from `start` to `stop`."""
+        first, end = np.searchsorted(self.books.start, [start, stop])
+        return Groups.of_sizes(self.books.size[first:end])
+
+    def count_contests(self, start: int, stop: int) -> int:
+        """Count the contests of the rows from `start` to `stop`."""
+        return self.outcomes["contest"].iloc[start:stop].nunique()
+
+    def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
+        """Return a model's features, under their own names, for the rows from `start` to `stop`."""
+        names = [*self._terms_of(features), *features]
+        rows = self.features.iloc[start:stop]
+        return rows[columns_of(names, self.features)].set_axis(names, axis=1)
 
     def fit(
         self,
@@ -83,85 +87,106 @@ class Sample:
         start: int | None = None,
         fixed: Sequence[str] = (),
     ) -> Logit:
-        """Fit a model on the rows from `start` to `stop`. By default it starts at the first row with its features."""
-        start = self.first_row(features) if start is None else start
-        if (key := (start, stop, tuple(fixed), *features)) not in self._fits:
-            known, won = self.known(features, start, stop), self.won[start:stop]
-            known = known.drop(
-                columns=[term for term in TERMS if term in known and not known[term].any()]
-            )
-            if (
-                IS_DRAW in known and not won @ known[IS_DRAW]
-            ):  # half a draw keeps its chance above zero
-                won = np.r_[won[:2] / 2, 0.5, won[3:]]
-            self._fits[key] = fit_logit(known, won, self.races_in(start, stop), fixed)
+        """Fit a model on the rows from `start`, by default the first with its features, to `stop`."""
+        if start is None:
+            start = self.first_row(features)
+        key = (start, stop, tuple(fixed), *features)
+        if key not in self._fits:
+            self._fits[key] = self._new_fit(features, start, stop, fixed)
         return self._fits[key]
 
-    def forecaster(self, features: Sequence[str], stop: int) -> Logit:
+    def forecasting_fit(self, features: Sequence[str], stop: int) -> Logit:
         """Fit the model that forecasts the rows from `stop` on.
 
-        A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed only to be tested.
+        A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed
+        only to be tested.
         """
         columns = columns_of(features, self.features)
-        return self.fit(
-            features, stop, fixed=[name for name in features if name + CORRECTION in columns]
-        )
-
-    def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
-        """Return a model's features, under their own names, for the rows from `start` to `stop`.
-
-        Any `TERMS` come first, unless the model starts from the odds or a forecast, which allow for them already.
-        """
-        plain = features and features[0] not in (MARKET, *self._first_rows)
-        names = [*(term for term in TERMS if plain and term in self.features), *features]
-        return self.features.iloc[start:stop][columns_of(names, self.features)].set_axis(
-            names, axis=1
-        )
+        corrections = [name for name in features if name + CORRECTION in columns]
+        return self.fit(features, stop, fixed=corrections)
 
     def log_chances(
         self, features: Sequence[str], fitted_until: int, start: int, stop: int
     ) -> np.ndarray:
-        """Return the log chances of the rows from `start` to `stop`, by the fit on the rows before `fitted_until`."""
-        known, races = self.known(features, start, stop), self.races_in(start, stop)
-        return self.forecaster(features, fitted_until).log_probabilities(known, races)
+        """Forecast the rows from `start` to `stop`, by the fit on those before `fitted_until`."""
+        fit = self.forecasting_fit(features, fitted_until)
+        return fit.log_probabilities(self.known(features, start, stop), self.books_in(start, stop))
 
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """Return the log chances of the rows from the first cut to the last, each by the fit at the cut before it."""
-        return np.concatenate(
-            [self.log_chances(features, a, a, b) for a, b in pairwise(cuts) if a < b]
-        )
+        """Return the log chances of the rows between the cuts, each by the fit at the last cut."""
+        parts = [self.log_chances(features, start, start, stop) for start, stop in _stretches(cuts)]
+        return np.concatenate(parts)
 
     def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
-        """Return the log-likelihood of each race under `forecast`. A fold omits a feature with too few values."""
-        folds = [
-            self.forecast(self._fittable(features, cut[0]), cut)
-            for cut in pairwise(cuts)
-            if cut[0] < cut[1]
-        ]
-        return self.races_in(cuts[0], cuts[-1]).sum(
-            self.won[cuts[0] : cuts[-1]] * np.concatenate(folds)
-        )
+        """Return each book's log-likelihood under `forecast`, less any feature that is too rare."""
+        folds = []
+        for start, stop in _stretches(cuts):
+            fittable = self._fittable(features, start)
+            folds.append(self.log_chances(fittable, start, start, stop))
+        won = self.won[cuts[0] : cuts[-1]]
+        return self.books_in(cuts[0], cuts[-1]).sum(won * np.concatenate(folds))
+
+    def _terms_of(self, features: Sequence[str]) -> list[str]:
+        """List a model's terms. The odds and the forecasts allow for them already."""
+        if not features or features[0] == MARKET or features[0] in self._first_rows:
+            return []
+        return self._terms
+
+    def _new_fit(
+        self, features: Sequence[str], start: int, stop: int, fixed: Sequence[str]
+    ) -> Logit:
+        known = self.known(features, start, stop)
+        books = self.books_in(start, stop)
+        won = self.won[start:stop]
+        for term in self._terms_of(features):
+            applies = known[term].to_numpy() != 0
+            if not applies.any():
+                known = known.drop(columns=term)
+            elif not won[applies].any():
+                won = _with_half_a_win(won, books, int(applies.argmax()))
+        return fit_logit(known, won, books, fixed)
 
     def _fittable(self, features: Sequence[str], stop: int) -> list[str]:
-        """List the features that tell runners apart in enough races before `stop` to be fitted."""
-        races, known = (
-            self.races_in(start := self.first_row(features), stop),
-            self.known(features, start, stop),
-        )
-        enough = min(FEWEST_RACES, len(races) / 2)
-        return [
-            name
-            for name in features
-            if np.count_nonzero(races.sum(known[name].to_numpy() != 0)) >= enough
-        ]
+        """List the features that tell outcomes apart in enough books before `stop` to be fitted."""
+        start = self.first_row(features)
+        books = self.books_in(start, stop)
+        known = self.known(features, start, stop)
+        enough = min(FEWEST_BOOKS, len(books) / 2)
+        fittable = []
+        for name in features:
+            varies = books.any(known[name].to_numpy() != 0)
+            if varies.sum() >= enough:
+                fittable.append(name)
+        return fittable
 
 
-def validate(sample: Sample, train: pd.DataFrame, models: Models) -> pd.DataFrame:
-    """Walk forward inside `train`, which `sample` starts with. Return a table like that of `race_logliks`."""
-    cuts = [*rows_before(train, validation_starts(train)), len(train)]
-    days = train["date"].to_numpy()[cuts[0] + sample.races_in(cuts[0], cuts[-1]).start]
-    logliks = {
-        model: sample.logliks(features, cuts)
-        for model, features in [*models.items(), (UNIFORM, [])]
-    }
-    return pd.DataFrame({"date": days} | logliks)
+def _stretches(cuts: Sequence[int]) -> list[tuple[int, int]]:
+    return [(start, stop) for start, stop in pairwise(cuts) if start < stop]
+
+
+def _with_half_a_win(won: np.ndarray, books: Groups, row: int) -> np.ndarray:
+    """Give one outcome half of its book's win.
+
+    A term whose outcomes never won has no finite coefficient. This keeps their chance above zero.
+    """
+    book = books.numbers()
+    shared = np.where(book == book[row], won / 2, won)
+    shared[row] += 0.5
+    return shared
+
+
+def validation_cuts(sample: Sample, trained: int) -> list[int]:
+    """Return the first row of each scored fold in the first `trained` rows, and then their end."""
+    train = sample.outcomes.iloc[:trained]
+    starts = validation_starts(book_dates(train))
+    return [*rows_before(train["date"], starts), trained]
+
+
+def validate(sample: Sample, cuts: Sequence[int], models: Models) -> pd.DataFrame:
+    """Walk forward over the `validation_cuts`, and return a table like that of `book_logliks`."""
+    scored = sample.outcomes.iloc[cuts[0] : cuts[-1]]
+    logliks = {"date": book_dates(scored).to_numpy()}
+    for model, features in models.items():
+        logliks[model] = sample.logliks(features, cuts)
+    logliks[UNIFORM] = sample.logliks([], cuts)
+    return pd.DataFrame(logliks)

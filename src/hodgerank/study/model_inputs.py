@@ -1,89 +1,190 @@
-"""Turning the raters' columns into the features of the models."""
+"""Turn ratings into the models' features, for the fit, the search and `predict` alike.
+
+A table of features is on the index of some outcomes, and apart from them, since a user's rating may
+have any name. It has a column for each rating, for each forecast's correction, and for each of the
+market's terms. NaN stands for an outcome of which a rating says nothing.
+"""
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
-from itertools import pairwise
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from hodgerank.contests.history import History
+from hodgerank.contests.markets.interface import Market
 from hodgerank.market.features import centred_in_groups, rank_in_groups
-from hodgerank.market.names import with_corrections
-from hodgerank.market.races import Races
+from hodgerank.market.names import CORRECTION
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
-from hodgerank.ratings.interface import FIT_THREADS, Rater
+from hodgerank.ratings.forecaster import FIT_THREADS, Forecaster, RatedOutcomes
+from hodgerank.ratings.interface import COMPONENT
+from hodgerank.ratings.rated import Ratings
 from hodgerank.ratings.registry import rater_of, rating_behind
 
 
-def with_columns(runs: pd.DataFrame, rated: pd.DataFrame) -> pd.DataFrame:
-    """Join `rated` on the index. Its columns replace any of the user's of the same name, which `form` often is."""
-    # The copy joins the columns into blocks: pandas warns of a frame in over a hundred pieces.
-    return runs.drop(columns=rated.columns, errors="ignore").join(rated.copy())
+class WalkedForward(NamedTuple):
+    """Forecasts that were made out of sample, and the fits that made them."""
+
+    forecasts: list[pd.DataFrame]  # for each forecaster, a table like that of `forecast_features`
+    fits: pd.DataFrame  # `before` (a day), `kind` (the rater's), and `model` (the fit as JSON)
+
+
+def with_dates(history: History, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Return the outcomes with their contests' `date` and `contest_id`."""
+    contests = history.contests[["date", "contest_id"]].loc[outcomes["contest"]]
+    return outcomes.assign(date=contests["date"].array, contest_id=contests["contest_id"].array)
+
+
+def contests_of(history: History, outcomes: pd.DataFrame) -> History:
+    """Return the history of just the contests that have some of the outcomes."""
+    return history.select(history.contests.index.isin(outcomes["contest"]))
+
+
+def feature_table(
+    history: History,
+    outcomes: pd.DataFrame,
+    rated: Ratings,
+    names: Sequence[str],
+    market: Market,
+    forecasts: Sequence[pd.DataFrame] = (),
+) -> pd.DataFrame:
+    """Return the table of features of some outcomes.
+
+    Args:
+        history: A history that has their contests.
+        outcomes: Whole books of `market`.
+        rated: Ratings of at least all the entries of those contests.
+        names: The ratings, and ranks such as `hodge_rank`, that the models use.
+        market: It turns the entries' values into the outcomes', and adds its terms.
+        forecasts: Tables from `forecast_features`, which take the place of their ratings.
+    """
+    history = contests_of(history, outcomes)
+    columns = {}
+    for forecast in forecasts:
+        for name, values in forecast.reindex(outcomes.index).items():
+            columns[name] = values.to_numpy()
+    for name in names:
+        if name not in columns:
+            by_entry = centred_entries(history, rated, name)
+            columns[name] = market.feature(by_entry, history, outcomes)
+    columns.update(market.terms(history, outcomes))
+    return pd.DataFrame(columns, outcomes.index)
+
+
+def centred_entries(history: History, rated: Ratings, name: str) -> pd.Series:
+    """Centre each entry's rating on those with which it can be compared. NaN stays NaN.
+
+    Those are the entries of the same contest, and of the same component if the rater has any. A
+    name such as `hodge_rank` gets the entry's rank among them, centred likewise.
+    """
+    index = history.entries.index
+    table = rated[rater_of(name).KIND].entries
+    groups = [history.entries["contest"].to_numpy()]
+    if COMPONENT in table:
+        groups.append(table[COMPONENT].loc[index].to_numpy(float, na_value=-1))
+
+    rating = rating_behind(name)
+    values = table[rating].loc[index].to_numpy(float)
+    if name != rating:
+        values = rank_in_groups(values, groups)
+    return pd.Series(centred_in_groups(values, groups), index)
+
+
+def forecaster_inputs(
+    forecaster: Forecaster, history: History, outcomes: pd.DataFrame, rated: Ratings
+) -> RatedOutcomes:
+    """Return what a forecaster takes of some whole books. The arguments are as in `feature_table`."""
+    history = contests_of(history, outcomes)
+    table = rated[_kind_of(forecaster)].table
+    return RatedOutcomes(history, outcomes, table.loc[history.entries.index])
+
+
+def forecast_features(forecaster: Forecaster, fitted: str, data: RatedOutcomes) -> pd.DataFrame:
+    """Apply a fit. Return the forecast, named as its rating, and its correction, both centred."""
+    forecast = forecaster.forecast(fitted, data)
+    books = [data.outcomes["book"].to_numpy()]
+    alone = centred_in_groups(np.asarray(forecast.alone, float), books)
+    correction = centred_in_groups(np.asarray(forecast.correction, float), books)
+    columns = {forecaster.RATING: alone, forecaster.RATING + CORRECTION: correction}
+    return pd.DataFrame(columns, data.outcomes.index)
+
+
+def stored_fit(forecaster: Forecaster, fits: pd.DataFrame, before: pd.Timestamp) -> str:
+    """Find a forecaster's fit on the books before a day, in a table like `WalkedForward.fits`."""
+    is_wanted = (fits["before"] == before) & (fits["kind"] == _kind_of(forecaster))
+    return fits["model"][is_wanted].item()
 
 
 def walk_forward(
-    rows: pd.DataFrame, raters: Sequence[Rater], starts: Sequence[date]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Replace each rating that fits a forecast by that forecast, made out of sample.
+    forecasters: Sequence[Forecaster],
+    history: History,
+    outcomes: pd.DataFrame,
+    rated: Ratings,
+    starts: Sequence[date],
+) -> WalkedForward:
+    """Fit each forecaster on the books before each start, and forecast those until the next.
 
-    Args:
-        rows: Whole races in the order run, with the columns of the history and of each rater.
-        raters: The study's raters. Those that fit no forecast are passed over.
-        starts: The days on which the forecast is fitted again, on all the rows before.
-
-    Returns:
-        The rows, with NaN for a forecast before the first start; and a table of the fits, with the columns `before`
-        (the start), `kind` (the rater's) and `model` (its JSON).
+    The other arguments are as in `feature_table`. Books before the first start get no forecast.
     """
-    stretches = list(pairwise([*rows_before(rows, starts), len(rows)]))
+    forecasts = []
     fits = []
-    for rater in (rater for rater in raters if rater.FITS_FORECAST):
-        models, forecasts = zip(*_fit_and_forecast(rater, rows, stretches), strict=True)
-        fits += [
-            (pd.Timestamp(day), rater.KIND, model)
-            for day, model in zip(starts, models, strict=True)
-        ]
-        rows = with_columns(rows, pd.concat(forecasts))
-    return rows, pd.DataFrame(fits, columns=["before", "kind", "model"])
+    for forecaster in forecasters:
+        data = forecaster_inputs(forecaster, history, outcomes, rated)
+        results = _fit_and_forecast(forecaster, data, starts)
+        forecasts.append(pd.concat([forecast for _, forecast in results]))
+        for day, (fitted, _) in zip(starts, results, strict=True):
+            fits.append((pd.Timestamp(day), _kind_of(forecaster), fitted))
+    return WalkedForward(forecasts, pd.DataFrame(fits, columns=["before", "kind", "model"]))
+
+
+def _kind_of(forecaster: Forecaster) -> str:
+    return rater_of(forecaster.RATING).KIND
 
 
 def _fit_and_forecast(
-    rater: Rater, rows: pd.DataFrame, stretches: Sequence[tuple[int, int]]
+    forecaster: Forecaster, data: RatedOutcomes, starts: Sequence[date]
 ) -> list[tuple[str, pd.DataFrame | None]]:
-    """Forecast each stretch of rows by a fit on all before it. The threads that BLAS may use run a fit each instead."""
+    """Return the fit at each start, and its forecasts, if any books come before the next."""
+    contests = data.history.contests
+    firsts = rows_before(contests["date"], starts)
+    ends = [*firsts[1:], len(contests)]
 
-    def fit(start: int, stop: int) -> tuple[str, pd.DataFrame | None]:
-        model, later = rater.fit(rows.iloc[:start]), rows.iloc[start:stop]
-        return model, pd.DataFrame(rater.forecast(model, later), later.index) if len(
-            later
-        ) else None
+    def fit(first: int, end: int) -> tuple[str, pd.DataFrame | None]:
+        fitted = forecaster.fit(_stretch(data, 0, first))
+        if first == end:
+            return fitted, None
+        return fitted, forecast_features(forecaster, fitted, _stretch(data, first, end))
 
-    threads = min([FIT_THREADS, *(library["num_threads"] for library in threadpool_info())])
-    # An OpenMP build of BLAS keeps a limit for each thread.
+    # The threads that BLAS may use run a fit each instead. An OpenMP build has a limit in each.
+    blas_threads = [library["num_threads"] for library in threadpool_info()]
+    threads = min([FIT_THREADS, *blas_threads])
     with (
         threadpool_limits(1),
         ThreadPoolExecutor(threads, initializer=threadpool_limits, initargs=(1,)) as pool,
     ):
         # The longest fits go first, so that the threads end together.
-        fitted = pool.map(fit, *zip(*reversed(stretches), strict=True))
-        return list(tracked(fitted, f"Fitting {rater.KIND}", len(stretches)))[::-1]
+        running = pool.map(fit, reversed(firsts), reversed(ends))
+        results = list(tracked(running, f"Fitting {forecaster.RATING}", len(starts)))
+    results.reverse()
+    return results
 
 
-def with_features(rows: pd.DataFrame, ratings: Sequence[str]) -> pd.DataFrame:
-    """Centre each rating on the runners with which it can be compared: those of the same race and component.
+def _stretch(data: RatedOutcomes, first: int, end: int) -> RatedOutcomes:
+    """Take the contests at the positions from `first` to `end`, without copying their rows."""
+    history = data.history
+    contests = history.contests.iloc[first:end]
 
-    A name such as `hodge_rank` gets the runner's rank among those, centred likewise. Unrated runners stay NaN.
-    """
-    race, features = Races.of(rows).numbers(), {}
-    for name in ratings:
-        component = rater_of(name).COMPONENT
-        groups = [race, rows[component].to_numpy(float, na_value=-1)] if component else [race]
-        values = rows[rating := rating_behind(name)].to_numpy(float)
-        features[name] = centred_in_groups(
-            values if name == rating else rank_in_groups(values, groups), groups
-        )
-    for name in with_corrections(ratings, rows)[len(ratings) :]:
-        features[name] = centred_in_groups(rows[name].to_numpy(float), [race])
-    return rows.assign(**features)
+    def rows_of(table: pd.DataFrame) -> pd.DataFrame:
+        start = table["contest"].searchsorted(contests.index[0])
+        stop = table["contest"].searchsorted(contests.index[-1], "right")
+        return table.iloc[start:stop]
+
+    entries = rows_of(history.entries)
+    of_all_markets = history.outcomes[history.outcomes["contest"].isin(contests.index)]
+    selected = History(contests, entries, of_all_markets, history.sport)
+    rated = data.rated.loc[entries.index[0] : entries.index[-1]]
+    return RatedOutcomes(selected, rows_of(data.outcomes), rated)
