@@ -1,4 +1,4 @@
-"""Place and settle bets race by race, in the order run, and keep the bank."""
+"""Place and settle bets contest by contest, in time order, and keep the bank."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.groups import ROUNDING, Groups
+from hodgerank.contests.markets.interface import PAID, Market
 from hodgerank.errors import InputError
-from hodgerank.market.names import PAID
 from hodgerank.market.parameters import StakingParameters
-from hodgerank.market.races import ROUNDING, Races, impossible_books
 from hodgerank.market.strategies import STRATEGIES
 from hodgerank.market.strategies.interface import Offer, Strategy
 
@@ -18,67 +18,107 @@ RUIN = 0.001  # as a share of the starting bank
 
 
 class Ledger(NamedTuple):
-    stakes: np.ndarray  # (runners,) in money
-    uncompounded: np.ndarray  # the same bets, had each race been bet from the starting bank
-    bank: np.ndarray  # (races,) after each race
-    ruin: int | None  # the race after which betting stopped
+    """The bets of one strategy with one model."""
+
+    stakes: np.ndarray  # the money on each outcome
+    uncompounded: np.ndarray  # the same bets, had each contest been bet from the starting bank
+    bank: np.ndarray  # after each contest
+    ruin: int | None  # the position of the contest after which betting stopped
 
 
-class Market:
-    """The odds of some races, and the terms on which bets are placed and settled.
+class Bookmaker:
+    """Takes bets on some books of one market, and settles them.
+
+    The books of a contest are decided together, so they are all bet from the same bank.
 
     Args:
-        runs: Whole races with `date`, `race_id` and `odds`, and with `won` if bets are to be settled. A bet is paid at
-            `paid_odds` where the runner has them, but only `odds` decide it.
+        outcomes: Whole books in time order, with `date`, `contest`, `book` and `odds`, and with the
+            results if bets are to be settled. A bet is paid at `paid_odds` where the outcome has
+            them, but only `odds` decide it.
+        market: It says which books are possible, and what a bet returns.
         terms: The staking settings.
+
+    Attributes:
+        days: The date of each book.
+        total: Each book's sum of 1/odds.
+        open: Whether each outcome's book takes bets.
     """
 
-    def __init__(self, runs: pd.DataFrame, terms: StakingParameters) -> None:
-        self.runs, self.races, self.terms = runs, Races.of(runs), terms
-        self.odds = runs["odds"].to_numpy()
-        self.paid = runs[PAID].fillna(runs["odds"]).to_numpy() if PAID in runs else self.odds
-        self.days = runs["date"].to_numpy()[self.races.start]
-        self.book = self.races.sum(1 / self.odds)
+    def __init__(self, outcomes: pd.DataFrame, market: Market, terms: StakingParameters) -> None:
+        self.outcomes = outcomes
+        self.market = market
+        self.terms = terms
+        self.books = Groups.of(outcomes["book"])
+        self.days = outcomes["date"].to_numpy()[self.books.start]
+        self.odds = outcomes["odds"].to_numpy(float)
+        self.paid = self.odds
+        if PAID in outcomes:
+            self.paid = outcomes[PAID].fillna(outcomes["odds"]).to_numpy(float)
+
+        self.total = self.books.sum(1 / self.odds)
         # A thin book has usually lost a late withdrawal, so its listed odds are not what was paid.
-        thin = self.book < terms.min_book - ROUNDING
-        self.open = self.races.spread(~thin & ~impossible_books(self.odds, self.races))
+        thin = self.total < terms.min_book - ROUNDING
+        impossible = market.impossible_books(self.odds, self.books)
+        self.open = self.books.spread(~thin & ~impossible)
+
+    @cached_property
+    def contests(self) -> Groups:
+        """The outcomes, grouped by contest."""
+        return Groups.of(self.outcomes["contest"])
 
     @cached_property
     def unit_profit(self) -> np.ndarray:
-        """The profit on one unit on each runner, before commission. A dead heat divides the stake."""
-        return self.runs["won"].to_numpy() * self.paid - 1
+        """The profit on one unit on each outcome, before commission."""
+        return self.market.returns(self.outcomes, self.paid) - 1
 
     def stakes(self, strategy: Strategy, probability: np.ndarray) -> np.ndarray:
-        """Return the money on each runner, shape (runners,), as if every race were bet from the starting bank."""
-        offer = Offer(self.races, self.odds, probability, self.terms)
+        """Return the money on each outcome, as if every contest were bet from the starting bank."""
+        offer = Offer(self.books, self.odds, probability, self.terms)
         sizes = (self.open & offer.within_limit) * strategy.stakes(offer)
-        return sizes * self.terms.bank if strategy.compounds else sizes
+        if not strategy.compounds:
+            return sizes
+        # A strategy sizes each book alone, so several may ask for more than the whole bank.
+        share_asked = np.fmax(self.contests.sum(sizes), 1)
+        return sizes / self.contests.spread(share_asked) * self.terms.bank
 
     def profits(self, stakes: np.ndarray) -> np.ndarray:
-        """Return each race's profit, after commission on its net winnings."""
-        net = self.races.sum(stakes * self.unit_profit)
+        """Return each book's profit, after commission on its net winnings."""
+        net = self.books.sum(stakes * self.unit_profit)
         return net - self.terms.commission * np.maximum(net, 0)
 
     def bet(self, strategy: Strategy, probability: np.ndarray) -> Ledger:
-        """Bet race by race until the bank falls below `RUIN` of its start, or cannot pay the next race's stakes."""
-        start, base = self.terms.bank, self.stakes(strategy, probability)
+        """Bet until the bank falls below `RUIN` of its start, or cannot pay a contest's stakes."""
+        start = self.terms.bank
+        uncompounded = self.stakes(strategy, probability)
+        contest_of_book = self.contests.numbers()[self.books.start]
+        profits = np.bincount(contest_of_book, self.profits(uncompounded))
+
+        # `bank` has a value before each contest, and one after the last.
         with np.errstate(over="ignore", invalid="ignore"):
             if strategy.compounds:
-                growth = np.cumprod(np.r_[1, np.maximum(1 + self.profits(base) / start, 0)])
-                bank, stakes = start * growth, base * self.races.spread(growth[:-1])
+                factors = np.maximum(1 + profits / start, 0)
+                growth = np.cumprod(np.append(1, factors))
+                bank = start * growth
+                stakes = uncompounded * self.contests.spread(growth[:-1])
             else:
-                bank, stakes = np.cumsum(np.r_[start, self.profits(base)]), base
-            broke = np.flatnonzero(
-                bank < np.maximum(RUIN * start, np.r_[self.races.sum(stakes), 0] * (1 - ROUNDING))
-            )
-        if len(broke):
-            stopped = self.races.numbers() >= broke[0]
-            bank[broke[0] :], stakes[stopped], base[stopped] = bank[broke[0]], 0, 0
+                bank = np.cumsum(np.append(start, profits))
+                stakes = uncompounded
+            to_pay = np.append(self.contests.sum(stakes), 0) * (1 - ROUNDING)
+            broke = bank < np.maximum(RUIN * start, to_pay)
+
+        ruin = None
+        if broke.any():
+            first_missed = int(broke.argmax())
+            missed = self.contests.numbers() >= first_missed
+            bank[first_missed:] = bank[first_missed]
+            stakes[missed] = 0
+            uncompounded[missed] = 0
+            ruin = max(first_missed - 1, 0)
         if not bank.max() < LARGEST_BANK:
             raise InputError(
                 f"the bank passes {LARGEST_BANK:g}, which no market allows: check the odds"
             )
-        return Ledger(stakes, base, bank[1:], max(int(broke[0]) - 1, 0) if len(broke) else None)
+        return Ledger(stakes, uncompounded, bank[1:], ruin)
 
 
 def drawdown(bank: np.ndarray) -> np.ndarray:

@@ -5,29 +5,34 @@ import math
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.races import dense_ranks
+from hodgerank.contests.groups import dense_ranks
 
 
 def binned_residuals(
     probability: np.ndarray, won: np.ndarray, bins: int | None = None
 ) -> pd.DataFrame:
-    """Return wins less forecasts in bins of equal count, by default √n. If calibrated, 95% lie within their band."""
-    bins = bins or math.isqrt(len(won))
-    # Runners with equal forecasts are shuffled: in the file's order, often the finishing order, winners come first.
-    order = np.argsort(
-        dense_ranks(probability.round(12)) * len(won)
-        + np.random.default_rng(0).permutation(len(won))
-    )
-    bin_of = np.arange(len(won)) * bins // len(won)
-    runners = np.bincount(bin_of)
-    forecast, observed = (
-        np.bincount(bin_of, values[order]) / runners for values in (probability, won)
-    )
-    band = 2 * np.sqrt(forecast * (1 - forecast) / runners)
+    """Return wins less forecasts, in bins of equal count. If calibrated, 95% are within their band.
+
+    Args:
+        probability: Each outcome's forecast.
+        won: Its share of the win.
+        bins: By default, the square root of the number of outcomes.
+    """
+    count = len(won)
+    bins = bins or math.isqrt(count)
+    # Equal forecasts are shuffled, since a file often lists the winners first.
+    shuffled = np.random.default_rng(0).permutation(count)
+    order = np.argsort(dense_ranks(probability.round(12)) * count + shuffled)
+
+    bin_of = np.arange(count) * bins // count
+    sizes = np.bincount(bin_of)
+    forecast = np.bincount(bin_of, probability[order]) / sizes
+    observed = np.bincount(bin_of, won[order]) / sizes
+    band = 2 * np.sqrt(forecast * (1 - forecast) / sizes)
     return pd.DataFrame(
         {
             "bin": np.arange(1, bins + 1),
-            "runners": runners,
+            "entrants": sizes,
             "probability": forecast,
             "win_rate": observed,
             "residual": observed - forecast,

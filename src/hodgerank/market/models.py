@@ -1,4 +1,4 @@
-"""Fit models on the training races, and compare them on the holdout."""
+"""Fit models on the training books, and compare them on the holdout."""
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from hodgerank.market.calibration import binned_residuals
-from hodgerank.market.gains import compare_models, r2_of, race_logliks
+from hodgerank.market.gains import book_logliks, compare_models, r2_of
 from hodgerank.market.logit import Logit
 from hodgerank.market.names import (
     MARKET,
@@ -19,147 +19,173 @@ from hodgerank.market.names import (
     Models,
     baseline_of,
     model_name,
-    ratings_in,
     tested_pairs,
 )
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.walk_forward import Sample, rows_before, validate
+from hodgerank.market.walk_forward import Sample, rows_before, validate, validation_cuts
+
+GAIN = ["delta_r2", "delta_r2_low", "delta_r2_high"]
 
 
 class Evaluation(NamedTuple):
+    """The tables that users get, and then those that later steps need."""
+
     models: pd.DataFrame
     coefficients: pd.DataFrame
     comparisons: pd.DataFrame
     residuals: pd.DataFrame
-    probabilities: pd.DataFrame  # one row per holdout run, one column per model
-    fits: (
-        pd.DataFrame
-    )  # the estimates of each model, as fitted on the races `before` each day of a refit
-    fitted: (
-        pd.DataFrame
-    )  # log chances of the training runs, likewise; NaN before a model's first race
+    probabilities: pd.DataFrame  # a row for each outcome of the holdout, a column for each model
+    fits: pd.DataFrame  # each model's estimates, as fitted on the books `before` each day
+    fitted: pd.DataFrame  # log chances of the training outcomes; NaN before a model's first book
 
 
 def compared_pairs(models: Models) -> list[tuple[str, str]]:
     """List each model with the baselines that it is compared with.
 
-    Those are the model without its last feature, each earlier model that differs in the last feature alone, the model
-    without the odds, and the study's baseline.
+    Those are the model without its last feature, each earlier model that differs in the last
+    feature alone, the model without the odds, and the study's baseline.
     """
     rated = {name: features for name, features in models.items() if name != ODDS}
-    pairs = [
-        *tested_pairs(models),
-        *(
-            (later, earlier)
-            for earlier, later in combinations(rated, 2)
-            if rated[earlier][:-1] == rated[later][:-1]
-        ),
-        *((name, UNIFORM) for name, features in models.items() if len(features) == 1),
-        *(
-            (name, model_name(features[1:]))
-            for name, features in rated.items()
-            if features[0] == MARKET
-        ),
-        *((name, baseline_of(models)) for name in rated if name != baseline_of(models)),
-    ]
-    return [
-        (model, baseline)
-        for model, baseline in dict.fromkeys(pairs)
-        if baseline in (*models, UNIFORM)
-    ]
+    pairs = tested_pairs(models)
+    for earlier, later in combinations(rated, 2):
+        if rated[earlier][:-1] == rated[later][:-1]:
+            pairs.append((later, earlier))
+    for name, features in models.items():
+        if len(features) == 1:
+            pairs.append((name, UNIFORM))
+    for name, features in rated.items():
+        if features[0] == MARKET:
+            pairs.append((name, model_name(features[1:])))
+    study_baseline = baseline_of(models)
+    pairs += [(name, study_baseline) for name in rated if name != study_baseline]
+
+    fitted = {*models, UNIFORM}
+    return [(model, baseline) for model, baseline in dict.fromkeys(pairs) if baseline in fitted]
 
 
 def evaluate_models(
-    train: pd.DataFrame,
-    holdout: pd.DataFrame,
+    outcomes: pd.DataFrame,
+    features: pd.DataFrame,
+    after_training: date,
     models: Models,
     bootstrap: BootstrapParameters,
     forecasts: Collection[str] = (),
     refits: Sequence[date] = (),
 ) -> Evaluation:
-    """Fit the models on the training races, and score and compare them on the holdout.
+    """Fit the models on the training books, and score and compare them on the holdout.
 
     Args:
-        train: The outcomes of usable races, with `date`, `race_id`, `won`, `odds` and a column for each rating.
-        holdout: The same, of later races.
-        models: The features of each model. `odds` or `elo` is among them, as is each less its last feature.
+        outcomes: Usable books in time order, with `date`, `contest`, `book`, `won` and `odds`.
+        features: The same rows, with a column for each rating, correction and term.
+        after_training: The books before this day are for training. The rest are the holdout.
+        models: The features of each model. `odds` or `elo` is among them, as is each model less its
+            last feature.
         bootstrap: The settings of the intervals.
-        forecasts: The ratings that are themselves fitted forecasts, as in `Sample`.
-        refits: The days on which the models are fitted again, on all earlier races.
+        forecasts: The ratings that are themselves forecasts, as in `Sample`.
+        refits: The later days on which the models are fitted again, on all earlier books.
     """
-    sample, trained = Sample([train, holdout], ratings_in(models), forecasts), len(train)
-    stops = {train["date"].max() + pd.Timedelta(days=1): trained}
-    stops |= {
-        pd.Timestamp(day): trained + rows
-        for day, rows in zip(refits, rows_before(holdout, refits), strict=True)
-    }
-    cuts, won = [*stops.values(), trained + len(holdout)], holdout["won"].to_numpy()
-    probabilities = pd.DataFrame(
-        {model: np.exp(sample.forecast(features, cuts)) for model, features in models.items()}
-    )
-    logliks, pairs = race_logliks(holdout, probabilities), compared_pairs(models)
+    sample = Sample(outcomes, features, forecasts)
+    fit_days = [after_training, *refits]
+    stops = rows_before(outcomes["date"], fit_days)
+    trained = stops[0]
+    holdout = outcomes.iloc[trained:]
 
-    fits = {model: sample.fit(features, trained) for model, features in models.items()}
-    tests = [
-        nested_test(sample, models[model], models.get(baseline, []), trained)
-        for model, baseline in pairs
-    ]
-    comparisons = compare_models(pairs, logliks, bootstrap).join(pd.DataFrame(tests))
-    coefficients = stacked({model: wald_tests(fits[model]) for model in models})
-    residuals = stacked(
-        {model: binned_residuals(probabilities[model].to_numpy(), won) for model in models}
-    )
+    cuts = [*stops, len(outcomes)]
+    log_chances = {model: sample.forecast(names, cuts) for model, names in models.items()}
+    probabilities = np.exp(pd.DataFrame(log_chances))
+    logliks = book_logliks(holdout, probabilities)
+    won = holdout["won"].to_numpy()
 
-    fitted_races = [
-        len(sample.races_in(sample.first_row(features), trained)) for features in models.values()
-    ]
-    table = pd.DataFrame(
-        {"train_races": fitted_races, "holdout_races": len(logliks)}, pd.Index(models, name="model")
-    )
-    table["holdout_loglik"], table["r2"] = logliks[list(models)].sum(), r2_of(logliks)
-    over_baseline = comparisons[comparisons["baseline"] == baseline_of(models)].set_index("model")
-    gains = ["delta_r2", "delta_r2_low", "delta_r2_high"]
-    table[gains] = over_baseline[gains].reindex(table.index, fill_value=0.0)
-    table[["holdout_p", "detectable_gain"]] = over_baseline[["holdout_p", "detectable_gain"]]
+    fits = {model: sample.fit(names, trained) for model, names in models.items()}
+    coefficients = stacked({model: wald_tests(fit) for model, fit in fits.items()})
+    comparisons = _comparisons(sample, trained, models, logliks, bootstrap)
+    bins = {model: binned_residuals(probabilities[model].to_numpy(), won) for model in models}
+    residuals = stacked(bins)
+
+    table = pd.DataFrame(index=pd.Index(models, name="model"))
+    first_rows = [sample.first_row(names) for names in models.values()]
+    table["train_contests"] = [sample.count_contests(first, trained) for first in first_rows]
+    table["holdout_contests"] = sample.count_contests(trained, len(outcomes))
+    table["holdout_loglik"] = logliks[list(models)].sum()
+    table["r2"] = r2_of(logliks)
+    table = table.join(_gains_over_baseline(comparisons, models))
     table["log_loss"] = -table["holdout_loglik"] / len(logliks)
     table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(logliks)
-    table[["aic", "train_loglik"]] = [(fit.aic, fit.loglik) for fit in fits.values()]
+    table["aic"] = [fit.aic for fit in fits.values()]
+    table["train_loglik"] = [fit.loglik for fit in fits.values()]
     table["wald_p"] = coefficients.groupby("model")["p"].last()
-    without_last = comparisons[
-        comparisons["baseline"] == [model_name(models[name][:-1]) for name, _ in pairs]
-    ]
-    without_last = without_last.set_index("model")
-    table[["lr_baseline", "lr_statistic", "lr_p"]] = without_last[
-        ["baseline", "lr_statistic", "lr_p"]
-    ]
+    table = table.join(_tests_of_last_feature(comparisons, models))
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
     over_uniform = compare_models([(model, UNIFORM) for model in models], logliks, bootstrap)
-    table[["r2_low", "r2_high"]] = over_uniform[gains[1:]].to_numpy()
+    table["r2_low"] = over_uniform["delta_r2_low"].to_numpy()
+    table["r2_high"] = over_uniform["delta_r2_high"].to_numpy()
     if forecasts:
-        validation = validate(sample, train, models)
-        table["validation_races"], table["validation_r2"] = len(validation), r2_of(validation)
+        folds = validation_cuts(sample, trained)
+        table["validation_contests"] = sample.count_contests(folds[0], trained)
+        table["validation_r2"] = r2_of(validate(sample, folds, models))
 
-    refitted = {
-        (day, name): sample.forecaster(models[name], stop)
-        for day, stop in stops.items()
-        for name in models
-    }
-    terms = [
-        (*key, *term)
-        for key, fit in refitted.items()
-        for term in zip(fit.features, fit.estimate, strict=True)
-    ]
-    estimates = pd.DataFrame(terms, columns=["before", "model", "feature", "estimate"])
-    fitted = pd.DataFrame(np.nan, range(trained), list(models))
+    return Evaluation(
+        models=table.reset_index(),
+        coefficients=coefficients,
+        comparisons=comparisons,
+        residuals=residuals,
+        probabilities=probabilities,
+        fits=_estimates(sample, models, dict(zip(fit_days, stops, strict=True))),
+        fitted=_training_log_chances(sample, trained, models),
+    )
+
+
+def _comparisons(
+    sample: Sample,
+    trained: int,
+    models: Models,
+    logliks: pd.DataFrame,
+    bootstrap: BootstrapParameters,
+) -> pd.DataFrame:
+    """Give each of the `compared_pairs` its gain on the holdout, and its test in training."""
+    pairs = compared_pairs(models)
+    tests = []
+    for model, baseline in pairs:
+        tests.append(nested_test(sample, models[model], models.get(baseline, []), trained))
+    return compare_models(pairs, logliks, bootstrap).join(pd.DataFrame(tests))
+
+
+def _gains_over_baseline(comparisons: pd.DataFrame, models: Models) -> pd.DataFrame:
+    """Return each model's gain over the study's baseline, whose own gain is 0."""
+    rows = comparisons[comparisons["baseline"] == baseline_of(models)].set_index("model")
+    gains = rows[GAIN].reindex(list(models), fill_value=0.0)
+    return gains.join(rows[["holdout_p", "detectable_gain"]])
+
+
+def _tests_of_last_feature(comparisons: pd.DataFrame, models: Models) -> pd.DataFrame:
+    """Return each model's likelihood-ratio test against itself less its last feature."""
+    without_last = [model_name(models[model][:-1]) for model in comparisons["model"]]
+    rows = comparisons[comparisons["baseline"] == without_last].set_index("model")
+    return rows[["baseline", "lr_statistic", "lr_p"]].rename(columns={"baseline": "lr_baseline"})
+
+
+def _estimates(sample: Sample, models: Models, stops: Mapping[date, int]) -> pd.DataFrame:
+    """Tabulate the coefficients that forecast from each day on, given the rows before each."""
+    rows = []
+    for day, stop in stops.items():
+        for model, features in models.items():
+            fit = sample.forecasting_fit(features, stop)
+            for feature, estimate in zip(fit.features, fit.estimate, strict=True):
+                rows.append((pd.Timestamp(day), model, feature, estimate))
+    return pd.DataFrame(rows, columns=["before", "model", "feature", "estimate"])
+
+
+def _training_log_chances(sample: Sample, trained: int, models: Models) -> pd.DataFrame:
+    columns = {}
     for model, features in models.items():
         first = sample.first_row(features)
-        fitted.loc[first:, model] = sample.log_chances(features, trained, first, trained)
-    return Evaluation(
-        table.reset_index(), coefficients, comparisons, residuals, probabilities, estimates, fitted
-    )
+        columns[model] = np.full(trained, np.nan)
+        columns[model][first:] = sample.log_chances(features, trained, first, trained)
+    return pd.DataFrame(columns)
 
 
 def wald_tests(fit: Logit) -> pd.DataFrame:
+    """Return a row for each coefficient, with its two-sided test against zero."""
     z = fit.estimate / fit.se
     return pd.DataFrame(
         {
@@ -175,18 +201,15 @@ def wald_tests(fit: Logit) -> pd.DataFrame:
 def nested_test(
     sample: Sample, features: Sequence[str], baseline: Sequence[str], stop: int
 ) -> dict[str, float]:
-    """Make the likelihood-ratio test on the training races that both models can use. It is NaN unless they nest."""
+    """Make the likelihood-ratio test on the books that both models can use, if the models nest."""
     start = sample.first_row([*features, *baseline])
-    fit, smaller = sample.fit(features, stop, start), sample.fit(baseline, stop, start)
-    statistic = (
-        max(2 * (fit.loglik - smaller.loglik), 0)
-        if set(smaller.features) < set(fit.features)
-        else np.nan
-    )
-    return {
-        "lr_statistic": statistic,
-        "lr_p": chdtrc(len(fit.features) - len(smaller.features), statistic),
-    }
+    larger = sample.fit(features, stop, start)
+    smaller = sample.fit(baseline, stop, start)
+    if not set(smaller.features) < set(larger.features):
+        return {"lr_statistic": np.nan, "lr_p": np.nan}
+    statistic = max(2 * (larger.loglik - smaller.loglik), 0.0)
+    freedom = len(larger.features) - len(smaller.features)
+    return {"lr_statistic": statistic, "lr_p": chdtrc(freedom, statistic)}
 
 
 def stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -1,19 +1,22 @@
-"""Tabulate each model's gain and return in parts of the holdout: by year, band of odds and the user's columns."""
+"""Tabulate each model's gain and return in parts of the holdout: by year, by odds, and so on."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.market.betting import Ledger, Market, ledger_name
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.markets.interface import Market
+from hodgerank.market.betting import Bookmaker, Ledger, ledger_name
 from hodgerank.market.gains import LEAST_CHANCE, gain_table
 from hodgerank.market.names import baseline_of
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.market.races import Races
 from hodgerank.market.returns import FEWEST_WINS, returns
 from hodgerank.market.strategies import KELLY, STRATEGIES
 
-YEAR, BAND = "year", "odds"
+YEAR = "year"
+BAND = "odds"
+# The lowest odds of each band.
 ODDS_BANDS = {
     "under 2": 1,
     "2 to 4": 2,
@@ -21,83 +24,103 @@ ODDS_BANDS = {
     "8 to 16": 8,
     "16 to 32": 16,
     "32 and over": 32,
-}  # lower bounds
+}
 
 
 def segment_table(
-    runs: pd.DataFrame,
+    outcomes: pd.DataFrame,
     probabilities: pd.DataFrame,
     ledgers: Mapping[str, Ledger],
     columns: Mapping[str, pd.Categorical],
+    market: Market,
     staking: StakingParameters,
     bootstrap: BootstrapParameters,
 ) -> pd.DataFrame:
     """Return the table of `segments.csv`.
 
     Args:
-        runs: The holdout's runs, as for `simulate_bets`.
-        probabilities: The same rows, with a column of chances per model.
+        outcomes: The holdout's outcomes, as for `simulate_bets`.
+        probabilities: The same rows, with a column of chances for each model.
         ledgers: The bets that `simulate_bets` placed, if any.
-        columns: Each run's level in each of the user's segments.
+        columns: Each outcome's level in each of the user's segments.
+        market: The market of the outcomes.
         staking: The staking settings.
         bootstrap: The settings of the intervals.
     """
-    models, all_races, won = list(probabilities), Races.of(runs), runs["won"].to_numpy()
-    chance, baseline = (
-        probabilities.to_numpy().clip(LEAST_CHANCE),
-        models.index(baseline_of(models)),
-    )
-    base = chance[:, [baseline]]
-    # The last term sums to zero over a race. Without it, a model would gain in a band just by favouring the band.
-    gains = won[:, None] * np.log(chance / base) - (chance - base)
-    bettors = [name for name, strategy in STRATEGIES.items() if strategy.uses_model and ledgers]
+    models = list(probabilities)
+    baseline = models.index(baseline_of(models))
+    contests = Groups.of(outcomes["contest"])
+    won = outcomes["won"].to_numpy()
+    gains = _outcome_gains(won, probabilities.to_numpy(), baseline)
+
     tables = []
-    for segment, level, chosen in levels(runs, columns):
-        touched = all_races.sum(chosen) > 0
-        # A band of odds keeps every race, so that the bands' gains add up to the whole.
-        rows = slice(None) if segment == BAND else np.flatnonzero(all_races.spread(touched))
-        market, inside = Market(runs.iloc[rows], staking), chosen[rows]
-        by_race = market.races.sum(gains[rows] * inside[:, None]).T
-        table = gain_table(market.days, by_race, np.log(market.races.size), bootstrap)
+    for segment, level, chosen in levels(outcomes, columns):
+        # A band of odds keeps every book, so that the bands' gains add up to the whole.
+        rows = slice(None) if segment == BAND else np.flatnonzero(chosen)
+        inside = chosen[rows]
+        bookmaker = Bookmaker(outcomes.iloc[rows], market, staking)
+        books = bookmaker.books
+
+        by_book = books.sum(gains[rows] * inside[:, None]).T
+        table = gain_table(bookmaker.days, by_book, np.log(books.size), bootstrap)
         if won[chosen].sum() < FEWEST_WINS:
-            table.iloc[:, 1:] = np.nan
+            table[table.columns.drop("delta_r2")] = np.nan
         table.loc[baseline, ["holdout_p", "detectable_gain"]] = np.nan
-        if placed := [ledgers[ledger_name(name, model)] for name in bettors for model in models]:
-            parts = [
-                (each.stakes[rows] * inside, each.uncompounded[rows] * inside) for each in placed
-            ]
-            figures = returns(market, parts, bootstrap).set_axis(
-                pd.MultiIndex.from_product([bettors, table.index])
-            )
-            for name in bettors:
-                table = table.join(
-                    figures.loc[name].add_prefix("" if name == KELLY else f"{name}_")
-                )
+        if ledgers:
+            table = table.join(_returns(bookmaker, ledgers, models, rows, inside, bootstrap))
+
         names = {
             "model": models,
             "segment": segment,
             "level": level,
-            "races": touched.sum(),
-            "runners": chosen.sum(),
+            "contests": contests.any(chosen).sum(),
+            "entrants": chosen.sum(),
         }
         tables.append(pd.DataFrame(names).join(table))
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
 
 
+def _outcome_gains(won: np.ndarray, chances: np.ndarray, baseline: int) -> np.ndarray:
+    """Divide each model's gain in log-likelihood among the outcomes, shape (outcomes, models)."""
+    chances = chances.clip(LEAST_CHANCE)
+    base = chances[:, [baseline]]
+    # The last term sums to zero over a book. Without it, a model would gain in a band of odds just
+    # by favouring that band.
+    return won[:, None] * np.log(chances / base) - (chances - base)
+
+
+def _returns(
+    bookmaker: Bookmaker,
+    ledgers: Mapping[str, Ledger],
+    models: Sequence[str],
+    rows: slice | np.ndarray,
+    inside: np.ndarray,
+    bootstrap: BootstrapParameters,
+) -> pd.DataFrame:
+    """Return a row for each model, with its returns on those of the `rows` that are `inside`."""
+    strategies = [name for name, strategy in STRATEGIES.items() if strategy.uses_model]
+    bettors = pd.MultiIndex.from_product([strategies, models])
+    bets = []
+    for strategy, model in bettors:
+        ledger = ledgers[ledger_name(strategy, model)]
+        bets.append((ledger.stakes[rows] * inside, ledger.uncompounded[rows] * inside))
+    figures = returns(bookmaker, bets, bootstrap).set_axis(bettors)
+
+    parts = []
+    for strategy in strategies:
+        prefix = "" if strategy == KELLY else f"{strategy}_"
+        parts.append(figures.loc[strategy].add_prefix(prefix))
+    return pd.concat(parts, axis=1).reset_index(drop=True)
+
+
 def levels(
-    runs: pd.DataFrame, columns: Mapping[str, pd.Categorical]
+    outcomes: pd.DataFrame, columns: Mapping[str, pd.Categorical]
 ) -> Iterator[tuple[str, str, np.ndarray]]:
-    """Yield the name, the level and a mask of the runs, for each segment that has any."""
-    bands = pd.cut(
-        runs["odds"].to_numpy(),
-        [*ODDS_BANDS.values(), np.inf],
-        right=False,
-        labels=list(ODDS_BANDS),
-    )
-    for segment, values in {
-        YEAR: pd.Categorical(runs["date"].dt.year),
-        BAND: bands,
-        **columns,
-    }.items():
+    """Yield the name, the level and a mask of the outcomes, for each segment that has any."""
+    edges = [*ODDS_BANDS.values(), np.inf]
+    bands = pd.cut(outcomes["odds"].to_numpy(), edges, right=False, labels=list(ODDS_BANDS))
+    years = pd.Categorical(outcomes["date"].dt.year)
+    segments = {YEAR: years, BAND: bands, **columns}
+    for segment, values in segments.items():
         for code in np.unique(values.codes[values.codes >= 0]):
             yield segment, str(values.categories[code]), values.codes == code

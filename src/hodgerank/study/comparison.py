@@ -1,4 +1,4 @@
-"""Compare the forecasts of two studies, race by race."""
+"""Compare the forecasts of two studies, contest by contest."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -6,14 +6,16 @@ from pathlib import Path
 
 import pandas as pd
 
+from hodgerank.contests.names import table_name
 from hodgerank.contests.sport import RACING, SPORTS, Sport
 from hodgerank.errors import InputError
-from hodgerank.market.gains import compare_models, r2_of, race_logliks
+from hodgerank.market.gains import book_logliks, compare_models, r2_of
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.study.in_memory import read_output
+from hodgerank.study.tables import read_table
 
 StudySource = Mapping[str, pd.DataFrame] | str | PathLike[str]
-RUN = ["date", "race_id", "horse", "won"]
+OUTCOME = ["date", "contest_id", "competitor", "won"]
+LEAST_CHANCE = 1e-12  # the files have 12 decimals
 
 
 def compare(
@@ -30,65 +32,83 @@ def compare(
     Args:
         study_a: The result of `run_study`, or a study's `outdir`.
         study_b: The baseline, given likewise.
-        model: A model of both studies, or a pair with a model of each. By default, every model that both have.
+        model: A model of both studies, or a pair with a model of each. By default, every model that
+            both have.
         seed: Seeds the bootstrap over race days.
 
     Returns:
-        A row for each pair of models: `model_a`, `model_b`, the number of `races` (or `matches`), `r2_a`, `r2_b`, and
-        `delta_r2`, which is `r2_a - r2_b`, with its paired 95% interval.
+        A row for each pair of models: `model_a`, `model_b`, the number of `races` (or `matches`),
+        `r2_a`, `r2_b`, and `delta_r2`, which is `r2_a - r2_b`, with its paired 95% interval.
 
     Raises:
         InputError: If the studies share no race, or one lacks the model.
     """
-    (a, sport), (b, _) = forecasts(study_a), forecasts(study_b)
+    chances_a, sport = _forecasts(study_a)
+    chances_b, _ = _forecasts(study_b)
+    pairs = _model_pairs(list(chances_a), list(chances_b), model)
+
+    unmatched = chances_a.index.symmetric_difference(chances_b.index)
+    contest_ids = chances_a.index.get_level_values("contest_id")
+    shared = chances_a[~contest_ids.isin(unmatched.get_level_values("contest_id"))].sort_index()
+    if shared.empty:
+        template = (
+            "the two holdouts share no {contest} with the same date, id, {entrants} and winner"
+        )
+        raise InputError(sport.say(template))
+
+    chances = shared.add_prefix("a ").join(chances_b.add_prefix("b "))
+    outcomes = shared.index.to_frame().rename(columns={"contest_id": "book"})
+    logliks = book_logliks(outcomes, chances.clip(lower=LEAST_CHANCE))
+    sides = [(f"a {one}", f"b {other}") for one, other in pairs]
+    gains = compare_models(sides, logliks, BootstrapParameters(seed=seed, bootstrap=2000))
+    r2 = r2_of(logliks)
+
+    table = pd.DataFrame(pairs, columns=["model_a", "model_b"])
+    table[table_name("contests", sport)] = len(logliks)
+    table["r2_a"] = r2[gains["model"]].to_numpy()
+    table["r2_b"] = r2[gains["baseline"]].to_numpy()
+    return table.join(gains.drop(columns=["model", "baseline"]))
+
+
+def _model_pairs(
+    models_a: list[str], models_b: list[str], model: str | tuple[str, str] | None
+) -> list[tuple[str, str]]:
     if model is None:
-        pairs = [(name, name) for name in a if name in b]
+        pairs = [(name, name) for name in models_a if name in models_b]
+    elif isinstance(model, str):
+        pairs = [(model, model)]
     else:
-        pairs = [(model, model) if isinstance(model, str) else model]
-    if not pairs or any(first not in a or second not in b for first, second in pairs):
+        pairs = [model]
+    are_known = all(one in models_a and other in models_b for one, other in pairs)
+    if not pairs or not are_known:
         raise InputError(
-            f"`model` must name a model of each study: one has {', '.join(a)}, the other {', '.join(b)}"
+            f"`model` must name a model of each study: one has {', '.join(models_a)}, "
+            f"the other {', '.join(models_b)}"
         )
-    unmatched = a.index.symmetric_difference(b.index).get_level_values("race_id")
-    a = a[~a.index.get_level_values("race_id").isin(unmatched)].sort_index()
-    if a.empty:
-        raise InputError(
-            sport.say("the two holdouts share no race with the same date, id, runners and winner")
-        )
-
-    chances = (
-        a.add_prefix("a ").join(b.add_prefix("b ")).clip(lower=1e-12)
-    )  # the files have 12 decimals
-    logliks, sides = (
-        race_logliks(a.index.to_frame(), chances),
-        [(f"a {one}", f"b {other}") for one, other in pairs],
-    )
-    gains, r2 = (
-        compare_models(sides, logliks, BootstrapParameters(seed=seed, bootstrap=2000)),
-        r2_of(logliks),
-    )
-    table = pd.DataFrame(pairs, columns=["model_a", "model_b"]).assign(races=len(logliks))
-    table[["r2_a", "r2_b"]] = [(r2[one], r2[other]) for one, other in sides]
-    return table.join(gains.drop(columns=["model", "baseline"])).rename(columns=sport.column)
+    return pairs
 
 
-def forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
-    """Return a study's chances, with a row for each run of the holdout and a column for each model, and its sport."""
+def _forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
+    """Return a study's chances, by outcome of the holdout and by model, and its sport's words."""
+    table = _predictions(study)
+    speakers = [sport for sport in SPORTS.values() if sport.competitor_column in table]
+    sport = speakers[0] if speakers else RACING
+    table = table.rename(columns={table_name(name, sport): name for name in OUTCOME})
+    if not set(OUTCOME) <= set(table.columns):
+        raise InputError("a study's predictions lack their dates and results: run that study again")
+
+    # The caller may have read the table with other types.
+    table = table.astype({"date": "datetime64[s]", "contest_id": str, "competitor": str})
+    chances = table.pivot(index=OUTCOME, columns="model", values="probability")
+    return chances[table["model"].unique()], sport
+
+
+def _predictions(study: StudySource) -> pd.DataFrame:
     if isinstance(study, Mapping):
-        table = study["predictions"]
-    elif (path := Path(study, "predictions.csv")).is_file():
-        table = read_output(path)
-    else:
+        return study["predictions"]
+    path = Path(study, "predictions.csv")
+    if not path.is_file():
         raise InputError(
             f"{study} is not the `outdir` of a finished study: it has no predictions.csv"
         )
-    sport = next((sport for sport in SPORTS if sport.competitor_column in table), RACING)
-    table = table.rename(columns={sport.column(name): name for name in RUN})
-    if not {*RUN} <= {*table}:
-        raise InputError("a study's predictions lack their dates and results: run that study again")
-    table = table.astype(
-        {"date": "datetime64[s]", "race_id": str, "horse": str}
-    )  # however the caller read it
-    return table.pivot(index=RUN, columns="model", values="probability")[
-        table["model"].unique()
-    ], sport
+    return read_table(path)

@@ -1,11 +1,17 @@
 """Flat stakes on a model's own selections, which test its choices apart from their sizes."""
 
-from hodgerank.market.races import ROUNDING
-from hodgerank.market.strategies.interface import Strategy
+import numpy as np
+
+from hodgerank.market.strategies.interface import Offer, Strategy
+
+
+def stakes(offer: Offer) -> np.ndarray:
+    return offer.has_edge.astype(float)
+
 
 STRATEGY = Strategy(
-    "One unit on each runner whose expected return, after commission, is above min_edge.",
-    lambda offer: 1.0 * (offer.edge > offer.terms.min_edge + ROUNDING),
+    "One unit on each {entrant} whose expected return, after commission, is above min_edge.",
+    stakes,
     compounds=False,
     uses_model=True,
 )

@@ -1,68 +1,98 @@
 """Kelly stakes, which maximise the expected log of the bank (D'Souza 2020, equation 26)."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from hodgerank.market.races import ROUNDING, Races, dense_ranks
+from hodgerank.contests.groups import ROUNDING, Groups, dense_ranks
 from hodgerank.market.strategies.interface import Offer, Strategy
 
 HALVINGS = 55
 
 
+class _Backed(NamedTuple):
+    outcomes: np.ndarray  # whether each is backed
+    reserve: np.ndarray  # the share of the bank that each book leaves unbet, without commission
+    book_left: np.ndarray  # for each book, 1 less the sum of 1/odds of those backed
+
+
 def kelly_shares(
-    probability: np.ndarray, odds: np.ndarray, races: Races, commission: float = 0
+    probability: np.ndarray, odds: np.ndarray, books: Groups, commission: float = 0
 ) -> np.ndarray:
-    """Return the share of the bank to stake on each runner, shape (runners,). A poor price may be backed as a hedge.
+    """Return the share of the bank to stake on each outcome. A poor price may be backed as a hedge.
 
-    The chances of a race may sum to less than 1: a runner that is given 0 is never backed.
+    The chances of a book may sum to less than 1: an outcome that is given 0 is never backed.
 
-    >>> kelly_shares(np.array([0.5, 0.3, 0.2]), np.array([2.4, 3.2, 3.0]), Races.of_sizes(np.array([3]))).round(6)
+    >>> one_book = Groups.of_sizes(np.array([3]))
+    >>> kelly_shares(np.array([0.5, 0.3, 0.2]), np.array([2.4, 3.2, 3.0]), one_book).round(6)
     array([0.192308, 0.069231, 0.      ])
     """
-    payback = probability * odds
-    best_first = np.argsort(races.numbers() * len(odds) + dense_ranks(-payback))
-    reserve, chance_left, book_left = np.ones((3, len(races)))
-    backed = np.zeros(len(odds), bool)
-    backing = np.arange(len(races))  # the races in which every runner so far was backed
-    for place in range(races.size.max()):
-        backing = backing[races.size[backing] > place]
-        runner = best_first[races.start[backing] + place]
-        worth_it = (payback[runner] > reserve[backing] + ROUNDING) & (
-            book_left[backing] - 1 / odds[runner] > ROUNDING
-        )
-        backing, runner = backing[worth_it], runner[worth_it]
-        backed[runner] = True
-        chance_left[backing] -= probability[runner]
-        book_left[backing] -= 1 / odds[runner]
-        reserve[backing] = np.maximum(chance_left[backing], 0) / book_left[backing]
-    if not commission:
-        return np.where(backed, np.maximum(probability - races.spread(reserve) / odds, 0), 0)
+    backed = _choose(probability, odds, books)
+    if commission:
+        return _shares_after_commission(probability, odds, books, backed, commission)
+    shares = probability - books.spread(backed.reserve) / odds
+    return np.where(backed.outcomes, np.maximum(shares, 0), 0)
 
-    # Commission on a race's net winnings changes the stakes, but not who is backed. The first-order conditions give
-    # the net profit from each winner up to one scale a race, at which the profits must be ones that the odds can buy.
+
+def _choose(probability: np.ndarray, odds: np.ndarray, books: Groups) -> _Backed:
+    """Back each book's outcomes, best first, while the next pays back more than the reserve."""
+    payback = probability * odds
+    best_first = np.argsort(books.numbers() * len(odds) + dense_ranks(-payback))
+    reserve = np.ones(len(books))
+    chance_left = np.ones(len(books))
+    book_left = np.ones(len(books))
+    backed = np.zeros(len(odds), bool)
+    backing = np.arange(len(books))  # the books in which every outcome so far was backed
+    for rank in range(books.size.max()):
+        backing = backing[books.size[backing] > rank]
+        outcome = best_first[books.start[backing] + rank]
+        beats_reserve = payback[outcome] > reserve[backing] + ROUNDING
+        leaves_some = book_left[backing] - 1 / odds[outcome] > ROUNDING
+        worth_it = beats_reserve & leaves_some
+        backing = backing[worth_it]
+        outcome = outcome[worth_it]
+
+        backed[outcome] = True
+        chance_left[backing] -= probability[outcome]
+        book_left[backing] -= 1 / odds[outcome]
+        reserve[backing] = np.maximum(chance_left[backing], 0) / book_left[backing]
+    return _Backed(backed, reserve, book_left)
+
+
+def _shares_after_commission(
+    probability: np.ndarray, odds: np.ndarray, books: Groups, backed: _Backed, commission: float
+) -> np.ndarray:
+    """Size the stakes under a commission on net winnings, which does not change what is backed.
+
+    The first-order conditions give the net profit from each winner, up to one scale for each book.
+    Bisection finds the scale at which the odds can buy those profits.
+    """
+    payback = probability * odds
     gross = 1 / (1 - commission)
 
     def profits(scale: np.ndarray) -> np.ndarray:
-        worth = races.spread(scale) * payback
-        return backed * (np.minimum(worth - 1, 0) + np.maximum(worth - gross, 0))
+        worth = books.spread(scale) * payback
+        return backed.outcomes * (np.minimum(worth - 1, 0) + np.maximum(worth - gross, 0))
 
-    scale, step = np.ones(len(races)), gross - 1
+    scale = np.ones(len(books))
+    step = gross - 1
     for _ in range(HALVINGS):
-        tried = scale + (step := step / 2)
-        scale = np.where(
-            races.sum(profits(tried) / odds) + book_left * (tried * reserve - 1) < 0, tried, scale
-        )
-    shares = backed * (profits(scale) - races.spread(scale * reserve - 1)) / odds
+        step /= 2
+        tried = scale + step
+        cost = books.sum(profits(tried) / odds) + backed.book_left * (tried * backed.reserve - 1)
+        scale = np.where(cost < 0, tried, scale)
+    profit_if_all_lose = books.spread(scale * backed.reserve - 1)
+    shares = backed.outcomes * (profits(scale) - profit_if_all_lose) / odds
     return np.where(shares > ROUNDING, shares, 0)
 
 
 def stakes(offer: Offer) -> np.ndarray:
     terms = offer.terms
-    allowed = offer.within_limit & (
-        (offer.edge > terms.min_edge + ROUNDING) | (terms.min_edge == 0)
-    )
-    return terms.kelly_fraction * kelly_shares(
-        offer.probability * allowed, offer.odds, offer.races, terms.commission
-    )
+    allowed = offer.within_limit
+    if terms.min_edge > 0:
+        allowed = allowed & offer.has_edge
+    shares = kelly_shares(offer.probability * allowed, offer.odds, offer.books, terms.commission)
+    return terms.kelly_fraction * shares
 
 
 STRATEGY = Strategy(

@@ -1,12 +1,12 @@
-"""Level stakes, which show what backing every runner costs."""
+"""Level stakes, which show what backing every outcome costs."""
 
 import numpy as np
 
-from hodgerank.market.strategies.interface import Strategy
+from hodgerank.market.strategies.interface import Offer, Strategy
 
-STRATEGY = Strategy(
-    "One unit on every runner.",
-    lambda offer: np.ones(len(offer.odds)),
-    compounds=False,
-    uses_model=False,
-)
+
+def stakes(offer: Offer) -> np.ndarray:
+    return np.ones(len(offer.odds))
+
+
+STRATEGY = Strategy("One unit on every {entrant}.", stakes, compounds=False, uses_model=False)

@@ -1,7 +1,12 @@
 """Proportional stakes, which lose exactly the bookmaker's margin."""
 
-from hodgerank.market.strategies.interface import Strategy
+import numpy as np
 
-STRATEGY = Strategy(
-    "1/odds units on every runner.", lambda offer: 1 / offer.odds, compounds=False, uses_model=False
-)
+from hodgerank.market.strategies.interface import Offer, Strategy
+
+
+def stakes(offer: Offer) -> np.ndarray:
+    return 1 / offer.odds
+
+
+STRATEGY = Strategy("1/odds units on every {entrant}.", stakes, compounds=False, uses_model=False)

@@ -1,70 +1,81 @@
-"""The bet stage: simulate bets on the fitted models' holdout forecasts."""
-
-from pathlib import Path
+"""The stage that simulates bets on the fitted models' forecasts of the holdout."""
 
 import pandas as pd
 
-from hodgerank.config import Config
-from hodgerank.contests.history import read_runs, read_sport
-from hodgerank.contests.outcomes import outcome_table
-from hodgerank.contests.tables import write_table
-from hodgerank.io.stored_tables import load_tables, store_tables
+from hodgerank.contests.history import History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import CLOSING, PAID
+from hodgerank.io.stored_tables import Tables
 from hodgerank.market.models import stacked
-from hodgerank.market.names import CLOSING, DRAW, ODDS, PAID
+from hodgerank.market.names import ODDS
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.returns import no_bets, simulate_bets
 from hodgerank.market.segments import segment_table
-from hodgerank.study.selection import race_levels
+from hodgerank.study.model_inputs import contests_of, with_dates
+from hodgerank.study.selection import contest_levels
+from hodgerank.study.settings import BetSettings
 
-RUNNER = ["race_id", "horse"]
-SHOWN = ["date", "odds", "position", "won", PAID, CLOSING]
+DECIMALS = 12  # further digits are noise, and slow to write
 
 
-def place_bets(history: Path, fit: Path, folder: Path, config: Config) -> None:
-    """Write `bets.h5` and the tables of predictions, betting, the bank and segments into `folder`.
+def place_bets(history: History, fit: Tables, settings: BetSettings, market: str) -> Tables:
+    """Bet on the holdout with every model and strategy.
 
     Args:
-        history: The stored results, which have the prices and the segments that the fit never sees.
-        fit: The `fit.h5` of the stage before.
-        folder: Where to write.
-        config: The study's settings.
+        history: The results that were fitted. They have the prices and the segments.
+        fit: The result of `fit_models`, of which the tables `holdout` and `probabilities` are read.
+        settings: The settings of the bets.
+        market: The market's name.
+
+    Returns:
+        The tables `predictions`, `betting`, `bank` and `segments`, which docs/outputs.md describes.
+        Without odds, `betting` and `bank` are empty. The parameters are those of the fit, and the
+        settings of the stakes and of the bootstrap.
     """
-    fitted, tables = load_tables(fit, "fit", "holdout", "probabilities")
-    staking, bootstrap = config.group(StakingParameters), config.group(BootstrapParameters)
-    runs, sport, probabilities = read_runs(history), read_sport(history), tables["probabilities"]
-    runs = runs[runs["race_id"].isin(tables["holdout"]["race_id"].unique())].reset_index(drop=True)
-    runs = outcome_table(runs, sport).assign(odds=tables["holdout"]["odds"])
-    runs["position"] = runs["position"].mask(runs["horse"] == DRAW)
-    columns = {name: race_levels(runs, name, "segments") for name in config.segments}
-    runs = runs.filter([*RUNNER, *SHOWN])
-    bets = (
-        simulate_bets(runs, probabilities, staking, bootstrap)
-        if ODDS in probabilities
-        else no_bets(probabilities)
+    holdout = fit.tables["holdout"]
+    probabilities = fit.tables["probabilities"]
+    outcomes = with_dates(history, history.outcomes.loc[holdout["outcome"]])
+    outcomes["odds"] = holdout["odds"].to_numpy()  # a fit may have done without them
+    history = contests_of(history, outcomes)
+    staking = StakingParameters.taken_from(dict(settings))
+    bootstrap = BootstrapParameters.taken_from(dict(settings))
+
+    if ODDS in probabilities:
+        bets = simulate_bets(outcomes, probabilities, MARKETS[market], staking, bootstrap)
+    else:
+        bets = no_bets(probabilities)
+
+    contest = history.contests.index.get_indexer(outcomes["contest"])
+    levels = {}
+    for name in settings.segments:
+        levels[name] = contest_levels(history, name, "segments").take(contest)
+    segments = segment_table(
+        outcomes, probabilities, bets.ledgers, levels, MARKETS[market], staking, bootstrap
     )
-    segments = segment_table(runs, probabilities, bets.ledgers, columns, staking, bootstrap)
 
-    results = {"betting": bets.betting, "bank": bets.bank, "segments": segments}
-    store_tables(
-        folder / "bets.h5", "bets", fitted | staking.model_dump() | bootstrap.model_dump(), results
-    )
-    for name, table in (
-        results | {"predictions": predictions(runs, probabilities, bets.stakes)}
-    ).items():
-        write_table(table, folder / f"{name}.csv", fitted["simulated"], sport)
+    tables = {
+        "predictions": _predictions(history, outcomes, probabilities, bets.stakes),
+        "betting": bets.betting,
+        "bank": bets.bank,
+        "segments": segments,
+    }
+    return Tables(fit.parameters | staking.model_dump() | bootstrap.model_dump(), tables)
 
 
-def predictions(
-    runs: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame
+def _predictions(
+    history: History, outcomes: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame
 ) -> pd.DataFrame:
-    probabilities, stakes = (
-        probabilities.round(12),
-        stakes.round(12),
-    )  # the last digits are noise, and slow to write
-    runners, known = runs[RUNNER], runs.filter(SHOWN)
-    return stacked(
-        {
-            name: runners.assign(probability=probabilities[name], stake=stakes[name], **known)
-            for name in stakes
-        }
-    )
+    """Return a row for each model and outcome. A market with lines gets a column for them."""
+    rows = outcomes.reset_index(drop=True)
+    rows["position"] = history.entries["position"].reindex(rows["entry"]).array
+    names = rows[["contest_id", "selection"]].rename(columns={"selection": "competitor"})
+    if rows["line"].notna().any():
+        names["line"] = rows["line"]
+    known = rows.filter(["date", "odds", "position", "won", PAID, CLOSING])
+
+    tables = {}
+    for model in probabilities.columns:
+        probability = probabilities[model].round(DECIMALS)
+        stake = stakes[model].round(DECIMALS)
+        tables[model] = names.assign(probability=probability, stake=stake, **known)
+    return stacked(tables)

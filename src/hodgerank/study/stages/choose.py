@@ -2,87 +2,83 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.tables import write_table
-from hodgerank.io.stored_tables import store_tables
+from hodgerank.io.stored_tables import Tables
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.gains import r2_of
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.study.plan import Candidate, Layout, Plan
 from hodgerank.study.grid import described
-from hodgerank.study.search.trials import read_trial
-from hodgerank.study.stored_history import holds_simulated
 
 log = logging.getLogger(__name__)
 
 TIE = 1e-6  # in R²: the solver's own error may be this large, so the candidate listed first wins
 
 
-def candidate_logliks(layout: Layout, candidates: Sequence[Candidate]) -> list[pd.DataFrame]:
-    """Return a table for each candidate, with its trials side by side. All trials score the same races."""
-    trials = {
-        name: read_trial(layout.trial_file(name))
-        for name in {n for each in candidates for n in each.trials}
-    }
-    return [
-        pd.DataFrame(
-            {column: trials[name][column] for name in candidate.trials for column in trials[name]}
-        )
-        for candidate in candidates
-    ]
+def choose_settings(
+    candidates: Sequence[Mapping[str, Any]],
+    logliks: Sequence[Sequence[pd.DataFrame]],
+    bootstrap: BootstrapParameters,
+) -> Tables:
+    """Choose the candidate whose models have the best mean R² in validation.
 
+    Args:
+        candidates: Each candidate's values of the searched settings, as JSON holds them.
+        logliks: For each candidate, its results of `score_trial`. All score the same books.
+        bootstrap: The settings of the intervals.
 
-def winner_of(logliks: Sequence[pd.DataFrame]) -> int:
-    scores = np.array([r2_of(candidate).mean() for candidate in logliks])
-    return int(np.argmax(scores >= scores.max() - TIE))
+    Returns:
+        The table `search`, which docs/outputs.md describes. The parameters are `keys` (the searched
+        settings), `models` (those that judge), `winner` (its settings), `candidate` (its number,
+        from 1), `validation` (the first and last day scored), `seed` and `bootstrap`.
+    """
+    joined = [_side_by_side(trials) for trials in logliks]
+    r2 = pd.DataFrame([r2_of(table) for table in joined])
+    scores = r2.mean(axis=1).to_numpy()
+    winner = int(np.argmax(scores >= scores.max() - TIE))
 
+    days = joined[0]["date"]
+    by_book = np.array([table[r2.columns].mean(axis=1) for table in joined])
+    uncertainty = np.broadcast_to(-joined[0][UNIFORM].to_numpy(), by_book.shape)
+    behind = estimate_ratios(days.to_numpy(), by_book - by_book[winner], uncertainty, bootstrap)
 
-def choose_settings(plan: Plan, bootstrap: BootstrapParameters) -> None:
-    """Write `search.h5` and `search.csv`."""
-    logliks = candidate_logliks(plan, plan.candidates)
-    winner, r2 = winner_of(logliks), pd.DataFrame(map(r2_of, logliks))
-    days, uniform = logliks[0]["date"], logliks[0][UNIFORM].to_numpy()
-    by_race = np.array([candidate[r2.columns].mean(axis=1) for candidate in logliks])
-
-    table = pd.DataFrame([as_cells(candidate.settings) for candidate in plan.candidates])
+    table = pd.DataFrame([_as_cells(settings) for settings in candidates])
     table.insert(0, "candidate", table.index + 1)
-    table["validation_races"] = len(days)
-    table["validation_r2"] = r2.mean(axis=1)
-    table["behind"] = table["validation_r2"] - table["validation_r2"][winner]
-    behind = estimate_ratios(
-        days.to_numpy(),
-        by_race - by_race[winner],
-        np.broadcast_to(-uniform, by_race.shape),
-        bootstrap,
-    )
-    table["behind_low"], table["behind_high"] = behind.low, behind.high
-    table = table.join(r2.add_prefix("r2_")).assign(chosen=table.index == winner)
+    table["validation_contests"] = len(days)
+    table["validation_r2"] = scores
+    table["behind"] = scores - scores[winner]
+    table["behind_low"] = behind.low
+    table["behind_high"] = behind.high
+    table = table.join(r2.add_prefix("r2_"))
+    table["chosen"] = table.index == winner
 
-    settings = plan.candidates[winner].settings
+    settings = dict(candidates[winner])
+    log.info("The search chose %s: validation R² %.5f.", described(settings), scores[winner])
     parameters = {
         "keys": list(settings),
         "models": list(r2.columns),
         "winner": settings,
         "candidate": winner + 1,
-        "validation": [f"{day:%Y-%m-%d}" for day in (days.min(), days.max())],
+        "validation": [f"{days.min():%Y-%m-%d}", f"{days.max():%Y-%m-%d}"],
+        "seed": bootstrap.seed,
+        "bootstrap": bootstrap.bootstrap,
     }
-    store_tables(
-        plan.original("search.h5"), "search", parameters | bootstrap.model_dump(), {"search": table}
-    )
-    write_table(table, plan.original("search.csv"), holds_simulated(plan.history))
-    log.info(
-        "The search chose %s: validation R² %.5f.",
-        described(settings),
-        table["validation_r2"][winner],
-    )
+    return Tables(parameters, {"search": table})
 
 
-def as_cells(settings: Mapping[str, object]) -> dict[str, object]:
-    return {
-        key: f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value
-        for key, value in settings.items()
-    }
+def _side_by_side(trials: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Join a candidate's trials, which have the same `date` and `uniform`."""
+    table = pd.concat(trials, axis=1)
+    return table.loc[:, ~table.columns.duplicated()]
+
+
+def _as_cells(settings: Mapping[str, object]) -> dict[str, object]:
+    cells = dict(settings)
+    for key, value in settings.items():
+        if isinstance(value, list):
+            cells[key] = f"[{', '.join(map(str, value))}]"
+    return cells

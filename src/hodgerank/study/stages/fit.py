@@ -1,153 +1,187 @@
-"""The stage that fits the models on the training races and scores them on the holdout."""
+"""The stage that fits one market's models on the training dates, and scores them on the holdout."""
 
-from collections.abc import Sequence
 from datetime import date, timedelta
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.config import Config
-from hodgerank.contests.history import read_runs, read_sport
-from hodgerank.contests.outcomes import outcome_table
-from hodgerank.contests.tables import write_table
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.history import Dates, History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.usable import count_left_out, usable_outcomes
 from hodgerank.errors import InputError
-from hodgerank.io.stored_tables import load_tables, store_tables
+from hodgerank.io.stored_tables import Tables
 from hodgerank.market.features import usual_limits
-from hodgerank.market.models import evaluate_models, stacked
-from hodgerank.market.names import DRAW, TERMS, ratings_in, with_corrections
+from hodgerank.market.models import Evaluation, evaluate_models, stacked
+from hodgerank.market.names import ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
-from hodgerank.market.races import Dates, Races, dated
-from hodgerank.contests.usable import check_periods, count_left_out, usable_runs
-from hodgerank.market.walk_forward import fold_starts, rows_before
-from hodgerank.ratings.factors import numbers
-from hodgerank.ratings.interface import Rater
-from hodgerank.study.model_inputs import walk_forward, with_columns, with_features
-from hodgerank.study.selection import modelled_runs
-from hodgerank.study.stored_history import holds_simulated
+from hodgerank.market.walk_forward import book_dates, fold_starts, rows_before
+from hodgerank.ratings.rated import Ratings
+from hodgerank.study.model_inputs import contests_of, feature_table, walk_forward, with_dates
+from hodgerank.study.selection import modelled
+from hodgerank.study.settings import FitSettings
 
-RUNNER = ["race_id", "horse"]
-COLUMNS = ["date", *RUNNER, "won", "odds"]
-UNRATED = "is unrated"  # no user's column has a space in its name
+RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
 
 
-def fit_models(history: Path, ratings: Path, folder: Path, config: Config) -> None:
-    """Write `fit.h5` and the tables of models, coefficients, comparisons, residuals and places into `folder`.
+def fit_models(history: History, rated: Ratings, settings: FitSettings, market: str) -> Tables:
+    """Fit the models of one market, and test them.
 
     Args:
-        history: The stored results.
-        ratings: The `ratings.h5` of the stage before.
-        folder: Where to write.
-        config: The study's settings, with `train` and `holdout` filled in.
+        history: All the results.
+        rated: The ratings of every entry on the days of `train` and `holdout`.
+        settings: The study's settings, with `train` and `holdout` filled in.
+        market: The market's name.
+
+    Returns:
+        The parameters are `ratings` (those that the models use, with any ranks), `models` (each
+        model's features), and the settings `train`, `holdout`, `refit_days`, `only`, `seed` and
+        `bootstrap`. Users get the tables `models`, `coefficients`, `comparisons`, `residuals` and
+        `places`, which docs/outputs.md describes. The others are:
+
+        - `holdout`: A row for each usable outcome of the holdout: `outcome` (its index in
+          `History.outcomes`), `date`, `contest_id`, `book`, `competitor` (its `selection`), `won`
+          and `odds`, which are NaN if the baseline is `elo`.
+        - `probabilities`: The same rows, with a column of chances for each model.
+        - `fits`: The `estimate` of each `feature` of each `model`, as fitted on the books `before`
+          the day after training, and before each day of a refit.
+        - `first_stage`: For those days (`before`), each forecaster's fit as JSON (`model`), with
+          the `kind` of its rater.
+        - `limits`: One row, with the size that each rating and correction, as `feature_table` gives
+          it, hardly ever exceeds in training.
+        - `discounts`: A row for each of `PLACES`, with each model's power for that place. It is NaN
+          where chances of a place do not apply.
+        - `periods`: A row for each `period`, `train` and `holdout`. It counts the `days`,
+          `contests`, `entrants` and `unrated` entrants that the models use. Each further column is
+          named by a reason, in the sport's words, and counts the books left out for it.
+
+    Raises:
+        InputError: If a period has no usable book, or a model cannot be fitted.
     """
-    (train, holdout), raters, models = config.periods, config.raters, config.model_features
-    simulated, names = holds_simulated(history), ratings_in(models)
-    runs, sport = (
-        modelled_runs(read_runs(history), config.only, config.baseline),
-        read_sport(history),
-    )
-    check_periods(runs, train, holdout)
-    periods = {"train": dated(runs, train), "holdout": dated(runs, holdout)}
-    usable = pd.concat(
-        [period[usable_runs(period)] for period in periods.values()], ignore_index=True
-    )
-    rows = with_ratings(usable, ratings, raters)
-    rows = outcome_table(
-        rows.assign(**{UNRATED: np.all([rater.unrated(rows) for rater in raters], axis=0)}), sport
+    train_dates, holdout_dates = settings.periods
+    history = modelled(history, settings.only, settings.baseline)
+    train_period = history.during(train_dates)
+    holdout_period = history.during(holdout_dates)
+    train = _usable(train_period, market, "train")
+    holdout = _usable(holdout_period, market, "holdout")
+    outcomes = pd.concat([train, holdout])
+    used = contests_of(history, outcomes)
+
+    after_training = train["date"].max().date() + timedelta(1)
+    refits = refit_dates(holdout["date"], holdout_dates, settings.refit_days)
+    starts = [*fold_starts(book_dates(train)), after_training, *refits]
+    forecasters = settings.forecasters(market)
+    forecasts, first_stage = walk_forward(forecasters, used, outcomes, rated, starts)
+
+    models = settings.model_features
+    names = ratings_in(models)
+    features = feature_table(used, outcomes, rated, names, MARKETS[market], forecasts)
+    bootstrap = BootstrapParameters.taken_from(dict(settings))
+    forecast_names = [forecaster.RATING for forecaster in forecasters]
+    evaluation = evaluate_models(
+        outcomes, features, after_training, models, bootstrap, forecast_names, refits
     )
 
-    training, refits = (
-        dated(usable, train),
-        refit_dates(dated(usable, holdout), holdout, config.refit_days),
-    )
-    after_training = training["date"].max().date() + timedelta(1)
-    rows, first_stage = walk_forward(
-        rows, raters, [*fold_starts(training), after_training, *refits]
-    )
-    rows = with_features(rows, names).filter(
-        [*COLUMNS, "position", UNRATED, *TERMS, *with_corrections(names, rows)]
-    )
-    used = {"train": dated(rows, train), "holdout": dated(rows, holdout)}
-    forecasts = [name for rater in raters if rater.FITS_FORECAST for name in rater.ratings]
-    bootstrap = config.group(BootstrapParameters)
-    tables = evaluate_models(
-        used["train"], used["holdout"], models, bootstrap, forecasts, refits
-    )._asdict()
-    tables |= place_tables(
-        used["train"], tables.pop("fitted"), used["holdout"], tables["probabilities"]
-    )
-
-    parameters = {"simulated": simulated, "ratings": names, "models": models}
-    parameters |= (
-        config.model_dump(mode="json", include={"train", "holdout", "refit_days", "only"})
-        | bootstrap.model_dump()
-    )
-    counts = [
-        {"period": name} | period_counts(used[name]) | count_left_out(periods[name])
-        for name in periods
+    discounts, places = _place_tables(used, train, holdout, evaluation)
+    periods = [
+        _period_counts("train", train_period, train, rated, market),
+        _period_counts("holdout", holdout_period, holdout, rated, market),
     ]
-    further = {
-        "holdout": used["holdout"][COLUMNS],
-        "periods": pd.DataFrame(counts),
-        "first_stage": first_stage[first_stage["before"] >= pd.Timestamp(after_training)],
-        "limits": usual_limits(used["train"][with_corrections(names, rows)]),
+    is_after_training = first_stage["before"] >= pd.Timestamp(after_training)
+    tables = {
+        "models": evaluation.models,
+        "coefficients": evaluation.coefficients,
+        "comparisons": evaluation.comparisons,
+        "residuals": evaluation.residuals,
+        "places": places,
+        "holdout": _holdout_table(holdout),
+        "probabilities": evaluation.probabilities,
+        "fits": evaluation.fits,
+        "first_stage": first_stage[is_after_training].reset_index(drop=True),
+        "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),
+        "discounts": discounts,
+        "periods": pd.DataFrame(periods),
     }
-    store_tables(folder / "fit.h5", "fit", parameters, tables | further)
-    for name in ("models", "coefficients", "comparisons", "residuals", "places"):
-        write_table(tables[name], folder / f"{name}.csv", simulated, sport)
+    recorded = settings.model_dump(mode="json", include=RECORDED_SETTINGS)
+    return Tables({"ratings": names, "models": models, **recorded}, tables)
 
 
-def place_tables(
-    train: pd.DataFrame, log_chances: pd.DataFrame, holdout: pd.DataFrame, chances: pd.DataFrame
-) -> dict[str, pd.DataFrame]:
-    """Fit each model's `discounts` on the training runs, and tabulate its calibration for `places` on the holdout."""
-    placed = (
-        1 if (numbers(train["position"]) > 2).any() else np.nan
-    )  # matches, and winners alone, tell no places
-    earlier, later = (
-        (placed_shares(placed * numbers(runs["position"]), races := Races.of(runs)), races)
-        for runs in (train, holdout)
-    )
-    discounts = {
-        model: fit_discounts(values.to_numpy(), *earlier) for model, values in log_chances.items()
-    }
-    places = {
-        model: place_calibration(chances[model].to_numpy(), discounts[model], *later)
-        for model in chances
-    }
-    return {"discounts": pd.DataFrame(discounts), "places": stacked(places)}
+def refit_dates(dates: pd.Series, holdout: Dates, every: int | None) -> list[date]:
+    """List a day every so many days of the holdout, and one after it for `predict`.
 
-
-def with_ratings(runs: pd.DataFrame, source: Path, raters: Sequence[Rater]) -> pd.DataFrame:
-    """Add the ratings and features that are stored in `source` to some runs of the study's days."""
-    kinds = [rater.KIND for rater in raters if rater.FITS_FORECAST]
-    rated, *features = load_tables(source, "ratings", "ratings", *kinds)[1].values()
-    for table in features:
-        rated = with_columns(rated, table)
-    rated = runs[RUNNER].merge(rated.drop(columns="date"), on=RUNNER)
-    if len(rated) != len(runs):
-        raise InputError(
-            f"{source} does not hold one row for each runner of the history: run the study again"
-        )
-    return with_columns(runs, rated.drop(columns=RUNNER))
-
-
-def refit_dates(runs: pd.DataFrame, holdout: Dates, every: int | None) -> list[date]:
-    """List a day every so many days of the holdout, and one after it for `predict`, if races ran since the last."""
+    A day is left out if none of the holdout's `dates` has come since the one before.
+    """
     if every is None:
         return []
-    first, end = holdout[0], min(holdout[1], runs["date"].max().date()) + timedelta(1)
-    days = [*(first + timedelta(offset) for offset in range(every, (end - first).days, every)), end]
-    rows = rows_before(runs, days)
-    return [day for day, now, earlier in zip(days, rows, [0, *rows], strict=False) if now > earlier]
+    first, last = holdout
+    end = min(last, dates.max().date()) + timedelta(1)
+    days = [first + timedelta(offset) for offset in range(every, (end - first).days, every)]
+    days.append(end)
+    new_rows = np.diff(rows_before(dates, days), prepend=0)
+    return [day for day, count in zip(days, new_rows, strict=True) if count > 0]
 
 
-def period_counts(outcomes: pd.DataFrame) -> dict[str, int]:
-    runs = outcomes[outcomes["horse"] != DRAW]
+def _usable(period: History, market: str, name: str) -> pd.DataFrame:
+    """Return the outcomes of a period that the models can use, with their dates."""
+    outcomes = usable_outcomes(period, market)
+    if outcomes.empty:
+        template = "`{name}` holds no {contest} that a model of the market `{market}` can use"
+        raise InputError(period.sport.say(template, name=name, market=market))
+    return with_dates(period, outcomes)
+
+
+def _holdout_table(holdout: pd.DataFrame) -> pd.DataFrame:
+    table = holdout[["date", "contest_id", "book", "selection", "won", "odds"]]
+    return table.rename(columns={"selection": "competitor"}).reset_index(names="outcome")
+
+
+def _period_counts(
+    name: str, period: History, usable: pd.DataFrame, rated: Ratings, market: str
+) -> dict[str, object]:
+    entries = contests_of(period, usable).entries.index
+    unrated = np.all([each.unrated.loc[entries] for each in rated.values()], axis=0)
     return {
-        "days": runs["date"].nunique(),
-        "races": runs["race_id"].nunique(),
-        "runners": len(runs),
-        "unrated": int(runs[UNRATED].sum()),
+        "period": name,
+        "days": usable["date"].nunique(),
+        "contests": usable["contest"].nunique(),
+        "entrants": len(entries),
+        "unrated": int(unrated.sum()),
+        **count_left_out(period, market),
     }
+
+
+def _place_tables(
+    used: History, train: pd.DataFrame, holdout: pd.DataFrame, evaluation: Evaluation
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fit each model's discounts in training, and tabulate their calibration on the holdout."""
+    train_places, holdout_places = _finishing_places(used, train, holdout)
+    train_books = Groups.of(train["book"])
+    train_shares = placed_shares(train_places, train_books)
+    holdout_books = Groups.of(holdout["book"])
+    holdout_shares = placed_shares(holdout_places, holdout_books)
+
+    discounts = {}
+    calibration = {}
+    for model in evaluation.probabilities.columns:
+        log_chance = evaluation.fitted[model].to_numpy()
+        powers = fit_discounts(log_chance, train_shares, train_books)
+        chance = evaluation.probabilities[model].to_numpy()
+        discounts[model] = powers
+        calibration[model] = place_calibration(chance, powers, holdout_shares, holdout_books)
+    return pd.DataFrame(discounts), stacked(calibration)
+
+
+def _finishing_places(
+    used: History, train: pd.DataFrame, holdout: pd.DataFrame
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the place of each outcome of both periods, or NaN if chances of a place do not apply.
+
+    They apply if the outcomes are the entries themselves, and training has places beyond second.
+    """
+    outcomes = pd.concat([train, holdout])
+    are_entries = np.array_equal(outcomes["entry"], used.entries.index)
+    places = used.entries["place"].to_numpy()
+    if not (are_entries and outcomes["line"].isna().all() and (places[: len(train)] > 2).any()):
+        places = np.full(len(outcomes), np.nan)
+    return places[: len(train)], places[len(train) :]
