@@ -1,22 +1,21 @@
-"""The preconditioner of `form`: Chebyshev iteration on the diagonally scaled equations, in single precision."""
+"""The preconditioner of `form`: single-precision Chebyshev iteration with diagonal scaling."""
 
 import numpy as np
 
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.design import Design, Problems, RaceShare
+from hodgerank.ratings.form.design import ContestShare, Design, Problems
 
-POWER_STEPS = (
-    7  # odd, because the last step is compared with the one before, and odd polynomials vanish at 1
-)
+# Odd, because the last step is compared with the one before, and odd polynomials vanish at 1.
+POWER_STEPS = 7
 MARGIN = 1.2  # those steps estimate the largest eigenvalue from below, usually within a tenth
 CONDITIONS = (4.0, 150.0)  # the least and greatest ratio of the ends of the Chebyshev interval
-NEGLIGIBLE = 0.05  # a race's weight, as a share of the ridge
+NEGLIGIBLE = 0.05  # a contest's weight, as a share of the ridge
 
 
 class Chebyshev:
-    """Each rank applies its share of the races, and updates the whole of each vector.
+    """Each rank applies its share of the contests, and updates the whole of each vector.
 
     `largest` is about the largest eigenvalue. It is estimated here if it is None.
     """
@@ -29,30 +28,27 @@ class Chebyshev:
         solver: Solver,
         largest: float | None,
     ) -> None:
-        self._offsets, self._ridge, self._solver = (
-            design.offsets,
-            problems.ridge.astype(np.float32),
-            solver,
-        )
-        self._width = (0,) * len(problems.column)
-        # The oldest races hardly matter where the decay is fast.
+        self._offsets = design.offsets
+        self._ridge = problems.ridge.astype(np.float32)
+        self._width = problems.width
+        self._solver = solver
+
+        # The oldest contests hardly matter where the decay is fast.
         matters = problems.weight > NEGLIGIBLE * problems.ridge.min(axis=0)
-        self._races = RaceShare(
-            design, problems.weight, int(matters.argmax()) // len(self._width), np.float32, solver
-        )
-        self.rhs, self._inverse, self._x, self._previous, self._sums = (
-            aligned_zeros(diagonal.shape, np.float32) for _ in range(5)
-        )
+        first_contest = int(matters.argmax()) // len(self._width)
+        self._contests = ContestShare(design, problems, first_contest, np.float32, solver)
+
+        self.rhs = aligned_zeros(diagonal.shape, np.float32)
+        self._inverse = aligned_zeros(diagonal.shape, np.float32)
+        self._x = aligned_zeros(diagonal.shape, np.float32)
+        self._previous = aligned_zeros(diagonal.shape, np.float32)
+        self._sums = aligned_zeros(diagonal.shape, np.float32)
         self._means = np.zeros_like(self._ridge)
-        for low, high, ridge in zip(
-            design.offsets, design.offsets[1:], problems.ridge, strict=False
-        ):
-            np.divide(1, diagonal[low:high] + ridge, out=self._inverse[low:high])
-        # Only the ridge holds a group of horses that seldom meet others. Its share of their diagonal is about the
-        # lowest eigenvalue, and few are below one and a half times that.
-        horses, ridge = diagonal[: design.offsets[1]], problems.ridge[0]
-        typical = np.einsum("ij,ij->j", horses, horses) / (horses.sum(axis=0) + ridge)
-        self._lowest = 1.5 / (1 + typical / ridge).max()
+        for term, ridge in enumerate(problems.ridge):
+            rows = slice(design.offsets[term], design.offsets[term + 1])
+            np.divide(1, diagonal[rows] + ridge, out=self._inverse[rows])
+
+        self._lowest = _lowest_eigenvalue(diagonal[: design.offsets[1]], problems.ridge[0])
         # Each term alone has a graph Laplacian, whose scaled eigenvalues are at most 2.
         self.bound = 2.02 * len(self._ridge)
         self.largest = largest or self.bound
@@ -60,12 +56,10 @@ class Chebyshev:
             self.largest = min(MARGIN * self._largest_eigenvalue(), self.bound)
 
     def solve(self) -> np.ndarray:
-        """Return an approximate solution for `rhs`, given that no scaled eigenvalue is above `largest`."""
+        """Solve for `rhs` roughly, given that no scaled eigenvalue is above `largest`."""
         condition = np.clip(self.largest / self._lowest, *CONDITIONS)
-        centre, relative_radius = (
-            self.largest * (1 + 1 / condition) / 2,
-            (condition - 1) / (condition + 1),
-        )
+        centre = self.largest * (1 + 1 / condition) / 2
+        relative_radius = (condition - 1) / (condition + 1)
         self._means.fill(0)
         self._x.fill(0)
         self._update(0, 0, 1 / centre)
@@ -77,40 +71,56 @@ class Chebyshev:
         return self._x
 
     def _largest_eigenvalue(self) -> float:
-        """Return about the largest eigenvalue of any lane, or 2, by iterating the Chebyshev polynomials of [0, 2]."""
-        self._x[:] = (np.random.default_rng(0).random(self._x.shape, np.float32) - 0.5) * np.sqrt(
-            self._inverse
-        )
+        """Return about the largest eigenvalue of any lane, or 2.
+
+        It iterates the Chebyshev polynomials of [0, 2], which grow only outside that interval.
+        """
+        noise = np.random.default_rng(0).random(self._x.shape, np.float32) - 0.5
+        self._x[:] = noise * np.sqrt(self._inverse)
         self._update(1, 0, 0)
         self._step(-1, 0, -1)
         for _ in range(POWER_STEPS - 1):
             self._step(-2, -1, -2)
-        rows = self._offsets[-1]
-        now, before = (
-            np.einsum("ij,ij->j", x[:rows], x[:rows] / self._inverse[:rows])
-            for x in (self._x, self._previous)
-        )
-        growth = max(float(np.sqrt(now / before).max()), 1)
+        ratios = self._squared_norms(self._x) / self._squared_norms(self._previous)
+        growth = max(float(np.sqrt(ratios).max()), 1)
         return 1 + (growth + 1 / growth) / 2
 
+    def _squared_norms(self, x: np.ndarray) -> np.ndarray:
+        """Return each lane's sum of squares, weighted by the diagonal."""
+        rows = self._offsets[-1]
+        return np.einsum("ij,ij->j", x[:rows], x[:rows] / self._inverse[:rows])
+
     def _step(self, a: float, b: float, c: float) -> None:
-        self._races.add_product(self._x, self._sums)
+        self._contests.add_product(self._x, self._sums)
         self._solver.sum(self._sums)
         self._update(a, b, c)
 
     def _update(self, a: float, b: float, c: float) -> None:
-        vectors = self.rhs, self._inverse, self._sums, self._x, self._previous
         _update(
             self._offsets,
             self._ridge,
             self._means,
-            *vectors,
+            self.rhs,
+            self._inverse,
+            self._sums,
+            self._x,
+            self._previous,
             float(a),
             float(b),
             float(c),
             self._width,
         )
         self._x, self._previous = self._previous, self._x
+
+
+def _lowest_eigenvalue(diagonal: np.ndarray, ridge: np.ndarray) -> float:
+    """Estimate the lowest scaled eigenvalue that matters, from the competitors' diagonal.
+
+    Only the ridge holds a group of competitors that seldom meet others. Its share of their diagonal
+    is about the lowest eigenvalue, and few are below one and a half times that.
+    """
+    typical = np.einsum("ij,ij->j", diagonal, diagonal) / (diagonal.sum(axis=0) + ridge)
+    return 1.5 / (1 + typical / ridge).max()
 
 
 @compiled
@@ -128,10 +138,15 @@ def _update(
     c: float,
     width: Width,
 ) -> None:
-    """Set `previous` to `a·x + b·previous + c·inverse·residual` and `means` to its means, and clear `sums`."""
+    """Set `previous` to `a·x + b·previous + c·inverse·residual`.
+
+    Also set `means` to its mean in each term, and clear `sums`.
+    """
     for term in range(len(ridges)):
-        ridge, mean = load(ridges, term, width), load(means, term, width)
-        total = zero = full_like(ridge, 0.0)
+        ridge = load(ridges, term, width)
+        mean = load(means, term, width)
+        zero = full_like(ridge, 0.0)
+        total = zero
         for row in range(offsets[term], offsets[term + 1]):
             now = load(x, row, width)
             residual = load(rhs, row, width) - load(sums, row, width) - ridge * (now - mean)

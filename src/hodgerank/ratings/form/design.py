@@ -1,4 +1,4 @@
-"""The design matrix of `form`, and products with it, for several problems at once, one in each SIMD lane."""
+"""The design matrix of `form`, and products with it, for one problem in each SIMD lane."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,79 +12,90 @@ from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
 from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
 from hodgerank.numerics.solvers.interface import Solver
 
-RUNS_PER_COMBINATION = 32  # the fewest, on average, at which it pays to merge terms
+ENTRIES_PER_COMBINATION = 32  # the fewest, on average, at which it pays to merge terms
 
 
 class Design(NamedTuple):
-    """Which unknowns each run has. The races are in order of date."""
+    """Which unknowns each entry has. The contests are in order of date."""
 
-    start: np.ndarray  # race `r` has the runs `start[r]:start[r + 1]`
-    unknowns: np.ndarray  # runs by terms
+    start: np.ndarray  # contest `r` has the entries `start[r]:start[r + 1]`
+    unknowns: np.ndarray  # entries by terms
     offsets: np.ndarray  # term `t` has the unknowns `offsets[t]:offsets[t + 1]`
-    # To shorten the products, one column of `merged` stands for several terms that have few levels. Its values are rows
-    # after the unknowns, and row `offsets[-1] + c` holds the sum of the unknowns `combinations[c]`.
+    # To shorten the products, one column of `merged` stands for several terms that have few levels.
+    # Its values are rows after the unknowns, and row `offsets[-1] + c` holds the sum of the
+    # unknowns `combinations[c]`.
     merged: np.ndarray
     combinations: np.ndarray
 
 
 def make_design(start: np.ndarray, codes: Sequence[np.ndarray]) -> Design:
-    """Return the design in which each term's levels are numbered from 0 by its array (runs,) in `codes`."""
-    sizes = np.array([each.max(initial=-1) + 1 for each in codes])
+    """Return the design of some terms. Each array in `codes` numbers the entries' levels from 0."""
+    sizes = np.array([levels.max(initial=-1) + 1 for levels in codes])
     offsets = np.append(0, sizes.cumsum())
-    unknowns = np.column_stack(
-        [(each + offset).astype(Index) for each, offset in zip(codes, offsets, strict=False)]
-    )
-    terms: list[int] = []
-    combination = np.zeros(len(unknowns), int)
-    for term in np.argsort(sizes):
-        finer, seen = pd.factorize(combination * sizes[term] + codes[term])
-        if len(seen) * RUNS_PER_COMBINATION >= len(unknowns):
-            break
-        terms, combination = [*terms, term], finer
+    columns = [(levels + offsets[term]).astype(Index) for term, levels in enumerate(codes)]
+    unknowns = np.column_stack(columns)
+
+    terms, combination = _terms_to_merge(codes, sizes)
     if len(terms) < 2:
         return Design(start, unknowns, offsets, unknowns, unknowns[:0])
-    example = np.empty(combination.max() + 1, int)
+
+    example = np.empty(combination.max() + 1, int)  # an entry that has each combination
     example[combination] = np.arange(len(combination))
-    merged = np.column_stack(
-        [np.delete(unknowns, terms, axis=1), (offsets[-1] + combination).astype(Index)]
-    )
-    return Design(
-        start,
-        unknowns,
-        offsets,
-        np.ascontiguousarray(merged),
-        unknowns[example].take(terms, axis=1),
-    )
+    combinations = unknowns[example].take(terms, axis=1)
+    unmerged = np.delete(unknowns, terms, axis=1)
+    merged = np.column_stack([unmerged, (offsets[-1] + combination).astype(Index)])
+    return Design(start, unknowns, offsets, np.ascontiguousarray(merged), combinations)
+
+
+def _terms_to_merge(codes: Sequence[np.ndarray], sizes: np.ndarray) -> tuple[list[int], np.ndarray]:
+    """Choose the terms with the fewest levels, and number each entry's combination of those."""
+    entries = len(codes[0])
+    terms = []
+    combination = np.zeros(entries, int)
+    for term in np.argsort(sizes):
+        finer, seen = pd.factorize(combination * sizes[term] + codes[term])
+        if len(seen) * ENTRIES_PER_COMBINATION >= entries:
+            break
+        terms.append(term)
+        combination = finer
+    return terms, combination
 
 
 class Problems(NamedTuple):
     """What differs between the lanes, whose number is a power of two."""
 
-    weight: np.ndarray  # races by lanes
+    weight: np.ndarray  # contests by lanes
     ridge: np.ndarray  # terms by lanes
-    flows: np.ndarray  # runs by flows, centred in each race
+    flows: np.ndarray  # entries by flows, centred in each contest
     column: np.ndarray  # each lane's column of `flows`
 
+    @property
+    def width(self) -> Width:
+        """The number of lanes, as the length of a tuple, so that compiled code knows it."""
+        return (0,) * len(self.column)
 
-class RaceShare:
-    """This rank's share of the races from `first` on, with weights in the precision `dtype`."""
+
+class ContestShare:
+    """This rank's share of the contests from `first` on, with weights in the precision `dtype`."""
 
     def __init__(
-        self, design: Design, weight: np.ndarray, first: int, dtype: type, solver: Solver
+        self, design: Design, problems: Problems, first: int, dtype: type, solver: Solver
     ) -> None:
-        low, high = (
-            first + (len(weight) - first) * rank // solver.size
-            for rank in (solver.rank, solver.rank + 1)
-        )
-        self._design, self._start = design, design.start[low : high + 1]
-        self._weight, self._width = np.asarray(weight[low:high], dtype), (0,) * weight.shape[1]
-        self._fits = aligned_zeros((np.diff(design.start).max(initial=0), weight.shape[1]), dtype)
+        count = len(problems.weight) - first
+        low = first + count * solver.rank // solver.size
+        high = first + count * (solver.rank + 1) // solver.size
+        self._design = design
+        self._start = design.start[low : high + 1]
+        self._weight = np.asarray(problems.weight[low:high], dtype)
+        self._width = problems.width
+        largest_field = np.diff(design.start).max(initial=0)
+        self._fits = aligned_zeros((largest_field, len(self._width)), dtype)
 
     def assemble(self, problems: Problems, rhs: np.ndarray, diagonal: np.ndarray) -> None:
-        unknowns = self._design.unknowns
+        """Add these contests' parts of the right-hand side and of the diagonal."""
         _assemble(
             self._start,
-            unknowns,
+            self._design.unknowns,
             self._weight,
             problems.flows,
             problems.column,
@@ -94,48 +105,43 @@ class RaceShare:
         )
 
     def add_product(self, x: np.ndarray, sums: np.ndarray) -> None:
-        _, _, offsets, merged, combinations = self._design
-        _combine(combinations, offsets[-1], x, self._width)
-        _apply_races(
-            self._start,
-            merged,
-            self._weight,
-            (0,) * merged.shape[1],
-            x,
-            self._fits,
-            sums,
-            self._width,
-        )
-        _distribute(combinations, offsets[-1], sums, self._width)
+        """Add these contests' part of the product with `x` to `sums`."""
+        merged = self._design.merged
+        combinations = self._design.combinations
+        first_combination = self._design.offsets[-1]
+        terms = (0,) * merged.shape[1]
+        _combine(combinations, first_combination, x, self._width)
+        _apply_contests(self._start, merged, self._weight, terms, x, self._fits, sums, self._width)
+        _distribute(combinations, first_combination, sums, self._width)
 
 
 @compiled
 def centred_fits(
     design: Design,
     scores: np.ndarray,
-    runs: np.ndarray,
-    races: np.ndarray,
+    entries: np.ndarray,
+    contests: np.ndarray,
     lanes: np.ndarray,
     width: Width,
 ) -> np.ndarray:
-    """Return the fit of each of `runs` less the mean fit of its race, in its lane of `scores` (unknowns by lanes)."""
-    start, unknowns = design.start, design.unknowns
-    means, known, fits = (
-        np.empty((len(start), len(width))),
-        np.zeros(len(start), np.bool_),
-        np.empty(len(runs)),
-    )
-    for at, race in enumerate(races):
-        if not known[race]:
-            total = full_like(load(means, race, width), 0.0)
-            for run in range(start[race], start[race + 1]):
+    """Return each entry's fit less its contest's mean, by its lane of `scores`."""
+    start = design.start
+    unknowns = design.unknowns
+    means = np.empty((len(start), len(width)))
+    known = np.zeros(len(start), np.bool_)
+    fits = np.empty(len(entries))
+    for at, contest in enumerate(contests):
+        if not known[contest]:
+            total = full_like(load(means, contest, width), 0.0)
+            for entry in range(start[contest], start[contest + 1]):
                 for term in range(unknowns.shape[1]):
-                    total = total + to_double(load(scores, unknowns[run, term], width))
-            store(means, race, total * full_like(total, 1 / (start[race + 1] - start[race])))
-            known[race] = True
-        fits[at] = -means[race, lanes[at]]
+                    total = total + to_double(load(scores, unknowns[entry, term], width))
+            size = start[contest + 1] - start[contest]
+            store(means, contest, total * full_like(total, 1 / size))
+            known[contest] = True
+        fits[at] = -means[contest, lanes[at]]
         for term in range(unknowns.shape[1]):
-            fits[at] += scores[unknowns[runs[at], term], lanes[at]]
+            fits[at] += scores[unknowns[entries[at], term], lanes[at]]
     return fits
 
 
@@ -150,33 +156,35 @@ def _assemble(
     diagonal: np.ndarray,
     width: Width,
 ) -> None:
-    """Add the races' parts of the right-hand side and of the diagonal."""
-    in_race, of_column = np.zeros(len(rhs), np.int32), np.zeros((flows.shape[1], len(width)))
+    """Add the contests' parts of the right-hand side and of the diagonal."""
+    in_contest = np.zeros(len(rhs), np.int32)  # how many of a contest's entries have each unknown
+    of_column = np.zeros((flows.shape[1], len(width)))
     for lane in range(len(width)):
         of_column[column[lane], lane] = 1
-    for race in range(len(weight)):
-        w, share = load(weight, race, width), 1 / (start[race + 1] - start[race])
-        for run in range(start[race], start[race + 1]):
+    for contest in range(len(weight)):
+        w = load(weight, contest, width)
+        size = start[contest + 1] - start[contest]
+        share = 1 / size
+        for entry in range(start[contest], start[contest + 1]):
             flow = full_like(w, 0.0)
             for each in range(len(of_column)):
-                flow = flow + full_like(w, flows[run, each]) * load(of_column, each, width)
+                flow = flow + full_like(w, flows[entry, each]) * load(of_column, each, width)
             for term in range(unknowns.shape[1]):
-                unknown = unknowns[run, term]
+                unknown = unknowns[entry, term]
                 store(rhs, unknown, load(rhs, unknown, width) + w * flow)
-                in_race[unknown] += 1
-        for run in range(start[race], start[race + 1]):
+                in_contest[unknown] += 1
+        for entry in range(start[contest], start[contest + 1]):
             for term in range(unknowns.shape[1]):
-                # The first of the m runners at one level adds m - m²/n, and the others nothing.
-                unknown = unknowns[run, term]
-                own = full_like(
-                    w, in_race[unknown] * (start[race + 1] - start[race] - in_race[unknown]) * share
-                )
+                # The first of the m entries at one level adds m - m²/n, and the others nothing.
+                unknown = unknowns[entry, term]
+                count = in_contest[unknown]
+                own = full_like(w, count * (size - count) * share)
                 store(diagonal, unknown, load(diagonal, unknown, width) + w * own)
-                in_race[unknown] = 0
+                in_contest[unknown] = 0
 
 
 @compiled
-def _apply_races(
+def _apply_contests(
     start: np.ndarray,
     unknowns: np.ndarray,
     weight: np.ndarray,
@@ -186,32 +194,38 @@ def _apply_races(
     sums: np.ndarray,
     width: Width,
 ) -> None:
-    """Add the races' part of the product with `x` to `sums`. The tuple `terms` lets the inner loops unroll."""
+    """Add the contests' part of the product with `x` to `sums`.
+
+    The tuple `terms` lets the inner loops unroll.
+    """
     # Unsigned indices spare each look-up a test for counting from the end.
-    flat, stride = unknowns.reshape(-1), np.uint64(len(terms))
-    for race in range(len(weight)):
-        first, end = np.uint64(start[race]), np.uint64(start[race + 1])
-        w = load(weight, race, width)
+    flat = unknowns.reshape(-1)
+    stride = np.uint64(len(terms))
+    for contest in range(len(weight)):
+        first = np.uint64(start[contest])
+        end = np.uint64(start[contest + 1])
+        w = load(weight, contest, width)
         total = full_like(w, 0.0)
-        for run in range(first, end):
-            later = peek(flat, (run + np.uint64(LOOKAHEAD)) * stride)
+        for entry in range(first, end):
+            later = peek(flat, (entry + np.uint64(LOOKAHEAD)) * stride)
             prefetch(x, later, width)
             prefetch(sums, later, width)
-            fit = load(x, flat[run * stride], width)
+            fit = load(x, flat[entry * stride], width)
             for term in range(1, len(terms)):
-                fit = fit + load(x, flat[run * stride + np.uint64(term)], width)
-            store(fits, run - first, fit)
+                fit = fit + load(x, flat[entry * stride + np.uint64(term)], width)
+            store(fits, entry - first, fit)
             total = total + fit
         mean = total * full_like(w, 1 / (end - first))
-        for run in range(first, end):
-            pull = w * (load(fits, run - first, width) - mean)
+        for entry in range(first, end):
+            pull = w * (load(fits, entry - first, width) - mean)
             for term in range(len(terms)):
-                unknown = flat[run * stride + np.uint64(term)]
+                unknown = flat[entry * stride + np.uint64(term)]
                 store(sums, unknown, load(sums, unknown, width) + pull)
 
 
 @compiled
 def _combine(combinations: np.ndarray, first: int, x: np.ndarray, width: Width) -> None:
+    """Set each combination's row of `x` to the sum of its unknowns."""
     for row, unknowns in enumerate(combinations):
         total = load(x, unknowns[0], width)
         for unknown in unknowns[1:]:
@@ -221,6 +235,7 @@ def _combine(combinations: np.ndarray, first: int, x: np.ndarray, width: Width) 
 
 @compiled
 def _distribute(combinations: np.ndarray, first: int, sums: np.ndarray, width: Width) -> None:
+    """Move each combination's row of `sums` to all its unknowns."""
     for row, unknowns in enumerate(combinations):
         total = load(sums, first + row, width)
         store(sums, first + row, full_like(total, 0.0))

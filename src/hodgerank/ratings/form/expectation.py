@@ -1,65 +1,75 @@
-"""Features from earlier results less what the odds expected of them, for competitors and for the levels of factors.
+"""Features from earlier results less what the odds expected, for competitors and factors' levels.
 
-They are differences of results and odds, which a strong ridge could not find among the two kinds of feature.
+They are differences of results and odds, which a strong ridge could not find among the two kinds of
+feature.
 """
-
-from itertools import product
 
 import numpy as np
 
 from hodgerank.numerics.jit.decorator import compiled
-from hodgerank.ratings.form.features import Careers, Features, shrunk_mean
-from hodgerank.ratings.form.record import Cards
+from hodgerank.ratings.form.careers import last, shrunk_mean
+from hodgerank.ratings.form.features import Batch, Features
 from hodgerank.ratings.form.window import DECAYS, Windows
 
-# What exceeds expectation: the win, and the share of rivals beaten. A level is drawn to zero by this many runs.
+# What exceeds expectation: the win, and the share of rivals beaten. A level is drawn to zero with
+# the weight of this many entries.
 LEVEL_PRIORS = {"wins": 200.0, "rivals": 100.0}
 CAREER_PRIOR = 5.0
-DISCOUNT = 0.75  # the odds of winning, raised to this power, tell who finishes ahead of whom
+DISCOUNT = 0.75  # the chances of winning, raised to this power, tell who finishes ahead of whom
 
 
 class Expectation:
-    """How far each run of a record beat its odds. That is NaN in a race without odds."""
+    """How far each past entry beat its odds. That is NaN in a contest without odds."""
 
     def __init__(self, windows: Windows) -> None:
-        self._windows, record, races = windows, windows.record, windows.record.races
-        place, market = (
-            record.flow[:, list(record.flows).index(name)] for name in ("place", "market")
-        )
-        chance = np.exp(market) / races.spread(races.sum(np.exp(market)))
-        rivals = _rivals_beyond_expectation(windows.start, place.copy(), chance**DISCOUNT)
+        self._windows = windows
+        record = windows.record
+        contests = record.contests
+        place = record.flow[:, record.flow_names.index("place")].copy()
+        support = np.exp(record.flow[:, record.flow_names.index("market")])
+        chance = support / contests.spread(contests.sum(support))
+        rivals = _rivals_beyond_expectation(windows.start, place, chance**DISCOUNT)
         self._excess = np.column_stack([record.won - chance, rivals])
-        self._counted = np.column_stack([np.nan_to_num(self._excess), np.ones(len(rivals))])
+        # The sums of the last column count the entries.
+        self._summands = np.column_stack([np.nan_to_num(self._excess), np.ones(len(rivals))])
 
-    def features(self, careers: Careers, cards: Cards, continuous: np.ndarray) -> Features:
-        """Yield the features of the runners on `cards`. The `continuous` factors have no levels, and get zeros."""
-        for name, excess in zip(
-            LEVEL_PRIORS, np.moveaxis(careers.of(self._excess), 2, 0), strict=True
-        ):
-            yield f"last_excess_{name}", np.nan_to_num(excess[:, 0])
+    def features(self, batch: Batch) -> Features:
+        """Yield the features of a batch's cards. A continuous factor has no levels, so zeros."""
+        careers = batch.careers
+        excesses = careers.of(self._excess)
+        for kind, name in enumerate(LEVEL_PRIORS):
+            excess = excesses[:, :, kind]
+            yield f"last_excess_{name}", last(excess)
             yield f"recent_excess_{name}", careers.recent(excess)
             yield f"lasting_excess_{name}", shrunk_mean(excess, careers.by_age, CAREER_PRIOR)
-        sums = np.empty((*cards.level.shape, len(DECAYS), self._counted.shape[1]))
+
+        sums = self._sums(batch)
+        counts = sums[..., -1]
+        for number, factor in enumerate(batch.record.factors):
+            yield f"{factor.name}.evidence", np.log1p(counts[:, number, 0])
+            for speed, decay in enumerate(DECAYS):
+                for kind, (name, prior) in enumerate(LEVEL_PRIORS.items()):
+                    mean = sums[:, number, speed, kind] / (counts[:, number, speed] + prior)
+                    yield f"{factor.name}.excess_{name}_{decay}", mean
+
+    def _sums(self, batch: Batch) -> np.ndarray:
+        """Sum over each card's window at its levels, as cards by factors by decays by summands."""
         windows = self._windows
+        cards = batch.cards
         decay_days = windows.parameters.form_decay_days * np.array(list(DECAYS.values()))
+        sums = np.empty((*cards.level.shape, len(DECAYS), self._summands.shape[1]))
         for day in np.unique(cards.day):
-            races, today = windows.span(day, day)[0], cards.day == day
+            contests, _ = windows.span(day, day)
+            today = cards.day == day
             sums[today] = _level_sums(
-                windows.start[races.start : races.stop + 1],
-                windows.varies[races] & ~continuous,
-                np.exp((windows.day[races, None] - day) / decay_days),
+                windows.start[contests.start : contests.stop + 1],
+                windows.varies[contests] & ~batch.window.continuous,
+                np.exp((windows.day[contests, None] - day) / decay_days),
                 windows.record.past.level,
-                self._counted,
+                self._summands,
                 cards.level[today],
             )
-        for at, factor in enumerate(windows.record.factors):
-            yield f"{factor}.evidence", np.log1p(sums[:, at, 0, -1])
-            for (lane, decay), (kind, name) in product(enumerate(DECAYS), enumerate(LEVEL_PRIORS)):
-                total = sums[:, at, lane]
-                yield (
-                    f"{factor}.excess_{name}_{decay}",
-                    total[:, kind] / (total[:, -1] + LEVEL_PRIORS[name]),
-                )
+        return sums
 
 
 @compiled
@@ -67,12 +77,15 @@ def _rivals_beyond_expectation(
     start: np.ndarray, result: np.ndarray, strength: np.ndarray
 ) -> np.ndarray:
     excess = np.zeros(len(result))
-    for race in range(len(start) - 1):
-        for run in range(start[race], start[race + 1]):
-            for rival in range(start[race], start[race + 1]):
-                ahead = (1 + np.sign(result[run] - result[rival])) / 2
-                excess[run] += ahead - strength[run] / (strength[run] + strength[rival])
-            excess[run] /= start[race + 1] - start[race] - 1
+    for contest in range(len(start) - 1):
+        first = start[contest]
+        end = start[contest + 1]
+        for entry in range(first, end):
+            for rival in range(first, end):
+                ahead = (1 + np.sign(result[entry] - result[rival])) / 2
+                expected = strength[entry] / (strength[entry] + strength[rival])
+                excess[entry] += ahead - expected
+            excess[entry] /= end - first - 1
     return excess
 
 
@@ -85,26 +98,24 @@ def _level_sums(
     values: np.ndarray,
     wanted: np.ndarray,
 ) -> np.ndarray:
-    """Sum the runs' three values at each wanted level, at two decays, over the races in which the factor varies."""
+    """Sum the three values at each wanted level, at two decays, where the factor varies."""
     found = np.zeros((len(wanted), level.shape[1], 2, 3))
     for factor in range(level.shape[1]):
-        races = np.flatnonzero(varies[:, factor])
-        if not len(races):
+        contests = np.flatnonzero(varies[:, factor])
+        if not len(contests):
             continue
-        other = (
-            wanted[:, factor].max() + 2
-        )  # a row for all levels above the wanted ones; missing, -1, has row 0
-        sums = np.zeros((other + 1, 2, 3))
-        for race in races:
-            for run in range(start[race], start[race + 1]):
-                row = min(level[run, factor] + 1, other)
+        # Level `l` has the row `l + 1`, and all the levels above the wanted ones share the last.
+        last_row = wanted[:, factor].max() + 2
+        sums = np.zeros((last_row + 1, 2, 3))
+        for contest in contests:
+            for entry in range(start[contest], start[contest + 1]):
+                row = min(level[entry, factor] + 1, last_row)
                 for decay in range(2):
                     for kind in range(3):
-                        sums[row, decay, kind] += ageing[race, decay] * values[run, kind]
-        for runner in range(len(wanted)):
+                        sums[row, decay, kind] += ageing[contest, decay] * values[entry, kind]
+        for card in range(len(wanted)):
+            row = wanted[card, factor] + 1
             for decay in range(2):
                 for kind in range(3):
-                    found[runner, factor, decay, kind] = sums[
-                        wanted[runner, factor] + 1, decay, kind
-                    ]
+                    found[card, factor, decay, kind] = sums[row, decay, kind]
     return found

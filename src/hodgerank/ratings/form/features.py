@@ -1,141 +1,101 @@
-"""The features of `form`: each runner's scores, its card, and how its latest runs compare with them."""
+"""The features that every sport has: the scores, and how the latest entries compare with them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
-from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.record import Cards, Record
-from hodgerank.ratings.form.window import Window
+from hodgerank.numerics.solvers.interface import Solver
+from hodgerank.ratings.form.careers import Careers, highest, last
+from hodgerank.ratings.form.window import Window, Windows
 
-Features = Iterator[tuple[str, np.ndarray]]
+Features = Iterator[tuple[str, np.ndarray]]  # each name, with a value for each card
 
-LATEST = 20  # runs of each horse that are looked at one by one
-RUN_DECAY = 0.7  # in a recent average, each run counts this much of the one after it
-FIRST_RUN = 0.3  # a recent average is drawn to zero with the weight of this many runs
-SIMILAR_DISTANCE = 0.1  # a difference in the log of the distance
-UNUSED_EFFECTS = r"weight_.*|after\..*_short"  # scores of factors that tell nothing
 LONG_REST = 60  # days
-OPINIONS = ("margin", "market")  # the flows in which leanings and bests are sought
+MAIN_FLOWS = ("margin", "market")  # those in which affinities and bests are sought
+UNUSED_EFFECTS = r"weight_.*|after\..*_short"  # scores of factors that tell nothing
 
 
-class Careers:
-    """The latest runs of some runners: arrays of runners by runs, the latest first, and NaN where there is none."""
+class Batch:
+    """The cards of one of `Windows.batches`, with all that their features are made from.
 
-    def __init__(
-        self, record: Record, window: Window, cards: Cards, parameters: FormParameters
-    ) -> None:
-        self._runs = record.latest_runs(
-            cards.horse, cards.day - parameters.form_window_days, cards.day - 1, LATEST
-        )
-        self._ran = self._runs >= 0
-        self.age = cards.day[:, None] - self.of(record.past.day)
-        self.flow = dict(zip(record.flows, np.moveaxis(self.of(record.flow), 2, 0), strict=True))
-        surprises = self._laid_out(
-            window.surprises(self._runs[self._ran], cards.day.repeat(self._ran.sum(axis=1)))
-        )
-        self.surprise = {
-            name: np.where(np.isnan(flow), np.nan, surprises[:, :, lane])
-            for lane, (name, flow) in enumerate(self.flow.items())
-        }
-        self.by_age = np.exp(-self.age / parameters.form_decay_days)
+    Attributes:
+        scores: The competitors' scores, as cards by `score_names`.
+        effects: Those of their factors, as cards by factors by `score_names`.
+    """
 
-    def of(self, values: np.ndarray) -> np.ndarray:
-        """Arrange a value for each run of the record's `past` as an array of runners by runs."""
-        return self._laid_out(values[self._runs[self._ran]])
-
-    def _laid_out(self, values: np.ndarray) -> np.ndarray:
-        table = np.full(self._runs.shape + values.shape[1:], np.nan)
-        table[self._ran] = values
-        return table
-
-    def recent(self, values: np.ndarray) -> np.ndarray:
-        return shrunk_mean(values, RUN_DECAY ** np.arange(LATEST), FIRST_RUN)
-
-    def lasting(self, values: np.ndarray, relevance: np.ndarray | float = 1.0) -> np.ndarray:
-        return shrunk_mean(values, self.by_age * relevance, 1.0)
+    def __init__(self, windows: Windows, days: np.ndarray, solver: Solver) -> None:
+        self.record = windows.record
+        self.score_names = list(windows.scores)
+        self.window = Window(windows, days, solver)
+        self.cards = windows.record.cards_on(days)
+        self.scores, self.effects = self.window.look_up(self.cards)
+        self.careers = Careers(windows, self.window, self.cards)
 
 
-def shrunk_mean(values: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
-    """Return each row's weighted mean, without its NaNs, drawn to zero by the weight `prior`."""
-    products = values * weights
-    return np.nansum(products, axis=1) / (
-        np.where(np.isnan(products), 0, weights).sum(axis=1) + prior
-    )
+def score_features(batch: Batch) -> Features:
+    """Yield the competitors' scores, and how much evidence is behind them."""
+    yield from zip(batch.score_names, batch.scores.T, strict=True)
+    count, long_count, short_count = batch.window.evidence(batch.cards).T
+    yield "entries", np.log1p(count)
+    yield "evidence_long", np.log1p(long_count)
+    yield "evidence_short", np.log1p(short_count)
+    yield "newcomer", count == 0
+    yield "second_entry", count == 1
 
 
-def score_features(lanes: Sequence[str], scores: np.ndarray, evidence: np.ndarray) -> Features:
-    yield from zip(lanes, scores.T, strict=True)
-    yield from zip(("runs", "evidence_long", "evidence_short"), np.log1p(evidence).T, strict=True)
-    yield "newcomer", evidence[:, 0] == 0
-    yield "second_run", evidence[:, 0] == 1
+def career_features(batch: Batch) -> Features:
+    """Yield the competitors' rests and latest results."""
+    careers = batch.careers
+    rest = careers.age[:, 0]
+    rest_before = careers.age[:, 1] - rest
+    yield "rest", np.log(rest)
+    yield "rest_before", np.log1p(rest_before)
+    yield "long_rest", rest > LONG_REST
+    yield "long_rest_before", rest_before > LONG_REST
+
+    for name in batch.record.flow_names:
+        yield f"last_{name}_flow", last(careers.flow[name])
+        yield f"recent_{name}_flow", careers.recent(careers.flow[name])
+        yield f"last_{name}_residual", last(careers.residual[name])
+        yield f"recent_{name}_residual", careers.recent(careers.residual[name])
+
+    for name in MAIN_FLOWS:
+        residual = careers.residual[name]
+        yield f"best_{name}", np.nan_to_num(highest(residual))
+        yield f"best_recent_{name}", np.nan_to_num(highest(residual[:, :3]))
+
+    won = careers.of(batch.record.won)
+    yield "last_won", last(won)
+    yield "often_won", careers.lasting(won)
+    stopped = 1 - careers.of(batch.record.finished)
+    yield "last_stopped", last(stopped)
+    yield "often_stopped", careers.lasting(stopped)
 
 
-def career_features(record: Record, careers: Careers) -> Features:
-    yield "rest", np.log(careers.age[:, 0])
-    yield "rest_before", np.log1p(careers.age[:, 1] - careers.age[:, 0])
-    yield "long_rest", careers.age[:, 0] > LONG_REST
-    yield "long_rest_before", careers.age[:, 1] - careers.age[:, 0] > LONG_REST
-    for name in record.flows:
-        for kind, values in {
-            "flow": careers.flow[name],
-            "surprise": careers.surprise[name],
-        }.items():
-            yield f"last_{name}_{kind}", np.nan_to_num(values[:, 0])
-            yield f"recent_{name}_{kind}", careers.recent(values)
-    for name in OPINIONS:
-        yield f"best_{name}", np.nan_to_num(np.fmax.reduce(careers.surprise[name], axis=1))
-        yield (
-            f"best_recent_{name}",
-            np.nan_to_num(np.fmax.reduce(careers.surprise[name][:, :3], axis=1)),
-        )
-    for name, values in {
-        "won": careers.of(record.won),
-        "stopped": 1 - careers.of(record.finished),
-    }.items():
-        yield f"last_{name}", np.nan_to_num(values[:, 0])
-        yield f"often_{name}", careers.lasting(values)
+def factor_features(batch: Batch) -> Features:
+    """Yield each factor's effects, and how the card's level compares with the earlier ones."""
+    careers = batch.careers
+    earlier_levels = careers.of(batch.record.past.level)
+    earlier_values = careers.of(batch.record.past.value)
+    for number, factor in enumerate(batch.record.factors):
+        name = factor.name
+        for score, effect in zip(batch.score_names, batch.effects[:, number].T, strict=True):
+            if not re.fullmatch(UNUSED_EFFECTS, score):
+                yield f"{name}.{score}", effect
 
+        level = batch.cards.level[:, number]
+        differs = np.minimum(np.abs(earlier_levels[:, :, number] - level[:, None]), 1)
+        for flow in MAIN_FLOWS:
+            yield f"{name}.affinity_{flow}", careers.lasting(careers.residual[flow], 1 - differs)
+        yield f"{name}.changed", last(differs)
+        yield f"{name}.novelty", careers.lasting(differs)
 
-def card_features(record: Record, careers: Careers, cards: Cards) -> Features:
-    yield "weight", cards.weight
-    yield "weight_change", cards.weight - careers.of(record.past.weight)[:, 0]
-    yield "field", np.log(cards.field)
-    smaller = np.log(careers.of(record.past.field) / cards.field[:, None])
-    yield "last_field", smaller[:, 0]
-    yield "recent_field", careers.recent(smaller)
-    yield "distance", cards.log_distance
-    further = cards.log_distance[:, None] - careers.of(record.past.log_distance)
-    yield "distance_change", further[:, 0]
-    yield "recent_distance_change", careers.recent(further)
-    yield "distance_novelty", careers.recent(np.abs(further))
-    similar = np.exp(-((further / SIMILAR_DISTANCE) ** 2))
-    for name in OPINIONS:
-        yield f"distance_leaning_{name}", careers.lasting(careers.surprise[name], similar)
-
-
-def factor_features(
-    record: Record, careers: Careers, cards: Cards, lanes: Sequence[str], effects: np.ndarray
-) -> Features:
-    levels, values = careers.of(record.past.level), careers.of(record.past.value)
-    for at, factor in enumerate(record.factors):
-        for lane, name in enumerate(lanes):
-            if not re.fullmatch(UNUSED_EFFECTS, name):
-                yield f"{factor}.{name}", effects[:, at, lane]
-        other = np.minimum(np.abs(levels[:, :, at] - cards.level[:, at, None]), 1)
-        for name in OPINIONS:
-            yield f"{factor}.leaning_{name}", careers.lasting(careers.surprise[name], 1 - other)
-        yield f"{factor}.changed", np.nan_to_num(other[:, 0])
-        yield f"{factor}.novelty", careers.lasting(other)
-        yield f"{factor}.value", cards.value[:, at]
-        yield f"{factor}.value_change", cards.value[:, at] - values[:, 0, at]
-        yield (
-            f"{factor}.recent_value_change",
-            careers.recent(cards.value[:, at, None] - values[:, :, at]),
-        )
-        yield (
-            f"{factor}.below_highest",
-            np.fmax.reduce(values[:, :, at], axis=1) - cards.value[:, at],
-        )
-        yield f"{factor}.missing", cards.level[:, at] < 0
+        value = batch.cards.value[:, number]
+        earlier = earlier_values[:, :, number]
+        change = value[:, None] - earlier
+        yield f"{name}.value", value
+        yield f"{name}.value_change", change[:, 0]
+        yield f"{name}.recent_value_change", careers.recent(change)
+        yield f"{name}.below_highest", highest(earlier) - value
+        yield f"{name}.missing", level < 0

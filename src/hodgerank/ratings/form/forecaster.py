@@ -22,16 +22,16 @@ class FormForecaster(Forecaster[ForecastParameters]):
     SETTINGS = ForecastParameters
 
     def fit(self, data: RatedOutcomes) -> str:
-        from hodgerank.ratings.form.model import fit_form
+        from hodgerank.ratings.form.fit.model import fit_form
 
         return fit_form(data, self.settings).model_dump_json()
 
     def forecast(self, fitted: str, data: RatedOutcomes) -> Forecast:
-        from hodgerank.ratings.form.model import FormModel
+        from hodgerank.ratings.form.fit.model import FormModel
 
         return FormModel.model_validate_json(fitted).forecast(data)
 
     def explain(self, fitted: str, data: RatedOutcomes, beside_odds: bool) -> pd.DataFrame:
-        from hodgerank.ratings.form.model import FormModel
+        from hodgerank.ratings.form.fit.model import FormModel
 
         return FormModel.model_validate_json(fitted).explain(data, beside_odds)

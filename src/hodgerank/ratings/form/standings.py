@@ -1,39 +1,61 @@
-"""The scores that `form` gives on one day to every horse, and to every jockey or other level of a factor."""
+"""The scores that `form` gives on one day to every competitor, and to every level of a factor."""
+
+from datetime import date
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.sport import Sport
+from hodgerank.contests.history import History
 from hodgerank.numerics.solvers.scipy import ScipySolver
-from hodgerank.ratings.factors import CROSS
+from hodgerank.ratings.form.daily import method_for
+from hodgerank.ratings.form.names import RATING
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.record import Record
-from hodgerank.ratings.form.window import Window, Windows
+from hodgerank.ratings.form.record import Cards
+from hodgerank.ratings.form.window import Window
 
-LATEST = 10  # runs, over which the factors that count towards a rating are averaged
+LATEST = 10  # entries, over which the factors that count towards a rating are averaged
 
 
-def all_scores(
-    runs: pd.DataFrame, day: pd.Timestamp, parameters: FormParameters, sport: Sport
-) -> dict[str, pd.DataFrame]:
-    """Return `Rater.standings`. Factors that are crossed, continuous or the same within each race have none."""
-    record, number = Record(runs, parameters, sport), np.array([day], "datetime64[D]").astype(int)
-    windows = Windows(record, parameters)
-    window, past = (
-        Window(windows, number, ScipySolver()),
-        record.past.take(windows.span(number[0], number[0])[1]),
-    )
-    terms = {"horse": past.horse} | dict(zip(record.factors, past.level.T, strict=True))
-    found = {}
-    for term, (column, levels) in enumerate(terms.items(), -1):
-        later = pd.Series(levels).groupby(levels).cumcount(ascending=False).to_numpy()
-        cards = past.take((later < (1 if sport.is_racing else LATEST)) & (levels >= 0))
-        horses, factors, _ = window.look_up(cards._replace(day=number.repeat(len(cards.day))))
-        scores = (
-            record.rating(horses, factors) if column == "horse" else factors[:, term, record.shown]
-        )
-        is_measure = term >= 0 and not sport.is_racing and not np.isnan(cards.value[:, term]).all()
-        if column == "horse" or (CROSS not in column and scores.any() and not is_measure):
-            names = runs[column].iloc[cards.row].astype(str)
-            found[column] = pd.DataFrame({"form": scores}, names).groupby(level=0).mean()
+def all_scores(history: History, day: date, parameters: FormParameters) -> dict[str, pd.DataFrame]:
+    """Return `Rater.standings`.
+
+    Factors that are crossed, continuous or the same throughout each contest have none.
+    """
+    windows = method_for(history, parameters).windows
+    record = windows.record
+    days = np.array([day], "datetime64[D]").astype(int)
+    window = Window(windows, days, ScipySolver())
+    _, entries = windows.span(days[0], days[0])
+    past = record.past.take(entries)
+    # Each past entry is rated as if it were entered again on the day.
+    past = past._replace(day=days.repeat(len(past.day)))
+    in_rating = history.sport.factors_in_rating
+    most = LATEST if in_rating else 1
+
+    cards = _latest(past, past.competitor, most)
+    ratings = record.rating(*window.look_up(cards))
+    found = {"competitor": _means(ratings, history.column("competitor"), cards)}
+
+    for number, factor in enumerate(record.factors):
+        column = factor.columns[0]
+        if factor.is_crossed or column in found:
+            continue
+        cards = _latest(past, past.level[:, number], most)
+        _, effects = window.look_up(cards)
+        scores = effects[:, number, record.shown]
+        is_measure = in_rating and not np.isnan(cards.value[:, number]).all()
+        if scores.any() and not is_measure:
+            found[column] = _means(scores, history.column(column), cards)
     return found
+
+
+def _latest(cards: Cards, levels: np.ndarray, most: int) -> Cards:
+    """Return the last few cards of each level."""
+    later = pd.Series(levels).groupby(levels).cumcount(ascending=False).to_numpy()
+    return cards.take((later < most) & (levels >= 0))
+
+
+def _means(scores: np.ndarray, column: pd.Series, cards: Cards) -> pd.DataFrame:
+    """Average the cards' scores for each value of a column of the entries."""
+    names = column.iloc[cards.row].astype(str)
+    return pd.DataFrame({RATING: scores}, names).groupby(level=0).mean()

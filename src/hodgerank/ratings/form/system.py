@@ -1,11 +1,13 @@
-"""Ridge least squares on the differences within races, for several problems at once, one in each SIMD lane.
+"""Ridge least squares on the differences within contests, for one problem in each SIMD lane.
 
-A run's fit is the sum of one unknown from each term: its horse, and its level of each factor. The scores minimise the
-races' weighted sums of squares of flow less fit, both centred in the race, plus each unknown's ridge times its square.
+An entry's fit is the sum of one unknown from each term: its competitor, and its level of each
+factor. The scores minimise the contests' weighted sums of squares of flow less fit, both centred in
+the contest, plus each unknown's ridge times its square.
 
-Adding a constant to all the scores of a term changes no fit, so they sum to zero at the minimum, and only the ridge
-resists such a shift. That would slow conjugate gradients. Here the ridge acts on each score less its term's mean, which
-removes those directions from the problem, and the means are subtracted at the end. No matrix is formed.
+Adding a constant to all the scores of a term changes no fit, so they sum to zero at the minimum,
+and only the ridge resists such a shift. That would slow conjugate gradients. Here the ridge acts on
+each score less its term's mean, which removes those directions from the problem, and the means are
+subtracted at the end. No matrix is formed.
 """
 
 import numpy as np
@@ -15,10 +17,11 @@ from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.chebyshev import Chebyshev
-from hodgerank.ratings.form.design import Design, Problems, RaceShare
+from hodgerank.ratings.form.design import ContestShare, Design, Problems
 
 TOLERANCE = 1e-4
-USUAL_ITERATIONS, MAX_ITERATIONS = 60, 5_000
+USUAL_ITERATIONS = 60
+MAX_ITERATIONS = 5_000
 
 
 def solve_ridge(
@@ -27,8 +30,8 @@ def solve_ridge(
     """Solve the problems to within `TOLERANCE` of exact. All MPI ranks call this together.
 
     Returns:
-        The scores, unknowns by lanes, and the preconditioner's largest eigenvalue. Passing that as `largest` to a
-        similar solve saves estimating it again.
+        The scores, unknowns by lanes, and the preconditioner's largest eigenvalue. Passing that as
+        `largest` to a similar solve saves estimating it again.
     """
     system = _NormalEquations(design, problems, solver, largest)
     if not system.has_data:
@@ -42,20 +45,25 @@ def solve_ridge(
 
 
 class _NormalEquations:
-    """Each rank applies an equal share of the races, and holds an equal part of each Krylov vector."""
+    """Each rank applies an equal share of the contests, and holds as much of each Krylov vector."""
 
     def __init__(
         self, design: Design, problems: Problems, solver: Solver, largest: float | None
     ) -> None:
-        self._design, self._problems, self._solver = design, problems, solver
-        self._races = RaceShare(design, problems.weight, 0, float, solver)
-        rows, self._width = (
-            design.offsets[-1] + len(design.combinations),
-            (0,) * len(problems.column),
-        )
-        shape = rows + -rows % solver.size, len(self._width)
-        self._x, self._sums, self._diagonal = (aligned_zeros(shape, float) for _ in range(3))
-        self._races.assemble(problems, self._sums, self._diagonal)
+        self._offsets = design.offsets
+        self._ridge = problems.ridge
+        self._width = problems.width
+        self._solver = solver
+        self._contests = ContestShare(design, problems, 0, float, solver)
+
+        rows = design.offsets[-1] + len(design.combinations)
+        padding = -rows % solver.size
+        shape = rows + padding, len(self._width)
+        self._x = aligned_zeros(shape, float)
+        self._sums = aligned_zeros(shape, float)
+        self._diagonal = aligned_zeros(shape, float)
+
+        self._contests.assemble(problems, self._sums, self._diagonal)
         self.rhs = solver.local_part(solver.sum(self._sums)).copy()
         self.has_data = self._sums.any()
         solver.sum(self._diagonal)
@@ -63,41 +71,29 @@ class _NormalEquations:
             self.chebyshev = Chebyshev(design, problems, self._diagonal, solver, largest)
 
     def scores(self, solution: np.ndarray) -> np.ndarray:
-        """Return the whole solution, with zero mean in each term and exactly zero for what a lane has not seen."""
-        _centre(
-            self._design.offsets,
-            self._gather(solution),
-            np.ones_like(self._problems.ridge),
-            self._sums,
-            self._width,
-        )
+        """Return the whole solution, centred in each term, and 0 for what a lane has not seen."""
+        whole = self._gather(solution)
+        _centre(self._offsets, whole, np.ones_like(self._ridge), self._sums, self._width)
         self._sums *= self._diagonal > 0
-        return self._sums[: self._design.offsets[-1]]
+        return self._sums[: self._offsets[-1]]
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
-        _centre(
-            self._design.offsets,
-            self._gather(x),
-            self._problems.ridge / self._solver.size,
-            self._sums,
-            self._width,
-        )
-        self._races.add_product(self._x, self._sums)
+        whole = self._gather(x)
+        own_ridge = self._ridge / self._solver.size
+        _centre(self._offsets, whole, own_ridge, self._sums, self._width)
+        self._contests.add_product(self._x, self._sums)
         out[:] = self._solver.reduce_scatter(self._sums.ravel())
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        chebyshev, ridge = self.chebyshev, self._problems.ridge
-        self._solver.local_part(chebyshev.rhs)[:] = residual
-        squares = _sums_of_squares(
-            self._design.offsets, self._solver.allgather(chebyshev.rhs), self._width
-        )
-        # With R the ridges, A - R is positive semi-definite, so no score is out by more than √(r'R⁻¹r / min R).
-        if (
-            self._solver.max((squares / ridge).sum(axis=0) / ridge.min(axis=0)).max()
-            <= TOLERANCE**2
-        ):
+        self._solver.local_part(self.chebyshev.rhs)[:] = residual
+        whole = self._solver.allgather(self.chebyshev.rhs)
+        squares = _sums_of_squares(self._offsets, whole, self._width)
+        # With R the ridges, A - R is positive semi-definite, so no score is out by more than
+        # √(r'R⁻¹r / min R).
+        squared_bounds = (squares / self._ridge).sum(axis=0) / self._ridge.min(axis=0)
+        if self._solver.max(squared_bounds).max() <= TOLERANCE**2:
             return True
-        out[:] = self._solver.local_part(chebyshev.solve())
+        out[:] = self._solver.local_part(self.chebyshev.solve())
         return False
 
     def _gather(self, part: np.ndarray) -> np.ndarray:

@@ -1,12 +1,13 @@
-"""The scores of horses and factors on a batch of days, each from the window of races before that day."""
+"""The scores of competitors and factors on a batch of days, each from the window before it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.groups import Groups
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.design import Problems, centred_fits, make_design
 from hodgerank.ratings.form.parameters import FormParameters
@@ -19,53 +20,72 @@ DECAYS = {"long": 1.0, "short": 1 / 12}  # as shares of `form_decay_days`
 
 
 class Score(NamedTuple):
-    """The settings of one least-squares problem, which each day solves on its own window."""
+    """One least-squares problem, which each day solves on its own window."""
 
     flow: int  # a column of the record's `flow`
     decay_days: float
-    ridge: float
-    factor_ridge: float
+
+
+class Lane(NamedTuple):
+    """What one SIMD lane solves."""
+
+    score: Score
+    day: int
 
 
 class Windows:
-    """The arrays that the problems of all days share. The first `scores` are one for each flow, in order."""
+    """The arrays that the problems of all days share. They describe the record's past contests.
+
+    Attributes:
+        start: Contest `c` has the entries `start[c]:start[c + 1]`.
+        day: The day of each contest.
+        contest: The contest of each entry.
+        scores: The problems by name, such as `margin_long`. They start with one for each flow.
+        flow: The record's flows, with 0 for NaN.
+        flow_weight: Contests by flows, with 0 where a contest lacks the flow.
+        varies: Contests by factors: whether the entries differ in their levels.
+        eigenvalues: The latest estimate of the largest eigenvalue, for each kind of solve.
+    """
 
     def __init__(self, record: Record, parameters: FormParameters) -> None:
-        self.record, self.parameters = record, parameters
-        races = record.races
-        self.start, self.day = (
-            np.append(races.start, len(record.flow)),
-            record.past.day[races.start],
-        )
-        self.race = races.numbers()
-        self.scores = {
-            f"{name}_{decay}": Score(
-                flow, share * parameters.form_decay_days, parameters.ridge, parameters.factor_ridge
-            )
-            for decay, share in DECAYS.items()
-            for flow, name in enumerate(record.flows)
-        }
-        self.eigenvalues: dict[object, float | None] = {}  # for each kind of solve
+        self.record = record
+        self.parameters = parameters
+
+        contests = record.contests
+        self.start = np.append(contests.start, len(record.flow))
+        self.day = record.past.day[contests.start]
+        self.contest = contests.numbers()
+
+        self.scores = {}
+        for decay, share in DECAYS.items():
+            for flow, name in enumerate(record.flow_names):
+                self.scores[f"{name}_{decay}"] = Score(flow, share * parameters.form_decay_days)
+
         self.flow = np.nan_to_num(record.flow)
-        self.trust = ~np.isnan(record.flow[races.start]) * list(record.flows.values())
+        has_flow = ~np.isnan(record.flow[contests.start])
+        self.flow_weight = np.where(has_flow, record.flow_weights, 0.0)
         level = record.past.level
-        self.varies = np.logical_or.reduceat(level != level[races.spread(races.start)], races.start)
+        self.varies = contests.any(level != contests.spread(level[contests.start]))
+        self.eigenvalues: dict[object, float | None] = {}
 
     def span(self, first: int, last: int) -> tuple[slice, slice]:
-        """Return the races and the runs in the windows of the days from `first` to `last`."""
-        races = slice(*np.searchsorted(self.day, [first - self.parameters.form_window_days, last]))
-        return races, slice(self.start[races.start], self.start[races.stop])
+        """Return the contests and the entries in the windows of the days from `first` to `last`."""
+        oldest = first - self.parameters.form_window_days
+        start, stop = np.searchsorted(self.day, [oldest, last])
+        return slice(start, stop), slice(self.start[start], self.start[stop])
+
+    def continuous(self, day: int) -> np.ndarray:
+        """Flag each factor that is a measurement, with no levels, in the window of a day."""
+        _, entries = self.span(day, day)
+        return self.record.continuous(entries)
 
     def batches(self, days: np.ndarray) -> Iterator[np.ndarray]:
-        """Split ascending days into batches whose windows mostly overlap, and agree on which factors have levels."""
-        for _, group in groupby(
-            days, lambda day: tuple(self.record.continuous(self.span(day, day)[1]))
-        ):
+        """Split ascending days into batches whose windows overlap, and agree on `continuous`."""
+        for _, group in groupby(days, lambda day: tuple(self.continuous(day))):
             left = np.array(list(group))
             while len(left):
-                count = np.searchsorted(
-                    left[:LANES], left[0] + self.parameters.form_window_days, "right"
-                )
+                last_day = left[0] + self.parameters.form_window_days
+                count = np.searchsorted(left[:LANES], last_day, "right")
                 yield left[:count]
                 left = left[count:]
 
@@ -74,106 +94,116 @@ class Window:
     """The solved windows of one of `Windows.batches`, with a SIMD lane for each score and day."""
 
     def __init__(self, windows: Windows, days: np.ndarray, solver: Solver) -> None:
-        self._windows, self._days = windows, days
-        self._races, self._runs = races, runs = windows.span(days[0], days[-1])
-        self.continuous = windows.record.continuous(windows.span(days[0], days[0])[1])
-        # A factor that is the same throughout every race, such as the going, cancels out.
-        self._solved = np.flatnonzero(windows.varies[races].any(axis=0) & ~self.continuous)
-        codes, self._levels = zip(
-            *map(pd.factorize, self._terms(windows.record.past.take(runs))), strict=True
-        )
-        self._design = make_design(windows.start[races.start : races.stop + 1] - runs.start, codes)
+        self._windows = windows
+        self._days = days
+        self._contests, self._entries = windows.span(days[0], days[-1])
+        self.continuous = windows.continuous(days[0])
 
-        # Lane `s * len(days) + d` is score `s` on day `d`, so the lanes of one solve converge at much the same rate.
-        lanes = [(score, day) for score in windows.scores.values() for day in days]
-        self._width = width = LANES if len(lanes) > LANES // 2 else LANES // 2
-        lanes += lanes[-1:] * (-len(lanes) % width)
-        # A last row of zeros serves all that the windows have not seen.
-        self._scores = np.zeros(
-            (len(lanes) // width, self._design.offsets[-1] + 1, width), np.float32
-        )
-        for at, scores in enumerate(self._scores):
-            own = lanes[at * width : (at + 1) * width]
-            kind = (
-                frozenset(score for score, _ in own),
-                tuple(self._solved),
-                days[0] // SIMILAR_DAYS,
-            )
-            largest = windows.eigenvalues.get(kind)
-            scores[:-1], windows.eigenvalues[kind] = solve_ridge(
-                self._design, self._problems(own), solver, largest
-            )
+        # A factor that is the same throughout every contest, such as the surface, cancels out.
+        varies = windows.varies[self._contests].any(axis=0)
+        self._solved_factors = np.flatnonzero(varies & ~self.continuous)
+        terms = self._terms(windows.record.past.take(self._entries))
+        codes, self._levels = zip(*map(pd.factorize, terms), strict=True)
+        start = windows.start[self._contests.start : self._contests.stop + 1]
+        self._design = make_design(start - self._entries.start, codes)
 
-    def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return what the windows say of runners on the batch's days.
+        # Lane `s * len(days) + d` is score `s` on day `d`, so the lanes of one solve converge at
+        # much the same rate.
+        lanes = [Lane(score, day) for score in windows.scores.values() for day in days]
+        self._width = LANES if len(lanes) > LANES // 2 else LANES // 2
+        while len(lanes) % self._width:
+            lanes.append(lanes[-1])
+
+        # Solves by unknowns by lanes. A last row of zeros serves all that no window has seen.
+        shape = len(lanes) // self._width, self._design.offsets[-1] + 1, self._width
+        self._scores = np.zeros(shape, np.float32)
+        for solve, scores in enumerate(self._scores):
+            first = solve * self._width
+            scores[:-1] = self._solve(lanes[first : first + self._width], solver)
+
+    def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray]:
+        """Return what the windows say of entries on the batch's days.
 
         Returns:
-            The horses' scores (runners, scores), their factors' (runners, factors, scores), and their counts of runs
-            (runners, 3): plain, and at each of `DECAYS`.
+            The competitors' scores (entries, scores), and the effects of their factors (entries,
+            factors, scores).
         """
         solve, lane = self._lanes(cards.day, len(self._windows.scores))
-        found = []
-        for levels, term, offset in zip(
-            self._levels, self._terms(cards), self._design.offsets, strict=False
-        ):
-            codes = pd.Index(levels).get_indexer(term)[:, None]
-            found.append(
-                self._scores[solve, np.where(codes < 0, -1, codes + offset), lane].astype(float)
-            )
-        effects = np.zeros((*cards.level.shape, lane.shape[1]))
-        for factor, scores in zip(self._solved, found[1:], strict=True):
-            effects[:, factor] = scores
-        return found[0], effects, self._evidence(cards)
+        by_term = []
+        for term, wanted in enumerate(self._terms(cards)):
+            codes = pd.Index(self._levels[term]).get_indexer(wanted)
+            unknown = np.where(codes < 0, -1, codes + self._design.offsets[term])
+            by_term.append(self._scores[solve, unknown[:, None], lane].astype(float))
 
-    def surprises(self, runs: np.ndarray, days: np.ndarray) -> np.ndarray:
-        """Return the residuals (runs, flows) of those runs of the record's `past`, each as fitted on its day."""
-        surprises = self._windows.flow[runs]
-        solve, lane = self._lanes(days, surprises.shape[1])
-        runs, races = runs - self._runs.start, self._windows.race[runs] - self._races.start
-        for at in range(solve.max(initial=0) + 1):
-            rows, flows = np.nonzero(solve == at)
-            fits = centred_fits(
+        effects = np.zeros((*cards.level.shape, len(self._windows.scores)))
+        for factor, scores in zip(self._solved_factors, by_term[1:], strict=True):
+            effects[:, factor] = scores
+        return by_term[0], effects
+
+    def residuals(self, entries: np.ndarray, days: np.ndarray) -> np.ndarray:
+        """Return the residuals (entries, flows) of some past entries, each as fitted on its day."""
+        residuals = self._windows.flow[entries]
+        solve, lane = self._lanes(days, residuals.shape[1])
+        own_entries = entries - self._entries.start
+        own_contests = self._windows.contest[entries] - self._contests.start
+        width = (0,) * self._width
+        for number in range(solve.max(initial=0) + 1):
+            rows, flows = np.nonzero(solve == number)
+            residuals[rows, flows] -= centred_fits(
                 self._design,
-                self._scores[at],
-                runs[rows],
-                races[rows],
+                self._scores[number],
+                own_entries[rows],
+                own_contests[rows],
                 lane[rows, flows],
-                (0,) * self._width,
+                width,
             )
-            surprises[rows, flows] -= fits
-        return surprises
+        return residuals
+
+    def evidence(self, cards: Cards) -> np.ndarray:
+        """Count the entries in each card's window: plainly, and then at each of `DECAYS`."""
+        record = self._windows.record
+        parameters = self._windows.parameters
+        entries, counts = record.earlier_entries(cards, parameters.form_window_days)
+        card = Groups.of_sizes(counts).numbers()
+        age = (cards.day[card] - record.past.day[entries]) / parameters.form_decay_days
+        decayed = [
+            np.bincount(card, np.exp(-age / share), len(counts)) for share in DECAYS.values()
+        ]
+        return np.column_stack([counts, *decayed])
 
     def _terms(self, cards: Cards) -> list[np.ndarray]:
-        return [cards.horse, *(cards.level[:, factor] for factor in self._solved)]
+        levels = [cards.level[:, factor] for factor in self._solved_factors]
+        return [cards.competitor, *levels]
 
     def _lanes(self, days: np.ndarray, scores: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return the solve and the lane that hold each of the first few scores on each day, as days by scores."""
-        return np.divmod(
-            np.searchsorted(self._days, days)[:, None] + len(self._days) * np.arange(scores),
-            self._width,
-        )
+        """Return the solve and the lane of each of the first few scores, as days by scores."""
+        day_number = np.searchsorted(self._days, days)
+        position = day_number[:, None] + len(self._days) * np.arange(scores)
+        return np.divmod(position, self._width)
 
-    def _problems(self, lanes: list[tuple[Score, int]]) -> Problems:
+    def _solve(self, lanes: Sequence[Lane], solver: Solver) -> np.ndarray:
+        eigenvalues = self._windows.eigenvalues
+        own_scores = frozenset(lane.score for lane in lanes)
+        kind = own_scores, tuple(self._solved_factors), self._days[0] // SIMILAR_DAYS
+        problems = self._problems(lanes)
+        scores, largest = solve_ridge(self._design, problems, solver, eigenvalues.get(kind))
+        eigenvalues[kind] = largest
+        return scores
+
+    def _problems(self, lanes: Sequence[Lane]) -> Problems:
         windows = self._windows
-        scores, days = zip(*lanes, strict=True)
-        flow, decay_days, ridge, factor_ridge = map(np.array, zip(*scores, strict=True))
-        race_days, counts = np.unique(windows.day[self._races], return_counts=True)
-        age = np.array(days) - race_days[:, None]
-        ageing = np.exp(
-            -np.where((age > 0) & (age <= windows.parameters.form_window_days), age, np.inf)
-            / decay_days
-        )
-        weight = np.repeat(ageing, counts, axis=0) * windows.trust[self._races].take(flow, axis=1)
-        ridges = np.array([ridge] + [factor_ridge] * len(self._solved), float)
-        return Problems(weight, ridges, windows.flow[self._runs], flow)
+        parameters = windows.parameters
+        days = np.array([lane.day for lane in lanes])
+        flow = np.array([lane.score.flow for lane in lanes])
+        decay_days = np.array([lane.score.decay_days for lane in lanes])
 
-    def _evidence(self, cards: Cards) -> np.ndarray:
-        record, parameters = self._windows.record, self._windows.parameters
-        most = int(np.bincount(record.past.horse[self._runs]).max(initial=0))
-        runs = record.latest_runs(
-            cards.horse, cards.day - parameters.form_window_days, cards.day - 1, most
-        )
-        runner = np.nonzero(runs >= 0)[0]
-        age = (cards.day[runner] - record.past.day[runs[runs >= 0]]) / parameters.form_decay_days
-        weights = None, *(np.exp(-age / share) for share in DECAYS.values())
-        return np.column_stack([np.bincount(runner, each, len(runs)) for each in weights])
+        contest_days, counts = np.unique(windows.day[self._contests], return_counts=True)
+        age = days - contest_days[:, None]
+        in_window = (age > 0) & (age <= parameters.form_window_days)
+        ageing = np.exp(-np.where(in_window, age, np.inf) / decay_days)
+        flow_weight = windows.flow_weight[self._contests].take(flow, axis=1)
+        weight = np.repeat(ageing, counts, axis=0) * flow_weight
+
+        ridge = np.full((1 + len(self._solved_factors), len(lanes)), parameters.factor_ridge, float)
+        ridge[0] = parameters.ridge
+        return Problems(weight, ridge, windows.flow[self._entries], flow)
