@@ -1,29 +1,45 @@
-# The racing study: results -> history -> a solve for each daily window -> models -> bets -> report.
+# The study: results -> history -> ratings of each day -> models -> bets -> report.
 #
-# The study is planned while this file is read: which days are still to be rated, and in which jobs. So
-# `snakemake -n` shows the real jobs before anything is built. See docs/workflow.md.
+# `read_results` is a checkpoint: it stores the results, and plans the batches of days to rate.
+# Every later rule has among its params a digest of the results that it reads, so Snakemake redoes
+# just what a change reaches. See docs/workflow.md.
+
+import shlex
+import sys
 
 from hodgerank.cli._display import show_notes_and_progress
+from hodgerank.study.layout import market_prefix
+from hodgerank.workflow import params as as_params
+from hodgerank.workflow import resources as costs
 from hodgerank.workflow.session import Session
 
 show_notes_and_progress()
 session = Session(workflow, config)
-plan = session.plan
+layout = session.layout
 
-# Snakemake would not remake a missing file between two that exist, so every one is asked for.
-STUDY_FILES = [
-    plan.history,
-    *plan.rating_files,
-    *(plan.trial_file(trial) for trial in plan.trials),
-    *(path for stage in plan.stages for path in plan.outputs(stage)),
-    *plan.published,
-]
+STAGE = shlex.join([sys.executable, "-P", "-m", "hodgerank", "stage"])
+SEARCHED = bool(session.given.search)
+SEARCH = [layout.stored("search")] if SEARCHED else []
+
+
+wildcard_constraints:
+    # The files of `win` are at the top of `outdir`, and those of another market in its own folder.
+    market="|".join(market_prefix(market) for market in session.given.markets),
+
+
+def table_resources():
+    """What a stage that only joins and writes tables asks of a cluster."""
+    return session.site | costs.requests(lambda _: costs.table_cost(session.config, session.plan.entries))
+
+
+def fit_resources():
+    """What a stage that fits models asks of a cluster."""
+    return session.site | costs.requests(lambda _: costs.fit_cost(session.config, session.plan.entries))
 
 
 rule all:
     input:
-        study=STUDY_FILES,
-        outdated=session.outdated(STUDY_FILES),
+        session.published,
 
 
 include: "workflow/rules/read.smk"
@@ -34,7 +50,6 @@ include: "workflow/rules/standings.smk"
 include: "workflow/rules/fit.smk"
 include: "workflow/rules/bet.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/publish.smk"
 include: "workflow/rules/archive.smk"
 
 

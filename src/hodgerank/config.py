@@ -81,7 +81,7 @@ class JobOptions(Settings):
     windows_per_job: Literal["auto"] | Annotated[int, Field(ge=1)] = Field(
         "auto",
         description="How many daily windows a job solves. "
-        "`auto` batches whole months, so that start-up costs little.",
+        "`auto` takes a calendar year at a time, so that start-up costs little.",
     )
     ranks: int = Field(1, ge=1, description="MPI ranks a job. More than one needs PETSc.")
     solver: Literal["auto", "petsc", "scipy"] = Field(
@@ -99,6 +99,22 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
     def group(self, kind: type[Group]) -> Group:
         """Return one group's settings alone, such as `config.group(ReadOptions)`."""
         return kind.taken_from(dict(self))
+
+    def shown(self) -> dict[str, Any]:
+        """Return the settings for the report, which gets shared: without the user's folders."""
+        archiving = {key for key in type(self).model_fields if key.startswith("archive_")}
+        shown = self.model_dump(mode="json", exclude={"outdir", *archiving})
+        shown["results"] = self.results and [path.name for path in self.results]
+        return shown
+
+    def fit_origin(self, digest: str) -> dict[str, Any]:
+        """Return what a fit records, by which `predict` tells whether it is still current.
+
+        Args:
+            digest: That of the results up to the end of the holdout.
+        """
+        keys = {*FitSettings.model_fields, "search", "search_by"}
+        return {"digest": digest, "settings": self.model_dump(mode="json", include=keys)}
 
     @field_validator("*", mode="before")
     @classmethod

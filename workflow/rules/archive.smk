@@ -1,12 +1,13 @@
 rule archive:
-    """Pack the study into `outdir/archive.tar.gz`. With no declared output it always runs, so it is never stale."""
+    """Pack the study into `outdir/archive.tar.gz`. With no declared output it is never stale."""
     input:
-        study=STUDY_FILES,
-        outdated=session.outdated(STUDY_FILES),
+        history=session.history,
+        published=session.published,
+        search=SEARCH,
     log:
-        plan.logs / "archive.log",
+        messages=layout.logs / "archive.log",
     localrule: True
     params:
-        **session.params,
+        settings=lambda _: as_params.as_json(settings=session.config.model_dump(mode="json")),
     shell:
-        "{params.hodgerank} archive -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} archive --params {params:q} -- {input:q} --to {layout.archive:q} 2>&1 | tee -- {log.messages:q}"

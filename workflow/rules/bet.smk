@@ -1,19 +1,24 @@
+from hodgerank.study.settings import BetSettings
+
+
 rule place_bets:
-    """Stake on the holdout's races by each model and strategy."""
+    """Stake on one market's outcomes in the holdout, by each model and strategy."""
     input:
-        history=ancient(plan.history),
-        fit=plan.original("fit.h5"),
-        outdated=session.outdated(plan.outputs("bet")),
+        history=session.history,
+        fit=layout.stored("fit", "{market}"),
     output:
-        **session.outputs("bet"),
+        bets=layout.stored("bet", "{market}"),
+        tables=layout.tables("bet", "{market}"),
     log:
-        plan.logs / "bet.log",
-    benchmark:
-        plan.benchmarks / "bet.tsv"
-    localrule: session.is_light("bet")
+        messages=layout.logs / "{market}bet.log",
+        benchmark=layout.benchmarks / "{market}bet.tsv",
+    localrule: session.is_small
     resources:
-        **session.resources("bet"),
+        **table_resources(),
     params:
-        **session.params,
+        market=lambda wildcards: as_params.market(wildcards.market),
+        settings=lambda _: as_params.settings(session.config, BetSettings),
+        digest=lambda _: as_params.as_json(digest=session.plan.studied_digest),
     shell:
-        "{params.hodgerank} stage bet -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} bet --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

@@ -1,20 +1,29 @@
+from hodgerank.ratings.forecaster import FIT_THREADS
+
+
+def fit_threads(wildcards):
+    """A queued job asks for one core, since not every site would grant more."""
+    return FIT_THREADS if session.config.forecasters("win") and not session.on_cluster else 1
+
+
 rule fit_models:
-    """Fit the logit models on the training races and score them on the holdout."""
+    """Fit one market's models on the training dates, and score them on the holdout."""
     input:
-        history=ancient(plan.history),
-        ratings=plan.original("ratings.h5"),
-        outdated=session.outdated(plan.outputs("fit")),
+        history=session.history,
+        ratings=layout.stored("gather"),
+        search=SEARCH,
     output:
-        **session.outputs("fit"),
+        fit=layout.stored("fit", "{market}"),
+        tables=layout.tables("fit", "{market}"),
     log:
-        plan.logs / "fit.log",
-    benchmark:
-        plan.benchmarks / "fit.tsv"
-    localrule: session.is_light("fit")
-    threads: session.fit_threads
+        messages=layout.logs / "{market}fit.log",
+        benchmark=layout.benchmarks / "{market}fit.tsv",
+    threads: fit_threads
     resources:
-        **session.resources("fit"),
+        **fit_resources(),
     params:
-        **session.params,
+        market=lambda wildcards: as_params.market(wildcards.market),
+        settings=lambda _: as_params.as_json(**session.config.fit_origin(session.plan.studied_digest)),
     shell:
-        "{params.hodgerank} stage fit -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} fit --params {params:q} --cores {threads} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

@@ -1,20 +1,25 @@
+from hodgerank.study.settings import Periods, RatingChoice
+
+
 rule gather_ratings:
-    """Join the batches into one table of ratings and one of windows."""
+    """Join the batches into ratings.csv and windows.csv."""
     input:
-        history=ancient(plan.history),
-        batches=plan.rating_files,
-        search=plan.search_files,
-        outdated=session.outdated(plan.outputs("gather")),
+        history=session.history,
+        batches=lambda _: [layout.batch(name) for name in session.plan.batches],
+        harmonic=[layout.harmonic(day) for day in session.given.harmonic_days or ()],
+        search=SEARCH,
     output:
-        **session.outputs("gather"),
+        ratings=layout.stored("gather"),
+        tables=layout.tables("gather"),
     log:
-        plan.logs / "gather.log",
-    benchmark:
-        plan.benchmarks / "gather.tsv"
-    localrule: session.is_light("gather")
+        messages=layout.logs / "gather.log",
+        benchmark=layout.benchmarks / "gather.tsv",
+    localrule: session.is_small
     resources:
-        **session.resources("gather"),
+        **table_resources(),
     params:
-        **session.params,
+        settings=lambda _: as_params.settings(session.config, RatingChoice, Periods),
+        digest=lambda _: as_params.as_json(digest=session.plan.studied_digest),
     shell:
-        "{params.hodgerank} stage gather -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} gather --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

@@ -1,32 +1,80 @@
-from hodgerank.workflow.resources import batch_cost, memory_mb, requests
+from datetime import date
+
+from hodgerank.ratings.windows.parameters import WindowSettings
+
+RANKS = session.given.ranks
+SOLVER = as_params.as_json(solver=session.given.solver)
+# A job's cores are for its ranks, so each gets one thread.
+ONE_THREAD = " ".join(
+    f"{name}=1"
+    for name in (
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "GOTO_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "VECLIB_MAXIMUM_THREADS",
+        "NUMBA_NUM_THREADS",
+    )
+)
+
+
+def batch_cost(wildcards):
+    return session.plan.batch_costs[f"{wildcards.rater}/{wildcards.day}"]
+
+
+def search_if_awaited(wildcards):
+    batch = session.plan.batches[f"{wildcards.rater}/{wildcards.day}"]
+    return SEARCH if batch.after_search else []
 
 
 rule rate_windows:
-    """Solve a batch of daily windows. A batch that depends on the search's winner waits for it."""
+    """Rate the batch of days that starts on `day`. One that depends on the search waits for it."""
     input:
-        history=lambda wildcards: session.history([plan.batch_file(wildcards.batch)]),
-        search=lambda wildcards: plan.search_files if wildcards.batch in plan.waiting else [],
-        outdated=lambda wildcards: session.outdated([plan.batch_file(wildcards.batch)]),
+        history=session.history,
+        search=search_if_awaited,
     output:
-        batch=plan.batch_file("{batch}"),
+        batch=layout.batch("{rater}/{day}"),
     log:
-        plan.logs / "rate-{batch}.log",
-    benchmark:
-        plan.benchmarks / "rate-{batch}.tsv"
-    threads: plan.ranks
+        messages=layout.logs / "ratings/{rater}/{day}.log",
+        benchmark=layout.benchmarks / "ratings/{rater}/{day}.tsv",
+    threads: RANKS
+    priority: lambda wildcards: round(batch_cost(wildcards).seconds)  # so that the cores end together
     resources:
-        **requests(lambda wildcards: batch_cost(plan, wildcards.batch)),
-        tasks=plan.ranks,
+        **costs.requests(batch_cost, RANKS),
+        tasks=RANKS,
         cpus_per_task=1,
         launcher="mpiexec",
         # The Slurm plugin only asks whether `mpi` is set, and refuses it with one task.
-        mpi=lambda wildcards: "yes" if plan.ranks > 1 else None,
-        mem_mb_per_cpu=lambda wildcards, attempt: memory_mb(batch_cost(plan, wildcards.batch), attempt),
+        mpi=lambda wildcards: "yes" if RANKS > 1 else None,
+        mem_mb_per_cpu=lambda wildcards, attempt: costs.memory_mb(batch_cost(wildcards), attempt),
     params:
-        **session.params,
-        launch=lambda wildcards, resources: f"{resources.launcher} -n {plan.ranks}" if plan.ranks > 1 else "",
+        batch=lambda wildcards: as_params.batch(session.plan, f"{wildcards.rater}/{wildcards.day}"),
+        # Snakemake redoes no job for a change in a parameter that takes `resources`.
+        launch=lambda wildcards, resources: f"{resources.launcher} -n {RANKS}" if RANKS > 1 else "",
     shell:
-        # The job's cores are for its ranks, so each gets one thread.
-        "export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 GOTO_NUM_THREADS=1 MKL_NUM_THREADS=1"
-        " VECLIB_MAXIMUM_THREADS=1 NUMBA_NUM_THREADS=1;"
-        " {params.launch} {params.hodgerank} stage rate -- {params.plan:q} {wildcards.batch:q} 2>&1 | tee -- {log:q}"
+        "export {ONE_THREAD}; {params.launch} {STAGE} rate --params {params.batch:q} {SOLVER:q}"
+        " --cores {RANKS} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"
+
+
+rule split_window:
+    """Find the harmonic share of the window of one of `harmonic_days`."""
+    input:
+        history=session.history,
+        search=SEARCH,
+    output:
+        share=layout.harmonic("{day}"),
+    log:
+        messages=layout.logs / "harmonic/{day}.log",
+        benchmark=layout.benchmarks / "harmonic/{day}.tsv",
+    resources:
+        **session.site,
+        **costs.requests(lambda wildcards: session.plan.harmonic_costs[date.fromisoformat(wildcards.day)]),
+    params:
+        settings=lambda _: as_params.settings(session.config, WindowSettings),
+        digest=lambda wildcards: as_params.as_json(
+            digest=session.plan.harmonic_digests[date.fromisoformat(wildcards.day)]
+        ),
+    shell:
+        "{STAGE} harmonic --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

@@ -1,21 +1,22 @@
-rule read_results:
-    """Store the checked results as HDF5. They count by content, which the plan has compared, and not by time."""
+checkpoint read_results:
+    """Check and store the results, and plan the study. They count by content, and not by time."""
     input:
-        results=ancient(plan.results),
-        outdated=session.outdated([plan.history]),
+        claim=session.claim,
+        results=ancient(session.files),
     output:
-        history=plan.history,
+        history=layout.history,
+        plan=layout.plan,
     log:
-        plan.logs / "read.log",
+        messages=layout.logs / "read.log",
+        benchmark=layout.benchmarks / "read.tsv",
     localrule: True
+    retries: 0
     params:
-        **session.params,
-    run:
-        session.store_results(log[0])
+        settings=as_params.as_json(settings=session.planned_settings),
+        source=as_params.as_json(source=session.source),
+    shell:
+        "{STAGE} read --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"
 
 
-rule flag_outdated:
-    """Make Snakemake redo the files that the plan found damaged, and a history of other results."""
-    output:
-        flag=temp(touch(session.outdated_flag)),
-    localrule: True
+session.checkpoint = checkpoints.read_results

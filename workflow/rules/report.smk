@@ -1,30 +1,35 @@
-FIGURES = {
-    name: report(path, category="Figures", labels={"figure": path.stem})
-    for name, path in session.outputs("report").items()
-    if path.suffix == ".svg"
-}
+FIGURES = [
+    report(path, category="Figures", labels={"figure": path.stem}) if path.suffix == ".svg" else path
+    for path in layout.figures(SEARCHED)
+]
+# The page links to every table, so asking for it brings them too.
+LINKED = [path for path in layout.all_tables(searched=SEARCHED) if path not in layout.tables("report")]
 
 
 rule write_report:
     """Draw the figures, and put them with the tables on one page that opens offline."""
     input:
-        history=ancient(plan.history),
-        ratings=plan.original("ratings.h5"),
-        standings=plan.original("standings.h5"),
-        fit=plan.original("fit.h5"),
-        bets=plan.original("bets.h5"),
-        search=plan.search_files,
-        outdated=session.outdated(plan.outputs("report")),
+        history=session.history,
+        ratings=layout.stored("gather"),
+        standings=layout.stored("standings"),
+        fit=layout.stored("fit"),
+        bets=layout.stored("bet"),
+        search=SEARCH,
+        linked=LINKED,
     output:
-        **session.outputs("report") | FIGURES,
+        page=layout.report,
+        figures=FIGURES,
+        summary=layout.stored("report"),
+        tables=layout.tables("report"),
     log:
-        plan.logs / "report.log",
-    benchmark:
-        plan.benchmarks / "report.tsv"
-    localrule: session.is_light("report")
+        messages=layout.logs / "report.log",
+        benchmark=layout.benchmarks / "report.tsv",
+    localrule: session.is_small
     resources:
-        **session.resources("report"),
+        **table_resources(),
     params:
-        **session.params,
+        settings=lambda _: as_params.as_json(settings=session.config.shown()),
+        source=as_params.as_json(source=session.source),
     shell:
-        "{params.hodgerank} stage report -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} report --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

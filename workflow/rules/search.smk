@@ -1,43 +1,42 @@
-from hodgerank.workflow.resources import requests, trial_cost
+from hodgerank.market.parameters import BootstrapParameters
 
-if plan.trials:
+if SEARCHED:
 
     rule score_trial:
         """Validate one choice of a rating's settings, walking forward inside the training dates."""
         input:
-            history=lambda wildcards: session.history([plan.trial_file(wildcards.trial)]),
-            batches=lambda wildcards: plan.training_files(wildcards.trial),
-            outdated=lambda wildcards: session.outdated([plan.trial_file(wildcards.trial)]),
+            history=session.history,
+            batches=lambda wildcards: [layout.batch(part.batch) for part in session.plan.trials[wildcards.trial].parts],
         output:
-            trial=plan.trial_file("{trial}"),
+            trial=layout.trial("{trial}"),
         log:
-            plan.logs / "trial-{trial}.log",
-        benchmark:
-            plan.benchmarks / "trial-{trial}.tsv"
+            messages=layout.logs / "trials/{trial}.log",
+            benchmark=layout.benchmarks / "trials/{trial}.tsv",
         resources:
-            **session.site,
-            **requests(lambda wildcards: trial_cost(plan, wildcards.trial)),
+            **fit_resources(),
         params:
-            **session.params,
+            trial=lambda wildcards: as_params.trial(session.plan, wildcards.trial),
         shell:
-            "{params.hodgerank} stage trial -- {params.plan:q} {wildcards.trial:q} 2>&1 | tee -- {log:q}"
+            "{STAGE} trial --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+            " 2>&1 | tee -- {log.messages:q}"
 
     rule choose_settings:
         """Compare the search's candidates, and name the winner."""
         input:
-            history=ancient(plan.history),
-            trials=[plan.trial_file(trial) for trial in plan.trials],
-            outdated=session.outdated(plan.outputs("search")),
+            history=session.history,
+            trials=lambda _: [layout.trial(name) for name in session.plan.trials],
         output:
-            **session.outputs("search"),
+            search=layout.stored("search"),
+            table=layout.tables("search"),
         log:
-            plan.logs / "search.log",
-        benchmark:
-            plan.benchmarks / "search.tsv"
-        localrule: session.is_light("search")
+            messages=layout.logs / "search.log",
+            benchmark=layout.benchmarks / "search.tsv",
+        localrule: session.is_small
         resources:
-            **session.resources("search"),
+            **table_resources(),
         params:
-            **session.params,
+            settings=lambda _: as_params.settings(session.config, BootstrapParameters),
+            candidates=lambda _: as_params.candidates(session.plan),
         shell:
-            "{params.hodgerank} stage search -- {params.plan:q} 2>&1 | tee -- {log:q}"
+            "{STAGE} choose --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+            " 2>&1 | tee -- {log.messages:q}"

@@ -1,21 +1,24 @@
+from hodgerank.study.settings import RatingChoice
+
+
 rule write_standings:
     """Rate everyone as of the day after the last result."""
     input:
-        history=ancient(plan.history),
-        # Not read. It makes this job run beside `gather_ratings`, where it would else take a core from the rating jobs.
-        batches=plan.rating_files,
-        search=plan.search_files,
-        outdated=session.outdated(plan.outputs("standings")),
+        history=session.history,
+        search=SEARCH,
     output:
-        **session.outputs("standings"),
+        standings=layout.stored("standings"),
+        table=layout.tables("standings"),
     log:
-        plan.logs / "standings.log",
-    benchmark:
-        plan.benchmarks / "standings.tsv"
-    localrule: session.is_light("standings")
+        messages=layout.logs / "standings.log",
+        benchmark=layout.benchmarks / "standings.tsv",
+    localrule: session.is_small
+    priority: -1  # only the report needs it, so it waits for a core that would be idle
     resources:
-        **session.resources("standings"),
+        **table_resources(),
     params:
-        **session.params,
+        settings=lambda _: as_params.settings(session.config, RatingChoice),
+        digest=lambda _: as_params.as_json(digest=session.plan.digest),
     shell:
-        "{params.hodgerank} stage standings -- {params.plan:q} 2>&1 | tee -- {log:q}"
+        "{STAGE} standings --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        " 2>&1 | tee -- {log.messages:q}"

@@ -1,35 +1,48 @@
-"""Run one job of a planned study, as the workflow's rules do.
+"""Run one job of a study, as the workflow's rules do.
 
-Snakemake writes the plan to OUTDIR/work when a run starts, and `snakemake --printshellcmds` shows each job's command.
-Repeat one by hand to look into a failure, or to try an MPI launcher.
-
-example:
-  mpiexec -n 2 hodgerank stage rate results/work/plan-5b1e0c7d9a3f2e64.json 2023-01-01_2023-06-28_9c4f1a2b7d3e8f05
+`hodgerank study mine.yaml -p` shows each job's command. Repeat one by hand to look into a failure,
+or to try an MPI launcher.
 """
 
 import argparse
 import gc
+import importlib
+import json
+import time
 from pathlib import Path
+
+from hodgerank.errors import InputError
+
+STAGES = [
+    *("read", "rate", "harmonic", "trial", "choose", "gather"),
+    *("standings", "fit", "bet", "report", "archive"),
+]
+TO = "--to"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("stage", choices=STAGES)
     parser.add_argument(
-        "stage", choices=["rate", "trial", "search", "gather", "standings", "fit", "bet", "report"]
+        "--params", nargs="*", default=[], help="the job's settings, as JSON objects"
     )
-    parser.add_argument("plan", type=Path, help="the plan's JSON file")
+    parser.add_argument("--cores", type=int, default=1, help="the job's MPI ranks, or its threads")
+    parser.add_argument("--benchmark", type=Path, help="where to record its time and memory")
     parser.add_argument(
-        "name",
-        nargs="?",
-        default="",
-        help="for `rate` and `trial`, which batch or trial of the plan",
+        "files", nargs="*", help=f"after `--`: its inputs, then {TO} and its outputs"
     )
 
 
 def run(args: argparse.Namespace) -> None:
-    # A short job would spend a fifth of its time searching the libraries' objects for garbage, and again at exit.
+    started = time.time()
+    if TO not in args.files:
+        raise InputError(f"a job needs its files: -- INPUTS {TO} OUTPUTS")
+    # A short job would spend a fifth of its time searching the libraries' objects for garbage.
     gc.set_threshold(1_000_000)
-    from hodgerank.study.plan import Plan
-    from hodgerank.study.stages.runner import run_job
+    from hodgerank.workflow.job import Job
 
-    run_job(Plan.load(args.plan), args.stage, args.name)
-    gc.freeze()
+    split = args.files.index(TO)
+    paths = [Path(name) for name in args.files]
+    params = {key: value for text in args.params for key, value in json.loads(text).items()}
+    job = Job(paths[:split], paths[split + 1 :], params, args.benchmark, args.cores, started)
+    importlib.import_module(f"hodgerank.workflow.jobs.{args.stage}").run(job)
+    gc.freeze()  # and it would search them again at exit

@@ -1,6 +1,5 @@
 """Named tables with the parameters that made them: what one stage of a study gives the next."""
 
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,9 +22,9 @@ def store_tables(path: Path, kind: str, stored: Tables) -> None:
             hdf5.write_frame(file.create_group(name), table)
 
 
-def load_tables(path: Path, kind: str, names: Collection[str] | None = None) -> Tables:
-    """Read a file of that kind: all its tables, or those in `names`."""
+def load_tables(path: Path, kind: str, without: str | tuple[str, ...] = ()) -> Tables:
+    """Read a file of that kind: all its tables, `without` those whose names start so."""
     with hdf5.read(path, kind) as file:
-        wanted = list(file) if names is None else names
+        wanted = [name for name in file if not name.startswith(without)]
         tables = {name: hdf5.read_frame(file[name]) for name in wanted}
         return Tables(hdf5.parameters(file), tables)

@@ -1,1 +1,1 @@
-"""The stages of the racing study, each from files to files."""
+"""The study: its plan, its stages from data to data, and what is made of a finished one."""

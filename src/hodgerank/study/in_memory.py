@@ -1,38 +1,47 @@
-"""Run a whole study from Python."""
+"""Run a whole study in this process, by calling its stages one after another."""
 
-import logging
+import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import weakref
-from collections.abc import Mapping, Sequence
-from datetime import datetime
-from os import PathLike
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import pandas as pd
-import yaml
-from pandas.api.types import is_list_like
+from threadpoolctl import threadpool_limits
 
-from hodgerank.config import load_config
-from hodgerank.contests.sport import in_any_sport
-from hodgerank.errors import HodgerankError, InputError
-from hodgerank.io.tables import write_csv
-from hodgerank.io.tables.writing import unguard
-from hodgerank.study.plan import STAGE_FILES
-
-log = logging.getLogger(__name__)
-
-ResultsSource: TypeAlias = pd.DataFrame | str | PathLike[str] | Sequence[str | PathLike[str]]
-TABLES = [
-    Path(name).stem for names in STAGE_FILES.values() for name in names if name.endswith(".csv")
-]
-# These are text, even where they look like numbers.
-NAMES = in_any_sport("race_id", "horse", "ruin_race_id", "position")
-ERROR = "hodgerank: error: "
+from hodgerank.config import Config, load_config
+from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.results import store_results
+from hodgerank.errors import InputError
+from hodgerank.io.stored_tables import Tables
+from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.numerics.solvers import open_solver
+from hodgerank.ratings.interface import RatedDays
+from hodgerank.ratings.rated import SOLVER
+from hodgerank.ratings.windows.harmonic import window_share
+from hodgerank.ratings.windows.parameters import WindowSettings
+from hodgerank.study.arguments import ResultsSource, plain
+from hodgerank.study.batch_files import read_batch, write_batch
+from hodgerank.study.bundle import over_defaults
+from hodgerank.study.grid import read_options
+from hodgerank.study.layout import Layout, market_prefix
+from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
+from hodgerank.study.plan import Part
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.report.page import make_report
+from hodgerank.study.settings import BetSettings, FitSettings, RatingChoice
+from hodgerank.study.source import Source, read_source, source_parameters
+from hodgerank.study.stages.bet import place_bets
+from hodgerank.study.stages.choose import choose_settings
+from hodgerank.study.stages.fit import fit_models
+from hodgerank.study.stages.gather import StudyRatings, as_tables, gather_ratings, trial_ratings
+from hodgerank.study.stages.rate import rate_batch
+from hodgerank.study.stages.standings import standings
+from hodgerank.study.stages.trial import score_trial
+from hodgerank.study.tables import for_user, write_outputs, write_report
 
 
 class Study(dict[str, pd.DataFrame]):
@@ -44,16 +53,11 @@ class Study(dict[str, pd.DataFrame]):
         report: Its `report.html`.
     """
 
-    def __init__(self, settings: dict[str, Any]) -> None:
-        self.settings, self.outdir = settings, Path(settings["outdir"])
-        self.report = self.outdir / "report.html"
-        super().__init__(
-            {
-                name: read_output(path)
-                for name in TABLES
-                if (path := self.outdir / f"{name}.csv").exists()
-            }
-        )
+    def __init__(self, tables: dict[str, pd.DataFrame], settings: dict[str, Any]) -> None:
+        super().__init__(tables)
+        self.settings = settings
+        self.outdir = Path(settings["outdir"])
+        self.report = Layout(self.outdir).report
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name not in self:
@@ -65,94 +69,175 @@ class Study(dict[str, pd.DataFrame]):
 
 
 def run_study(results: ResultsSource, *, cores: int | None = None, **settings: Any) -> Study:
-    """Run the workflow that `hodgerank study` runs, and return its tables.
+    """Run the stages of `hodgerank study` in this process, and return the tables.
 
     Args:
-        results: A DataFrame with the columns of a results file, or the path of a file or folder, or a list of paths.
-        cores: How many cores to use. By default, all.
-        **settings: Any keys of the config, such as `ratings` or `train`. With an `outdir`, the files are kept and a
-            later call redoes only what changed. Without one, they last as long as the returned study.
+        results: A DataFrame with the columns of a results file, or the path of a file or folder, or
+            a list of paths.
+        cores: How many batches to rate at once. By default, one on each core.
+        **settings: Any keys of the config, such as `ratings` or `train`. With an `outdir`, the files
+            are kept, and a later call rates only the batches that have changed. Without one, they
+            last as long as the returned study. `ranks` and `solver` are for the workflow alone:
+            here SciPy solves, to the same accuracy.
 
     Raises:
         InputError: If the results or a setting cannot be used.
-        HodgerankError: If a job fails.
     """
     scratch = Path(tempfile.mkdtemp(prefix="hodgerank-"))
     try:
-        config = load_config({"outdir": scratch / "results"} | plain(settings))
-        outdir = config.outdir.absolute()
-        if isinstance(results, pd.DataFrame):
-            named_index = any(
-                name is not None and name not in results for name in results.index.names
-            )
-            write_csv(
-                results.reset_index(drop=not named_index),
-                frame := outdir / "work" / "DataFrame.csv",
-            )
-            paths = [frame]
-        else:
-            paths = [path.absolute() for path in load_config({"results": results}).results or ()]
-        resolved = config.model_dump(mode="json", exclude_unset=True)
-        resolved |= {"results": list(map(str, paths)), "outdir": str(outdir)}
-        run_workflow(resolved, scratch, ["--cores", str(cores or "all")])
-        study = Study(resolved)
+        given = {"outdir": scratch / "results"} | plain(settings)
+        if not isinstance(results, pd.DataFrame):
+            given["results"] = results
+        config = _with_absolute_paths(load_config(over_defaults(given)))
+        check_outdir(config, has_results=True)
+        source = (
+            results if isinstance(results, pd.DataFrame) else result_files(config.results or ())
+        )
+        tables = _Run(source, config, cores or os.cpu_count() or 1).run()
     except BaseException:
         shutil.rmtree(scratch)
         raise
+    study = Study(tables, config.model_dump(mode="json", include=set(given)))
     weakref.finalize(study, shutil.rmtree, scratch, ignore_errors=True)
     return study
 
 
-def plain(value: Any) -> Any:
-    """Turn the arrays, ranges, NumPy scalars and timestamps among some settings into what a config file holds."""
-    if isinstance(value, Mapping):
-        return {key: plain(each) for key, each in value.items()}
-    if is_list_like(value):
-        return [plain(each) for each in value]
-    if isinstance(value, datetime | np.datetime64):
-        return str(pd.Timestamp(value).date())
-    return value.item() if isinstance(value, np.generic) else value
+def _with_absolute_paths(config: Config) -> Config:
+    results = config.results and tuple(path.absolute() for path in config.results)
+    return config.model_copy(update={"results": results, "outdir": config.outdir.absolute()})
 
 
-def run_workflow(settings: dict[str, Any], folder: Path, options: Sequence[str]) -> None:
-    """Run the command in a process of its own, since Snakemake and PETSc take over signals and the event loop."""
-    (folder / "config.yaml").write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
-    command, lines = (
-        [sys.executable, "-P", "-X", "utf8", "-m", "hodgerank", "study", "config.yaml", *options],
-        [],
-    )
-    with subprocess.Popen(
-        command, cwd=folder, stderr=subprocess.PIPE, encoding="utf-8", errors="replace"
-    ) as process:
-        try:
-            for line in process.stderr or ():
-                lines.append(
-                    line.rstrip().replace(
-                        f"{settings['outdir']}/work/DataFrame.csv", "the DataFrame"
-                    )
-                )
-                is_warning = line.startswith(("Doubted", " "))  # what a job says is indented
-                log.log(logging.WARNING if is_warning else logging.INFO, lines[-1])
-        except KeyboardInterrupt:
-            process.terminate()
-            raise
-    if process.returncode and lines and lines[-1].startswith(ERROR):
-        raise InputError(lines[-1].removeprefix(ERROR))
-    if process.returncode:
-        raise HodgerankError("\n".join(["the study did not finish:", *lines[-30:]]))
+class _Run:
+    """One study. Making it reads and checks the results, and writes nothing."""
+
+    def __init__(self, source: Source, config: Config, cores: int) -> None:
+        options = read_options(config)
+        self.results = read_source(source, options)
+        self.history = self.results.history
+        self.parameters = source_parameters(source, options, self.results)
+        self.plan = plan_study(self.results, config)
+        self.config = load_config(self.plan.config)
+        self.layout = Layout(config.outdir)
+        self.cores = cores
+        self.tables: dict[str, pd.DataFrame] = {}
+        self._batches: dict[str, list[RatedDays]] = {}
+
+    def run(self) -> dict[str, pd.DataFrame]:
+        """Run each stage, write its files, and return the user's tables."""
+        with lock(self.layout):
+            # Snakemake has no record of these files, so it must not take them for its own.
+            self.layout.owner.write_text("run_study")
+            store_results(self.results, self.layout.history, self.parameters)
+            self._run_stages()
+            remove_leftovers(self.layout, self.plan)
+        return self.tables
+
+    def _run_stages(self) -> None:
+        search = self._search() if self.config.search else None
+        winner = search.parameters["candidate"] - 1 if search else 0
+        chosen = self.plan.candidates[winner].settings
+        config = load_config(self.plan.config | chosen)
+
+        ratings = self._ratings(config, winner)
+        self._publish("gather", as_tables(self.history, ratings, config.ratings))
+        best = standings(self.history, config.group(RatingChoice))
+        self._publish("standings", best)
+
+        markets = {
+            market: self._fit_and_bet(config, ratings, market, chosen) for market in config.markets
+        }
+        fit, bets = markets["win"]
+        report = make_report(
+            self.history,
+            self.results.counts,
+            ratings,
+            best,
+            fit,
+            bets,
+            search,
+            config.shown(),
+            self.parameters["simulated"],
+        )
+        self._publish("report", write_report(*report, self.layout.outdir))
+
+    def _search(self) -> Tables:
+        trials = self.plan.trials
+        self._rate([part for trial in trials.values() for part in trial.parts], winner=0)
+        logliks = {}
+        for name, trial in trials.items():
+            settings = FitSettings(**trial.settings)
+            rated = trial_ratings(self.history, settings, trial.models, self._days(trial.parts))
+            logliks[name] = score_trial(self.history, rated, settings, trial.models)
+        search = choose_settings(
+            [candidate.settings for candidate in self.plan.candidates],
+            [[logliks[name] for name in candidate.trials] for candidate in self.plan.candidates],
+            self.config.group(BootstrapParameters),
+        )
+        self._publish("search", search)
+        return search
+
+    def _ratings(self, config: Config, winner: int) -> StudyRatings:
+        parts = self.plan.candidates[winner].parts
+        self._rate([part for own in parts.values() for part in own], winner)
+        batches = {rater: self._days(parts[rater.KIND]) for rater in config.raters}
+        windows = config.group(WindowSettings)
+        harmonic = {
+            day: window_share(self.history, day, windows) for day in config.harmonic_days or ()
+        }
+        return gather_ratings(self.history, config.periods, batches, harmonic)
+
+    def _fit_and_bet(
+        self, config: Config, ratings: StudyRatings, market: str, chosen: dict[str, Any]
+    ) -> tuple[Tables, Tables]:
+        fit = fit_models(self.history, ratings.rated, config.group(FitSettings), market)
+        fit.parameters["origin"] = {
+            **self.config.fit_origin(self.plan.studied_digest),
+            "winner": chosen,
+        }
+        self._publish("fit", fit, market_prefix(market))
+        bets = place_bets(self.history, fit, config.group(BetSettings), market)
+        self._publish("bet", bets, market_prefix(market))
+        return fit, bets
+
+    def _rate(self, parts: list[Part], winner: int) -> None:
+        """Rate the batches that are not rated yet, in a thread on each core."""
+        names = sorted({part.batch for part in parts} - self._batches.keys())
+        names.sort(key=lambda name: -self.plan.batch_costs[name].seconds)
+        # An OpenMP build of BLAS keeps a limit for each thread.
+        pool = ThreadPoolExecutor(self.cores, initializer=threadpool_limits, initargs=(1,))
+        with threadpool_limits(1), pool:
+            rated = pool.map(self._rate_batch, names, [winner] * len(names))
+            self._batches.update(zip(names, rated, strict=True))
+
+    def _rate_batch(self, name: str, winner: int) -> list[RatedDays]:
+        batch = self.plan.batches[name].for_winner(winner)
+        path = self.layout.batch(name)
+        with suppress(InputError):  # there is no such file, or it is of other results or settings
+            return [read_batch(path, batch.key, number) for number in range(len(batch.raters))]
+        with open_solver(SOLVER) as solver:
+            variants = rate_batch(self.history, batch, solver, self.layout.outdir)
+        write_batch(path, batch, variants)
+        return variants
+
+    def _days(self, parts: list[Part]) -> list[RatedDays]:
+        return [self._batches[part.batch][part.variant] for part in parts]
+
+    def _publish(self, stage: str, result: Tables, prefix: str = "") -> None:
+        """Write a stage's files, and keep its tables for the user."""
+        sport, simulated = self.history.sport, self.parameters["simulated"]
+        paths = self.layout.tables(stage, prefix)
+        write_outputs(result, [self.layout.stored(stage, prefix), *paths], sport, simulated)
+        for path in paths:
+            table = for_user(result.tables[path.stem], path.stem, sport, simulated)
+            self.tables[prefix + path.stem] = _with_plain_types(table)
 
 
-def read_output(path: Path) -> pd.DataFrame:
-    """Read one of a study's CSV tables, with its names as they were given and its dates as dates."""
-    names = NAMES | {"segments": {"level"}, "standings": {"id", "name"}}.get(path.stem, set())
-    table = pd.read_csv(
-        path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""]
-    )
+def _with_plain_types(table: pd.DataFrame) -> pd.DataFrame:
+    """Give a table the types that pandas would read from its file: text, and floats with NaN."""
+    types: dict[Any, Any] = {}
     for name, column in table.items():
-        if str(name).endswith(("date", "last_run")):
-            table[name] = pd.to_datetime(column)
-        elif name in names:
-            table[name] = column.replace(
-                {text: unguard(text) for text in column.dropna().unique() if text[0] == "'"}
-            )
-    return table
+        if column.dtype == "category":
+            types[name] = "str"
+        elif column.dtype == "Int64":
+            types[name] = float if column.hasnans else int
+    return table.astype(types)

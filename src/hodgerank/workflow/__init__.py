@@ -1,1 +1,1 @@
-"""What the Snakefile calls: a run's planning and hooks, its jobs' resources, and the Slurm executor."""
+"""What the Snakefile calls: its session, the jobs that its rules run, and the Slurm executor."""

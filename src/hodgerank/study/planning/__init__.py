@@ -1,1 +1,1 @@
-"""Planning a run: check the input, keep what is still valid, and share the rest among jobs."""
+"""Planning a study: check the input, fill in the settings, and share the days among batches."""

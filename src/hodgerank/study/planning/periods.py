@@ -1,18 +1,20 @@
 """Choose the training and holdout dates where they are unset, and check them against the results."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pandas as pd
 
-from hodgerank.errors import InputError
-from hodgerank.market.races import Dates, dated
+from hodgerank.contests.history import Dates, History
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.usable import (
+    ENOUGH_CONTESTS,
     ENOUGH_DAYS,
-    ENOUGH_RACES,
-    check_periods,
+    count_left_out,
     enough_for_verdict,
-    usable_runs,
+    has_odds,
+    usable_contests,
 )
+from hodgerank.errors import InputError
 from hodgerank.market.walk_forward import validation_starts
 
 DAY = timedelta(days=1)
@@ -20,65 +22,117 @@ YEAR = pd.DateOffset(years=1)
 
 
 def study_periods(
-    runs: pd.DataFrame, train: Dates | None, holdout: Dates | None
+    history: History, train: Dates | None, holdout: Dates | None
 ) -> tuple[Dates, Dates]:
     """Return the training and holdout dates, choosing those that are None.
 
-    The last year is the holdout, and the first only warms up the ratings. Where that leaves too few races, or under
-    half as many to train on as to score, the last quarter of the usable races is the holdout and the warm-up is at
-    most a quarter of the rest.
+    The last year is the holdout, and the first only warms up the ratings. Where that leaves too few
+    contests, or under half as many to train on as to score, the last quarter of the usable contests
+    is the holdout, and the warm-up is at most a quarter of the rest.
 
     Raises:
-        InputError: If a period has no usable race, or a period chosen here has too few for a verdict.
+        InputError: If a period has no usable contest, or one chosen here has too few for a verdict.
     """
-    first, last = runs["date"].min(), runs["date"].max()
-    if train and not holdout and train[1] >= last.date():
-        raise InputError(f"`train` leaves no day for the holdout: the results end on {last.date()}")
-    races = runs.loc[usable_runs(runs), ["date", "race_id"]].drop_duplicates("race_id")
-    if races.empty or (train and holdout):
-        periods = train or (first.date(), last.date()), holdout or (first.date(), last.date())
-        check_periods(runs, *periods)
+    dates = history.contests["date"]
+    whole = dates.min().date(), dates.max().date()
+    if train and not holdout and train[1] >= whole[1]:
+        raise InputError(f"`train` leaves no day for the holdout: the results end on {whole[1]}")
+    usable = dates[usable_contests(history)]
+    if usable.empty or (train and holdout):
+        periods = train or whole, holdout or whole
+        check_periods(history, *periods)
         return periods
 
-    def is_enough(period: Dates) -> bool:
-        days = dated(races, period)["date"]
-        return enough_for_verdict(len(days), days.nunique())
+    scored = holdout or _last_year(usable, whole[1], train)
+    warmed_up = (dates.min() + YEAR).date()
+    fitted = train or (warmed_up, scored[0] - DAY)
+    if not train and not _is_balanced(usable, fitted, scored):
+        scored = holdout or (usable.quantile(0.75).date(), whole[1])
+        earlier = usable[usable < pd.Timestamp(scored[0])]
+        first = min(warmed_up, earlier.quantile(0.25).date()) if len(earlier) else whole[0]
+        fitted = first, scored[0] - DAY
 
-    last_year, warm = (last - YEAR).date() + DAY, (first + YEAR).date()
-    if holdout:
-        test = holdout
-    elif train:
-        test = (max(last_year, train[1] + DAY), last.date())
-        test = test if is_enough(test) else (train[1] + DAY, last.date())
-    else:
-        test = (last_year, last.date())
-    fit = train or (warm, test[0] - DAY)
-    if not train and not (
-        is_enough(fit) and is_enough(test) and 2 * len(dated(races, fit)) >= len(dated(races, test))
-    ):
-        test = holdout or (races["date"].quantile(0.75).date(), last.date())
-        earlier = races["date"][races["date"] < pd.Timestamp(test[0])]
-        fit = (
-            min(warm, earlier.quantile(0.25).date()) if len(earlier) else first.date(),
-            test[0] - DAY,
+    if not train:
+        _check_chosen(history, "train", _within(usable, fitted))
+    if not holdout:
+        _check_chosen(history, "holdout", _within(usable, scored))
+    check_periods(history, fitted, scored)
+    return fitted, scored
+
+
+def _within(dates: pd.Series, period: Dates) -> pd.Series:
+    return dates[dates.between(pd.Timestamp(period[0]), pd.Timestamp(period[1]))]
+
+
+def _is_enough(dates: pd.Series) -> bool:
+    return enough_for_verdict(len(dates), dates.nunique())
+
+
+def _is_balanced(usable: pd.Series, train: Dates, holdout: Dates) -> bool:
+    fitted = _within(usable, train)
+    scored = _within(usable, holdout)
+    return _is_enough(fitted) and _is_enough(scored) and 2 * len(fitted) >= len(scored)
+
+
+def _last_year(usable: pd.Series, last: date, train: Dates | None) -> Dates:
+    """Return the last year, or all that follows `train` if its part of that year is too little."""
+    first = (pd.Timestamp(last) - YEAR).date() + DAY
+    if not train:
+        return first, last
+    after_training = train[1] + DAY
+    year = max(first, after_training), last
+    return year if _is_enough(_within(usable, year)) else (after_training, last)
+
+
+def _check_chosen(history: History, name: str, dates: pd.Series) -> None:
+    if not _is_enough(dates):
+        problem = (
+            "the results are too short to choose `{name}`: it would have {count} usable {contests} "
+            "on {days} days, and a verdict needs {needed}. Add results, or set both `train` and "
+            "`holdout`"
         )
-    for name, given, period in (("train", train, fit), ("holdout", holdout, test)):
-        if not given and not is_enough(period):
-            days = dated(races, period)["date"]
+        needed = f"{ENOUGH_CONTESTS} on {ENOUGH_DAYS}"
+        message = history.sport.say(
+            problem, name=name, count=len(dates), days=dates.nunique(), needed=needed
+        )
+        raise InputError(message)
+
+
+def check_periods(history: History, train: Dates, holdout: Dates, market: str = WIN) -> None:
+    """Raise InputError if the dates leave a market no contest to fit, or none to score."""
+    for name, (first, last) in {"train": train, "holdout": holdout}.items():
+        fault = _period_fault(history, history.between(first, last), market)
+        if fault:
             raise InputError(
-                f"the results are too short to choose `{name}`: it would have {len(days)} usable races on "
-                f"{days.nunique()} days, and a verdict needs {ENOUGH_RACES} on {ENOUGH_DAYS}. Add results, or set "
-                "both `train` and `holdout`"
+                f"`{name}` ({first} to {last}) holds no {history.sport.contest}{fault}"
             )
-    check_periods(runs, fit, test)
-    return fit, test
 
 
-def check_folds(runs: pd.DataFrame, train: Dates) -> None:
-    """Raise InputError if the training dates are too few for walk-forward validation."""
-    period = dated(runs, train)
-    if not validation_starts(period[usable_runs(period)]):
-        raise InputError(
-            f"`train` ({train[0]} to {train[1]}) has too few race days to walk forward in, "
-            "as `form` and `search` do: train on more days"
+def _period_fault(history: History, period: History, market: str) -> str | None:
+    """Say why a period is of no use, as the end of a sentence."""
+    if period.contests.empty:
+        dates = history.contests["date"]
+        return f": the results run from {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}"
+    start = " that a model can use" if market == WIN else f" that a model of `{market}` can use"
+    if has_odds(history) and not has_odds(period, market):
+        problem = (
+            ": {count} with a {entrant} without odds of 1.0 or more. "
+            "Choose other dates, or set `baseline: elo` to do without odds"
         )
+        return start + history.sport.say(problem, count=len(period.contests))
+    if not usable_contests(period, market).any():
+        counts = count_left_out(period, market)
+        reasons = [f"{count} with {reason}" for reason, count in counts.items() if count]
+        return f"{start}: {', '.join(reasons)}"
+    return None
+
+
+def check_folds(history: History, train: Dates) -> None:
+    """Raise InputError if the training dates are too few for walk-forward validation."""
+    period = history.between(*train)
+    if not validation_starts(period.contests["date"][usable_contests(period)]):
+        problem = (
+            "`train` ({first} to {last}) has too few {contest} days to walk forward in, as `form` "
+            "and `search` do: train on more days"
+        )
+        raise InputError(history.sport.say(problem, first=train[0], last=train[1]))

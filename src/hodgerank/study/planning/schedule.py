@@ -1,181 +1,172 @@
-"""Which days each rater must rate, and which of that work has to wait for the winner of a search."""
+"""Share the days of each rater among batches, for a study and for the trials of its search."""
 
-import math
-from collections import defaultdict
+import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from hodgerank.config import Config
+from hodgerank.contests.history import Dates, History
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.names import Models
-from hodgerank.market.races import dated
-from hodgerank.ratings.calendar import Calendar, digest, row_hashes
+from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import KINDS, make_raters, rater_of
-from hodgerank.study.plan import Batch, Candidate, Layout, Period, Trial
-from hodgerank.study.planning.days import RaceDay, race_days, with_harmonic_shares
-from hodgerank.study.planning.rating_jobs import kept_batches, new_batches, waiting_batches
-from hodgerank.study.raters import PlannedRater
+from hodgerank.ratings.registry import rater_of, settings_of
+from hodgerank.study.grid import searched_settings
+from hodgerank.study.plan import Batch, Candidate, Cost, Part, RaterRecipe, Trial
+from hodgerank.study.planning.batching import batch_cost, cut_days
+from hodgerank.study.planning.digests import Digests
+from hodgerank.study.settings import FitSettings
 
-MAX_SEARCH_JOBS = 50_000
-
-
-class Jobs(NamedTuple):
-    kept: dict[str, Batch]
-    new: dict[str, Batch]
-    waiting: dict[str, dict[str, Batch]]
-
-
-def with_windows(config: Config) -> list[Rater]:
-    """Return the config's raters. `windows.csv` and the components come from `hodge` where none of them gives those."""
-    described = any(rater.DESCRIBES_WINDOWS for rater in config.raters)
-    return config.raters if described else make_raters(["hodge", *config.ratings], dict(config))
-
-
-def gives_extras(rater: PlannedRater) -> bool:
-    """Say whether a rater gives the complexes and harmonic shares that the config asks for."""
-    return KINDS[rater.kind].DESCRIBES_WINDOWS and not rater.search_only
+MAX_BATCHES = 50_000
+PLAIN_NAME = re.compile(r"[\w.,=-]{1,100}", re.ASCII)
 
 
 class Schedule:
-    """The raters, trials and candidates of a study. Candidates that agree in all that a rater uses share it."""
+    """The batches, trials and candidates of a study.
 
-    def __init__(
-        self,
-        runs: pd.DataFrame,
-        config: Config,
-        periods: tuple[Period, Period],
-        version: str,
-        trial_code: str,
-    ) -> None:
-        self._config, self._periods, self._version, self._trial_code = (
-            config,
-            periods,
-            version,
-            trial_code,
-        )
-        self._calendar = Calendar(runs)
-        training = dated(runs, periods[0])
-        self._training, self._training_runs = (
-            digest(row_hashes(training)) if config.search else "",
-            len(training),
-        )
-        self.raters: dict[str, PlannedRater] = {}
-        self.days: dict[str, list[RaceDay]] = {}  # of each rater, in both periods
+    A search rates the training days for every candidate, and the holdout only for the winner.
+
+    Args:
+        history: The results.
+        configs: A config for each candidate, with its dates filled in; one if there is no search.
+        judges: The models that choose among the candidates.
+    """
+
+    def __init__(self, history: History, configs: Sequence[Config], judges: Models) -> None:
+        self.calendar = Calendar(history)
+        self.digests = Digests(history)
+        self.batches: dict[str, Batch] = {}
+        self.costs: dict[str, Cost] = {}
         self.trials: dict[str, Trial] = {}
-        self.candidates: list[Candidate] = []
-
-    def add_candidate(self, config: Config, settings: dict[str, object], judges: Models) -> None:
-        """Add one choice of the searched `settings`, with a trial for each rater whose models are among `judges`."""
-        raters, trials = {}, []
-        for rater in with_windows(config):
-            raters[rater.KIND] = self._add_rater(PlannedRater.of(rater))
-            if models := {
-                name: features
-                for name, features in judges.items()
-                if rater_of(features[-1]) is type(rater)
-            }:
-                has_extras = rater.DESCRIBES_WINDOWS and bool(
-                    config.keep_complexes or config.harmonic_days
-                )
-                key = self._add_rater(PlannedRater.of(rater, search_only=has_extras))
-                fit = rater.settings.model_dump(mode="json", include=set(rater.FIT_SETTINGS))
-                days = [day.fingerprint for day in self._training_days(key)]
-                trials.append(
-                    fingerprint(days, self._training, models, fit, config.only, self._trial_code)
-                )
-                self.trials[trials[-1]] = Trial(
-                    rater=key, models=models, settings=fit, runs=self._training_runs
-                )
-        self.candidates.append(Candidate(settings=settings, raters=raters, trials=trials))
-
-    def _add_rater(self, planned: PlannedRater) -> str:
-        if (key := planned.key) in self.raters:
-            return key
-        self.raters[key] = planned
-        self.days[key] = race_days(self._calendar, self._periods, planned, self._version)
-        if gives_extras(planned):
-            self.days[key] = with_harmonic_shares(self.days[key], self._config.harmonic_days or ())
-        if set(planned.ratings) <= set(
-            self._config.ratings
-        ):  # windows that feed no model may be empty
-            self._check_evidence(planned.create())
-        return key
-
-    def _check_evidence(self, rater: Rater) -> None:
-        calendar, (first, last) = self._calendar, self._periods[0]
-        daily = np.add.reduceat(rater.counted_runs(calendar.runs), calendar.starts[:-1], dtype=int)
-        training = (calendar.days >= np.datetime64(first)) & (calendar.days <= np.datetime64(last))
-        if not calendar.window_sums(daily, rater.window_days)[training].any():
-            span = (
-                f"in the {rater.window_days} days before each"
-                if rater.window_days < math.inf
-                else "before each"
-            )
-            raise InputError(
-                f"no day of `train` ({first} to {last}) can be rated by {' or '.join(rater.ratings)}: "
-                f"{span}, no race has {rater.EVIDENCE_NEEDED}"
-            )
-
-    def _training_days(self, rater: str) -> list[RaceDay]:
-        return [day for day in self.days[rater] if day.day <= self._periods[0][1]]
-
-    def jobs(self, layout: Layout, finalists: Sequence[Candidate], slots: int) -> Jobs:
-        """Share the unrated days among jobs. A rater on which the `finalists`, who may yet win, differ has to wait."""
-        wanted = {trial.rater: self._training_days(trial.rater) for trial in self.trials.values()}
-        size = self._config.windows_per_job
-        if size != "auto" and (count := sum(map(len, wanted.values())) // size) > MAX_SEARCH_JOBS:
-            raise InputError(
-                f"`search` would take {count:,} jobs, and the limit is {MAX_SEARCH_JOBS:,}: set `windows_per_job: auto`"
-            )
-        undecided: dict[str, dict[str, list[RaceDay]]] = {}
-        for kind in finalists[0].raters:
-            possible = {(key := candidate.raters[kind]): self.days[key] for candidate in finalists}
-            if len(possible) == 1:
-                wanted |= possible
-            else:
-                undecided[kind] = {
-                    key: days[len(wanted.get(key, ())) :] for key, days in possible.items()
-                }
-
-        with_complexes = {key for key, rater in self.raters.items() if gives_extras(rater)}
-        everything = [
-            day
-            for group in (wanted, *undecided.values())
-            for days in group.values()
-            for day in days
+        self.candidates = [
+            Candidate(settings=searched_settings(config), parts={}, trials=[]) for config in configs
         ]
-        kept = kept_batches(
-            layout, everything, with_complexes if self._config.keep_complexes else ()
+        self._configs = configs
+        self._train, self._holdout = configs[0].periods
+        self._rater_digests: dict[str, Digests] = {}
+
+        for raters in zip(*(config.raters for config in configs), strict=True):
+            kind = type(raters[0])
+            models = {name: each for name, each in judges.items() if rater_of(each[-1]) is kind}
+            if models:
+                self._add_judged(raters, models)
+            else:
+                self._add_study_days(raters, [self._train, self._holdout])
+
+    def digests_for(self, rater: Rater) -> Digests:
+        """Return the digests of what a rater reads."""
+        key = RaterRecipe.of(rater).model_dump_json()
+        if key not in self._rater_digests:
+            history = self.calendar.history
+            inputs = rater.inputs(history)
+            self._rater_digests[key] = self.digests if inputs is None else Digests(history, inputs)
+        return self._rater_digests[key]
+
+    def _add_study_days(self, raters: Sequence[Rater], periods: Sequence[Dates]) -> None:
+        """Add the batches of some periods that the study itself uses, given each candidate's rater."""
+        kind = raters[0].KIND
+        after_search = any(rater.settings != raters[0].settings for rater in raters)
+        names = self._add_batches(
+            kind, raters if after_search else raters[:1], periods, after_search
         )
-        rated = {
-            key
-            for batch in kept.values()
-            for days in batch.fingerprints.values()
-            for key in days.values()
+        for candidate in self.candidates:
+            candidate.parts.setdefault(kind, []).extend(Part(batch=name) for name in names)
+
+    def _add_judged(self, raters: Sequence[Rater], models: Models) -> None:
+        """Add the trials of one kind of rater, and its batches, given each candidate's rater."""
+        kind = raters[0].KIND
+        # Trials keep no complexes. A study that wants them rates the winner's training days again.
+        configs = [config.model_copy(update={"keep_complexes": False}) for config in self._configs]
+        tried = [next(each for each in config.raters if kind == each.KIND) for config in configs]
+        parts = self._add_training_days(tried)
+        for config, candidate, own_parts in zip(configs, self.candidates, parts, strict=True):
+            candidate.trials.append(self._add_trial(kind, config, own_parts, models))
+
+        if tried[0].settings != raters[0].settings:
+            self._add_study_days(raters, [self._train, self._holdout])
+            return
+        for candidate, own_parts in zip(self.candidates, parts, strict=True):
+            candidate.parts[kind] = list(own_parts)
+        self._add_study_days(raters, [self._holdout])
+
+    def _add_training_days(self, raters: Sequence[Rater]) -> list[list[Part]]:
+        """Add a search's batches, and return each candidate's. Variants share their jobs."""
+        families: dict[str, dict[str, Rater]] = {}
+        places = []
+        for rater, candidate in zip(raters, self.candidates, strict=True):
+            used = set().union(*map(rater.settings_of, rater.ratings))
+            apart = used - rater.shared_settings()
+            family = _name(f"{rater.KIND}-search", candidate.settings, apart)
+            variant = _name(rater.KIND, candidate.settings, used)
+            families.setdefault(family, {}).setdefault(variant, rater)
+            places.append((family, list(families[family]).index(variant)))
+
+        names = {
+            family: self._add_batches(family, list(variants.values()), [self._train])
+            for family, variants in families.items()
         }
+        return [
+            [Part(batch=name, variant=variant) for name in names[family]]
+            for family, variant in places
+        ]
 
-        def unrated(group: Mapping[str, list[RaceDay]]) -> dict[str, list[RaceDay]]:
-            left = {
-                rater: [day for day in days if day.fingerprint not in rated]
-                for rater, days in group.items()
-            }
-            return {rater: days for rater, days in left.items() if days}
+    def _add_trial(self, kind: str, config: Config, parts: list[Part], models: Models) -> str:
+        """Add a trial, unless an earlier candidate has the same one, and return its name."""
+        used = set().union(*(settings_of(features[-1]) for features in models.values()))
+        name = _name(kind, searched_settings(config), used)
+        settings = config.group(FitSettings).model_dump(mode="json")
+        # These settings change no trial, so a new value of theirs must not redo it.
+        for key in ("holdout", "refit_days", "seed", "bootstrap"):
+            del settings[key]
+        digest = self.digests.until(self._train[1])
+        trial = Trial(parts=parts, settings=settings, models=models, digest=digest)
+        self.trials.setdefault(name, trial)
+        return name
 
-        # Variants of a rater share their jobs if they lack the same days.
-        jobs, left = Jobs(kept, {}, {}), defaultdict[object, list[RaceDay]](list)
-        for key, days in unrated(wanted).items():
-            left[self.raters[key].family, *(day.day for day in days)] += days
-        for days in left.values():
-            jobs.new.update(
-                new_batches(
-                    layout, days, size, math.ceil(slots / len(left)) if self.trials else slots
-                )
+    def _add_batches(
+        self,
+        folder: str,
+        raters: Sequence[Rater],
+        periods: Sequence[Dates],
+        after_search: bool = False,
+    ) -> list[str]:
+        """Add the batches in which the raters rate some periods, and return their names."""
+        wanted = np.zeros(len(self.calendar.days), bool)
+        for first, last in periods:
+            wanted |= (self.calendar.days >= first) & (self.calendar.days <= last)
+        days = self.calendar.days[wanted].tolist()
+        pairs = np.max([rater.daily_pairs(self.calendar) for rater in raters], axis=0)[wanted]
+        recipes = [RaterRecipe.of(rater) for rater in raters]
+        digests = [self.digests_for(rater) for rater in raters]
+        variants = 1 if after_search else len(raters)
+
+        names = []
+        for cut in cut_days(days, pairs, self._configs[0].windows_per_job):
+            name = f"{folder}/{days[cut][0]}"
+            digest = fingerprint([each.until(days[cut][-1]) for each in digests])
+            self.batches[name] = Batch(
+                days=days[cut], digest=digest, raters=recipes, after_search=after_search
             )
-        for alternatives in undecided.values():
-            jobs.waiting.update(waiting_batches(layout, unrated(alternatives), size, slots))
-        return jobs
+            self.costs[name] = batch_cost(pairs[cut], variants)
+            names.append(name)
+        if len(self.batches) > MAX_BATCHES:
+            raise InputError(
+                f"the study would take over {MAX_BATCHES:,} jobs, which is the limit: "
+                "set `windows_per_job: auto`"
+            )
+        return names
+
+
+def _name(stem: str, searched: Mapping[str, Any], keys: set[str]) -> str:
+    """Name a file or folder by the searched settings that are among `keys`.
+
+    >>> _name("windows", {"decay_days": 90.0, "ridge": 1.0}, {"decay_days", "floor"})
+    'windows,decay_days=90.0'
+    """
+    own = {key: value for key, value in searched.items() if key in keys}
+    name = ",".join([stem, *(f"{key}={value}" for key, value in own.items())])
+    # A list of the user's columns is no safe name for a file.
+    return name if PLAIN_NAME.fullmatch(name) else f"{stem},{fingerprint(own)}"

@@ -1,129 +1,101 @@
 """Load a config's finished study, and refuse one that ran with other settings or results."""
 
-from contextlib import suppress
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import pandas as pd
-
-from hodgerank.config import Config, ModelOptions, load_config
-from hodgerank.contests.history import read_runs, read_sport
-from hodgerank.contests.reading import read_results, result_files
-from hodgerank.contests.sport import Sport
+from hodgerank.config import Config, load_config
+from hodgerank.contests.history import History
+from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.results import load_results
+from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
-from hodgerank.io.stored_tables import load_tables
-from hodgerank.ratings.registry import RatingSettings
-from hodgerank.study.plan import Layout, Plan
-from hodgerank.study.planning.defaults import with_defaults
-from hodgerank.study.planning.periods import study_periods
-from hodgerank.study.selection import modelled_runs
-from hodgerank.study.planning.source import digest_until, source_fingerprint
+from hodgerank.io.fingerprints import files_fingerprint
+from hodgerank.io.stored_tables import Tables, load_tables
 from hodgerank.study.grid import read_options
-from hodgerank.study.stored_history import history_parameters
-from hodgerank.study.workspace import stored_plans
+from hodgerank.study.layout import Layout
+from hodgerank.study.planning.defaults import with_defaults
+from hodgerank.study.planning.digests import Digests
+from hodgerank.study.planning.periods import study_periods
+from hodgerank.study.selection import modelled
 
-FORECASTS_DEPEND_ON = [
-    "train",
-    "holdout",
-    "ratings",
-    *RatingSettings.model_fields,
-    *ModelOptions.model_fields,
-]
-AGAIN = "run the study again, which redoes only what changed"
+# These change the intervals or the files kept, but no forecast.
+HARMLESS = ("seed", "bootstrap", "keep_complexes")
+CHANGED_RESULTS = (
+    "the results have changed since it ran, and not only after a `holdout` that the config sets"
+)
 
 
 class FinishedStudy(NamedTuple):
     config: Config  # with its dates filled in, and the winner of its search
-    runs: pd.DataFrame
-    tables: dict[str, pd.DataFrame]  # of the fit
+    history: History
+    fit: Tables  # of the market `win`
     simulated: bool
-    sport: Sport
 
 
 def finished_study(config: Config) -> FinishedStudy:
-    """Load the results and the fit of the config's study. This writes nothing, so `outdir` may be read-only.
+    """Load the results and the fit of the config's study. `outdir` may be read-only.
 
     Results that were added after the holdout are read from their files, since they change no fit.
     """
-    layout = Layout(outdir=config.outdir)
+    layout = Layout(config.outdir)
     if not layout.history.exists():
         raise InputError(
-            f"there is no study in {layout.outdir}: run it first, from the same folder as this command"
+            f"there is no study in {layout.outdir}: run it first, from the same folder as this "
+            "command"
         )
-    files = result_files(config.results) if config.results else []
-    options, stored = read_options(config), history_parameters(layout.history)
-    if stored.get("files") and not files:
+    stored = stored_parameters(layout.history)
+    if stored.get("files") and not config.results:
         raise InputError(
-            f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran with"
+            f"`results` is unset, but the study in {layout.outdir} had results: set them as it ran "
+            "with"
         )
     if stored.get("version") != version("hodgerank"):
+        raise _stale(layout, "another version of hodgerank ran it")
+    if not layout.stored("fit").exists():
         raise InputError(
-            f"the study in {layout.outdir} is stale: another version of hodgerank ran it; {AGAIN}"
+            f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the "
+            "end"
         )
-    runs, sport = read_runs(layout.history), read_sport(layout.history)
-    if stored["source"] != source_fingerprint(files, options, stored["version"]):
-        studied, runs = runs, read_results(files, options).runs if files else runs
-        if (
-            not config.holdout
-            or len({digest_until(each, config.holdout[1]) for each in (studied, runs)}) > 1
-        ):
-            raise InputError(
-                f"the study in {layout.outdir} is stale: the results have changed since it ran, and not only after a "
-                f"`holdout` that the config sets; {AGAIN}"
-            )
-    config = with_defaults(config, runs, sport)
-    train, holdout = study_periods(
-        modelled_runs(runs, config.only, config.baseline), config.train, config.holdout
-    )
+
+    fit = load_tables(layout.stored("fit"), "fit")
+    origin = fit.parameters["origin"]
+    history = _current_history(config, layout, stored["source"])
+    _, studied_until = origin["settings"]["holdout"]
+    if Digests(history).until(studied_until) != origin["digest"]:
+        raise _stale(layout, CHANGED_RESULTS)
+
+    config = with_defaults(config, history)
+    chosen = modelled(history, config.only, config.baseline)
+    train, holdout = study_periods(chosen, config.train, config.holdout)
     config = config.model_copy(update={"train": train, "holdout": holdout})
+    changed = _changed_keys(origin, config)
+    if changed:
+        raise _stale(layout, "it ran with another " + ", ".join(f"`{key}`" for key in changed))
 
-    plans = readable_plans(layout)
-    if not plans and stored_plans(layout):
-        raise InputError(
-            f"the study in {layout.outdir} was planned by another version of hodgerank: {AGAIN}"
-        )
-    plans = [plan for plan in plans if plan.source == stored["source"]]
-    current = [plan for plan in plans if not changed_keys(plan, config)]
-    if plans and not current:
-        changed = ", ".join(f"`{key}`" for key in changed_keys(plans[0], config))
-        raise InputError(
-            f"the study in {layout.outdir} is stale: it ran with another {changed}; {AGAIN}"
-        )
-    fitted = [
-        plan
-        for plan in current
-        if all(path.exists() for path in (*plan.search_files, *plan.outputs("fit")))
-    ]
-    if not fitted:
-        raise InputError(
-            f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the end"
-        )
-
-    plan = fitted[0].settled()
-    names = [
-        "models",
-        "fits",
-        "first_stage",
-        "limits",
-        "periods",
-        "holdout",
-        "probabilities",
-        "discounts",
-    ]
-    parameters, tables = load_tables(plan.original("fit.h5"), "fit", *names)
-    config = load_config(config.model_dump(mode="json") | plan.candidates[0].settings)
-    return FinishedStudy(config, runs, tables, parameters["simulated"], sport)
+    config = load_config(config.model_dump(mode="json") | origin["winner"])
+    return FinishedStudy(config, history, fit, stored["simulated"])
 
 
-def readable_plans(layout: Layout) -> list[Plan]:
-    """Load the stored plans, newest first, and point them at this `outdir`, which may have been moved since."""
-    plans = []
-    for path in sorted(stored_plans(layout), key=lambda path: -path.stat().st_mtime_ns):
-        with suppress(InputError):
-            plans.append(Plan.load(path).model_copy(update={"outdir": layout.outdir}))
-    return plans
+def _current_history(config: Config, layout: Layout, stored_source: str) -> History:
+    """Return the stored history, or that of the results' files if they have changed."""
+    files = result_files(config.results) if config.results else []
+    options = read_options(config)
+    if not files or files_fingerprint(files, options.model_dump()) == stored_source:
+        return load_results(layout.history).history
+    if not config.holdout:  # the dates would be chosen anew
+        raise _stale(layout, CHANGED_RESULTS)
+    return read_results(files, options).history
 
 
-def changed_keys(plan: Plan, config: Config) -> list[str]:
-    ran_with = load_config(plan.config)
-    return [key for key in FORECASTS_DEPEND_ON if getattr(ran_with, key) != getattr(config, key)]
+def _changed_keys(origin: dict[str, Any], config: Config) -> list[str]:
+    wanted = config.fit_origin("")["settings"]
+    keys = [key for key in wanted if key not in HARMLESS]
+    return [key for key in keys if wanted[key] != origin["settings"].get(key)]
+
+
+def _stale(layout: Layout, reason: str) -> InputError:
+    return InputError(
+        f"the study in {layout.outdir} is stale: {reason}; run the study again, which redoes only "
+        "what changed"
+    )

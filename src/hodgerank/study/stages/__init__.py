@@ -1,1 +1,1 @@
-"""The stages of a study, each of which reads files and writes files."""
+"""The stages of a study. Each is a function from data to data, and touches no file."""

@@ -8,8 +8,11 @@ import pandas as pd
 
 from hodgerank.contests.history import Dates, History
 from hodgerank.io.stored_tables import Tables
+from hodgerank.market.names import Models, ratings_in
 from hodgerank.ratings.interface import COMPONENT, RatedDays, Rater
 from hodgerank.ratings.rated import Rated, Ratings, joined, side_by_side
+from hodgerank.ratings.registry import make_raters
+from hodgerank.study.settings import FitSettings
 
 HARMONIC_COLUMNS = ["harmonic_share", "harmonic_share_low", "harmonic_share_high"]
 Harmonic = Mapping[date, Sequence[float]]  # each day's values of those columns
@@ -32,9 +35,21 @@ def gather_ratings(
     """Join each rater's batches, which cover the days of the `periods` in order."""
     index = history.during(*periods).entries.index
     rated = {rater.KIND: joined(rater, own, index) for rater, own in batches.items()}
-    card_columns = {name: rater.card_columns(history) for rater in batches for name in rater.ratings}
+    card_columns = {
+        name: rater.card_columns(history) for rater in batches for name in rater.ratings
+    }
     solves = [batch.days for own in batches.values() for batch in own if batch.days]
     return StudyRatings(rated, _windows_table(solves, harmonic), card_columns)
+
+
+def trial_ratings(
+    history: History, settings: FitSettings, models: Models, batches: Sequence[RatedDays]
+) -> Ratings:
+    """Join the batches in which the rater behind a trial's `models` rated the training days."""
+    assert settings.train
+    (rater,) = make_raters(ratings_in(models), dict(settings))
+    index = history.between(*settings.train).entries.index
+    return {rater.KIND: joined(rater, batches, index)}
 
 
 def _windows_table(solves: Sequence[Mapping], harmonic: Harmonic) -> pd.DataFrame:
@@ -56,13 +71,15 @@ def ratings_table(history: History, rated: Ratings, ratings: Sequence[str]) -> p
     return names.join(values).reset_index(drop=True)
 
 
-def as_tables(ratings: StudyRatings) -> Tables:
-    """Lay the ratings out for storing."""
-    tables = {"windows": ratings.windows}
+def as_tables(history: History, ratings: StudyRatings, names: Sequence[str]) -> Tables:
+    """Lay the ratings out for storing, with the users' tables. `names` orders the ratings."""
+    tables = {"ratings": ratings_table(history, ratings.rated, names), "windows": ratings.windows}
     for kind, rated in ratings.rated.items():
         tables[f"entries.{kind}"] = rated.entries
         tables[f"features.{kind}"] = rated.features
-        tables[f"index.{kind}"] = pd.DataFrame({"entry": rated.unrated.index, "unrated": rated.unrated})
+        tables[f"index.{kind}"] = pd.DataFrame(
+            {"entry": rated.unrated.index, "unrated": rated.unrated}
+        )
     return Tables({"kinds": list(ratings.rated), "card_columns": ratings.card_columns}, tables)
 
 

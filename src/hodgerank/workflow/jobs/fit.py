@@ -1,0 +1,20 @@
+"""Fit one market's models, and score them on the holdout."""
+
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.study.settings import FitSettings
+from hodgerank.study.stages.fit import fit_models
+from hodgerank.study.stages.gather import from_tables
+from hodgerank.workflow.job import Job
+from hodgerank.workflow.jobs._files import finish, load_history
+
+
+def run(job: Job) -> None:
+    history = load_history(job)
+    ratings = from_tables(load_tables(job.input("ratings.h5"), "ratings", without="ratings"))
+    settings = FitSettings.taken_from(job.settings())
+    fit = fit_models(history, ratings.rated, settings, job.params["market"])
+
+    _, chosen = job.search_result()
+    origin = {"settings": job.params["settings"], "digest": job.params["digest"], "winner": chosen}
+    fit.parameters["origin"] = origin
+    finish(job, fit, history.sport)

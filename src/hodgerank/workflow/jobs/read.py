@@ -1,0 +1,27 @@
+"""Read and check the results, store them, and plan the study."""
+
+from hodgerank.config import load_config
+from hodgerank.contests.results import store_results
+from hodgerank.io.atomic import written_aside
+from hodgerank.study.grid import read_options
+from hodgerank.study.layout import Layout
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.source import read_source, source_parameters
+from hodgerank.workflow.job import Job
+
+
+def run(job: Job) -> None:
+    claim, *files = job.inputs
+    history_file, plan_file = job.outputs
+    with written_aside(Layout(history_file.parent).owner) as scratch:
+        scratch.write_bytes(claim.read_bytes())
+
+    config = load_config(job.params["settings"])
+    options = read_options(config)
+    results = read_source(files, options)
+    plan = plan_study(results, config).model_copy(update={"source": job.params["source"]})
+
+    store_results(results, history_file, source_parameters(files, options, results))
+    with written_aside(plan_file) as scratch:
+        scratch.write_text(plan.model_dump_json(), encoding="utf-8")
+    job.record_usage()

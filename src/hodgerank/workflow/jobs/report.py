@@ -1,0 +1,30 @@
+"""Write the report, its figures and its tables."""
+
+from hodgerank.contests.results import load_results
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.study.layout import Layout
+from hodgerank.study.report.page import make_report
+from hodgerank.study.stages.gather import from_tables
+from hodgerank.study.tables import write_report
+from hodgerank.study.usage import core_hours
+from hodgerank.workflow.job import Job
+from hodgerank.workflow.jobs._files import finish, is_simulated
+
+
+def run(job: Job) -> None:
+    layout = Layout(job.input("history.h5").parent)
+    results = load_results(job.input("history.h5"))
+    ratings = load_tables(job.input("ratings.h5"), "ratings", without=("ratings", "features."))
+    report = make_report(
+        results.history,
+        results.counts,
+        from_tables(ratings),
+        load_tables(job.input("standings.h5"), "standings"),
+        load_tables(job.input("fit.h5"), "fit"),
+        load_tables(job.input("bets.h5"), "bets", without="predictions"),
+        load_tables(job.input("search.h5"), "search") if job.has("search.h5") else None,
+        job.settings(),
+        is_simulated(job),
+        core_hours=core_hours(layout.benchmarks),
+    )
+    finish(job, write_report(*report, layout.outdir), results.sport)

@@ -1,0 +1,36 @@
+"""Tell a dry run what lies behind the checkpoint, where Snakemake cannot yet see."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from hodgerank.config import Config
+from hodgerank.study.grid import read_options
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.source import read_source
+from hodgerank.workflow.resources import memory_mb, runtime_minutes
+
+log = logging.getLogger(__name__)
+
+
+def preview(files: Sequence[Path], config: Config) -> None:
+    """Check the results and plan the study in memory, and log what its jobs will ask for."""
+    plan = plan_study(read_source(files, read_options(config)), config)
+    by_rater = defaultdict(list)
+    for name, cost in plan.batch_costs.items():
+        by_rater[name.partition("/")[0]].append(cost)
+
+    log.info("Once the results are read, these jobs follow, but for any that are up to date:")
+    for rater, costs in by_rater.items():
+        log.info(
+            "  rate_windows (%s): %d, each asking for %d x %d MB and %d minutes at most",
+            rater,
+            len(costs),
+            config.ranks,
+            max(map(memory_mb, costs)),
+            max(map(runtime_minutes, costs)),
+        )
+    for rule, jobs in {"score_trial": plan.trials, "split_window": plan.harmonic_digests}.items():
+        if jobs:
+            log.info("  %s: %d", rule, len(jobs))
