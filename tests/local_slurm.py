@@ -1,4 +1,7 @@
-"""A real Slurm of two nodes on the loopback interface, from Debian's packages, with or without accounting."""
+"""A real Slurm of two nodes on the loopback interface, from Debian's packages.
+
+It can keep accounts, and then have a second cluster beside it.
+"""
 
 import getpass
 import os
@@ -13,42 +16,42 @@ from itertools import islice
 from pathlib import Path
 
 SEARCH_PATH = f"{os.environ['PATH']}:/usr/sbin"
-PROGRAMS = (
-    "mungekey",
-    "munged",
-    "slurmctld",
-    "slurmd",
-    "sbatch",
-    "scancel",
-    "scontrol",
-    "sinfo",
-    "squeue",
-    "srun",
-)
+DAEMONS = ("mungekey", "munged", "slurmctld", "slurmd")
+CLIENTS = ("sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
 ACCOUNTING = ("mariadb-install-db", "mariadbd", "slurmdbd", "sacct", "sacctmgr")
 NODES = ("n1", "n2")
+PARTITIONS = {
+    "main": "Default=YES",
+    "hidden": "Hidden=YES",
+    "urgent": "PriorityTier=2",
+    "short": "MaxTime=1",
+    "narrow": "MaxNodes=1",
+}
 
 
 def missing_programs():
-    return [name for name in PROGRAMS + ACCOUNTING if not shutil.which(name, path=SEARCH_PATH)]
+    programs = DAEMONS + CLIENTS + ACCOUNTING
+    return [name for name in programs if not shutil.which(name, path=SEARCH_PATH)]
 
 
 def wait_until(condition, what, seconds=180):
     """Return the condition's first true value."""
     deadline = time.monotonic() + seconds
-    while not (value := condition()):
+    while True:
+        value = condition()
+        if value:
+            return value
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
-    return value
 
 
 def free_ports(count):
-    """Below those that Linux hands out by itself, which another test might be given before the daemons start."""
-    return list(
-        islice(
-            filter(is_free, random.Random(os.getpid()).sample(range(20_000, 32_000), 100)), count
-        )
-    )
+    """Choose ports below those that Linux hands out by itself.
+
+    Another test might be given one of those before the daemons start.
+    """
+    candidates = random.Random(os.getpid()).sample(range(20_000, 32_000), 100)
+    return list(islice(filter(is_free, candidates), count))
 
 
 def is_free(port):
@@ -58,7 +61,8 @@ def is_free(port):
 
 
 def configuration(folder, ports, changes):
-    host, user = socket.gethostname().partition(".")[0], getpass.getuser()
+    host = socket.gethostname().partition(".")[0]
+    user = getpass.getuser()
     controller_port, *node_ports = ports
     settings = {
         "ClusterName": "loopback",
@@ -85,22 +89,15 @@ def configuration(folder, ports, changes):
         "MpiDefault": "pmi2",
         "PreemptType": "preempt/partition_prio",
         "PreemptMode": "CANCEL",
-    } | changes
-    # With one core a node, two jobs must use both nodes, and so must one job of two ranks.
-    nodes = [
-        f"NodeName={name} NodeHostname={host} NodeAddr=127.0.0.1 Port={port} CPUs=1 RealMemory=8000"
-        for name, port in zip(NODES, node_ports, strict=True)
-    ]
-    kinds = {
-        "main": "Default=YES",
-        "hidden": "Hidden=YES",
-        "urgent": "PriorityTier=2",
-        "short": "MaxTime=1",
     }
-    partitions = [f"PartitionName={name} Nodes=ALL {kind}" for name, kind in kinds.items()]
-    return "\n".join(
-        [*(f"{key}={value}" for key, value in settings.items()), *nodes, *partitions, ""]
-    )
+    lines = [f"{key}={value}" for key, value in (settings | changes).items()]
+    # With one core a node, two jobs must use both nodes, and so must one job of two ranks.
+    for name, port in zip(NODES, node_ports, strict=True):
+        address = f"NodeHostname={host} NodeAddr=127.0.0.1 Port={port}"
+        lines.append(f"NodeName={name} {address} CPUs=1 RealMemory=8000")
+    for name, kind in PARTITIONS.items():
+        lines.append(f"PartitionName={name} Nodes=ALL {kind}")
+    return "\n".join(lines) + "\n"
 
 
 def write_script(path, line):
@@ -110,7 +107,9 @@ def write_script(path, line):
 
 class Cluster:
     def __init__(self, folder):
-        self.folder, self.controller = folder, ExitStack()
+        self.folder = folder
+        self.controller = ExitStack()
+        self.settings = {}
         self.accounting_port, *self.ports = free_ports(2 + len(NODES))
         self.environment = {
             "SLURM_CONF": str(folder / "slurm.conf"),
@@ -121,26 +120,29 @@ class Cluster:
         }
 
     def ask(self, *command):
-        return subprocess.run(
-            command, env=os.environ | self.environment, capture_output=True, text=True
-        ).stdout
+        variables = os.environ | self.environment
+        return subprocess.run(command, env=variables, capture_output=True, text=True).stdout
 
     def configure(self, **changes):
-        (self.folder / "slurm.conf").write_text(configuration(self.folder, self.ports, changes))
+        self.settings |= changes
+        text = configuration(self.folder, self.ports, self.settings)
+        (self.folder / "slurm.conf").write_text(text)
 
     def start_controller(self):
         """Start slurmctld, which `controller.close()` stops."""
-        self.controller.enter_context(
-            daemon(["slurmctld", "-D"], self, self.folder / "controller.log")
-        )
+        log = self.folder / "controller.log"
+        self.controller.enter_context(daemon(["slurmctld", "-D"], self, log))
 
     def jobs(self, *fields, states="all"):
-        """The jobs that the controller remembers, oldest first, as dictionaries of squeue's fields."""
+        """The jobs that the controller remembers, oldest first, each as squeue's fields by name."""
         columns = ",".join(f"{field}:|" for field in fields)
-        found = self.ask(
-            "squeue", "--all", "--noheader", f"--states={states}", "--sort=i", f"--Format={columns}"
-        )
-        return [dict(zip(fields, line.split("|"), strict=False)) for line in found.splitlines()]
+        options = ("--all", "--noheader", "--sort=i", f"--states={states}", f"--Format={columns}")
+        lines = self.ask("squeue", *options).splitlines()
+        return [dict(zip(fields, line.split("|"), strict=False)) for line in lines]
+
+    def idle_nodes(self):
+        options = ("--noheader", "--partition=main", "--states=idle", "--responding", "--format=%D")
+        return int(self.ask("sinfo", *options).strip() or 0)
 
     def drain(self):
         self.ask("scancel", "--user", getpass.getuser())
@@ -149,10 +151,9 @@ class Cluster:
 
 @contextmanager
 def daemon(command, cluster, log):
+    variables = os.environ | cluster.environment
     with log.open("w") as stream:
-        process = subprocess.Popen(
-            command, env=os.environ | cluster.environment, stdout=stream, stderr=stream
-        )
+        process = subprocess.Popen(command, env=variables, stdout=stream, stderr=stream)
     try:
         yield
     except AssertionError as error:
@@ -167,9 +168,36 @@ def daemon(command, cluster, log):
             process.wait()
 
 
+def new_cluster(stack):
+    # Not pytest's folder: a socket's path must be short, and munge wants every folder on it open.
+    folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp")))
+    folder.chmod(0o755)
+    for name in ("bin", "state", *NODES):
+        (folder / name).mkdir()
+    # This is unused, but slurmd would probe for one.
+    (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
+    if os.getuid() == 0:  # root would see the jobs that a hidden partition keeps from users
+        as_nobody = f'exec setpriv --reuid=nobody {shutil.which("squeue")} "$@"'
+        write_script(folder / "bin" / "squeue", as_nobody)
+    # Every job gets a home that not even root can write to.
+    write_script(folder / "bin" / "homeless", "echo export HOME=/dev/null/home")
+    return Cluster(folder)
+
+
+def start_munge(cluster, stack):
+    folder = cluster.folder
+    cluster.ask("mungekey", "--create", f"--keyfile={folder}/munge.key")
+    files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
+    munged = ["munged", "--foreground", f"--socket={folder}/munge.socket", *files]
+    stack.enter_context(daemon(munged, cluster, folder / "munge.log"))
+    wait_until((folder / "munge.socket").exists, "munge", 30)
+    cluster.configure(AuthInfo=f"socket={folder}/munge.socket")
+
+
 def start_accounting(cluster, stack):
-    """Start MariaDB and slurmdbd, and return the settings that use them. The user joins the account `racing`."""
-    folder, user = cluster.folder, getpass.getuser()
+    """Start MariaDB and slurmdbd, and set the cluster to use them."""
+    folder = cluster.folder
+    user = getpass.getuser()
     database = [
         "--no-defaults",
         f"--datadir={folder}/database",
@@ -182,72 +210,64 @@ def start_accounting(cluster, stack):
     wait_until((folder / "database.socket").exists, "MariaDB", 60)
     (folder / "slurmdbd.conf").touch(0o600)
     (folder / "slurmdbd.conf").write_text(
-        f"AuthInfo=socket={folder}/munge.socket\nSlurmUser={user}\nPidFile={folder}/slurmdbd.pid\n"
-        f"DbdHost=localhost\nCommunicationParameters=NoInAddrAny\nDbdPort={cluster.accounting_port}\n"
-        f"StorageType=accounting_storage/mysql\nStorageHost=localhost\nStorageUser={user}\n"
+        f"AuthInfo=socket={folder}/munge.socket\n"
+        f"SlurmUser={user}\n"
+        f"PidFile={folder}/slurmdbd.pid\n"
+        "DbdHost=localhost\n"
+        "CommunicationParameters=NoInAddrAny\n"
+        f"DbdPort={cluster.accounting_port}\n"
+        "StorageType=accounting_storage/mysql\n"
+        "StorageHost=localhost\n"
+        f"StorageUser={user}\n"
     )
     stack.enter_context(daemon(["slurmdbd", "-D"], cluster, folder / "slurmdbd.log"))
-    settings = {
-        "AccountingStorageType": "accounting_storage/slurmdbd",
-        "AccountingStorageHost": "127.0.0.1",
-        "AccountingStoragePort": cluster.accounting_port,
-        "AccountingStoragePass": folder / "munge.socket",
-        "AccountingStorageEnforce": "associations",
-    }
-    cluster.configure(**settings)
-    wait_until(
-        lambda: "loopback" in cluster.ask("sacctmgr", "-i", "add", "cluster", "loopback"),
-        "slurmdbd",
-        60,
+    cluster.configure(
+        AccountingStorageType="accounting_storage/slurmdbd",
+        AccountingStorageHost="127.0.0.1",
+        AccountingStoragePort=cluster.accounting_port,
+        AccountingStoragePass=folder / "munge.socket",
+        AccountingStorageEnforce="associations,limits,qos",
     )
-    cluster.ask("sacctmgr", "-i", "add", "account", "racing")
-    cluster.ask("sacctmgr", "-i", "add", "user", user, "account=racing")
-    return settings
+    open_account(cluster, "loopback")
+
+
+def open_account(cluster, name):
+    """Enter the cluster `name` in the database. The user joins its account `racing`."""
+    add = ("sacctmgr", "-i", "add")
+    wait_until(lambda: name in cluster.ask(*add, "cluster", name), "slurmdbd", 60)
+    cluster.ask(*add, "account", "racing", f"cluster={name}")
+    cluster.ask(*add, "user", getpass.getuser(), "account=racing", f"cluster={name}")
+
+
+def start_slurm(cluster, stack):
+    stack.enter_context(cluster.controller)
+    cluster.start_controller()
+    for node in NODES:
+        log = cluster.folder / f"{node}.log"
+        stack.enter_context(daemon(["slurmd", "-D", "-N", node], cluster, log))
+    wait_until(lambda: cluster.idle_nodes() == len(NODES), "both nodes to be idle", 60)
+    stack.callback(cluster.drain)
 
 
 @contextmanager
 def local_slurm(accounting=False, **changes):
-    """Start the cluster with changes to its slurm.conf, and stop exactly the daemons that were started."""
+    """Start the cluster with changes to its slurm.conf, and stop just the daemons that it ran."""
     with ExitStack() as stack:
-        # Not pytest's folder: a socket's path must be short, and munge wants every folder on it open to all.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-", dir="/tmp")))
-        folder.chmod(0o755)
-        for name in ("bin", "state", *NODES):
-            (folder / name).mkdir()
-        (folder / "cgroup.conf").write_text(
-            "CgroupPlugin=cgroup/v1\n"
-        )  # unused, but slurmd would probe for one
-        if os.getuid() == 0:  # root would see the jobs that a hidden partition keeps from users
-            write_script(
-                folder / "bin" / "squeue",
-                f'exec setpriv --reuid=nobody {shutil.which("squeue")} "$@"',
-            )
-        # Every job gets a home that not even root can write to.
-        write_script(folder / "bin" / "homeless", "echo export HOME=/dev/null/home")
+        cluster = new_cluster(stack)
+        start_munge(cluster, stack)
+        if accounting:
+            start_accounting(cluster, stack)
+        cluster.configure(**changes)
+        start_slurm(cluster, stack)
+        yield cluster
 
-        cluster = Cluster(folder)
-        cluster.ask("mungekey", "--create", f"--keyfile={folder}/munge.key")
-        munge_files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-        munged = ["munged", "--foreground", f"--socket={folder}/munge.socket", *munge_files]
-        stack.enter_context(daemon(munged, cluster, folder / "munge.log"))
-        wait_until((folder / "munge.socket").exists, "munge", 30)
-        cluster.configure(**changes, **(start_accounting(cluster, stack) if accounting else {}))
-        stack.enter_context(cluster.controller)
-        cluster.start_controller()
-        for node in NODES:
-            stack.enter_context(
-                daemon(["slurmd", "-D", "-N", node], cluster, folder / f"{node}.log")
-            )
-        idle = (
-            "sinfo",
-            "--noheader",
-            "--partition=main",
-            "--states=idle",
-            "--responding",
-            "--format=%D",
-        )
-        wait_until(
-            lambda: cluster.ask(*idle).strip() == str(len(NODES)), "both nodes to be idle", 60
-        )
-        stack.callback(cluster.drain)
+
+@contextmanager
+def second_cluster(first):
+    """Start the cluster `second`. It shares the first one's accounts, but numbers its own jobs."""
+    with ExitStack() as stack:
+        cluster = new_cluster(stack)
+        cluster.configure(**first.settings, ClusterName="second")
+        open_account(first, "second")
+        start_slurm(cluster, stack)
         yield cluster

@@ -1,11 +1,13 @@
 # `snakemake --profile slurm`. See docs/cluster.md.
 
-# Your site: the one place for account, partition and MPI flavour. Every queued job takes the account and partition.
+# Your site: the one place for account, partition and MPI flavour. Every queued job takes the
+# account and partition.
 set-resources:
   rate_windows:
     # slurm_account: my_project
     # slurm_partition: batch
-    # For the environment's MPICH, which on its default UCX network often hangs or fails at start-up under pmi2.
+    # For the environment's MPICH, which on its default UCX network often hangs or fails at
+    # start-up under pmi2.
     launcher: "'env MPIR_CVAR_CH4_NETMOD=ofi srun --mpi=pmi2 --kill-on-bad-exit'"
 
 executor: slurm
@@ -17,4 +19,4 @@ local-cores: 1 # the light rules take one core of the login node
 # Politeness to a shared scheduler.
 jobs: 100 # queued or running at once, however many windows there are
 max-jobs-per-timespan: 40/20s # this also counts the copies into `outdir`, which come in bursts
-slurm-init-seconds-before-status-checks: 40 # between calls of squeue, which asks for all jobs at once
+slurm-init-seconds-before-status-checks: 40 # between calls of squeue, one for all the jobs
