@@ -1,7 +1,10 @@
 """Rate one stored window.
 
-Reads a complex that a study wrote with `keep_complexes: true`, and gives each horse's component and ratings under the
-study's parameters. Scores of different components are not comparable.
+Reads a complex that a study wrote with `keep_complexes: true`, and gives each horse's component and
+ratings under the study's parameters. Scores of different components are not comparable.
+
+To try one of PETSc's own solvers, on an assembled matrix, name it in PETSC_OPTIONS. Each option
+takes the prefix -hodgerank_, as in "-hodgerank_ksp_type cg -hodgerank_pc_type hypre".
 
 examples:
   hodgerank solve results/complexes/2023-12-03.h5
@@ -14,6 +17,7 @@ from typing import get_args
 
 from hodgerank.cli._tables import add_output, refuse_overwriting
 from hodgerank.numerics.solvers import SolverName, open_solver
+from hodgerank.numerics.solvers.options import refuse_without_petsc
 from hodgerank.progress import progress
 
 
@@ -32,11 +36,16 @@ def run(args: argparse.Namespace) -> None:
     import pandas as pd
 
     from hodgerank.io.tables import write_csv
+    from hodgerank.numerics.laplacian.assembled import rate_assembled
+    from hodgerank.numerics.laplacian.reweighting import rate_complex
     from hodgerank.ratings.windows.complexes import solve_complex
 
     refuse_overwriting(args.output, args.complex)
     with open_solver(args.solver) as solver:
+        if solver.name != "petsc":
+            refuse_without_petsc()
+        rate = rate_assembled if solver.needs_matrix() else rate_complex
         with progress("Solving"):
-            columns = solve_complex(args.complex, solver)
+            columns = solve_complex(args.complex, solver, rate)
         if solver.rank == 0:
             write_csv(pd.DataFrame(columns).round(6), args.output)

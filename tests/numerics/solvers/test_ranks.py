@@ -70,7 +70,8 @@ with open_solver(ranks=3) as solver:
     every = np.random.default_rng(0).integers(99, size=(3, 3 * 300_001)).astype(float)
     assert (solver.sum(every[solver.rank].copy()) == every.sum(axis=0)).all()
     assert (solver.max(every[solver.rank].copy()) == every.max(axis=0)).all()
-    assert (solver.reduce_scatter(every[solver.rank].copy()) == solver.local_part(every.sum(axis=0))).all()
+    own_part = solver.local_part(every.sum(axis=0))
+    assert (solver.reduce_scatter(every[solver.rank].copy()) == own_part).all()
 """
     job = mpiexec(3, "-c", program)
     assert job.returncode == 0, job.stderr

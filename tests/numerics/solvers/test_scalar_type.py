@@ -1,4 +1,4 @@
-"""A PETSc that is not built for real doubles is refused. The installed one is made to look like such a build."""
+"""A PETSc that is not built for real doubles is refused. The installed one is made to look so."""
 
 import numpy as np
 import pytest

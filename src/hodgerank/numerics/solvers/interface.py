@@ -10,12 +10,18 @@ Item = TypeVar("Item")
 
 
 class LinearSystem(Protocol):
-    """A symmetric positive definite system. Each vector is 1-D and local to this rank, and each call is collective."""
+    """A symmetric positive definite system.
+
+    Each vector is 1-D and local to this rank, and each call is collective.
+    """
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None: ...
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        """Return whether `x`, with this `residual`, has converged. If not, precondition the residual into `out`."""
+        """Return whether `x`, with this `residual`, has converged.
+
+        If it has not, precondition the residual into `out`.
+        """
 
 
 class Solver(ABC):
@@ -35,14 +41,18 @@ class Solver(ABC):
         """Solve `system` from a zero initial guess. Collective.
 
         Returns:
-            This rank's part of the solution, shaped like its part `rhs`, and the number of iterations.
+            This rank's part of the solution, shaped like `rhs`, and the number of iterations.
 
         Raises:
             ConvergenceError: If the system's stopping test is not met within `max_iterations`.
         """
 
+    def needs_matrix(self) -> bool:
+        """Return whether the user's options are for an assembled matrix, which `solve` refuses."""
+        return False
+
     def abort_on_error(self) -> AbstractContextManager[None]:
-        """Return a context in which an exception on one rank aborts the others, which would otherwise deadlock."""
+        """Return a context in which an exception on one rank aborts the others, lest they hang."""
         return nullcontext()
 
     def local_part(self, vector: np.ndarray) -> np.ndarray:
@@ -66,5 +76,5 @@ class Solver(ABC):
         return [item]
 
     def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
-        """Return this rank's part of the sum of every rank's global `vector`, which is overwritten."""
+        """Return this rank's part of the sum of the ranks' global `vector`s, overwriting them."""
         return vector

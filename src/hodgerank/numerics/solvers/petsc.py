@@ -1,4 +1,4 @@
-"""PETSc's KSP over all the ranks of the job. Its options take the prefix `-hodgerank_`."""
+"""PETSc's KSP on a matrix that is never formed, over all the ranks of the job."""
 
 import logging
 import signal
@@ -14,20 +14,35 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 from hodgerank.errors import ConvergenceError, HodgerankError, InputError
-from hodgerank.numerics.solvers import WRONG_SCALARS
+from hodgerank.numerics.solvers import WRONG_SCALARS, options
 from hodgerank.numerics.solvers.interface import Item, LinearSystem, Solver
 
 log = logging.getLogger(__name__)
 CHUNK_BYTES = 1 << 21
-REASONS = {
+FAILURES = {
     code: name
     for name, code in vars(PETSc.KSP.ConvergedReason).items()
     if name.startswith("DIVERGED")
 }
 
-# PETSc takes over SIGPIPE on import, and would answer a closed pipe (`| head`) with a page of errors and MPI_Abort.
+# PETSc takes over SIGPIPE on import, and would answer a closed pipe (`| head`) with a page of
+# errors and MPI_Abort.
 if threading.current_thread() is threading.main_thread():
     signal.signal(signal.SIGPIPE, signal.SIG_IGN)
+
+
+def given_options() -> list[str]:
+    """Return the names of hodgerank's options in PETSc's database, wherever it read them."""
+    return list(PETSc.Options(options.PREFIX).getAll())
+
+
+def check_convergence(ksp: PETSc.KSP) -> int:
+    """Return the number of iterations of the last solve, or raise `ConvergenceError`."""
+    iterations = ksp.getIterationNumber()
+    failure = FAILURES.get(ksp.getConvergedReason())
+    if failure:
+        raise ConvergenceError(f"PETSc did not converge in {iterations} iterations ({failure})")
+    return iterations
 
 
 class _Shell:
@@ -46,18 +61,24 @@ class PetscSolver(Solver):
     name = "petsc"
 
     def __init__(self) -> None:
-        if (
-            PETSc.ScalarType is not np.float64
-        ):  # PETSc would solve in a converted copy, and leave the solution zero
+        # PETSc would solve in a converted copy, and leave the solution zero.
+        if PETSc.ScalarType is not np.float64:
             raise InputError(WRONG_SCALARS)
         self.world = MPI.COMM_WORLD
-        self.rank, self.size = self.world.rank, self.world.size
+        self.rank = self.world.rank
+        self.size = self.world.size
+        self._options = given_options()
         self._chunk = np.empty(CHUNK_BYTES, np.uint8)
+
+    def needs_matrix(self) -> bool:
+        return bool(options.needing_matrix(self._options))
 
     def solve(
         self, system: LinearSystem, rhs: np.ndarray, max_iterations: int
     ) -> tuple[np.ndarray, int]:
-        solution, sizes = np.zeros_like(rhs), (len(rhs), len(rhs) * self.size)
+        options.refuse_without_matrix(self._options)
+        solution = np.zeros_like(rhs)
+        sizes = (len(rhs), len(rhs) * self.size)
         converged = False
 
         def precondition(residual: np.ndarray, out: np.ndarray) -> None:
@@ -65,34 +86,25 @@ class PetscSolver(Solver):
             converged = system.check_and_precondition(solution, residual, out)
 
         with ExitStack() as cleanup:
-            matrix = PETSc.Mat().createPython(
-                (sizes, sizes), _Shell(system.multiply), comm=self.world
-            )
-            b, x = (
-                PETSc.Vec().createWithArray(values, sizes, comm=self.world)
-                for values in (rhs, solution)
-            )
+            product = _Shell(system.multiply)
+            matrix = PETSc.Mat().createPython((sizes, sizes), product, comm=self.world)
+            b = PETSc.Vec().createWithArray(rhs, sizes, comm=self.world)
+            x = PETSc.Vec().createWithArray(solution, sizes, comm=self.world)
             ksp = PETSc.KSP().create(self.world)
             for created in (matrix, b, x, ksp):
                 cleanup.callback(created.destroy)
-            ksp.setOptionsPrefix("hodgerank_")
+            ksp.setOptionsPrefix(options.PREFIX)
             ksp.setOperators(matrix)
             ksp.setType(PETSc.KSP.Type.CG)
-            ksp.setNormType(
-                PETSc.KSP.NormType.NATURAL
-            )  # costs nothing, and preconditions before each test
+            # This norm costs nothing, and with it PETSc preconditions before each test.
+            ksp.setNormType(PETSc.KSP.NormType.NATURAL)
             ksp.setTolerances(max_it=max_iterations)
             ksp.setConvergenceTest(lambda ksp, iteration, norm: converged)
             ksp.getPC().setType(PETSc.PC.Type.PYTHON)
             ksp.getPC().setPythonContext(_Shell(precondition))
             ksp.setFromOptions()
             ksp.solve(b, x)
-            reason, iterations = ksp.getConvergedReason(), ksp.getIterationNumber()
-        if reason in REASONS:
-            raise ConvergenceError(
-                f"PETSc did not converge in {iterations} iterations ({REASONS[reason]})"
-            )
-        return solution, iterations
+            return solution, check_convergence(ksp)
 
     @contextmanager
     def abort_on_error(self) -> Iterator[None]:
@@ -122,21 +134,23 @@ class PetscSolver(Solver):
 
     def _allreduce(self, values: np.ndarray, operation: MPI.Op) -> np.ndarray:
         """Reduce in chunks, since MPI allocates a buffer of the message's size on every call."""
-        flat, step = values.reshape(-1, copy=False), CHUNK_BYTES // values.itemsize
+        flat = values.reshape(-1, copy=False)
+        step = CHUNK_BYTES // values.itemsize
         for start in range(0, len(flat), step):
             self.world.Allreduce(MPI.IN_PLACE, flat[start : start + step], operation)
         return values
 
     def reduce_scatter(self, vector: np.ndarray) -> np.ndarray:
-        """Sum in chunks that stay in the cache. MPI's own reduce-scatter allocates a full-size buffer on every call."""
-        parts, step = vector.reshape(self.size, -1), CHUNK_BYTES // vector.itemsize
+        """Sum in chunks that stay in the cache. MPI's own call allocates a whole vector."""
+        parts = vector.reshape(self.size, -1)
+        step = CHUNK_BYTES // vector.itemsize
         for shift in range(1, self.size):
-            to, source = (self.rank + shift) % self.size, (self.rank - shift) % self.size
+            destination = (self.rank + shift) % self.size
+            source = (self.rank - shift) % self.size
             for start in range(0, parts.shape[1], step):
                 own = parts[self.rank, start : start + step]
+                sent = parts[destination, start : start + step]
                 received = self._chunk.view(vector.dtype)[: len(own)]
-                self.world.Sendrecv(
-                    parts[to, start : start + step], to, recvbuf=received, source=source
-                )
+                self.world.Sendrecv(sent, destination, recvbuf=received, source=source)
                 own += received
         return parts[self.rank]

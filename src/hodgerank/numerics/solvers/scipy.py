@@ -29,20 +29,20 @@ class ScipySolver(Solver):
     def solve(
         self, system: LinearSystem, rhs: np.ndarray, max_iterations: int
     ) -> tuple[np.ndarray, int]:
-        iterations, solution = 0, np.zeros_like(rhs)
+        iterations = 0
+        solution = np.zeros_like(rhs)
 
         def record(x: np.ndarray) -> None:
             nonlocal iterations, solution
-            iterations, solution = iterations + 1, x
+            iterations += 1
+            solution = x
 
         def precondition(residual: np.ndarray, out: np.ndarray) -> None:
             if system.check_and_precondition(solution, residual, out):
                 raise _Converged
 
-        matrix, preconditioner = (
-            _operator(system.multiply, len(rhs)),
-            _operator(precondition, len(rhs)),
-        )
+        matrix = _operator(system.multiply, len(rhs))
+        preconditioner = _operator(precondition, len(rhs))
         try:
             cg(matrix, rhs, rtol=0, maxiter=max_iterations, M=preconditioner, callback=record)
         except _Converged:

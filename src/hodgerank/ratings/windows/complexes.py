@@ -1,5 +1,6 @@
 """One window's whole complex: building it, storing it as in docs/storage.md, and rating it from that file alone."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -77,10 +78,12 @@ def read_complex(path: Path) -> tuple[np.ndarray, Complex, RatingParameters]:
     )
 
 
-def solve_complex(path: Path, solver: Solver) -> dict[str, np.ndarray]:
+def solve_complex(
+    path: Path, solver: Solver, rate: Callable = rate_complex
+) -> dict[str, np.ndarray]:
     """Return the columns `horse`, `component` and each rating that the file names. All MPI ranks call this."""
     horses, whole, parameters = read_complex(path)
-    ratings = rate_complex(
+    ratings = rate(
         whole,
         parameters.ratings,
         solver,

@@ -15,7 +15,7 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.races import dated
-from hodgerank.numerics.solvers import choose_solver
+from hodgerank.numerics.solvers import check_solver
 from hodgerank.ratings.registry import RATERS, RATINGS
 from hodgerank.study.plan import Candidate, Layout, Plan, shown_settings
 from hodgerank.study.planning.code import code_fingerprints
@@ -61,7 +61,7 @@ class PlannedStudy:
 def plan_study(config: Config, slots: int, read: Results | None = None) -> PlannedStudy:
     """Plan for `slots` rating jobs at a time, and refuse what cannot work. `read` spares reading the results again."""
     layout, product, code = Layout(outdir=config.outdir), version("hodgerank"), code_fingerprints()
-    choose_solver(config.solver, config.ranks)
+    check_solver(config.solver, config.ranks)
     options = read_options(config)  # a bad grid is refused before the results are read
     check_outdir(layout, config.results or (), bool(config.search))
     files = result_files(config.results) if config.results else []
