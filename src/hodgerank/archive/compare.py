@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.sport import in_any_sport
+from hodgerank.contests.names import in_any_sport
 from hodgerank.errors import InputError
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
 NAMES = {"date", "id", "name", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
 NAMES |= in_any_sport(
-    "race_id", "horse", "segment", "position"
+    "contest_id", "competitor", "segment", "position"
 )  # not `level`, which is also a bank in bank.csv
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "places", "group"}
-COUNTS |= in_any_sport("runners", "races")
+COUNTS |= in_any_sport("entrants", "contests")
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
 
 
@@ -85,7 +85,7 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
         "place_rate",
         "residual",
     ):  # two runners with almost equal forecasts may swap bins
-        return 1 / numbers(expected.filter(in_any_sport("runners")).iloc[:, 0]) + 1e-4
+        return 1 / numbers(expected.filter(in_any_sport("entrants")).iloc[:, 0]) + 1e-4
     return np.maximum(1e-3 * size, 1e-4)
 
 

@@ -3,7 +3,7 @@
 docs/storage.md describes the file.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -99,14 +99,16 @@ def _check_edges(
             raise InputError(f"{path}, row {rows.argmax()}: {fault}")
 
 
-def solve_complex(path: Path, solver: Solver) -> dict[str, np.ndarray]:
-    """Rate a stored complex. All MPI ranks call this together.
+def solve_complex(
+    path: Path, solver: Solver, rate: Callable = rate_complex
+) -> dict[str, np.ndarray]:
+    """Rate a stored complex, by `rate_complex` or its like. All MPI ranks call this together.
 
     Returns:
         The columns `horse`, `component` and each rating that the file names.
     """
     names, whole, parameters = read_complex(path)
-    ratings = rate_complex(
+    ratings = rate(
         whole,
         parameters.ratings,
         solver,
