@@ -24,8 +24,7 @@ slurm.register()
 RULE = """
 rule {name}:
     output: "{name}.txt"
-    params: hodgerank=True
-    resources: runtime=lambda wildcards, attempt: 5 * attempt, **{resources!r}
+    resources: runs_directly=1, runtime=lambda wildcards, attempt: 5 * attempt, **{resources!r}
     shell: {command!r}
 """
 PROMPTLY = (
