@@ -1,7 +1,4 @@
-"""Collect what the stages gave, for the page and its figures.
-
-The search for a leaking column is imported only when there is a leak, since it loads numba.
-"""
+"""Collect what the stages gave, for the page and its figures."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -16,6 +13,7 @@ from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.gains import gain_needed
 from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
+from hodgerank.ratings.leaks import strongest_column
 from hodgerank.ratings.registry import rating_behind
 from hodgerank.study.report.competitors import Competitors, gather_competitors
 from hodgerank.study.report.coverage import period_table
@@ -161,9 +159,8 @@ def _likeliest_cause(history: History, columns: list[str], holdout: Dates) -> st
     """Name the one of a rating's columns that gains most beside the odds on the holdout."""
     if not columns:
         return None
-    from hodgerank.ratings.leaks import strongest_column
-
-    return shown_name(strongest_column(history, columns, holdout), history.sport)
+    column = strongest_column(history, columns, holdout)
+    return shown_name(column, history.sport)
 
 
 def _best_first(search: Tables) -> Search:

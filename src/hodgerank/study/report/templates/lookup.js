@@ -1,31 +1,45 @@
-// The search box, and the chart and table of those chosen. `search_data` in horses.py describes the data.
+// The search box, and the chart and table of those chosen. lookup.py describes the data.
 // Names reach the page only as text nodes.
 "use strict";
 
 const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"];
-const WIDTH = 440, HEIGHT = 250, LEFT = 44, RIGHT = 20, TOP = 10, BOTTOM = 24, MOST_FOUND = 12, DAY = 864e5;
-const part = name => document.getElementById(`lookup-${name}`);
-const fold = text => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-const isoDate = day => new Date(Math.round(day) * DAY).toISOString().slice(0, 10);
-const figure = (value, digits) =>
-  value?.toLocaleString("en", {minimumFractionDigits: digits, maximumFractionDigits: digits}).replace("-", "−") ?? "–";
+const LETTERS = "ABCDE";  // one for each colour
+const MOST_FOUND = 12;
+const MOST_TICKS = 5;
+const DAY = 864e5;  // in milliseconds
+const MISSING = "–";
 
-let everyone, columns, chosen = [];
+// The chart's size and margins.
+const WIDTH = 440;
+const HEIGHT = 250;
+const LEFT = 44;
+const RIGHT = 20;
+const TOP = 10;
+const BOTTOM = 24;
 
-// The data are read at the first search, so that the page opens at once.
-function load() {
-  let end = 0;
-  everyone ??= JSON.parse(part("rows").textContent).map(([name, id, length, rank, runs, last, ...now]) => ({
-    label: id ? `${name} (${id})` : name, key: fold(`${name} ${id}`), exact: fold(name),
-    start: end, end: end += length, rank, runs, last, now,
-  }));
-  columns ??= JSON.parse(part("histories").textContent).map(({low, step, codes}) => {
-    const bytes = atob(codes);
-    return row => {
-      const code = bytes.charCodeAt(2 * row) + 256 * bytes.charCodeAt(2 * row + 1);
-      return code ? low + (code - 1) * step : null;
-    };
-  });
+let everyone;
+let columns;  // the day, and then each rating, as a function of a row of the histories
+let chosen = [];
+
+// Text and elements.
+
+function part(name) {
+  return document.getElementById(`lookup-${name}`);
+}
+
+// Drop case and accents, so that a search ignores them.
+function fold(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+function isoDate(day) {
+  return new Date(Math.round(day) * DAY).toISOString().slice(0, 10);
+}
+
+function figure(value, digits) {
+  if (value === null) return MISSING;
+  const style = {minimumFractionDigits: digits, maximumFractionDigits: digits};
+  return value.toLocaleString("en", style).replace("-", "−");
 }
 
 function filled(node, attributes, children) {
@@ -33,9 +47,15 @@ function filled(node, attributes, children) {
   node.append(...children);
   return node;
 }
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS(part("chart").namespaceURI, tag), attributes, children);
+
+function html(tag, attributes, ...children) {
+  return filled(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes, ...children) {
+  const node = document.createElementNS(part("chart").namespaceURI, tag);
+  return filled(node, attributes, children);
+}
 
 function button(text, attributes, action) {
   const node = html("button", {type: "button", ...attributes}, html("bdi", {}, text));
@@ -43,92 +63,215 @@ function button(text, attributes, action) {
   return node;
 }
 
-function search() {
-  load();
-  const query = fold(part("box").value).trim(), words = query.split(/\s+/);
-  const found = query ? everyone.filter(one => words.every(word => one.key.includes(word))) : [];
-  found.sort((a, b) => (b.exact === query) - (a.exact === query));
-  part("found").replaceChildren(...found.slice(0, MOST_FOUND).map(one => button(one.label, {}, () => choose(one))));
-  part("status").textContent = !query ? "" : !found.length ? "No such name." :
-    found.length > MOST_FOUND ? `The first ${MOST_FOUND} of ${figure(found.length, 0)} are shown.` : "";
+// The data, which are read at the first search, so that the page opens at once.
+
+function readCompetitors() {
+  const rows = JSON.parse(part("rows").textContent);
+  const competitors = [];
+  let start = 0;
+  for (const [name, id, length, rank, entries, lastDay, ...ratings] of rows) {
+    const label = id ? `${name} (${id})` : name;
+    const key = fold(`${name} ${id}`);
+    const end = start + length;
+    competitors.push({label, key, exact: fold(name), start, end, rank, entries, lastDay, ratings});
+    start = end;
+  }
+  return competitors;
 }
 
-function choose(one) {
+function unpack({low, step, codes}) {
+  const bytes = atob(codes);
+  return row => {
+    const code = bytes.charCodeAt(2 * row) + 256 * bytes.charCodeAt(2 * row + 1);
+    return code ? low + (code - 1) * step : null;
+  };
+}
+
+function load() {
+  everyone ??= readCompetitors();
+  columns ??= JSON.parse(part("histories").textContent).map(unpack);
+}
+
+// Return a competitor's days and values of the rating that is selected.
+function pointsOf(competitor) {
+  const dayAt = columns[0];
+  const valueAt = columns[part("rating").selectedIndex + 1];
+  const points = [];
+  for (let row = competitor.start; row < competitor.end; row++) {
+    const value = valueAt(row);
+    if (value !== null) points.push({day: dayAt(row), value});
+  }
+  return points;
+}
+
+// The search box.
+
+// List those whose name or id has every word of the query. An exact match comes first.
+function find(query) {
+  if (!query) return [];
+  const words = query.split(/\s+/);
+  const found = everyone.filter(competitor => words.every(word => competitor.key.includes(word)));
+  return found.sort((first, second) => (second.exact === query) - (first.exact === query));
+}
+
+function statusText(query, count) {
+  if (query && !count) return "No such name.";
+  if (count > MOST_FOUND) return `The first ${MOST_FOUND} of ${figure(count, 0)} are shown.`;
+  return "";
+}
+
+function search() {
+  load();
+  const query = fold(part("box").value).trim();
+  const found = find(query);
+  const shown = found.slice(0, MOST_FOUND);
+  const buttons = shown.map(competitor => button(competitor.label, {}, () => choose(competitor)));
+  part("found").replaceChildren(...buttons);
+  part("status").textContent = statusText(query, found.length);
+}
+
+function chooseFirstOnEnter(event) {
+  if (event.key === "Enter" && !event.isComposing) part("found").firstChild?.click();
+}
+
+function choose(competitor) {
   part("box").value = "";
   part("box").focus();
   search();
-  if (!chosen.includes(one)) show([...chosen, one].slice(-COLOURS.length));
+  if (chosen.includes(competitor)) return;
+  chosen = [...chosen, competitor].slice(-COLOURS.length);
+  show();
 }
 
-function show(those) {
-  chosen = those;
+function remove(competitor) {
+  chosen = chosen.filter(other => other !== competitor);
+  show();
+}
+
+// The table.
+
+function tableRow(competitor, index) {
+  const {label, rank, ratings, entries, lastDay} = competitor;
+  const letter = html("b", {class: "place", style: `color: ${COLOURS[index]}`}, LETTERS[index]);
+  const name = html("bdi", {}, label);
+  const cross = button("×", {"aria-label": `Remove ${label}`}, () => remove(competitor));
+  const head = html("th", {scope: "row", class: "name"}, letter, " ", name, " ", cross);
+  const texts = [
+    figure(rank, 0),
+    ...ratings.map(value => figure(value, 2)),
+    figure(entries, 0),
+    lastDay === null ? MISSING : isoDate(lastDay),
+  ];
+  const cells = texts.map(text => html("td", {}, text));
+  return html("tr", {}, head, ...cells);
+}
+
+function show() {
   part("shown").hidden = !chosen.length;
-  part("shown").querySelector("tbody").replaceChildren(...chosen.map((one, at) => html("tr", {},
-    html("th", {scope: "row", class: "name"},
-      html("b", {class: "place", style: `color: ${COLOURS[at]}`}, letter(at)), " ", html("bdi", {}, one.label), " ",
-      button("×", {"aria-label": `Remove ${one.label}`}, () => show(chosen.filter(other => other !== one)))),
-    ...[figure(one.rank, 0), ...one.now.map(value => figure(value, 2)), figure(one.runs, 0),
-      one.last === null ? "–" : isoDate(one.last)].map(text => html("td", {}, text)))));
+  part("shown").querySelector("tbody").replaceChildren(...chosen.map(tableRow));
   draw();
 }
 
-const letter = at => "ABCDE"[at];
+// The chart.
 
-function history(one) {
-  const day = columns[0], rating = columns[part("rating").selectedIndex + 1];
-  const rows = Array.from({length: one.end - one.start}, (_, at) => one.start + at);
-  return rows.map(row => [day(row), rating(row)]).filter(([, value]) => value !== null);
+// Return limits a little beyond the values, or `margin` beyond them if they are all equal.
+function limits(values, margin) {
+  const low = values.reduce((least, value) => Math.min(least, value));
+  const high = values.reduce((most, value) => Math.max(most, value));
+  const beyond = (high - low) / 25 || margin;
+  return [low - beyond, high + beyond];
 }
 
-function range(values, least) {
-  const low = values.reduce((a, b) => Math.min(a, b)), high = values.reduce((a, b) => Math.max(a, b));
-  const margin = (high - low) / 25 || least;
-  return [low - margin, high + margin];
+// Choose the first of `steps` that gives few enough ticks between two values.
+function tickStep(low, high, steps) {
+  return steps.find(step => (high - low) / step <= MOST_TICKS) ?? steps.at(-1);
 }
 
-// Return the multiples of a step between two values, with the first of `steps` that gives at most five.
-function multiples(low, high, steps) {
-  const step = steps.find(each => (high - low) / each <= 5) ?? steps.at(-1), first = Math.ceil(low / step);
-  return [Array.from({length: Math.floor(high / step) - first + 1}, (_, at) => (first + at) * step), step];
+function multiples(low, high, step) {
+  const first = Math.ceil(low / step);
+  const last = Math.floor(high / step);
+  return Array.from({length: last - first + 1}, (_, index) => (first + index) * step);
 }
 
 function ratingTicks(low, high) {
-  const power = Math.floor(Math.log10((high - low) / 5));
-  const [values, step] = multiples(low, high, [1, 2, 5, 10].map(each => each * 10 ** power));
-  return values.map(value => [value, figure(value + 0, Math.min(Math.max(-Math.floor(Math.log10(step)), 0), 8))]);
+  const power = Math.floor(Math.log10((high - low) / MOST_TICKS));
+  const steps = [1, 2, 5, 10].map(step => step * 10 ** power);
+  const step = tickStep(low, high, steps);
+  const decimals = -Math.floor(Math.log10(step));
+  const digits = Math.min(Math.max(decimals, 0), 8);
+  // Adding 0 turns −0 into 0.
+  return multiples(low, high, step).map(value => [value, figure(value + 0, digits)]);
 }
 
-function dateTicks(low, high) {
-  if (high - low < 90) return multiples(low, high, [1, 2, 7, 21])[0].map(day => [day, isoDate(day)]);
-  const [first, last] = [low, high].map(day => new Date(day * DAY)).map(at => 12 * at.getUTCFullYear() + at.getUTCMonth());
-  const [months, step] = multiples(first + 1, last, [1, 3, 6, 12, 24, 60, 120, 600]);
-  return months.map(month => Date.UTC(Math.floor(month / 12), month % 12) / DAY)
-    .map(day => [day, isoDate(day).slice(0, step < 12 ? 7 : 4)]);
+function monthNumber(day) {
+  const date = new Date(day * DAY);
+  return 12 * date.getUTCFullYear() + date.getUTCMonth();
+}
+
+function dateTicks(firstDay, lastDay) {
+  if (lastDay - firstDay < 90) {
+    const step = tickStep(firstDay, lastDay, [1, 2, 7, 21]);
+    return multiples(firstDay, lastDay, step).map(day => [day, isoDate(day)]);
+  }
+  const firstMonth = monthNumber(firstDay) + 1;
+  const lastMonth = monthNumber(lastDay);
+  const step = tickStep(firstMonth, lastMonth, [1, 3, 6, 12, 24, 60, 120, 600]);
+  const labelLength = step < 12 ? "YYYY-MM".length : "YYYY".length;
+  return multiples(firstMonth, lastMonth, step).map(month => {
+    const day = Date.UTC(Math.floor(month / 12), month % 12) / DAY;
+    return [day, isoDate(day).slice(0, labelLength)];
+  });
+}
+
+// Draw the grid for some points. Return the functions that place a day and a value on it.
+function drawGrid(chart, points) {
+  const [firstDay, lastDay] = limits(points.map(point => point.day), 2);
+  const [low, high] = limits(points.map(point => point.value), 1);
+  const x = day => LEFT + (WIDTH - LEFT - RIGHT) * (day - firstDay) / (lastDay - firstDay);
+  const y = value => TOP + (HEIGHT - TOP - BOTTOM) * (high - value) / (high - low);
+  for (const [value, text] of ratingTicks(low, high)) {
+    chart.append(svg("line", {x1: LEFT, x2: WIDTH - RIGHT, y1: y(value), y2: y(value)}));
+    chart.append(svg("text", {x: LEFT - 5, y: y(value) + 4, "text-anchor": "end"}, text));
+  }
+  for (const [day, text] of dateTicks(firstDay, lastDay)) {
+    const middle = Math.min(x(day), WIDTH - 3.5 * text.length);  // so that it is not cut off
+    chart.append(svg("line", {x1: x(day), x2: x(day), y1: TOP, y2: HEIGHT - BOTTOM + 4}));
+    chart.append(svg("text", {x: middle, y: HEIGHT - 6, "text-anchor": "middle"}, text));
+  }
+  return {x, y};
+}
+
+function drawLine(chart, points, index, {x, y}) {
+  const colour = COLOURS[index];
+  const corners = points.map(({day, value}) => `${x(day)},${y(value)}`);
+  const line = svg("polyline", {points: corners.join(" "), stroke: colour, fill: "none"});
+  const radius = points.length > 60 ? 1 : 2.5;
+  const marks = points.map(({day, value}) => {
+    const tip = `${chosen[index].label}, ${isoDate(day)}: ${Number(value.toPrecision(4))}`;
+    return svg("circle", {cx: x(day), cy: y(value), r: radius}, svg("title", {}, tip));
+  });
+  const end = points.at(-1);
+  const beside = {x: x(end.day) + 5, y: y(end.value) + 4, "font-weight": "bold"};
+  const letter = svg("text", beside, LETTERS[index]);
+  chart.append(svg("g", {fill: colour}, line, ...marks, letter));
 }
 
 function draw() {
-  const lines = chosen.map(history), points = lines.flat(), chart = part("chart");
-  chart.setAttribute("viewBox", `0 0 ${WIDTH} ${points.length ? HEIGHT : 0}`);
+  const lines = chosen.map(pointsOf);
+  const allPoints = lines.flat();
   part("drawn").textContent = part("rating").value;
-  part("empty").hidden = lines.every(line => line.length);
+  part("empty").hidden = lines.every(points => points.length);
+
+  const chart = part("chart");
+  chart.setAttribute("viewBox", `0 0 ${WIDTH} ${allPoints.length ? HEIGHT : 0}`);
   chart.replaceChildren();
-  if (!points.length) return;
-  const [first, last] = range(points.map(([day]) => day), 2), [low, high] = range(points.map(([, value]) => value), 1);
-  const x = day => LEFT + (WIDTH - LEFT - RIGHT) * (day - first) / (last - first);
-  const y = value => TOP + (HEIGHT - TOP - BOTTOM) * (high - value) / (high - low);
-  for (const [value, text] of ratingTicks(low, high)) chart.append(
-    svg("line", {x1: LEFT, x2: WIDTH - RIGHT, y1: y(value), y2: y(value)}),
-    svg("text", {x: LEFT - 5, y: y(value) + 4, "text-anchor": "end"}, text));
-  for (const [day, text] of dateTicks(first, last)) chart.append(
-    svg("line", {x1: x(day), x2: x(day), y1: TOP, y2: HEIGHT - BOTTOM + 4}),
-    svg("text", {x: Math.min(x(day), WIDTH - 3.5 * text.length), y: HEIGHT - 6, "text-anchor": "middle"}, text));
-  lines.forEach((line, at) => line.length && chart.append(svg("g", {fill: COLOURS[at]},
-    svg("polyline", {points: line.map(([day, value]) => [x(day), y(value)]).join(" "), stroke: COLOURS[at], fill: "none"}),
-    ...line.map(([day, value]) => svg("circle", {cx: x(day), cy: y(value), r: line.length > 60 ? 1 : 2.5},
-      svg("title", {}, `${chosen[at].label}, ${isoDate(day)}: ${Number(value.toPrecision(4))}`))),
-    svg("text", {x: x(line.at(-1)[0]) + 5, y: y(line.at(-1)[1]) + 4, "font-weight": "bold"}, letter(at)))));
+  if (!allPoints.length) return;
+  const scales = drawGrid(chart, allPoints);
+  for (const [index, points] of lines.entries()) {
+    if (points.length) drawLine(chart, points, index, scales);
+  }
 }
 
 part("box").addEventListener("input", search);
-part("box").addEventListener("keydown", event => event.key === "Enter" && !event.isComposing && part("found").firstChild?.click());
+part("box").addEventListener("keydown", chooseFirstOnEnter);
 part("rating").addEventListener("change", draw);
