@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
-from histories import assert_same_ratings, race_days, rated_runs, store
+from histories import assert_same_ratings, contest_days, rated_entries, store
 
 from hodgerank.contests.simulator import simulate
+from hodgerank.contests.stored_history import StoredHistory
 from hodgerank.errors import InputError
 from hodgerank.numerics.laplacian import cache_blocks
 from hodgerank.numerics.solvers import open_solver
@@ -22,7 +23,8 @@ STUDIES = [(1000, {}), (12, {"decay_days": 15, "ratings": ("hodge", "local", "gl
 
 def rate(history, solver):
     """The ratings of each study, and how many edges this rank held in each solve."""
-    held, rate_batch = [], windows.rate_batch
+    held = []
+    rate_batch = windows.rate_batch
 
     def counting(graph, *args, **settings):
         held.append(sum(len(edges.heads) for edges in graph.blocks))
@@ -31,14 +33,15 @@ def rate(history, solver):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(windows, "rate_batch", counting)
         rated = [
-            rated_runs(history, race_days(history)[-days:], solver, **each)
+            rated_entries(history, contest_days(history)[-days:], solver, **each)
             for days, each in STUDIES
         ]
         patch.setattr(cache_blocks, "BLOCK_SIZE", 3000)  # as on a large window
-        rated.append(rated_runs(history, race_days(history)[-40:], solver))
-    return [
-        table for runners, days in rated for table in (runners, days[["edges", "triangles"]])
-    ], held
+        rated.append(rated_entries(history, contest_days(history)[-40:], solver))
+    tables = []
+    for entries, days in rated:
+        tables += [entries, days[["edges", "triangles"]]]
+    return tables, held
 
 
 def mpiexec(ranks, *arguments):
@@ -51,11 +54,10 @@ def test_two_ranks_share_the_matrix_and_agree_with_one_over_a_thousand_days(pets
     history = store(simulate(seed=2, years=4, horses=400, days_a_week=7), tmp_path)
     with open_solver("petsc") as solver:
         alone, held_alone = rate(history, solver)
-    job = mpiexec(2, __file__, history)
+    job = mpiexec(2, __file__, history.path)
     assert job.returncode == 0, job.stderr
-    (first, held_first), (second, held_second) = (
-        pickle.loads(history.with_suffix(f".{rank}").read_bytes()) for rank in range(2)
-    )
+    first, held_first = pickle.loads(history.path.with_suffix(".0").read_bytes())
+    second, held_second = pickle.loads(history.path.with_suffix(".1").read_bytes())
     for found, expected in zip(first + second, alone * 2, strict=True):
         assert_same_ratings(found, expected)
     assert [one + other for one, other in zip(held_first, held_second, strict=True)] == held_alone
@@ -115,5 +117,6 @@ def test_petsc_is_the_default_and_a_wrong_size_is_refused(petsc):
 
 if __name__ == "__main__":
     with open_solver("petsc", ranks=2) as solver:
-        history = Path(sys.argv[1])
-        history.with_suffix(f".{solver.rank}").write_bytes(pickle.dumps(rate(history, solver)))
+        path = Path(sys.argv[1])
+        answer = rate(StoredHistory(path), solver)
+        path.with_suffix(f".{solver.rank}").write_bytes(pickle.dumps(answer))
