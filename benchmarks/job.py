@@ -1,6 +1,8 @@
-"""One timed job of `windows.py`: rate some days with the product or with the baseline, in a process of its own.
+"""One timed job of `windows.py`: rate some days with the product or with the baseline.
 
-Start-up is left out on both sides by rating a little first, and so is the baseline's listing of all pairs.
+It has a process of its own, and imports only what its side needs, so that the peak of memory is
+that side's. Start-up is left out on both sides by rating a little first, and so is the baseline's
+listing of all pairs.
 """
 
 import importlib
@@ -19,50 +21,58 @@ RATINGS = ("hodge", "local")
 class Measured(NamedTuple):
     seconds: float  # a window
     megabytes: float  # at the peak, on the largest rank
-    ratings: dict[date, np.ndarray]  # a row a runner, in order of name
+    ratings: dict[date, np.ndarray]  # a row an entry, in order of name
 
 
 def peak_megabytes() -> float:
     # Not `getrusage`, which counts the parent's peak too.
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    status = Path("/proc/self/status").read_text()
+    kibibytes = int(status.partition("VmHWM:")[2].split()[0])
+    return kibibytes * 1024 / 1e6
 
 
-def product(history: Path, batches: list[list[date]], ranks: int) -> Measured | None:
-    from hodgerank.contests.history import read_span
+def product(path: Path, batches: list[list[date]], ranks: int) -> Measured | None:
+    from hodgerank.contests.stored_history import StoredHistory
     from hodgerank.numerics.solvers import open_solver
     from hodgerank.ratings.windows.daily import rate_days
     from hodgerank.ratings.windows.parameters import RatingParameters
 
+    history = StoredHistory(path)
+    variants = [RatingParameters()]
+    rated = {}
     with open_solver("petsc", ranks) as solver:
-        list(rate_days(history, batches[0][:2], [RatingParameters()], solver))
+        list(rate_days(history, batches[0][:2], variants, solver))
         start = time.perf_counter()
-        rated = [
-            day
-            for batch in batches
-            for (day,) in rate_days(history, batch, [RatingParameters()], solver)
-        ]
-        seconds, megabytes = solver.max(
-            np.array([(time.perf_counter() - start) / len(rated), peak_megabytes()])
-        )
+        for batch in batches:
+            for day, (each,) in zip(
+                batch, rate_days(history, batch, variants, solver), strict=True
+            ):
+                rated[day] = each.entries
+        own_seconds = (time.perf_counter() - start) / len(rated)
+        seconds, megabytes = solver.max(np.array([own_seconds, peak_megabytes()]))
+
     ratings = {}
-    for day, each in zip((day for batch in batches for day in batch), rated, strict=True):
-        order = np.argsort(read_span(history, day, day).horse, kind="stable")
-        ratings[day] = np.column_stack([each.runners[name] for name in RATINGS])[order]
+    for day, entries in rated.items():
+        order = np.argsort(history.span(day, day).competitor, kind="stable")
+        ratings[day] = np.column_stack([entries[name] for name in RATINGS])[order]
     return Measured(seconds, megabytes, ratings) if solver.rank == 0 else None
 
 
-def traffic(history: Path, days: list[date], ranks: int) -> tuple[float, float] | None:
-    """Return the largest rank's peak megabytes, and the megabytes that a rank sends in an iteration of the solve."""
+def traffic(path: Path, days: list[date], ranks: int) -> tuple[float, float] | None:
+    """Return in megabytes the largest rank's peak, and what a rank sends in an iteration."""
     from mpi4py import MPI
 
+    from hodgerank.contests.stored_history import StoredHistory
     from hodgerank.numerics.solvers.petsc import PetscSolver
     from hodgerank.ratings.windows.daily import rate_days
     from hodgerank.ratings.windows.parameters import RatingParameters
 
-    others, sent, iterations = (ranks - 1) / ranks, [], []
+    others = (ranks - 1) / ranks
+    sent = []
+    iterations = []
 
     class Counted(MPI.Intracomm):
-        """Counts the least that MPI must send for each call. PETSc's own two dot products add a few bytes."""
+        """Counts the least that MPI must send. PETSc's own dot products add a few bytes."""
 
         def Sendrecv(self, values, *arguments, **options):
             sent.append(values.nbytes)
@@ -79,15 +89,14 @@ def traffic(history: Path, days: list[date], ranks: int) -> tuple[float, float] 
     class CountingSolver(PetscSolver):
         def solve(self, *arguments):
             self.world = Counted(MPI.COMM_WORLD)
-            solution, taken = PetscSolver().solve(
-                *arguments
-            )  # PETSc takes only a plain communicator
+            # PETSc takes only a plain communicator.
+            solution, taken = PetscSolver().solve(*arguments)
             self.world = MPI.COMM_WORLD
             iterations.append(taken)
             return solution, taken
 
     solver = CountingSolver()
-    list(rate_days(history, days, [RatingParameters()], solver))
+    list(rate_days(StoredHistory(path), days, [RatingParameters()], solver))
     figures = solver.max(np.array([peak_megabytes(), sum(sent) / sum(iterations) / 1e6]))
     return tuple(figures) if solver.rank == 0 else None
 
@@ -105,9 +114,8 @@ def baseline(script: Path, results: Path, days: list[date]) -> Measured:
     pairs = reference.meetings(runs)
     reference.meetings = lambda runs: pairs
     cards = {day: runs[runs.date == str(day)] for day in days}
-    widest = runs.iloc[[runs.vertex.argmax()]].assign(
-        date=pd.NaT
-    )  # tells `rate` how many horses there are
+    # This row tells `rate` how many competitors there are.
+    widest = runs.iloc[[runs.vertex.argmax()]].assign(date=pd.NaT)
 
     def rate_day(day: date) -> np.ndarray:
         (card,) = reference.rate(
@@ -124,5 +132,7 @@ def baseline(script: Path, results: Path, days: list[date]) -> Measured:
 if __name__ == "__main__":
     request = Path(sys.argv[1])
     side, arguments = pickle.loads(request.read_bytes())
-    if measured := {"product": product, "traffic": traffic, "baseline": baseline}[side](*arguments):
+    sides = {"product": product, "traffic": traffic, "baseline": baseline}
+    measured = sides[side](*arguments)
+    if measured:
         request.with_suffix(".answer").write_bytes(pickle.dumps(tuple(measured)))

@@ -1,6 +1,6 @@
 """Time the racing study beside the reference baseline, and check that their ratings agree.
 
-    envs/run python benchmarks/windows.py [PART ...] [--release CHECKOUT] [--cpu] [--picture docs/performance.svg]
+    envs/run python benchmarks/windows.py [PART ...] [--release CHECKOUT] [--cpu] [--picture FILE]
 
 Run it on a quiet Linux machine. docs/performance.md explains each part.
 """
@@ -25,9 +25,11 @@ import pandas as pd
 import yaml
 from job import Measured
 
-from hodgerank.contests.history import read_span, write_history
-from hodgerank.contests.reading import read_results
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.results import store_results
 from hodgerank.contests.simulator import simulate
+from hodgerank.contests.stored_history import StoredHistory
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")).resolve()
@@ -54,43 +56,37 @@ STUDIES = {
 
 class Bench:
     def __init__(self, scratch: Path, repeats: int, release: Path | None, cpu: bool) -> None:
-        self.scratch, self.repeats, self.cpu = scratch, repeats, cpu
+        self.scratch = scratch
+        self.repeats = repeats
+        self.cpu = cpu
         self.checkouts = [ROOT, release.resolve()] if release else [ROOT]
         self.seconds: dict[str, tuple[float, float]] = {}
         self.history = functools.cache(self._write_history)
 
     def results(self, data: str) -> Path:
-        return (
-            self.scratch / f"{data}.csv"
-            if data == TENFOLD
-            else SHARED / f"data/racing/{data}.csv.gz"
-        )
+        if data == TENFOLD:
+            return self.scratch / f"{data}.csv"
+        return SHARED / f"data/racing/{data}.csv.gz"
 
     def _write_history(self, data: str) -> Path:
         if data == TENFOLD:
-            simulate(horses=168_000, runs_a_year=4.3, days_a_week=7, years=3.2).to_csv(
-                self.results(data), index=False
-            )
-        write_history(read_results([self.results(data)]), self.scratch / f"{data}.h5", {})
-        return self.scratch / f"{data}.h5"
+            simulated = simulate(horses=168_000, runs_a_year=4.3, days_a_week=7, years=3.2)
+            simulated.to_csv(self.results(data), index=False)
+        path = self.scratch / f"{data}.h5"
+        store_results(read_results([self.results(data)], ReadOptions()), path, {})
+        return path
 
     def days(self, data: str) -> list[date]:
-        return (
-            np.unique(read_span(self.history(data), date.min, date.max).day)
-            .astype("datetime64[D]")
-            .tolist()
-        )
+        span = StoredHistory(self.history(data)).span(date.min, date.max)
+        return np.unique(span.day).astype("datetime64[D]").tolist()
 
     def job(self, side: str, *arguments: object, ranks: int = 1, checkout: Path = ROOT) -> tuple:
         request = self.scratch / uuid.uuid4().hex
         request.write_bytes(pickle.dumps((side, arguments)))
         launcher = ["mpiexec", "-n", str(ranks)] if ranks > 1 else []
-        # The baseline's folder may be read-only, and must stay as it is.
-        caches = (
-            {"NUMBA_CACHE_DIR": str(self.scratch), "PYTHONDONTWRITEBYTECODE": "1"}
-            if side == "baseline"
-            else {}
-        )
+        caches = {}
+        if side == "baseline":  # its folder may be read-only, and must stay as it is
+            caches = {"NUMBA_CACHE_DIR": str(self.scratch), "PYTHONDONTWRITEBYTECODE": "1"}
         python = [sys.executable, "-c", ON_CPU] if self.cpu else [sys.executable]
         command = [*launcher, *python, checkout / "benchmarks/job.py", request]
         subprocess.run(command, env=environment(checkout) | ONE_THREAD | caches, check=True)
@@ -109,7 +105,7 @@ class Bench:
         )
 
     def middle(self, *jobs: functools.partial) -> list[Measured]:
-        """Each job's median run. They take turns, so that a slow spell of the machine falls on all."""
+        """Each job's median run. They take turns, so that a slow spell falls on all."""
         rounds = [[job() for job in jobs] for _ in range(self.repeats)]
         return [
             sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
@@ -126,13 +122,14 @@ class Bench:
         print(f"{data:16} {theirs.seconds * 1e3:7.1f} ms {theirs.megabytes:5.0f} MB  baseline")
         for checkout, ours in zip(self.checkouts, runs, strict=True):
             print(
-                f"{'':16} {ours.seconds * 1e3:7.1f} ms {ours.megabytes:5.0f} MB  {theirs.seconds / ours.seconds:4.1f}x,"
+                f"{'':16} {ours.seconds * 1e3:7.1f} ms {ours.megabytes:5.0f} MB"
+                f"  {theirs.seconds / ours.seconds:4.1f}x,"
                 f" within {agreement(ours, theirs):.0e}  {checkout.name}"
             )
         return runs[0].seconds, theirs.seconds
 
     def batched(self) -> None:
-        """The last 60 race days on one core. The baseline, which starts each day afresh, runs on a sample of them."""
+        """The last 60 days on one core. The baseline starts each day afresh, so gets a sample."""
         for data in DATA:
             days = self.days(data)[-DAYS:]
             sample = days[10::20] if data == "simulated-dense" else days[1::3]
@@ -145,7 +142,7 @@ class Bench:
             self.against_baseline(data, [[day] for day in days], days)
 
     def scaling(self) -> None:
-        """Two ranks against one, beside what two separate jobs gain; and ten times the horses."""
+        """Two ranks against one, beside what two separate jobs gain; and ten times the size."""
         alone = {}
         for data in ("simulated-uk", "simulated-dense", TENFOLD):
             batches = [self.days(data)[-DAYS:]]
@@ -157,13 +154,13 @@ class Bench:
             alone[data] = one
             print(
                 f"{data:16} {one.seconds * 1e3:7.1f} ms {one.megabytes:5.0f} MB | two ranks"
-                f" {one.seconds / two.seconds:.2f}x, {two.megabytes:.0f} MB each, within {agreement(one, two):.0e}"
+                f" {one.seconds / two.seconds:.2f}x, {two.megabytes:.0f} MB each,"
+                f" within {agreement(one, two):.0e}"
                 f" | two jobs {2 * one.seconds / beside.seconds:.2f}x"
             )
-        large, usual = alone[TENFOLD], alone["simulated-uk"]
-        print(
-            f"tenfold: {large.seconds / usual.seconds:.1f}x time, {large.megabytes / usual.megabytes:.1f}x memory"
-        )
+        time_ratio = alone[TENFOLD].seconds / alone["simulated-uk"].seconds
+        memory_ratio = alone[TENFOLD].megabytes / alone["simulated-uk"].megabytes
+        print(f"tenfold: {time_ratio:.1f}x time, {memory_ratio:.1f}x memory")
 
     def side_by_side(self, data: str, batches: list[list[date]]) -> Measured:
         with ThreadPoolExecutor() as pool:
@@ -172,16 +169,16 @@ class Bench:
             )
 
     def ranks(self) -> None:
-        """A rank's peak memory, and what it sends in an iteration, on one batch of days. The ranks may share cores."""
-        self.product(
-            "britain-ireland", [self.days("britain-ireland")[-2:]]
-        )  # lest compiling count as memory
+        """A rank's peak memory, and what it sends in an iteration. The ranks may share cores."""
+        # A first job compiles the code, which would otherwise count as memory.
+        self.product("britain-ireland", [self.days("britain-ireland")[-2:]])
         for data, counts in (("britain-ireland", (1, 2, 4, 8)), (TENFOLD, (1, 8))):
             days = self.days(data)[-16:]
             for ranks in counts:
                 megabytes, sent = self.job("traffic", self.history(data), days, ranks, ranks=ranks)
                 print(
-                    f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB, sends {sent:5.1f} MB an iteration",
+                    f"{data:16} {ranks} ranks: peak {megabytes:5.0f} MB,"
+                    f" sends {sent:5.1f} MB an iteration",
                     flush=True,
                 )
 
@@ -205,7 +202,7 @@ class Bench:
         return self.timed(command, cwd=folder, env=environment(checkout)), folder / "results"
 
     def studies(self, data: str, repeats: int = 0, **settings: object) -> tuple[float, list[date]]:
-        """Print each checkout's median time for a study, taking turns. Return this checkout's, and the days rated."""
+        """Print each checkout's median time for a study. Return this one's, and the days rated."""
         turns = range(repeats or self.repeats)
         rounds = [
             [self.snakemake(data, checkout=each, **settings) for each in self.checkouts]
@@ -219,21 +216,19 @@ class Bench:
         ).date.dt.date.tolist()
         for checkout, seconds in zip(self.checkouts, medians, strict=True):
             print(
-                f"{data:16} {len(days)} days, {seconds:6.1f} s, {seconds / len(days):.3f} s a day  {checkout.name}"
+                f"{data:16} {len(days)} days, {seconds:6.1f} s,"
+                f" {seconds / len(days):.3f} s a day  {checkout.name}"
             )
         return medians[0], days
 
     def study(self) -> None:
-        """Whole studies through Snakemake on two cores, against the baseline's ratings alone, from a sample of days."""
+        """Whole studies on two cores, against the baseline's ratings alone, from sampled days."""
         for data in STUDIES:
             ratios = []
-            for _ in range(
-                self.repeats
-            ):  # in turns, so that a slow spell of the machine falls on both
+            for _ in range(self.repeats):  # in turns, so that a slow spell falls on both
                 seconds, days = self.studies(data, repeats=1)
-                theirs = self.baseline(
-                    data, days[len(days) // 80 :: len(days) // 40]
-                ).seconds * len(days)
+                sample = days[len(days) // 80 :: len(days) // 40]
+                theirs = self.baseline(data, sample).seconds * len(days)
                 print(f"{'':16} baseline {theirs:.0f} s, {theirs / seconds:.1f}x")
                 ratios.append(theirs / seconds)
             print(f"{data:16} median {statistics.median(ratios):.1f}x")
@@ -243,7 +238,7 @@ class Bench:
         self.studies("britain-ireland", search=SEARCH)
 
     def jobs(self) -> None:
-        """A British study with a job for each window, of the last 60 race days. The later stages are included."""
+        """A whole British study of the last 60 days, with a job for each window."""
         first, *_, last = days = self.days("britain-ireland")[-DAYS:]
         self.studies(
             "britain-ireland", windows_per_job=1, train=[first, days[39]], holdout=[days[40], last]
@@ -251,18 +246,16 @@ class Bench:
 
     def startup(self) -> None:
         """The command's help, and a dry run with a job for each of 1,826 windows."""
-        print(
-            f"hodgerank --help {statistics.median(self.timed(['hodgerank', '--help']) for _ in range(9)):.2f} s"
-        )
+        seconds = statistics.median(self.timed(["hodgerank", "--help"]) for _ in range(9))
+        print(f"hodgerank --help {seconds:.2f} s")
         print(f"snakemake -n {self.snakemake('simulated-uk', '-n', windows_per_job=1)[0]:.1f} s")
 
     def timed(self, command: list, **options: object) -> float:
         def clock() -> float:
-            return (
-                sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-                if self.cpu
-                else time.perf_counter()
-            )
+            if not self.cpu:
+                return time.perf_counter()
+            usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return usage.ru_utime + usage.ru_stime
 
         start = clock()
         done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
@@ -277,9 +270,8 @@ def environment(checkout: Path) -> dict[str, str]:
 
 def agreement(one: Measured, other: Measured) -> float:
     """The largest difference on the days that both rated. Stops the benchmark if it is over 1e-4."""
-    ours, theirs = (
-        np.concatenate([each.ratings[day] for day in other.ratings]) for each in (one, other)
-    )
+    ours = np.concatenate([one.ratings[day] for day in other.ratings])
+    theirs = np.concatenate(list(other.ratings.values()))
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
     return float(np.nanmax(abs(ours - theirs)))
 
@@ -288,11 +280,9 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(7, 2.8), layout="constrained")
-    axes, (ours, theirs), rows = (
-        figure.subplots(),
-        1e3 * np.transpose(list(seconds.values())),
-        list(seconds),
-    )
+    axes = figure.subplots()
+    ours, theirs = 1e3 * np.transpose(list(seconds.values()))
+    rows = list(seconds)
     axes.hlines(rows, ours, theirs, color="0.8", zorder=0)
     for values, label, colour in ((ours, "hodgerank", "#0b6aa2"), (theirs, "baseline", "0.4")):
         axes.scatter(values, rows, label=label, color=colour)
@@ -336,7 +326,8 @@ def main() -> None:
     )
     parser.add_argument("--picture", type=Path, help="draw the part `batched` here")
     args = parser.parse_args()
-    if unknown := set(args.parts) - set(parts):
+    unknown = set(args.parts) - set(parts)
+    if unknown:
         parser.error(f"no such part: {', '.join(unknown)}")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch), args.repeats, args.release, args.cpu)

@@ -17,7 +17,7 @@ def dense(vertices, a, b, flow, weight):
 def exact_scores(weights, flows):
     """Eliminate one vertex at a time, joining its neighbours by edges that stand in for it.
 
-    Weights are only ever multiplied and added, never subtracted, so this is accurate whatever their range.
+    Weights are only multiplied and added, so this is accurate whatever their range.
     """
     w, moment, n = weights.copy(), weights * flows, len(weights)
     for v in range(n - 1, 0, -1):
@@ -56,17 +56,14 @@ def ratings(weights, flows, floor=1.0, passes=1, names=("hodge", "local", "globa
     return {name: rated[name] for name in names}
 
 
-def window(runs, day, parameters):
-    """The horses, weights and flows of a day's window, from runs that all lack a distance."""
-    runs = runs.assign(age=(pd.Timestamp(day) - runs.date).dt.days).dropna(subset="beaten_lengths")
-    runs = runs[runs.age.between(1, parameters.window_days)]
-    vertex, horses = pd.factorize(runs.horse)
-    runs = runs.assign(vertex=vertex)[["race_id", "age", "vertex", "beaten_lengths"]]
-    met = runs.merge(runs, on=["race_id", "age"]).query("vertex_x < vertex_y")
-    flow, weight = (
-        met.beaten_lengths_x - met.beaten_lengths_y,
-        np.exp(-met.age / parameters.decay_days),
-    )
-    return horses, *dense(
-        len(horses), met.vertex_x, met.vertex_y, flow.to_numpy(), weight.to_numpy()
-    )
+def window(history, day, parameters):
+    """The competitors, weights and flows of a day's window, if no contest has a distance."""
+    entries = history.by_entry(["date", "contest", "competitor", "margin"]).dropna(subset="margin")
+    entries["age"] = (pd.Timestamp(day) - entries.date).dt.days
+    entries = entries[entries.age.between(1, parameters.window_days)]
+    vertex, competitors = pd.factorize(entries.competitor.astype(str))
+    entries = entries.assign(vertex=vertex)[["contest", "age", "vertex", "margin"]]
+    met = entries.merge(entries, on=["contest", "age"]).query("vertex_x < vertex_y")
+    flow = (met.margin_x - met.margin_y).to_numpy()
+    weight = np.exp(-met.age / parameters.decay_days).to_numpy()
+    return competitors, *dense(len(competitors), met.vertex_x, met.vertex_y, flow, weight)

@@ -12,14 +12,12 @@ pytestmark = pytest.mark.xdist_group("own ratings")
 
 
 def with_figures():
-    runs, random = ridden_races(), np.random.default_rng(0)
-    figure = (random.normal(size=len(runs)) + 0.45 * (runs["position"] == "1")).round(2)
-    return runs.assign(
-        **{
-            "My Figure": figure.mask(runs.index % 50 == 0),
-            "world_rank": random.permutation(len(runs)),
-        }
-    )
+    runs = ridden_races()
+    random = np.random.default_rng(0)
+    figure = random.normal(size=len(runs)) + 0.45 * (runs["position"] == "1")
+    runs["My Figure"] = figure.round(2).mask(runs.index % 50 == 0)
+    runs["world_rank"] = random.permutation(len(runs))
+    return runs
 
 
 SETTINGS = {
@@ -36,13 +34,11 @@ def study(tmp_path_factory):
 
 def test_an_edge_is_found_and_noise_is_not(study):
     models = study.table("models").set_index("model")
-    assert (
-        models.at["odds+my_figure", "delta_r2_low"]
-        > 0
-        > models.at["odds+world_rank", "delta_r2_low"]
-    )
+    assert models.at["odds+my_figure", "delta_r2_low"] > 0
+    assert models.at["odds+world_rank", "delta_r2_low"] < 0
     joint = models.loc["odds+world_rank+my_figure"]
-    assert (joint["lr_baseline"], joint["lr_p"] < 1e-4) == ("odds+world_rank", True)
+    assert joint["lr_baseline"] == "odds+world_rank"
+    assert joint["lr_p"] < 1e-4
     gains = study.table("comparisons").set_index(["model", "baseline"])
     assert gains.at[("odds+world_rank+my_figure", "odds+world_rank"), "delta_r2_low"] > 0
     assert "odds+world_rank+my_figure" in set(study.table("betting")["model"])
@@ -91,11 +87,24 @@ def test_decimal_commas_and_marks_for_no_rating_change_nothing(study, tmp_path):
             "no race of `holdout` has two",
         ),
         (lambda runs: -runs["beaten_lengths"], "x", "`ratings` names `x`"),
+        (0, "beaten_lengths", "`beaten_lengths`, which tells the result or the odds"),
+        (0, "closing_odds", "`closing_odds`, which tells a race's odds"),
+        (0, "performance", "`performance`, which is not a column of the results"),
     ],
 )
 def test_a_column_that_cannot_serve_is_refused_before_any_job(tmp_path, column, rating, message):
+    study = InProcess(tmp_path, with_figures().assign(x=column), ratings=rating, factors=[])
     with pytest.raises(InputError, match=message):
-        InProcess(tmp_path, with_figures().assign(x=column), ratings=rating, factors=[]).planned()
+        study.run()
+    assert not study.batches()
+
+
+@pytest.mark.parametrize("name", ["weight", "distance", "performance", "contest", "home"])
+def test_a_column_may_have_a_name_that_the_history_uses_itself(name):
+    runs = with_figures().rename(columns={"My Figure": name})
+    rated = rolling_ratings(runs, ratings=name)
+    both = rated.merge(runs, on=["race_id", "horse"], suffixes=("", " given"))
+    np.testing.assert_array_equal(both[name], both[f"{name} given"])
 
 
 def test_a_rating_that_is_also_a_factor_has_the_same_levels_on_a_card(tmp_path):
@@ -113,7 +122,7 @@ def test_a_rating_that_begins_late_in_training_does_not_fail_the_validation_of_f
     runs = with_figures().assign(
         late=lambda runs: runs["world_rank"].where(runs["date"] > "2020-05-25")
     )
-    study = InProcess(tmp_path, runs, ratings=["form", "late"], models="odds+form+late").run("fit")
+    study = InProcess(tmp_path, runs, ratings=["form", "late"], models="odds+form+late").run()
     assert study.table("models")["validation_r2"].notna().all()
 
 
@@ -127,5 +136,5 @@ def test_true_and_false_count_as_one_and_zero():
     ("column", "warned"), [(lambda runs: runs["world_rank"], True), ("12-3P", False)]
 )
 def test_numbers_that_a_built_in_rating_hides_are_pointed_out(tmp_path, caplog, column, warned):
-    InProcess(tmp_path, with_figures().assign(elo=column), ratings="elo", factors=[]).planned()
+    InProcess(tmp_path, with_figures().assign(elo=column), ratings="elo", factors=[]).run()
     assert ("`elo` is the built-in rating" in caplog.text) == warned

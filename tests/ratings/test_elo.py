@@ -5,53 +5,68 @@ import numpy as np
 import pandas as pd
 import pytest
 from form_studies import InProcess, ridden_races
+from histories import contest_days, history_of
 
 from hodgerank import predict
-from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import read_results
-from hodgerank.numerics.solvers.scipy import ScipySolver
-from hodgerank.ratings.interface import RatingJob
+from hodgerank.ratings.rated import rate_here
 from hodgerank.ratings.registry import make_raters
 
 
-def plain_elo(runs, k):
+def elo(history, days, k):
+    raters = make_raters(["elo"], {"elo_k": k})
+    return rate_here(history, days, raters)["elo"].entries["elo"]
+
+
+def plain_elo(history, k):
     """One game at a time, with each day's changes made when it ends."""
-    ratings, before = {}, []
-    for _, day in runs.groupby("date"):
-        before += [ratings.get(horse, np.nan) for horse in day["horse"]]
-        known = {horse: ratings.setdefault(horse, 1500) for horse in day["horse"]}
-        for _, race in day.groupby("race_id", observed=True):
-            places = pd.to_numeric(race["position"].astype(str), errors="coerce").fillna(99)
-            for (horse, place), (rival, other) in permutations(
-                zip(race["horse"], places, strict=True), 2
-            ):
-                result = 1 if place < other else 0.5 if place == other else 0
-                ratings[horse] += (
-                    k
-                    * (result - 1 / (1 + 10 ** ((known[rival] - known[horse]) / 400)))
-                    / (len(race) - 1)
-                )
-    return np.array(before)
+    ratings = {}
+    before = []
+    for _, day in history.by_entry().groupby("date"):
+        before += [ratings.get(name, np.nan) for name in day["competitor"]]
+        known = {name: ratings.setdefault(name, 1500) for name in day["competitor"]}
+        for _, contest in day.groupby("contest"):
+            places = dict(zip(contest["competitor"], contest["place"].fillna(99), strict=True))
+            for own, rival in permutations(places, 2):
+                result = (1 + np.sign(places[rival] - places[own])) / 2
+                expected = 1 / (1 + 10 ** ((known[rival] - known[own]) / 400))
+                ratings[own] += k * (result - expected) / (len(contest) - 1)
+    return pd.Series(before)
 
 
-def test_it_equals_elo_played_game_by_game(tmp_path):
-    ridden_races()[:1500].to_csv(tmp_path / "races.csv", index=False)
-    results = read_results([tmp_path / "races.csv"])
-    write_history(results, tmp_path / "history.h5", {})
-    chosen = results.runs["date"].dt.date.between(date(2020, 1, 10), date(2020, 2, 1))
-    job = RatingJob(
-        tmp_path / "history.h5", sorted(set(results.runs["date"][chosen].dt.date)), ScipySolver()
-    )
-    found = make_raters(["elo"], {"elo_k": 40})[0].rate(job).runners["elo"]
-    np.testing.assert_allclose(found, plain_elo(results.runs, 40)[chosen])
+def test_it_equals_elo_played_game_by_game():
+    history = history_of(ridden_races()[:1500])
+    chosen = history.between(date(2020, 1, 10), date(2020, 2, 1))
+    found = elo(history, contest_days(chosen), k=40)
+    np.testing.assert_allclose(found, plain_elo(history, 40)[chosen.entries.index])
     assert np.nanstd(found) > 5
+
+
+def test_a_wide_margin_counts_for_more_and_a_home_win_raises_what_is_expected_at_home():
+    matches = pd.DataFrame(
+        {
+            "date": ["2024-01-01", "2024-01-02", "2024-01-03"],
+            "home": ["A", "C", "A"],
+            "away": ["B", "D", "C"],
+            "home_score": [3, 1, 0],
+            "away_score": [0, 0, 1],
+        }
+    )
+    history = history_of(matches)
+    found = elo(history, [date(2024, 1, 3)], k=10)
+    found.index = history.entries["competitor"][found.index]
+
+    # The usual margin is 1 on the first day, and (1 + 1 + 3) / 3 on the second.
+    first_surprise = np.log2(1 + 3) * 0.5
+    home_advantage = 2 * first_surprise
+    second_surprise = np.log2(1 + 3 / 5) * (1 - 1 / (1 + 10 ** (-home_advantage / 400)))
+    assert found["A"] == pytest.approx(1500 + 10 * first_surprise)
+    assert found["C"] == pytest.approx(1500 + 10 * second_surprise)
 
 
 def test_the_study_the_search_and_predict_all_take_it(tmp_path):
     runs = ridden_races()
-    study = InProcess(
-        tmp_path, runs, ratings=["elo"], factors=[], search={"elo_k": [1000, 60]}
-    ).run("fit")
+    settings = {"ratings": ["elo"], "factors": [], "search": {"elo_k": [1000, 60]}}
+    study = InProcess(tmp_path, runs, **settings).run()
     search = study.table("search").sort_values("validation_r2")
     assert search["chosen"].tolist() == [False, True]
     assert 0 < search["validation_r2"].iloc[0] < search["validation_r2"].iloc[1]

@@ -43,7 +43,7 @@ def rolling_ratings(
 
     Returns:
         A row for each run, as in `ratings.csv`: `date`, `race_id`, `horse`, `component` for
-        HodgeRank's ratings, and a column for each rating, which is NaN where the horse has none yet.
+        HodgeRank's ratings, and a column for each rating, which is NaN until the horse has one.
 
     Raises:
         InputError: If the results or a setting cannot be used.

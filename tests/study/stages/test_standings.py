@@ -2,36 +2,35 @@ import numpy as np
 import pandas as pd
 import pytest
 from form_studies import InProcess, ridden_races
+from histories import history_of, races
 
 from hodgerank import predict
+from hodgerank.ratings.elo import EloRater
+from hodgerank.ratings.interface import RatedDays
+from hodgerank.study.settings import RatingChoice
+from hodgerank.study.stages.standings import standings
 
 
 @pytest.fixture(scope="module")
 def study(tmp_path_factory):
-    """The holdout ends a month before the results do. `J 7` rides more than a fair share of winners."""
+    """The holdout ends a month before the results. `J 7` rides more than his share of winners."""
     runs = ridden_races()
     runs["Called"] = runs["horse"].str.replace("Simulated", "Star")
-    runs.loc[
-        (runs["position"] == "1") & (np.random.default_rng(0).random(len(runs)) < 0.25), "jockey"
-    ] = "J 7"
-    settings = {"ratings": ["hodge", "elo", "form"], "holdout": ["2020-06-15", "2020-06-30"]}
-    return InProcess(
-        tmp_path_factory.mktemp("standings"), runs, columns={"name": "Called"}, **settings
-    ).run()
+    a_quarter = np.random.default_rng(0).random(len(runs)) < 0.25
+    runs.loc[(runs["position"] == "1") & a_quarter, "jockey"] = "J 7"
+    settings = {
+        "ratings": ["hodge", "elo", "form"],
+        "holdout": ["2020-06-15", "2020-06-30"],
+        "columns": {"name": "Called"},
+    }
+    return InProcess(tmp_path_factory.mktemp("standings"), runs, **settings).run()
 
 
 def test_the_ratings_are_those_of_the_day_after_the_last_result(study):
-    runs, table = ridden_races(), study.table("standings")
-    assert list(table.columns[:8]) == [
-        "kind",
-        "name",
-        "rank",
-        "runs",
-        "last_run",
-        "hodge",
-        "elo",
-        "form",
-    ]
+    runs = ridden_races()
+    table = study.table("standings")
+    assert list(table.columns[:5]) == ["kind", "name", "rank", "runs", "last_run"]
+    assert list(table.columns[5:11]) == ["hodge", "elo", "form", "component", "group", "id"]
     horses = table[table["kind"] == "horse"].set_index("id")
     assert horses["runs"].to_dict() == runs["horse"].value_counts().to_dict()
     assert horses["last_run"].max() == "2020-07-29"
@@ -49,3 +48,38 @@ def test_each_kind_is_ranked_by_itself_and_thin_records_are_not(study):
     assert table["rank"].isna().equals(table["runs"] < 5)
     for _, ranked in table.dropna(subset="rank").groupby("kind"):
         assert (pd.Series(ranked["form"]).diff().dropna() < 1e-4).all()
+
+
+def two_countries():
+    """Thirteen horses in the north and twelve in the south, which never meet."""
+    rng = np.random.default_rng(0)
+    dates = pd.date_range("2024-01-01", periods=30)
+    north = races(rng, dates, [f"north {number}" for number in range(13)], "n")
+    south = races(rng, dates, [f"south {number}" for number in range(12)], "s")
+    return history_of(pd.concat([north, south]))
+
+
+def test_groups_that_never_meet_are_ranked_apart():
+    result = standings(two_countries(), RatingChoice(ratings=["elo", "hodge"]))
+    assert result.parameters == {
+        "date": "2024-01-31",
+        "ranked_by": "hodge",
+        "by_component": ["hodge"],
+    }
+    table = result.tables["standings"]
+    assert table["group"].tolist() == [0] * 13 + [1] * 12
+    assert table["rank"].tolist() == [*range(1, 14), *range(1, 13)]
+    assert table["id"].str.startswith("north").equals(table["group"] == 0)
+
+
+def test_a_raters_further_columns_are_kept(monkeypatch):
+    rate = EloRater.rate
+
+    def rate_with_sd(self, job):
+        elo = rate(self, job).entries["elo"]
+        return RatedDays({"elo": elo, "sd": elo / 100})
+
+    monkeypatch.setattr(EloRater, "rate", rate_with_sd)
+    table = standings(two_countries(), RatingChoice(ratings=["elo"])).tables["standings"]
+    assert list(table.columns[5:]) == ["elo", "sd", "group", "id"]
+    np.testing.assert_allclose(table["sd"], table["elo"] / 100, equal_nan=False)

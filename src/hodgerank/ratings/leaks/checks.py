@@ -35,7 +35,7 @@ def check_columns(history: History, columns: Sequence[str], dates: Dates, settin
 
 
 def check_factors(history: History, factors: Sequence[str], dates: Dates) -> None:
-    """Check each column that the user's `factors` name as `check_columns` does, and each crossing."""
+    """Apply the rules of `check_columns` to each column of the `factors`, and to each crossing."""
     names = [name.strip() for factor in factors for name in factor.split(CROSS)]
     _check_entry_names(history, names, "factors")
     alone = [[column] for column in named_columns(history, factors)]
