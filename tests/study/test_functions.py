@@ -1,3 +1,5 @@
+"""The functions that run a study, rate results and compare studies from Python."""
+
 import gc
 
 import numpy as np
@@ -28,17 +30,13 @@ def test_a_dataframe_gives_the_workflows_tables_and_leaves_nothing_behind(
     monkeypatch.chdir(tmp_path)
     runs = ridden_races()
     names = dict(zip(runs["horse"].iloc[-2:], ["007", "=1+1"], strict=True))
-    study = run_study(
-        runs.replace({"horse": names}).set_index("date"), cores=1, **OWN | NOTEBOOK_VALUES
-    )
+    results = runs.replace({"horse": names}).set_index("date")
+    study = run_study(results, **OWN | NOTEBOOK_VALUES)
     pd.testing.assert_series_equal(study.models["r2"], reference.table("models")["r2"], atol=1e-5)
     assert {"007", "=1+1"} <= set(study["ratings"]["horse"])
     assert study.ratings["date"].max() == runs["date"].max()
-    assert (
-        predict(study.settings, runs[-20:].assign(date="2020-08-01"), "elo")["probability"]
-        .notna()
-        .all()
-    )
+    card = runs[-20:].assign(date="2020-08-01")
+    assert predict(study.settings, card, "elo")["probability"].notna().all()
     report = study.report
     assert report.exists()
     del study
@@ -62,9 +60,8 @@ def test_rolling_ratings_are_the_studys_and_need_no_odds(reference):
     pd.testing.assert_frame_equal(
         both.astype({"component": float}), expected, atol=1e-4, check_dtype=False
     )
-    assert set(
-        rolling_ratings(ridden_races(), start="2020-07-29", ratings="form")["date"].dt.day
-    ) == {29}
+    last_day = rolling_ratings(ridden_races(), start="2020-07-29", ratings="form")
+    assert set(last_day["date"].dt.day) == {29}
 
 
 @pytest.mark.parametrize(
@@ -87,7 +84,8 @@ def test_rolling_ratings_refuses_what_gives_none(change, settings, message):
 
 
 def test_compare_pairs_the_races_that_both_studies_have(reference):
-    predictions, gains = reference.table("predictions"), reference.table("comparisons")
+    predictions = reference.table("predictions")
+    gains = reference.table("comparisons")
     whole = {"predictions": predictions}
     found = compare(whole, whole, ("elo", "hodge")).squeeze()
     expected = gains.query("model == 'elo' and baseline == 'hodge'").squeeze()
@@ -98,10 +96,10 @@ def test_compare_pairs_the_races_that_both_studies_have(reference):
     assert compare(dated, whole, ["elo", "hodge"]).squeeze().equals(found)
 
     first, second = predictions["race_id"].unique()[:2]
-    lost_a_runner = predictions["horse"] == predictions.query("race_id == @second")["horse"].iloc[0]
-    fewer = predictions[
-        (predictions["race_id"] != first) & ~(lost_a_runner & (predictions["race_id"] == second))
-    ]
+    in_first = predictions["race_id"] == first
+    in_second = predictions["race_id"] == second
+    withdrawn = in_second & (predictions["horse"] == predictions["horse"][in_second].iloc[0])
+    fewer = predictions[~in_first & ~withdrawn]
     same = compare(whole, {"predictions": fewer.sample(frac=1, random_state=0)})
     assert same["model_a"].tolist() == reference.table("models")["model"].tolist()
     assert set(same["races"]) == {found["races"] - 2}

@@ -1,4 +1,4 @@
-"""Nothing that is unknown before a race informs its forecast, and an edge is found only where there is one."""
+"""Nothing unknown before a race informs its forecast, and only a real edge is found."""
 
 import numpy as np
 import pandas as pd
@@ -34,24 +34,21 @@ def test_a_days_results_and_all_that_follows_change_none_of_its_forecasts(refitt
 def test_a_days_odds_change_none_of_its_form_forecasts(refitted, tmp_path):
     runs = ridden_races()
     today = runs["date"] == DAY
-    runs.loc[today, "odds"] = (
-        runs[today].groupby("race_id")["odds"].transform(lambda odds: odds.to_numpy()[::-1])
-    )
+    odds = runs[today].groupby("race_id")["odds"]
+    runs.loc[today, "odds"] = odds.transform(lambda prices: prices.to_numpy()[::-1])
     changed = InProcess(tmp_path, runs, **refitted.settled()).run()
 
     assert_same(changed.forecasts(DAY)[["form"]], refitted.forecasts(DAY)[["form"]])
     assert (changed.forecasts(DAY) - refitted.forecasts(DAY))["odds+form"].abs().max() > 0.1
-    assert (changed.forecasts(LATER) - refitted.forecasts(LATER))[
-        "form"
-    ].abs().max() > 1e-3  # past odds do count
+    moved_later = changed.forecasts(LATER) - refitted.forecasts(LATER)
+    assert moved_later["form"].abs().max() > 1e-3  # past odds do count
 
 
 def test_with_shuffled_winners_no_model_beats_chance(refitted, tmp_path):
     runs = ridden_races()
-    runs = with_shuffled_results(runs, runs["date"].notna()).sort_values(
-        ["race_id", "beaten_lengths"]
-    )
-    shuffled = InProcess(tmp_path, runs, **refitted.settings).run("fit")
+    runs = with_shuffled_results(runs, runs["date"].notna())
+    runs = runs.sort_values(["race_id", "beaten_lengths"])
+    shuffled = InProcess(tmp_path, runs, **refitted.settings).run()
     over_chance = "baseline == 'uniform'"
     assert (refitted.table("comparisons").query(over_chance)["delta_r2_low"] > 0).all()
     assert (shuffled.table("comparisons").query(over_chance)["delta_r2_low"] < 0).all()
@@ -59,14 +56,17 @@ def test_with_shuffled_winners_no_model_beats_chance(refitted, tmp_path):
 
 
 def races_with_jockeys(seen):
-    """The odds are exactly fair, but that they allow for only the share `seen` of each jockey's skill."""
-    random, shape = np.random.default_rng(0), (70 * 20, 8)
-    horse, jockey = (
-        random.random((shape[0], count)).argsort()[:, : shape[1]] for count in (300, 20)
-    )
-    ability, skill = random.normal(0, 0.8, 300)[horse], random.normal(0, 0.6, 20)[jockey]
-    run = ability + skill + random.gumbel(size=shape)
-    backing, race = np.exp(ability + seen * skill), np.arange(shape[0]).repeat(shape[1])
+    """The odds are fair, except that they allow for only the share `seen` of a jockey's skill."""
+    random = np.random.default_rng(0)
+    races = 70 * 20
+    field = 8
+    horse = random.random((races, 300)).argsort()[:, :field]
+    jockey = random.random((races, 20)).argsort()[:, :field]
+    ability = random.normal(0, 0.8, 300)[horse]
+    skill = random.normal(0, 0.6, 20)[jockey]
+    run = ability + skill + random.gumbel(size=horse.shape)
+    backing = np.exp(ability + seen * skill)
+    race = np.arange(races).repeat(field)
     columns = {
         "horse": horse,
         "jockey": jockey,

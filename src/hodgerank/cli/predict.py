@@ -1,21 +1,23 @@
 """Forecast races not yet run, with the models of a finished study.
 
-CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and odds where known.
-Writes each runner's probability and fair odds, a stake where the card has odds, the evidence on the horse, and its
-chances of finishing in the first two, three and four.
-Only results from before a race's day are used. The card is read with the study's settings, which --column,
---date-order and the like change for the card alone.
+CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and
+odds where known. Writes each runner's probability and fair odds, a stake where the card has odds,
+the evidence on the horse, and its chances of finishing in the first two, three and four.
+Only results from before a race's day are used. The card is read with the study's settings, which
+--column, --date-order and the like change for the card alone.
 
 examples:
   hodgerank predict mine.yaml card.csv
   hodgerank predict mine.yaml card.csv --model hodge -o forecast.csv
   hodgerank predict mine.yaml card.csv --model form --explain
-  hodgerank predict mine.yaml card.csv --column race_id=Race --column odds=Price --date-order day-first
+  hodgerank predict mine.yaml card.csv --column odds=Price --date-order day-first
   hodgerank predict mine.yaml card.csv --config bank=250 kelly_fraction=0.25
 """
 
 import argparse
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import hodgerank
 from hodgerank.cli._tables import (
@@ -24,6 +26,17 @@ from hodgerank.cli._tables import (
     refuse_overwriting,
     results_options,
 )
+
+# Decimal places, by the start of a column's name.
+DIGITS = {
+    "probability": 12,
+    "top_": 12,
+    "fair_odds": 6,
+    "stake": 6,
+    "rating": 6,
+    "effect_": 6,
+    "evidence": 3,
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,31 +66,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    # Imported here, so that `--help` starts quickly.
     from hodgerank.config import load_config, parse_override, read_settings
-    from hodgerank.contests.reading import result_files
+    from hodgerank.contests.reading.paths import result_files
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
 
-    settings = read_settings(args.config)
-    for key, value in map(parse_override, args.overrides):
-        merged = isinstance(value, dict) and isinstance(
-            settings.get(key), dict
-        )  # as Snakemake does for the study
-        settings[key] = settings[key] | value if merged else value
+    overrides = [parse_override(text) for text in args.overrides]
+    settings = _overlaid(read_settings(args.config), overrides)
     results = load_config(over_defaults(settings)).results
-    refuse_overwriting(
-        args.output,
-        args.config,
-        args.card,
-        *(result_files(results) if results and args.output else ()),
-    )
-    table = hodgerank.predict(
-        settings, args.card, args.model, args.date, args.explain, **results_options(args)
-    )
-    digits = {"fair_odds": 6, "stake": 6, "rating": 6, "evidence": 3} | dict.fromkeys(
-        table.filter(regex="^effect_"), 6
-    )
-    write_csv(
-        table.round(digits | dict.fromkeys(table.filter(regex="^(probability|top_)"), 12)),
-        args.output,
-    )
+    inputs = [args.config, args.card]
+    if results and args.output:
+        inputs += result_files(results)
+    refuse_overwriting(args.output, *inputs)
+
+    reading = results_options(args)
+    table = hodgerank.predict(settings, args.card, args.model, args.date, args.explain, **reading)
+    write_csv(table.round(_digits(list(table.columns))), args.output)
+
+
+def _overlaid(settings: dict[str, Any], overrides: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """Apply `--config` as Snakemake does for the study: a mapping adds to the file's."""
+    settings = dict(settings)
+    for key, value in overrides:
+        if isinstance(value, dict) and isinstance(settings.get(key), dict):
+            settings[key] = settings[key] | value
+        else:
+            settings[key] = value
+    return settings
+
+
+def _digits(columns: Sequence[str]) -> dict[str, int]:
+    digits = {}
+    for start, places in DIGITS.items():
+        digits |= {column: places for column in columns if column.startswith(start)}
+    return digits

@@ -38,6 +38,8 @@ TABLE_NAMES = {
     "holdout_contests": "holdout_races",
     "validation_contests": "validation_races",
 }
+# The key, in a forecast's `attrs`, of the competitors that have no result to be rated on.
+UNKNOWN_COMPETITORS = "unknown_horses"
 # These tables have the same columns in every sport.
 SAME_IN_EVERY_SPORT = ("ratings", "windows", "standings", "search")
 

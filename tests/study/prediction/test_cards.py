@@ -2,22 +2,47 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests.reading import POOL
+from hodgerank.contests.building import build_history
+from hodgerank.contests.reading.options import POOL
+from hodgerank.contests.sport import FOOTBALL, RACING
 from hodgerank.errors import InputError
-from hodgerank.study.prediction.card import (
-    check_races,
-    report_last_result,
-    report_unknown_horses,
+from hodgerank.study.prediction.card_checks import (
+    check_contests,
+    report_unknown,
     warn_of_new_levels,
 )
 from hodgerank.study.prediction.card_names import spelled_as_in
+from hodgerank.study.prediction.evidence import report_last_result
 
 
-def horses(*names):
-    return pd.DataFrame({"horse": pd.Categorical(names)})
+def entries(*names):
+    return pd.DataFrame({"competitor": pd.Categorical(names)})
+
+
+def read_names(results, *names):
+    """Return the names of a card as they are read beside those results."""
+    card = spelled_as_in(results, entries(*names), ["competitor"], RACING)
+    return card["competitor"].tolist()
+
+
+def history_of(**columns):
+    """Return three entries of one race without a result, but for the columns given."""
+    usual = {
+        "date": pd.Timestamp("2020-01-01"),
+        "contest_id": "r",
+        "competitor": ["Ash", "Elm", "Oak"],
+        "position": None,
+        "won": 0.0,
+        "margin": np.nan,
+        "odds": 2.5,
+    }
+    rows = pd.DataFrame(usual | columns)
+    texts = rows.select_dtypes(exclude=["number", "datetime"])
+    return build_history(rows.astype(dict.fromkeys(texts, "category")), RACING)
 
 
 @pytest.mark.parametrize(
@@ -35,68 +60,63 @@ def horses(*names):
     ],
 )
 def test_names_match_only_where_they_can_mean_nothing_else(results, card, read):
-    assert spelled_as_in(horses(*results), horses(*card), ["horse"])["horse"].tolist() == (
-        read or card
-    )
+    assert read_names(entries(*results), *card) == (read or card)
 
 
 def test_a_name_that_fits_two_horses_is_refused_unless_one_has_not_run_lately():
-    results = horses("Ash (FR)", "Ash (GB)")
-    with pytest.raises(InputError, match=r"Ash may be Ash \(FR\) or Ash \(GB\)"):
-        spelled_as_in(results, horses("Ash"), ["horse"])
-    assert spelled_as_in(results[1:], horses("Ash"), ["horse"])["horse"].item() == "Ash (GB)"
+    results = entries("Ash (FR)", "Ash (GB)")
+    with pytest.raises(InputError, match=r"`horse`, Ash may be Ash \(FR\) or Ash \(GB\)"):
+        read_names(results, "Ash")
+    assert read_names(results[1:], "Ash") == ["Ash (GB)"]
 
 
 @pytest.mark.parametrize("country", ["SC", "Costa Rica"])
 def test_a_name_that_fits_clubs_in_two_countries_is_refused_however_long_their_names(country):
-    results = horses("Rangers (Chile)", f"Rangers ({country})", "Arsenal").assign(
-        **{POOL: ["Chile", country, "E"]}
-    )
-    with pytest.raises(
-        InputError, match=rf"Rangers may be Rangers \(Chile\) or Rangers \({country}\)"
-    ):
-        spelled_as_in(results, horses("Rangers"), ["horse"])
-    read = spelled_as_in(
-        results, horses("rangers (chile)", "Arsenal (Chile)", "Arsenal (E)"), ["horse"]
-    )
-    assert read["horse"].tolist() == ["Rangers (Chile)", "Arsenal (Chile)", "Arsenal"]
+    results = entries("Rangers (Chile)", f"Rangers ({country})", "Arsenal")
+    results[POOL] = ["Chile", country, "E"]
+    message = rf"Rangers may be Rangers \(Chile\) or Rangers \({country}\)"
+    with pytest.raises(InputError, match=message):
+        read_names(results, "Rangers")
+    read = read_names(results, "rangers (chile)", "Arsenal (Chile)", "Arsenal (E)")
+    assert read == ["Rangers (Chile)", "Arsenal (Chile)", "Arsenal"]
 
 
 def test_a_name_that_the_results_hold_is_never_taken_for_another():
-    assert (
-        spelled_as_in(horses("Ash (FR)", "Ash")[:1], horses("Ash"), ["horse"])["horse"].item()
-        == "Ash"
-    )
+    recent = entries("Ash (FR)", "Ash")[:1]
+    assert read_names(recent, "Ash") == ["Ash"]
 
 
 def test_a_factors_column_may_be_spelled_otherwise():
-    recent, card = pd.DataFrame({"race_class": [1]}), pd.DataFrame({"raceclass": [1]})
-    assert spelled_as_in(recent, card, ["race_class"]).equals(recent)
+    recent = pd.DataFrame({"race_class": [1]})
+    card = pd.DataFrame({"raceclass": [1]})
+    assert spelled_as_in(recent, card, ["race_class"], RACING).equals(recent)
 
 
 def test_an_unknown_horses_namesake_is_named(caplog):
-    report_unknown_horses(["Ash (FR)"], 8, horses("Ash (GB)")["horse"])
+    report_unknown(["Ash (FR)"], 8, entries("Ash (GB)")["competitor"], RACING)
     assert "Ash (FR) (the results have Ash (GB))" in caplog.text
 
 
+def test_a_message_has_the_sports_words_and_the_users_own_text():
+    unknown = [f"Race horse {{{number}}}" for number in range(50)]
+    with pytest.raises(InputError, match=r"card's 50 teams .* such as Race horse \{0\}, and"):
+        report_unknown(unknown, 50, entries("Ajax")["competitor"], FOOTBALL)
+
+
 def test_a_new_distance_in_a_factor_is_named(caplog):
-    warn_of_new_levels(
-        pd.DataFrame({"distance_m": [1200.0]}),
-        pd.DataFrame({"distance_m": [1207.0]}),
-        ["distance_m"],
-    )
+    recent = pd.DataFrame({"distance": [1200.0]})
+    card = pd.DataFrame({"distance": [1207.0]})
+    warn_of_new_levels(recent, card, ["distance"])
     assert "`distance_m`: 1207." in caplog.text
 
 
 def test_a_race_not_yet_run_is_no_result():
-    runs = pd.DataFrame({"date": pd.to_datetime(["2020-01-01", "2020-03-01"]), "won": [1.0, 0.0]})
-    assert report_last_result(runs, pd.Timestamp("2020-03-02")) == date(2020, 1, 1)
+    days = pd.to_datetime(["2020-01-01", "2020-01-01", "2020-03-01"])
+    history = history_of(date=days, contest_id=["a", "a", "b"], won=[1.0, 0.0, 0.0])
+    assert report_last_result(history, pd.Timestamp("2020-03-02")) == date(2020, 1, 1)
 
 
 def test_a_course_typed_in_two_ways_is_one_course():
-    card = pd.DataFrame(
-        {"race_id": "r", "course": pd.Categorical(["ST", "st.", None]), "odds": 2.5}
-    )
-    check_races(card)
+    check_contests(history_of(course=["ST", "st.", None]))
     with pytest.raises(InputError, match="more than one `course`"):
-        check_races(card.assign(course=["ST", "HV", "ST"]))
+        check_contests(history_of(course=["ST", "HV", "ST"]))

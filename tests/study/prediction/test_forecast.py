@@ -22,13 +22,19 @@ RUNNER = ["race_id", "horse"]
 
 def card_of(*days):
     runs = ridden_races()
-    return runs[runs["date"].isin(pd.to_datetime(days))].drop(
-        columns=["position", "beaten_lengths"]
-    )
+    chosen = runs[runs["date"].isin(pd.to_datetime(days))]
+    return chosen.drop(columns=["position", "beaten_lengths"])
 
 
 def tomorrow():
     return card_of("2020-07-08").assign(date="2020-08-01")
+
+
+def predict_command(folder, settings, card, **csv_options):
+    """Write a config and a card, and return the arguments that forecast the one by the other."""
+    (folder / "mine.yaml").write_text(yaml.safe_dump(settings))
+    card.to_csv(folder / "card.csv", index=False, **csv_options)
+    return ["predict", str(folder / "mine.yaml"), str(folder / "card.csv")]
 
 
 @pytest.mark.parametrize("model", ["odds+form", "form", "odds+local", "hodge_rank", "odds"])
@@ -44,20 +50,20 @@ def test_a_past_card_gets_the_studys_forecast(refitted, model):
 
 def test_the_first_races_stakes_are_the_studys(refitted):
     found = predict(refitted.settings, card_of("2020-06-17"), "hodge").set_index(RUNNER)["stake"]
-    expected = refitted.table("predictions").query(
-        "model == 'hodge' and race_id == 'sim-2020-06-17-01'"
-    )
+    predictions = refitted.table("predictions")
+    expected = predictions.query("model == 'hodge' and race_id == 'sim-2020-06-17-01'")
     assert expected["stake"].sum() > 1
-    np.testing.assert_allclose(
-        found[pd.MultiIndex.from_frame(expected[RUNNER])], expected["stake"], atol=0.05
-    )
+    runners = pd.MultiIndex.from_frame(expected[RUNNER])
+    np.testing.assert_allclose(found[runners], expected["stake"], atol=0.05)
 
 
 def test_a_study_that_has_not_seen_the_cards_day_gives_the_same(refitted, tmp_path):
-    runs, card = ridden_races(), card_of("2020-07-08")
-    before = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-08"]).run("fit")
+    runs = ridden_races()
+    card = card_of("2020-07-08")
+    before = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-08"]).run()
     for model in (None, "odds+form"):
-        found, expected = (predict(study.settings, card, model) for study in (before, refitted))
+        found = predict(before.settings, card, model)
+        expected = predict(refitted.settings, card, model)
         pd.testing.assert_frame_equal(found, expected, atol=1e-4)
 
 
@@ -81,12 +87,10 @@ def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
 
     bare = predict(refitted.settings, card.drop(columns="odds"))
     assert list(bare.columns[:6]) == [*RUNNER, "probability", "fair_odds", "date", "model"]
-    assert bare["probability"][unpriced].tolist() == pytest.approx(
-        found["probability"][unpriced].tolist()
-    )
-    with pytest.raises(
-        InputError, match=r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"
-    ):
+    expected = found["probability"][unpriced].tolist()
+    assert bare["probability"][unpriced].tolist() == pytest.approx(expected)
+    message = r"`odds\+local` needs every runner's odds, which race sim-2020-07-08-01"
+    with pytest.raises(InputError, match=message):
         predict(refitted.settings, card, "odds+local")
 
 
@@ -94,7 +98,8 @@ def test_each_race_takes_the_odds_if_it_has_them_all(refitted):
 def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(
     refitted, caplog, model
 ):
-    runs, card = ridden_races(), tomorrow().assign(date="2020-09-01")
+    runs = ridden_races()
+    card = tomorrow().assign(date="2020-09-01")
     finished = runs.groupby("horse")["beaten_lengths"].agg(lambda margins: margins.notna().all())
     known, shouted, replaced = card["horse"][card["horse"].map(finished)][:3]
     card["horse"] = card["horse"].replace({shouted: shouted.upper(), replaced: "Debutant"})
@@ -105,22 +110,20 @@ def test_it_tells_the_evidence_the_unknown_horses_and_the_age_of_the_results(
     assert found.attrs["last_result"] == date(2020, 7, 29)
     assert "2020-07-29, 34 days earlier. If there are later ones" in caplog.text
     for horse, name in [(known, known), (shouted, shouted.upper())]:
-        row, own = found.set_index("horse").loc[name], runs[runs["horse"] == horse]
-        assert (row["runs"], row["days_since_run"]) == (
-            len(own),
-            (pd.Timestamp("2020-09-01") - own["date"].max()).days,
-        )
+        row = found.set_index("horse").loc[name]
+        own = runs[runs["horse"] == horse]
+        assert row["runs"] == len(own)
+        assert row["days_since_run"] == (pd.Timestamp("2020-09-01") - own["date"].max()).days
         assert 0 < row["evidence"] < row["runs"]
 
 
 def test_a_card_without_dates_takes_the_one_given(refitted):
     card = tomorrow()
-    found = predict(
-        refitted.settings, card.drop(columns="date"), "hodge", date=card["date"].iloc[0]
-    )
+    undated = card.drop(columns="date")
+    found = predict(refitted.settings, undated, "hodge", date=card["date"].iloc[0])
     pd.testing.assert_frame_equal(found, predict(refitted.settings, card, "hodge"))
     with pytest.raises(InputError, match="should be written like"):
-        predict(refitted.settings, card.drop(columns="date"), date="03/08/2020")
+        predict(refitted.settings, undated, date="03/08/2020")
 
 
 def test_a_card_from_another_source_gives_the_same(refitted):
@@ -129,9 +132,8 @@ def test_a_card_from_another_source_gives_the_same(refitted):
         horse=card["horse"].str.upper() + " (GB)",
         jockey=card["jockey"].str.replace(" ", ". ") + "(3)",
     )
-    found, expected = (
-        predict(refitted.settings, each, "form").drop(columns="horse") for each in (typed, card)
-    )
+    found = predict(refitted.settings, typed, "form").drop(columns="horse")
+    expected = predict(refitted.settings, card, "form").drop(columns="horse")
     pd.testing.assert_frame_equal(found, expected)
 
 
@@ -157,33 +159,16 @@ def test_what_makes_a_forecast_poorer_is_named(refitted, caplog, card, warning):
 
 
 def test_a_card_has_settings_of_its_own_that_leave_the_study_current(refitted, tmp_path, capsys):
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(refitted.settings))
-    typed = (
-        tomorrow().assign(date="01/08/2020").rename(columns={"race_id": "Race", "odds": "Price"})
-    )
-    typed.to_csv(tmp_path / "card.csv", index=False, encoding="utf-16")
-    command = [
-        "predict",
-        str(tmp_path / "mine.yaml"),
-        str(tmp_path / "card.csv"),
-        "--model",
-        "odds",
-    ]
-    command += [
-        "--date-order",
-        "day-first",
-        "--encoding",
-        "utf-16",
-        "--column",
-        "race_id=Race",
-        "--column",
-    ]
+    typed = tomorrow().assign(date="01/08/2020")
+    typed = typed.rename(columns={"race_id": "Race", "odds": "Price"})
+    command = predict_command(tmp_path, refitted.settings, typed, encoding="utf-16")
+    command += ["--model", "odds", "--date-order", "day-first", "--encoding", "utf-16"]
+    command += ["--column", "race_id=Race", "--column"]
     assert main([*command, "odds=Price"]) == 0
     found = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert set(found["date"]) == {"2020-08-01"}
-    np.testing.assert_allclose(
-        found["probability"], predict(refitted.settings, tomorrow(), "odds")["probability"]
-    )
+    expected = predict(refitted.settings, tomorrow(), "odds")
+    np.testing.assert_allclose(found["probability"], expected["probability"])
     assert main([*command, "odds=Prise"]) == 1
     assert "no column Prise" in capsys.readouterr().err
 
@@ -194,45 +179,28 @@ def test_the_output_may_not_be_results_that_the_workflows_own_config_names(
     settings = dict(refitted.copy(tmp_path).settings)
     results = settings.pop("results")
     (tmp_path / "config.yaml").write_text(yaml.safe_dump({"results": results}))
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(settings))
-    tomorrow().to_csv(tmp_path / "card.csv", index=False)
+    command = predict_command(tmp_path, settings, tomorrow())
     monkeypatch.setattr("hodgerank.study.bundle.workflow_folder", lambda: tmp_path)
-    assert (
-        main(["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv"), "-o", results])
-        == 1
-    )
+    assert main([*command, "-o", results]) == 1
     assert "is an input" in capsys.readouterr().err
 
 
 def test_a_mapping_after_config_adds_to_the_files_as_it_does_for_the_study(tmp_path):
     columns = {"horse": "Animal", "odds": "Tote"}
-    study = InProcess(
-        tmp_path, ridden_races().rename(columns=columns), ratings="hodge", columns=columns
-    ).run("fit")
-    (tmp_path / "mine.yaml").write_text(
-        yaml.safe_dump(study.settings | {"columns": {"horse": "Animal"}})
-    )
-    tomorrow().to_csv(tmp_path / "card.csv", index=False)
-    command = ["predict", str(tmp_path / "mine.yaml"), str(tmp_path / "card.csv")]
-    assert (main(command), main([*command, "--config", "columns={odds: Tote}"])) == (1, 0)
+    runs = ridden_races().rename(columns=columns)
+    study = InProcess(tmp_path, runs, ratings="hodge", columns=columns).run()
+    settings = study.settings | {"columns": {"horse": "Animal"}}
+    command = predict_command(tmp_path, settings, tomorrow())
+    assert main(command) == 1
+    assert main([*command, "--config", "columns={odds: Tote}"]) == 0
 
 
 def test_the_command_serves_a_study_without_form_that_has_moved(tmp_path, capsys):
-    study = (
-        InProcess(tmp_path / "old", ridden_races(), ratings="hodge")
-        .run("fit")
-        .copy(tmp_path / "new")
-    )
+    original = InProcess(tmp_path / "old", ridden_races(), ratings="hodge").run()
+    study = original.copy(tmp_path / "new")
     (tmp_path / "old").rename(tmp_path / "gone")
-    (tmp_path / "mine.yaml").write_text(yaml.safe_dump(study.settings))
-    tomorrow()[["date", *RUNNER, "odds"]].to_csv(tmp_path / "card.csv", index=False)
-    command = [
-        "predict",
-        str(tmp_path / "mine.yaml"),
-        str(tmp_path / "card.csv"),
-        "--model",
-        "odds+hodge",
-    ]
+    command = predict_command(tmp_path, study.settings, tomorrow()[["date", *RUNNER, "odds"]])
+    command += ["--model", "odds+hodge"]
     stakes = []
     for options in ([], ["--config", "bank=100"]):
         assert main([*command, *options]) == 0
@@ -305,9 +273,8 @@ def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path
 )
 def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, causes):
     card = card_of("2020-06-17", "2020-07-08")
-    plain, found = (
-        predict(refitted.settings, card, model, explain=explain) for explain in (False, True)
-    )
+    plain = predict(refitted.settings, card, model)
+    found = predict(refitted.settings, card, model, explain=True)
     np.testing.assert_allclose(found["probability"], plain["probability"], atol=1e-6)
     effects = found.filter(like="effect_").rename(columns=lambda name: name.removeprefix("effect_"))
     assert causes <= set(effects)
@@ -316,9 +283,8 @@ def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, c
     centred = log_chance - log_chance.groupby(plain["race_id"]).transform("mean")
     np.testing.assert_allclose(effects.sum(axis=1), centred, atol=1e-5)
     best, cause = effects.stack().idxmax()
-    assert found["raised_by"][best].startswith(
-        f"{cause.replace('_', ' ')} ×{np.exp(effects.max(axis=None)):.2f}"
-    )
+    factor = np.exp(effects.max(axis=None))
+    assert found["raised_by"][best].startswith(f"{cause.replace('_', ' ')} ×{factor:.2f}")
 
 
 def test_results_after_the_holdout_are_used_at_once_and_refit_nothing(tmp_path):

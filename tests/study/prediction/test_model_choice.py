@@ -1,4 +1,4 @@
-"""By default, `predict` stakes only with a model that beat the odds out of sample, on ratings like those it knows."""
+"""By default, `predict` stakes only with a model that beat the odds, on ratings like its own."""
 
 import numpy as np
 import pandas as pd
@@ -10,14 +10,20 @@ from hodgerank.errors import InputError
 
 pytestmark = pytest.mark.xdist_group("model choice")
 
+RACES, FIELD, HORSES, RACES_A_DAY = 1350, 8, 200, 15
+
 
 def races(seen, real=False):
-    """The odds allow for the share `seen` of each horse's ability. `Faller` ran once, and lost by 93 lengths."""
-    random, shape = np.random.default_rng(0), (90 * 15, 8)
-    horse = random.random((shape[0], 200)).argsort()[:, : shape[1]]
-    ability, condition = random.normal(0, 0.8, 200)[horse], random.normal(0, 0.6, shape)
-    run = ability + condition + random.gumbel(size=shape)
-    backing, race = np.exp(seen * ability + condition), np.arange(shape[0]).repeat(shape[1])
+    """The odds allow for the share `seen` of each horse's ability.
+
+    `Faller` ran once, and lost by 93 lengths.
+    """
+    random = np.random.default_rng(0)
+    horse = random.random((RACES, HORSES)).argsort()[:, :FIELD]
+    ability = random.normal(0, 0.8, HORSES)[horse]
+    condition = random.normal(0, 0.6, horse.shape)
+    run = ability + condition + random.gumbel(size=horse.shape)
+    backing = np.exp(seen * ability + condition)
     columns = {
         "horse": horse.astype(str),
         "position": (-run).argsort().argsort() + 1,
@@ -25,29 +31,26 @@ def races(seen, real=False):
         "odds": np.maximum(backing.sum(axis=1, keepdims=True) / backing / 1.1, 1.01),
     }
     runs = pd.DataFrame({name: values.ravel() for name, values in columns.items()})
-    runs.loc[runs.index[runs["position"] == 8][-1], ["horse", "beaten_lengths"]] = "Faller", 93
+    last_of_all = runs.index[runs["position"] == FIELD][-1]
+    runs.loc[last_of_all, ["horse", "beaten_lengths"]] = "Faller", 93
+
+    race = np.arange(RACES).repeat(FIELD)
     runs = runs.assign(
-        date=np.datetime64("2020-02-01") + race // 15 * 3, weight_lb=126, distance_m=1600
-    )
-    runs = runs.assign(
+        date=np.datetime64("2020-02-01") + race // RACES_A_DAY * 3,
+        weight_lb=126,
+        distance_m=1600,
         race_id=race.astype(str),
         tip=random.normal(size=len(runs)) + 0.15 * run.ravel(),
         heat=race % 2,
     )
-    return (
-        runs
-        if real
-        else runs.assign(race_id="sim-" + runs["race_id"], horse="Simulated " + runs["horse"])
-    )
+    if real:
+        return runs
+    return runs.assign(race_id="sim-" + runs["race_id"], horse="Simulated " + runs["horse"])
 
 
-def study_of(folder, seen, real=False, **settings):
-    runs = races(seen, real)
-    return (
-        InProcess(folder, runs, **{"ratings": "hodge", "factors": []} | settings)
-        .run("fit")
-        .settings
-    )
+def study_of(folder, seen, real=False, **changes):
+    settings = {"ratings": "hodge", "factors": []} | changes
+    return InProcess(folder, races(seen, real), **settings).run().settings
 
 
 @pytest.fixture(scope="module")
@@ -91,10 +94,8 @@ def test_a_race_with_a_rating_far_outside_the_training_races_is_not_staked(
 
 
 def test_a_likely_leak_is_not_staked_unless_the_model_is_named(tmp_path, caplog):
-    settings, runs = (
-        study_of(tmp_path, 0.3, real=True),
-        card(0.3, real=True),
-    )  # no real market is this poor
+    settings = study_of(tmp_path, 0.3, real=True)  # no real market is this poor
+    runs = card(0.3, real=True)
     found = predict(settings, runs)
     assert set(found["model"]) == {"odds"}
     assert found["stake"].sum() == 0 < predict(settings, runs, "odds+hodge")["stake"].sum()
@@ -104,21 +105,19 @@ def test_a_likely_leak_is_not_staked_unless_the_model_is_named(tmp_path, caplog)
 def test_an_impossible_book_does_not_reach_the_forecast(beatable):
     runs = card(0.3)
     first = runs["race_id"] == "sim-0"
-    found, without = (
-        predict(beatable, runs.assign(odds=runs["odds"].mask(first, odds)))
-        for odds in (1.5, np.nan)
-    )
+    found = predict(beatable, runs.assign(odds=runs["odds"].mask(first, 1.5)))
+    without = predict(beatable, runs.assign(odds=runs["odds"].mask(first)))
     assert found["probability"].equals(without["probability"])
-    assert found.loc[first, ["odds", "stake", "model"]].drop_duplicates().to_numpy().tolist() == [
-        [1.5, 0, "hodge"]
-    ]
+    distinct = found.loc[first, ["odds", "stake", "model"]].drop_duplicates()
+    assert distinct.to_numpy().tolist() == [[1.5, 0, "hodge"]]
 
 
 def test_a_joint_model_is_chosen_but_only_for_the_races_that_it_was_tested_on(tmp_path):
     settings = study_of(
         tmp_path, 0, ratings=["hodge", "tip"], models=["odds+hodge+tip"], only={"heat": 1}
     )
-    found, chosen = predict(settings, card(0)), card(0)["heat"] == 1
+    found = predict(settings, card(0))
+    chosen = card(0)["heat"] == 1
     assert set(found["model"][chosen]) == {"odds+hodge+tip"}
     assert found["stake"][~chosen].sum() == 0 < found["stake"][chosen].sum()
     with pytest.raises(InputError, match="`only` names `heat`, which is not a column of the card"):
@@ -128,16 +127,15 @@ def test_a_joint_model_is_chosen_but_only_for_the_races_that_it_was_tested_on(tm
 def test_the_chances_of_a_place_fill_the_places(beatable):
     found = predict(beatable, card(0.3))
     chances = found[["probability", "top_2", "top_3", "top_4"]]
-    assert chances.groupby(found["race_id"]).sum().to_numpy() == pytest.approx(
-        np.tile([1, 2, 3, 4], (10, 1))
-    )
+    totals = chances.groupby(found["race_id"]).sum()
+    assert totals.to_numpy() == pytest.approx(np.tile([1, 2, 3, 4], (10, 1)))
     assert (np.diff(chances) > 0).all()
 
 
 def test_a_mistyped_factor_that_moves_only_the_correction_to_the_odds_is_not_staked(tmp_path):
     runs = races(1)
     runs["tip"] = np.random.default_rng(1).normal(size=len(runs)) + 0.5 * (runs["position"] == 1)
-    settings = InProcess(tmp_path, runs, ratings="form", factors=["tip"]).run("fit").settings
+    settings = InProcess(tmp_path, runs, ratings="form", factors=["tip"]).run().settings
     mistyped = card(1).assign(tip=runs["tip"].mask(runs.index == 0, 99))
     found = predict(settings, mistyped, "odds+form")
     first = found["race_id"] == "sim-0"

@@ -1,190 +1,151 @@
-"""Read a card, and check it against the study: refuse what cannot be forecast, and warn of what is doubtful."""
+"""Read a card, and make it a history that can follow the study's."""
 
-import logging
 from collections.abc import Mapping, Sequence
-from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.config import Config, load_config
-from hodgerank.contests.outcomes import outcome_table
-from hodgerank.contests.reading import ReadOptions, read_card
-from hodgerank.contests.reading.options import SettingNeeded
+from hodgerank.contests.building import build_history
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.history import History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import general_name, result_name
+from hodgerank.contests.reading.options import POOL, ReadOptions, SettingNeeded
+from hodgerank.contests.reading.pipeline import read_card
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
-from hodgerank.market.names import DRAW, ODDS
-from hodgerank.market.races import Races
-from hodgerank.study.prediction.card_names import (
-    listed,
-    namesakes,
-    spelled_as_in,
-    split_names,
-    with_pools,
-)
-from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.ratings.factors import is_continuous, numbers
+from hodgerank.market.names import ODDS
 from hodgerank.ratings.interface import Rater
+from hodgerank.study.model_inputs import with_dates
+from hodgerank.study.prediction.card_checks import (
+    check_contests,
+    refuse_hindsight,
+    refuse_repeats,
+    warn_of_empty_cells,
+    warn_of_new_levels,
+)
+from hodgerank.study.prediction.card_names import spelled_as_in, with_pools
+from hodgerank.study.prediction.finished_study import FinishedStudy
 
-log = logging.getLogger(__name__)
-
-OLD_DAYS = 14  # a last result older than this suggests results that were not brought up to date
-MOST_NEWCOMERS = 40  # a few races may be for newcomers alone, but not a whole card
-USUAL_BOOK = (0.9, 2.0)
-RARELY_EMPTY = 0.05  # as a share of the recent runs
+CARD_MARKET = MARKETS[WIN]
 
 
-def load_card(
-    card: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], given: object
+class Card(NamedTuple):
+    """Contests still to come, with the names and the odds that the user gave.
+
+    An array "for each outcome" is in the order of `outcomes`.
+    """
+
+    rows: pd.DataFrame  # one for each entry, as read
+    history: History
+    outcomes: pd.DataFrame  # those of `CARD_MARKET`, with their dates
+    books: Groups
+    priced: np.ndarray  # for each outcome: whether its book has all its odds, and is possible
+
+    def contest_ids(self, chosen: np.ndarray) -> list[str]:
+        """List the contests that have any of some outcomes, given a mask of those."""
+        return self.outcomes["contest_id"][chosen].unique().tolist()
+
+    def whole_contests(self, chosen: np.ndarray) -> np.ndarray:
+        """Widen a mask of outcomes to all the outcomes of their contests."""
+        contests = Groups.of(self.outcomes["contest"])
+        return contests.spread(contests.any(chosen))
+
+    def by_outcome(self, values: pd.DataFrame) -> pd.DataFrame:
+        """Give each outcome its entry's row of `values`. One with no entry gets an empty row."""
+        entries = values.set_axis(self.history.entries.index)
+        return entries.reindex(self.outcomes["entry"]).set_axis(self.outcomes.index)
+
+
+def read_rows(
+    source: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], date: object
 ) -> pd.DataFrame:
-    """Read the card with the study's settings, overridden by those in `reading`. `given` is its day, if any."""
-    day = None if given is None else given_day(given, "the date")
-    if unknown := sorted(reading.keys() - ReadOptions.model_fields.keys()):
+    """Read a card's entries.
+
+    Args:
+        source: A file or a table.
+        config: The study's settings.
+        reading: Settings that override those, for the card alone.
+        date: The day of a card that has no dates, or None.
+    """
+    day = None if date is None else given_day(date, "the date")
+    unknown = sorted(reading.keys() - ReadOptions.model_fields.keys())
+    if unknown:
         raise TypeError(f"unknown option {', '.join(unknown)}")
-    options = load_config(config.group(ReadOptions).overlaid(reading)).group(ReadOptions)
+    settings = config.group(ReadOptions).overlaid(reading)
+    options = load_config(settings).group(ReadOptions)
     try:
-        return read_card(card, options, must_have=reading.get("columns") or (), day=day)
+        return read_card(source, options, must_have=reading.get("columns") or (), day=day).rows
     except SettingNeeded as error:
-        # Advice to change the config, if followed, would make the study stale and misread its results.
+        # A change to the config would make the study stale, and misread its results.
         raise InputError(
             f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config"
         ) from None
 
 
-def outcomes_of(study: FinishedStudy, runs: pd.DataFrame) -> pd.DataFrame:
-    """Check that the study can forecast the card's `runs`, and return a row for each runner and each draw."""
-    if study.sport.matches and (Races.of(runs).size != 2).any():
-        raise InputError(
-            "the study is of matches, so the card needs a row for each, with both sides named"
-        )
+def make_card(study: FinishedStudy, rows: pd.DataFrame) -> Card:
+    """Check that the study can forecast the entries that were read, and list their outcomes."""
+    sport = study.history.sport
+    rows = _in_sport(rows, sport)
+    if POOL in rows and POOL in study.history.columns:
+        rows = with_pools(study.history.by_entry(["competitor", POOL]), rows)
+
+    history = build_history(rows, sport)
     if study.config.baseline != ODDS:
-        runs = runs.assign(odds=np.nan, draw_odds=np.nan)
-    card = outcome_table(with_pools(study.runs, runs), study.sport)
-    if (first_day := card["date"].min()) < (usable := study.tables["fits"]["before"].min()):
-        raise InputError(
-            f"the card has races on {first_day:%Y-%m-%d}, but the models were fitted on results up to "
-            f"{usable - pd.Timedelta(days=1):%Y-%m-%d} and would be using hindsight: end `train` before the card's day"
+        history = history.without_odds()
+    outcomes = with_dates(history, history.market(WIN)).reset_index(drop=True)
+    refuse_hindsight(history, study.fit.tables["fits"]["before"].min())
+    check_contests(history)
+
+    books = Groups.of(outcomes["book"])
+    offered = CARD_MARKET.offered_odds(outcomes["odds"].to_numpy(float), books)
+    priced = books.spread(~books.any(np.isnan(offered)))
+    return Card(rows, history, outcomes, books, priced)
+
+
+def _in_sport(rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
+    """Take the rows as the study's sport, though the card's layout may be that of another."""
+    if sport.two_sided and (Groups.of(rows["contest_id"]).size != 2).any():
+        template = (
+            "the study is of {contests}, so the card needs a row for each, with both sides named"
         )
-    check_races(card)
-    return card
+        raise InputError(sport.say(template))
+    return rows.rename(columns=lambda column: general_name(result_name(column), sport))
 
 
-def as_in_results(
-    recent: pd.DataFrame, card: pd.DataFrame, raters: Sequence[Rater], sport: Sport
-) -> pd.DataFrame:
-    """Return the card's runners, spelled as in the results. Warn of needed values that are new or missing."""
-    needed = list(
-        dict.fromkeys(
-            name for rater in raters for name in rater.card_columns(recent) if name != "horse"
-        )
-    )
-    after_race = [name for rater in raters for name in rater.result_columns(recent)]
-    card = card[card["horse"] != DRAW].drop(columns=after_race, errors="ignore")
-    card = spelled_as_in(recent, card, ["horse", *needed], sport)
-    for row in card[card.duplicated(["race_id", "horse"])][:1].itertuples():
-        raise InputError(
-            f"the card has {row.horse} twice in race {row.race_id}, spelled in two ways"
-        )
-    warn_of_new_levels(recent, card, [name for name in needed if recent[name].dtype == "category"])
-    warn_of_empty_cells(recent, card, needed)
-    return card
+def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> History:
+    """Return the card as ratings and models may see it, and warn of values that they will miss.
+
+    Its names are spelled as in the `recent` results. It has no column that the `raters` know only
+    afterwards, and odds only in the books that are priced.
+    """
+    needed = _needed_columns(recent, raters)
+    afterwards = [name for rater in raters for name in rater.result_columns(recent)]
+    named = ["competitor", *needed]
+    known = recent.by_entry([name for name in (*named, POOL) if name in recent.columns])
+
+    rows = card.rows.drop(columns=afterwards, errors="ignore")
+    rows = spelled_as_in(known, rows, named, recent.sport)
+    refuse_repeats(rows, recent.sport)
+    warn_of_new_levels(known, rows, [name for name in needed if known[name].dtype == "category"])
+    warn_of_empty_cells(known, rows, needed, recent.sport)
+
+    history = build_history(rows, recent.sport)
+    outcomes = history.market(WIN)
+    outcomes = outcomes.assign(odds=outcomes["odds"].where(card.priced))
+    return History(history.contests, history.entries, outcomes, history.sport)
 
 
-def check_races(card: pd.DataFrame) -> None:
-    """Refuse two races that share an id, and warn of a race that seems to have lost or gained runners."""
-    for column in card.columns.intersection(["course", "off"]):
-        plain = card[column].astype(object).map(split_names(card[column].dropna().unique()))
-        if mixed := [
-            race for race, count in plain.groupby(card["race_id"]).nunique().items() if count > 1
-        ]:
-            raise InputError(
-                f"the card's race {mixed[0]} has more than one `{column}`: each race needs an id of its own"
-            )
-    if alone := [
-        str(race) for race, size in card["race_id"].value_counts(sort=False).items() if size == 1
-    ]:
-        log.warning("Only one runner is listed, which is then sure to win: race %s.", listed(alone))
-    book = (1 / card["odds"]).groupby(card["race_id"], observed=True).sum(skipna=False).dropna()
-    if odd := [f"{race} ({total:.0%})" for race, total in book[~book.between(*USUAL_BOOK)].items()]:
-        log.warning(
-            "The odds make no usual book, so check that each race lists just its runners: %s.",
-            listed(odd),
-        )
-
-
-def recent_runs(runs: pd.DataFrame, days: pd.Series, window_days: float) -> pd.DataFrame:
-    """Return the runs in the windows of the card's days, and refuse a day whose window is empty."""
-    for day in days.unique():
-        if (age := (day - last_result(runs, day)).days) > window_days:
-            raise InputError(
-                f"the card has races on {day:%Y-%m-%d}, {age} days after the last result, and ratings look back only "
-                f"{window_days}: check the date, or add later results and run the study again"
-            )
-    return runs[((days.min() - runs["date"]).dt.days <= window_days) & (runs["date"] < days.max())]
-
-
-def last_result(runs: pd.DataFrame, day: pd.Timestamp) -> pd.Timestamp:
-    """Return the last date before `day` with a winner. The results may list races not yet run."""
-    return runs["date"][(runs["date"] < day) & (runs["won"] > 0)].max()
-
-
-def report_last_result(runs: pd.DataFrame, first_day: pd.Timestamp) -> date:
-    """Log and return the date of the last result before the card."""
-    last = last_result(runs, first_day)
-    age = (first_day - last).days
-    note = f"The last result before the card is of {last:%Y-%m-%d}, {age} day{'s' * (age > 1)} earlier."
-    if age > OLD_DAYS:
-        log.warning("%s If there are later ones, add them and run the study again.", note)
-    else:
-        log.info(note)
-    return last.date()
-
-
-def report_unknown_horses(unknown: list[str], horses: int, recent: pd.Series) -> None:
-    """Name the `unknown` horses and their namesakes, and refuse a large card on which all `horses` are unknown."""
-    if not unknown:
-        log.info("Every horse on the card has a run to be rated on.")
-        return
-    if len(unknown) == horses > MOST_NEWCOMERS:
-        raise InputError(
-            f"none of the card's {horses} horses has a run to be rated on: it has names such as {unknown[0]}, and the "
-            f"results such as {recent.iloc[-1]}. Give the horses as the results do"
-        )
-    alike = namesakes(unknown, split_names(recent.dropna().unique()))
-    others = {name: [other for other in names if other != name] for name, names in alike.items()}
-    shown = [
-        f"{name} (the results have {' and '.join(like)})" if like else name
-        for name, like in others.items()
-    ]
-    log.warning(
-        "Unknown horses, with no run to be rated on (%d of %d): %s.",
-        len(unknown),
-        horses,
-        listed(shown),
-    )
-
-
-def warn_of_new_levels(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
-    for column in columns:
-        values = numbers(recent[column])
-        if is_continuous(*np.unique(values[~np.isnan(values)], return_counts=True)):
-            continue
-        if new := sorted(set(card[column].dropna()) - set(recent[column].unique())):
-            shown = [f"{level:g}" if isinstance(level, float) else str(level) for level in new]
-            log.warning(
-                "In no recent result, so with no score of its own, in `%s`: %s.",
-                column,
-                listed(shown),
-            )
-
-
-def warn_of_empty_cells(recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str]) -> None:
-    """Warn of empty cells. A column that is often empty, as the draw is over jumps, is named only if wholly empty."""
-    for column in columns:
-        empty, usual = card[column].isna(), recent[column].isna().mean()
-        if empty.any() and usual < (1 if empty.all() else RARELY_EMPTY):
-            note = "The card has no `%s` for %d of %d runners, though the results have it: forecasts may be poorer."
-            log.warning(note, column, empty.sum(), len(card))
+def _needed_columns(recent: History, raters: Sequence[Rater]) -> list[str]:
+    """List once each the further columns that the raters read from a card."""
+    needed = []
+    for rater in raters:
+        for name in rater.card_columns(recent):
+            if name != "competitor" and name not in needed:
+                needed.append(name)
+    return needed

@@ -1,14 +1,19 @@
-"""Match the names on a card with those in the results."""
+"""Match the names on a card with those in the results.
+
+Both are given as tables with a row for each entry.
+"""
 
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
-from hodgerank.contests.reading import POOL
-from hodgerank.contests.sport import RACING, Sport
+from hodgerank.contests.names import result_name, shown_name
+from hodgerank.contests.reading.options import POOL
+from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables.header import column_key
@@ -19,122 +24,164 @@ MOST_LISTED = 50
 _NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
 
 
-def split_names(names: Iterable[str], pools: Collection[str] = ()) -> dict[str, tuple[str, str]]:
-    """Fold each name, and split it into a stem and any suffix in brackets: a horse's country, or a jockey's claim.
+class NameParts(NamedTuple):
+    """A folded name, without and with what follows it in brackets."""
+
+    stem: str
+    suffix: str  # such as a country; empty for none
+
+
+def split_names(names: Iterable[str], pools: Collection[str] = ()) -> dict[str, NameParts]:
+    """Fold each name, and split it into a stem and any suffix in brackets.
 
     A suffix has up to three letters or digits, or is one of the `pools`.
 
-    >>> list(split_names(["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"]).values())
+    >>> parts = split_names(["O'Hara Óg (IRE)", "J. Doyle(3)", "07", "(7)", "-1.5"])
+    >>> [tuple(each) for each in parts.values()]
     [('oharaog', 'ire'), ('jdoyle', '3'), ('7', ''), ('7', ''), ('-1.5', '')]
     """
-    names, parts = list(names), {}
-    suffixes = [r"\w{1,3}", *map(re.escape, fold_names(list(pools), loosely=True))]
-    suffixed = re.compile(rf"(.+)\(({'|'.join(suffixes)})\)")
-    for name, folded in zip(names, fold_names(names, loosely=True), strict=True):
-        if number := _NUMBER.fullmatch(folded):
-            parts[name] = number[1] or number[2], ""
-        else:
-            parts[name] = (
-                (match[1], match[2]) if (match := suffixed.fullmatch(folded)) else (folded, "")
-            )
-    return parts
+    names = list(names)
+    long_suffixes = [re.escape(pool) for pool in _folded(pools)]
+    any_suffix = "|".join([r"\w{1,3}", *long_suffixes])
+    suffixed = re.compile(rf"(.+)\(({any_suffix})\)")
+    pairs = zip(names, _folded(names), strict=True)
+    return {name: _split_name(folded, suffixed) for name, folded in pairs}
+
+
+def _split_name(folded: str, suffixed: re.Pattern[str]) -> NameParts:
+    number = _NUMBER.fullmatch(folded)
+    if number:
+        return NameParts(number[1] or number[2], "")
+    match = suffixed.fullmatch(folded)
+    if match:
+        return NameParts(match[1], match[2])
+    return NameParts(folded, "")
+
+
+def _folded(names: Iterable[str]) -> list[str]:
+    return list(fold_names(list(names), loosely=True))
 
 
 def namesakes(
-    names: Iterable[str], known: Mapping[str, tuple[str, str]], pools: Collection[str] = ()
+    names: Iterable[str], known: Mapping[str, NameParts], pools: Collection[str] = ()
 ) -> dict[str, list[str]]:
     """Map each name to those of the same stem in `known`, which is a result of `split_names`."""
     by_stem = defaultdict(list)
     for name in sorted(known):
-        by_stem[known[name][0]].append(name)
-    return {name: by_stem[stem] for name, (stem, _) in split_names(names, pools).items()}
+        by_stem[known[name].stem].append(name)
+    return {name: by_stem[parts.stem] for name, parts in split_names(names, pools).items()}
 
 
-def with_pools(runs: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
+def with_pools(results: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
     """Add its country or tour to just those names on the card that the results have in another.
 
-    So a club never takes the rating of a namesake abroad, whether or not the results have the club itself.
+    So a club never takes the rating of a namesake abroad, whether or not the results have the club
+    itself. Both tables have the column `POOL`.
     """
-    if POOL not in card or POOL not in runs:
-        return card
-    pools = defaultdict(set)
-    for _, key, pool in _pooled_names(runs[["horse", POOL]].dropna().drop_duplicates()):
-        pools[key].add(pool.casefold())
-    names = [
-        f"{name} ({pool})" if pool and pools[key] - {pool.casefold()} else name
-        for name, key, pool in _pooled_names(card)
-    ]
-    return card.assign(horse=pd.Categorical(names))
+    members = results[["competitor", POOL]].dropna().drop_duplicates()
+    known_pools = defaultdict(set)
+    for _, key, pool in _pooled_names(members):
+        known_pools[key].add(pool.casefold())
+
+    names = []
+    for name, key, pool in _pooled_names(card):
+        other_pools = known_pools[key] - {pool.casefold()}
+        names.append(f"{name} ({pool})" if pool and other_pools else name)
+    return card.assign(competitor=pd.Categorical(names))
 
 
-def _pooled_names(runs: pd.DataFrame) -> Iterator[tuple[str, str, str]]:
-    """Yield each row's name without its country or tour, the same name folded, and that country or tour."""
-    pools = runs[POOL].astype(object).fillna("").tolist()
-    names = [
-        name.removesuffix(f" ({pool})") for name, pool in zip(runs["horse"], pools, strict=True)
-    ]
-    return zip(names, fold_names(names, loosely=True), pools, strict=True)
+def _pooled_names(rows: pd.DataFrame) -> Iterable[tuple[str, str, str]]:
+    """Give each row's name without its country or tour, that name folded, and the row's pool."""
+    pools = rows[POOL].astype(object).fillna("").tolist()
+    pairs = zip(rows["competitor"], pools, strict=True)
+    names = [name.removesuffix(f" ({pool})") for name, pool in pairs]
+    return zip(names, _folded(names), pools, strict=True)
 
 
 def spelled_as_in(
-    recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str], sport: Sport = RACING
+    recent: pd.DataFrame, card: pd.DataFrame, columns: Sequence[str], sport: Sport
 ) -> pd.DataFrame:
-    """Respell the card's `columns`, and the names in them, as the `recent` runs spell them."""
-    own = {column_key(name): name for name in card.columns}
-    pools = set(card[POOL].dropna()) if POOL in card else set()
-    if POOL in recent:
-        pairs = recent[["horse", POOL]].drop_duplicates().to_numpy()
-        pools |= {pool for name, pool in pairs if name.endswith(f" ({pool})")}
+    """Respell the card's `columns`, and the names in them, as the `recent` results spell them."""
+    pools = _pools_as_suffixes(recent, card)
     for column in columns:
-        if column_key(column) not in own:
-            raise InputError(
-                f"the card has no column `{column}`, which the model needs: add it, empty where unknown"
-            )
-        card = card.rename(columns={own[column_key(column)]: column})
-        is_text = recent[column].dtype == "category" and card[column].dtype == "category"
-        known = recent[column].rename(sport.column(column))
-        if is_text and (spelling := respellings(known, card[column].cat.categories, pools)):
-            changes = listed([f"{given} as {meant}" for given, meant in spelling.items()])
-            log.warning("Read as in the results, in `%s`: %s.", known.name, changes)
-            card[column] = card[column].astype(object).replace(spelling).astype("category")
+        card = card.rename(columns={_own_spelling(card, column): column})
+        if recent[column].dtype != "category" or card[column].dtype != "category":
+            continue
+        known = recent[column].rename(shown_name(column, sport))
+        spellings = _respellings(known, card[column].cat.categories, pools)
+        if spellings:
+            changes = [f"{given} as {meant}" for given, meant in spellings.items()]
+            log.warning("Read as in the results, in `%s`: %s.", known.name, listed(changes))
+            card[column] = card[column].astype(object).replace(spellings).astype("category")
     return card
 
 
-def respellings(recent: pd.Series, given: pd.Index, pools: Collection[str]) -> dict[str, str]:
-    """Map each given name to its spelling in the results. A name that occurs anywhere in them is left alone.
+def _pools_as_suffixes(recent: pd.DataFrame, card: pd.DataFrame) -> set[str]:
+    """Return the card's countries or tours, and those that end a name in the results."""
+    pools = set(card[POOL].dropna()) if POOL in card else set()
+    if POOL in recent:
+        members = recent[["competitor", POOL]].drop_duplicates().to_numpy()
+        pools |= {pool for name, pool in members if name.endswith(f" ({pool})")}
+    return pools
+
+
+def _own_spelling(card: pd.DataFrame, column: str) -> str:
+    """Return the card's name for a column of the results."""
+    by_key = {column_key(result_name(name)): name for name in card.columns}
+    wanted = result_name(column)
+    if column_key(wanted) not in by_key:
+        raise InputError(
+            f"the card has no column `{wanted}`, which the model needs: add it, empty where unknown"
+        )
+    return by_key[column_key(wanted)]
+
+
+def _respellings(recent: pd.Series, given: pd.Index, pools: Collection[str]) -> dict[str, str]:
+    """Map given names to their spellings in the results. One that they ever had is left out."""
+    new = given.difference(recent.cat.categories).tolist()
+    if not new:
+        return {}
+    meanings = _meanings(new, split_names(given, pools), recent, pools)
+
+    unclear = []
+    for name, meant in meanings.items():
+        if len(meant) > 1:
+            unclear.append(f"{name} may be {' or '.join(meant)}")
+    if unclear:
+        raise InputError(
+            f"in the card's `{recent.name}`, {listed(unclear)}: "
+            "write each in full, as the results do"
+        )
+    return {name: meant[0] for name, meant in meanings.items() if meant}
+
+
+def _meanings(
+    new: Sequence[str], given: Mapping[str, NameParts], recent: pd.Series, pools: Collection[str]
+) -> dict[str, list[str]]:
+    """List the `recent` names that each of the `new` ones, among all those `given`, may stand for.
 
     A suffix is ignored if the other file never writes it, unless it names one of the `pools`.
     """
-    if not (new := given.difference(recent.cat.categories).tolist()):
-        return {}
-    known, listed_names, meant = (
-        split_names(recent.dropna().unique(), pools),
-        split_names(given, pools),
-        {},
-    )
-    in_results = {suffix for _, suffix in known.values()} | set(
-        fold_names(list(pools), loosely=True)
-    )
-    on_card = {suffix for _, suffix in listed_names.values()}
+    known = split_names(recent.dropna().unique(), pools)
+    results_suffixes = {parts.suffix for parts in known.values()} | set(_folded(pools))
+    card_suffixes = {parts.suffix for parts in given.values()}
+
+    meanings = {}
     for name, others in namesakes(new, known, pools).items():
-        suffixes, own = {other: known[other][1] for other in others}, listed_names[name][1]
-        if own in suffixes.values():
-            meant[name] = [other for other in others if suffixes[other] == own]
-        elif own:
-            meant[name] = [
-                other for other in others if not suffixes[other] and own not in in_results
-            ]
-        else:
-            meant[name] = [other for other in others if suffixes[other] not in on_card]
-    if unclear := [
-        f"{name} may be {' or '.join(names)}" for name, names in meant.items() if len(names) > 1
-    ]:
-        raise InputError(
-            f"in the card's `{recent.name}`, {listed(unclear)}: write each in full, as the results do"
-        )
-    return {name: names[0] for name, names in meant.items() if names}
+        suffix = given[name].suffix
+        exact = [other for other in others if known[other].suffix == suffix]
+        if exact:
+            meanings[name] = exact
+        elif not suffix:
+            meanings[name] = [other for other in others if known[other].suffix not in card_suffixes]
+        elif suffix not in results_suffixes:
+            meanings[name] = [other for other in others if not known[other].suffix]
+    return meanings
 
 
 def listed(names: Collection[str]) -> str:
-    more = f" and {len(names) - MOST_LISTED} more" if len(names) > MOST_LISTED else ""
-    return ", ".join(list(names)[:MOST_LISTED]) + more
+    """Join names for a message, and count those that are too many to show."""
+    shown = ", ".join(list(names)[:MOST_LISTED])
+    if len(names) > MOST_LISTED:
+        return f"{shown} and {len(names) - MOST_LISTED} more"
+    return shown

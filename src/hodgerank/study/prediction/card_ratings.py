@@ -1,114 +1,75 @@
-"""Rate a card's runners from the results before each day, and apply the study's fits to those ratings."""
+"""Rate a card as the study rates any day, and make the models' features as the fit makes them."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.outcomes import outcome_table
-from hodgerank.market.features import race_features
-from hodgerank.market.names import MARKET, ODDS, TERMS, columns_of
-from hodgerank.market.races import Races
-from hodgerank.study.prediction.finished_study import FinishedStudy
+from hodgerank.contests.building import with_card
+from hodgerank.contests.history import History
 from hodgerank.progress import progress
-from hodgerank.ratings.in_memory import rate_card
+from hodgerank.ratings.forecaster import Forecaster, RatedOutcomes
 from hodgerank.ratings.interface import Rater
-from hodgerank.study.model_inputs import with_columns
+from hodgerank.ratings.rated import Ratings, rate_here
+from hodgerank.ratings.registry import make_forecasters
+from hodgerank.study.model_inputs import (
+    feature_table,
+    forecast_features,
+    forecaster_inputs,
+    stored_fit,
+    with_dates,
+)
+from hodgerank.study.prediction.card import CARD_MARKET
+from hodgerank.study.prediction.finished_study import FinishedStudy
 
-EVIDENCE = ["runs", "evidence", "days_since_run"]
+
+class RatedCard(NamedTuple):
+    """A card as the models see it. Its entries and outcomes are in the same order as the card's."""
+
+    history: History
+    outcomes: pd.DataFrame  # with their dates
+    rated: Ratings  # of at least its entries
+
+    def inputs(self, forecaster: Forecaster, outcomes: pd.DataFrame) -> RatedOutcomes:
+        """Return what a forecaster takes of some of the card's books."""
+        return forecaster_inputs(forecaster, self.history, outcomes, self.rated)
 
 
-def rated_outcomes(
-    study: FinishedStudy, recent: pd.DataFrame, runners: pd.DataFrame, raters: Sequence[Rater]
-) -> pd.DataFrame:
-    """Return a row for each runner and draw of the card, with the raters' columns."""
-    # The home advantage is estimated from all earlier matches.
-    earlier = (
-        study.runs[study.runs["date"] < runners["date"].max()] if study.sport.matches else recent
-    )
+def rate_card(recent: History, card: History, raters: Sequence[Rater]) -> RatedCard:
+    """Add the card to the `recent` results, as contests without a result, and rate its days."""
+    joined, coming = with_card(recent, card)
+    days = sorted(set(card.contests["date"].dt.date))
     with progress("Rating the card"):
-        return outcome_table(rate_card(earlier, runners, raters, study.sport), study.sport)
+        rated = rate_here(joined, days, raters)
+    outcomes = with_dates(coming, coming.market(CARD_MARKET.NAME))
+    return RatedCard(coming, outcomes, rated)
 
 
-def evidence(recent: pd.DataFrame, runners: pd.DataFrame, rater: Rater) -> pd.DataFrame:
-    """Return each runner's number of runs that the rater counts, their weight after decay, and its days of rest."""
-    own = recent.loc[
-        rater.counted_runs(recent) & recent["horse"].isin(runners["horse"]), ["horse", "date"]
-    ]
-    pairs = (
-        runners[["horse", "date"]]
-        .reset_index(names="row")
-        .merge(own, on="horse", suffixes=("", "_run"))
-    )
-    pairs["age"] = (pairs["date"] - pairs["date_run"]).dt.days
-    pairs = pairs[pairs["age"].between(1, rater.window_days)]
-    rows = pairs.assign(weight=np.exp(-pairs["age"] / rater.decay_days)).groupby("row")
-    table = pd.concat([rows.size(), rows["weight"].sum(), rows["age"].min()], axis=1, keys=EVIDENCE)
-    table = table.reindex(runners.index).fillna({"runs": 0, "evidence": 0})
-    return table.astype({"runs": "Int64", "days_since_run": "Int64"})
+def card_features(study: FinishedStudy, card: RatedCard, names: Sequence[str]) -> pd.DataFrame:
+    """Return the table of features of the card's outcomes, for some ratings and ranks."""
+    forecasts = [_forecasts(study, card, each) for each in forecasters_of(study, names)]
+    return feature_table(card.history, card.outcomes, card.rated, names, CARD_MARKET, forecasts)
+
+
+def _forecasts(study: FinishedStudy, card: RatedCard, forecaster: Forecaster) -> pd.DataFrame:
+    parts = []
+    for before, outcomes in by_fit(study, card.outcomes):
+        fitted = stored_fit(forecaster, study.fit.tables["first_stage"], before)
+        parts.append(forecast_features(forecaster, fitted, card.inputs(forecaster, outcomes)))
+    return pd.concat(parts)
+
+
+def forecasters_of(study: FinishedStudy, names: Sequence[str]) -> list[Forecaster]:
+    """Create the forecasters of some ratings, with the study's settings."""
+    return make_forecasters(names, dict(study.config), CARD_MARKET.NAME)
 
 
 def by_fit(
-    study: FinishedStudy,
-    rows: pd.DataFrame,
-    function: Callable[[pd.Timestamp, pd.DataFrame], pd.DataFrame],
-) -> pd.DataFrame:
-    """Group the rows by the latest fit before their day, and join what `function` makes of its date and its rows."""
-    dates = np.unique(study.tables["fits"]["before"])
-    groups = rows.groupby(dates[np.searchsorted(dates, rows["date"], "right") - 1])
-    return pd.concat(
-        [function(before, part).set_axis(part.index) for before, part in groups]
-    ).sort_index()
-
-
-def rater_fit(study: FinishedStudy, rater: Rater, before: pd.Timestamp) -> str:
-    fits = study.tables["first_stage"]
-    return fits["model"][(fits["before"] == before) & (fits["kind"] == rater.KIND)].item()
-
-
-def with_forecasts(
-    study: FinishedStudy, rows: pd.DataFrame, raters: Sequence[Rater]
-) -> pd.DataFrame:
-    """Replace each rating that fits a forecast by that forecast."""
-
-    def forecast(rater: Rater, before: pd.Timestamp, part: pd.DataFrame) -> pd.DataFrame:
-        return pd.DataFrame(rater.forecast(rater_fit(study, rater, before), part))
-
-    for rater in raters:
-        if rater.FITS_FORECAST:
-            rows = with_columns(rows, by_fit(study, rows, partial(forecast, rater)))
-    return rows
-
-
-def model_terms(
-    study: FinishedStudy, rows: pd.DataFrame, rated: pd.DataFrame, split: Sequence[Rater]
-) -> pd.DataFrame:
-    """Return a column for each term of the rows' `model`. They sum to the log chances, up to a constant for each race.
-
-    The forecast of a rater in `split` becomes a term for each of its causes, from the features in `rated`.
-    """
-    fits = study.tables["fits"]
-    forecasters = {name: rater for rater in split if rater.FITS_FORECAST for name in rater.ratings}
-
-    def terms_of(before: pd.Timestamp, part: pd.DataFrame) -> pd.DataFrame:
-        terms = pd.DataFrame(index=part.index)
-        for model, used in part.groupby("model"):
-            fit = fits[(fits["before"] == before) & (fits["model"] == model)]
-            names = fit["feature"].tolist()
-            features = race_features(
-                used, Races.of(used), sorted(set(names) - {MARKET, *TERMS})
-            ).set_axis(used.index)
-            for name, column, estimate in zip(
-                names, columns_of(names, features), fit["estimate"], strict=True
-            ):
-                if rater := forecasters.get(name):
-                    effects = rater.explain(
-                        rater_fit(study, rater, before), rated.loc[used.index], column
-                    )
-                else:
-                    effects = features[column].to_frame(ODDS if name == MARKET else name)
-                terms = terms.add(estimate * effects, fill_value=0)
-        return terms
-
-    return by_fit(study, rows, terms_of)
+    study: FinishedStudy, outcomes: pd.DataFrame
+) -> Iterator[tuple[pd.Timestamp, pd.DataFrame]]:
+    """Yield each fit's day with the outcomes for which it is the latest that has no hindsight."""
+    days = np.unique(study.fit.tables["fits"]["before"])
+    latest = np.searchsorted(days, outcomes["date"], "right") - 1
+    for number in np.unique(latest):
+        yield pd.Timestamp(days[number]), outcomes[latest == number]

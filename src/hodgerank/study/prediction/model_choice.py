@@ -1,100 +1,142 @@
-"""Choose the model that forecasts each race of a card, using nothing from the race's day or later."""
+"""Choose the model for each book of a card, using nothing from its day or later."""
 
 import logging
-from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.market.gains import compare_models, race_logliks
+from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.names import MARKET, ODDS, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.ratings.registry import with_forecaster
+from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.ratings.registry import rater_of
 from hodgerank.study.report.verdicts import BETTER, judged, likely_leaks
 
 log = logging.getLogger(__name__)
 
-
-def best_rating(study: FinishedStudy) -> str:
-    """Return a rating that fits a forecast if the study has one, else the one that fits the training races best."""
-    loglik = study.tables["models"].set_index("model")["train_loglik"]
-    return max(study.config.ratings, key=lambda name: (rater_of(name).FITS_FORECAST, loglik[name]))
-
-
-def proven_model(study: FinishedStudy, rows: int) -> tuple[str, str]:
-    """Return the model that gained most over the odds in the holdout's first `rows` runs, or else `odds`.
-
-    It must beat the odds, and the report must call its last term's gain more than chance, which allows for the number
-    of models tried. On real results, no model may use a rating whose gain is likely a leak. The second result is a
-    warning that says why `odds`, or a lesser model, was chosen.
-    """
-    unproven = (
-        "No rating added more than chance to the odds in the holdout's races before the card, so these are the "
-        "market's own chances and nothing is staked. To use a model regardless, name it."
-    )
-    if not rows:
-        return ODDS, unproven
-    models, tested = study.config.model_features, tested_pairs(study.config.model_features)
-    logliks = race_logliks(study.tables["holdout"][:rows], study.tables["probabilities"][:rows])
-    pairs = list(dict.fromkeys([*tested, *((model, ODDS) for model, _ in tested)]))
-    periods = study.tables["periods"].set_index("period")[["races", "days"]]
-    periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]
-    gains = judged(
-        compare_models(pairs, logliks, study.config.group(BootstrapParameters)), models, periods
-    )
-    leaks = [] if study.simulated else gains["term"][likely_leaks(gains)].unique().tolist()
-    proven = {
-        model: gains.loc[(model, ODDS), "delta_r2"]
-        for model, baseline in tested
-        if MARKET in models[model] and not set(leaks) & set(models[model])
-        if gains.loc[(model, baseline), "verdict"] == BETTER
-        and gains.loc[(model, ODDS), "delta_r2_low"] > 0
-    }
-    warning = "" if proven else unproven
-    if leaks:
-        warning = (
-            f"The gain of {listed(leaks)} over the odds is so large that it is likely a leak, which a card would not "
-            "have, so no model that uses it is staked. Read the report; to use such a model regardless, name it."
-        )
-    return max(proven, key=proven.__getitem__, default=ODDS), warning
+UNPROVEN = (
+    "No rating added more than chance to the odds in the holdout's {contests} before the card, so "
+    "these are the market's own chances and nothing is staked. To use a model regardless, name it."
+)
+LEAKING = (
+    "The gain of {ratings} over the odds is so large that it is likely a leak, which a card would "
+    "not have, so no model that uses it is staked. Read the report; to use such a model "
+    "regardless, name it."
+)
 
 
-def default_models(study: FinishedStudy, card: pd.DataFrame) -> np.ndarray:
-    """Return each runner's model: a proven one or the odds where its race has odds, else the best rating alone."""
-    if study.config.baseline != ODDS:
-        return np.full(len(card), best_rating(study), object)
-    priced, choice_after = card["odds"].notna(), cache(partial(proven_model, study))
-    held_out = study.tables["holdout"]["date"]
-    choices = {day: choice_after((held_out < day).sum()) for day in card["date"][priced].unique()}
-    proven = {day: model for day, (model, _) in choices.items()}
-    for warning in dict.fromkeys(warning for _, warning in choices.values() if warning):
-        log.warning("%s", study.sport.say(warning))
-    if not priced.any():
-        log.info(
-            "Forecast without odds, as the card has no usable ones. If it has, name their column under `columns`."
-        )
-    elif not priced.all():
-        note = "Forecast without odds, as a runner has none or the book is impossible: race %s."
-        log.info(note, listed(card["race_id"][~priced].unique()))
-    return np.where(priced, card["date"].map(proven).astype(object), best_rating(study))
+class Choice(NamedTuple):
+    model: str
+    warning: str = ""  # says why it is `odds`, or a lesser model
 
 
-def named_model(study: FinishedStudy, card: pd.DataFrame, model: str) -> np.ndarray:
-    """Return `model` for each runner, after checking that the study has it and that the card has what it needs."""
-    models, priced = study.config.model_features, card["odds"].notna()
+def named_model(study: FinishedStudy, card: Card, model: str) -> np.ndarray:
+    """Return `model` for each outcome, if the study has it and the card has what it needs."""
+    models = study.config.model_features
     if model not in models:
         raise InputError(f"the study has no model `{model}`: it has {', '.join(models)}")
-    if MARKET in models[model] and not priced.all():
-        unpriced = card["race_id"][~priced].iloc[0]
-        raise InputError(
-            f"the model `{model}` needs every runner's odds, which race {unpriced} lacks, or has in an impossible book"
+    uses_odds = MARKET in models[model]
+    if uses_odds and not card.priced.all():
+        message = study.history.sport.say(
+            "the model `{model}` needs every {entrant}'s odds, which {contest} {id} lacks, "
+            "or has in an impossible book",
+            model=model,
+            id=card.contest_ids(~card.priced)[0],
         )
-    if MARKET not in models[model] and priced.any():
-        log.warning(
-            "`%s` ignores the odds, so it sees an edge wherever it knows less than the market.",
-            model,
+        raise InputError(message)
+    if not uses_odds and card.priced.any():
+        message = (
+            "`%s` ignores the odds, so it sees an edge wherever it knows less than the market."
         )
-    return np.full(len(card), model, object)
+        log.warning(message, model)
+    return np.full(len(card.outcomes), model, object)
+
+
+def default_models(study: FinishedStudy, card: Card) -> np.ndarray:
+    """Return each outcome's model: the `proven_model` if it is priced, else the `best_rating`."""
+    models = np.full(len(card.outcomes), best_rating(study), object)
+    if study.config.baseline != ODDS:
+        return models
+
+    # Days that follow the same part of the holdout share one choice.
+    earlier_rows = study.fit.tables["holdout"]["date"].searchsorted(card.outcomes["date"])
+    warnings = []
+    for rows in np.unique(earlier_rows[card.priced]):
+        choice = proven_model(study, rows)
+        models[card.priced & (earlier_rows == rows)] = choice.model
+        if choice.warning and choice.warning not in warnings:
+            warnings.append(choice.warning)
+    for warning in warnings:
+        log.warning(warning)
+    _report_unpriced(card)
+    return models
+
+
+def _report_unpriced(card: Card) -> None:
+    if not card.priced.any():
+        log.info(
+            "Forecast without odds, as the card has no usable ones. "
+            "If it has, name their column under `columns`."
+        )
+    elif not card.priced.all():
+        message = card.history.sport.say(
+            "Forecast without odds, as a {entrant} has none or the book is impossible: "
+            "{contest} {ids}.",
+            ids=listed(card.contest_ids(~card.priced)),
+        )
+        log.info(message)
+
+
+def best_rating(study: FinishedStudy) -> str:
+    """Return the rating that fits the training dates best. One with a forecaster comes first."""
+    loglik = study.fit.tables["models"].set_index("model")["train_loglik"]
+    candidates = with_forecaster(study.config.ratings) or study.config.ratings
+    return max(candidates, key=lambda name: loglik[name])
+
+
+def proven_model(study: FinishedStudy, rows: int) -> Choice:
+    """Choose the model that gained most over the odds in the holdout's first `rows` outcomes.
+
+    It must beat the odds, and the report must call its last term's gain more than chance, which
+    allows for the number of models tried. On real results, no model may use a rating whose gain is
+    likely a leak. If no model passes, the choice is `odds`.
+    """
+    sport = study.history.sport
+    if not rows:
+        return Choice(ODDS, sport.say(UNPROVEN))
+    gains = _judged_gains(study, rows)
+    leaks = [] if study.simulated else gains["term"][likely_leaks(gains)].unique().tolist()
+
+    models = study.config.model_features
+    proven = {}
+    for model, baseline in tested_pairs(models):
+        if MARKET not in models[model] or set(leaks) & set(models[model]):
+            continue
+        over_odds = gains.loc[(model, ODDS)]
+        if gains.loc[(model, baseline), "verdict"] == BETTER and over_odds["delta_r2_low"] > 0:
+            proven[model] = over_odds["delta_r2"]
+
+    best = max(proven, key=lambda model: proven[model], default=ODDS)
+    if leaks:
+        return Choice(best, sport.say(LEAKING, ratings=listed(leaks)))
+    if not proven:
+        return Choice(best, sport.say(UNPROVEN))
+    return Choice(best)
+
+
+def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
+    """Judge each model against its baseline and the odds, on the holdout's first `rows`."""
+    tables = study.fit.tables
+    models = study.config.model_features
+    tested = tested_pairs(models)
+    over_odds = [(model, ODDS) for model, _ in tested if (model, ODDS) not in tested]
+    logliks = book_logliks(tables["holdout"][:rows], tables["probabilities"][:rows])
+    gains = compare_models(tested + over_odds, logliks, study.config.group(BootstrapParameters))
+
+    periods = tables["periods"].set_index("period")[["contests", "days"]]
+    periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]
+    return judged(gains, models, periods)

@@ -1,85 +1,122 @@
-"""Size the stakes on a card, and find the races that are unlike those on which the models were tested."""
+"""Size the stakes on a card, and find the contests unlike those on which the models were tested."""
 
 import logging
 
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.groups import Groups
+from hodgerank.contests.history import History
 from hodgerank.errors import InputError
-from hodgerank.market.betting import Market
+from hodgerank.market.betting import Bookmaker
 from hodgerank.market.names import MARKET, columns_of
 from hodgerank.market.parameters import StakingParameters
-from hodgerank.market.races import Races
 from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.ratings.factors import find_column
+from hodgerank.study.prediction.card import CARD_MARKET, Card
 from hodgerank.study.prediction.card_names import listed
+from hodgerank.study.prediction.card_ratings import RatedCard
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.study.selection import chosen_runs
+from hodgerank.study.selection import chosen_contests
 
 log = logging.getLogger(__name__)
 
 
 def kelly_stakes(
-    study: FinishedStudy, card: pd.DataFrame, chance: np.ndarray, unstaked: np.ndarray
+    study: FinishedStudy, card: Card, chance: np.ndarray, unstaked: np.ndarray
 ) -> np.ndarray:
-    """Return Kelly's stakes, from the same bank in each race. They are NaN in a race where a runner lacks odds."""
-    market = Market(card, study.config.group(StakingParameters))
-    if closed := card["race_id"][~market.open].unique().tolist():
-        log.info(
-            "No stake, as the book is under `min_book` or impossible: race %s.", listed(closed)
-        )
-    stakes = market.stakes(STRATEGIES[KELLY], chance) * ~unstaked
-    stakes[market.races.spread(np.isnan(market.book))] = np.nan
+    """Return Kelly's stakes, from the same bank in each contest. A book that lacks odds has NaN."""
+    sport = study.history.sport
+    bookmaker = Bookmaker(card.outcomes, CARD_MARKET, study.config.group(StakingParameters))
+    closed = card.contest_ids(~bookmaker.open)
+    if closed:
+        template = "No stake, as the book is under `min_book` or impossible: {contest} {ids}."
+        log.info(sport.say(template, ids=listed(closed)))
+
+    stakes = bookmaker.stakes(STRATEGIES[KELLY], chance)
+    stakes[unstaked] = 0
+    stakes[card.books.spread(np.isnan(bookmaker.total))] = np.nan
     if np.nansum(stakes):
-        caveat = " The study tested final odds, which yours are not." * study.sport.is_racing
-        log.info("Stakes are for a bank of %g at each race.%s", study.config.bank, caveat)
+        template = "Stakes are for a bank of {bank:g} at each {contest}."
+        if sport.final_odds:
+            template += " The study tested final odds, which yours are not."
+        log.info(sport.say(template, bank=study.config.bank))
     return stakes
 
 
-def untested_races(
+def untested_outcomes(
     study: FinishedStudy,
-    recent: pd.DataFrame,
-    card: pd.DataFrame,
-    rows: pd.DataFrame,
+    recent: History,
+    card: Card,
+    rated: RatedCard,
+    features: pd.DataFrame,
     models: np.ndarray,
 ) -> np.ndarray:
-    """Flag each row of the card whose race gets no stake, and warn of why. `rows` has its models' features."""
-    races, flagged = (
-        Races.of(card),
-        outside_filter(study, card) | beyond_training(study, rows, models),
-    )
-    if study.sport.matches:
-        strangers = races.sum(rows["horse"].isin(recent["horse"].unique()).to_numpy()) == 0
-        if strangers.any():
-            log.warning(
-                "Neither side is known in %d of the matches, which get no stake.", strangers.sum()
-            )
-        flagged |= races.spread(strangers)
-    return races.spread(races.sum(flagged) > 0)
+    """Flag the outcomes of each contest that gets no stake, and warn of why.
+
+    Args:
+        study: The study.
+        recent: The results on which the card was rated.
+        card: The card.
+        rated: The card as it was rated.
+        features: Its table of features.
+        models: The model of each outcome.
+    """
+    flagged = _outside_filter(study, card)
+    flagged |= _beyond_training(study, rated, features, models)
+    if study.history.sport.two_sided:
+        flagged |= _between_strangers(recent, rated)
+    return card.whole_contests(flagged)
 
 
-def outside_filter(study: FinishedStudy, card: pd.DataFrame) -> np.ndarray:
-    """Flag the runners in races that the study's `only` would leave out of the models."""
-    try:
-        outside = ~chosen_runs(card, study.config.only)
-    except InputError as error:
-        raise InputError(str(error).replace("the results", "the card")) from None
+def _outside_filter(study: FinishedStudy, card: Card) -> np.ndarray:
+    """Flag the outcomes of contests that the study's `only` would leave out of the models."""
+    for name in study.config.only or ():
+        try:
+            find_column(card.history, name, "only")
+        except InputError:
+            message = f"`only` names `{name}`, which is not a column of the card: add it"
+            raise InputError(message) from None
+
+    left_out = card.history.contests.index[~chosen_contests(card.history, study.config.only)]
+    outside = np.isin(card.outcomes["contest"], left_out)
     if outside.any():
-        note = "The models were tested on other races than these (`only`), so they get no stake: race %s."
-        log.warning(note, listed(card["race_id"][outside].unique()))
-    return outside
-
-
-def beyond_training(study: FinishedStudy, rows: pd.DataFrame, models: np.ndarray) -> np.ndarray:
-    """Flag the runners with a feature far outside those that their model was trained on."""
-    features, limits = study.config.model_features, study.tables["limits"]
-    outside = np.zeros(len(rows), bool)
-    for model in set(models):
-        for name in set(columns_of(features[model], limits)) - {MARKET}:
-            outside |= (models == model) & (rows[name].abs() > limits[name].item()).to_numpy()
-    if outside.any():
-        log.warning(
-            "The ratings of %s are further from the rest of the race than almost any in training. Their races get no "
-            "stake, and by default the market's chances.",
-            listed(rows["horse"][outside].unique()),
+        message = study.history.sport.say(
+            "The models were tested on other {contests} than these (`only`), so they get no stake: "
+            "{contest} {ids}.",
+            ids=listed(card.contest_ids(outside)),
         )
+        log.warning(message)
     return outside
+
+
+def _beyond_training(
+    study: FinishedStudy, card: RatedCard, features: pd.DataFrame, models: np.ndarray
+) -> np.ndarray:
+    """Flag the outcomes with a feature far outside those that their model was trained on."""
+    limits = study.fit.tables["limits"]
+    outside = np.zeros(len(features), bool)
+    for model in set(models):
+        columns = columns_of(study.config.model_features[model], limits)
+        for name in set(columns) - {MARKET}:
+            is_extreme = np.abs(features[name].to_numpy()) > limits[name].item()
+            outside |= (models == model) & is_extreme
+    if outside.any():
+        message = study.history.sport.say(
+            "The ratings of {names} are further from the rest of the {contest} than almost any in "
+            "training. Their {contests} get no stake, and by default the market's chances.",
+            names=listed(card.outcomes["selection"][outside].unique()),
+        )
+        log.warning(message)
+    return outside
+
+
+def _between_strangers(recent: History, card: RatedCard) -> np.ndarray:
+    """Flag the outcomes of contests in which neither side has a recent result."""
+    is_known = card.history.entries["competitor"].isin(recent.entries["competitor"].unique())
+    has_known_side = Groups.of_sizes(card.history.sizes).any(is_known.to_numpy())
+    strangers = card.history.contests.index[~has_known_side]
+    if len(strangers):
+        template = "Neither side is known in {count} of the {contests}, which get no stake."
+        log.warning(recent.sport.say(template, count=len(strangers)))
+    return np.isin(card.outcomes["contest"], strangers)
