@@ -1,18 +1,20 @@
-"""Columns known only after the race, continuous factors, and results less the market's expectation."""
+"""Columns known only afterwards, continuous factors, and results less what the odds expected."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from form_cases import PARAMETERS, assert_identical, history, rate
+from form_cases import PARAMETERS, assert_close, assert_identical, history, rate
 
-from hodgerank.ratings.factors import is_continuous, numbers
+from hodgerank.contests.numbers import numbers
+from hodgerank.ratings.factors import is_continuous
 
 RUNS = history()
 DAYS = RUNS["date"].unique()
 DAY = DAYS[30]
 GOING = pd.Series(np.random.default_rng(0).normal(0, 1, len(DAYS)), DAYS)[RUNS["date"]].to_numpy()
 RUNS["clock"] = RUNS["distance_m"] / 17 + GOING + RUNS["beaten_lengths"] / 6
-TODAY, EARLIER = RUNS[RUNS["date"] == DAY], RUNS[(DAY - RUNS["date"]).dt.days.between(1, 60)]
+TODAY = RUNS[RUNS["date"] == DAY]
+EARLIER = RUNS[(DAY - RUNS["date"]).dt.days.between(1, 60)]
 TIMED = PARAMETERS.model_copy(update={"after_race": ("Clock",)})
 
 
@@ -25,40 +27,30 @@ def rated():
 def test_an_after_race_column_of_the_day_or_later_or_before_the_window_changes_no_bit(rated, value):
     runs = RUNS.assign(clock=RUNS["clock"].where(RUNS.index.isin(EARLIER.index), value))
     assert_identical(rate(runs, [DAY], TIMED), rated)
-    pd.testing.assert_frame_equal(
-        rate(runs, DAYS[28:], TIMED).loc[TODAY.index], rated, rtol=0, atol=1e-5
-    )
+    assert_close(rate(runs, DAYS[28:], TIMED).loc[TODAY.index], rated)
 
 
 def test_the_last_and_extreme_values_are_those_of_earlier_runs(rated):
     latest = EARLIER.groupby("horse").tail(6).groupby("horse")["clock"].agg(["last", "max", "min"])
-    found = rated[[f"form.{kind}_after.clock_value" for kind in ("last", "highest", "lowest")]]
+    found = rated[[f"{kind}_after.clock_value" for kind in ("last", "highest", "lowest")]]
     np.testing.assert_allclose(found, latest.reindex(TODAY["horse"]), rtol=1e-6)
 
 
 def test_a_figure_takes_the_distance_and_most_of_the_going_out_of_a_time(rated):
-    beaten = (
-        EARLIER.groupby("horse")["beaten_lengths"]
-        .last()
-        .reindex(TODAY["horse"])
-        .set_axis(TODAY.index)
-    )
-    assert beaten.corr(rated["form.last_after.clock_figure"]) > 0.85
-    assert beaten.corr(rated["form.last_after.clock_value"]) < 0.4
+    last_margins = EARLIER.groupby("horse")["beaten_lengths"].last()
+    beaten = TODAY["horse"].map(last_margins)
+    assert beaten.corr(rated["last_after.clock_figure"]) > 0.85
+    assert beaten.corr(rated["last_after.clock_value"]) < 0.4
 
 
 def test_a_levels_record_is_its_wins_less_the_chances_that_the_odds_gave(rated):
-    chance = (
-        1 / EARLIER["odds"] / (1 / EARLIER["odds"]).groupby(EARLIER["race_id"]).transform("sum")
-    )
+    implied = 1 / EARLIER["odds"]
+    chance = implied / implied.groupby(EARLIER["race_id"]).transform("sum")
     weight = np.exp(-(DAY - EARLIER["date"]).dt.days / 360)
-    excess, runs = (
-        each.groupby(EARLIER["jockey"]).sum()
-        for each in (weight * (EARLIER["won"] - chance), weight)
-    )
-    np.testing.assert_allclose(
-        rated["form.jockey.excess_wins_long"], (excess / (runs + 200))[TODAY["jockey"]], 1e-5
-    )
+    excess = (weight * (EARLIER["won"] - chance)).groupby(EARLIER["jockey"]).sum()
+    rides = weight.groupby(EARLIER["jockey"]).sum()
+    expected = excess / (rides + 200)
+    np.testing.assert_allclose(rated["jockey.excess_wins_long"], expected[TODAY["jockey"]], 1e-5)
 
 
 def test_a_continuous_factor_has_a_value_and_no_scores_but_a_numeric_id_has_scores():
@@ -67,9 +59,9 @@ def test_a_continuous_factor_has_a_value_and_no_scores_but_a_numeric_id_has_scor
         sire=rng.integers(60, size=len(RUNS)), girth=rng.integers(60, size=len(RUNS)) / 4
     )
     rated = rate(runs, [DAY], PARAMETERS.model_copy(update={"factors": ("sire", "girth")}))
-    assert rated[["form.sire.margin_long", "form.sire.excess_wins_long"]].all(axis=None)
-    assert not rated[["form.girth.margin_long", "form.girth.excess_wins_long"]].any(axis=None)
-    np.testing.assert_array_equal(rated["form.girth.value"], runs["girth"][TODAY.index])
+    assert rated[["sire.margin_long", "sire.excess_wins_long"]].all(axis=None)
+    assert not rated[["girth.margin_long", "girth.excess_wins_long"]].any(axis=None)
+    np.testing.assert_array_equal(rated["girth.value"], runs["girth"][TODAY.index])
 
 
 @pytest.mark.parametrize("size", [3_000, 100_000])
