@@ -24,7 +24,7 @@ SEARCH = [layout.stored("search")] if SEARCHED else []
 
 wildcard_constraints:
     # The files of `win` are at the top of `outdir`, and those of another market in its own folder.
-    market="|".join(market_prefix(market) for market in session.given.markets),
+    market="(?:" + "|".join(map(market_prefix, session.given.markets)) + ")",
 
 
 def table_resources():

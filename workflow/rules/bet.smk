@@ -18,7 +18,7 @@ rule place_bets:
     params:
         market=lambda wildcards: as_params.market(wildcards.market),
         settings=lambda _: as_params.settings(session.config, BetSettings),
-        digest=lambda _: as_params.as_json(digest=session.plan.studied_digest),
+        digest=lambda _: as_params.digest(session.config.fit_origin(session.plan.studied_digest)),
     shell:
         "{STAGE} bet --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
         " 2>&1 | tee -- {log.messages:q}"

@@ -1,7 +1,7 @@
 from hodgerank.ratings.forecaster import FIT_THREADS
 
 
-def fit_threads(wildcards):
+def fit_threads(wildcards, attempt):
     """A queued job asks for one core, since not every site would grant more."""
     return FIT_THREADS if session.config.forecasters("win") and not session.on_cluster else 1
 
@@ -18,7 +18,7 @@ rule fit_models:
     log:
         messages=layout.logs / "{market}fit.log",
         benchmark=layout.benchmarks / "{market}fit.tsv",
-    threads: fit_threads
+    threads: costs.once_planned(fit_threads, meanwhile=1)
     resources:
         **fit_resources(),
     params:

@@ -19,7 +19,7 @@ rule gather_ratings:
         **table_resources(),
     params:
         settings=lambda _: as_params.settings(session.config, RatingChoice, Periods),
-        digest=lambda _: as_params.as_json(digest=session.plan.studied_digest),
+        digest=lambda _: as_params.digest(session.plan.studied_digest, session.plan.search_digest),
     shell:
         "{STAGE} gather --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
         " 2>&1 | tee -- {log.messages:q}"

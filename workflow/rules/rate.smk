@@ -38,7 +38,8 @@ rule rate_windows:
         messages=layout.logs / "ratings/{rater}/{day}.log",
         benchmark=layout.benchmarks / "ratings/{rater}/{day}.tsv",
     threads: RANKS
-    priority: lambda wildcards: round(batch_cost(wildcards).seconds)  # so that the cores end together
+    # The longest go first, so that the cores end together.
+    priority: costs.once_planned(lambda wildcards, attempt: round(batch_cost(wildcards).seconds), meanwhile=0)
     resources:
         **costs.requests(batch_cost, RANKS),
         tasks=RANKS,
@@ -46,7 +47,7 @@ rule rate_windows:
         launcher="mpiexec",
         # The Slurm plugin only asks whether `mpi` is set, and refuses it with one task.
         mpi=lambda wildcards: "yes" if RANKS > 1 else None,
-        mem_mb_per_cpu=lambda wildcards, attempt: costs.memory_mb(batch_cost(wildcards), attempt),
+        mem_mb_per_cpu=costs.once_planned(lambda wildcards, attempt: costs.memory_mb(batch_cost(wildcards), attempt)),
     params:
         batch=lambda wildcards: as_params.batch(session.plan, f"{wildcards.rater}/{wildcards.day}"),
         # Snakemake redoes no job for a change in a parameter that takes `resources`.
@@ -72,8 +73,8 @@ rule split_window:
         **costs.requests(lambda wildcards: session.plan.harmonic_costs[date.fromisoformat(wildcards.day)]),
     params:
         settings=lambda _: as_params.settings(session.config, WindowSettings),
-        digest=lambda wildcards: as_params.as_json(
-            digest=session.plan.harmonic_digests[date.fromisoformat(wildcards.day)]
+        digest=lambda wildcards: as_params.digest(
+            session.plan.harmonic_digests[date.fromisoformat(wildcards.day)], session.plan.search_digest
         ),
     shell:
         "{STAGE} harmonic --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"

@@ -2,6 +2,7 @@ checkpoint read_results:
     """Check and store the results, and plan the study. They count by content, and not by time."""
     input:
         claim=session.claim,
+        reminder=session.reminder,
         results=ancient(session.files),
     output:
         history=layout.history,

@@ -1,7 +1,8 @@
-FIGURES = [
-    report(path, category="Figures", labels={"figure": path.stem}) if path.suffix == ".svg" else path
-    for path in layout.figures(SEARCHED)
-]
+def figure(path):
+    """Show each SVG figure in Snakemake's own report too."""
+    return report(path, category="Figures", labels={"figure": path.stem}) if path.suffix == ".svg" else path
+
+
 # The page links to every table, so asking for it brings them too.
 LINKED = [path for path in layout.all_tables(searched=SEARCHED) if path not in layout.tables("report")]
 
@@ -18,7 +19,7 @@ rule write_report:
         linked=LINKED,
     output:
         page=layout.report,
-        figures=FIGURES,
+        figures=[figure(path) for path in layout.figures(SEARCHED)],
         summary=layout.stored("report"),
         tables=layout.tables("report"),
     log:

@@ -37,6 +37,7 @@ if SEARCHED:
         params:
             settings=lambda _: as_params.settings(session.config, BootstrapParameters),
             candidates=lambda _: as_params.candidates(session.plan),
+            digest=lambda _: as_params.digest(session.plan.search_digest),
         shell:
             "{STAGE} choose --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
             " 2>&1 | tee -- {log.messages:q}"

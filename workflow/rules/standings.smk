@@ -18,7 +18,7 @@ rule write_standings:
         **table_resources(),
     params:
         settings=lambda _: as_params.settings(session.config, RatingChoice),
-        digest=lambda _: as_params.as_json(digest=session.plan.digest),
+        digest=lambda _: as_params.digest(session.plan.digest, session.plan.search_digest),
     shell:
         "{STAGE} standings --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
         " 2>&1 | tee -- {log.messages:q}"

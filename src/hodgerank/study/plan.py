@@ -95,3 +95,9 @@ class Plan(Settings):
     harmonic_costs: dict[date, Cost]
     trials: dict[str, Trial]  # by name
     candidates: list[Candidate]
+
+    @property
+    def search_digest(self) -> str:
+        """A fingerprint of all that decides the search's winner."""
+        trials = {name: trial.model_dump(mode="json") for name, trial in self.trials.items()}
+        return fingerprint(trials, [candidate.settings for candidate in self.candidates])

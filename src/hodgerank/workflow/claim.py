@@ -26,6 +26,25 @@ def renew_claim(layout: Layout) -> bool:
     claim = claim_file(layout)
     if claim.exists() and layout.owner.exists() and claim.read_bytes() == layout.owner.read_bytes():
         return False
-    with written_aside(claim) as scratch:
-        scratch.write_text(uuid.uuid4().hex)
+    _write_token(claim)
     return True
+
+
+def reminder_file(layout: Layout) -> Path:
+    return claim_file(layout).with_suffix(".read")
+
+
+def remind_to_read(layout: Layout) -> None:
+    """Renew an input of the checkpoint alone, if one of its outputs is missing.
+
+    Snakemake would not make it again while the later files exist, and so would never get to compare
+    the params of the later jobs.
+    """
+    reminder = reminder_file(layout)
+    if not (reminder.exists() and layout.history.exists() and layout.plan.exists()):
+        _write_token(reminder)
+
+
+def _write_token(path: Path) -> None:
+    with written_aside(path) as scratch:
+        scratch.write_text(uuid.uuid4().hex)

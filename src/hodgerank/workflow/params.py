@@ -6,6 +6,7 @@ Snakemake runs a job again when one of its params changes, so each holds only wh
 import json
 from typing import Any
 
+from hodgerank.io.fingerprints import fingerprint
 from hodgerank.settings import Settings
 from hodgerank.study.plan import Plan
 
@@ -18,6 +19,15 @@ def settings(config: Settings, *groups: type[Settings]) -> str:
     """Give the config's values for the keys of some groups of settings."""
     keys = {key for group in groups for key in group.model_fields}
     return as_json(settings=config.model_dump(mode="json", include=keys))
+
+
+def digest(*parts: object) -> str:
+    """Give a digest of what reaches the job through its inputs.
+
+    Snakemake does not look behind an input that a failed run left missing, so the job's own params
+    must show what has changed there.
+    """
+    return as_json(digest=fingerprint(*parts))
 
 
 def market(prefix: str) -> str:

@@ -5,11 +5,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from hodgerank.config import Config
+from hodgerank.config import Config, load_config
 from hodgerank.study.grid import read_options
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.source import read_source
-from hodgerank.workflow.resources import memory_mb, runtime_minutes
+from hodgerank.workflow.resources import fit_cost, memory_mb, runtime_minutes
 
 log = logging.getLogger(__name__)
 
@@ -34,3 +34,5 @@ def preview(files: Sequence[Path], config: Config) -> None:
     for rule, jobs in {"score_trial": plan.trials, "split_window": plan.harmonic_digests}.items():
         if jobs:
             log.info("  %s: %d", rule, len(jobs))
+    fit = fit_cost(load_config(plan.config), plan.entries)
+    log.info("  fit_models asks for %d MB and %d minutes", memory_mb(fit), runtime_minutes(fit))

@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from snakemake.common.tbdstring import TBDString
+from snakemake.exceptions import IncompleteCheckpointException
+
 from hodgerank.config import Config
 from hodgerank.study.plan import Cost
 
@@ -66,10 +69,33 @@ def runtime_minutes(cost: Cost, attempt: int = 1) -> int:
     return math.ceil(5 + 10 * cost.seconds / 60) * 2 ** (attempt - 1)
 
 
+def once_planned(function: Callable[[Any, int], Any], meanwhile: Any = None) -> Callable:
+    """Wrap a resource's function of the wildcards and the attempt, which needs the plan.
+
+    Snakemake 9.27 fails on a resource that waits for a checkpoint, as in a first dry run. Until
+    then, this gives `meanwhile`, by default Snakemake's mark for a value to be determined.
+    """
+
+    def resource(wildcards: Any, attempt: int) -> Any:
+        try:
+            return function(wildcards, attempt)
+        except IncompleteCheckpointException:
+            return TBDString() if meanwhile is None else meanwhile
+
+    return resource
+
+
 def requests(cost: Callable[[Any], Cost], cores: int = 1) -> dict[str, Any]:
     """Return a rule's `resources`, given its cost as a function of the wildcards."""
+
+    def memory(wildcards: Any, attempt: int) -> int:
+        return cores * memory_mb(cost(wildcards), attempt)
+
+    def minutes(wildcards: Any, attempt: int) -> int:
+        return runtime_minutes(cost(wildcards), attempt)
+
     return {
+        "mem_mb": once_planned(memory),
+        "runtime": once_planned(minutes),
         "runs_directly": 1,  # our Slurm executor need not start Snakemake again for it
-        "mem_mb": lambda wildcards, attempt: cores * memory_mb(cost(wildcards), attempt),
-        "runtime": lambda wildcards, attempt: runtime_minutes(cost(wildcards), attempt),
     }

@@ -28,7 +28,7 @@ from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
 from hodgerank.study.plan import Plan
 from hodgerank.study.usage import core_hours
 from hodgerank.workflow import slurm
-from hodgerank.workflow.claim import claim_file, renew_claim
+from hodgerank.workflow.claim import claim_file, remind_to_read, reminder_file, renew_claim
 from hodgerank.workflow.errors import one_line_errors
 from hodgerank.workflow.resources import site_resources
 
@@ -73,6 +73,7 @@ class Session:
 
         self.layout = Layout(self.given.outdir)
         self.claim = claim_file(self.layout)
+        self.reminder = reminder_file(self.layout)
         self.site = site_resources(workflow.resource_settings.overwrite_resources)
         if workflow.is_main_process:
             self._prepare()
@@ -82,6 +83,7 @@ class Session:
     def _prepare(self) -> None:
         logging.getLogger("hodgerank").propagate = False
         is_new = renew_claim(self.layout)
+        remind_to_read(self.layout)
         if self._workflow.output_settings.dryrun and (is_new or not self._plan_is_current()):
             from hodgerank.workflow.preview import preview  # a real run's Snakemake needs no pandas
 

@@ -11,7 +11,7 @@ from hodgerank.workflow.job import Job
 
 
 def run(job: Job) -> None:
-    claim, *files = job.inputs
+    claim, _reminder, *files = job.inputs
     history_file, plan_file = job.outputs
     with written_aside(Layout(history_file.parent).owner) as scratch:
         scratch.write_bytes(claim.read_bytes())
