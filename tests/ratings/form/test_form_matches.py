@@ -15,7 +15,7 @@ from hodgerank.ratings.form import FormForecaster, FormRater
 from hodgerank.ratings.form.parameters import ForecastParameters, FormParameters
 
 TEAMS = 20
-ABILITY = np.linspace(-0.6, 0.6, TEAMS)
+ABILITY = np.linspace(-1, 1, TEAMS)
 PARAMETERS = FormParameters(factors=("team*ground",), factor_ridge=4)
 FORECASTER = FormForecaster(ForecastParameters(factors=PARAMETERS.factors))
 
