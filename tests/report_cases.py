@@ -1,24 +1,28 @@
-"""Finished studies for the tests of the report. Their ratings are noise, but their models and bets are real."""
+"""Finished studies to report on. Their ratings are noise, but their models and bets are real."""
 
+import re
 from datetime import date
 from itertools import product
+from typing import NamedTuple
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
-from market_cases import store_ratings
 
 from hodgerank.config import load_config
-from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import read_results
+from hodgerank.contests.history import History
+from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.simulator import simulate
-from hodgerank.io.stored_tables import load_tables, store_tables
-from hodgerank.io.tables import write_csv
-from hodgerank.study.report.page import write_report
+from hodgerank.io.stored_tables import Tables
+from hodgerank.ratings.rated import Rated
+from hodgerank.ratings.windows import WindowRater
+from hodgerank.study.report.page import make_report
+from hodgerank.study.settings import BetSettings, FitSettings
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
+from hodgerank.study.stages.gather import StudyRatings
 
-# The five best horses, in order.
+# The five best competitors, in order.
 NAMES = [
     "</script><b>&",
     "=1+1",
@@ -26,68 +30,85 @@ NAMES = [
     "金鎗六十",
     "_A_very_long_name_with_no_space_at_which_to_break_it_in_two",
 ]
-TRAIN, HOLDOUT = (date(2020, 1, 1), date(2020, 6, 30)), (date(2020, 7, 1), date(2020, 12, 31))
+TRAIN = (date(2020, 1, 1), date(2020, 6, 30))
+HOLDOUT = (date(2020, 7, 1), date(2020, 12, 31))
 CONFIG = {
     "results": ["<i>races.csv"],
     "decay_days": 180.0,
     "search": {"factors": [["<u>draw"], []]},
 }
+WINDOW = {
+    "vertices": 9,
+    "edges": 20,
+    "triangles": 14,
+    "components": 1,
+    "cyclicity": 0.5,
+    "iterations": 3,
+    "seconds": 0.1,
+    "solver": "scipy",
+}
 
 
-def stage_files(folder):
-    files = {
-        name: folder / f"{name}.h5"
-        for name in ("history", "ratings", "standings", "fit", "bets", "search")
-    }
-    return files | {"search": files["search"] if files["search"].exists() else None}
+class Stages(NamedTuple):
+    """The arguments of `gather_contents`."""
+
+    history: History
+    counts: pd.DataFrame
+    ratings: StudyRatings
+    standings: Tables
+    fit: Tables
+    bets: Tables
+    search: Tables | None
+    simulated: bool
+
+    def report(self, **options):
+        return make_report(**self._asdict(), config=CONFIG, **options)
 
 
-def report_on(folder, ratings, *, simulated, train=TRAIN, holdout=HOLDOUT, **settings):
+def finished_stages(ratings, *, simulated, search=None, train=TRAIN, holdout=HOLDOUT, **settings):
+    """Run the stages before the report, with noise for the HodgeRank `ratings`."""
     races = simulate(first_day=TRAIN[0], years=1, horses=800)
-    busiest = races.loc[races["date"] >= pd.Timestamp(HOLDOUT[0]), "horse"].value_counts().index
-    names = dict(zip(busiest, NAMES, strict=False))
-    write_csv(races, folder / "races.csv")
-    results = read_results([folder / "races.csv"])
-    results.runs["name"] = results.runs["horse"].astype(str).map(names).astype("category")
-    files = stage_files(folder)
-    write_history(results, files["history"], {"simulated": simulated})
+    late_races = races[races["date"] >= pd.Timestamp(HOLDOUT[0])]
+    leaders = late_races["horse"].value_counts().index[: len(NAMES)].tolist()
+    results = read_results(races)
+    names = dict(zip(leaders, NAMES, strict=True))
+    results.rows["name"] = results.rows["competitor"].astype(str).map(names).astype("category")
+    history = results.history
 
-    runs = results.runs[results.runs["date"] <= pd.Timestamp(holdout[1])]
-    merit = (
-        runs["horse"]
-        .astype(str)
-        .map(dict(zip(names, [50, 40, 30, 20, 10], strict=True)))
-        .fillna(0)
-        .to_numpy()
-    )
-    noise = np.random.default_rng(0).normal(size=(3, len(runs)))
-    store_ratings(
-        files["ratings"],
-        runs,
-        **dict(zip(("hodge", "local", "global"), noise + merit, strict=True)),
-    )
-    store_standings(files, names)
-    ranked = [name.removesuffix("_rank") for name in ratings if name.endswith("_rank")]
-    chosen = {"ratings": [name for name in ratings if not name.endswith("_rank")], "ranked": ranked}
-    config = load_config(chosen | {"train": train, "holdout": holdout, "bootstrap": 200} | settings)
-    fit_models(files["history"], files["ratings"], folder, config)
-    place_bets(files["history"], files["fit"], folder, config)
-    write_report(folder / "report.html", **files, config=CONFIG)
-    return folder
+    rated_part = history.during(train, holdout)
+    rated = noisy_ratings(rated_part, ratings, leaders)
+    settings |= {"ratings": ratings, "train": train, "holdout": holdout, "bootstrap": 200}
+    config = load_config(settings)
+    fit = fit_models(history, rated.rated, config.group(FitSettings), "win")
+    bets = place_bets(history, fit, config.group(BetSettings), "win")
+    standings = last_ratings(rated_part, rated, names)
+    return Stages(history, results.counts, rated, standings, fit, bets, search, simulated)
 
 
-def store_standings(files, names):
-    """Each horse's last ratings."""
-    by_horse = load_tables(files["ratings"], "ratings", "ratings")[1]["ratings"].groupby(
-        "horse", observed=True
-    )
-    table = by_horse.last().assign(runs=by_horse.size()).rename(columns={"date": "last_run"})
-    table = table.sort_values("hodge", ascending=False).reset_index(names="id").astype({"id": str})
+def noisy_ratings(history, ratings, leaders):
+    """Ratings that only set the leaders apart, and the same window for every day."""
+    merits = dict(zip(leaders, [50, 40, 30, 20, 10], strict=True))
+    merit = history.entries["competitor"].astype(str).map(merits).fillna(0)
+    random = np.random.default_rng(0)
+    entries = pd.DataFrame({name: merit + random.normal(size=len(merit)) for name in ratings})
+    rated = Rated(entries.assign(component=0), entries[[]], pd.Series(False, entries.index))
+    windows = history.contests[["date"]].drop_duplicates().assign(**WINDOW)
+    return StudyRatings({WindowRater.KIND: rated}, windows, {name: [] for name in ratings})
+
+
+def last_ratings(history, rated, names):
+    """Standings with each competitor's last ratings."""
+    ratings = list(rated.card_columns)
+    entries = rated.rated[WindowRater.KIND].entries.assign(last_run=history.column("date"))
+    by_competitor = entries.groupby(history.entries["competitor"].astype(str))
+    table = by_competitor.last().assign(entries=by_competitor.size())
+    table = table.sort_values(ratings[0], ascending=False).reset_index(names="id")
     table = table.assign(kind="horse", name=table["id"].replace(names), rank=table.index + 1)
-    store_tables(files["standings"], "standings", {"date": "2021-01-01"}, {"standings": table})
+    parameters = {"date": "2021-01-01", "ranked_by": ratings[0], "by_component": ratings}
+    return Tables(parameters, {"standings": table})
 
 
-def store_search(folder):
+def close_search():
     """Sixty candidates that hardly differ, of which the last is the best."""
     values = {
         "decay_days": [15.0, 30.0, 45.0, 60.0, 90.0, 120.0, 180.0, 240.0, 300.0, 365.0],
@@ -96,12 +117,14 @@ def store_search(folder):
     }
     table = pd.DataFrame(product(*values.values()), columns=list(values))
     r2 = 0.1 + table.index / 200_000
+    behind = r2 - r2.max()
     table = table.assign(
-        candidate=table.index + 1, validation_races=300, validation_r2=r2, behind=r2 - r2.max()
-    )
-    table = table.assign(
-        behind_low=table["behind"] - 0.0000125,
-        behind_high=table["behind"] + 0.0000125,
+        candidate=table.index + 1,
+        validation_contests=300,
+        validation_r2=r2,
+        behind=behind,
+        behind_low=behind - 0.0000125,
+        behind_high=behind + 0.0000125,
         chosen=r2 == r2.max(),
     )
     parameters = {
@@ -109,7 +132,19 @@ def store_search(folder):
         "models": ["hodge"],
         "validation": ["2020-03-01", "2020-06-28"],
     }
-    store_tables(folder / "search.h5", "search", parameters, {"search": table})
+    return Tables(parameters, {"search": table})
+
+
+def html_of(report):
+    return report.files["report.html"].decode()
+
+
+def words(page):
+    """What a reader sees, with a bar between cells."""
+    with_bars = page.replace("<td", " | <td")
+    markup = r"<style>.*</style>|<script.*</script>|<[^>]*>"
+    text = re.sub(markup, "", with_bars, flags=re.DOTALL)
+    return " ".join(text.split())
 
 
 def lettering(svg):

@@ -1,28 +1,35 @@
 from datetime import date
 
 import pytest
-from report_cases import report_on, stage_files, store_search
+from report_cases import close_search, finished_stages
 
-from hodgerank.study.report.contents import read_contents
-
-
-@pytest.fixture(scope="session")
-def full(tmp_path_factory):
-    """The folder of a simulated study with a search and an ablation."""
-    folder = tmp_path_factory.mktemp("full")
-    store_search(folder)
-    return report_on(folder, ["hodge", "local", "global", "hodge_rank"], simulated=True)
+from hodgerank.study.report.contents import gather_contents
 
 
 @pytest.fixture(scope="session")
-def bare(tmp_path_factory):
-    """The folder of a study that passes for real: one rating, one race day in the holdout, and no bet."""
+def full_stages():
+    """A simulated study with a search and a rank."""
+    ratings = ["hodge", "local", "global"]
+    return finished_stages(ratings, simulated=True, search=close_search(), ranked=["hodge"])
+
+
+@pytest.fixture(scope="session")
+def bare_stages():
+    """A study that passes for real: one rating, one day in the holdout, and no bet."""
     holdout = (date(2020, 7, 1), date(2020, 7, 2))
-    return report_on(
-        tmp_path_factory.mktemp("bare"), ["local"], simulated=False, holdout=holdout, min_book=9
-    )
+    return finished_stages(["local"], simulated=False, holdout=holdout, min_book=9)
 
 
 @pytest.fixture(scope="session")
-def contents(full):
-    return read_contents(**stage_files(full), config={})
+def full(full_stages):
+    return full_stages.report()
+
+
+@pytest.fixture(scope="session")
+def bare(bare_stages):
+    return bare_stages.report()
+
+
+@pytest.fixture(scope="session")
+def contents(full_stages):
+    return gather_contents(*full_stages)

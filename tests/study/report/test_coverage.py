@@ -3,19 +3,19 @@ import pandas as pd
 from hodgerank.study.report.coverage import gaps, period_table
 
 
-def test_every_race_is_in_one_period_and_one_count():
+def test_every_contest_is_in_one_period_and_one_count():
     dates = pd.Series(pd.date_range("2020-01-01", "2020-01-20").repeat(2))
     study = {"train": ["2020-01-04", "2020-01-10"], "holdout": ["2020-01-12", "2020-01-18"]}
     modelled = {
         "period": ["train", "holdout"],
         "days": 7,
-        "races": [13, 10],
-        "runners": 50,
+        "contests": [13, 10],
+        "entrants": 50,
         "unrated": 1,
         "no winner": 1,
     }
     table = period_table(dates, study, pd.DataFrame(modelled)).set_index("period")
-    assert table[["races", "used", "only_rated", "left out: no winner"]].T.to_dict("list") == {
+    assert table[["contests", "used", "only_rated", "left out: no winner"]].T.to_dict("list") == {
         "warm-up": [6, 0, 6, 0],
         "train": [14, 13, 0, 1],
         "between": [2, 0, 2, 0],
@@ -26,8 +26,10 @@ def test_every_race_is_in_one_period_and_one_count():
 
 
 def test_a_gap_is_a_stretch_far_longer_than_the_usual_one():
-    weekly = pd.Series(pd.date_range("2020-01-01", periods=20, freq="7D").delete(range(5, 10)))
-    assert gaps(weekly).astype({"first": str, "last": str}).to_numpy().tolist() == [
-        ["2020-01-30", "2020-03-10", 41]
+    weekly = pd.date_range("2020-01-01", periods=20, freq="7D")
+    found = gaps(pd.Series(weekly.delete(range(5, 10))))
+    assert found.to_dict("records") == [
+        {"first": pd.Timestamp("2020-01-30"), "last": pd.Timestamp("2020-03-10"), "days": 41}
     ]
-    assert gaps(pd.Series(pd.date_range("2020-01-01", periods=20, freq="MS"))).empty
+    monthly = pd.date_range("2020-01-01", periods=20, freq="MS")
+    assert gaps(pd.Series(monthly)).empty

@@ -12,8 +12,10 @@ from hodgerank.io import fonts
 from hodgerank.study.report.figures import DRAWINGS
 from hodgerank.study.report.figures.bank import extremes
 from hodgerank.study.report.figures.calibration import merged
-from hodgerank.study.report.figures.canvas import house_style, labelled_rows, outline, render
-from hodgerank.study.report.figures.ratings import broken_at_gaps
+from hodgerank.study.report.figures.canvas import house_style, labelled_rows
+from hodgerank.study.report.figures.rendering import outline, render
+from hodgerank.study.report.figures.windows import broken_at_gaps
+from hodgerank.study.report.names import LEADERS_FIGURE
 
 pytestmark = pytest.mark.xdist_group("report")
 
@@ -25,20 +27,27 @@ def drawn(name, contents):
 
 def rendered(name, contents):
     with house_style():
-        return render(DRAWINGS[name](contents), contents.study["simulated"])
+        return render(DRAWINGS[name](contents), contents.simulated)
+
+
+def marks_by_label(axes):
+    handles, labels = axes.get_legend_handles_labels()
+    return dict(zip(labels, handles, strict=True))
+
+
+def count_marked_as_simulated(report):
+    pictures = [data for path, data in report.files.items() if path.endswith(".svg")]
+    return sum("SIMULATED DATA" in lettering(svg) for svg in pictures)
 
 
 def test_every_figure_of_a_simulated_study_says_so(full, bare):
-    for folder, count in ((full, len(DRAWINGS)), (bare, 0)):
-        assert (
-            sum("SIMULATED DATA" in lettering(path.read_bytes()) for path in folder.glob("*.svg"))
-            == count
-        )
+    assert count_marked_as_simulated(full) == len(DRAWINGS)
+    assert count_marked_as_simulated(bare) == 0
 
 
 def test_the_pdfs_are_drawings_one_column_wide_that_need_no_font(full):
     for name in DRAWINGS:
-        pdf = (full / f"{name}.pdf").read_bytes()
+        pdf = full.files[f"figures/{name}.pdf"]
         assert b"/MediaBox [ 0 0 244.8 " in pdf
         assert b"/Subtype /Image" not in pdf
         assert b"/BaseFont" not in pdf
@@ -47,29 +56,33 @@ def test_the_pdfs_are_drawings_one_column_wide_that_need_no_font(full):
 def test_a_figure_is_the_same_every_time_whatever_the_users_style(full, contents):
     with mpl.rc_context({"text.usetex": True, "font.size": 30, "savefig.bbox": "tight"}):
         again = rendered("gains", contents)
-    assert again == ((full / "gains.svg").read_bytes(), (full / "gains.pdf").read_bytes())
+    assert again.svg == full.files["figures/gains.svg"]
+    assert again.pdf == full.files["figures/gains.pdf"]
 
 
-def test_a_name_that_no_font_can_letter_leaves_its_number():
-    plain, unknown = Text(text="No. 1: Überflieger"), Text(text="No. 2: \U000e0fff")
-    for text in (plain, unknown):
-        outline(text)
-    assert (plain.get_text(), unknown.get_text()) == ("No. 1: Überflieger", "No. 2")
+@pytest.mark.parametrize(
+    ("label", "expected"),
+    [("No. 1: Überflieger", "No. 1: Überflieger"), ("No. 2: \U000e0fff", "No. 2")],
+)
+def test_a_name_that_no_font_can_letter_leaves_its_number(label, expected):
+    text = Text(text=label)
+    outline(text)
+    assert text.get_text() == expected
 
 
 @pytest.mark.filterwarnings("error")
 def test_a_chinese_name_is_drawn_without_warnings(contents, caplog):
-    assert "No. 4: 金鎗六十" in lettering(rendered("horses", contents).svg)
+    assert "No. 4: 金鎗六十" in lettering(rendered(LEADERS_FIGURE, contents).svg)
     assert not caplog.text
 
 
 @pytest.fixture
 def fonts_installed_later(monkeypatch):
-    """Matplotlib's cached list has one font, and the system has another, with a script A that the first lacks."""
-    regular, other = (findfont(family) for family in ("DejaVu Sans Mono", "STIXGeneral"))
-    monkeypatch.setattr(
-        fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname == regular]
-    )
+    """Matplotlib's cached list has one font. The system has another, with a script A."""
+    regular = findfont("DejaVu Sans Mono")
+    other = findfont("STIXGeneral")
+    cached = [font for font in fontManager.ttflist if font.fname == regular]
+    monkeypatch.setattr(fontManager, "ttflist", cached)
     monkeypatch.setattr(fonts, "findSystemFonts", lambda: [other, __file__])
     fonts.installed_fonts.cache_clear()
     yield
@@ -80,10 +93,8 @@ def fonts_installed_later(monkeypatch):
 def test_a_font_installed_after_matplotlibs_first_run_draws_only_the_missing_letters():
     text = Text(text="No. 1: \U0001d49c", family="DejaVu Sans Mono")
     outline(text)
-    assert (text.get_text(), text.get_fontfamily()) == (
-        "No. 1: \U0001d49c",
-        ["DejaVu Sans Mono", "STIXGeneral"],
-    )
+    assert text.get_text() == "No. 1: \U0001d49c"
+    assert text.get_fontfamily() == ["DejaVu Sans Mono", "STIXGeneral"]
 
 
 def test_long_chinese_labels_leave_room_for_the_axes():
@@ -93,19 +104,20 @@ def test_long_chinese_labels_leave_room_for_the_axes():
 
 def test_the_gains_are_those_of_the_table(contents):
     (axes,) = drawn("gains", contents).axes
-    models = contents.models.set_index("model").loc[
-        ["odds+" + label.get_text() for label in axes.get_yticklabels()]
-    ]
-    marks = dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
+    names = ["odds+" + label.get_text() for label in axes.get_yticklabels()]
+    models = contents.models.set_index("model").loc[names]
+    marks = marks_by_label(axes)
     assert marks["this study"].get_xdata().tolist() == models["delta_r2"].tolist()
-    plain, joint = (
-        np.array(marks[name].get_segments())[..., 0]
-        for name in ("95% interval", "allowing for 4 tries")
-    )
+
+    plain = np.array(marks["95% interval"].get_segments())[..., 0]
+    joint = np.array(marks["allowing for 4 tries"].get_segments())[..., 0]
     assert plain == pytest.approx(models[["delta_r2_low", "delta_r2_high"]].to_numpy())
-    assert np.diff(joint) / np.diff(plain) == pytest.approx(
-        2.587 / 2.007, abs=1e-3
-    )  # t, at 53 days
+    ratio_of_t = 2.587 / 2.007  # at 53 days
+    assert np.diff(joint) / np.diff(plain) == pytest.approx(ratio_of_t, abs=1e-3)
+
+
+def last_values(axes):
+    return [line.get_ydata()[-1] for line in axes.lines]
 
 
 def test_the_bank_and_drawdown_are_those_of_the_table(contents):
@@ -113,41 +125,34 @@ def test_the_bank_and_drawdown_are_those_of_the_table(contents):
     kelly = contents.betting.query("strategy == 'kelly'").set_index("model")
     ratings = contents.study["ratings"]
     with_odds = kelly.loc[["odds", *(f"odds+{rating}" for rating in ratings)]]
-    assert [line.get_ydata()[-1] for line in beside.lines] == with_odds["final_bank"].tolist()
-    assert [line.get_ydata().max() / 100 for line in fall.lines] == pytest.approx(
-        with_odds["drawdown_share"].tolist()
-    )
-    assert [line.get_ydata()[-1] for line in alone.lines] == kelly.loc[
-        ratings, "final_bank"
-    ].tolist()
+    assert last_values(beside) == with_odds["final_bank"].tolist()
+    assert last_values(alone) == kelly.loc[ratings, "final_bank"].tolist()
+    deepest = [line.get_ydata().max() / 100 for line in fall.lines]
+    assert deepest == pytest.approx(with_odds["drawdown_share"].tolist())
 
 
 def test_a_bank_that_explodes_or_is_lost_is_drawn(contents):
-    growth = np.geomspace(1e3, 1e240, len(contents.bank))
-    bank = contents.bank.assign(
-        **{"kelly_odds+hodge": growth, "kelly_odds+local": 0.0, "kelly_hodge": 0.0}
-    )
-    assert "Bank: the odds and a rating (log)" in lettering(
-        rendered("bank", replace(contents, bank=bank)).svg
-    )
+    bank = contents.bank.copy()
+    bank["kelly_odds+hodge"] = np.geomspace(1e3, 1e240, len(bank))
+    bank[["kelly_odds+local", "kelly_hodge"]] = 0.0
+    figure = rendered("bank", replace(contents, bank=bank))
+    assert "Bank: the odds and a rating (log)" in lettering(figure.svg)
 
 
 def test_the_search_shows_intervals_and_a_small_difference_as_small(contents):
     (axes,) = drawn("search", contents).axes
-    marks = dict(zip(*reversed(axes.get_legend_handles_labels()), strict=True))
-    assert (len(marks["chosen"].get_xdata()), len(marks["95% interval"].get_segments())) == (3, 12)
+    marks = marks_by_label(axes)
+    assert len(marks["chosen"].get_xdata()) == 3
+    assert len(marks["95% interval"].get_segments()) == 12
     assert min(marks["not chosen"].get_xdata()) == pytest.approx(-0.00027)
     assert np.ptp(axes.get_xlim()) > 30 * 0.0003
 
 
-def test_the_coverage_counts_each_race_once(contents):
-    everything, _, holdout = (
-        layer.get_data().values.sum() for layer in drawn("coverage", contents).axes[0].patches
-    )
-    assert (everything, holdout) == (
-        contents.counts["races"][0],
-        contents.periods["races"].iloc[-1],
-    )
+def test_the_coverage_counts_each_contest_once(contents):
+    (axes,) = drawn("coverage", contents).axes
+    everything, _, holdout = axes.patches
+    assert everything.get_data().values.sum() == contents.counts["contests"][0]
+    assert holdout.get_data().values.sum() == contents.periods["contests"].iloc[-1]
 
 
 def test_thinning_keeps_the_ends_and_every_spike():
@@ -158,43 +163,39 @@ def test_thinning_keeps_the_ends_and_every_spike():
     assert len(kept) < 400
 
 
-def test_merged_bins_weigh_each_runner_alike():
+def test_merged_bins_weigh_each_entrant_alike():
     bins = pd.DataFrame(
-        {"runners": [10, 30] * 10, "probability": [0.1, 0.5] * 10, "win_rate": [0, 0.4] * 10}
+        {"entrants": [10, 30] * 10, "probability": [0.1, 0.5] * 10, "win_rate": [0, 0.4] * 10}
     )
-    assert merged(bins).to_numpy() == pytest.approx(
-        np.tile([0.4, 0.3, 2 * np.sqrt(0.24 / 40)], (10, 1))
-    )
+    each_group = [0.4, 0.3, 2 * np.sqrt(0.24 / 40)]
+    assert merged(bins).to_numpy() == pytest.approx(np.tile(each_group, (10, 1)))
 
 
-def test_no_line_crosses_a_break_in_racing():
+def test_no_line_crosses_a_break_in_the_results():
     dates = pd.to_datetime(["2020-01-01", "2020-01-05", "2020-01-08", "2020-04-01", "2020-04-05"])
-    assert broken_at_gaps(pd.DataFrame({"date": dates, "edges": 1}))["edges"].fillna(
-        0
-    ).tolist() == [1, 1, 1, 0, 1, 1]
+    broken = broken_at_gaps(pd.DataFrame({"date": dates, "edges": 1}))
+    assert broken["edges"].fillna(0).tolist() == [1, 1, 1, 0, 1, 1]
 
 
-def test_a_study_with_no_rated_horse_says_so(contents):
-    unrated = replace(
-        contents.competitors, histories=contents.competitors.histories.assign(hodge=np.nan)
-    )
-    assert "No horse has a rating to compare" in lettering(
-        rendered("horses", replace(contents, competitors=unrated)).svg
-    )
+def test_a_study_with_no_rated_competitor_says_so(contents):
+    histories = contents.competitors.histories.assign(hodge=np.nan)
+    unrated = replace(contents.competitors, histories=histories)
+    figure = rendered(LEADERS_FIGURE, replace(contents, competitors=unrated))
+    assert "No horse has a rating to compare" in lettering(figure.svg)
 
 
-def test_a_large_study_makes_small_figures(contents):
+@pytest.mark.parametrize("name", ["windows", "bank"])
+def test_a_large_study_makes_small_figures(contents, name):
     random = np.random.default_rng(0)
-    windows = pd.DataFrame(
-        random.random((1800, 4)), columns=["vertices", "edges", "cyclicity", "seconds"]
-    )
+    columns = ["vertices", "edges", "cyclicity", "seconds"]
+    windows = pd.DataFrame(random.random((1800, 4)), columns=columns)
     windows["date"] = pd.date_range("2010-01-01", periods=len(windows))
-    banks = contents.bank.filter(like="kelly_").columns
-    bank = pd.DataFrame(
-        1000 * np.exp(random.normal(0, 0.01, (9000, len(banks))).cumsum(axis=0)), columns=banks
-    )
+
+    ledgers = contents.bank.filter(like="kelly_").columns
+    growth = random.normal(0, 0.01, (9000, len(ledgers))).cumsum(axis=0)
+    bank = pd.DataFrame(1000 * np.exp(growth), columns=ledgers)
     bank["date"] = pd.date_range("2014-01-01", periods=360).repeat(25)
-    for name in ("windows", "bank"):
-        assert (
-            max(map(len, rendered(name, replace(contents, windows=windows, bank=bank)))) < 200_000
-        ), name
+
+    figure = rendered(name, replace(contents, windows=windows, bank=bank))
+    assert len(figure.svg) < 200_000
+    assert len(figure.pdf) < 200_000

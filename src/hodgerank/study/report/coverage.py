@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-ONE_DAY = pd.Timedelta(days=1)
+ONE_DAY = np.timedelta64(1, "D")
 LONGEST_BREAK = pd.Timedelta(days=21)
 PERIODS = ["warm-up", "train", "between", "holdout", "after"]
 LEFT_OUT = "left out: "
@@ -27,7 +27,7 @@ def period_table(
     """
     train_first, train_last = np.array(study["train"], "datetime64[D]")
     holdout_first, holdout_last = np.array(study["holdout"], "datetime64[D]")
-    starts = [train_first, train_last + 1, holdout_first, holdout_last + 1]
+    starts = [train_first, train_last + ONE_DAY, holdout_first, holdout_last + ONE_DAY]
     period = np.searchsorted(starts, dates.to_numpy("datetime64[D]"), "right")
     table = dates.groupby(period).agg(first_date="min", last_date="max", contests="size")
     table.index = pd.Index([PERIODS[number] for number in table.index], name="period")

@@ -107,7 +107,7 @@ def panels(heights: Sequence[float], left: float = 0.5, legend_rows: int = 0) ->
     return stack
 
 
-def tick_label(value: float, _position: int) -> str:
+def tick_label(value: float, _position: float) -> str:
     return compact(value)
 
 
