@@ -84,7 +84,7 @@ def test_the_causes_add_up_to_the_forecast(fitted):
     books = Groups.of(later.outcomes["book"])
     np.testing.assert_allclose(causes.sum(axis=1), books.centred(strength), atol=1e-9)
     assert causes.index.equals(later.outcomes.index)
-    assert {"at home", "is draw", "past_results"} <= set(causes)
+    assert {"at home", "is draw", "past_results", "team*ground"} <= set(causes)
 
 
 def test_a_factor_that_names_the_competitor_leaves_the_next_factor_its_own_standings():

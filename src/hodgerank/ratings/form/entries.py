@@ -10,7 +10,7 @@ import pandas as pd
 from hodgerank.contests.groups import Groups, dense_ranks
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.win import entry_prices
-from hodgerank.contests.names import result_name
+from hodgerank.contests.names import shown_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.ratings.factors import CROSS, factor_columns, levels
 
@@ -20,15 +20,11 @@ ID = r"(_|constructor|circuit|team)id$"  # a column whose numbers measure nothin
 class Factor(NamedTuple):
     """One of the factors, with arrays that have a value for each of the `SortedEntries`."""
 
+    name: str  # as users know it, since it names its features and so their cause
     columns: list[str]  # those that it crosses
     level: np.ndarray  # -1 where it is missing
     value: np.ndarray  # NaN where the level is not a number
     banded: bool = False  # whether its levels are bands of its values
-
-    @property
-    def name(self) -> str:
-        """Its name in those of the features."""
-        return CROSS.join(map(result_name, self.columns))
 
     @property
     def is_crossed(self) -> bool:
@@ -82,8 +78,9 @@ class SortedEntries:
         """Read the factors, which are named as in the setting `factors`."""
         found = []
         for columns in factor_columns(self.history, names).values():
+            name = CROSS.join(shown_name(column, self.history.sport) for column in columns)
             level = levels(self.history, columns)[self.order]
-            found.append(Factor(columns, level, self._factor_values(columns)))
+            found.append(Factor(name, columns, level, self._factor_values(columns)))
         return found
 
     def _factor_values(self, columns: Sequence[str]) -> np.ndarray:

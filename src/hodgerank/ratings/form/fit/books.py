@@ -11,7 +11,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import ODDS
 from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import result_name
+from hodgerank.contests.names import shown_name
 from hodgerank.contests.numbers import level_names
 from hodgerank.market.features import market_feature
 from hodgerank.numerics.jit.decorator import compiled
@@ -102,11 +102,12 @@ class Books(ABC):
     def indicators(self, levels: Levels) -> Inputs:
         """Yield an input for each of the levels, which is 1 for the outcomes that have it."""
         for column, known in levels.items():
+            name = shown_name(column, self.history.sport)
             codes, values = pd.factorize(self._column(column))
             positions = pd.Index(known, dtype=str).get_indexer(level_names(values))
             level = np.append(positions, -1)[codes]
             for position, value in enumerate(known):
-                yield f"{result_name(column)}={value}", (level == position).astype(np.float32)
+                yield f"{name}={value}", (level == position).astype(np.float32)
 
     def _column(self, name: str) -> pd.Series:
         """Return a column by outcome. A draw has its first side's text, and no measurements."""
