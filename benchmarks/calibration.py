@@ -1,4 +1,6 @@
-"""Set the chance that `posterior` states for its leader beside how often that item is the best, on simulated ballots.
+"""Compare the chance that `posterior` gives its leader with how often that item is the best.
+
+The ballots are simulated.
 
 python benchmarks/calibration.py    # about half a minute
 """
@@ -25,22 +27,21 @@ MODELS = {
 DESIGNS = [(4, "complete"), (12, "complete"), (8, "top"), (8, "subset")]
 
 
-def main() -> None:
-    random, rows = np.random.default_rng(1), []
+def simulated_claims() -> pd.DataFrame:
+    """Return a row for each election and way of reading it, with the chance stated."""
+    random = np.random.default_rng(1)
+    rows = []
     for name, voters, (items, form) in product(MODELS, [5, 25, 200], DESIGNS):
         for model, strength in MODELS[name] * ELECTIONS:
-            tally, best = election(random, model, voters, items, strength, form)
-            rows.append((name, voters, form, "ballots", *claim(tally, best)))
-            rows.append(
-                (
-                    name,
-                    voters,
-                    form,
-                    "as independent pairs",
-                    *claim(Tally(tally.items, tally.wins), best),
-                )
-            )
-    table = pd.DataFrame(rows, columns=["model", "voters", "form", "read as", "stated", "right"])
+            ballots, best = election(random, model, voters, items, strength, form)
+            pairs = Tally(ballots.items, ballots.wins)
+            rows.append((name, voters, form, "ballots", *claim(ballots, best)))
+            rows.append((name, voters, form, "as independent pairs", *claim(pairs, best)))
+    return pd.DataFrame(rows, columns=["model", "voters", "form", "read as", "stated", "right"])
+
+
+def main() -> None:
+    table = simulated_claims()
     table["band"] = pd.cut(table["stated"], [0, 0.3, 0.5, 0.7, 0.9, 0.99, 1])
     for keys in (["model", "voters"], ["form"], ["band"]):
         means = table.groupby(["read as", *keys]).agg(

@@ -1,22 +1,33 @@
 import math
+from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
-from market_cases import drawn_races
+from market_cases import drawn_books, listed_books, numbered
 
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import model_features
 from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.market.walk_forward import Sample
 
 BOOTSTRAP = BootstrapParameters(bootstrap=500)
-TRAIN, HOLDOUT = drawn_races(1, 1500, effect=0.5), drawn_races(2, 1000, effect=0.5)
+TRAIN = drawn_books(1, 1500, effect=0.5)
+HOLDOUT = drawn_books(2, 1000, effect=0.5, first="2021-01-01")
+
+
+def evaluate(holdout):
+    later = numbered(holdout, holdout["book"] + 1500)
+    outcomes = pd.concat([TRAIN, later], ignore_index=True)
+    models = model_features(["a", "b"])
+    return evaluate_models(outcomes, outcomes[["a", "b"]], date(2021, 1, 1), models, BOOTSTRAP)
 
 
 @pytest.fixture(scope="module")
 def study():
-    return evaluate_models(TRAIN, HOLDOUT, model_features(["a", "b"]), BOOTSTRAP)
+    return evaluate(HOLDOUT)
 
 
 def test_a_planted_effect_is_found_and_noise_is_not(study):
@@ -26,24 +37,19 @@ def test_a_planted_effect_is_found_and_noise_is_not(study):
     assert models.at["odds+b", "delta_r2_low"] < 0 < models.at["odds+b", "delta_r2_high"]
     planted = study.coefficients.query("model == 'odds+a'")
     assert (abs(planted["estimate"] - [1, 0.5]) < 3 * planted["se"]).all()
-    assert (
-        study.comparisons.query("model == 'odds+b' and baseline == 'odds+a'")[
-            "delta_r2_high"
-        ].item()
-        < 0
-    )
+    rivals = study.comparisons.query("model == 'odds+b' and baseline == 'odds+a'")
+    assert rivals["delta_r2_high"].item() < 0
 
 
 def test_the_figures_follow_their_definitions(study):
     models = study.models.set_index("model")
     loglik = HOLDOUT["won"] @ np.log(study.probabilities)
-    r2 = 1 + loglik / np.log(HOLDOUT.groupby("race_id").size()).sum()
+    r2 = 1 + loglik / np.log(HOLDOUT.groupby("book").size()).sum()
     assert models["r2"].to_dict() == pytest.approx(r2.to_dict())
     assert models["delta_r2"].to_dict() == pytest.approx((r2 - r2["odds"]).to_dict())
     assert models["log_loss"].to_dict() == pytest.approx((-loglik / 1000).to_dict())
-    assert models.at["a", "brier"] == pytest.approx(
-        np.sum((study.probabilities["a"] - HOLDOUT["won"]) ** 2) / 1000
-    )
+    errors = study.probabilities["a"] - HOLDOUT["won"]
+    assert models.at["a", "brier"] == pytest.approx(np.sum(errors**2) / 1000)
     assert models.at["odds+a", "holdout_p"] < 0.005 < 0.995 < models.at["a", "holdout_p"]
     assert models.loc["odds", ["holdout_p", "detectable_gain"]].isna().all()
     assert models["lr_baseline"].tolist() == ["uniform", "odds", "odds", "uniform", "uniform"]
@@ -55,24 +61,34 @@ def test_the_figures_follow_their_definitions(study):
 
 
 def test_the_holdouts_results_inform_no_forecast(study):
-    others = HOLDOUT.assign(won=(~HOLDOUT["race_id"].duplicated()).astype(float))
-    assert evaluate_models(
-        TRAIN, others, model_features(["a", "b"]), BOOTSTRAP
-    ).probabilities.equals(study.probabilities)
+    is_first = ~HOLDOUT["book"].duplicated()
+    other_results = HOLDOUT.assign(won=is_first.astype(float))
+    assert evaluate(other_results).probabilities.equals(study.probabilities)
+
+
+def test_a_term_whose_outcome_never_won_gets_half_a_win():
+    first_wins = ([3, 3, 3], [1, 0, 0])
+    last_wins = ([3, 3, 3], [0, 0, 1])
+    outcomes = listed_books(*[first_wins, last_wins] * 10)
+    features = {"a": [1, np.nan, -1] * 20, "is middle": [0, 1, 0] * 20, "is absent": 0}
+    sample = Sample(outcomes, pd.DataFrame(features))
+    assert sample.fit(["a"], 60).features == ("is middle", "a")
+    chances = np.exp(sample.log_chances(["a"], 60, 0, 3))
+    assert chances == pytest.approx(np.array([9.5, 0.5, 10]) / 20)
 
 
 def test_the_bootstrap_resamples_whole_days_and_is_seeded():
     daily = np.random.default_rng(0).normal(size=400)
-    days, values = np.repeat(np.arange(400), 9), np.repeat(daily, 9)[None]
+    days = np.repeat(np.arange(400), 9)
+    values = np.repeat(daily, 9)[None]
 
     def interval(seed):
         parameters = BootstrapParameters(seed=seed, bootstrap=1900)
         ratios = estimate_ratios(days, values, np.ones_like(values), parameters)
         return [*ratios.low, *ratios.high]
 
-    assert interval(1) == pytest.approx(
-        daily.mean() + np.array([-1.96, 1.96]) * daily.std() / 20, abs=0.01
-    )
+    expected = daily.mean() + np.array([-1.96, 1.96]) * daily.std() / 20
+    assert interval(1) == pytest.approx(expected, abs=0.01)
     assert interval(1) == interval(1) != interval(2)
 
 
@@ -83,11 +99,9 @@ def test_too_few_days_give_no_interval():
 
 def test_binned_residuals():
     bins = binned_residuals(np.array([0.8, 0.1, 0.6, 0.1, 0.1]), np.array([1.0, 1, 0, 1, 1]))
-    assert bins["runners"].tolist() == [3, 2]
+    assert bins["entrants"].tolist() == [3, 2]
     assert bins["residual"].tolist() == pytest.approx([0.9, -0.2])
-    assert bins["band"].tolist() == pytest.approx(
-        [2 * math.sqrt(0.09 / 3), 2 * math.sqrt(0.21 / 2)]
-    )
+    assert bins["band"].tolist() == pytest.approx(2 * np.sqrt([0.09 / 3, 0.21 / 2]))
     assert bins["outside"].tolist() == [True, False]
 
 

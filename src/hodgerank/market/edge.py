@@ -30,7 +30,7 @@ class Edge(NamedTuple):
 
 
 class _Expansion(NamedTuple):
-    """The log-likelihood to second order, in the part of `x` that a fitted base does not explain."""
+    """The log-likelihood to second order, in the part of `x` that a fitted base leaves over."""
 
     base: np.ndarray  # the unpenalised features, with the market's first
     estimate: np.ndarray  # their coefficients

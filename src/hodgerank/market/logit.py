@@ -156,7 +156,7 @@ def refuse_collinearity(x: np.ndarray, names: Sequence[str]) -> None:
 def refuse_separation(
     direction: np.ndarray, x: np.ndarray, won: np.ndarray, books: Groups, names: Sequence[str]
 ) -> None:
-    """Raise if nothing is ever ahead of a winner along `direction`, so that more is always better."""
+    """Raise if nothing is ever ahead of a winner along `direction`: more is always better."""
     strength = x @ (direction / np.abs(direction).max())
     winners = np.flatnonzero(won > 0)
     # `x` is centred in each book, so a winner below 0 is behind. This test is far quicker.

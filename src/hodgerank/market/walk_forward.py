@@ -87,7 +87,7 @@ class Sample:
         start: int | None = None,
         fixed: Sequence[str] = (),
     ) -> Logit:
-        """Fit a model on the rows from `start`, by default the first with its features, to `stop`."""
+        """Fit a model on the rows from `start` (by default its `first_row`) to `stop`."""
         if start is None:
             start = self.first_row(features)
         key = (start, stop, tuple(fixed), *features)

@@ -97,7 +97,7 @@ def centred_entries(history: History, rated: Ratings, name: str) -> pd.Series:
 def forecaster_inputs(
     forecaster: Forecaster, history: History, outcomes: pd.DataFrame, rated: Ratings
 ) -> RatedOutcomes:
-    """Return what a forecaster takes of some whole books. The arguments are as in `feature_table`."""
+    """Return what a forecaster takes of some books. The arguments are as in `feature_table`."""
     history = contests_of(history, outcomes)
     table = rated[_kind_of(forecaster)].table
     return RatedOutcomes(history, outcomes, table.loc[history.entries.index])
