@@ -1,13 +1,16 @@
 """Say what was read from results, what was left out or doubted, and why.
 
-Each row counts the races or matches concerned, says how they are treated, and points to the first of them.
-Given a config alone, it also makes all the checks of that study, which it refuses as the study would.
+Each row counts the races or matches concerned, says how they are treated, and points to the first
+of them. Given a config alone, it also makes all the checks of that study, which it refuses as the
+study would.
 
 examples:
   hodgerank check races.csv.gz
   hodgerank check mine.yaml
   hodgerank check export.xlsx --column horse=Name --column weight_kg=Weight
 """
+
+# The library is imported inside functions, so that `hodgerank --help` does not wait for pandas.
 
 import argparse
 import logging
@@ -23,7 +26,9 @@ from hodgerank.cli._tables import (
 from hodgerank.errors import InputError
 
 if TYPE_CHECKING:
-    from hodgerank.contests.reading import Results
+    from hodgerank.config import Config
+    from hodgerank.contests.reading.pipeline import Reading
+    from hodgerank.contests.sport import Sport
 
 log = logging.getLogger(__name__)
 
@@ -47,71 +52,86 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from hodgerank.config import load_config, read_settings
-    from hodgerank.contests.reading import ReadOptions, read_results, result_files
     from hodgerank.contests.reading.options import SettingNeeded
+    from hodgerank.contests.reading.paths import result_files
+    from hodgerank.contests.reading.pipeline import read_and_describe
     from hodgerank.io.tables import write_csv
-    from hodgerank.study.bundle import over_defaults
-    from hodgerank.study.planning.periods import study_periods
     from hodgerank.study.grid import read_options
+    from hodgerank.study.planning.periods import study_periods
+    from hodgerank.study.planning.planner import plan_study
 
     configs = [path for path in args.results if path.suffix.lower() in (".yaml", ".yml")]
     named = [path for path in args.results if path not in configs]
-    configs += filter(None, [args.config])
-    given = {key: value for path in configs for key, value in read_settings(path).items()}
-    settings = over_defaults(given) if configs else {}
-    config = load_config(
-        settings | load_config(settings).group(ReadOptions).overlaid(results_options(args))
-    )
-    if not (named or config.results):
+    if args.config:
+        configs.append(args.config)
+    config = _config(configs, args)
+    paths = named or config.results
+    if not paths:
         raise InputError("give results to check, or a config that sets `results`")
-    files = result_files(named or config.results or ())
+    files = result_files(paths)
     refuse_overwriting(args.output, *files, *configs)
     try:
-        results = read_results(files, read_options(config))
+        reading = read_and_describe(files, read_options(config))
     except SettingNeeded as error:
-        raise InputError(
-            f"{error}. On the command line, use --column KEY=NAME or --trust KEY"
-        ) from None
-    _describe(results)
-    say = results.sport.say
-    write_csv(
-        results.counts.rename(columns={"races": say("races"), "runs": _runs(results)}), args.output
-    )
-    if not named:
-        from hodgerank.study.planning.planner import plan_study
+        advice = "On the command line, use --column KEY=NAME or --trust KEY"
+        raise InputError(f"{error}. {advice}") from None
 
-        plan_study(config, 1, results)
+    _describe(reading)
+    results = reading.results
+    headings = {"contests": results.sport.say("{contests}"), "entries": _entries(results.sport)}
+    write_csv(results.counts.rename(columns=headings), args.output)
+    if not named:
+        plan_study(results, config)
         return
     try:
-        study_periods(results.runs, None, None)
+        study_periods(results.history, None, None)
     except InputError as error:
-        log.warning(
-            f"A study of these files alone, with no dates set, would be refused: {say(str(error))}."
-        )
+        log.warning(f"A study of these files alone, with no dates set, would be refused: {error}.")
 
 
-def _runs(results: "Results") -> str:
-    return "sides" if results.sport.matches else "runs"
+def _config(paths: list[Path], args: argparse.Namespace) -> "Config":
+    """Lay the command's options over the settings of some config files."""
+    from hodgerank.config import load_config, read_settings
+    from hodgerank.contests.reading.options import ReadOptions
+    from hodgerank.study.bundle import over_defaults
+
+    settings = {}
+    for path in paths:
+        settings.update(read_settings(path))
+    if paths:
+        settings = over_defaults(settings)
+    options = load_config(settings).group(ReadOptions)
+    return load_config(settings | options.overlaid(results_options(args)))
 
 
-def _describe(results: "Results") -> None:
-    runs, format = results.runs, results.sources[0].format
-    first_files = {source.describe_columns(): source.path for source in reversed(results.sources)}
-    for description in filter(None, reversed(first_files)):
-        log.info(f"{first_files[description]}: {description}")
-    competitors, contests = (len(runs[name].cat.categories) for name in ["horse", "race_id"])
-    log.info(
-        results.sport.say(
-            f"{_runs(results)}: {len(runs):,}; competitors: {competitors:,}; contests: {contests:,}; "
-        )
-        + f"days: {runs['date'].nunique():,}, from {runs['date'].min().date()} to {runs['date'].max().date()}"
+def _entries(sport: "Sport") -> str:
+    """Return what the command calls the entries that it counts."""
+    return "sides" if sport.two_sided else "runs"
+
+
+def _describe(reading: "Reading") -> None:
+    from hodgerank.contests.names import result_name
+
+    for description, path in reading.descriptions.items():
+        log.info(f"{path}: {description}")
+    rows = reading.results.rows
+    sport = reading.results.sport
+    sizes = sport.say(
+        "{heading}: {rows:,}; {competitors}: {names:,}; {contests}: {ids:,}; "
+        "days: {days:,}, from {first} to {last}",
+        heading=_entries(sport),
+        rows=len(rows),
+        names=len(rows["competitor"].cat.categories),
+        ids=len(rows["contest_id"].cat.categories),
+        days=rows["date"].nunique(),
+        first=rows["date"].min().date(),
+        last=rows["date"].max().date(),
     )
-    if absent := [
-        word
-        for name, word in [("beaten_lengths", "margins"), ("odds", "odds")]
-        if runs[name].isna().all()
-    ]:
+    log.info(sizes)
+
+    plurals = {"margin": "margins", "odds": "odds"}
+    absent = [plural for name, plural in plurals.items() if rows[name].isna().all()]
+    if absent:
         log.info(f"The results have no {' and no '.join(absent)}.")
-    if further := [name for name in runs if name not in [*format.columns, "won"]]:
-        log.info(f"further columns: {', '.join(further)}")
+    if reading.further_columns:
+        log.info(f"further columns: {', '.join(map(result_name, reading.further_columns))}")

@@ -10,7 +10,7 @@ examples:
 import argparse
 from datetime import date
 
-from hodgerank.cli._tables import add_output
+from hodgerank.cli._tables import add_output, given_options
 from hodgerank.progress import progress
 
 OPTIONS = {
@@ -25,17 +25,17 @@ OPTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, (kind, meaning) in OPTIONS.items():
-        parser.add_argument(f"--{name.replace('_', '-')}", type=kind, help=meaning)  # type: ignore[arg-type]
+        flag = "--" + name.replace("_", "-")
+        parser.add_argument(flag, type=kind, help=meaning)  # type: ignore[arg-type]
     add_output(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    # Imported here, so that `hodgerank --help` does not wait for pandas.
     from hodgerank.contests.simulator import simulate
     from hodgerank.io.tables import write_csv
 
-    given = {
-        name: value for name, value in vars(args).items() if name in OPTIONS and value is not None
-    }
+    given = given_options(args, OPTIONS)
     with progress("Simulating"):
         runs = simulate(**given)
     write_csv(runs, args.output)

@@ -6,22 +6,25 @@ from pydantic import BeforeValidator, Field
 
 
 def _as_list(value: object) -> object:
-    if isinstance(value, list | tuple) and any(isinstance(name, bool) for name in value):
+    names = value if isinstance(value, list | tuple) else [value]
+    if any(isinstance(name, bool) for name in names):
         raise ValueError(
             'needs quotes around a name such as "off" or "no", which YAML takes for false'
         )
-    return () if value is None else [value] if isinstance(value, str) else value
+    if value is None:
+        return ()
+    return [value] if isinstance(value, str) else value
 
 
 ONE_OR_MORE = BeforeValidator(_as_list)  # lets a list of names be given as one name, or as null
 
-# Reading and `form` both depend on this setting: the one keeps the columns, and the other rates by them.
+# Reading keeps the columns that this setting names, and `form` rates by them.
 AfterRaceColumns = Annotated[
     tuple[str, ...],
     Field(
         max_length=16,
-        description="Columns of numbers that are known only after the race, such as `[rpr, time_s]`. "
-        "`form` uses those of earlier days alone.",
+        description="Columns of numbers that are known only after the race, "
+        "such as `[rpr, time_s]`. `form` uses those of earlier days alone.",
     ),
     ONE_OR_MORE,
 ]

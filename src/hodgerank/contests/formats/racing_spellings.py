@@ -1,6 +1,7 @@
 """Parse racing's spellings of margins, weights, distances and odds.
 
-Each reader takes lower-case text. It returns NaN for a spelling of no value, and None for any text but a spelling.
+Each reader takes lower-case text. It returns NaN for a spelling of no value, and None for any text
+but a spelling.
 """
 
 import math
@@ -38,11 +39,16 @@ _WEIGHT = re.compile(rf"({_DECIMAL}) ?(?:(kgs?)|lbs?)")
 _METRES = re.compile(r"([1-9]\d{2,3}|[1-9][, ]\d{3}) ?(?:(m|metres|meters)|y|yds?|yards)")
 _KILOMETRES = re.compile(rf"({_DECIMAL}) ?km")
 _IMPERIAL = re.compile(
-    rf"(?=.)(?:({_AMOUNT}) ?(?:m|mi|miles?) ?)?(?:({_AMOUNT}) ?(?:f|fur|furlongs?) ?)?(?:(\d+) ?(?:y|yds?|yards))?"
+    rf"(?=.)(?:({_AMOUNT}) ?(?:m|mi|miles?) ?)?"
+    rf"(?:({_AMOUNT}) ?(?:f|fur|furlongs?) ?)?"
+    r"(?:(\d+) ?(?:y|yds?|yards))?"
 )
 _FAVOURITE = r" ?\(?(?:[jc]?-?f(?:av)?|[jc]|\*)?\)?"
 _FRACTION = re.compile(rf"({_DECIMAL}) ?(?:[-–/:]|to) ?({_DECIMAL})( on)?{_FAVOURITE}")
 _MARKED_NUMBER = re.compile(rf"\*?({_DECIMAL}){_FAVOURITE}")
+_DOLLARS = re.compile(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}")
+_METRES_OR_MILES = re.compile(r"\d\.\d{3} ?m")  # 1.600m could be either
+_NO_ODDS = ("sp", "noodds", "wo", "f", "j", "c")
 _EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
 
 
@@ -72,7 +78,8 @@ def lengths(text: str) -> float | None:
     >>> [lengths(text) for text in ["nk", "sht-hd", "1¼", "1-1/4", "2.5l", "dist", "2.5"]]
     [0.3, 0.1, 1.25, 1.25, 2.5, 30.0, None]
     """
-    if (match := _MARGIN.fullmatch(text)) and not re.fullmatch(_DECIMAL, text):
+    match = _MARGIN.fullmatch(text)
+    if match and not re.fullmatch(_DECIMAL, text):
         return _amount(match[1])
     return math.nan if text == "---" else _LENGTHS.get(_word(text))
 
@@ -83,9 +90,11 @@ def pounds(text: str) -> float | None:
     >>> [pounds(text) for text in ["9-7", "9st 7lb", "10st", "133 lbs", "9-14"]]
     [133.0, 133.0, 140.0, 133.0, None]
     """
-    if match := _STONES.fullmatch(text):
+    match = _STONES.fullmatch(text)
+    if match:
         return 14 * _amount(match[1]) + _amount(match[2])
-    if match := _WEIGHT.fullmatch(text):
+    match = _WEIGHT.fullmatch(text)
+    if match:
         return _amount(match[1]) * (POUNDS_PER_KILOGRAM if match[2] else 1)
     return None
 
@@ -93,19 +102,23 @@ def pounds(text: str) -> float | None:
 def metres(text: str) -> float | None:
     """Read a distance. `m` is metres after a hundred or more, and miles after less than ten.
 
-    >>> [round(metres(text)) for text in ["1m2f", "2m4½f", "5f 110y", "1 1/16 miles", "1,600m", "2.4km"]]
+    >>> texts = ["1m2f", "2m4½f", "5f 110y", "1 1/16 miles", "1,600m", "2.4km"]
+    >>> [round(metres(text)) for text in texts]
     [2012, 4124, 1106, 1710, 1600, 2400]
     """
-    if match := _METRES.fullmatch(text):
+    match = _METRES.fullmatch(text)
+    if match:
         return int(re.sub(r"\D", "", match[1])) * (1.0 if match[2] else METRES_PER_YARD)
-    if match := _KILOMETRES.fullmatch(text):
+    match = _KILOMETRES.fullmatch(text)
+    if match:
         return 1000 * _amount(match[1])
-    if (match := _IMPERIAL.fullmatch(text)) and not re.match(
-        r"\d\.\d{3} ?m$", text
-    ):  # 1.600m could be either
-        miles, furlongs, yards = map(_amount, match.groups())
-        return (8 * miles + furlongs + yards / 220) * METRES_PER_FURLONG if miles < 10 else None
-    return None
+    match = _IMPERIAL.fullmatch(text)
+    if not match or _METRES_OR_MILES.fullmatch(text):
+        return None
+    miles, furlongs, yards = map(_amount, match.groups())
+    if miles >= 10:
+        return None
+    return (8 * miles + furlongs + yards / 220) * METRES_PER_FURLONG
 
 
 def without_favourite_mark(text: str) -> str:
@@ -124,13 +137,18 @@ def decimal_odds(text: str) -> float | None:
     >>> [decimal_odds(text) for text in ["5/2", "evensf", "11/4f", "2/1 on", "$4.50"]]
     [3.5, 2.0, 3.75, 1.5, 4.5]
     """
-    if match := _FRACTION.fullmatch(text):
-        won, staked = map(_amount, match.group(2, 1) if match[3] else match.group(1, 2))
+    match = _FRACTION.fullmatch(text)
+    if match:
+        won = _amount(match[1])
+        staked = _amount(match[2])
+        if match[3]:  # odds on
+            won, staked = staked, won
         return (won + staked) / staked if staked else None
     if _EVENS.fullmatch(text):
         return 2.0
-    if match := re.fullmatch(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}", text):
+    match = _DOLLARS.fullmatch(text)
+    if match:
         return float(match[1])
-    return (
-        math.nan if _word(text) in ("sp", "noodds", "wo", "f", "j", "c") or text == "---" else None
-    )
+    if text == "---" or _word(text) in _NO_ODDS:
+        return math.nan
+    return None

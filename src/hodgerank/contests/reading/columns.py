@@ -2,110 +2,142 @@
 
 import re
 from collections.abc import Sequence
-from pkgutil import resolve_name
 
-from hodgerank.contests.formats import FIELD_OF, FIELDS, FORMATS
-from hodgerank.contests.reading.interface import Choice, Format
-from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
+from hodgerank.contests.formats.fields import FIELD_OF, KEYS_OF, Choice, SettingNeeded, key_of
+from hodgerank.contests.formats.interface import Aliases, Format
+from hodgerank.contests.formats.registry import FORMATS
+from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import Layout, column_key
 
 
 class ColumnFinder:
-    """Takes a field from the column that `columns` names, else from its native name, else from a format's alias."""
+    """Takes a field from the column that `columns` names, else its native name, else an alias."""
 
     def __init__(self, options: ReadOptions) -> None:
-        self.options, self.given = options, options.columns or {}
-        self.formats: list[Format] = [
-            resolve_name(f"hodgerank.contests.formats.{name}")() for name in FORMATS
-        ]
-        # The first format reads any table, so its aliases are the vaguest, and come last.
-        shared = [
-            alias
-            for each in [*self.formats[1:], self.formats[0]]
-            for alias in _aliases(each.aliases)
-        ]
-        shared.sort(key=lambda alias: list(FIELD_OF).index(alias.key))
-        native = [*map(Choice, FIELD_OF, FIELD_OF)]
-        # A `won` column says less than any column of places.
-        known = sorted([*native, *shared], key=lambda choice: choice.key == "won")
+        self.options = options
+        self.given = options.columns or {}
+        self.named_fields = {FIELD_OF[key] for key in self.given}
+        self.formats = [format_class(options.bookmaker) for format_class in FORMATS]
+        known = _known_in_any_file(self.formats)
         self.choices = {
-            each: self._choices([*_aliases(each.own_aliases), *known]) for each in self.formats
+            format: self._choices([*_as_choices(format.own_aliases), *known])
+            for format in self.formats
         }
         self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
 
     def _choices(self, known: list[Choice]) -> dict[str, list[Choice]]:
         """Return the columns that may give each field, the best first."""
         taken = {column_key(name) for key, name in self.given.items() if name and key != "name"}
-        choices: dict[str, list[Choice]] = {field: [] for field in FIELDS}
-        for each in known:
-            if column_key(each.column) not in taken:
-                choices[FIELD_OF[each.key]].append(each)
+        choices: dict[str, list[Choice]] = {field: [] for field in KEYS_OF}
+        for choice in known:
+            if column_key(choice.column) not in taken:
+                choices[FIELD_OF[choice.key]].append(choice)
         for key, name in self.given.items():
-            choices[FIELD_OF[key]] = [Choice(key, name), *choices[FIELD_OF[key]]] if name else []
+            if name:
+                choices[FIELD_OF[key]].insert(0, Choice(key, name))
+            else:
+                choices[FIELD_OF[key]].clear()
         return choices
 
     def layouts(self, format: Format, fields: Sequence[str]) -> list[Layout]:
-        """List the sets of columns that give `fields`. A race needs an id, or a course and a time or number."""
-        names = {
-            field: tuple(choice.column for choice in choices)
-            for field, choices in self.choices[format].items()
-        }
-        if "race_id" not in fields:
-            return [[names[field] for field in fields]] if all(map(names.get, fields)) else []
-        course = [] if self.given.keys() & {"off", "race_number", "course"} else [names["course"]]
-        return [
-            tuple(
-                need
-                for field in fields
-                for need in (key if field == "race_id" else [names[field]])
-                if need
-            )
-            for key in [[names["race_id"]], [names["off"] + names["race_number"], *course]]
-            if key[0]
-        ] or [(names["date"], "race_id")]
+        """List the sets of columns that give `fields`.
+
+        In place of an id, a contest may have a course and a time or number.
+        """
+        names = {}
+        for field, choices in self.choices[format].items():
+            names[field] = tuple(choice.column for choice in choices)
+        if "contest_id" not in fields:
+            needs = tuple(names[field] for field in fields)
+            return [needs] if all(needs) else []
+
+        by_id = [names["contest_id"]]
+        by_time = [names["off"] + names["contest_number"]]
+        if self.named_fields.isdisjoint({"off", "contest_number", "course"}):
+            by_time.append(names["course"])
+        layouts: list[Layout] = []
+        for identifiers in (by_id, by_time):
+            if not identifiers[0]:
+                continue
+            layout = []
+            for field in fields:
+                layout += identifiers if field == "contest_id" else [names[field]]
+            layouts.append(tuple(need for need in layout if need))
+        return layouts or [(names["date"], key_of("contest_id"))]
 
     def identify(self, names: list[str]) -> tuple[Format, dict[str, Choice]]:
         """Return a header's format, and the column that gives each field."""
-        if (header := tuple(names)) not in self._headers:
+        header = tuple(names)
+        if header not in self._headers:
             keys = set(map(column_key, names))
-            fits = [each for each in self.formats if each.fits(keys, self.fields(each, names))]
-            format = fits[-1] if fits else self.formats[0]
+            fitting = [each for each in self.formats if each.fits(keys, self.fields(each, names))]
+            format = fitting[-1] if fitting else self.formats[0]
             self._headers[header] = format, self.fields(format, names)
         return self._headers[header]
 
     def fields(self, format: Format, names: list[str]) -> dict[str, Choice]:
         """Return the column that gives each field, if a header is read in that format."""
         keys = set(map(column_key, names))
-        found = {
-            f: [c for c in choices if column_key(c.column) in keys]
-            for f, choices in self.choices[format].items()
-        }
-        return {field: choices[0] for field, choices in found.items() if choices}
+        fields = {}
+        for field, choices in self.choices[format].items():
+            for choice in choices:
+                if column_key(choice.column) in keys:
+                    fields[field] = choice
+                    break
+        return fields
 
     def unwanted(self, names: list[str]) -> list[str]:
         """List the columns of a header that its format skips."""
         format, fields = self.identify(names)
-        used = [*(each.column for each in fields.values()), *self.options.after_race]
-        return format.unwanted(names, used, self.options)
+        used = [choice.column for choice in fields.values()]
+        return format.unwanted(names, [*used, *self.options.after_race])
 
     def refuse_lookalikes(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
-        """Raise if a measure has no column, but an unused column has a name that suggests it."""
+        """Raise if a field has no column, but an unused column has a name that suggests it."""
         used = {column_key(choice.column) for choice in fields.values()}
+        unused = [name for name in table if column_key(name) not in used]
         for field, pattern in format.lookalikes.items():
-            matters = field == "odds" or field == "beaten_lengths" or "beaten_lengths" in fields
-            if matters and field not in fields and self.choices[format][field]:
-                for name in (
-                    n
-                    for n in table
-                    if column_key(n) not in used and re.fullmatch(pattern, column_key(n))
-                ):
-                    keys = " or ".join([field, *FIELDS[field]])
-                    raise SettingNeeded(
-                        f"{table.path}: no column {field}, though {name} may hold it. Name the file's own column under "
-                        f"`columns`, as {keys}, or set `columns: {{{field}: null}}` if it has none"
-                    )
+            # The other measures serve only to adjust margins.
+            matters = field in ("odds", "margin") or "margin" in fields
+            is_lacking = field not in fields and self.choices[format][field]
+            if not (matters and is_lacking):
+                continue
+            alike = [name for name in unused if re.fullmatch(pattern, column_key(name))]
+            if alike:
+                key = key_of(field)
+                raise SettingNeeded(
+                    f"{table.path}: no column {key}, though {alike[0]} may hold it. "
+                    f"Name the file's own column under `columns`, as {' or '.join(KEYS_OF[field])}"
+                    f", or set `columns: {{{key}: null}}` if it has none"
+                )
 
 
-def _aliases(pairs: str) -> list[Choice]:
-    return [Choice(*pair.split("=")) for pair in pairs.split()]
+def describe_columns(format: Format, source: SourceFile) -> str:
+    """Describe the fields of a file that did not come from columns of their own names."""
+    parts = []
+    if "competitor" in source.fields and "contest_id" not in source.fields:
+        parts.append(f"{key_of('contest_id')} from the date, course and time or number")
+    for key, column in format.fields_read(source):
+        is_native = column == key == key_of(FIELD_OF[key])
+        if not is_native:
+            parts.append(f"{key} from {column}")
+    return ", ".join(parts)
+
+
+def _known_in_any_file(formats: list[Format]) -> list[Choice]:
+    """List the native names of the columns, and then the formats' aliases."""
+    aliases = []
+    # The first format reads any table, so its aliases are the vaguest, and come last.
+    for format in [*formats[1:], formats[0]]:
+        aliases += _as_choices(format.aliases)
+    keys = list(FIELD_OF)
+    aliases.sort(key=lambda alias: keys.index(alias.key))
+    native = [Choice(key, key) for key in keys]
+    # A `won` column says less than any column of places.
+    return sorted([*native, *aliases], key=lambda choice: choice.key == "won")
+
+
+def _as_choices(aliases: Aliases) -> list[Choice]:
+    return [Choice(key, name) for key, names in aliases.items() for name in names]

@@ -1,129 +1,81 @@
-"""The checks that races and matches share, and the table in which both end."""
+"""The checks that results get in every format."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading.audit import Audit
-from hodgerank.contests.reading.interface import KEYS, Format, SourceFile, Unreadable
-from hodgerank.contests.groups import Groups
-from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.sport import Sport
-from hodgerank.errors import InputError
+from hodgerank.contests.formats.audit import Audit
+from hodgerank.contests.formats.entries import Status
 from hodgerank.io.labels import fold_names
-from hodgerank.io.tables.cells import without_unused
 
 LONE_DAYS = 180  # a day this far from all others gets a warning
 MAX_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
+LONGEST_CODE = 2  # the letter case of so short a text may have a meaning
+
+# What the counts call the entries of each status that is left out, and why they are.
+REASONS = {
+    Status.NO_RESULT: ("{contests} with no result", "taken as not played"),
+    Status.WALKOVER: ("walkovers", "they were not played"),
+    Status.WITHDRAWN: ("withdrawn {competitors}", "they took no part"),
+    Status.VOID: ("void {contests}", "the {contest} has no result"),
+    Status.VACANT: ("rows with no name and no result", "they took no part"),
+    Status.UNDATED: ("{contests} with no date", "a guessed date could leak a result"),
+    Status.NAMELESS: ("{contests} without two different names", "they compare nobody"),
+    Status.REPEATED: ("rows repeated exactly", "the row counts once"),
+    Status.COPY: ("copies of a {contest} in an earlier file", "the {contest} counts once"),
+}
 
 
-def runs_table(columns: Mapping[str, Any], format: Format) -> pd.DataFrame:
-    """Return all but the working columns, with the standard ones in front, and without unused categories."""
-    first = [*KEYS, "position", "won", *format.measures]
-    runs = pd.DataFrame(
-        {name: columns[name] for name in [*first, *columns] if not name.startswith("_")}, copy=False
-    )
-    for name in runs.select_dtypes("category"):
-        runs[name] = without_unused(runs[name].array)
-    return runs
-
-
-def refuse_unreadable(sources: Sequence[SourceFile], rows: int) -> None:
-    """Refuse a field's unreadable cells if they are over a hundredth of all rows, or a tenth of one file's."""
-    for field, files, texts in _unreadable(sources):
-        worst = max(files.values(), key=lambda file: file.texts.total() / file.rows)
-        if texts.total() > rows / 100 or worst.texts.total() > max(2, worst.rows / 10):
-            advice = f"If they are codes, say what they stand for under `values: {{{field}: ...}}`"
-            raise InputError(
-                f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}. {advice}"
-            )
-
-
-def count_unreadable(audit: Audit) -> None:
-    """Count the rows in which a cell was taken as missing."""
-    for field, files, texts in _unreadable(audit.sources):
-        places = np.concatenate(
-            [(file << 32) + odd.lines.astype(np.int64) for file, odd in files.items()]
-        )
-        rows = np.isin((audit["_file"].astype(np.int64) << 32) + audit["_line"], places)
-        audit.warn(
-            f"unreadable values of {field}", rows, "taken as missing: {}", _with_counts(texts, 10)
-        )
-
-
-def _unreadable(
-    sources: Sequence[SourceFile],
-) -> Iterator[tuple[str, dict[int, Unreadable], Counter[str]]]:
-    """Yield each field that has unreadable cells, with those cells by file, and the count of each text."""
-    for field in dict.fromkeys(field for source in sources for field in source.unreadable):
-        files = {
-            file: source.unreadable[field]
-            for file, source in enumerate(sources)
-            if field in source.unreadable
-        }
-        yield field, files, sum((odd.texts for odd in files.values()), Counter[str]())
-
-
-def _with_counts(texts: Counter[str], most: int) -> str:
-    """List texts with their counts, the commonest first."""
-    shown = ", ".join(f"{text[:30]!r} ({count:,})" for text, count in texts.most_common(most))
-    return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
+def leave_out(audit: Audit, status: Status) -> None:
+    """Leave out the entries of one status. One void entry makes its whole contest void."""
+    chosen = audit.entries.status == status
+    if status == Status.VOID and chosen.any():
+        chosen = audit.any_in_contest(chosen)
+    what, treatment = REASONS[status]
+    audit.leave_out(what, chosen, treatment)
 
 
 def check_dates(audit: Audit) -> None:
     """Warn of a day far from all others: a mistyped year may move the default holdout."""
-    days = np.unique(audit["date"][audit.starts])
-    gaps = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
-    lone = days[np.r_[True, gaps] & np.r_[gaps, True]] if 2 * gaps.sum() < len(gaps) else days[:0]
-    treatment = "used as given; the year may be mistyped"
+    dates = audit.entries["date"]
+    days = np.unique(dates[audit.contests.start])
+    is_long_gap = np.diff(days) > np.timedelta64(LONE_DAYS, "D")
+    long_gaps_are_usual = 2 * is_long_gap.sum() >= len(is_long_gap)
+    if long_gaps_are_usual:
+        return
+    is_lone = np.append(True, is_long_gap) & np.append(is_long_gap, True)
     audit.warn(
-        f"contest days over {LONE_DAYS} days from any other",
-        np.isin(audit["date"], lone),
-        treatment,
+        "{contest} days over {days} days from any other",
+        np.isin(dates, days[is_lone]),
+        "used as given; the year may be mistyped",
+        days=LONE_DAYS,
     )
 
 
-def unify_case(audit: Audit) -> None:
-    """Give a further column's `GOOD` and `good.` the commonest spelling. Codes such as `b` and `B` stay apart."""
-    changed = np.zeros(len(audit.rows), dtype=bool)
-    for name in audit.rows.select_dtypes("category").columns.difference(
-        [*audit.format.columns, "name"]
-    ):
-        text = audit.rows[name].array
-        words = text.categories.tolist() if len(text.categories) <= MAX_WORDS else []
-        keys = [
-            key if word[2:] else word for word, key in zip(words, fold_names(words), strict=True)
-        ]
-        if len(set(keys)) < len(keys):
-            uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
-            commonest = np.append(uses.groupby(np.array(keys)).transform("idxmax"), -1)[text.codes]
-            changed |= commonest != text.codes
-            audit.rows[name] = without_unused(
-                pd.Categorical.from_codes(commonest, dtype=text.dtype)
-            )
-    audit.note(
-        "further columns' words in another letter case", changed, "given the commonest spelling"
-    )
+def unify_case(audit: Audit, exempt: Collection[str]) -> None:
+    """Give `GOOD` and `good.` their commonest spelling, in any column of text but the `exempt`."""
+    entries = audit.entries
+    changed = np.zeros(len(entries), dtype=bool)
+    for name, column in entries.columns.items():
+        if name in exempt or not isinstance(column, pd.Categorical):
+            continue
+        unified = _in_commonest_case(column)
+        if unified is not column:
+            changed |= unified.codes != column.codes
+            entries[name] = unified
+    what = "further columns' words in another letter case"
+    audit.note(what, changed, "given the commonest spelling")
 
 
-class Checked(NamedTuple):
-    runs: pd.DataFrame
-    counts: pd.DataFrame
-    sources: Sequence[SourceFile]
-    sport: Sport
-
-
-def usable_runs(runs: pd.DataFrame) -> np.ndarray:
-    groups = Groups.of(runs["race_id"])
-    odds = runs["odds"].to_numpy(float)
-    fails = (groups.size < 2) | (groups.sum(runs["won"].to_numpy()) == 0)
-    if not np.isnan(odds).all():
-        fails |= groups.any(~(odds >= 1)) | MARKETS["win"].impossible_books(odds, groups)
-    if "completed" in runs:
-        fails |= groups.any(runs["completed"].to_numpy() == 0)
-    if "ran" in runs:
-        fails |= groups.size < groups.max(runs["ran"].to_numpy())
-    return groups.spread(~fails)
+def _in_commonest_case(text: pd.Categorical) -> pd.Categorical:
+    if len(text.categories) > MAX_WORDS:
+        return text
+    words = text.categories.tolist()
+    pairs = zip(words, fold_names(words), strict=True)
+    keys = [folded if len(word) > LONGEST_CODE else word for word, folded in pairs]
+    if len(set(keys)) == len(keys):
+        return text
+    uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
+    commonest = uses.groupby(np.array(keys)).transform("idxmax")
+    return pd.Categorical.from_codes(np.append(commonest, -1)[text.codes], dtype=text.dtype)

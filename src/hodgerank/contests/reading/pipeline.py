@@ -1,110 +1,71 @@
-"""Read each file by its format, then merge and check them all as races or as matches."""
+"""Read results or a card. Every format goes through the one sequence of steps in `_read`."""
 
 import logging
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Sequence
 from datetime import date
-from typing import Any
-
-from hodgerank.contests.formats import FIELD_OF
-import pandas as pd
-from collections.abc import Sequence
 from pathlib import Path
-from hodgerank.progress import progress
-from hodgerank.contests.names import general_name
-from hodgerank.contests.results import Results
-from hodgerank.contests.reading.paths import result_files
-from hodgerank.contests.reading.options import POOL
-from hodgerank.contests.reading.common_checks import Checked
-from hodgerank.contests.reading.common_checks import refuse_unreadable
+from typing import NamedTuple
+
+import pandas as pd
+
+from hodgerank.contests.formats.audit import DOUBTED, Audit
+from hodgerank.contests.formats.entries import Entries
+from hodgerank.contests.formats.fields import FIELD_OF, Choice, SettingNeeded
+from hodgerank.contests.formats.interface import Format
+from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.reading.columns import describe_columns
+from hodgerank.contests.reading.common_checks import check_dates, leave_out, unify_case
 from hodgerank.contests.reading.files import FileReader, Files
-from hodgerank.contests.reading.interface import SourceFile
-from hodgerank.contests.reading.matches import check_matches, match_rows
-from hodgerank.contests.reading.options import ReadOptions, SettingNeeded
-from hodgerank.contests.reading.race_checks import check_races
-from hodgerank.contests.reading.race_rows import race_rows
+from hodgerank.contests.reading.merging import merge
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.reading.stacking import stack
+from hodgerank.contests.reading.unreadable import count_unreadable, refuse_unreadable
+from hodgerank.contests.results import Results
 from hodgerank.errors import InputError
-from hodgerank.io.tables.header import MissingColumns
+from hodgerank.io.tables.cells import without_unused
 from hodgerank.io.tables.size import check_rows
+from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
-# For each kind of contest, the function that converts one file, and the one that merges and checks all the files.
-_STEPS: dict[str, tuple[Callable[..., Any], Callable[..., Checked]]] = {
-    "race": (race_rows, check_races),
-    "match": (match_rows, check_matches),
-}
+
+class Reading(NamedTuple):
+    """Results, and how they were read."""
+
+    results: Results
+    descriptions: dict[str, Path]  # of each way in which columns gave fields, and its first file
+    further_columns: list[str]  # those beyond the ones that the format always has
 
 
-def read_all(
-    files: Files,
-    options: ReadOptions,
-    card: bool,
-    must_have: Collection[str] = (),
-    day: date | None = None,
-) -> Checked:
-    """Read results or a card. A card may lack the columns that `columns` names, but for the keys in `must_have`."""
-    reader, parts, sources, rows = FileReader(options, card, day), [], list[SourceFile](), 0
-    try:
-        for table, source in map(reader.source, reader.tables(files)):
-            check_rows(
-                rows := rows + len(table), f"{table.path} and the files before it", options.MAX_ROWS
-            )
-            sources.append(source)
-            if source.format.sport != sources[0].format.sport:
-                raise InputError(
-                    f"{source.path} and {sources[0].path} hold results of different sports"
-                )
-            convert, check = _STEPS[source.format.sport.contest]
-            parts.append(convert(table, source, options, card))
-    except MissingColumns as error:
-        if error.found < 0:
-            raise
-        if card and error.missing == ["date"]:
-            raise InputError(f"{error}. Give the card's date, or the name of its column") from None
-        raise SettingNeeded(
-            f"{error}. Name the file's own columns under `columns`, as in {{date: Day}}"
-        ) from None
-    refuse_unreadable(sources, rows)
-    for key, name in (options.columns or {}).items():
-        # Some files may have the field under a known name instead, but not all.
-        lacking = [
-            source.path for source in sources if source.fields.get(FIELD_OF[key]) != (key, name)
-        ]
-        if lacking and name and (not card or key in must_have):
-            if len(lacking) == len(sources):
-                raise SettingNeeded(
-                    f"{lacking[0]} has no column {name}, which `columns` gives for {key}"
-                )
-            log.warning(
-                f"{len(lacking)} of the files, such as {lacking[0]}, have no column {name} for {key}."
-            )
-    return check(parts, sources, options)
-
-
-def read_results(
-    paths: "Sequence[Path] | pd.DataFrame", options: ReadOptions | None = None
-) -> Results:
+def read_results(paths: Files, options: ReadOptions | None = None) -> Results:
     """Read results as one history.
 
     Args:
-        paths: Files, folders and patterns, in any registered formats of one sport; or a table.
+        paths: Files, folders and patterns, in any registered formats of one sport; or a table,
+            whose index is read as columns if it has names.
         options: The names of the columns, and how to read ambiguous dates and numbers.
 
     Raises:
         InputError: If a file cannot be read, or contradicts itself or another.
     """
-    files = result_files(paths) if isinstance(paths, Sequence) else paths
+    return read_and_describe(paths, options or ReadOptions()).results
+
+
+def read_and_describe(paths: Files, options: ReadOptions) -> Reading:
+    """Read results as `read_results` does, and say which columns were used."""
+    files = paths if isinstance(paths, pd.DataFrame) else result_files(paths)
     with progress("Reading the results"):
-        return _general(read_all(files, options or ReadOptions(), card=False))
+        return _read(files, FileReader(options, is_card=False), must_have=options.columns or ())
 
 
 def read_card(
-    card: "Path | pd.DataFrame",
+    card: Path | pd.DataFrame,
     options: ReadOptions | None = None,
     must_have: Collection[str] = (),
     day: date | None = None,
 ) -> Results:
-    """Read the entrants of contests still to come, into a table like `Results.runs`.
+    """Read the entrants of contests that are still to come, and log what is in doubt.
 
     Args:
         card: A file, a folder or a table. Any results in it are ignored.
@@ -113,29 +74,97 @@ def read_card(
         day: The date of a card that has none.
     """
     files = result_files([card]) if isinstance(card, Path) else card
+    reader = FileReader(options or ReadOptions(), is_card=True, day=day)
     with progress("Reading the card"):
-        results = read_all(files, options or ReadOptions(), card=True, must_have=must_have, day=day)
-    say = results.sources[0].format.say
-    for description in filter(
-        None, dict.fromkeys(source.describe_columns() for source in results.sources)
-    ):
-        log.info(say(f"In the card: {description}."))
-    for row in results.counts.itertuples():
-        if (
-            row.status == "doubted" and " with no " not in row.what
-        ):  # a card is expected to lack values
-            log.warning(
-                say(
-                    "Doubted in the card: {} (races: {}; first in {}).",
-                    row.what,
-                    row.races,
-                    row.example,
-                )
+        reading = _read(files, reader, must_have)
+    for description in reading.descriptions:
+        log.info(f"In the card: {description}.")
+    results = reading.results
+    for count in results.counts[results.counts["status"] == DOUBTED].itertuples():
+        warning = results.sport.say(
+            "Doubted in the card: {what} ({contests}: {number}; first in {example}).",
+            what=count.what,
+            number=count.contests,
+            example=count.example,
+        )
+        log.warning(warning)
+    return results
+
+
+def _read(files: Files, reader: FileReader, must_have: Collection[str]) -> Reading:
+    format, entries, descriptions = _read_entries(files, reader)
+    _check_named_columns(entries.sources, reader.options, must_have)
+    format.identify(entries)
+    merge(entries, format)
+
+    audit = Audit(entries, reader.options.trust)
+    audit.count_all(format.rows_read)
+    count_unreadable(audit)
+    for status in format.left_out:
+        leave_out(audit, status)
+    format.screen(audit)
+    if not len(entries):
+        path = entries.sources[0].path
+        raise InputError(entries.sport.say("{path}: every {contest} is void", path=path))
+    audit.count_all(format.rows_kept)
+
+    format.check(audit)
+    check_dates(audit)
+    unify_case(audit, exempt=[*format.columns, "name"])
+    sport = format.conclude(audit)
+
+    further = [name for name in entries.columns if name not in format.columns]
+    rows = _as_table(entries, [*format.columns, *further])
+    return Reading(Results(rows, audit.counts(), sport), descriptions, further)
+
+
+def _read_entries(files: Files, reader: FileReader) -> tuple[Format, Entries, dict[str, Path]]:
+    """Return the first file's format, all the files' entries, and `Reading.descriptions`."""
+    formats, sources, parts = [], [], []
+    descriptions: dict[str, Path] = {}
+    rows = 0
+    for format, table, source in reader.open(files):
+        rows += len(table)
+        check_rows(rows, f"{table.path} and the files before it", reader.options.MAX_ROWS)
+        formats.append(format)
+        sources.append(source)
+        if format.sport != formats[0].sport:
+            first = sources[0].path
+            raise InputError(f"{source.path} and {first} hold results of different sports")
+        parts.append(format.read_entries(table, source))
+        description = describe_columns(format, source)
+        if description:
+            descriptions.setdefault(description, source.path)
+    refuse_unreadable(sources, rows)
+    return formats[0], stack(parts, sources, formats[0].sport), descriptions
+
+
+def _check_named_columns(
+    sources: Sequence[SourceFile], options: ReadOptions, keys: Collection[str]
+) -> None:
+    """Check that the files have the columns that `options.columns` gives for some keys.
+
+    Some files may have the field under a known name instead, but not all.
+    """
+    for key, name in (options.columns or {}).items():
+        if not name or key not in keys:
+            continue
+        choice = Choice(key, name)
+        lacking = [source.path for source in sources if source.fields.get(FIELD_OF[key]) != choice]
+        if len(lacking) == len(sources):
+            raise SettingNeeded(
+                f"{lacking[0]} has no column {name}, which `columns` gives for {key}"
             )
-    return _general(results)
+        if lacking:
+            log.warning(
+                f"{len(lacking)} of the files, such as {lacking[0]}, "
+                f"have no column {name} for {key}."
+            )
 
 
-def _general(checked: Checked) -> Results:
-    rows = checked.runs.rename(columns=lambda name: general_name(name, checked.sport))
-    counts = checked.counts.rename(columns={"races": "contests", "runs": "entries"})
-    return Results(rows, counts, checked.sport)
+def _as_table(entries: Entries, names: list[str]) -> pd.DataFrame:
+    columns = {}
+    for name in names:
+        column = entries[name]
+        columns[name] = without_unused(column) if isinstance(column, pd.Categorical) else column
+    return pd.DataFrame(columns, copy=False)

@@ -1,0 +1,72 @@
+"""The fields of a table of results, and the keys by which users' settings name them.
+
+A field has a general name, such as `weight`. A key of `columns`, `values` or `trust` gives a field
+in some unit or sense, such as `weight_lb` or `weight_kg`. This module does not import pandas.
+"""
+
+from typing import NamedTuple
+
+from hodgerank.contests.names import result_name
+from hodgerank.errors import InputError
+
+IDENTIFIERS = ("date", "contest_id", "competitor")
+MEASURES = ("margin", "weight", "distance", "odds")
+PRICES = ("paid_odds", "closing_odds")  # optional in every format, and read as `odds` are
+KINDS_OF_ODDS = ("odds", *PRICES)
+# The ways in which a table with a row for each match names its two sides.
+SIDES = (("home", "away"), ("first", "second"), ("winner", "loser"))
+SIDE_FIELDS = tuple(side for pair in SIDES for side in pair)
+
+POOL = "country or tour"  # a column of some matches, whose spaces keep it from any user's
+PINNACLE = "PS"
+
+
+class SettingNeeded(InputError):
+    """An input error that a change of `columns` or `trust` would fix."""
+
+
+class Choice(NamedTuple):
+    """A key of the `columns` setting, and the file's column that gives it."""
+
+    key: str
+    column: str
+
+
+def _keys(field: str, *in_other_units: str) -> tuple[str, ...]:
+    return (result_name(field), *in_other_units)
+
+
+def _match_fields() -> list[str]:
+    fields = list(SIDE_FIELDS)
+    for pair in SIDES:
+        for part in ("score", *KINDS_OF_ODDS):
+            fields += [f"{side}_{part}" for side in pair]
+    fields += [f"draw_{kind}" for kind in KINDS_OF_ODDS]
+    return [*fields, "neutral"]
+
+
+# Each field's keys. The first gives it in the unit in which it is stored.
+KEYS_OF: dict[str, tuple[str, ...]] = {
+    **{field: _keys(field) for field in (*IDENTIFIERS, "name", "off")},
+    "contest_number": ("race_number",),
+    "course": _keys("course"),
+    "ran": _keys("ran"),
+    "position": _keys("position", "won"),
+    "margin": _keys("margin", "lengths_behind_previous"),
+    "weight": _keys("weight", "weight_kg"),
+    "distance": _keys("distance", "distance_yards", "distance_furlongs", "distance_miles"),
+    "odds": _keys("odds", "odds_to_one", "probability"),
+    "paid_odds": _keys("paid_odds", "paid_odds_to_one", "paid_probability"),
+    "closing_odds": _keys("closing_odds", "closing_odds_to_one", "closing_probability"),
+    **{field: _keys(field) for field in _match_fields()},
+}
+FIELD_OF = {key: field for field, keys in KEYS_OF.items() for key in keys}
+
+
+def key_of(field: str) -> str:
+    """Return the name by which users know a field.
+
+    >>> key_of("margin"), FIELD_OF["weight_kg"]
+    ('beaten_lengths', 'weight')
+    """
+    return KEYS_OF[field][0]

@@ -1,0 +1,1 @@
+"""Formats with a row for each match."""
