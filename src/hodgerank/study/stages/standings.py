@@ -42,7 +42,7 @@ def standings(history: History, settings: RatingChoice) -> Tables:
 
     raters = settings.raters
     rated = {rater.KIND: _rate_everyone(rater, past, day) for rater in raters}
-    by_component = []
+    by_component: list[str] = []
     for rater in raters:
         if COMPONENT in rated[rater.KIND]["competitor"]:
             by_component.extend(rater.ratings)
