@@ -15,12 +15,6 @@ SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "sh
 
 
 @pytest.fixture(autouse=True)
-def no_progress_lines(monkeypatch):
-    """What a command run in this process prints must not depend on how busy the machine is."""
-    monkeypatch.setattr("hodgerank.cli._display.BETWEEN_LINES", 60)
-
-
-@pytest.fixture(autouse=True)
 def hearing_ctrl_c():
     """As in a terminal. A background job ignores the signal, and so does this process once it has run a command."""
     signal.signal(signal.SIGINT, signal.default_int_handler)

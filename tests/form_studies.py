@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hodgerank import run_study
+from hodgerank.config import load_config
+from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.stored_tables import load_tables
+from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout
+from hodgerank.study.planning.planner import plan_study
 
 SETTINGS = {
     "train": ["2020-03-01", "2020-06-14"],
@@ -42,6 +46,11 @@ class InProcess:
     def copy(self, folder, runs=None, **changes):
         shutil.copytree(self.folder, folder, dirs_exist_ok=True)
         return InProcess(folder, runs, **self.settings | changes)
+
+    def planned(self):
+        config = load_config(self.settings)
+        results = read_results(config.results, read_options(config))
+        return plan_study(results, config)
 
     def run(self):
         run_study(**self.settings, cores=1)
@@ -78,3 +87,17 @@ def with_shuffled_results(runs, chosen, seed=0):
     shuffled = runs[chosen].sample(frac=1, random_state=seed).sort_values("race_id", kind="stable")
     runs.loc[chosen, result] = shuffled[result].set_axis(runs.index[chosen])
     return runs
+
+
+def changed_batches(before, after):
+    """The batches of the plan `after` that a study which followed `before` would rate again."""
+    kept = {batch.key for batch in before.batches.values()}
+    return {name: batch for name, batch in after.batches.items() if batch.key not in kept}
+
+
+def days_to_rate(before, after):
+    """The days of `changed_batches`, for each kind of rater that has any."""
+    days = {}
+    for name, batch in changed_batches(before, after).items():
+        days.setdefault(name.partition("/")[0], []).extend(map(str, batch.days))
+    return days

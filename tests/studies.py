@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
@@ -14,11 +15,8 @@ import pandas as pd
 import yaml
 
 from hodgerank.archive.compare import differences
-from hodgerank.cli._display import LINE
 from hodgerank.contests.simulator import simulate
-from hodgerank.study.plan import Layout
-from hodgerank.study.stages.batch_files import read_batch
-from hodgerank.study.workspace import stored_batches
+from hodgerank.study.layout import Layout
 
 ROOT = Path(__file__).parents[1]
 
@@ -44,11 +42,9 @@ def job_counts(log):
     return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", log, re.MULTILINE)}
 
 
-def without_progress(text):
-    """How many such lines there are depends on how busy the machine is."""
-    return "".join(
-        line for line in text.splitlines(keepends=True) if not LINE.fullmatch(line.rstrip())
-    )
+def rules_run(log):
+    """The rules of the jobs in the log of a run with -p, with their counts."""
+    return Counter(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):$", log, re.MULTILINE))
 
 
 class Study:
@@ -77,7 +73,7 @@ class Study:
         return Layout(outdir=self.folder / self.settings.get("outdir", "results"))
 
     @contextmanager
-    def running(self, *options, **environment):
+    def running(self, *options, target=None, **environment):
         """Snakemake in the background. Whatever is left of its process group ends with the block."""
         config = self.folder / f"{self.layout.outdir.name[:3]}.yaml"
         config.write_text(yaml.safe_dump(self.settings))
@@ -91,10 +87,14 @@ class Study:
             *self.options,
             *options,
         ]
+        if self.settings:
+            command += ["--configfile", config]
+        if target:
+            command += ["--", target]
         self.log_file = config.with_suffix(".log")
         with self.log_file.open("w") as log:
             process = subprocess.Popen(
-                [*self.launcher, *command, *(["--configfile", config] if self.settings else [])],
+                [*self.launcher, *command],
                 cwd=self.folder,
                 env=os.environ | self.environment | environment,
                 stdout=log,
@@ -109,10 +109,10 @@ class Study:
             process.wait()
 
     def wait(self, process, succeeds=True):
-        """Return all that the run printed, but for its progress."""
+        """Return all that the run printed."""
         status, log = process.wait(timeout=600), self.log_file.read_text()
         assert (status == 0) == succeeds, log
-        return without_progress(log)
+        return log
 
     def run(self, *options, succeeds=True, **environment):
         with self.running(*options, **environment) as process:
@@ -123,17 +123,18 @@ class Study:
 
     def batches(self):
         """The batch files with their times, so that one made again counts as new."""
-        return {(path, path.stat().st_mtime_ns) for path in stored_batches(self.layout)}
+        files = (self.layout.work / "ratings").glob("*/[!.]*.h5")
+        return {(path.stem, path.stat().st_mtime_ns) for path in files}
 
-    def days_rated_since(self, batches):
-        new = self.batches() - batches
-        return sorted(day.decode() for path, _ in new for day in read_batch(path).windows["date"])
+    def rated_since(self, batches):
+        """The first days of the batches that are not among those of an earlier `batches()`."""
+        return sorted(day for day, _ in self.batches() - batches)
 
     def outputs(self):
-        return {path.name: path.read_bytes() for path in self.layout.published}
+        return {path.name: path.read_bytes() for path in self.layout.published()}
 
     def assert_same_tables(self, other):
-        for table in (path for path in other.layout.published if path.suffix == ".csv"):
+        for table in other.layout.all_tables():
             assert differences(table, self.layout.outdir / table.name) == [], table.name
 
 

@@ -52,6 +52,8 @@ def test_settings_as_people_write_them(monkeypatch):
         ({"decay_days": float("nan")}, "`decay_days` should be a finite number"),
         ({"decay_days": None}, "`decay_days` should be a valid number"),
         ({"decay_days": "1,095"}, "`decay_days` should be a valid number"),
+        ({"kelly_fraction": "0,5"}, "`kelly_fraction` should be a valid number"),
+        ({"markets": "total"}, "`markets` must list win"),
         ({"window_days": 1.5}, "`window_days` should be a valid integer"),
         (
             {"windows_per_job": 0},
@@ -121,16 +123,5 @@ def test_an_alias_may_repeat_a_value(tmp_path):
     assert load_config(read_settings(tmp_path / "mine.yaml")).ranked == ("hodge", "local")
 
 
-@pytest.mark.parametrize(
-    ("key", "typed", "plain"),
-    [
-        ("ratings", "Hodge, LOCAL", ["hodge", "local"]),
-        ("kelly_fraction", "0,5", 0.5),
-        ("window_days", "1,095", 1095),
-        ("date_order", "Day first", "day-first"),
-        ("train", "01/02/2019 to 31/12/2022", ["2019-02-01", "2022-12-31"]),
-        ("holdout", ["1 Jan 2023", "December 31, 2023"], ["2023-01-01", "2023-12-31"]),
-    ],
-)
-def test_a_value_may_be_typed_in_any_way_that_has_one_meaning(key, typed, plain):
-    assert load_config({key: typed}) == load_config({key: plain})
+def test_names_may_be_listed_in_one_text_and_in_any_case():
+    assert load_config({"ratings": "Hodge, LOCAL"}) == load_config({"ratings": ["hodge", "local"]})

@@ -18,5 +18,5 @@ local-cores: 1 # the light rules take one core of the login node
 
 # Politeness to a shared scheduler.
 jobs: 100 # queued or running at once, however many windows there are
-max-jobs-per-timespan: 40/20s # this also counts the copies into `outdir`, which come in bursts
+max-jobs-per-timespan: 40/20s
 slurm-init-seconds-before-status-checks: 40 # between calls of squeue, one for all the jobs

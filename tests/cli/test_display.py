@@ -1,92 +1,55 @@
-"""Progress, on a real terminal and in a real file."""
+"""Notes and progress, on a real terminal and in a pipe."""
 
-import logging
 import os
 import pty
-import re
+import subprocess
+import sys
 import termios
-import threading
-from contextlib import redirect_stderr
+from contextlib import suppress
 
 import pytest
-from local_slurm import wait_until
 
+WORK = """
+import logging, time
 from hodgerank.cli import _display
-from hodgerank.cli._display import LINE, Screen, as_line
-from hodgerank.progress import Task, display, progress, tracked
+from hodgerank.progress import progress
+
+_display.FIRST_BAR_SECONDS = 0
+_display.show_notes_and_progress()
+with progress("Rating days", 4) as task:
+    task.advance()
+    logging.getLogger("hodgerank").info("A note")
+logging.getLogger("hodgerank").info("The end")
+"""
 
 
-@pytest.fixture
-def screen(monkeypatch):
-    for name in ("FIRST_BAR", "BETWEEN_BARS", "BETWEEN_LINES"):
-        monkeypatch.setattr(_display, name, 0.01)
-    screen = Screen()
-    shown = display.set(screen.showing)
-    yield screen
-    display.reset(shown)
-
-
-def read_until(terminal, wanted):
-    seen = ""
-    while wanted not in seen:
-        seen += os.read(terminal, 4096).decode()
-    return seen
-
-
-def test_a_terminal_gets_a_bar_that_fits_yields_to_notes_and_is_wiped(screen):
+def on_a_terminal(**variables):
     terminal, device = pty.openpty()
     termios.tcsetwinsize(device, (24, 60))
-    with os.fdopen(device, "w") as stream, redirect_stderr(stream):
-        with progress("Rating days", 4) as task:
-            task.advance()
-            seen = read_until(terminal, "25% |=")
-            screen.emit(logging.makeLogRecord({"msg": "A note"}))
-        print("The end", file=stream, flush=True)
-        seen += read_until(terminal, "The end")
-    os.close(terminal)
-    assert max(map(len, re.split("[\r\n]", seen))) == 59
-    wipe = f"\r{' ' * 59}\r"
-    assert f"{wipe}A note\r\n\rRating days" in seen
-    assert f"{wipe}The end" in seen
-
-
-def test_a_log_gets_plain_lines_of_the_widest_task_that_knows_its_size(screen, tmp_path):
-    log = tmp_path / "log"
-    with log.open("w") as stream, redirect_stderr(stream), progress("Ranking"):
-        wait_until(lambda: "Ranking: 00:0" in log.read_text(), "a line with no share")
-        for letter in tracked("ab", "Resampling"):
-            if letter == "b":
-                with progress("Solving", 10):
-                    wait_until(
-                        lambda: "Resampling: 50% after" in log.read_text(), "a line with a share"
-                    )
-    lines = log.read_bytes().decode().split("\n")[:-1]
-    assert all(
-        LINE.fullmatch(line) and line.isprintable() and "Solving" not in line for line in lines
+    subprocess.run(
+        [sys.executable, "-c", WORK], stderr=device, env=os.environ | variables, check=True
     )
+    os.close(device)
+    seen = b""
+    with suppress(OSError):  # Linux ends a terminal's output with an error
+        while chunk := os.read(terminal, 4096):
+            seen += chunk
+    os.close(terminal)
+    return seen.decode()
 
 
-@pytest.mark.parametrize(
-    ("total", "done", "line"),
-    [
-        (None, 0, r"Work: 1:00:0\d so far"),
-        (8, 0, r"Work: 0% after 1:00:0\d"),
-        (8, 2, r"Work: 25% after 1:00:0\d, about 3:00:\d\d left"),
-        (8, 9, r"Work: 100% after 1:00:0\d, about 00:00 left"),
-    ],
-)
-def test_a_line_says_how_long_is_left(total, done, line):
-    task = Task("Work", total, done)
-    task.started -= 3600
-    assert re.fullmatch(line, as_line(task))
+def test_a_terminal_gets_a_bar_that_yields_to_notes_and_is_wiped():
+    seen = on_a_terminal()
+    assert "Rating days: 25% |" in seen
+    lines = [line.rpartition("\r")[2] for line in seen.split("\r\n")]
+    assert lines == ["A note", "The end", ""]
 
 
-def test_only_the_first_rank_watches_and_no_thread_outlasts_a_failure(screen, monkeypatch):
-    threads = threading.active_count()
-    with pytest.raises(ZeroDivisionError):
-        for number in tracked([1, 0], "Dividing"):
-            assert threading.active_count() == threads + 1 / number
-    assert threading.active_count() == threads
-    monkeypatch.setenv("PMI_RANK", "1")
-    with progress("Solving"):
-        assert threading.active_count() == threads
+@pytest.mark.parametrize("variable", ["PMI_RANK", "OMPI_COMM_WORLD_RANK"])
+def test_only_the_first_rank_draws_a_bar(variable):
+    assert on_a_terminal(**{variable: "1"}) == "A note\r\nThe end\r\n"
+
+
+def test_a_log_gets_only_the_notes():
+    done = subprocess.run([sys.executable, "-c", WORK], capture_output=True, text=True, check=True)
+    assert done.stderr == "A note\nThe end\n"

@@ -72,16 +72,12 @@ def contents(folder):
         ("simulate --years 0.1 -o races.csv.gz", "races.csv.gz"),
         ("solve results/complexes/2020-07-26.h5 -o old.csv", "old.csv"),
         ("predict mine.yaml card.csv -o old.csv", "old.csv"),
-        ("archive PLAN", "archive.tar.gz"),
     ],
 )
 def test_a_command_that_is_writing_changes_no_file(folder, command, name):
     (folder / "old.csv").write_text("kept\n")
     before = contents(folder)
-    words = [
-        next(folder.glob("results/work/plan-*")) if word == "PLAN" else word
-        for word in command.split()
-    ]
+    words = command.split()
     assert interrupted(folder, words, "os.rename", name)[-1] == "hodgerank: interrupted"
     assert contents(folder) == before
 
@@ -143,13 +139,12 @@ def test_a_study_that_is_writing_leaves_whole_files_and_goes_on(folder):
     assert printed[-2:] == RESUMING
     assert not [line for line in printed if "failed" in line]
     assert not list(folder.rglob("*partial*"))
-    assert {path: path.read_bytes() for path in tables} == tables
+    betting = folder / "results/betting.csv"
+    assert not betting.exists()
+    assert all(path.read_bytes() == tables[path] for path in tables if path.exists())
 
     subprocess.run([*HODGERANK, *study, "--until", "place_bets"], cwd=folder, check=True)
-    assert (
-        next(folder.glob("results/work/bet-*/betting.csv")).read_bytes()
-        != tables[folder / "results/betting.csv"]
-    )
+    assert betting.read_bytes() != tables[betting]
 
 
 def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_one():

@@ -12,10 +12,10 @@ import pytest
 from local_slurm import wait_until
 from snakemake.settings.types import OutputSettings
 from snakemake_interface_logger_plugins.common import LogEvent
-from studies import ROOT, with_fault, without_progress
+from studies import ROOT, with_fault
 
 from hodgerank.cli import main
-from hodgerank.cli._logger import LogHandler, Stage
+from hodgerank.cli._logger import LogHandler
 from hodgerank.config import Config, load_config, read_settings
 
 pytestmark = pytest.mark.xdist_group("newcomer")
@@ -51,7 +51,7 @@ def test_init_writes_the_defaults_and_replaces_nothing(tmp_path, monkeypatch, ca
 
 
 def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
-    lines = without_progress((sample_study / "study.log").read_text()).splitlines()
+    lines = (sample_study / "study.log").read_text().splitlines()
     rules = [
         "Read results",
         "Rate windows",
@@ -62,12 +62,13 @@ def test_a_study_takes_a_line_a_stage_and_ends_with_its_report(sample_study):
         "Write report",
     ]
     stages = [f"{rule} ..." for rule in rules]
-    assert lines[0].startswith("Train 2020-06-01")
-    assert sorted(
-        line for line in lines[2 : lines.index("")] if not line.startswith("  ")
-    ) == sorted(stages)
+    assert lines[1].startswith("  Train 2020-06-01")
+    assert sorted(line for line in lines[: lines.index("")] if not line.startswith("  ")) == sorted(
+        stages
+    )
     assert re.match(r"(SIMULATED data\. )?The .*(rating|races)", lines[lines.index("") + 1])
-    assert re.match(r"On \d+ holdout races", lines[-2])
+    assert re.match(r"On \d+ holdout races", lines[-3])
+    assert re.fullmatch(r"Its jobs used [\d.]+ core-hours\.", lines[-2])
     assert lines[-1] == REPORT
     assert "localrule fit_models" in next(sample_study.glob(".snakemake/log/*")).read_text()
 
@@ -84,8 +85,8 @@ def test_bare_snakemake_takes_a_line_a_stage_too_unless_asked_for_its_commands(r
     assert (done.stdout, done.stderr.splitlines()[-1]) == ("", REPORT)
     assert "Write report ..." in done.stderr
     assert not re.search("[0-9a-f]{16}", done.stderr)
-    done = run(*words, "--forcerun", "publish_file", "-p")
-    assert "cp -- results/work/report-" in done.stderr
+    done = run(*words, "--forcerun", "write_report", "-p")
+    assert "hodgerank stage report --params" in done.stderr
     assert done.stderr.count(REPORT) == 1
 
 
@@ -154,17 +155,6 @@ def test_snakemakes_graph_reaches_standard_output(run):
     assert run("-m", "hodgerank", "study", "mine.yaml", "--rulegraph").stdout.startswith("digraph")
 
 
-def test_a_stage_counts_its_running_jobs_by_their_logs(tmp_path):
-    (tmp_path / "a.log").write_text(
-        "Rating days: 10% after 00:05\nRating days: 60% after 00:10, about 00:07 left\nNote"
-    )
-    stage = Stage("Rate windows", total=4, running={1: tmp_path / "queued.log"})
-    assert stage.share() is None
-    stage.running[2] = tmp_path / "a.log"
-    stage.advance()
-    assert stage.share() == pytest.approx(0.4)
-
-
 def test_bare_snakemake_names_a_missing_config_file_in_one_line(run):
     done = run(
         "-m", "snakemake", "--snakefile", ROOT / "Snakefile", "--configfile", "absent.yaml", "-n"
@@ -173,18 +163,6 @@ def test_bare_snakemake_names_a_missing_config_file_in_one_line(run):
         1,
         ["hodgerank: error: absent.yaml: no such config file"],
     )
-
-
-def test_planning_keeps_to_the_cores_it_was_given(run, require):
-    """NumPy is loaded before the limit is known, as it is by Snakemake, and SciPy after."""
-    require(os.cpu_count() > 1, "needs two cores")
-    script = """
-import numpy, threadpoolctl
-from hodgerank.cli import main
-main(["study", "mine.yaml", "--cores", "1"])
-import scipy.linalg
-print({pool["num_threads"] for pool in threadpoolctl.threadpool_info()})"""
-    assert run("-c", script, OMP_NUM_THREADS="8", OPENBLAS_NUM_THREADS="8").stdout == "{1}\n"
 
 
 def test_help_loads_no_heavy_library():

@@ -25,7 +25,6 @@ from pathlib import Path
 import yaml
 from manual.commands import check_commands
 from manual.pages import ROOT
-from studies import without_progress
 
 from hodgerank.config import load_config
 
@@ -96,7 +95,7 @@ class Reader:
             timeout=900,
         )
         assert done.returncode == 0, f"exit status {done.returncode}:\n{done.stderr}"
-        return without_progress(done.stderr) + done.stdout
+        return done.stderr + done.stdout
 
     def follow_sh(self, block):
         if "not-run" in block.marks:

@@ -5,15 +5,16 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from form_studies import SETTINGS, InProcess, ridden_races
+from form_studies import SETTINGS, InProcess, days_to_rate, ridden_races
 from studies import ROOT
 
 from hodgerank import predict
 from hodgerank.cli import main
 from hodgerank.config import load_config, read_settings
+from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.errors import InputError
+from hodgerank.study.grid import read_options
 from hodgerank.study.planning.planner import plan_study
-from hodgerank.study.stages.fit import with_ratings
 
 pytestmark = pytest.mark.xdist_group("form studies")
 
@@ -45,7 +46,7 @@ def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(
         "form",
     ]
     without = plain.copy(tmp_path, ratings=["hodge", "local"])
-    assert without.pending() == {"windows": [], "form": []}
+    assert days_to_rate(plain.planned(), without.planned()) == {}
     assert "`factors` changes nothing" in caplog.text
     expected = without.run().table("models").set_index("model")
     assert (
@@ -74,31 +75,24 @@ def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain)
     [({"ridge": 9}, "form"), ({"factors": []}, "form"), ({"floor": 2}, "windows")],
 )
 def test_a_setting_redoes_only_its_own_kind_of_rating(plain, tmp_path, change, kind):
-    assert plain.copy(tmp_path, **change).pending() == {"windows": [], "form": []} | {
-        kind: rated_days()
-    }
+    changed = plain.copy(tmp_path, **change)
+    assert days_to_rate(plain.planned(), changed.planned()) == {kind: rated_days()}
 
 
-@pytest.mark.parametrize(
-    ("column", "value", "after"), [("odds", 9.0, DAY), ("jockey", "J 99", "2020-07-07")]
-)
-def test_corrected_odds_and_factors_redo_form_from_when_it_sees_them(
-    plain, tmp_path, column, value, after
-):
+@pytest.mark.parametrize(("column", "value"), [("odds", 9.0), ("jockey", "J 99")])
+def test_corrected_odds_and_factors_redo_form_from_their_day(plain, tmp_path, column, value):
     runs = ridden_races()
     runs.loc[runs.index[runs["date"] == DAY][3], column] = value
-    changed = plain.copy(tmp_path, runs)
-    assert changed.pending() == {"windows": [], "form": rated_days(after)}
-    if column == "jockey":
-        afresh = InProcess(tmp_path / "afresh", runs).run("gather")
-        pd.testing.assert_frame_equal(
-            changed.run("gather").table("ratings"), afresh.table("ratings"), atol=1e-4
-        )
+    before = InProcess(plain.folder, windows_per_job=1).planned()
+    after = InProcess(tmp_path, runs, windows_per_job=1).planned()
+    assert days_to_rate(before, after) == {"form": rated_days(after="2020-07-07")}
 
 
 def test_form_needs_no_margins(tmp_path):
     runs = ridden_races().assign(beaten_lengths=np.nan)
-    study = InProcess(tmp_path, runs, ratings="form", train=["2020-05-01", "2020-06-14"]).run("fit")
+    study = InProcess(
+        tmp_path, runs, ratings=["hodge", "form"], train=["2020-05-01", "2020-06-14"]
+    ).run()
     assert (
         study.table("comparisons")
         .query("model == 'form' and baseline == 'uniform'")["delta_r2_low"]
@@ -108,21 +102,16 @@ def test_form_needs_no_margins(tmp_path):
     assert study.table("windows")["edges"].min() > 0  # HodgeRank takes the places for margins
 
 
-def test_new_race_ids_redo_no_rating(plain, tmp_path):
-    runs = ridden_races()
-    assert plain.copy(tmp_path, runs.assign(race_id=runs["race_id"] + "x")).pending() == {
-        "windows": [],
-        "form": [],
-    }
+def test_a_users_column_named_form_is_not_taken_for_the_rating(plain, tmp_path):
+    study = InProcess(tmp_path, ridden_races().assign(form="1-23", hodge="x")).run()
+    pd.testing.assert_frame_equal(study.forecasts(), plain.forecasts(), rtol=0, atol=1e-6)
 
 
-def test_a_users_column_named_form_is_not_taken_for_the_rating(plain):
-    runs = ridden_races().assign(form="1-23", hodge="x").iloc[-50:].reset_index(drop=True)
-    found = with_ratings(
-        runs, plain.plan.original("ratings.h5"), load_config(plain.settings).raters
-    )
-    expected = runs[["race_id", "horse"]].merge(plain.table("ratings"))
-    np.testing.assert_allclose(found[["form", "hodge"]], expected[["form", "hodge"]])
+def test_a_study_without_hodgerank_solves_no_window(tmp_path):
+    study = InProcess(tmp_path, ridden_races(), ratings="elo", factors=[]).run()
+    assert [name.partition("/")[0] for name in study.rated_since(set())] == ["elo"]
+    assert study.table("windows").empty
+    assert list(study.table("ratings")) == ["date", "race_id", "horse", "elo", "data"]
 
 
 def test_refits_change_forecasts_only_from_the_first_refit(plain, tmp_path):
@@ -166,7 +155,10 @@ def test_the_ablations_are_compared_with_the_ratings_they_come_from(tmp_path):
         ({"after_race": "horse"}, "`after_race` names `horse`, which must hold numbers"),
         ({"after_race": "date"}, "`after_race` names `date`, which must hold numbers"),
         ({"after_race": "jockey"}, "`after_race` names `jockey`, which is also read from the card"),
-        ({"search": {"after_race": [["odds"], ["race_id"]]}}, "`after_race` names `race_id`"),
+        (
+            {"search": {"after_race": [["beaten_lengths"], ["race_id"]]}},
+            "`after_race` names `race_id`",
+        ),
         ({"search": {"factors": [["jockey"], ["won"]]}}, "`won`"),
         ({"train": ["2020-06-10", "2020-06-14"]}, "too few race days"),
         ({"ranked": "form"}, "`ranked` lists form"),
@@ -175,7 +167,7 @@ def test_the_ablations_are_compared_with_the_ratings_they_come_from(tmp_path):
 )
 def test_what_cannot_work_is_refused_before_anything_is_written(tmp_path, change, message):
     with pytest.raises(InputError, match=message):
-        InProcess(tmp_path, ridden_races(), **change).planned()
+        InProcess(tmp_path, ridden_races(), **change).run()
     assert not (tmp_path / "results").exists()
 
 
@@ -188,18 +180,11 @@ def test_a_leak_that_starts_in_the_holdout_is_refused_where_refits_would_learn_i
 
 
 @pytest.mark.parametrize("name", ["hong-kong", "britain-ireland"])
-def test_the_examples_can_be_planned(shared, tmp_path, name):
-    settings = read_settings(ROOT / f"examples/{name}.yaml")
-    results = shared / settings["results"].removeprefix("../shared/")
-    plan = plan_study(
-        load_config(settings | {"results": results, "outdir": tmp_path}), slots=2
-    ).plan
-    assert {
-        plan.raters[key].kind for batch in plan.batches.values() for key in batch.fingerprints
-    } == {
-        "windows",
-        "form",
-    }
+def test_the_examples_can_be_planned(shared, name):
+    config = load_config(read_settings(ROOT / f"examples/{name}.yaml"))
+    results = shared / config.results[0].relative_to("../shared")
+    plan = plan_study(read_results([results], read_options(config)), config)
+    assert {name.partition("/")[0] for name in plan.batches} == {"windows", "form"}
 
 
 @pytest.mark.filterwarnings("error::pandas.errors.PerformanceWarning")
@@ -211,7 +196,7 @@ def test_over_a_hundred_features_are_fitted_without_a_warning_from_pandas(tmp_pa
         "factors": list(extra),
         "holdout": ["2020-06-15", "2020-06-30"],
     }
-    models = InProcess(tmp_path, runs.assign(**extra), **settings).run("fit").table("models")
+    models = InProcess(tmp_path, runs.assign(**extra), **settings).run().table("models")
     assert models["model"].tolist() == ["odds", "odds+form", "form"]
 
 
@@ -248,9 +233,7 @@ def test_a_past_card_gets_the_studys_forecast_whatever_its_after_race_column_say
 def test_a_search_can_try_a_column_that_is_read_only_if_after_race_names_it(tmp_path):
     runs = ridden_races().rename(columns={"beaten_lengths": "ovr_btn"})  # as rpscrape has it
     runs["rpr"] = (100 - runs["ovr_btn"]).round()
-    study = InProcess(tmp_path, runs, ratings=["form"], search={"after_race": [[], "rpr"]}).run(
-        "fit"
-    )
+    study = InProcess(tmp_path, runs, ratings=["form"], search={"after_race": [[], "rpr"]}).run()
     assert study.table("search")["validation_r2"].nunique() == 2
     card = runs[runs["date"] == DAY].drop(columns=["position", "ovr_btn", "rpr"])
     assert predict(study.settings, card).groupby("race_id")[

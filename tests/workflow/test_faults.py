@@ -5,98 +5,92 @@ import shutil
 import subprocess
 import sys
 
-import h5py
 import pytest
 from local_slurm import wait_until
-from studies import with_fault
+from studies import TINY, with_fault
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("local workflow")]
 
-FIRST_BATCH, SECOND_BATCH = "2020-06-03_2020-06-28", "2020-07-01_2020-07-26"
+FIRST_BATCH, SECOND_BATCH = "2020-06-03", "2020-07-01"
 
 
 def assert_finishes_with_only_july(study, undisturbed):
     before = study.batches()
-    assert [path.name[:21] for path, _ in before] == [FIRST_BATCH]
+    assert [day for day, _ in before] == [FIRST_BATCH]
     study.run()
-    assert study.days_rated_since(before) == [
-        day for day in undisturbed.table("windows")["date"] if day >= "2020-07"
-    ]
+    assert study.rated_since(before) == [SECOND_BATCH]
     study.assert_same_tables(undisturbed)
     assert not list(study.layout.outdir.rglob(".partial-*"))
 
 
+def lose_second_batch(study):
+    """Delete it, and the table that was made of it, as Snakemake would not miss it alone."""
+    study.layout.batch(f"windows/{SECOND_BATCH}").unlink()
+    (study.layout.outdir / "ratings.csv").unlink()
+
+
 def test_a_job_is_killed_while_it_writes(fresh, undisturbed):
-    fresh.run(succeeds=False, **with_fault("kill", SECOND_BATCH))
-    assert [path.stat().st_size for path in fresh.layout.batch_folder.glob(".partial-*")] == [300]
+    fresh.run(succeeds=False, **with_fault("kill", f"{SECOND_BATCH}.h5"))
+    assert [path.stat().st_size for path in fresh.layout.work.rglob(".partial-*")] == [300]
     assert_finishes_with_only_july(fresh, undisturbed)
 
 
 def test_snakemake_is_killed_and_leaves_no_lock(fresh, undisturbed):
+    def has_rated_one():
+        return "(Rule: rate_windows)" in fresh.log_file.read_text()
+
     marker = fresh.folder / "stalled"
-    with fresh.running(**with_fault("stall", SECOND_BATCH, marker)):
-        wait_until(lambda: marker.exists() and fresh.batches(), "one job to end and one to stall")
+    with fresh.running("-p", **with_fault("stall", f"{SECOND_BATCH}.h5", marker)):
+        wait_until(lambda: marker.exists() and has_rated_one(), "one job to end and one to stall")
         assert "another run is using" in fresh.run(succeeds=False)
     assert_finishes_with_only_july(fresh, undisturbed)
 
 
-def test_the_disk_fills_and_earlier_outputs_stay_whole(finished, undisturbed):
+def test_the_disk_fills_and_no_file_is_half_written(finished, undisturbed):
     outputs = finished.outputs()
-    next(finished.layout.batch_folder.glob(f"{SECOND_BATCH}*")).unlink()
-    for target in (SECOND_BATCH, "ratings.csv"):
+    lose_second_batch(finished)
+    for target in (f"{SECOND_BATCH}.h5", "ratings.csv"):
         log = finished.run(succeeds=False, **with_fault("full", target))
         assert "File too large" in log
         assert "Traceback" not in log
-        assert finished.outputs() == outputs
+        left = [path for path in finished.layout.published() if path.exists()]
+        assert finished.layout.report in left
+        assert all(path.read_bytes() == outputs[path.name] for path in left)
     before = finished.batches()
     finished.run()
     assert finished.batches() == before
     finished.assert_same_tables(undisturbed)
 
 
+def test_a_table_follows_a_setting_whose_own_stage_failed_before(finished):
+    finished.settings["models"] = "odds+hodge+local"
+    finished.run(succeeds=False, **with_fault("full", "fit.h5"))
+    finished.run(target=f"{TINY['outdir']}/betting.csv")
+    assert "odds+hodge+local" in set(finished.table("betting")["model"])
+
+
 def test_a_failing_solve_ends_the_job_with_its_date_and_no_rating(petsc, finished, undisturbed):
-    next(finished.layout.batch_folder.glob(f"{SECOND_BATCH}*")).unlink()
+    lose_second_batch(finished)
     stubborn = {"PETSC_OPTIONS": "-hodgerank_ksp_max_it 1"}
     for ranks, fault, cause in [
         (1, stubborn, "did not converge"),
         (2, stubborn, "did not converge"),
-        (2, with_fault("raise", "read_span"), "planted on one rank"),
+        (2, with_fault("raise", "span"), "planted on one rank"),
     ]:
         finished.settings["ranks"] = ranks
         finished.run(succeeds=False, **fault)
-        log = next(finished.layout.logs.glob(f"rate-{SECOND_BATCH}*")).read_text()
+        log = (finished.layout.logs / f"ratings/windows/{SECOND_BATCH}.log").read_text()
         assert cause in log
         assert "stopped at the window of 2020-07-01" in log
     assert_finishes_with_only_july(finished, undisturbed)
 
 
-def test_damaged_and_newer_files_are_named_and_made_again(finished, undisturbed):
-    batch = next(finished.layout.batch_folder.glob(f"{SECOND_BATCH}*"))
+def test_a_damaged_batch_is_named_and_is_made_again_once_it_is_deleted(finished, undisturbed):
+    batch = finished.layout.batch(f"windows/{SECOND_BATCH}")
     os.truncate(batch, batch.stat().st_size // 2)
-    with h5py.File(finished.layout.history, "r+") as file:
-        file.attrs["format_version"] += 1
-    before = finished.batches()
-
-    log = finished.run()
-    assert f"{batch.name} cannot be read" in log
-    assert "history.h5 has format version 2" in log
-    assert len(finished.days_rated_since(before)) == 8
-    assert not batch.exists()
-    finished.assert_same_tables(undisturbed)
-
-
-def test_damaged_tables_are_named_and_made_again(finished, undisturbed):
-    damaged = [
-        next(finished.layout.work.glob("bet-*/bets.h5")),
-        finished.layout.outdir / "ratings.csv",
-    ]
-    for path in damaged:
-        os.truncate(path, 1000)
-    before = finished.batches()
-    log = finished.run()
-    assert all(f"{path.name} is damaged" in log for path in damaged)
-    assert finished.batches() == before
-    finished.assert_same_tables(undisturbed)
+    assert f"{batch.name} cannot be read" in finished.run(succeeds=False)
+    batch.unlink()
+    assert_finishes_with_only_july(finished, undisturbed)
 
 
 @pytest.mark.slow

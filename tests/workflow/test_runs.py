@@ -5,8 +5,11 @@ import re
 import socket
 import sys
 
+import pandas as pd
 import pytest
-from studies import TINY, Study, job_counts, tiny_results, with_fault
+from studies import TINY, Study, job_counts, rules_run, tiny_results, with_fault
+
+from hodgerank import run_study
 
 pytestmark = pytest.mark.xdist_group("local workflow")
 
@@ -17,32 +20,33 @@ def test_plain_snakemake_runs_a_study_labelled_as_simulated(tmp_path):
     log = study.run()
     assert "SIMULATED" in log
     assert "Train 2021-01-01 to 2022-12-31, holdout 2023-01-01 to 2023-12-31" in log
-    for path in study.layout.published:
+    for path in study.layout.published():
         if path.suffix == ".csv":
             assert set(study.table(path.stem)["data"]) == {"simulated"}
     assert "<strong>Simulated data.</strong>" in (study.layout.outdir / "report.html").read_text()
 
 
-def test_a_dry_run_shows_a_job_a_window_and_builds_nothing(fresh):
+def test_a_first_dry_run_shows_a_job_a_window_and_builds_nothing(fresh):
     fresh.settings["windows_per_job"] = 1
-    assert job_counts(fresh.run("--dry-run"))["rate_windows"] == 16
+    log = fresh.run("--dry-run")
+    assert re.search(
+        r"rate_windows \(windows\): 16, each asking for 1 x 8\d\d MB and 6 minutes", log
+    )
     assert not fresh.layout.outdir.exists()
 
 
-def test_a_dry_run_deletes_no_shortened_or_damaged_file(finished):
-    for path in (
-        finished.layout.outdir / "ratings.csv",
-        next(finished.layout.work.glob("bet-*/bets.h5")),
-    ):
-        os.truncate(path, 1000)
-    before = {
-        path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()
-    }
-    log = finished.run("--dry-run")
-    assert {
-        path: path.read_bytes() for path in finished.layout.outdir.rglob("*") if path.is_file()
-    } == before
-    assert job_counts(log)["place_bets"] == 1
+def test_a_dry_run_lists_what_a_change_would_redo_and_changes_nothing(finished):
+    def contents():
+        files = [path for path in finished.layout.outdir.rglob("*") if path.is_file()]
+        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+    finished.layout.batch("windows/2020-07-01").unlink()
+    finished.layout.stored("gather").unlink()
+    before = contents()
+    assert job_counts(finished.run("--dry-run", "--forcerun", "fit_models"))["rate_windows"] == 1
+    finished.settings["decay_days"] = 30
+    assert "rate_windows (windows): 2," in finished.run("--dry-run")
+    assert contents() == before
 
 
 def test_the_users_own_log_is_not_overwritten(fresh):
@@ -108,40 +112,104 @@ def test_touching_the_results_redoes_nothing(finished):
     assert "Nothing to be done" in finished.run()
 
 
+@pytest.mark.parametrize(
+    ("change", "rules"),
+    [
+        ({"kelly_fraction": 0.25}, ["place_bets"]),
+        pytest.param({"solver": "scipy"}, [], marks=pytest.mark.slow),
+        pytest.param({"seed": 7}, ["fit_models", "place_bets"], marks=pytest.mark.slow),
+        pytest.param(
+            {"segments": "distance_m"}, ["read_results", "place_bets"], marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_a_setting_redoes_just_the_stages_that_depend_on_it(finished, change, rules):
+    finished.settings |= change
+    assert set(rules_run(finished.run("-p"))) == {*rules, "write_report", "all"}
+
+
+def test_a_table_that_is_asked_for_by_name_follows_the_results(finished):
+    """The new file is older than the study, as one that is unpacked or moved into place may be."""
+    runs = tiny_results()
+    finished.save_results(runs.assign(beaten_lengths=2 * runs["beaten_lengths"], weight_lb=126))
+    os.utime(finished.folder / TINY["results"], (0, 0))
+    before = finished.table("ratings")["hodge"]
+    log = finished.run(target=f"{TINY['outdir']}/ratings.csv")
+    assert finished.table("ratings")["hodge"].std() > 1.2 * before.std()
+    assert re.search("EARLIER.*models.csv", log)
+    assert "The report is" not in log
+
+
 @pytest.mark.slow
-def test_a_new_kelly_fraction_only_bets_again_even_without_snakemakes_memory(finished):
-    before, staked = finished.batches(), finished.table("predictions")["stake"].sum()
-    (finished.folder / ".snakemake").rename(finished.folder / "forgotten")
+def test_the_report_comes_with_the_tables_that_it_links_to(fresh):
+    fresh.run(target=f"{TINY['outdir']}/report.html")
+    links = set(re.findall(r'href="([\w/]+\.(?:csv|pdf|svg))"', fresh.layout.report.read_text()))
+    assert {"models.csv", "betting.csv", "standings.csv"} <= links
+    assert [link for link in links if not (fresh.layout.outdir / link).exists()] == []
+
+
+@pytest.mark.parametrize(
+    "lost", [pytest.param(".snakemake", marks=pytest.mark.slow), f"{TINY['outdir']}/history.h5"]
+)
+def test_a_new_setting_takes_effect_though_something_that_snakemake_relies_on_is_lost(
+    finished, lost
+):
+    staked = finished.table("predictions")["stake"].sum()
+    (finished.folder / lost).rename(finished.folder / "forgotten")
     finished.settings["kelly_fraction"] = 0.25
-    assert set(job_counts(finished.run("-p"))) == {
-        "place_bets",
-        "write_report",
-        "publish_file",
-        "all",
-        "total",
-    }
-    assert finished.batches() == before
+    finished.run(target=f"{TINY['outdir']}/predictions.csv")
     assert 0 < finished.table("predictions")["stake"].sum() < staked
 
 
 @pytest.mark.slow
-def test_new_and_corrected_results_rate_only_the_days_they_touch(fresh, undisturbed):
+def test_the_workflow_does_not_take_the_files_of_run_study_for_its_own(finished, undisturbed):
+    paths = {"results": finished.folder / TINY["results"], "outdir": finished.layout.outdir}
+    run_study(**TINY | paths | {"decay_days": 30})
+    finished.run()
+    finished.assert_same_tables(undisturbed)
+
+
+@pytest.mark.slow
+def test_the_workflow_and_run_study_agree_on_a_study_with_every_stage(tmp_path):
+    settings = TINY | {
+        "train": ["2020-03-01", "2020-06-28"],
+        "ratings": ["hodge", "local", "elo", "form"],
+        "search": {"floor": [0.1, 5], "elo_k": [50, 300], "market_share": [0.2, 0.9]},
+        "harmonic_days": ["2020-06-03"],
+        "segments": ["distance_m"],
+        "refit_days": 14,
+        "kelly_fraction": 0.3,
+        "seed": 4,
+        "windows_per_job": "auto",
+    }
+    workflow = Study(tmp_path, settings)
+    workflow.save_results(tiny_results())
+    workflow.run()
+    in_memory = Study(tmp_path, settings | {"outdir": "in memory"})
+    run_study(**settings | {"results": tiny_results(), "outdir": in_memory.layout.outdir})
+    workflow.assert_same_tables(in_memory)
+    pd.testing.assert_frame_equal(workflow.table("search"), in_memory.table("search"), atol=1e-5)
+    assert "Nothing to be done" in workflow.run()
+
+
+@pytest.mark.parametrize(
+    "change", ["added day", pytest.param("correction", marks=pytest.mark.slow)]
+)
+def test_a_change_to_the_last_days_rates_only_the_last_batch(fresh, undisturbed, change):
     runs = tiny_results()
-    early = runs[runs["date"] <= "2020-07-19"].copy()
-    mistaken = early.index[(early["date"] == "2020-02-09") & (early["beaten_lengths"] > 0)][-1]
-    early.loc[mistaken, "beaten_lengths"] += 30
-    fresh.save_results(early)
+    if change == "added day":
+        fresh.save_results(runs[runs["date"] < "2020-07-26"])
+    else:
+        mistaken = runs["beaten_lengths"].mask(
+            runs["date"] == "2020-07-05", 2 * runs["beaten_lengths"]
+        )
+        fresh.save_results(runs.assign(beaten_lengths=mistaken))
     fresh.run()
     before = fresh.batches()
 
     fresh.save_results(runs)
     fresh.run()
-    assert fresh.days_rated_since(before) == [
-        "2020-06-03",
-        "2020-06-07",
-        "2020-07-22",
-        "2020-07-26",
-    ]
+    assert fresh.rated_since(before) == ["2020-07-01"]
     fresh.assert_same_tables(undisturbed)
 
 
@@ -159,7 +227,6 @@ def test_two_outdirs_run_side_by_side_and_one_takes_two_ranks(petsc, finished, u
     other.assert_same_tables(undisturbed)
     assert set(other.table("windows")["ranks"]) == {2}
     assert not finished.batches() & before
-    assert len(list(finished.layout.work.glob("fit-*"))) == 1
     assert (finished.table("ratings")["hodge"] - other.table("ratings")["hodge"]).abs().max() > 0.1
 
 
@@ -179,6 +246,7 @@ def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
         "gather 1",
         "rate 1",
         "rate 1",
+        "read 1",
         "report 1",
         "standings 1",
     ]
@@ -233,8 +301,11 @@ def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settin
     finished.settings |= settings
     if change:
         finished.save_results(change(tiny_results()))
-    *banner, error = finished.run(succeeds=False).splitlines()
-    assert [line.split()[0] for line in banner] == ["Using"]  # Snakemake names its profile
+    log = finished.run(succeeds=False)
+    assert "Traceback" not in log
+    assert "Rate windows" not in log
+    *others, error = log.splitlines()
+    assert not any("error" in line for line in others)
     assert error.startswith("hodgerank: error: ")
     assert named in error
     assert (finished.outputs(), finished.batches()) == before

@@ -1,11 +1,10 @@
-"""A Snakemake logger plugin that prints one progress line per rule. Snakemake's log file still gets everything."""
+"""A Snakemake logger plugin that prints a line for each rule. The log file still gets everything."""
 
 import logging
 import os
 import re
 import sys
-from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -14,61 +13,29 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.registry import LoggerPluginRegistry
 
-from hodgerank.cli._display import LINE, SCREEN, jobs_output_to
+from hodgerank.cli._display import jobs_output_to
 from hodgerank.cli._interrupts import PRESSED
-from hodgerank.progress import Task
+from hodgerank.progress import Task, progress
 from hodgerank.workflow.session import Session
 
 log = logging.getLogger(__name__)
 
-ROUTINE = re.compile(r"rank \d+ of \d+ on .*|stored \d+ runs")  # lines that stay in a job's log
-# With these options no study runs, and what Snakemake prints is the point. A plugin is not told of them.
+ROUTINE = re.compile(r"rank \d+ of \d+ on .*")  # a line that stays in a job's log
+# With these options no study runs, and what Snakemake prints is the point.
 OTHER_WORK = re.compile(
     r"-t|--(touch|lint|report|archive|unlock|(list|delete|cleanup)[-a-z]*)(=.*)?"
 )
+CHECKPOINT = "read_results"
 
 
 def register() -> None:
     """Make this module Snakemake's logger `hodgerank`. profiles/default calls this."""
-    LoggerPluginRegistry().register_plugin(
-        "snakemake_logger_plugin_hodgerank", sys.modules[__name__]
-    )
-
-
-@dataclass(eq=False)
-class Stage(Task):
-    """The jobs of one rule. Each running job counts for the last percentage in its log."""
-
-    running: dict[int, Path] = field(default_factory=dict)
-
-    def share(self) -> float | None:
-        done = self.done + sum(map(share_in_log, list(self.running.values())))
-        return min(done / self.total, 1.0) if done and self.total else None
-
-
-def log_lines(path: Path) -> list[str]:
-    with suppress(OSError):  # a queued job has no log yet
-        return path.read_text(errors="replace").splitlines()
-    return []
-
-
-def share_in_log(path: Path) -> float:
-    percents = [
-        found["percent"]
-        for found in map(LINE.fullmatch, log_lines(path))
-        if found and found["percent"]
-    ]
-    return int(percents[-1]) / 100 if percents else 0.0
-
-
-def notes_in_log(path: Path) -> list[str]:
-    return [
-        line for line in log_lines(path) if not (LINE.fullmatch(line) or ROUTINE.fullmatch(line))
-    ]
+    name = "snakemake_logger_plugin_hodgerank"
+    LoggerPluginRegistry().register_plugin(name, sys.modules[__name__])
 
 
 class LogHandler(LogHandlerBase):
-    """Replaces Snakemake's output on the terminal, unless an option such as -n, -p or --verbose asks for it."""
+    """Replaces Snakemake's output on the terminal, unless an option such as -p asks for it."""
 
     has_filter = has_formatter = True
     writes_to_file = needs_rulegraph = False
@@ -76,98 +43,99 @@ class LogHandler(LogHandlerBase):
     @property
     def writes_to_stream(self) -> bool:
         asked: Any = self.common_settings
-        own = (
-            asked.dryrun
-            or asked.printshellcmds
-            or asked.verbose
-            or asked.debug_dag
-            or asked.quiet is not None
-        )
-        return not (own or any(map(OTHER_WORK.fullmatch, sys.argv)))
+        if asked.dryrun or asked.printshellcmds or asked.verbose or asked.debug_dag:
+            return False
+        return asked.quiet is None and not any(map(OTHER_WORK.fullmatch, sys.argv))
 
     def __post_init__(self) -> None:
-        self._job_counts: dict[str, int] = {}
-        self._stages: dict[str, Stage] = {}
-        self._shown: Stage | None = None
-        self._bar = ExitStack()
-        self._said: set[str] = set()
+        self._logs: dict[int, Path] = {}  # of the running jobs
         self._failed: set[int] = set()
-        self._raised: list[str] = []
-        self._idle = False
-        self._silence = ExitStack()
+        self._said: set[str] = set()
+        self._last_words: list[str] = []  # errors that are told when the run ends
+        self._is_idle = False
+        self._bar: Task | None = None
+        self._open = ExitStack()
         if self.writes_to_stream:  # what the jobs print is in their logs too
             with Path(os.devnull).open("w") as nowhere:
-                self._silence.enter_context(jobs_output_to(nowhere))
+                self._open.enter_context(jobs_output_to(nowhere))
 
     def emit(self, record: Any) -> None:
         if not self.writes_to_stream:
             return
         event = getattr(record, "event", None)
         if PRESSED.is_set():  # Ctrl-C fails every job
-            self._idle = False
+            self._is_idle = False
         elif event == LogEvent.WORKFLOW_STARTED:
-            self._idle = True
+            self._is_idle = True
         elif event == LogEvent.RUN_INFO and hasattr(record, "stats"):
-            self._job_counts, self._idle = record.stats, False
+            self._is_idle = False
         elif event == LogEvent.JOB_INFO and record.log:
-            self._start(record.rule_name, record.jobid, Path(record.log[0]))
+            self._start(record)
         elif event == LogEvent.JOB_FINISHED:
             self._finish(record.job_id)
+        elif event == LogEvent.PROGRESS:
+            self._count(record.total)
         elif event == LogEvent.JOB_ERROR:
             self._fail(record)
         elif record.levelno >= logging.ERROR:
-            self._idle = False
-            exception = getattr(record, "exception", None)
-            if exception == RuleException.__name__:  # its job's error follows
-                self._raised.append(record.getMessage().strip())
-            elif not self._failed or exception not in (
-                None,
-                WorkflowError.__name__,
-            ):  # or it only repeats a job's
-                self._say_once(record.getMessage().strip())
+            self._error(record)
         elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
             self._say_once(record.getMessage().rstrip())
 
     def close(self) -> None:
-        self._bar.close()
-        self._silence.close()
-        for message in self._raised:
+        self._open.close()
+        for message in self._last_words:
             self._say_once(message)
-        if self._idle:
-            self._idle = False
+        if self._is_idle:
+            self._is_idle = False
             self._say_once("Nothing to be done: the study is up to date.")
-            if Session.current and (notice := Session.current.report_notice()):
+            notice = Session.current.report_notice() if Session.current else None
+            if notice:
                 self._say_once(notice)
         super().close()
 
-    def _start(self, rule: str, job: int, job_log: Path) -> None:
-        if rule not in self._stages:
-            jobs = self._job_counts.get(rule, 1)
-            self._stages[rule] = Stage(title(rule), jobs)
-            log.info("%s%s ...", title(rule), f", in {jobs:,} jobs" if jobs > 1 else "")
-        if job in self._failed:
-            self._failed.remove(job)
-            log.info("%s: trying the job again ...", title(rule))
-        self._stages[rule].running[job] = job_log
-        self._show_first_unfinished()
-
-    def _show_first_unfinished(self) -> None:
-        unfinished = next(
-            (stage for stage in self._stages.values() if stage.done != stage.total), None
-        )
-        if unfinished is not self._shown:
-            self._bar.close()
-            self._shown = unfinished
-            if unfinished:
-                self._bar.enter_context(SCREEN.showing(unfinished))
+    def _start(self, record: Any) -> None:
+        self._say_once(f"{title(record.rule_name)} ...")
+        if record.jobid in self._failed:
+            self._failed.remove(record.jobid)
+            log.info("%s: trying the job again ...", title(record.rule_name))
+        self._logs[record.jobid] = Path(record.log[0])
 
     def _finish(self, job: int) -> None:
-        for stage in self._stages.values():
-            if job_log := stage.running.pop(job, None):
-                stage.advance()
-                self._show_first_unfinished()
-                for note in notes_in_log(job_log):
-                    self._say_once(f"  {note}")
+        if job in self._logs:
+            for note in notes_in_log(self._logs.pop(job)):
+                self._say_once(f"  {note}")
+
+    def _count(self, total: int) -> None:
+        """Show a bar of the jobs. Their number is known once the first, the checkpoint, is done."""
+        if self._bar is None:
+            self._bar = self._open.enter_context(progress("Jobs", total))
+        self._bar.advance()
+
+    def _error(self, record: Any) -> None:
+        self._is_idle = False
+        message = record.getMessage().strip()
+        exception = getattr(record, "exception", None)
+        repeats_a_failure = self._failed and exception in (None, WorkflowError.__name__)
+        if exception == RuleException.__name__:  # its job's error follows
+            self._last_words.append(message)
+        elif not repeats_a_failure:
+            self._say_once(message)
+
+    def _fail(self, record: Any) -> None:
+        if record.jobid in self._failed:  # Snakemake reports each failure again as it ends
+            return
+        if self._last_words and record.shellcmd:  # the command's log says more than its exit status
+            self._last_words.pop()
+        self._failed.add(record.jobid)
+        notes = notes_in_log(Path(record.log[0])) if record.log else []
+        if record.rule_name == CHECKPOINT:  # bad input ends the run with its own one line
+            self._last_words += notes
+            return
+        where = f" Its log, {record.log[0]}, says:" if record.log else ""
+        log.error("%s failed.%s", title(record.rule_name), where)
+        for line in filter(None, [*notes, record.rule_msg]):
+            log.error("  %s", line)
 
     def _say_once(self, message: str) -> None:
         """Print a message unless it was printed before: many jobs may log the same one."""
@@ -175,20 +143,12 @@ class LogHandler(LogHandlerBase):
             self._said.add(message)
             log.warning(message)
 
-    def _fail(self, record: Any) -> None:
-        if self._raised and record.shellcmd:  # the command's log says more than its exit status
-            self._raised.pop()
-        if record.jobid in self._failed:  # Snakemake reports each failure again as it ends
-            return
-        self._failed.add(record.jobid)
-        for stage in self._stages.values():
-            stage.running.pop(record.jobid, None)
-        logs = [Path(name) for name in record.log]
-        log.error(
-            "%s failed%s", title(record.rule_name), f". Its log, {logs[0]}, says:" if logs else "."
-        )
-        for line in [*(notes_in_log(logs[0]) if logs else []), *filter(None, [record.rule_msg])]:
-            log.error("  %s", line)
+
+def notes_in_log(path: Path) -> list[str]:
+    if not path.exists():  # a job that never started has no log
+        return []
+    lines = path.read_text(errors="replace").splitlines()
+    return [line for line in lines if not ROUTINE.fullmatch(line)]
 
 
 def title(rule: str) -> str:

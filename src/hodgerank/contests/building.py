@@ -130,4 +130,5 @@ def _append(past: pd.Series, card: pd.DataFrame) -> pd.Series | np.ndarray:
     known = past.cat.categories
     added = pd.Index(new.dropna().unique().tolist()).difference(known)
     dtype = pd.CategoricalDtype(known.append(added))
-    return pd.concat([past.astype(dtype), new.astype(object).astype(dtype)], ignore_index=True)
+    codes = np.append(past.array.codes, dtype.categories.get_indexer(new.astype(object)))
+    return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype))

@@ -22,7 +22,8 @@ TWO_SIDED = ("home", "score", "completed", "draw_odds", "paid_draw_odds", "closi
 # Starts the general name of a user's column whose own name is taken. Theirs have no spaces.
 OWN = "own "
 
-# Members of a stored history.
+# The kind of a stored history, and some of its members.
+STORED_KIND = "history"
 STORED_DAYS, STORED_STARTS, STORED_COMPETITORS = "races/day", "races/start", "runs/horse"
 
 # The columns of a study's tables that users know by another name, as templates for `Sport.say`.

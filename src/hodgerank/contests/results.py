@@ -14,7 +14,6 @@ from hodgerank.contests import names
 from hodgerank.contests.building import build_history
 from hodgerank.contests.history import History
 from hodgerank.contests.sport import RACING, SPORTS, Sport
-from hodgerank.contests.stored_history import KIND
 from hodgerank.io import hdf5
 
 # The stored names of the columns of `Results.counts` that are not their general ones.
@@ -46,7 +45,7 @@ def store_results(results: Results, path: Path, parameters: Mapping[str, Any]) -
     history = results.history
     rows = results.rows.assign(competitor=history.entries["competitor"].array)
     days = history.contests["date"].to_numpy("datetime64[D]").astype(np.int32)
-    with hdf5.create(path, KIND, parameters) as file:
+    with hdf5.create(path, names.STORED_KIND, parameters) as file:
         file.attrs["sport"] = results.sport.model_dump_json()
         hdf5.write_array(file, names.STORED_DAYS, days)
         hdf5.write_array(file, names.STORED_STARTS, np.append(0, np.cumsum(history.sizes)))
@@ -57,7 +56,7 @@ def store_results(results: Results, path: Path, parameters: Mapping[str, Any]) -
 
 def load_results(path: Path) -> Results:
     """Read the file that `store_results` wrote."""
-    with hdf5.read(path, KIND) as file:
+    with hdf5.read(path, names.STORED_KIND) as file:
         stored = json.loads(file.attrs.get("sport", "{}"))
         rows = hdf5.read_frame(file["runs"])
         counts = hdf5.read_frame(file["counts"])

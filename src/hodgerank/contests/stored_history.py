@@ -15,8 +15,6 @@ from hodgerank.contests import names
 from hodgerank.contests.history import History, Span, rows_between
 from hodgerank.io import hdf5
 
-KIND = "history"
-
 
 class StoredHistory(History):
     """The history in a file that `store_results` wrote."""
@@ -38,11 +36,11 @@ class StoredHistory(History):
 
     @property
     def competitors(self) -> np.ndarray:
-        with hdf5.read(self.path, KIND) as file:
+        with hdf5.read(self.path, names.STORED_KIND) as file:
             return file[names.STORED_COMPETITORS]["values"].asstr()[:]
 
     def span(self, first: date, last: date) -> Span:
-        with hdf5.read(self.path, KIND) as file:
+        with hdf5.read(self.path, names.STORED_KIND) as file:
             day = file[names.STORED_DAYS][:]
             start = file[names.STORED_STARTS][:]
             contests, entries = rows_between(day, start, first, last)
@@ -56,5 +54,5 @@ class StoredHistory(History):
 
 def stored_parameters(path: Path) -> dict[str, Any]:
     """Return the parameters with which the history was stored."""
-    with hdf5.read(path, KIND) as file:
+    with hdf5.read(path, names.STORED_KIND) as file:
         return hdf5.parameters(file)

@@ -10,7 +10,7 @@ from hodgerank.io import hdf5
 from hodgerank.ratings.interface import Columns, RatedDays
 from hodgerank.study.plan import Batch
 
-KIND = "batch"
+KIND = "rated days"
 
 
 def write_batch(path: Path, batch: Batch, variants: Sequence[RatedDays]) -> None:

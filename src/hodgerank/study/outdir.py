@@ -18,6 +18,11 @@ log = logging.getLogger(__name__)
 
 PARTIAL = re.compile(r"\.partial-[0-9a-f]{32}-.+")  # what `written_aside` leaves if it is killed
 SEARCH_HEADER = re.compile(rb"candidate,.*,validation_races,validation_r2,behind,")
+# In a study of that version, any other table is the user's.
+TABLES_OF_0_2 = {
+    *("ratings", "windows", "models", "coefficients", "comparisons"),
+    *("residuals", "predictions", "betting", "bank", "search"),
+}
 DAY_FILE = "????-??-??"
 
 
@@ -65,7 +70,12 @@ def _check_apart(results: Path, outdir: Path, published: list[Path]) -> None:
 
 def _foreign_files(layout: Layout, published: list[Path]) -> Iterator[Path]:
     """Yield the files that the study would replace, though no study wrote them."""
-    if not layout.owner.exists() and _history_parameters(layout) is None:
+    earlier = None if layout.owner.exists() else _history_parameters(layout)
+    if earlier and earlier.get("version") == "0.2.0":
+        tables = [path for path in published if path.suffix == ".csv"]
+        added = [path for path in tables if path.stem not in TABLES_OF_0_2]
+        yield from filter(Path.exists, [*added, layout.logs / "read.log"])
+    elif not earlier and not layout.owner.exists():
         logs = [layout.logs / f"{job}.log" for job in ("read", *STORED, "archive")]
         stored = [layout.stored(stage) for stage in STORED]
         complexes = sorted(layout.outdir.glob(f"complexes/{DAY_FILE}.h5"))
@@ -79,9 +89,12 @@ def _foreign_files(layout: Layout, published: list[Path]) -> Iterator[Path]:
             *complexes,
         ]
         yield from filter(Path.exists, paths)
-    # An earlier study may have had no search, and left these names free.
-    for path in set(published) & set(_search_files(layout)):
-        if path.exists() and not _is_of_search(path):
+    # An earlier study may have had no search, or stopped before its report, and left names free.
+    free = set(_search_files(layout))
+    if not layout.stored("report").exists():
+        free |= set(layout.figures(searched=False))
+    for path in sorted(free & set(published)):
+        if path.exists() and not _bears_our_mark(path):
             yield path
 
 
@@ -89,8 +102,8 @@ def _search_files(layout: Layout) -> list[Path]:
     return sorted(set(layout.published(searched=True)) - set(layout.published(searched=False)))
 
 
-def _is_of_search(path: Path) -> bool:
-    """Say whether a file is a search's table or figure, and not a user's file of the same name."""
+def _bears_our_mark(path: Path) -> bool:
+    """Say whether a file is a search's table or a report's figure, and not a user's own."""
     if not path.is_file():
         return False
     content = path.read_bytes()
@@ -150,7 +163,7 @@ def remove_leftovers(layout: Layout, plan: Plan) -> None:
             leftovers |= set(folder.glob(f"{job}/{pattern}{suffix}")) - current
 
     if not plan.trials:
-        leftovers |= set(filter(_is_of_search, _search_files(layout)))
+        leftovers |= set(filter(_bears_our_mark, _search_files(layout)))
         leftovers |= {layout.stored("search"), layout.benchmarks / "search.tsv"}
     for pattern in (".partial-*", "*/.partial-*", "work/**/.partial-*"):
         leftovers |= {path for path in layout.outdir.glob(pattern) if PARTIAL.fullmatch(path.name)}

@@ -85,7 +85,8 @@ class Session:
         is_new = renew_claim(self.layout)
         remind_to_read(self.layout)
         if self._workflow.output_settings.dryrun and (is_new or not self._plan_is_current()):
-            from hodgerank.workflow.preview import preview  # a real run's Snakemake needs no pandas
+            # This loads the readers and polars, which a real run leaves to its first job.
+            from hodgerank.workflow.preview import preview
 
             preview(self.files, self.given)
         _prepare_environment(self.given.ranks, self.on_cluster)

@@ -1,51 +1,50 @@
 from datetime import date, timedelta
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hodgerank.study.plan import Plan
-from hodgerank.study.planning.batching import LONGEST_JOB_SECONDS, START_SECONDS, split_days
-from hodgerank.study.planning.days import RaceDay
-from hodgerank.workflow.resources import batch_cost, memory_mb, runtime_minutes
+from hodgerank.study.planning.batching import LONGEST_JOB_SECONDS, batch_cost, cut_days
+from hodgerank.workflow.resources import memory_mb, runtime_minutes
+
+SIZES = st.just("auto") | st.integers(1, 50)
+PAIRS = st.lists(st.integers(0, 10**9), max_size=200)
 
 
-def days_of(pairs):
-    return [RaceDay(date(2010, 1, 1) + timedelta(n), str(n), size) for n, size in enumerate(pairs)]
+def days_of(count, apart=1):
+    return [date(2010, 1, 1) + timedelta(apart * number) for number in range(count)]
 
 
 @settings(derandomize=True, deadline=None)
-@given(
-    st.lists(st.integers(0, 10**9), max_size=200),
-    st.just("auto") | st.integers(1, 50),
-    st.integers(1, 100),
-)
-def test_every_day_is_in_one_batch_in_order(pairs, windows_per_job, slots):
-    days = days_of(pairs)
-    assert [day for batch in split_days(days, windows_per_job, slots) for day in batch.days] == [
-        d.day for d in days
-    ]
+@given(PAIRS, SIZES)
+def test_every_day_is_in_one_batch_in_order(pairs, size):
+    days = days_of(len(pairs), apart=20)
+    assert [day for cut in cut_days(days, pairs, size) for day in days[cut]] == days
 
 
-@pytest.mark.parametrize("slots", [1, 2, 4, 100])
-def test_auto_loads_jobs_evenly_and_keeps_start_up_under_a_tenth(slots):
-    batches = split_days(days_of(range(0, 3_600_000, 2000)), "auto", slots)
-    seconds = [batch.seconds for batch in batches]
-    assert min(slots, 4) <= len(batches) <= slots
-    assert max(seconds) < 1.02 * min(seconds)
-    assert START_SECONDS / (START_SECONDS + min(seconds)) < 0.1
+@settings(derandomize=True, deadline=None)
+@given(PAIRS, PAIRS, SIZES)
+def test_later_days_change_no_batch_but_the_last(pairs, later, size):
+    before = cut_days(days_of(len(pairs), apart=20), pairs, size)
+    after = cut_days(days_of(len(pairs + later), apart=20), pairs + later, size)
+    assert after[: len(before)][:-1] == before[:-1]
 
 
-def test_a_long_study_comes_in_whole_waves_of_bounded_jobs():
-    batches = split_days(days_of([50_000_000] * 1800), "auto", slots=2)
-    assert len(batches) % 2 == 0
-    assert max(batch.seconds for batch in batches) < 1.01 * LONGEST_JOB_SECONDS
+def test_auto_takes_a_year_at_a_time_unless_that_is_too_little():
+    days = days_of(4 * 365)
+    heavy = cut_days(days, [1_000_000] * len(days), "auto")
+    assert [days[cut][0] for cut in heavy] == [date(year, 1, 1) for year in range(2010, 2014)]
+    assert len(cut_days(days, [0] * len(days), "auto")) == 1
+
+
+def test_a_costly_year_comes_in_bounded_jobs():
+    pairs = [200_000_000] * 365
+    seconds = [batch_cost(pairs[cut]).seconds for cut in cut_days(days_of(365), pairs, "auto")]
+    assert len(seconds) > 5
+    assert max(seconds) < 1.02 * LONGEST_JOB_SECONDS
 
 
 def test_requests_grow_with_the_window_and_the_attempt():
-    batches = dict(zip("ab", split_days(days_of([100_000, 500_000_000]), 1, slots=1), strict=True))
-    small, large = (
-        batch_cost(Plan.model_construct(batches=batches, ranks=1), name) for name in batches
-    )
+    small = batch_cost([100_000])
+    large = batch_cost([500_000_000])
     for request in (memory_mb, runtime_minutes):
         assert request(small, 1) < request(large, 1) < request(large, 2) < request(large, 3)

@@ -55,7 +55,9 @@ def _with_draws(sides: pd.DataFrame, rows: pd.DataFrame, prices: list[str]) -> p
     draws = sides.assign(entry=-1, selection=DRAW, won=is_level.astype(float))
     for name in prices:
         draws[name] = rows.get(DRAW_PRICES[name], np.nan)
-    sides = sides.assign(selection=sides["selection"].astype(str), won=sides["won"].mask(is_level, 0))
+    sides = sides.assign(
+        selection=sides["selection"].astype(str), won=sides["won"].mask(is_level, 0)
+    )
     outcomes = pd.concat([sides, draws.take(first_rows)])
     return outcomes.sort_values("contest", kind="stable", ignore_index=True)
 

@@ -146,7 +146,7 @@ class Schedule:
         names = []
         for cut in cut_days(days, pairs, self._configs[0].windows_per_job):
             name = f"{folder}/{days[cut][0]}"
-            digest = fingerprint([each.until(days[cut][-1]) for each in digests])
+            digest = fingerprint(sorted({each.until(days[cut][-1]) for each in digests}))
             self.batches[name] = Batch(
                 days=days[cut], digest=digest, raters=recipes, after_search=after_search
             )

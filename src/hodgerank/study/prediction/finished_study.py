@@ -21,6 +21,7 @@ from hodgerank.study.selection import modelled
 
 # These change the intervals or the files kept, but no forecast.
 HARMLESS = ("seed", "bootstrap", "keep_complexes")
+UNUSED_TABLES = ("coefficients", "comparisons", "residuals", "places")
 CHANGED_RESULTS = (
     "the results have changed since it ran, and not only after a `holdout` that the config sets"
 )
@@ -58,7 +59,7 @@ def finished_study(config: Config) -> FinishedStudy:
             "end"
         )
 
-    fit = load_tables(layout.stored("fit"), "fit")
+    fit = load_tables(layout.stored("fit"), "fit", without=UNUSED_TABLES)
     origin = fit.parameters["origin"]
     history = _current_history(config, layout, stored["source"])
     _, studied_until = origin["settings"]["holdout"]

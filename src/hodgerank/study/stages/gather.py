@@ -14,6 +14,10 @@ from hodgerank.ratings.rated import Rated, Ratings, joined, side_by_side
 from hodgerank.ratings.registry import make_raters
 from hodgerank.study.settings import FitSettings
 
+WINDOW_COLUMNS = [
+    *("date", "vertices", "edges", "triangles", "components", "cyclicity"),
+    *("iterations", "seconds", "node", "ranks", "solver"),
+]
 HARMONIC_COLUMNS = ["harmonic_share", "harmonic_share_low", "harmonic_share_high"]
 Harmonic = Mapping[date, Sequence[float]]  # each day's values of those columns
 
@@ -54,7 +58,7 @@ def trial_ratings(
 
 def _windows_table(solves: Sequence[Mapping], harmonic: Harmonic) -> pd.DataFrame:
     if not solves:
-        return pd.DataFrame({"date": pd.Series(dtype="datetime64[s]")})
+        return pd.DataFrame(columns=WINDOW_COLUMNS, dtype=float).astype({"date": "datetime64[s]"})
     windows = pd.concat(map(pd.DataFrame, solves), ignore_index=True)
     if harmonic:
         shares = pd.DataFrame(harmonic.values(), list(harmonic), HARMONIC_COLUMNS)

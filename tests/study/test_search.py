@@ -1,58 +1,46 @@
 """What a search rates, how it chooses, and what it refuses."""
 
-import os
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 import pytest
-from form_studies import SETTINGS, InProcess, ridden_races
+from form_studies import SETTINGS, InProcess, changed_batches, ridden_races
 
 from hodgerank.config import read_settings
 from hodgerank.errors import InputError
-from hodgerank.study.stages.batch_files import read_batch
-from hodgerank.study.workspace import stored_batches
+from hodgerank.ratings.windows.complexes import read_complex
 
 pytestmark = pytest.mark.xdist_group("form studies")
 
 LAST_TRAINING_DAY = SETTINGS["train"][1]
 
 
-def times_rated(days):
-    """How often a training day, and a holdout day, is rated."""
-    counts = Counter(days)
-    return [
-        {n for day, n in counts.items() if (day <= LAST_TRAINING_DAY) == training}
-        for training in (True, False)
-    ]
-
-
 def test_candidates_share_what_they_agree_on_and_the_holdout_is_rated_once(tmp_path):
-    study = InProcess(tmp_path, ridden_races(), search={"floor": [1, 2, 3], "ridge": [1, 2]})
-    assert times_rated(study.pending()["windows"]) == [{3}, {1}]
-    assert times_rated(study.pending()["form"]) == [{2}, {1}]
-    plan = study.planned().plan
+    search = {"floor": [1, 2, 3], "ridge": [1, 2]}
+    plan = InProcess(tmp_path, ridden_races(), search=search).planned()
     assert (len(plan.candidates), len(plan.trials)) == (6, 5)
     assert {model for trial in plan.trials.values() for model in trial.models} == {"local", "form"}
-    assert all(
-        str(day) <= LAST_TRAINING_DAY for batch in plan.batches.values() for day in batch.days
-    )
+
+    raters = {name: len(batch.for_winner(0).raters) for name, batch in plan.batches.items()}
+    assert raters == {
+        "windows-search/2020-03-01": 3,
+        "windows/2020-06-17": 1,
+        "form-search,ridge=1.0/2020-03-01": 1,
+        "form-search,ridge=2.0/2020-03-01": 1,
+        "form/2020-06-17": 1,
+    }
+    for batch in plan.batches.values():
+        assert {str(day) > LAST_TRAINING_DAY for day in batch.days} == {batch.after_search}
 
 
 def test_floors_that_share_a_job_score_as_they_do_in_jobs_of_their_own(tmp_path):
-    def search(folder, floors):
-        folder.mkdir(exist_ok=True)
-        settings = {"ratings": ["hodge", "local"], "search": {"floor": floors}}
-        study = InProcess(folder, ridden_races(), **settings).run("search")
-        sharing = max(len(batch.fingerprints) for batch in study.plan.batches.values())
-        return study.table("search")["validation_r2"].to_numpy(), sharing
+    def validation_r2(floors):
+        study = InProcess(tmp_path, ridden_races(), ratings="local", search={"floor": floors})
+        return study.run().table("search")["validation_r2"].tolist()
 
-    together, sharing = search(tmp_path / "together", [0.1, 3, 30])
-    assert sharing == 3
+    together = validation_r2([0.1, 3, 30])
     assert abs(np.diff(together)).min() > 1e-4
-    search(tmp_path / "apart", [30, 100])  # the stored batch holds the last floor first
-    again, _ = search(tmp_path / "apart", [0.1, 3, 30])
-    assert again == pytest.approx(together, abs=1e-6)
+    apart = [*validation_r2([0.1]), *validation_r2([3]), *validation_r2([30])]
+    assert apart == pytest.approx(together, abs=1e-6)
 
 
 def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_alone(
@@ -81,85 +69,59 @@ def test_the_winner_is_the_best_in_validation_and_gives_the_study_that_it_gives_
         assert winner[f"r2_{rating}"] == pytest.approx(models.at[rating, "validation_r2"], abs=1e-5)
 
 
-def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(refitted, tmp_path):
-    study = refitted.copy(
-        tmp_path, **refitted.settled() | {"search": {"market_share": [0, 1]}, "refit_days": None}
-    )
-    assert study.pending() == {"windows": [], "form": []}
-    search = study.run("fit").table("search")
+def test_a_setting_of_the_fit_is_searched_on_one_set_of_ratings(tmp_path):
+    study = InProcess(tmp_path, ridden_races(), ratings="form", search={"market_share": [0, 1]})
+    assert [len(batch.raters) for batch in study.planned().batches.values()] == [1, 1]
+    search = study.run().table("search")
     assert search["validation_r2"].nunique() == 2
-    assert study.table("models").query("model == 'form'")["validation_r2"].item() == pytest.approx(
-        search["r2_form"].max()
-    )
-
-    fits = [
-        InProcess(tmp_path, **study.settings | {"search": None, "market_share": n})
-        .planned()
-        .plan.stages["fit"]
-        for n in (0, 1)
-    ]
-    assert fits[0] != fits[1]
+    form = study.table("models").query("model == 'form'")
+    assert form["validation_r2"].item() == pytest.approx(search["r2_form"].max())
 
 
-def test_a_later_run_keeps_the_search(refitted, tmp_path):
+def test_a_later_day_keeps_the_search(refitted, tmp_path):
     runs = ridden_races()
     last_day = runs[runs["date"] == runs["date"].max()]
-    longer = pd.concat(
-        [runs, last_day.assign(date=pd.Timestamp("2020-08-09"), race_id=last_day["race_id"] + "x")]
-    )
-    study = refitted.copy(tmp_path, longer, seed=5)
-    assert study.pending() == {"windows": ["2020-08-09"], "form": ["2020-08-09"]}
-    assert study.planned().plan.trials == refitted.plan.trials
+    added = last_day.assign(date=pd.Timestamp("2020-08-09"), race_id=last_day["race_id"] + "x")
+    before = refitted.planned()
+    after = refitted.copy(tmp_path, pd.concat([runs, added]), seed=5).planned()
+    assert list(changed_batches(before, after)) == ["windows/2020-06-17", "form/2020-06-17"]
+    assert after.search_digest == before.search_digest
 
 
 def test_another_value_that_loses_rates_only_its_own_training_days(refitted, tmp_path):
-    study = refitted.copy(
-        tmp_path, search=refitted.settings["search"] | {"decay_days": [15, 180, 12]}
-    )
-    before = set(stored_batches(study.planned().plan))
-    study.run("gather")
-    days = [
-        day.decode()
-        for path in set(stored_batches(study.plan)) - before
-        for day in read_batch(path).windows["date"]
-    ]
-    assert times_rated(days) == [{1}, set()]
+    search = refitted.settings["search"] | {"decay_days": [15, 180, 12]}
+    study = refitted.copy(tmp_path, search=search)
+    before = study.batches()
+    study.run()
+    assert study.rated_since(before) == ["windows-search,decay_days=12.0/2020-03-01"]
     assert study.table("ratings").equals(refitted.table("ratings"))
-    assert study.pending() == {"windows": [], "form": []}
-
-
-def test_a_damaged_trial_is_named_and_scored_again(refitted, tmp_path, caplog):
-    study = refitted.copy(tmp_path)
-    os.truncate(damaged := next((tmp_path / "results/work/trials").iterdir()), 100)
-    assert study.planned().outdated == {damaged}
-    assert damaged.name in caplog.text
-    assert damaged.stat().st_size == 100
-    assert study.run("search").table("search").equals(refitted.table("search"))
-    assert study.planned().outdated == set()
 
 
 def test_only_the_winner_writes_complexes_and_another_model_may_judge(tmp_path):
     settings = {"ratings": "hodge", "search": {"window_days": [4, 40]}, "search_by": "odds+hodge"}
-    study = InProcess(tmp_path, ridden_races(), keep_complexes=True, **settings).run("gather")
-    search, windows = study.table("search"), study.table("windows")
+    study = InProcess(tmp_path, ridden_races(), keep_complexes=True, **settings).run()
+    search = study.table("search")
+    windows = study.table("windows")
     assert search["validation_r2"].equals(search["r2_odds+hodge"])
-    assert [path.stem for path in sorted(study.plan.complexes.iterdir())] == windows[
-        "date"
-    ].tolist()
-    assert study.pending() == {"windows": [], "form": []}
-    assert (windows["vertices"].max() > 200) == (search.query("chosen")["window_days"].item() == 40)
+
+    winner = search.query("chosen")["window_days"].item()
+    complexes = sorted((study.layout.outdir / "complexes").iterdir())
+    assert [path.stem for path in complexes] == windows["date"].tolist()
+    assert {read_complex(path)[2].window_days for path in complexes} == {winner}
+    assert (windows["vertices"].max() > 200) == (winner == 40)
 
 
 def test_search_csv_goes_with_the_search_unless_it_is_the_users(refitted, tmp_path):
     table = tmp_path / "results/search.csv"
-    study = refitted.copy(tmp_path, search=None)
-    table.write_bytes(refitted.plan.original("search.csv").read_bytes())
-    study.planned().store()
-    assert not table.exists()
+    study = refitted.copy(tmp_path, search=None, ratings="hodge", factors=[])
+    assert table.exists()
+    study.run()
+    assert list(study.layout.outdir.rglob("search.*")) == []
+
     table.write_text("mine")
-    study.planned().store()
+    study.run()
     with pytest.raises(InputError, match="not its own"):
-        InProcess(tmp_path, **refitted.settings).planned()
+        InProcess(tmp_path, **refitted.settings).run()
     assert table.read_text() == "mine"
 
 
