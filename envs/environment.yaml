@@ -1,4 +1,5 @@
-# `envs/run` builds this. By hand: `micromamba create -n hodgerank -f envs/environment.yaml`.
+# `envs/run` builds this, from its lock. After changing it, run `envs/relock`.
+# By hand: `micromamba create -n hodgerank -f envs/environment.yaml`.
 channels: [conda-forge]
 dependencies:
   - python=3.12
@@ -6,7 +7,8 @@ dependencies:
   - petsc4py=3.25.6
   - mpi4py=4.1.2
   - mpich=5.0.1
-  # What the study loads that links to C++ comes from conda-forge: a wheel would load the system's older libstdc++ for everyone.
+  # What the study loads that links to C++ comes from conda-forge: a wheel would load the
+  # system's older libstdc++ for everyone.
   - greenlet=3.5.6 # for Snakemake's SQLAlchemy
   - h5py=3.16.0=nompi*
   - matplotlib-base=3.11.2
@@ -17,6 +19,7 @@ dependencies:
   - packaging=25.0 # Snakemake needs one before 26
   - pip
   - pip:
+      - conda-pack==0.9.2
       - jinja2==3.1.6
       - polars==2.2.0
       - pydantic==2.14.4

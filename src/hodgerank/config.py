@@ -249,6 +249,10 @@ class JobOptions(Settings):
         True,
         description="Whether `snakemake archive` packs the results files, or only their checksums.",
     )
+    archive_environment: bool = Field(
+        False,
+        description="Whether it also packs the conda environment, to reproduce with no network.",
+    )
 
 
 class Config(

@@ -1,7 +1,7 @@
 import json
 from importlib import metadata
 
-from hodgerank.archive.lock import current_lock, lock_of
+from hodgerank.archive.lock import Package, current_lock, lock_of
 from hodgerank.archive.reproduce import compare_environments
 
 ADDRESS = "https://ann:hunter2@registry.invalid/t/token"
@@ -56,6 +56,18 @@ def test_the_lock_has_what_is_needed_and_no_address(tmp_path):
     assert (lock.conda[0].sha256, lock.pip[0].build) == ("ab" * 32, "py3-none-any")
     for private in ("ann", "hunter2", "registry", "token", str(tmp_path)):
         assert private not in lock.model_dump_json()
+
+
+def test_the_lock_does_not_name_the_builders_processor(tmp_path):
+    install_with_conda(tmp_path, "python", ["libamd"])
+    install_with_conda(tmp_path, "libamd", ["_x86_64-microarch-level >=3"])
+    install_with_conda(tmp_path, "_x86_64-microarch-level", ["__archspec 1.* x86_64_v4"])
+    lock = lock_of(tmp_path, [])
+    assert [package.name for package in lock.conda] == ["libamd", "python"]
+
+    processor = Package(name="_x86_64-microarch-level", version="4", build="3_x86_64_v4", sha256="")
+    earlier_release = lock.model_copy(update={"conda": [processor, *lock.conda]})
+    assert compare_environments(earlier_release, lock).verdict == "matches"
 
 
 def test_a_wheels_checksum_follows_its_code_and_not_its_place(tmp_path):

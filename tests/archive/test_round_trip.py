@@ -1,4 +1,4 @@
-"""A real study is archived from an untidy checkout, and reproduced elsewhere in an environment built from its lock."""
+"""A real study is archived from an untidy checkout, and reproduced elsewhere."""
 
 import hashlib
 import json
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from offline import require_isolation, run_offline
 
 from hodgerank.contests.simulator import simulate
 from hodgerank.io.tables import write_csv
@@ -49,7 +50,7 @@ def run(command, folder, **variables):
 
 @pytest.fixture(scope="module")
 def variables(tmp_path_factory):
-    """Copies of the package share what it has compiled, and Snakemake's scontrol searches no network for a Slurm."""
+    """Copies of the package share its compiled kernels, and scontrol searches no network."""
     cache = tmp_path_factory.mktemp("cache")
     if (known := _cache_folders()[0]).is_dir():
         shutil.copytree(known, cache / "hodgerank", ignore=shutil.ignore_patterns(".partial-*"))
@@ -63,7 +64,9 @@ def checkout(tmp_path_factory, require):
     folder = tmp_path_factory.mktemp("home") / f"{SECRET} checkout"
     for name in ("src", "workflow", "profiles", "envs"):
         shutil.copytree(
-            ROOT / name, folder / name, ignore=shutil.ignore_patterns(".env*", "__pycache__")
+            ROOT / name,
+            folder / name,
+            ignore=shutil.ignore_patterns(".env*", "packed-*", "__pycache__"),
         )
     shutil.copy(ROOT / "Snakefile", folder)
     for command in (["git", "init"], ["git", "add", "--all"]):
@@ -111,9 +114,8 @@ def archived(checkout, variables):
 @pytest.fixture(scope="module")
 def members(archived, checkout):
     whole = archived()
-    shutil.copy(
-        checkout / "results" / "archive.tar.gz", checkout.with_name("whole.tar.gz")
-    )  # a test archives anew
+    # Other tests archive anew.
+    shutil.copy(checkout / "results" / "archive.tar.gz", checkout.with_name("whole.tar.gz"))
     return whole
 
 
@@ -155,15 +157,12 @@ def test_the_archive_holds_the_study(checkout, members):
 
 
 def test_the_archive_holds_nothing_private(checkout, members):
-    for private in (SECRET, str(checkout.parent), f"{sys.prefix}/lib", "registry.invalid"):
-        assert [
-            name for name, content in members.items() if private.encode() in name.encode() + content
-        ] == []
-    assert [
-        name
-        for name in members
-        if name.startswith(("lock/", "manifest")) and b"://" in members[name]
-    ] == []
+    for name, content in members.items():
+        for private in (SECRET, str(checkout.parent), f"{sys.prefix}/lib", "registry.invalid"):
+            assert private.encode() not in name.encode() + content, name
+        if name.startswith(("lock/", "manifest")):
+            assert b"://" not in content, name
+            assert b"microarch" not in content, name
 
 
 def test_the_study_is_reproduced_in_a_rebuilt_environment(
@@ -182,8 +181,10 @@ def test_the_study_is_reproduced_in_a_rebuilt_environment(
     )
     (tmp_path / "an empty folder").mkdir()
     folder = unpack(checkout.with_name("whole.tar.gz"), tmp_path / "an empty folder")
+    command = ["hodgerank-archive/reproduce", "--cores", "1"]
     try:
-        done = run(["hodgerank-archive/reproduce", "--cores", "1"], folder.parent, **variables)
+        # conda is told that the processor has no AVX-512, whatever the builder's had.
+        done = run(command, folder.parent, CONDA_OVERRIDE_ARCHSPEC="x86_64_v3", **variables)
     finally:
         shutil.rmtree(folder / ".env", ignore_errors=True)  # a gigabyte
     assert done.returncode == 0, done.stdout + done.stderr
@@ -195,6 +196,30 @@ def test_the_study_is_reproduced_in_a_rebuilt_environment(
         if name.startswith("outputs/") and ".csv" in name
     ]
     assert verdicts(done) == dict.fromkeys(["environment", *tables], "matches")
+
+
+def test_with_its_environment_an_archive_needs_no_network_no_conda_and_no_home(
+    checkout, members, archived, variables, require, petsc, tmp_path
+):
+    require_isolation(require)
+    packed = archived("--config", "archive_environment=true")
+    assert packed.keys() - members.keys() == {"environment.tar.gz"}
+    folder = unpack(checkout / "results" / "archive.tar.gz", tmp_path)
+    command = ["./reproduce", "--cores", "2", "--config", "ranks=2"]
+    try:
+        done = run_offline(command, folder, hidden=sys.prefix, scratch=tmp_path, **variables)
+        installed = [path.name for path in folder.glob(".env/lib/python3.*/site-packages/*")]
+        records = [path.read_text() for path in folder.glob(".env/conda-meta/*")]
+    finally:
+        shutil.rmtree(folder / ".env", ignore_errors=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert verdicts(done).keys() > {"environment", "ratings.csv"}
+    assert set(verdicts(done).values()) == {"matches"}
+    assert "rank 1 of 2" in next(folder.glob("rerun-*/logs/rate*.log")).read_text()
+    assert "numpy" in installed
+    assert not {"pytest", "hodgerank"} & set(installed)
+    assert records
+    assert not [record for record in records if "://" in record or sys.prefix in record]
 
 
 def test_an_input_that_was_left_out_is_asked_for_and_a_changed_one_is_reported(

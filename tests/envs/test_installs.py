@@ -1,12 +1,14 @@
-"""The package as a newcomer gets it: by pip, into a new venv, with no compiler and no checkout."""
+"""The package as a newcomer gets it: by pip, into a new venv, with no compiler or checkout."""
 
 import os
 import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 from manual.samples import write_config, write_data
+from packaging.requirements import Requirement
 from studies import ROOT
 
 from hodgerank.archive.compare import differences
@@ -15,12 +17,14 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("newcomer")]
 
 # All that pip and the workflow may call.
 PROGRAMS = ("bash", "cp", "git", "mv", "tee", "which")
-NOT_SOURCE = shutil.ignore_patterns(".git", ".env*", ".*_cache", "__pycache__", ".snakemake")
+NOT_SOURCE = shutil.ignore_patterns(
+    ".git", ".env*", "packed-*", ".*_cache", "__pycache__", ".snakemake"
+)
 
 
 @pytest.fixture(scope="module")
 def run(tmp_path_factory, require):
-    """The first install compiles its kernels from nothing, and the second finds them in the cache."""
+    """The first install compiles its kernels from nothing, and the second finds them cached."""
     require(shutil.which("git"), "git is not installed")
     tools, kernels = tmp_path_factory.mktemp("tools"), tmp_path_factory.mktemp("kernels")
     for name in PROGRAMS:
@@ -55,29 +59,34 @@ def from_a_wheel(run, clone):
 def from_a_git_url(run, clone):
     run(clone, "git", "init")
     run(clone, "git", "add", "--all")
-    run(
-        clone,
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=",
-        "commit",
-        "--no-gpg-sign",
-        "--no-verify",
-        "-m",
-        "All",
-    )
+    author = ("-c", "user.name=test", "-c", "user.email=")
+    run(clone, "git", *author, "commit", "--no-gpg-sign", "--no-verify", "-m", "All")
     return f"git+{clone.as_uri()}"
 
 
-@pytest.mark.parametrize("source", [from_a_wheel, from_a_git_url])
-def test_an_installed_package_runs_a_study_and_ranks(source, run, sample_study, tmp_path):
-    clone, venv, home = tmp_path / "clone", tmp_path / "venv", tmp_path / "my study"
+def lowest_versions():
+    """Pin each dependency to the lowest release that pyproject.toml allows."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = []
+    for requirement in map(Requirement, project["dependencies"]):
+        [lowest] = [bound.version for bound in requirement.specifier if bound.operator == ">="]
+        pins.append(f"{requirement.name}=={lowest}")
+    return pins
+
+
+@pytest.mark.parametrize(
+    ("source", "pins"),
+    [(from_a_wheel, []), (from_a_git_url, lowest_versions())],
+    ids=["a wheel, with the latest versions", "a git URL, with the lowest"],
+)
+def test_an_installed_package_runs_a_study_and_ranks(source, pins, run, sample_study, tmp_path):
+    clone = tmp_path / "clone"
+    venv = tmp_path / "venv"
+    home = tmp_path / "my study"
     shutil.copytree(ROOT, clone, symlinks=True, ignore=NOT_SOURCE)
     run(tmp_path, sys.executable, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
-    run(tmp_path, *pip, "install", "--no-compile", source(run, clone))
+    run(tmp_path, *pip, "install", "--no-compile", source(run, clone), *pins)
     shutil.rmtree(clone)
 
     home.mkdir()

@@ -10,43 +10,42 @@ from hodgerank.errors import InputError
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
 NAMES = {"date", "id", "name", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
-NAMES |= in_any_sport(
-    "race_id", "horse", "segment", "position"
-)  # not `level`, which is also a bank in bank.csv
+# Not `level`, which is also a bank in bank.csv.
+NAMES |= in_any_sport("race_id", "horse", "segment", "position")
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "places", "group"}
 COUNTS |= in_any_sport("runners", "races")
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
+FROM_THE_INPUT = ("odds", "paid_odds", "closing_odds", "won")
 
 
 def differences(expected_file: Path, found_file: Path) -> list[str]:
-    """Return a line for each column that differs between two CSV files. The first's name sets the tolerances.
+    """Return a line for each column that differs between two CSV files.
 
-    The second may have further columns and strategies, as a later version writes.
+    Args:
+        expected_file: The archived table, whose name sets the tolerances.
+        found_file: The new one. It may have further columns and strategies, as a later version's.
     """
-    expected, found = read_cells(expected_file), read_cells(found_file)
+    expected = read_cells(expected_file)
+    found = read_cells(found_file)
     if "strategy" in expected and "strategy" in found:
-        found = found[found["strategy"].isin(expected["strategy"])].reset_index(drop=True)
+        known = found["strategy"].isin(expected["strategy"])
+        found = found[known].reset_index(drop=True)
     if not set(expected.columns) <= set(found.columns):
         return [f"the columns are {' '.join(found.columns)}, not {' '.join(expected.columns)}"]
     if len(expected) != len(found):
         return [f"there are {len(found)} rows, not {len(expected)}"]
-
-    if (
-        expected_file.name == "standings.csv"
-    ):  # two with almost equal ratings may swap ranks, and so rows
-        expected, found = (
-            each.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True)
-            for each in (expected, found)
-        )
+    if expected_file.name == "standings.csv":
+        expected = without_ranks(expected)
+        found = without_ranks(found)
 
     problems = []
     for column in expected.columns:
         unequal = (expected[column] != found[column]).to_numpy()
         if unequal.any() and column not in NAMES | COUNTS:
             gap = np.abs(numbers(expected[column]) - numbers(found[column]))
-            unequal = unequal & ~(
-                np.isfinite(gap) & (gap <= tolerance(expected_file.name, column, expected))
-            )
+            allowed = tolerance(expected_file.name, column, expected)
+            close = np.isfinite(gap) & (gap <= allowed)
+            unequal = unequal & ~close
         if unequal.any():
             row = unequal.argmax()
             problems.append(
@@ -56,17 +55,17 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
     return problems
 
 
+def without_ranks(standings: pd.DataFrame) -> pd.DataFrame:
+    """Two competitors with almost equal ratings may swap ranks, and so rows."""
+    return standings.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True)
+
+
 def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.ndarray:
     """Return the absolute difference allowed in a column: one number, or one for each row."""
     size = np.abs(numbers(expected[column]))
     if table in ("ratings.csv", "standings.csv"):
         return 1e-4
-    if (table, column) == ("segments.csv", "level") or column in (
-        "odds",
-        "paid_odds",
-        "closing_odds",
-        "won",
-    ):
+    if (table, column) == ("segments.csv", "level") or column in FROM_THE_INPUT:
         return 0
     if "r2" in column.split("_") or column.startswith(("behind", "detectable")):
         return 1e-5
@@ -76,26 +75,25 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
         return 0.01
     if table in ("betting.csv", "bank.csv", "segments.csv"):
         return np.maximum(0.01 * size, 1e-4)
-    if (
-        column == "stake"
-    ):  # it passes through zero as the edge does, so a small one is judged by the usual size
+    if column == "stake":
+        # It passes through zero as the edge does, so a small one is judged by the usual size.
         return 0.01 * np.maximum(size, np.nanmean(size))
-    if column in (
-        "win_rate",
-        "place_rate",
-        "residual",
-    ):  # two runners with almost equal forecasts may swap bins
-        return 1 / numbers(expected.filter(in_any_sport("runners")).iloc[:, 0]) + 1e-4
+    if column in ("win_rate", "place_rate", "residual"):
+        # Two runners with almost equal forecasts may swap bins.
+        in_bin = expected.filter(in_any_sport("runners")).iloc[:, 0]
+        return 1 / numbers(in_bin) + 1e-4
     return np.maximum(1e-3 * size, 1e-4)
 
 
 def read_cells(path: Path) -> pd.DataFrame:
     try:
-        return pd.read_csv(
-            path, dtype=object, na_filter=False, usecols=lambda name: name not in NOT_COMPARED
-        )
+        return pd.read_csv(path, dtype=object, na_filter=False, usecols=is_compared)
     except ValueError as error:
         raise InputError(f"{path} cannot be read as a table: {error}") from None
+
+
+def is_compared(column: str) -> bool:
+    return column not in NOT_COMPARED
 
 
 def numbers(cells: pd.Series) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Record exactly the installed packages on which the study depends, and no others.
 
-Only names, versions, builds and checksums are copied. An installer's own records also hold the address that each
-package came from, at times with a password in it.
+Only names, versions, builds and checksums are copied. An installer's own records also hold the
+address that each package came from, at times with a password in it.
 """
 
 import hashlib
@@ -19,18 +19,24 @@ from packaging.utils import canonicalize_name
 
 from hodgerank.settings import Settings
 
+ROOT = "hodgerank[mpi]"
 PYTHON_RECORD = re.compile(
     r"site-packages/([^/-]+)-([^/-]+)(?:-py[\d.]+)?\.(?:dist|egg)-info(?:/|$)"
 )
+CondaRecord = dict[str, Any]
 
 
 class Package(Settings):
     name: str
     version: str
     build: str  # conda's build string, or a wheel's tags
-    sha256: (
-        str | None
-    )  # of conda's package file, or of the list of a wheel's files with their checksums
+    # Of conda's package file, or of the list of a wheel's files with their checksums.
+    sha256: str | None
+
+    @property
+    def names_processor(self) -> bool:
+        """Whether this is conda's empty package that names the processor which installed it."""
+        return self.name.endswith("-microarch-level")
 
 
 class Lock(Settings):
@@ -41,49 +47,66 @@ class Lock(Settings):
 
     def files(self) -> dict[str, str]:
         """Return the texts, by file name, that the installers read."""
+        conda_lines = [f"{each.name}={each.version}={each.build}\n" for each in self.conda]
+        pip_lines = [f"{each.name}=={each.version}\n" for each in self.pip]
         return {
             "python.txt": self.python.rpartition(".")[0] + "\n",
-            "conda.txt": "".join(
-                f"{package.name}={package.version}={package.build}\n" for package in self.conda
-            ),
-            "pip.txt": "".join(f"{package.name}=={package.version}\n" for package in self.pip),
+            "conda.txt": "".join(conda_lines),
+            "pip.txt": "".join(pip_lines),
         }
 
 
 def current_lock() -> Lock:
     """Return the lock of the running environment."""
-    return lock_of(Path(sys.prefix), needed_distributions("hodgerank[mpi]"))
+    return lock_of(Path(sys.prefix), needed_distributions(ROOT))
 
 
 def lock_of(prefix: Path, distributions: Iterable[metadata.Distribution]) -> Lock:
-    """Lock each distribution as the conda package in `prefix` that installed it, or else as a pip package."""
-    records = [json.loads(path.read_bytes()) for path in prefix.glob("conda-meta/*.json")]
-    owners = {
-        (canonicalize_name(match[1]), match[2]): record["name"]
-        for record in records
-        for match in filter(None, map(PYTHON_RECORD.search, record.get("files", [])))
-    }
-    from_conda, from_pip = ["python", "pip"], []
+    """Lock each distribution as the conda package in `prefix` that installed it, or as a wheel."""
+    records = conda_records(prefix)
+    owners = _conda_owners(records.values())
+    from_conda = ["python", "pip"]
+    from_pip = []
     for distribution in distributions:
-        if owner := owners.get((canonicalize_name(distribution.name), distribution.version)):
+        owner = owners.get((canonicalize_name(distribution.name), distribution.version))
+        if owner:
             from_conda.append(owner)
         elif distribution.name != "hodgerank":
             from_pip.append(pip_package(distribution))
     return Lock(
         platform=f"{sys.platform}-{platform.machine()}",
         python=platform.python_version(),
-        conda=conda_packages(from_conda, {record["name"]: record for record in records}),
+        conda=conda_packages(from_conda, records),
         pip=sorted(from_pip, key=lambda package: package.name),
     )
 
 
+def conda_records(prefix: Path) -> dict[str, CondaRecord]:
+    """Return conda's record of each package that it installed in `prefix`, by name."""
+    records = [json.loads(path.read_bytes()) for path in prefix.glob("conda-meta/*.json")]
+    return {record["name"]: record for record in records}
+
+
+def _conda_owners(records: Iterable[CondaRecord]) -> dict[tuple[str, str], str]:
+    """Map the name and version of each Python distribution to the conda package that has it."""
+    owners: dict[tuple[str, str], str] = {}
+    for record in records:
+        for file in record.get("files", []):
+            found = PYTHON_RECORD.search(file)
+            if found:
+                owners[canonicalize_name(found[1]), found[2]] = record["name"]
+    return owners
+
+
 def needed_distributions(root: str) -> list[metadata.Distribution]:
-    """Return the installed distributions that the requirement `root` needs, directly or not, and its own."""
+    """Return the installed distribution of the requirement `root`, and all that it leads to."""
     found: dict[str, metadata.Distribution] = {}
-    pending, seen = [Requirement(root)], set()
+    pending = [Requirement(root)]
+    seen = set()
     while pending:
         requirement = pending.pop()
-        name, extras = canonicalize_name(requirement.name), frozenset({"", *requirement.extras})
+        name = canonicalize_name(requirement.name)
+        extras = frozenset({"", *requirement.extras})
         if (name, extras) in seen:
             continue
         seen.add((name, extras))
@@ -92,43 +115,44 @@ def needed_distributions(root: str) -> list[metadata.Distribution]:
         except metadata.PackageNotFoundError:
             continue
         for needed in map(Requirement, found[name].requires or []):
-            if not needed.marker or any(
-                needed.marker.evaluate({"extra": extra}) for extra in extras
-            ):
+            marker = needed.marker
+            if not marker or any(marker.evaluate({"extra": extra}) for extra in extras):
                 pending.append(needed)
     return list(found.values())
 
 
-def conda_packages(names: list[str], records: dict[str, dict[str, Any]]) -> list[Package]:
-    """Return the named packages and all their dependencies, except virtual ones such as `__glibc`."""
+def conda_packages(names: list[str], records: dict[str, CondaRecord]) -> list[Package]:
+    """Return the named packages and all their dependencies, but none that describes the machine.
+
+    Virtual packages, such as `__glibc`, have no record.
+    """
     found: dict[str, Package] = {}
     pending = list(names)
     while pending:
         name = pending.pop()
-        if name in records and name not in found:
-            record = records[name]
-            found[name] = Package.model_validate(
-                {key: record.get(key) for key in Package.model_fields}
-            )
-            pending += [re.split(r"[^\w.-]", spec)[0] for spec in record.get("depends", [])]
-    return [found[name] for name in sorted(found)]
+        if name in found or name not in records:
+            continue
+        record = records[name]
+        found[name] = Package.model_validate({key: record.get(key) for key in Package.model_fields})
+        for dependency in record.get("depends", []):
+            pending.append(re.split(r"[^\w.-]", dependency)[0])
+    return [found[name] for name in sorted(found) if not found[name].names_processor]
 
 
 def pip_package(distribution: metadata.Distribution) -> Package:
-    # pip keeps no checksum of a wheel, only of each file. Scripts, bytecode and metadata differ with the place.
-    hashes = sorted(
-        f"{file} {file.hash.value}"
-        for file in distribution.files or []
-        if file.hash
-        and file.suffix != ".pyc"
-        and file.parts[0] != ".."
-        and not file.parts[0].endswith("-info")
-    )
+    # pip keeps no checksum of a wheel, only of each file.
+    hashes = []
+    for file in distribution.files or []:
+        is_script = file.parts[0] == ".."
+        is_metadata = file.parts[0].endswith("-info")
+        differs_with_place = is_script or is_metadata or file.suffix == ".pyc"
+        if file.hash and not differs_with_place:
+            hashes.append(f"{file} {file.hash.value}")
+    listing = "\n".join(sorted(hashes))
+    tags = re.findall(r"^Tag: (\S+)", distribution.read_text("WHEEL") or "", re.MULTILINE)
     return Package(
         name=canonicalize_name(distribution.name),
         version=distribution.version,
-        build=" ".join(
-            re.findall(r"^Tag: (\S+)", distribution.read_text("WHEEL") or "", re.MULTILINE)
-        ),
-        sha256=hashlib.sha256("\n".join(hashes).encode()).hexdigest() if hashes else None,
+        build=" ".join(tags),
+        sha256=hashlib.sha256(listing.encode()).hexdigest() if hashes else None,
     )

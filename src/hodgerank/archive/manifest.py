@@ -28,6 +28,5 @@ class Manifest(Settings):
         except (FileNotFoundError, NotADirectoryError):
             raise InputError(f"{folder} is not an unpacked archive: it has no {MANIFEST}") from None
         except ValidationError as error:
-            raise InputError(
-                f"{folder / MANIFEST} is damaged, or was written by a newer version"
-            ) from error
+            complaint = f"{folder / MANIFEST} is damaged, or was written by a newer version"
+            raise InputError(complaint) from error

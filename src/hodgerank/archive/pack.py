@@ -4,17 +4,20 @@ import hashlib
 import io
 import logging
 import tarfile
+import tempfile
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from importlib import metadata
 from pathlib import Path
+from typing import BinaryIO
 
 import yaml
 
 from hodgerank.archive.code import code_files, metadata_files
+from hodgerank.archive.environment import pack_environment
 from hodgerank.archive.lock import current_lock
 from hodgerank.archive.manifest import MANIFEST, Manifest
-from hodgerank.config import load_config
+from hodgerank.config import Config, load_config
 from hodgerank.io.atomic import written_aside
 from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.bundle import PACKAGE, workflow_folder
@@ -26,67 +29,92 @@ log = logging.getLogger(__name__)
 
 TOP_FOLDER = "hodgerank-archive"
 SCRIPT = "reproduce"
+ENVIRONMENT = "environment.tar.gz"
 
 
 def write_archive(plan: Plan) -> Path:
     """Pack the finished study that `plan` describes, and return the archive's path."""
     config = load_config(plan.settled().config)
-    inputs = input_files(plan.results)
-    lock = current_lock()
-    settings = config.model_dump(mode="json") | {
-        "results": list(inputs) or None,
-        "outdir": "results",
+    # The copies in outdir are the user's, who may have edited them.
+    outputs = {
+        str(path.relative_to(plan.outdir)): plan.original(path.name) for path in plan.published
     }
+    pack_study(plan.archive, config, plan.results, outputs)
+    return plan.archive
+
+
+def pack_study(
+    archive: Path, config: Config, results: Sequence[Path], outputs: Mapping[str, Path]
+) -> None:
+    """Write the archive of a finished study.
+
+    Args:
+        archive: The file to write.
+        config: The study's settings, with its dates and a search's winner filled in.
+        results: The files that it read, or none if it simulated its results.
+        outputs: Its tables, report and figures, by their names in `outdir`.
+    """
+    inputs = input_files(results)
+    lock = current_lock()
+    settings = config.model_dump(mode="json")
+    settings |= {"results": list(inputs) or None, "outdir": "results"}
+    seeds = {"bootstrap": config.seed}
+    if not inputs:
+        seeds["simulator"] = SIMULATION_SEED
 
     files = {f"code/{name}": path for name, path in code_files(PACKAGE, workflow_folder()).items()}
     files[SCRIPT] = workflow_folder() / "envs" / SCRIPT
-    # The copies in outdir are the user's, who may have edited them.
-    files |= {
-        f"outputs/{path.relative_to(plan.outdir)}": plan.original(path.name)
-        for path in plan.published
-    }
+    files |= {f"outputs/{name}": path for name, path in outputs.items()}
     texts = {"config.yaml": yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)}
     texts |= {f"code/{name}": text for name, text in metadata_files().items()}
     texts |= {f"lock/{name}": text for name, text in lock.files().items()}
 
-    sums = {name: checksum(path) for name, path in (files | inputs).items()}
-    sums |= {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
-    now = datetime.now(UTC).replace(microsecond=0)
-    manifest = Manifest(
-        hodgerank=metadata.version("hodgerank"),
-        created=now.isoformat(),
-        solver=choose_solver(config.solver, config.ranks),
-        seeds={"bootstrap": config.seed} | ({} if inputs else {"simulator": SIMULATION_SEED}),
-        sha256=dict(sorted(sums.items())),
-        environment=lock,
-    )
-    texts[MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
-
-    write_tar(plan.archive, {**files, **texts, **(inputs if config.archive_inputs else {})}, now)
-    log.info("wrote %s (%.1f MB)", plan.archive, plan.archive.stat().st_size / 1e6)
-    return plan.archive
+    with tempfile.TemporaryDirectory() as scratch:
+        if config.archive_environment:
+            files[ENVIRONMENT] = Path(scratch, ENVIRONMENT)
+            pack_environment(files[ENVIRONMENT])
+        sums = {name: checksum(path) for name, path in (files | inputs).items()}
+        sums |= {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+        now = datetime.now(UTC).replace(microsecond=0)
+        manifest = Manifest(
+            hodgerank=metadata.version("hodgerank"),
+            created=now.isoformat(),
+            solver=choose_solver(config.solver, config.ranks),
+            seeds=seeds,
+            sha256=dict(sorted(sums.items())),
+            environment=lock,
+        )
+        texts[MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
+        if config.archive_inputs:
+            files |= inputs
+        write_tar(archive, {**files, **texts}, now)
+    log.info("wrote %s (%.1f MB)", archive, archive.stat().st_size / 1e6)
 
 
 def input_files(results: Sequence[Path]) -> dict[str, Path]:
-    """Return the results files by their names in the archive. Folders are numbered, as their names are private."""
-    folders = list(dict.fromkeys(path.parent for path in results))
-    if len(folders) == 1:
+    """Name the results files in the archive. Folders are numbered, as their names are private."""
+    numbers: dict[Path, int] = {}
+    for path in results:
+        numbers.setdefault(path.parent, len(numbers) + 1)
+    if len(numbers) == 1:
         return {f"inputs/{path.name}": path for path in results}
-    return {f"inputs/{folders.index(path.parent) + 1}/{path.name}": path for path in results}
+    return {f"inputs/{numbers[path.parent]}/{path.name}": path for path in results}
 
 
 def write_tar(path: Path, members: Mapping[str, Path | str], time: datetime) -> None:
     """Pack files and texts as regular files, without their owner's name or ID."""
     with written_aside(path) as scratch, tarfile.open(scratch, "w:gz", compresslevel=6) as tar:
         for name, content in sorted(members.items()):
-            with (
-                content.open("rb")
-                if isinstance(content, Path)
-                else io.BytesIO(content.encode()) as stream
-            ):
+            with _opened(content) as stream:
                 header = tarfile.TarInfo(f"{TOP_FOLDER}/{name}")
                 header.size = stream.seek(0, io.SEEK_END)
                 header.mode = 0o755 if name == SCRIPT else 0o644
                 header.mtime = int(time.timestamp())
                 stream.seek(0)
                 tar.addfile(header, stream)
+
+
+def _opened(content: Path | str) -> BinaryIO:
+    if isinstance(content, Path):
+        return content.open("rb")
+    return io.BytesIO(content.encode())

@@ -26,12 +26,16 @@ class Finding(NamedTuple):
 
     @property
     def is_fault(self) -> bool:
-        """Whether this fails the reproduction. A different environment does not, if the tables match."""
+        """Whether this fails the reproduction. A different environment alone does not."""
         return self.verdict != "matches" and self.item != "environment"
 
 
 def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
-    """Run the study of the unpacked archive in `folder` again, with `run_study`, which takes a config file.
+    """Run an archive's study again.
+
+    Args:
+        folder: The unpacked archive.
+        run_study: Runs the study of a config file, and returns the exit status.
 
     Returns:
         A finding for each altered file, one for the environment, and one for each table.
@@ -45,25 +49,26 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
     findings = altered_files(folder, manifest)
     for name, verdict, detail in findings:
         if verdict == "missing" and name.startswith("inputs/"):
-            raise InputError(
-                f"{folder / name} is not in the archive: put your copy there ({detail})"
-            )
+            advice = f"put your copy there ({detail})"
+            raise InputError(f"{folder / name} is not in the archive: {advice}")
         log.warning("%s is %s: %s", name, verdict, detail)
     findings.append(compare_environments(manifest.environment, current_lock()))
     if manifest.hodgerank != version("hodgerank"):
-        note = "The archive is of version %s, and results may have changed since. To run its own code, use %s."
-        log.warning(note, manifest.hodgerank, folder / "reproduce")
+        log.warning(
+            "The archive is of version %s, and results may have changed since. "
+            "To run its own code, use %s.",
+            manifest.hodgerank,
+            folder / "reproduce",
+        )
 
     # A new folder each time, or Snakemake would reuse what an earlier attempt solved.
     outdir = Path(tempfile.mkdtemp(prefix="rerun-", dir=folder))
     config = outdir / "config.yaml"
-    config.write_text(
-        yaml.safe_dump(read_settings(folder / "config.yaml") | {"outdir": outdir.name})
-    )
+    settings = read_settings(folder / "config.yaml") | {"outdir": outdir.name}
+    config.write_text(yaml.safe_dump(settings))
     if run_study(config):
-        altered = "".join(
-            f"; {finding.item} is {finding.verdict}" for finding in findings if finding.is_fault
-        )
+        faults = [finding for finding in findings if finding.is_fault]
+        altered = "".join(f"; {fault.item} is {fault.verdict}" for fault in faults)
         raise HodgerankError(f"NOT reproduced: the study did not finish{altered}")
     log.info("the new tables are in %s", outdir)
 
@@ -74,27 +79,27 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
 
 
 def altered_files(folder: Path, manifest: Manifest) -> list[Finding]:
-    return [
-        Finding(
-            name,
-            "changed" if (folder / name).exists() else "missing",
-            f"the study's own had SHA-256 {expected}",
-        )
-        for name, expected in manifest.sha256.items()
-        if not (folder / name).exists() or checksum(folder / name) != expected
-    ]
+    findings = []
+    for name, expected in manifest.sha256.items():
+        detail = f"the study's own had SHA-256 {expected}"
+        if not (folder / name).exists():
+            findings.append(Finding(name, "missing", detail))
+        elif checksum(folder / name) != expected:
+            findings.append(Finding(name, "changed", detail))
+    return findings
 
 
 def compare_environments(locked: Lock, current: Lock) -> Finding:
-    packages = {*locked.conda, *locked.pip}
-    others = sorted(package.name for package in packages - {*current.conda, *current.pip})
-    others += [
-        key for key in ("python", "platform") if getattr(locked, key) != getattr(current, key)
-    ]
+    # The archives of 0.3.0 and earlier name the processor.
+    packages = {package for package in locked.conda + locked.pip if not package.names_processor}
+    absent = packages - {*current.conda, *current.pip}
+    others = {package.name for package in absent}
+    if locked.python != current.python:
+        others.add("python")
+    if locked.platform != current.platform:
+        others.add("platform")
     if others:
-        return Finding(
-            "environment", "differs", f"not as locked: {' '.join(dict.fromkeys(others))}"
-        )
+        return Finding("environment", "differs", f"not as locked: {' '.join(sorted(others))}")
     return Finding("environment", "matches", f"{len(packages)} packages")
 
 

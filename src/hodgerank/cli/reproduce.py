@@ -1,7 +1,8 @@
 """Run an unpacked archive's study again, and say whether every table matches.
 
-This uses the code and environment at hand. The archive's own `reproduce` script first rebuilds the archived ones, and
-then runs this. The exit status is 0 only if no archived file has changed and every table matches.
+This uses the code and environment at hand. The archive's own `reproduce` script first rebuilds the
+archived ones, and then runs this. The exit status is 0 only if no archived file has changed and
+every table matches.
 
 example:
   hodgerank reproduce hodgerank-archive --cores 4
@@ -27,15 +28,13 @@ def run(args: argparse.Namespace) -> int:
     from hodgerank.io.tables import write_csv
 
     options = [f"--directory={args.folder.absolute()}", *args.options]
-    with (
-        jobs_output_to(sys.stderr),
-        redirect_stdout(sys.stderr),
-    ):  # standard output is for the findings
+    # Standard output is for the findings.
+    with jobs_output_to(sys.stderr), redirect_stdout(sys.stderr):
         findings = reproduce(args.folder, lambda config: run_snakemake(config, options))
     write_csv(pd.DataFrame(findings), None)
     faults = [f"{finding.item} {finding.verdict}" for finding in findings if finding.is_fault]
-    print(
-        f"NOT reproduced: {', '.join(faults)}" if faults else "Reproduced: every table matches.",
-        file=sys.stderr,
-    )
-    return 1 if faults else 0
+    if faults:
+        print(f"NOT reproduced: {', '.join(faults)}", file=sys.stderr)
+        return 1
+    print("Reproduced: every table matches.", file=sys.stderr)
+    return 0

@@ -39,7 +39,8 @@ def stage_files(stage: str, searched: bool) -> list[str]:
 
 def shown_settings(config: dict[str, Any]) -> dict[str, Any]:
     """Return the config as the report shows it: without the user's folders, since a report gets shared."""
-    shown = {key: value for key, value in config.items() if key not in ("outdir", "archive_inputs")}
+    hidden = ("outdir", "archive_inputs", "archive_environment")
+    shown = {key: value for key, value in config.items() if key not in hidden}
     return shown | {
         "results": config["results"] and [Path(path).name for path in config["results"]]
     }
