@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from hodgerank.archive.compare import differences
+from hodgerank.study.archive.compare import differences
 from hodgerank.contests.simulator import simulate
 from hodgerank.study.layout import Layout
 

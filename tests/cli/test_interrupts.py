@@ -14,8 +14,8 @@ from pathlib import Path
 import pytest
 from local_slurm import wait_until
 
-from hodgerank.archive.lock import Lock
-from hodgerank.archive.manifest import Manifest
+from hodgerank.study.archive.lock import Lock
+from hodgerank.study.archive.manifest import Manifest
 from hodgerank.cli._interrupts import interruptible
 
 pytestmark = pytest.mark.xdist_group("newcomer")

@@ -11,7 +11,7 @@ from manual.samples import write_config, write_data
 from packaging.requirements import Requirement
 from studies import ROOT
 
-from hodgerank.archive.compare import differences
+from hodgerank.study.archive.compare import differences
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("newcomer")]
 

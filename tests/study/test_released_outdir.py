@@ -12,9 +12,9 @@ import pytest
 from form_studies import InProcess
 
 from hodgerank import predict
-from hodgerank.archive.compare import differences
-from hodgerank.archive.manifest import Manifest
-from hodgerank.archive.reproduce import altered_files
+from hodgerank.study.archive.compare import differences
+from hodgerank.study.archive.manifest import Manifest
+from hodgerank.study.archive.reproduce import altered_files
 from hodgerank.cli import main
 from hodgerank.config import read_settings
 from hodgerank.contests.history import read_runs

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
-    from hodgerank.archive.reproduce import reproduce
+    from hodgerank.study.archive.reproduce import reproduce
     from hodgerank.cli._display import jobs_output_to
     from hodgerank.cli._snakemake import run_snakemake
     from hodgerank.io.tables import write_csv

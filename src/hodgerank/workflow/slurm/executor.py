@@ -157,13 +157,8 @@ class Executor(plugin.Executor):
     def format_job_exec(self, job: Any) -> str:
         if job.is_group() or not job.resources.get("runs_directly"):
             return super().format_job_exec(job)
-        files = [*job.output, *job.log]
         command = ["bash", "-euo", "pipefail", "-c", job.shellcmd]
-        if job.benchmark:
-            files.append(job.benchmark)
-            measure = [sys.executable, "-P", "-m", "hodgerank.workflow.benchmark"]
-            command = [*measure, job.benchmark, job.shellcmd]
-        for path in files:
+        for path in [*job.output, *job.log]:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
         threads = [f"{name}={job.threads}" for name in THREAD_VARIABLES]
         return shlex.join(["env", *threads, *command])

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from conda_pack import CondaEnv, CondaPackException, File
 
-from hodgerank.archive.lock import ROOT, conda_records, lock_of, needed_distributions
+from hodgerank.study.archive.lock import ROOT, conda_records, lock_of, needed_distributions
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 

@@ -1,8 +1,8 @@
 import json
 from importlib import metadata
 
-from hodgerank.archive.lock import Package, current_lock, lock_of
-from hodgerank.archive.reproduce import compare_environments
+from hodgerank.study.archive.lock import Package, current_lock, lock_of
+from hodgerank.study.archive.reproduce import compare_environments
 
 ADDRESS = "https://ann:hunter2@registry.invalid/t/token"
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from hodgerank.archive.code import WORKFLOW_FILES, code_files
+from hodgerank.study.archive.code import WORKFLOW_FILES, code_files
 from hodgerank.study.bundle import PACKAGE, workflow_folder
 
 SOURCES = (

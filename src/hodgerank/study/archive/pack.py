@@ -13,34 +13,22 @@ from typing import BinaryIO
 
 import yaml
 
-from hodgerank.archive.code import code_files, metadata_files
-from hodgerank.archive.environment import pack_environment
-from hodgerank.archive.lock import current_lock
-from hodgerank.archive.manifest import MANIFEST, Manifest
-from hodgerank.config import Config, load_config
+from hodgerank.study.archive.code import code_files, metadata_files
+from hodgerank.study.archive.environment import pack_environment
+from hodgerank.study.archive.lock import current_lock
+from hodgerank.study.archive.manifest import MANIFEST, Manifest
+from hodgerank.config import Config
 from hodgerank.io.atomic import written_aside
 from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.bundle import PACKAGE, workflow_folder
-from hodgerank.study.plan import Plan
-from hodgerank.study.planning.source import SIMULATION_SEED
-from hodgerank.study.workspace import checksum
+from hodgerank.study.source import SIMULATION_SEED
+from hodgerank.io.fingerprints import checksum
 
 log = logging.getLogger(__name__)
 
 TOP_FOLDER = "hodgerank-archive"
 SCRIPT = "reproduce"
 ENVIRONMENT = "environment.tar.gz"
-
-
-def write_archive(plan: Plan) -> Path:
-    """Pack the finished study that `plan` describes, and return the archive's path."""
-    config = load_config(plan.settled().config)
-    # The copies in outdir are the user's, who may have edited them.
-    outputs = {
-        str(path.relative_to(plan.outdir)): plan.original(path.name) for path in plan.published
-    }
-    pack_study(plan.archive, config, plan.results, outputs)
-    return plan.archive
 
 
 def pack_study(

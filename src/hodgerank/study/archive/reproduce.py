@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import yaml
 
-from hodgerank.archive.compare import differences
-from hodgerank.archive.lock import Lock, current_lock
-from hodgerank.archive.manifest import Manifest
+from hodgerank.study.archive.compare import differences
+from hodgerank.study.archive.lock import Lock, current_lock
+from hodgerank.study.archive.manifest import Manifest
 from hodgerank.config import read_settings
 from hodgerank.errors import HodgerankError, InputError
-from hodgerank.study.workspace import checksum
+from hodgerank.io.fingerprints import checksum
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
 
     for name in manifest.sha256:
         if name.startswith("outputs/") and name.endswith(".csv") and (folder / name).exists():
-            findings.append(compare_table(folder / name, outdir / Path(name).name))
+            findings.append(compare_table(folder / name, outdir / name.removeprefix("outputs/")))
     return findings
 
 

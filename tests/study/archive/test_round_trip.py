@@ -20,7 +20,7 @@ from hodgerank.numerics.solvers import petsc_installed
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("archive")]
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 SECRET = "hunter2"
 CONFIG = {
     "train": ["2020-07-01", "2020-08-31"],

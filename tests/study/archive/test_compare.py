@@ -1,6 +1,6 @@
 import pytest
 
-from hodgerank.archive.compare import differences
+from hodgerank.study.archive.compare import differences
 
 
 @pytest.mark.parametrize(

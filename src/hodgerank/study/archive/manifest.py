@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import ValidationError
 
-from hodgerank.archive.lock import Lock
+from hodgerank.study.archive.lock import Lock
 from hodgerank.errors import InputError
 from hodgerank.settings import Settings
 
