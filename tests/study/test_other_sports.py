@@ -55,8 +55,8 @@ def league(seed=0):
     return table
 
 
-def league_without_odds():
-    return league().drop(columns=[*PRICES, *CLOSING_PRICES])
+def league_without_odds(seed=0):
+    return league(seed).drop(columns=[*PRICES, *CLOSING_PRICES])
 
 
 def skill_of(clubs):
@@ -112,9 +112,9 @@ def test_a_draw_is_an_outcome_with_no_entry_and_its_own_prices():
 
 
 def test_a_ratings_model_recovers_the_home_advantage_and_the_rate_of_draws(tmp_path):
-    next_days = league(1)
+    next_days = league_without_odds(1)
     next_days["date"] += pd.Timedelta("1D")
-    matches = pd.concat([league(0), next_days])
+    matches = pd.concat([league_without_odds(0), next_days])
     matches["home_skill"] = skill_of(matches["home"])
     matches["away_skill"] = skill_of(matches["away"])
     dates = {"train": [DAYS[0], DAYS[-6]], "holdout": [DAYS[-5], DAYS[-1]]}

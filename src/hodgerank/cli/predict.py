@@ -97,7 +97,7 @@ def _overlaid(settings: dict[str, Any], overrides: Sequence[tuple[str, Any]]) ->
 
 
 def _digits(columns: Sequence[str]) -> dict[str, int]:
-    digits = {}
+    digits: dict[str, int] = {}
     for start, places in DIGITS.items():
         digits |= {column: places for column in columns if column.startswith(start)}
     return digits

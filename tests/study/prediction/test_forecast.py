@@ -14,6 +14,8 @@ from form_studies import InProcess, ridden_races
 from hodgerank import predict
 from hodgerank.cli import main
 from hodgerank.errors import InputError
+from hodgerank.io.stored_tables import load_tables
+from hodgerank.ratings.windows import WindowRater
 
 pytestmark = pytest.mark.xdist_group("form studies")
 
@@ -253,12 +255,12 @@ def test_what_cannot_be_forecast_is_refused(refitted, change, card, model, messa
         predict(refitted.settings | change, card, model)
 
 
-def test_new_results_make_the_study_stale_and_then_unfinished(refitted, tmp_path):
+def test_new_results_make_the_study_stale_and_a_missing_fit_unfinished(refitted, tmp_path):
     runs = ridden_races()
     study = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-20"])
     with pytest.raises(InputError, match="stale: the results"):
         predict(study.settings, tomorrow())
-    study.run("gather")
+    study.layout.stored("fit").unlink()
     with pytest.raises(InputError, match="unfinished"):
         predict(study.settings, tomorrow())
 
@@ -287,26 +289,43 @@ def test_the_effects_of_an_explanation_add_up_to_the_forecast(refitted, model, c
     assert found["raised_by"][best].startswith(f"{cause.replace('_', ' ')} ×{factor:.2f}")
 
 
-def test_results_after_the_holdout_are_used_at_once_and_refit_nothing(tmp_path):
-    runs, dates = (
-        ridden_races(),
-        {"holdout": ["2020-06-15", "2020-07-15"], "ratings": ["hodge", "form"]},
-    )
+def test_results_after_the_holdout_are_used_at_once_and_change_no_fit(tmp_path):
+    runs = ridden_races()
+    dates = {"holdout": ["2020-06-15", "2020-07-15"], "ratings": ["hodge", "form"]}
     study = InProcess(tmp_path, runs[runs["date"] < "2020-07-29"], **dates).run()
-    before, fit = predict(study.settings, tomorrow(), "form"), study.plan.original("fit.h5")
-    written = fit.stat().st_mtime_ns
+    before = predict(study.settings, tomorrow(), "form")
+    first_fit = load_tables(study.layout.stored("fit"), "fit")
 
     study = InProcess(tmp_path, runs, **dates)
     found = predict(study.settings, tomorrow(), "form")
-    assert (before.attrs["last_result"], found.attrs["last_result"]) == (
-        date(2020, 7, 26),
-        date(2020, 7, 29),
-    )
+    assert before.attrs["last_result"] == date(2020, 7, 26)
+    assert found.attrs["last_result"] == date(2020, 7, 29)
     assert (found["probability"] - before["probability"]).abs().max() > 1e-3
     assert study.run().table("standings")["last_run"].max() == "2020-07-29"
-    assert fit.stat().st_mtime_ns == written
+    second_fit = load_tables(study.layout.stored("fit"), "fit")
+    assert second_fit.parameters == first_fit.parameters
+    for name, table in first_fit.tables.items():
+        pd.testing.assert_frame_equal(second_fit.tables[name], table, check_categorical=False)
     pd.testing.assert_frame_equal(predict(study.settings, tomorrow(), "form"), found)
 
     runs.loc[runs["date"] == "2020-07-15", "weight_lb"] += 1
     with pytest.raises(InputError, match="stale: the results have changed"):
         predict(InProcess(tmp_path, runs, **dates).settings, tomorrow())
+
+
+def test_a_raters_further_columns_stand_beside_its_rating(tmp_path, monkeypatch):
+    """`runs` is a name of the forecast's own, and `component` is for the models alone."""
+    study = InProcess(tmp_path, ridden_races(), ratings="hodge").run()
+    plain = predict(study.settings, tomorrow(), "hodge")
+    rate = WindowRater.rate
+
+    def rate_with_more(rater, job):
+        rated = rate(rater, job)
+        ratings = rated.entries["hodge"]
+        return rated._replace(entries={**rated.entries, "sd": abs(ratings), "runs": -ratings})
+
+    monkeypatch.setattr(WindowRater, "rate", rate_with_more)
+    found = predict(study.settings, tomorrow(), "hodge")
+    assert list(found.loc[:, "model":"runs"]) == ["model", "rating", "sd", "windows_runs", "runs"]
+    np.testing.assert_array_equal(found["sd"], found["rating"].abs())
+    pd.testing.assert_frame_equal(found.drop(columns=["sd", "windows_runs"]), plain)

@@ -163,8 +163,9 @@ def _explanation_columns(card: Card, effects: pd.DataFrame, models: np.ndarray) 
             "The model has only the odds to explain. "
             "Name another to see what the ratings make of the card."
         )
+    effects = effects.set_axis(card.outcomes.index)
     has_entry = card.outcomes["entry"].to_numpy() >= 0
-    return explanation(effects.set_axis(card.outcomes.index), card.books, has_entry)
+    return explanation(effects, card.books, has_entry)
 
 
 def _for_user(
