@@ -14,8 +14,8 @@ from pathlib import Path
 import pandas as pd
 import yaml
 
-from hodgerank.study.archive.compare import differences
 from hodgerank.contests.simulator import simulate
+from hodgerank.study.archive.compare import differences
 from hodgerank.study.layout import Layout
 
 ROOT = Path(__file__).parents[1]

@@ -14,9 +14,9 @@ from pathlib import Path
 import pytest
 from local_slurm import wait_until
 
+from hodgerank.cli._interrupts import interruptible
 from hodgerank.study.archive.lock import Lock
 from hodgerank.study.archive.manifest import Manifest
-from hodgerank.cli._interrupts import interruptible
 
 pytestmark = pytest.mark.xdist_group("newcomer")
 

@@ -18,10 +18,6 @@ if TYPE_CHECKING:
     from hodgerank.numerics.solvers.interface import Solver
 
 SolverName = Literal["auto", "petsc", "scipy"]
-WRONG_SCALARS = (
-    "this PETSc is not built for real, double-precision numbers: "
-    "install one that is, or set solver to scipy"
-)
 OTHER_SCALARS = re.compile(rb"#define PETSC_USE_(COMPLEX|REAL_(SINGLE|__FLOAT128|__FP16))\s")
 HOW_TO_GET_PETSC = "use envs/run, or install hodgerank[mpi]"
 
@@ -70,7 +66,7 @@ def _check_petsc_header() -> None:
     header = Path(folder, architecture, "include/petscconf.h")
     with suppress(OSError):  # `PetscSolver` checks the loaded library too
         if OTHER_SCALARS.search(header.read_bytes()):
-            raise InputError(WRONG_SCALARS)
+            raise InputError(options.WRONG_SCALARS)
 
 
 @contextmanager

@@ -10,6 +10,10 @@ PREFIX = "hodgerank_"
 # Any other would replace the matrix-free solver's own preconditioner or stopping test, or would ask
 # for the entries of a matrix that is never formed.
 MATRIX_FREE = ("ksp_converged_reason", "ksp_max_it", "ksp_monitor", "ksp_view")
+WRONG_SCALARS = (
+    "this PETSc is not built for real, double-precision numbers: "
+    "install one that is, or set solver to scipy"
+)
 
 
 def in_environment() -> list[str]:

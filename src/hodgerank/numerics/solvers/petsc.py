@@ -14,7 +14,7 @@ from mpi4py import MPI
 from petsc4py import PETSc
 
 from hodgerank.errors import ConvergenceError, HodgerankError, InputError
-from hodgerank.numerics.solvers import WRONG_SCALARS, options
+from hodgerank.numerics.solvers import options
 from hodgerank.numerics.solvers.interface import Item, LinearSystem, Solver
 
 log = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ class PetscSolver(Solver):
     def __init__(self) -> None:
         # PETSc would solve in a converted copy, and leave the solution zero.
         if PETSc.ScalarType is not np.float64:
-            raise InputError(WRONG_SCALARS)
+            raise InputError(options.WRONG_SCALARS)
         self.world = MPI.COMM_WORLD
         self.rank = self.world.rank
         self.size = self.world.size

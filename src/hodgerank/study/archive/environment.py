@@ -14,9 +14,9 @@ from pathlib import Path
 
 from conda_pack import CondaEnv, CondaPackException, File
 
-from hodgerank.study.archive.lock import ROOT, conda_records, lock_of, needed_distributions
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
+from hodgerank.study.archive.lock import ROOT, conda_records, lock_of, needed_distributions
 
 # What `lock_of` reads, so that a reproduction can compare the environment with its manifest.
 RECORD_KEYS = ("name", "version", "build", "sha256", "depends", "files")

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 from pydantic import ValidationError
 
-from hodgerank.study.archive.lock import Lock
 from hodgerank.errors import InputError
 from hodgerank.settings import Settings
+from hodgerank.study.archive.lock import Lock
 
 MANIFEST = "manifest.json"
 

@@ -13,16 +13,16 @@ from typing import BinaryIO
 
 import yaml
 
+from hodgerank.config import Config
+from hodgerank.io.atomic import written_aside
+from hodgerank.io.fingerprints import checksum
+from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.archive.code import code_files, metadata_files
 from hodgerank.study.archive.environment import pack_environment
 from hodgerank.study.archive.lock import current_lock
 from hodgerank.study.archive.manifest import MANIFEST, Manifest
-from hodgerank.config import Config
-from hodgerank.io.atomic import written_aside
-from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.bundle import PACKAGE, workflow_folder
 from hodgerank.study.source import SIMULATION_SEED
-from hodgerank.io.fingerprints import checksum
 
 log = logging.getLogger(__name__)
 

@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import yaml
 
-from hodgerank.study.archive.compare import differences
-from hodgerank.study.archive.lock import Lock, current_lock
-from hodgerank.study.archive.manifest import Manifest
 from hodgerank.config import read_settings
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.io.fingerprints import checksum
+from hodgerank.study.archive.compare import differences
+from hodgerank.study.archive.lock import Lock, current_lock
+from hodgerank.study.archive.manifest import Manifest
 
 log = logging.getLogger(__name__)
 
