@@ -1,6 +1,9 @@
-"""released-study.tar.xz holds a simulated study's config, results and `outdir`, as version 0.2.0 wrote them.
+"""What earlier releases stored still opens, and a study runs in their `outdir`.
 
-Its archive is unpacked beside them, and its lock leaves out the conda packages.
+Each tar file has a study's config, results and `outdir`. released-study.tar.xz is of simulated
+races, as version 0.2.0 wrote them. Its archive is unpacked beside them, and its lock leaves out the
+conda packages. released-matches.tar.xz is of simulated matches with draws, as version 0.3.0 wrote
+them, less the report, its figures and all complexes but one.
 """
 
 import shutil
@@ -9,96 +12,109 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from form_studies import InProcess
+from studies import Study
 
-from hodgerank import predict
+from hodgerank import predict, run_study
+from hodgerank.cli import main
+from hodgerank.config import read_settings
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.results import load_results
+from hodgerank.errors import InputError
+from hodgerank.io.stored_tables import load_tables
 from hodgerank.study.archive.compare import differences
 from hodgerank.study.archive.manifest import Manifest
 from hodgerank.study.archive.reproduce import altered_files
-from hodgerank.cli import main
-from hodgerank.config import read_settings
-from hodgerank.contests.history import read_runs
-from hodgerank.errors import InputError
-from hodgerank.io.stored_tables import load_tables
-from hodgerank.study.stages.batch_files import read_batch
+
+RACES, MATCHES = "released-study.tar.xz", "released-matches.tar.xz"
+EITHER = pytest.mark.parametrize("name", [RACES, MATCHES])
 
 
 @pytest.fixture
-def released(tmp_path):
-    with tarfile.open(Path(__file__).with_name("released-study.tar.xz")) as tar:
-        tar.extractall(tmp_path, filter="data")
-    return InProcess(tmp_path, factors=[], **read_settings(tmp_path / "mine.yaml"))
+def unpack(tmp_path, monkeypatch):
+    """Unpack a study into the current folder, and return its settings."""
+
+    def unpacked(name):
+        with tarfile.open(Path(__file__).with_name(name)) as tar:
+            tar.extractall(tmp_path, filter="data")
+        return read_settings(Path("mine.yaml")) | {"outdir": "results"}
+
+    monkeypatch.chdir(tmp_path)
+    return unpacked
 
 
-def test_its_files_open(released):
-    outdir = released.folder / "results"
-    assert (
-        len(read_runs(outdir / "history.h5"))
-        == len((released.folder / "races.csv").read_text().splitlines()) - 1
-    )
-    ratings = load_tables(next(outdir.glob("work/*/ratings.h5")), "ratings", "ratings", "windows")[
-        1
-    ]["ratings"]
-    assert len(read_batch(next(outdir.glob("work/batches/*.h5"))).runners) == len(ratings) > 400
-    assert (
-        len(
-            load_tables(next(outdir.glob("work/*/fit.h5")), "fit", "models", "holdout")[1]["models"]
-        )
-        == 5
-    )
-    assert (
-        len(
-            load_tables(next(outdir.glob("work/*/bets.h5")), "bets", "betting", "bank")[1][
-                "betting"
-            ]
-        )
-        == 15
-    )
+@EITHER
+def test_its_history_opens_as_the_three_tables_of_its_results(unpack, name):
+    settings = unpack(name)
+    stored = load_results(Path("results/history.h5")).history
+    read = read_results([Path(settings["results"])]).history
+    assert stored.sport == read.sport
+    assert stored.sport.draws == (name == MATCHES)
+    for table in ("contests", "entries", "outcomes"):
+        pd.testing.assert_frame_equal(getattr(stored, table), getattr(read, table), check_like=True)
 
 
-def test_its_complex_gives_its_ratings(released):
-    outdir, solved = released.folder / "results", released.folder / "solved.csv"
-    [stored] = outdir.glob("complexes/*.h5")
-    assert main(["solve", str(stored), "--solver", "scipy", "-o", str(solved)]) == 0
-    rated = (
-        pd.read_csv(outdir / "ratings.csv", index_col="horse")
-        .query(f"date == '{stored.stem}'")["hodge"]
-        .dropna()
-    )
+@EITHER
+def test_the_files_of_its_stages_open(unpack, name):
+    unpack(name)
+    for kind, table in {"ratings": "ratings", "fit": "models", "bets": "betting"}.items():
+        (path,) = Path("results/work").glob(f"*/{kind}.h5")
+        stored = load_tables(path, kind).tables[table]
+        assert len(stored) == len(pd.read_csv(f"results/{table}.csv")) > 4
+
+
+@EITHER
+def test_its_complex_gives_its_ratings(unpack, name):
+    unpack(name)
+    (stored,) = Path("results/complexes").iterdir()
+    assert main(["solve", str(stored), "--solver", "scipy", "-o", "solved.csv"]) == 0
+    ratings = pd.read_csv("results/ratings.csv", index_col="horse")
+    rated = ratings.loc[ratings["date"] == stored.stem, "hodge"].dropna()
+    solved = pd.read_csv("solved.csv", index_col="horse")["hodge"]
     assert len(rated) > 5
-    assert list(pd.read_csv(solved, index_col="horse")["hodge"][rated.index]) == pytest.approx(
-        list(rated), abs=1e-4
-    )
+    assert list(solved[rated.index]) == pytest.approx(list(rated), abs=1e-4)
 
 
-def test_its_archive_opens_whole(released):
-    folder = released.folder / "hodgerank-archive"
+def test_its_archive_opens_whole(unpack):
+    unpack(RACES)
+    folder = Path("hodgerank-archive")
     manifest = Manifest.load(folder)
     assert (manifest.hodgerank, altered_files(folder, manifest)) == ("0.2.0", [])
     assert {"outputs/ratings.csv", "inputs/races.csv"} < set(manifest.sha256)
 
 
-def test_running_it_again_gives_the_same_figures_and_a_study_that_predicts(released):
-    before = shutil.copytree(released.folder / "results", released.folder / "before")
-    card = read_runs(before / "history.h5")[["race_id", "horse"]].tail(5).assign(date="2020-07-01")
+def test_running_races_again_gives_the_same_figures_and_a_study_that_predicts(unpack):
+    settings = unpack(RACES)
+    before = shutil.copytree("results", Path("before"))
+    card = pd.read_csv("races.csv")[["race_id", "horse"]].tail(5).assign(date="2020-07-01")
     with pytest.raises(InputError, match=r"version.*run the study again"):
-        predict(released.settings, card)
-    released.run()
+        predict(settings, card)
+
+    run_study(**settings)
     tables = list(before.glob("*.csv"))
     assert len(tables) == 9
     for table in tables:
         changed = [
-            problem.split()[0] for problem in differences(table, released.plan.original(table.name))
+            problem.split()[0] for problem in differences(table, Path("results", table.name))
         ]
-        assert all(name.endswith(("_low", "_high")) for name in changed), (
-            table.name
-        )  # intervals are now studentised
-    assert predict(released.settings, card)["probability"].sum() == pytest.approx(1)
+        # Version 0.2.0's intervals were not studentised.
+        assert all(name.endswith(("_low", "_high")) for name in changed), table.name
+    assert predict(settings, card)["probability"].sum() == pytest.approx(1)
+
+
+def test_the_workflow_remakes_the_tables_of_matches_and_they_are_the_same(unpack, tmp_path):
+    study = Study(tmp_path, unpack(MATCHES))
+    before = shutil.copytree("results", Path("before"))
+    study.run()
+    for table in study.layout.all_tables():
+        assert table.stat().st_mtime > (before / table.name).stat().st_mtime, table.name
+        assert differences(before / table.name, table) == [], table.name
 
 
 @pytest.mark.parametrize("name", ["segments.csv", "places.csv", "logs/read.log"])
-def test_a_users_file_with_the_name_of_a_newer_output_is_not_replaced(released, name):
-    (mine := released.folder / "results" / name).parent.mkdir(exist_ok=True)
+def test_a_users_file_with_the_name_of_a_newer_output_is_not_replaced(unpack, name):
+    settings = unpack(RACES)
+    mine = Path("results", name)
+    mine.parent.mkdir(exist_ok=True)
     mine.write_text("mine")
     with pytest.raises(InputError, match=f"{name}, which is not its own"):
-        released.planned()
+        run_study(**settings)
