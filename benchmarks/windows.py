@@ -269,7 +269,7 @@ def environment(checkout: Path) -> dict[str, str]:
 
 
 def agreement(one: Measured, other: Measured) -> float:
-    """The largest difference on the days that both rated. Stops the benchmark if it is over 1e-4."""
+    """The largest difference on the days that both rated. Over 1e-4, it stops the benchmark."""
     ours = np.concatenate([one.ratings[day] for day in other.ratings])
     theirs = np.concatenate(list(other.ratings.values()))
     np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
