@@ -18,7 +18,7 @@ from hodgerank.study.settings import BetSettings, Day, FitSettings, ModelName, U
 
 Group = TypeVar("Group", bound=Settings)
 
-SEARCHABLE = list(RatingSettings.model_fields)
+SEARCHABLE = [key for key in RatingSettings.model_fields if key != "keep_complexes"]
 MAX_CANDIDATES = 500
 # Keys that take a list, or one value for it. Those that take names also take `a,b`.
 LISTS_OF_NAMES = ("ratings", "markets", "models", "ranked", "search_by", "segments")
