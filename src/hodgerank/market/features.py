@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
-from hodgerank.market.names import MARKET, terms_in
+from hodgerank.market.names import MARKET
 
 # Together these are about five standard deviations of a normal feature.
 USUAL_SHARE = 0.999
@@ -46,18 +46,16 @@ def rank_in_groups(rating: np.ndarray, groups: list[np.ndarray]) -> np.ndarray:
 def book_features(outcomes: pd.DataFrame, features: pd.DataFrame) -> pd.DataFrame:
     """Return the columns that a model's coefficients multiply, on the index of the outcomes.
 
-    These are the market's feature, each rating centred in its book with 0 for NaN, and any terms.
+    These are the market's feature, and the others with 0 for NaN. Ratings come centred on their
+    contest, so 0 is average.
 
     Args:
         outcomes: Whole books, with `book` and `odds`.
         features: The same rows, with a column for each rating, correction and term.
     """
     books = Groups.of(outcomes["book"])
-    terms = terms_in(features.columns)
-    columns = {MARKET: market_feature(outcomes["odds"].to_numpy(float), books)}
-    for name in features.columns:
-        values = features[name].to_numpy(float)
-        columns[name] = values if name in terms else centred_rating(values, books)
+    market = market_feature(outcomes["odds"].to_numpy(float), books)
+    columns = {MARKET: market, **features.astype(float).fillna(0)}
     return pd.DataFrame(columns, outcomes.index)
 
 
