@@ -1,14 +1,15 @@
-"""Every model of a study beside OpenSkill and LightGBM, on the same races: the tables of docs/results.md.
+"""Every model of a study beside OpenSkill and LightGBM, on the same races: docs/results.md.
 
     python benchmarks/forecasts.py [CONFIG ...] [--outdir FOLDER]
 
-Each study is run with all the ratings and ablations, which redoes only what its outdir lacks. Needs the `bench` extra.
+Each study is run with all the ratings and ablations, which rates only what its outdir lacks. Needs
+the `bench` extra.
 """
 
 import argparse
-import subprocess
 import sys
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -18,17 +19,23 @@ import pandas as pd
 from forecasts_boosted import boosted_strength, form_features
 from forecasts_openskill import openskill_strength
 
+from hodgerank import run_study
 from hodgerank.config import Config, load_config, read_settings
-from hodgerank.market.gains import compare_models, race_logliks
+from hodgerank.contests.history import History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.win import WIN, entry_prices
+from hodgerank.contests.usable import usable_contests
+from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import CORRECTION, ODDS, UNIFORM, beside_odds, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
-from hodgerank.market.races import Races, dated
 from hodgerank.market.returns import simulate_bets
 from hodgerank.market.strategies import KELLY
-from hodgerank.contests.usable import usable_runs
-from hodgerank.study.prediction.finished_study import finished_study
-from hodgerank.ratings.form.model import training_target
+from hodgerank.ratings.factors import factor_columns, find_columns
+from hodgerank.ratings.forecaster import RatedOutcomes
+from hodgerank.ratings.form.fit.model import books_of
+from hodgerank.study.model_inputs import with_dates
+from hodgerank.study.prediction.finished_study import FinishedStudy, finished_study
 
 EXAMPLES = [Path("examples/hong-kong.yaml"), Path("examples/britain-ireland.yaml")]
 ABLATIONS = {"ratings": ["hodge", "local", "global", "unweighted", "form"], "ranked": ["hodge"]}
@@ -44,40 +51,45 @@ BETTORS = [ODDS, *map(beside_odds, ["hodge", "local", "global", *PEERS, "form"])
 
 class Forecasts(NamedTuple):
     config: Config
-    holdout: pd.DataFrame
-    probabilities: pd.DataFrame  # a row a holdout run, a column a model
+    holdout: pd.DataFrame  # its outcomes
+    probabilities: pd.DataFrame  # the same rows, with a column for each model
     models: pd.DataFrame  # as models.csv, by model
 
 
-def run_study(path: Path, outdir: Path | None) -> Config:
-    changes = ABLATIONS | ({"outdir": str(outdir / path.stem)} if outdir else {})
-    options = ["--cores", "2", "--config", *(f"{key}={value}" for key, value in changes.items())]
-    subprocess.run(
-        [sys.executable, "-m", "hodgerank", "study", path, *options], check=True, stdout=sys.stderr
-    )
-    return load_config(read_settings(path) | changes)
+def study_of(path: Path, outdir: Path | None) -> FinishedStudy:
+    settings = read_settings(path) | ABLATIONS
+    settings["outdir"] = outdir / path.stem if outdir else load_config(settings).outdir
+    study = run_study(**settings)
+    return finished_study(load_config(study.settings))
 
 
-def shuffled_in_races(runs: pd.DataFrame) -> pd.DataFrame:
-    """Files list a race in finishing order, of which no peer may learn. Adds `place`, last for a non-finisher."""
-    order = np.lexsort(
-        (np.random.default_rng(0).random(len(runs)), pd.factorize(runs["race_id"])[0])
-    )
-    runs = runs.iloc[order].reset_index(drop=True)
-    return runs.assign(
-        place=pd.to_numeric(runs["position"].astype(str), errors="coerce").fillna(len(runs))
-    )
+def shuffled_runs(history: History) -> pd.DataFrame:
+    """Return a row for each entry, which is also its outcome, in random order within its race.
+
+    Files list a race in finishing order, of which no peer may learn. A non-finisher is placed last.
+    """
+    runs = history.by_entry().assign(odds=entry_prices(history))
+    runs = runs.assign(book=runs["contest"], place=runs["place"].fillna(len(runs)))
+    order = np.lexsort((np.random.default_rng(0).random(len(runs)), runs["contest"]))
+    return runs.iloc[order].reset_index(names="entry")
+
+
+def target(history: History, runs: pd.DataFrame, market_share: float) -> np.ndarray:
+    """Return the chances that `form` would aim at."""
+    return books_of(RatedOutcomes(history, runs, pd.DataFrame())).target(market_share)
 
 
 def peer_strengths(
-    runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame, config: Config
+    study: FinishedStudy, runs: pd.DataFrame, train: pd.DataFrame, holdout: pd.DataFrame
 ) -> pd.DataFrame:
-    """Give the peers the columns that `form` has. Like it, LightGBM is fitted once alone and once beside the odds."""
-    features = form_features(runs, config.factors, config.after_race)
-    soft, near_misses = (
-        training_target(train, Races.of(train), share) for share in (config.market_share, 0)
-    )
-    boosted, won = partial(boosted_strength, features, train, holdout), train["won"].to_numpy()
+    """Give the peers the columns that `form` has. LightGBM too is fitted alone and beside odds."""
+    history = study.history
+    factors = list(factor_columns(history, study.config.factors).values())
+    after_race = find_columns(history, study.config.after_race, "after_race")
+    boosted = partial(boosted_strength, form_features(runs, factors, after_race), train, holdout)
+    won = train["won"].to_numpy()
+    soft = target(history, train, study.config.market_share)
+    near_misses = target(history, train, 0)
     peers = {
         "openskill": partial(openskill_strength, runs, train, holdout),
         "boosted": partial(boosted, won),
@@ -92,54 +104,55 @@ def peer_strengths(
     return strengths
 
 
-def forecasts_of(config: Config) -> Forecasts:
+def usable_runs(runs: pd.DataFrame, period: History) -> pd.DataFrame:
+    contests = period.contests.index[usable_contests(period)]
+    return runs[runs["contest"].isin(contests)]
+
+
+def forecasts_of(study: FinishedStudy) -> Forecasts:
     """The peers pass through the study's own second stage, as `form` does."""
-    study = finished_study(config)
-    config, runs = study.config, shuffled_in_races(study.runs)
-    train, holdout = (
-        dated(runs[usable_runs(runs)], dates) for dates in (config.train, config.holdout)
-    )
-    strengths = peer_strengths(runs, train, holdout, config)
+    config = study.config
+    runs = shuffled_runs(study.history)
+    train = usable_runs(runs, study.history.during(config.train))
+    holdout = usable_runs(runs, study.history.during(config.holdout))
     peers = evaluate_models(
-        train.join(strengths),
-        holdout.join(strengths),
+        pd.concat([train, holdout]),
+        peer_strengths(study, runs, train, holdout),
+        train["date"].max().date() + timedelta(1),
         model_features(PEERS),
         config.group(BootstrapParameters),
         forecasts=PEERS,
     )
 
-    runner = ["race_id", "horse"]
-    own = pd.read_csv(
-        config.outdir / "predictions.csv", dtype=dict.fromkeys(runner, str), keep_default_na=False
-    )
-    own = own.pivot(index=runner, columns="model", values="probability")
-    matched = own.loc[pd.MultiIndex.from_frame(holdout[runner].astype(str))].reset_index(drop=True)
-    if len(own) != len(matched) or not np.allclose(matched[ODDS], peers.probabilities[ODDS]):
+    own = study.fit.tables["probabilities"]
+    outcomes = study.history.outcomes.loc[study.fit.tables["holdout"]["outcome"]]
+    by_entry = peers.probabilities.set_axis(holdout["entry"])
+    matched = by_entry.reindex(outcomes["entry"]).reset_index(drop=True)
+    if len(own) != len(by_entry) or not np.allclose(own[ODDS], matched[ODDS]):
         raise SystemExit("the peers were not fitted and scored on the study's races")
-    models = (
-        pd.concat([study.tables["models"], peers.models])
-        .drop_duplicates("model")
-        .set_index("model")
-    )
-    return Forecasts(config, holdout, matched.join(peers.probabilities.drop(columns=ODDS)), models)
+    probabilities = own.join(matched.drop(columns=ODDS))
+    models = pd.concat([study.fit.tables["models"], peers.models])
+    models = models.drop_duplicates("model").set_index("model")
+    return Forecasts(config, with_dates(study.history, outcomes), probabilities, models)
 
 
 def gains(forecasts: Forecasts, pairs: Sequence[tuple[str, str]], digits: int) -> list[str]:
     """Each model's holdout R² less its baseline's, with the paired interval."""
-    logliks = race_logliks(forecasts.holdout, forecasts.probabilities)
+    logliks = book_logliks(forecasts.holdout, forecasts.probabilities)
     table = compare_models(pairs, logliks, forecasts.config.group(BootstrapParameters))
     return intervals(table, "delta_r2", f".{digits}f")
 
 
 def intervals(table: pd.DataFrame, name: str, style: str) -> list[str]:
-    rows = table[[name, f"{name}_low", f"{name}_high"]].to_numpy()
-    bounds = [
-        "" if np.isnan(low) else f" ({low:{style}} to {high:{style}})" for _, low, high in rows
-    ]
-    return [
-        "" if np.isnan(mid) else f"{mid:{style}}{around}"
-        for mid, around in zip(rows[:, 0], bounds, strict=True)
-    ]
+    cells = []
+    for value, low, high in table[[name, f"{name}_low", f"{name}_high"]].to_numpy():
+        if np.isnan(value):
+            cells.append("")
+        elif np.isnan(low):
+            cells.append(f"{value:{style}}")
+        else:
+            cells.append(f"{value:{style}} ({low:{style}} to {high:{style}})")
+    return cells
 
 
 def print_table(columns: Mapping[str, Sequence[object]]) -> None:
@@ -149,7 +162,8 @@ def print_table(columns: Mapping[str, Sequence[object]]) -> None:
 
 
 def print_models(forecasts: Forecasts) -> None:
-    alone, beside = [ODDS, *RATINGS], list(map(beside_odds, RATINGS))
+    alone = [ODDS, *RATINGS]
+    beside = list(map(beside_odds, RATINGS))
     validation = forecasts.models["validation_r2"]
     print_table(
         {
@@ -178,8 +192,13 @@ def print_rivals(forecasts: Forecasts) -> None:
 
 
 def print_bets(forecasts: Forecasts) -> None:
-    terms = forecasts.config.group(StakingParameters), forecasts.config.group(BootstrapParameters)
-    betting = simulate_bets(forecasts.holdout, forecasts.probabilities[BETTORS], *terms).betting
+    betting = simulate_bets(
+        forecasts.holdout,
+        forecasts.probabilities[BETTORS],
+        MARKETS[WIN],
+        forecasts.config.group(StakingParameters),
+        forecasts.config.group(BootstrapParameters),
+    ).betting
     kelly = betting[betting["strategy"] == KELLY]
     print_table(
         {
@@ -201,14 +220,12 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     for path in arguments.configs:
-        forecasts = forecasts_of(run_study(path, arguments.outdir))
-        counts = forecasts.models.loc[
-            ODDS, ["train_races", "validation_races", "holdout_races"]
-        ].astype(int)
+        forecasts = forecasts_of(study_of(path, arguments.outdir))
+        counts = forecasts.models.loc[ODDS]
         print(
-            "\n{}: {:,} training races, {:,} walked forward, {:,} in the holdout".format(
-                path.stem, *counts
-            )
+            f"\n{path.stem}: {counts['train_contests']:,.0f} training races, "
+            f"{counts['validation_contests']:,.0f} walked forward, "
+            f"{counts['holdout_contests']:,.0f} in the holdout"
         )
         print_models(forecasts)
         print_rivals(forecasts)

@@ -1,122 +1,93 @@
-"""The CPU time of a day of `form`, scores and features together, beside that of release 0.2.0.
+"""The CPU time of a day of `form`, scores and features together.
 
-    python benchmarks/form_speed.py [--against FOLDER]
-
-FOLDER is the `src` of 0.2.0. Its days are independent, so it rates only a few, and the features are compared on those.
+python benchmarks/form_speed.py
 """
 
-import argparse
 import os
-import sys
 import time
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from importlib import import_module
-from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.building import build_history
+from hodgerank.contests.history import History
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.sport import RACING
+from hodgerank.numerics.solvers import open_solver
+from hodgerank.numerics.solvers.interface import Solver
+from hodgerank.ratings.form.daily import method_for
+from hodgerank.ratings.form.features import Batch
+from hodgerank.ratings.form.method import Method
+from hodgerank.ratings.form.parameters import FormParameters
+
 ROOT = Path(__file__).parents[1]
-RACING = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")) / "data/racing"
+DATA = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")) / "data/racing"
 FIVE = ("age", "jockey", "trainer", "draw", "headgear")
+SEASON = 200  # days of play in a year
 
 
-def racing(name: str) -> pd.DataFrame:
-    from hodgerank.contests.reading import ReadOptions, read_results
-
-    return read_results([RACING / f"{name}.csv.gz"], ReadOptions()).runs
+def racing(name: str) -> History:
+    return read_results([DATA / f"{name}.csv.gz"], ReadOptions()).history
 
 
-def matches(players: int, divisions: int, days: int, a_day: int) -> pd.DataFrame:
-    """Simulate matches within divisions, which are drawn up afresh by ability every 200 days of play."""
-    rng, tables = np.random.default_rng(0), []
+def pairs_in_divisions(players: int, divisions: int, days: int, a_day: int) -> History:
+    """Simulate fields of two within divisions, which are drawn up by ability each season."""
+    rng = np.random.default_rng(0)
     ability = rng.normal(size=players)
+    tables = []
     for day in range(days):
-        if day % 200 == 0:
+        if day % SEASON == 0:
             members = np.argsort(ability + rng.normal(0, 0.3, players)).reshape(divisions, -1)
         pairs = rng.permutation(rng.permuted(members, axis=1).reshape(-1, 2))[:a_day]
-        lead = (ability[pairs] - ability[pairs[:, ::-1]]).ravel()
-        margin = lead + np.outer(rng.normal(0, 2, a_day), [1, -1]).ravel()
-        tables.append((np.full(2 * a_day, day * 365 // 200), pairs.ravel(), lead, margin))
-    day, player, lead, margin = map(np.concatenate, zip(*tables, strict=True))
-    return pd.DataFrame(
-        {
-            "date": pd.to_datetime(day, unit="D"),
-            "race_id": np.arange(len(day)) // 2,
-            "horse": player.astype(str),
+        expected = (ability[pairs] - ability[pairs[:, ::-1]]).ravel()
+        lead = expected + np.outer(rng.normal(0, 2, a_day), [1, -1]).ravel()
+        table = {
+            "date": pd.to_datetime(day * 365 // SEASON, unit="D"),
+            "contest_id": day * a_day + np.arange(a_day).repeat(2),
+            "competitor": pairs.ravel().astype(str),
+            "position": np.where(lead > 0, "1", "2"),
+            "won": (lead > 0).astype(float),
+            "margin": np.maximum(-lead, 0),
+            "odds": 1 + 0.9 * np.exp(-expected),
+            "side": np.tile([0, 1], a_day),
         }
-    ).assign(
-        position=np.where(margin > 0, "1", "2"),
-        won=margin > 0,
-        beaten_lengths=np.maximum(-margin, 0),
-        odds=1 + 0.9 * np.exp(-lead),
-        weight_lb=np.nan,
-        distance_m=np.nan,
-        home=np.arange(len(day)) % 2,
-    )
+        tables.append(pd.DataFrame(table))
+    rows = pd.concat(tables).astype({"competitor": "category", "position": "category"})
+    return build_history(rows, RACING)
 
 
-def built_once(build: Callable[..., object]) -> Callable[..., object]:
-    built = []
-
-    def first_result(*arguments: object) -> object:
-        if not built:
-            built.append(build(*arguments))
-        return built[0]
-
-    return first_result
+def rate(method: Method, days: np.ndarray, solver: Solver) -> None:
+    for batch_days in method.windows.batches(days):
+        method.feature_table(Batch(method.windows, batch_days, solver))
 
 
-def timed(
-    source: Path, runs: pd.DataFrame, factors: tuple[str, ...], days: np.ndarray
-) -> tuple[float, pd.DataFrame]:
-    """Return the seconds a day, without compiling or what a job does once, and the features."""
-    sys.path.insert(0, str(source))
-    form = import_module(
-        "hodgerank.form.rating"
-        if (source / "hodgerank/form").is_dir()
-        else "hodgerank.ratings.form.daily"
-    )
-    for name in {"Record", "Windows", "AfterRace", "Expectation"} & vars(form).keys():
-        setattr(form, name, built_once(getattr(form, name)))
-    parameters = form.FormParameters(factors=factors)
-    with import_module("hodgerank.numerics.solvers").open_solver("petsc") as solver:
-        form.rate_form(runs, days[-2:], parameters, solver)
-        started = time.process_time()
-        rated = form.rate_form(runs, days, parameters, solver)
-        return (time.process_time() - started) / len(days), rated
-
-
-def in_new_process(*arguments: object) -> tuple[float, pd.DataFrame]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(timed, *arguments).result()
+def seconds_a_day(history: History, factors: tuple[str, ...], count: int, solver: Solver) -> float:
+    """Time the last few days, without compiling or what a job does once."""
+    method = method_for(history, FormParameters(factors=factors))
+    days = np.unique(method.record.cards.day)[-count:]
+    rate(method, days[-2:], solver)
+    started = time.process_time()
+    rate(method, days, solver)
+    return (time.process_time() - started) / count
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("--against", type=Path, metavar="FOLDER")
-    against, britain = parser.parse_args().against, racing("britain-ireland-full")
-    for label, runs, factors, count in [
+    britain = racing("britain-ireland-full")
+    cases = [
         ("Britain, five factors", britain, FIVE, 32),
         ("Britain, five factors, a day alone", britain, FIVE, 1),
         ("Britain, no factors", britain, (), 32),
         ("Britain, no factors, a day alone", britain, (), 1),
         ("Hong Kong, three factors", racing("hong-kong-full"), ("jockey", "trainer", "draw"), 64),
-        ("100 teams in five divisions", matches(100, 5, 1000, 10), ("home",), 320),
-        ("500 players", matches(500, 1, 1000, 13), (), 320),
-    ]:
-        days = np.unique(runs["date"])[-count:]
-        seconds, rated = in_new_process(ROOT / "src", runs, factors, days)
-        line = f"{label:36} {1000 * seconds:6.1f} ms"
-        if against:
-            before, expected = in_new_process(against, runs, factors, days[::8])
-            gap = (rated - expected).abs().max(axis=None)
-            line += f"  0.2.0 {1000 * before:6.1f} ms  {before / seconds:4.1f} times as fast  differ by {gap:.0e}"
-        print(line, flush=True)
+        ("100 teams in five divisions", pairs_in_divisions(100, 5, 1000, 10), ("side",), 320),
+        ("500 players", pairs_in_divisions(500, 1, 1000, 13), (), 320),
+    ]
+    with open_solver("petsc") as solver:
+        for label, history, factors, count in cases:
+            seconds = seconds_a_day(history, factors, count, solver)
+            print(f"{label:36} {1000 * seconds:6.1f} ms", flush=True)
 
 
 if __name__ == "__main__":
