@@ -57,6 +57,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.contests.reading.pipeline import read_and_describe
     from hodgerank.io.tables import write_csv
     from hodgerank.study.grid import read_options
+    from hodgerank.study.outdir import check_outdir
     from hodgerank.study.planning.periods import study_periods
     from hodgerank.study.planning.planner import plan_study
 
@@ -81,6 +82,7 @@ def run(args: argparse.Namespace) -> None:
     headings = {"contests": results.sport.say("{contests}"), "entries": _entries(results.sport)}
     write_csv(results.counts.rename(columns=headings), args.output)
     if not named:
+        check_outdir(config, has_results=True)
         plan_study(results, config)
         return
     try:

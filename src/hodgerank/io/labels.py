@@ -10,34 +10,40 @@ _PUNCTUATION = [r"[\u0300-\u036f'`\u2018\u2019]", r"\.(?!\d)", r"-(?<=[a-z]-)(?=
 
 
 def fold_names(names: Sequence[str], *, loosely: bool = False) -> list[str]:
-    """Return a key for each name, which is equal for names that differ only in case, width or a final full stop.
+    """Return keys that are equal for names that differ only in case, width or a final full stop.
 
-    `loosely` also ignores spacing, accents, punctuation and the zeros that a spreadsheet adds to a number or drops.
+    `loosely` also ignores spacing, accents, punctuation and the zeros that a spreadsheet adds to a
+    number or drops.
 
-    >>> fold_names(["AYR", "Ayr.", "St. Ives"]), fold_names(["O'Hara Óg", "007", "7.0", "0"], loosely=True)
-    (['ayr', 'ayr', 'st. ives'], ['oharaog', '7', '7', '0'])
+    >>> fold_names(["AYR", "Ayr.", "St. Ives"])
+    ['ayr', 'ayr', 'st. ives']
+    >>> fold_names(["O'Hara Óg", "007", "7.0", "0"], loosely=True)
+    ['oharaog', '7', '7', '0']
     """
-    # Folding one string is ten times quicker than folding each name. A name from a table has no line break.
+    # Folding one string is ten times quicker than folding each name, which has no line break.
     text = unicodedata.normalize("NFKD", "\n".join(["", *names, ""])).casefold()
     if loosely:
         for pattern in _PUNCTUATION:
             text = re.sub(pattern, "", text)
-        text = re.sub(r"\n0+(?=\d)", "\n", text.replace(" ", "").replace(".0\n", "\n"))
+        text = text.replace(" ", "").replace(".0\n", "\n")
+        text = re.sub(r"\n0+(?=\d)", "\n", text)
     return text.replace(".\n", "\n").split("\n")[1:-1]
 
 
 def short_name(item: object, most: int, end: int = 0) -> str:
-    """Return a name on one line, at most `most` letters wide, without the control characters that SVG forbids.
+    """Return a name on one line, at most `most` letters wide.
 
-    A Chinese character is two letters wide. A name that is cut keeps its last `end` letters.
+    It has none of the control characters that SVG forbids. A Chinese character is two letters wide.
+    A name that is cut keeps its last `end` letters.
 
-    >>> short_name("Golden\\x01\\n Sixty", 20), short_name("Golden Sixty", 7), short_name("金鎗六十號", 7, end=2)
-    ('Golden Sixty', 'Golden…', '金鎗…號')
+    >>> short_name("Golden\\x01\\n Sixty", 20), short_name("Golden Sixty", 7)
+    ('Golden Sixty', 'Golden…')
+    >>> short_name("金鎗六十號", 7, end=2)
+    '金鎗…號'
     """
-    name = " ".join(
-        "".join(letter if letter.isprintable() else " " for letter in str(item)).split()
-    )
-    widths = [1 + (unicodedata.east_asian_width(letter) in "WF") for letter in name]
+    printable = "".join(letter if letter.isprintable() else " " for letter in str(item))
+    name = " ".join(printable.split())
+    widths = [2 if unicodedata.east_asian_width(letter) in "WF" else 1 for letter in name]
     if sum(widths) <= most:
         return name
     head = sum(width < most - end for width in accumulate(widths))

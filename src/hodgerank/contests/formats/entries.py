@@ -1,4 +1,4 @@
-"""Rows with one entry each: what a format makes of a file, and what the steps of reading work on."""
+"""Rows with one entry each: what a format makes of a file, and what the later steps work on."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

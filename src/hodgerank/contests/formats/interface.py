@@ -75,7 +75,7 @@ class Format(ABC):
     # Finding a file's columns.
 
     def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
-        """Say whether a header is this format's, from its columns' keys and the fields they give."""
+        """Say whether a header is this format's, from its columns' keys and their fields."""
         for signature in self.signatures:
             if all(column_key(name) in keys for name in signature):
                 return True

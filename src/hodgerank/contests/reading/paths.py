@@ -28,9 +28,8 @@ def result_files(paths: Sequence[Path]) -> list[Path]:
 
 
 def _tables(path: Path) -> list[Path]:
-    if path.exists():
-        matches = [path]
-    else:
+    matches = [path]
+    if not path.exists():
         matches = sorted(map(Path, glob(str(path), recursive=True)))  # noqa: PTH207
     if not matches:
         raise InputError(f"{path}: no such file or folder")

@@ -134,7 +134,8 @@ def _read_entries(files: Files, reader: FileReader) -> tuple[Format, Entries, di
         parts.append(format.read_entries(table, source))
         description = describe_columns(format, source)
         if description:
-            descriptions.setdefault(description, source.path)
+            first_file = descriptions.pop(description, source.path)
+            descriptions[description] = first_file  # listed where it was last used
     refuse_unreadable(sources, rows)
     return formats[0], stack(parts, sources, formats[0].sport), descriptions
 

@@ -14,7 +14,13 @@ if TYPE_CHECKING:
     from hodgerank.io.tables.writing import write_csv
 
 __all__ = ["Cells", "Table", "TableOptions", "read_table", "write_csv"]
-_MODULES = dict(zip(__all__, ["cells", "table", "options", "reading", "writing"], strict=True))
+_MODULES = {
+    "Cells": "cells",
+    "Table": "table",
+    "TableOptions": "options",
+    "read_table": "reading",
+    "write_csv": "writing",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Dictionary-encoded columns of text, in which each distinct text is stored, tidied and parsed once."""
+"""Columns of text in which each distinct text is stored, tidied and parsed once."""
 
 import operator
 import re
@@ -28,7 +28,7 @@ class Cells:
 
     @classmethod
     def of(cls, texts: Sequence[str] | np.ndarray) -> "Cells":
-        """Encode a text for each row. None or NaN gets the code -1, which only `categorical` understands."""
+        """Encode a text for each row. None or NaN gets the code -1, for `categorical` alone."""
         return cls.compact(*pd.factorize(np.asarray(texts, dtype=object)))
 
     @classmethod
@@ -69,7 +69,8 @@ class Cells:
         used[codes] = True
         if used.all():
             return Cells(codes, self.texts)
-        return Cells((np.cumsum(used, dtype=codes.dtype) - 1)[codes], self.texts[used])
+        renumbered = np.cumsum(used, dtype=codes.dtype) - 1
+        return Cells(renumbered[codes], self.texts[used])
 
     def where(self, test: Callable[[str], object]) -> np.ndarray:
         """Return whether each row's text passes the test."""
@@ -92,23 +93,25 @@ class Cells:
         return self.respelled([change(text) for text in self.texts])
 
     def categorical(self, missing: str | None = None) -> pd.Categorical:
-        """Return the text with sorted categories. The text `missing`, and a code of -1, are missing."""
+        """Return the text with sorted categories, and no value for `missing` or the code -1."""
         order = sorting_order(self.texts)
         named = order if missing is None else order[self.texts[order] != missing]
         rank = np.full(len(self.texts) + 1, -1, dtype=self.codes.dtype)
         rank[named] = np.arange(len(named))
         names = pd.Index(self.texts[named], dtype=str)
-        assert (
-            names.is_monotonic_increasing
-        )  # which also tells pandas that they are distinct, sparing it a hash table
+        # This also tells pandas that they are distinct, which spares it a hash table.
+        assert names.is_monotonic_increasing
         return pd.Categorical.from_codes(rank[self.codes], names)
 
     def tidied(self) -> "Cells":
         """Apply `tidy` to each text, and merge those that become equal."""
-        texts, changed = self.texts.tolist(), False
+        texts = self.texts.tolist()
+        changed = False
         for start in range(0, len(texts), TEXTS_AT_ONCE):
-            if not _all_tidy(some := texts[start : start + TEXTS_AT_ONCE]):
-                texts[start : start + TEXTS_AT_ONCE] = tidied = list(map(tidy, some))
+            some = texts[start : start + TEXTS_AT_ONCE]
+            if not _all_tidy(some):
+                tidied = list(map(tidy, some))
+                texts[start : start + TEXTS_AT_ONCE] = tidied
                 changed |= tidied != some
         return self.respelled(texts) if changed else self
 
@@ -122,7 +125,7 @@ def sorting_order(texts: Sequence[str] | np.ndarray) -> np.ndarray:
 
 
 def without_unused(text: pd.Categorical) -> pd.Categorical:
-    """Remove unused categories. pandas' own method sorts the codes, which takes seconds on millions of rows."""
+    """Remove unused categories. pandas' own method takes seconds on millions of rows."""
     used = np.zeros(len(text.categories) + 1, dtype=bool)
     used[text.codes] = True
     if used[:-1].all():
@@ -132,21 +135,15 @@ def without_unused(text: pd.Categorical) -> pd.Categorical:
 
 
 def tidy(text: str) -> str:
-    """Normalise spacing and accents (NFC), and remove the marks that keep text as text in a spreadsheet."""
+    """Normalise spacing and accents (NFC), and remove the apostrophe that guards a formula."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.replace("\ufeff", "").replace("\u200b", ""))
     text = " ".join(text.split())
-    if not text.startswith(("=", "'")):
-        return text
-    if (
-        text.startswith('="') and text.endswith('"') and text[2:-1].isdigit()
-    ):  # how exports keep leading zeros
-        return text[2:-1]
     return unguard(text)
 
 
 def _all_tidy(texts: list[str]) -> bool:
-    """Return True if `tidy` would change none of the texts. This is ten times quicker than calling it."""
+    """Return True only if `tidy` would change no text. This is ten times quicker than it."""
     joined = f"|{'|'.join(texts)}|"
-    marked = any(mark in joined for mark in ["  ", "| ", " |", "|=", "|'"])
+    marked = any(mark in joined for mark in ["  ", "| ", " |", "|'"])
     return not marked and joined.isprintable() and unicodedata.is_normalized("NFC", joined)

@@ -20,17 +20,20 @@ _SIGNS = {
     r" ?<(?= ?\d)": "under",
 }
 
-Layout: TypeAlias = Sequence[
-    str | tuple[str, ...]
-]  # required columns; a tuple has one column's names, the best first
+# The required columns. A tuple has one column's names, the best first.
+Layout: TypeAlias = Sequence[str | tuple[str, ...]]
 
 
 class MissingColumns(InputError):
-    """No row names all the required columns. The closest names `found` of them (-1 if the file is empty)."""
+    """No row names all the required columns.
+
+    The closest row names `found` of them, which is -1 if the file is empty.
+    """
 
     def __init__(self, message: str, found: int = 0, missing: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.found, self.missing = found, missing
+        self.found = found
+        self.missing = missing
 
 
 class Header(NamedTuple):
@@ -42,6 +45,19 @@ class Header(NamedTuple):
     required: Sequence[int] = ()  # the positions of the layout's columns
 
 
+class _Miss(NamedTuple):
+    """A row that lacks some columns of a layout."""
+
+    header: Header
+    found: int
+    missing: list[str]
+
+    @property
+    def distance(self) -> tuple[int, ...]:
+        """The least is that of the row most likely to be the header."""
+        return self.found == 0, len(self.missing), self.header.lines_above, -len(self.header.names)
+
+
 class Request(NamedTuple):
     """The arguments of `read_table`, as the reader of each kind of file gets them."""
 
@@ -51,51 +67,35 @@ class Request(NamedTuple):
     guess_header: Callable[[Path, list[Header]], Header] | None = None
 
     def find_header(self, path: Path, candidates: Iterable[Header]) -> Header:
-        """Return the first candidate that has all the columns of a layout, or raise `MissingColumns`."""
+        """Return the first candidate with all of a layout's columns, or raise `MissingColumns`."""
         if self.guess_header:
             guess = self.guess_header(path, list(candidates))
-            layout = [guess.names[place] for place in guess.required]
-            return self._replace(layouts=[layout], guess_header=None).find_header(path, [guess])
-        layouts = [
-            [(need,) if isinstance(need, str) else need for need in layout]
-            for layout in self.layouts
-        ]
-        misses: list[tuple[tuple[int, ...], int, list[str], Header]] = []
+            guessed = [guess.names[place] for place in guess.required]
+            return self._replace(layouts=[guessed], guess_header=None).find_header(path, [guess])
+
+        layouts = [_names_of_each(layout) for layout in self.layouts]
+        misses = []
         for header in candidates:
             keys = list(map(column_key, header.names))
-            if len(keys) > MAX_COLUMNS and path != FRAME and any(keys[MAX_COLUMNS:]):
+            if path != FRAME and any(keys[MAX_COLUMNS:]):
                 raise InputError(f"{path} has over {MAX_COLUMNS:,} columns, which is the limit")
-            for needs in layouts if any(keys) else []:
-                places = [
-                    [keys.index(key) for key in map(column_key, need) if key in keys]
-                    for need in needs
-                ]
-                if all(places):
-                    return header._replace(required=[found[0] for found in places])
-                missing = [need[0] for need, found in zip(needs, places, strict=True) if not found]
-                distance = (
-                    not any(places),
-                    len(missing),
-                    header.lines_above,
-                    -len(keys),
-                    len(misses),
-                )
-                misses.append((distance, len(needs) - len(missing), missing, header))
+            if not any(keys):
+                continue
+            for layout in layouts:
+                found = []
+                missing = []
+                for names in layout:
+                    position = _position(names, keys)
+                    if position is None:
+                        missing.append(names[0])
+                    else:
+                        found.append(position)
+                if not missing:
+                    return header._replace(required=found)
+                misses.append(_Miss(header, len(found), missing))
         if not misses:
             raise MissingColumns(f"{path} is empty", -1)
-        _, count, missing, header = min(misses)
-        listing = ", ".join(filter(None, header.names))[:300]
-        if count:
-            where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
-            raise MissingColumns(
-                f"{where}: no column {', '.join(missing)} among {listing}", count, missing
-            )
-        wanted = "; or ".join(
-            dict.fromkeys(", ".join(need[0] for need in layout) for layout in layouts[:6])
-        )
-        raise MissingColumns(
-            f"{path} has no header that names the columns {wanted}. It begins {listing!r}"
-        )
+        raise _no_header(path, min(misses, key=lambda miss: miss.distance), layouts)
 
     def wanted(self, header: Header) -> dict[int, str]:
         """Return the position and name of each column to read."""
@@ -105,17 +105,45 @@ class Request(NamedTuple):
         }
 
 
+def _names_of_each(layout: Layout) -> list[tuple[str, ...]]:
+    return [(need,) if isinstance(need, str) else need for need in layout]
+
+
+def _position(names: tuple[str, ...], keys: list[str]) -> int | None:
+    """Return where a header has the first of a column's names that it has at all."""
+    for key in map(column_key, names):
+        if key in keys:
+            return keys.index(key)
+    return None
+
+
+def _no_header(path: Path, closest: _Miss, layouts: list[list[tuple[str, ...]]]) -> MissingColumns:
+    header = closest.header
+    listing = ", ".join(filter(None, header.names))[:300]
+    if closest.found:
+        where = path if path == FRAME else f"{path}, line {header.lines_above + 1}"
+        message = f"{where}: no column {', '.join(closest.missing)} among {listing}"
+        return MissingColumns(message, closest.found, closest.missing)
+    ways = [", ".join(names[0] for names in layout) for layout in layouts[:6]]
+    wanted = "; or ".join(dict.fromkeys(ways))
+    return MissingColumns(
+        f"{path} has no header that names the columns {wanted}. It begins {listing!r}"
+    )
+
+
 @lru_cache(maxsize=1 << 12)
 def column_key(name: str) -> str:
-    """Return a column's name without case, spacing and punctuation, so that `Race ID` matches `race_id`."""
+    """Return a name without case, spacing and punctuation, so that `Home ID` matches `home_id`."""
     return snake_case(name.casefold()).replace("_", "") or name.strip()
 
 
 def snake_case(name: str) -> str:
     """Return a column's name in lower snake case. Signs that change its meaning become words.
 
-    >>> [snake_case(name) for name in ["Kempton (AW)", "Horse #", "Win %", "# date", "#", "P>2.5", "P<2.5"]]
-    ['kempton_aw', 'horse_no', 'win_pct', 'date', '#', 'p_over_2_5', 'p_under_2_5']
+    >>> [snake_case(name) for name in ["Kempton (AW)", "Shirt #", "Win %", "# date", "#"]]
+    ['kempton_aw', 'shirt_no', 'win_pct', 'date', '#']
+    >>> snake_case("P>2.5"), snake_case("P<2.5")
+    ('p_over_2_5', 'p_under_2_5')
     """
     worded = name.lower()
     for sign, word in _SIGNS.items():

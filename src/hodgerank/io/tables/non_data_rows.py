@@ -1,8 +1,8 @@
-"""Drop the rows of a table that are not data: empty rows, repeated headers, units, totals and notes."""
+"""Drop the rows that are not data: empty rows, repeated headers, units, totals and notes."""
 
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -24,52 +24,74 @@ _NOTE = re.compile(r"(sources?|notes?):.*|\(\d+ rows?( affected)?\)|```", re.I)
 
 def without_non_data_rows(table: Table) -> Table:
     """Return the rows that are data, and refuse one that stops before a required column."""
-    header, keep = table.header, np.ones(len(table), dtype=bool)
-    keep[_rows_equal_to(table, lambda name: "")] = keep[
-        _rows_equal_to(table, lambda name: name)
-    ] = False
-    for row in _annotations(table, keep):
+    keep = np.ones(len(table), dtype=bool)
+    keep[_rows_equal_to(table, lambda name: "")] = False
+    keep[_rows_equal_to(table, lambda name: name)] = False
+    annotations = _footer_rows(table, keep)
+    if len(table) > 1 and keep[0] and _starts_with_units(table):
+        annotations.append(0)
+    for row in annotations:
         log.warning(f"{table.where(row)} is left out, as a row of units, totals or notes.")
         keep[row] = False
-    # The missing cell may be any of the row's, or the file may have been cut off.
-    if table.widths is not None and (short := keep & (table.widths <= max(header.required))).any():
-        raise InputError(
-            f"{table.where(short.argmax())} has {table.widths[short.argmax()]} of the header's {len(header.names)} "
-            f"cells; an empty cell still needs its {header.separator!r}"
-        )
+    _refuse_short_rows(table, keep)
     return replace(table, widths=None).take(keep)
 
 
+def _refuse_short_rows(table: Table, keep: np.ndarray) -> None:
+    """The missing cell may be any of the row's, or the file may have been cut off."""
+    if table.widths is None:
+        return
+    header = table.header
+    is_short = keep & (table.widths <= max(header.required))
+    if is_short.any():
+        row = is_short.argmax()
+        raise InputError(
+            f"{table.where(row)} has {table.widths[row]} of the header's {len(header.names)} "
+            f"cells; an empty cell still needs its {header.separator!r}"
+        )
+
+
 def _rows_equal_to(table: Table, text: Callable[[str], str]) -> np.ndarray:
-    """Return the rows in which each cell is `text` of its column's name. One required column rules out nearly all."""
+    """Return the rows in which each cell is `text` of its column's name."""
+    # One required column rules out nearly all rows, so it goes first.
     required = table.header.names[table.header.required[0]]
     (name, column), *others = sorted(table.columns, key=lambda pair: pair[0] != required)
     rows = np.flatnonzero(column.equals(text(name)))
-    for name, column in others if len(rows) else []:
+    for name, column in others:
+        if not len(rows):
+            break
         rows = rows[column.take(rows).equals(text(name))]
     return rows
 
 
-def _annotations(table: Table, keep: np.ndarray) -> Iterator[int]:
-    """Yield the rows of totals, notes and units. Each has an empty cell, so an item named Total is kept."""
+def _footer_rows(table: Table, keep: np.ndarray) -> list[int]:
+    """List the rows of totals and notes at the foot, from the last."""
+    rows = []
+    for row in reversed(range(max(len(table) - MAX_FOOTER_ROWS, 1), len(table))):
+        if not keep[row]:
+            continue
+        if not _is_footer(table, row):
+            break
+        rows.append(row)
+    return rows
 
-    def filled(row: int) -> Iterator[str]:
-        return filter(None, (column.at(row) for _, column in table.columns))
 
-    for row in range(len(table) - 1, max(len(table) - 1 - MAX_FOOTER_ROWS, 0), -1):
-        if keep[row]:
-            first, *rest = [*filled(row)] or [""]
-            if _TOTAL.fullmatch(first):
-                is_footer = all(map(possible_numbers, rest))
-            else:
-                is_footer = bool(_NOTE.fullmatch(first)) and not rest
-            if not is_footer or 1 + len(rest) == len(table.columns):
-                break
-            yield row
-    if (
-        len(table) > 1
-        and keep[0]
-        and not table.columns[0][1].at(0)
-        and all(map(_UNIT.fullmatch, filled(0)))
-    ):
-        yield 0
+def _is_footer(table: Table, row: int) -> bool:
+    """A footer has an empty cell, so an item named Total is kept."""
+    cells = _filled_cells(table, row)
+    if not 0 < len(cells) < len(table.columns):
+        return False
+    first, *rest = cells
+    if _TOTAL.fullmatch(first):
+        return all(map(possible_numbers, rest))
+    return bool(_NOTE.fullmatch(first)) and not rest
+
+
+def _starts_with_units(table: Table) -> bool:
+    _, first_column = table.columns[0]
+    return not first_column.at(0) and all(map(_UNIT.fullmatch, _filled_cells(table, 0)))
+
+
+def _filled_cells(table: Table, row: int) -> list[str]:
+    cells = [column.at(row) for _, column in table.columns]
+    return [cell for cell in cells if cell]

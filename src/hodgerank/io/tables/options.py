@@ -18,11 +18,13 @@ class TableOptions(Settings):
 
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(
         default=None,
-        description="How to read a date such as 03/04/2021. Unset: the file's other dates must settle it.",
+        description="How to read a date such as 03/04/2021. "
+        "Unset: the file's other dates must settle it.",
     )
     decimal_mark: Literal["point", "comma"] | None = Field(
         default=None,
-        description="How to read a number such as 1,200. Unset: the columns that are read as numbers must settle it.",
+        description="How to read a number such as 1,200. "
+        "Unset: the columns that are read as numbers must settle it.",
     )
     encoding: str = Field(
         default="utf-8", description="The files' text encoding, such as `cp1252` or `utf-16`."
@@ -30,7 +32,8 @@ class TableOptions(Settings):
     sheet: str | None = Field(
         default=None,
         coerce_numbers_to_str=True,
-        description="The sheet to read in a workbook that has several. Unset: the one that has the columns.",
+        description="The sheet to read in a workbook that has several. "
+        "Unset: the one that has the columns.",
     )
 
     @field_validator("encoding")

@@ -12,7 +12,9 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.cells import tidy
 from hodgerank.io.tables.from_polars import to_cells
 from hodgerank.io.tables.header import Header, Request
-from hodgerank.io.tables.table import Column, Table
+from hodgerank.io.tables.named_columns import Column
+from hodgerank.io.tables.options import TableOptions
+from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values
 
 
@@ -21,9 +23,8 @@ def _scan(path: Path) -> Iterator[pl.LazyFrame]:
     try:
         yield pl.scan_parquet(path.resolve(strict=True), glob=False)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(
-            f"{path} cannot be read as Parquet: {str(error).splitlines()[0]}"
-        ) from None
+        reason = str(error).splitlines()[0]
+        raise InputError(f"{path} cannot be read as Parquet: {reason}") from None
 
 
 def parquet_rows(path: Path) -> int:
@@ -32,27 +33,26 @@ def parquet_rows(path: Path) -> int:
 
 
 def read_parquet(path: Path, request: Request) -> Table:
-    """Read all but nested columns, durations and pandas' unnamed index. Rows are numbered from 1."""
-
-    def column(stored: str) -> Column:
-        values = file.select(values=pl.selectors.by_name(stored)).collect().to_series()
-        if values.dtype == pl.Binary:  # which need not be UTF-8
-            return Values(pd.Series(values.to_list()), request.options)
-        if values.dtype.is_float() or values.dtype.is_decimal():
-            values = (
-                values if values.dtype == pl.Float64 else values.cast(pl.String).cast(pl.Float64)
-            )  # as printed
-            return Values(pd.Series(values.to_numpy()), request.options)
-        return to_cells([values.to_frame()])[0]
-
+    """Read all but nested columns, durations and pandas' unnamed index. Rows count from 1."""
     with _scan(path) as file:
-        flat = [
-            name
-            for name, kind in file.collect_schema().items()
-            if not kind.is_nested()
-            and kind != pl.Duration
-            and not name.startswith("__index_level_")
-        ]
-        header = request.find_header(path, [Header(list(map(tidy, flat)))])
-        columns = [(name, column(flat[index])) for index, name in request.wanted(header).items()]
+        stored = [name for name, kind in file.collect_schema().items() if _is_read(name, kind)]
+        header = request.find_header(path, [Header(list(map(tidy, stored)))])
+        columns = []
+        for index, name in request.wanted(header).items():
+            values = file.select(values=pl.selectors.by_name(stored[index])).collect().to_series()
+            columns.append((name, _column(values, request.options)))
     return Table(path, request.options, columns, np.arange(parquet_rows(path)) + 1, header)
+
+
+def _is_read(name: str, kind: pl.DataType) -> bool:
+    return not (kind.is_nested() or kind == pl.Duration or name.startswith("__index_level_"))
+
+
+def _column(values: pl.Series, options: TableOptions) -> Column:
+    if values.dtype == pl.Binary:  # which need not be UTF-8
+        return Values(pd.Series(values.to_list()), options)
+    if not (values.dtype.is_float() or values.dtype.is_decimal()):
+        return to_cells([values.to_frame()])[0]
+    if values.dtype != pl.Float64:
+        values = values.cast(pl.String).cast(pl.Float64)  # the numbers as they are printed
+    return Values(pd.Series(values.to_numpy()), options)

@@ -18,7 +18,8 @@ from hodgerank.io.tables.size import check_files
 from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values
 
-# Each reader takes a path and a `Request`, and is imported on use. A file of any other name is delimited text.
+# Each reader takes a path and a `Request`. It is imported on use, so that a file loads only the
+# library that reads it. A file of any other name is delimited text.
 READERS = {
     PARQUET: "parquet:read_parquet",
     WORKBOOK: "workbook:read_workbook",
@@ -44,7 +45,8 @@ def read_table(
         *layouts: Sets of columns. The table must have all the columns of one of them.
         options: How to read an ambiguous file.
         unwanted: Given the header's names, returns those of the columns to skip.
-        guess_header: Picks the header from the first rows, in place of `layouts`, if no column's name is known.
+        guess_header: Picks the header from the first rows, in place of `layouts`, if no column's
+            name is known.
 
     Returns:
         The named columns, without titles, repeated headers, empty rows, units, totals and notes.
@@ -55,31 +57,24 @@ def read_table(
         InputError: If the file cannot be read.
     """
     request = Request(layouts, options or TableOptions(), unwanted, guess_header)
-    table = (
-        _read_frame(source, request)
-        if isinstance(source, pd.DataFrame)
-        else _read_file(Path(source), request)
-    )
-    if not len(table := without_non_data_rows(table)):
+    if isinstance(source, pd.DataFrame):
+        table = _read_frame(source, request)
+    else:
+        table = _read_file(Path(source), request)
+    table = without_non_data_rows(table)
+    if not len(table):
         raise NoRows(f"{table.path} has no rows under its header")
     return table
 
 
 def _read_frame(frame: pd.DataFrame, request: Request) -> Table:
-    header = request.find_header(FRAME, [Header([tidy(str(label)) for label in frame.columns])])
+    names = [tidy(str(label)) for label in frame.columns]
+    header = request.find_header(FRAME, [Header(names)])
     series = [column for _, column in frame.items()]
-    columns = [
-        (name, Values(series[index], request.options))
-        for index, name in request.wanted(header).items()
-    ]
-    return Table(
-        FRAME,
-        request.options,
-        columns,
-        np.arange(1, len(frame) + 1, dtype=np.uint32),
-        header,
-        frame.index,
-    )
+    wanted = request.wanted(header)
+    columns = [(name, Values(series[index], request.options)) for index, name in wanted.items()]
+    lines = np.arange(1, len(frame) + 1, dtype=np.uint32)
+    return Table(FRAME, request.options, columns, lines, header, frame.index)
 
 
 def _read_file(path: Path, request: Request) -> Table:
@@ -87,13 +82,18 @@ def _read_file(path: Path, request: Request) -> Table:
         raise InputError(f"{path}: no such file")
     if is_kind(path, FOREIGN):
         raise InputError(
-            f"{path} is not CSV, JSON, Parquet or .xlsx: unpack it, or export its table as one of those"
+            f"{path} is not CSV, JSON, Parquet or .xlsx: "
+            "unpack it, or export its table as one of those"
         )
-    reader = next(
-        (name for kind, name in READERS.items() if is_kind(path, kind)), "delimited:read_delimited"
-    )
     try:
         check_files([path], request.options.MAX_ROWS)
-        return resolve_name(f"{__package__}.{reader}")(path, request)
+        return _reader(path)(path, request)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error}") from None
+
+
+def _reader(path: Path) -> Callable[[Path, Request], Table]:
+    for suffixes, name in READERS.items():
+        if is_kind(path, suffixes):
+            return resolve_name(f"{__package__}.{name}")
+    return resolve_name(f"{__package__}.delimited:read_delimited")

@@ -1,4 +1,4 @@
-"""Parse one cell as a number, a date or a time of day. Each parser returns None for any other text."""
+"""Parse one cell as a number, a date or a time of day. A parser returns None for other text."""
 
 import math
 import re
@@ -8,27 +8,9 @@ from functools import lru_cache
 
 from hodgerank.errors import InputError
 
-MISSING = frozenset(
-    [
-        "",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "\\n",
-    ]
-)
+_MISSING_MARKS = ["", "-", "--", "–", "—", ".", "?"]
+_MISSING_WORDS = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"]
+MISSING = frozenset(_MISSING_MARKS + _MISSING_WORDS)
 FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1)
 FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0)
 
@@ -42,9 +24,8 @@ def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     return re.compile(rf"[-+−]?(?:{whole})(?:[{decimal}]\d*)?(?:[eE][-+]?\d+)?")
 
 
-_FULL_WIDTH = {
-    code + 0xFEE0: code for code in range(0x21, 0x7F)
-}  # as East Asian keyboards type them
+# The forms that East Asian keyboards type.
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 _NUMBERS = {
     "point": (_number_pattern(".", ","), str.maketrans("−", "-", ",'\u2019 ")),
     "comma": (_number_pattern(",", "."), str.maketrans("−,", "-.", ".'\u2019 ")),
@@ -52,7 +33,7 @@ _NUMBERS = {
 
 
 def number(text: str, convention: str) -> float | None:
-    """Parse a finite number whose decimal mark is the `point` or the `comma`. Its thousands may be grouped.
+    """Parse a finite number with a decimal `point` or `comma`. Its thousands may be grouped.
 
     >>> number("1,200", "point"), number("1,200", "comma"), number("1,25", "point")
     (1200.0, 1.2, None)
@@ -60,13 +41,12 @@ def number(text: str, convention: str) -> float | None:
     pattern, plain = _NUMBERS[convention]
     if not text.isascii():
         text = text.translate(_FULL_WIDTH)
+    # Most numbers are simple, and need no pattern.
+    is_simple = convention == "point" and text.replace(".", "", 1).removeprefix("-").isdigit()
+    if not is_simple and not pattern.fullmatch(text):
+        return None
     try:
-        if (
-            convention == "point" and text.replace(".", "", 1).removeprefix("-").isdigit()
-        ):  # most, and quicker
-            value = float(text)
-        else:
-            value = float(text.translate(plain)) if pattern.fullmatch(text) else math.nan
+        value = float(text if is_simple else text.translate(plain))
     except ValueError:
         return None
     return value if math.isfinite(value) else None
@@ -74,7 +54,8 @@ def number(text: str, convention: str) -> float | None:
 
 def possible_numbers(text: str) -> dict[str, float]:
     """Return the text's value under each decimal mark with which it is a number."""
-    return {mark: value for mark in _NUMBERS if (value := number(text, mark)) is not None}
+    values = {mark: number(text, mark) for mark in _NUMBERS}
+    return {mark: value for mark, value in values.items() if value is not None}
 
 
 _TIME_AFTER = re.compile(
@@ -97,19 +78,19 @@ _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
 def calendar_day(text: str, convention: str) -> date | None:
-    """Parse a date, ignoring any time or zone. `convention` is the `date_order` for an ambiguous spelling.
+    """Parse a date, ignoring any time or zone. `convention` is the `date_order`, if it matters.
 
-    >>> [str(calendar_day(text, "month-first")) for text in ["03/04/2021", "Thu 4th March 2021", "13/04/2021"]]
+    >>> texts = ["03/04/2021", "Thu 4th March 2021", "13/04/2021"]
+    >>> [str(calendar_day(text, "month-first")) for text in texts]
     ['2021-03-04', '2021-03-04', 'None']
     """
     return _day(_TIME_AFTER.sub("", text.lower()), convention)
 
 
 def given_day(value: object, keyword: str) -> date:
-    """Return the day that a keyword argument names, or raise `InputError` if it could be two days or none."""
-    days = {
-        day for order in ("day-first", "month-first") if (day := calendar_day(str(value), order))
-    }
+    """Return the day that a keyword argument names. Raise `InputError` unless it is just one."""
+    readings = [calendar_day(str(value), order) for order in ("day-first", "month-first")]
+    days = {day for day in readings if day}
     if len(days) != 1:
         raise InputError(f"{keyword} {str(value)[:40]!r} should be written like 2025-05-13")
     return days.pop()
@@ -156,8 +137,11 @@ def seconds_of_day(text: str) -> int | None:
     if not match:
         return None
     hour, minute, second = (round(float(part or 0)) for part in match.groups()[:3])
-    if hour > (12 if match[4] else 23):
+    half_of_day = match[4]
+    if hour > (12 if half_of_day else 23):
         return None
-    if match[4]:
-        hour = hour % 12 + 12 * (match[4] == "p")
+    if half_of_day:
+        hour %= 12
+    if half_of_day == "p":
+        hour += 12
     return 3600 * hour + 60 * minute + second

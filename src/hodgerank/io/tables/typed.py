@@ -1,4 +1,7 @@
-"""Columns of typed values, from DataFrames, workbooks, Parquet and JSON. As text they follow the rules of CSV."""
+"""Columns of typed values, from DataFrames, workbooks, Parquet and JSON.
+
+As text they follow the rules of CSV.
+"""
 
 from dataclasses import dataclass, replace
 from datetime import datetime, time
@@ -21,13 +24,12 @@ class Values:
 
     @cached_property
     def distinct(self) -> tuple[np.ndarray, pd.Index]:
-        """Each row's index into the distinct values (-1 if missing), and those values. Some may be unused."""
+        """Each row's index into the distinct values, or -1, and those values, not all in use."""
         series = self.series
         if isinstance(series.dtype, pd.CategoricalDtype):
             return series.array.codes, series.array.categories
-        plain = isinstance(
-            series.array, pd.arrays.NumpyExtensionArray
-        )  # spares text a pass for missing values
+        # As a plain array, text is spared a pass for missing values.
+        plain = isinstance(series.array, pd.arrays.NumpyExtensionArray)
         try:
             codes, values = pd.factorize(np.asarray(series) if plain else series)
         except TypeError:  # lists and dicts have no hash
@@ -39,20 +41,16 @@ class Values:
         codes, values = self.distinct
         texts = values.to_numpy(object)
         if values.inferred_type != "string":
-            typed = (
-                values.to_numpy() if values.dtype.kind == "f" else texts
-            )  # a float32 prints short only as itself
-            return (
-                Cells.of([*(cell_text(value, self.options) for value in typed), ""])
-                .tidied()
-                .take(codes)
-            )
+            # A float32 prints short only as itself.
+            typed = values.to_numpy() if values.dtype.kind == "f" else texts
+            spelled = [cell_text(value, self.options) for value in typed]
+            return Cells.of([*spelled, ""]).tidied().take(codes)
         if codes.min(initial=0) < 0:
             return Cells.of(np.append(texts, "")).tidied().take(codes)
         cells = Cells(codes, texts).tidied()
-        return (
-            cells.take(slice(None)) if isinstance(self.series.dtype, pd.CategoricalDtype) else cells
-        )
+        if isinstance(self.series.dtype, pd.CategoricalDtype):
+            return cells.take(slice(None))  # without unused categories
+        return cells
 
     def take(self, rows: np.ndarray) -> "Values":
         return replace(self, series=self.series.iloc[rows])
@@ -68,9 +66,10 @@ class Values:
 
 
 def cell_text(value: Any, options: TableOptions) -> str:
-    """Return the text that a CSV file would hold for a value, spelled so that it has only one reading.
+    """Return the text that a CSV file would hold for a value, spelled to have only one reading.
 
-    >>> [cell_text(value, TableOptions()) for value in [3917.0, 1.125, float("nan"), datetime(2021, 4, 3)]]
+    >>> values = [3917.0, 1.125, float("nan"), datetime(2021, 4, 3)]
+    >>> [cell_text(value, TableOptions()) for value in values]
     ['3917', '1.1250', '', '2021-04-03']
     """
     if isinstance(value, str):

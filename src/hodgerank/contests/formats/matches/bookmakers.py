@@ -203,7 +203,7 @@ def _disagrees(prices: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
 def _first_to_price(
     prices: dict[str, np.ndarray], codes: list[str], month: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each match's odds and their code. Each is tried in the months still mostly unpriced."""
+    """Return each match's odds and their code. A code is tried in months still mostly unpriced."""
     odds = np.full_like(prices[codes[0]], np.nan)
     code_used = np.full(len(month), None)
     for code in codes:

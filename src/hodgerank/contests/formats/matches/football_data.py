@@ -44,8 +44,9 @@ class FootballData(WithBookmakers):
         further = super().further_columns(table, source)
         columns = further.columns
         if "country" in columns:
-            countries = columns.pop("country")
-            pairs = zip(countries, columns.get("division", countries), strict=True)
+            countries = np.asarray(columns.pop("country"), dtype=object)
+            leagues = np.asarray(columns.get("division", countries), dtype=object)
+            pairs = zip(countries, leagues, strict=True)
             divisions = [f"{country} {league}" for country, league in pairs]
             columns[POOL] = countries
             columns["division"] = np.array(divisions, dtype=object)

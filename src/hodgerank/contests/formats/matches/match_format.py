@@ -248,7 +248,8 @@ def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
     for side in _sides(source):
         cells = read_ids(table, source.column(side), required=False)
         missing[source.column(side)] = cells.is_blank()
-        names.append(np.where(cells.texts == "", None, cells.texts)[cells.codes])
+        texts = np.array([text or None for text in cells.texts], dtype=object)
+        names.append(texts[cells.codes])
     for column, lacking in missing.items():
         if source.is_card or lacking.sum() > max(2, MAX_LEFT_OUT * len(table)):
             table.refuse_missing(lacking, column)

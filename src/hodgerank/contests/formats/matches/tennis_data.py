@@ -108,7 +108,7 @@ class TennisData(WithBookmakers):
 
 
 def _games(table: Table) -> np.ndarray:
-    """Return the games won, by match, side and set. A set counts only if both sides have a score."""
+    """Return the games won, by match, side and set. A set needs both sides' scores."""
     sides = []
     for side in "WL":
         columns = [f"{side}{number}" for number in range(1, MOST_SETS + 1)]

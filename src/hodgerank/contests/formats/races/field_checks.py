@@ -68,7 +68,8 @@ def check_names(audit: Audit) -> None:
         audit.warn(
             "{competitors} with one run, as nearly all have",
             np.bincount(codes)[codes] == 1,
-            "used as given; a {competitor} needs the same name or id in every {contest} to be rated",
+            "used as given; "
+            "a {competitor} needs the same name or id in every {contest} to be rated",
         )
     again = repeats(days * len(names) + codes)
     audit.warn("{competitors} in a second {contest} on one day", again)

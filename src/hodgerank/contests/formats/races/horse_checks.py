@@ -105,7 +105,8 @@ def _check_added_margins(
     audit.warn(
         "disqualified horses among margins to the horse in front",
         (audit.entries.status == Status.DISQUALIFIED) & added_up,
-        "they are not compared, and the margins of those that finished behind them may be too short",
+        "they are not compared, "
+        "and the margins of those that finished behind them may be too short",
     )
     starts = audit.contests.start
     is_narrower = (np.diff(race) == 0) & (np.diff(gaps) < -1e-6)

@@ -1,4 +1,4 @@
-"""The native format of horse racing, with its codes and marks. The other horse formats extend it."""
+"""The native format of horse racing, with its codes and marks. Other horse formats extend it."""
 
 import logging
 import re
@@ -92,7 +92,7 @@ class Native(RaceFormat):
         return stopped and spellings.lengths(margin.lower()) is None  # DIS is a distance
 
     def withdrawn(self, table: Table, source: SourceFile) -> np.ndarray:
-        """Find NR among the odds and, in a card, in the number, jockey, name or a further column."""
+        """Find NR among the odds and, in a card, in the number, jockey, name or another column."""
         if source.is_card:
             unplaced = np.ones(len(table), dtype=bool)
         else:
