@@ -2,8 +2,9 @@
 
     python benchmarks/readers.py [CASE ...] [--keep FOLDER]
 
-The results files are copies of the shared data, each copy with its own names. The command is `check`, or `consensus`
-for ballots and `rank` for battles, so those two also solve. A card has no command that only reads it.
+The results files are copies of the shared data, each copy with its own names. The command is
+`check`, or `consensus` for ballots and `rank` for battles, so those two also solve. A card has no
+command that only reads it.
 """
 
 import argparse
@@ -20,7 +21,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.reading import ReadOptions, read_card, read_results
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_card, read_results
 from hodgerank.pairwise.readers.ballots import read_pairs_or_ballots
 
 DATA = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared")) / "data"
@@ -71,7 +73,8 @@ def football(rows: int, folder: Path) -> None:
 
 
 def pattern(rows: int, folder: Path) -> None:
-    in_files(table := racing(rows), table["race_id"].factorize()[0] // 700, folder)
+    table = racing(rows)
+    in_files(table, table["race_id"].factorize()[0] // 700, folder)
 
 
 def hkjc(rows: int, folder: Path) -> None:
@@ -170,7 +173,7 @@ def results(path: Path, **options) -> object:
     return read_results([path], ReadOptions(**options))
 
 
-# By the name of its file: the usual size, what writes it, the function that reads it, and the command.
+# By the name of its file: the usual size, its writer, its reader, and the command.
 CASES = {
     "tennis-data": (45_000, tennis, results, "check"),
     "football-data": (24_000, football, results, "check"),
@@ -234,15 +237,15 @@ def main() -> None:
     )
     args = parser.parse_args()
     logging.disable()
-    print(
-        "| input | usual size | function: small, usual, tenfold | command: small, tenfold |\n|---|---|---|---|"
-    )
+    print("| input | usual size | function: small, usual, tenfold | command: small, tenfold |")
+    print("|---|---|---|---|")
     with TemporaryDirectory() as scratch:
         for case in args.cases or CASES:
             usual, write, read, command = CASES[case]
             paths = []
             for size in min(usual // 10, 500), usual, 10 * usual:
-                if not (path := (args.keep or Path(scratch)) / f"{size}-{case}").exists():
+                path = (args.keep or Path(scratch)) / f"{size}-{case}"
+                if not path.exists():
                     write(size, path)
                 paths.append(path / "*.csv" if case == "pattern" else path)
             read(paths[0])  # to load the modules

@@ -2,7 +2,8 @@
 
     python benchmarks/reading.py [CASE ...] [--rows 5000000] [--keep FOLDER]
 
-Each case is a process of its own, so start-up counts. The target is five million rows in 15 s and 2 GB.
+Each case is a process of its own, so start-up counts.
+The target is five million rows in 15 s and 2 GB.
 """
 
 import argparse
@@ -33,11 +34,12 @@ def make(case: str, folder: Path, rows: int) -> None:
     import pandas as pd
     import polars as pl
 
-    from hodgerank.contests.reading import ReadOptions
+    from hodgerank.contests.reading.options import ReadOptions
     from hodgerank.contests.simulator import simulate
     from hodgerank.io.tables import write_csv
 
-    native, path = folder / CASES["native"], folder / CASES[case]
+    native = folder / CASES["native"]
+    path = folder / CASES[case]
     if not native.exists():
         write_csv(simulate(years=20, horses=rows // 110, days_a_week=7).head(rows), native)
     runs = pl.read_csv(native, schema_overrides={"position": pl.String}, try_parse_dates=True)
@@ -53,9 +55,8 @@ def make(case: str, folder: Path, rows: int) -> None:
     elif case.endswith("-files"):
         path.mkdir()
         files = int(case.removesuffix("-files"))
-        for (number,), part in runs.group_by(
-            pl.col("date").rank("min") * (files / (len(runs) + 1)) // 1
-        ):
+        file_number = pl.col("date").rank("min") * (files / (len(runs) + 1)) // 1
+        for (number,), part in runs.group_by(file_number):
             part.write_csv(path / f"{number:04.0f}.csv")
     elif case == "xlsx":
         pd.DataFrame(runs.head(rows // 50).to_dict(as_series=False)).to_excel(path, index=False)
@@ -66,13 +67,11 @@ def make(case: str, folder: Path, rows: int) -> None:
 
 
 def as_raceform(runs):
-    """Racing's own spellings, a comment of its own on each row, and people as further columns."""
+    """Racing's own spellings, a different comment on each row, and people as further columns."""
     import polars as pl
 
-    pounds, furlongs = (
-        pl.col("weight_lb").cast(int),
-        (pl.col("distance_m") / 201.168).round().cast(int),
-    )
+    pounds = pl.col("weight_lb").cast(int)
+    furlongs = (pl.col("distance_m") / 201.168).round().cast(int)
     return runs.select(
         "date",
         "race_id",
@@ -99,12 +98,13 @@ def measure(path: Path) -> str:
         notes = process.stderr.read()
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - start
-    outcome = (
-        notes.strip().rpartition(": ")[2]
-        if status
-        else notes.partition("runs: ")[2].partition(";")[0]
-    )
-    return f"{outcome} | {seconds:.1f} | {usage.ru_utime + usage.ru_stime:.1f} | {usage.ru_maxrss * 1024 / 1e6:,.0f}"
+    if status:
+        outcome = notes.strip().rpartition(": ")[2]
+    else:
+        outcome = notes.partition("runs: ")[2].partition(";")[0]
+    cpu_seconds = usage.ru_utime + usage.ru_stime
+    megabytes = usage.ru_maxrss * 1024 / 1e6
+    return f"{outcome} | {seconds:.1f} | {cpu_seconds:.1f} | {megabytes:,.0f}"
 
 
 def main() -> None:
@@ -119,7 +119,8 @@ def main() -> None:
         "--keep", type=Path, metavar="FOLDER", help="keep the files here for the next run"
     )
     args = parser.parse_args()
-    if unknown := set(args.cases) - set(CASES):
+    unknown = set(args.cases) - set(CASES)
+    if unknown:
         parser.error(f"no case {', '.join(unknown)}")
     print("| case | rows | seconds | CPU seconds | peak MB |\n|---|---|---|---|---|")
     with TemporaryDirectory() as scratch:

@@ -8,12 +8,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hodgerank import run_study
 from hodgerank.cli import main
 from hodgerank.config import load_config, read_settings
-from hodgerank.contests.reading import ReadOptions, read_card, read_results, result_files
+from hodgerank.contests.names import general_name
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.reading.pipeline import read_card, read_results
 from hodgerank.contests.simulator import simulate
+from hodgerank.contests.sport import RACING
 from hodgerank.errors import InputError
-from hodgerank.study.planning.planner import plan_study
 
 CASES = Path(__file__).parent / "cases"
 JAPANESE = {
@@ -51,9 +55,9 @@ def read(tmp_path):
 )
 def test_each_source_gets_its_reading(name, options, positions, margins, counted):
     results = read_results([CASES / f"{name}.csv"], ReadOptions(**options))
-    assert " ".join(results.runs["position"]) == positions
-    np.testing.assert_allclose(results.runs["beaten_lengths"], margins)
-    assert results.counts.set_index("what").loc[counted, "runs"] == 1
+    assert " ".join(results.rows["position"]) == positions
+    np.testing.assert_allclose(results.rows["margin"], margins)
+    assert results.counts.set_index("what").loc[counted, "entries"] == 1
 
 
 def test_the_hong_kong_collections_other_columns_and_non_runners(read):
@@ -61,9 +65,9 @@ def test_the_hong_kong_collections_other_columns_and_non_runners(read):
         course="", finish_time="1:09.48", distance_m=""
     )
     rows.loc[6, "place"], rows.loc[1, "lbw"] = "", "+短馬頭位"
-    runs = read(rows).runs
-    assert runs["race_id"].tolist() == ["20240107-沙田-1"] * 5
-    assert runs["beaten_lengths"][:2].tolist() == [0.1, 0]
+    runs = read(rows).rows
+    assert runs["contest_id"].tolist() == ["20240107-沙田-1"] * 5
+    assert runs["margin"][:2].tolist() == [0.1, 0]
     assert "finish_time" not in runs
 
 
@@ -72,24 +76,26 @@ def test_a_plus_on_every_margin_means_behind_and_a_minus_is_refused(read, clean)
     plus, minus = (
         clean.assign(beaten_lengths=given.mask(given != "", sign + given)) for sign in "+-"
     )
-    pd.testing.assert_frame_equal(read(plus).runs, read(clean).runs)
+    pd.testing.assert_frame_equal(read(plus).rows, read(clean).rows)
     with pytest.raises(InputError, match="column beaten_lengths: negative margins"):
         read(minus)
 
 
 def test_a_negative_code_does_not_put_a_horse_ahead_of_the_winner(read, clean):
     coded = clean.assign(beaten_lengths=clean["beaten_lengths"].mask(clean.index == 3, "-999"))
-    assert np.isnan(read(coded).runs["beaten_lengths"][3])
+    assert np.isnan(read(coded).rows["margin"][3])
 
 
 @pytest.mark.parametrize("column", ["position", "beaten_lengths", "weight_lb", "odds"])
 def test_rare_odd_cells_are_missing_and_common_ones_are_all_listed(read, clean, column):
     odd = clean.copy()
     odd.loc[[1, 2], column] = ["{what}?", "contest 7"]
-    results, expected = read(odd), read(clean).runs
-    assert all(pd.isna(value) or value == "" for value in results.runs[column][[1, 2]])
+    results = read(odd)
+    expected = read(clean).rows
+    values = results.rows[general_name(column, RACING)]
+    assert all(pd.isna(value) or value == "" for value in values[[1, 2]])
     pd.testing.assert_frame_equal(
-        results.runs[3:], expected[3:], check_categorical=False, check_dtype=False
+        results.rows[3:], expected[3:], check_categorical=False, check_dtype=False
     )
     count = results.counts.set_index("what").loc[f"unreadable values of {column}"]
     assert count["treatment"] == "taken as missing: '{what}?' (1), 'contest 7' (1)"
@@ -105,21 +111,21 @@ def test_rare_odd_cells_are_missing_and_common_ones_are_all_listed(read, clean, 
 def test_odd_cells_are_judged_over_all_the_files_and_in_each(read, clean):
     first = clean["race_id"] == clean["race_id"][0]
     assert len(
-        read(clean[first].assign(odds=["x?", *clean["odds"][first][1:]]), clean[~first]).runs
+        read(clean[first].assign(odds=["x?", *clean["odds"][first][1:]]), clean[~first]).rows
     ) == len(clean)
     with pytest.raises(InputError, match=r"0\.csv, line 2, column odds"):
         read(clean[first].assign(odds="x?"), clean[~first])
 
 
 def test_repeated_rows_count_once_in_one_file_or_two(read, clean):
-    expected, twice = read(clean).runs, pd.concat([clean, clean[:50]])
-    pd.testing.assert_frame_equal(read(twice).runs, expected)
-    pd.testing.assert_frame_equal(read(clean, twice).runs, expected)
+    expected, twice = read(clean).rows, pd.concat([clean, clean[:50]])
+    pd.testing.assert_frame_equal(read(twice).rows, expected)
+    pd.testing.assert_frame_equal(read(clean, twice).rows, expected)
 
 
 def test_values_take_numbers_and_null_and_refuse_what_yaml_has_misread(read, clean):
     coded = clean.replace({"position": {"PU": "40.0"}}).assign(odds=["7777", *clean["odds"][1:]])
-    runs = read(coded, values={"position": {40: "PU"}, "odds": {7777: None}}).runs
+    runs = read(coded, values={"position": {40: "PU"}, "odds": {7777: None}}).rows
     assert runs["position"].tolist() == clean["position"].tolist()
     assert np.flatnonzero(runs["odds"].isna()).tolist() == [0]
     for values, message in [
@@ -153,7 +159,7 @@ def test_a_pattern_stands_for_the_tables_that_it_matches(tmp_path):
 def test_a_study_does_not_write_over_a_file_that_a_pattern_matches(tmp_path, clean):
     clean.to_csv(tmp_path / "ratings.csv", index=False)
     with pytest.raises(InputError, match=r"ratings\.csv.*choose another `outdir`"):
-        plan_study(load_config({"results": tmp_path / "*.csv", "outdir": tmp_path}), 1)
+        run_study(tmp_path / "*.csv", outdir=tmp_path)
 
 
 def test_the_hong_kong_collections_whole_folder(tmp_path):
@@ -162,16 +168,17 @@ def test_the_hong_kong_collections_whole_folder(tmp_path):
         (tmp_path / f"{name}.csv").write_text(
             "date,venue,race_no\n2024-01-07,沙田,1\n", encoding="utf-8"
         )
-    assert len(read_results([tmp_path]).runs) == 5
+    assert len(read_results([tmp_path]).rows) == 5
 
 
 def test_winners_alone_leave_the_others_level_and_not_as_non_finishers(read):
     results = read_results([CASES / "winner-only.csv"])
-    assert results.runs["position"].tolist() == [*"12222222"] * 2
+    assert results.rows["position"].tolist() == [*"12222222"] * 2
     assert set(results.counts.query("status != 'read'")["what"]) == {"books under 100%"}
-    plain = results.runs[["date", "race_id", "horse", "won"]]
+    plain = results.rows[["date", "contest_id", "competitor", "won"]]
+    plain = plain.rename(columns={"contest_id": "race_id", "competitor": "horse"})
     for frame in [plain, plain.rename(columns={"won": "position"})]:
-        assert read(frame).runs["position"].tolist() == results.runs["position"].tolist()
+        assert read(frame).rows["position"].tolist() == results.rows["position"].tolist()
         assert set(read(frame).counts["status"]) == {"read"}
 
 
@@ -186,16 +193,16 @@ def test_places_alone_are_read_with_no_warning(read, clean):
         "positionText": [*"12RNEFW"],
     }
     results = read(pd.DataFrame(grand_prix | {"position": ["1", "2", *[r"\N"] * 5], "points": 1}))
-    assert dict(results.counts.query("status != 'read'")[["what", "runs"]].to_numpy()) == {
+    assert dict(results.counts.query("status != 'read'")[["what", "entries"]].to_numpy()) == {
         "withdrawn drivers": 2,
         "non-finishers": 2,
         "disqualified drivers": 1,
     }
-    assert "points" not in results.runs
+    assert "points" not in results.rows
 
 
 def test_a_display_name_is_kept_beside_the_id(read, clean):
-    runs = read(clean.assign(Nag=clean["horse"].str.upper()), columns={"name": "Nag"}).runs
+    runs = read(clean.assign(Nag=clean["horse"].str.upper()), columns={"name": "Nag"}).rows
     assert runs["name"].tolist() == clean["horse"].str.upper().tolist()
     assert "nag" not in runs
 
@@ -208,16 +215,38 @@ def test_unused_columns_stop_no_file(tmp_path, names):
     (tmp_path / "a.csv").write_bytes(
         b"\n".join([head + b"," + names, *(row + b",caf\xe9,?!" for row in rows)])
     )
-    assert read_results([tmp_path]).runs["position"].tolist() == ["1", "2", "3"]
+    assert read_results([tmp_path]).rows["position"].tolist() == ["1", "2", "3"]
 
 
-def test_words_that_were_booleans_in_old_yaml_are_names(tmp_path):
-    (tmp_path / "a.yaml").write_text(
-        "columns: {date: Off, race_number: No}\nfactors: [Off]\nkeep_complexes: yes\n"
-    )
-    config = load_config(read_settings(tmp_path / "a.yaml"))
-    assert config.columns == {"date": "Off", "race_number": "No"}
-    assert ([name.lower() for name in config.factors], config.keep_complexes) == (["off"], True)
+def config_of(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(text)
+    return load_config(read_settings(tmp_path / "a.yaml"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "columns: {off: Off}",
+        "columns: {race_number: No}",
+        "values: {position: {No: DNF}}",
+        "values: {position: {40: Off}}",
+        "after_race: [Off]",
+    ],
+)
+def test_a_name_that_yaml_takes_for_a_boolean_needs_quotes(tmp_path, text):
+    with pytest.raises(InputError, match="quotes"):
+        config_of(tmp_path, text)
+
+
+def test_the_key_off_needs_no_quotes(tmp_path):
+    config = config_of(tmp_path, "columns: {off: 'Off', race_number: 'No'}")
+    assert config.columns == {"off": "Off", "race_number": "No"}
+
+
+def test_a_named_index_is_read_as_columns(clean):
+    expected = read_results(clean).rows
+    for frame in [clean.set_index(["date", "race_id"]), clean.set_index("date", drop=False)]:
+        pd.testing.assert_frame_equal(read_results(frame).rows, expected)
 
 
 @pytest.mark.parametrize(
@@ -248,18 +277,17 @@ def test_check_refuses_what_the_study_would_and_writes_nothing(
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a.yaml"]
     if refusal:
         with pytest.raises(InputError, match=refusal) as error:
-            plan_study(load_config(settings), 1)
-        assert str(error.value) in printed.err
+            run_study(**settings)
+        with_relative_paths = str(error.value).replace(f"{tmp_path}/", "")
+        assert with_relative_paths in printed.err
 
 
 def test_a_card_takes_a_date_unless_it_has_another():
-    day, card = (
-        date(2025, 5, 13),
-        pd.DataFrame({"course": "Ayr", "off": "2:30", "horse": ["Ash", "Elm"]}),
-    )
-    assert set(read_card(card, day=day)["race_id"]) == {"20250513-ayr-1430"}
+    day = date(2025, 5, 13)
+    card = pd.DataFrame({"course": "Ayr", "off": "2:30", "horse": ["Ash", "Elm"]})
+    assert set(read_card(card, day=day).rows["contest_id"]) == {"20250513-ayr-1430"}
     fixtures = pd.DataFrame({"Div": ["E0"], "HomeTeam": "Ash", "AwayTeam": "Elm"})
-    assert set(read_card(fixtures, day=day)["race_id"]) == {"20250513-ash-v-elm"}
+    assert set(read_card(fixtures, day=day).rows["contest_id"]) == {"20250513-ash-v-elm"}
     with pytest.raises(InputError, match="Give the card's date"):
         read_card(card)
     with pytest.raises(InputError, match="'2025-05-14' is not 2025-05-13"):
@@ -300,9 +328,9 @@ def test_rpscrapes_json_cards_old_and_new(tmp_path, race, absent):
     (tmp_path / "a.json").write_text(
         json.dumps({"GB": {"Ayr": {race["off_time"]: race | {"runners": runners}}}})
     )
-    card = read_card(tmp_path / "a.json")
-    assert card["horse"].tolist() == ["Ash (IRE)", "Elm (GB)"]
-    columns = ["off", "weight_lb", "or", "jockey", "class", "type", "region"]
+    card = read_card(tmp_path / "a.json").rows
+    assert card["competitor"].tolist() == ["Ash (IRE)", "Elm (GB)"]
+    columns = ["off", "weight", "or", "jockey", "class", "type", "region"]
     assert card[columns].iloc[0].tolist() == [
         "14:30",
         130,
@@ -312,7 +340,7 @@ def test_rpscrapes_json_cards_old_and_new(tmp_path, race, absent):
         "Flat",
         "GB",
     ]
-    assert card["distance_m"][0] == pytest.approx(1609.344)
+    assert card["distance"][0] == pytest.approx(1609.344)
 
 
 def test_betfairs_daily_price_files_keep_no_later_price(read):
@@ -321,7 +349,7 @@ def test_betfairs_daily_price_files_keep_no_later_price(read):
         [5, "03-04-2021 13:05", 7, "Ash", 0, 2.1, 1.5],
         [5, "03-04-2021 13:05", 8, "Elm", 1, 1.9, 1.01],
     ]
-    runs = read(pd.DataFrame(rows, columns=columns)).runs
+    runs = read(pd.DataFrame(rows, columns=columns)).rows
     assert runs.dropna(axis=1).iloc[1].tolist() == [
         pd.Timestamp("2021-04-03"),
         "5",

@@ -10,23 +10,16 @@ import polars as pl
 import pytest
 
 from hodgerank.config import load_config
-from hodgerank.contests.reading import ReadOptions, read_card, read_results, result_files
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.reading.pipeline import read_card, read_results
+from hodgerank.contests.usable import count_left_out, usable_contests
 from hodgerank.errors import InputError
-from hodgerank.contests.usable import count_left_out, usable_runs
 from hodgerank.ratings.factors import checked_numbers
-from hodgerank.study.planning.source import load_source
+from hodgerank.study.source import source_parameters
 
-NATIVE = [
-    "date",
-    "race_id",
-    "horse",
-    "position",
-    "won",
-    "beaten_lengths",
-    "weight_lb",
-    "distance_m",
-    "odds",
-]
+NATIVE = ["date", "contest_id", "competitor", "position", "won"]
+NATIVE += ["margin", "weight", "distance", "odds"]
 
 
 @pytest.fixture
@@ -35,15 +28,14 @@ def formats(shared):
 
 
 def test_a_sources_result_column_is_kept_only_for_after_race(formats):
-    files, options = (
-        [formats / "rpscrape-2025-flat.csv"],
-        load_config({"after_race": ["RPR", "time"]}).group(ReadOptions),
-    )
-    assert {"rpr", "time", "secs"}.isdisjoint(read_results(files).runs)
-    runs = read_results(files, options).runs
-    assert {"rpr", "time", "secs"} & {*runs} == {"rpr", "time"}
-    assert np.isfinite(checked_numbers(runs, "rpr", "after_race")).any()
-    assert 363.87 in checked_numbers(runs, "time", "after_race").round(2)  # written 6:3.87
+    files = [formats / "rpscrape-2025-flat.csv"]
+    options = load_config({"after_race": ["RPR", "time"]}).group(ReadOptions)
+    assert {"rpr", "time", "secs"}.isdisjoint(read_results(files).rows)
+    results = read_results(files, options)
+    history = results.history
+    assert {"rpr", "time", "secs"} & {*results.rows} == {"rpr", "time"}
+    assert np.isfinite(checked_numbers(history, "rpr", "after_race")).any()
+    assert 363.87 in checked_numbers(history, "time", "after_race").round(2)  # written 6:3.87
 
 
 def raw_rows(path):
@@ -85,13 +77,13 @@ def test_each_sample_has_its_counts_and_no_column_that_tells_the_result(
     formats, name, runs, races, modelled, cases
 ):
     results = read_results([formats / name])
-    assert (len(results.runs), results.runs["race_id"].nunique()) == (runs, races)
-    assert results.runs["race_id"][usable_runs(results.runs)].nunique() == modelled
-    assert sum(count_left_out(results.runs).values()) == races - modelled
+    assert (len(results.rows), results.rows["contest_id"].nunique()) == (runs, races)
+    assert usable_contests(results.history).sum() == modelled
+    assert sum(count_left_out(results.history).values()) == races - modelled
     assert {
-        row.what: row.runs for row in results.counts.itertuples() if row.status != "read"
+        row.what: row.entries for row in results.counts.itertuples() if row.status != "read"
     } == cases
-    further = set(results.runs) - set(NATIVE)
+    further = set(results.rows) - set(NATIVE)
     assert {"draw", "going", "jockey_id" if name == "hkracing" else "jockey"} <= further
     assert not further & {
         "pos",
@@ -118,7 +110,7 @@ def price(text):
 
 def assert_race(race, rows, day, metres, **columns):
     assert (race["date"] == day).all()
-    np.testing.assert_allclose(race["distance_m"], metres)
+    np.testing.assert_allclose(race["distance"], metres)
     for name, read in columns.items():
         assert race[name].tolist() == pytest.approx([read(row) for row in rows], nan_ok=True), name
     assert race["won"].tolist() == [position == "1" for position in race["position"]]
@@ -145,14 +137,14 @@ def test_a_racing_post_race_from_its_raw_rows(formats, name, off, race_id, runne
     rows = [row for row in raw_rows(formats / name) if row["off"] == off]
     assert len(rows) == runners
     assert_race(
-        read_results([formats / name]).runs.query("race_id == @race_id"),
+        read_results([formats / name]).rows.query("contest_id == @race_id"),
         rows,
         rows[0]["date"],
         metres,
-        horse=lambda row: row["horse"],
+        competitor=lambda row: row["horse"],
         position=lambda row: row["pos"],
-        beaten_lengths=lambda row: float(row["ovr_btn"].replace("-", "nan")),
-        weight_lb=lambda row: stones(row["wgt"]) if "wgt" in row else int(row["lbs"]),
+        margin=lambda row: float(row["ovr_btn"].replace("-", "nan")),
+        weight=lambda row: stones(row["wgt"]) if "wgt" in row else int(row["lbs"]),
         odds=lambda row: float(row["dec"]) if "dec" in row else price(row["sp"]),
         trainer=lambda row: row["trainer"],
     )
@@ -160,14 +152,14 @@ def test_a_racing_post_race_from_its_raw_rows(formats, name, off, race_id, runne
 
 def test_a_hong_kong_race_from_its_raw_rows(formats):
     assert_race(
-        read_results([formats / "hkracing"]).runs.query("race_id == '0'"),
+        read_results([formats / "hkracing"]).rows.query("contest_id == '0'"),
         [row for row in raw_rows(formats / "hkracing" / "runs.csv") if row["race_id"] == "0"],
         "1997-06-02",
         1400,
-        horse=lambda row: row["horse_id"],
+        competitor=lambda row: row["horse_id"],
         position=lambda row: row["result"],
-        beaten_lengths=lambda row: float(row["lengths_behind"].replace("999.0", "nan")),
-        weight_lb=lambda row: int(row["actual_weight"]),
+        margin=lambda row: float(row["lengths_behind"].replace("999.0", "nan")),
+        weight=lambda row: int(row["actual_weight"]),
         odds=lambda row: float(row["win_odds"]),
         venue=lambda row: "ST",
     )
@@ -176,8 +168,8 @@ def test_a_hong_kong_race_from_its_raw_rows(formats):
 def test_all_formats_together_and_again_count_each_race_once(formats, tmp_path):
     shutil.copytree(formats, tmp_path / "again")
     once, twice = read_results([formats]), read_results([formats, tmp_path / "again"])
-    assert (len(once.runs), once.runs["race_id"].nunique()) == (1292, 135)
-    pd.testing.assert_frame_equal(once.runs, twice.runs)
+    assert (len(once.rows), once.rows["contest_id"].nunique()) == (1292, 135)
+    pd.testing.assert_frame_equal(once.rows, twice.rows)
 
 
 def test_one_race_in_two_formats_counts_once_unless_they_disagree(formats, tmp_path):
@@ -188,7 +180,7 @@ def test_one_race_in_two_formats_counts_once_unless_they_disagree(formats, tmp_p
         for row in raw_rows(original)
     ]
     both = read_results([original, save(tmp_path / "other.csv", rows)])
-    pd.testing.assert_frame_equal(both.runs, read_results([original]).runs)
+    pd.testing.assert_frame_equal(both.rows, read_results([original]).rows)
     rows[1]["ovr_btn"] = "1.5"
     with pytest.raises(
         InputError,
@@ -203,7 +195,7 @@ def test_copies_that_lack_runners_complete_each_other(formats, tmp_path):
         [save(tmp_path / "a.csv", rows[:16]), save(tmp_path / "b.csv", rows[13:])]
     )
     pd.testing.assert_frame_equal(
-        results.runs, read_results([formats / "rpscrape-2022-ids.csv"]).runs
+        results.rows, read_results([formats / "rpscrape-2022-ids.csv"]).rows
     )
 
 
@@ -215,32 +207,32 @@ def test_parquet_a_workbook_and_a_european_csv_give_the_same(formats, tmp_path, 
     pl.read_csv(formats / name, try_parse_dates=True, infer_schema_length=None).write_parquet(
         tmp_path / "t.parquet"
     )
-    expected = read_results([formats / name]).runs
+    expected = read_results([formats / name]).rows
     for path in tmp_path.iterdir():
-        pd.testing.assert_frame_equal(read_results([path]).runs, expected, obj=path.name)
+        pd.testing.assert_frame_equal(read_results([path]).rows, expected, obj=path.name)
 
 
 @pytest.mark.parametrize("name", ["raceform-2015.csv", "rpscrape-2020.csv"])
 def test_a_card_in_the_same_format_has_the_same_runners(formats, name):
-    runs = read_results([formats / name]).runs
+    runs = read_results([formats / name]).rows
     unrun = (
         pd.read_csv(formats / name)
         .rename(columns=str.lower)
         .drop(columns=["pos", "ovr_btn", "btn"])
     )
-    for card in map(read_card, [formats / name, unrun]):
-        known = runs.columns.drop(["position", "won", "beaten_lengths"])
+    for given in [formats / name, unrun]:
+        card = read_card(given).rows
+        known = runs.columns.drop(["position", "won", "margin"])
         pd.testing.assert_frame_equal(card[known], runs[known])
-        assert card["beaten_lengths"].isna().all()
+        assert card["margin"].isna().all()
         assert not card["won"].any()
 
 
 def test_a_fault_in_either_hong_kong_file_is_named_and_changes_the_studys_source(formats, tmp_path):
     def source(options=None):
         files = result_files([tmp_path])
-        return load_source(
-            files, options or ReadOptions(), tmp_path / "none.h5", "1", ""
-        ).parameters["source"]
+        options = options or ReadOptions()
+        return source_parameters(files, options, read_results(files, options))["source"]
 
     shutil.copyfile(formats / "hkracing" / "runs.csv", tmp_path / "runs.csv")
     races = raw_rows(formats / "hkracing" / "races.csv")

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests import history
-from hodgerank.contests.reading import read_results
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.results import load_results, store_results
+from hodgerank.contests.stored_history import StoredHistory
 
 RESULTS = """date,race_id,horse,position,beaten_lengths,weight_lb,distance_m,odds,going
 1970-01-02,a,Zoë,1,0,120,1000,2,soft
@@ -25,17 +26,19 @@ def stored(tmp_path_factory):
     folder = tmp_path_factory.mktemp("history")
     (folder / "races.csv").write_text(RESULTS, encoding="utf-8")
     results = read_results([folder / "races.csv"])
-    history.write_history(results, folder / "history.h5", {})
+    store_results(results, folder / "history.h5", {})
     return results, folder / "history.h5"
 
 
-def test_runs_and_counts_come_back(stored):
+def test_rows_and_counts_come_back(stored):
     results, path = stored
-    pd.testing.assert_frame_equal(history.read_runs(path), results.runs)
-    pd.testing.assert_frame_equal(history.read_counts(path), results.counts)
-    assert list(history.read_horses(path)) == ["Bob", "Cy", "Zoë"]
+    loaded = load_results(path)
+    pd.testing.assert_frame_equal(loaded.rows, results.rows)
+    pd.testing.assert_frame_equal(loaded.counts, results.counts)
+    assert list(StoredHistory(path).competitors) == ["Bob", "Cy", "Zoë"]
 
 
+@pytest.mark.parametrize("in_memory", [False, True])
 @pytest.mark.parametrize(
     ("first", "last", "expected"),
     [
@@ -46,13 +49,16 @@ def test_runs_and_counts_come_back(stored):
         (6, 1, ([], [0], [], [])),
     ],
 )
-def test_a_span_holds_its_days_inclusive(stored, first, last, expected):
-    span = history.read_span(stored[1], date(1970, 1, first), date(1970, 1, last))
+def test_a_span_holds_its_days_inclusive(stored, in_memory, first, last, expected):
+    results, path = stored
+    history = results.history if in_memory else StoredHistory(path)
+    span = history.span(date(1970, 1, first), date(1970, 1, last))
     assert [array.dtype for array in span] == [np.int32, np.int64, np.int32, np.float64]
     for array, values in zip(span, expected, strict=True):
         np.testing.assert_array_equal(array, values)
 
 
-def test_a_rating_job_need_not_load_pandas():
-    code = "import sys, hodgerank.contests.history, hodgerank.contests.reading; sys.exit('pandas' in sys.modules)"
+@pytest.mark.parametrize("module", ["stored_history", "reading.options", "reading.paths"])
+def test_a_rating_job_need_not_load_pandas(module):
+    code = f"import sys, hodgerank.contests.{module}; sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,53 +6,42 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests import history
-from hodgerank.contests.reading import ReadOptions, read_card, read_results
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_card, read_results
+from hodgerank.contests.results import load_results, store_results
 from hodgerank.contests.sport import FOOTBALL, TENNIS
+from hodgerank.contests.usable import usable_contests
 from hodgerank.errors import InputError
-from hodgerank.contests.usable import usable_runs
 
 NAN = np.nan
 ROUNDS = ["1st Round", "Quarterfinals", "Semifinals", "The Final"]
-MAIN = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,HS,AS,B365H,B365D,B365A,PSH,PSD,PSA,B365>2.5,B365<2.5,PSCH,PSCD,PSCA,\n"
+MAIN = "Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,HS,AS,B365H,B365D,B365A,"
+MAIN += "PSH,PSD,PSA,B365>2.5,B365<2.5,PSCH,PSCD,PSCA,\n"
 PRICES = "2,3.4,3.8,2.1,3.5,3.9,1.9,1.9,2.2,3.4,3.7,"
-RESULT = ["position", "won", "beaten_lengths", "score", "sets"]
+RESULT = ["position", "won", "margin", "score", "sets"]
 
 
 def tournament(first_day=date(2021, 3, 24), seed=0, tour="ATP"):
     """Play a knock-out of 16, a round a day."""
     random = np.random.default_rng(seed)
-    players, rows = (
-        [f"{letter}son {letter}." for letter in random.permutation(list("ABCDEFGHIJKLMNOP"))],
-        [],
-    )
+    letters = random.permutation(list("ABCDEFGHIJKLMNOP"))
+    players = [f"{letter}son {letter}." for letter in letters]
+    rows = []
     for number, name in enumerate(ROUNDS):
+        event = [1, "Ayr", "Ayr Open", first_day + timedelta(number), "Hard", name, 3]
         for winner, loser in zip(players[::2], players[1::2], strict=True):
             chance = random.uniform(0.2, 0.8)
-            odds = [round(1 / (p * book), 2) for book in (1.03, 1.07) for p in (chance, 1 - chance)]
-            event = [1, "Ayr", "Ayr Open", first_day + timedelta(number), "Hard", name, 3]
-            rows.append(
-                [
-                    *event,
-                    winner,
-                    loser,
-                    ord(winner[0]),
-                    ord(loser[0]),
-                    6,
-                    3,
-                    7,
-                    6,
-                    NAN,
-                    NAN,
-                    "Completed",
-                    *odds,
-                ]
-            )
+            odds = []
+            for book in (1.03, 1.07):
+                odds += [round(1 / (chance * book), 2), round(1 / ((1 - chance) * book), 2)]
+            ranks = [ord(winner[0]), ord(loser[0])]
+            games = [6, 3, 7, 6, NAN, NAN]
+            rows.append([*event, winner, loser, *ranks, *games, "Completed", *odds])
         players = players[::2]
-    columns = "Location,Tournament,Date,Surface,Round,Best of,Winner,Loser,WRank,LRank,W1,L1,W2,L2,W3,L3,Comment"
-    return pd.DataFrame(
-        rows, columns=[tour, *columns.split(","), "PSW", "PSL", "B365W", "B365L"]
-    ).astype(object)
+    columns = [tour, "Location", "Tournament", "Date", "Surface", "Round", "Best of"]
+    columns += ["Winner", "Loser", "WRank", "LRank", "W1", "L1", "W2", "L2", "W3", "L3"]
+    columns += ["Comment", "PSW", "PSL", "B365W", "B365L"]
+    return pd.DataFrame(rows, columns=columns).astype(object)
 
 
 @pytest.fixture
@@ -64,11 +53,9 @@ def read(tmp_path_factory):
             path.parent.mkdir()
             text = file.to_csv(index=False) if isinstance(file, pd.DataFrame) else file
             path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        return (
-            read_card(folder, ReadOptions(**options))
-            if card
-            else read_results([folder], ReadOptions(**options))
-        )
+        if card:
+            return read_card(folder, ReadOptions(**options)).rows
+        return read_results([folder], ReadOptions(**options))
 
     return from_files
 
@@ -77,7 +64,7 @@ def counted(results, status=None):
     counts = (
         results.counts if status is None else results.counts[results.counts["status"] == status]
     )
-    return dict(zip(counts["what"], counts["races"], strict=True))
+    return dict(zip(counts["what"], counts["contests"], strict=True))
 
 
 def with_sides_swapped(matches):
@@ -89,27 +76,25 @@ def test_a_workbook_is_read_and_its_sport_is_stored(tmp_path):
     matches = tournament()
     matches.to_excel(tmp_path / "2021.xlsx", index=False)
     results, final = read_results([tmp_path]), matches.iloc[-1]
-    sides = results.runs.tail(2).set_index("horse").loc[[final["Winner"], final["Loser"]]]
-    assert sides[
-        ["won", "beaten_lengths", "score", "sets", "odds", "world_rank"]
-    ].to_numpy().tolist() == [
+    sides = results.rows.tail(2).set_index("competitor").loc[[final["Winner"], final["Loser"]]]
+    assert sides[["won", "margin", "score", "sets", "odds", "world_rank"]].to_numpy().tolist() == [
         [1, 0, 13, 2, final["PSW"], final["WRank"]],
         [0, 4, 9, 0, final["PSL"], final["LRank"]],
     ]
     assert not counted(results, "doubted")
-    history.write_history(results, tmp_path / "history.h5", {})
-    assert history.read_sport(tmp_path / "history.h5") == TENNIS
+    store_results(results, tmp_path / "history.h5", {})
+    assert load_results(tmp_path / "history.h5").sport == TENNIS
 
 
 def test_nothing_but_the_result_depends_on_which_side_won(read):
     matches = tournament().assign(winner_seed=1)
     matches.loc[0, "PSL"], matches.loc[1, "LRank"], matches.loc[2, "PSW"] = NAN, "NR", 0
     matches.loc[8, "Winner"] = matches["Winner"][8].upper().replace(".", "")
-    runs, other = read(matches).runs, read(with_sides_swapped(matches)[::-1]).runs
+    runs, other = read(matches).rows, read(with_sides_swapped(matches)[::-1]).rows
     pd.testing.assert_frame_equal(runs.drop(columns=RESULT), other.drop(columns=RESULT))
     assert (runs["won"] + other["won"] == 1).all()
     assert runs["odds"].isna().sum() == 4
-    assert runs["horse"].nunique() == 16
+    assert runs["competitor"].nunique() == 16
     assert not runs.filter(like="seed").columns.size
 
 
@@ -125,10 +110,10 @@ def test_nothing_but_the_result_depends_on_which_side_won(read):
 )
 def test_a_match_that_cannot_have_been_played_on_its_date_is_left_out(read, row, day):
     matches = tournament()
-    expected = read(matches.drop(row)).runs
+    expected = read(matches.drop(row)).rows
     matches.loc[row, "Date"] = day
     results = read(matches)
-    pd.testing.assert_frame_equal(results.runs, expected, check_categorical=False)
+    pd.testing.assert_frame_equal(results.rows, expected, check_categorical=False)
     assert list(counted(results, "left out").values()) == [1]
 
 
@@ -154,7 +139,7 @@ def test_a_spreadsheets_own_dates_and_numbers_are_read(read):
         Date=[f"{day:%m/%d/%Y}" for day in matches["Date"]], WPts="1.234"
     ).infer_objects()
     pd.testing.assert_frame_equal(
-        read(saved.to_csv(sep=";", decimal=",", index=False)).runs, read(matches).runs
+        read(saved.to_csv(sep=";", decimal=",", index=False)).rows, read(matches).rows
     )
 
 
@@ -163,7 +148,7 @@ def test_rounds_may_share_a_date_and_two_players_may_meet_twice_on_it(read):
     results = read(
         pd.concat([matches, matches.tail(1).assign(Round="Round Robin"), matches.head(1)])
     )
-    assert results.runs["race_id"].nunique() == 16
+    assert results.rows["contest_id"].nunique() == 16
     assert counted(results, "left out") == {"rows repeated exactly": 1}
     assert not counted(results, "doubted")
 
@@ -185,10 +170,11 @@ def test_rounds_may_share_a_date_and_two_players_may_meet_twice_on_it(read):
 def test_a_comment_says_whether_a_match_was_completed(read, comment, games, margin, modelled):
     matches = tournament()
     matches.loc[14, ["Comment", "W1", "L1", "W2", "L2", "W3", "L3"]] = [comment, *games]
-    runs = read(matches).runs
-    assert usable_runs(runs).sum() == 28 + 2 * modelled
+    results = read(matches)
+    runs = results.rows
+    assert usable_contests(results.history).sum() == 14 + modelled
     loser = runs[(runs["round"] == "The Final") & (runs["won"] == 0)]
-    np.testing.assert_array_equal(loser["beaten_lengths"], [] if margin is None else [margin])
+    np.testing.assert_array_equal(loser["margin"], [] if margin is None else [margin])
 
 
 def test_spellings_of_one_player_are_merged_and_different_players_are_not(read):
@@ -199,11 +185,12 @@ def test_spellings_of_one_player_are_merged_and_different_players_are_not(read):
     different = ["Pliskova Ka.", "Pliskova Kr.", "Li Na", "Lin A.", "King D.", "King-Turner D."]
     matches = tournament().head(11).assign(Round="1st Round", Loser="Ash A.")
     matches["Winner"], matches["WRank"] = [*same[0], *same[1], *different], range(1, 12)
-    assert read(matches).runs["horse"].nunique() == 9
+    assert read(matches).rows["competitor"].nunique() == 9
     assert (
-        read(matches, values={"horse": {"King D.": "King-Turner D."}}).runs["horse"].nunique() == 8
+        read(matches, values={"horse": {"King D.": "King-Turner D."}}).rows["competitor"].nunique()
+        == 8
     )
-    tours = read(tournament(), tournament(tour="WTA")).runs["horse"]
+    tours = read(tournament(), tournament(tour="WTA")).rows["competitor"]
     assert {"Ason A. (ATP)", "Ason A. (WTA)"} <= set(tours)
 
 
@@ -218,7 +205,7 @@ def test_a_longer_name_is_the_same_player_only_if_the_rankings_agree(read, rank,
         Tournament="Next",
         Date=first["Date"][0] + timedelta(7 * week),
     )
-    assert read(pd.concat([first, second])).runs["horse"].nunique() == players
+    assert read(pd.concat([first, second])).rows["competitor"].nunique() == players
 
 
 @pytest.mark.parametrize(
@@ -228,20 +215,20 @@ def test_a_mistyped_or_swapped_price_leaves_its_match_unpriced(read, prices):
     matches = tournament()
     matches.loc[14, ["PSW", "PSL", "B365W", "B365L"]] = [*prices, 1.25, 3.75]
     results = read(matches)
-    assert results.runs["odds"].isna().tolist() == [False] * 28 + [True] * 2
+    assert results.rows["odds"].isna().tolist() == [False] * 28 + [True] * 2
     assert counted(results, "doubted") == {"matches with a mistyped price": 1}
 
 
 def test_another_bookmaker_serves_where_the_chosen_one_is_lacking(read):
     first, second = tournament(), tournament(date(2022, 3, 24))
-    chosen = read(first, second, bookmaker="B365").runs["odds"]
+    chosen = read(first, second, bookmaker="B365").rows["odds"]
     assert sorted(chosen[:30]) == sorted([*first["B365W"], *first["B365L"]])
     for files in [
         (first, second.drop(columns=["PSW", "PSL"])),
         [pd.concat([first, second.assign(PSW="", PSL="")])],
     ]:
         results = read(*files)
-        assert results.runs["odds"].tolist() == [*read(first).runs["odds"], *chosen[30:]]
+        assert results.rows["odds"].tolist() == [*read(first).rows["odds"], *chosen[30:]]
         assert counted(results, "doubted") == {
             "matches with the odds of B365, for lack of those of PS": 15
         }
@@ -250,15 +237,17 @@ def test_another_bookmaker_serves_where_the_chosen_one_is_lacking(read):
 
 
 def test_football_as_downloaded(read):
-    rows = f"E0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n,,,,,,\nE0,04/04/13,Ash,Birch,,,,,{PRICES}\n"
+    rows = f"E0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n,,,,,,\n"
+    rows += f"E0,04/04/13,Ash,Birch,,,,,{PRICES}\n"
     rows += f"EC,05/04/2013,King\u2019s Lynn,Ash,2,2,,,{PRICES}\n"
-    later = f"\ufeff{MAIN}EC,06/04/13,Birch,Kings Lynn,0,1,1,1,{PRICES}\nE0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n"
+    later = f"\ufeff{MAIN}EC,06/04/13,Birch,Kings Lynn,0,1,1,1,{PRICES}\n"
+    later += f"E0,03/04/13,Reggina,Reggiana,1,3,9,8,{PRICES}\n"
     results = read(
         (MAIN + rows).encode("cp1252"), later, "Div,Date,HomeTeam,AwayTeam\nE0,01/05/13,Ash,Elm\n"
     )
-    runs = results.runs
+    runs = results.rows
     assert results.sport == FOOTBALL
-    assert runs["horse"].tolist() == [
+    assert runs["competitor"].tolist() == [
         "Reggina",
         "Reggiana",
         "King's Lynn",
@@ -269,7 +258,7 @@ def test_football_as_downloaded(read):
     assert runs["date"][0] == pd.Timestamp("2013-04-03")
     numbers = [
         "won",
-        "beaten_lengths",
+        "margin",
         "home",
         "shots",
         "odds",
@@ -299,8 +288,8 @@ def test_the_extra_leagues_and_the_oldest_layout(read, odds):
     extra = f"Country,League,Season,Date,Time,Home,Away,HG,AG,Res,{odds},AvgCH,AvgCD,AvgCA\n"
     extra += "Peru,Primera,2020,01/02/2020,18:00,Ash,Birch,1,0,H,2.1,3.5,3.9,2,3.4,3.8\n"
     old = "Div,Date,HT,AT,FTHG,FTAG,FTR,GBH,GBD,GBA\nG1,02/01/99,Ash,Cedar,0,2,A,1.5,3.5,6\n"
-    runs = read(extra, old).runs
-    assert runs["horse"].tolist() == ["Ash (G)", "Cedar", "Ash (Peru)", "Birch"]
+    runs = read(extra, old).rows
+    assert runs["competitor"].tolist() == ["Ash (G)", "Cedar", "Ash (Peru)", "Birch"]
     assert runs["date"].astype(str).tolist()[::2] == ["1999-01-02", "2020-02-01"]
     assert runs["odds"].tolist() == [1.5, 6, 2.1, 3.9]
     assert runs["division"].tolist()[::2] == ["G1", "Peru Primera"]
@@ -319,7 +308,9 @@ def test_any_other_table_through_columns(read):
     results = read(
         table, columns=columns | {"home_odds": "One", "away_odds": "Two", "neutral": "N"}
     )
-    assert results.runs[["horse", "won", "home", "odds", "rank", "cup"]].to_numpy().tolist() == [
+    assert results.rows[
+        ["competitor", "won", "home", "odds", "rank", "cup"]
+    ].to_numpy().tolist() == [
         ["Oak", 1, 1, 1.5, "8", "a"],
         ["Ash", 0, 0, 2.6, "7", "a"],
         ["Ash", 0.5, 0, 1.9, "7", "b"],
@@ -342,8 +333,8 @@ def test_any_other_table_through_columns(read):
     ],
 )
 def test_tables_with_no_home_side(read, table):
-    runs = read(table).runs
-    assert runs[["race_id", "horse", "won"]].to_numpy().tolist() == [
+    runs = read(table).rows
+    assert runs[["contest_id", "competitor", "won"]].to_numpy().tolist() == [
         ["20240106-ash-v-oak", "Ash", 0],
         ["20240106-ash-v-oak", "Oak", 1],
     ]
@@ -363,7 +354,7 @@ def test_winners_given_as_the_home_side_and_odds_without_the_draw_are_refused(re
 def test_fixtures_are_read_in_the_layouts_of_results(read):
     football = read("Div,Date,Time,HomeTeam,AwayTeam,FTHG,FTAG,PSH,PSD,PSA,AvgH,AvgD,AvgA\n"
                     "E0,03/04/2025,15:00,Oak,Ash,,,,,,2,3.4,3.8\n", card=True)  # fmt: skip
-    assert football[["horse", "home", "odds", "draw_odds", "won"]].to_numpy().tolist() == [
+    assert football[["competitor", "home", "odds", "draw_odds", "won"]].to_numpy().tolist() == [
         ["Oak", 1, 2, 3.4, 0],
         ["Ash", 0, 3.8, 3.4, 0],
     ]
@@ -378,16 +369,18 @@ def test_fixtures_are_read_in_the_layouts_of_results(read):
     [("tennis-atp", "2022-01-01", 5135), ("football-england", "2022-07-01", 4071)],
 )
 def test_the_publishers_files(shared, folder, holdout, matches):
-    runs = read_results([shared / "data/contests" / folder]).runs
-    assert usable_runs(runs[runs["date"] >= holdout]).sum() == 2 * matches
-    assert "20170102-federer-r-v-nadal-r" not in set(runs["race_id"])
+    results = read_results([shared / "data/contests" / folder])
+    runs = results.rows
+    in_holdout = results.history.contests["date"] >= holdout
+    assert usable_contests(results.history)[in_holdout].sum() == matches
+    assert "20170102-federer-r-v-nadal-r" not in set(runs["contest_id"])
     assert "home" in runs or 0.48 < runs["won"][::2].mean() < 0.52
 
 
 @pytest.mark.parametrize("sides", [("Victor", "Beaten"), ("player1", "player2")])
 def test_columns_named_after_a_sides_own_belong_to_that_side(read, sides):
     table = "date,{0},{1},{0}_seed,{1}_seed,{0} Age\n2024-01-06,Oak,Ash,1,2,30\n".format(*sides)
-    runs = read(table, columns={"winner": sides[0], "loser": sides[1]}).runs
+    runs = read(table, columns={"winner": sides[0], "loser": sides[1]}).rows
     assert runs["seed"].tolist() == ["2", "1"]
     assert not runs.filter(like="age").size
 
@@ -406,7 +399,7 @@ def test_numbered_teams_keep_their_names_beside_an_empty_cell(read, result):
     # pandas writes 7.0 for 7 in just the column that has an empty cell.
     sides = {"home": [7, 8, None], "away": [8, 7, 7], **result}
     results = read(pd.DataFrame({"date": pd.date_range("2021-03-01", periods=3), **sides}))
-    assert results.runs["horse"].tolist() == ["7", "8", "8", "7"]
+    assert results.rows["competitor"].tolist() == ["7", "8", "8", "7"]
 
 
 def test_a_column_may_be_a_count_in_one_file_and_the_users_own_in_another(read):
@@ -415,4 +408,44 @@ def test_a_column_may_be_a_count_in_one_file_and_the_users_own_in_another(read):
         f"{start},HS,AS\nE0,13/04/13,Ash,Elm,1,0,9,8\n",
         f"{start},home_shots,away_shots\nE0,14/04/13,Elm,Ash,1,0,7,6\n",
     )
-    assert read(*files).runs["shots"].astype(float).tolist() == [9, 8, 7, 6]
+    assert read(*files).rows["shots"].astype(float).tolist() == [9, 8, 7, 6]
+
+
+def test_a_repeated_match_is_told_from_a_rematch_in_any_order(read):
+    first = "2024-01-06,Oak,Ash,2,0\n"
+    rematch = "2024-01-06,Ash,Oak,3,1\n"
+    first_turned = "2024-01-06,Ash,Oak,0,2\n"
+    results = read("date,team1,team2,score1,score2\n" + first + rematch + first_turned + rematch)
+    assert results.rows[["contest_id", "competitor", "score"]].to_numpy().tolist() == [
+        ["20240106-ash-v-oak", "Ash", 0],
+        ["20240106-ash-v-oak", "Oak", 2],
+        ["20240106-ash-v-oak-2", "Ash", 3],
+        ["20240106-ash-v-oak-2", "Oak", 1],
+    ]
+    assert counted(results, "left out") == {"rows repeated exactly": 2}
+
+
+def test_a_fixture_gives_way_to_its_result_in_any_order_of_files(read):
+    header = "date,home,away,home_score,away_score\n"
+    played = header + "2024-01-06,Oak,Ash,2,0\n"
+    to_play = header + "2024-01-06,Oak,Ash,,\n"
+    for files in [(played, to_play), (to_play, played)]:
+        results = read(*files)
+        assert results.rows["won"].tolist() == [1, 0]
+        assert counted(results, "left out") == {"matches with no result": 1}
+
+
+def test_the_users_own_words_are_not_put_into_the_sports(read, caplog):
+    table = "date,Home horse,away,home_score,away_score\n2024-01-06,A horse {race},Title Race,1,1\n"
+    columns = {"home": "Home horse"}
+    example = read(table, columns=columns).counts.set_index("what").loc["draws", "example"]
+    assert example.startswith("file.csv, line 2: A horse {race} in match ")
+    caplog.set_level("INFO")
+    read(table, card=True, columns=columns)
+    assert "In the card: home from Home horse." in caplog.messages
+
+
+def test_a_further_column_keeps_apart_from_the_general_one_of_its_name(read):
+    rows = read("date,winner,loser,margin,place\n2024-01-06,Oak,Ash,wide,Ayr\n").rows
+    assert rows["margin"].isna().all()
+    assert rows.loc[0, ["own margin", "own place"]].tolist() == ["wide", "Ayr"]

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests.reading import ReadOptions, read_card, read_results
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_card, read_results
 from hodgerank.contests.simulator import simulate
 from hodgerank.errors import InputError
 
@@ -52,7 +53,7 @@ def race(results):
     ],
 )
 def test_a_non_finisher_is_not_compared_whatever_margin_it_was_given(read, results, margins):
-    np.testing.assert_array_equal(read(race(results)).runs["beaten_lengths"], margins)
+    np.testing.assert_array_equal(read(race(results)).rows["margin"], margins)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_a_non_finisher_is_not_compared_whatever_margin_it_was_given(read, resul
 )
 def test_unplaced_demoted_and_level_finishers_keep_their_margins(read, results):
     margins = [float(result.split(",")[1]) for result in results.split()]
-    assert read(race(results)).runs["beaten_lengths"].tolist() == margins
+    assert read(race(results)).rows["margin"].tolist() == margins
 
 
 @pytest.mark.parametrize(
@@ -78,10 +79,10 @@ def test_a_files_code_for_non_finishers_gives_the_margins_of_the_clean_file(
     read, clean, position, margin
 ):
     coded = read(clean.replace({"position": {"PU": position}}).fillna({"beaten_lengths": margin}))
-    np.testing.assert_array_equal(coded.runs["beaten_lengths"], clean["beaten_lengths"])
-    assert (coded.runs["position"].str.isdigit() == (clean["position"] != "PU")).all()
+    np.testing.assert_array_equal(coded.rows["margin"], clean["beaten_lengths"])
+    assert (coded.rows["position"].str.isdigit() == (clean["position"] != "PU")).all()
     assert (
-        coded.counts.set_index("what").loc["non-finishers", "runs"]
+        coded.counts.set_index("what").loc["non-finishers", "entries"]
         == (clean["position"] == "PU").sum()
         > 0
     )
@@ -99,7 +100,7 @@ def test_probabilities_given_as_odds_are_refused_with_the_key_that_reads_them(
 
 def test_probabilities_are_read_as_odds(read, clean):
     chances = clean.assign(odds=(1 / clean["odds"]).mask(clean.index == 0, 0))
-    odds = read(chances, columns={"probability": "odds"}).runs["odds"]
+    odds = read(chances, columns={"probability": "odds"}).rows["odds"]
     np.testing.assert_allclose(odds, [NAN, *clean["odds"][1:]])
     with pytest.raises(InputError, match=r"line 2, column odds: .* is not a probability"):
         read(clean, columns={"probability": "odds"})
@@ -122,7 +123,7 @@ def test_probabilities_are_read_as_odds(read, clean):
 )
 def test_rpscrapes_two_clocks(read, races, times):
     rows = [f"2025-12-0{cells},Course,h{n},1,0,126,1600,2" for n, cells in enumerate(races.split())]
-    runs = read(rows, "date,region,off,course,horse,pos,ovr_btn,lbs,dist_m,dec").runs
+    runs = read(rows, "date,region,off,course,horse,pos,ovr_btn,lbs,dist_m,dec").rows
     assert " ".join(runs["off"]) == times
 
 
@@ -135,7 +136,7 @@ def test_an_rpscrape_card_has_the_clock_of_its_results():
         "sex_rest": "",
         "horse": ["A"],
     }
-    assert read_card(pd.DataFrame(card))["off"].tolist() == ["05:00"]
+    assert read_card(pd.DataFrame(card)).rows["off"].tolist() == ["05:00"]
 
 
 def field(runners):
@@ -143,13 +144,14 @@ def field(runners):
 
 
 def test_a_field_of_hundreds_is_read(read):
-    assert len(read(field(500)).runs) == 500
+    assert len(read(field(500)).rows) == 500
 
 
 @pytest.mark.parametrize("call", ["read_results([path])", "read_card(path)"])
 def test_a_race_of_30000_is_refused_under_a_memory_cap(tmp_path, call):
     (tmp_path / "t.csv").write_text("\n".join([HEADER, *field(30_000)]))
-    code = f"import pathlib; from hodgerank.contests.reading import *; path = pathlib.Path('t.csv'); {call}"
+    code = "import pathlib; from hodgerank.contests.reading.pipeline import *; "
+    code += f"path = pathlib.Path('t.csv'); {call}"
     done = subprocess.run(
         [sys.executable, "-c", code],
         cwd=tmp_path,
@@ -175,5 +177,5 @@ def test_a_race_with_an_impossible_book_is_counted(read, clean):
     )
     counts = read(placeholders).counts.set_index("what")
     assert counts.loc[
-        "races whose book no market could have offered", ["status", "races"]
+        "races whose book no market could have offered", ["status", "contests"]
     ].tolist() == ["doubted", 1]

@@ -4,17 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from hodgerank import run_study
 from hodgerank.cli import main
 from hodgerank.config import load_config
 from hodgerank.contests.formats import racing_spellings as spellings
-from hodgerank.contests.reading import ReadOptions, read_card, read_results
+from hodgerank.contests.names import general_name
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_card, read_results
 from hodgerank.contests.simulator import simulate
+from hodgerank.contests.sport import RACING
 from hodgerank.errors import InputError
 from hodgerank.io.tables import write_csv
-from hodgerank.study.planning.planner import plan_study
 
 HEADER = "date,race_id,horse,position,beaten_lengths,weight_lb,distance_m,odds"
-MEASURES = HEADER.split(",")[4:]
+MEASURES = ["margin", "weight", "distance", "odds"]
 FURLONG = 201.168
 
 
@@ -90,13 +93,13 @@ def test_a_race_in_racings_own_words(read):
         "2021-04-03,r,E,NR,,9-0,2m4½f,NR",
         "2021-04-03,s,F,w/o,w.o.,9-0,1m2f,",
     )
-    assert results.runs["horse"].tolist() == ["Arkle (IRE)", "Arkle (GB)", "It's Me", "D", "F"]
+    assert results.rows["competitor"].tolist() == ["Arkle (IRE)", "Arkle (GB)", "It's Me", "D", "F"]
     far = 20.5 * FURLONG
     expected = [[0, 133, far, 2], [1.25, 126, far, 3.75], [1.25, 125, far, 3.5], [30, 126, far, 21]]
     np.testing.assert_allclose(
-        results.runs[MEASURES], [*expected, [np.nan, 126, 10 * FURLONG, np.nan]]
+        results.rows[MEASURES], [*expected, [np.nan, 126, 10 * FURLONG, np.nan]]
     )
-    assert results.runs["won"].tolist() == [1, 0, 0, 0, 1]
+    assert results.rows["won"].tolist() == [1, 0, 0, 0, 1]
     assert {"races with one runner", "plain numbers among fractional odds"} <= set(
         results.counts["what"]
     )
@@ -131,8 +134,8 @@ def test_a_mapping_names_columns_and_their_units(read):
         "3 Apr 2021,York,1,D,1,,50,6,1,9,turf",
         header="Day,Track,Race ID,Name,Fin,Mgn,Wt,Trip,SP,odds,Track Surface",
         columns=columns | units,
-    ).runs
-    assert runs["race_id"].tolist() == ["20210403-ayr-1"] * 3 + ["20210403-york-1"]
+    ).rows
+    assert runs["contest_id"].tolist() == ["20210403-ayr-1"] * 3 + ["20210403-york-1"]
     expected = [[1.8, 126, 1609.344, 5.5], [0, 110.231, 1609.344, 1.5], [0.3, 132.277, 1609.344, 4]]
     np.testing.assert_allclose(runs[MEASURES][:3], expected, rtol=1e-5)
     assert runs["track"].tolist() == ["Ayr"] * 3 + ["York"]
@@ -141,12 +144,12 @@ def test_a_mapping_names_columns_and_their_units(read):
 
 def test_a_mapping_can_say_that_a_column_is_absent_but_not_name_a_wrong_one(read):
     row, header = "2021-04-03,r,A,1,0,1600,2", HEADER.replace("weight_lb,", "")
-    assert read(row, header=header).runs["weight_lb"].isna().all()
+    assert read(row, header=header).rows["weight"].isna().all()
     with pytest.raises(
         InputError, match=r"no column weight_lb, though Wgt Carried may hold it.* `columns`"
     ):
         read(f"{row},126", header=f"{header},Wgt Carried")
-    assert read(row, header=header, columns={"weight_lb": None}).runs["weight_lb"].isna().all()
+    assert read(row, header=header, columns={"weight_lb": None}).rows["weight"].isna().all()
     with pytest.raises(InputError, match="no column bps, which `columns` gives for odds"):
         read(row, header=header, columns={"weight_lb": None, "odds": "bps"})
 
@@ -182,7 +185,7 @@ def test_check_takes_the_mapping_from_a_config_or_its_options(tmp_path, monkeypa
 def test_notes_beside_the_results_are_passed_over(read, tmp_path, caplog):
     read("2021-04-03,r,A,1,0,126,1600,2")
     pd.DataFrame({"date": ["today"], "note": ["hello"]}).to_excel(tmp_path / "notes.xlsx")
-    assert len(read_results([tmp_path]).runs) == 1
+    assert len(read_results([tmp_path]).rows) == 1
     assert "notes.xlsx" in caplog.text
 
 
@@ -192,7 +195,7 @@ def test_a_name_that_a_spreadsheet_would_run_is_read_back(tmp_path):
         pd.DataFrame({"date": "2021-04-03", "race_id": "+1", "horse": names}), tmp_path / "card.csv"
     )
     assert "'+1,'=1+1" in (tmp_path / "card.csv").read_text()
-    assert read_card(tmp_path / "card.csv")["horse"].tolist() == names
+    assert read_card(tmp_path / "card.csv").rows["competitor"].tolist() == names
 
 
 @pytest.fixture(scope="module")
@@ -222,9 +225,9 @@ def test_a_ruinous_mistake_stops_the_study_and_the_advice_mends_it(clean, tmp_pa
     with pytest.raises(
         InputError, match=rf"wrong\.csv, line \d+, column {column}: .*{{{role}: {column}}}"
     ):
-        plan_study(load_config({"results": wrong, "outdir": tmp_path / "out"}), 1)
+        run_study(wrong)
     mended = read_results([wrong], ReadOptions(columns={role: column}))
-    pd.testing.assert_frame_equal(mended.runs, read_results([right]).runs)
+    pd.testing.assert_frame_equal(mended.rows, read_results([right]).rows)
     assert "doubted" in set(read_results([wrong], ReadOptions(trust=[column])).counts["status"])
 
 
@@ -260,9 +263,9 @@ def test_raceform_with_a_reused_id_and_both_clocks(read):
         "2025-12-03,7,Sha Tin (HK),09:10,C,1,0,9-0,1m,2/1",
         "2025-12-03,9,Ayr,13:30,D,1,0,9-0,1m,2/1",
         header="date,race_id,course,off,horse,pos,ovr_btn,wgt,dist,sp",
-    ).runs
+    ).rows
     assert (
-        " ".join(runs["race_id"])
+        " ".join(runs["contest_id"])
         == "20210403-ayr-1230 20210403-ayr-2110 20251203-sha-tin-hk-0910 20251203-ayr-1330"
     )
 
@@ -275,18 +278,18 @@ def test_a_favourites_mark_leaves_a_number_in_its_columns_unit(read, role, odds)
         f"2021-04-03,r,{n},{n},{n - 1},126,1600,{price}"
         for n, price in enumerate(["3.5F", "*2.10", "4"], 1)
     ]
-    assert read(*rows, columns={role: "odds"}).runs["odds"].tolist() == pytest.approx(odds)
+    assert read(*rows, columns={role: "odds"}).rows["odds"].tolist() == pytest.approx(odds)
 
 
 def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
     rows = ["2021-04-03,r,A,1,0,126,1600,2/1", "2021-04-03,r,B,,,126,1600,N/R"]
-    assert read(*rows).runs["horse"].tolist() == ["A"]
+    assert read(*rows).rows["competitor"].tolist() == ["A"]
     with pytest.raises(InputError, match="line 3, column odds"):
         read(rows[0], rows[1].replace(",,", ",2,1", 1))
     (tmp_path / "card.csv").write_text(
         "date,race_id,horse,sp\n2021-04-03,r,A,Scr\n2021-04-03,r,B,SP\n"
     )
-    assert read_card(tmp_path / "card.csv")["horse"].tolist() == ["B"]
+    assert read_card(tmp_path / "card.csv").rows["competitor"].tolist() == ["B"]
 
 
 @pytest.mark.parametrize(
@@ -307,7 +310,7 @@ def test_a_non_runner_may_be_marked_among_the_odds(read, tmp_path):
 def test_a_cards_non_runner_is_left_out_and_named(caplog, column, mark, runs):
     card = pd.DataFrame({"date": "2021-04-03", "race_id": "r", "horse": [*"ABC"], "odds": "2/1"})
     card.loc[0, column] = mark
-    assert read_card(card)["horse"].tolist() == card["horse"].tolist()[not runs :]
+    assert read_card(card).rows["competitor"].tolist() == card["horse"].tolist()[not runs :]
     assert (f"Left out as non-runners: {card['horse'][0]} in race r." in caplog.text) != runs
     assert (f"column {column}: the horse is taken to run" in caplog.text) == runs
 
@@ -327,9 +330,10 @@ def test_an_impossible_value_is_dropped_unless_trusted(read, column, row, what):
         f"2021-04-03,r,C,{row},1600,3",
     ]
     results = read(*rows)
-    assert results.runs[column].isna().tolist() == [False, False, True]
+    field = general_name(column, RACING)
+    assert results.rows[field].isna().tolist() == [False, False, True]
     assert results.counts.set_index("what").loc[what, "example"] == "t.csv, line 4: C in race r"
-    assert read(*rows, trust=column).runs[column].notna().all()
+    assert read(*rows, trust=column).rows[field].notna().all()
 
 
 @pytest.mark.parametrize(
@@ -363,14 +367,19 @@ def test_results_that_read_well_and_rate_badly_are_doubted(read, what, change):
     ],
 )
 def test_a_time_as_a_spreadsheet_or_a_feed_leaves_it(read, off):
-    assert read(f"2021-04-03,r,A,1,0,126,1600,2,{off}", header=f"{HEADER},off").runs[
+    assert read(f"2021-04-03,r,A,1,0,126,1600,2,{off}", header=f"{HEADER},off").rows[
         "off"
     ].tolist() == ["14:30"]
 
 
 def test_a_number_sign_or_a_percent_sign_makes_another_column(read):
-    runs = read("2021-04-03,r,A,1,0,126,1600,2,7,50", header=f"{HEADER},Horse #,Odds %").runs
-    assert runs.loc[0, ["horse", "horse_no", "odds", "odds_pct"]].tolist() == ["A", "7", 2, "50"]
+    runs = read("2021-04-03,r,A,1,0,126,1600,2,7,50", header=f"{HEADER},Horse #,Odds %").rows
+    assert runs.loc[0, ["competitor", "horse_no", "odds", "odds_pct"]].tolist() == [
+        "A",
+        "7",
+        2,
+        "50",
+    ]
     with pytest.raises(InputError, match="no column horse among"):
         read("2021-04-03,r,7,1,0,126,1600,2,A", header=HEADER.replace("horse", "Horse #") + ",Name")
 
@@ -387,12 +396,12 @@ def test_a_winners_margin_is_the_one_it_won_by_where_that_is_the_files_way(read,
         for race, margins in enumerate(zip(given, [2, 1, 0], strict=True))
         for place, margin in enumerate(margins, 1)
     ]
-    assert read(*rows).runs["beaten_lengths"][::2].tolist() == read_as
+    assert read(*rows).rows["margin"][::2].tolist() == read_as
 
 
 def test_a_dead_heater_with_an_empty_margin_is_level(read):
-    runs = read("2021-04-03,r,A,1,,126,1600,2", "2021-04-03,r,B,1,dht,126,1600,2").runs
-    assert runs["beaten_lengths"].tolist() == [0, 0]
+    runs = read("2021-04-03,r,A,1,,126,1600,2", "2021-04-03,r,B,1,dht,126,1600,2").rows
+    assert runs["margin"].tolist() == [0, 0]
 
 
 def test_two_races_under_one_id_are_doubted_and_a_dead_heat_is_not(read):
@@ -430,12 +439,12 @@ def save_race(path, race="r", horses="ABC", day="2021-04-03", odds=2.5):
 def test_one_race_under_two_sources_ids_counts_once_but_a_heat_and_its_final_do_not(tmp_path):
     save_race(tmp_path / "a.csv")
     save_race(tmp_path / "b.csv", "812")
-    assert read_results([tmp_path]).runs["race_id"].tolist() == ["r"] * 3
+    assert read_results([tmp_path]).rows["contest_id"].tolist() == ["r"] * 3
     save_race(tmp_path / "b.csv", "812", odds=2.75)
     with pytest.raises(InputError, match=r"disagree .*a\.csv.*b\.csv"):
         read_results([tmp_path])
     save_race(tmp_path / "b.csv", "812", "BCA")
-    assert len(read_results([tmp_path]).runs) == 6
+    assert len(read_results([tmp_path]).rows) == 6
 
 
 def test_a_day_with_no_racing_does_not_stop_a_folder(tmp_path, caplog):
@@ -445,7 +454,7 @@ def test_a_day_with_no_racing_does_not_stop_a_folder(tmp_path, caplog):
         read_results([tmp_path])
     save_race(tmp_path / "c.csv")
     caplog.clear()
-    assert len(read_results([tmp_path]).runs) == 3
+    assert len(read_results([tmp_path]).rows) == 3
     assert "b.csv has no rows" in caplog.text
 
 
@@ -454,7 +463,7 @@ def test_a_linked_folder_is_read_once(tmp_path):
     save_race(tmp_path / "elsewhere" / "b.csv", "s", day="2022-04-03")
     (tmp_path / "data" / "2022").symlink_to(tmp_path / "elsewhere")
     (tmp_path / "elsewhere" / "back").symlink_to(tmp_path / "data")
-    assert read_results([tmp_path / "data"]).counts["runs"][0] == 6
+    assert read_results([tmp_path / "data"]).counts["entries"][0] == 6
 
 
 def test_high_books_alone_are_doubted_and_not_refused(read):
@@ -465,7 +474,7 @@ def test_high_books_alone_are_doubted_and_not_refused(read):
     ]
     counts = read(*rows).counts.set_index("what")
     assert counts.loc[
-        "races whose odds look to be without the stake", ["status", "races"]
+        "races whose odds look to be without the stake", ["status", "contests"]
     ].tolist() == ["doubted", 4]
 
 

@@ -30,10 +30,6 @@ def test_pounds_per_length_is_interpolated_and_flat_beyond_the_ends():
     ],
 )
 def test_a_race_is_adjusted_whole_or_not_at_all_and_alone(beaten, weight, distance, expected):
-    race = pd.DataFrame(
-        {"race_id": "a", "beaten_lengths": beaten, "weight_lb": weight, "distance_m": distance}
-    )
-    other = pd.DataFrame(
-        {"race_id": "b", "beaten_lengths": [0, 2], "weight_lb": 100, "distance_m": MILE}
-    )
+    race = pd.DataFrame({"contest": "a", "margin": beaten, "weight": weight, "distance": distance})
+    other = pd.DataFrame({"contest": "b", "margin": [0, 2], "weight": 100, "distance": MILE})
     np.testing.assert_allclose(performances(pd.concat([race, other])), [*expected, 50, 48])

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from hodgerank.cli import main
-from hodgerank.contests.performance import performances
-from hodgerank.contests.reading import read_results
+from hodgerank.contests.names import result_name
+from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.errors import InputError
 
 HEADER = "date,race_id,horse,position,beaten_lengths,weight_lb,distance_m,odds"
@@ -32,13 +32,13 @@ def race(save):
 
 
 def counted(results):
-    return {row.what: row.runs for row in results.counts.itertuples() if row.status != "read"}
+    return {row.what: row.entries for row in results.counts.itertuples() if row.status != "read"}
 
 
 def test_dead_heaters_share_the_win(race):
     results = race("1=,0,120,1600,3", "1st,0,120,1600,3", "3.0,2,120,1600,3")
-    assert list(results.runs["won"]) == [0.5, 0.5, 0]
-    assert list(results.runs["position"]) == ["1", "1", "3"]
+    assert list(results.rows["won"]) == [0.5, 0.5, 0]
+    assert list(results.rows["position"]) == ["1", "1", "3"]
     assert counted(results) == {"dead heats for first": 2}
 
 
@@ -51,9 +51,9 @@ def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(
         "XX,,120,1600,5",
         ",,120,1600,5",
     )
-    assert list(results.runs["horse"]) == ["h0", "h1", "h2", "h4", "h5"]
-    assert list(results.runs["won"]) == [1, 0, 0, 0, 0]
-    assert list(np.isnan(performances(results.runs))) == [False, True, True, True, True]
+    assert list(results.rows["competitor"]) == ["h0", "h1", "h2", "h4", "h5"]
+    assert list(results.rows["won"]) == [1, 0, 0, 0, 0]
+    assert list(np.isnan(results.history.entries["performance"])) == [False, True, True, True, True]
     assert counted(results) == {
         "withdrawn horses": 1,
         "non-finishers": 2,
@@ -65,9 +65,9 @@ def test_non_finishers_lose_with_no_margin_and_withdrawn_horses_are_not_runners(
 
 def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
     results = race("DSQ,0,120,2012,3", "1,0.5,120,2012,3", "DQ,,120,2012,3")
-    assert list(results.runs["won"]) == [0, 1, 0]
+    assert list(results.rows["won"]) == [0, 1, 0]
     np.testing.assert_allclose(
-        performances(results.runs), [120 / 1.75, 120 / 1.75 - 0.5, NAN], rtol=1e-3
+        results.history.entries["performance"], [120 / 1.75, 120 / 1.75 - 0.5, NAN], rtol=1e-3
     )
     assert counted(results) == {"disqualified horses": 2, "winners with a margin": 1}
 
@@ -75,27 +75,27 @@ def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
 @pytest.mark.parametrize(
     ("runners", "column", "values", "what"),
     [
-        ("1,-,120,1600,2 2,3,120,1600,2", "beaten_lengths", [0, 3], "winners with an empty margin"),
+        ("1,-,120,1600,2 2,3,120,1600,2", "margin", [0, 3], "winners with an empty margin"),
         (
             "1,,120,1600,2 DSQ,0,120,1600,2 2,3,120,1600,2",
-            "beaten_lengths",
+            "margin",
             [NAN, 0, 3],
             "finishers with no margin",
         ),
         (
             "3,1,120,1600,2 1,0,120,1600,2 2,3,120,1600,2",
-            "beaten_lengths",
+            "margin",
             [1, 0, 3],
             "margins smaller",
         ),
-        ("1,0,120,,2 2,3,120,0,2", "distance_m", [NAN, NAN], "races with no distance"),
+        ("1,0,120,,2 2,3,120,0,2", "distance", [NAN, NAN], "races with no distance"),
         (
             "1,0,120,1600,2 2,3,120,1620,2",
-            "distance_m",
+            "distance",
             [1600, 1620],
             "races with more than one distance",
         ),
-        ("1,0,0,1600,2 2,3,120,1600,2", "weight_lb", [NAN, 120], "compared runners with no weight"),
+        ("1,0,0,1600,2 2,3,120,1600,2", "weight", [NAN, 120], "compared runners with no weight"),
         ("1,0,120,1600,1 2,3,120,1600,NA", "odds", [1, NAN], "runners with no odds"),
         ("1,0,120,1600,0.5 2,3,120,1600,2", "odds", [NAN, 2], "odds under 1"),
         ("1,0,120,1600,3 2,3,120,1600,3", "odds", [3, 3], "books under 100%"),
@@ -105,17 +105,17 @@ def test_a_disqualified_horse_loses_but_keeps_its_margin(race):
 )
 def test_faults_are_kept_and_counted(race, runners, column, values, what):
     results = race(*runners.split())
-    np.testing.assert_array_equal(results.runs[column], values)
+    np.testing.assert_array_equal(results.rows[column], values)
     assert results.counts["what"].str.startswith(what).sum() == 1
 
 
 def test_a_distance_given_once_serves_the_race(race):
-    assert list(race("1,0,120,1600,2", "2,3,120,,2").runs["distance_m"]) == [1600, 1600]
+    assert list(race("1,0,120,1600,2", "2,3,120,,2").rows["distance"]) == [1600, 1600]
 
 
 def test_void_races_are_left_out(save):
     results = read_results([save([*FIRST, SECOND[0], SECOND[1].replace("PU", "void")])])
-    assert list(results.runs["race_id"].cat.categories) == ["r1"]
+    assert list(results.rows["contest_id"].cat.categories) == ["r1"]
     assert counted(results) == {"void races": 2}
 
 
@@ -123,7 +123,7 @@ def test_like_names_stay_apart_and_are_doubted(save):
     results = read_results(
         [save([f"2021-04-03,r,{name},1,0,120,1600,2" for name in ["NA", "007", "7"]])]
     )
-    assert list(results.runs["horse"]) == ["NA", "007", "7"]
+    assert list(results.rows["competitor"]) == ["NA", "007", "7"]
     assert counted(results)["names that differ only in case, accents, punctuation or zeros"] == 2
 
 
@@ -138,13 +138,13 @@ def test_like_names_stay_apart_and_are_doubted(save):
 )
 def test_races_run_in_the_order_of_their_times(save, times, expected):
     rows = [f"2021-04-03,r{n},h{n},1,0,120,1600,2,{time}" for n, time in enumerate(times)]
-    assert list(read_results([save(rows, header=HEADER + ",Off")]).runs["off"]) == expected
+    assert list(read_results([save(rows, header=HEADER + ",Off")]).rows["off"]) == expected
 
 
 def test_scattered_rows_are_gathered_by_date_then_id_in_the_files_order(save):
     keys = ["04,r1,A", "03,r10,Z", "03,r2,B", "03,r10,C", "04,r1,D"]
-    runs = read_results([save([f"2021-04-{key},1,0,120,1600,2" for key in keys])]).runs
-    assert "".join(runs["horse"]) == "BZCAD"
+    runs = read_results([save([f"2021-04-{key},1,0,120,1600,2" for key in keys])]).rows
+    assert "".join(runs["competitor"]) == "BZCAD"
 
 
 def test_overlapping_files_count_a_race_once(save, tmp_path, caplog):
@@ -154,8 +154,8 @@ def test_overlapping_files_count_a_race_once(save, tmp_path, caplog):
     save(["junk"], "all/._a.csv", "junk")
     save(["junk"], "all/notes.txt", "junk")
     results = read_results([tmp_path / "all", first])
-    pd.testing.assert_frame_equal(results.runs.drop(columns="jockey_name"), whole.runs)
-    assert list(results.runs["jockey_name"].isna()) == [True, True, False, False]
+    pd.testing.assert_frame_equal(results.rows.drop(columns="jockey_name"), whole.rows)
+    assert list(results.rows["jockey_name"].isna()) == [True, True, False, False]
     assert counted(results)["copies of a race in an earlier file"] == 2
     assert "notes.txt" in caplog.text
 
@@ -258,7 +258,7 @@ def test_real_results_keep_every_value_and_give_the_reference_race_counts(
         dtype=dict.fromkeys(["race_id", "horse", "position"], str),
     )
     kept = (
-        results.runs[plain.columns]
+        results.rows.rename(columns=result_name)[plain.columns]
         .astype(plain.dtypes)
         .sort_values("race_id", kind="stable", ignore_index=True)
     )
@@ -266,7 +266,7 @@ def test_real_results_keep_every_value_and_give_the_reference_race_counts(
         kept, plain.sort_values("race_id", kind="stable", ignore_index=True)
     )
 
-    races = results.runs.groupby("race_id", observed=True).agg(
+    races = results.rows.groupby("contest_id", observed=True).agg(
         date=("date", "first"),
         runners=("won", "size"),
         priced=("odds", "count"),

@@ -3,9 +3,8 @@ import pandas as pd
 import pytest
 
 from hodgerank.cli import main
-from hodgerank.contests.performance import performances
-from hodgerank.contests.reading import read_results
-from hodgerank.contests.simulator import simulate
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.simulator import is_simulated, simulate
 from hodgerank.errors import InputError
 
 
@@ -25,21 +24,29 @@ def test_the_command_writes_a_history_with_nothing_to_doubt(tmp_path, options, n
     assert main(["simulate", *options, "-o", str(tmp_path / "s.csv.gz")]) == 0
     results = read_results([tmp_path / "s.csv.gz"])
     assert set(results.counts.query("status != 'read'")["what"]) == noted
-    assert results.runs["horse"].str.startswith("Simulated").all()
+    assert is_simulated(results.history)
+
+
+@pytest.mark.parametrize("column", ["horse", "race_id"])
+def test_one_other_name_makes_a_history_the_users_own(column):
+    runs = simulate(years=0.1)
+    runs[column] = runs[column].cat.rename_categories({runs[column][0]: "Mine"})
+    assert not is_simulated(read_results(runs).history)
 
 
 def test_horses_have_careers_and_lasting_ability_which_the_market_prices():
-    runs = simulate()
-    careers = runs.groupby("horse", observed=True)["date"].agg(["min", "max"])
+    results = read_results(simulate())
+    runs = results.rows
+    careers = runs.groupby("competitor", observed=True)["date"].agg(["min", "max"])
     assert (careers["min"] > "2023").sum() > 100
     assert (careers["max"] < "2021").sum() > 100
 
     def race_total(column):
-        return column.groupby(runs["race_id"], observed=True).transform("sum")
+        return column.groupby(runs["contest_id"], observed=True).transform("sum")
 
-    performance = pd.Series(performances(runs))
+    performance = results.history.entries["performance"]
     form = performance - race_total(performance) / race_total(performance.notna())
-    assert form.corr(form.groupby(runs["horse"], observed=True).shift()) > 0.1
+    assert form.corr(form.groupby(runs["competitor"], observed=True).shift()) > 0.1
 
     book = race_total(1 / runs["odds"])
     assert book.between(1.05, 1.25).all()

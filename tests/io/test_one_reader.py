@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import hodgerank
 from hodgerank import InputError
-from hodgerank.contests.reading import read_card, read_results
+from hodgerank.contests.reading.pipeline import read_card, read_results
 from hodgerank.pairwise.readers.pairs import read_pairs
 
 NAMES = [
@@ -65,7 +65,8 @@ def test_a_path_and_its_dataframe_give_one_ranking(tmp_path_factory, rows):
 @pytest.fixture(params=["file", "frame"])
 def source(request, tmp_path):
     def write(text):
-        (path := tmp_path / "t.csv").write_text(text)
+        path = tmp_path / "t.csv"
+        path.write_text(text)
         return path if request.param == "file" else pd.read_csv(path, dtype=str)
 
     return write
@@ -83,8 +84,8 @@ def test_an_unused_column_does_not_settle_the_decimal_mark_of_results(tmp_path):
     (tmp_path / "t.csv").write_text(
         RACE.format("draw_pair,index") + RUNS.format('"6,4",1.125', '"6,3",2.250')
     )
-    runs = read_results([tmp_path / "t.csv"]).runs
-    assert runs[["beaten_lengths", "odds", "index"]].to_numpy().tolist() == [
+    runs = read_results([tmp_path / "t.csv"]).rows
+    assert runs[["margin", "odds", "index"]].to_numpy().tolist() == [
         [0, 1.5, "1.125"],
         [1.25, 2.125, "2.25"],
     ]
@@ -92,7 +93,7 @@ def test_an_unused_column_does_not_settle_the_decimal_mark_of_results(tmp_path):
 
 def test_an_unused_column_does_not_settle_the_decimal_mark_of_a_card(source):
     card = RACE.format("note") + RUNS.format('"6,4"', '"6,3"').replace(",1.250", ',"1,5"')
-    assert read_card(source(card))["odds"].tolist() == [1.5, 2.125]
+    assert read_card(source(card)).rows["odds"].tolist() == [1.5, 2.125]
 
 
 def test_an_unused_column_does_not_settle_the_order_of_dates(source):
@@ -125,8 +126,8 @@ def test_an_unused_column_never_stops_a_file(tmp_path, names, first, second):
     else:
         assert read_pairs(path, weight="B365<2.5").weight.tolist() == [2, 2.3]
     path.write_text(RACE.format(names) + RUNS.format(first, second), encoding="cp1252")
-    runs = read_results([path]).runs
-    assert (runs["horse"].tolist(), "x" in runs) == (["Ash", "Elm"], False)
+    runs = read_results([path]).rows
+    assert (runs["competitor"].tolist(), "x" in runs) == (["Ash", "Elm"], False)
 
 
 RECORDS = [

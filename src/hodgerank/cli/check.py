@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.contests.reading.paths import result_files
     from hodgerank.contests.reading.pipeline import read_and_describe
     from hodgerank.io.tables import write_csv
+    from hodgerank.numerics.solvers import check_solver
     from hodgerank.study.grid import read_options
     from hodgerank.study.outdir import check_outdir
     from hodgerank.study.planning.periods import study_periods
@@ -82,6 +83,7 @@ def run(args: argparse.Namespace) -> None:
     headings = {"contests": results.sport.say("{contests}"), "entries": _entries(results.sport)}
     write_csv(results.counts.rename(columns=headings), args.output)
     if not named:
+        check_solver(config.solver, config.ranks)
         check_outdir(config, has_results=True)
         plan_study(results, config)
         return

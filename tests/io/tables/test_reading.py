@@ -11,7 +11,8 @@ from hodgerank.io import text as text_files
 from hodgerank.io.tables import TableOptions, delimited, read_table
 from hodgerank.io.tables.cells import tidy
 
-CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n2021-04-03,007,-2\n2021-04-03,7,1200\n"
+CLEAN = "day,full_name,score\n2021-04-13,Zoë Ball,1.5\n2021-04-03,NA,\n"
+CLEAN += "2021-04-03,007,-2\n2021-04-03,7,1200\n"
 COLUMNS = ["day", "full_name", "score"]
 
 
@@ -62,8 +63,6 @@ SAVED_AS = {
     "header repeated": CLEAN.replace(",1.5\n", ",1.5\nday,full_name,score\n"),
     "missing mark": CLEAN.replace("NA,", "NA,#N/A"),
     "pasted text": CLEAN.replace("Zoë Ball", "Zoe\u0308\xa0 Ball\u200b").replace("-2", "\u22122"),
-    "zeros kept by formula": CLEAN.replace("007", '="007"'),
-    "quotes after spaces": CLEAN.replace(",NA,", ', "NA", '),
     "formatted empty rows below": CLEAN + "\n" * 30 + ",,\n" * 500,
     "units, totals and a note": CLEAN.replace("score\n", "score\n,,(points)\n")
     + "Total,,1199.5\n\nSource: ours\n",
@@ -116,6 +115,10 @@ def test_any_one_layout_will_do(tmp_path):
         (CLEAN.replace("NA", '"NA').replace("007", '007"'), "line 3: a double quote"),
         (CLEAN.replace("1200", '"1200'), "line 5: a double quote"),
         (CLEAN.replace("NA", '"NA') + "x" * 200_000, "line 3: a double quote"),
+        (CLEAN.replace("NA", 'N"A'), "line 3: a double quote is in the middle of a cell"),
+        (CLEAN.replace("NA", ' "NA"'), "line 3: a double quote is in the middle"),
+        (CLEAN.replace("NA", '"N"A'), "line 3: a double quote is in the middle"),
+        (CLEAN.replace("007", '="007"'), "line 4: a double quote is in the middle"),
         (CLEAN.replace("007", " "), "line 4, column full_name: the cell is empty"),
         (CLEAN.replace("-2", "inf"), "line 4, column score: 'inf' is not a number"),
         (CLEAN.replace("-2", "1e999"), "'1e999' is not a number"),
@@ -142,7 +145,8 @@ def days(load, *texts, **options):
 
 
 def test_date_spellings(load):
-    spellings = "2021-09-03|2021/9/3|20210903|44442|3 Sept 2021|03-Sep-21|September 3rd, 2021|Fri 3 Sep 2021|03SEP2021"
+    spellings = "2021-09-03|2021/9/3|20210903|44442|3 Sept 2021|03-Sep-21|"
+    spellings += "September 3rd, 2021|Fri 3 Sep 2021|03SEP2021"
     with_time = ["2021-09-03T23:30:00-05:00", "2021-09-03 00:00:00"]
     assert set(days(load, *spellings.split("|"), *with_time)) == {"2021-09-03"}
     assert days(load, "03.09.2021", "3.9.95") == ["2021-09-03", "1995-09-03"]
@@ -217,45 +221,38 @@ def test_labels_have_one_spelling_for_a_number_and_leave_codes_alone(load):
 
 
 def test_cells_and_line_numbers_agree_with_the_standard_library(tmp_path, monkeypatch):
-    path, rng = tmp_path / "t.csv", random.Random(0)
-    cells = [
-        "x",
-        "é",
-        "",
-        " y ",
-        '"u,v"',
-        '""',
-        '5"',
-        ' "w"',
-        '"p\nq"',
-        '"r"s',
-        '"a""b"',
-        '"r"s"',
-        '"\r\n\n"',
-        "#",
-    ]
+    path = tmp_path / "t.csv"
+    rng = random.Random(0)
+    cells = ["x", "é", "", " y ", "#", '"u,v"', '""', '"p\nq"', '"a""b"', '"\r\n\n"']
+    endings = ["", "", ",,", ', ,""', "\n"]
     for _ in range(150):
         monkeypatch.setattr(text_files, "BLOCK_CHARACTERS", rng.choice([1, 9, 1000]))
-        rows = [",".join(["k", *rng.choices(cells, k=rng.choice([1, 2]))]) for _ in range(4)]
-        rows = ["a,b,c", *(row + rng.choice(["", "", ",,", ', ,""', "\n"]) for row in rows)]
+        rows = ["a,b,c"]
+        for _ in range(4):
+            row = ",".join(["k", *rng.choices(cells, k=rng.choice([1, 2]))])
+            rows.append(row + rng.choice(endings))
         content = rng.choice(["\n", "\r\n", "\r"]).join(rows) + rng.choice(["", "\n"])
         path.write_bytes(content.encode())
-        reader, lines, expected, line = (
-            csv.reader(io.StringIO(content, newline=""), skipinitialspace=True),
-            [],
-            [],
-            1,
-        )
-        for row in reader:
-            if row[:1] == ["k"]:
-                lines.append(line)
-                expected.append(tuple(map(tidy, [*row, ""][:3])))
-            line = reader.line_num + 1
+
+        lines, expected = rows_by_the_standard_library(content)
         table = read_table(path, ["a", "b"])
-        assert list(zip(*(table[name].spread() for name in "abc"), strict=True)) == expected, (
-            content
-        )
+        columns = [table[name].spread() for name in "abc"]
+        assert list(zip(*columns, strict=True)) == expected, content
         assert table.lines.tolist() == lines, content
+
+
+def rows_by_the_standard_library(content):
+    """Return the line and the first three cells of each row that starts with k."""
+    reader = csv.reader(io.StringIO(content, newline=""))
+    lines = []
+    rows = []
+    line = 1
+    for row in reader:
+        if row[:1] == ["k"]:
+            lines.append(line)
+            rows.append(tuple(map(tidy, [*row, ""][:3])))
+        line = reader.line_num + 1
+    return lines, rows
 
 
 def test_a_long_file_of_one_column_keeps_its_line_numbers(load):

@@ -122,7 +122,8 @@ def describe_columns(format: Format, source: SourceFile) -> str:
     for key, column in format.fields_read(source):
         is_native = column == key == key_of(FIELD_OF[key])
         if not is_native:
-            parts.append(f"{key} from {column}")
+            shown = format.sport.competitor_column if key == key_of("competitor") else key
+            parts.append(f"{shown} from {column}")
     return ", ".join(parts)
 
 
