@@ -192,6 +192,15 @@ def test_fixtures_get_the_studys_own_forecasts(football, model, caplog):
     assert "weight" not in caplog.text
 
 
+def test_fixtures_with_a_row_for_each_side_get_the_same_forecast(football):
+    match = {"date": "2022-12-01", "draw_odds": 3.5}
+    wide = {"home": ["Club 1"], "away": ["Club 2"], "home_odds": 2.2, "away_odds": 3.3}
+    long = {"race_id": "a", "horse": ["Club 1", "Club 2"], "home": [1, 0], "odds": [2.2, 3.3]}
+    expected = hodgerank.predict(football.settings, pd.DataFrame(match | wide), "odds+form")
+    found = hodgerank.predict(football.settings, pd.DataFrame(match | long), "odds+form")
+    pd.testing.assert_frame_equal(found.drop(columns="match_id"), expected.drop(columns="match_id"))
+
+
 def test_nothing_of_a_days_results_or_prices_reaches_its_forecasts(football, tmp_path):
     changed = league()
     last = changed["date"] >= DAYS[130]

@@ -13,7 +13,8 @@ from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import general_name, result_name
+from hodgerank.contests.names import TWO_SIDED, general_name, result_name
+from hodgerank.contests.numbers import numbers
 from hodgerank.contests.reading.options import POOL, ReadOptions, SettingNeeded
 from hodgerank.contests.reading.pipeline import read_card
 from hodgerank.contests.sport import Sport
@@ -115,7 +116,10 @@ def _in_sport(rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
             "the study is of {contests}, so the card needs a row for each, with both sides named"
         )
         raise InputError(sport.say(template))
-    return rows.rename(columns=lambda column: general_name(result_name(column), sport))
+    rows = rows.rename(columns=lambda column: general_name(result_name(column), sport))
+    for column in rows.select_dtypes("category").columns.intersection(TWO_SIDED):
+        rows[column] = numbers(rows[column])
+    return rows
 
 
 def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> History:
