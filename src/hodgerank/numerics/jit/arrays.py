@@ -29,9 +29,11 @@ def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
     """Sort `keys`, integers below `groups`, by a stable counting sort.
 
     Returns:
-        `starts` (groups + 1,) and `order` (len(keys),). Key `k` is at the positions `order[starts[k]:starts[k + 1]]`.
+        `starts` (groups + 1,) and `order` (len(keys),). Key `k` is at the positions
+            `order[starts[k]:starts[k + 1]]`.
     """
-    starts, order = np.zeros(groups + 2, Index), np.empty(len(keys), Index)
+    starts = np.zeros(groups + 2, Index)
+    order = np.empty(len(keys), Index)
     for key in keys:
         starts[key + 2] += 1
     for group in range(groups):
@@ -43,10 +45,12 @@ def group_by(keys: np.ndarray, groups: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unique_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the distinct rows of a table of integers, and each row's number among them, faster than NumPy's `axis`."""
-    distinct, number = np.unique(
-        table.ravel().view(f"V{table.shape[1] * table.itemsize}"), return_inverse=True
-    )
+    """Return the distinct rows of a table of integers, and each row's number among them.
+
+    This is faster than `np.unique` with an `axis`.
+    """
+    rows_as_bytes = table.ravel().view(f"V{table.shape[1] * table.itemsize}")
+    distinct, number = np.unique(rows_as_bytes, return_inverse=True)
     return distinct.view(table.dtype).reshape(-1, table.shape[1]), number.astype(Index)
 
 
@@ -59,7 +63,8 @@ def union(parents: np.ndarray, one: Index, other: Index) -> bool:
     while parents[one] != parents[other]:
         if parents[one] < parents[other]:
             one, other = other, one
-        above, parents[one] = parents[one], parents[other]
+        above = parents[one]
+        parents[one] = parents[other]
         if above == one:
             return True
         one = above

@@ -1,6 +1,7 @@
-"""SIMD vectors for compiled code. A vector is one row of an array, with a lane for each problem of a batch.
+"""SIMD vectors for compiled code.
 
-Numba does not vectorise such short rows reliably, so `SimdVector` is LLVM's own vector type, which LLVM lowers to the
+A vector is one row of an array, with a lane for each problem of a batch. Numba does not vectorise
+such short rows reliably, so `SimdVector` is LLVM's own vector type, which LLVM lowers to the
 processor's instructions. Arrays must be C-contiguous, and float32 or float64.
 """
 
@@ -22,7 +23,7 @@ Width = tuple[int, ...]
 
 
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
-    """Return `np.zeros(shape, dtype)` aligned to a cache line, so that no SIMD vector straddles two lines."""
+    """Return `np.zeros(shape, dtype)` aligned so that no SIMD vector straddles two cache lines."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     memory = np.zeros(size + CACHE_LINE, np.uint8)
     skip = -memory.ctypes.data % CACHE_LINE
@@ -31,18 +32,16 @@ def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
 
 class SimdVector(types.Type):
     def __init__(self, dtype: Any, count: int) -> None:
-        self.dtype, self.count = dtype, count
+        self.dtype = dtype
+        self.count = count
         super().__init__(f"SimdVector({dtype}, {count})")
 
 
 @register_model(SimdVector)
 class _SimdVectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: SimdVector) -> None:
-        super().__init__(
-            manager,
-            vector,
-            ir.VectorType(manager.lookup(vector.dtype).get_value_type(), vector.count),
-        )
+        lane = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(lane, vector.count))
 
 
 def _row_pointer(context: Any, builder: Any, signature: Any, args: Any, vector: SimdVector) -> Any:
@@ -60,25 +59,23 @@ def _broadcast(builder: Any, scalar: Any, count: int) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, row: Any, width: Any) -> Any:
-    """Load `array[row]` as a vector of `len(width)` lanes, a power of two. From a 1-D array, broadcast the value."""
+    """Load `array[row]` as a vector of `len(width)` lanes, which must be a power of two.
+
+    From a 1-D array, the one value goes in every lane.
+    """
     vector = SimdVector(array.dtype, width.count)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         stored = vector if array.ndim > 1 else SimdVector(array.dtype, 1)
         values = builder.load(_row_pointer(context, builder, signature, args, stored), align=4)
-        return (
-            values
-            if array.ndim > 1
-            else _broadcast(
-                builder, builder.extract_element(values, cgutils.int32_t(0)), width.count
-            )
-        )
+        if array.ndim > 1:
+            return values
+        value = builder.extract_element(values, cgutils.int32_t(0))
+        return _broadcast(builder, value, width.count)
 
-    return (
-        (vector(array, row, width), emit)
-        if array.layout == "C" and width.count.bit_count() == 1
-        else None
-    )
+    if array.layout != "C" or width.count.bit_count() != 1:
+        return None
+    return vector(array, row, width), emit
 
 
 @intrinsic
@@ -97,9 +94,11 @@ def store(typing: Any, array: Any, row: Any, values: Any) -> Any:
 def to_double(typing: Any, values: Any) -> Any:
     """Convert a vector to float64."""
     wide = SimdVector(types.float64, values.count)
-    return wide(values), lambda context, builder, signature, args: builder.fpext(
-        args[0], context.get_value_type(wide)
-    )
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fpext(args[0], context.get_value_type(wide))
+
+    return wide(values), emit
 
 
 @intrinsic
@@ -117,11 +116,11 @@ def _select(comparison: str) -> Any:
     def choose(typing: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             chosen = builder.select(builder.fcmp_ordered(comparison, *args[:2]), *args[2:])
-            # Without a fence, LLVM fuses a select and a store into a masked store, which is very slow on AMD.
+            # Without a fence, LLVM fuses a select and a store into a masked store, which is very
+            # slow on AMD.
             name = f"llvm.arithmetic.fence.v{then.count}f{then.dtype.bitwidth}"
-            fence = cgutils.get_or_insert_function(
-                builder.module, ir.FunctionType(chosen.type, [chosen.type]), name
-            )
+            kind = ir.FunctionType(chosen.type, [chosen.type])
+            fence = cgutils.get_or_insert_function(builder.module, kind, name)
             return builder.call(fence, [chosen])
 
         return then(left, left, then, then), emit
@@ -130,7 +129,8 @@ def _select(comparison: str) -> Any:
 
 
 # Each takes (left, right, then, otherwise) and selects lane by lane.
-where_greater, where_equal = _select(">"), _select("==")
+where_greater = _select(">")
+where_equal = _select("==")
 
 
 def _reduction(name: str) -> Any:
@@ -139,11 +139,8 @@ def _reduction(name: str) -> Any:
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             kind = ir.FunctionType(args[0].type.element, [args[0].type])
             symbol = f"llvm.vector.reduce.{name}.v{values.count}f{values.dtype.bitwidth}"
-            return builder.call(
-                cgutils.get_or_insert_function(builder.module, kind, symbol),
-                args,
-                fastmath=("nnan",),
-            )
+            function = cgutils.get_or_insert_function(builder.module, kind, symbol)
+            return builder.call(function, args, fastmath=("nnan",))
 
         return values.dtype(values), emit
 
@@ -151,7 +148,8 @@ def _reduction(name: str) -> Any:
 
 
 # Each reduces a vector to a scalar. No lane may be NaN.
-reduce_min, reduce_max = _reduction("fmin"), _reduction("fmax")
+reduce_min = _reduction("fmin")
+reduce_max = _reduction("fmax")
 
 
 def _define_operator(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
@@ -164,11 +162,9 @@ def _define_operator(symbol: Callable[[Any, Any], Any], instruction: str) -> Non
 
     @overload(symbol, strict=False)
     def implementation(left: Any, right: Any) -> Any:
-        return (
-            (lambda left, right: apply(left, right))
-            if isinstance(left, SimdVector) and left == right
-            else None
-        )
+        if isinstance(left, SimdVector) and left == right:
+            return lambda left, right: apply(left, right)
+        return None
 
 
 _define_operator(operator.add, "fadd")

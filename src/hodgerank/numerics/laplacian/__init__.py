@@ -1,1 +1,1 @@
-"""The fast weighted Laplacian solve: scores, their re-weightings, and the harmonic part of their residual."""
+"""The weighted Laplacian solve: scores, their re-weightings, and a residual's harmonic part."""

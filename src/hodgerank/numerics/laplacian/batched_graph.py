@@ -1,4 +1,7 @@
-"""A batch of graphs on the same vertices, stored so that one pass over the edges serves all, in a SIMD lane each."""
+"""A batch of graphs on the same vertices.
+
+One pass over the edges serves them all, in a SIMD lane each.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,10 +28,11 @@ TAIL_COST = 4  # the work of a tail vertex, in units of one edge
 
 
 class Edges(NamedTuple):
-    """A block of edges in compressed sparse rows: the edges `starts[row]:starts[row + 1]` have the tail `tails[row]`.
+    """A block of edges in compressed sparse rows.
 
-    `heads` has shape (edges,). `weight` and `flow` have shape (edges, batch_size), or (edges,) where all graphs agree.
-    A graph lacks the edges on which its weight is zero.
+    The edges `starts[row]:starts[row + 1]` have the tail `tails[row]`. `heads` has shape (edges,).
+    `weight` and `flow` have shape (edges, batch_size), or (edges,) where all graphs agree. A graph
+    lacks the edges on which its weight is zero.
     """
 
     tails: np.ndarray
@@ -41,19 +45,17 @@ class Edges(NamedTuple):
     def from_starts(
         cls, starts: np.ndarray, heads: np.ndarray, weight: np.ndarray, flow: np.ndarray
     ) -> "Edges":
-        """Build a block from `starts` of shape (vertices + 1,), as in `Complex`, by dropping the empty rows."""
+        """Build a block from `starts` (vertices + 1,), as in `Complex`, without the empty rows."""
         tails = np.flatnonzero(np.diff(starts))
-        return cls(
-            tails.astype(Index),
-            np.append(starts[tails], starts[-1]).astype(Index),
-            heads,
-            weight,
-            flow,
-        )
+        row_starts = np.append(starts[tails], starts[-1])
+        return cls(tails.astype(Index), row_starts.astype(Index), heads, weight, flow)
 
 
 class Cliques(NamedTuple):
-    """Clique `c` adds `weight[c]`, of shape (batch_size,), to every pair of `members[starts[c]:starts[c + 1]]`."""
+    """Sets of vertices in which every pair has the same weight.
+
+    Clique `c` adds `weight[c]` (batch_size,) to each pair of `members[starts[c]:starts[c + 1]]`.
+    """
 
     starts: np.ndarray
     members: np.ndarray
@@ -62,9 +64,10 @@ class Cliques(NamedTuple):
 
 @dataclass(frozen=True)
 class BatchedGraph:
-    """This rank's edges of `batch_size` graphs on the same vertices. `batch_size` must be a power of two.
+    """This rank's edges of `batch_size` graphs on the same vertices.
 
-    If the weights are also given as a sum of all ranks' `cliques`, a product takes time by the member, not by the pair.
+    `batch_size` must be a power of two. If the weights are also given as a sum of all ranks'
+    `cliques`, a product takes time by the member, not by the pair.
     """
 
     vertices: int
@@ -84,12 +87,11 @@ class BatchedGraph:
     @classmethod
     def stack(cls, one: "BatchedGraph", other: "BatchedGraph") -> "BatchedGraph":
         """Stack two batches of one, which must differ only in their weights."""
-        pairs = zip(one.blocks, other.blocks, strict=True)
-        return cls(
-            one.vertices,
-            2,
-            [a._replace(weight=np.column_stack([a.weight, b.weight])) for a, b in pairs],
-        )
+        blocks = []
+        for first, second in zip(one.blocks, other.blocks, strict=True):
+            weights = np.column_stack([first.weight, second.weight])
+            blocks.append(first._replace(weight=weights))
+        return cls(one.vertices, 2, blocks)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -107,7 +109,8 @@ class BatchedGraph:
     def reweighted(self, inconsistency: Sequence[np.ndarray], floor: float) -> "BatchedGraph":
         """Return the graphs with weights proportional to `W / max(|inconsistency|, floor)`.
 
-        `inconsistency` has an array for each block, shaped as weights are, and is overwritten with the new weights.
+        `inconsistency` has an array for each block, shaped as weights are, and is overwritten with
+        the new weights.
         """
         blocks = []
         for edges, values in zip(self.blocks, inconsistency, strict=True):
@@ -117,25 +120,25 @@ class BatchedGraph:
 
     def unweighted(self) -> "BatchedGraph":
         """Return the graphs with weight 1 on each of their edges."""
-        return BatchedGraph(
-            self.vertices,
-            self.batch_size,
-            [edges._replace(weight=np.sign(edges.weight)) for edges in self.blocks],
-        )
+        blocks = [edges._replace(weight=np.sign(edges.weight)) for edges in self.blocks]
+        return BatchedGraph(self.vertices, self.batch_size, blocks)
 
     def residuals(self, scores: np.ndarray) -> list[np.ndarray]:
-        """Return `O - δ0 s` for each block, of shape (edges, batch_size), from `scores` (vertices, batch_size)."""
-        residuals = [
-            aligned_zeros((len(edges.heads), self.batch_size), self.dtype) for edges in self.blocks
-        ]
-        for edges, out in zip(self.blocks, residuals, strict=True):
+        """Return each block's `O - δ0 s` (edges, batch_size), for `scores` of this `shape`."""
+        residuals = []
+        for edges in self.blocks:
+            out = aligned_zeros((len(edges.heads), self.batch_size), self.dtype)
             _residuals(edges, scores, out, self.width)
+            residuals.append(out)
         return residuals
 
     def edges_and_cyclicity(
         self, scores: np.ndarray, solver: Solver
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Return each graph's number of edges, and its `‖O - δ0 s‖ / ‖O‖` (NaN if it has no flow). Collective."""
+        """Return each graph's number of edges, and its `‖O - δ0 s‖ / ‖O‖`. Collective.
+
+        That ratio is NaN for a graph that has no flow.
+        """
         sums = np.zeros((3, self.batch_size))
         for edges in self.blocks:
             _add_squares(edges, scores, sums, self.width)
@@ -150,9 +153,8 @@ def local_edges(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
         `starts` (vertices + 1,) for this rank's edges alone, and their slice of all the edges.
     """
     work = starts + TAIL_COST * np.arange(len(starts))
-    first, last = map(
-        int, starts[np.searchsorted(work, work[-1] * (solver.rank + np.arange(2)) // solver.size)]
-    )
+    shares = work[-1] * (solver.rank + np.arange(2)) // solver.size
+    first, last = map(int, starts[np.searchsorted(work, shares)])
     return (np.clip(starts, first, last) - first).astype(Index), slice(first, last)
 
 
@@ -160,13 +162,11 @@ def local_edges(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
 def _reweight(weight: np.ndarray, inconsistency: np.ndarray, floor: float, width: Width) -> None:
     for edge in range(len(weight)):
         value = load(inconsistency, edge, width)
-        minimum, zero = full_like(value, floor), full_like(value, 0)
+        minimum = full_like(value, floor)
+        zero = full_like(value, 0)
         size = where_greater(value, zero, value, zero - value)
-        store(
-            inconsistency,
-            edge,
-            load(weight, edge, width) * (minimum / where_greater(size, minimum, size, minimum)),
-        )
+        factor = minimum / where_greater(size, minimum, size, minimum)
+        store(inconsistency, edge, load(weight, edge, width) * factor)
 
 
 @compiled
@@ -179,16 +179,17 @@ def _residuals(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) 
 
 @compiled
 def _add_squares(edges: Edges, scores: np.ndarray, sums: np.ndarray, width: Width) -> None:
-    present, residuals, flows = load(sums, 0, width), load(sums, 1, width), load(sums, 2, width)
-    zero, one = full_like(present, 0), full_like(present, 1)
+    present = load(sums, 0, width)
+    residuals = load(sums, 1, width)
+    flows = load(sums, 2, width)
+    zero = full_like(present, 0)
+    one = full_like(present, 1)
     for row, tail in enumerate(edges.tails):
         at_tail = load(scores, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(scores, peek(edges.heads, edge + LOOKAHEAD), width)
-            weight, flow = (
-                to_double(load(edges.weight, edge, width)),
-                to_double(load(edges.flow, edge, width)),
-            )
+            weight = to_double(load(edges.weight, edge, width))
+            flow = to_double(load(edges.flow, edge, width))
             residual = flow - (load(scores, edges.heads[edge], width) - at_tail)
             present = present + where_greater(weight, zero, one, zero)
             residuals = residuals + weight * residual * residual

@@ -1,4 +1,4 @@
-"""Cache blocking: split a large set of edges so that each block's heads lie in a range that fits the cache."""
+"""Split a large set of edges so that each block's heads lie in a range that fits the cache."""
 
 import itertools
 
@@ -17,26 +17,27 @@ def split_into_blocks(
     blocks = vertices * batch_size // BLOCK_SIZE + 1
     if blocks == 1:
         return chosen, [slice(0, len(chosen))]
-    starts, order = group_by(take(heads, chosen) // Index(vertices // blocks + 1), blocks)
-    return take(chosen, order), list(itertools.starmap(slice, itertools.pairwise(starts)))
+    block_of = take(heads, chosen) // Index(vertices // blocks + 1)
+    starts, order = group_by(block_of, blocks)
+    slices = [slice(first, last) for first, last in itertools.pairwise(starts)]
+    return take(chosen, order), slices
 
 
 @compiled
 def sparsity_pattern(
     chosen: np.ndarray, starts: np.ndarray, heads: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the `tails`, `starts` and `heads` of `Edges` for the `chosen` edges, which must be in ascending order."""
-    tails, row_starts, rows, tail = (
-        np.empty(len(starts), Index),
-        np.empty(len(starts), Index),
-        0,
-        -1,
-    )
+    """Return the `tails`, `starts` and `heads` of `Edges` for the ascending edges `chosen`."""
+    tails = np.empty(len(starts), Index)
+    row_starts = np.empty(len(starts), Index)
+    rows = 0
+    tail = -1
     for each, edge in enumerate(chosen):
         if edge >= starts[tail + 1]:
             while edge >= starts[tail + 1]:
                 tail += 1
-            tails[rows], row_starts[rows] = tail, each
+            tails[rows] = tail
+            row_starts[rows] = each
             rows += 1
     row_starts[rows] = len(chosen)
     return tails[:rows].copy(), row_starts[: rows + 1].copy(), take(heads, chosen)

@@ -1,6 +1,7 @@
-"""Compute circulations in parallel, and update them as flows change, without storing the triangles.
+"""Compute circulations in parallel, and update them as flows change, storing no triangle.
 
-An edge's circulation is `δ1ᵀ δ1 O`: the sum of the flows round its triangles, each taken in the edge's direction.
+An edge's circulation is `δ1ᵀ δ1 O`: the sum of the flows round its triangles, each taken in the
+edge's direction.
 """
 
 import numpy as np
@@ -42,15 +43,15 @@ def _add_circulations(
     step: int,
 ) -> int:
     """Visit each triangle u < v < w whose u is in `first::step`."""
-    vertices, triangles = len(starts) - 1, 0
-    edge_to, closing, meets_u = (
-        np.empty(vertices, Index),
-        np.empty(vertices, Index),
-        np.zeros(vertices, np.uint8),
-    )
+    vertices = len(starts) - 1
+    triangles = 0
+    edge_to = np.empty(vertices, Index)
+    closing = np.empty(vertices, Index)
+    meets_u = np.zeros(vertices, np.uint8)
     for u in range(first, vertices, step):
         for uw in range(starts[u], starts[u + 1]):
-            edge_to[heads[uw]], meets_u[heads[uw]] = uw, not np.isnan(flow[uw])
+            edge_to[heads[uw]] = uw
+            meets_u[heads[uw]] = not np.isnan(flow[uw])
         for uv in range(starts[u], starts[u + 1]):
             later = starts[peek(heads, uv + 4)]
             prefetch(heads, later, (0,))
@@ -58,8 +59,10 @@ def _add_circulations(
             prefetch(circulation, later, (0,))
             if np.isnan(flow[uv]):
                 continue
-            # Whether an edge closes a triangle is unpredictable, so collect those that do without a branch.
-            v, found = heads[uv], np.uint64(0)
+            # Whether an edge closes a triangle is unpredictable, so collect those that do without a
+            # branch.
+            v = heads[uv]
+            found = np.uint64(0)
             for vw in range(starts[v], starts[v + 1]):
                 closing[found] = vw
                 found += np.uint64(meets_u[heads[vw]])
@@ -90,15 +93,18 @@ def update_flows(
     circulation: np.ndarray,
     affected: np.ndarray,
 ) -> int:
-    """Give the `changed` edges uv their new flows, one at a time, and return the net number of triangles uvw gained.
+    """Give the `changed` edges uv their new flows, one at a time.
 
-    The changes are added to `circulation`, and their edges are marked in `affected`.
+    Return the net number of triangles uvw gained. The changes are added to `circulation`, and their
+    edges are marked in `affected`.
     """
     starts, vertex, edge = neighbours
-    edge_to, closing = np.full(len(starts) - 1, NO_EDGE, Index), np.empty(len(starts), Index)
+    edge_to = np.full(len(starts) - 1, NO_EDGE, Index)
+    closing = np.empty(len(starts), Index)
     gained = 0
     for each, uv in enumerate(changed):
-        u, v = tails[each], heads[each]
+        u = tails[each]
+        v = heads[each]
         if each == 0 or tails[each - 1] != u:
             for at in range(starts[u], starts[u + 1]):
                 edge_to[vertex[at]] = edge[at]
@@ -106,20 +112,27 @@ def update_flows(
         for at in range(starts[v], starts[v + 1]):
             closing[found] = at
             found += np.uint64(edge_to[vertex[at]] != NO_EDGE)
-        old, new, total = flow[uv], new_flow[each], 0.0
+        old = flow[uv]
+        new = new_flow[each]
+        total = 0.0
         appears = int(np.isnan(old)) - int(np.isnan(new))
         jump = (0.0 if np.isnan(new) else new) - (0.0 if np.isnan(old) else old)
         for at in closing[:found]:
-            w, vw = vertex[at], edge[at]
-            uw, along_vw, along_uw = edge_to[w], 1.0 if v < w else -1.0, -1.0 if u < w else 1.0
+            w = vertex[at]
+            vw = edge[at]
+            uw = edge_to[w]
+            along_vw = 1.0 if v < w else -1.0
+            along_uw = -1.0 if u < w else 1.0
             rest = along_vw * flow[vw] + along_uw * flow[uw]
             if not np.isnan(rest):
                 difference = jump + appears * rest
-                total, gained = total + difference, gained + appears
+                total = total + difference
+                gained = gained + appears
                 circulation[vw] += along_vw * difference
                 circulation[uw] += along_uw * difference
                 affected[vw] = affected[uw] = True
-        flow[uv], affected[uv] = new, True
+        flow[uv] = new
+        affected[uv] = True
         circulation[uv] += total
         if each == len(tails) - 1 or tails[each + 1] != u:
             for at in range(starts[u], starts[u + 1]):

@@ -14,12 +14,16 @@ from hodgerank.numerics.laplacian.edge_history import EdgeHistory
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.numerics.topology.complex import neighbours_of
 
-# How a batch of steps affects an edge. An adjacent edge keeps its weight and flow, but one of its triangles changes.
+# How a batch of steps affects an edge. An adjacent edge keeps its weight and flow, but one of its
+# triangles changes.
 ABSENT, UNCHANGED, ADJACENT, CHANGED = range(4)
 
 
 class EdgeUpdate(NamedTuple):
-    """New values for some of a rank's edges, numbered within it and ascending. A removed one has weight 0, flow NaN."""
+    """New values for some of a rank's edges, which are numbered within it and ascend.
+
+    A removed edge has the weight 0 and the flow NaN.
+    """
 
     edges: np.ndarray
     weight: np.ndarray
@@ -27,9 +31,10 @@ class EdgeUpdate(NamedTuple):
 
 
 class Snapshots(NamedTuple):
-    """The complex after each of several steps. If the batch is larger, its spare lanes repeat the last step.
+    """The complex after each of several steps.
 
-    `circulation` has an array for each of the graph's blocks, and `triangles` a count for each step.
+    If the batch is larger, its spare lanes repeat the last step. `circulation` has an array for
+    each of the graph's blocks, and `triangles` a count for each step.
     """
 
     graph: BatchedGraph
@@ -38,16 +43,18 @@ class Snapshots(NamedTuple):
 
 
 class EvolvingComplex:
-    """A complex whose weights, flows and circulations are updated incrementally. Every call is collective.
+    """A complex whose weights, flows and circulations are updated incrementally.
 
-    Each rank is given the updates to its `local_edges`, and holds their weights, flows and circulations. It holds
-    the other ranks' edges and flows only while it finds triangles.
+    Every call is collective. Each rank is given the updates to its `local_edges`, and holds their
+    weights, flows and circulations. It holds the other ranks' edges and flows only while it finds
+    triangles.
 
     Args:
         starts: The row pointers, as in `Complex`, of every edge that will ever be present.
         heads: The heads of this rank's edges.
         first: This rank's edges at the start.
-        dtype: The type of the weights. Flows stay float64, since their errors would add up along a chain.
+        dtype: The type of the weights. Flows stay float64, since their errors would add up along a
+            chain.
     """
 
     def __init__(
@@ -58,24 +65,26 @@ class EvolvingComplex:
         dtype: DTypeLike,
         solver: Solver,
     ) -> None:
-        self._starts, self._heads, self._solver = starts, heads, solver
+        self._starts = starts
+        self._heads = heads
+        self._solver = solver
         self._local_starts, self._local = local_edges(starts, solver)
-        self._flow, self._weight = np.full(len(heads), np.nan), np.zeros(len(heads), dtype)
+        self._flow = np.full(len(heads), np.nan)
+        self._weight = np.zeros(len(heads), dtype)
         put(self._flow, first.edges, first.flow)
         put(self._weight, first.edges, first.weight)
-        circulation, self._triangles = circulations(
-            starts, self._gather(heads), self._gather(self._flow), solver
-        )
+        all_heads = self._gather(heads)
+        all_flows = self._gather(self._flow)
+        circulation, self._triangles = circulations(starts, all_heads, all_flows, solver)
         self._circulation = circulation[self._local].copy()
 
     def advance(self, updates: Sequence[EdgeUpdate], batch_size: int) -> Snapshots:
         """Apply up to `batch_size` updates, and return the complex after each."""
-        weight, flow = (
-            EdgeHistory(self._weight.copy(), batch_size),
-            EdgeHistory(self._flow, batch_size),
-        )
+        weight = EdgeHistory(self._weight.copy(), batch_size)
+        flow = EdgeHistory(self._flow, batch_size)
         circulation = EdgeHistory(self._circulation.astype(self._weight.dtype), batch_size)
-        kind, triangles = np.uint8(UNCHANGED) * (self._weight > 0), []
+        kind = np.uint8(UNCHANGED) * (self._weight > 0)
+        triangles = []
         for step, (update, affected, sums) in enumerate(self._update_flows(updates)):
             put(self._weight, update.edges, update.weight)
             weight.record(step, update.edges, update.weight)
@@ -86,56 +95,59 @@ class EvolvingComplex:
             triangles.append(self._triangles)
 
         # Only values that vary between steps get a column for each step.
-        vertices, heads = len(self._starts) - 1, self._heads
+        vertices = len(self._starts) - 1
+        heads = self._heads
         edge_blocks: list[Edges] = []
         circulation_blocks = []
         for each in (UNCHANGED, ADJACENT, CHANGED):
-            chosen, blocks = split_into_blocks(
-                np.flatnonzero(kind == each).astype(Index), heads, vertices, batch_size
-            )
+            of_kind = np.flatnonzero(kind == each).astype(Index)
+            chosen, blocks = split_into_blocks(of_kind, heads, vertices, batch_size)
             if each == CHANGED:
-                weights, flows = (
-                    weight.by_step(chosen),
-                    np.nan_to_num(flow.by_step(chosen), copy=False),
-                )
+                weights = weight.by_step(chosen)
+                flows = np.nan_to_num(flow.by_step(chosen), copy=False)
             else:
-                weights, flows = weight.initial(chosen), flow.initial(chosen)
+                weights = weight.initial(chosen)
+                flows = flow.initial(chosen)
             sums = circulation.initial(chosen) if each == UNCHANGED else circulation.by_step(chosen)
-            for block in blocks if len(chosen) or each == UNCHANGED else ():
-                edge_blocks.append(
-                    Edges(
-                        *sparsity_pattern(chosen[block], self._local_starts, heads),
-                        weights[block],
-                        flows[block],
-                    )
-                )
+            if each != UNCHANGED and not len(chosen):
+                continue
+            for block in blocks:
+                pattern = sparsity_pattern(chosen[block], self._local_starts, heads)
+                edge_blocks.append(Edges(*pattern, weights[block], flows[block]))
                 circulation_blocks.append(sums[block])
-        return Snapshots(
-            BatchedGraph(vertices, batch_size, edge_blocks), circulation_blocks, triangles
-        )
+        graph = BatchedGraph(vertices, batch_size, edge_blocks)
+        return Snapshots(graph, circulation_blocks, triangles)
 
     def _update_flows(
         self, updates: Sequence[EdgeUpdate]
     ) -> Iterator[tuple[EdgeUpdate, np.ndarray, np.ndarray]]:
-        """Apply all ranks' updates. Yield each with this rank's edges whose circulation it changed, and their values.
+        """Apply all ranks' updates.
 
-        Flows change in order of edge, so each rank finds its own edges' triangles after the lower ranks' updates.
+        Yield each with this rank's edges whose circulation it changed, and their values. Flows
+        change in order of edge, so each rank finds its own edges' triangles after the lower ranks'
+        updates.
         """
-        local, rank, solver = self._local, self._solver.rank, self._solver
-        if not solver.sum(np.array([sum(len(each.edges) for each in updates)]))[0]:
+        local = self._local
+        rank = self._solver.rank
+        solver = self._solver
+        changes = sum(len(update.edges) for update in updates)
+        if not solver.sum(np.array([changes]))[0]:
             yield from ((update, update.edges, update.flow) for update in updates)
             return
-        starts, heads = self._local_starts, self._heads
-        ends = [
-            (np.searchsorted(starts, each.edges, side="right") - 1, heads[each.edges])
-            for each in updates
-        ]
+        starts = self._local_starts
+        heads = self._heads
+        ends = []
+        for update in updates:
+            tails = np.searchsorted(starts, update.edges, side="right") - 1
+            ends.append((tails, heads[update.edges]))
         touched = np.bincount(np.hstack(ends).ravel(), minlength=len(starts) - 1) > 0
         neighbours = neighbours_of(self._starts, self._gather(heads), touched)
         # On other ranks' edges, the sums hold only the increments that have not been sent yet.
-        flow, sums = self._gather(self._flow), self._on_all_edges(self._circulation)
+        flow = self._gather(self._flow)
+        sums = self._on_all_edges(self._circulation)
         for update, (tail, head) in zip(updates, ends, strict=True):
-            edges, affected = update.edges + Index(local.start), np.zeros(len(flow), bool)
+            edges = update.edges + Index(local.start)
+            affected = np.zeros(len(flow), bool)
             everyones = solver.allgather_objects((edges, update.flow))
             for earlier in everyones[:rank]:
                 put(flow, *earlier)
@@ -143,20 +155,20 @@ class EvolvingComplex:
             for later in everyones[rank + 1 :]:
                 put(flow, *later)
 
-            remote = np.r_[
-                np.flatnonzero(affected[: local.start]),
-                local.stop + np.flatnonzero(affected[local.stop :]),
-            ]
-            for indices, amounts, triangles in solver.allgather_objects(
-                (remote, sums[remote], gained)
-            ):
+            before = np.flatnonzero(affected[: local.start])
+            after = local.stop + np.flatnonzero(affected[local.stop :])
+            remote = np.concatenate([before, after])
+            increments = solver.allgather_objects((remote, sums[remote], gained))
+            for indices, amounts, triangles in increments:
                 mine = slice(*np.searchsorted(indices, [local.start, local.stop]))
                 sums[indices[mine]] += amounts[mine]
                 affected[indices[mine]] = True
                 self._triangles += triangles
-            sums[remote], changed = 0, np.flatnonzero(affected[local])
+            sums[remote] = 0
+            changed = np.flatnonzero(affected[local])
             yield update, changed, sums[local][changed]
-        self._flow, self._circulation[:] = flow[local].copy(), sums[local]
+        self._flow = flow[local].copy()
+        self._circulation[:] = sums[local]
 
     def _on_all_edges(self, values: np.ndarray) -> np.ndarray:
         """Pad the values on this rank's edges with zeros for the other ranks' edges."""

@@ -1,4 +1,4 @@
-"""Record values on edges that change from step to step, and tabulate them with a column for each step."""
+"""Record values on edges that change from step to step, and tabulate them by step."""
 
 import numpy as np
 
@@ -12,7 +12,8 @@ class EdgeHistory:
     """An initial value for each edge, and a log of the values that each step sets."""
 
     def __init__(self, initial: np.ndarray, batch_size: int) -> None:
-        self._initial, self._batch_size = initial, batch_size
+        self._initial = initial
+        self._batch_size = batch_size
         self._log: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def record(self, step: int, edges: np.ndarray, values: np.ndarray) -> None:
@@ -24,9 +25,10 @@ class EdgeHistory:
         return take(self._initial, chosen)
 
     def by_step(self, chosen: np.ndarray) -> np.ndarray:
-        """Return the values of the `chosen` edges after each step, of shape (len(chosen), batch_size)."""
+        """Return the `chosen` edges' values after each step, of shape (len(chosen), batch_size)."""
         table = aligned_zeros((len(chosen), self._batch_size), self._initial.dtype)
-        rows, width = np.full(len(self._initial), NO_EDGE, Index), (0,) * self._batch_size
+        rows = np.full(len(self._initial), NO_EDGE, Index)
+        width = (0,) * self._batch_size
         put(rows, chosen, np.arange(len(chosen), dtype=Index))
         _broadcast(self.initial(chosen), table, width)
         for entry in self._log:
@@ -53,10 +55,6 @@ def _set_lanes(
     for each, edge in enumerate(edges):
         row = rows[edge]
         if row != NO_EDGE:
-            store(
-                table,
-                row,
-                where_greater(
-                    mask, full_like(mask, 0), full_like(mask, values[each]), load(table, row, width)
-                ),
-            )
+            new = full_like(mask, values[each])
+            old = load(table, row, width)
+            store(table, row, where_greater(mask, full_like(mask, 0), new, old))

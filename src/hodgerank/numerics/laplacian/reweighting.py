@@ -1,4 +1,4 @@
-"""Plain scores, the two re-weightings that give inconsistent edges less weight, and unweighted scores."""
+"""Plain and unweighted scores, and two re-weightings that trust inconsistent edges less."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -17,9 +17,11 @@ class Ratings:
     """The ratings of a batch of graphs.
 
     Attributes:
-        scores: By name of rating, an array (wanted vertices, batch_size), with NaN on a vertex that has no edge.
+        scores: By name of rating, an array (wanted vertices, batch_size), with NaN on a vertex that
+            has no edge.
         component_of: Component labels of shape (vertices, batch_size), as in `Scores`.
-        edges, cyclicity: Each graph's number of edges and `‖O - δ0 s‖ / ‖O‖`, of shape (batch_size,).
+        edges, cyclicity: Each graph's number of edges and `‖O - δ0 s‖ / ‖O‖`, of shape
+            (batch_size,).
         iterations: The total over all solves.
     """
 
@@ -30,16 +32,18 @@ class Ratings:
     iterations: int
 
     def components(self, lane: int, order: np.ndarray) -> np.ndarray:
-        """Return each vertex's component in graph `lane`, or -1 if it has no edge. Component 0 is the largest.
+        """Return each vertex's component in graph `lane`, or -1 if it has no edge.
 
-        Components of equal size are numbered by their least value of `order`, which has shape (vertices,).
+        Component 0 is the largest. Components of equal size are numbered by their least value of
+        `order`, which has shape (vertices,).
         """
         labels = self.component_of[:, lane].astype(np.intp)
         sizes = np.bincount(labels, minlength=1)
         least = np.full(len(sizes), np.iinfo(np.intp).max)
         np.minimum.at(least, labels, order.astype(np.intp))
         numbers = np.full(len(sizes), -1)
-        numbers[1 + np.lexsort((least[1:], -sizes[1:]))] = np.arange(len(sizes) - 1)
+        largest_first = 1 + np.lexsort((least[1:], -sizes[1:]))
+        numbers[largest_first] = np.arange(len(sizes) - 1)
         return numbers[labels]
 
 
@@ -54,19 +58,25 @@ def rate_batch(
     tolerance: float,
     wanted: np.ndarray | slice = slice(None),
 ) -> list[Ratings]:
-    """Rate every graph of a batch, at each of the `floors`. The ratings that need no floor are solved once. Collective.
+    """Rate every graph of a batch, at each of the `floors`. Collective.
+
+    The ratings that need no floor are solved once.
 
     Args:
         graph: This rank's edges.
         names: The ratings wanted, from `hodge`, `local`, `global` and `unweighted`.
-        circulation: For `local`, the circulations on each of the graph's blocks. They are overwritten.
+        circulation: For `local`, the circulations on each of the graph's blocks. They are
+            overwritten.
         floors: Re-weighting counts any smaller inconsistency as the floor.
         passes: How many times `global` re-weights.
         tolerance: The largest error allowed in a score.
         wanted: The vertices whose scores are kept.
     """
-    # An error in one solve's residuals becomes a relative error of up to error / floor in the next one's weights.
-    finer = tolerance * min(max(min(floors) / 100, 1e-5), 1e-2) if "global" in names else tolerance
+    # An error in one solve's residuals becomes a relative error of up to error / floor in the next
+    # one's weights.
+    finer = tolerance
+    if "global" in names:
+        finer *= min(max(min(floors) / 100, 1e-5), 1e-2)
     scores: list[dict[str, np.ndarray]] = [{} for _ in floors]
     iterations = np.zeros(len(floors), int)
 
@@ -79,12 +89,11 @@ def rate_batch(
     # `hodge` is kept whole, so it comes after the ratings that do not need it.
     hodge = None
     for number, floor in enumerate(floors if "local" in names else ()):
-        local = graph.reweighted(
-            [each.copy() for each in circulation] if floors[number + 1 :] else circulation, floor
-        )
-        if (
-            number == 0 and graph.batch_size == 1
-        ):  # two weightings of one complex cost little more than one
+        is_last = number == len(floors) - 1
+        overwritten = circulation if is_last else [each.copy() for each in circulation]
+        local = graph.reweighted(overwritten, floor)
+        if number == 0 and graph.batch_size == 1:
+            # Two weightings of one complex cost little more than one.
             both = solve_scores(BatchedGraph.stack(graph, local), solver, finer)
             hodge = both.lane(0)
             keep("local", replace(both.lane(1), iterations=0), slice(1))
@@ -101,12 +110,11 @@ def rate_batch(
             last = solve_scores(reweighted, solver, finer if remaining else tolerance)
             keep("global", last, slice(number, number + 1))
     edges, cyclicity = graph.edges_and_cyclicity(hodge.values, solver)
-    return [
-        Ratings(
-            {name: each[name] for name in names}, hodge.component_of, edges, cyclicity, int(taken)
-        )
-        for each, taken in zip(scores, iterations, strict=True)
-    ]
+    rated = []
+    for at_floor, taken in zip(scores, iterations, strict=True):
+        named = {name: at_floor[name] for name in names}
+        rated.append(Ratings(named, hodge.component_of, edges, cyclicity, int(taken)))
+    return rated
 
 
 def rate_complex(
@@ -118,11 +126,12 @@ def rate_complex(
     passes: int,
     tolerance: float,
 ) -> Ratings:
-    """Rate one complex, which every rank holds, as a batch of one. The other arguments are those of `rate_batch`."""
+    """Rate one complex, which every rank holds. The other arguments are those of `rate_batch`."""
     circulation = []
     if "local" in names:
-        own = local_edges(complex_.starts, solver)[1]
-        circulation = [circulations(complex_.starts, complex_.heads, complex_.flow, solver)[0][own]]
+        _, own = local_edges(complex_.starts, solver)
+        on_all_edges, _ = circulations(complex_.starts, complex_.heads, complex_.flow, solver)
+        circulation = [on_all_edges[own]]
     graph = BatchedGraph.from_complex(complex_, solver)
     (ratings,) = rate_batch(
         graph,

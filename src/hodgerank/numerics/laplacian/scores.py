@@ -1,4 +1,7 @@
-"""HodgeRank scores: the least-squares potential of a flow (D'Souza 2020, equation 13), to a stated accuracy."""
+"""HodgeRank scores to a stated accuracy.
+
+They are the least-squares potential of a flow (D'Souza 2020, equation 13).
+"""
 
 from dataclasses import dataclass
 
@@ -18,9 +21,10 @@ REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises i
 
 @dataclass(frozen=True)
 class Scores:
-    """Scores, which average zero in each component, and labels that are unique to each component of each graph.
+    """Scores, which average zero in each component, and the components' labels.
 
-    Both arrays have shape (vertices, batch_size), and are zero on a vertex that has no edge.
+    A label is unique to one component of one graph. Both arrays have shape (vertices, batch_size),
+    and are zero on a vertex that has no edge.
     """
 
     values: np.ndarray
@@ -32,21 +36,24 @@ class Scores:
 
 
 def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Scores:
-    """Solve for the scores of every graph, to an estimated error of `tolerance` at the worst vertex. Collective.
+    """Solve every graph, to an estimated error of `tolerance` at the worst vertex. Collective.
 
-    This is iterative refinement: each round starts from a residual recomputed in double precision, whatever precision
-    the rounds use. There is no warm start, as it would hide the slowly converging errors that `_Refinement` measures.
+    This is iterative refinement: each round starts from a residual recomputed in double precision,
+    whatever precision the rounds use. There is no warm start, as it would hide the slowly
+    converging errors that `_Refinement` measures.
 
     Raises:
         ConvergenceError: If the weights span too wide a range, or the weights or flows overflow.
     """
-    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new pages (see mallopt(3)).
+    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new
+    # pages (see mallopt(3)).
     np.empty(REUSED_BYTES, np.uint8)
     laplacian = Laplacian(graph, solver)
-    refinement = _Refinement(
-        laplacian, solver, tolerance, reduction=float(np.finfo(graph.dtype).eps) ** 0.6
-    )
-    scores, iterations, first_change = laplacian.scores, 0, 0.0
+    reduction = float(np.finfo(graph.dtype).eps) ** 0.6
+    refinement = _Refinement(laplacian, solver, tolerance, reduction)
+    scores = laplacian.scores
+    iterations = 0
+    first_change = 0.0
     for _ in range(MAX_ROUNDS):
         residual = laplacian.residual()
         if refinement.has_converged(residual):
@@ -60,9 +67,11 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
             break  # the remaining residual comes from rounding the scores
     else:
         raise ConvergenceError(
-            f"the scores did not converge to within {tolerance:g}: the weights span too wide a range"
+            f"the scores did not converge to within {tolerance:g}: "
+            "the weights span too wide a range"
         )
-    component_of, group_of = laplacian.component_of, laplacian.group_of
+    component_of = laplacian.component_of
+    group_of = laplacian.group_of
     del laplacian, refinement  # their vectors make room for the labels
     component_of = component_of.take(group_of, axis=0)
     _centre(scores.ravel(), component_of.ravel(), int(component_of.max(initial=0)) + 1)
@@ -76,7 +85,8 @@ def max_abs(values: np.ndarray) -> float:
 
 @compiled
 def _centre(scores: np.ndarray, component_of: np.ndarray, labels: int) -> None:
-    sums, sizes = np.zeros(labels), np.zeros(labels)
+    sums = np.zeros(labels)
+    sizes = np.zeros(labels)
     for vertex, component in enumerate(component_of):
         sums[component] += scores[vertex]
         sizes[component] += 1
@@ -87,53 +97,48 @@ def _centre(scores: np.ndarray, component_of: np.ndarray, labels: int) -> None:
 class _Refinement:
     """The Laplacian as a `LinearSystem`, with a stopping test for one round of refinement.
 
-    The preconditioned residual estimates the error in units of score, but understates modes that the preconditioner
-    misses, such as a slow drift along a chain. So the estimate is multiplied by a measured amplification: how far the
-    solution later moved, divided by the estimate at the time.
+    The preconditioned residual estimates the error in units of score, but understates modes that
+    the preconditioner misses, such as a slow drift along a chain. So the estimate is multiplied by
+    a measured amplification: how far the solution later moved, divided by the estimate at the time.
     """
 
     def __init__(
         self, laplacian: Laplacian, solver: Solver, tolerance: float, reduction: float
     ) -> None:
         self.multiply = laplacian.multiply
-        self._laplacian, self._solver, self._tolerance, self._reduction = (
-            laplacian,
-            solver,
-            tolerance,
-            reduction,
-        )
+        self._laplacian = laplacian
+        self._solver = solver
+        self._tolerance = tolerance
+        self._reduction = reduction
         self._amplification = MIN_AMPLIFICATION
 
     def _global_max(self, value: float) -> float:
         return float(self._solver.max(np.array([value]))[0])
 
     def has_converged(self, residual: np.ndarray) -> bool:
-        """Return whether the scores with this residual are accurate enough, and prepare the next round."""
+        """Return whether the scores with this residual will do, and prepare the next round."""
         self._error = self._global_max(self._laplacian.estimate(residual))
         if np.isinf(self._error):
             raise ConvergenceError("the scores did not converge: the weights or flows overflow")
-        self._checkpoint, self._checkpoint_error = np.zeros_like(residual), self._error
+        self._checkpoint = np.zeros_like(residual)
+        self._checkpoint_error = self._error
         self._round_target = self._error * self._reduction
-        return (
-            self._error * self._amplification <= 1.5 * self._tolerance
-        )  # with a margin for rounding
+        # The factor is a margin for rounding.
+        return self._error * self._amplification <= 1.5 * self._tolerance
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
         self._error = self._global_max(self._laplacian.estimate(residual))
         if self._round_is_done() or self._error < self._checkpoint_error / 4:
             moved = self._global_max(_update_checkpoint(self._checkpoint, x))
-            self._amplification, self._checkpoint_error = (
-                max(self._amplification, moved / self._checkpoint_error),
-                self._error,
-            )
+            self._amplification = max(self._amplification, moved / self._checkpoint_error)
+            self._checkpoint_error = self._error
         if not self._round_is_done():
             self._laplacian.precondition(out)
         return self._round_is_done()
 
     def _round_is_done(self) -> bool:
-        return np.isinf(self._error) or self._error <= max(
-            self._round_target, self._tolerance / self._amplification
-        )
+        target = max(self._round_target, self._tolerance / self._amplification)
+        return np.isinf(self._error) or self._error <= target
 
 
 @compiled
@@ -142,8 +147,7 @@ def _update_checkpoint(checkpoint: np.ndarray, x: np.ndarray) -> float:
     # The bits of positive floats sort as integers do, and only a maximum of integers is vectorised.
     largest = np.int64(0)
     for unknown in range(len(x)):
-        largest = np.maximum(
-            largest, np.float64(abs(x[unknown] - checkpoint[unknown])).view(np.int64)
-        )
+        change = np.float64(abs(x[unknown] - checkpoint[unknown]))
+        largest = np.maximum(largest, change.view(np.int64))
         checkpoint[unknown] = x[unknown]
     return np.int64(largest).view(np.float64)

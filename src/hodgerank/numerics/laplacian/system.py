@@ -1,4 +1,4 @@
-"""The normal equations `δ0ᵀ W δ0 s = δ0ᵀ W O` of a batch of graphs as one system, with its preconditioner.
+"""A batch's normal equations `δ0ᵀ W δ0 s = δ0ᵀ W O` as one system, with its preconditioner.
 
 The operator is matrix-free: each rank applies its own edges, in the precision of their weights.
 """
@@ -17,30 +17,34 @@ from hodgerank.numerics.laplacian.preconditioner.hierarchy import build_hierarch
 from hodgerank.numerics.laplacian.preconditioner.relaxation import Relaxation
 from hodgerank.numerics.solvers.interface import Solver
 
-# In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev steps do the work of
-# nine iterations for less. The step sizes are the reciprocal roots of the polynomial on [0.07, 2.3], in Leja's order,
-# which limits rounding. An odd degree keeps the preconditioner positive definite for eigenvalues above that range.
+# In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev
+# steps do the work of nine iterations for less. The step sizes are the reciprocal roots of the
+# polynomial on [0.07, 2.3], in Leja's order, which limits rounding. An odd degree keeps the
+# preconditioner positive definite for eigenvalues above that range.
 WIDE_BATCH = 8
-CHEBYSHEV = tuple(
-    1 / (1.185 + 1.115 * np.cos(np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18))
-)
+LEJA_ANGLES = np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18
+CHEBYSHEV = tuple(1 / (1.185 + 1.115 * np.cos(LEJA_ANGLES)))
 
 
 class Laplacian:
-    """The system, and its `scores` so far, of shape (vertices, batch_size). The other attributes are `Hierarchy`'s."""
+    """The system, and its `scores` so far, of shape (vertices, batch_size).
+
+    The other attributes are those of `Hierarchy`.
+    """
 
     def __init__(self, graph: BatchedGraph, solver: Solver) -> None:
-        self._graph, self._solver = graph, solver
+        self._graph = graph
+        self._solver = solver
         self._vertex_unknowns = graph.vertices * graph.batch_size
         groups = find_groups(graph, solver)
         tree = build_hierarchy(groups, find_clusters(graph, groups, solver))
         self._unknowns = self._vertex_unknowns + len(tree.floating_cut)
-        self.component_of, self.group_of = tree.component_of, tree.group_of
+        self.component_of = tree.component_of
+        self.group_of = tree.group_of
         rows = math.ceil(self._unknowns / graph.batch_size / solver.size) * solver.size
         self._relaxation = Relaxation(tree, rows, graph.width, solver)
-        self._x, self._product = self._work = aligned_zeros(
-            (2, rows * graph.batch_size), graph.dtype
-        )
+        self._work = aligned_zeros((2, rows * graph.batch_size), graph.dtype)
+        self._x, self._product = self._work
         self._local_x = solver.local_part(self._x)
         self._steps = CHEBYSHEV if graph.batch_size >= WIDE_BATCH else (1.0,)
         self._negated = aligned_zeros(len(self._local_x), graph.dtype)
@@ -48,32 +52,27 @@ class Laplacian:
         self.scores = self._by_vertex(self._total)
 
         mine = slice(solver.rank, None, solver.size)
-        self._entries = tuple(
-            values[mine].copy() for values in (tree.grounded, tree.grounded, tree.ground_weight)
-        )
+        grounding = (tree.grounded, tree.grounded, tree.ground_weight)
+        self._entries = tuple(values[mine].copy() for values in grounding)
         self._offsets = None
         if self._unknowns > self._vertex_unknowns:
-            from hodgerank.numerics.laplacian.preconditioner.offsets import (
-                Offsets,  # rarely needed, and SciPy is slow to import
-            )
+            # This is rarely needed, and SciPy is slow to import.
+            from hodgerank.numerics.laplacian.preconditioner.offsets import Offsets
 
             self._offsets = Offsets(graph, tree)
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
             self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
 
     def residual(self) -> np.ndarray:
-        """Return this rank's part of the residual at `scores`, summed edge by edge in double precision."""
-        graph, total = (
-            self._graph,
-            self._work.ravel().view(float)[: len(self._x)],
-        )  # idle between products
+        """Return this rank's part of the residual at `scores`, summed in double precision."""
+        graph = self._graph
+        total = self._work.ravel().view(float)[: len(self._x)]  # idle between products
         total.fill(0)
         for edges in graph.blocks:
             _add_residual(edges, self.scores, self._by_vertex(total), graph.width)
         if self._offsets:
-            total[self._vertex_unknowns : self._unknowns] = self._offsets.residual(
-                self.scores.ravel()
-            )
+            of_offsets = self._offsets.residual(self.scores.ravel())
+            total[self._vertex_unknowns : self._unknowns] = of_offsets
         return self._solver.reduce_scatter(total).copy()
 
     def add(self, solution: np.ndarray) -> None:
@@ -81,9 +80,8 @@ class Laplacian:
         self._solver.local_part(self._total)[:] += solution
         self._solver.allgather(self._total)
         if self._offsets:
-            self._total[: self._vertex_unknowns] += self._offsets.prolong(
-                self._total[self._vertex_unknowns : self._unknowns]
-            )
+            offsets = self._total[self._vertex_unknowns : self._unknowns]
+            self._total[: self._vertex_unknowns] += self._offsets.prolong(offsets)
             self._total[self._vertex_unknowns :] = 0
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
@@ -92,23 +90,24 @@ class Laplacian:
         out[:] = self._add_product()
 
     def estimate(self, residual: np.ndarray) -> float:
-        """Take the first step of preconditioning `residual`, and return this rank's largest estimated error."""
-        _negate(residual, self._negated, product := self._solver.local_part(self._product))
-        return self._relaxation.step(
-            product, self._negated, -self._steps[0], self._local_x, add=False
-        )
+        """Start to precondition `residual`, and return this rank's largest estimated error."""
+        product = self._solver.local_part(self._product)
+        _negate(residual, self._negated, product)
+        step = self._steps[0]
+        return self._relaxation.step(product, self._negated, -step, self._local_x, add=False)
 
     def precondition(self, out: np.ndarray) -> None:
-        """Finish the preconditioning that `estimate` has just started, leaving the result in `out`."""
+        """Finish the preconditioning that `estimate` has just started, into `out`."""
         for step in self._steps[1:]:
-            self._relaxation.step(
-                self._add_product(), self._negated, -step, self._local_x, add=True
-            )
+            product = self._add_product()
+            self._relaxation.step(product, self._negated, -step, self._local_x, add=True)
         out[:] = self._local_x
 
     def _add_product(self) -> np.ndarray:
-        """Add the product with all ranks' `_local_x` to this rank's part of `_product`, and return that part."""
-        graph, x, rank = self._graph, self._solver.allgather(self._x), self._solver.rank
+        """Add the product with all ranks' `_local_x` to our part of `_product`, and return it."""
+        graph = self._graph
+        x = self._solver.allgather(self._x)
+        rank = self._solver.rank
         parts = self._product.reshape(self._solver.size, -1)
         parts[:rank] = parts[rank + 1 :] = 0
         arguments = self._by_vertex(x), self._by_vertex(self._product), graph.width
@@ -127,7 +126,8 @@ class Laplacian:
 @compiled
 def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> None:
     for row, tail in enumerate(edges.tails):
-        at_tail, total = load(x, tail, width), load(out, tail, width)
+        at_tail = load(x, tail, width)
+        total = load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             if len(width) > 4:  # narrower vectors stay in the cache
                 prefetch(x, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
@@ -146,8 +146,10 @@ def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width:
     starts, members, weights = cliques
     for clique in range(len(weights)):
         # Differences from one member keep the rounding error independent of the level of x.
-        origin, weight = load(x, members[starts[clique]], width), load(weights, clique, width)
-        total, size = full_like(origin, 0), full_like(origin, starts[clique + 1] - starts[clique])
+        origin = load(x, members[starts[clique]], width)
+        weight = load(weights, clique, width)
+        total = full_like(origin, 0)
+        size = full_like(origin, starts[clique + 1] - starts[clique])
         for at in range(starts[clique], starts[clique + 1]):
             prefetch(x, peek(members, at + 4 * LOOKAHEAD), width)
             prefetch(out, peek(members, at + 4 * LOOKAHEAD), width)
@@ -160,14 +162,14 @@ def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width:
 @compiled
 def _add_residual(edges: Edges, scores: np.ndarray, out: np.ndarray, width: Width) -> None:
     for row, tail in enumerate(edges.tails):
-        at_tail, total = load(scores, tail, width), load(out, tail, width)
+        at_tail = load(scores, tail, width)
+        total = load(out, tail, width)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(scores, peek(edges.heads, edge + LOOKAHEAD), width)
             prefetch(out, peek(edges.heads, edge + LOOKAHEAD), width)
             head = edges.heads[edge]
-            residual = to_double(load(edges.flow, edge, width)) - (
-                load(scores, head, width) - at_tail
-            )
+            flow = to_double(load(edges.flow, edge, width))
+            residual = flow - (load(scores, head, width) - at_tail)
             flux = to_double(load(edges.weight, edge, width)) * residual
             total = total - flux
             store(out, head, load(out, head, width) + flux)

@@ -1,1 +1,1 @@
-"""The clique complex of pairwise comparisons: its triangles, cycles, coboundary operators and cohomology."""
+"""The clique complex of pairwise comparisons: its triangles, cycles, operators and cohomology."""

@@ -1,4 +1,4 @@
-"""The complex of pairwise comparisons: items, the pairs that met, and a weight and a flow on each."""
+"""The complex of pairwise comparisons: items, the pairs that met, and their weights and flows."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,7 +13,10 @@ _Rows = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # tails, heads, w
 
 
 class Neighbours(NamedTuple):
-    """Adjacency lists: vertex `i` is joined to `vertex[starts[i]:starts[i + 1]]` by the same slice of `edge`."""
+    """Adjacency lists.
+
+    Vertex `i` is joined to `vertex[starts[i]:starts[i + 1]]` by the same slice of `edge`.
+    """
 
     starts: np.ndarray
     vertex: np.ndarray
@@ -22,10 +25,13 @@ class Neighbours(NamedTuple):
 
 @dataclass(frozen=True)
 class Complex:
-    """A weighted graph with a flow, in compressed sparse rows. Its triangles are its 3-cliques, and are not stored.
+    """A weighted graph with a flow, in compressed sparse rows.
+
+    Its triangles are its 3-cliques, and are not stored.
 
     Attributes:
-        starts: Shape (vertices + 1,). The edges `starts[i]:starts[i + 1]` have the tail `i`, their lower vertex.
+        starts: Shape (vertices + 1,). The edges `starts[i]:starts[i + 1]` have the tail `i`, their
+            lower vertex.
         heads: Shape (edges,). Each edge's higher vertex.
         weight, flow: Shape (edges,). A flow says how much better the head is than the tail.
     """
@@ -39,20 +45,25 @@ class Complex:
     def from_comparisons(
         cls, vertices: int, a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray
     ) -> "Complex":
-        """Merge comparisons in which `b` is better than `a` by `flow`: weights add, and flows average by weight.
+        """Merge comparisons in which `b` is better than `a` by `flow`.
 
-        The arrays have shape (comparisons,). `a` and `b` must differ and be below `vertices`. Comparisons of zero
-        weight are left out.
+        Weights add, and flows average by weight. The arrays have shape (comparisons,). `a` and `b`
+        must differ and be below `vertices`. Comparisons of zero weight are left out.
 
-        >>> merged = Complex.from_comparisons(2, np.array([0, 1]), np.array([1, 0]), np.array([4, 1]), np.array([1, 3]))
+        >>> a, b = np.array([0, 1]), np.array([1, 0])
+        >>> merged = Complex.from_comparisons(2, a, b, np.array([4, 1]), np.array([1, 3]))
         >>> merged.weight, merged.flow
         (array([4.]), array([0.25]))
         """
-        a, b = (np.ascontiguousarray(end, Index) for end in (a, b))
-        flow, weight = (np.ascontiguousarray(value, float) for value in (flow, weight))
+        a = np.ascontiguousarray(a, Index)
+        b = np.ascontiguousarray(b, Index)
+        flow = np.ascontiguousarray(flow, float)
+        weight = np.ascontiguousarray(weight, float)
         rows = np.empty(len(a), Index), np.empty(len(a), Index), np.empty(len(a)), np.empty(len(a))
-        starts, shift = np.empty(vertices + 1, Index), (int(vertices) // BUCKETS).bit_length()
-        _merge(_distribute(a, b, flow, weight, shift, rows), shift, rows, starts)
+        starts = np.empty(vertices + 1, Index)
+        shift = (int(vertices) // BUCKETS).bit_length()
+        buckets = _distribute(a, b, flow, weight, shift, rows)
+        _merge(buckets, shift, rows, starts)
         return cls(starts, *(column[: starts[-1]] for column in rows[1:]))
 
     @property
@@ -75,11 +86,9 @@ def neighbours_of(
 
     If a mask `wanted` of shape (vertices,) is given, the other vertices' lists are left empty.
     """
-    return Neighbours(
-        *_list_neighbours(
-            starts, heads, np.ones(len(starts) - 1, bool) if wanted is None else wanted
-        )
-    )
+    if wanted is None:
+        wanted = np.ones(len(starts) - 1, bool)
+    return Neighbours(*_list_neighbours(starts, heads, wanted))
 
 
 @compiled
@@ -90,22 +99,23 @@ def _list_neighbours(
     for head in heads:
         bounds[head + 2] += 1
     for tail in range(len(wanted)):
-        bounds[tail + 2] = bounds[tail + 1] + wanted[tail] * (
-            bounds[tail + 2] + starts[tail + 1] - starts[tail]
-        )
+        degree = bounds[tail + 2] + starts[tail + 1] - starts[tail]
+        bounds[tail + 2] = bounds[tail + 1] + wanted[tail] * degree
     spare = bounds[-1]  # takes the unwanted entries, which saves an unpredictable branch
-    vertex, edge = np.empty(spare + 1, Index), np.empty(spare + 1, Index)
+    vertex = np.empty(spare + 1, Index)
+    edge = np.empty(spare + 1, Index)
     for tail in range(len(wanted)):
         for each in range(starts[tail], starts[tail + 1]):
             for one, other in ((Index(tail), heads[each]), (heads[each], Index(tail))):
                 at = max(bounds[one + 1], Index(spare * (not wanted[one])))
-                vertex[at], edge[at] = other, each
+                vertex[at] = other
+                edge[at] = each
                 bounds[one + 1] += wanted[one]
     return bounds[:-1], vertex[:spare], edge[:spare]
 
 
 def tails_of(starts: np.ndarray) -> np.ndarray:
-    """Expand the row pointers `starts` (rows + 1,) to the row of each entry, of shape (starts[-1],)."""
+    """Expand the row pointers `starts` (rows + 1,) to the row of each of their entries."""
     return np.repeat(np.arange(len(starts) - 1, dtype=Index), np.diff(starts))
 
 
@@ -113,7 +123,10 @@ def tails_of(starts: np.ndarray) -> np.ndarray:
 def _distribute(
     a: np.ndarray, b: np.ndarray, flow: np.ndarray, weight: np.ndarray, shift: int, rows: _Rows
 ) -> np.ndarray:
-    """Orient the comparisons that have weight, bucket them by `tail >> shift`, and return the buckets' starts."""
+    """Orient the comparisons that have weight, and bucket them by `tail >> shift`.
+
+    Return the buckets' starts.
+    """
     starts = np.zeros(BUCKETS + 2, np.uint64)
     for each in range(len(a)):
         starts[(min(a[each], b[each]) >> Index(shift)) + Index(2)] += np.uint64(weight[each] > 0)
@@ -122,14 +135,15 @@ def _distribute(
     tails, heads, weights, flows = rows
     for each in range(len(a)):
         if weight[each] > 0:
-            tail, head = min(a[each], b[each]), max(a[each], b[each])
+            tail = min(a[each], b[each])
+            head = max(a[each], b[each])
             bucket = (tail >> Index(shift)) + Index(1)
             at = starts[bucket]
-            tails[at], heads[at], weights[at] = tail, head, weight[each]
-            flows[at], starts[bucket] = (
-                flow[each] * (2 * (a[each] < b[each]) - 1),
-                at + np.uint64(1),
-            )
+            tails[at] = tail
+            heads[at] = head
+            weights[at] = weight[each]
+            flows[at] = flow[each] * (2 * (a[each] < b[each]) - 1)
+            starts[bucket] = at + np.uint64(1)
     return starts[:-1].astype(np.int64)
 
 
@@ -137,15 +151,15 @@ def _distribute(
 def _merge(buckets: np.ndarray, shift: int, rows: _Rows, starts: np.ndarray) -> None:
     """Sort each bucket by tail, and merge its repeated pairs towards the front of `rows`."""
     tails, heads, weights, flows = rows
-    vertices, edges = len(starts) - 1, 0
+    vertices = len(starts) - 1
+    edges = 0
     edge_to = np.full(vertices, -1, np.int32)
     for bucket in range((vertices >> shift) + 1):
-        own, first = slice(buckets[bucket], buckets[bucket + 1]), bucket << shift
-        own_heads, own_weights, own_flows = (
-            heads[own].copy(),
-            weights[own].copy(),
-            flows[own].copy(),
-        )
+        own = slice(buckets[bucket], buckets[bucket + 1])
+        first = bucket << shift
+        own_heads = heads[own].copy()
+        own_weights = weights[own].copy()
+        own_flows = flows[own].copy()
         own_tails = tails[own]
         for each in range(len(own_tails)):
             own_tails[each] -= first
@@ -153,19 +167,15 @@ def _merge(buckets: np.ndarray, shift: int, rows: _Rows, starts: np.ndarray) -> 
         for tail in range(first, min(first + (1 << shift), vertices)):
             starts[tail] = edges
             for at in range(within[tail - first], within[tail - first + 1]):
-                head, weight, flow = (
-                    own_heads[order[at]],
-                    own_weights[order[at]],
-                    own_flows[order[at]],
-                )
+                head = own_heads[order[at]]
+                weight = own_weights[order[at]]
+                flow = own_flows[order[at]]
                 edge = edge_to[head]
                 if edge < starts[tail]:
-                    edge_to[head], heads[edges], weights[edges], flows[edges] = (
-                        edges,
-                        head,
-                        weight,
-                        flow + 0.0,
-                    )
+                    edge_to[head] = edges
+                    heads[edges] = head
+                    weights[edges] = weight
+                    flows[edges] = flow + 0.0
                     edges += 1
                 else:
                     weights[edge] += weight

@@ -1,4 +1,7 @@
-"""Measure each edge's inconsistency by the cycles and walks through it (D'Souza 2020, equations 19 to 23)."""
+"""Measure each edge's inconsistency by the cycles and walks through it.
+
+The equations are 19 to 23 of D'Souza (2020).
+"""
 
 import numpy as np
 from scipy.linalg import expm
@@ -13,15 +16,13 @@ INSTEAD = "use the size of `residual`, which takes in cycles of every length"
 
 
 def cycle_totals(complex_: Complex, longest: int) -> np.ndarray:
-    """Return, for each edge, the summed mean flow round its simple cycles of up to `longest` edges (equation 21).
+    """Sum the mean flow round each edge's simple cycles of up to `longest` edges (equation 21).
 
     Raises:
         InputError: If there are too many cycles to list.
     """
-    totals, neighbours = (
-        np.zeros(len(complex_.heads)),
-        neighbours_of(complex_.starts, complex_.heads),
-    )
+    totals = np.zeros(len(complex_.heads))
+    neighbours = neighbours_of(complex_.starts, complex_.heads)
     if not _add_cycles(neighbours, complex_.flow, min(longest, complex_.vertices), totals):
         raise InputError(f"there are too many cycles to list: ask for shorter ones, or {INSTEAD}")
     return totals
@@ -33,50 +34,56 @@ def walk_measure(complex_: Complex) -> np.ndarray:
     Raises:
         InputError: If the graph has too many vertices, or the measure overflows.
     """
-    if (items := complex_.vertices) > MAX_WALK_ITEMS:
+    items = complex_.vertices
+    if items > MAX_WALK_ITEMS:
         raise InputError(
             f"the walk measure is for up to {MAX_WALK_ITEMS:,} items, not {items:,}: {INSTEAD}"
         )
     ends = np.stack([complex_.tails, complex_.heads]), np.stack([complex_.heads, complex_.tails])
     adjacency, gains = np.zeros((2, items, items))
     with np.errstate(all="ignore"):
-        adjacency[ends], gains[ends] = 1, np.exp([complex_.flow, -complex_.flow])
+        adjacency[ends] = 1
+        gains[ends] = np.exp([complex_.flow, -complex_.flow])
         walks = expm(gains) if np.isfinite(gains).all() else gains
         measure = np.abs(walks[ends] - gains[ends] * expm(adjacency)[ends]).mean(axis=0)
         rounding = 1e-13 * walks.max()  # the measure is a difference of numbers that large
     if not (np.isfinite(measure).all() and (rounding <= 1e-6 * np.maximum(measure, 1)).all()):
         raise InputError(
-            f"the walk measure overflows, as the graph is too dense or its margins too large: {INSTEAD}"
+            "the walk measure overflows, as the graph is too dense or its margins too large: "
+            f"{INSTEAD}"
         )
     return measure
 
 
 @compiled
 def _add_cycles(neighbours: Neighbours, flow: np.ndarray, longest: int, totals: np.ndarray) -> bool:
-    """Search depth first from each cycle's lowest vertex. Return False if that takes too many steps."""
+    """Search depth first from each cycle's lowest vertex. Return False after too many steps."""
     starts, vertex, edge = neighbours
-    path, next_at, taken = (
-        np.empty(longest, np.int64),
-        np.empty(longest, np.int64),
-        np.empty(longest, np.int64),
-    )
-    signs, so_far, on_path = (
-        np.empty(longest),
-        np.zeros(longest + 1),
-        np.zeros(len(starts), np.bool_),
-    )
+    path = np.empty(longest, np.int64)
+    next_at = np.empty(longest, np.int64)
+    taken = np.empty(longest, np.int64)
+    signs = np.empty(longest)
+    so_far = np.zeros(longest + 1)
+    on_path = np.zeros(len(starts), np.bool_)
     steps = 0
     for root in range(len(starts) - 1):
-        depth, path[0], next_at[0] = 0, root, starts[root]
+        depth = 0
+        path[0] = root
+        next_at[0] = starts[root]
         while depth >= 0:
-            here, at = path[depth], next_at[depth]
+            here = path[depth]
+            at = next_at[depth]
             if at == starts[here + 1]:
-                on_path[here], depth = False, depth - 1
+                on_path[here] = False
+                depth = depth - 1
                 continue
-            next_at[depth], steps, there = at + 1, steps + 1, np.int64(vertex[at])
+            next_at[depth] = at + 1
+            steps = steps + 1
+            there = np.int64(vertex[at])
             closes = there == root and depth >= 2 and path[1] < here  # count one direction only
             if closes or (there > root and depth + 1 < longest and not on_path[there]):
-                taken[depth], signs[depth] = edge[at], 1.0 if here < there else -1.0
+                taken[depth] = edge[at]
+                signs[depth] = 1.0 if here < there else -1.0
                 so_far[depth + 1] = so_far[depth] + signs[depth] * flow[edge[at]]
                 if closes:
                     for step in range(depth + 1):
@@ -84,7 +91,9 @@ def _add_cycles(neighbours: Neighbours, flow: np.ndarray, longest: int, totals: 
                     steps += depth
                 else:
                     depth += 1
-                    path[depth], next_at[depth], on_path[there] = there, starts[there], True
+                    path[depth] = there
+                    next_at[depth] = starts[there]
+                    on_path[there] = True
             if steps > MAX_STEPS:
                 return False
     return True

@@ -22,7 +22,7 @@ def incidence_matrix(a: np.ndarray, b: np.ndarray, vertices: int) -> sp.csr_arra
 
 
 def curl_matrix(triangles: np.ndarray, edges: int) -> sp.csr_array:
-    """Return δ1, of shape (len(triangles), edges), which sums a flow round each row of `list_triangles`."""
+    """Return δ1 (len(triangles), edges), which sums a flow round each row of `list_triangles`."""
     return _signed_rows(triangles, SIGNS, edges)
 
 

@@ -14,7 +14,7 @@ BLOCK = 1 << 18
 
 
 def triangle_blocks(complex_: Complex) -> Iterator[np.ndarray]:
-    """Yield every triangle u < v < w once, in arrays of shape (n, 3) whose rows are the edges uv, vw and uw."""
+    """Yield every triangle u < v < w once, in arrays (n, 3) of the edges uv, vw and uw."""
     edge = 0
     while edge < len(complex_.heads):
         block = np.empty((BLOCK + complex_.vertices, 3), Index)
@@ -23,11 +23,13 @@ def triangle_blocks(complex_: Complex) -> Iterator[np.ndarray]:
 
 
 def list_triangles(complex_: Complex) -> np.ndarray:
-    """Return all of `triangle_blocks` as one array (triangles, 3). Raise `InputError` if there are too many."""
-    blocks, count = [np.empty((0, 3), Index)], 0
+    """Return all of `triangle_blocks` as one array, or raise `InputError` if there are too many."""
+    blocks = [np.empty((0, 3), Index)]
+    count = 0
     for block in triangle_blocks(complex_):
         blocks.append(block)
-        if (count := count + len(block)) > MAX_TRIANGLES:
+        count += len(block)
+        if count > MAX_TRIANGLES:
             raise InputError(
                 f"the comparisons form over {MAX_TRIANGLES:,} triangles, which is too many to list"
             )
@@ -35,14 +37,18 @@ def list_triangles(complex_: Complex) -> np.ndarray:
 
 
 def corners(complex_: Complex, triangles: np.ndarray) -> np.ndarray:
-    """Return the vertices (n, 3), in ascending order, of `triangles` (n, 3) that are given by their edges."""
+    """Return the ascending vertices (n, 3) of `triangles` (n, 3) that are given by their edges."""
     return np.column_stack([complex_.tails[triangles[:, 0]], complex_.heads[triangles[:, :2]]])
 
 
 @compiled
 def _fill(starts: np.ndarray, heads: np.ndarray, first: int, block: np.ndarray) -> tuple[int, int]:
-    """List triangles from edge uv = `first` until the block is full. Return the next edge and the number found."""
-    edge_to, found = np.full(len(starts), -1, np.int32), 0
+    """List triangles from the edge uv = `first` until the block is full.
+
+    Return the next edge and the number found.
+    """
+    edge_to = np.full(len(starts), -1, np.int32)
+    found = 0
     for u in range(len(starts) - 1):
         if starts[u + 1] <= first:
             continue
@@ -53,7 +59,9 @@ def _fill(starts: np.ndarray, heads: np.ndarray, first: int, block: np.ndarray) 
                 return uv, found
             for vw in range(starts[heads[uv]], starts[heads[uv] + 1]):
                 if edge_to[heads[vw]] >= 0:
-                    block[found, 0], block[found, 1], block[found, 2] = uv, vw, edge_to[heads[vw]]
+                    block[found, 0] = uv
+                    block[found, 1] = vw
+                    block[found, 2] = edge_to[heads[vw]]
                     found += 1
         for uw in range(starts[u], starts[u + 1]):
             edge_to[heads[uw]] = -1

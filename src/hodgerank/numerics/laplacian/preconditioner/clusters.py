@@ -1,7 +1,8 @@
-"""Build a hierarchy of clusters for each graph by Borůvka's algorithm: each merges across its heaviest cut edge.
+"""Build a hierarchy of clusters for each graph by Borůvka's algorithm.
 
-Vertices that are attached by light edges therefore form one cluster before they join the rest, and the top clusters are
-the components. Node `1 + c * batch_size + k` belongs to graph `k`, and node 0 stands for none. The groups come first,
+Each cluster merges across its heaviest cut edge. Vertices that are attached by light edges
+therefore form one cluster before they join the rest, and the top clusters are the components. Node
+`1 + c * batch_size + k` belongs to graph `k`, and node 0 stands for none. The groups come first,
 and parents follow children.
 """
 
@@ -36,35 +37,39 @@ CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
 
 class Clusters(NamedTuple):
     cut: np.ndarray
-    """The weight of the edges that leave each node. It is summed from those edges alone, so it is accurate."""
+    """The weight of the edges that leave each node. It is summed from those alone, for accuracy."""
     parent: np.ndarray
     """0 where the cut is zero."""
 
 
 def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Clusters:
-    batch_size, clusters = graph.batch_size, len(groups.complete)
+    batch_size = graph.batch_size
+    clusters = len(groups.complete)
     state = _initial_state(np.arange(clusters)[:, None], graph)
     parts = [
         _between_groups(edges, groups.group_of, clusters, graph.width) for edges in graph.blocks
     ]
-    cuts, parents, nodes = [np.zeros(1, graph.dtype)], [np.zeros(1, Index)], 0
+    cuts = [np.zeros(1, graph.dtype)]
+    parents = [np.zeros(1, Index)]
+    nodes = 0
     while clusters:
-        cut, choice = np.zeros(clusters * batch_size), np.zeros(clusters * batch_size, np.int64)
+        cut = np.zeros(clusters * batch_size)
+        choice = np.zeros(clusters * batch_size, np.int64)
         if clusters > 1:
             for edges in parts:
                 _scan_cut_edges(edges, state, graph.width)
             _collect(state, cut, choice, graph.width)
         if nodes == 0:  # complete groups have taken this step, so they choose themselves
-            choice.reshape(-1, batch_size)[groups.complete] = np.flatnonzero(groups.complete)[
-                :, None
-            ]
+            complete = np.flatnonzero(groups.complete)
+            choice.reshape(-1, batch_size)[complete] = complete[:, None]
         parent = np.full(len(cut), -1, np.int32)
         nodes += len(cut)
         clusters = _join(solver.sum(cut), solver.max(choice), parent, nodes, state, graph.width)
         cuts.append(cut.astype(graph.dtype))
         parents.append((parent + 1).view(Index))
-        # Groups that lie in the same cluster in every graph become one. A large cluster then chooses by summed weights,
-        # where one heavy edge could tie part of a loosely attached group, such as a year's new horses, to the rest.
+        # Groups that lie in the same cluster in every graph become one. A large cluster then
+        # chooses by summed weights, where one heavy edge could tie part of a loosely attached
+        # group, such as a year's new horses, to the rest.
         if clusters > 1:
             cluster_of, group_of = unique_rows(state[:, CLUSTER].astype(np.int32))
             parts = [
@@ -81,22 +86,14 @@ def _initial_state(cluster_of: np.ndarray, graph: BatchedGraph) -> np.ndarray:
 
 
 def _between_groups(edges: Edges, group_of: np.ndarray, groups: int, width: Width) -> Edges:
-    """Contract each group to one vertex, and merge the parallel edges that leave it. The flows are not kept."""
+    """Contract each group to one vertex, and merge its parallel edges. The flows are not kept."""
     row_starts, rows = group_by(take(group_of, edges.tails), groups)
-    starts, heads = np.zeros(len(row_starts), Index), np.empty(len(edges.heads) + 1, Index)
+    starts = np.zeros(len(row_starts), Index)
+    heads = np.empty(len(edges.heads) + 1, Index)
     weight = aligned_zeros(edges.weight.shape, edges.weight.dtype)
     sums = aligned_zeros((len(starts), *weight.shape[1:]), weight.dtype)
-    _contract(
-        edges,
-        group_of,
-        row_starts,
-        rows,
-        sums,
-        starts,
-        heads,
-        weight,
-        width if weight.ndim > 1 else (0,),
-    )
+    lanes = width if weight.ndim > 1 else (0,)
+    _contract(edges, group_of, row_starts, rows, sums, starts, heads, weight, lanes)
     return Edges.from_starts(starts, heads[: starts[-1]], weight[: starts[-1]], edges.flow[:0])
 
 
@@ -112,7 +109,8 @@ def _contract(
     weight: np.ndarray,
     width: Width,
 ) -> None:
-    met, count = np.full(len(starts), -1, np.int32), np.uint64(0)
+    met = np.full(len(starts), -1, np.int32)
+    count = np.uint64(0)
     for group in range(len(starts) - 1):
         met[group] = group  # so that the edges inside it are left out
         for row in rows[row_starts[group] : row_starts[group + 1]]:
@@ -121,7 +119,8 @@ def _contract(
                 count += np.uint64(met[other] != group)
                 met[other] = group
                 store(sums, other, load(sums, other, width) + load(edges.weight, edge, width))
-        starts[group + 1], zero = count, full_like(load(sums, group, width), 0)
+        starts[group + 1] = count
+        zero = full_like(load(sums, group, width), 0)
         for edge in range(starts[group], starts[group + 1]):
             store(weight, edge, load(sums, heads[edge], width))
             store(sums, heads[edge], zero)
@@ -130,12 +129,15 @@ def _contract(
 
 @compiled
 def _scan_cut_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
-    """For each group, sum the edges that leave its cluster, and find the heaviest and the cluster across it."""
+    """Sum each group's edges that leave its cluster, and find the heaviest and where it leads."""
     for row, tail in enumerate(edges.tails):
         at = 4 * np.int64(tail)
-        own, cut = load(state, at + CLUSTER, width), load(state, at + CUT, width)
-        heaviest, across = load(state, at + HEAVIEST, width), load(state, at + ACROSS, width)
-        zero, jitter = full_like(own, 0), full_like(own, tie_breaker(tail))
+        own = load(state, at + CLUSTER, width)
+        cut = load(state, at + CUT, width)
+        heaviest = load(state, at + HEAVIEST, width)
+        across = load(state, at + ACROSS, width)
+        zero = full_like(own, 0)
+        jitter = full_like(own, tie_breaker(tail))
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(state, peek(edges.heads, edge + LOOKAHEAD), width + width + width + width)
             head = 4 * np.int64(edges.heads[edge])
@@ -143,16 +145,12 @@ def _scan_cut_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
             w = where_equal(own, other, zero, load(edges.weight, edge, width))
             cut = cut + w
             store(state, head + CUT, load(state, head + CUT, width) + w)
-            w, rival = w * jitter, load(state, head + HEAVIEST, width)
-            across, heaviest = (
-                where_greater(w, heaviest, other, across),
-                where_greater(w, heaviest, w, heaviest),
-            )
-            store(
-                state,
-                head + ACROSS,
-                where_greater(w, rival, own, load(state, head + ACROSS, width)),
-            )
+            w = w * jitter
+            rival = load(state, head + HEAVIEST, width)
+            across = where_greater(w, heaviest, other, across)
+            heaviest = where_greater(w, heaviest, w, heaviest)
+            rival_across = load(state, head + ACROSS, width)
+            store(state, head + ACROSS, where_greater(w, rival, own, rival_across))
             store(state, head + HEAVIEST, where_greater(w, rival, w, rival))
         store(state, at + CUT, cut)
         store(state, at + HEAVIEST, heaviest)
@@ -167,10 +165,8 @@ def _collect(state: np.ndarray, cut: np.ndarray, choice: np.ndarray, width: Widt
             if state[group, CUT, lane] > 0:
                 node = np.uint64(np.int64(state[group, CLUSTER, lane]) * len(width) + lane)
                 cut[node] += state[group, CUT, lane]
-                choice[node] = max(
-                    choice[node],
-                    pack_choice(state[group, HEAVIEST, lane], state[group, ACROSS, lane]),
-                )
+                own = pack_choice(state[group, HEAVIEST, lane], state[group, ACROSS, lane])
+                choice[node] = max(choice[node], own)
 
 
 @compiled
@@ -182,9 +178,13 @@ def _join(
     state: np.ndarray,
     width: Width,
 ) -> int:
-    """Merge each cluster with its choice, into nodes numbered from `first`. Return the most clusters in any graph."""
+    """Merge each cluster with its choice, into nodes numbered from `first`.
+
+    Return the most clusters that any graph has left.
+    """
     batch_size = len(width)
-    forest, joined = np.empty(len(cut), Index), np.zeros(batch_size, np.int64)
+    forest = np.empty(len(cut), Index)
+    joined = np.zeros(batch_size, np.int64)
     for node in range(len(cut)):
         forest[node] = node
     for node in range(len(cut)):
@@ -202,9 +202,8 @@ def _join(
             state[group, CUT, lane] = state[group, HEAVIEST, lane] = 0
             cluster = np.int64(state[group, CLUSTER, lane])
             if cluster >= 0:  # a finished component has a negative number
-                state[group, CLUSTER, lane] = (
-                    parent[np.uint64(cluster * batch_size + lane)] - first
-                ) // batch_size
+                above = parent[np.uint64(cluster * batch_size + lane)]
+                state[group, CLUSTER, lane] = (above - first) // batch_size
     most = 0
     for lane in range(batch_size):
         most = max(most, joined[lane])

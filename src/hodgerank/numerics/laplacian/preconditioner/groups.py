@@ -1,8 +1,9 @@
-"""Take the first step of Borůvka's algorithm once for the whole batch, which leaves later steps far less to do.
+"""Take the first step of Borůvka's algorithm once for the whole batch.
 
-A vertex merges across the edge whose least weight over the batch is greatest. If another of its edges is much heavier
-in some graph, it is deferred, and each graph finishes the step separately. So a group is connected in every graph, by
-edges that are nearly as heavy as those that the graph would have chosen alone.
+That leaves later steps far less to do. A vertex merges across the edge whose least weight over the
+batch is greatest. If another of its edges is much heavier in some graph, it is deferred, and each
+graph finishes the step separately. So a group is connected in every graph, by edges that are nearly
+as heavy as those that the graph would have chosen alone.
 """
 
 from dataclasses import dataclass
@@ -30,20 +31,20 @@ class Groups:
 
 
 def find_groups(graph: BatchedGraph, solver: Solver) -> Groups:
-    degree, best = aligned_zeros(graph.shape, graph.dtype), np.zeros((graph.vertices, 2), np.int64)
+    degree = aligned_zeros(graph.shape, graph.dtype)
+    best = np.zeros((graph.vertices, 2), np.int64)
     for edges in graph.blocks:
         _scan_edges(edges, degree, best, graph.width)
     choice, heaviest = solver.max(best).T
     deferred = choice < heaviest
-    group_of, batch_size = _join_vertices(choice, ~deferred & (heaviest > 0))
-    return Groups(
-        solver.sum(degree), group_of, np.bincount(group_of[deferred], minlength=batch_size) == 0
-    )
+    group_of, groups = _join_vertices(choice, ~deferred & (heaviest > 0))
+    complete = np.bincount(group_of[deferred], minlength=groups) == 0
+    return Groups(solver.sum(degree), group_of, complete)
 
 
 @compiled
 def pack_choice(weight: float, across: int) -> np.int64:
-    """Pack a weight's leading bits above a node's number, so that the maximum identifies the heaviest edge."""
+    """Pack a weight's leading bits above a node's number, so that a maximum finds the heaviest."""
     return np.float64(weight).view(np.int64) >> 31 << 31 | np.int64(across)
 
 
@@ -54,44 +55,39 @@ def chosen_node(choice: int) -> int:
 
 @compiled
 def tie_breaker(tail: int) -> float:
-    """Return a pseudo-random factor just over 1, lest a chain of equal weights become one cluster in one step."""
+    """Return a pseudo-random factor just over 1, lest a chain of equal weights merge at once."""
     return 1 + (np.int64(tail) * 4 * 2654435761 >> 12 & 4095) / 2**20
 
 
 @compiled
 def _scan_edges(edges: Edges, degree: np.ndarray, best: np.ndarray, width: Width) -> None:
     for row, tail in enumerate(edges.tails):
-        total, choice, heaviest = (
-            load(degree, tail, width),
-            best[tail, CHOICE],
-            best[tail, HEAVIEST],
-        )
+        total = load(degree, tail, width)
+        choice = best[tail, CHOICE]
+        heaviest = best[tail, HEAVIEST]
         jitter = tie_breaker(tail)
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(degree, peek(edges.heads, edge + LOOKAHEAD), width)
-            head, weight = edges.heads[edge], load(edges.weight, edge, width)
+            head = edges.heads[edge]
+            weight = load(edges.weight, edge, width)
             total = total + weight
             store(degree, head, load(degree, head, width) + weight)
-            least, most = (
-                pack_choice(reduce_min(weight) * jitter, 0),
-                pack_choice(reduce_max(weight) / TIE, 0),
-            )
-            choice, heaviest = max(choice, least | head), max(heaviest, most)
-            best[head, CHOICE], best[head, HEAVIEST] = (
-                max(best[head, CHOICE], least | tail),
-                max(best[head, HEAVIEST], most),
-            )
+            least = pack_choice(reduce_min(weight) * jitter, 0)
+            most = pack_choice(reduce_max(weight) / TIE, 0)
+            choice = max(choice, least | head)
+            heaviest = max(heaviest, most)
+            best[head, CHOICE] = max(best[head, CHOICE], least | tail)
+            best[head, HEAVIEST] = max(best[head, HEAVIEST], most)
         store(degree, tail, total)
-        best[tail, CHOICE], best[tail, HEAVIEST] = choice, heaviest
+        best[tail, CHOICE] = choice
+        best[tail, HEAVIEST] = heaviest
 
 
 @compiled
 def _join_vertices(choice: np.ndarray, joins: np.ndarray) -> tuple[np.ndarray, int]:
-    parents, group_of, groups = (
-        np.arange(len(choice)).astype(Index),
-        np.empty(len(choice), Index),
-        0,
-    )
+    parents = np.arange(len(choice)).astype(Index)
+    group_of = np.empty(len(choice), Index)
+    groups = 0
     for vertex in range(len(choice)):
         if joins[vertex]:
             union(parents, Index(vertex), Index(chosen_node(choice[vertex])))

@@ -1,10 +1,11 @@
 """Choose the clusters that get a coarse correction or an unknown of their own.
 
-Jacobi's method barely sees a cluster whose cut is small beside the weight inside it: the cluster can be far off while
-every residual is tiny. So a *weak* cluster adds a coarse term to the preconditioner, which shifts it as one. A
-*floating* cluster has so small a cut that rounding inside it would swamp the flux across it, so it gets an unknown of
-its own, its offset, whose equation has only the cut edges. Components and floating clusters are each grounded at one
-unknown, which makes the system positive definite without changing any difference of scores.
+Jacobi's method barely sees a cluster whose cut is small beside the weight inside it: the cluster
+can be far off while every residual is tiny. So a *weak* cluster adds a coarse term to the
+preconditioner, which shifts it as one. A *floating* cluster has so small a cut that rounding inside
+it would swamp the flux across it, so it gets an unknown of its own, its offset, whose equation has
+only the cut edges. Components and floating clusters are each grounded at one unknown, which makes
+the system positive definite without changing any difference of scores.
 """
 
 from dataclasses import dataclass
@@ -19,31 +20,38 @@ from hodgerank.numerics.laplacian.preconditioner.groups import Groups
 WEAK = 0.85  # a cluster's cut, as a fraction of the summed cuts of its parts
 DAMPING = 0.5  # the terms of nested clusters overlap
 FLOATING = 1e-4  # as a fraction of its volume, the summed degrees of its unknowns
-GROUND = 0.03  # of the smallest cut above the grounded unknown: any stiffer, and it would distort those clusters' terms
+# As a fraction of the smallest cut above the grounded unknown. Any stiffer, and it would distort
+# those clusters' terms.
+GROUND = 0.03
 PLAIN, CORRECTED, OFFSET, COMPONENT = range(4)
 
 
 @dataclass(frozen=True)
 class Hierarchy:
-    """The unknowns are the vertices of all graphs, then the offsets. Term 0 and floating cluster 0 stand for none."""
+    """The unknowns are the vertices of all graphs, then the offsets.
+
+    Term 0 and floating cluster 0 stand for none.
+    """
 
     degree: np.ndarray
     floating_cut: np.ndarray
     """The diagonal of the system is `degree` followed by this."""
     group_of: np.ndarray
     group_scale: np.ndarray
-    """For each group of each graph, the scale of its own correction, which is zero unless it is weak."""
+    """For each group of each graph, the scale of its own correction: zero unless it is weak."""
     term_of: np.ndarray
-    """For each group of each graph, and then each offset, the term of the smallest other cluster that contains it."""
+    """For each group of each graph, and then each offset, the term of the smallest other cluster
+    that contains it."""
     term_parent: np.ndarray
     term_scale: np.ndarray
     grounded: np.ndarray
     ground_weight: np.ndarray
     floating_of: np.ndarray
-    """For each group of each graph, the smallest floating cluster that contains it. Cluster `h` has offset `h - 1`."""
+    """For each group of each graph, the smallest floating cluster that contains it. Cluster `h` has
+    the offset `h - 1`."""
     floating_parent: np.ndarray
     component_of: np.ndarray
-    """For each group of each graph, a label that is unique to its component, or 0 if it has no edge."""
+    """For each group of each graph, a label unique to its component, or 0 if it has no edge."""
 
 
 def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
@@ -51,7 +59,7 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
     kind, scale, anchor, support = _classify(cut, parent, groups.degree, groups.group_of)
 
     def nearest(chosen: np.ndarray) -> np.ndarray:
-        """Return each node's nearest chosen ancestor, or itself if chosen, numbering the chosen nodes from 1."""
+        """Return each node's nearest chosen ancestor, or itself, numbering the chosen from 1."""
         return _inherit((np.cumsum(chosen, dtype=Index) * chosen), parent)
 
     def by_group(values: np.ndarray) -> np.ndarray:
@@ -59,9 +67,13 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
 
     weak_groups = by_group(kind) == CORRECTED
     by_group(kind)[weak_groups] = PLAIN
-    terms, floating, grounded = map(np.flatnonzero, (kind > PLAIN, kind == OFFSET, kind >= OFFSET))
-    anchor, support = anchor[grounded], support[grounded]
-    term_at, floating_at = nearest(kind > PLAIN), nearest(kind == OFFSET)
+    terms = np.flatnonzero(kind > PLAIN)
+    floating = np.flatnonzero(kind == OFFSET)
+    grounded = np.flatnonzero(kind >= OFFSET)
+    anchor = anchor[grounded]
+    support = support[grounded]
+    term_at = nearest(kind > PLAIN)
+    floating_at = nearest(kind == OFFSET)
     return Hierarchy(
         degree=groups.degree.ravel(),
         floating_cut=cut[floating],
@@ -82,10 +94,14 @@ def build_hierarchy(groups: Groups, clusters: Clusters) -> Hierarchy:
 def _classify(
     cut: np.ndarray, parent: np.ndarray, degree: np.ndarray, group_of: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    """Return each cluster's kind, its term's scale, and the unknown that would ground it and that one's support."""
-    nodes, batch_size, unknowns = len(cut), degree.shape[1], degree.size
-    kind, anchor = np.zeros(nodes, np.int8), np.zeros(nodes, Index)
-    volume, support = np.zeros_like(cut), np.zeros_like(cut)
+    """Return each cluster's kind and scale, and the unknown to ground it at, with its support."""
+    nodes = len(cut)
+    batch_size = degree.shape[1]
+    unknowns = degree.size
+    kind = np.zeros(nodes, np.int8)
+    anchor = np.zeros(nodes, Index)
+    volume = np.zeros_like(cut)
+    support = np.zeros_like(cut)
     for vertex, group in enumerate(group_of):
         for lane in range(batch_size):
             first = np.uint64(1 + group * batch_size + lane)
@@ -96,32 +112,31 @@ def _classify(
                 else anchor[first]
             )
             support[first] = max(support[first], degree[vertex, lane])
-    parts, scale = volume.copy(), volume  # a node's scale takes the place of its volume
+    parts = volume.copy()
+    scale = volume  # a node's scale takes the place of its volume
     for node in range(1, nodes):
         # These pass to the parent. They start as the values for a single unknown.
         own_parts = own_volume = own_support = cut[node]
         if cut[node] < FLOATING * volume[node]:
-            kind[node], scale[node] = (
-                OFFSET if cut[node] > 0 else COMPONENT,
-                1 / (GROUND * support[node] + cut[node]),
-            )
+            kind[node] = OFFSET if cut[node] > 0 else COMPONENT
+            scale[node] = 1 / (GROUND * support[node] + cut[node])
             own_anchor = unknowns
             unknowns += cut[node] > 0
         else:
-            own_volume, own_support, own_anchor = (
-                volume[node],
-                min(support[node], cut[node]),
-                anchor[node],
-            )
+            own_volume = volume[node]
+            own_support = min(support[node], cut[node])
+            own_anchor = anchor[node]
             if cut[node] < WEAK * parts[node]:
-                kind[node], scale[node] = CORRECTED, DAMPING * (1 / cut[node] - 1 / parts[node])
+                kind[node] = CORRECTED
+                scale[node] = DAMPING * (1 / cut[node] - 1 / parts[node])
             else:
                 own_parts = parts[node]
         up = parent[node]
         parts[up] += own_parts
         volume[up] += own_volume
         if own_support > support[up]:
-            support[up], anchor[up] = own_support, own_anchor
+            support[up] = own_support
+            anchor[up] = own_anchor
     return kind, scale, anchor, support
 
 

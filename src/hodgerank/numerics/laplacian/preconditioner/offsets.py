@@ -8,26 +8,23 @@ from hodgerank.numerics.laplacian.preconditioner.hierarchy import Hierarchy
 
 
 class Offsets:
-    """A vertex's score is its own unknown plus the offsets of the floating clusters that contain it."""
+    """A vertex's score is its own unknown plus the offsets of the floating clusters around it."""
 
     def __init__(self, graph: BatchedGraph, hierarchy: Hierarchy) -> None:
         floating_of = hierarchy.floating_of[hierarchy.group_of]
-        self._floating_of, self._ancestors = (
-            floating_of.ravel(),
-            _ancestors(hierarchy.floating_parent),
-        )
+        self._floating_of = floating_of.ravel()
+        self._ancestors = _ancestors(hierarchy.floating_parent)
         cuts = [_cut_edges(edges, floating_of) for edges in graph.blocks]
         tail, head, weight, self._flow = map(np.concatenate, zip(*cuts, strict=True))
         vertices = sp.eye_array(len(self._floating_of), format="csr")
         self._gradient = vertices[head] - vertices[tail]
-        crossing = (
-            self._ancestors[self._floating_of[head]] - self._ancestors[self._floating_of[tail]]
-        )
+        around_head = self._ancestors[self._floating_of[head]]
+        around_tail = self._ancestors[self._floating_of[tail]]
+        crossing = around_head - around_tail
         self._divergence = (sp.diags_array(weight) @ crossing).T.tocsr()
         mixed = self._divergence @ self._gradient
-        self.coupling = sp.block_array(
-            [[None, mixed.T], [mixed, self._divergence @ crossing]], format="coo"
-        )
+        among_offsets = self._divergence @ crossing
+        self.coupling = sp.block_array([[None, mixed.T], [mixed, among_offsets]], format="coo")
         """The entries that this rank's cut edges add to the Laplacian."""
 
     def residual(self, scores: np.ndarray) -> np.ndarray:
@@ -40,16 +37,18 @@ class Offsets:
 
 
 def _cut_edges(edges: Edges, floating_of: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the tail and head (as unknowns), weight and flow of each edge that leaves a floating cluster."""
-    batch_size, tails = floating_of.shape[1], np.repeat(edges.tails, np.diff(edges.starts))
+    """Return the ends (as unknowns), weight and flow of each edge out of a floating cluster."""
+    batch_size = floating_of.shape[1]
+    tails = np.repeat(edges.tails, np.diff(edges.starts))
     floats = floating_of.any(axis=1)
     incident = np.flatnonzero(floats[tails] | floats[edges.heads])
-    tails, heads = tails[incident].astype(int), edges.heads[incident].astype(int)
-    weight, flow = (
-        np.broadcast_to(values[incident].T, (batch_size, len(incident))).T
-        for values in (edges.weight, edges.flow)
-    )
-    edge, lane = cut = np.nonzero((floating_of[tails] != floating_of[heads]) & (weight > 0))
+    tails = tails[incident].astype(int)
+    heads = edges.heads[incident].astype(int)
+    shape = (batch_size, len(incident))
+    weight = np.broadcast_to(edges.weight[incident].T, shape).T
+    flow = np.broadcast_to(edges.flow[incident].T, shape).T
+    cut = np.nonzero((floating_of[tails] != floating_of[heads]) & (weight > 0))
+    edge, lane = cut
     return (
         tails[edge] * batch_size + lane,
         heads[edge] * batch_size + lane,
@@ -59,9 +58,11 @@ def _cut_edges(edges: Edges, floating_of: np.ndarray) -> tuple[np.ndarray, ...]:
 
 
 def _ancestors(parent: np.ndarray) -> sp.csr_array:
-    """Return a matrix with a row for each floating cluster, and ones at its own offset and its ancestors'."""
+    """Return a row for each floating cluster, with ones at its own offset and its ancestors'."""
     offsets = sp.eye_array(len(parent), len(parent) - 1, k=-1, format="csr")
-    ancestors, ancestor = offsets, parent
+    ancestors = offsets
+    ancestor = parent
     while ancestor.any():
-        ancestors, ancestor = ancestors + offsets[ancestor], parent[ancestor]
+        ancestors = ancestors + offsets[ancestor]
+        ancestor = parent[ancestor]
     return ancestors

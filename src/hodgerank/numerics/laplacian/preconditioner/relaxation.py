@@ -1,4 +1,7 @@
-"""Multilevel Jacobi relaxation: correct each unknown, and each weak cluster, by its residual over its degree."""
+"""Multilevel Jacobi relaxation.
+
+Each unknown, and each weak cluster, is corrected by its residual over its degree.
+"""
 
 import numpy as np
 
@@ -19,25 +22,25 @@ from hodgerank.numerics.solvers.interface import Solver
 
 
 class Relaxation:
-    """Relaxation on this rank's part of the unknowns, which have shape (rows, batch_size) over all ranks.
+    """Relaxation on this rank's part of the unknowns, whose whole shape is (rows, batch_size).
 
-    Residuals are summed from rows to groups, and then to families: groups that lie in the same terms in every graph.
-    Those two levels take all the lanes at once, which leaves little for the terms, where each graph has its own tree.
+    Residuals are summed from rows to groups, and then to families: groups that lie in the same
+    terms in every graph. Those two levels take all the lanes at once, which leaves little for the
+    terms, where each graph has its own tree.
     """
 
     def __init__(self, tree: Hierarchy, rows: int, width: Width, solver: Solver) -> None:
-        self._parent, self._scale, self._width, self._solver = (
-            tree.term_parent,
-            tree.term_scale,
-            width,
-            solver,
-        )
-        lanes, dtype, groups = len(width), tree.degree.dtype, len(tree.group_scale)
+        self._parent = tree.term_parent
+        self._scale = tree.term_scale
+        self._width = width
+        self._solver = solver
+        lanes = len(width)
+        dtype = tree.degree.dtype
+        groups = len(tree.group_scale)
         self._inverse = aligned_zeros((rows // solver.size, lanes), dtype)
         own = solver.rank * self._inverse.size + np.array([0, self._inverse.size])
-        diagonal = np.append(
-            tree.degree[slice(*own)], tree.floating_cut[slice(*(own - len(tree.degree)).clip(0))]
-        )
+        own_offsets = (own - len(tree.degree)).clip(0)
+        diagonal = np.append(tree.degree[slice(*own)], tree.floating_cut[slice(*own_offsets)])
         np.divide(1, diagonal, out=self._inverse.ravel()[: len(diagonal)], where=diagonal > 0)
         # Past the vertices, each row is a group of its own.
         spare = np.arange(rows - len(tree.group_of), dtype=Index) + groups
@@ -51,11 +54,14 @@ class Relaxation:
     def step(
         self, residual: np.ndarray, refill: np.ndarray, size: float, x: np.ndarray, *, add: bool
     ) -> float:
-        """Set `x` to `size` times the corrections, or `add` that to it, and return this rank's largest correction.
+        """Set `x` to `size` times the corrections, or `add` that to it.
 
-        The same pass copies `refill` into `residual`, for the next step. Collective.
+        Return this rank's largest correction. The same pass copies `refill` into `residual`, for
+        the next step. Collective.
         """
-        by_group, by_family, width = self._by_group, self._by_family, self._width
+        by_group = self._by_group
+        by_family = self._by_family
+        width = self._width
         residual, refill, x = (each.reshape(self._inverse.shape) for each in (residual, refill, x))
         _restrict(residual, self._group_of, by_group, width)
         _restrict(self._solver.sum(by_group), self._family_of, by_family, width)
@@ -88,7 +94,7 @@ def _restrict(residual: np.ndarray, group_of: np.ndarray, coarse: np.ndarray, wi
 def _solve_terms(
     values: np.ndarray, term_of: np.ndarray, parent: np.ndarray, scale: np.ndarray
 ) -> None:
-    """Sum the residuals in `values` up the tree of terms, and replace them by the corrections, summed down it."""
+    """Sum the residuals `values` up the tree of terms, and replace them by the corrections."""
     sums = np.zeros(len(scale))
     for node, term in enumerate(term_of):
         sums[term] += values[node]
@@ -115,15 +121,13 @@ def _correct(
 ) -> float:
     zero = largest = undefined = load(np.zeros(1, x.dtype), 0, width)
     for row, group in enumerate(group_of):
-        correction = load(residual, row, width) * load(inverse, row, width) + load(
-            coarse, group, width
-        )
+        own = load(residual, row, width) * load(inverse, row, width)
+        correction = own + load(coarse, group, width)
         store(residual, row, load(refill, row, width))
-        store(x, row, (load(x, row, width) if add else zero) + full_like(zero, size) * correction)
+        before = load(x, row, width) if add else zero
+        store(x, row, before + full_like(zero, size) * correction)
         magnitude = where_greater(correction, zero, correction, zero - correction)
         # A comparison ignores NaN, so `undefined` records it, and the result is then infinite.
-        largest, undefined = (
-            where_greater(magnitude, largest, magnitude, largest),
-            undefined + zero * correction,
-        )
+        largest = where_greater(magnitude, largest, magnitude, largest)
+        undefined = undefined + zero * correction
     return reduce_max(where_equal(undefined, zero, largest, full_like(zero, np.inf)))

@@ -1,1 +1,1 @@
-"""An exact basis for the holes of a complex, on which `laplacian.projection` finds the harmonic part of a flow."""
+"""An exact basis for a complex's holes, on which `laplacian.projection` finds harmonic flows."""
