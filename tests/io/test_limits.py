@@ -1,4 +1,4 @@
-"""Input past a limit is refused in one line that names the limit, with memory and CPU time capped."""
+"""Input past a limit is refused in one line that names it, with memory and CPU time capped."""
 
 import gzip
 import resource
