@@ -17,7 +17,6 @@ show_notes_and_progress()
 session = Session(workflow, config)
 layout = session.layout
 
-STAGE = shlex.join([sys.executable, "-P", "-m", "hodgerank", "stage"])
 SEARCHED = bool(session.given.search)
 SEARCH = [layout.stored("search")] if SEARCHED else []
 
@@ -25,6 +24,11 @@ SEARCH = [layout.stored("search")] if SEARCHED else []
 wildcard_constraints:
     # The files of `win` are at the top of `outdir`, and those of another market in its own folder.
     market="(?:" + "|".join(map(market_prefix, session.given.markets)) + ")",
+
+
+def hodgerank(wildcards, threads):
+    """The command. Snakemake redoes no job for a change in a param that takes `threads`."""
+    return shlex.join([sys.executable, "-P", "-m", "hodgerank"])
 
 
 def table_resources():

@@ -39,7 +39,7 @@ def test_an_edit_to_a_rule_reruns_it(finished):
         shutil.copy(ROOT / "Snakefile", finished.folder),
         finished.folder / "workflow/rules/bet.smk",
     )
-    rule.write_text(rule.read_text().replace('"{STAGE}', '"nice {STAGE}'))
+    rule.write_text(rule.read_text().replace('"{params.hodgerank}', '"nice {params.hodgerank}'))
     counts = job_counts(finished.run("--dry-run", "--snakefile", snakefile))
     assert set(counts) == {"place_bets", "write_report", "all", "total"}
 

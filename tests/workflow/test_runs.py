@@ -174,7 +174,7 @@ def test_the_workflow_and_run_study_agree_on_a_study_with_every_stage(tmp_path):
     settings = TINY | {
         "train": ["2020-03-01", "2020-06-28"],
         "ratings": ["hodge", "local", "elo", "form"],
-        "search": {"floor": [0.1, 5], "elo_k": [50, 300], "market_share": [0.2, 0.9]},
+        "search": {"elo_k": [50, 300], "floor": [0.1, 5], "market_share": [0.2, 0.9]},
         "harmonic_days": ["2020-06-03"],
         "segments": ["distance_m"],
         "refit_days": 14,
@@ -255,7 +255,7 @@ def test_no_stage_runs_more_threads_than_it_has_cores(petsc, require, fresh):
 @pytest.mark.slow
 def test_a_run_that_stops_early_names_the_files_of_the_earlier_one(finished):
     finished.settings["kelly_fraction"] = 0.25
-    log = finished.run(succeeds=False, **with_fault("full", "report.html"))
+    log = finished.run(succeeds=False, **with_fault("full", "bets.h5"))
     assert re.search(
         r"Still from an EARLIER run, in .*report\.html, .*figures\.$", log, re.MULTILINE
     )

@@ -8,6 +8,9 @@ rule archive:
         messages=layout.logs / "archive.log",
     localrule: True
     params:
+        hodgerank=hodgerank,
         settings=lambda _: as_params.as_json(settings=session.config.model_dump(mode="json")),
+        archive=layout.archive,
     shell:
-        "{STAGE} archive --params {params:q} -- {input:q} --to {layout.archive:q} 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage archive --params {params.settings:q}"
+        " -- {input:q} --to {params.archive:q} 2>&1 | tee -- {log.messages:q}"

@@ -18,8 +18,9 @@ rule gather_ratings:
     resources:
         **table_resources(),
     params:
+        hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, RatingChoice, Periods),
         digest=lambda _: as_params.digest(session.plan.studied_digest, session.plan.search_digest),
     shell:
-        "{STAGE} gather --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage gather --params {params.settings:q} {params.digest:q}"
+        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

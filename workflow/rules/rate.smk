@@ -3,19 +3,14 @@ from datetime import date
 from hodgerank.ratings.windows.parameters import WindowSettings
 
 RANKS = session.given.ranks
-SOLVER = as_params.as_json(solver=session.given.solver)
-# A job's cores are for its ranks, so each gets one thread.
-ONE_THREAD = " ".join(
-    f"{name}=1"
-    for name in (
-        "OMP_NUM_THREADS",
-        "OPENBLAS_NUM_THREADS",
-        "GOTO_NUM_THREADS",
-        "MKL_NUM_THREADS",
-        "VECLIB_MAXIMUM_THREADS",
-        "NUMBA_NUM_THREADS",
-    )
-)
+THREAD_LIMITS = "OMP_NUM OPENBLAS_NUM GOTO_NUM MKL_NUM VECLIB_MAXIMUM NUMBA_NUM"
+
+
+def launch(wildcards, resources):
+    """What starts a job's ranks. Its cores are for them, so each gets one thread."""
+    limits = " ".join(f"{name}_THREADS=1" for name in THREAD_LIMITS.split())
+    launcher = f"{resources.launcher} -n {RANKS}" if RANKS > 1 else ""
+    return f"export {limits}; {launcher}"
 
 
 def batch_cost(wildcards):
@@ -37,9 +32,9 @@ rule rate_windows:
     log:
         messages=layout.logs / "ratings/{rater}/{day}.log",
         benchmark=layout.benchmarks / "ratings/{rater}/{day}.tsv",
-    threads: RANKS
     # The longest go first, so that the cores end together.
     priority: costs.once_planned(lambda wildcards, attempt: round(batch_cost(wildcards).seconds), meanwhile=0)
+    threads: RANKS
     resources:
         **costs.requests(batch_cost, RANKS),
         tasks=RANKS,
@@ -49,12 +44,14 @@ rule rate_windows:
         mpi=lambda wildcards: "yes" if RANKS > 1 else None,
         mem_mb_per_cpu=costs.once_planned(lambda wildcards, attempt: costs.memory_mb(batch_cost(wildcards), attempt)),
     params:
+        hodgerank=hodgerank,
         batch=lambda wildcards: as_params.batch(session.plan, f"{wildcards.rater}/{wildcards.day}"),
-        # Snakemake redoes no job for a change in a parameter that takes `resources`.
-        launch=lambda wildcards, resources: f"{resources.launcher} -n {RANKS}" if RANKS > 1 else "",
+        # Snakemake redoes no job for a change in the next two, since they take `resources`.
+        launch=launch,
+        solver=lambda wildcards, resources: as_params.as_json(solver=session.given.solver),
     shell:
-        "export {ONE_THREAD}; {params.launch} {STAGE} rate --params {params.batch:q} {SOLVER:q}"
-        " --cores {RANKS} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
+        "{params.launch} {params.hodgerank} stage rate --params {params.batch:q} {params.solver:q}"
+        " --cores {resources.tasks} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
         " 2>&1 | tee -- {log.messages:q}"
 
 
@@ -72,10 +69,11 @@ rule split_window:
         **session.site,
         **costs.requests(lambda wildcards: session.plan.harmonic_costs[date.fromisoformat(wildcards.day)]),
     params:
+        hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, WindowSettings),
         digest=lambda wildcards: as_params.digest(
             session.plan.harmonic_digests[date.fromisoformat(wildcards.day)], session.plan.search_digest
         ),
     shell:
-        "{STAGE} harmonic --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage harmonic --params {params.settings:q} {params.digest:q}"
+        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

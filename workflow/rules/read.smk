@@ -10,14 +10,15 @@ checkpoint read_results:
     log:
         messages=layout.logs / "read.log",
         benchmark=layout.benchmarks / "read.tsv",
-    localrule: True
     retries: 0
+    localrule: True
     params:
+        hodgerank=hodgerank,
         settings=as_params.as_json(settings=session.planned_settings),
         source=as_params.as_json(source=session.source),
     shell:
-        "{STAGE} read --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage read --params {params.settings:q} {params.source:q}"
+        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
 
 
 session.checkpoint = checkpoints.read_results

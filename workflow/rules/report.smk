@@ -29,8 +29,9 @@ rule write_report:
     resources:
         **table_resources(),
     params:
+        hodgerank=hodgerank,
         settings=lambda _: as_params.as_json(settings=session.config.shown()),
         source=as_params.as_json(source=session.source),
     shell:
-        "{STAGE} report --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage report --params {params.settings:q} {params.source:q}"
+        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -15,10 +15,11 @@ if SEARCHED:
         resources:
             **fit_resources(),
         params:
+            hodgerank=hodgerank,
             trial=lambda wildcards: as_params.trial(session.plan, wildcards.trial),
         shell:
-            "{STAGE} trial --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-            " 2>&1 | tee -- {log.messages:q}"
+            "{params.hodgerank} stage trial --params {params.trial:q}"
+            " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
 
     rule choose_settings:
         """Compare the search's candidates, and name the winner."""
@@ -35,9 +36,10 @@ if SEARCHED:
         resources:
             **table_resources(),
         params:
+            hodgerank=hodgerank,
             settings=lambda _: as_params.settings(session.config, BootstrapParameters),
             candidates=lambda _: as_params.candidates(session.plan),
             digest=lambda _: as_params.digest(session.plan.search_digest),
         shell:
-            "{STAGE} choose --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-            " 2>&1 | tee -- {log.messages:q}"
+            "{params.hodgerank} stage choose --params {params.settings:q} {params.candidates:q} {params.digest:q}"
+            " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -12,13 +12,14 @@ rule write_standings:
     log:
         messages=layout.logs / "standings.log",
         benchmark=layout.benchmarks / "standings.tsv",
-    localrule: session.is_small
     priority: -1  # only the report needs it, so it waits for a core that would be idle
+    localrule: session.is_small
     resources:
         **table_resources(),
     params:
+        hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, RatingChoice),
         digest=lambda _: as_params.digest(session.plan.digest, session.plan.search_digest),
     shell:
-        "{STAGE} standings --params {params:q} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage standings --params {params.settings:q} {params.digest:q}"
+        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -71,7 +71,7 @@ def _check_apart(results: Path, outdir: Path, published: list[Path]) -> None:
 def _foreign_files(layout: Layout, published: list[Path]) -> Iterator[Path]:
     """Yield the files that the study would replace, though no study wrote them."""
     earlier = None if layout.owner.exists() else _history_parameters(layout)
-    if earlier and earlier.get("version") == "0.2.0":
+    if earlier and "version" not in earlier:  # as in version 0.2.0
         tables = [path for path in published if path.suffix == ".csv"]
         added = [path for path in tables if path.stem not in TABLES_OF_0_2]
         yield from filter(Path.exists, [*added, layout.logs / "read.log"])

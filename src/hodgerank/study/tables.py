@@ -15,6 +15,7 @@ from hodgerank.io.tables.writing import unguard
 
 # These columns are text, even where they look like numbers.
 NAMES = in_any_sport("contest_id", "competitor", "ruin_contest_id", "position")
+DATES = ("date", "ruin_date", "first_date", "last_date", "last_run")
 FURTHER_NAMES = {"segments": {"level"}, "standings": {"id", "name"}}
 
 
@@ -51,7 +52,7 @@ def read_table(path: Path) -> pd.DataFrame:
         path, dtype=dict.fromkeys(names, str), keep_default_na=False, na_values=[""]
     )
     for name, column in table.items():
-        if str(name).endswith(("date", "last_run")):
+        if name in DATES:
             table[name] = pd.to_datetime(column)
         elif name in names:
             guarded = [text for text in column.dropna().unique() if text.startswith("'")]
