@@ -1,4 +1,6 @@
-"""Write docs/config.md and the config's schema from the settings' model: `envs/run python tests/config_manual.py`."""
+"""Write docs/config.md and the config's schema from the settings' model: `envs/run python
+tests/config_manual.py`.
+"""
 
 import json
 from pathlib import Path
@@ -23,9 +25,10 @@ snakemake --configfile mine.yaml --config kelly_fraction=0.25
 hodgerank study mine.yaml    # the same from an installed package
 ```
 
-Relative paths are taken from the folder in which the command runs. Dates are written `2023-01-31`. An unknown key, a
-key set twice or a bad value is refused by name before any job starts. A file or a `--config` value may be nested 20
-levels deep, and may have a million characters once its aliases are expanded.
+Relative paths are taken from the folder in which the command runs. Dates are written `2023-01-31`.
+Put quotes round a name that YAML would take for true or false, such as `"No"`. An unknown key, a
+key set twice or a bad value is refused by name before any job starts. A file or a `--config` value
+may be nested 20 levels deep, and may have a million characters once its aliases are expanded.
 
 | key | default | values | meaning |
 |---|---|---|---|

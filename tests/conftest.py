@@ -8,7 +8,8 @@ import pytest
 
 from hodgerank.numerics.solvers import open_solver, petsc_installed
 
-# Snakemake's Slurm plugin calls scontrol when it is imported, which with no config would search the network.
+# Snakemake's Slurm plugin calls scontrol when it is imported, which with no config would search the
+# network.
 os.environ["SLURM_CONF"] = os.devnull
 
 SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "shared"))
@@ -16,7 +17,10 @@ SHARED = Path(os.environ.get("HODGERANK_SHARED", Path(__file__).parents[2] / "sh
 
 @pytest.fixture(autouse=True)
 def hearing_ctrl_c():
-    """As in a terminal. A background job ignores the signal, and so does this process once it has run a command."""
+    """As in a terminal.
+
+    A background job ignores the signal, and so does this process once it has run a command.
+    """
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
@@ -33,7 +37,9 @@ def require():
 
 @pytest.fixture(scope="session")
 def shared(require):
-    """The folder of data sets and reference answers, which may not be redistributed with the project."""
+    """The folder of data sets and reference answers, which may not be redistributed with the
+    project.
+    """
     require(SHARED.is_dir(), f"no reference data at {SHARED} (set HODGERANK_SHARED)")
     return SHARED
 
@@ -53,7 +59,10 @@ def solver(request):
 
 @pytest.fixture(scope="session")
 def sample_study(tmp_path_factory):
-    """A folder of the manual's sample files, after `hodgerank study mine.yaml`. What that printed is in study.log."""
+    """A folder of the manual's sample files, after `hodgerank study mine.yaml`.
+
+    What that printed is in study.log.
+    """
     from manual.samples import write_config, write_data
 
     folder = tmp_path_factory.mktemp("sample")
@@ -68,7 +77,9 @@ def sample_study(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def refitted(tmp_path_factory):
-    """A finished study with every way for results to reach a forecast: a search, `form`, ranks and refits."""
+    """A finished study with every way for results to reach a forecast: a search, `form`, ranks and
+    refits.
+    """
     from form_studies import InProcess, ridden_races
 
     folder = tmp_path_factory.mktemp("refitted")

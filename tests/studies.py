@@ -21,7 +21,8 @@ from hodgerank.study.layout import Layout
 ROOT = Path(__file__).parents[1]
 
 
-# Sixteen race days to rate. Each name would break, or run a command in, a shell that got it unquoted.
+# Sixteen race days to rate. Each name would break, or run a command in, a shell that got it
+# unquoted.
 TINY = {
     "results": "my races $(touch ran).csv",
     "outdir": """-Ann's "best" study; $(touch ran)""",
@@ -74,7 +75,10 @@ class Study:
 
     @contextmanager
     def running(self, *options, target=None, **environment):
-        """Snakemake in the background. Whatever is left of its process group ends with the block."""
+        """Snakemake in the background.
+
+        Whatever is left of its process group ends with the block.
+        """
         config = self.folder / f"{self.layout.outdir.name[:3]}.yaml"
         config.write_text(yaml.safe_dump(self.settings))
         command = [

@@ -78,9 +78,6 @@ __all__ = [
 if TYPE_CHECKING:
     from hodgerank.errors import ConvergenceError, HodgerankError, InputError
     from hodgerank.io.tables.options import TableOptions
-    from hodgerank.study.comparison import compare
-    from hodgerank.study.rolling import rolling_ratings
-    from hodgerank.study.in_memory import Study, run_study
     from hodgerank.pairwise.consensus.borda import BordaResult, borda
     from hodgerank.pairwise.consensus.condorcet import CondorcetResult, condorcet
     from hodgerank.pairwise.consensus.kemeny import KemenyResult, kemeny
@@ -99,7 +96,10 @@ if TYPE_CHECKING:
     from hodgerank.pairwise.hodge.pictures import plot_decomposition, plot_ranking
     from hodgerank.pairwise.hodge.ranking import rank
     from hodgerank.pairwise.hodge.suggestions import next_pairs
+    from hodgerank.study.comparison import compare
+    from hodgerank.study.in_memory import Study, run_study
     from hodgerank.study.prediction.forecast import predict
+    from hodgerank.study.rolling import rolling_ratings
 else:
 
     def __getattr__(name: str) -> Any:

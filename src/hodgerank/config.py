@@ -207,7 +207,10 @@ def parse_override(text: str) -> tuple[str, Any]:
 
 
 def check_overrides(entries: list[str]) -> None:
-    """Refuse `--config` entries that pass the limits on YAML. Snakemake takes one that is not YAML as text."""
+    """Refuse `--config` entries that pass the limits on YAML.
+
+    Snakemake takes one that is not YAML as text.
+    """
     for entry in entries:
         try:
             parse_override(entry)

@@ -6,11 +6,14 @@ import numpy as np
 def rank_scores(
     scores: np.ndarray, error: np.ndarray | float, group: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Rank items from the highest score down. Tied items share the best rank and keep their given order.
+    """Rank items from the highest score down.
+
+    Tied items share the best rank and keep their given order.
 
     Args:
         scores: Shape (items,).
-        error: The largest gap between neighbouring scores that is a tie: one number, or one per item.
+        error: The largest gap between neighbouring scores that is a tie: one number, or one per
+            item.
         group: Integer labels, shape (items,). Each group is ranked separately.
 
     Returns:

@@ -94,7 +94,8 @@ def test_mpi_ranks_end_together_with_no_traceback(petsc, folder):
 )
 def test_a_command_that_has_ended_keeps_its_status_and_shows_no_traceback(tmp_path, words, status):
     """Python takes a while to close, and an MPI rank waits there for the others."""
-    program = "import atexit, runpy, signal; atexit.register(lambda: signal.raise_signal(signal.SIGINT)); "
+    program = "import atexit, runpy, signal; "
+    program += "atexit.register(lambda: signal.raise_signal(signal.SIGINT)); "
     program += "runpy.run_module('hodgerank', run_name='__main__')"
     done = subprocess.run(
         [sys.executable, "-c", program, *words.split()],
@@ -158,7 +159,9 @@ def test_an_interrupt_that_a_library_turns_into_its_own_error_is_still_one():
 
 @pytest.mark.parametrize("delay", [0, 0.05])
 def test_an_interrupt_that_lands_in_a_callback_from_c_still_stops_the_work(monkeypatch, delay):
-    """With the delay, as on a busy machine, the interrupt is repeated before its loss has been dealt with."""
+    """With the delay, as on a busy machine, the interrupt is repeated before its loss has been
+    dealt with.
+    """
     steps, delays = [], [delay]
 
     def start(timer):

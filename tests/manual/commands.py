@@ -1,4 +1,6 @@
-"""Checking, without running them, that shell commands use only options, settings and scripts that exist."""
+"""Checking, without running them, that shell commands use only options, settings and scripts that
+exist.
+"""
 
 import functools
 import shlex

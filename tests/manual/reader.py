@@ -1,14 +1,16 @@
 """Follow a page of the manual from top to bottom, in a folder of its own.
 
-The folder starts with the files of `samples.py` and the `results/` of their study. A fence's language, and the marks
-after it, say what is done with the block:
+The folder starts with the files of `samples.py` and the `results/` of their study. A fence's
+language, and the marks after it, say what is done with the block:
 
 sh          Run it in bash.
-console     Run each `$` line and compare its output, in which `...` stands for anything. `$ cat FILE` makes the file.
+console     Run each `$` line and compare its output, in which `...` stands for anything. `$ cat
+    FILE` makes the file.
 python      Run it. `pycon` is checked as a doctest.
 yaml        Load it as a study's config, unless it is marked `not-config`.
 dry-run     Add `--dry-run` to each study.
-not-run     Check only that its commands, options, settings and scripts exist, or that its Python compiles.
+not-run     Check only that its commands, options, settings and scripts exist, or that its Python
+    compiles.
 fresh       Go on in a new folder, with the data but no config or study.
 file=NAME   Also save the block for later ones. `csv`, `json` and `text` are otherwise only shown.
 """
@@ -38,9 +40,10 @@ MARKS = {
 }
 LOOSELY = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 PYTHON = shlex.quote(sys.executable)
+SNAKEFILE = shlex.quote(str(ROOT / "Snakefile"))
 PROGRAMS = {
     "hodgerank": f'[ "$1" = study ] || DRY_RUN=\nexec {PYTHON} -P -m hodgerank "$@" $DRY_RUN',
-    "snakemake": f'exec {PYTHON} -P -m snakemake "$@" --snakefile {shlex.quote(str(ROOT / "Snakefile"))} $DRY_RUN',
+    "snakemake": f'exec {PYTHON} -P -m snakemake "$@" --snakefile {SNAKEFILE} $DRY_RUN',
     **dict.fromkeys(
         ["pip", "pytest", "git"], 'echo "mark a block that calls $0 as not-run" >&2; exit 1'
     ),

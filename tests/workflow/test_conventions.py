@@ -1,4 +1,6 @@
-"""The workflow does what Snakemake's users expect of one: reruns after edits, modules, reports and a schema."""
+"""The workflow does what Snakemake's users expect of one: reruns after edits, modules, reports and
+a schema.
+"""
 
 import json
 import re

@@ -1,4 +1,6 @@
-"""After a fault the same command finishes the study, redoes only what was lost, and gives the same tables."""
+"""After a fault the same command finishes the study, redoes only what was lost, and gives the same
+tables.
+"""
 
 import os
 import shutil

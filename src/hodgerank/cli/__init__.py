@@ -1,7 +1,8 @@
 """The `hodgerank` command: the only part of the package that prints or exits.
 
-Each public module here is a subcommand. Its docstring is the help, `add_arguments(parser)` declares the options and
-`run(args)` does the work. `run` imports what it needs itself, so that `--help` loads no numerical library.
+Each public module here is a subcommand. Its docstring is the help, `add_arguments(parser)` declares
+the options and `run(args)` does the work. `run` imports what it needs itself, so that `--help`
+loads no numerical library.
 """
 
 import argparse
@@ -25,7 +26,9 @@ examples:
 
 
 class ShowVersion(argparse.Action):
-    """argparse's own action wants the version beforehand, and looking it up would slow every command."""
+    """argparse's own action wants the version beforehand, and looking it up would slow every
+    command.
+    """
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version

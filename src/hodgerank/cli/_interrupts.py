@@ -20,8 +20,8 @@ PRESSED = threading.Event()
 def interruptible() -> Iterator[None]:
     """Wrap a process's whole work, so that after Ctrl-C it always ends in KeyboardInterrupt.
 
-    Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops one that lands in
-    a finaliser or in a callback from C, which Numba's compiler is full of.
+    Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops
+    one that lands in a finaliser or in a callback from C, which Numba's compiler is full of.
     """
     raised_at, report_dropped = -math.inf, sys.unraisablehook
 
@@ -54,7 +54,8 @@ def interruptible() -> Iterator[None]:
         yield
     finally:
         sys.unraisablehook = report_dropped
-        # Nothing is left to stop. And mpiexec kills every rank if one dies of the signal, before they can tidy up.
+        # Nothing is left to stop. And mpiexec kills every rank if one dies of the signal, before
+        # they can tidy up.
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if PRESSED.is_set():
             PRESSED.clear()

@@ -1,4 +1,7 @@
-"""A Snakemake logger plugin that prints a line for each rule. The log file still gets everything."""
+"""A Snakemake logger plugin that prints a line for each rule.
+
+The log file still gets everything.
+"""
 
 import logging
 import os

@@ -12,14 +12,17 @@ from hodgerank.study.bundle import workflow_folder
 
 
 def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
-    """Run the workflow on a config file, with Snakemake's targets and options, and return the exit status."""
+    """Run the workflow on a config file, with Snakemake's targets and options, and return the exit
+    status.
+    """
     read_settings(config)  # Snakemake would answer a broken file with a traceback
     from snakemake import cli
 
     # The environment's own mpiexec must be found even if the environment was not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
     folder = workflow_folder()
-    # --configfile takes every word up to the next option, so it must not come just before the caller's targets.
+    # --configfile takes every word up to the next option, so it must not come just before the
+    # caller's targets.
     words = ["--configfile", str(config.absolute()), "--snakefile", str(folder / "Snakefile")]
     words += [
         "--workflow-profile",

@@ -1,7 +1,7 @@
 """Write a study's config file, with the main settings at their defaults and a comment on each.
 
-As it is written, the study runs on a small simulated history. Set `results` in it to study your own.
-A file that exists is never replaced.
+As it is written, the study runs on a small simulated history. Set `results` in it to study your
+own. A file that exists is never replaced.
 
 example:
   hodgerank init mine.yaml
@@ -35,7 +35,8 @@ def run(args: argparse.Namespace) -> None:
     with written_aside(args.config) as scratch:
         scratch.write_bytes((workflow_folder() / "config.yaml").read_bytes())
     logging.getLogger(__name__).info(
-        "Wrote %s. Set `results` in it, or leave that for a simulated history. Then run:\n  hodgerank study %s",
+        "Wrote %s. Set `results` in it, or leave that for a simulated history. Then run:\n"
+        "  hodgerank study %s",
         args.config,
         shlex.quote(str(args.config)),
     )

@@ -22,10 +22,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     import pandas as pd
 
-    from hodgerank.study.archive.reproduce import reproduce
     from hodgerank.cli._display import jobs_output_to
     from hodgerank.cli._snakemake import run_snakemake
     from hodgerank.io.tables import write_csv
+    from hodgerank.study.archive.reproduce import reproduce
 
     options = [f"--directory={args.folder.absolute()}", *args.options]
     # Standard output is for the findings.

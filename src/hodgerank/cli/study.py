@@ -1,10 +1,12 @@
 """Run the racing study on a config file, from any folder.
 
-All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder. `--profile slurm`
-is ./slurm/config.yaml if there is one, else the profile that ships with the package.
+All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder.
+`--profile slurm` is ./slurm/config.yaml if there is one, else the profile that ships with the
+package.
 
-It prints one line per stage. With -n, -p or --verbose it prints Snakemake's own log instead, which is always
-kept in .snakemake/log. After Ctrl-C or a failure, the same command goes on from the jobs that had finished.
+It prints one line per stage. With -n, -p or --verbose it prints Snakemake's own log instead, which
+is always kept in .snakemake/log. After Ctrl-C or a failure, the same command goes on from the jobs
+that had finished.
 
 examples:
   hodgerank study mine.yaml

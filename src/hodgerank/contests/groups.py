@@ -1,4 +1,4 @@
-"""Compute within groups of adjacent rows: the entries of each contest, or the outcomes of each book."""
+"""Compute within groups of adjacent rows: each contest's entries, or each book's outcomes."""
 
 from dataclasses import dataclass
 from typing import Literal, Self

@@ -60,7 +60,10 @@ def general_name(name: str, sport: Sport) -> str:
 
 
 def result_name(column: str) -> str:
-    """Return the name by which settings and stored files know a column. It undoes `general_name`."""
+    """Return the name by which settings and stored files know a column.
+
+    It undoes `general_name`.
+    """
     return RESULT_NAMES.get(column, column.removeprefix(OWN))
 
 

@@ -1,4 +1,4 @@
-"""The thesis's performance figure: a result, allowing for weight carried and for playing at home."""
+"""The thesis's performance figure: a result, allowing for weight carried and home ground."""
 
 import numpy as np
 import pandas as pd

@@ -1,4 +1,5 @@
-"""Write and read HDF5 files that record their kind, their format version and the parameters that made them.
+"""Write and read HDF5 files that record their kind, their format version and the parameters that
+made them.
 
 h5py is imported on first use, since its MPI build is slow to load.
 """
@@ -30,7 +31,8 @@ def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> "Iterator[h5
     """Yield a new file, which appears at `path` only if the block succeeds."""
     import h5py
 
-    # Built in memory: HDF5 cannot close a file after a failed write, whereas here a full disk is a plain OSError.
+    # Built in memory: HDF5 cannot close a file after a failed write, whereas here a full disk is a
+    # plain OSError.
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
         file.attrs["kind"] = kind
@@ -44,7 +46,10 @@ def create(path: Path, kind: str, parameters: Mapping[str, Any]) -> "Iterator[h5
 
 @contextmanager
 def read(path: Path, kind: str) -> "Iterator[h5py.File]":
-    """Open a file of that kind, without locking. A read that fails inside the block raises `InputError`."""
+    """Open a file of that kind, without locking.
+
+    A read that fails inside the block raises `InputError`.
+    """
     import h5py
 
     try:
@@ -54,7 +59,8 @@ def read(path: Path, kind: str) -> "Iterator[h5py.File]":
                 raise InputError(f"{path} is not a hodgerank {kind} file")
             if found > FORMAT_VERSION:
                 raise InputError(
-                    f"{path} has format version {found}, newer than this hodgerank's {FORMAT_VERSION}"
+                    f"{path} has format version {found}, "
+                    f"newer than this hodgerank's {FORMAT_VERSION}"
                 )
             yield file
     except FileNotFoundError:
@@ -66,7 +72,10 @@ def read(path: Path, kind: str) -> "Iterator[h5py.File]":
 
 
 def parameters(file: "h5py.File") -> dict[str, Any]:
-    """Return the parameters given to `create`. Tuples have become lists, and dates and paths text."""
+    """Return the parameters given to `create`.
+
+    Tuples have become lists, and dates and paths text.
+    """
     return json.loads(file.attrs["parameters"])
 
 
@@ -80,7 +89,9 @@ def write_array(group: "h5py.Group", name: str, values: np.ndarray) -> "h5py.Dat
 
 
 def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
-    """Store each column: numbers as they are, dates as days since 1970, text as `codes` into `values`."""
+    """Store each column: numbers as they are, dates as days since 1970, text as `codes` into
+    `values`.
+    """
     import h5py
 
     group.attrs["columns"] = json.dumps(list(frame.columns))

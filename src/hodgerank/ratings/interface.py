@@ -134,7 +134,7 @@ class Rater(ABC, Generic[OwnSettings]):
         """Raise `InputError` if these results cannot be rated. Models are fitted on `periods`."""
 
     def check_modelled(self, history: History, period: str) -> None:
-        """Raise `InputError` if all that the models use of `train` or `holdout` can show nothing."""
+        """Raise `InputError` if what the models use of `train` or `holdout` can show nothing."""
 
     def counted_entries(self, history: History) -> np.ndarray:
         """Flag the entries that are evidence for later ratings."""
@@ -148,7 +148,7 @@ class Rater(ABC, Generic[OwnSettings]):
         return "two {entrants} and a winner"
 
     def unrated(self, rated: pd.DataFrame) -> np.ndarray:
-        """Flag the entries of which nothing is known, given the `entries` and `features` of `rate`."""
+        """Flag the entries of which nothing is known, given the columns that `rate` gave."""
         return rated[list(self.ratings)].isna().all(axis=1).to_numpy()
 
     def standings(self, history: History, day: date) -> dict[str, pd.DataFrame] | None:

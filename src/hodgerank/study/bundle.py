@@ -10,7 +10,7 @@ PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def workflow_folder() -> Path:
-    """Return the Snakefile's folder: inside an installed package, or else the top of the checkout."""
+    """Return the Snakefile's folder: inside an installed package, or the top of the checkout."""
     bundled = PACKAGE / "bundled"
     return bundled if bundled.is_dir() else PACKAGE.parents[1]
 

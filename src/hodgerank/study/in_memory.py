@@ -75,7 +75,8 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
         results: A DataFrame with the columns of a results file, or the path of a file or folder, or
             a list of paths.
         cores: How many batches to rate at once. By default, one on each core.
-        **settings: Any keys of the config, such as `ratings` or `train`. With an `outdir`, the files
+        **settings: Any keys of the config, such as `ratings` or `train`. With an `outdir`, the
+            files
             are kept, and a later call rates only the batches that have changed. Without one, they
             last as long as the returned study. `ranks` and `solver` are for the workflow alone:
             here SciPy solves, to the same accuracy.

@@ -62,7 +62,7 @@ class Layout:
 
     @property
     def owner(self) -> Path:
-        """The file that marks the folder as a study's, and says which working folder last ran it."""
+        """The file that marks the folder as a study's, and says from where it was last run."""
         return self.work / "owner"
 
     @property

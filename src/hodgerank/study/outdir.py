@@ -3,7 +3,7 @@
 import fcntl
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -150,7 +150,7 @@ def lock(layout: Layout) -> IO[str]:
 
 def remove_leftovers(layout: Layout, plan: Plan) -> None:
     """Delete what other settings, other results and killed jobs left. Call it after a success."""
-    jobs = {
+    jobs: dict[str, tuple[str, Iterable[object]]] = {
         "ratings": (f"*/{DAY_FILE}", plan.batches),
         "harmonic": (DAY_FILE, plan.harmonic_digests),
         "trials": ("*", plan.trials),

@@ -36,7 +36,9 @@ RESERVED = {
 
 def as_path(value: object) -> Path:
     if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError("should be a path (write ./ before one that looks like a number or a date)")
+        raise ValueError(
+            "should be a path (write ./ before one that looks like a number or a date)"
+        )
     try:
         return Path(value).expanduser()
     except RuntimeError:
@@ -68,7 +70,7 @@ def as_lists(mapping: object, expected: str) -> dict[Any, Sequence[Any]]:
     """Give each key of a mapping a list, where it has one value. `expected` is for the error."""
     if not isinstance(mapping, dict | None):
         raise ValueError(f"should hold {expected}")
-    lists = {}
+    lists: dict[Any, Sequence[Any]] = {}
     for key, values in (mapping or {}).items():
         lists[key] = values if isinstance(values, list | tuple) else [values]
     return lists
@@ -142,11 +144,14 @@ class RatingChoice(RatingSettings, _RatingNames):
         for rating in self.ratings:
             if rating in RESERVED:
                 raise ValueError(
-                    f"`ratings` lists {rating}, a name that the study uses: give your column another"
+                    f"`ratings` lists {rating}, a name that the study uses: "
+                    "give your column another"
                 )
             behind = rating_behind(rating)
             if behind != rating:
-                raise ValueError(f"`ratings` lists {rating}: list {behind} there and under `ranked`")
+                raise ValueError(
+                    f"`ratings` lists {rating}: list {behind} there and under `ranked`"
+                )
         return self
 
 
@@ -225,7 +230,9 @@ class FitSettings(BootstrapParameters, _ModelOptions, RatingChoice, Periods):
                 raise ValueError(f"`models` lists {model}, but this study is without odds")
             for term in terms:
                 if term not in known:
-                    raise ValueError(f"`models` lists {model}, in which `{term}` is not in `ratings`")
+                    raise ValueError(
+                        f"`models` lists {model}, in which `{term}` is not in `ratings`"
+                    )
                 if terms.count(term) > 1:
                     raise ValueError(f"`models` lists {model}, in which `{term}` comes twice")
         return self

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 SIMULATION_SEED = 0
 
-Source = Sequence[Path] | pd.DataFrame
+Source: TypeAlias = Sequence[Path] | pd.DataFrame
 
 
 def read_source(source: Source, options: ReadOptions) -> Results:

@@ -11,6 +11,8 @@ from hodgerank.io.atomic import written_aside
 
 # The operating system counts a process's peak memory in this many bytes.
 MEMORY_UNIT = 1 if sys.platform == "darwin" else 1024
+# Our Slurm executor sets this to when the job's script began, in seconds since 1970.
+JOB_START = "HODGERANK_JOB_START"
 
 
 def own_usage() -> tuple[float, float]:

@@ -31,8 +31,9 @@ def preview(files: Sequence[Path], config: Config) -> None:
             max(map(memory_mb, costs)),
             max(map(runtime_minutes, costs)),
         )
-    for rule, jobs in {"score_trial": plan.trials, "split_window": plan.harmonic_digests}.items():
-        if jobs:
-            log.info("  %s: %d", rule, len(jobs))
+    counts = {"score_trial": len(plan.trials), "split_window": len(plan.harmonic_digests)}
+    for rule, count in counts.items():
+        if count:
+            log.info("  %s: %d", rule, count)
     fit = fit_cost(load_config(plan.config), plan.entries)
     log.info("  fit_models asks for %d MB and %d minutes", memory_mb(fit), runtime_minutes(fit))

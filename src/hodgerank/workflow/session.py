@@ -206,7 +206,8 @@ def _prepare_environment(ranks: int, on_cluster: bool) -> None:
 def _exit_promptly() -> None:
     """Cancel the timers of Snakemake's limit on the rate of jobs, which would delay its exit."""
     for thread in threading.enumerate():
-        is_timer = isinstance(thread, threading.Timer)
-        if is_timer and thread.function.__module__.startswith("snakemake.scheduling"):
+        if not isinstance(thread, threading.Timer):
+            continue
+        if thread.function.__module__.startswith("snakemake.scheduling"):
             thread.cancel()
     gc.freeze()  # nor need it search the libraries' objects for garbage

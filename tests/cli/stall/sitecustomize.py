@@ -1,4 +1,7 @@
-"""Python loads this at start-up. It waits to be interrupted at the audit event STALL_EVENT on STALL_NAME."""
+"""Python loads this at start-up.
+
+It waits to be interrupted at the audit event STALL_EVENT on STALL_NAME.
+"""
 
 import os
 import sys

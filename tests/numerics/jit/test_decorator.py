@@ -21,7 +21,8 @@ def doubled(value):
 
 print(*(doubled(eval(value)) for value in sys.argv[1:]), sum(doubled.stats.cache_hits.values()))
 """
-# How the middle module imports the far one, what it computes, and the far module with a gap for the edit.
+# How the middle module imports the far one, what it computes, and the far module with a gap for the
+# edit.
 EDITS = {
     "kernel": ("from far import inner", "inner()", "@compiled\ndef inner(): return {}"),
     "kernel by its module": ("import far", "far.inner()", "@compiled\ndef inner(): return {}"),
@@ -38,7 +39,10 @@ EDITS = {
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """Import some modules afresh, as a new job would. Return the result of `near.kernel()` and its cache hits."""
+    """Import some modules afresh, as a new job would.
+
+    Return the result of `near.kernel()` and its cache hits.
+    """
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
 
     def run(expression, imports="", **modules):

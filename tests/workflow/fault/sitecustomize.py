@@ -1,7 +1,9 @@
-"""Faults for the workflow's jobs. Python loads this at start-up wherever its folder is on PYTHONPATH.
+"""Faults for the workflow's jobs.
 
-FAULT names the fault. All but `raise` strike when a job opens, for writing, a file whose name holds FAULT_TARGET.
-`census` does no harm: it counts threads.
+Python loads this at start-up wherever its folder is on PYTHONPATH.
+
+FAULT names the fault. All but `raise` strike when a job opens, for writing, a file whose name holds
+FAULT_TARGET. `census` does no harm: it counts threads.
 """
 
 import atexit
@@ -49,7 +51,10 @@ def on_call(frame, event, argument):
 
 
 def census():
-    """Add the stage and its number of threads to FAULT_MARKER. A pool's threads keep their program's name."""
+    """Add the stage and its number of threads to FAULT_MARKER.
+
+    A pool's threads keep their program's name.
+    """
     import numpy as np
 
     np.ones((800, 800)) @ np.ones(

@@ -41,7 +41,6 @@ def rate_form(
             rows.append(batch.cards.row)
             ratings.append({RATING: method.record.rating(batch.scores, batch.effects)})
             features.append(method.feature_table(batch))
-            del batch  # its arrays would otherwise outlive the next batch's solves
             task.advance(len(batch_days))
 
     order = np.argsort(np.concatenate(rows))

@@ -27,11 +27,9 @@ def code_files(package: Path, workflow: Path) -> dict[str, Path]:
     bundled = [workflow / name for name in WORKFLOW_FILES]
     bundled += _sources(workflow / "workflow", WORKFLOW_SUFFIXES)
     files = {f"hodgerank/bundled/{path.relative_to(workflow)}": path for path in bundled}
-    plugins = package.parent.glob("snakemake_*_plugin_hodgerank*")
-    for folder in (package, *plugins):
-        for path in _sources(folder, PACKAGE_SUFFIXES):
-            if not path.is_relative_to(package / "bundled"):
-                files[str(path.relative_to(package.parent))] = path
+    for path in _sources(package, PACKAGE_SUFFIXES):
+        if not path.is_relative_to(package / "bundled"):
+            files[str(path.relative_to(package.parent))] = path
 
     tracked = _tracked_files(workflow)
     if package / "__init__.py" not in tracked:

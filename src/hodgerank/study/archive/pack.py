@@ -14,14 +14,18 @@ from typing import BinaryIO
 import yaml
 
 from hodgerank.config import Config
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.stored_history import stored_parameters
+from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
-from hodgerank.io.fingerprints import checksum
+from hodgerank.io.fingerprints import checksum, files_fingerprint
 from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.archive.code import code_files, metadata_files
 from hodgerank.study.archive.environment import pack_environment
 from hodgerank.study.archive.lock import current_lock
 from hodgerank.study.archive.manifest import MANIFEST, Manifest
 from hodgerank.study.bundle import PACKAGE, workflow_folder
+from hodgerank.study.layout import Layout
 from hodgerank.study.source import SIMULATION_SEED
 
 log = logging.getLogger(__name__)
@@ -41,7 +45,11 @@ def pack_study(
         config: The study's settings, with its dates and a search's winner filled in.
         results: The files that it read, or none if it simulated its results.
         outputs: Its tables, report and figures, by their names in `outdir`.
+
+    Raises:
+        InputError: If the results' files are no longer those that the study read.
     """
+    _check_unchanged(results, Layout(config.outdir).history)
     inputs = input_files(results)
     lock = current_lock()
     settings = config.model_dump(mode="json")
@@ -77,6 +85,17 @@ def pack_study(
             files |= inputs
         write_tar(archive, {**files, **texts}, now)
     log.info("wrote %s (%.1f MB)", archive, archive.stat().st_size / 1e6)
+
+
+def _check_unchanged(results: Sequence[Path], history: Path) -> None:
+    """A user may edit the results while jobs wait, and the archive could then not reproduce."""
+    stored = stored_parameters(history)
+    options = ReadOptions(**{key: stored[key] for key in ReadOptions.model_fields})
+    if files_fingerprint(results, options.model_dump()) != stored["source"]:
+        raise InputError(
+            "the results have changed since this run read them, so no archive was made: "
+            "run the same command again"
+        )
 
 
 def input_files(results: Sequence[Path]) -> dict[str, Path]:

@@ -96,8 +96,11 @@ def warn_of_idle_settings(history: History, config: Config) -> None:
         if name in RATINGS and name in history.columns:
             values = history.column(name).dropna().astype(str)
             if pd.to_numeric(values, errors="coerce").notna().all():
-                note = "`%s` is the built-in rating. To test the results' column of that name, rename it."
-                log.warning(note, name)
+                log.warning(
+                    "`%s` is the built-in rating. "
+                    "To test the results' column of that name, rename it.",
+                    name,
+                )
 
     raters = set(map(rater_of, config.ratings))
     changed = config.model_dump(include=idle_settings(config.ratings), exclude_defaults=True)

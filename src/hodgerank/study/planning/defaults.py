@@ -35,12 +35,13 @@ def with_defaults(config: Config, history: History) -> Config:
     ratings = list((defaults | given).get("ratings", config.ratings))
     if baseline == ELO and ELO not in ratings:
         ratings.append(ELO)
-    if history.sport.two_sided and "score" in (*config.factors, *ratings):
+    factors = given.get("factors", [])
+    if history.sport.two_sided and "score" in (*factors, *ratings):
         raise InputError(
             "`score` is part of a match's result, so it can be neither a rating nor a factor"
         )
 
-    defaults = _applicable(defaults, ratings, history, {*config.factors, *config.after_race})
+    defaults = _applicable(defaults, ratings, history, {*factors, *config.after_race})
     return load_config(defaults | given | {"baseline": baseline, "ratings": ratings})
 
 

@@ -1,4 +1,4 @@
-"""Choose the training and holdout dates where they are unset, and check them against the results."""
+"""Choose the training and holdout dates where they are unset, and check them on the results."""
 
 from datetime import date, timedelta
 

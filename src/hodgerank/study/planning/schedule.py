@@ -66,7 +66,7 @@ class Schedule:
         return self._rater_digests[key]
 
     def _add_study_days(self, raters: Sequence[Rater], periods: Sequence[Dates]) -> None:
-        """Add the batches of some periods that the study itself uses, given each candidate's rater."""
+        """Add the study's own batches for some periods, given each candidate's rater."""
         kind = raters[0].KIND
         after_search = any(rater.settings != raters[0].settings for rater in raters)
         names = self._add_batches(
@@ -138,7 +138,8 @@ class Schedule:
         for first, last in periods:
             wanted |= (self.calendar.days >= first) & (self.calendar.days <= last)
         days = self.calendar.days[wanted].tolist()
-        pairs = np.max([rater.daily_pairs(self.calendar) for rater in raters], axis=0)[wanted]
+        pairs = np.max([rater.daily_pairs(self.calendar) for rater in raters], axis=0)
+        pairs = pairs[wanted].tolist()
         recipes = [RaterRecipe.of(rater) for rater in raters]
         digests = [self.digests_for(rater) for rater in raters]
         variants = 1 if after_search else len(raters)
