@@ -4,9 +4,6 @@
 # Every later rule has among its params a digest of the results that it reads, so Snakemake redoes
 # just what a change reaches. See docs/workflow.md.
 
-import shlex
-import sys
-
 from hodgerank.cli._display import show_notes_and_progress
 from hodgerank.study.layout import market_prefix
 from hodgerank.workflow import params as as_params
@@ -17,6 +14,7 @@ show_notes_and_progress()
 session = Session(workflow, config)
 layout = session.layout
 
+RANKS = session.given.ranks
 SEARCHED = bool(session.given.search)
 SEARCH = [layout.stored("search")] if SEARCHED else []
 
@@ -26,26 +24,12 @@ wildcard_constraints:
     market="(?:" + "|".join(map(market_prefix, session.given.markets)) + ")",
 
 
-def hodgerank(wildcards, threads):
-    """The command. Snakemake redoes no job for a change in a param that takes `threads`."""
-    return shlex.join([sys.executable, "-P", "-m", "hodgerank"])
-
-
-def table_resources():
-    """What a stage that only joins and writes tables asks of a cluster."""
-    return session.site | costs.requests(lambda _: costs.table_cost(session.config, session.plan.entries))
-
-
-def fit_resources():
-    """What a stage that fits models asks of a cluster."""
-    return session.site | costs.requests(lambda _: costs.fit_cost(session.config, session.plan.entries))
-
-
 rule all:
     input:
         session.published,
 
 
+include: "workflow/rules/common.smk"
 include: "workflow/rules/read.smk"
 include: "workflow/rules/rate.smk"
 include: "workflow/rules/search.smk"

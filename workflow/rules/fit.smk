@@ -1,11 +1,3 @@
-from hodgerank.ratings.forecaster import FIT_THREADS
-
-
-def fit_threads(wildcards, attempt):
-    """A queued job asks for one core, since not every site would grant more."""
-    return FIT_THREADS if session.config.forecasters("win") and not session.on_cluster else 1
-
-
 rule fit_models:
     """Fit one market's models on the training dates, and score them on the holdout."""
     input:

@@ -2,24 +2,6 @@ from datetime import date
 
 from hodgerank.ratings.windows.parameters import WindowSettings
 
-RANKS = session.given.ranks
-THREAD_LIMITS = "OMP_NUM OPENBLAS_NUM GOTO_NUM MKL_NUM VECLIB_MAXIMUM NUMBA_NUM"
-
-
-def launch(wildcards, resources):
-    """What starts a job's ranks. Its cores are for them, so each gets one thread."""
-    limits = " ".join(f"{name}_THREADS=1" for name in THREAD_LIMITS.split())
-    launcher = f"{resources.launcher} -n {RANKS}" if RANKS > 1 else ""
-    return f"export {limits}; {launcher}"
-
-
-def batch_cost(wildcards):
-    return session.plan.batch_costs[f"{wildcards.rater}/{wildcards.day}"]
-
-
-def search_if_awaited(wildcards):
-    batch = session.plan.batches[f"{wildcards.rater}/{wildcards.day}"]
-    return SEARCH if batch.after_search else []
 
 
 rule rate_windows:

@@ -1,8 +1,3 @@
-def figure(path):
-    """Show each SVG figure in Snakemake's own report too."""
-    return report(path, category="Figures", labels={"figure": path.stem}) if path.suffix == ".svg" else path
-
-
 # The page links to every table, so asking for it brings them too.
 LINKED = [path for path in layout.all_tables(searched=SEARCHED) if path not in layout.tables("report")]
 
