@@ -449,3 +449,19 @@ def test_a_further_column_keeps_apart_from_the_general_one_of_its_name(read):
     rows = read("date,winner,loser,margin,place\n2024-01-06,Oak,Ash,wide,Ayr\n").rows
     assert rows["margin"].isna().all()
     assert rows.loc[0, ["own margin", "own place"]].tolist() == ["wide", "Ayr"]
+
+
+def test_a_sides_weight_is_a_further_column_and_no_handicap(read):
+    table = "date,winner,loser,winner_weight_lb,loser_weight_lb\n2024-01-06,Oak,Ash,150,160\n"
+    entries = read(table).history.entries
+    assert entries["weight"].tolist() == ["160", "150"]
+    np.testing.assert_allclose(entries["performance"], [-np.log(2), 0])
+
+
+def test_a_cards_doubts_are_warnings_but_for_what_it_lacks(read, caplog):
+    card = "date,race_id,horse,odds\n2024-01-06,r,Oak,0.5\n2024-01-06,r,Ash,\n2024-01-06,r,Elm,2\n"
+    read(card, card=True)
+    assert [record.message for record in caplog.records if record.levelname == "WARNING"] == [
+        "In the card: odds under 1, which are not decimal odds "
+        "(races: 1; first in file.csv, line 2: Oak in race r)."
+    ]

@@ -27,7 +27,7 @@ def performances(rows: pd.DataFrame) -> np.ndarray:
     if "home" in rows:
         at_home = rows["home"].to_numpy() == 1
         margin = margin + at_home * _home_advantage(margin, at_home, rows["date"], contests)
-    if "weight" not in rows:
+    if "weight" not in rows or "distance" not in rows:
         return -margin
 
     distance = rows["distance"].to_numpy(float)

@@ -82,7 +82,7 @@ def read_card(
     results = reading.results
     for count in results.counts[results.counts["status"] == DOUBTED].itertuples():
         warning = results.sport.say(
-            "Doubted in the card: {what} ({contests}: {number}; first in {example}).",
+            "In the card: {what} ({contests}: {number}; first in {example}).",
             what=count.what,
             number=count.contests,
             example=count.example,
