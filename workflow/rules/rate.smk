@@ -3,7 +3,6 @@ from datetime import date
 from hodgerank.ratings.windows.parameters import WindowSettings
 
 
-
 rule rate_windows:
     """Rate the batch of days that starts on `day`. One that depends on the search waits for it."""
     input:
