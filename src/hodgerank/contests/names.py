@@ -54,6 +54,8 @@ def general_name(name: str, sport: Sport) -> str:
     is_taken = name in RESULT_NAMES or name in DERIVED
     if name in TWO_SIDED and not sport.two_sided:
         is_taken = True
+    if name == "ran" and sport.two_sided:  # the size of a race's field
+        is_taken = True
     if is_taken:
         return OWN + name
     return GENERAL_NAMES.get(name, name)
