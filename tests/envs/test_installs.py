@@ -98,7 +98,7 @@ def test_an_installed_package_runs_a_study_and_ranks(source, pins, run, sample_s
 
     write_config(home)
     assert "The report is results/report.html" in run(home, hodgerank, "study", "mine.yaml").stderr
-    assert "with scipy" in next(home.glob("results/logs/rate-*.log")).read_text()
+    assert "with scipy" in next(home.glob("results/logs/ratings/windows/*.log")).read_text()
     for table in ("ratings.csv", "models.csv", "betting.csv"):
         assert differences(sample_study / "results" / table, home / "results" / table) == []
 

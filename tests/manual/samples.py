@@ -16,7 +16,8 @@ STUDY = TINY | {
 }
 RESULT_COLUMNS = ["position", "beaten_lengths"]
 TEXTS = {
-    "games.csv": "a,b,margin\nAyr,Bath,1\nBath,Cork,4\nAyr,Cork,2\nCork,Derby,1\nDerby,Ayr,-2\nBath,Derby,3\n",
+    "games.csv": "a,b,margin\nAyr,Bath,1\nBath,Cork,4\nAyr,Cork,2\n"
+    "Cork,Derby,1\nDerby,Ayr,-2\nBath,Derby,3\n",
     "ballots.soc": "# DATA TYPE: soc\n# NUMBER ALTERNATIVES: 3\n"
     + "".join(f"# ALTERNATIVE NAME {number}: {name}\n" for number, name in enumerate("ABC", 1))
     + "3: 1,2,3\n2: 2,3,1\n2: 3,1,2\n",

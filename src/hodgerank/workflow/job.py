@@ -1,11 +1,12 @@
 """What a rule passes to its job."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from hodgerank.io import hdf5
-from hodgerank.study.usage import own_usage, write_usage
+from hodgerank.study.usage import JOB_START, own_usage, write_usage
 
 
 class Job:
@@ -17,7 +18,8 @@ class Job:
         params: The settings, by name.
         benchmark: The file in which to record the job's time and memory, if any.
         cores: The cores that the job was given.
-        started: When the job began, in seconds since 1970.
+        started: When this process began, in seconds since 1970. A queued job counts from the start
+            of its script instead, since it holds its cores while its ranks are launched.
     """
 
     def __init__(
@@ -34,7 +36,7 @@ class Job:
         self.params = params
         self.cores = cores
         self._benchmark = benchmark
-        self._started = started
+        self._started = float(os.environ.get(JOB_START, started))
         self._by_name = {path.name: path for path in inputs}
         self._by_name |= {f"{path.parent.name}/{path.name}": path for path in inputs}
 
@@ -42,7 +44,7 @@ class Job:
         return name in self._by_name
 
     def input(self, name: str) -> Path:
-        """Return the input with a name such as `fit.h5`, or a folder and name such as `elo/x.h5`."""
+        """Return an input by its name, as `fit.h5`, or by its folder and name, as `elo/x.h5`."""
         return self._by_name[name]
 
     def search_result(self) -> tuple[int, dict[str, Any]]:

@@ -8,11 +8,7 @@ import pytest
 from hodgerank.study.archive.code import WORKFLOW_FILES, code_files
 from hodgerank.study.bundle import PACKAGE, workflow_folder
 
-SOURCES = (
-    "hodgerank/__init__.py",
-    "hodgerank/report/page.html",
-    "snakemake_logger_plugin_hodgerank/__init__.py",
-)
+SOURCES = ("hodgerank/__init__.py", "hodgerank/study/report/page.html")
 WORKFLOW = (*WORKFLOW_FILES, "workflow/rules/rate.smk")
 EXPECTED = {*SOURCES, *(f"hodgerank/bundled/{name}" for name in WORKFLOW)}
 BESIDE_SOURCES = (
@@ -53,17 +49,13 @@ def test_only_source_files_are_packed_where_there_is_no_git(workflow, tmp_path, 
 
 def test_every_file_of_the_real_package_and_workflow_is_of_a_kind_that_is_packed(monkeypatch):
     monkeypatch.setenv("PATH", "")
-    files = [
-        path
-        for folder in (PACKAGE.parent, workflow_folder() / "workflow")
-        for path in folder.rglob("*.*")
-    ]
-    sources = {
-        path
-        for path in files
-        if path.is_file() and "__pycache__" not in path.parts and path.name[0] != "."
-    }
-    assert sources - {*code_files(PACKAGE, workflow_folder()).values()} == {PACKAGE / "py.typed"}
+    sources = set()
+    for folder in (PACKAGE.parent, workflow_folder() / "workflow"):
+        for path in folder.rglob("[!.]*.*"):
+            if path.is_file() and "__pycache__" not in path.parts:
+                sources.add(path)
+    packed = set(code_files(PACKAGE, workflow_folder()).values())
+    assert sources - packed == {PACKAGE / "py.typed"}
 
 
 @pytest.mark.slow

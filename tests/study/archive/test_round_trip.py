@@ -35,7 +35,7 @@ STRAYS = (
     "profiles/slurm/config.yaml",
     "src/hodgerank/secrets.py",
     "src/hodgerank/cli/tokens.txt",
-    "src/hodgerank/report/templates/saved.html",
+    "src/hodgerank/study/report/templates/saved.html",
     "workflow/rules/mine.smk",
     "data/notes.txt",
     "results/mine.csv",
@@ -52,7 +52,8 @@ def run(command, folder, **variables):
 def variables(tmp_path_factory):
     """Copies of the package share its compiled kernels, and scontrol searches no network."""
     cache = tmp_path_factory.mktemp("cache")
-    if (known := _cache_folders()[0]).is_dir():
+    known = _cache_folders()[0]
+    if known.is_dir():
         shutil.copytree(known, cache / "hodgerank", ignore=shutil.ignore_patterns(".partial-*"))
     (cache / "slurm.conf").touch()
     return {"NUMBA_CACHE_DIR": str(cache), "SLURM_CONF": str(cache / "slurm.conf")}
@@ -85,17 +86,8 @@ def archived(checkout, variables):
     """Archive the study, and give the files in the archive by name."""
 
     def archive(*options):
-        command = [
-            sys.executable,
-            "-m",
-            "hodgerank",
-            "study",
-            "mine.yaml",
-            "archive",
-            "--cores",
-            "1",
-            *options,
-        ]
+        command = [sys.executable, "-m", "hodgerank", "study", "mine.yaml", "archive"]
+        command += ["--cores", "1", *options]
         private = {
             "API_TOKEN": SECRET,
             "PIP_INDEX_URL": f"https://ann:{SECRET}@registry.invalid/simple",
@@ -103,9 +95,8 @@ def archived(checkout, variables):
         done = run(command, checkout, PYTHONPATH=str(checkout / "src"), **private, **variables)
         assert done.returncode == 0, done.stderr
         with tarfile.open(checkout / "results" / "archive.tar.gz") as tar:
-            assert {(member.type, member.uname, member.uid) for member in tar} == {
-                (tarfile.REGTYPE, "", 0)
-            }
+            headers = {(member.type, member.uname, member.uid) for member in tar}
+            assert headers == {(tarfile.REGTYPE, "", 0)}
             return {member.name.partition("/")[2]: tar.extractfile(member).read() for member in tar}
 
     return archive
@@ -141,12 +132,8 @@ def test_the_archive_holds_the_study(checkout, members):
     for name in ("ratings.csv", "models.csv", "betting.csv", "report.html", "figures/gains.pdf"):
         assert members[f"outputs/{name}"] == (checkout / "results" / name).read_bytes()
     config = yaml.safe_load(members["config.yaml"])
-    assert (
-        config.items()
-        >= (
-            CONFIG | {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}
-        ).items()
-    )
+    filled_in = {"window_days": 365, "decay_days": 180, "results": ["inputs/races.csv"]}
+    assert config.items() >= (CONFIG | filled_in).items()
     code = [path for pattern in ("*.py", "templates/*") for path in (ROOT / "src").rglob(pattern)]
     assert {f"code/{path.relative_to(ROOT / 'src')}" for path in code} - members.keys() == set()
 
@@ -163,6 +150,16 @@ def test_the_archive_holds_nothing_private(checkout, members):
         if name.startswith(("lock/", "manifest")):
             assert b"://" not in content, name
             assert b"microarch" not in content, name
+
+
+def test_an_edited_table_is_packed_as_edited(checkout, members, archived):
+    table = checkout / "results" / "counts.csv"
+    edited = members["outputs/counts.csv"] + b"a note\n"
+    table.write_bytes(edited)
+    try:
+        assert archived()["outputs/counts.csv"] == edited
+    finally:
+        table.write_bytes(members["outputs/counts.csv"])
 
 
 def test_the_study_is_reproduced_in_a_rebuilt_environment(
@@ -215,7 +212,7 @@ def test_with_its_environment_an_archive_needs_no_network_no_conda_and_no_home(
     assert done.returncode == 0, done.stdout + done.stderr
     assert verdicts(done).keys() > {"environment", "ratings.csv"}
     assert set(verdicts(done).values()) == {"matches"}
-    assert "rank 1 of 2" in next(folder.glob("rerun-*/logs/rate*.log")).read_text()
+    assert "rank 1 of 2" in next(folder.glob("rerun-*/logs/ratings/windows/*.log")).read_text()
     assert "numpy" in installed
     assert not {"pytest", "hodgerank"} & set(installed)
     assert records

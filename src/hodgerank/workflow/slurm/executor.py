@@ -20,6 +20,7 @@ from snakemake_executor_plugin_slurm.utils import get_job_wildcards, set_gres_st
 from snakemake_executor_plugin_slurm.validation import validate_slurm_extra
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
+from hodgerank.study.usage import JOB_START
 from hodgerank.workflow.slurm import queue
 from hodgerank.workflow.slurm.failures import end_of_log, how_it_ended
 from hodgerank.workflow.slurm.limits import why_never
@@ -160,7 +161,7 @@ class Executor(plugin.Executor):
         for path in [*job.output, *job.log]:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
         threads = [f"{name}={job.threads}" for name in THREAD_VARIABLES]
-        return shlex.join(["env", *threads, *command])
+        return f"{JOB_START}=$(date +%s.%N) " + shlex.join(["env", *threads, *command])
 
     async def sleep(self) -> None:
         await asyncio.sleep(MARKER_SECONDS)
