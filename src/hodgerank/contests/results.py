@@ -13,7 +13,7 @@ import pandas as pd
 from hodgerank.contests import names
 from hodgerank.contests.building import build_history
 from hodgerank.contests.history import History
-from hodgerank.contests.sport import RACING, SPORTS, Sport
+from hodgerank.contests.sport import DEAD_HEAT, OUTCOME, RACING, SPORTS, Sport
 from hodgerank.io import hdf5
 
 # The stored names of the columns of `Results.counts` that are not their general ones.
@@ -61,7 +61,8 @@ def load_results(path: Path) -> Results:
         rows = hdf5.read_frame(file["runs"])
         counts = hdf5.read_frame(file["counts"])
     sport = SPORTS[stored.get("name", RACING.name)]
-    sport = sport.model_copy(update={"draws": stored.get("draws", False)})
+    first_rule = OUTCOME if stored.get("draws") else DEAD_HEAT  # files of 0.3.0 have only a flag
+    sport = sport.model_copy(update={"draw_rule": stored.get("draw_rule", first_rule)})
     rows = rows.rename(columns=partial(names.general_name, sport=sport))
     counts = counts.rename(columns={name: general for general, name in COUNT_NAMES.items()})
     return Results(rows, counts, sport)

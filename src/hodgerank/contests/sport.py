@@ -1,11 +1,17 @@
 """What the study needs to know of a sport: its words, its rules and its default settings."""
 
-from typing import Any
+from typing import Any, Final, Literal
 
 from hodgerank.settings import Settings
 
 # The default ratings, except in horse racing with margins and odds.
 WITH_FORECAST = ["hodge", "elo", "form"]
+
+# A level result is an outcome of its own, or returns the stakes, or divides them.
+DrawRule = Literal["outcome", "void", "dead_heat"]
+OUTCOME: Final = "outcome"
+VOID: Final = "void"
+DEAD_HEAT: Final = "dead_heat"
 
 
 class Sport(Settings):
@@ -24,12 +30,17 @@ class Sport(Settings):
 
     # Rules.
     two_sided: bool = False  # every contest has two sides, of which one may be at home
-    draws: bool = False  # a level result is an outcome of its own, and not a dead heat
+    draw_rule: DrawRule = DEAD_HEAT  # for two sides, reading settles it
     factors_in_rating: bool = True  # a factor, such as a driver's car, is part of the rating shown
     final_odds: bool = False  # the results' odds are fixed at the start, too late to bet at
     thesis: bool = False  # the thesis's figures can stand beside a study's
 
     defaults: dict[str, Any] = {}  # noqa: RUF012  # for settings that the user leaves unset
+
+    @property
+    def draws(self) -> bool:
+        """Whether a level result is an outcome of its own."""
+        return self.draw_rule == OUTCOME
 
     @property
     def words(self) -> dict[str, str]:
@@ -68,7 +79,7 @@ def _plural(noun: str) -> str:
 
 
 def _of_matches(
-    name: str, competitor: str, margin: str, *, draws: bool = False, **defaults: Any
+    name: str, competitor: str, margin: str, *, draws: DrawRule = VOID, **defaults: Any
 ) -> Sport:
     usual = {"min_book": 1.0, "ratings": WITH_FORECAST, "decay_days": 365, "factor_ridge": 4}
     return Sport(
@@ -81,7 +92,7 @@ def _of_matches(
         contest_column="match_id",
         competitor_column=competitor,
         two_sided=True,
-        draws=draws,
+        draw_rule=draws,
         defaults=usual | defaults,
     )
 
@@ -123,7 +134,7 @@ FOOTBALL = _of_matches(
     "football",
     "team",
     "goals",
-    draws=True,
+    draws=OUTCOME,
     elo_k=30,
     factors=["division"],
     after_race=["shots", "shots_on_target"],
@@ -131,7 +142,7 @@ FOOTBALL = _of_matches(
     market_share=0.9,
     form_decay_days=240,
 )
-# Any other table of matches. Its results settle `draws`.
+# Any other table of matches.
 MATCHES = _of_matches("matches", "team", "points", elo_k=30)
 
 SPORTS = {sport.name: sport for sport in (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)}

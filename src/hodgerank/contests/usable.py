@@ -6,9 +6,11 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import RETURNED, returned_shares
 from hodgerank.contests.markets.win import WIN
 
 ENOUGH_CONTESTS, ENOUGH_DAYS = 200, 20  # in each period, for a verdict
+STAKES_RETURNED = "a result that returns the stakes"
 
 
 def has_odds(history: History, market: str = WIN) -> bool:
@@ -27,10 +29,11 @@ def book_faults(history: History, market: str = WIN) -> dict[str, np.ndarray]:
     entrants = history.sizes[contest]
     odds = outcomes["odds"].to_numpy(float)
     priced = has_odds(history, market)
+    is_void = returned_shares(outcomes)[books.start] == 1
 
     failed = {
         "fewer than two {entrants}": entrants < 2,
-        "no winner": books.sum(outcomes["won"].to_numpy()) == 0,
+        "no winner": (books.sum(outcomes["won"].to_numpy()) == 0) & ~is_void,
     }
     if priced:
         failed["a {entrant} without odds of 1.0 or more"] = books.any(~(odds >= 1))
@@ -42,6 +45,8 @@ def book_faults(history: History, market: str = WIN) -> dict[str, np.ndarray]:
     if priced:
         impossible = MARKETS[market].impossible_books(odds, books)
         failed["a book that no market could have offered"] = impossible
+    if RETURNED in outcomes:  # last, so that it holds only the books that could be bet on
+        failed[STAKES_RETURNED] = is_void
 
     faults = {}
     left_out = np.zeros(len(books), bool)
@@ -52,10 +57,18 @@ def book_faults(history: History, market: str = WIN) -> dict[str, np.ndarray]:
 
 
 def usable_outcomes(history: History, market: str = WIN) -> pd.DataFrame:
-    """Return the outcomes of the books that enter the models and the bets."""
+    """Return the outcomes of the books on which the models are fitted and scored."""
     outcomes = history.market(market)
     left_out = np.any(list(book_faults(history, market).values()), axis=0)
     return outcomes[Groups.of(outcomes["book"]).spread(~left_out)]
+
+
+def void_outcomes(history: History, market: str = WIN) -> pd.DataFrame:
+    """Return the outcomes of the books that would be usable, had their stakes not come back."""
+    outcomes = history.market(market)
+    books = Groups.of(outcomes["book"])
+    is_void = book_faults(history, market).get(STAKES_RETURNED, np.zeros(len(books), bool))
+    return outcomes[books.spread(is_void)]
 
 
 def usable_contests(history: History, market: str = WIN) -> np.ndarray:

@@ -4,11 +4,12 @@ Nothing here needs the results, so a bad grid is refused at once.
 """
 
 import json
+from datetime import date, timedelta
 from itertools import product
 from typing import Any
 
 from hodgerank.config import Config, load_config
-from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.options import ReadOptions, StudyReadOptions
 from hodgerank.errors import InputError
 from hodgerank.market.names import MARKET, Models
 from hodgerank.ratings.registry import settings_of
@@ -40,7 +41,17 @@ def candidate_configs(config: Config) -> list[Config]:
 def read_options(config: Config) -> ReadOptions:
     """Return the settings for reading the results. `after_race` has every candidate's columns."""
     names = [name for each in (config, *candidate_configs(config)) for name in each.after_race]
-    return config.group(ReadOptions).model_copy(update={"after_race": tuple(dict.fromkeys(names))})
+    added = {"after_race": tuple(dict.fromkeys(names)), "trained_until": _trained_until(config)}
+    return StudyReadOptions.taken_from(dict(config) | added)
+
+
+def _trained_until(config: Config) -> date:
+    """Return the last day of training, as far as the config tells it."""
+    if config.train:
+        return config.train[1]
+    if config.holdout and config.holdout[0] > date.min:
+        return config.holdout[0] - timedelta(days=1)
+    return date.max
 
 
 def searched_settings(config: Config) -> dict[str, Any]:

@@ -33,7 +33,7 @@ from hodgerank.study.plan import Part
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.report.page import make_report
 from hodgerank.study.settings import BetSettings, FitSettings, RatingChoice
-from hodgerank.study.source import Source, read_source, source_parameters
+from hodgerank.study.source import Source, read_for_study, source_parameters
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.choose import choose_settings
 from hodgerank.study.stages.fit import fit_models
@@ -113,7 +113,7 @@ class _Run:
 
     def __init__(self, source: Source, config: Config, cores: int) -> None:
         options = read_options(config)
-        self.results = read_source(source, options)
+        self.results = read_for_study(source, config)
         self.history = self.results.history
         self.parameters = source_parameters(source, options, self.results)
         self.plan = plan_study(self.results, config)

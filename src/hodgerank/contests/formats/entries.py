@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from enum import IntEnum, auto
 from typing import Any, NamedTuple
 
@@ -52,6 +53,11 @@ def is_entered(status: np.ndarray) -> np.ndarray:
     return status < Status.WITHDRAWN
 
 
+def are_until(dates: np.ndarray, last: date) -> np.ndarray:
+    """Return a mask of the dates that are on or before a day."""
+    return dates.astype("datetime64[D]") <= np.datetime64(last)
+
+
 class FileEntries(NamedTuple):
     """What a format makes of one file.
 
@@ -71,7 +77,11 @@ class FileEntries(NamedTuple):
 
 @dataclass
 class Entries:
-    """The entries of all the files, as in `FileEntries`, but that all text is categorical."""
+    """The entries of all the files, as in `FileEntries`, but that all text is categorical.
+
+    Attributes:
+        known_until: The last day from which anything that holds for all the days may be inferred.
+    """
 
     columns: Columns
     status: np.ndarray
@@ -80,6 +90,7 @@ class Entries:
     file: np.ndarray  # each entry's position in `sources`
     sources: Sequence[SourceFile]
     sport: Sport
+    known_until: date = date.max
 
     def __len__(self) -> int:
         return len(self.status)
@@ -96,6 +107,23 @@ class Entries:
     def codes(self, column: str) -> np.ndarray:
         """Return the number of each entry's text, or -1 for none, wide enough to make keys of."""
         return self.columns[column].codes.astype(np.int64)
+
+    @property
+    def is_known(self) -> np.ndarray:
+        """A mask of the entries up to `known_until`, or of all if none is so early."""
+        known = are_until(self.columns["date"], self.known_until)
+        return known if known.any() else ~known
+
+    def precedence(self, codes: np.ndarray, count: int) -> np.ndarray:
+        """Rank `count` spellings from 0: the commonest in the known entries, and then the earliest.
+
+        `codes` has each entry's spelling, or -1 for none.
+        """
+        given = (codes >= 0) & ~np.isnat(self.columns["date"])
+        uses = np.bincount(codes[given & self.is_known], minlength=count)
+        first_day = np.full(count, np.iinfo(np.int64).max)
+        np.minimum.at(first_day, codes[given], self.columns["date"][given].view(np.int64))
+        return np.argsort(np.lexsort([first_day, -uses]))
 
     def source(self, row: int | np.integer) -> SourceFile:
         return self.sources[self.file[row]]

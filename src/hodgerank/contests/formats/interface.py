@@ -63,8 +63,8 @@ class Format(ABC):
     rows_kept: str
     nothing_to_keep: str
 
-    def __init__(self, bookmaker: str) -> None:
-        """`bookmaker` says whose odds to take from a file that has those of several."""
+    def __init__(self, bookmaker: str | None) -> None:
+        """`bookmaker` says whose odds to take from a file that has several, if the user chose."""
         self.bookmaker = bookmaker
 
     @property

@@ -12,6 +12,7 @@ from hodgerank.contests.sport import Sport
 
 ODDS = "odds"
 PAID, CLOSING = "paid_odds", "closing_odds"  # these settle and judge bets, and no model sees them
+RETURNED = "returned"
 
 # After the late withdrawal of a favourite, British books as low as 0.42 are on record.
 LOWEST_BOOK = 1 / 3
@@ -24,12 +25,19 @@ class Market(ABC):
     Models, tests and strategies see a market only through its table of outcomes, whose columns are:
 
     - `contest`: an index of `History.contests`.
-    - `book`: a number that is the same for outcomes that exclude each other, of which one must win.
+    - `book`: a number that is the same for outcomes that exclude each other, of which one wins
+      unless the stakes come back.
     - `entry`: the index in `History.entries` of the entry that is backed, or -1 for none.
     - `selection`: its name in users' tables, such as a competitor's.
     - `line`: the handicap or total, or NaN.
     - `odds`, and `paid_odds` and `closing_odds` if the results have them: decimal odds, or NaN.
     - `won`: its share of the book's win, which is 0 throughout a book with no result.
+    - `returned`, if stakes can come back: the share of every stake in the book that does. It is 1
+      for a void match or a result on a whole line, and 0.5 on the near side of a quarter line.
+      The rest of the stake is settled by `won`.
+
+    A model's chances are shares of the stakes that stand, so they sum to 1 in a book, and a book
+    whose stakes all came back is forecast and bet on, but not fitted or scored.
 
     A market may add columns of its own, for `returns`.
     """
@@ -87,4 +95,20 @@ class Market(ABC):
 
     def returns(self, outcomes: pd.DataFrame, odds: np.ndarray) -> np.ndarray:
         """Return what a stake of 1 on each outcome pays back at `odds`. A dead heat divides it."""
-        return outcomes["won"].to_numpy() * odds
+        returned = returned_shares(outcomes)
+        return returned + (1 - returned) * outcomes["won"].to_numpy() * odds
+
+    def half_wins(self, outcomes: pd.DataFrame) -> np.ndarray:
+        """Return the share of each outcome's chance that comes from results that return half.
+
+        It is a forecast, for sizing stakes, and must not read the results. Stakes that all come
+        back need no such allowance: they leave the bank as it was.
+        """
+        return np.zeros(len(outcomes))
+
+
+def returned_shares(outcomes: pd.DataFrame) -> np.ndarray:
+    """Return the share of a stake on each outcome that came back."""
+    if RETURNED not in outcomes:
+        return np.zeros(len(outcomes))
+    return outcomes[RETURNED].fillna(0).to_numpy(float)

@@ -9,8 +9,8 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.interface import CLOSING, ODDS, PAID, Market
-from hodgerank.contests.sport import Sport
+from hodgerank.contests.markets.interface import CLOSING, ODDS, PAID, RETURNED, Market
+from hodgerank.contests.sport import VOID, Sport
 
 WIN = "win"
 DRAW = "(draw)"  # the draw's `selection`
@@ -34,8 +34,15 @@ class Win(Market):
             won=rows["won"],
         )
         outcomes = outcomes.join(rows[prices])
+        # Odds with a price for the draw are for another bet than those without.
+        prices_draw = rows.reindex(columns=[DRAW_PRICES[ODDS]]).notna().any(axis=1)
+        outcomes[ODDS] = outcomes[ODDS].where(prices_draw == sport.draws)
         if sport.draws:
             return _with_draws(outcomes, rows, prices)
+        if sport.draw_rule == VOID:
+            is_level = _is_level(outcomes)
+            outcomes["won"] = outcomes["won"].mask(is_level, 0)
+            outcomes[RETURNED] = is_level.astype(float)
         return outcomes
 
     def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -48,10 +55,14 @@ class Win(Market):
         return terms
 
 
+def _is_level(sides: pd.DataFrame) -> pd.Series:
+    return (sides["won"] > 0) & (sides["won"] < 1)
+
+
 def _with_draws(sides: pd.DataFrame, rows: pd.DataFrame, prices: list[str]) -> pd.DataFrame:
     """Add each contest's draw after its sides, who lose if they share first place."""
     first_rows = Groups.of(rows["contest"]).start
-    is_level = (sides["won"] > 0) & (sides["won"] < 1)
+    is_level = _is_level(sides)
     draws = sides.assign(entry=-1, selection=DRAW, won=is_level.astype(float))
     for name in prices:
         draws[name] = rows.get(DRAW_PRICES[name], np.nan)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats.audit import Audit
-from hodgerank.contests.formats.entries import Status
+from hodgerank.contests.formats.entries import Entries, Status
 from hodgerank.io.labels import fold_names
 
 LONE_DAYS = 180  # a day this far from all others gets a warning
@@ -60,7 +60,7 @@ def unify_case(audit: Audit, exempt: Collection[str]) -> None:
     for name, column in entries.columns.items():
         if name in exempt or not isinstance(column, pd.Categorical):
             continue
-        unified = _in_commonest_case(column)
+        unified = _in_commonest_case(column, entries)
         if unified is not column:
             changed |= unified.codes != column.codes
             entries[name] = unified
@@ -68,7 +68,7 @@ def unify_case(audit: Audit, exempt: Collection[str]) -> None:
     audit.note(what, changed, "given the commonest spelling")
 
 
-def _in_commonest_case(text: pd.Categorical) -> pd.Categorical:
+def _in_commonest_case(text: pd.Categorical, entries: Entries) -> pd.Categorical:
     if len(text.categories) > MAX_WORDS:
         return text
     words = text.categories.tolist()
@@ -76,6 +76,6 @@ def _in_commonest_case(text: pd.Categorical) -> pd.Categorical:
     keys = [folded if len(word) > LONGEST_CODE else word for word, folded in pairs]
     if len(set(keys)) == len(keys):
         return text
-    uses = pd.Series(np.bincount(text.codes[text.codes >= 0], minlength=len(keys)))
-    commonest = uses.groupby(np.array(keys)).transform("idxmax")
+    precedence = pd.Series(entries.precedence(text.codes, len(keys)))
+    commonest = precedence.groupby(np.array(keys)).transform("idxmin")
     return pd.Categorical.from_codes(np.append(commonest, -1)[text.codes], dtype=text.dtype)

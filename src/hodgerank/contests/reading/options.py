@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
@@ -10,12 +11,12 @@ from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.contests.formats.fields import (
     FIELD_OF,
     MEASURES,
-    PINNACLE,
     POOL,
     PRICES,
     SettingNeeded,
     key_of,
 )
+from hodgerank.contests.sport import DrawRule
 from hodgerank.io.tables.options import TableOptions
 
 __all__ = ["POOL", "ReadOptions", "SettingNeeded"]
@@ -39,18 +40,28 @@ class ReadOptions(TableOptions):
         description="What the file's own codes stand for, by the keys of `columns`, such as "
         "`{position: {40: DNF}}`; `null` for no value.",
     )
-    bookmaker: str = Field(
-        default=PINNACLE,
+    bookmaker: str | None = Field(
+        default=None,
         pattern=r"^[\w&]+$",
         description="Whose odds to take from "
         "[tennis-data and football-data files](input.md#matches), "
-        "by the start of their columns' names, such as `B365`. `PS` is Pinnacle.",
+        "by the start of their columns' names, such as `B365`. Unset: Pinnacle's, `PS`, but "
+        "in football from 23 July 2025 the market's average, `Avg`.",
+    )
+    draws: DrawRule | None = Field(
+        default=None,
+        description="How [a drawn match](models.md#draws) counts: as a third outcome, as void, so "
+        "that stakes come back, or as a dead heat. Unset: from the odds and the training dates.",
     )
     trust: Annotated[tuple[Literal[*_TRUSTABLE], ...], ONE_OR_MORE] = Field(  # type: ignore[valid-type]
         default=(),
         description="Columns to take as given, though they look to be in the wrong unit.",
     )
     after_race: AfterRaceColumns = ()
+
+    def known_until(self) -> date:
+        """Return the last day of the results from which anything may be inferred."""
+        return date.max
 
     def overlaid(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """Return these settings with `changes`, unchecked.
@@ -95,6 +106,15 @@ class ReadOptions(TableOptions):
                 raise ValueError(f"gives both {rivals[0]} and {key}: choose one")
             columns[key] = _column_name(key, name)
         return dict(sorted(columns.items())) or None
+
+
+class StudyReadOptions(ReadOptions):
+    """The settings for reading a study's results, with the last day of its training."""
+
+    trained_until: date = Field(default=date.max, exclude=True)
+
+    def known_until(self) -> date:
+        return self.trained_until
 
 
 def _key(written: object) -> str:

@@ -16,6 +16,7 @@ from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.reading.columns import describe_columns
 from hodgerank.contests.reading.common_checks import check_dates, leave_out, unify_case
 from hodgerank.contests.reading.files import FileReader, Files
+from hodgerank.contests.reading.inference import drop_late_columns, settle_draws
 from hodgerank.contests.reading.merging import merge
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.contests.reading.paths import result_files
@@ -111,7 +112,8 @@ def _read(files: Files, reader: FileReader, must_have: Collection[str]) -> Readi
     format.check(audit)
     check_dates(audit)
     unify_case(audit, exempt=[*format.columns, "name"])
-    sport = format.conclude(audit)
+    sport = settle_draws(audit, format.conclude(audit), reader.options.draws)
+    drop_late_columns(audit)
 
     further = [name for name in entries.columns if name not in format.columns]
     rows = _as_table(entries, [*format.columns, *further])
@@ -137,7 +139,8 @@ def _read_entries(files: Files, reader: FileReader) -> tuple[Format, Entries, di
             first_file = descriptions.pop(description, source.path)
             descriptions[description] = first_file  # listed where it was last used
     refuse_unreadable(sources, rows)
-    return formats[0], stack(parts, sources, formats[0].sport), descriptions
+    entries = stack(parts, sources, formats[0].sport, reader.options.known_until())
+    return formats[0], entries, descriptions
 
 
 def _check_named_columns(

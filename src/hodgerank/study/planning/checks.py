@@ -11,7 +11,11 @@ from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.names import result_name
+from hodgerank.contests.results import Results
+from hodgerank.contests.sport import OUTCOME
+from hodgerank.contests.usable import has_odds
 from hodgerank.errors import InputError
+from hodgerank.market.names import ELO
 from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.registry import RATINGS, rater_of, settings_of
@@ -27,6 +31,18 @@ def check_markets(history: History, markets: Sequence[str]) -> None:
             raise InputError(f"`markets` lists {market}, but the markets are {', '.join(MARKETS)}")
         if history.market(market).empty:
             raise InputError(f"`markets` lists {market}, but the results lack its columns")
+
+
+def check_draws(results: Results, config: Config) -> None:
+    """Refuse a setting of `draws` that is not the bet for which the odds were offered."""
+    if config.draws is None or config.baseline == ELO or has_odds(results.history):
+        return
+    if results.rows["odds"].notna().any():
+        priced = "no draw" if config.draws == OUTCOME else "the draw as a third outcome"
+        raise InputError(
+            f"`draws` is {config.draws}, but the odds price {priced}: leave `draws` unset, or set "
+            "`baseline: elo` to do without the odds"
+        )
 
 
 def check_raters(history: History, candidates: Sequence[Config]) -> None:

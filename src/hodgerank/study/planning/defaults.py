@@ -1,18 +1,27 @@
 """Fill in the settings whose defaults depend on the sport, or on what its results hold."""
 
 from collections.abc import Collection
+from datetime import date
 from typing import Any
 
 from hodgerank.config import Config, load_config
-from hodgerank.contests.history import History
+from hodgerank.contests.history import Dates, History
 from hodgerank.contests.sport import WITH_FORECAST
 from hodgerank.contests.usable import has_odds
 from hodgerank.errors import InputError
 from hodgerank.market.names import ELO, ODDS
 from hodgerank.ratings.factors import CROSS, has_column
 from hodgerank.ratings.registry import RatingSettings, settings_of
+from hodgerank.study.planning.periods import with_periods
 
 COLUMN_LISTS = ("factors", "after_race")
+
+
+def with_dates_and_defaults(config: Config, history: History) -> Config:
+    """Fill in the dates, and then the defaults, which may depend on no day after the training."""
+    dated = with_periods(with_defaults(config, history), history)
+    dates = {"train": dated.train, "holdout": dated.holdout}
+    return with_defaults(config.model_copy(update=dates), history)
 
 
 def with_defaults(config: Config, history: History) -> Config:
@@ -22,7 +31,9 @@ def with_defaults(config: Config, history: History) -> Config:
         InputError: If the config asks for odds that the results lack.
     """
     given = config.model_dump(mode="json", exclude_unset=True)
-    priced = has_odds(history)
+    # Odds that start in the holdout get an error, since a study without them would surprise.
+    priced = has_odds(_until(history, config.holdout))
+    history = _until(history, config.train)
     if config.baseline == ODDS and not priced:
         raise InputError(
             "`baseline` is odds, but the results have none: name their column under `columns`"
@@ -43,6 +54,12 @@ def with_defaults(config: Config, history: History) -> Config:
 
     defaults = _applicable(defaults, ratings, history, {*factors, *config.after_race})
     return load_config(defaults | given | {"baseline": baseline, "ratings": ratings})
+
+
+def _until(history: History, period: Dates | None) -> History:
+    """Return the contests up to the end of a period, or all if it is unset or there are none."""
+    earlier = history.between(date.min, period[1]) if period else history
+    return history if earlier.contests.empty else earlier
 
 
 def idle_settings(ratings: Collection[str]) -> set[str]:

@@ -20,7 +20,7 @@ class Digests:
             self._sums = [_RunningSum(history.by_entry(), days), *_market_sums(history)]
         else:
             self._sums = [_RunningSum(entries, days), _RunningSum(inputs, days)]
-        self._context = [version("hodgerank"), history.sport.name, history.sport.draws]
+        self._context = [version("hodgerank"), history.sport.name, history.sport.draw_rule]
 
     def until(self, last: date) -> str:
         """Return a digest that changes with anything dated `last` or earlier, and nothing later."""

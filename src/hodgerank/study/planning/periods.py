@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
+from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.usable import (
@@ -16,9 +17,17 @@ from hodgerank.contests.usable import (
 )
 from hodgerank.errors import InputError
 from hodgerank.market.walk_forward import validation_starts
+from hodgerank.study.selection import modelled
 
 DAY = timedelta(days=1)
 YEAR = pd.DateOffset(years=1)
+
+
+def with_periods(config: Config, history: History) -> Config:
+    """Return the config, whose `baseline` is settled, with its `train` and `holdout` filled in."""
+    chosen = modelled(history, config.only, config.baseline)
+    train, holdout = study_periods(chosen, config.train, config.holdout)
+    return config.model_copy(update={"train": train, "holdout": holdout})
 
 
 def study_periods(

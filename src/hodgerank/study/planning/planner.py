@@ -14,8 +14,8 @@ from hodgerank.study.grid import candidate_configs, judging_models, read_options
 from hodgerank.study.plan import Cost, Plan
 from hodgerank.study.planning import checks
 from hodgerank.study.planning.batching import harmonic_cost
-from hodgerank.study.planning.defaults import with_defaults
-from hodgerank.study.planning.periods import check_folds, check_periods, study_periods
+from hodgerank.study.planning.defaults import with_dates_and_defaults
+from hodgerank.study.planning.periods import check_folds, check_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.selection import check_selection, modelled
 
@@ -24,11 +24,8 @@ log = logging.getLogger(__name__)
 
 def settled_config(history: History, config: Config) -> Config:
     """Fill in the sport's defaults and the dates, and check `only` and `segments`."""
-    config = with_defaults(config, history)
     check_selection(history, config, read_options(config).after_race)
-    chosen = modelled(history, config.only, config.baseline)
-    train, holdout = study_periods(chosen, config.train, config.holdout)
-    return config.model_copy(update={"train": train, "holdout": holdout})
+    return with_dates_and_defaults(config, history)
 
 
 def plan_study(results: Results, config: Config) -> Plan:
@@ -38,6 +35,7 @@ def plan_study(results: Results, config: Config) -> Plan:
         InputError: If the study cannot be run on these results.
     """
     history = results.history
+    checks.check_draws(results, config)
     config = settled_config(history, config)
     candidates = candidate_configs(config)
     judges = judging_models(config)

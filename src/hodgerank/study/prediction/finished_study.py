@@ -14,10 +14,8 @@ from hodgerank.io.fingerprints import files_fingerprint
 from hodgerank.io.stored_tables import Tables, load_tables
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout
-from hodgerank.study.planning.defaults import with_defaults
+from hodgerank.study.planning.defaults import with_dates_and_defaults
 from hodgerank.study.planning.digests import Digests
-from hodgerank.study.planning.periods import study_periods
-from hodgerank.study.selection import modelled
 
 # These change the intervals or the files kept, but no forecast.
 HARMLESS = ("seed", "bootstrap", "keep_complexes")
@@ -66,10 +64,7 @@ def finished_study(config: Config) -> FinishedStudy:
     if Digests(history).until(studied_until) != origin["digest"]:
         raise _stale(layout, CHANGED_RESULTS)
 
-    config = with_defaults(config, history)
-    chosen = modelled(history, config.only, config.baseline)
-    train, holdout = study_periods(chosen, config.train, config.holdout)
-    config = config.model_copy(update={"train": train, "holdout": holdout})
+    config = with_dates_and_defaults(config, history)
     changed = _changed_keys(origin, config)
     if changed:
         raise _stale(layout, "it ran with another " + ", ".join(f"`{key}`" for key in changed))

@@ -6,7 +6,7 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
-from hodgerank.study.source import read_source, source_parameters
+from hodgerank.study.source import read_for_study, source_parameters
 from hodgerank.workflow.job import Job
 
 
@@ -18,7 +18,7 @@ def run(job: Job) -> None:
 
     config = load_config(job.params["settings"])
     options = read_options(config)
-    results = read_source(files, options)
+    results = read_for_study(files, config)
     plan = plan_study(results, config).model_copy(update={"source": job.params["source"]})
 
     store_results(results, history_file, source_parameters(files, options, results))

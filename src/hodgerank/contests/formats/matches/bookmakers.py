@@ -1,13 +1,13 @@
 """Files with several bookmakers' odds, in columns named by a code and an outcome, such as `PSH`."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.fields import PINNACLE, Choice, SettingNeeded
@@ -27,14 +27,18 @@ from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import number
 
+AVERAGE = "Avg"  # of the whole market
 # The bookmakers whose odds stand in for missing ones, the best first.
-SUBSTITUTES = ["Avg", "BbAv", "B365", "PS", "WH", "BW", "EX", "IW", "LB", "GB", "CB", "SB"]
+SUBSTITUTES = [AVERAGE, "BbAv", "B365", PINNACLE, "WH", "BW", "EX", "IW", "LB", "GB", "CB", "SB"]
+RECENT = np.timedelta64(7, "D")  # the days by which odds are judged to be lacking
 OLD_PINNACLE = "P"  # its code in older files
 AT_CLOSE = "C"  # ends the code of a bookmaker's closing odds
+PINNACLES = [PINNACLE, OLD_PINNACLE, PINNACLE + AT_CLOSE, OLD_PINNACLE + AT_CLOSE]
 MAX_DISAGREEMENT = 0.25  # two bookmakers' chances that differ by more have been mistyped or swapped
 
 # Evidence.
 SUBSTITUTE = "substitute"  # the code of the bookmaker whose odds stand in for the chosen one's
+DISOWNED = "disowned"  # 1 where the average takes the place of Pinnacle's odds
 HAS_BOOKMAKER = "has bookmaker"  # 1 where the file has the chosen bookmaker's columns
 
 
@@ -48,6 +52,10 @@ class Codes(NamedTuple):
     def both(self) -> list[str]:
         return self.early + self.closing
 
+    def with_pinnacle_last(self) -> "Codes":
+        early, closing = [sorted(codes, key=lambda code: code in PINNACLES) for codes in self]
+        return Codes(early, closing)
+
 
 class WithBookmakers(MatchFormat):
     """What the files of tennis-data.co.uk and football-data.co.uk have in common.
@@ -57,12 +65,14 @@ class WithBookmakers(MatchFormat):
         text_columns: The name in the results of each column of text, by the file's name.
         count_columns: The two sides' columns of numbers, by their name in the results.
         also_read: A pattern for the other columns that are needed.
+        pinnacle_disowned: The day from which the publisher says that Pinnacle's odds are stale.
     """
 
     outcomes = ""
     text_columns: Mapping[str, str] = {}
     count_columns: Mapping[str, Sequence[str]] = {}
     also_read = ""
+    pinnacle_disowned = np.datetime64("NaT", "D")
     day_first = True
     other_encoding = "cp1252"
 
@@ -78,7 +88,7 @@ class WithBookmakers(MatchFormat):
         read = [*used, *self.text_columns]
         for pair in self.count_columns.values():
             read += pair
-        read += self._odds_columns(*self._codes(names, self.bookmaker).both)
+        read += self._odds_columns(*self._codes(names, self.bookmaker or PINNACLE).both)
         keys = set(map(column_key, read))
         unread = [name for name in names if column_key(name) not in keys and "_" not in name]
         return [name for name in unread if not re.fullmatch(self.also_read, column_key(name))]
@@ -86,7 +96,7 @@ class WithBookmakers(MatchFormat):
     def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
         """Let the odds settle the decimal mark of the other columns."""
         codes = self._codes(list(table), PINNACLE)
-        return table.with_number_columns(*self._odds_columns(*codes.both))
+        return table.with_number_columns(*self._odds_columns(*codes.early[:3], *codes.closing[:2]))
 
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         further = MatchColumns({}, {})
@@ -104,61 +114,72 @@ class WithBookmakers(MatchFormat):
     def prices(self, table: Table, source: SourceFile) -> MatchColumns:
         """Return the bookmaker's odds, unless `columns` names others.
 
-        A month that mostly lacks them gets another bookmaker's.
+        While most matches lack them, they get another bookmaker's.
         """
-        codes = self._codes(list(table), self.bookmaker)
+        chosen = self.bookmaker or PINNACLE
+        codes = self._codes(list(table), chosen)
         named = super().prices(table, source)
         if "odds" in named.columns or not codes.both:
             return named
-        given = {code: lenient_numbers(table, self._odds_columns(code)) for code in codes.both}
-        plausible = {code: plausible_prices(prices) for code, prices in given.items()}
-        best, *others = codes.early or codes.closing
-        if others:
-            stands_alone = _disagrees(plausible[best], [plausible[code] for code in others])
-            plausible[best][stands_alone] = np.nan
 
-        month, _ = pd.factorize(source.dates(table).astype("datetime64[M]").view(np.int64))
-        odds, code_used = _first_to_price(plausible, codes.both, month)
+        dates = source.dates(table)
+        is_disowned = (dates >= self.pinnacle_disowned) & (self.bookmaker is None)
+        quotes = _Quotes(table, dates, codes, self._odds_columns, ~is_disowned)
+        orders = [(~is_disowned, codes), (is_disowned, codes.with_pinnacle_last())]
+        early = [(rows, order.both) for rows, order in orders]
+        odds, code_used = _first_to_price(quotes.checked, early, dates)
         columns = price_columns("odds", odds)
         if codes.early and codes.closing:
-            at_close, _ = _first_to_price(plausible, codes.closing, month)
+            closing = [(rows, order.closing) for rows, order in orders]
+            at_close, _ = _first_to_price(quotes.plausible, closing, dates)
             at_close[np.isin(code_used, codes.closing)] = np.nan
             columns |= price_columns("closing_odds", at_close)
 
-        is_chosen = np.isin(code_used, [self.bookmaker, OLD_PINNACLE])
-        has_bookmaker = self.bookmaker in given or self.bookmaker + AT_CLOSE in given
+        is_chosen = np.isin(code_used, [chosen, OLD_PINNACLE])
+        is_usual = np.where(is_disowned, code_used == AVERAGE, is_chosen)
+        mistyped = [were_dropped(quotes.given(order[0]), odds) & rows for rows, order in early]
+        has_bookmaker = chosen in codes.early or chosen + AT_CLOSE in codes.closing
         evidence = {
-            SUBSTITUTE: np.where(is_chosen, np.nan, code_used),
-            MISTYPED: were_dropped(given[best], odds),
+            SUBSTITUTE: np.where(is_usual, np.nan, code_used),
+            DISOWNED: is_disowned,
+            MISTYPED: np.any(mistyped, axis=0),
             HAS_BOOKMAKER: np.full(len(table), has_bookmaker),
         }
-        return MatchColumns(columns | named.columns, evidence)
+        return MatchColumns(columns | named.columns, evidence | named.evidence)
 
     def screen(self, audit: Audit) -> None:
         """Refuse a bookmaker that no file has, and count the odds that are another's."""
         evidence = audit.entries.evidence
+        chosen = self.bookmaker or PINNACLE
         is_found = HAS_BOOKMAKER in evidence and (evidence[HAS_BOOKMAKER] == 1).any()
-        if self.bookmaker != PINNACLE and not is_found:
-            columns = ", ".join(self._odds_columns(self.bookmaker))
-            raise SettingNeeded(
-                f"`bookmaker` is {self.bookmaker}, but no file has the columns {columns}"
-            )
+        if chosen != PINNACLE and not is_found:
+            columns = ", ".join(self._odds_columns(chosen))
+            raise SettingNeeded(f"`bookmaker` is {chosen}, but no file has the columns {columns}")
         if SUBSTITUTE not in evidence:
             return
-        for code in evidence[SUBSTITUTE].categories:
-            audit.warn(
-                "{contests} with the odds of {code}, for lack of those of {chosen}",
-                evidence[SUBSTITUTE] == code,
-                "rated, modelled and bet on at those odds",
-                code=code,
-                chosen=self.bookmaker,
-            )
+
+        is_disowned = evidence[DISOWNED] == 1
+        audit.note(
+            "{contests} from {day}, since when the publisher disowns Pinnacle's odds",
+            is_disowned,
+            "the market's average serves, unless `bookmaker` is set",
+            day=self.pinnacle_disowned,
+        )
+        for rows, usual in [(~is_disowned, chosen), (is_disowned, AVERAGE)]:
+            for code in evidence[SUBSTITUTE].categories:
+                audit.warn(
+                    "{contests} with the odds of {code}, for lack of those of {usual}",
+                    rows & (evidence[SUBSTITUTE] == code),
+                    "rated, modelled and bet on at those odds",
+                    code=code,
+                    usual=usual,
+                )
 
     def _odds_columns(self, *codes: str) -> list[str]:
         return [code + outcome for code in codes for outcome in self.outcomes]
 
     def _codes(self, names: list[str], bookmaker: str) -> Codes:
-        """Find the best few codes in a header, starting with the bookmaker's."""
+        """Find the codes in a header, starting with the bookmaker's."""
         others = [OLD_PINNACLE, *SUBSTITUTES] if bookmaker.upper() == PINNACLE else SUBSTITUTES
         others = [code for code in others if column_key(code) != column_key(bookmaker)]
         early = [bookmaker, *others]
@@ -168,7 +189,42 @@ class WithBookmakers(MatchFormat):
         def is_in_header(code: str) -> bool:
             return all(column_key(code + outcome) in keys for outcome in self.outcomes)
 
-        return Codes(list(filter(is_in_header, early))[:3], list(filter(is_in_header, closing))[:2])
+        return Codes(list(filter(is_in_header, early)), list(filter(is_in_header, closing)))
+
+
+class _Quotes:
+    """A file's odds by their code, each of shape (matches, outcomes). They are read when asked for.
+
+    `trusted` is a mask of the matches in which Pinnacle's odds can judge another's.
+    """
+
+    def __init__(
+        self,
+        table: Table,
+        dates: np.ndarray,
+        codes: Codes,
+        columns_of: Callable[[str], list[str]],
+        trusted: np.ndarray,
+    ) -> None:
+        self._codes = codes
+        self._trusted = trusted
+        self.given = cache(lambda code: lenient_numbers(table, columns_of(code)))
+        self.plausible = cache(lambda code: plausible_prices(self.given(code), dates))
+
+    def checked(self, code: str) -> np.ndarray:
+        """Return the plausible odds, less those whose chances are far from all the others'."""
+        prices = self.plausible(code)
+        is_priced = ~np.isnan(prices[:, 0])
+        peers = self._codes.early if code in self._codes.early else self._codes.closing
+        nearest = np.full(len(prices), np.nan)
+        for peer in peers:
+            if (nearest[is_priced] <= MAX_DISAGREEMENT).all():
+                break
+            if peer != code:
+                distance = np.abs(_chances(self.plausible(peer)) - _chances(prices)).max(axis=1)
+                can_judge = self._trusted | (peer not in PINNACLES)
+                nearest = np.fmin(nearest, np.where(can_judge, distance, np.nan))
+        return np.where(nearest[:, None] > MAX_DISAGREEMENT, np.nan, prices)
 
 
 def lenient_numbers(table: Table, columns: Sequence[str]) -> np.ndarray:
@@ -192,24 +248,42 @@ def _lenient_column(table: Table, column: str) -> np.ndarray:
     return table.with_cells(column, blanked).numbers(column, required=False)
 
 
-def _disagrees(prices: np.ndarray, others: list[np.ndarray]) -> np.ndarray:
-    """Return a mask of the matches in which the chances are far from every other bookmaker's."""
-    inverse = 1 / np.array([prices, *others])
-    chances = inverse / inverse.sum(axis=2, keepdims=True)
-    distance = np.abs(chances[1:] - chances[0]).max(axis=2)
-    return np.fmin.reduce(distance) > MAX_DISAGREEMENT
+def _chances(prices: np.ndarray) -> np.ndarray:
+    inverse = 1 / prices
+    return inverse / inverse.sum(axis=1, keepdims=True)
 
 
 def _first_to_price(
-    prices: dict[str, np.ndarray], codes: list[str], month: np.ndarray
+    prices_of: Callable[[str], np.ndarray],
+    orders: Sequence[tuple[np.ndarray, list[str]]],
+    dates: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each match's odds and their code. A code is tried in months still mostly unpriced."""
-    odds = np.full_like(prices[codes[0]], np.nan)
-    code_used = np.full(len(month), None)
-    for code in codes:
-        lacking = np.isnan(odds[:, 0])
-        mostly_lacking = 2 * np.bincount(month, lacking) > np.bincount(month)
-        fill = lacking & mostly_lacking[month] & ~np.isnan(prices[code][:, 0])
-        odds[fill] = prices[code][fill]
-        code_used[fill] = code
-    return odds, code_used
+    """Return each match's odds and their code.
+
+    Args:
+        prices_of: Gives the odds of a code.
+        orders: Masks of matches, each with the codes to try for them. A code is tried on a day if
+            most of those matches of the last `RECENT` days are still unpriced.
+        dates: The matches' dates.
+    """
+    found: list[np.ndarray] = []
+    code_used = np.full(len(dates), None)
+    for rows, codes in orders:
+        lacking = rows.copy()
+        recent_matches = _count_recent(dates, rows)
+        for code in codes:
+            wanted = lacking & (2 * _count_recent(dates, lacking) > recent_matches)
+            if found and not wanted.any():
+                break
+            prices = prices_of(code)
+            fill = wanted & ~np.isnan(prices[:, 0])
+            found.append(np.where(fill[:, None], prices, np.nan))
+            code_used[fill] = code
+            lacking &= ~fill
+    return np.fmax.reduce(found), code_used
+
+
+def _count_recent(dates: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Count for each match the `chosen` ones of the `RECENT` days that end with its own."""
+    days = np.sort(dates[chosen])
+    return np.searchsorted(days, dates, "right") - np.searchsorted(days, dates - RECENT, "right")

@@ -23,22 +23,28 @@ TURN = "turn"  # the match's rank by its sides' names, and then among their meet
 def one_spelling(entries: Entries, name_keys: Callable[[list[str]], list[str]]) -> pd.Categorical:
     """Give each competitor its commonest spelling, among those that have the same key.
 
-    A name that is in two countries or tours gets each as a suffix.
+    A name that is in two countries or tours gets each as a suffix. A namesake who first appears
+    after the known entries changes no earlier name.
     """
     uses = pd.DataFrame({"name": entries["competitor"], "pool": entries.columns.get(POOL, "")})
     groups = uses.groupby(["name", "pool"], observed=True, dropna=False)
     seen = groups.size().reset_index(name="uses")
     seen = seen.astype({"name": object, "pool": object}).fillna("")
     seen["key"] = name_keys(seen["name"].tolist())
+    group = groups.ngroup().to_numpy()
+    seen["precedence"] = entries.precedence(group, len(seen))
+    seen["is_known"] = np.bincount(group, entries.is_known) > 0
+    seen["given_pool"] = seen["pool"].where(seen["pool"] != "")
 
-    by_use = seen.sort_values("uses", ascending=False, kind="stable")
-    names = by_use.groupby("key")["name"].transform("first").sort_index()
-    known_pool = seen["pool"].where(seen["pool"] != "")
-    pools = known_pool.groupby(seen["key"]).transform("nunique")
-    is_shared = (pools > 1) & (names != "")
+    by_key = seen.sort_values("precedence").groupby("key")
+    names = by_key["name"].transform("first").sort_index()
+    first_pool = by_key["given_pool"].transform("first").sort_index()
+    is_elsewhere = seen["given_pool"].notna() & (seen["pool"] != first_pool)
+    known_in_two = (is_elsewhere & seen["is_known"]).groupby(seen["key"]).transform("any")
+    is_shared = (is_elsewhere | known_in_two) & (names != "")
     names = names.mask(is_shared, names + " (" + seen["pool"] + ")")
     spellings = pd.Categorical(names.where(names != "").astype("str"))
-    return spellings.take(groups.ngroup().to_numpy())
+    return spellings.take(group)
 
 
 def identify_matches(entries: Entries) -> np.ndarray:
@@ -65,7 +71,7 @@ def identify_matches(entries: Entries) -> np.ndarray:
         "second": second,
     }
     meeting = _number_meetings(entries, sides, pd.DataFrame(fixtures))
-    slugs = _slugs(names.categories)
+    slugs = _slugs(entries)
     ids = compact_dates(dates) + "-" + slugs[first] + "-v-" + slugs[second]
     is_rematch = meeting > 1
     ids[is_rematch] += [f"-{number}" for number in meeting[is_rematch]]
@@ -110,8 +116,13 @@ def _number_meetings(entries: Entries, sides: np.ndarray, fixtures: pd.DataFrame
     return meeting
 
 
-def _slugs(names: pd.Index) -> np.ndarray:
+def _slugs(entries: Entries) -> np.ndarray:
     """Return each name's part in an id, and last the part of a missing name."""
-    slugs = pd.Series([slug(name) for name in names], dtype=object)
-    is_ambiguous = slugs.duplicated(keep=False)
-    return np.append(slugs.mask(is_ambiguous, np.asarray(names, dtype=object)), "")
+    names = entries["competitor"]
+    texts = np.asarray(names.categories, dtype=object)
+    slugs = pd.Series([slug(name) for name in texts], dtype=object)
+    precedence = pd.Series(entries.precedence(names.codes, len(texts)))
+    is_taken = precedence > precedence.groupby(slugs).transform("min")
+    is_known = np.isin(slugs.index, names.codes[entries.is_known])
+    is_ambiguous = is_taken | (is_taken & is_known).groupby(slugs).transform("any")
+    return np.append(slugs.mask(is_ambiguous, texts), "")

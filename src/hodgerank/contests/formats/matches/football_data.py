@@ -32,6 +32,7 @@ class FootballData(WithBookmakers):
     }
     has_fixtures = True
     outcomes = "HAD"
+    pinnacle_disowned = np.datetime64("2025-07-23")
     text_columns = {"Div": "division", "League": "division", "Country": "country"}
     count_columns = {
         "shots": ["HS", "AS"],

@@ -19,8 +19,14 @@ from hodgerank.contests.formats.entries import (
 from hodgerank.contests.formats.fields import POOL, SIDES, Choice, SettingNeeded
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
+from hodgerank.contests.formats.later_prices import check_later_prices
 from hodgerank.contests.formats.matches import fixtures, scores
-from hodgerank.contests.formats.matches.prices import MISTYPED, MatchColumns, named_prices
+from hodgerank.contests.formats.matches.prices import (
+    MISTYPED,
+    MISTYPED_AT_CLOSE,
+    MatchColumns,
+    named_prices,
+)
 from hodgerank.contests.formats.matches.scores import MatchResults
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.names import TWO_SIDED, general_name
@@ -223,17 +229,10 @@ class MatchFormat(Format):
         entries = audit.entries
         _count_unfinished(audit)
         _count_unpriced(audit)
+        check_later_prices(audit)
         if POOL in entries:  # it goes last
             entries[POOL] = entries.columns.pop(POOL)
-
-        level = entries["won"] == 0.5
-        sport = self.sport
-        if sport == MATCHES:  # two-way odds do not price a draw, so a level result shares the win
-            has_draws = "draw_odds" in entries or bool(level.any() and not audit.has("odds"))
-            sport = sport.model_copy(update={"draws": has_draws})
-        treatment = "an outcome of their own" if sport.draws else "the sides share the win"
-        audit.note("draws", level, treatment)
-        return sport
+        return self.sport
 
 
 def _sides(source: SourceFile) -> tuple[str, str]:
@@ -325,6 +324,9 @@ def _count_unpriced(audit: Audit) -> None:
             "under `columns`"
         )
     audit.warn("{contests} with a mistyped price", mistyped, NOT_MODELLED)
+    if MISTYPED_AT_CLOSE in entries.evidence:
+        at_close = entries.evidence[MISTYPED_AT_CLOSE] == 1
+        audit.warn("{contests} with a mistyped closing price", at_close, "they have none")
     if audit.has("odds"):
         unpriced = np.isnan(entries["odds"]) & ~mistyped
         audit.warn_of_missing("{contests} with no odds", unpriced, NOT_MODELLED)

@@ -3,16 +3,19 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hodgerank.contests.formats.entries import Columns
 from hodgerank.contests.formats.fields import KINDS_OF_ODDS, SettingNeeded
 from hodgerank.contests.formats.racing_spellings import decimal_odds
 from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.markets.interface import CLOSING, ODDS
 from hodgerank.contests.markets.win import DRAW_PRICES
 from hodgerank.io.tables import Table
 
-BOOK_TOLERANCE = 0.1  # a book this far from its file's median has a mistyped price
+BOOK_TOLERANCE = 0.1  # a book this far from its file's median so far has a mistyped price
 MISTYPED = "mistyped"  # evidence: 1 where a match's odds were given, but dropped
+MISTYPED_AT_CLOSE = "mistyped at the close"  # the same of its closing odds
 
 
 class MatchColumns(NamedTuple):
@@ -30,32 +33,57 @@ class MatchColumns(NamedTuple):
 
 
 def named_prices(table: Table, source: SourceFile, sides: tuple[str, str]) -> MatchColumns:
-    """Return each kind of odds that the file's fields give for both sides."""
+    """Return each kind of odds that the file's fields give. Only `odds` must make a whole book."""
     prices = MatchColumns({}, {})
     for kind in KINDS_OF_ODDS:
         of_sides = [f"{side}_{kind}" for side in sides]
         fields = [field for field in [*of_sides, f"draw_{kind}"] if field in source.fields]
         if not fields:
             continue
-        if fields[:2] != of_sides:
+        if kind == ODDS and fields[:2] != of_sides:
             raise SettingNeeded(
                 f"{table.path} has {fields[0]}, so it needs both {' and '.join(of_sides)} "
                 "under `columns`"
             )
-        given = np.column_stack([source.numbers(table, field, decimal_odds) for field in fields])
-        plausible = plausible_prices(given)
-        prices.columns.update(price_columns(kind, plausible))
-        if kind == "odds":
+        columns = dict.fromkeys(of_sides, np.full(len(table), np.nan))
+        columns |= {field: source.numbers(table, field, decimal_odds) for field in fields}
+        given = np.column_stack(list(columns.values()))
+
+        if kind == ODDS:
+            plausible = _plausible_in_either_kind(given, source.dates(table))
             prices.evidence[MISTYPED] = were_dropped(given, plausible)
+            given = plausible
+        elif kind == CLOSING and len(fields) == _outcomes_priced(source):
+            is_whole = ~np.isnan(given).any(axis=1)
+            mistyped = is_whole & were_dropped(given, plausible_prices(given, source.dates(table)))
+            prices.evidence[MISTYPED_AT_CLOSE] = mistyped
+            given[mistyped] = np.nan
+        prices.columns.update(price_columns(kind, given))
     return prices
 
 
-def plausible_prices(prices: np.ndarray) -> np.ndarray:
-    """Return odds of shape (matches, outcomes), all NaN in a match where one is missing or odd."""
+def _plausible_in_either_kind(prices: np.ndarray, dates: np.ndarray) -> np.ndarray:
+    """Apply `plausible_prices`, where a match may lack a draw's price if its sides make a book."""
+    is_two_way = np.isnan(prices) & (np.arange(prices.shape[1]) == 2)
+    plausible = plausible_prices(np.where(is_two_way, np.inf, prices), dates)
+    return np.where(is_two_way, np.nan, plausible)
+
+
+def _outcomes_priced(source: SourceFile) -> int:
+    has_draw = any(f"draw_{kind}" in source.fields for kind in KINDS_OF_ODDS)
+    return 3 if has_draw else 2
+
+
+def plausible_prices(prices: np.ndarray, dates: np.ndarray) -> np.ndarray:
+    """Return odds of shape (matches, outcomes), all NaN in a match where one is missing or odd.
+
+    The usual book is that of the matches up to the same day.
+    """
     book = (1 / np.where(prices >= 1, prices, np.nan)).sum(axis=1)
-    if np.isnan(book).all():
-        return np.full_like(prices, np.nan)
-    usual = np.clip(np.nanmedian(book), 1, 1.2)
+    in_time = np.argsort(dates)
+    medians = pd.Series(book[in_time]).expanding().median().to_numpy()
+    last_of_day = np.searchsorted(dates[in_time], dates, "right") - 1
+    usual = np.clip(medians[last_of_day], 1, 1.2)
     is_plausible = np.abs(book - usual) <= BOOK_TOLERANCE
     return np.where(is_plausible[:, None], prices, np.nan)
 

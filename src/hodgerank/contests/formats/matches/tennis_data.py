@@ -54,7 +54,7 @@ class TennisData(WithBookmakers):
     def merge_names(self, entries: Entries) -> pd.Categorical:
         if "world_rank" not in entries:
             return entries["competitor"]
-        return tennis_names.merged(entries["competitor"], entries["date"], entries["world_rank"])
+        return tennis_names.merged(entries)
 
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         """Add the tour, within which a name is one player, and what tells tournaments apart."""

@@ -3,12 +3,10 @@
 import numpy as np
 
 from hodgerank.contests.formats.audit import NOT_MODELLED, Audit, Mistake
-from hodgerank.contests.formats.fields import KEYS_OF
+from hodgerank.contests.formats.fields import KEYS_OF, PRICES
+from hodgerank.contests.formats.later_prices import DIVIDENDS, check_later_prices
 
-_WITHOUT_PRICE = {
-    "paid_odds": "a bet is paid at `odds`",
-    "closing_odds": "a bet has no closing-line value",
-}
+DIVIDEND_STAKES = (2, 10, 100)  # for which the totes of America, Hong Kong and Japan declare
 _AS_PROBABILITIES = (
     "For implied probabilities from 0 to 1, set `columns: {{{probability}: {column}}}`"
 )
@@ -56,18 +54,16 @@ def check_odds(audit: Audit, incomplete: np.ndarray) -> None:
     audit.warn("books under 100%", modelled & (book < 1 - 1e-9), treatment)
 
 
-def check_price(audit: Audit, field: str) -> None:
-    """Keep the usable values of `paid_odds` or `closing_odds`, and count those that are missing."""
-    _check_kind_of_odds(audit, field)
-    prices = audit.entries[field]
-    treatment = _WITHOUT_PRICE[field]
-    audit.note("{entrants} with no {key}", np.isnan(prices), treatment, key=field)
-    audit.warn("{key} under 1, which are not decimal odds", prices < 1, treatment, key=field)
-    audit.entries[field] = np.where(prices >= 1, prices, np.nan)
+def check_prices(audit: Audit) -> None:
+    """Check any `paid_odds` and `closing_odds`."""
+    for field in PRICES:
+        if field in audit.entries:
+            _check_kind_of_odds(audit, field)
+    check_later_prices(audit)
 
 
 def _check_kind_of_odds(audit: Audit, field: str) -> None:
-    """Refuse probabilities, percentages and odds without the stake, given as another kind."""
+    """Refuse probabilities, percentages, dividends and odds without the stake."""
     key, to_one, probability = KEYS_OF[field]
     words = {"key": key, "to_one": to_one, "probability": probability}
     races = audit.contests
@@ -91,6 +87,13 @@ def _check_kind_of_odds(audit: Audit, field: str) -> None:
     refuse_if_common(_PROBABILITIES, (total > 0) & (total < highest) & (largest < 1))
     is_odd_book = (book < 1) | (book > highest)
     refuse_if_common(_PERCENTAGES, (total > 98) & (total < 100 * highest) & is_odd_book)
+
+    is_whole = ~np.isnan(book) & (races.size > 1)
+    shortest = -races.max(-odds)
+    for stake in DIVIDEND_STAKES:
+        as_odds = book * stake
+        is_dividend = is_whole & (shortest >= stake) & (as_odds > 0.95) & (as_odds < highest)
+        refuse_if_common(DIVIDENDS, is_dividend)
 
     # Only odds under 1 are proof: a high book may be a greedy market's.
     under_one = races.any(odds < 1)

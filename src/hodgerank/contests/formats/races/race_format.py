@@ -174,9 +174,7 @@ class RaceFormat(Format):
         self.check_measures(audit, place, margin)
         entries["margin"] = margin
 
-        for field in PRICES:
-            if field in entries:
-                odds_checks.check_price(audit, field)
+        odds_checks.check_prices(audit)
         field_checks.check_names(audit)
 
     # The parts of `read_entries`.
