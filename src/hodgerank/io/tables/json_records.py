@@ -18,55 +18,60 @@ from hodgerank.io.tables.table import Table
 from hodgerank.io.tables.typed import Values
 from hodgerank.io.text import MAX_LINE, text_blocks
 
-_BETWEEN_RECORDS = re.compile(r"[\s,\[\]]*")
+_RECORD_START = re.compile(r"[^\s,\[\]]|\Z")
 
 
 def read_json(path: Path, request: Request) -> Table:
-    """Read each key as a column, leaving out nested values. Rows are numbered from 1."""
+    """Read each key as a column. Rows are numbered from 1.
+
+    A nested object's keys follow its own, as in `answer.tokens`. Lists are left out.
+    """
     records = list(_records(path, request.options))
     keys = list(dict.fromkeys(key for record in records for key in record))
-    header = request.find_header(path, [Header(list(map(tidy, keys)))])
-    columns = [
-        (
-            name,
-            Values(
-                pd.Series([record.get(keys[index]) for record in records], dtype=object),
-                request.options,
-            ),
-        )
-        for index, name in request.wanted(header).items()
-    ]
+    header = request.find_header(path, [Header([tidy(key) for key in keys])])
+    columns = []
+    for index, name in request.wanted(header).items():
+        key = keys[index]
+        values = pd.Series([record.get(key) for record in records], dtype=object)
+        columns.append((name, Values(values, request.options)))
     rows = np.arange(len(records)) + 1
     return Table(path, request.options, columns, rows, header, pd.Index(rows))
 
 
+def _flatten(record: dict[str, Any], prefix: str, flat: dict[str, Any]) -> None:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            _flatten(value, f"{prefix}{key}.", flat)
+        elif not isinstance(value, list):
+            flat[prefix + key] = value
+
+
 def _records(path: Path, options: TableOptions) -> Iterator[dict[str, Any]]:
-    """Decode one object at a time, since a whole array is often written on one line of any length."""
-    text, row, decode = "", 1, json.JSONDecoder().raw_decode
+    """Decode one object at a time, since a whole array is often written on one long line."""
+    decode = json.JSONDecoder().raw_decode
+    text = ""
+    row = 1
     for block in text_blocks(path, options.encoding, max_line=None):
-        text, end = text + block, 0
-        while (start := _BETWEEN_RECORDS.match(text, end).end()) < len(text):  # type: ignore[union-attr]
+        text += block
+        end = 0
+        while True:
+            start = next(_RECORD_START.finditer(text, end)).start()
+            flat: dict[str, Any] = {}
             try:
                 record, end = decode(text, start)
-                flat = {
-                    key: value
-                    for key, value in record.items()
-                    if not isinstance(value, list | dict)
-                }
-            except (
-                ValueError,
-                RecursionError,
-                AttributeError,
-            ):  # the rest of it may be in the next block
-                break
+                _flatten(record, "", flat)
+            except (ValueError, RecursionError, AttributeError):
+                break  # the rest of it may be in the next block
             if not flat:
                 break
             check_rows(row, path, options.MAX_ROWS)
             yield flat
             row += 1
-        if len(text := text[start:]) > MAX_LINE:
+        text = text[start:]
+        if len(text) > MAX_LINE:
             raise InputError(
-                f"{path}, row {row} is no JSON object within {MAX_LINE:,} characters, which is the limit"
+                f"{path}, row {row} is no JSON object within {MAX_LINE:,} characters, which is the "
+                "limit"
             )
     if text:
         raise InputError(
