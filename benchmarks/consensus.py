@@ -3,8 +3,9 @@
     python benchmarks/consensus.py            # about two minutes
     python benchmarks/consensus.py --survey   # offer igraph every file, for up to a minute each
 
-Times are CPU seconds on one thread, with the compiled code loaded, unless a column says wall. Both solvers start from
-the same tally in memory. igraph is given only the majorities, and its time leaves out the building of its graph.
+Times are CPU seconds on one thread, with the compiled code loaded, unless a column says wall. Both
+solvers start from the same tally in memory. igraph is given only the majorities, and its time
+leaves out the building of its graph.
 """
 
 import argparse
@@ -67,7 +68,10 @@ def median_seconds(work: Callable[[], Any], repeats: int = 3) -> tuple[float, An
 
 
 def solve_with_igraph(wins: np.ndarray) -> tuple[float, float]:
-    """Its seconds and its agreements. The system ends the process that runs this at the peer's limit."""
+    """Its seconds and its agreements.
+
+    The system ends the process that runs this at the peer's limit.
+    """
     limit = int(time.process_time()) + PEER_SECONDS + 1
     resource.setrlimit(resource.RLIMIT_CPU, (limit, limit))
     majorities = np.argwhere(wins > wins.T)
@@ -96,7 +100,8 @@ def proof(path: Path, listed: int, with_peer: bool) -> dict[str, Any]:
     seconds, result = median_seconds(partial(hodgerank.kemeny, tally, time_limit=np.inf))
     if not result.agreements == result.upper_bound == listed:
         sys.exit(
-            f"{path.name}: found {result.agreements} under a bound of {result.upper_bound}, not {listed}"
+            f"{path.name}: found {result.agreements} under a bound of {result.upper_bound}, not "
+            f"{listed}"
         )
     row = {
         "file": path.name,
@@ -156,11 +161,13 @@ def main() -> None:
     values = listed_values()
     provable = {path: value for path, value in values.items() if path.name != "be75eec_150"}
     show(
-        f"Exact Kemeny, with uniqueness (target: twice as fast as igraph {igraph.__version__}; aim: ten times)",
+        f"Exact Kemeny, with uniqueness (target: twice as fast as igraph {igraph.__version__}; "
+        "aim: ten times)",
         [proof(path, value, survey or path.name in PEER_FILES) for path, value in provable.items()],
     )
     show(
-        f"Kemeny with a limit of {TIME_LIMIT} s (target: on time, and within 0.5% of the best known)",
+        f"Kemeny with a limit of {TIME_LIMIT} s (target: on time, and within 0.5% of the best "
+        "known)",
         [limited(path, value) for path, value in values.items() if path.name in LIMITED_FILES],
     )
     show(

@@ -1,9 +1,11 @@
-"""Time plain `hodgerank.rank` beside SciPy's lsqr, and the split into curl and harmonic parts beside its lsmr.
+"""Time plain `hodgerank.rank` beside SciPy's lsqr, and the split into curl and harmonic parts
+beside its lsmr.
 
     python benchmarks/pairs.py [football] [large] [long] [split]   # all take about five minutes
 
-Times are CPU seconds on one thread, with the compiled code loaded. Each peer is told beforehand how many iterations it
-needs, so it spends none on finding out that it is done. docs/performance.md has the figures.
+Times are CPU seconds on one thread, with the compiled code loaded. Each peer is told beforehand how
+many iterations it needs, so it spends none on finding out that it is done. docs/performance.md has
+the figures.
 """
 
 import argparse
@@ -65,7 +67,10 @@ def incidence(games: pd.DataFrame) -> tuple[pd.Index, sp.csr_array]:
 
 
 def rank_by_lsqr(games: pd.DataFrame, iterations: int, *, scaled: bool) -> pd.Series:
-    """`scaled` gives each column unit length, which lsqr's manual advises. The scores are not centred."""
+    """`scaled` gives each column unit length, which lsqr's manual advises.
+
+    The scores are not centred.
+    """
     items, matrix = incidence(games)
     scale = np.maximum(np.bincount(matrix.indices), 1) ** -0.5 if scaled else 1
     if scaled:
@@ -78,7 +83,7 @@ def rank_by_lsqr(games: pd.DataFrame, iterations: int, *, scaled: bool) -> pd.Se
 
 
 def error_measure(games: pd.DataFrame) -> Callable[[pd.Series], float]:
-    """The largest error of some scores, once centred, against a solve to rounding by SciPy alone."""
+    """The largest error of some centred scores, against a solve to rounding by SciPy alone."""
     items, matrix = incidence(games)
     laplacian = (matrix.T @ matrix).tocsr()
     jacobi = sp.diags_array(1 / np.maximum(laplacian.diagonal(), 1))
@@ -96,7 +101,9 @@ def error_measure(games: pd.DataFrame) -> Callable[[pd.Series], float]:
 
 
 def compare_ranking(games: pd.DataFrame, guesses: tuple[int, int], repeats: int) -> None:
-    """lsqr gets the fewest iterations, to 3%, that bring it within the accuracy which `rank` states."""
+    """lsqr gets the fewest iterations, to 3%, that bring it within the accuracy which `rank`
+    states.
+    """
     hodgerank.rank(games.head(1000), plain=True)
     error_of = error_measure(games)
     ours, table = timed(partial(hodgerank.rank, games, plain=True), max(repeats, 3))
@@ -107,7 +114,10 @@ def compare_ranking(games: pd.DataFrame, guesses: tuple[int, int], repeats: int)
         while not (enough and seen_too_few):
             seconds, scores = timed(partial(rank_by_lsqr, games, limit, scaled=scaled), repeats)
             if (error := error_of(scores)) <= accuracy:
-                enough = f"{seconds:8.4f} s, error {error:.1e}, {limit} iterations: {seconds / ours:.1f} times"
+                enough = (
+                    f"{seconds:8.4f} s, error {error:.1e}, {limit} iterations: "
+                    f"{seconds / ours:.1f} times"
+                )
                 limit -= step
             else:
                 seen_too_few, limit = True, limit + step
@@ -128,7 +138,8 @@ def football() -> None:
     winners = outcomes[np.sign(games["margin"]) + 1].tolist()
     seconds, fitted = timed(lambda: evalica.bradley_terry(games["a"], games["b"], winners), 3)
     print(
-        f"  evalica         {seconds:8.4f} s, {fitted.iterations} iterations (Bradley-Terry: another model)"
+        f"  evalica         {seconds:8.4f} s, {fitted.iterations} iterations (Bradley-Terry: "
+        "another model)"
     )
     codes = incidence(games)[1].indices.reshape(-1, 2)
     wins = [*codes[games["margin"] > 0].tolist(), *codes[games["margin"] < 0, ::-1].tolist()]
@@ -154,7 +165,8 @@ def large() -> None:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         peak = fresh.submit(peak_gigabytes_of_ranking).result()
     print(
-        f"large: 10 million comparisons of a million items; rank's process peaks at {peak:.2f} GB, frame included"
+        f"large: 10 million comparisons of a million items; rank's process peaks at {peak:.2f} GB, "
+        "frame included"
     )
     compare_ranking(large_games(), guesses=(43, 14), repeats=1)
     print("  choix and evalica would each hold a dense matrix of the items, 8 TB")
@@ -176,7 +188,8 @@ def split(iterations: int) -> None:
         write_history(read_results([DATA / "racing" / "britain-ireland.csv.gz"]), history, {})
         whole = window_complex(history, WINDOW, RatingParameters())[1]
     print(
-        f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, {len(list_triangles(whole)):,} triangles"
+        f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, "
+        f"{len(list_triangles(whole)):,} triangles"
     )
     residual = residual_flow(whole, 1e-7)
     ours, harmonic = timed(lambda: harmonic_part(whole, residual), 3)
@@ -186,7 +199,8 @@ def split(iterations: int) -> None:
         seconds, found = timed(partial(share_by_lsmr, whole, residual, iterations, scaled=scaled))
         verdict = "over" if abs(found - share) > 1e-3 else "at most"
         print(
-            f"  {name:15} {seconds:8.2f} s, off by {found - share:.4f}: {verdict} {seconds / ours:.1f} times"
+            f"  {name:15} {seconds:8.2f} s, off by {found - share:.4f}: {verdict} "
+            f"{seconds / ours:.1f} times"
         )
 
 
@@ -210,7 +224,8 @@ def long(items: int = 1_000_000) -> None:
                 timed(partial(hodgerank.rank, games, plain=plain))[0] for plain in (True, False)
             )
             print(
-                f"a {shape} of {items:,} items, {label}: plain {plain:.1f} s, default {default:.1f} s",
+                f"a {shape} of {items:,} items, {label}: plain {plain:.1f} s, default "
+                f"{default:.1f} s",
                 flush=True,
             )
 

@@ -1,9 +1,10 @@
-"""Measure `hodgerank.rank` on votes: accuracy, calibration and speed, beside choix, evalica and arena-rank.
+"""Measure `hodgerank.rank` on votes: accuracy, calibration and speed, beside choix, evalica and
+arena-rank.
 
     python benchmarks/votes.py [order] [loss] [coverage] [cycles] [asking] [arena] [million]
 
-`loss` and `arena` need the `bench` extra, and `arena` also needs arena-rank, which pins its own NumPy. All the parts
-take about ten minutes. Times are CPU seconds, and every simulation is seeded.
+`loss` and `arena` need the `bench` extra, and `arena` also needs arena-rank, which pins its own
+NumPy. All the parts take about ten minutes. Times are CPU seconds, and every simulation is seeded.
 """
 
 import argparse
@@ -60,7 +61,8 @@ def rated_schedule(seed: int, items: int, games: int) -> tuple[pd.DataFrame, np.
 
 def order() -> None:
     print(
-        "Kendall's tau on 100 items, 30 runs: default | ridge Bradley-Terry at the best of 0.01, 0.1, 1 | plain"
+        "Kendall's tau on 100 items, 30 runs: default | ridge Bradley-Terry at the best of 0.01, "
+        "0.1, 1 | plain"
     )
     settings: list[dict[str, Any]] = [
         {},
@@ -141,7 +143,8 @@ def peer_chances(train: pd.DataFrame, test: pd.DataFrame) -> Iterator[tuple[str,
 
 def loss() -> None:
     print(
-        "Log loss on a held-out fifth of the votes. Each peer gets the setting that is best on the held-out votes."
+        "Log loss on a held-out fifth of the votes. Each peer gets the setting that is best on "
+        "the held-out votes."
     )
     for name, tables in real_votes():
         losses: dict[str, list[float]] = {}
@@ -207,7 +210,8 @@ CLUSTERS = [(12, 30), (200, 10), (200, 30), (200, 300)]
 
 def cycles() -> None:
     print(
-        "Share of 500 runs with p <= 0.05 where there are no cycles, and of 25 runs with cycles of size 1"
+        "Share of 500 runs with p <= 0.05 where there are no cycles, and of 25 runs with cycles "
+        "of size 1"
     )
     cases: list[tuple[dict[str, Any], dict[str, Any]]] = [
         *(({"kind": kind, "games": games}, {}) for kind in SCHEDULES[:3] for games in (12, 200)),
@@ -237,7 +241,8 @@ def cycles() -> None:
 
 def asking(items: int = 50, batch: int = 25, budget: int = 2000, runs: int = 20) -> None:
     print(
-        f"Mean tau on {items} items in {runs} runs, asking {batch} pairs at a time after 100 random ones"
+        f"Mean tau on {items} items in {runs} runs, asking {batch} pairs at a time after 100 "
+        "random ones"
     )
     curves = np.zeros((2, (budget - 100) // batch + 1))
     for seed in range(runs):
@@ -247,11 +252,9 @@ def asking(items: int = 50, batch: int = 25, budget: int = 2000, runs: int = 20)
                 np.random.default_rng([seed, 1]),
             )
             for step in range(curves.shape[1]):
-                curves[suggested, step] += (
-                    tau(hodgerank.rank(votes, shrink_to="mean"), truth) / runs
-                )
+                curves[suggested, step] += tau(hodgerank.rank(votes), truth) / runs
                 pairs = (
-                    hodgerank.next_pairs(votes, batch, shrink_to="mean")[["a", "b"]].to_numpy().T
+                    hodgerank.next_pairs(votes, batch)[["a", "b"]].to_numpy().T
                     if suggested
                     else None
                 )

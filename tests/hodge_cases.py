@@ -29,7 +29,9 @@ def dense(games):
 
 
 def dense_harmonic(weights, flows):
-    """On the edges in sorted order: the residual's projection on the null space of δ1. For moderate weights."""
+    """On the edges in sorted order: the residual's projection on the null space of δ1. For moderate
+    weights.
+    """
     a, b = np.nonzero(np.triu(weights))
     number = {edge: place for place, edge in enumerate(zip(a, b, strict=True))}
     rows = [np.zeros(len(a))]

@@ -8,7 +8,10 @@ SCHEDULES = ["uniform", "matchmaking", "unequal", "baselines"]
 
 
 def schedule(kind, truth, rows, random):
-    """Return who meets whom. Under `matchmaking` an opponent's chance falls by e for each 0.3 between the scores."""
+    """Return who meets whom.
+
+    Under `matchmaking` an opponent's chance falls by e for each 0.3 between the scores.
+    """
     items = len(truth)
     if kind == "uniform":
         a = random.integers(items, size=rows)
@@ -45,10 +48,12 @@ def simulate(
     ties=0.0,
     margins=False,
 ):
-    """Return a table of about `games` comparisons for each item, and the true scores, which are standard normal.
+    """Return a table of about `games` comparisons for each item, and the true scores, which are
+    standard normal.
 
-    Each voter's scores differ from the truth by a normal error of size `taste`. `cycles` is the size of an effect
-    like rock, paper and scissors. The result is `outcome`, or `margin` with a noise of 2.
+    Each voter's scores differ from the truth by a normal error of size `taste`. `cycles` is the
+    size of an effect like rock, paper and scissors. The result is `outcome`, or `margin` with a
+    noise of 2.
     """
     random = np.random.default_rng(seed)
     truth = random.normal(size=items)
@@ -69,7 +74,9 @@ def simulate(
 
 
 def population_scores(truth, taste):
-    """Return the scores that endless votes on a uniform schedule would give, when voters' tastes differ."""
+    """Return the scores that endless votes on a uniform schedule would give, when voters' tastes
+    differ.
+    """
     nodes, weights = np.polynomial.hermite_e.hermegauss(20)
     wins = (expit((truth[:, None] - truth)[..., None] + np.sqrt(2) * taste * nodes) @ weights).mean(
         axis=1

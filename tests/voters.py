@@ -10,7 +10,10 @@ from hodgerank.pairwise.readers.ballots import Ballots
 
 
 def mallows(random, voters, items, dispersion):
-    """Insert each item in turn. The result has a row of utilities per voter, and item 0 is the best."""
+    """Insert each item in turn.
+
+    The result has a row of utilities per voter, and item 0 is the best.
+    """
     places = np.zeros((voters, items))
     for item in range(1, items):
         place = random.choice(item + 1, voters, p=softmax(dispersion * np.arange(item + 1)))
@@ -28,7 +31,10 @@ def thurstone(random, voters, items, spread):
 
 
 def election(random, model, voters, items, strength, form="complete"):
-    """Return a tally and its best item. Ballots are complete, or hold the `top` three, or a random `subset` of four."""
+    """Return a tally and its best item.
+
+    Ballots are complete, or hold the `top` three, or a random `subset` of four.
+    """
     names = random.permutation(items)
     places = (-model(random, voters, items, strength)).argsort(axis=1).argsort(axis=1) + 1
     if form == "top":

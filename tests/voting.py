@@ -39,7 +39,9 @@ def optimal_orders(wins):
 
 
 def optimum_and_count(wins):
-    """The most agreements and the number of orders that have them, for whole wins and up to about 16 items."""
+    """The most agreements and the number of orders that have them, for whole wins and up to about
+    16 items.
+    """
     members = (np.arange(1 << len(wins))[:, None] >> np.arange(len(wins))) & 1
     over, sizes = members @ (wins - np.diag(wins.diagonal())).T, members.sum(axis=1)
     best, count = np.zeros(len(members)), np.ones(len(members))

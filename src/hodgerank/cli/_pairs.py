@@ -23,6 +23,11 @@ _ROLES = (
     "loser",
     "names",
     "scores",
+    "wins",
+    "voter",
+    "item",
+    "place",
+    "rating",
     "margin",
     "outcome",
     "weight",
@@ -41,6 +46,7 @@ def add_pairs_options(
     add("--loser", metavar="COLUMN", help="the item that lost")
     add("--names", nargs=2, metavar=("A", "B"), help="the two items, with a column for the result")
     add("--scores", nargs=2, metavar=("A", "B"), help="what each of them scored")
+    add("--wins", nargs=2, metavar=("A", "B"), help="how often each of them won")
     add("--margin", metavar="COLUMN", help="how much the first beat the second by")
     add(
         "--outcome", metavar="COLUMN", help="1 if the first won, 0 if the second did, 0.5 for a tie"
@@ -58,13 +64,20 @@ def add_pairs_options(
 
 
 def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> None:
-    add = parser.add_argument_group("ballots and tables of scores").add_argument
-    formats = ["pairs", "preflib", "ranks", "ratings", "choices", "scores", *more_formats]
+    add = parser.add_argument_group("a row for each voter (or race) and item").add_argument
+    add("--voter", metavar="COLUMN", help="the voter, judge or race")
+    add("--item", metavar="COLUMN", help="what was judged, or who ran")
+    add("--place", metavar="COLUMN", help="its place, with 1 for the best")
+    add("--rating", metavar="COLUMN", help="or its rating, where higher is better")
+
+    add = parser.add_argument_group("ballots, tables of scores, and a matrix of wins").add_argument
+    formats = ["pairs", "matrix", "preflib", "ranks", "ratings", "choices", "scores", *more_formats]
     add("--format", choices=formats, help="what the file holds (default: detected)")
     add(
         "--unranked",
         choices=["last", "unseen"],
-        help="an item left off a ballot loses to those on it (an election), or is not compared (a judge saw a subset)",
+        help="an item left off a ballot loses to those on it (an election), or is not compared "
+        "(a judge saw a subset)",
     )
     for name, text in [
         (
@@ -92,6 +105,7 @@ def add_files(parser: argparse.ArgumentParser, picture: str) -> None:
     )
     add_output(parser)
     add_pairs_options(parser, dates=True)
+    add_ballot_options(parser)
 
 
 def check_outputs(args: argparse.Namespace) -> None:
@@ -106,20 +120,21 @@ def check_outputs(args: argparse.Namespace) -> None:
 def write_outputs(
     args: argparse.Namespace, table: "pd.DataFrame", columns: Sequence[str], plot: str
 ) -> None:
-    """Save the picture that the function named `plot` draws, and the table with `columns` rounded to their accuracy."""
+    """Save the table, with `columns` rounded, and the picture by the function named `plot`."""
+    # pandas and Matplotlib are imported late, so that `--help` starts at once.
     from hodgerank.io.tables import write_csv
 
     if args.plot:
         from hodgerank.pairwise.hodge import pictures
 
         pictures.save_picture(getattr(pictures, plot)(table), args.plot)
-    accuracy = min(
-        attrs["accuracy"] for attrs in table.attrs.get("groups", {None: table.attrs}).values()
-    )
+    groups = table.attrs.get("groups", {None: table.attrs})
+    accuracy = min(attrs["accuracy"] for attrs in groups.values())
     decimals = -math.floor(math.log10(accuracy))
-    rounded = {
-        column: table[column].round(decimals) + 0.0 for column in columns if column in table
-    }  # no -0
+    rounded = {}
+    for column in columns:
+        if column in table:
+            rounded[column] = table[column].round(decimals) + 0.0  # no negative zero
     write_csv(table.assign(**rounded), args.output, float_format="%.15g")
 
 

@@ -35,7 +35,8 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
 
 
 def given_options(args: argparse.Namespace, names: Collection[str]) -> dict[str, Any]:
-    return {name: value for name in names if (value := getattr(args, name, None)) is not None}
+    values = {name: getattr(args, name, None) for name in names}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def table_options(args: argparse.Namespace) -> "TableOptions":

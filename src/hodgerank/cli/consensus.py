@@ -77,13 +77,13 @@ def run(args: argparse.Namespace) -> None:
 
     settings = given_options(args, RULE_OPTIONS["posterior"])
     for name in settings:
-        if args.rule not in (
-            rules := [rule for rule, names in RULE_OPTIONS.items() if name in names]
-        ):
+        rules = [rule for rule, names in RULE_OPTIONS.items() if name in names]
+        if args.rule not in rules:
             raise InputError(
                 f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}"
             )
-    if not (limit := settings.get("time_limit", TIME_LIMIT)) > 0:
+    limit = settings.get("time_limit", TIME_LIMIT)
+    if not limit > 0:
         raise InputError(f"--time-limit must be above zero, not {limit:g}")
     refuse_overwriting(args.output, args.file)
     tally = hodgerank.read_tally(args.file, **source_options(args))
@@ -111,22 +111,34 @@ def run(args: argparse.Namespace) -> None:
 
 def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
     total = tally.total
-    yield f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of {total:,.12g} comparisons"
+    yield (
+        f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of "
+        f"{total:,.12g} comparisons"
+    )
     if rule == "kemeny" and result.optimal:
         yield {
             True: "Proved optimal, and unique.",
             False: "Proved optimal, but not unique: another ranking agrees with as many.",
-            None: "Proved optimal. Time ran out before it was known whether another ranking is too.",
+            None: (
+                "Proved optimal. Time ran out before it was known whether another ranking is too."
+            ),
         }[result.unique]
     elif rule == "kemeny":
         yield (
-            f"Not proved optimal within the time limit: the upper bound is {result.upper_bound:,.12g}, "
+            "Not proved optimal within the time limit: the upper bound is "
+            f"{result.upper_bound:,.12g}, "
             f"a gap of {result.gap:,.12g} ({result.gap / result.upper_bound:.2%})."
         )
     elif rule == "borda" and not result.balanced:
-        yield "Pairs were not all compared equally often, so Borda's winner need not be the likeliest best."
+        yield (
+            "Pairs were not all compared equally often, so Borda's winner need not be the "
+            "likeliest best."
+        )
     elif rule == "condorcet" and result.looped:
-        yield "The heuristic came back to an earlier state and was stopped: the ranking is by majorities won."
+        yield (
+            "The heuristic came back to an earlier state and was stopped: the ranking is by "
+            "majorities won."
+        )
     elif rule == "posterior":
         if result.accuracy is None:
             model = (
@@ -135,10 +147,17 @@ def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
         else:
             model = f"an accuracy of {result.accuracy:.6g}"
             if tally.ballots and tally.ballots.design_effect() > 1:
-                yield "On ballots, --accuracy is that of neighbours in the true ranking. Leave it out if unsure."
+                yield (
+                    "On ballots, --accuracy is that of neighbours in the true ranking. Leave it "
+                    "out if unsure."
+                )
         yield f"The chances are {'exact' if result.exact else 'sampled'}, for {model}."
-        if (error := result.table["standard_error"].max()) > MAX_STANDARD_ERROR:
-            yield f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before relying on them."
+        error = result.table["standard_error"].max()
+        if error > MAX_STANDARD_ERROR:
+            yield (
+                f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before "
+                "relying on them."
+            )
 
 
 def _as_json(rule: str, result: "Consensus") -> str:

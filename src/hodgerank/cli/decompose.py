@@ -1,6 +1,7 @@
 """Split pairwise results into what a ranking explains and what goes round in circles.
 
-Writes one row per pair. Its flow runs uphill: it is how much better b is than a, and `winner` names the one ahead.
+Writes one row per pair. Its flow runs uphill: it is how much better b is than a, and `winner`
+names the one ahead.
   gradient   what the scores explain: b's less a's
   curl       what goes round triangles
   harmonic   what goes only round longer cycles
@@ -8,7 +9,8 @@ Writes one row per pair. Its flow runs uphill: it is how much better b is than a
 examples:
   hodgerank decompose votes.csv
   hodgerank decompose votes.csv --cycles 5 --plot parts.png
-  hodgerank decompose games.csv --names home away --scores home_goals away_goals --worst-triangles 10
+  hodgerank decompose games.csv --names home away --scores for against --worst-triangles 10
+  hodgerank decompose ratings.csv --voter user --item film --rating stars
 """
 
 import argparse
@@ -63,8 +65,11 @@ def run(args: argparse.Namespace) -> None:
     if args.worst_pairs is None and args.worst_triangles is None:
         with progress("Decomposing"):
             table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
-        shares = f"cyclicity {ratio(table.attrs['cyclicity'])}, harmonic share {ratio(table.attrs['harmonic_share'])}"
-        log.info(f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; {shares}")
+        log.info(
+            f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; "
+            f"cyclicity {ratio(table.attrs['cyclicity'])}, "
+            f"harmonic share {ratio(table.attrs['harmonic_share'])}"
+        )
     elif args.plot or args.walks or args.cycles is not None:
         raise InputError(
             "--plot, --cycles and --walks are for the whole table, not the worst pairs or triangles"

@@ -1,39 +1,35 @@
-"""Score and rank items from votes, games or ballots, and say how far to trust the ranking.
+"""Score and rank items from votes, games, races or ratings, and say how far to trust the ranking.
 
-Writes each item's score and rank, their 95% intervals, and its number of comparisons. For votes a difference of scores
-is the log odds of a win; for margins it is the expected margin. Scores and ranks compare only within a component: a
-group of items that comparisons link.
+Writes each item's score and rank, their 95% intervals, and its number of comparisons. For votes
+and races a difference of scores is the log odds of a win; for margins and ratings it is the
+expected difference. Scores and ranks compare only within a component: a group of items that
+comparisons link.
 
 examples:
   hodgerank rank votes.csv --plot ranking.png
-  hodgerank rank battles.jsonl --elo --cluster judge --by category
-  hodgerank rank games.csv --names home away --scores home_goals away_goals --home --predict fixtures.csv
-  hodgerank rank votes.csv --cluster voter --outlying-voters 10
+  hodgerank rank battles.jsonl --elo --cluster judge --cluster prompt --by category
+  hodgerank rank games.csv --names home away --scores for against --home --predict fixtures.csv
+  hodgerank rank results.csv --voter race --item driver --place position
+  hodgerank rank counts.csv --names a b --wins wins_a wins_b --reference original --jod
   hodgerank rank games.csv --plain
 """
 
 import argparse
 import logging
-import math
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import hodgerank
 from hodgerank.cli._pairs import (
-    add_ballot_options,
     add_files,
     check_outputs,
-    ratio,
     source_options,
     write_outputs,
 )
+from hodgerank.cli._ranking_notes import notes
 from hodgerank.cli._tables import given_options, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 log = logging.getLogger(__name__)
 
@@ -44,32 +40,38 @@ MODEL = [
     "decay_days",
     "counts",
     "covariate",
+    "relative",
     "home",
     "neutral",
     "cluster",
     "by",
 ]
-RANKING = ["level", "elo", "bootstrap", "seed", "plain", "reweight", "floor", "passes"]
+RANKING = [
+    "level",
+    "reference",
+    "elo",
+    "jod",
+    "bootstrap",
+    "seed",
+    "plain",
+    "reweight",
+    "floor",
+    "passes",
+]
 OTHER_TABLES = ["predict_pairs", "next_pairs", "outlying_votes", "outlying_voters"]
 MAX_GROUPS_NOTED = 20
-CENTRES = {
-    "mean": "the mean",
-    "opponents": "each item's opponents",
-    "both": "the mean and each item's opponents",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_files(parser, "the top 30 of the largest component")
     parser.add_argument("--by", metavar="COLUMN", help="rank each of its groups separately")
-    add_ballot_options(parser)
     flag: dict[str, Any] = {"action": "store_const", "const": True}
 
     add = parser.add_argument_group("the model").add_argument
     add(
         "--model",
         choices=["logit", "probit", "linear"],
-        help="default: logit for votes, linear for margins",
+        help="default: logit for votes and places, linear for margins and ratings",
     )
     add(
         "--prior",
@@ -79,8 +81,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add(
         "--shrink-to",
-        choices=list(CENTRES),
-        help="the prior's centre (default: chosen by the data)",
+        choices=["mean", "opponents", "both"],
+        help=(
+            "the prior's centre (default: chosen by the data, with intervals that allow for either)"
+        ),
     )
     add(
         "--home",
@@ -106,12 +110,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar=("A", "B"),
         help="one that is A less B",
     )
+    add("--relative", **flag, help="divide each such difference by A plus B")
     add("--counts", **flag, help="a margin of weight n is n separate comparisons")
-    add("--elo", **flag, help="give scores on the Elo scale, with a mean of 1000")
+
+    add = parser.add_argument_group("the scale of the scores").add_argument
+    add("--reference", metavar="ITEM", help="measure scores and intervals against this item")
+    add("--elo", **flag, help="the Elo scale, with the mean or the reference at 1000")
+    add("--jod", **flag, help="just-objectionable differences, where 1 is a 75%% preference")
 
     add = parser.add_argument_group("intervals for scores and ranks").add_argument
     add("--level", type=float, help="their coverage (default: 0.95)")
-    add("--cluster", metavar="COLUMN", help="the voter or prompt, whose rows are not independent")
+    add(
+        "--cluster",
+        action="append",
+        metavar="COLUMN",
+        help="the voter or prompt, whose rows are not independent; give it twice for both",
+    )
     add(
         "--bootstrap",
         type=int,
@@ -120,11 +134,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--seed", type=int, help="for --bootstrap (default: 0)")
 
-    add = (
-        parser.add_argument_group("another table instead of the ranking")
-        .add_mutually_exclusive_group()
-        .add_argument
-    )
+    others = parser.add_argument_group("another table instead of the ranking")
+    add = others.add_mutually_exclusive_group().add_argument
     add(
         "--predict",
         dest="predict_pairs",
@@ -154,73 +165,43 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     check_outputs(args)
-    model, ranking, other = (given_options(args, names) for names in (MODEL, RANKING, OTHER_TABLES))
-    if other:
-        if unused := [*ranking, *(["plot"] if args.plot else [])]:
-            raise InputError(
-                f"--{unused[0]} is for the ranking, and has no effect on another table"
-            )
-        if args.predict_pairs:
-            refuse_overwriting(args.output, args.predict_pairs)
-        ((function, argument),) = other.items()
-        with progress("Fitting"):
-            table = getattr(hodgerank, function)(
-                args.pairs, argument, **model, **source_options(args)
-            )
-        if function == "next_pairs":
-            log.info(
-                "Rank the answers with --shrink-to mean, since these pairs were chosen from the results so far."
-            )
-        from hodgerank.io.tables import write_csv
-
-        write_csv(table, args.output, float_format="%.7g")
+    options = given_options(args, MODEL) | source_options(args)
+    ranking = given_options(args, RANKING)
+    if not given_options(args, OTHER_TABLES):
+        _write_ranking(args, options | ranking)
         return
+    unused = given_options(args, [*RANKING, "plot"])
+    if unused:
+        name = next(iter(unused))
+        raise InputError(f"--{name} is for the ranking, and has no effect on another table")
+    _write_other_table(args, options)
 
+
+def _write_ranking(args: argparse.Namespace, options: dict[str, Any]) -> None:
     if args.plot and args.by:
         raise InputError("--plot draws one ranking, so it cannot be used with --by")
     with progress("Ranking"):
-        table = hodgerank.rank(args.pairs, **model, **ranking, **source_options(args))
-    groups = table.attrs.get("groups", {None: table.attrs})
-    for label, attrs in list(groups.items())[:MAX_GROUPS_NOTED]:
-        for note in _notes(table[table[args.by] == label] if args.by else table, attrs):
-            log.info(f"{args.by} {label}: {note}" if args.by else note)
-    if len(groups) > MAX_GROUPS_NOTED:
-        log.info(
-            f"Notes on the other {len(groups) - MAX_GROUPS_NOTED:,} groups are in the attrs of hodgerank.rank."
-        )
+        table = hodgerank.rank(args.pairs, **options)
+    if args.by:
+        groups = table.attrs["groups"]
+        for label in list(groups)[:MAX_GROUPS_NOTED]:
+            for note in notes(table[table[args.by] == label], groups[label]):
+                log.info(f"{args.by} {label}: {note}")
+        others = len(groups) - MAX_GROUPS_NOTED
+        if others > 0:
+            log.info(f"Notes on the other {others:,} groups are in the attrs of hodgerank.rank.")
+    else:
+        for note in notes(table, table.attrs):
+            log.info(note)
     write_outputs(args, table, ["score", "score_low", "score_high"], "plot_ranking")
 
 
-def _notes(table: "pd.DataFrame", attrs: dict[str, Any]) -> Iterator[str]:
-    if attrs["model"] == "plain":
-        yield f"{len(table):,} items; cyclicity {ratio(attrs['cyclicity'])} (0 if the scores fit every margin)"
-    elif not attrs["cyclicity"] > 0 and table["score_low"].isna().all():
-        yield f"{len(table):,} items. The scores fit every margin exactly, which leaves no noise to give intervals."
-    else:
-        prior = (
-            f"a prior of {attrs['prior']:g} towards {CENTRES[attrs['shrink_to']]}"
-            if attrs["prior"]
-            else "no prior"
-        )
-        yield f"{len(table):,} items; {attrs['model']} model with {prior}."
-        if attrs["uneven_noise"]:
-            yield "Margins are noisier in mismatches, which were given less weight."
-        for name, effect in attrs["effects"].items():
-            yield "Effect of {}: {estimate:.4g} ({low:.4g} to {high:.4g}).".format(name, **effect)
-        yield _cycles_note(attrs)
-    if (components := table["component"].nunique()) > 1:
-        yield f"They form {components:,} separate components. Scores and ranks compare only within one."
-    if unrated := table["score"].isna().sum():
-        yield f"Items with no score, as none of their rows counts: {unrated:,}."
+def _write_other_table(args: argparse.Namespace, options: dict[str, Any]) -> None:
+    from hodgerank.io.tables import write_csv  # late, so that `--help` need not import pandas
 
-
-def _cycles_note(attrs: dict[str, Any]) -> str:
-    if math.isnan(p := attrs["cycles_p"]) or math.isnan(attrs["cyclicity"]):
-        return "These comparisons do not allow a test for cycles."
-    verdict = (
-        "More cycles than chance would give" if p <= 0.05 else "No sign of cycles beyond chance"
-    )
-    figures = (
-        f"cyclicity {attrs['cyclicity']:.2f}, against {attrs['chance_cyclicity']:.2f} by chance"
-    )
-    return f"{verdict} ({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'}): {figures}."
+    if args.predict_pairs:
+        refuse_overwriting(args.output, args.predict_pairs)
+    ((function, argument),) = given_options(args, OTHER_TABLES).items()
+    with progress("Fitting"):
+        table = getattr(hodgerank, function)(args.pairs, argument, **options)
+    write_csv(table, args.output, float_format="%.7g")

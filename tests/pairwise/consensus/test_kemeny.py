@@ -67,7 +67,7 @@ def test_against_every_order(draw):
 
 @pytest.mark.parametrize("bound", [TriangleBound, CycleBound])
 def test_branching_alone_finds_the_optimum_and_its_ties_and_never_bounds_it_out(bound, monkeypatch):
-    """Local search would find these optima at once, and so hide a branch that was wrongly closed."""
+    """Local search would find these optima at once, and so hide a wrongly closed branch."""
     monkeypatch.setattr(search, "_bound_for", bound)
     monkeypatch.setattr(search, "descend", lambda *_: 0.0)
     monkeypatch.setattr(search, "ROUNDS_BEFORE_LOCAL_SEARCH", np.inf)
@@ -98,7 +98,9 @@ def test_subsets_give_the_two_best_orders():
 
 
 def test_a_symmetric_tournament_is_proved():
-    """No order of Paley's tournament on 19 items keeps more than 107 of its arcs, though the relaxation keeps 114."""
+    """No order of Paley's tournament on 19 items keeps more than 107 of its arcs, though the
+    relaxation keeps 114.
+    """
     wins = np.isin((np.arange(19) - np.arange(19)[:, None]) % 19, np.arange(1, 19) ** 2 % 19)
     result = kemeny(tally(wins))
     assert (result.agreements, result.optimal, result.unique) == (107, True, False)

@@ -7,7 +7,10 @@ from voting import FIGURE_1
 
 from hodgerank import InputError, TableOptions, Tally, kemeny, read_tally
 
-HEADER = "# NUMBER ALTERNATIVES: 3\n# NUMBER VOTERS: 7\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: B: 2\n"
+HEADER = (
+    "# NUMBER ALTERNATIVES: 3\n# NUMBER VOTERS: 7\n# ALTERNATIVE NAME 1: A\n# ALTERNATIVE NAME 2: "
+    "B: 2\n"
+)
 HEADER += "# ALTERNATIVE NAME 3: NA\n"
 BALLOTS = HEADER + "4: 1,{2,3}\n2: 3, 1\n1: 2,{},3\n"
 WINS = [[0, 4, 4], [0, 0, 1], [2, 0, 0]]
@@ -83,7 +86,7 @@ def test_a_bad_file_is_refused_with_its_place(tmp_path, name, text, message):
 
 
 def test_column_options_are_not_silently_ignored(tmp_path):
-    with pytest.raises(InputError, match="no columns to pick with weight"):
+    with pytest.raises(InputError, match=r"weight has no effect on .*a PrefLib file"):
         read(tmp_path, "votes.toi", BALLOTS, weight="w")
 
 

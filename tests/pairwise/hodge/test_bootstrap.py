@@ -74,14 +74,3 @@ def test_a_lone_comparison_gets_no_interval(caplog):
     table = rank(games, plain=True, bootstrap=40).set_index("item")
     assert table["score_low"].isna().to_dict() == {"A": False, "B": False, "C": True}
     assert "too narrow: 3 of 3" in caplog.text
-
-
-@pytest.mark.parametrize("shrink_to", ["mean", "both", "opponents"])
-def test_replicates_that_reuse_the_fits_factor_agree_with_new_factors(shrink_to, monkeypatch):
-    votes = simulate(0, 30, 6)[0]
-    refactored = rank(votes, bootstrap=40, home=True, shrink_to=shrink_to)
-    monkeypatch.setattr("hodgerank.pairwise.hodge.model.hessian.MAX_REFACTORED_ITEMS", 0)
-    reused = rank(votes, bootstrap=40, home=True, shrink_to=shrink_to)
-    pd.testing.assert_frame_equal(
-        reused.filter(like="score"), refactored.filter(like="score"), rtol=0, atol=0.01
-    )

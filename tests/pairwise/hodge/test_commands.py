@@ -55,6 +55,18 @@ def test_names_stay_text_and_scores_show_no_noise(run):
             "rank",
             {"covariate": ["x", ("a", "x")], "by": "v"},
         ),
+        ("rank --cluster v --cluster a", "rank", {"cluster": ["v", "a"]}),
+        (
+            "rank --model probit --jod --reference 2 --covariate-pair a x --relative",
+            "rank",
+            {
+                "model": "probit",
+                "jod": True,
+                "reference": 2,
+                "covariate": [("a", "x")],
+                "relative": True,
+            },
+        ),
         ("rank --prior 2 --shrink-to both", "rank", {"prior": 2, "shrink_to": "both"}),
         ("rank --predict pairs.csv", "predict_pairs", {"fixtures": "pairs.csv"}),
         ("rank --next-pairs 3", "next_pairs", {"top": 3}),
@@ -108,11 +120,20 @@ def test_an_option_that_would_do_nothing_is_refused(run):
     )
 
 
-def test_the_notes_give_the_verdict_on_cycles(run):
+def test_the_notes_claim_a_cycle_only_where_there_is_one(run):
     circle = "winner,loser,weight\nrock,scissors,10\nscissors,paper,10\npaper,rock,10\n"
-    assert "More cycles than chance would give (p < 0.001)" in run("rank", circle)[2]
+    notes = run("rank", circle)[2]
+    assert "fits poorly (p < 0.001)" in notes
+    assert "cycle: " in notes and "rock > scissors" in notes
+    ordered = "winner,loser,weight\nA,B,90\nB,A,10\nB,C,90\nC,B,10\nA,C,88\nC,A,12\n"
+    assert (
+        "fits poorly (p < 0.001), but no clear majorities form a cycle" in run("rank", ordered)[2]
+    )
     perfect = "".join(f"{a},{b}\n" for b in range(16) for a in range(b))
-    assert "No sign of cycles" in run("rank", "winner,loser\n" + perfect)[2]
+    assert (
+        "No sign that one score for each item fits poorly"
+        in run("rank", "winner,loser\n" + perfect)[2]
+    )
 
 
 @pytest.mark.parametrize("command", ["rank", "decompose"])
@@ -187,7 +208,7 @@ def test_a_group_with_one_voter_gets_scores_but_no_intervals(run, options):
     text = TOPICS + "A,B,1,u,tiny\nB,C,1,u,tiny\nC,A,1,u,tiny\n"
     status, out, errors = run("rank", text, "--by", "topic", "--cluster", "voter", *options)
     table = pd.read_csv(io.StringIO(out))
-    assert status == 0 and table["score"].notna().all() and "tiny: No sign of cycles" not in errors
+    assert status == 0 and table["score"].notna().all() and "tiny: No sign" not in errors
     assert table["score_low"].isna().tolist() == [True] * 3 + [False] * 3
 
 

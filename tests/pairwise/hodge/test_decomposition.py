@@ -89,7 +89,9 @@ def test_one_far_triangle_turns_a_harmonic_flow_into_curl(way):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_light_edges_get_right_parts(seed):
-    """Against exact fractions: the harmonic part is what is left after projecting on each triangle's curl."""
+    """Against exact fractions: the harmonic part is what is left after projecting on each
+    triangle's curl.
+    """
     games = random_games(seed, items=14, rows=48, orders=30)
     edges, d1 = decompose(games), hodgerank.operators(games).d1.toarray()
     exact = np.vectorize(Fraction, otypes=[object])

@@ -7,12 +7,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from hodgerank import rank
-from hodgerank.pairwise.hodge.model import empirical_bayes, hessian
+from hodgerank.pairwise.hodge.model import hessian
 from hodgerank.pairwise.hodge.model.banded import narrow_bandwidth, narrow_order
 
 
 def grid(length, width, slope=0.0, spread=1.0, copies=1):
-    """Return margins between neighbours in separate grids, whose items are numbered at random, and the true scores."""
+    """Return margins between neighbours in separate grids, whose items are numbered at random, and
+    the true scores.
+    """
     rng = np.random.default_rng(0)
     item = rng.permutation(copies * length * width).reshape(copies, length, width)
     a, b = np.append(item[:, :-1], item[:, :, :-1]), np.append(item[:, 1:], item[:, :, 1:])
@@ -81,15 +83,6 @@ def test_the_default_keeps_a_steady_trend_along_a_long_grid(slope, spread):
     assert np.polyfit(truth, scores, 1)[0] == pytest.approx(1, abs=0.1)
 
 
-def test_a_pilot_search_finds_the_same_prior(monkeypatch):
-    games = grid(3000, 3)[0].assign(wind=lambda games: np.sin(games.index))
-    whole = rank(games, covariate="wind")
-    monkeypatch.setattr(empirical_bayes, "PILOT_ABOVE", 3000)
-    assert rank(games, covariate="wind").attrs["prior"] == pytest.approx(
-        whole.attrs["prior"], rel=0.06
-    )
-
-
 @pytest.mark.parametrize("plain", [False, True])
 def test_ties_and_equal_components_of_a_long_graph_go_by_name(plain):
     games = grid(100, 1, copies=3)[0].assign(margin=0.0)
@@ -106,14 +99,3 @@ hodgerank.rank(votes), hodgerank.rank(votes, plain=True)
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True)
-
-
-def test_a_pilot_stretch_with_no_noise_does_not_mislead(monkeypatch):
-    a = np.repeat(np.arange(4000), 2)
-    margin = np.random.default_rng(0).normal(size=4001)[a] + np.random.default_rng(1).normal(
-        size=len(a)
-    )
-    games = pd.DataFrame({"a": a, "b": a + 1, "margin": margin * (np.abs(a - 2000) < 1500)})
-    whole = rank(games)
-    monkeypatch.setattr(empirical_bayes, "PILOT_ABOVE", 3000)
-    assert rank(games).attrs["prior"] == pytest.approx(whole.attrs["prior"], rel=0.1)

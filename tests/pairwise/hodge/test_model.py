@@ -91,7 +91,7 @@ def test_the_order_is_as_good_as_ridge_bradley_terry(kind):
     assert ours > max(ridge) + (0.03 if kind == "matchmaking" else -0.005)
 
 
-@pytest.mark.parametrize(("kind", "centre"), [("uniform", "mean"), ("matchmaking", "opponents")])
+@pytest.mark.parametrize(("kind", "centre"), [("uniform", "mean"), ("matchmaking", "both")])
 def test_large_and_small_problems_are_fitted_alike(monkeypatch, kind, centre):
     votes = simulate(0, 400, 30, kind)[0]
     exact = rank(votes, home=True).sort_values("item")
@@ -181,20 +181,6 @@ def test_predicted_chances_are_calibrated():
         predicted += predict_pairs(votes, fixtures)["chance"].tolist()
         true += expit(truth[fixtures.a] - truth[fixtures.b]).tolist()
     assert np.polyfit(predicted, true, 1)[0] == pytest.approx(1, abs=0.07)
-
-
-def test_ballots_are_ranked_as_their_pairs_clustered_by_voter():
-    orders = ["ABC"] * 6 + ["BAC"] * 3 + ["CAB"] * 2
-    survey = pd.DataFrame([list(order) for order in orders], columns=["Rank1", "Rank2", "Rank3"])
-    rows = [
-        (voter, order[i], order[j])
-        for voter, order in enumerate(orders)
-        for i, j in [(0, 1), (0, 2), (1, 2)]
-    ]
-    expected = rank(pd.DataFrame(rows, columns=["voter", "winner", "loser"]), cluster="voter")
-    pd.testing.assert_frame_equal(rank(survey), expected)
-    counts = survey.value_counts().rename("weight").reset_index()
-    pd.testing.assert_frame_equal(rank(counts), expected)
 
 
 def test_ballots_that_leave_items_out_need_unranked(request):

@@ -181,7 +181,8 @@ def test_refusals(games, options, message):
 
 def test_ranking_starts_no_mpi_and_loads_neither_numba_nor_matplotlib():
     code = (
-        "import sys, pandas, hodgerank; hodgerank.rank(pandas.DataFrame({'winner': [1], 'loser': [2]}));"
+        "import sys, pandas, hodgerank; "
+        "hodgerank.rank(pandas.DataFrame({'winner': [1], 'loser': [2]}));"
         "print({'mpi4py', 'petsc4py', 'matplotlib', 'numba'} & sys.modules.keys())"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,4 +1,6 @@
-"""Seeded checks that the intervals and tests are calibrated. benchmarks/votes.py measures them more precisely."""
+"""Seeded checks that the intervals and tests are calibrated. benchmarks/votes.py measures them more
+precisely.
+"""
 
 import numpy as np
 import pandas as pd
@@ -45,6 +47,22 @@ def test_clusters_restore_the_coverage():
         for cluster in (None, "voter")
     )
     assert naive < 0.85 and 0.93 < clustered < 0.97
+
+
+def test_two_clusters_allow_for_both_voters_and_prompts():
+    def coverage(cluster):
+        shares = []
+        for seed in range(20):
+            games, truth = simulate(seed, 12, 400, voters=20, taste=1, margins=True)
+            random = np.random.default_rng([seed, 1])
+            games["prompt"] = random.integers(20, size=len(games))
+            suits = random.normal(0, 1.5, (20, 12))
+            games["margin"] += suits[games.prompt, games.a] - suits[games.prompt, games.b]
+            shares.append(covered(rank(games, cluster=cluster), truth)[0])
+        return np.mean(shares)
+
+    assert coverage("voter") < 0.85
+    assert 0.92 < coverage(["voter", "prompt"]) < 0.98
 
 
 @pytest.mark.parametrize("cluster", [None, "voter"])

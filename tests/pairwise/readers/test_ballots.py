@@ -56,7 +56,8 @@ def test_preflibs_old_format(saved, name):
         "id,Ash,Birch,Cedar / x,1e+00,2e+00,3e+00 / y,2,1,3 / z,1,3,2 / Total,4,6,8",
         "id,Cedar,Birch,Ash,age / 1,3,2,1,30 / 2,3,1,2,2 / 3,2,3,1,3",
         ",Ash,Birch,Cedar / 0,1.0,2.0,3.0 / 1,2.0,1.0,3.0 / 2,1.0,3.0,2.0",
-        "Tree poll, 2024 /  / Name;Ash;Birch;Cedar;Why / Jo;1;2;3;tall, green / Al;2;1;3; / Bo;1;3;2;",
+        "Tree poll, 2024 /  / Name;Ash;Birch;Cedar;Why / Jo;1;2;3;tall, green / Al;2;1;3; / "
+        "Bo;1;3;2;",
         "Q [Ash],Q [Birch],Q [Cedar],Again?,Sure? / 1st,2nd,3rd,Yes,Yes"
         " / Second choice,First choice,Third choice,No,Yes / Rank 1,Rank 3,Rank 2,No,No",
         "Finished,Q1_1,Q1_2,Q1_3 / Finished,Rank - Ash,Rank - Birch,Rank - Cedar / "
@@ -64,9 +65,12 @@ def test_preflibs_old_format(saved, name):
         + " / 1,1,2,3 / 1,2,1,3 / 1,1,3,2",
         "3rd choice,1st choice,2nd choice / Cedar,Ash,Birch / Cedar,Birch,Ash / Birch,Ash,Cedar",
         "first,second,third / Ash,Birch,Cedar / Birch,Ash,Cedar / Ash,Cedar,Birch",
-        "Tree [1],Tree [2],Tree [3],Tree [4] / Ash,undervote,Birch,Cedar / Birch,Ash,Birch,Cedar / Ash,Cedar,Birch",
-        "Model,MMLU,GSM8K,Code,Average / Ash,71.5,50%,0.9,1 / Birch,70.25*,60%,0.1,2 / Cedar,9 ± 1,8%,0.5,3",
-        "method,Top-1,Error ↓,Recall / Ash,3,0.2,30 / Birch,2,0.1,10 / Cedar,0,0.3,20 / Mean,1.7,0.2,20",
+        "Tree [1],Tree [2],Tree [3],Tree [4] / Ash,undervote,Birch,Cedar / Birch,Ash,Birch,Cedar "
+        "/ Ash,Cedar,Birch",
+        "Model,MMLU,GSM8K,Code,Average / Ash,71.5,50%,0.9,1 / Birch,70.25*,60%,0.1,2 / Cedar,9 ± "
+        "1,8%,0.5,3",
+        "method,Top-1,Error ↓,Recall / Ash,3,0.2,30 / Birch,2,0.1,10 / Cedar,0,0.3,20 / "
+        "Mean,1.7,0.2,20",
     ],
 )
 def test_the_layouts_that_people_export(saved, text):

@@ -112,3 +112,8 @@ def test_unix_times_are_dates(read, times):
         "winner,loser,tstamp\nx,z,{}\nz,x,{}".format(*times), date="tstamp", with_dates=True
     )
     assert pairs.date.astype(str).tolist() == ["2024-05-21T00:00:00", "2024-05-22T00:00:00"]
+
+
+def test_a_flag_of_draws_counts_beside_a_winner_and_a_loser(read):
+    pairs = read("winner,loser,Draw\nAsh,Birch,TRUE\nAsh,Birch,TRUE\nBirch,Ash,FALSE")
+    assert pairs.margin.tolist() == [0, 0, 1]

@@ -1,1 +1,3 @@
-"""Young's rules for ranking and choice (Optimal Ranking and Choice from Pairwise Comparisons, 1986)."""
+"""Young's rules for ranking and choice (Optimal Ranking and Choice from Pairwise Comparisons,
+1986).
+"""

@@ -1,7 +1,9 @@
-"""The interface of the triangle and cycle bounds, and the proximal method of multipliers that both use.
+"""The interface of the triangle and cycle bounds, and the proximal method of multipliers that both
+use.
 
-Each variable has a `point` in [-1, 1], and a trial value: the point plus its step size times its residual margin.
-Coordinate ascent sets the duals so that the clipped trial values are feasible; then the point moves there.
+Each variable has a `point` in [-1, 1], and a trial value: the point plus its step size times its
+residual margin. Coordinate ascent sets the duals so that the clipped trial values are feasible;
+then the point moves there.
 """
 
 from typing import Protocol
@@ -15,7 +17,8 @@ OVER_RELAXATION = 1.4
 
 
 class Bound(Protocol):
-    """A relaxation whose state carries over from one set of fixed pairs to the next, as a warm start.
+    """A relaxation whose state carries over from one set of fixed pairs to the next, as a warm
+    start.
 
     `fixed[i, j]` is +1 if i must be before j, -1 if after, and 0 if the pair is free.
     """
@@ -24,7 +27,9 @@ class Bound(Protocol):
     """Above the diagonal, the margins less the share of the duals."""
 
     def tighten(self, fixed: np.ndarray) -> float:
-        """Do one round of work, and return a bound on the score of the orders that agree with `fixed`."""
+        """Do one round of work, and return a bound on the score of the orders that agree with
+        `fixed`.
+        """
 
     def rounded(self) -> np.ndarray:
         """Round the fractional point to an order."""
@@ -37,9 +42,11 @@ class Bound(Protocol):
 def step_sizes(
     margins: np.ndarray, sides: np.ndarray, point: np.ndarray, variables: np.ndarray
 ) -> np.ndarray:
-    """Return how far a unit of residual moves each of the `variables`, which index the other arrays.
+    """Return how far a unit of residual moves each of the `variables`, which index the other
+    arrays.
 
-    A large margin takes a shorter step. A variable that `sides` fixes takes none, and is pinned in `point`.
+    A large margin takes a shorter step. A variable that `sides` fixes takes none, and is pinned in
+    `point`.
     """
     total, free, steps = 0.0, 0, np.zeros(len(margins))
     for index in variables:

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 from hodgerank.pairwise.consensus.result import Consensus, apply_rule, result_fields
 from hodgerank.pairwise.consensus.sources import Source, read_tally
 from hodgerank.pairwise.consensus.tally import Tally
-from hodgerank.pairwise.readers.ballots import SourceOptions
+from hodgerank.pairwise.readers.sources import SourceOptions
 from hodgerank.ties import rank_scores
 
 
@@ -17,7 +17,10 @@ class BordaResult(Consensus):
     winners: list[Any]
     """All the items that tie for first."""
     balanced: bool
-    """Whether every pair was compared equally often. If not, the winner need not be the likeliest best."""
+    """Whether every pair was compared equally often.
+
+    If not, the winner need not be the likeliest best.
+    """
 
 
 def borda(source: Source, **options: Unpack[SourceOptions]) -> BordaResult:
@@ -31,7 +34,8 @@ def borda(source: Source, **options: Unpack[SourceOptions]) -> BordaResult:
         The ranking with its scores, and the winners.
 
     >>> import pandas as pd
-    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"]})
+    >>> votes["weight"] = [7, 4, 10, 1, 6, 5]
     >>> borda(votes).table
       item  rank  score  wins  losses
     0    B     1    6.0  14.0     8.0

@@ -9,21 +9,28 @@ from hodgerank.pairwise.consensus.graphs import components_in_order, strong_comp
 from hodgerank.pairwise.consensus.result import Consensus, apply_rule, result_fields
 from hodgerank.pairwise.consensus.sources import Source, read_tally
 from hodgerank.pairwise.consensus.tally import Tally
-from hodgerank.pairwise.readers.ballots import SourceOptions
+from hodgerank.pairwise.readers.sources import SourceOptions
 
 
 @dataclass(frozen=True)
 class CondorcetResult(Consensus):
-    """`table` adds `majorities`: the number of items that each has a majority over, before any reversal."""
+    """`table` adds `majorities`: the number of items that each has a majority over, before any
+    reversal.
+    """
 
     reversals: list[tuple[Any, Any]]
     """The majorities reversed, as winner and loser, in turn."""
     looped: bool
-    """Whether the heuristic came back to an earlier state. The ranking is then by majorities won."""
+    """Whether the heuristic came back to an earlier state.
+
+    The ranking is then by majorities won.
+    """
 
 
 def condorcet(source: Source, **options: Unpack[SourceOptions]) -> CondorcetResult:
-    """Reverse the smallest majority that lies on a cycle, until none is left. This is not always optimal.
+    """Reverse the smallest majority that lies on a cycle, until none is left.
+
+    This is not always optimal.
 
     Of equal majorities, the one whose pair of names sorts first is reversed.
 
@@ -35,7 +42,8 @@ def condorcet(source: Source, **options: Unpack[SourceOptions]) -> CondorcetResu
         The ranking and the reversals that led to it.
 
     >>> import pandas as pd
-    >>> result = condorcet(pd.DataFrame({"winner": [*"ABC"], "loser": [*"BCA"], "weight": [1, 3, 2]}))
+    >>> votes = pd.DataFrame({"winner": [*"ABC"], "loser": [*"BCA"], "weight": [1, 3, 2]})
+    >>> result = condorcet(votes)
     >>> result.ranking, result.reversals
     (['B', 'C', 'A'], [('A', 'B')])
     """
@@ -64,8 +72,8 @@ def _reverse_cycles(
 ) -> tuple[list[tuple[int, int]], bool]:
     """Reverse majorities in `beats`, in place. Return the reversals and whether they loop.
 
-    No reversal puts a new pair on a cycle. So a reversed pair that is still on one is still the smallest, and would be
-    reversed back: that is the only way to revisit a state.
+    No reversal puts a new pair on a cycle. So a reversed pair that is still on one is still the
+    smallest, and would be reversed back: that is the only way to revisit a state.
     """
     reversals: list[tuple[int, int]] = []
     while True:
@@ -73,7 +81,8 @@ def _reverse_cycles(
         if reversals and labels[reversals[-1][0]] == labels[reversals[-1][1]]:
             return reversals, True
         candidates = np.where((sizes > 0) & (labels[:, None] == labels), sizes, np.inf)
-        if (smallest := candidates.min()) == np.inf:
+        smallest = candidates.min()
+        if smallest == np.inf:
             return reversals, False
         i, j = divmod(int((candidates <= smallest + error).argmax()), len(beats))
         reversals.append((i, j) if beats[i, j] else (j, i))

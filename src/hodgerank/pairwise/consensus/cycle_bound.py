@@ -1,7 +1,7 @@
 """Upper bounds for sparse data, where cycles are long and most pairs do not matter.
 
-As in `triangle_bound`, but with a variable only for each majority, an arc: +1 if the order keeps it, else -1. No order
-keeps a whole cycle, so a cycle of k arcs sums to k - 2 at most.
+As in `triangle_bound`, but with a variable only for each majority, an arc: +1 if the order keeps
+it, else -1. No order keeps a whole cycle, so a cycle of k arcs sums to k - 2 at most.
 """
 
 import heapq
@@ -85,7 +85,9 @@ def _violated(
     hashes: np.ndarray,
     known: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the arcs and lengths of new cycles whose cuts sum to less than one, by Dijkstra's algorithm."""
+    """Return the arcs and lengths of new cycles whose cuts sum to less than one, by Dijkstra's
+    algorithm.
+    """
     size, limit = len(first_arc) - 1, 1 - 1e-5
     seen = set(known)
     arcs, lengths = [0][:0], [0][:0]

@@ -1,6 +1,7 @@
 """Local search for good orders: move one item at a time to its best place.
 
-`margins[i, j]` is how many more times i beat j than j beat i. An order's score sums it over every i before j.
+`margins[i, j]` is how many more times i beat j than j beat i. An order's score sums it over every i
+before j.
 """
 
 import numpy as np
@@ -63,8 +64,8 @@ def iterate(
 ) -> None:
     """Run iterated local search from `order`, and leave the best order found in `best`.
 
-    A row of `swaps` holds the pairs of places to swap before one descent. A slightly worse result is kept too,
-    which lets the search escape a local optimum.
+    A row of `swaps` holds the pairs of places to swap before one descent. A slightly worse result
+    is kept too, which lets the search escape a local optimum.
     """
     now, record = score(margins, order), score(margins, best)
     trial = order.copy()

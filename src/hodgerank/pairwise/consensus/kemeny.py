@@ -13,7 +13,7 @@ from hodgerank.pairwise.consensus.result import Consensus, apply_rule, result_fi
 from hodgerank.pairwise.consensus.search import Search
 from hodgerank.pairwise.consensus.sources import Source, read_tally
 from hodgerank.pairwise.consensus.tally import Tally
-from hodgerank.pairwise.readers.ballots import SourceOptions
+from hodgerank.pairwise.readers.sources import SourceOptions
 from hodgerank.progress import progress
 
 TIME_LIMIT = 60.0
@@ -36,10 +36,12 @@ def kemeny(
         **options: How to read `source`, as for `read_tally`.
 
     Returns:
-        The ranking. If it is not proved `optimal`, `gap` says how many more agreements another could have.
+        The ranking. If it is not proved `optimal`, `gap` says how many more agreements another
+        could have.
 
     >>> import pandas as pd
-    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"]})
+    >>> votes["weight"] = [7, 4, 10, 1, 6, 5]
     >>> result = kemeny(votes)
     >>> result.ranking, result.agreements, result.optimal, result.unique
     (['A', 'B', 'C'], 23.0, True, True)
@@ -59,7 +61,8 @@ def kemeny(
 def _kemeny(tally: Tally, deadline: float, time_limit: float) -> KemenyResult:
     margins = tally.margins("Kemeny's rule")
 
-    # An optimal order sides with every majority between strong components, so each is a problem of its own.
+    # An optimal order sides with every majority between strong components, so each is a problem of
+    # its own.
     parts = components_in_order(margins > 0)
     searches = {
         index: Search(margins[np.ix_(part, part)])

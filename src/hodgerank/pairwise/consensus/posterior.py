@@ -15,7 +15,8 @@ from hodgerank.pairwise.consensus.sources import Source, read_tally
 from hodgerank.pairwise.consensus.subsets import MAX_SUBSET_ITEMS, exact_first
 from hodgerank.pairwise.consensus.tally import Tally
 from hodgerank.pairwise.consensus.voters import ballot_evidence
-from hodgerank.pairwise.readers.ballots import SourceOptions, rank_difference
+from hodgerank.pairwise.readers.ballots import rank_difference
+from hodgerank.pairwise.readers.sources import SourceOptions
 from hodgerank.ties import rank_scores
 
 MAX_SAMPLED = 500
@@ -24,10 +25,16 @@ SAME_CHANCE = 0.01
 
 @dataclass(frozen=True)
 class PosteriorResult(Consensus):
-    """`table` adds `probability` and `standard_error`. Items are ranked by their chance of being first."""
+    """`table` adds `probability` and `standard_error`.
+
+    Items are ranked by their chance of being first.
+    """
 
     accuracy: float | None
-    """The chance that a comparison is right, given or estimated. None for ballots, or with reliabilities."""
+    """The chance that a comparison is right, given or estimated.
+
+    None for ballots, or with reliabilities.
+    """
     exact: bool
 
 
@@ -40,13 +47,15 @@ def posterior(
     time_limit: float = TIME_LIMIT,
     **options: Unpack[SourceOptions],
 ) -> PosteriorResult:
-    """Compute each item's chance of being the best: exactly for up to 22 items, and by sampling for more.
+    """Compute each item's chance of being the best: exactly for up to 22 items, and by sampling for
+    more.
 
     Args:
         source: Pairs, ballots or scores, as a DataFrame, a path or a `Tally`.
-        accuracy: The chance that a comparison is right. By default it is estimated from Kemeny's ranking.
-            For ballots, the default allows for each voter's comparisons being dependent; a given accuracy is the
-            chance that a voter orders two neighbours of the true ranking rightly, in Mallows's model.
+        accuracy: The chance that a comparison is right. By default it is estimated from Kemeny's
+            ranking. For ballots, the default allows for each voter's comparisons being dependent; a
+            given accuracy is the chance that a voter orders two neighbours of the true ranking
+            rightly, in Mallows's model.
         seed: The seed for sampling.
         sweeps: The length of each sampling run. More give smaller standard errors.
         time_limit: Seconds allowed for finding Kemeny's ranking.
@@ -56,7 +65,8 @@ def posterior(
         The items in order of their chances, and the accuracy used.
 
     >>> import pandas as pd
-    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"], "weight": [7, 4, 10, 1, 6, 5]})
+    >>> votes = pd.DataFrame({"winner": [*"ABBCAC"], "loser": [*"BACBCA"]})
+    >>> votes["weight"] = [7, 4, 10, 1, 6, 5]
     >>> posterior(votes, accuracy=0.6).table
       item  rank  probability  standard_error
     0    A     1     0.665240             0.0
@@ -79,15 +89,17 @@ def _posterior(
     tally: Tally, accuracy: float | None, seed: int, sweeps: int | None, time_limit: float
 ) -> PosteriorResult:
     evidence = tally.margins("the chance of being first", MAX_SAMPLED)
+    design_effect = tally.ballots.design_effect() if tally.ballots and accuracy is None else 1.0
     if accuracy:
         evidence *= math.log(accuracy / (1 - accuracy))
-    elif tally.ballots and (design_effect := tally.ballots.design_effect()) > 1:
+    elif tally.ballots and design_effect > 1:
         evidence = ballot_evidence(tally.wins.toarray(), design_effect)
     elif not tally.log_odds:
         accuracy, log_odds = _estimate_accuracy(tally, time_limit)
         evidence *= log_odds
 
-    exact = (size := len(evidence)) <= MAX_SUBSET_ITEMS
+    size = len(evidence)
+    exact = size <= MAX_SUBSET_ITEMS
     chances, errors = (
         (exact_first(evidence), np.zeros(size)) if exact else sample_first(evidence, seed, sweeps)
     )
@@ -97,18 +109,26 @@ def _posterior(
 
 
 def _difference(last: pd.DataFrame, unseen: pd.DataFrame) -> str | None:
-    """Describe a change of rank, or else the largest change of a chance, if it exceeds `SAME_CHANCE`."""
+    """Describe a change of rank, or else the largest change of a chance, if it exceeds
+    `SAME_CHANCE`.
+    """
     both = last.merge(unseen, on="item")
     noise = 3 * np.hypot(both["standard_error_x"], both["standard_error_y"])
     excess = (both["probability_x"] - both["probability_y"]).abs() - noise
-    if (found := rank_difference(last, unseen)) or excess.max() <= SAME_CHANCE:
+    found = rank_difference(last, unseen)
+    if found or excess.max() <= SAME_CHANCE:
         return found
     item, if_last, if_unseen = both.loc[excess.idxmax(), ["item", "probability_x", "probability_y"]]
-    return f"{item!r} has a chance of {if_last:.0%} if they come last, and {if_unseen:.0%} if they are unseen"
+    return (
+        f"{item!r} has a chance of {if_last:.0%} if they come last, and {if_unseen:.0%} if they "
+        "are unseen"
+    )
 
 
 def _estimate_accuracy(tally: Tally, time_limit: float) -> tuple[float, float]:
-    """Return the accuracy by Laplace's rule, and its log odds, which stay finite if the accuracy rounds to 1."""
+    """Return the accuracy by Laplace's rule, and its log odds, which stay finite if the accuracy
+    rounds to 1.
+    """
     right = kemeny(tally, time_limit=time_limit).agreements
     return (right + 1) / (tally.total + 2), math.log(
         (right + 1) / (max(tally.total - right, 0) + 1)

@@ -42,7 +42,9 @@ def apply_rule(
     tally: Tally,
     difference: Callable[[pd.DataFrame, pd.DataFrame], str | None] = rank_difference,
 ) -> Result:
-    """Apply a rule, under both readings if ballots leave items out, and raise if `difference` finds one."""
+    """Apply a rule, under both readings if ballots leave items out, and raise if `difference` finds
+    one.
+    """
     if not (tally.ballots and tally.ballots.undecided):
         return rule(tally)
     return under_either_reading(

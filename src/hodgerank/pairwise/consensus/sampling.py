@@ -1,8 +1,8 @@
 """The chance of being first by Gibbs sampling over orders, with parallel tempering.
 
-Strong evidence splits the likely orders into groups that no single move connects. So each run keeps replicas at
-rising temperatures, which exchange orders. Runs start at random and are independent: their spread gives
-the standard error, and shows it when they have not mixed.
+Strong evidence splits the likely orders into groups that no single move connects. So each run keeps
+replicas at rising temperatures, which exchange orders. Runs start at random and are independent:
+their spread gives the standard error, and shows it when they have not mixed.
 """
 
 import math
@@ -24,7 +24,10 @@ WORK = 4e8
 def sample_first(
     evidence: np.ndarray, seed: int, sweeps: int | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the chances and their standard errors. A sweep redraws each item's place; the first half are burn-in."""
+    """Return the chances and their standard errors.
+
+    A sweep redraws each item's place; the first half are burn-in.
+    """
     size = len(evidence)
     span = max(2 * np.abs(evidence).max(), 1.0)  # the hottest replica has no log odds above a half
     affordable = int(np.clip(3 * WORK / (RUNS * MIN_SWEEPS * size**2), 4, MAX_REPLICAS))
@@ -87,7 +90,10 @@ def _sweep(
 def _redraw(
     row: np.ndarray, order: np.ndarray, item: int, strength: float, draw: float, weights: np.ndarray
 ) -> float:
-    """Draw `item`'s place given the order of the rest. Returns its chance of first: less noisy than a count."""
+    """Draw `item`'s place given the order of the rest.
+
+    Returns its chance of first: less noisy than a count.
+    """
     source, passed, level, largest = 0, 0, 0.0, 0.0
     weights[0] = 0.0
     for place in range(len(order)):

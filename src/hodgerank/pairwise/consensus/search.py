@@ -1,6 +1,8 @@
-"""Branch and bound for the best order of one strong component, in steps short enough to stop on time.
+"""Branch and bound for the best order of one strong component, in steps short enough to stop on
+time.
 
-Steps are measured in work and never in seconds, so a search that finishes gives the same order on every run.
+Steps are measured in work and never in seconds, so a search that finishes gives the same order on
+every run.
 """
 
 from collections.abc import Iterator
@@ -17,17 +19,21 @@ from hodgerank.pairwise.consensus.triangle_bound import TriangleBound
 NOISE = 1e-12
 """Rounding error allowed for in a score or a bound, as a share of all the margins."""
 RESOLUTION = 1e-10
-"""Where margins are not whole numbers, scores closer than this share of all the margins are equal."""
+"""Where margins are not whole numbers, scores closer than this share of all the margins are equal.
+"""
 ROUNDS_BEFORE_LOCAL_SEARCH = 10
 ROUNDS_BEFORE_SUBSETS = 300
 """The bounds are weak on symmetric cycles, but with few items every subset can be tried instead."""
-# (rounds, share): a branch is split once that many rounds have closed less than that share of its slack.
+# (rounds, share): a branch is split once that many rounds have closed less than that share of its
+# slack.
 ROOT_PATIENCE = (6, 0.02)
 BRANCH_PATIENCE = (1, 0.2)
 
 
 class Search:
-    """The state of a search: the best order so far, an upper bound, and whether a second order ties with it."""
+    """The state of a search: the best order so far, an upper bound, and whether a second order ties
+    with it.
+    """
 
     def __init__(self, margins: np.ndarray) -> None:
         margins, start = _capped_with_start(margins)
@@ -91,7 +97,8 @@ class Search:
             expected = progress * (self._slack(bound) + self._step / 10)
             if len(bounds) > rounds and bounds[-1 - rounds] - bounds[-1] < expected:
                 i, j = relaxation.branching_pair(fixed)
-                # The last is explored first: the likelier side, unless only a tie can still be found.
+                # The last is explored first: the likelier side, unless only a tie can still be
+                # found.
                 sides = (1, -1) if self._can_only_tie(bound) else (-1, 1)
                 self._open[-1:] = [(bound, _with_pair(fixed, i, j, side)) for side in sides]
                 return
@@ -110,14 +117,19 @@ class Search:
         self._open.pop()
 
     def _slack(self, bound: float) -> float:
-        """Return how far `bound` exceeds the target score: the best, or one step more once a tie is known."""
+        """Return how far `bound` exceeds the target score: the best, or one step more once a tie is
+        known.
+        """
         return bound + self._noise - self._score - (self._step if self.tied else 0.0)
 
     def _can_only_tie(self, bound: float) -> bool:
         return bound + self._noise < self._score + self._step
 
     def _allows_several_orders(self, fixed: np.ndarray) -> bool:
-        """Complete `fixed` by transitivity, and say whether several orders fit it. A single one is tried."""
+        """Complete `fixed` by transitivity, and say whether several orders fit it.
+
+        A single one is tried.
+        """
         free = _transitive_closure(fixed)
         if free == 0:
             self._consider(np.argsort(-fixed.sum(axis=1)))
@@ -149,7 +161,8 @@ class Search:
 
 
 def _capped_with_start(margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return margins with the same optima but with huge majorities capped, and a good starting order.
+    """Return margins with the same optima but with huge majorities capped, and a good starting
+    order.
 
     No optimum overrules a majority that is larger than all those which a known order overrules.
     """
@@ -186,7 +199,10 @@ def _fix_costly_pairs(fixed: np.ndarray, residual: np.ndarray, slack: float) -> 
 
 @compiled
 def _transitive_closure(fixed: np.ndarray) -> int:
-    """Fix every pair that transitivity implies. Returns the number of free pairs, or -1 if there is a cycle."""
+    """Fix every pair that transitivity implies.
+
+    Returns the number of free pairs, or -1 if there is a cycle.
+    """
     size = len(fixed)
     before = np.zeros((size, (size + 63) // 64), np.int64)
     for i in range(size):

@@ -1,7 +1,6 @@
 """Read a tally from pairs, ballots or a LOLIB matrix."""
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import TypeAlias, Unpack
 
@@ -12,9 +11,11 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables import TableOptions
 from hodgerank.io.text import Lines, read_lines, start_of
 from hodgerank.pairwise.consensus.tally import Tally, check_size
-from hodgerank.pairwise.readers.ballots import Ballots, SourceOptions, read_pairs_or_ballots
+from hodgerank.pairwise.readers.ballots import Ballots
 from hodgerank.pairwise.readers.ballots.preflib import is_preflib
-from hodgerank.pairwise.readers.pairs import PairsSource, read_pairs
+from hodgerank.pairwise.readers.entries import Entries
+from hodgerank.pairwise.readers.pairs import PairsSource
+from hodgerank.pairwise.readers.sources import SourceOptions, read_source
 
 Source: TypeAlias = Tally | PairsSource
 
@@ -25,9 +26,10 @@ def read_tally(source: Source, **options: Unpack[SourceOptions]) -> Tally:
     """Count how often each item beat each other.
 
     Args:
-        source: A DataFrame or a path that holds pairs, ballots or scores; a LOLIB file; or a `Tally`.
-        **options: `format`, which is detected by default; `unranked`; the columns to use; and `table` for a file's
-            encoding. See `BallotOptions` and `PairsOptions`.
+        source: A DataFrame or a path that holds pairs, ballots or scores; a LOLIB file; or a
+            `Tally`.
+        **options: `format`, which is detected by default; `unranked`; the columns to use; and
+            `table` for a file's encoding. See `BallotOptions` and `PairsOptions`.
 
     Returns:
         The tally, which any rule takes in place of the source.
@@ -35,14 +37,16 @@ def read_tally(source: Source, **options: Unpack[SourceOptions]) -> Tally:
     Raises:
         InputError: If the source cannot be read, or an option would have no effect on it.
 
-    >>> read_tally(pd.DataFrame({"winner": ["A", "B"], "loser": ["B", "A"], "weight": [7, 4]})).to_frame().loc["A", "B"]
+    >>> votes = pd.DataFrame({"winner": ["A", "B"], "loser": ["B", "A"], "weight": [7, 4]})
+    >>> read_tally(votes).to_frame().loc["A", "B"]
     np.float64(7.0)
     """
     given = {name for name, value in options.items() if value is not None}
     if "date" in given:
         raise InputError("date has no effect on a voting rule: select the rows first")
     if isinstance(source, Tally):
-        if unused := given - ({"unranked"} if source.ballots else set()):
+        unused = given - {"unranked"} if source.ballots else given
+        if unused:
             raise InputError(f"{', '.join(sorted(unused))} has no effect on this tally")
         return (
             Tally.from_ballots(source.ballots, unranked=options["unranked"])
@@ -54,18 +58,22 @@ def read_tally(source: Source, **options: Unpack[SourceOptions]) -> Tally:
         if format == "lolib":
             raise InputError("format='lolib' is for a file: use Tally.from_matrix for a DataFrame")
     elif format == "lolib" or (not format and _is_lolib(Path(source), encoding)):
-        if unused := given - {"format", "table"}:
+        unused = given - {"format", "table"}
+        if unused:
             raise InputError(
                 f"{', '.join(sorted(unused))} has no effect on {source}, a LOLIB matrix"
             )
         return _read_lolib(Path(source), read_lines(Path(source), encoding))
-    found = read_pairs_or_ballots(source, partial(read_pairs, with_reliability=True), **options)
+    found = read_source(source, options, with_reliability=True)
+    if isinstance(found, Entries):
+        found = found.to_ballots()
     return Tally.from_ballots(found) if isinstance(found, Ballots) else Tally.from_pairs(found)
 
 
 def _is_lolib(path: Path, encoding: str) -> bool:
     head = start_of(path, encoding)
-    if (start := _size_line(head)) is None or is_preflib(path, encoding):
+    start = _size_line(head)
+    if start is None or is_preflib(path, encoding):
         return False
     return all(re.match(r"[-+.\d]\S*(\s|$)", line) for _, line in head[start + 1 : start + 2])
 
@@ -75,9 +83,13 @@ def _size_line(lines: Lines) -> int | None:
 
 
 def _read_lolib(path: Path, lines: Lines) -> Tally:
-    """Read an optional title, the size, then the matrix by rows, wrapped anywhere. Items are numbered from 1."""
+    """Read an optional title, the size, then the matrix by rows, wrapped anywhere.
+
+    Items are numbered from 1.
+    """
     start = _size_line(lines)
-    if start is None or not (size := int(lines[start][1])):
+    size = 0 if start is None else int(lines[start][1])
+    if start is None or not size:
         raise InputError(
             f"{path}, line {lines[0][0]}: a LOLIB file starts with the number of items"
         )
@@ -89,7 +101,8 @@ def _read_lolib(path: Path, lines: Lines) -> Tally:
             values = np.array(cells, np.float64)
         except ValueError:
             values = pd.to_numeric(cells, errors="coerce")
-        off_diagonal = np.arange(count, count := count + len(cells)) % (size + 1) > 0
+        off_diagonal = np.arange(count, count + len(cells)) % (size + 1) > 0
+        count += len(cells)
         for column in np.flatnonzero(~np.isfinite(values) | (values < 0) & off_diagonal)[:1]:
             raise InputError(
                 f"{path}, line {number}, column {column + 1}: {cells[column][:60]!r} is not a count"

@@ -1,4 +1,6 @@
-"""Exact answers for few items, by dynamic programming: each subset's orders are split by who comes first."""
+"""Exact answers for few items, by dynamic programming: each subset's orders are split by who comes
+first.
+"""
 
 import numpy as np
 
@@ -10,7 +12,9 @@ NEGLIGIBLE = -40.0
 
 
 def exact_first(evidence: np.ndarray) -> np.ndarray:
-    """Return each item's chance of being first, given the log odds `evidence[i, j]` that i is before j."""
+    """Return each item's chance of being first, given the log odds `evidence[i, j]` that i is
+    before j.
+    """
     _, logs = _solve(np.minimum(evidence, 0), add_up=True)
     weights = np.exp(logs - logs.max())
     return weights / weights.sum()
@@ -25,7 +29,8 @@ def best_orders(margins: np.ndarray) -> list[np.ndarray]:
         return values[(1 << rest).sum() ^ (1 << rest)] + against[np.ix_(rest, rest)].sum(axis=1)
 
     def completed(start: list[int]) -> np.ndarray:
-        while len(rest := np.setdiff1d(np.arange(len(margins)), start)):
+        while len(start) < len(margins):
+            rest = np.setdiff1d(np.arange(len(margins)), start)
             start = [*start, rest[scores_by_first(rest).argmax()]]
         return np.array(start)
 
@@ -37,7 +42,9 @@ def best_orders(margins: np.ndarray) -> list[np.ndarray]:
 
 
 def _solve(against: np.ndarray, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
-    """Count only the reversed majorities, so that good orders score near zero, where floats are most precise."""
+    """Count only the reversed majorities, so that good orders score near zero, where floats are
+    most precise.
+    """
     half = len(against) // 2
     return _fill(
         _subset_sums(against[:, :half]), _subset_sums(against[:, half:]), half, len(against), add_up
@@ -56,7 +63,9 @@ def _subset_sums(columns: np.ndarray) -> np.ndarray:
 def _fill(
     low: np.ndarray, high: np.ndarray, half: int, size: int, add_up: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return each subset's best score (or log-sum-exp, if `add_up`), and the whole set's for each first item."""
+    """Return each subset's best score (or log-sum-exp, if `add_up`), and the whole set's for each
+    first item.
+    """
     values, by_first = np.zeros(1 << size), np.empty(size)
     for subset in range(1, 1 << size):
         lower, upper = subset & ((1 << half) - 1), subset >> half

@@ -9,19 +9,22 @@ from scipy import sparse
 
 from hodgerank.errors import InputError
 from hodgerank.pairwise.readers.ballots import Ballot, Ballots, Unranked
-from hodgerank.pairwise.readers.pairs import Pairs, sorting_order
+from hodgerank.pairwise.readers.labels import sorting_order
+from hodgerank.pairwise.readers.pairs import Pairs
 
 MAX_ITEMS = 2_000
 """The most items for which a dense matrix is built."""
 MAX_TOTAL = 1e100
 ROUNDING = 1e-12
-"""Sums of weights that differ by less than this share of them are equal: 0.1 + 0.2 ties with 0.3."""
+"""Sums of weights that differ by less than this share of them are equal: 0.1 + 0.2 ties with 0.3.
+"""
 
 
 def check_size(size: int, what: str, limit: int = MAX_ITEMS) -> None:
     if size > limit:
         raise InputError(
-            f"{what} takes at most {limit:,} items, not {size:,}; borda and rank take any number of pairs"
+            f"{what} takes at most {limit:,} items, not {size:,}; borda and rank take any number "
+            "of pairs"
         )
 
 
@@ -34,7 +37,9 @@ class Tally:
     wins: sparse.csr_array
     """`wins[i, j]` counts the times that i beat j."""
     log_odds: bool = False
-    """Whether each win counts `ln(p / (1 - p))` for the reliability `p` of its source (Young's 10 and 11)."""
+    """Whether each win counts `ln(p / (1 - p))` for the reliability `p` of its source (Young's 10
+    and 11).
+    """
     ballots: Ballots | None = None
     """The ballots that the wins were counted from, if any."""
 
@@ -58,9 +63,11 @@ class Tally:
         """Build a tally from a matrix of wins.
 
         Args:
-            matrix: Shape (n, n): how often each row's item beat each column's. The diagonal is ignored.
+            matrix: Shape (n, n): how often each row's item beat each column's. The diagonal is
+                ignored.
 
-        >>> Tally.from_matrix(pd.DataFrame([[0, 7], [4, 0]], index=["A", "B"], columns=["A", "B"])).total
+        >>> wins = pd.DataFrame([[0, 7], [4, 0]], index=["A", "B"], columns=["A", "B"])
+        >>> Tally.from_matrix(wins).total
         11.0
         """
         matrix = pd.DataFrame(matrix)
@@ -97,10 +104,12 @@ class Tally:
         Args:
             ballots: Lists of items, best first, with tied items in a set or list.
             counts: How many voters cast each ballot. The default is one each.
-            unranked: Whether an item that a ballot leaves out comes `last` or is `unseen`. If it is not given,
-                `wins` holds the counts for `unseen`, and a rule raises if its ranking depends on the choice.
+            unranked: Whether an item that a ballot leaves out comes `last` or is `unseen`. If it is
+                not given, `wins` holds the counts for `unseen`, and a rule raises if its ranking
+                depends on the choice.
 
-        >>> Tally.from_ballots([["A", {"B", "C"}], ["C", "A"]], counts=[2, 1], unranked="last").to_frame().to_numpy()
+        >>> ballots = [["A", {"B", "C"}], ["C", "A"]]
+        >>> Tally.from_ballots(ballots, counts=[2, 1], unranked="last").to_frame().to_numpy()
         array([[0., 3., 2.],
                [0., 0., 0.],
                [1., 1., 0.]])
@@ -126,7 +135,10 @@ class Tally:
         return not counts.any() or bool(complete and np.ptp(counts) <= self.rounding * counts.max())
 
     def agreements(self, order: np.ndarray) -> float:
-        """Return Young's τ: the wins of items over later ones. `order` indexes `items`, best first."""
+        """Return Young's τ: the wins of items over later ones.
+
+        `order` indexes `items`, best first.
+        """
         return _forward_sum(self.wins, order)
 
     def reversed_majorities(self, order: np.ndarray) -> float:
@@ -134,7 +146,7 @@ class Tally:
         return _forward_sum(self._majorities(), order[::-1])
 
     def margins(self, rule: str, limit: int = MAX_ITEMS) -> np.ndarray:
-        """Return wins less losses, of shape (n, n), or raise if `rule` cannot take that many items."""
+        """Return wins less losses, of shape (n, n), or raise if `rule` takes fewer items."""
         check_size(len(self.items), rule, limit)
         majorities = self._majorities().toarray()
         return majorities - majorities.T

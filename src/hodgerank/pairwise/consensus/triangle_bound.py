@@ -1,10 +1,12 @@
 """Upper bounds on the score of any order, from the linear programme with 3-cycle constraints.
 
-Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, k] - s[i, k]` = ±1. So subtract
-any multiple of each such triangle from the margins, leaving a residual: no order scores more than
-`sum(abs(residual)) + sum(abs(duals))`. That holds for all duals, so a bound never rests on convergence.
+Write `s[i, j]` = +1 if i is before j, else -1. Every order has `s[i, j] + s[j, k] - s[i, k]` = ±1.
+So subtract any multiple of each such triangle from the margins, leaving a residual: no order scores
+more than `sum(abs(residual)) + sum(abs(duals))`. That holds for all duals, so a bound never rests
+on convergence.
 
-The multiples, or duals, come from `ascent` on the violated triangles. A pair i < j is stored at `i * size + j`.
+The multiples, or duals, come from `ascent` on the violated triangles. A pair i < j is stored at `i
+* size + j`.
 """
 
 import numpy as np

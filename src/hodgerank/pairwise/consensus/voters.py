@@ -1,9 +1,11 @@
-"""The evidence that ballots give about each pair, allowing for one voter's comparisons not being independent.
+"""The evidence that ballots give about each pair, allowing for one voter's comparisons not being
+independent.
 
-Voters are a sample from a population whose rankings follow no set model: its prior is a Dirichlet process, which acts
-as a number of extra, shuffled ballots. That number is estimated from how far the voters agree. Each pair then has a
-posterior chance that the population's majority is for one side. Young's sum over rankings multiplies those odds as if
-they were independent, so the log odds of a pair are divided by a design effect, which counts the items close to both.
+Voters are a sample from a population whose rankings follow no set model: its prior is a Dirichlet
+process, which acts as a number of extra, shuffled ballots. That number is estimated from how far
+the voters agree. Each pair then has a posterior chance that the population's majority is for one
+side. Young's sum over rankings multiplies those odds as if they were independent, so the log odds
+of a pair are divided by a design effect, which counts the items close to both.
 """
 
 import numpy as np
@@ -13,15 +15,16 @@ PRIOR_BALLOTS = np.geomspace(0.1, 1e6, 141)
 PRIOR_POWER = 0.15
 """The prior on the logarithm of the number of shuffled ballots falls as this power of the number.
 
-A larger power overstates the leader's chance where the items are equal, and a smaller one understates it where they
-are not. benchmarks/calibration.py measures both.
+A larger power overstates the leader's chance where the items are equal, and a smaller one
+understates it where they are not. benchmarks/calibration.py measures both.
 """
 
 
 def ballot_evidence(wins: np.ndarray, design_effect: float) -> np.ndarray:
     """Return the log odds that i is before j, to use in Young's sum.
 
-    `wins[i, j]` counts the voters who put i above j. `design_effect` is above 1, so there are at least three items.
+    `wins[i, j]` counts the voters who put i above j. `design_effect` is above 1, so there are at
+    least three items.
     """
     margins, counts = wins - wins.T, wins + wins.T
     z = margins / np.sqrt(counts + _prior_ballots(margins, counts, design_effect) + 1)
@@ -32,7 +35,9 @@ def ballot_evidence(wins: np.ndarray, design_effect: float) -> np.ndarray:
 
 
 def _prior_ballots(margins: np.ndarray, counts: np.ndarray, design_effect: float) -> float:
-    """Return the posterior median of the number of shuffled ballots, taking each item's net wins to be normal."""
+    """Return the posterior median of the number of shuffled ballots, taking each item's net wins to
+    be normal.
+    """
     compared = counts.any(axis=1)
     net, counts = margins[compared].sum(axis=1), counts[compared]
     totals, extra = counts.sum(axis=1), PRIOR_BALLOTS[:, None]

@@ -1,10 +1,11 @@
 """Intervals for scores and ranks by the Bayesian bootstrap (Rubin 1981).
 
-It gives each row a random weight, where the plain bootstrap would drop a third of them. So no replicate loses an item
-or breaks a component, and the scores of all replicates can be compared.
+It gives each row a random weight, where the plain bootstrap would drop a third of them. So no
+replicate loses an item or breaks a component, and the scores of all replicates can be compared.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,13 +14,19 @@ import scipy.sparse as sp
 from hodgerank.errors import InputError
 from hodgerank.pairwise.hodge.model.covariance import percentile_ranks
 from hodgerank.pairwise.hodge.model.design import group_rows
-from hodgerank.pairwise.hodge.model.fitting import Clusters, Fit, Replicate, maximize
+from hodgerank.pairwise.hodge.model.fitting import Fit, maximize
+from hodgerank.pairwise.hodge.model.intervals import Intervals
+from hodgerank.pairwise.hodge.model.likelihood import Likelihood
+from hodgerank.pairwise.hodge.model.paired import Clusters, Paired
+from hodgerank.pairwise.hodge.model.panel import PanelLikelihood
+from hodgerank.pairwise.hodge.model.reference import Reference
 from hodgerank.progress import tracked
 from hodgerank.ties import rank_scores
 
 BATCH_SIZE = 4  # replicates that are drawn, and for plain scores solved, together
 MAX_SCORES = 100_000_000
 MERGE_ABOVE = 100_000  # rows. Merging changes which draws a seed gives, and gains little on fewer.
+LEAST_WEIGHT = 1e-100
 
 
 class Bootstrap(NamedTuple):
@@ -32,64 +39,80 @@ class Bootstrap(NamedTuple):
                 f"bootstrap can be at most {MAX_SCORES // items:,} for {items:,} items"
             )
 
+    def _draws(self, sizes: np.ndarray) -> Iterator[np.ndarray]:
+        """Yield weights of shape (units, BATCH_SIZE). Each is a sum of `sizes` exponentials."""
+        random = np.random.default_rng(self.seed)
+        for _ in tracked(range(0, self.replicates, BATCH_SIZE), "Resampling"):
+            draws = random.standard_gamma(sizes[:, None], (len(sizes), BATCH_SIZE))
+            draws += LEAST_WEIGHT
+            yield draws
+
     def resample(
         self,
         cell: np.ndarray,
         result: np.ndarray,
         weight: np.ndarray,
         count: np.ndarray,
-        clusters: Clusters | None,
+        clusterings: Sequence[Clusters],
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Yield the cells' weights and weighted sums of results, each with shape (cells, BATCH_SIZE).
+        """Yield the cells' weights and weighted sums of results, with shape (cells, BATCH_SIZE).
 
-        The arguments have a value for each row, and `count` is the number of separate comparisons in it.
+        The arrays have a value for each row. `count` is the number of separate comparisons in it.
         """
-        unit, shape = clusters or (np.arange(len(cell)), count)
-        if not clusters and len(cell) > MERGE_ABOVE:
-            unit = group_rows(cell, result, weight / count)[0]
-            shape = np.bincount(unit, count)
-        to_weights, to_totals = (
-            sp.csr_array((values / shape[unit], (cell, unit)))
-            for values in (weight, weight * result)
-        )
-        random = np.random.default_rng(self.seed)
-        for _ in tracked(range(0, self.replicates, BATCH_SIZE), "Resampling"):
-            draws = random.standard_gamma(
-                shape[:, None], (len(shape), BATCH_SIZE)
-            )  # a sum of `shape` exponentials
-            draws += 1e-100
+        if len(clusterings) > 1:
+            raise InputError("bootstrap takes one cluster: leave it out to cluster in two ways")
+        if clusterings:
+            unit, sizes = clusterings[0]
+        elif len(cell) > MERGE_ABOVE:
+            unit, _ = group_rows(cell, result, weight / count)
+            sizes = np.bincount(unit, count)
+        else:
+            unit = np.arange(len(cell))
+            sizes = count
+        to_weights = sp.csr_array((weight / sizes[unit], (cell, unit)))
+        to_totals = sp.csr_array((weight * result / sizes[unit], (cell, unit)))
+        for draws in self._draws(sizes):
             yield to_weights @ draws, to_totals @ draws
 
-    def refit(self, fit: Fit) -> np.ndarray:
-        """Return scores of shape (replicates, items). Each replicate also draws the prior's mean."""
-        model, design, penalty = fit.model, fit.model.design, fit.hessian.penalty
-        random, scores = np.random.default_rng([self.seed, 1]), []
-        # Newton's error is about the square of its last step, which leaves it far below a standard error.
-        last_step = 0.2 * np.sqrt(
-            fit.dispersion * np.median(fit.covariance.variances[: design.items])
-        )
+    def _models(self, model: Likelihood) -> Iterator[Likelihood]:
+        if isinstance(model, PanelLikelihood):
+            for draws in self._draws(model.counts):
+                for counts in draws.T:
+                    yield replace(model, counts=counts)
+            return
+        assert isinstance(model, Paired)
+        design = model.design
         batches = self.resample(
-            design.cell, design.result, design.row_weight, model.count, model.clusters
+            design.cell, design.result, design.row_weight, model.count, model.clusterings
         )
         for weights, totals in batches:
-            for weight, total in zip(weights.T.copy(), totals.T.copy(), strict=True):
-                replicate = Replicate(
-                    weight, total, np.sqrt(fit.dispersion) * penalty.draw(random), fit.hessian
-                )
-                scores.append(maximize(model, penalty, fit.unknowns, last_step, replicate).unknowns)
+            for resampled in zip(weights.T.copy(), totals.T.copy(), strict=True):
+                yield replace(model, resampled=resampled)
+
+    def refit(self, fit: Fit) -> np.ndarray:
+        """Return scores of shape (replicates, items). A replicate also draws the prior's mean."""
+        items = fit.model.items
+        random = np.random.default_rng([self.seed, 1])
+        # Newton's error is about the square of its last step, so it ends far below a standard
+        # error.
+        variance = fit.dispersion * np.median(fit.quick_hessian.covariance().variances[:items])
+        last_step = 0.2 * np.sqrt(variance)
+        scores = []
+        for model in self._models(fit.model):
+            shift = np.sqrt(fit.dispersion) * fit.prior.draw(random, len(fit.unknowns))
+            scores.append(maximize(model, fit.prior, fit.unknowns, last_step, shift).scores)
         # Residuals are smaller than the noise by the share of it that the fit absorbed.
-        widening = 1 / np.sqrt(max(1 - fit.effective_unknowns / model.sample_size, 0.25))
-        return (fit.unknowns + widening * (np.array(scores[: self.replicates]) - fit.unknowns))[
-            :, : design.items
-        ]
+        left = max(1 - fit.effective_unknowns / fit.model.sample_size, 0.25)
+        return fit.scores + (np.array(scores[: self.replicates]) - fit.scores) / np.sqrt(left)
 
 
 def percentiles(
-    scores: np.ndarray, component: np.ndarray, tolerance: float, level: float
-) -> list[np.ndarray]:
-    """Return the low and high scores and the best and worst ranks, from scores of shape (replicates, items)."""
-    ranks = np.array(
-        [rank_scores(row, 2 * tolerance, component)[1].astype(np.int32) for row in scores]
-    )
+    scores: np.ndarray, component: np.ndarray, tolerance: float, level: float, reference: Reference
+) -> Intervals:
+    """Return the intervals, from scores of shape (replicates, items)."""
+    ranks = np.empty(scores.shape, np.int32)
+    for replicate, row in enumerate(scores):
+        _, ranks[replicate] = rank_scores(row, 2 * tolerance, component)
     tail = (1 - level) / 2
-    return [*np.quantile(scores, [tail, 1 - tail], axis=0), *percentile_ranks(ranks, level)]
+    bounds = np.quantile(reference.measure(scores), [tail, 1 - tail], axis=0)
+    return Intervals(bounds, percentile_ranks(ranks, level))

@@ -23,20 +23,22 @@ def decompose(
 ) -> pd.DataFrame:
     """Split each pair's `flow` into `gradient + curl + harmonic`.
 
-    A flow runs uphill: it is **how much better `b` is than `a`**, and `winner` names the one that came out ahead. The
-    gradient is what the scores explain, the curl goes round triangles, and the harmonic part only round longer cycles.
+    A flow runs uphill: it is **how much better `b` is than `a`**, and `winner` names the one that
+    came out ahead. The gradient is what the scores explain, the curl goes round triangles, and the
+    harmonic part only round longer cycles.
 
     Args:
-        source: A DataFrame or a file of pairs.
+        source: A DataFrame or a file of pairs, ballots or ratings.
         cycles: Add `cycle_measure`, over the simple cycles of up to this many edges, or over all.
         walks: Add `walk_measure`, which suits only small, sparse graphs.
-        **options: The columns to read, as in `PairsOptions`, and `decay_days`, as for `rank`.
+        **options: The columns to read, and `decay_days`, as for `rank`.
 
     Returns:
-        One row per pair, sorted by `a` and `b`. `attrs` holds `cyclicity`, `harmonic_share`, the number of `triangles`
-        and the `accuracy` of the scores.
+        One row per pair, sorted by `a` and `b`. `attrs` holds `cyclicity`, `harmonic_share`, the
+        number of `triangles` and the `accuracy` of the scores.
 
-    >>> votes = pd.DataFrame({"winner": ["rock", "paper", "scissors"], "loser": ["scissors", "rock", "paper"]})
+    >>> votes = pd.DataFrame({"winner": ["rock", "paper", "scissors"]})
+    >>> votes["loser"] = ["scissors", "rock", "paper"]
     >>> edges = decompose(votes)
     >>> edges[["a", "b", "flow", "gradient", "curl", "harmonic", "winner"]]
            a         b  flow  gradient  curl  harmonic    winner
@@ -78,7 +80,9 @@ def decompose(
 
 
 def edge_table(data: Comparisons, residual: np.ndarray, /, **columns: np.ndarray) -> pd.DataFrame:
-    """Return one row per edge in the complex's order, with `columns` between `gradient` and `winner`."""
+    """Return one row per edge in the complex's order, with `columns` between `gradient` and
+    `winner`.
+    """
     complex_ = data.complex
     flows = {
         "weight": complex_.weight * data.unit,

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.pairwise.hodge.fitted import Group, ModelOptions, covariate_matrix
+from hodgerank.pairwise.hodge.fitted import Group, ModelOptions
 from hodgerank.pairwise.hodge.groups import context_of, for_each_group
+from hodgerank.pairwise.hodge.model.links import LINEAR
+from hodgerank.pairwise.hodge.pair_group import covariate_matrix
 from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_fixtures
 
 log = logging.getLogger(__name__)
@@ -22,13 +24,14 @@ def predict_pairs(
 
     Args:
         source: A DataFrame or a file of results.
-        fixtures: A DataFrame or a file with the source's two columns of items, or `a, b`; and its columns of
-            covariates and groups, if any are used.
+        fixtures: A DataFrame or a file with the source's two columns of items, or `a, b`; and its
+            columns of covariates and groups, if any are used.
         **options: As for `rank`.
 
     Returns:
-        One row per fixture, in their order: `a`, `b`, and either the `chance` that `a` wins, with a tie as half, or
-        its expected `margin`. The value is missing if an item has no score, or the two are in different components.
+        One row per fixture, in their order: `a`, `b`, and either the `chance` that `a` wins, with
+        a tie as half, or its expected `margin`. The value is missing if an item has no score, or
+        the two are in different components.
 
     >>> games = pd.DataFrame({"a": ["Ayr", "Bath"], "b": ["Bath", "Cork"], "margin": [1, 4]})
     >>> predict_pairs(games, pd.DataFrame({"a": ["Cork"], "b": ["Ayr"]})).round(6)
@@ -44,16 +47,13 @@ def predict_pairs(
     def compute(group: Group) -> pd.DataFrame:
         nonlocal wanted, rows_of
         if wanted is None:  # only the results can say which columns hold the items
-            wanted = read_fixtures(
-                fixtures, group.data.pairs.names, context_of(options), options.get("table")
-            )
-            labels = (
-                wanted.labels["by"].astype(str)
-                if wanted.labels
-                else np.full(len(wanted.a), str(group.label))
-            )
-            rows_of = pd.Series(wanted.a).groupby(labels).indices
-        column = "margin" if group.model_name == "linear" else "chance"
+            context = context_of(options)
+            wanted = read_fixtures(fixtures, group.fixture_columns, context, options.get("table"))
+            if "by" in wanted.labels:
+                rows_of = pd.Series(wanted.a).groupby(wanted.labels["by"].astype(str)).indices
+            else:
+                rows_of = {str(group.label): np.arange(len(wanted.a))}
+        column = "margin" if group.model.link is LINEAR else "chance"
         if column not in values:
             values[column] = np.full(len(wanted.a), np.nan)
         rows = rows_of.get(str(group.label), np.arange(0))
@@ -65,36 +65,35 @@ def predict_pairs(
     table = pd.DataFrame({"a": wanted.items[wanted.a], "b": wanted.items[wanted.b]} | values)
     if "by" in wanted.labels:
         table.insert(0, options["by"], np.asarray(wanted.labels["by"]), allow_duplicates=True)
-    if (missing := np.isnan(list(values.values())).all(axis=0)).any():
-        a, b = wanted.items[[wanted.a[missing][0], wanted.b[missing][0]]]
-        log.warning(
-            f"No results link the items of {missing.sum():,} of {len(table):,} fixtures, such as {a} and {b}."
-        )
+    missing = np.isnan(list(values.values())).all(axis=0)
+    if missing.any():
+        first = missing.argmax()
+        a, b = wanted.items[[wanted.a[first], wanted.b[first]]]
+        share = f"{missing.sum():,} of {len(table):,}"
+        log.warning(f"No results link the items of {share} fixtures, such as {a} and {b}.")
     return table
 
 
 def _predict(group: Group, fixtures: Pairs) -> np.ndarray:
-    design = group.model.design
-    known, wanted = group.data.items, fixtures.items
-    if not all(
-        map(pd.api.types.is_numeric_dtype, (known, wanted))
-    ):  # one may be a file, one a DataFrame
-        known, wanted = known.astype(str), wanted.astype(str)
+    known = group.items
+    wanted = fixtures.items
+    # One may come from a file, whose labels are text, and one from a DataFrame.
+    if not all(map(pd.api.types.is_numeric_dtype, (known, wanted))):
+        known = known.astype(str)
+        wanted = wanted.astype(str)
     number = known.get_indexer(wanted)
-    a, b = number[fixtures.a], number[fixtures.b]
-    if (scores := group.exact_scores) is not None:
+    a = number[fixtures.a]
+    b = number[fixtures.b]
+    scores = group.exact_scores
+    if scores is not None:
         expected = scores[a] - scores[b]
     else:
-        fit, covariates = group.fit, covariate_matrix(fixtures) / design.scale
-        difference = (
-            fit.posterior_mean[a]
-            - fit.posterior_mean[b]
-            + covariates @ fit.posterior_mean[design.items :]
-        )
-        expected = fit.model.link.mean(
-            difference, fit.dispersion * fit.covariance.of_differences(a, b, covariates)
-        )
-        expected += fit.model.link.tie
-    return np.where(
-        (a >= 0) & (b >= 0) & (design.component[a] == design.component[b]), expected, np.nan
-    )
+        fit = group.fit
+        covariates = covariate_matrix(fixtures) / list(group.covariate_scales.values())
+        mean = fit.posterior_mean
+        difference = mean[a] - mean[b] + covariates @ mean[fit.model.items :]
+        variance = fit.dispersion * fit.covariance.of_differences(a, b, covariates)
+        expected = fit.model.link.mean(difference, variance) + fit.model.link.tie
+    component = group.model.components.labels
+    is_linked = (a >= 0) & (b >= 0) & (component[a] == component[b])
+    return np.where(is_linked, expected, np.nan)

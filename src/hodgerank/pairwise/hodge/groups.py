@@ -1,7 +1,7 @@
-"""Read pairs or ballots, split them into groups, and compute a table for each."""
+"""Read a source, split it into groups, and compute a table for each."""
 
 import logging
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,84 +11,125 @@ import pandas as pd
 
 from hodgerank.errors import HodgerankError, InputError
 from hodgerank.pairwise.hodge.checks import check_needs
-from hodgerank.pairwise.hodge.comparisons import check_decay, weigh
+from hodgerank.pairwise.hodge.comparisons import check_decay, voters_decay
 from hodgerank.pairwise.hodge.fitted import Group, ModelOptions, TooFewResults
-from hodgerank.pairwise.hodge.model.banded import narrow_order
-from hodgerank.pairwise.hodge.model.design import group_rows
-from hodgerank.pairwise.hodge.model.fitting import Clusters
 from hodgerank.pairwise.hodge.model.links import LINKS
-from hodgerank.pairwise.hodge.model.priors import PRIORS
-from hodgerank.pairwise.readers.ballots import (
-    Ballots,
-    SourceOptions,
-    read_pairs_or_ballots,
-    under_either_reading,
-)
-from hodgerank.pairwise.readers.pairs import Context, Pairs, PairsSource, read_pairs, with_items
+from hodgerank.pairwise.hodge.model.selection import CENTRES
+from hodgerank.pairwise.hodge.pair_group import PairGroup
+from hodgerank.pairwise.hodge.panel_groups import RankingGroup, RatingGroup
+from hodgerank.pairwise.readers.ballots import Ballots, under_either_reading
+from hodgerank.pairwise.readers.context import CLUSTER_ROLES, Context
+from hodgerank.pairwise.readers.entries import Entries
+from hodgerank.pairwise.readers.pairs import Pairs, PairsSource
+from hodgerank.pairwise.readers.sources import SourceOptions, read_source
 
 log = logging.getLogger(__name__)
 
+Compute = Callable[[Group], pd.DataFrame]
+Difference = Callable[[pd.DataFrame, pd.DataFrame], str | None]
+
+_MODEL_KEYS = ModelOptions.__annotations__.keys() - SourceOptions.__annotations__.keys()
+
 
 def context_of(options: ModelOptions) -> Context:
-    covariate, home = options.get("covariate") or (), bool(options.get("home"))
-    covariates = [covariate] if isinstance(covariate, str) else covariate
     return Context(
-        covariates, home, options.get("neutral"), options.get("cluster"), options.get("by")
+        covariate=_listed(options.get("covariate")),
+        relative=bool(options.get("relative")),
+        home=bool(options.get("home")),
+        neutral=options.get("neutral"),
+        cluster=_listed(options.get("cluster")),
+        by=options.get("by"),
     )
+
+
+def _listed(given: Any) -> tuple[Any, ...]:
+    """Return an option that may be given once or several times as a tuple."""
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, list | tuple) else (given,)
 
 
 def for_each_group(
     source: PairsSource,
     options: ModelOptions,
-    compute: Callable[[Group], pd.DataFrame],
-    difference: Callable[[pd.DataFrame, pd.DataFrame], str | None] = lambda *_: (
-        "the figures differ"
-    ),
+    compute: Compute,
+    difference: Difference = lambda last, unseen: "the figures differ",
+    as_pairs: bool = False,
 ) -> pd.DataFrame:
-    """Read a source, and join the tables that `compute` gives for its groups, as `rank` describes under `by`.
+    """Read a source, and join the tables that `compute` gives for its groups.
 
-    `difference` describes how two tables differ, for ballots that can be read in two ways.
+    Args:
+        source: A DataFrame or a file.
+        options: As for `rank`.
+        compute: Gives one group's table.
+        difference: Says how two tables differ, for ballots that can be read in two ways.
+        as_pairs: Whether to turn rankings and ratings into pairs.
     """
-    _check(options)
+    context = context_of(options)
+    _check(options, context)
     reading: Any = {name: value for name, value in options.items() if name not in _MODEL_KEYS}
-    context, dated = context_of(options), options.get("decay_days") is not None
-    found = read_pairs_or_ballots(
-        source, partial(read_pairs, with_dates=dated, context=context), **reading
-    )
+    with_dates = options.get("decay_days") is not None
+    found = read_source(source, reading, with_dates=with_dates, context=context)
     if isinstance(found, Ballots):
-        if given := [name for name in (*Context._fields, "decay_days") if options.get(name)]:
-            raise InputError(
-                f"{given[0]} has no effect on ballots, whose intervals are always clustered by voter"
-            )
-        return under_either_reading(
-            found, lambda ballots: compute(_of_ballots(ballots, options)), difference
-        )
-    only_signs = found.votes or bool(((np.abs(found.margin) == 1) | (found.margin == 0)).all())
-    if context.cluster is not None and len(found.labels["cluster"].unique()) < 2:
-        raise InputError(f"cluster needs at least two different values of {context.cluster}")
+        decay = np.ones(len(found.counts))
+
+        def for_reading(ballots: Ballots) -> pd.DataFrame:
+            return compute(_of_ballots(ballots, decay, options, as_pairs))
+
+        return under_either_reading(found, for_reading, difference)
+
+    make: Any
+    if isinstance(found, Entries):
+        make = partial(_of_entries, options=options, as_pairs=as_pairs)
+    else:
+        _check_clusters(found, context)
+        only_signs = found.votes or bool(np.isin(found.margin, (-1, 0, 1)).all())
+        if only_signs and context.by is not None and not options.get("model"):
+            # A small group may fit exactly, but must keep the scale of the others.
+            found = replace(found, votes=True)
+        make = partial(PairGroup, options=options, only_signs=only_signs)
     if context.by is None:
-        return compute(_group(found, options, only_signs))
-    if only_signs and not options.get(
-        "model"
-    ):  # a small group may fit exactly, but must keep the others' scale
-        found = replace(found, votes=True)
-    return _by_group(
-        found, context.by, lambda pairs, label: compute(_group(pairs, options, only_signs, label))
-    )
+        return compute(make(found))
+    return _by_group(found, context.by, make, compute)
+
+
+def _of_ballots(
+    ballots: Ballots, decay: np.ndarray, options: ModelOptions, as_pairs: bool
+) -> Group:
+    if as_pairs or options.get("model") in ("probit", "linear"):
+        return PairGroup.of_ballots(ballots, decay, options)
+    return RankingGroup(ballots, decay, options)
+
+
+def _of_entries(entries: Entries, options: ModelOptions, as_pairs: bool) -> Group:
+    decay = voters_decay(entries, options.get("decay_days"))
+    if not entries.rated or options.get("model") in ("logit", "probit"):
+        return _of_ballots(entries.to_ballots(), decay, options, as_pairs)
+    if as_pairs:
+        pairs = entries.mean_differences(decay)
+        return PairGroup(pairs, options | {"decay_days": None}, only_signs=False)
+    return RatingGroup(entries, decay, options)
+
+
+def _split(found: Pairs | Entries) -> Iterator[tuple[Hashable, Pairs | Entries]]:
+    """Yield each value of `by`, and its rows with only their own items."""
+    labels = found.labels["by"] if isinstance(found, Pairs) else found.by
+    column = pd.Series(labels)
+    for label, rows in column.groupby(column, observed=True).indices.items():
+        part = found.take(rows)
+        yield label, part.with_items(part.named()) if isinstance(part, Pairs) else part
 
 
 def _by_group(
-    found: Pairs, by: str, compute: Callable[[Pairs, Hashable], pd.DataFrame]
+    found: Pairs | Entries, by: str, make: Callable[[Any], Group], compute: Compute
 ) -> pd.DataFrame:
-    tables, left_out = {}, []
-    for label, rows in (
-        pd.Series(found.a).groupby(found.labels["by"], observed=True).indices.items()
-    ):
-        part = found.take(rows)
-        present, (a, b) = np.unique([part.a, part.b], return_inverse=True)
-        part = replace(part, items=found.items[present], a=a.astype(np.int32), b=b.astype(np.int32))
+    tables = {}
+    left_out = []
+    for label, part in _split(found):
         try:
-            tables[label] = compute(part, label)
+            group = make(part)
+            group.label = label
+            tables[label] = compute(group)
         except TooFewResults as error:
             left_out.append((label, error))
         except HodgerankError as error:
@@ -105,51 +146,27 @@ def _by_group(
     return table
 
 
-_MODEL_KEYS = ModelOptions.__annotations__.keys() - SourceOptions.__annotations__.keys()
-
-
-def _check(options: ModelOptions) -> None:
+def _check(options: ModelOptions, context: Context) -> None:
     check_decay(options.get("decay_days"), options.get("date"))
-    check_needs("home", options.get("home"), neutral=options.get("neutral"))
-    for name, choices in ("model", LINKS), ("shrink_to", PRIORS):
+    check_needs("home", context.home, neutral=context.neutral)
+    has_pair = any(isinstance(given, tuple | list) for given in context.covariate)
+    check_needs("a covariate of two columns", has_pair, relative=context.relative)
+    for name, choices in ("model", LINKS), ("shrink_to", CENTRES):
         if options.get(name) not in (None, *choices):
             raise InputError(f"{name} must be one of {', '.join(choices)}, not {options.get(name)}")
-    if (prior := options.get("prior")) is not None and not 0 <= prior < np.inf:
+    prior = options.get("prior")
+    if prior is not None and not 0 <= prior < np.inf:
         raise InputError(f"prior must be a number, zero or more, not {prior}")
     check_needs("a prior above 0", prior != 0, shrink_to=options.get("shrink_to"))
     if not isinstance(options.get("home", False), bool):
         raise InputError(
             "home must be True or False. Give the column that marks neutral grounds as neutral"
         )
+    if len(context.cluster) > len(CLUSTER_ROLES):
+        raise InputError(f"cluster takes one column or two, not {len(context.cluster)}")
 
 
-def _group(pairs: Pairs, options: ModelOptions, only_signs: bool, label: Hashable = None) -> Group:
-    rated = np.zeros(len(pairs.items), bool)
-    rated[pairs.a] = rated[pairs.b] = True
-    clusters = None
-    if (labels := pairs.labels.get("cluster")) is not None:
-        pairs.labels["cluster"] = labels = labels.remove_unused_categories()
-        clusters = Clusters(labels.codes.astype(np.int32), np.ones(len(labels.categories)))
-    unrated, pairs = pairs.items[~rated], with_items(pairs, rated)
-    by_name = np.arange(len(pairs.items), dtype=np.int32)
-    if (order := narrow_order(len(pairs.items), pairs.a, pairs.b)) is not None:
-        by_name[order] = by_name.copy()
-        pairs = replace(pairs, items=pairs.items[order], a=by_name[pairs.a], b=by_name[pairs.b])
-    return Group(
-        weigh(pairs, options.get("decay_days")),
-        options,
-        clusters,
-        label,
-        unrated,
-        only_signs,
-        by_name,
-    )
-
-
-def _of_ballots(ballots: Ballots, options: ModelOptions) -> Group:
-    pairs, ballot = ballots.to_pairs()
-    cluster, row = group_rows(ballot)
-    return replace(
-        _group(pairs, options, True),
-        clusters=Clusters(cluster, np.maximum(ballots.counts[ballot[row]], 1)),
-    )
+def _check_clusters(pairs: Pairs, context: Context) -> None:
+    for role, column in zip(CLUSTER_ROLES, context.cluster, strict=False):
+        if len(pairs.labels[role].unique()) < 2:
+            raise InputError(f"cluster needs at least two different values of {column}")

@@ -58,8 +58,8 @@ def inconsistent_triangles(
         **options: As for `decompose`.
 
     Returns:
-        One row per triangle, with `a, b, c` in the direction that makes the sum, `inconsistency`, positive. `weight`
-        is that of its lightest pair.
+        One row per triangle, with `a, b, c` in the direction that makes the sum, `inconsistency`,
+        positive. `weight` is that of its lightest pair.
 
     >>> games = pd.DataFrame({"a": [*"AAABBC"], "b": [*"BCDCDD"], "margin": [1, 2, -5, 1, 3, 1]})
     >>> inconsistent_triangles(games, top=1)
@@ -99,7 +99,8 @@ def cycle_inconsistency(
 
     Args:
         source: A DataFrame or a file of pairs.
-        cycle: Items in order. Each must have been compared with the next, and the last with the first.
+        cycle: Items in order. Each must have been compared with the next, and the last with the
+            first.
         **options: As for `decompose`.
 
     >>> votes = pd.DataFrame({"winner": [*"BCDA"], "loser": [*"ABCD"]})

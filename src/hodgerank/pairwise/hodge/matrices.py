@@ -20,7 +20,9 @@ MAX_ENTRIES = 200_000_000
 
 @dataclass(frozen=True)
 class Operators:
-    """The operators of a complex, each built on first use. Items, edges and triangles are in sorted order.
+    """The operators of a complex, each built on first use.
+
+    Items, edges and triangles are in sorted order.
 
     Edges carry the inner product `Σ W x y`, and items and triangles the plain one.
     """
@@ -123,7 +125,8 @@ def operators(source: PairsSource, **options: Unpack[ComparisonOptions]) -> Oper
 
 def _product(left: sp.sparray, right: sp.sparray) -> sp.csr_array:
     left, right = sp.csr_array(left), sp.csr_array(right)
-    if (entries := np.diff(right.indptr)[left.indices].sum()) > MAX_ENTRIES:
+    entries = np.diff(right.indptr)[left.indices].sum()
+    if entries > MAX_ENTRIES:
         raise InputError(
             f"this Laplacian would have about {entries:,} entries: apply d0 and d1 in turn instead"
         )

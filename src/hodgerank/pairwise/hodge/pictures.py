@@ -1,4 +1,7 @@
-"""Pictures of a ranking and of a decomposition. They use no pyplot, so they need no screen and change no state."""
+"""Pictures of a ranking and of a decomposition.
+
+They use no pyplot, so they need no screen and change no state.
+"""
 
 import logging
 import warnings
@@ -86,7 +89,8 @@ def plot_decomposition(edges: pd.DataFrame) -> Figure:
     codes, items = pd.concat([edges["a"], edges["b"]]).factorize()
     if not 0 < len(items) <= MAX_DRAWN:
         raise InputError(
-            f"a picture of a complex shows up to {MAX_DRAWN} items, not {len(items):,}: pick some pairs"
+            f"a picture of a complex shows up to {MAX_DRAWN} items, not {len(items):,}: pick some "
+            "pairs"
         )
     ends = codes.reshape(2, -1).T
     angles = 2 * np.pi * np.argsort(_circle_order(ends, len(items))) / len(items)
@@ -112,9 +116,11 @@ def save_picture(figure: Figure, path: Path) -> None:
 
 
 def _with_fonts(figure: Figure) -> Figure:
-    if missing := [text.get_text() for text in figure.findobj(Text) if not choose_font(text)]:
+    missing = [text.get_text() for text in figure.findobj(Text) if not choose_font(text)]
+    if missing:
         log.warning(
-            "No installed font has the characters of %r, so the picture shows boxes: try Noto fonts.",
+            "No installed font has the characters of %r, so the picture shows boxes: try Noto "
+            "fonts.",
             missing[0],
         )
     return figure
@@ -124,7 +130,8 @@ def _circle_order(ends: np.ndarray, count: int) -> list[int]:
     """Order the items depth first, which tends to put items that met side by side."""
     order, stack = [], list(reversed(range(count)))
     while stack:
-        if (item := stack.pop()) not in order:
+        item = stack.pop()
+        if item not in order:
             order.append(item)
             stack.extend(sorted(ends[(ends == item).any(axis=1)].ravel(), reverse=True))
     return order

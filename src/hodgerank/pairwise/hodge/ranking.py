@@ -1,6 +1,8 @@
-"""Score and rank items from pairwise results, with intervals and a test for cycles."""
+"""Score and rank items from votes, margins, rankings or ratings, with intervals."""
 
 import logging
+from collections.abc import Hashable
+from dataclasses import dataclass
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -11,8 +13,12 @@ from hodgerank.pairwise.hodge.bootstrap import Bootstrap, percentiles
 from hodgerank.pairwise.hodge.checks import check_count, check_needs
 from hodgerank.pairwise.hodge.fitted import Group, ModelOptions
 from hodgerank.pairwise.hodge.groups import for_each_group
-from hodgerank.pairwise.hodge.model.cycles import assess_cycles
-from hodgerank.pairwise.hodge.model.intervals import analytic_intervals
+from hodgerank.pairwise.hodge.model.cycles import Misfit
+from hodgerank.pairwise.hodge.model.fitting import Fit
+from hodgerank.pairwise.hodge.model.intervals import Intervals, analytic_intervals, span
+from hodgerank.pairwise.hodge.model.links import LINEAR, LOGIT
+from hodgerank.pairwise.hodge.model.reference import Reference
+from hodgerank.pairwise.hodge.pair_group import PairGroup
 from hodgerank.pairwise.hodge.plain import LeastSquares
 from hodgerank.pairwise.readers.ballots import rank_difference
 from hodgerank.pairwise.readers.pairs import PairsSource
@@ -22,15 +28,17 @@ log = logging.getLogger(__name__)
 
 FEW_COMPARISONS = 10
 MIN_REPLICATES = 40  # with fewer, no replicate falls outside a 95% interval
-ELO_MEAN, ELO_POINTS = 1000, 400 / np.log(10)
-BOUNDS = ["score_low", "score_high", "rank_low", "rank_high"]
+ELO_MEAN = 1000
+ELO_POINTS = 400 / np.log(10)
 
 
 def rank(
     source: PairsSource,
     *,
     level: float | None = None,
+    reference: Hashable = None,
     elo: bool = False,
+    jod: bool = False,
     bootstrap: int = 0,
     seed: int | None = None,
     plain: bool = False,
@@ -39,230 +47,285 @@ def rank(
     passes: int | None = None,
     **options: Unpack[ModelOptions],
 ) -> pd.DataFrame:
-    """Score and rank the items of pairwise results or ballots.
+    """Score and rank the items of pairwise results, rankings or ratings.
 
     Args:
         source: A DataFrame or a file.
         level: The coverage of the intervals. The default is 0.95.
-        elo: Put logit scores on the Elo scale, with a mean of 1000.
-        bootstrap: Take the intervals from this many replicates, drawn from `seed`, instead of analytically.
-        seed: The default is 0.
-        plain: Give the papers' least squares: no link, no prior, and no intervals without `bootstrap`.
-        reweight: As `plain`, but trust a pair less as its triangles (`local`) or all cycles (`global`) disagree.
-        floor: Re-weighting counts any smaller inconsistency as this, in the margins' unit. The default is 1.
+        reference: An item to measure the scores and their intervals against.
+        elo: Put logit scores on the Elo scale, with the mean or the reference at 1000.
+        jod: Give scores in just-objectionable differences, where 1 is a 75% preference.
+        bootstrap: Take the intervals from this many replicates, instead of analytically.
+        seed: For the bootstrap. The default is 0.
+        plain: Give the papers' least squares: no link, no prior, and only bootstrap intervals.
+        reweight: As `plain`, but trust a pair less as its triangles (`local`) or all cycles
+            (`global`) disagree.
+        floor: Re-weighting counts any smaller inconsistency as this margin. The default is 1.
         passes: How many times `global` re-weights. The default is 1.
-        **options: The columns to read, as in `PairsOptions` and `BallotOptions`, and these:
+        **options: The columns to read, as in `PairsOptions` (such as `names` with `wins`),
+            `BallotOptions` (such as `format`) and `EntryOptions` (`voter` and `item`, with `place`
+            or `rating`); and these:
 
-            - model: `logit` (the default for votes), `probit`, or `linear` (the default for margins).
-            - prior: The strength of the normal prior on the scores; 0 for none. By default it is estimated.
-            - shrink_to: The prior's centre: the `mean` of all scores, that of an item's `opponents`, or `both`.
-            - decay_days: Weigh a row by `exp(-age / decay_days)`, counting age from the latest date.
-            - counts: A margin of weight n is n comparisons, not one precise one. A vote's weight always is.
-            - covariate: Columns of numbers that may favour the first item. A pair of columns gives its difference.
+            - model: `logit` (the default for votes, and Plackett-Luce for rankings), `probit`, or
+              `linear` (the default for margins and ratings).
+            - prior: The strength of the normal prior on the scores; 0 for none. By default it is
+              estimated.
+            - shrink_to: The prior's centre: the `mean` of all scores, mostly an item's
+              `opponents`, or `both`. By default the intervals allow for either.
+            - decay_days: Weigh a row by `exp(-age / decay_days)`, from the latest date.
+            - counts: A margin of weight n is n comparisons, not one precise one.
+            - covariate: Columns of numbers that may favour the first item. A tuple of two columns
+              among them gives their difference.
+            - relative: Divide each such difference by the sum of its two columns.
             - home: Estimate the first item's advantage, except where the column `neutral` is true.
-            - cluster: A column, such as the voter, whose rows are not independent of each other.
+            - cluster: One or two columns, such as the voter, whose rows are not independent.
             - by: A column whose groups are ranked separately.
 
     Returns:
-        One row per item, best first: `item, score, rank, component, score_low, score_high, rank_low, rank_high,
-        comparisons`. Scores and ranks compare only within a component, and 0 is the largest. `attrs` holds the
-        `model`, `prior` and `shrink_to` used; each covariate's estimate and interval in `effects`; `uneven_noise`, true
-        if mismatches were given less weight; the test for cycles, as `cyclicity`, `chance_cyclicity` and `cycles_p`;
-        and the scores' `accuracy`. With `by`, it holds only `groups`: the `attrs` of each.
+        One row per item, best first: `item, score, rank, component, score_low, score_high,
+        rank_low, rank_high, comparisons`. Scores and ranks compare only within a component, and 0
+        is the largest. With `by`, `attrs` holds only `groups`: the `attrs` of each. Otherwise:
 
-    >>> votes = pd.DataFrame({"winner": [*"ABBCA"], "loser": [*"BACBC"], "weight": [8, 2, 7, 3, 9]})
-    >>> rank(votes)[["item", "score", "rank", "comparisons"]].round(1)
+        - model, prior, shrink_to: What was used.
+        - favours_regulars: Whether the prior expects more of items that take part often.
+        - spans_both: Whether the intervals allow both for opponents being alike and for not.
+        - effects: Each covariate's estimate and interval.
+        - uneven_noise: Whether mismatches were given less weight.
+        - cyclicity, chance_cyclicity, cycles_p: The test of fit.
+        - cycle: Items that each beat the next by a clear majority, and the last the first.
+        - accuracy: The bound on a score's numerical error.
+
+    >>> votes = pd.DataFrame({"a": [*"ABA"], "b": [*"BCC"], "won": [8, 7, 9], "lost": [2, 3, 1]})
+    >>> rank(votes, wins=("won", "lost"))[["item", "score", "rank", "comparisons"]].round(1)
       item  score  rank  comparisons
-    0    A    1.2     1           19
-    1    B   -0.2     2           20
-    2    C   -1.1     3           19
+    0    A    1.0     1           20
+    1    B   -0.1     2           20
+    2    C   -0.8     3           20
     """
     plain = plain or reweight is not None
     check_needs("reweight", reweight, floor=floor, passes=passes)
     check_needs("bootstrap", bootstrap, seed=seed)
+    if elo and jod:
+        raise InputError("give elo or jod, not both")
     if plain:
-        check_needs(
-            "bootstrap",
-            bootstrap,
-            level=level,
-            counts=options.get("counts"),
-            cluster=options.get("cluster"),
-        )
-        unused = {
-            name: options.get(name) for name in ("model", "prior", "shrink_to", "covariate", "home")
-        }
-        check_needs("a model, which plain and reweight leave out", False, elo=elo, **unused)
-    method = LeastSquares(
-        reweight or "hodge", 1.0 if floor is None else floor, 1 if passes is None else passes
-    )
-    coverage, resampling = (
+        _check_plain(options, bootstrap, level, elo=elo, jod=jod)
+    method = _least_squares(reweight, floor, passes)
+    ranker = _Ranker(
         0.95 if level is None else level,
         Bootstrap(bootstrap, 0 if seed is None else seed),
+        reference,
     )
-    _check_settings(reweight, method.floor, method.passes, coverage, resampling)
 
     def compute(group: Group) -> pd.DataFrame:
-        resampling.check_size(len(group.data.items))
+        ranker.bootstrap.check_size(len(group.items))
         if plain:
-            return _plain_table(group, method, coverage, resampling)
-        if elo and group.model_name != "logit":
-            raise InputError(f"the Elo scale needs model to be logit, not {group.model_name}")
-        table = _model_table(group, coverage, resampling)
-        return _on_elo_scale(table) if elo else table
+            assert isinstance(group, PairGroup)
+            return ranker.by_least_squares(group, method)
+        link = group.model.link
+        if elo and link is not LOGIT:
+            raise InputError(f"the Elo scale needs model to be logit, not {link.name}")
+        if jod and link is LINEAR:
+            raise InputError("jod needs model to be logit or probit, not linear")
+        table = ranker.by_model(group)
+        if elo:
+            _rescale(table, ELO_POINTS, ELO_MEAN)
+        if jod:
+            _rescale(table, 1 / link.jod, 0)
+        return table
 
-    return for_each_group(source, options, compute, rank_difference)
+    return for_each_group(source, options, compute, rank_difference, as_pairs=plain)
 
 
-def _check_settings(
-    reweight: str | None, floor: float, passes: int, level: float, bootstrap: Bootstrap
-) -> None:
+def _check_plain(options: ModelOptions, bootstrap: int, level: float | None, **units: bool) -> None:
+    resampling = {name: options.get(name) for name in ("counts", "cluster")}
+    check_needs("bootstrap", bootstrap, level=level, **resampling)
+    modelling = ("model", "prior", "shrink_to", "covariate", "home")
+    unused = {name: options.get(name) for name in modelling}
+    check_needs("a model, which plain and reweight leave out", False, **units, **unused)
+    if bootstrap and options.get("rating") is not None:
+        raise InputError("the plain scores of ratings have no bootstrap: leave out plain")
+
+
+def _least_squares(reweight: str | None, floor: float | None, passes: int | None) -> LeastSquares:
     if reweight not in (None, "local", "global"):
         raise InputError(f"reweight must be local or global, not {reweight}")
+    floor = 1.0 if floor is None else floor
     if not 0 < floor < np.inf:
         raise InputError(f"floor must be a number above zero, not {floor}")
-    if not 0 < level < 1:
-        raise InputError(f"level must be between 0 and 1, such as 0.95, not {level}")
+    passes = 1 if passes is None else passes
     check_count("passes", passes, 1)
     if passes > 1 and reweight != "global":
         raise InputError("passes has no effect unless reweight is global")
-    check_count("seed", bootstrap.seed, 0)
-    check_count("bootstrap", bootstrap.replicates, MIN_REPLICATES if bootstrap.replicates else 0)
+    return LeastSquares(reweight or "hodge", floor, passes)
 
 
-def _model_table(group: Group, level: float, bootstrap: Bootstrap) -> pd.DataFrame:
-    design, comparisons = group.model.design, _count_comparisons(group, group.model.count)
-    attrs: dict[str, Any] = {
-        "model": group.model_name,
-        "prior": 0.0,
-        "shrink_to": "mean",
-        "effects": {},
-    }
-    attrs["uneven_noise"] = False
-    if (scores := group.exact_scores) is not None:
-        table = _table(
-            group,
-            scores,
-            design.component,
-            [np.full(design.items, np.nan)] * 4,
-            comparisons,
-            group.tolerance,
-        )
-        exact = {
-            "cyclicity": 0.0 if group.data.largest else np.nan,
-            "chance_cyclicity": np.nan,
-            "cycles_p": np.nan,
+@dataclass(frozen=True)
+class _Ranker:
+    level: float
+    bootstrap: Bootstrap
+    reference: Hashable
+
+    def __post_init__(self) -> None:
+        if not 0 < self.level < 1:
+            raise InputError(f"level must be between 0 and 1, such as 0.95, not {self.level}")
+        check_count("seed", self.bootstrap.seed, 0)
+        replicates = self.bootstrap.replicates
+        check_count("bootstrap", replicates, MIN_REPLICATES if replicates else 0)
+
+    def _find_reference(self, group: Group, component: np.ndarray) -> Reference:
+        if self.reference is None:
+            return Reference()
+        # A file's labels are text, even if they look like numbers.
+        found = np.flatnonzero(group.items.astype(str) == str(self.reference))
+        if not len(found):
+            raise InputError(f"the reference {self.reference!r} is not an item with a score")
+        return Reference.at(found[0], component)
+
+    def by_model(self, group: Group) -> pd.DataFrame:
+        component = group.model.components.labels
+        reference = self._find_reference(group, component)
+        attrs: dict[str, Any] = {
+            "model": group.model_name,
+            "prior": 0.0,
+            "shrink_to": "mean",
+            "favours_regulars": False,
+            "spans_both": False,
+            "effects": {},
+            "uneven_noise": False,
+            "accuracy": group.tolerance,
         }
-        table.attrs = attrs | exact | {"accuracy": group.data.tolerance}
+        scores = group.exact_scores
+        if scores is not None:
+            unknown = np.full((2, len(scores)), np.nan)
+            intervals = Intervals(unknown, unknown)
+            misfit = Misfit(cyclicity=0.0 if scores.any() else np.nan)
+        else:
+            fit = group.fit
+            scores = fit.scores
+            fits = fit, *fit.rivals
+            intervals = span([self._intervals(group, each, reference) for each in fits])
+            misfit = group.misfit()
+            attrs |= _describe(group, intervals)
+
+        scores = reference.measure(scores)
+        table = _table(group, scores, component, intervals, group.comparisons, group.tolerance)
+        table["rank_low"] = np.minimum(table["rank_low"], table["rank"])
+        table["rank_high"] = np.maximum(table["rank_high"], table["rank"])
+        table.attrs = attrs | misfit._asdict()
+        table.attrs["cycle"] = group.items[list(misfit.cycle)].tolist()
         return table
 
+    def _intervals(self, group: Group, fit: Fit, reference: Reference) -> Intervals:
+        items = fit.model.items
+        bounds, ranks = analytic_intervals(fit, self.level, reference)
+        is_known = ~np.isnan(bounds[0, :items])
+        if self.bootstrap.replicates:
+            component = fit.model.components.labels
+            replicates = self.bootstrap.refit(fit)
+            resampled = percentiles(replicates, component, group.tolerance, self.level, reference)
+            bounds[:, :items] = np.where(is_known, resampled.unknowns, np.nan)
+            ranks = resampled.ranks
+        return Intervals(bounds, np.where(is_known, ranks, np.nan))
+
+    def by_least_squares(self, group: PairGroup, method: LeastSquares) -> pd.DataFrame:
+        data = group.data
+        scores, component, cyclicity = method.solve(data)
+        reference = self._find_reference(group, component)
+        count = group.count(bool(group.options.get("counts")))
+        comparisons = group.count_by_item(count)
+        intervals = None
+        if self.bootstrap.replicates:
+            _check_resampling(group, comparisons)
+            replicates = method.resample(data, self.bootstrap, count, group.clusterings)
+            found = percentiles(replicates, component, data.tolerance, self.level, reference)
+            # A lone comparison or cluster cannot vary.
+            has_clusters = all(clusters.copies.sum() > 1 for clusters in group.clusterings)
+            varies = (comparisons > 1) & has_clusters
+            intervals = Intervals(*np.where(varies, found, np.nan))
+        scores = reference.measure(scores)
+        table = _table(group, scores, component, intervals, comparisons, data.tolerance)
+        table.attrs = {"model": "plain", "cyclicity": cyclicity, "accuracy": data.tolerance}
+        return table
+
+
+def _describe(group: Group, intervals: Intervals) -> dict[str, Any]:
+    """Return the attributes of a fitted model's table."""
     fit = group.fit
-    ends, ranks = analytic_intervals(fit, level)
-    estimates = np.array([fit.unknowns, *ends])
-    scores, *bounds = estimates[:, : design.items]
-    bounds += [*ranks]
-    if bootstrap.replicates:
-        bounds = percentiles(bootstrap.refit(fit), design.component, group.tolerance, level)
-    bounds = [np.where(np.isnan(ends[0, : design.items]), np.nan, bound) for bound in bounds]
-    table = _table(group, scores, design.component, bounds, comparisons, group.tolerance)
-    table["rank_low"] = np.minimum(table["rank_low"], table["rank"])
-    table["rank_high"] = np.maximum(table["rank_high"], table["rank"])
-    for name, values in zip(
-        group.data.pairs.covariates, (estimates[:, design.items :] / design.scale).T, strict=True
-    ):
-        attrs["effects"][name] = dict(
-            zip(["estimate", "low", "high"], values.tolist(), strict=True)
-        )
-    penalty = fit.hessian.penalty
-    attrs |= {
-        "prior": penalty.strength * group.weight_unit(fit.model.count),
-        "shrink_to": penalty.prior.name,
+    estimates = np.vstack([fit.unknowns, intervals.unknowns])[:, fit.model.items :]
+    effects = {}
+    for (name, scale), values in zip(group.covariate_scales.items(), estimates.T, strict=True):
+        estimate, low, high = (values / scale).tolist()
+        effects[name] = {"estimate": estimate, "low": low, "high": high}
+    return {
+        "prior": fit.prior.strength * group.weight_unit,
+        "shrink_to": _shrink_to(fit),
+        "favours_regulars": fit.centre == "exposure",
+        "spans_both": any(_shrink_to(rival) != _shrink_to(fit) for rival in fit.rivals),
+        "effects": effects,
+        "uneven_noise": fit.model is not group.model,
+        "accuracy": 100 * group.tolerance,
     }
-    attrs["uneven_noise"] = fit.model is not group.model
-    table.attrs = attrs | assess_cycles(fit)._asdict() | {"accuracy": 100 * group.tolerance}
-    return table
 
 
-def _plain_table(
-    group: Group, method: LeastSquares, level: float, bootstrap: Bootstrap
-) -> pd.DataFrame:
-    (scores, component, cyclicity), counts = (
-        method.solve(group.data),
-        bool(group.options.get("counts")),
-    )
-    weight, comparisons, bounds = (
-        group.data.pairs.weight,
-        _count_comparisons(group, group.count(counts)),
-        [],
-    )
-    if bootstrap.replicates:
-        if counts and (weight % 1).any():
-            raise InputError("with counts, every weight must be a whole number")
-        if not (counts or group.clusters) and weight.max() > 1 and not (weight % 1).any():
-            log.warning(
-                "Each row was resampled as one comparison. If the weights count separate ones, set counts."
-            )
-        if few := (comparisons < FEW_COMPARISONS).sum():
-            share = f"{few:,} of {len(scores):,}"
-            log.warning(
-                f"Items with under {FEW_COMPARISONS} comparisons, whose intervals are too narrow: {share}."
-            )
-        replicates = method.resample(group.data, bootstrap, group.count(counts), group.clusters)
-        bounds = percentiles(replicates, component, group.data.tolerance, level)
-        varies = (comparisons > 1) & (not group.clusters or group.clusters.copies.sum() > 1)
-        bounds = [
-            np.where(varies, bound, np.nan) for bound in bounds
-        ]  # a lone comparison or cluster cannot vary
-    table = _table(group, scores, component, bounds, comparisons, group.data.tolerance)
-    table.attrs = {"model": "plain", "cyclicity": cyclicity, "accuracy": group.data.tolerance}
-    return table
+def _shrink_to(fit: Fit) -> str:
+    return "mean" if fit.centre == "exposure" else fit.centre
 
 
-def _count_comparisons(group: Group, count: np.ndarray) -> np.ndarray:
-    pairs = group.data.pairs
-    weights = None if count.min() == count.max() == 1 else count
-    met = np.bincount(pairs.a, weights, len(pairs.items)) + np.bincount(
-        pairs.b, weights, len(pairs.items)
-    )
-    return met if (met % 1).any() or met.max() > 2**62 else met.astype(np.int64)
+def _check_resampling(group: PairGroup, comparisons: np.ndarray) -> None:
+    weight = group.data.pairs.weight
+    is_whole = not (weight % 1).any()
+    counts = group.options.get("counts")
+    if counts and not is_whole:
+        raise InputError("with counts, every weight must be a whole number")
+    if is_whole and weight.max() > 1 and not (counts or group.clusterings):
+        log.warning(
+            "Each row was resampled as one comparison. If the weights count separate ones, set "
+            "counts."
+        )
+    few = np.count_nonzero(comparisons < FEW_COMPARISONS)
+    if few:
+        log.warning(
+            f"Items with under {FEW_COMPARISONS} comparisons, whose intervals are too narrow: "
+            f"{few:,} of {len(comparisons):,}."
+        )
 
 
 def _table(
     group: Group,
     scores: np.ndarray,
     component: np.ndarray,
-    bounds: list[np.ndarray],
-    count: np.ndarray,
-    error: float,
+    intervals: Intervals | None,
+    comparisons: np.ndarray,
+    tolerance: float,
 ) -> pd.DataFrame:
-    """Sort the items by rank, and put those with no score last. `error` bounds the numerical error in a score."""
+    """Sort the items by rank, and put those with no score last."""
     by_name = group.by_name
-    order, ranks = rank_scores(scores[by_name], 2 * error, component[by_name])
-    order, ranks = by_name[order], ranks[np.argsort(by_name)]
-    columns = {
-        "score": scores,
-        "rank": ranks,
-        "component": component,
-        **dict(zip(BOUNDS, bounds, strict=False)),
-    }
-    table = pd.DataFrame(
-        {name: values[order] for name, values in (columns | {"comparisons": count}).items()}
-    )
-    table = table.astype(dict.fromkeys(BOUNDS[2 : len(bounds)], "Int64"))
-    items = group.data.items[order]
+    order, ranks = rank_scores(scores[by_name], 2 * tolerance, component[by_name])
+    rows = by_name[order]
+    columns = {"score": scores[rows], "rank": ranks[order], "component": component[rows]}
+    if intervals:
+        columns["score_low"], columns["score_high"] = intervals.unknowns[:, rows]
+        columns["rank_low"], columns["rank_high"] = map(_whole_numbers, intervals.ranks[:, rows])
+    is_whole = not (comparisons % 1).any() and comparisons.max() < 2**62
+    columns["comparisons"] = comparisons[rows].astype(np.int64 if is_whole else float)
+    table = pd.DataFrame(columns)
+    items = group.items[rows]
     if len(group.unrated):
         items = items.append(group.unrated)
-        table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64")).reindex(
-            range(len(items))
-        )
-        table = table.fillna({"comparisons": 0})
+        table = table.astype(dict.fromkeys(table.select_dtypes("integer"), "Int64"))
+        table = table.reindex(range(len(items))).fillna({"comparisons": 0})
     table.insert(0, "item", items)
     return table
 
 
-def _on_elo_scale(table: pd.DataFrame) -> pd.DataFrame:
-    columns = ["score", *BOUNDS[:2]]
-    table[columns] = ELO_MEAN + ELO_POINTS * table[columns]
+def _whole_numbers(values: np.ndarray) -> pd.arrays.IntegerArray:
+    return pd.arrays.IntegerArray(np.nan_to_num(values).astype(np.int64), np.isnan(values))
+
+
+def _rescale(table: pd.DataFrame, factor: float, origin: float) -> None:
+    """Change the unit of the scores and effects, in place."""
+    columns = ["score", "score_low", "score_high"]
+    table[columns] = origin + factor * table[columns]
     for effect in table.attrs["effects"].values():
-        effect |= {name: float(ELO_POINTS * value) for name, value in effect.items()}
-    table.attrs["accuracy"] *= ELO_POINTS
-    return table
+        effect |= {name: float(factor * value) for name, value in effect.items()}
+    table.attrs["accuracy"] *= factor

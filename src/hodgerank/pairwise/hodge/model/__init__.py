@@ -1,1 +1,1 @@
-"""The statistical model behind `rank`, on arrays: a link, a prior, covariates, and how far to trust the fit."""
+"""The statistical model behind `rank`: likelihoods, the prior, the fit and its uncertainty."""

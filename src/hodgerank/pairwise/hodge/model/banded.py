@@ -1,11 +1,12 @@
-"""Direct solves on long, thin graphs such as chains, where conjugate gradients take a step for each link.
+"""Direct solves on long, thin graphs, where conjugate gradients would take a step for each link.
 
-A symmetric band has shape (items, bandwidth + 1), and `band[i, k]` is the entry in row `i` and column `i + k`.
+A symmetric band has shape (items, bandwidth + 1), and `band[i, k]` is the entry in row `i` and
+column `i + k`.
 """
 
 import numpy as np
 import scipy.sparse as sp
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
 from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 
 MAX_ENTRIES, MAX_WORK = 60_000_000, 4e9  # items times the bandwidth, and times its square
@@ -14,18 +15,20 @@ PROBE_STEPS = 8
 
 
 def narrow_bandwidth(items: int, a: np.ndarray, b: np.ndarray) -> int:
-    """Return the largest gap between the numbers `a` and `b`, or 0 if the band is not long and thin."""
+    """Return the largest gap between `a` and `b`, or 0 if the band is not long and thin."""
     width = int(np.abs(a - b).max())
     return width if width <= _widest(items) else 0
 
 
 def narrow_order(items: int, a: np.ndarray, b: np.ndarray) -> np.ndarray | None:
-    """Return an order of the items that gives the pairs `a` and `b` a long, thin band, or None if none is found.
+    """Return an order of the items that gives the pairs a long, thin band, if one is found.
 
     The components stay in the order of their first items.
     """
-    # Most graphs are ruled out at little cost, since a few steps from one item reach too many others.
-    reached, some_a, some_b = np.arange(items) == a[0], a[: 100 * items], b[: 100 * items]
+    # Most graphs are soon ruled out, since a few steps from one item reach too many others.
+    reached = np.arange(items) == a[0]
+    some_a = a[: 100 * items]
+    some_b = b[: 100 * items]
     for steps in range(1, PROBE_STEPS):
         touched = reached[some_a] | reached[some_b]
         reached[some_a[touched]] = reached[some_b[touched]] = True
@@ -33,7 +36,8 @@ def narrow_order(items: int, a: np.ndarray, b: np.ndarray) -> np.ndarray | None:
             return None
     graph = sp.csr_array((np.ones(len(a), bool), (a, b)), (items, items))
     order = reverse_cuthill_mckee(graph)
-    order = order[np.argsort(connected_components(graph, directed=False)[1][order], kind="stable")]
+    _, component = connected_components(graph, directed=False)
+    order = order[np.argsort(component[order], kind="stable")]
     position = np.argsort(order)
     return order if narrow_bandwidth(items, position[a], position[b]) else None
 
@@ -51,17 +55,10 @@ def add_to_band(
 
 
 class BandCholesky:
-    """The Cholesky factor of a band, which it overwrites. `failed` is true if the band is not positive definite."""
+    """Factors a band in place. `failed` is true if the band is not positive definite."""
 
     def __init__(self, band: np.ndarray) -> None:
         self._lower, self.failed = lapack.dpbtrf(band.T, lower=True, overwrite_ab=True)
 
     def solve(self, rhs: np.ndarray) -> np.ndarray:
         return lapack.dpbtrs(self._lower, rhs, lower=True)[0]
-
-    def draw(self, random: np.random.Generator) -> np.ndarray:
-        """Return a normal vector whose covariance is the band."""
-        rows, items = self._lower.shape
-        return blas.dtbmv(
-            rows - 1, self._lower, random.standard_normal(items), lower=True, overwrite_x=True
-        )

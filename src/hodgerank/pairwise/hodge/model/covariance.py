@@ -7,11 +7,16 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.special import ndtri
 
+from hodgerank.pairwise.hodge.model.components import Components
+
 RANK_DRAWS = 1_000
 
 
 def fixed_random(stream: int) -> np.random.Generator:
-    """Return the same generator on every run. A small seed could repeat the draws that simulated the data."""
+    """Return the same generator on every run.
+
+    Its seed is large, since a small one could repeat the draws that simulated the data.
+    """
     return np.random.default_rng([0x9E3779B97F4A7C15, stream])
 
 
@@ -22,14 +27,16 @@ class Covariance(ABC):
         """The variances of the scores, then those of the effects."""
 
     @abstractmethod
-    def of_differences(self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-        """Return the variance of `scores[a] - scores[b] + covariates @ effects`, with shape (rows,)."""
+    def of_differences(
+        self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray | None = None
+    ) -> np.ndarray:
+        """Return the variance of each `scores[a] - scores[b] + covariates @ effects`."""
 
     @abstractmethod
     def rank_bounds(
-        self, scores: np.ndarray, spread: np.ndarray, component: np.ndarray, level: float
+        self, scores: np.ndarray, spread: np.ndarray, components: Components, level: float
     ) -> np.ndarray:
-        """Return the best and worst plausible ranks, shape (2, items), for scores with standard errors `spread`."""
+        """Return the best and worst plausible ranks, given the scores' standard errors."""
 
 
 @dataclass(frozen=True)
@@ -41,36 +48,42 @@ class FullCovariance(Covariance):
     def variances(self) -> np.ndarray:
         return self.matrix.diagonal().clip(min=0)
 
-    def of_differences(self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-        diagonal, border = self.matrix.diagonal(), self.matrix[:, self.items :]
-        by_effect = 2 * (border[a] - border[b]) + covariates @ border[self.items :]
-        return (
-            diagonal[a] + diagonal[b] - 2 * self.matrix[a, b] + (by_effect * covariates).sum(axis=1)
-        ).clip(min=0)
+    def of_differences(
+        self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray | None = None
+    ) -> np.ndarray:
+        diagonal = self.matrix.diagonal()
+        variance = diagonal[a] + diagonal[b] - 2 * self.matrix[a, b]
+        if covariates is not None:
+            border = self.matrix[:, self.items :]
+            by_effect = 2 * (border[a] - border[b]) + covariates @ border[self.items :]
+            variance += np.sum(by_effect * covariates, axis=1)
+        return variance.clip(min=0)
 
     def rank_bounds(
-        self, scores: np.ndarray, spread: np.ndarray, component: np.ndarray, level: float
+        self, scores: np.ndarray, spread: np.ndarray, components: Components, level: float
     ) -> np.ndarray:
         """Take percentiles of the ranks of correlated normal draws."""
         deviation = np.sqrt(self.variances[: self.items]) + 1e-150
         correlation = self.matrix[: self.items, : self.items] / np.outer(deviation, deviation)
-        np.fill_diagonal(
-            correlation, 1
-        )  # or rounding would choose the first pivot, and so change every draw
-        factor, order, rank, _ = lapack.dpstrf(
-            correlation
-        )  # with pivots, since centring makes it singular
-        noise = (
-            fixed_random(0).standard_normal((rank, RANK_DRAWS)).T @ np.triu(factor)[:rank]
-        )  # `rank` may vary by one
-        draws = scores + spread * noise[:, np.argsort(order)]
-        places = np.argsort(np.argsort(component * 2 * np.ptp(draws) - draws, axis=1), axis=1)
-        return percentile_ranks(places - _first_places(component) + 1, level)
+        # Otherwise rounding would choose the first pivot, and so change every draw.
+        np.fill_diagonal(correlation, 1)
+        # Centring makes it singular, so it needs pivots. Rounding may change its rank by one.
+        factor, pivots, rank, _ = lapack.dpstrf(correlation)
+        normal = fixed_random(0).standard_normal((rank, RANK_DRAWS))
+        noise = normal.T @ np.triu(factor)[:rank]
+        draws = scores + spread * noise[:, np.argsort(pivots)]
+        order = np.argsort(components.labels * 2 * np.ptp(draws) - draws, axis=1)
+        places = np.empty(order.shape, np.int32)
+        np.put_along_axis(places, order, np.arange(self.items), axis=1)
+        return percentile_ranks(places - _first_places(components) + 1, level)
 
 
 @dataclass(frozen=True)
 class SampledCovariance(Covariance):
-    """The scores' covariance is `diag(own) + shared.T @ shared`. The effects are taken to be independent of them."""
+    """The scores' covariance is `diag(own) + shared.T @ shared`.
+
+    The effects are taken to be independent of them.
+    """
 
     own: np.ndarray
     shared: np.ndarray
@@ -78,34 +91,38 @@ class SampledCovariance(Covariance):
 
     @property
     def variances(self) -> np.ndarray:
-        return np.append(self.own + np.einsum("ij,ij->j", self.shared, self.shared), self.effects)
+        shared = np.einsum("ij,ij->j", self.shared, self.shared)
+        return np.append(self.own + shared, self.effects)
 
-    def of_differences(self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray) -> np.ndarray:
-        shared = sum((draw[a] - draw[b]) ** 2 for draw in self.shared)
-        return self.own[a] + self.own[b] + shared + covariates**2 @ self.effects
+    def of_differences(
+        self, a: np.ndarray, b: np.ndarray, covariates: np.ndarray | None = None
+    ) -> np.ndarray:
+        variance = self.own[a] + self.own[b]
+        for draw in self.shared:
+            variance += (draw[a] - draw[b]) ** 2
+        if covariates is not None:
+            variance += covariates**2 @ self.effects
+        return variance
 
     def rank_bounds(
-        self, scores: np.ndarray, spread: np.ndarray, component: np.ndarray, level: float
+        self, scores: np.ndarray, spread: np.ndarray, components: Components, level: float
     ) -> np.ndarray:
         """Place the ends of each score's interval among one draw of all the scores."""
         others = scores + spread * fixed_random(0).standard_normal(len(scores))
         ends = scores + np.outer([1, -1], ndtri((1 + level) / 2) * spread)
-        offset = component * 2 * (np.ptp(others) + np.ptp(ends))
+        offset = components.labels * 2 * (np.ptp(others) + np.ptp(ends))
         above = np.searchsorted(np.sort(offset - others), offset - ends) - (others > ends)
-        return above - _first_places(component) + 1
+        return above - _first_places(components) + 1
 
 
 def percentile_ranks(ranks: np.ndarray, level: float) -> np.ndarray:
-    """Return the central interval of each column of `ranks`, rounded outwards, with shape (2, items)."""
+    """Return the central interval of each column, rounded outwards, with shape (2, items)."""
     tail = (1 - level) / 2
-    return np.array(
-        [
-            np.quantile(ranks, tail, 0, method="lower"),
-            np.quantile(ranks, 1 - tail, 0, method="higher"),
-        ]
-    )
+    last = len(ranks) - 1
+    ends = [int(np.floor(last * tail)), int(np.ceil(last * (1 - tail)))]
+    return np.sort(ranks, axis=0)[ends]
 
 
-def _first_places(component: np.ndarray) -> np.ndarray:
-    sizes = np.bincount(component)
-    return (np.cumsum(sizes) - sizes)[component]
+def _first_places(components: Components) -> np.ndarray:
+    sizes = components.sizes
+    return (np.cumsum(sizes) - sizes)[components.labels]

@@ -1,115 +1,157 @@
-"""Choose the prior, its strength and the margins' noise model from the data."""
+"""Estimate the sizes of the prior's two parts from the data.
 
-from dataclasses import replace
+The marginal likelihood is by the variational Gaussian approximation (Opper and Archambeau 2009).
+Laplace's is simpler, but shrinks far too hard when items have few votes.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
-from hodgerank.pairwise.hodge.model.fitting import Fit, Model, StrengthEstimate, maximize
-from hodgerank.pairwise.hodge.model.priors import (
-    PRIORS,
-    BothPrior,
-    MeanPrior,
-    OpponentsPrior,
-    assortativity,
-)
+from hodgerank.pairwise.hodge.model.fitting import Fit, StrengthError, safe_share
+from hodgerank.pairwise.hodge.model.hessian import curvature_along, hessian_of
+from hodgerank.pairwise.hodge.model.likelihood import Curvature, Likelihood
+from hodgerank.pairwise.hodge.model.links import LINEAR
+from hodgerank.pairwise.hodge.model.prior import Prior
 
 LOG_STRENGTHS = -23.0, 18.0
-PILOT_ABOVE, PILOT_SHARE = 50_000, 1 / 16  # items
-MIN_NOISE_SLOPE = (
-    0.05  # a smaller one is not worth a second fit, though it is significant on millions of rows
-)
-MIN_ASSORTATIVITY = 0.35  # below this, only the ridge is tried
+SMOOTH_SPREADS = np.exp(np.arange(-5, 20, 0.1))  # standard deviations of the smooth part
+MAX_STEPS = 40
+MAX_SMOOTH_UPDATES = 10  # after these the smooth part is held, in case it swings to and fro
+SETTLED = 0.03  # a change in the log odds that ends the steps at one strength
 
 
-def fit_model(model: Model, strength: float | None, shrink_to: str | None, tolerance: float) -> Fit:
-    """Fit the scores and effects to within `tolerance`, estimating the prior's `strength` if it is None.
+@dataclass(frozen=True)
+class Search:
+    """Gives rough fits, whose unknowns are the posterior's mean and not its mode."""
 
-    `shrink_to` is a name in `PRIORS`. With None it is chosen by the data, or is the mean if `strength` is given.
+    model: Likelihood
+    mostly_smooth: bool = False
+    """Whether the smooth part must be the larger."""
+
+    def estimate_strength(self, prior: Prior, unknowns: np.ndarray) -> Fit:
+        """Find the root of `_imbalance` in the log of the strength, by secants within a bracket."""
+        low, high = LOG_STRENGTHS
+        position = np.log(prior.strength)
+        gain = 1.5
+        previous: tuple[float, float] | None = None
+        information = None
+        while True:
+            strength = float(f"{np.exp(position):.3g}")  # so that the reported one is exact
+            position = np.log(strength)
+            fit = self.at_strength(replace(prior, strength=strength), unknowns, information)
+            prior = fit.prior
+            own = prior.times(fit.unknowns) / strength  # each item's own deviation
+            own[prior.items :] = 0
+            sensitivity = -fit.hessian.solve(prior.times(own), 3e-2)
+            imbalance, size = _imbalance(fit, own)
+            if imbalance > 0:
+                low = position
+            else:
+                high = position
+            if previous:
+                slope = (previous[1] - imbalance) / (position - previous[0])
+                gain = 1 / np.clip(slope, 1 / 50, 2)
+            step = np.clip(gain * imbalance, -2, 2)
+            if abs(step) < 0.03 or high - low < 0.06:
+                error = StrengthError(sensitivity, min(2 * gain / size, 4))
+                return replace(fit, strength_error=error)
+            if not low + 0.015 < position + step < high - 0.015:
+                step = (low + high) / 2 - position
+            previous = position, imbalance
+            position += step
+            unknowns = fit.unknowns + np.clip(step, -1, 1) * sensitivity
+            information = fit.hessian.curvature.diagonal[: prior.items]
+            del fit  # frees its arrays
+
+    def at_strength(
+        self, prior: Prior, unknowns: np.ndarray, information: np.ndarray | None = None
+    ) -> Fit:
+        """Fit the unknowns and the size of the smooth part.
+
+        `information` is the diagonal of the curvature in a fit nearby, if there is one.
+        """
+        model = self.model
+        steps = 0
+        while True:
+            dispersion = model.dispersion(unknowns, prior.shrinkage(unknowns))
+            # Given its opponents' scores, since what they share with it cancels in a comparison.
+            variances = None if information is None else dispersion / (information + prior.strength)
+            slope, curvature = model.expand(unknowns, variances)
+            before = prior.smooth_variance
+            if prior.modes.number and steps < MAX_SMOOTH_UPDATES:
+                chances = self._smooth_posterior(prior, unknowns, slope, curvature, dispersion)
+                spread = float(f"{chances @ SMOOTH_SPREADS:.2g}")
+                prior = replace(prior, smooth_variance=spread**2)
+            hessian = hessian_of(curvature, prior)
+            step = hessian.solve(slope - prior.times(unknowns), 1e-2)
+            change = curvature.largest_change(step)
+            unknowns = unknowns + safe_share(change) * step
+            steps += 1
+            settled = change < SETTLED and abs(prior.smooth_variance - before) <= 0.2 * before
+            if (settled and variances is not None) or steps == MAX_STEPS:
+                return Fit(model, unknowns, hessian)
+            information = curvature.diagonal[: prior.items]
+            del hessian, curvature  # frees their arrays
+
+    def smooth_quantile(self, fit: Fit, share: float) -> float:
+        """Return a quantile of the posterior of the smooth part's variance."""
+        prior, unknowns = fit.prior, fit.unknowns
+        slope = prior.times(unknowns)  # at the fit, the data's slope balances the prior's
+        chances = self._smooth_posterior(
+            prior, unknowns, slope, fit.hessian.curvature, fit.dispersion
+        )
+        return float(SMOOTH_SPREADS[np.searchsorted(np.cumsum(chances), share)] ** 2)
+
+    def _smooth_posterior(
+        self,
+        prior: Prior,
+        unknowns: np.ndarray,
+        slope: np.ndarray,
+        curvature: Curvature,
+        dispersion: float,
+    ) -> np.ndarray:
+        """Return the chance of each of `SMOOTH_SPREADS`, under a half-Cauchy hyperprior.
+
+        The likelihood is taken as normal along the modes, with the rest of the scores held.
+        """
+        vectors, variances = prior.modes
+        information = curvature_along(curvature, vectors)
+        pull = slope[: prior.items] @ vectors + information @ (unknowns[: prior.items] @ vectors)
+        # The items' own deviations blur what the data say about the smooth part.
+        blur = np.eye(len(variances)) + information / prior.strength
+        root = np.sqrt(variances)
+        information = np.linalg.solve(blur, information) * np.outer(root, root)
+        pull = np.linalg.solve(blur, pull) * root
+        precisions, rotation = np.linalg.eigh(information)
+        squares = (pull @ rotation) ** 2 / dispersion
+        variance = SMOOTH_SPREADS[:, None] ** 2
+        growth = 1 + variance * precisions.clip(min=1e-14 * precisions.max())
+        log_evidence = np.sum(variance * squares / growth - np.log(growth), axis=1) / 2
+        log_hyperprior = np.log(SMOOTH_SPREADS) - np.log1p(SMOOTH_SPREADS**2)
+        if self.mostly_smooth:
+            log_hyperprior[prior.strength * SMOOTH_SPREADS**2 < 1] = -np.inf
+        return softmax(log_evidence + log_hyperprior)
+
+
+def _imbalance(fit: Fit, own: np.ndarray) -> tuple[float, float]:
+    """Compare the terms of the marginal posterior's slope that favour a stronger or weaker prior.
+
+    A hyperprior on the standard deviation of `own` keeps the strength finite and above zero on
+    small data. For log odds it is exponential. Margins may have next to no noise, so for them it
+    is half-Cauchy.
+
+    Returns:
+        The log of the ratio of the two sums, and their size.
     """
-    design = model.design
-    if strength is None and not shrink_to and design.bandwidth:
-        shrink_to = "opponents"  # along a chain, the others can fit each step well and still flatten a slow trend
-    prior, start = PRIORS[shrink_to or "mean"](design), np.zeros(design.unknowns)
-    if strength is not None:
-        return maximize(model, model.penalty(prior, strength), start, 100 * tolerance)
-    fit = _estimate_strength(model, prior, start)
-    if (
-        not shrink_to
-        and (similarity := assortativity(design, fit.unknowns[: design.items])) > MIN_ASSORTATIVITY
-    ):
-        dispersion = fit.dispersion
-        # Where the evidence is close, the schedule decides: under tight matchmaking a ridge flattens the ranking.
-        least = fit.criterion(dispersion) + float(np.interp(similarity, [0.5, 1], [-2, 2]))
-        for rival in BothPrior, OpponentsPrior:
-            other = _estimate_strength(model, rival(design), fit.unknowns)
-            if (criterion := other.criterion(dispersion)) < least:
-                fit, least = other, criterion
-    penalty, start, estimate = fit.hessian.penalty, fit.unknowns, fit.estimate
-    del fit  # frees its arrays
-    return replace(maximize(model, penalty, start, 100 * tolerance), estimate=estimate)
-
-
-def _estimate_strength(model: Model, prior: MeanPrior, unknowns: np.ndarray) -> Fit:
-    """Find the root of `_imbalance` in the log of the strength, by a secant method that keeps a bracket."""
-    (low, high), position, gain, design = LOG_STRENGTHS, 0.0, StrengthEstimate().gain, model.design
-    if (
-        design.bandwidth and design.items > PILOT_ABOVE
-    ):  # one stretch of a long graph gives a close start
-        part = model.head(int(PILOT_SHARE * design.items))
-        fit = _estimate_strength(part, type(prior)(part.design), np.zeros(part.design.unknowns))
-        position, gain = np.log(fit.hessian.penalty.strength), fit.estimate.gain
-    previous: tuple[float, float] | None = None
-    while True:
-        strength = float(f"{np.exp(position):.3g}")  # a reported strength then reproduces the fit
-        position = np.log(strength)
-        fit = maximize(model, model.penalty(prior, strength), unknowns, 0.2, last_change=0.01)
-        sensitivity = -fit.hessian.solve(fit.hessian.penalty.times(fit.unknowns), 1e-2)
-        imbalance, size = _imbalance(fit, sensitivity)
-        low, high = (position, high) if imbalance > 0 else (low, position)
-        if previous:
-            gain = 1 / np.clip((previous[1] - imbalance) / (position - previous[0]), 1 / 50, 2)
-        step = np.clip(gain * imbalance, -2, 2)
-        if abs(step) < 0.03 or high - low < 0.06:
-            return replace(
-                fit, estimate=StrengthEstimate(sensitivity, min(2 * gain / size, 4), gain)
-            )
-        step = step if low + 0.015 < position + step < high - 0.015 else (low + high) / 2 - position
-        previous, position = (position, imbalance), position + step
-        unknowns = fit.unknowns + np.clip(step, -1, 1) * sensitivity
-        del fit  # frees its arrays
-
-
-def _imbalance(fit: Fit, sensitivity: np.ndarray) -> tuple[float, float]:
-    """Return the log ratio of the terms that favour a stronger prior to those that favour a weaker, and their size.
-
-    They make up the slope of the Laplace approximation to the marginal likelihood. A half-Cauchy hyperprior on the
-    spread of the scores keeps the strength finite and above zero on small data.
-    """
-    design, hessian = fit.model.design, fit.hessian
-    fitted, spread = max(fit.effective_unknowns - len(design.scale), 0), hessian.prior_variance()
-    log_det_slope = fit.log_det_gradient @ sensitivity
-    stronger = fitted + max(-log_det_slope, 0) + spread / (1 + spread)
-    weaker = fit.shrinkage / fit.dispersion + max(log_det_slope, 0) + 1 / (1 + spread)
+    variance = 1 / fit.prior.strength
+    stronger = max(fit.hessian.freedom[1], 0)
+    weaker = own @ own / variance / fit.dispersion
+    if fit.model.link is LINEAR:
+        stronger += variance / (1 + variance)
+        weaker += 1 / (1 + variance)
+    else:
+        stronger += np.sqrt(variance)
+        weaker += 1
     return float(np.log(stronger / weaker)), float(stronger)
-
-
-def mismatch_factors(fit: Fit) -> np.ndarray | None:
-    """Return a factor for each row's weight if margins are clearly noisier where they are expected to be large.
-
-    The variance is taken to be linear in the square of the expected margin. Without this, one rout can decide a score.
-    """
-    design, model = fit.model.design, fit.model
-    difference, count = fit.difference[design.cell], model.count * model.decay
-    # Shrinkage leaves a share of each difference in its residual, which would pass for noise that grows with it.
-    residual, weighted = design.result - difference, design.row_weight * difference
-    residual -= difference * (weighted @ residual) / (weighted @ difference or 1)
-    squares = design.row_weight * residual**2 / count / fit.dispersion
-    size = difference**2 / (np.average(difference**2, weights=count) or 1)
-    centred_size, excess = count * (size - 1), squares - np.average(squares, weights=count)
-    # This is Breusch and Pagan's test, at four standard errors.
-    if centred_size @ excess <= 4 * np.sqrt(np.sum((centred_size * excess) ** 2 / model.count)):
-        return None
-    slope = min(
-        centred_size @ excess / (centred_size @ size) / np.average(squares, weights=count), 0.9
-    )
-    return 1 / (1 + slope * (size - 1)) if slope > MIN_NOISE_SLOPE else None

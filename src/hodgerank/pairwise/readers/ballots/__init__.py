@@ -7,12 +7,12 @@ from hodgerank.pairwise.readers.ballots.rankings import (
     rank_difference,
     under_either_reading,
 )
-from hodgerank.pairwise.readers.ballots.reading import SourceOptions, read_pairs_or_ballots
+from hodgerank.pairwise.readers.ballots.reading import BallotOptions, read_pairs_or_ballots
 
 __all__ = [
     "Ballot",
+    "BallotOptions",
     "Ballots",
-    "SourceOptions",
     "Unranked",
     "rank_difference",
     "read_pairs_or_ballots",

@@ -1,4 +1,4 @@
-"""Tell what the columns of a survey export or a table of scores hold, from their names and cells."""
+"""Tell from their names and cells what the columns of a survey or a table of scores hold."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -34,13 +34,13 @@ _CHOICE_NAME = re.compile(
     rf"(?:^|_)(?:{_CHOICE}_?{_ORDINAL}|{_ORDINAL}_?{_CHOICE})(?:_|$)|^{_ORDINAL}$"
 )
 _QUESTION = re.compile(r"(.*)(?:\[(.+)\]| - (.+))")
-NUMBER = re.compile(
-    r"([-+−]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?%?(?: ?(?:[*†]+|(?:±|\+/-).*))?"
-)  # with any % or ± error
+# It may end with a percent sign, a footnote mark or a ± error.
+NUMBER = re.compile(r"([-+−]?[\d.,' ]*\d(?:[eE][-+]?\d+)?) ?%?(?: ?(?:[*†]+|(?:±|\+/-).*))?")
 
 METADATA = re.compile(
-    r"(voter|respondent|response|participant|judge|ballot|user|subject)(_?(id|no|number))?|(.*_)?id|#|no|index|"
-    r"unnamed_\d+|cast_vote_record|precinct|age|timestamp|status|progress|finished|duration_in_seconds|location.*itude"
+    r"(voter|respondent|response|participant|judge|ballot|user|subject)(_?(id|no|number))?|"
+    r"(.*_)?id|#|no|index|unnamed_\d+|cast_vote_record|precinct|age|timestamp|status|progress|"
+    r"finished|duration_in_seconds|location.*itude"
 )
 ITEM = re.compile(
     r"(model|item|method|algorithm|system|candidate|alternative|product|solver|llm)s?(_?(name|id))?"
@@ -53,7 +53,7 @@ SUMMARY = re.compile(
 def guess_header(path: Path, candidates: list[Header]) -> Header:
     """Return the first row that is as wide as most, with the separator that splits the most rows.
 
-    Only a table of choices may have short rows, since in any other a missing cell would shift the rest.
+    Only a table of choices may have short rows. In any other, a missing cell would shift the rest.
     """
     rows: dict[str, list[Header]] = {}
     for row in candidates:
@@ -62,16 +62,13 @@ def guess_header(path: Path, candidates: list[Header]) -> Header:
     if not rows:
         raise MissingColumns(f"{path} has no row of two or more cells")
     split = max(rows.values(), key=lambda split: (len(split), sum(len(row.names) for row in split)))
-    width, filled = (
-        median_low(count(row.names) for row in split) for count in (len, _count_filled)
-    )
+    width = median_low(len(row.names) for row in split)
+    filled = median_low(_count_filled(row.names) for row in split)
     header = next(
         row for row in split if len(row.names) >= width and _count_filled(row.names) >= filled - 1
     )
-    names = [
-        header.names[0] or "index",
-        *header.names[1:],
-    ]  # pandas and R leave the row names' column unnamed
+    names = list(header.names)
+    names[0] = names[0] or "index"  # pandas and R leave the column of row names unnamed
     named = [place for place, name in enumerate(names) if name]
     return header._replace(
         names=names, required=named[:1] if any(map(choice_number, names)) else named
@@ -95,8 +92,10 @@ def is_empty(text: str) -> bool:
 def rank_in(text: str) -> int | None:
     """Read a rank.
 
-    >>> [rank_in(text) for text in ["2", "2.0e+00", "2nd", "Second choice", "Rank 2", "2.5", "2 stars"]]
-    [2, 2, 2, 2, 2, None, None]
+    >>> [rank_in(text) for text in ["2", "2.0e+00", "2nd", "Second choice", "Rank 2"]]
+    [2, 2, 2, 2, 2]
+    >>> rank_in("2.5"), rank_in("2 stars")
+    (None, None)
     """
     return _number(_RANK_CELL.fullmatch(str(float(text)) if _EXPONENT.fullmatch(text) else text))
 
@@ -104,8 +103,10 @@ def rank_in(text: str) -> int | None:
 def choice_number(name: str) -> int | None:
     """Return which choice a column holds, if its name says.
 
-    >>> [choice_number(name) for name in ["Rank2", "Your 2nd choice", "Best tree [2]", "Rank 3 trees [Ash]", "Q2"]]
-    [2, 2, 2, None, None]
+    >>> [choice_number(name) for name in ["Rank2", "Your 2nd choice", "Best tree [2]"]]
+    [2, 2, 2]
+    >>> choice_number("Rank 3 trees [Ash]"), choice_number("Q2")
+    (None, None)
     """
     bracketed = re.fullmatch(r".*\[(.+)\]", name)
     return _number(_CHOICE_NAME.search(snake_case(bracketed[1] if bracketed else name)))
@@ -121,35 +122,38 @@ def _number(found: re.Match[str] | None) -> int | None:
 def without_question(names: Sequence[str]) -> list[str]:
     """Drop a question that all the names start with.
 
-    >>> without_question(["Rank the trees [Ash]", "Rank the trees [Birch]"]), without_question(["A - x", "B - y"])
-    (['Ash', 'Birch'], ['A - x', 'B - y'])
+    >>> without_question(["Rank the trees [Ash]", "Rank the trees [Birch]"])
+    ['Ash', 'Birch']
+    >>> without_question(["A - x", "B - y"])
+    ['A - x', 'B - y']
     """
-    parts = [found for name in names if (found := _QUESTION.fullmatch(name))]
+    parts = list(filter(None, map(_QUESTION.fullmatch, names)))
     if len(parts) == len(names) and len({found[1] for found in parts}) == 1:
         return [(found[2] or found[3]).strip() for found in parts]
     return list(names)
 
 
 def select(names: Sequence[str], patterns: Sequence[str], keyword: str) -> list[str]:
-    """Return the names that the patterns give, in the patterns' order. In a pattern, `*` stands for any text."""
+    """Return the names that the patterns give, in the patterns' order."""
+    if isinstance(patterns, str):
+        patterns = [patterns]
     chosen = []
-    for pattern in map(str, [patterns] if isinstance(patterns, str) else patterns):
-        if "*" in pattern and pattern not in names:
-            found = [
-                name
-                for name in names
-                if fnmatchcase(name.lower(), pattern.lower().replace("[", "[[]"))
-            ]
-        else:
-            found = (
-                [pattern]
-                if pattern in names
-                else [n for n in names if column_key(n) == column_key(pattern)]
-            )
+    for pattern in map(str, patterns):
+        found = _matching(names, pattern)
         if not found:
             raise InputError(f"{keyword}: {pattern!r} is not among {listing(names)}")
         chosen += found
     return list(dict.fromkeys(chosen))
+
+
+def _matching(names: Sequence[str], pattern: str) -> list[str]:
+    """In a pattern, `*` stands for any text."""
+    if pattern in names:
+        return [pattern]
+    if "*" not in pattern:
+        return [name for name in names if column_key(name) == column_key(pattern)]
+    glob = pattern.lower().replace("[", "[[]")
+    return [name for name in names if fnmatchcase(name.lower(), glob)]
 
 
 def listing(names: Sequence[str]) -> str:
@@ -161,7 +165,7 @@ def is_named(pattern: re.Pattern[str], name: str) -> bool:
 
 
 def mostly(cells: Cells, test: Callable[[str], object]) -> bool:
-    """Return whether at least half of the filled cells pass, so that a typing error does not hide a column."""
+    """Return whether half of the filled cells pass, so that a typing error hides no column."""
     filled = ~cells.where(is_empty)
     return bool(filled.any() and cells.where(test)[filled].mean() >= 0.5)
 
@@ -180,16 +184,11 @@ def rank_columns(cells: Columns, names: Sequence[str]) -> list[str]:
 
 
 def share_names(cells: Columns, first: Sequence[str], second: Sequence[str]) -> bool:
-    """Return whether a column of `first` has a name in common with another of `second`, as the sides of a pair do."""
-    texts = {
-        name: {
-            text
-            for text in cells[name].texts
-            if not (is_empty(text) or NUMBER.fullmatch(text) or rank_in(text))
-        }
-        for name in {*first, *second}
-    }
-    named = [name for name in second if texts[name]]
-    return any(
-        texts[one] & texts[other] for one in first if texts[one] for other in named if one != other
-    )
+    """Return whether a column of `first` has a name in common with another of `second`."""
+    names = {column: set(filter(_is_name, cells[column].texts)) for column in {*first, *second}}
+    named = [column for column in second if names[column]]
+    return any(names[one] & names[other] for one in first for other in named if one != other)
+
+
+def _is_name(text: str) -> bool:
+    return not (is_empty(text) or NUMBER.fullmatch(text) or rank_in(text))

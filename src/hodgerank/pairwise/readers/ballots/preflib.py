@@ -33,12 +33,16 @@ def is_preflib(path: Path, encoding: str) -> bool:
 
 
 def read_preflib(path: Path, encoding: str) -> Ballots:
-    """Read a header, then one line per distinct ballot: `12: 3,{1,4},2`, or in the old format `12,3,{1,4},2`."""
+    """Read a header, then a line for each ballot: `12: 3,{1,4},2`, or formerly `12,3,{1,4},2`."""
     lines = read_lines(path, encoding)
     is_old = _NUMBER.fullmatch(lines[0][1])
     names, voters, lines = (_old_header if is_old else _header)(path, lines)
-    separator, column = "," if is_old else ":", {key: index for index, key in enumerate(names)}
-    columns, places, ends, counts = [], [], [0], []
+    separator = "," if is_old else ":"
+    column = {key: index for index, key in enumerate(names)}
+    columns = []
+    places = []
+    ends = [0]
+    counts = []
     for number, line in lines:
         where = f"{path}, line {number}"
         count, found, order = re.sub(r"\s*([:,{}])\s*", r"\1", line).partition(separator)
@@ -69,13 +73,15 @@ def read_preflib(path: Path, encoding: str) -> Ballots:
 
 
 def _header(path: Path, lines: Lines) -> tuple[dict[int, str], int | None, Lines]:
-    """Read the `# FIELD: value` lines. Return the names by number, the number of voters and the other lines."""
-    fields = [found.groups() for _, line in lines if (found := _FIELD.fullmatch(line))]
+    """Read the `# FIELD: value` lines. Return the names, the number of voters and the rest."""
+    matches = (_FIELD.fullmatch(line) for _, line in lines)
+    fields = [found.groups() for found in matches if found]
     stated = {field: int(value) for field, _, value in fields if _NUMBER.fullmatch(value)}
     names = {int(key): name for field, key, name in fields if field == "ALTERNATIVE NAME" and key}
-    if not (size := stated.get("NUMBER ALTERNATIVES", len(names))):
+    size = stated.get("NUMBER ALTERNATIVES", len(names))
+    if not size:
         raise InputError(
-            f"{path} has no line '# NUMBER ALTERNATIVES: n', nor that number alone on its first line"
+            f"{path} has no line '# NUMBER ALTERNATIVES: n', and does not start with that number"
         )
     check_items(size, path)
     if len(names) != size:
@@ -88,21 +94,24 @@ def _header(path: Path, lines: Lines) -> tuple[dict[int, str], int | None, Lines
 
 
 def _old_header(path: Path, lines: Lines) -> tuple[dict[int, str], int | None, Lines]:
-    """Read the number of items, a line `number,name` for each, and `voters,sum of counts,distinct ballots`."""
-    check_items(size := int(lines[0][1]), path)
+    """Read the number of items, a line `number,name` for each, and a line of totals."""
+    size = int(lines[0][1])
+    check_items(size, path)
     if len(lines) < size + 2:
         raise InputError(
             f"{path} ends before it has named {size:,} alternatives and counted the voters"
         )
     names = {}
     for number, line in lines[1 : size + 1]:
-        if not (found := _OLD_NAME.fullmatch(line)) or int(found[1]) in names:
+        found = _OLD_NAME.fullmatch(line)
+        if not found or int(found[1]) in names:
             raise InputError(
                 f"{path}, line {number}: {line[:60]!r} is not a new alternative such as '1,Ash'"
             )
         names[int(found[1])] = found[2]
     number, line = lines[size + 1]
-    if not (totals := _OLD_TOTALS.fullmatch(line)):
+    totals = _OLD_TOTALS.fullmatch(line)
+    if not totals:
         raise InputError(
             f"{path}, line {number}: {line[:60]!r} is not 'voters,sum of counts,distinct ballots'"
         )

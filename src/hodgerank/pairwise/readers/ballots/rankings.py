@@ -7,18 +7,25 @@ from typing import Literal, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables.options import advise
-from hodgerank.pairwise.readers.pairs import Pairs, sorting_order
+from hodgerank.pairwise.readers.labels import sorting_order
+from hodgerank.pairwise.readers.pairs import Pairs
 
 log = logging.getLogger(__name__)
 
 MAX_ITEMS = 2_000
 MAX_PAIRS = 50_000_000
 PAIRS_PER_CHUNK = 1 << 20
+SAY_WHY = advise(
+    "unranked",
+    [
+        "last (they lose to every ranked item, as in an election)",
+        "unseen (the voter did not judge them)",
+    ],
+)
 
 Unranked = Literal["last", "unseen"]
 Ballot = Sequence[Hashable | Set[Hashable] | list[Hashable]]
@@ -36,14 +43,14 @@ def check_items(size: int, origin: object) -> None:
 class Ballots:
     """Rankings of some or all of the items, with ties."""
 
-    items: pd.Index  # the labels, sorted
-    places: (
-        sparse.csr_array
-    )  # shape (ballots, items); lower is better, and an item left out has no entry
-    counts: np.ndarray  # shape (ballots,): how many voters cast each ballot
-    unranked: Unranked | None = (
-        None  # whether an item left out loses or is not compared; None if the user has not said
-    )
+    items: pd.Index
+    """The labels, sorted."""
+    places: sparse.csr_array
+    """Shape (ballots, items). Lower is better, and an item left out has no entry."""
+    counts: np.ndarray
+    """How many voters cast each ballot."""
+    unranked: Unranked | None = None
+    """Whether an item left out loses or is not compared. It is None if the user has not said."""
 
     def __post_init__(self) -> None:
         if self.unranked not in (None, "last", "unseen"):
@@ -53,7 +60,7 @@ class Ballots:
     def from_places(
         cls, labels: Sequence[Hashable], places: np.ndarray | sparse.sparray, counts: np.ndarray
     ) -> "Ballots":
-        """Sort the items. `places` has a column per label, and is positive, or zero for an item left out."""
+        """Sort the items. `places` has a column for each label, with zero for an item left out."""
         items = pd.Index(labels, name="item", tupleize_cols=False)
         order = sorting_order(items)
         return cls(items[order], sparse.csr_array(places)[:, order], np.asarray(counts, np.float64))
@@ -65,7 +72,8 @@ class Ballots:
         """Build from lists of items, best first, with tied items in a set or list."""
         numbers: dict[Hashable, int] = {}
         places: list[int] = []
-        columns, ends = [], [0]
+        columns: list[int] = []
+        ends = [0]
         for index, ballot in enumerate(ballots, 1):
             ranking = _places(ballot, f"ballot {index}")
             columns += [numbers.setdefault(item, len(numbers)) for item in ranking]
@@ -101,14 +109,13 @@ class Ballots:
         return not self.unranked and self.partial > 0
 
     def wins(self) -> np.ndarray:
-        """Return how many voters put each row's item above each column's, with shape (items, items)."""
+        """Return how many voters put each row's item above each column's."""
         size = len(self.items)
+        check_items(size, "the table")
         wins = np.zeros(size * size)
         for rows, items, signs in self._chunks():
-            cells, won = (
-                items[:, :, None] * size + items[:, None, :],
-                (signs > 0) * self.counts[rows, None, None],
-            )
+            cells = items[:, :, None] * size + items[:, None, :]
+            won = (signs > 0) * self.counts[rows, None, None]
             np.add.at(wins, cells.ravel(), won.ravel())
         if self.unranked != "last":
             return wins.reshape(size, size)
@@ -117,58 +124,73 @@ class Ballots:
         return wins.reshape(size, size) + (together.diagonal()[:, None] - together).clip(min=0)
 
     def design_effect(self) -> float:
-        """Return the variance of the items' net wins on shuffled ballots, over that of independent comparisons.
+        """Return how much more the net wins vary on shuffled ballots than in separate votes.
 
-        It is 1 if no ballot has more than one comparison, and (k + 1) / 3 for strict rankings of k items.
+        It is 1 if no ballot has more than one comparison, and (k + 1) / 3 for strict rankings of k
+        items.
         """
         squares = comparisons = 0.0
         for rows, items, signs in self._chunks():
             length = items.shape[1]
             below = len(self.items) - length if self.unranked == "last" else 0
-            squares += self.counts[rows] @ (
-                ((signs.sum(axis=2) + below) ** 2).sum(axis=1) + below * length**2
-            )
-            comparisons += self.counts[rows] @ (
-                np.count_nonzero(signs, axis=(1, 2)) + 2 * below * length
-            )
+            net_wins = signs.sum(axis=2) + below
+            squares += self.counts[rows] @ (np.sum(net_wins**2, axis=1) + below * length**2)
+            decided = np.count_nonzero(signs, axis=(1, 2)) + 2 * below * length
+            comparisons += self.counts[rows] @ decided
         return float(squares / comparisons) if comparisons else 1.0
+
+    def with_all_places(self) -> sparse.csr_array:
+        """Return `places`, in which the items left out share the last place if they come last."""
+        if self.unranked != "last" or not self.partial:
+            return self.places
+        size = len(self.counts) * len(self.items)
+        if size > MAX_PAIRS:
+            raise InputError(f"the ballots hold {size:,} places, and {MAX_PAIRS:,} can be ranked")
+        places = self.places.toarray().astype(np.int32)
+        places[places == 0] = places.max() + 1
+        return sparse.csr_array(places)
 
     def to_pairs(self) -> tuple[Pairs, np.ndarray]:
         """List the comparisons on each ballot.
 
         Returns:
-            The comparisons, and for each the index of its ballot. A win has margin 1, a tie on the ballot has
-            margin 0, and two items left out are not compared. The weight is the ballot's count: `counts[ballot]`
-            separate voters cast it, so it stands for that many clusters.
+            The comparisons, and the ballot of each. A win has margin 1, a tie has margin 0, and
+            two items left out are not compared. The weight is the ballot's count.
         """
-        size, lengths = len(self.items), self.lengths
-        total = (
-            lengths * (lengths - 1) // 2 + (self.unranked == "last") * lengths * (size - lengths)
-        )[self.counts > 0]
-        if not 0 < total.sum() <= MAX_PAIRS:
+        lengths = self.lengths[self.counts > 0]
+        total = np.sum(lengths * (lengths - 1) // 2)
+        if self.unranked == "last":
+            total += np.sum(lengths * (len(self.items) - lengths))
+        if not 0 < total <= MAX_PAIRS:
             raise InputError(
-                f"the ballots hold {total.sum():,} comparisons, and 1 to {MAX_PAIRS:,} can be ranked"
+                f"the ballots hold {total:,} comparisons, and 1 to {MAX_PAIRS:,} can be ranked"
             )
-        pieces: list[tuple[ArrayLike, ...]] = []
+        pieces = []  # each has the winners, the losers, the margins and the ballots
         for rows, items, signs in self._chunks():
-            i, j = np.triu_indices(items.shape[1], 1)
-            first, second, sign = items[:, i], items[:, j], signs[:, i, j]
-            a, b = np.where(sign < 0, second, first), np.where(sign < 0, first, second)
-            pieces.append((a, b, np.abs(sign), rows[:, None]))
+            first, second = np.triu_indices(items.shape[1], 1)
+            sign = signs[:, first, second]
+            winner = np.where(sign < 0, items[:, second], items[:, first])
+            loser = np.where(sign < 0, items[:, first], items[:, second])
+            pieces.append(np.broadcast_arrays(winner, loser, np.abs(sign), rows[:, None]))
             if self.unranked == "last":
-                left_out = np.nonzero(self.places[rows].toarray() == 0)[1].reshape(len(rows), 1, -1)
-                pieces.append((items[:, :, None], left_out, np.int8(1), rows[:, None, None]))
-        columns = zip(*(np.broadcast_arrays(*piece) for piece in pieces), strict=True)
+                _, left_out = np.nonzero(self.places[rows].toarray() == 0)
+                loser = left_out.reshape(len(rows), 1, -1)
+                pieces.append(np.broadcast_arrays(items[:, :, None], loser, 1, rows[:, None, None]))
         a, b, margin, ballot = (
-            np.concatenate(column, axis=None, dtype=np.int32) for column in columns
+            np.concatenate(column, axis=None, dtype=np.int32)
+            for column in zip(*pieces, strict=True)
         )
         return Pairs(self.items, a, b, margin.astype(np.float64), self.counts[ballot]), ballot
 
     def _chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-        """Yield g ballots of one length k: their rows (g,), items (g, k), and signs (g, k, k), +1 for a win."""
+        """Yield g ballots of one length k: their rows, items (g, k) and signs (g, k, k).
+
+        A sign is 1 where the first item is above the second.
+        """
         lengths = self.lengths * (self.counts > 0)
         for length in np.unique(lengths[lengths > 0]):
-            same, step = np.flatnonzero(lengths == length), PAIRS_PER_CHUNK // length**2 + 1
+            same = np.flatnonzero(lengths == length)
+            step = PAIRS_PER_CHUNK // length**2 + 1
             for rows in np.split(same, range(step, len(same), step)):
                 entries = self.places.indptr[rows, None] + np.arange(length)
                 places = self.places.data[entries].astype(np.float32)
@@ -181,33 +203,27 @@ def under_either_reading(
     compute: Callable[[Ballots], Result],
     difference: Callable[[Result, Result], str | None],
 ) -> Result:
-    """Compute a result from ballots, and refuse it if it depends on what leaving an item out means.
+    """Compute a result from ballots, and refuse it if it depends on why items are left out.
 
     Args:
         ballots: If they leave items out and `unranked` is None, both readings are computed.
         compute: Gives the result for one reading.
-        difference: Describes how the result for `last` differs from that for `unseen`, or gives None.
+        difference: Says how the result for `last` differs from that for `unseen`, or gives None.
 
     Returns:
         The result. If the two readings agree, it is the one for `unseen`.
     """
     if not ballots.undecided:
         return compute(ballots)
-    last, unseen = (
-        compute(replace(ballots, unranked="last")),
-        compute(replace(ballots, unranked="unseen")),
-    )
+    last = compute(replace(ballots, unranked="last"))
+    unseen = compute(replace(ballots, unranked="unseen"))
     partial = f"{ballots.partial:,.12g} of {ballots.counts.sum():,.12g} ballots leave items out"
-    if found := difference(last, unseen):
-        choices = [
-            "last (they lose to every ranked item, as in an election)",
-            "unseen (the voter did not judge them)",
-        ]
-        raise InputError(
-            f"{partial}, and it matters why: {found}. For those items, {advise('unranked', choices)}"
-        )
+    found = difference(last, unseen)
+    if found:
+        raise InputError(f"{partial}, and it matters why: {found}. For those items, {SAY_WHY}")
     log.info(
-        f"{partial}. The ranking is the same whether those come last or are unseen; the figures are for unseen."
+        f"{partial}. The ranking is the same whether those come last or are unseen; the figures "
+        "are for unseen."
     )
     return unseen
 
@@ -224,7 +240,7 @@ def rank_difference(last: pd.DataFrame, unseen: pd.DataFrame) -> str | None:
 
 
 def _places(ballot: Ballot, where: str) -> dict[Hashable, int]:
-    """Return each item's place. Refuse text, sets and mappings, which iterate but are not rankings."""
+    """Return each item's place. Text, sets and mappings iterate, but are not rankings."""
     if isinstance(ballot, str | Set | Mapping) or not isinstance(ballot, Iterable):
         raise InputError(f"{where} must be a list of items, best first, not {ballot!r:.60}")
     tiers = [set(tier) if isinstance(tier, Set | list) else {tier} for tier in ballot]

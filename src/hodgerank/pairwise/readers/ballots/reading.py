@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypedDict, Unpack
+from typing import Any, TypedDict
 
 import pandas as pd
 
@@ -14,30 +14,27 @@ from hodgerank.pairwise.readers.ballots.columns import guess_header
 from hodgerank.pairwise.readers.ballots.preflib import is_preflib, read_preflib
 from hodgerank.pairwise.readers.ballots.rankings import Ballots, Unranked
 from hodgerank.pairwise.readers.ballots.tables import LAYOUTS, table_ballots
-from hodgerank.pairwise.readers.pairs import Pairs, PairsOptions, PairsSource, read_pairs
+from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_pairs
 
-FORMATS = ("pairs", "preflib", *LAYOUTS)
+FORMATS = ("pairs", "matrix", "preflib", *LAYOUTS)
+OTHER_LAYOUTS = (
+    "For ballots, scores or a matrix of wins, set `format` and `columns`. For a row for each voter "
+    "and item, set `voter` and `item`"
+)
 
 
 class BallotOptions(TypedDict, total=False):
     """How to read ballots. `weight` and `table` of `PairsOptions` apply to them too."""
 
-    format: str | None  # one of `FORMATS`. By default it is detected
-    unranked: (
-        Unranked | None
-    )  # whether an item that a ballot leaves out comes `last`, or is `unseen`
-    columns: Sequence[
-        str
-    ]  # the columns that hold the ranks, choices or scores. In a name, `*` stands for any text
-    lower_is_better: Sequence[str]  # columns of a table of scores
+    format: str | None
+    """One of `FORMATS`. By default it is detected."""
+    unranked: Unranked | None
+    """Whether an item that a ballot leaves out comes `last`, or is `unseen`."""
+    columns: Sequence[str]
+    """The columns that hold the ranks, choices or scores. In a name, `*` stands for any text."""
+    lower_is_better: Sequence[str]
+    """Columns of a table of scores."""
     higher_is_better: Sequence[str]
-
-
-class SourceOptions(PairsOptions, BallotOptions, total=False):
-    """How to read a source of pairs or of ballots."""
-
-
-_FOR_BALLOTS = BallotOptions.__annotations__.keys() - {"format"}
 
 
 class _Unreadable(InputError):
@@ -47,52 +44,55 @@ class _Unreadable(InputError):
 def read_pairs_or_ballots(
     source: PairsSource,
     pairs_reader: Callable[..., Pairs] = read_pairs,
-    **options: Unpack[SourceOptions],
+    *,
+    format: str | None = None,
+    **options: Any,
 ) -> Pairs | Ballots:
     """Read a source as pairs if it has their columns, and otherwise as ballots.
 
     Args:
         source: A DataFrame or a path.
         pairs_reader: Reads pairs, given the source and the options that are not for ballots.
+        format: What the source holds. By default it is detected.
         **options: See `PairsOptions` and `BallotOptions`.
 
     Raises:
-        InputError: If the source is neither, its layout is unclear, or an option would have no effect.
+        InputError: If the source is neither, its layout is unclear, or an option has no effect.
     """
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    format = given.pop("format", None)
     if format not in (None, *FORMATS):
         raise InputError(f"format must be one of {', '.join(FORMATS)}, not {format!r}")
-    for_ballots = sorted(given.keys() & _FOR_BALLOTS)
-    for_pairs = sorted(given.keys() - _FOR_BALLOTS - {"weight", "table"})
-    encoding = given.get("table", TableOptions()).encoding
+    only_for_ballots = sorted(options.keys() & BallotOptions.__annotations__.keys())
+    for_pairs = {name: value for name, value in options.items() if name not in only_for_ballots}
+    only_for_pairs = sorted(for_pairs.keys() - {"weight", "table"})
+    encoding = options.get("table", TableOptions()).encoding
     if not format and not isinstance(source, pd.DataFrame) and is_preflib(Path(source), encoding):
         format = "preflib"
-    if format in (None, "pairs"):
-        try:
-            pairs = pairs_reader(
-                source, **{name: given[name] for name in given.keys() - _FOR_BALLOTS}
-            )
-        except MissingColumns as error:
-            if format or for_pairs or error.found < 0:
-                raise
-            advice = "If a row is one voter's ballot, set `format` and `columns` instead"
-            try:
-                rereadable = (
-                    isinstance(source, pd.DataFrame) or Path(source).is_file()
-                )  # a pipe is not
-                if rereadable and (ballots := find_ballots(source, **given)):
-                    return ballots
-            except _Unreadable as failure:
-                advice = f"It cannot be read as ballots either: {failure}"
-            raise InputError(f"{error}. {advice}") from None
-        if for_ballots:
-            raise InputError(f"{', '.join(for_ballots)} has no effect on pairs, only on ballots")
-        return pairs
-    if for_pairs:
-        raise InputError(f"{', '.join(for_pairs)} has no effect on ballots, only on pairs")
-    ballots = find_ballots(source, format=format, **given)
-    assert ballots, "a table in a given layout is read or refused"
+
+    if format not in (None, "pairs"):
+        if only_for_pairs:
+            raise InputError(f"{', '.join(only_for_pairs)} has no effect on ballots, only on pairs")
+        ballots = find_ballots(source, format=format, **options)
+        assert ballots, "a table in a given layout is read or refused"
+        return ballots
+    try:
+        pairs = pairs_reader(source, **for_pairs)
+    except MissingColumns as error:
+        if format or only_for_pairs or error.found < 0:
+            raise
+        return _ballots_instead(source, options, str(error))
+    if only_for_ballots:
+        raise InputError(f"{', '.join(only_for_ballots)} has no effect on pairs, only on ballots")
+    return pairs
+
+
+def _ballots_instead(source: PairsSource, options: dict[str, Any], why_not_pairs: str) -> Ballots:
+    can_read_again = isinstance(source, pd.DataFrame) or Path(source).is_file()  # not a pipe
+    try:
+        ballots = find_ballots(source, **options) if can_read_again else None
+    except _Unreadable as error:
+        raise InputError(f"{why_not_pairs}. It cannot be read as ballots either: {error}") from None
+    if ballots is None:
+        raise InputError(f"{why_not_pairs}. {OTHER_LAYOUTS}") from None
     return ballots
 
 
@@ -104,33 +104,28 @@ def find_ballots(
     table: TableOptions | None = None,
     **columns: Any,
 ) -> Ballots | None:
-    """Return the ballots that a source holds, or None for a table of something else, such as pairs.
-
-    A table is read whole, so `read_pairs_or_ballots` tries the columns of pairs first. The options are the same.
-    """
+    """Return the ballots that a source holds, or None for a table of something else."""
     table = table or TableOptions()
     ballots: Ballots | None
-    if isinstance(source, pd.DataFrame):
-        if format == "preflib":
+    if format == "preflib":
+        if isinstance(source, pd.DataFrame):
             raise InputError("format='preflib' is for a file, not a DataFrame")
-        named = (
-            not pd.api.types.is_numeric_dtype(source.index)
-            and source.index.name not in source.columns
-        )
-        frame = source.reset_index(allow_duplicates=True) if named else source
-        ballots = table_ballots(
-            read_table(frame, options=table, guess_header=guess_header), format, **columns
-        )
-    elif format == "preflib":
         if columns:
-            raise InputError(
-                f"{source} is a preflib file, which has no columns to pick with {', '.join(columns)}"
-            )
+            raise InputError(f"{', '.join(columns)} has no effect on {source}, a PrefLib file")
         ballots = read_preflib(Path(source), table.encoding)
     else:
         try:
-            cells = read_table(source, options=table, guess_header=guess_header)
+            cells = read_table(_with_index(source), options=table, guess_header=guess_header)
         except InputError as error:
             raise _Unreadable(str(error)) from None
         ballots = table_ballots(cells, format, **columns)
     return replace(ballots, unranked=unranked) if ballots and unranked else ballots
+
+
+def _with_index(source: PairsSource) -> PairsSource:
+    """Make a column of a DataFrame's index, if that holds names."""
+    if not isinstance(source, pd.DataFrame):
+        return source
+    if pd.api.types.is_numeric_dtype(source.index) or source.index.name in source.columns:
+        return source
+    return source.reset_index(allow_duplicates=True)

@@ -1,4 +1,4 @@
-"""Read tables of scores, in which each benchmark or judge ranks the items that it has a score for."""
+"""Read tables of scores, in which each benchmark or judge ranks the items that it has scored."""
 
 import logging
 import re
@@ -16,20 +16,24 @@ from hodgerank.pairwise.readers.ballots.columns import NUMBER, is_empty, listing
 log = logging.getLogger(__name__)
 
 _USUALLY_LOWER = re.compile(
-    r"(^|_)(err|errors?|loss(es)?|latency|perplexity|ppl|[wc]er|mae|r?mse|mape|fid|ece|nll|brier|cost|price|"
-    r"(run)?time|ms|sec(ond)?s|memory|rank|place|position|lower)(_|$)"
+    r"(^|_)(err|errors?|loss(es)?|latency|perplexity|ppl|[wc]er|mae|r?mse|mape|fid|ece|nll|brier|"
+    r"cost|price|(run)?time|ms|sec(ond)?s|memory|rank|place|position|lower)(_|$)"
 )
+_DOWN = re.compile("[↓⬇]")
+_UP = re.compile("[↑⬆]")
 
 
 def read_numbers(table: Table, names: Sequence[str]) -> pd.DataFrame:
-    """Return the columns as floats, NaN where empty. A percent sign, a footnote mark or a ± error is dropped."""
+    """Return the columns as floats, NaN where empty. A %, a footnote mark or a ± error is cut."""
 
     def bare(text: str) -> str:
-        return found[1] if (found := NUMBER.fullmatch(text)) else "" if is_empty(text) else text
+        found = NUMBER.fullmatch(text)
+        if found:
+            return found[1]
+        return "" if is_empty(text) else text
 
-    table = replace(
-        table, columns=[(name, table[name].map(bare)) for name in names], number_columns=names
-    )
+    columns = [(name, table[name].map(bare)) for name in names]
+    table = replace(table, columns=columns, number_columns=names)
     return pd.DataFrame({name: table.numbers(name, required=False) for name in names})
 
 
@@ -41,52 +45,66 @@ def to_places(scores: pd.DataFrame) -> np.ndarray:
 def orient(
     scores: pd.DataFrame, lower: Sequence[str], higher: Sequence[str], origin: object
 ) -> pd.DataFrame:
-    """Negate the benchmarks in which lower is better, and refuse those whose direction is in doubt.
+    """Negate the columns in which lower is better, and refuse those whose direction is in doubt.
 
-    `scores` has a row per item. A column is negated if it matches `lower`, or has ↓ and does not match `higher`.
+    Args:
+        scores: A row for each item.
+        lower: Patterns for columns to negate. One with ↓ in its name is negated too.
+        higher: Patterns for columns to keep as they are.
+        origin: The file, for messages.
     """
     names = list(scores.columns)
-    up = select(names, higher, "higher_is_better")
-    down = select(names, lower, "lower_is_better") + [
-        name for name in names if {*"↓⬇"} & {*name} and name not in up
-    ]
+    stated_higher = select(names, higher, "higher_is_better")
+    stated_lower = select(names, lower, "lower_is_better")
+    down = []
+    unstated = []
+    for name in names:
+        if name in stated_lower or (_DOWN.search(name) and name not in stated_higher):
+            down.append(name)
+        elif name not in stated_higher and not _UP.search(name):
+            unstated.append(name)
     scores = scores * [-1 if name in down else 1 for name in names]
-    percentiles, stated = (
-        scores.rank(pct=True),
-        {*up, *down, *(name for name in names if {*"↑⬆"} & {*name})},
-    )
-    known, filled = percentiles.notna().astype(int), percentiles.fillna(0)
-    others = (
-        filled.rsub(filled.sum(axis=1), axis=0) / known.rsub(known.sum(axis=1), axis=0)
-    ).round(12)
-    doubts = {
-        name: doubt
-        for name in names
-        if name not in stated and (doubt := _doubt(scores[name], others[name]))
-    }
+    others = _percentile_in_others(scores)
+    doubts = []
+    for name in unstated:
+        if _USUALLY_LOWER.search(snake_case(name)):
+            doubts.append(f"{name} (by its name)")
+        elif _holds_ranks(scores[name].dropna()):
+            doubts.append(f"{name} (it holds ranks)")
+        elif _runs_against(scores[name], others[name]):
+            doubts.append(f"{name} (it runs against the others)")
     if doubts:
         raise InputError(
-            f"{origin}: lower may be better in {listing([f'{name} ({doubt})' for name, doubt in doubts.items()])}. "
+            f"{origin}: lower may be better in {listing(doubts)}. "
             "List each under `lower_is_better` or `higher_is_better`"
         )
-    for direction, lowest in [("higher", False), ("lower", True)]:
-        if these := [name for name in names if (name in down) == lowest]:
+    up = [name for name in names if name not in down]
+    for direction, these in ("higher", up), ("lower", down):
+        if these:
             log.info(f"{origin}: {direction} is taken to be better in {listing(these)}.")
     return scores
 
 
-def _doubt(column: pd.Series, others: pd.Series) -> str | None:
-    """Say why lower may be better in a column, given each item's mean percentile in the other columns."""
-    if _USUALLY_LOWER.search(snake_case(str(column.name))):
-        return "by its name"
-    given = column.dropna()
-    starts_at_one = len(given) > 1 and given.min() == 1
-    if starts_at_one and any(given.eq(given.rank(method=ties)).all() for ties in ("min", "dense")):
-        return "it holds ranks"
-    both = pd.concat([column, others], axis=1).dropna()
-    if (
-        len(both) > 1
-        and both.corr(method="spearman").to_numpy()[0, 1] * np.sqrt(len(both) - 1) < -1.96
-    ):
-        return "it runs against the others"
-    return None
+def _percentile_in_others(scores: pd.DataFrame) -> pd.DataFrame:
+    """Return, for each cell, its item's mean percentile in the other columns."""
+    percentiles = scores.rank(pct=True).fillna(0)
+    is_known = scores.notna().astype(int)
+    total = percentiles.rsub(percentiles.sum(axis=1), axis=0)
+    count = is_known.rsub(is_known.sum(axis=1), axis=0)
+    return (total / count).round(12)  # so that rounding breaks no tie
+
+
+def _runs_against(values: pd.Series, others: pd.Series) -> bool:
+    """Return whether their rank correlation is clearly negative."""
+    both = pd.concat([values, others], axis=1).dropna()
+    if len(both) < 2:
+        return False
+    correlation = both.corr(method="spearman").iloc[0, 1]
+    return correlation * np.sqrt(len(both) - 1) < -1.96
+
+
+def _holds_ranks(values: pd.Series) -> bool:
+    """Return whether the values are their own ranks, with ties as in 1, 1, 3 or as in 1, 1, 2."""
+    if len(values) < 2:
+        return False
+    return any(values.eq(values.rank(method=ties)).all() for ties in ("min", "dense"))

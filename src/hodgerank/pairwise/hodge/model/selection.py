@@ -1,0 +1,116 @@
+"""Decide how far the prior may learn from the schedule, and fit the model.
+
+Opponents may be alike because the schedule knows their strength, or only because it followed
+their results. The results alone cannot always say which. So the scores take the smooth part only
+if nothing speaks against it, and the intervals span both answers.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from hodgerank.pairwise.hodge.model.empirical_bayes import Search
+from hodgerank.pairwise.hodge.model.feedback import sign_of_feedback
+from hodgerank.pairwise.hodge.model.fitting import Fit, maximize
+from hodgerank.pairwise.hodge.model.likelihood import Likelihood
+from hodgerank.pairwise.hodge.model.links import LINEAR
+from hodgerank.pairwise.hodge.model.modes import is_well_mixed, slow_modes
+from hodgerank.pairwise.hodge.model.paired import Paired
+from hodgerank.pairwise.hodge.model.prior import Modes, Prior
+
+CENTRES = ("mean", "opponents", "both")
+MINOR_SHARE = 0.4  # the spread of the items' own deviations, over that of the smooth part
+FAINT_SIGN = 0.45  # of feedback, where 1 is a clear sign
+LARGE_SMOOTH_PART = 0.85  # the quantile of its size that the intervals allow for
+CLEAR_CORRELATION = 3.0  # standard errors
+
+
+def fit_model(
+    model: Likelihood, strength: float | None, shrink_to: str | None, tolerance: float
+) -> Fit:
+    """Fit the scores and effects.
+
+    Args:
+        model: The likelihood.
+        strength: The precision of an item's own deviation, or None to estimate it.
+        shrink_to: One of `CENTRES`. With None the data choose, unless `strength` is given.
+        tolerance: The goal for the error in a score.
+    """
+    # Decay stands for drift. It does not make results noisier, so it would hide their spread.
+    search = Search(model.without_decay(), mostly_smooth=shrink_to == "opponents")
+    fitter = _Fitter(model, search, strength, 100 * tolerance)
+    if shrink_to == "mean" or (shrink_to is None and strength is not None):
+        return fitter.finish(fitter.rough(Modes.none(model.items)), "mean")
+    schedule = search.model.schedule()
+    if shrink_to is None and is_well_mixed(schedule):
+        del schedule  # frees its arrays
+        return fitter.without_smooth_part()
+    rough = fitter.rough(slow_modes(schedule))
+    if not rough.prior.modes.number:
+        return fitter.finish(rough, shrink_to) if shrink_to else fitter.without_smooth_part()
+
+    centre = shrink_to or "both"
+    variance = search.smooth_quantile(rough, LARGE_SMOOTH_PART)
+    smoother = fitter.finish(rough, centre, replace(rough.prior, smooth_variance=variance))
+    if shrink_to is None and _is_doubtful(rough):
+        return replace(fitter.without_smooth_part(), rivals=(smoother,))
+    fit = fitter.finish(rough, centre)
+    if shrink_to or _is_forest(model):
+        return replace(fit, rivals=(smoother,))
+    return replace(fit, rivals=(smoother, fitter.without_smooth_part()))
+
+
+def _is_doubtful(fit: Fit) -> bool:
+    """Return whether the smooth part may only be repeating the results.
+
+    Where it is not the main part, less is lost without it, so it takes less to doubt it.
+    """
+    own_spread = fit.prior.strength**-0.5
+    is_main_part = own_spread < MINOR_SHARE * np.sqrt(fit.prior.smooth_variance)
+    if not isinstance(fit.model, Paired):
+        return not is_main_part
+    return sign_of_feedback(fit, fit.model) > (1 if is_main_part else FAINT_SIGN)
+
+
+def _is_forest(model: Likelihood) -> bool:
+    """Return whether the pairs form no cycle, as in a chain. Pairing by results makes cycles."""
+    if not isinstance(model, Paired):
+        return False
+    return len(model.design.pairs[0]) == model.items - model.components.count
+
+
+@dataclass(frozen=True)
+class _Fitter:
+    model: Likelihood
+    search: Search
+    strength: float | None
+    last_step: float
+
+    def rough(self, modes: Modes) -> Fit:
+        """Estimate the prior with these modes."""
+        # A weak prior on the effects keeps them finite if a covariate decides every vote.
+        on_effects = 1e-9 if self.model.link is LINEAR else 1e-2
+        prior = Prior(1.0, modes, on_effects=on_effects)
+        start = np.zeros(self.model.items + self.model.effects)
+        if self.strength is None:
+            return self.search.estimate_strength(prior, start)
+        prior = replace(prior, strength=self.strength)
+        if modes.number:
+            return self.search.at_strength(prior, start)
+        return maximize(self.model, prior, start, self.last_step)
+
+    def finish(self, rough: Fit, centre: str, prior: Prior | None = None) -> Fit:
+        """Find the posterior's mode, under the rough fit's prior unless another is given."""
+        fit = maximize(self.model, prior or rough.prior, rough.unknowns, self.last_step)
+        return replace(fit, strength_error=rough.strength_error, centre=centre)
+
+    def without_smooth_part(self) -> Fit:
+        """Shrink towards the mean, or a line in log exposure if regulars are clearly stronger."""
+        model = self.search.model
+        rough = self.rough(Modes.none(model.items))
+        exposure = model.components.centre(np.log1p(model.exposure()))
+        lengths = np.linalg.norm(exposure) * np.linalg.norm(rough.scores)
+        is_uneven = np.ptp(exposure) > 1e-6
+        if is_uneven and exposure @ rough.scores > CLEAR_CORRELATION * lengths / model.items**0.5:
+            return self.finish(self.rough(Modes.spanning(exposure[:, None])), "exposure")
+        return self.finish(rough, "mean")
