@@ -168,6 +168,60 @@ def test_the_books_of_a_contest_share_one_bank():
     assert bets.betting["ruin_date"].isna().all()
 
 
+def test_a_slate_is_bet_from_one_bank_in_any_order():
+    books = [(ODDS, [1, 0, 0]), (ODDS, [0, 0, 1]), (ODDS, [0, 1, 0])]
+    shares = np.array([5 / 26, 9 / 130, 0]) / 2
+    for order in ([0, 1, 2], [1, 0, 2]):
+        outcomes = listed_books(*[books[at] for at in order]).assign(slate=[0] * 6 + [1] * 3)
+        bets = bet(outcomes, CHANCES * 3)
+        left = 1100 - 1000 * shares.sum()
+        expected = [*1000 * shares, *1000 * shares, *left * shares]
+        assert bets.stakes["m"].tolist() == pytest.approx(expected)
+        assert bets.bank["kelly_m"][:2].tolist() == pytest.approx([left, left])
+
+
+def test_a_crowded_slate_takes_only_the_kelly_fraction_and_closed_books_take_none_of_it():
+    thin = ([2.4, 3.2, 4.0], [1, 0, 0])
+    outcomes = listed_books(*[(ODDS, [0, 0, 1])] * 65, thin).assign(slate=0)
+    bets = bet(outcomes, CHANCES * 66)
+    assert bets.stakes["m"].sum() == pytest.approx(500)
+    assert bets.betting.at["kelly", "final_bank"] == pytest.approx(500)
+
+
+@pytest.mark.parametrize(
+    ("won", "returned", "paid_back"), [(0, 1, 10), (0, 0.5, 5), (1, 0.5, 15), (1, 0, 20)]
+)
+def test_whole_and_quarter_lines_return_stakes(won, returned, paid_back):
+    outcomes = listed_books(([2, 1.8], [won, 0])).assign(returned=returned)
+    bookmaker = Bookmaker(outcomes, WIN, StakingParameters())
+    assert bookmaker.profits(np.array([10.0, 0])) == pytest.approx([paid_back - 10])
+
+
+@pytest.mark.parametrize("commission", [0, 0.05])
+@pytest.mark.parametrize(("returned", "near_side"), [(1, 0), (0.5, 0), (0.5, 1)])
+def test_kelly_allows_for_returned_stakes(returned, near_side, commission):
+    """The first side wins, the result is on the line, or the second side wins."""
+    results = np.array([0.5, 0.28, 0.22])
+    odds = [2.05, 1.8]
+    on_line = (1 - returned) * results[1] * (np.arange(2) == near_side)
+    standing = results[[0, 2]] + on_line
+
+    class Line(type(WIN)):
+        def half_wins(self, outcomes):
+            return on_line / standing
+
+    terms = StakingParameters(kelly_fraction=1, min_book=1, bank=1, commission=commission)
+    bookmaker = Bookmaker(listed_books((odds, [1, 0])), Line(), terms)
+    found = bookmaker.stakes(STRATEGIES[KELLY], standing / standing.sum())
+
+    winnings = (odds[0] - 1) * (1 - commission)
+    profits = np.array([winnings, (1 - returned) * [winnings, -1][near_side], -1])
+    stakes = np.linspace(0, 0.9, 90_001)
+    best = stakes[(np.log1p(np.outer(stakes, profits)) @ results).argmax()]
+    assert best > 0.1
+    assert found == pytest.approx([best, 0], abs=1e-5)
+
+
 def test_level_and_proportional_stakes():
     betting = bet(A_WIN_AND_A_LOSS, CHANCES * 2).betting
     level = betting.loc["level", ["staked", "profit", "drawdown"]]

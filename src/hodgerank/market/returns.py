@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import ROUNDING
-from hodgerank.contests.markets.interface import CLOSING, PAID, Market
+from hodgerank.contests.markets.interface import CLOSING, PAID, Market, returned_shares
 from hodgerank.contests.usable import ENOUGH_DAYS
 from hodgerank.market.betting import Bookmaker, Ledger, drawdown, ledger_name
 from hodgerank.market.bootstrap import estimate_ratios
@@ -43,7 +43,7 @@ def simulate_bets(
     """Bet with every model under every strategy.
 
     Args:
-        outcomes: Usable books in time order, with their contests' `date` and `contest_id`.
+        outcomes: Usable books in time order, with their contests' `date`, `contest_id` and `slate`.
         probabilities: The same rows, with a column of chances for each model.
         market: The market of the outcomes.
         staking: The staking settings.
@@ -151,7 +151,7 @@ def effective_wins(bookmaker: Bookmaker, stakes: np.ndarray) -> float:
     large stakes or prices dominate.
     """
     books = bookmaker.books
-    stakes = stakes / stakes.max()
+    stakes = stakes / stakes.max() * (1 - returned_shares(bookmaker.outcomes))
     profit_if_it_wins = stakes * bookmaker.paid - books.spread(books.sum(stakes))
     squares = profit_if_it_wins**2
     chance = 1 / (bookmaker.odds * books.spread(bookmaker.total))
@@ -196,12 +196,13 @@ def summarise(bookmaker: Bookmaker, ledger: Ledger) -> dict[str, Any]:
     bank = np.append(bookmaker.terms.bank, ledger.bank)
     bets = np.count_nonzero(ledger.stakes)
     won = bets_won(bookmaker, ledger.stakes)
+    stood = np.count_nonzero(ledger.stakes[returned_shares(bookmaker.outcomes) < 1])
     return {
         "drawdown": (np.maximum.accumulate(bank) - bank).max(),
         "drawdown_share": drawdown(bank).max(),
         "contests_bet": np.count_nonzero(bookmaker.contests.sum(ledger.stakes)),
         "bets": bets,
         "bets_won": won,
-        "share_won": won / bets if bets else np.nan,
+        "share_won": won / stood if stood else np.nan,
         "final_bank": bank[-1],
     }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
-from hodgerank.contests.markets.interface import Market
+from hodgerank.contests.markets.interface import Market, returned_shares
 from hodgerank.market.betting import Bookmaker, Ledger, ledger_name
 from hodgerank.market.gains import LEAST_CHANCE, gain_table
 from hodgerank.market.names import baseline_of
@@ -51,10 +51,13 @@ def segment_table(
     baseline = models.index(baseline_of(models))
     contests = Groups.of(outcomes["contest"])
     won = outcomes["won"].to_numpy()
-    gains = _outcome_gains(won, probabilities.to_numpy(), baseline)
+    is_scored = returned_shares(outcomes) < 1
+    gains = _outcome_gains(won, probabilities.to_numpy(), baseline) * is_scored[:, None]
 
     tables = []
     for segment, level, chosen in levels(outcomes, columns):
+        if not is_scored[chosen].any():
+            continue
         # A band of odds keeps every book, so that the bands' gains add up to the whole.
         rows = slice(None) if segment == BAND else np.flatnonzero(chosen)
         inside = chosen[rows]
@@ -62,7 +65,8 @@ def segment_table(
         books = bookmaker.books
 
         by_book = books.sum(gains[rows] * inside[:, None]).T
-        table = gain_table(bookmaker.days, by_book, np.log(books.size), bootstrap)
+        at_stake = np.log(books.size) * is_scored[rows][books.start]
+        table = gain_table(bookmaker.days, by_book, at_stake, bootstrap)
         if won[chosen].sum() < FEWEST_WINS:
             table[table.columns.drop("delta_r2")] = np.nan
         table.loc[baseline, ["holdout_p", "detectable_gain"]] = np.nan
@@ -73,8 +77,8 @@ def segment_table(
             "model": models,
             "segment": segment,
             "level": level,
-            "contests": contests.any(chosen).sum(),
-            "entrants": chosen.sum(),
+            "contests": contests.any(chosen & is_scored).sum(),
+            "entrants": (chosen & is_scored).sum(),
         }
         tables.append(pd.DataFrame(names).join(table))
     return pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from hodgerank.contests.markets.interface import returned_shares
 from hodgerank.contests.names import table_name
 from hodgerank.contests.sport import RACING, SPORTS, Sport
 from hodgerank.errors import InputError
@@ -96,6 +97,8 @@ def _forecasts(study: StudySource) -> tuple[pd.DataFrame, Sport]:
     table = table.rename(columns={table_name(name, sport): name for name in OUTCOME})
     if not set(OUTCOME) <= set(table.columns):
         raise InputError("a study's predictions lack their dates and results: run that study again")
+
+    table = table[returned_shares(table) < 1]  # a void contest has no score
 
     # The caller may have read the table with other types.
     table = table.astype({"date": "datetime64[s]", "contest_id": str, "competitor": str})

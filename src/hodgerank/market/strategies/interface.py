@@ -16,10 +16,13 @@ class Offer(NamedTuple):
     odds: np.ndarray  # each outcome's decimal odds
     probability: np.ndarray  # a model's chance of each outcome
     terms: StakingParameters
+    slates: Groups  # the outcomes that are bet from one bank, in any books and markets
+    open: np.ndarray  # whether each outcome's book takes bets
+    half_wins: np.ndarray  # see `Market.half_wins`
 
     @property
     def edge(self) -> np.ndarray:
-        """The expected return on a lone bet on each outcome, after commission."""
+        """The expected return on a bet on each outcome, after commission, if its stake stands."""
         winnings = (self.odds - 1) * (1 - self.terms.commission)
         return self.probability * (1 + winnings) - 1
 
@@ -32,6 +35,11 @@ class Offer(NamedTuple):
     def within_limit(self) -> np.ndarray:
         """Whether each outcome's odds are at most `max_odds`. The others get no bet."""
         return self.odds <= (self.terms.max_odds or np.inf)
+
+    def within_bank(self, shares: np.ndarray) -> np.ndarray:
+        """Scale down a slate's shares of the bank, if together they ask for more than all of it."""
+        asked = np.fmax(self.slates.sum(shares), 1)
+        return shares / self.slates.spread(asked)
 
 
 class Strategy(NamedTuple):

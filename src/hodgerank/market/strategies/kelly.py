@@ -22,6 +22,7 @@ def kelly_shares(
     """Return the share of the bank to stake on each outcome. A poor price may be backed as a hedge.
 
     The chances of a book may sum to less than 1: an outcome that is given 0 is never backed.
+    Where stakes may all come back, the chances are those given that they do not.
 
     >>> one_book = Groups.of_sizes(np.array([3]))
     >>> kelly_shares(np.array([0.5, 0.3, 0.2]), np.array([2.4, 3.2, 3.0]), one_book).round(6)
@@ -86,13 +87,40 @@ def _shares_after_commission(
     return np.where(shares > ROUNDING, shares, 0)
 
 
+def with_half_wins(shares: np.ndarray, offer: Offer) -> np.ndarray:
+    """Resize each book's stakes for the results on which half of them come back.
+
+    Such a result wins or loses only half as much, so the best stakes are somewhat larger. Bisection
+    finds the best multiple, which is exact where one outcome is backed, as on a quarter line.
+    """
+    books = offer.books
+    staked = books.sum(shares)
+    net = shares * offer.odds - books.spread(staked)
+    net -= offer.terms.commission * np.maximum(net, 0)
+
+    multiple = np.ones(len(books))
+    step = np.divide(1, staked, out=np.ones(len(books)), where=staked > 0) - 1
+    for _ in range(HALVINGS):
+        step /= 2
+        gain = books.spread(multiple + step) * net
+        in_full = (1 - offer.half_wins) / np.maximum(1 + gain, ROUNDING)
+        by_half = offer.half_wins / (1 + gain / 2)
+        slope = books.sum(offer.probability * net * (in_full + by_half))
+        multiple += step * (slope > 0)
+    return shares * books.spread(np.where(books.any(offer.half_wins > 0), multiple, 1))
+
+
 def stakes(offer: Offer) -> np.ndarray:
+    """Size each book alone. A slate then gets at most `kelly_fraction` of the bank."""
     terms = offer.terms
-    allowed = offer.within_limit
+    allowed = offer.open & offer.within_limit
     if terms.min_edge > 0:
         allowed = allowed & offer.has_edge
     shares = kelly_shares(offer.probability * allowed, offer.odds, offer.books, terms.commission)
-    return terms.kelly_fraction * shares
+    shares = np.where(allowed, shares, 0)
+    if offer.half_wins.any():
+        shares = with_half_wins(shares, offer)
+    return terms.kelly_fraction * offer.within_bank(shares)
 
 
 STRATEGY = Strategy(

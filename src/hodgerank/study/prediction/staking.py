@@ -7,6 +7,7 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
+from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
 from hodgerank.market.betting import Bookmaker
 from hodgerank.market.names import MARKET, columns_of
@@ -25,19 +26,21 @@ log = logging.getLogger(__name__)
 def kelly_stakes(
     study: FinishedStudy, card: Card, chance: np.ndarray, unstaked: np.ndarray
 ) -> np.ndarray:
-    """Return Kelly's stakes, from the same bank in each contest. A book that lacks odds has NaN."""
+    """Return Kelly's stakes, from the whole bank in each slate. A book that lacks odds has NaN."""
     sport = study.history.sport
-    bookmaker = Bookmaker(card.outcomes, CARD_MARKET, study.config.group(StakingParameters))
+    outcomes = with_slates(card.history, card.outcomes)
+    bookmaker = Bookmaker(outcomes, CARD_MARKET, study.config.group(StakingParameters))
     closed = card.contest_ids(~bookmaker.open)
     if closed:
         template = "No stake, as the book is under `min_book` or impossible: {contest} {ids}."
         log.info(sport.say(template, ids=listed(closed)))
 
-    stakes = bookmaker.stakes(STRATEGIES[KELLY], chance)
-    stakes[unstaked] = 0
+    stakes = bookmaker.stakes(STRATEGIES[KELLY], chance, wanted=~unstaked)
     stakes[card.books.spread(np.isnan(bookmaker.total))] = np.nan
     if np.nansum(stakes):
         template = "Stakes are for a bank of {bank:g} at each {contest}."
+        if len(bookmaker.slates) < len(bookmaker.contests):
+            template = "Stakes are for a bank of {bank:g}, which {contests} that may overlap share."
         if sport.final_odds:
             template += " The study tested final odds, which yours are not."
         log.info(sport.say(template, bank=study.config.bank))

@@ -1,10 +1,12 @@
 """The stage that simulates bets on the fitted models' forecasts of the holdout."""
 
+import numpy as np
 import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.interface import CLOSING, PAID
+from hodgerank.contests.markets.interface import CLOSING, PAID, RETURNED
+from hodgerank.contests.slates import with_slates
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.models import stacked
 from hodgerank.market.names import ODDS
@@ -23,7 +25,8 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
 
     Args:
         history: The results that were fitted. They have the prices and the segments.
-        fit: The result of `fit_models`, of which the tables `holdout` and `probabilities` are read.
+        fit: The result of `fit_models`, of which the tables `holdout`, `probabilities`, `void` and
+            `void_probabilities` are read.
         settings: The settings of the bets.
         market: The market's name.
 
@@ -32,10 +35,8 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
         Without odds, `betting` and `bank` are empty. The parameters are those of the fit, and the
         settings of the stakes and of the bootstrap.
     """
-    holdout = fit.tables["holdout"]
-    probabilities = fit.tables["probabilities"]
-    outcomes = with_dates(history, history.outcomes.loc[holdout["outcome"]])
-    outcomes["odds"] = holdout["odds"].to_numpy()  # a fit may have done without them
+    outcomes, probabilities = _forecast_outcomes(history, fit)
+    outcomes = with_slates(history, with_dates(history, outcomes))
     history = contests_of(history, outcomes)
     staking = StakingParameters.taken_from(dict(settings))
     bootstrap = BootstrapParameters.taken_from(dict(settings))
@@ -62,6 +63,22 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
     return Tables(fit.parameters | staking.model_dump() | bootstrap.model_dump(), tables)
 
 
+def _forecast_outcomes(history: History, fit: Tables) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the holdout's outcomes in time order, void ones included, and the models' chances."""
+    tables = fit.tables
+    numbers = np.append(tables["holdout"]["outcome"], tables["void"]["outcome"])
+    in_time = np.argsort(numbers)
+    chances = pd.concat([tables["probabilities"], tables["void_probabilities"]])
+    outcomes = history.outcomes.loc[numbers[in_time]]
+    if ODDS not in chances:
+        outcomes = outcomes.assign(odds=np.nan)
+
+    # Results of other dates may have brought a column that says nothing of these.
+    unused = [name for name in (PAID, CLOSING, RETURNED) if name in outcomes]
+    unused = [name for name in unused if not (outcomes[name] > 0).any()]
+    return outcomes.drop(columns=unused), chances.take(in_time).reset_index(drop=True)
+
+
 def _predictions(
     history: History, outcomes: pd.DataFrame, probabilities: pd.DataFrame, stakes: pd.DataFrame
 ) -> pd.DataFrame:
@@ -71,7 +88,7 @@ def _predictions(
     names = rows[["contest_id", "selection"]].rename(columns={"selection": "competitor"})
     if rows["line"].notna().any():
         names["line"] = rows["line"]
-    known = rows.filter(["date", "odds", "position", "won", PAID, CLOSING])
+    known = rows.filter(["date", "odds", "position", "won", RETURNED, PAID, CLOSING])
 
     tables = {}
     for model in probabilities.columns:

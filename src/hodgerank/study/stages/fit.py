@@ -21,6 +21,7 @@ from hodgerank.ratings.rated import Ratings
 from hodgerank.study.model_inputs import contests_of, feature_table, walk_forward, with_dates
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
+from hodgerank.study.stages.void_books import void_chances
 
 RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
 
@@ -44,6 +45,8 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
           `History.outcomes`), `date`, `contest_id`, `book`, `competitor` (its `selection`), `won`
           and `odds`, which are NaN if the baseline is `elo`.
         - `probabilities`: The same rows, with a column of chances for each model.
+        - `void`, `void_probabilities`: The `outcome`, and the chances, in the holdout's books whose
+          stakes came back.
         - `fits`: The `estimate` of each `feature` of each `model`, as fitted on the books `before`
           the day after training, and before each day of a refit.
         - `first_stage`: For those days (`before`), each forecaster's fit as JSON (`model`), with
@@ -83,6 +86,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         outcomes, features, after_training, models, bootstrap, forecast_names, refits
     )
 
+    void = void_chances(holdout_period, rated, settings, market, evaluation.fits, first_stage)
     discounts, places = _place_tables(used, train, holdout, evaluation)
     periods = [
         _period_counts("train", train_period, train, rated, market),
@@ -97,6 +101,8 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "places": places,
         "holdout": _holdout_table(holdout),
         "probabilities": evaluation.probabilities,
+        "void": pd.DataFrame({"outcome": void.index}),
+        "void_probabilities": void.reset_index(drop=True),
         "fits": evaluation.fits,
         "first_stage": first_stage[is_after_training].reset_index(drop=True),
         "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),

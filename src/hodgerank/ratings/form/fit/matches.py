@@ -17,6 +17,8 @@ from hodgerank.ratings.form.names import HOME, OF_DRAW, OF_MATCH
 
 LEAST_RIDGE = 30.0
 RESULT_RIDGE = 600.0  # added for a fit on results alone, which are noisier than odds
+# Any more would make rare draws seem common. This adds about a quarter of a draw to those seen.
+DRAW_RIDGE = 0.2
 # These features are a side's lead, in a score with its factors, times a weight or its size.
 FROM_LEAD = re.compile(rf"{re.escape(OF_MATCH)}(stale|uncertain|squared)_(.+)")
 FACTOR_EFFECT = ".margin_long"  # ends the name of one feature of each factor
@@ -50,8 +52,12 @@ class MatchBooks(Books):
         priced_share = self.outcomes[ODDS].notna().mean()
         result_share = 1 - market_share * priced_share
         ridge = LEAST_RIDGE + RESULT_RIDGE * result_share**2
-        linear = maximise(x.astype(float), target, self.groups, ridge=ridge)[0]
-        return Network.without_hidden_units(linear)
+        # A stretched input is shrunk less. The first is the draw's own, wherever there are draws.
+        stretch = np.ones(x.shape[1])
+        if self.is_draw.any():
+            stretch[0] = np.sqrt(ridge / DRAW_RIDGE)
+        linear = maximise(x * stretch, target, self.groups, ridge=ridge)[0]
+        return Network.without_hidden_units(linear * stretch)
 
     def without_factors(self) -> Iterator[tuple[str, pd.DataFrame]]:
         names = self.rated.columns
