@@ -12,13 +12,15 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
+from hodgerank.ratings.functions.settings import parameter_named, without_folders
 from hodgerank.ratings.registry import RatingSettings
 from hodgerank.settings import Settings
 from hodgerank.study.settings import BetSettings, Day, FitSettings, ModelName, UserPath, as_lists
 
 Group = TypeVar("Group", bound=Settings)
 
-SEARCHABLE = [key for key in RatingSettings.model_fields if key != "keep_complexes"]
+UNSEARCHABLE = ("keep_complexes", "functions")
+SEARCHABLE = [key for key in RatingSettings.model_fields if key not in UNSEARCHABLE]
 MAX_CANDIDATES = 500
 # Keys that take a list, or one value for it. Those that take names also take `a,b`.
 LISTS_OF_NAMES = ("ratings", "markets", "models", "ranked", "search_by", "segments")
@@ -45,8 +47,8 @@ class StudyOptions(Settings):
     search: dict[str, tuple[Any, ...]] | None = Field(
         None,
         description="Values to try for settings of the ratings, such as "
-        "`{decay_days: [90, 180, 360]}`; see [searching](models.md#searching-for-settings). "
-        "Unset: no search.",
+        "`{decay_days: [90, 180, 360]}`, or `{kick.drift: [0.05, 0.1]}` for a function; "
+        "see [searching](models.md#searching-for-settings). Unset: no search.",
     )
     search_by: tuple[ModelName, ...] | None = Field(
         None,
@@ -64,7 +66,7 @@ class StudyOptions(Settings):
     def check_grid(cls, grid: Any) -> object:
         lists = as_lists(grid, "settings with their values, such as `decay_days: [90, 180]`")
         for key, values in lists.items():
-            if key not in SEARCHABLE:
+            if key not in SEARCHABLE and not parameter_named(str(key)):
                 hint = suggestion(str(key), SEARCHABLE)
                 raise ValueError(f"names `{key}`, which is no setting of a rating: {hint}")
             if not values or grid[key] is None:
@@ -109,6 +111,7 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
         archiving = {key for key in type(self).model_fields if key.startswith("archive_")}
         shown = self.model_dump(mode="json", exclude={"outdir", *archiving})
         shown["results"] = self.results and [path.name for path in self.results]
+        shown["functions"] = without_folders(self.functions, exclude={"withheld"})
         return shown
 
     def fit_origin(self, digest: str) -> dict[str, Any]:
@@ -118,7 +121,9 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
             digest: That of the results up to the end of the holdout.
         """
         keys = {*FitSettings.model_fields, "search", "search_by"}
-        return {"digest": digest, "settings": self.model_dump(mode="json", include=keys)}
+        settings = self.model_dump(mode="json", include=keys)
+        settings["functions"] = without_folders(self.functions)
+        return {"digest": digest, "settings": settings}
 
     @field_validator("*", mode="before")
     @classmethod
@@ -154,6 +159,10 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
     def refuse_conflicts(self) -> Self:
         if self.search_by and not self.search:
             raise ValueError("`search_by` is set, but there is no `search`")
+        for key in self.search or ():
+            named = parameter_named(key)
+            if named and named[0] not in self.functions:
+                raise ValueError(f"`search` names `{key}`, but `functions` has no `{named[0]}`")
         if self.ranks > 1 and self.solver == "scipy":
             raise ValueError(f"`ranks` is {self.ranks}, but `solver: scipy` runs on one rank")
         if "win" not in self.markets:

@@ -30,6 +30,8 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 # A further column with a meaning: two ratings can be compared only where it is equal. 0 is the
 # largest component, and -1 stands for none.
 COMPONENT = "component"
+# A feature with a meaning: an entry's chance of winning. A draw has what its entries leave of 1.
+PROBABILITY = "probability"
 
 
 class RatingJob(NamedTuple):
@@ -45,8 +47,18 @@ class RatedDays(NamedTuple):
     """What a rater gives. The first two have a row for each entry of the days, in their order."""
 
     entries: Columns  # each rating, and any further numbers, such as `sd`, which users also get
-    features: Columns = MappingProxyType({})  # what only its forecaster needs
+    features: Columns = MappingProxyType({})  # `PROBABILITY`, or what its forecaster needs
     days: Columns = MappingProxyType({})  # figures on each day's solve, for `windows.csv`
+
+
+def stretch_start(day: date, every_days: int) -> date:
+    """Return the first of the days that share a day's fit. They are fixed; weeks start on Monday.
+
+    >>> stretch_start(date(2024, 5, 19), 7), stretch_start(date(2024, 5, 19), 1)
+    (datetime.date(2024, 5, 13), datetime.date(2024, 5, 19))
+    """
+    number = day.toordinal()
+    return date.fromordinal(number - (number - 1) % every_days)
 
 
 class Rater(ABC, Generic[OwnSettings]):
@@ -60,13 +72,21 @@ class Rater(ABC, Generic[OwnSettings]):
         settings: An instance of `SETTINGS`.
     """
 
-    KIND: ClassVar[str]  # names its files
+    KIND: str  # names its files; where the user names the ratings, each is a kind of its own
     RATINGS: ClassVar[Mapping[str, str]]  # each name, with a phrase for `Sport.say`
     SETTINGS: ClassVar[type[Settings]] = Settings  # its fields become keys of the config
+    NAMED_IN: ClassVar[str | None] = None  # the config key in which users name its ratings, if any
+    THREAD_SAFE: ClassVar[bool] = True  # whether one process may rate several batches at once
 
     def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
         self.ratings = tuple(ratings)
         self.settings = settings
+
+    @classmethod
+    def create(cls, ratings: Sequence[str], config: Mapping[str, Any]) -> list[Self]:
+        """Make the raters that compute some ratings, with their settings out of `config`."""
+        settings: Any = cls.SETTINGS.taken_from(config)
+        return [cls(ratings, settings)]
 
     @abstractmethod
     def rate(self, job: RatingJob) -> RatedDays:
@@ -111,6 +131,20 @@ class Rater(ABC, Generic[OwnSettings]):
         """The age in days at which a result counts 1/e as much as a new one."""
         return math.inf
 
+    @property
+    def every_days(self) -> int:
+        """The length of the stretches of days that share one fit; see `stretch_start`."""
+        return 1
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether its settings say all that it does, so that a later run may reuse its batches."""
+        return True
+
+    def optional_columns(self, history: History) -> list[str]:
+        """List the further columns of the results that it may read from a card that has them."""
+        return []
+
     def card_columns(self, history: History) -> list[str]:
         """List the further columns of the results that a card must have too."""
         return []
@@ -129,6 +163,13 @@ class Rater(ABC, Generic[OwnSettings]):
     def daily_pairs(self, calendar: Calendar) -> np.ndarray:
         """Estimate each day's time and memory, as that of a HodgeRank window of so many pairs."""
         return np.zeros(len(calendar.days))
+
+    def time_trial(self, history: History, days: Sequence[date]) -> float | None:
+        """Try it on a few of a study's days, and return the seconds that a fit takes.
+
+        By default None, and then `daily_pairs` gives the cost.
+        """
+        return None
 
     def check(self, history: History, periods: Sequence[Dates]) -> None:
         """Raise `InputError` if these results cannot be rated. Models are fitted on `periods`."""

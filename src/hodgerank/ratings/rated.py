@@ -10,6 +10,7 @@ import pandas as pd
 from hodgerank.contests.history import History
 from hodgerank.numerics.solvers import SolverName, open_solver
 from hodgerank.ratings.interface import COMPONENT, Columns, RatedDays, Rater, RatingJob
+from hodgerank.ratings.registry import kind_of
 
 # One process needs no MPI, and PETSc would take over the caller's signals.
 SOLVER: SolverName = "scipy"
@@ -33,15 +34,23 @@ Ratings = dict[str, Rated]  # by the raters' kinds
 
 def joined(rater: Rater, batches: Sequence[RatedDays], index: pd.Index) -> Rated:
     """Join a rater's results for consecutive batches of days, whose entries have that index."""
-    entries = stacked([batch.entries for batch in batches], index)
-    features = stacked([batch.features for batch in batches], index)
+    sizes = [len(batch.entries[rater.ratings[0]]) for batch in batches]
+    entries = stacked([batch.entries for batch in batches], sizes, index)
+    features = stacked([batch.features for batch in batches], sizes, index)
     unrated = rater.unrated(pd.concat([entries, features], axis=1))
     return Rated(entries, features, pd.Series(unrated, index))
 
 
-def stacked(tables: Sequence[Columns], index: pd.Index) -> pd.DataFrame:
-    """Put tables with the same columns one under the other, on a new index."""
-    columns = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+def stacked(tables: Sequence[Columns], sizes: Sequence[int], index: pd.Index) -> pd.DataFrame:
+    """Put tables of some sizes one under the other. A column is empty in those that lack it."""
+    examples = {name: np.asarray(table[name]) for table in tables for name in table}
+    columns = {}
+    for name, example in examples.items():
+        empty = "" if example.dtype.kind in "OU" else np.nan
+        parts = []
+        for table, size in zip(tables, sizes, strict=True):
+            parts.append(table[name] if name in table else np.full(size, empty))
+        columns[name] = np.concatenate(parts)
     return pd.DataFrame(columns, index, copy=False)
 
 
@@ -62,10 +71,10 @@ def side_by_side(tables: dict[str, pd.DataFrame], ratings: Sequence[str]) -> pd.
     The `ratings` come first, in that order, and then the further columns. One whose name is taken
     gets its rater's kind in front, as in `mine_sd`.
     """
-    owners = {name: table for table in tables.values() for name in table if name in ratings}
-    columns = {name: owners[name][name] for name in ratings if name in owners}
+    kinds = {name: kind_of(name, tables) for name in ratings}
+    columns = {name: tables[kind][name] for name, kind in kinds.items() if kind in tables}
     for kind, table in tables.items():
-        for name in table.columns.difference(ratings, sort=False):
+        for name in [name for name in table if kinds.get(name) != kind]:
             values = table[name]
             if name == COMPONENT:
                 values = values.astype("Int64").mask(values < 0)

@@ -39,7 +39,7 @@ def _as_records(columns: Columns) -> np.ndarray:
     names = list(columns)
     arrays = [np.asarray(columns[name]) for name in names]
     arrays = [
-        np.strings.encode(array.astype(str)) if array.dtype.kind in "MU" else array
+        np.strings.encode(array.astype(str)) if array.dtype.kind in "MOU" else array
         for array in arrays
     ]
     return np.rec.fromarrays(arrays, names=names)

@@ -12,7 +12,8 @@ from hodgerank.config import Config, load_config
 from hodgerank.contests.reading.options import ReadOptions, StudyReadOptions
 from hodgerank.errors import InputError
 from hodgerank.market.names import MARKET, Models
-from hodgerank.ratings.registry import settings_of
+from hodgerank.ratings.functions.settings import searched_value, with_searched
+from hodgerank.ratings.registry import parameters_of, settings_of
 
 
 def candidate_configs(config: Config) -> list[Config]:
@@ -23,7 +24,7 @@ def candidate_configs(config: Config) -> list[Config]:
     for values in product(*search.values()):
         settings = dict(zip(search, values, strict=True))
         try:
-            candidate = load_config(shared | settings)
+            candidate = load_config(with_searched(shared, settings))
         except InputError as error:
             cause = str(error).removeprefix("bad config: ")
             raise InputError(
@@ -56,7 +57,13 @@ def _trained_until(config: Config) -> date:
 
 def searched_settings(config: Config) -> dict[str, Any]:
     values = config.model_dump(mode="json")
-    return {key: values[key] for key in config.search or ()}
+    return {key: searched_value(values, key) for key in config.search or ()}
+
+
+def searched_for(feature: str, config: Config) -> set[str]:
+    """Name the searched settings that can change a rating, or its forecasts."""
+    searched = set(config.search or ())
+    return (searched & settings_of(feature)) | parameters_of(feature, searched)
 
 
 def described(settings: dict[str, Any]) -> str:
@@ -75,7 +82,7 @@ def judging_models(config: Config) -> Models:
         for name, features in config.model_features.items()
         if len(set(features) - {MARKET}) == 1
     }
-    affected = [rating for rating in config.ratings if settings_of(rating) & searched]
+    affected = [rating for rating in config.ratings if searched_for(rating, config)]
     names = config.search_by or affected
     for name in names:
         if name not in models:
@@ -83,7 +90,7 @@ def judging_models(config: Config) -> Models:
                 f"bad config: `search_by` names `{name}`, but the models are {', '.join(models)}"
             )
 
-    unjudged = searched.difference(*(settings_of(models[name][-1]) for name in names))
+    unjudged = searched.difference(*(searched_for(models[name][-1], config) for name in names))
     if unjudged:
         key = "search_by" if config.search_by else "ratings"
         raise InputError(

@@ -19,18 +19,22 @@ from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.numerics.solvers import open_solver
-from hodgerank.ratings.interface import RatedDays
+from hodgerank.ratings.functions.code import with_absolute_path
+from hodgerank.ratings.functions.settings import with_searched
+from hodgerank.ratings.interface import RatedDays, Rater
 from hodgerank.ratings.rated import SOLVER
 from hodgerank.ratings.windows.harmonic import window_share
 from hodgerank.ratings.windows.parameters import WindowSettings
 from hodgerank.study.arguments import ResultsSource, plain
 from hodgerank.study.batch_files import read_batch, write_batch
 from hodgerank.study.bundle import over_defaults
+from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
 from hodgerank.study.plan import Part
 from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.planning.trial_calls import store_trial_calls
 from hodgerank.study.report.page import make_report
 from hodgerank.study.settings import BetSettings, FitSettings, RatingChoice
 from hodgerank.study.source import Source, read_for_study, source_parameters
@@ -76,10 +80,10 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
             a list of paths.
         cores: How many batches to rate at once. By default, one on each core.
         **settings: Any keys of the config, such as `ratings` or `train`. With an `outdir`, the
-            files
-            are kept, and a later call rates only the batches that have changed. Without one, they
-            last as long as the returned study. `ranks` and `solver` are for the workflow alone:
-            here SciPy solves, to the same accuracy.
+            files are kept, and a later call rates only the batches that have changed. Without one,
+            they last as long as the returned study. `ranks` and `solver` are for the workflow
+            alone: here SciPy solves, to the same accuracy. An entry of `functions` may hold the
+            function itself, which is then rated anew by every call.
 
     Raises:
         InputError: If the results or a setting cannot be used.
@@ -94,7 +98,7 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
         source = (
             results if isinstance(results, pd.DataFrame) else result_files(config.results or ())
         )
-        tables = _Run(source, config, cores or os.cpu_count() or 1).run()
+        tables = _Run(source, with_checksums(config), cores or os.cpu_count() or 1).run()
     except BaseException:
         shutil.rmtree(scratch)
         raise
@@ -105,7 +109,12 @@ def run_study(results: ResultsSource, *, cores: int | None = None, **settings: A
 
 def _with_absolute_paths(config: Config) -> Config:
     results = config.results and tuple(path.absolute() for path in config.results)
-    return config.model_copy(update={"results": results, "outdir": config.outdir.absolute()})
+    functions = {}
+    for name, entry in config.functions.items():
+        reference = with_absolute_path(entry.function)
+        functions[name] = entry.model_copy(update={"function": reference})
+    paths = {"results": results, "outdir": config.outdir.absolute(), "functions": functions}
+    return config.model_copy(update=paths)
 
 
 class _Run:
@@ -116,9 +125,9 @@ class _Run:
         self.results = read_for_study(source, config)
         self.history = self.results.history
         self.parameters = source_parameters(source, options, self.results)
-        self.plan = plan_study(self.results, config)
-        self.config = load_config(self.plan.config)
         self.layout = Layout(config.outdir)
+        self.plan = plan_study(self.results, config, self.layout)
+        self.config = load_config(self.plan.config)
         self.cores = cores
         self.tables: dict[str, pd.DataFrame] = {}
         self._batches: dict[str, list[RatedDays]] = {}
@@ -129,6 +138,7 @@ class _Run:
             # Snakemake has no record of these files, so it must not take them for its own.
             self.layout.owner.write_text("run_study")
             store_results(self.results, self.layout.history, self.parameters)
+            store_trial_calls(self.layout.trial_calls, self.plan.trial_calls)
             self._run_stages()
             remove_leftovers(self.layout, self.plan)
         return self.tables
@@ -137,7 +147,7 @@ class _Run:
         search = self._search() if self.config.search else None
         winner = search.parameters["candidate"] - 1 if search else 0
         chosen = self.plan.candidates[winner].settings
-        config = load_config(self.plan.config | chosen)
+        config = load_config(with_searched(self.plan.config, chosen))
 
         ratings = self._ratings(config, winner)
         self._publish("gather", as_tables(self.history, ratings, config.ratings))
@@ -201,8 +211,12 @@ class _Run:
         return fit, bets
 
     def _rate(self, parts: list[Part], winner: int) -> None:
-        """Rate the batches that are not rated yet, in a thread on each core."""
+        """Rate the batches that are not rated yet, in a thread on each core if they allow that."""
         names = sorted({part.batch for part in parts} - self._batches.keys())
+        # The others go one by one, in order of date, so that none can remember a later day.
+        for name in [name for name in names if not self._first_rater(name).THREAD_SAFE]:
+            self._batches[name] = self._rate_batch(name, winner)
+            names.remove(name)
         names.sort(key=lambda name: -self.plan.batch_costs[name].seconds)
         # An OpenMP build of BLAS keeps a limit for each thread.
         pool = ThreadPoolExecutor(self.cores, initializer=threadpool_limits, initargs=(1,))
@@ -213,12 +227,16 @@ class _Run:
     def _rate_batch(self, name: str, winner: int) -> list[RatedDays]:
         batch = self.plan.batches[name].for_winner(winner)
         path = self.layout.batch(name)
-        with suppress(InputError):  # there is no such file, or it is of other results or settings
-            return [read_batch(path, batch.key, number) for number in range(len(batch.raters))]
+        if self._first_rater(name).is_repeatable:
+            with suppress(InputError):  # there is no such file, or it has other results or settings
+                return [read_batch(path, batch.key, number) for number in range(len(batch.raters))]
         with open_solver(SOLVER) as solver:
             variants = rate_batch(self.history, batch, solver, self.layout.outdir)
         write_batch(path, batch, variants)
         return variants
+
+    def _first_rater(self, batch: str) -> Rater:
+        return self.plan.batches[batch].raters[0].create()
 
     def _days(self, parts: list[Part]) -> list[RatedDays]:
         return [self._batches[part.batch][part.variant] for part in parts]

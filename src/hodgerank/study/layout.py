@@ -61,6 +61,10 @@ class Layout:
         return self.work / "plan.json"
 
     @property
+    def trial_calls(self) -> Path:
+        return self.work / "trial_calls.json"
+
+    @property
     def owner(self) -> Path:
         """The file that marks the folder as a study's, and says from where it was last run."""
         return self.work / "owner"

@@ -23,7 +23,7 @@ from hodgerank.progress import tracked
 from hodgerank.ratings.forecaster import FIT_THREADS, Forecaster, RatedOutcomes
 from hodgerank.ratings.interface import COMPONENT
 from hodgerank.ratings.rated import Ratings
-from hodgerank.ratings.registry import rater_of, rating_behind
+from hodgerank.ratings.registry import kind_of, rater_of, rating_behind
 
 
 class WalkedForward(NamedTuple):
@@ -82,7 +82,7 @@ def centred_entries(history: History, rated: Ratings, name: str) -> pd.Series:
     name such as `hodge_rank` gets the entry's rank among them, centred likewise.
     """
     index = history.entries.index
-    table = rated[rater_of(name).KIND].entries
+    table = rated[kind_of(name, rated)].entries
     groups = [history.entries["contest"].to_numpy()]
     if COMPONENT in table:
         groups.append(table[COMPONENT].loc[index].to_numpy(float, na_value=-1))

@@ -25,6 +25,10 @@ class RaterRecipe(Settings):
             settings=rater.settings.model_dump(mode="json"),
         )
 
+    @property
+    def key(self) -> str:
+        return fingerprint(self.model_dump(mode="json"))
+
     def create(self) -> Rater:
         kind = resolve_name(self.path)
         return kind(self.ratings, kind.SETTINGS(**self.settings))
@@ -55,6 +59,13 @@ class Cost(Settings):
 
     seconds: float
     bytes: float
+
+
+class TrialCall(Settings):
+    """What one fit of a rater cost, and the entries of the history on which it was made."""
+
+    cost: Cost
+    entries: int
 
 
 class Part(Settings):
@@ -91,6 +102,7 @@ class Plan(Settings):
     entries: int  # in `train` and `holdout`
     batches: dict[str, Batch]  # by name
     batch_costs: dict[str, Cost]
+    trial_calls: dict[str, TrialCall] = {}  # noqa: RUF012  # by `RaterRecipe.key`
     harmonic_digests: dict[date, str]  # of the results that each of `harmonic_days` sees
     harmonic_costs: dict[date, Cost]
     trials: dict[str, Trial]  # by name

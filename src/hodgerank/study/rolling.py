@@ -16,7 +16,7 @@ from hodgerank.io.tables.spellings import given_day
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.rated import rate_here
 from hodgerank.study.arguments import ResultsSource, plain
-from hodgerank.study.planning.defaults import with_defaults
+from hodgerank.study.planning.defaults import with_cards_checked, with_defaults
 from hodgerank.study.settings import RatingChoice
 from hodgerank.study.stages.gather import ratings_table
 
@@ -39,7 +39,7 @@ def rolling_ratings(
         start: The first day to rate. By default, the first of the results.
         end: The last day to rate. By default, the last.
         **settings: `ratings`, the settings of those ratings, and the settings for reading, as in a
-            config.
+            config. An entry of `functions` may hold the function itself.
 
     Returns:
         A row for each run, as in `ratings.csv`: `date`, `race_id`, `horse`, `component` for
@@ -62,7 +62,7 @@ def rolling_ratings(
         config = config.model_copy(update={"ratings": given.ratings})
 
     period = _period(history, start, end)
-    raters = config.raters
+    raters = with_cards_checked(config, history, period).raters
     for rater in raters:
         _check_evidence(rater, history)
         rater.check(history, [period])

@@ -15,6 +15,7 @@ from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.forecaster import Forecaster
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.registry import (
+    KINDS,
     RANK,
     RATINGS,
     RatingSettings,
@@ -121,8 +122,8 @@ class _RatingNames(Settings):
         ("hodge", "local"),
         min_length=1,
         max_length=32,
-        description=f"Any of {', '.join(f'`{name}`' for name in RATINGS)}, and columns of the "
-        "results that hold [your own ratings](own-rating.md). "
+        description=f"Any of {', '.join(f'`{name}`' for name in RATINGS)}, and [your own]"
+        "(own-rating.md): columns of the results, or names in `functions`. "
         "Each is fitted alone and beside the odds.",
     )
 
@@ -138,6 +139,14 @@ class RatingChoice(RatingSettings, _RatingNames):
     def forecasters(self, market: str) -> list[Forecaster]:
         """Return the forecasters that `ratings` have in a market."""
         return make_forecasters(self.ratings, dict(self), market)
+
+    @model_validator(mode="after")
+    def check_own_names(self) -> Self:
+        for name in self.functions:
+            is_taken = name in {*RESERVED, *RATINGS, *KINDS} or rating_behind(name) != name
+            if is_taken or not name.replace("_", "").isalnum():
+                raise ValueError(f"`functions` names {name}, which the study uses: choose another")
+        return self
 
     @model_validator(mode="after")
     def check_rating_names(self) -> Self:

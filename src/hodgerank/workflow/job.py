@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from hodgerank.io import hdf5
+from hodgerank.ratings.functions.settings import with_searched
 from hodgerank.study.usage import JOB_START, own_usage, write_usage
 
 
@@ -58,7 +59,7 @@ class Job:
     def settings(self) -> dict[str, Any]:
         """Return the `settings` among the params, with those that a search chose."""
         _, chosen = self.search_result()
-        return self.params["settings"] | chosen
+        return with_searched(self.params["settings"], chosen)
 
     def record_usage(self, usage: Sequence[float] | None = None) -> None:
         """Write the benchmark file, from the `own_usage` of this process or that of all ranks."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hodgerank.config import Config, load_config
+from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.source import read_for_study
 from hodgerank.workflow.resources import fit_cost, memory_mb, runtime_minutes
@@ -15,7 +16,7 @@ log = logging.getLogger(__name__)
 
 def preview(files: Sequence[Path], config: Config) -> None:
     """Check the results and plan the study in memory, and log what its jobs will ask for."""
-    plan = plan_study(read_for_study(files, config), config)
+    plan = plan_study(read_for_study(files, config), config, Layout(config.outdir))
     by_rater = defaultdict(list)
     for name, cost in plan.batch_costs.items():
         by_rater[name.partition("/")[0]].append(cost)

@@ -22,6 +22,7 @@ from hodgerank.io import hdf5
 from hodgerank.io.fingerprints import files_fingerprint
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.numerics.solvers import check_solver
+from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import candidate_configs
 from hodgerank.study.layout import Layout
 from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
@@ -64,7 +65,7 @@ class Session:
         self._lock = ExitStack()
         self.checkpoint: Any = None
         defaults = read_settings(Path(str(workflow.current_basedir), "config.yaml"))
-        self.given = load_config(defaults | dict(config))
+        self.given = with_checksums(load_config(defaults | dict(config)))
         check_solver(self.given.solver, self.given.ranks)
         candidate_configs(self.given)  # a bad grid is refused before the results are read
         check_outdir(self.given, has_results=bool(self.given.results))

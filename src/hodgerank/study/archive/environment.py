@@ -8,7 +8,7 @@ import json
 import os
 import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 
@@ -32,7 +32,7 @@ def _check_packable() -> None:
         )
 
 
-def pack_environment(path: Path, with_hodgerank: bool = False) -> None:
+def pack_environment(path: Path, with_hodgerank: bool = False, further: Sequence[str] = ()) -> None:
     """Write the running environment's locked packages as a `.tar.gz` file.
 
     `unpack` in envs/common.sh installs it.
@@ -40,13 +40,14 @@ def pack_environment(path: Path, with_hodgerank: bool = False) -> None:
     Args:
         path: The file to write.
         with_hodgerank: Whether to pack hodgerank as it is installed. An archive has its own copy.
+        further: The installed packages to pack beside those that hodgerank needs.
 
     Raises:
         InputError: If this is not a conda environment, or conda has dropped its packages' files.
     """
     _check_packable()
     prefix = Path(sys.prefix)
-    distributions = needed_distributions(ROOT)
+    distributions = needed_distributions(ROOT, *further)
     records = conda_records(prefix)
     locked = [records[package.name] for package in lock_of(prefix, distributions).conda]
     if not with_hodgerank:

@@ -9,7 +9,7 @@ import json
 import platform
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -56,9 +56,9 @@ class Lock(Settings):
         }
 
 
-def current_lock() -> Lock:
-    """Return the lock of the running environment."""
-    return lock_of(Path(sys.prefix), needed_distributions(ROOT))
+def current_lock(further: Sequence[str] = ()) -> Lock:
+    """Return the lock of the running environment: hodgerank's needs, and `further` packages'."""
+    return lock_of(Path(sys.prefix), needed_distributions(ROOT, *further))
 
 
 def lock_of(prefix: Path, distributions: Iterable[metadata.Distribution]) -> Lock:
@@ -98,10 +98,10 @@ def _conda_owners(records: Iterable[CondaRecord]) -> dict[tuple[str, str], str]:
     return owners
 
 
-def needed_distributions(root: str) -> list[metadata.Distribution]:
-    """Return the installed distribution of the requirement `root`, and all that it leads to."""
+def needed_distributions(*roots: str) -> list[metadata.Distribution]:
+    """Return the installed distributions of some requirements, and all that they lead to."""
     found: dict[str, metadata.Distribution] = {}
-    pending = [Requirement(root)]
+    pending = [Requirement(root) for root in roots]
     seen = set()
     while pending:
         requirement = pending.pop()

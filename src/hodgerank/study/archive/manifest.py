@@ -20,6 +20,7 @@ class Manifest(Settings):
     seeds: dict[str, int]
     sha256: dict[str, str]  # of every other file, and of the inputs even if they were left out
     environment: Lock
+    requirements: tuple[str, ...] = ()  # the packages that the user's functions import
 
     @classmethod
     def load(cls, folder: Path) -> Self:

@@ -22,6 +22,7 @@ from hodgerank.io.fingerprints import checksum, files_fingerprint
 from hodgerank.numerics.solvers import choose_solver
 from hodgerank.study.archive.code import code_files, metadata_files
 from hodgerank.study.archive.environment import pack_environment
+from hodgerank.study.archive.functions import pack_functions
 from hodgerank.study.archive.lock import current_lock
 from hodgerank.study.archive.manifest import MANIFEST, Manifest
 from hodgerank.study.bundle import PACKAGE, workflow_folder
@@ -51,9 +52,11 @@ def pack_study(
     """
     _check_unchanged(results, Layout(config.outdir).history)
     inputs = input_files(results)
-    lock = current_lock()
+    functions = pack_functions(config.functions)
+    lock = current_lock(functions.requirements)
     settings = config.model_dump(mode="json")
     settings |= {"results": list(inputs) or None, "outdir": "results"}
+    settings["functions"] = functions.settings
     seeds = {"bootstrap": config.seed}
     if not inputs:
         seeds["simulator"] = SIMULATION_SEED
@@ -61,14 +64,16 @@ def pack_study(
     files = {f"code/{name}": path for name, path in code_files(PACKAGE, workflow_folder()).items()}
     files[SCRIPT] = workflow_folder() / "envs" / SCRIPT
     files |= {f"outputs/{name}": path for name, path in outputs.items()}
+    files |= functions.files
     texts = {"config.yaml": yaml.safe_dump(settings, sort_keys=False, default_flow_style=None)}
+    texts |= functions.texts
     texts |= {f"code/{name}": text for name, text in metadata_files().items()}
     texts |= {f"lock/{name}": text for name, text in lock.files().items()}
 
     with tempfile.TemporaryDirectory() as scratch:
         if config.archive_environment:
             files[ENVIRONMENT] = Path(scratch, ENVIRONMENT)
-            pack_environment(files[ENVIRONMENT])
+            pack_environment(files[ENVIRONMENT], further=functions.requirements)
         sums = {name: checksum(path) for name, path in (files | inputs).items()}
         sums |= {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
         now = datetime.now(UTC).replace(microsecond=0)
@@ -79,6 +84,7 @@ def pack_study(
             seeds=seeds,
             sha256=dict(sorted(sums.items())),
             environment=lock,
+            requirements=tuple(sorted(set(functions.requirements))),
         )
         texts[MANIFEST] = manifest.model_dump_json(indent=2) + "\n"
         if config.archive_inputs:

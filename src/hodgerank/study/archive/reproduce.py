@@ -52,7 +52,7 @@ def reproduce(folder: Path, run_study: Callable[[Path], int]) -> list[Finding]:
             advice = f"put your copy there ({detail})"
             raise InputError(f"{folder / name} is not in the archive: {advice}")
         log.warning("%s is %s: %s", name, verdict, detail)
-    findings.append(compare_environments(manifest.environment, current_lock()))
+    findings.append(compare_environments(manifest.environment, current_lock(manifest.requirements)))
     if manifest.hodgerank != version("hodgerank"):
         log.warning(
             "The archive is of version %s, and results may have changed since. "

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Literal
 
-from hodgerank.study.plan import Cost
+from hodgerank.study.plan import Cost, TrialCall
 
 # Rough costs on one core. They only shape the batches and the requests to a cluster.
 WINDOW_SECONDS = 0.002
@@ -16,13 +16,21 @@ SHORTEST_JOB_SECONDS = 3  # in less, start-up would be much of the job
 LONGEST_JOB_SECONDS = 600  # bounds the work that one fault loses
 
 
-def day_seconds(pairs: float) -> float:
-    return WINDOW_SECONDS + PAIR_SECONDS * pairs
+def window_cost(pairs: float) -> Cost:
+    """Estimate the cost of rating a day, given its `Rater.daily_pairs`."""
+    return Cost(seconds=WINDOW_SECONDS + PAIR_SECONDS * pairs, bytes=PAIR_BYTES * pairs)
 
 
-def batch_cost(pairs: Sequence[float], variants: int = 1) -> Cost:
-    """Estimate the cost of rating some days, given each one's `Rater.daily_pairs`."""
-    return Cost(seconds=variants * sum(map(day_seconds, pairs)), bytes=PAIR_BYTES * max(pairs))
+def tried_cost(trial: TrialCall, entries: int) -> Cost:
+    """Estimate the cost of a fit on a history of so many entries: at least that of its trial."""
+    growth = max(1, entries / trial.entries)
+    return Cost(seconds=growth * trial.cost.seconds, bytes=growth * trial.cost.bytes)
+
+
+def batch_cost(costs: Sequence[Cost], variants: int = 1) -> Cost:
+    """Add up the costs of a batch's fits."""
+    seconds = sum(cost.seconds for cost in costs)
+    return Cost(seconds=variants * seconds, bytes=max(cost.bytes for cost in costs))
 
 
 def harmonic_cost(pairs: float) -> Cost:
@@ -30,7 +38,7 @@ def harmonic_cost(pairs: float) -> Cost:
 
 
 def cut_days(
-    days: Sequence[date], pairs: Sequence[float], windows_per_job: int | Literal["auto"]
+    days: Sequence[date], costs: Sequence[Cost], windows_per_job: int | Literal["auto"]
 ) -> list[slice]:
     """Cut ascending days into batches. Where a batch starts never depends on a later day.
 
@@ -48,6 +56,6 @@ def cut_days(
             if is_full or not starts:
                 starts.append(number)
                 seconds = 0.0
-            seconds += day_seconds(pairs[number])
+            seconds += costs[number].seconds
     stops = [*starts[1:], len(days)]
     return [slice(start, stop) for start, stop in zip(starts, stops, strict=False)]

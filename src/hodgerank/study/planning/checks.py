@@ -118,8 +118,13 @@ def warn_of_idle_settings(history: History, config: Config) -> None:
                     name,
                 )
 
+    for name in config.functions:
+        if name not in config.ratings:
+            log.warning("The function `%s` is not used unless `ratings` lists it.", name)
+
+    idle = idle_settings(config.ratings, config)
     raters = set(map(rater_of, config.ratings))
-    changed = config.model_dump(include=idle_settings(config.ratings), exclude_defaults=True)
+    changed = config.model_dump(include=idle, exclude_defaults=True)
     for key in changed:
         users = [name for name in RATINGS if key in settings_of(name)]
         if users and rater_of(users[0]) not in raters:

@@ -10,8 +10,11 @@ from hodgerank.contests.sport import WITH_FORECAST
 from hodgerank.contests.usable import has_odds
 from hodgerank.errors import InputError
 from hodgerank.market.names import ELO, ODDS
-from hodgerank.ratings.factors import CROSS, has_column
+from hodgerank.ratings.factors import CROSS, find_columns, has_column
+from hodgerank.ratings.functions.frames import telling_columns
 from hodgerank.ratings.registry import RatingSettings, settings_of
+from hodgerank.study.functions import with_withheld
+from hodgerank.study.grid import read_options
 from hodgerank.study.planning.periods import with_periods
 
 COLUMN_LISTS = ("factors", "after_race")
@@ -21,7 +24,8 @@ def with_dates_and_defaults(config: Config, history: History) -> Config:
     """Fill in the dates, and then the defaults, which may depend on no day after the training."""
     dated = with_periods(with_defaults(config, history), history)
     dates = {"train": dated.train, "holdout": dated.holdout}
-    return with_defaults(config.model_copy(update=dates), history)
+    config = with_defaults(config.model_copy(update=dates), history)
+    return with_cards_checked(config, history, config.periods[0])
 
 
 def with_defaults(config: Config, history: History) -> Config:
@@ -44,6 +48,8 @@ def with_defaults(config: Config, history: History) -> Config:
     if baseline == ELO or history.entries["margin"].isna().all():
         defaults.setdefault("ratings", WITH_FORECAST)
     ratings = list((defaults | given).get("ratings", config.ratings))
+    if "ratings" not in given:
+        ratings += config.functions
     if baseline == ELO and ELO not in ratings:
         ratings.append(ELO)
     factors = given.get("factors", [])
@@ -52,7 +58,8 @@ def with_defaults(config: Config, history: History) -> Config:
             "`score` is part of a match's result, so it can be neither a rating nor a factor"
         )
 
-    defaults = _applicable(defaults, ratings, history, {*factors, *config.after_race})
+    idle = idle_settings(ratings, config)
+    defaults = _applicable(defaults, idle, history, {*factors, *config.after_race})
     return load_config(defaults | given | {"baseline": baseline, "ratings": ratings})
 
 
@@ -62,17 +69,24 @@ def _until(history: History, period: Dates | None) -> History:
     return history if earlier.contests.empty else earlier
 
 
-def idle_settings(ratings: Collection[str]) -> set[str]:
+def with_cards_checked(config: Config, history: History, dates: Dates) -> Config:
+    """Keep off the functions' cards the columns of `after_race`, and those that leak on `dates`."""
+    if not config.functions.keys() & set(config.ratings):
+        return config
+    after_race = find_columns(history, read_options(config).after_race, "after_race")
+    return with_withheld(config, [*after_race, *telling_columns(history, dates)])
+
+
+def idle_settings(ratings: Collection[str], config: Config) -> set[str]:
     """Name the ratings' settings that change none of these ratings."""
-    used = set().union(*map(settings_of, ratings))
+    used = set().union(*(settings_of(rating, dict(config)) for rating in ratings))
     return set(RatingSettings.model_fields) - used
 
 
 def _applicable(
-    defaults: dict[str, Any], ratings: Collection[str], history: History, named: set[str]
+    defaults: dict[str, Any], idle: set[str], history: History, named: set[str]
 ) -> dict[str, Any]:
-    """Drop the defaults of other ratings, and columns that are missing or that the user `named`."""
-    idle = idle_settings(ratings)
+    """Drop the `idle` defaults, and columns that are missing or that the user `named`."""
     kept = {key: value for key, value in defaults.items() if key not in idle}
     for key in kept.keys() & COLUMN_LISTS:
         unnamed = [name for name in kept[key] if name not in named]

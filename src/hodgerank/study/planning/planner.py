@@ -11,12 +11,14 @@ from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.results import Results
 from hodgerank.ratings.windows import WindowRater
 from hodgerank.study.grid import candidate_configs, judging_models, read_options
+from hodgerank.study.layout import Layout
 from hodgerank.study.plan import Cost, Plan
 from hodgerank.study.planning import checks
 from hodgerank.study.planning.batching import harmonic_cost
 from hodgerank.study.planning.defaults import with_dates_and_defaults
 from hodgerank.study.planning.periods import check_folds, check_periods
 from hodgerank.study.planning.schedule import Schedule
+from hodgerank.study.planning.trial_calls import load_trial_calls, make_trial_calls
 from hodgerank.study.selection import check_selection, modelled
 
 log = logging.getLogger(__name__)
@@ -28,8 +30,13 @@ def settled_config(history: History, config: Config) -> Config:
     return with_dates_and_defaults(config, history)
 
 
-def plan_study(results: Results, config: Config) -> Plan:
+def plan_study(results: Results, config: Config, layout: Layout | None = None) -> Plan:
     """Check the settings against the results, and list the study's batches and trials.
+
+    Args:
+        results: The results.
+        config: The settings as the user gave them.
+        layout: Where an earlier run may have left the times of its trial calls.
 
     Raises:
         InputError: If the study cannot be run on these results.
@@ -41,7 +48,9 @@ def plan_study(results: Results, config: Config) -> Plan:
     judges = judging_models(config)
     _check(history, config, candidates)
 
-    schedule = Schedule(history, candidates, judges)
+    known = load_trial_calls(layout.trial_calls) if layout else {}
+    trial_calls = make_trial_calls(history, candidates, known)
+    schedule = Schedule(history, candidates, judges, trial_calls)
     harmonic_digests, harmonic_costs = _harmonic_days(schedule, candidates)
     plan = Plan(
         config=config.model_dump(mode="json", exclude_unset=True),
@@ -50,6 +59,7 @@ def plan_study(results: Results, config: Config) -> Plan:
         entries=len(history.during(*config.periods).entries),
         batches=schedule.batches,
         batch_costs=schedule.costs,
+        trial_calls=trial_calls,
         harmonic_digests=harmonic_digests,
         harmonic_costs=harmonic_costs,
         trials=schedule.trials,

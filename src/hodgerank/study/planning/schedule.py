@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from datetime import date
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -10,13 +12,13 @@ from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import fingerprint
-from hodgerank.market.names import Models
+from hodgerank.market.names import Models, ratings_in
 from hodgerank.ratings.calendar import Calendar
-from hodgerank.ratings.interface import Rater
-from hodgerank.ratings.registry import rater_of, settings_of
-from hodgerank.study.grid import searched_settings
-from hodgerank.study.plan import Batch, Candidate, Cost, Part, RaterRecipe, Trial
-from hodgerank.study.planning.batching import batch_cost, cut_days
+from hodgerank.ratings.interface import Rater, stretch_start
+from hodgerank.ratings.registry import parameters_of, rating_behind
+from hodgerank.study.grid import searched_for, searched_settings
+from hodgerank.study.plan import Batch, Candidate, Cost, Part, RaterRecipe, Trial, TrialCall
+from hodgerank.study.planning.batching import batch_cost, cut_days, tried_cost, window_cost
 from hodgerank.study.planning.digests import Digests
 from hodgerank.study.settings import FitSettings
 
@@ -33,9 +35,17 @@ class Schedule:
         history: The results.
         configs: A config for each candidate, with its dates filled in; one if there is no search.
         judges: The models that choose among the candidates.
+        trial_calls: The costs of the raters that were tried, by `RaterRecipe.key`.
     """
 
-    def __init__(self, history: History, configs: Sequence[Config], judges: Models) -> None:
+    def __init__(
+        self,
+        history: History,
+        configs: Sequence[Config],
+        judges: Models,
+        trial_calls: Mapping[str, TrialCall],
+    ) -> None:
+        self._trial_calls = trial_calls
         self.calendar = Calendar(history)
         self.digests = Digests(history)
         self.batches: dict[str, Batch] = {}
@@ -49,8 +59,8 @@ class Schedule:
         self._rater_digests: dict[str, Digests] = {}
 
         for raters in zip(*(config.raters for config in configs), strict=True):
-            kind = type(raters[0])
-            models = {name: each for name, each in judges.items() if rater_of(each[-1]) is kind}
+            own = raters[0].ratings
+            models = {name: each for name, each in judges.items() if rating_behind(each[-1]) in own}
             if models:
                 self._add_judged(raters, models)
             else:
@@ -58,7 +68,7 @@ class Schedule:
 
     def digests_for(self, rater: Rater) -> Digests:
         """Return the digests of what a rater reads."""
-        key = RaterRecipe.of(rater).model_dump_json()
+        key = RaterRecipe.of(rater).key
         if key not in self._rater_digests:
             history = self.calendar.history
             inputs = rater.inputs(history)
@@ -98,6 +108,7 @@ class Schedule:
         places = []
         for rater, candidate in zip(raters, self.candidates, strict=True):
             used = set().union(*map(rater.settings_of, rater.ratings))
+            used |= parameters_of(rater.KIND, candidate.settings)
             apart = used - rater.shared_settings()
             family = _name(f"{rater.KIND}-search", candidate.settings, apart)
             variant = _name(rater.KIND, candidate.settings, used)
@@ -115,12 +126,16 @@ class Schedule:
 
     def _add_trial(self, kind: str, config: Config, parts: list[Part], models: Models) -> str:
         """Add a trial, unless an earlier candidate has the same one, and return its name."""
-        used = set().union(*(settings_of(features[-1]) for features in models.values()))
+        used = set().union(*(searched_for(features[-1], config) for features in models.values()))
         name = _name(kind, searched_settings(config), used)
         settings = config.group(FitSettings).model_dump(mode="json")
         # These settings change no trial, so a new value of theirs must not redo it.
         for key in ("holdout", "refit_days", "seed", "bootstrap"):
             del settings[key]
+        functions = settings["functions"]
+        settings["functions"] = {
+            key: functions[key] for key in ratings_in(models) if key in functions
+        }
         digest = self.digests.until(self._train[1])
         trial = Trial(parts=parts, settings=settings, models=models, digest=digest)
         self.trials.setdefault(name, trial)
@@ -138,20 +153,24 @@ class Schedule:
         for first, last in periods:
             wanted |= (self.calendar.days >= first) & (self.calendar.days <= last)
         days = self.calendar.days[wanted].tolist()
-        pairs = np.max([rater.daily_pairs(self.calendar) for rater in raters], axis=0)
-        pairs = pairs[wanted].tolist()
+        # The days that share a fit stay in one batch, and the first of them bears its cost.
+        every = raters[0].every_days
+        fits = [list(own) for _, own in groupby(days, lambda day: stretch_start(day, every))]
+        first_days = [own[0] for own in fits]
+        costs = self._costs(raters, first_days)
         recipes = [RaterRecipe.of(rater) for rater in raters]
         digests = [self.digests_for(rater) for rater in raters]
         variants = 1 if after_search else len(raters)
 
         names = []
-        for cut in cut_days(days, pairs, self._configs[0].windows_per_job):
-            name = f"{folder}/{days[cut][0]}"
-            digest = fingerprint(sorted({each.until(days[cut][-1]) for each in digests}))
+        for cut in cut_days(first_days, costs, self._configs[0].windows_per_job):
+            own_days = [day for own in fits[cut] for day in own]
+            name = f"{folder}/{own_days[0]}"
+            digest = fingerprint(sorted({each.until(own_days[-1]) for each in digests}))
             self.batches[name] = Batch(
-                days=days[cut], digest=digest, raters=recipes, after_search=after_search
+                days=own_days, digest=digest, raters=recipes, after_search=after_search
             )
-            self.costs[name] = batch_cost(pairs[cut], variants)
+            self.costs[name] = batch_cost(costs[cut], variants)
             names.append(name)
         if len(self.batches) > MAX_BATCHES:
             raise InputError(
@@ -159,6 +178,17 @@ class Schedule:
                 "set `windows_per_job: auto`"
             )
         return names
+
+    def _costs(self, raters: Sequence[Rater], days: Sequence[date]) -> list[Cost]:
+        """Estimate the cost of each day's fit, by the costliest of the raters."""
+        positions = np.searchsorted(self.calendar.days, np.array(days, "datetime64[D]"))
+        keys = [RaterRecipe.of(rater).key for rater in raters]
+        tried = [self._trial_calls[key] for key in keys if key in self._trial_calls]
+        if tried:
+            slowest = max(tried, key=lambda trial: trial.cost.seconds)
+            return [tried_cost(slowest, entries) for entries in self.calendar.starts[positions]]
+        pairs = np.max([rater.daily_pairs(self.calendar) for rater in raters], axis=0)
+        return [window_cost(each) for each in pairs[positions].tolist()]
 
 
 def _name(stem: str, searched: Mapping[str, Any], keys: set[str]) -> str:

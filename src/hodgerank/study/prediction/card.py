@@ -1,5 +1,6 @@
 """Read a card, and make it a history that can follow the study's."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -32,6 +33,8 @@ from hodgerank.study.prediction.card_checks import (
 )
 from hodgerank.study.prediction.card_names import spelled_as_in, with_pools
 from hodgerank.study.prediction.finished_study import FinishedStudy
+
+log = logging.getLogger(__name__)
 
 CARD_MARKET = MARKETS[WIN]
 
@@ -129,6 +132,7 @@ def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> Histo
     afterwards, and odds only in the books that are priced.
     """
     needed = _needed_columns(recent, raters)
+    needed += _optional_columns(card, recent, raters, needed)
     afterwards = [name for rater in raters for name in rater.result_columns(recent)]
     named = ["competitor", *needed]
     known = recent.by_entry([name for name in (*named, POOL) if name in recent.columns])
@@ -143,6 +147,18 @@ def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> Histo
     outcomes = history.market(WIN)
     outcomes = outcomes.assign(odds=outcomes["odds"].where(card.priced))
     return History(history.contests, history.entries, outcomes, history.sport)
+
+
+def _optional_columns(
+    card: Card, recent: History, raters: Sequence[Rater], needed: Sequence[str]
+) -> list[str]:
+    """List the other columns that the raters may read and the card has, and warn of the rest."""
+    read = dict.fromkeys(name for rater in raters for name in rater.optional_columns(recent))
+    others = [name for name in read if name not in (*needed, POOL)]
+    lacking = [result_name(name) for name in others if name not in card.rows]
+    if lacking:
+        log.warning("The card lacks columns that a function may read: %s.", ", ".join(lacking))
+    return [name for name in others if name in card.rows]
 
 
 def _needed_columns(recent: History, raters: Sequence[Rater]) -> list[str]:

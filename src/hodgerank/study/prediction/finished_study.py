@@ -12,6 +12,8 @@ from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import files_fingerprint
 from hodgerank.io.stored_tables import Tables, load_tables
+from hodgerank.ratings.functions.settings import with_searched
+from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout
 from hodgerank.study.planning.defaults import with_dates_and_defaults
@@ -64,12 +66,12 @@ def finished_study(config: Config) -> FinishedStudy:
     if Digests(history).until(studied_until) != origin["digest"]:
         raise _stale(layout, CHANGED_RESULTS)
 
-    config = with_dates_and_defaults(config, history)
+    config = with_dates_and_defaults(with_checksums(config), history)
     changed = _changed_keys(origin, config)
     if changed:
         raise _stale(layout, "it ran with another " + ", ".join(f"`{key}`" for key in changed))
 
-    config = load_config(config.model_dump(mode="json") | origin["winner"])
+    config = load_config(with_searched(config.model_dump(mode="json"), origin["winner"]))
     return FinishedStudy(config, history, fit, stored["simulated"])
 
 

@@ -16,7 +16,7 @@ from hodgerank.contests.names import UNKNOWN_COMPETITORS, in_any_sport
 from hodgerank.market.names import ODDS, ratings_in
 from hodgerank.market.places import PLACES
 from hodgerank.ratings.interface import COMPONENT, Rater
-from hodgerank.ratings.registry import make_raters, rater_of, rating_behind
+from hodgerank.ratings.registry import make_raters, rating_behind
 from hodgerank.study.bundle import over_defaults
 from hodgerank.study.prediction.card import Card, as_in_results, make_card, read_rows
 from hodgerank.study.prediction.card_checks import report_unknown
@@ -112,7 +112,7 @@ def forecast_card(
     chance = chances_of_winning(effects, card.books)
 
     table = _chance_columns(study, card, chance, models, unstaked)
-    rater = next(each for each in raters if isinstance(each, rater_of(shown)))
+    rater = next(each for each in raters if rating_behind(shown) in each.ratings)
     table = table.join(card.by_outcome(_rating_and_evidence(recent, rated, rater, shown)))
     if not study.history.sport.two_sided:
         table = table.assign(**chances_of_places(study, chance, models, card.books))

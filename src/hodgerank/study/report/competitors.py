@@ -10,7 +10,7 @@ from hodgerank.contests.history import History
 from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT
 from hodgerank.ratings.rated import Ratings
-from hodgerank.ratings.registry import rater_of
+from hodgerank.ratings.registry import kind_of
 from hodgerank.study.stages.gather import StudyRatings
 
 TOP = 10
@@ -91,7 +91,7 @@ def _in_largest_component(table: pd.DataFrame, rating: str) -> pd.Series:
 def _histories(history: History, rated: Ratings, ratings: Sequence[str]) -> pd.DataFrame:
     columns = {}
     for name in ratings:
-        own = rated[rater_of(name).KIND]
+        own = rated[kind_of(name, rated)]
         scores = own.entries[name]
         if COMPONENT in own.entries:
             scores = _in_largest_component(own.entries, name)

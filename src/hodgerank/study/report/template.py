@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from importlib import metadata, resources
 from typing import Any
 
@@ -59,6 +60,7 @@ def fill_page(
         gaps=coverage.gaps(contents.dates),
         pictures={name: _in_base64(svg) for name, svg in pictures.items()},
         config=config,
+        description=partial(description, config=config),
         core_hours=core_hours,
         source=_source(config),
         written=f"{now:%Y-%m-%d at %H:%M:%S %Z}",
@@ -101,7 +103,6 @@ def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
         "outcome": "outcome" if sport.draws else sport.entrant,  # what a model gives a chance to
         "simulated": simulated,
         "numbered": numbered,
-        "description": description,
         "interval": formats.interval,
         "findings": findings,
         "names": names,

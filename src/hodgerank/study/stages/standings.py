@@ -14,7 +14,7 @@ from hodgerank.contests.names import shown_name
 from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.rated import rate_here, side_by_side
-from hodgerank.ratings.registry import lead_rating, rater_of
+from hodgerank.ratings.registry import kind_of, lead_rating
 from hodgerank.study.settings import RatingChoice
 from hodgerank.ties import rank_scores
 
@@ -59,7 +59,7 @@ def standings(history: History, settings: RatingChoice) -> Tables:
     for column in columns:
         record = _records(recent, column, group)
         own = {kind: _rows_of(tables, column, record.index) for kind, tables in rated.items()}
-        record["rank"] = _ranks(record, own[rater_of(lead).KIND], lead, day)
+        record["rank"] = _ranks(record, own[kind_of(lead, own)], lead, day)
         order = _order(record)
         records.append(record.loc[order])
         values.append(side_by_side(own, settings.ratings).loc[order])

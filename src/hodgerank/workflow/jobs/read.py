@@ -6,6 +6,7 @@ from hodgerank.io.atomic import written_aside
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.planning.trial_calls import store_trial_calls
 from hodgerank.study.source import read_for_study, source_parameters
 from hodgerank.workflow.job import Job
 
@@ -13,15 +14,17 @@ from hodgerank.workflow.job import Job
 def run(job: Job) -> None:
     claim, _reminder, *files = job.inputs
     history_file, plan_file = job.outputs
-    with written_aside(Layout(history_file.parent).owner) as scratch:
+    layout = Layout(history_file.parent)
+    with written_aside(layout.owner) as scratch:
         scratch.write_bytes(claim.read_bytes())
 
     config = load_config(job.params["settings"])
     options = read_options(config)
     results = read_for_study(files, config)
-    plan = plan_study(results, config).model_copy(update={"source": job.params["source"]})
+    plan = plan_study(results, config, layout).model_copy(update={"source": job.params["source"]})
 
     store_results(results, history_file, source_parameters(files, options, results))
+    store_trial_calls(layout.trial_calls, plan.trial_calls)
     with written_aside(plan_file) as scratch:
         scratch.write_text(plan.model_dump_json(), encoding="utf-8")
     job.record_usage()

@@ -1,0 +1,1 @@
+"""A user's own rating as a plain function, `rate(past, card, **parameters)`."""

@@ -1,0 +1,128 @@
+"""The rater that stands for one entry of `functions`.
+
+The config imports every rater and must load quickly, so the modules that need pandas are imported
+inside the methods.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from hodgerank.contests.history import History
+from hodgerank.contests.names import TABLE_NAMES, in_any_sport
+from hodgerank.ratings.functions.code import is_given
+from hodgerank.ratings.functions.settings import Function
+from hodgerank.ratings.interface import (
+    COMPONENT,
+    PROBABILITY,
+    RatedDays,
+    Rater,
+    RatingJob,
+    stretch_start,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from hodgerank.ratings.functions.calls import Caller
+    from hodgerank.ratings.functions.frames import Frames
+
+# The study's tables use these names, so such a further column gets its rating's name in front.
+TAKEN = {
+    *(COMPONENT, "data", "kind", "name", "rank", "last_run", "group", "id"),
+    *TABLE_NAMES,
+    *in_any_sport(*TABLE_NAMES),
+}
+
+
+class FunctionRater(Rater[Function]):
+    """Computes one rating, whose name is also its kind."""
+
+    RATINGS: ClassVar = {}
+    SETTINGS = Function
+    NAMED_IN = "functions"
+    THREAD_SAFE = False
+
+    def __init__(self, ratings: Sequence[str], settings: Function) -> None:
+        super().__init__(ratings, settings)
+        (self.KIND,) = ratings
+
+    @classmethod
+    def create(cls, ratings: Sequence[str], config: Mapping[str, Any]) -> list[Self]:
+        return [cls([name], Function.model_validate(config["functions"][name])) for name in ratings]
+
+    @classmethod
+    def describe(cls, rating: str) -> str:
+        return "a function of your own, which saw only the card and earlier days' results"
+
+    @property
+    def every_days(self) -> int:
+        return self.settings.every_days
+
+    @property
+    def is_repeatable(self) -> bool:
+        return not is_given(self.settings.function)
+
+    @classmethod
+    def settings_of(cls, rating: str) -> set[str]:
+        return {cls.NAMED_IN, "after_race"}
+
+    def time_trial(self, history: History, days: Sequence[date]) -> float | None:
+        """Rate the first days, which have the least past, and then time the last."""
+        from hodgerank.ratings.functions.daily import rate_days
+
+        # One that was given itself cannot be loaded afresh, so it could remember the last day.
+        if not self.is_repeatable:
+            return None
+        call, frames = self._prepare(history)
+        last_start = stretch_start(days[-1], self.every_days)
+        first_result = history.contests["date"].min().date()
+        rated = [day for day in days if stretch_start(day, self.every_days) > first_result]
+        if rated and rated[0] < last_start:  # this also takes the time of imports and compiling
+            rate_days(call, frames, rated[:1], self.every_days)
+
+        started, started_cpu = time.perf_counter(), time.process_time()
+        rate_days(call, frames, [day for day in days if day >= last_start], self.every_days)
+        return max(time.perf_counter() - started, time.process_time() - started_cpu)
+
+    def rate(self, job: RatingJob) -> RatedDays:
+        from hodgerank.ratings.functions.daily import rate_days
+
+        if job.solver.rank > 0:
+            return RatedDays({})
+        answers = rate_days(*self._prepare(job.history), job.days, self.every_days)
+        chances = {name: answers[name].to_numpy() for name in answers if name == PROBABILITY}
+        return RatedDays(self._named(answers), chances)
+
+    def optional_columns(self, history: History) -> list[str]:
+        from hodgerank.ratings.functions.frames import further_columns
+
+        return [name for name in further_columns(history) if name not in self.settings.withheld]
+
+    def standings(self, history: History, day: date) -> dict[str, pd.DataFrame]:
+        from hodgerank.ratings.functions.standings import rate_everyone
+
+        return {"competitor": self._named(rate_everyone(*self._prepare(history), history, day))}
+
+    def _prepare(self, history: History) -> tuple[Caller, Frames]:
+        from hodgerank.ratings.functions.calls import Caller
+        from hodgerank.ratings.functions.frames import Frames
+
+        call = Caller(self.KIND, self.settings, history.sport)
+        return call, Frames(history, self.settings.withheld)
+
+    def _named(self, answers: pd.DataFrame) -> pd.DataFrame:
+        """Give the rating its name. A function that gives only chances has those for its rating."""
+        from hodgerank.ratings.functions.calls import RATING
+
+        main = RATING if RATING in answers else PROBABILITY
+        table = answers.reindex(columns=[main]).set_axis([self.KIND], axis=1)
+        for name, values in answers.drop(columns=main, errors="ignore").items():
+            is_taken = name in TAKEN or name == self.KIND
+            is_text = values.dtype != float
+            column = f"{self.KIND}_{name}" if is_taken else name
+            table[column] = values.fillna("").astype(str) if is_text else values
+        return table
