@@ -17,8 +17,8 @@ from hodgerank.contests.history import History
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.sport import RACING
 from hodgerank.market.names import ODDS, beside_odds
+from hodgerank.market.verdicts import BETTER, LEAK, WORSE
 from hodgerank.ratings.rated import rate_here
-from hodgerank.study.report.verdicts import BETTER, WORSE, judged
 from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.fit import fit_models
 
@@ -73,7 +73,7 @@ def study(history: History) -> pd.Series:
     )
     rated = rate_here(history, days, settings.raters)
     tables = fit_models(history, rated, settings, WIN).tables
-    verdicts = judged(tables["comparisons"], settings.model_features, tables["periods"])
+    verdicts = tables["verdicts"].set_index(["model", "baseline"])
     return verdicts.loc[(beside_odds(FORM), ODDS)]
 
 
@@ -90,7 +90,7 @@ def main() -> None:
     for seed in range(arguments.markets):
         rows.append(study(simulated_market(seed, arguments.races, arguments.seen)))
     found = pd.DataFrame(rows)
-    added = (found["verdict"] == BETTER).sum()
+    added = found["verdict"].isin([BETTER, LEAK]).sum()
     worse = (found["verdict"] == WORSE).sum()
     significant = (found["lr_p"] < 0.05).sum()
     gains = found["delta_r2"]

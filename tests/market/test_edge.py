@@ -34,8 +34,8 @@ def fitted(effects, seed):
     truth = log_softmax(market + (x - 0.5 * market[:, None]) @ effects, BOOKS)
     luck = truth + random.gumbel(size=OUTCOMES)
     credit = np.exp(log_softmax(2 * luck, BOOKS))
-    edge = fit_edge(x.astype(np.float32), market, winners(luck), credit, BOOKS)
-    forecast = log_softmax(market + x @ edge.weights + edge.market_weight * market, BOOKS)
+    edge = fit_edge(x.astype(np.float32), market[:, None], winners(luck), credit, BOOKS)
+    forecast = log_softmax(market + x @ edge.weights + edge.known_weights * market, BOOKS)
 
     def true_gain(log_chance):
         return np.exp(truth) @ (log_chance - market) / np.log(BOOKS.size).sum()
@@ -66,7 +66,7 @@ def test_one_lucky_outsider_makes_no_strong_feature():
     won[:8] = np.eye(8)[7]
     x = np.zeros((OUTCOMES, 1))
     x[7] = 6
-    assert abs(fit_edge(x, market, won, won, BOOKS).weights[0]) < 0.1
+    assert abs(fit_edge(x, market[:, None], won, won, BOOKS).weights[0]) < 0.1
 
 
 def test_a_correction_is_used_at_its_own_size_beside_the_odds_and_is_tested_with_a_free_one():

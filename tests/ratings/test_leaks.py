@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from datetime import date
 from string import ascii_lowercase
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from biased_markets import Market
 from form_cases import as_history, history
 from histories import history_of
 
@@ -181,6 +183,41 @@ SAVED = {
 def test_a_rating_saved_after_its_race_is_refused_and_passes_as_it_stood_before(name):
     assert "`ratings` names `extra`, which was saved after its race" in refusal(LONG, SAVED[name])
     assert refusal(LONG, SAVED[name].groupby(LONG_RUNS["horse"]).shift()) == ""
+
+
+def without_odds(results):
+    outcomes = results.outcomes.assign(odds=np.nan)
+    return History(results.contests, results.entries, outcomes, results.sport)
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_rating_saved_after_its_race_is_refused_without_odds_too(name):
+    results = without_odds(LONG)
+    assert re.search("saved after its race|gives the result", refusal(results, SAVED[name]))
+    assert refusal(results, SAVED[name].groupby(LONG_RUNS["horse"]).shift()) == ""
+
+
+@pytest.mark.parametrize("kind", ["racing", "no draws", "common draws"])
+@pytest.mark.parametrize("error", [0, 0.5])
+def test_without_odds_a_rating_that_follows_the_news_passes(kind, error):
+    """Its change goes with today's result and not with the last one, as a leak's does."""
+    market = Market(kind, None, 0, contests=4000)
+    random = np.random.default_rng(0)
+    field = market.kind.field
+    news = pd.Series(random.normal(0, 0.15, market.competitor.size))
+    strength = news.groupby(market.competitor.ravel()).cumsum().to_numpy()
+    market.truth[:, :field] = strength.reshape(-1, field)
+    rating = strength + error * random.normal(size=len(strength))
+    assert refusal(without_odds(market.history(1)), rating) == ""
+
+
+def test_a_postgame_rating_of_matches_without_odds_is_refused(shared):
+    results = history_of([shared / "cases/postgame-rating.csv"])
+    train = (date(2022, 2, 15), date(2022, 7, 15))
+    with pytest.raises(InputError, match=r"saved after its match: its change .* follows today's"):
+        check_columns(results, ["postgame_rating"], train, "ratings")
+    before = results.entries.groupby("competitor")["postgame_rating"].shift()
+    assert refusal(results, before, train) == ""
 
 
 def test_a_column_that_is_missing_or_changes_with_the_result_is_refused():

@@ -57,13 +57,14 @@ def test_form_is_a_column_and_two_models_and_leaves_the_others_as_they_were(
     )
 
 
-def test_training_figures_of_form_are_of_the_races_forecast_out_of_sample(plain):
+def test_training_figures_of_form_alone_are_of_the_races_forecast_out_of_sample(plain):
     models = plain.table("models").set_index("model")
     races = models["train_races"]
-    assert races["form"] == races["odds+form"] == pytest.approx(0.75 * races["odds"], abs=12)
+    assert races["form"] == pytest.approx(0.75 * races["odds"], abs=12)
+    assert races["odds+form"] == races["odds"]
     assert set(models["validation_races"]) == {models.at["odds", "validation_races"]}
     assert models.at["odds", "validation_races"] == pytest.approx(0.6 * races["odds"], abs=12)
-    # Against `odds` on all the training races, the statistic would be in the hundreds.
+    # Against `odds` on other races, the statistic would be in the hundreds.
     beside = plain.table("coefficients").query("model == 'odds+form' and feature == 'form'")
     assert models.at["odds+form", "lr_statistic"] == pytest.approx(
         beside["z"].item() ** 2, rel=0.1, abs=0.01

@@ -101,13 +101,19 @@ def test_running_races_again_gives_the_same_figures_and_a_study_that_predicts(un
     assert predict(settings, card)["probability"].sum() == pytest.approx(1)
 
 
-def test_the_workflow_remakes_the_tables_of_matches_and_they_are_the_same(unpack, tmp_path):
+def test_the_workflow_remakes_the_tables_of_matches_with_the_same_ratings(unpack, tmp_path):
     study = Study(tmp_path, unpack(MATCHES))
     before = shutil.copytree("results", Path("before"))
     study.run()
     for table in study.layout.all_tables():
         assert table.stat().st_mtime > (before / table.name).stat().st_mtime, table.name
-        assert differences(before / table.name, table) == [], table.name
+    for name in ("ratings.csv", "standings.csv", "windows.csv", "periods.csv"):
+        assert differences(before / name, Path("results", name)) == [], name
+
+    # In version 0.3.0, the models with the odds lacked terms for the home side and the draw.
+    old = pd.read_csv(before / "models.csv", index_col="model").loc[["hodge", "elo"], "r2"]
+    new = pd.read_csv("results/models.csv", index_col="model")["r2"]
+    assert new[old.index].tolist() == pytest.approx(old.tolist(), abs=1e-5)
 
 
 @pytest.mark.parametrize("name", ["segments.csv", "places.csv", "logs/read.log"])

@@ -23,16 +23,16 @@ FAINT_RIDGE = 1.0  # keeps the unpenalised coefficients finite in a handful of b
 
 
 class Edge(NamedTuple):
-    """`x @ weights + market * market_weight` is added to the strengths by the odds alone."""
+    """`x @ weights + known @ known_weights` is added to the strengths of the baseline."""
 
     weights: np.ndarray
-    market_weight: float
+    known_weights: np.ndarray
 
 
 class _Expansion(NamedTuple):
     """The log-likelihood to second order, in the part of `x` that a fitted base leaves over."""
 
-    base: np.ndarray  # the unpenalised features, with the market's first
+    base: np.ndarray  # the unpenalised features, with the baseline's first
     estimate: np.ndarray  # their coefficients
     loglik: float
     regression: np.ndarray  # of `x` on the base, shape (base, features)
@@ -41,33 +41,37 @@ class _Expansion(NamedTuple):
 
 
 def fit_edge(
-    x: np.ndarray, market: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
+    x: np.ndarray, known: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
 ) -> Edge:
     """Fit the features' correction to the market.
 
+    It holds nothing that the baseline could have found, such as a bias in the price of draws.
+
     Args:
         x: Standardised features, shape (outcomes, features).
-        market: The log of the chance that the odds imply, shape (outcomes,).
+        known: The baseline's features, shape (outcomes, any): the log of the chance that the odds
+            imply, and the market's terms.
         won: Each outcome's share of the win.
         credit: A less noisy version of `won`, such as one that counts near misses. It also sums to
             1 in each book.
         books: The books of those rows, in time order.
     """
-    odds_alone = _expand(x, market[:, None], won, credit, books)
-    fit = odds_alone
+    baseline = _expand(x, known, won, credit, books)
+    fit = baseline
     strong: list[int] = []
     while len(strong) < MOST_STRONG:
         best = _strong_feature(fit, x, won, books)
         if best is None:
             break
         strong.append(best)
-        base = np.column_stack([market, x[:, strong]])
+        base = np.column_stack([known, x[:, strong]])
         fit = _expand(x, base, won, credit, books)
 
     weights = _shrunk_weights(fit)
     unpenalised = fit.estimate - fit.regression @ weights
-    weights[strong] += unpenalised[1:]
-    return Edge(weights, float(unpenalised[0] - odds_alone.estimate[0]))
+    of_known, of_strong = np.split(unpenalised, [known.shape[1]])
+    weights[strong] += of_strong
+    return Edge(weights, of_known - baseline.estimate)
 
 
 def _expand(

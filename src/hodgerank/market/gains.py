@@ -40,10 +40,39 @@ def r2_of(logliks: pd.DataFrame) -> pd.Series:
 def compare_models(
     pairs: Sequence[tuple[str, str]], logliks: pd.DataFrame, bootstrap: BootstrapParameters
 ) -> pd.DataFrame:
-    """Return the `gain_table` of each `model` over its `baseline`, given their `book_logliks`."""
+    """Return the `gain_table` of each `model` over its `baseline`, given their `book_logliks`.
+
+    It also has `delta_loglik`, the total gain, and `winner_lift`, the share by which the model's
+    chance for the winner exceeds the baseline's, as a geometric mean.
+    """
     gains = np.array([logliks[model] - logliks[baseline] for model, baseline in pairs])
     table = gain_table(logliks["date"].to_numpy(), gains, -logliks[UNIFORM].to_numpy(), bootstrap)
+    table["delta_loglik"] = gains.sum(axis=1)
+    table["winner_lift"] = np.expm1(gains.mean(axis=1))
     return pd.DataFrame(pairs, columns=["model", "baseline"]).join(table)
+
+
+def surplus_of_wins(
+    rating: np.ndarray, known: np.ndarray, chance: np.ndarray, won: np.ndarray, books: Groups
+) -> float:
+    """Say how far wins beyond a baseline's chances go with a rating. Only the sign has a meaning.
+
+    The rating counts for what the baseline's features do not explain of it. Otherwise a good year
+    for favourites would speak for every rating that agrees with the odds.
+
+    Args:
+        rating: Each outcome's rating.
+        known: The baseline's features, shape (outcomes, features).
+        chance: The baseline's chance of each outcome.
+        won: Each outcome's share of the win.
+        books: The books of those outcomes.
+    """
+    columns = np.column_stack([known, rating])
+    columns = columns - books.spread(books.sum(chance[:, None] * columns))
+    products = columns.T @ (chance[:, None] * columns)
+    explained = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
+    unexplained = columns[:, -1] - columns[:, :-1] @ explained
+    return float((won - chance) @ unexplained)
 
 
 def gain_table(

@@ -153,6 +153,15 @@ def refuse_collinearity(x: np.ndarray, names: Sequence[str]) -> None:
             )
 
 
+def adds_nothing(features: pd.DataFrame, books: Groups) -> bool:
+    """Say whether, within books, the last feature is constant or a combination of the others."""
+    x = books.centred(features.to_numpy(float))
+    products = x.T @ x
+    mix = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
+    unexplained = products[-1, -1] - mix @ products[:-1, -1]
+    return bool(unexplained <= NEGLIGIBLE * products[-1, -1])
+
+
 def refuse_separation(
     direction: np.ndarray, x: np.ndarray, won: np.ndarray, books: Groups, names: Sequence[str]
 ) -> None:

@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
+from hodgerank.contests.groups import Groups
 from hodgerank.market.calibration import binned_residuals
-from hodgerank.market.gains import book_logliks, compare_models, r2_of
+from hodgerank.market.gains import book_logliks, compare_models, r2_of, surplus_of_wins
 from hodgerank.market.logit import Logit
 from hodgerank.market.names import (
     MARKET,
+    NO_RATING,
     ODDS,
     UNIFORM,
     Models,
@@ -25,6 +27,7 @@ from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.walk_forward import Sample, rows_before, validate, validation_cuts
 
 GAIN = ["delta_r2", "delta_r2_low", "delta_r2_high"]
+MORE_OFTEN, LESS_OFTEN = "more often", "less often"
 
 
 class Evaluation(NamedTuple):
@@ -37,29 +40,31 @@ class Evaluation(NamedTuple):
     probabilities: pd.DataFrame  # a row for each outcome of the holdout, a column for each model
     fits: pd.DataFrame  # each model's estimates, as fitted on the books `before` each day
     fitted: pd.DataFrame  # log chances of the training outcomes; NaN before a model's first book
+    tested: list[tuple[str, str]]  # the `tested_pairs`
 
 
-def compared_pairs(models: Models) -> list[tuple[str, str]]:
+def compared_pairs(models: Models, bare: str) -> list[tuple[str, str]]:
     """List each model with the baselines that it is compared with.
 
     Those are the model without its last feature, each earlier model that differs in the last
-    feature alone, the model without the odds, and the study's baseline.
+    feature alone, the model without the odds, and the study's baseline. A model of one feature
+    meets `uniform`, and the `bare` model of the market's terms, which may be the same.
     """
     rated = {name: features for name, features in models.items() if name != ODDS}
-    pairs = tested_pairs(models)
+    pairs = tested_pairs(models, bare)
     for earlier, later in combinations(rated, 2):
         if rated[earlier][:-1] == rated[later][:-1]:
             pairs.append((later, earlier))
     for name, features in models.items():
         if len(features) == 1:
-            pairs.append((name, UNIFORM))
+            pairs += [(name, UNIFORM), (name, bare)]
     for name, features in rated.items():
         if features[0] == MARKET:
             pairs.append((name, model_name(features[1:])))
     study_baseline = baseline_of(models)
     pairs += [(name, study_baseline) for name in rated if name != study_baseline]
 
-    fitted = {*models, UNIFORM}
+    fitted = {*models, UNIFORM, bare}
     return [(model, baseline) for model, baseline in dict.fromkeys(pairs) if baseline in fitted]
 
 
@@ -71,6 +76,7 @@ def evaluate_models(
     bootstrap: BootstrapParameters,
     forecasts: Collection[str] = (),
     refits: Sequence[date] = (),
+    same_start: bool = True,
 ) -> Evaluation:
     """Fit the models on the training books, and score and compare them on the holdout.
 
@@ -83,8 +89,9 @@ def evaluate_models(
         bootstrap: The settings of the intervals.
         forecasts: The ratings that are themselves forecasts, as in `Sample`.
         refits: The later days on which the models are fitted again, on all earlier books.
+        same_start: As in `Sample`.
     """
-    sample = Sample(outcomes, features, forecasts)
+    sample = Sample(outcomes, features, forecasts, same_start)
     fit_days = [after_training, *refits]
     stops = rows_before(outcomes["date"], fit_days)
     trained = stops[0]
@@ -93,12 +100,15 @@ def evaluate_models(
     cuts = [*stops, len(outcomes)]
     log_chances = {model: sample.forecast(names, cuts) for model, names in models.items()}
     probabilities = np.exp(pd.DataFrame(log_chances))
-    logliks = book_logliks(holdout, probabilities)
+    bare = NO_RATING if sample.terms else UNIFORM
+    with_bare = probabilities.assign(**{bare: np.exp(sample.forecast([], cuts))})
+    logliks = book_logliks(holdout, with_bare)
     won = holdout["won"].to_numpy()
 
     fits = {model: sample.fit(names, trained) for model, names in models.items()}
     coefficients = stacked({model: wald_tests(fit) for model, fit in fits.items()})
-    comparisons = _comparisons(sample, trained, models, logliks, bootstrap)
+    comparisons = compare_models(compared_pairs(models, bare), logliks, bootstrap)
+    comparisons = comparisons.join(_tests(comparisons, sample, trained, models, with_bare))
     bins = {model: binned_residuals(probabilities[model].to_numpy(), won) for model in models}
     residuals = stacked(bins)
 
@@ -114,7 +124,7 @@ def evaluate_models(
     table["aic"] = [fit.aic for fit in fits.values()]
     table["train_loglik"] = [fit.loglik for fit in fits.values()]
     table["wald_p"] = coefficients.groupby("model")["p"].last()
-    table = table.join(_tests_of_last_feature(comparisons, models))
+    table = table.join(_tests_of_last_feature(comparisons, models, bare))
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
     over_uniform = compare_models([(model, UNIFORM) for model in models], logliks, bootstrap)
     table["r2_low"] = over_uniform["delta_r2_low"].to_numpy()
@@ -132,22 +142,53 @@ def evaluate_models(
         probabilities=probabilities,
         fits=_estimates(sample, models, dict(zip(fit_days, stops, strict=True))),
         fitted=_training_log_chances(sample, trained, models),
+        tested=tested_pairs(models, bare),
     )
 
 
-def _comparisons(
-    sample: Sample,
-    trained: int,
-    models: Models,
-    logliks: pd.DataFrame,
-    bootstrap: BootstrapParameters,
+def _tests(
+    comparisons: pd.DataFrame, sample: Sample, trained: int, models: Models, chances: pd.DataFrame
 ) -> pd.DataFrame:
-    """Give each of the `compared_pairs` its gain on the holdout, and its test in training."""
-    pairs = compared_pairs(models)
-    tests = []
-    for model, baseline in pairs:
-        tests.append(nested_test(sample, models[model], models.get(baseline, []), trained))
-    return compare_models(pairs, logliks, bootstrap).join(pd.DataFrame(tests))
+    """Give each comparison its test in training, and its `direction` on the holdout."""
+    rows = []
+    for model, baseline in zip(comparisons["model"], comparisons["baseline"], strict=True):
+        features = models[model]
+        base_features = models.get(baseline, [])
+        start = max(sample.first_row(features), sample.first_row(base_features))
+        if baseline in models or baseline == NO_RATING:
+            smaller = sample.fit(base_features, trained, start)
+        else:
+            smaller = _uniform_fit(sample.books_in(start, trained))
+        test = nested_test(sample.fit(features, trained, start), smaller)
+
+        added = [name for name in features if name not in base_features]
+        chance = chances.get(baseline)
+        direction = _direction(sample, trained, added[-1], base_features, chance)
+        rows.append({**test, "direction": direction})
+    return pd.DataFrame(rows)
+
+
+def _uniform_fit(books: Groups) -> Logit:
+    return Logit((), np.empty(0), np.empty(0), -np.log(books.size).sum())
+
+
+def _direction(
+    sample: Sample, trained: int, rating: str, baseline: Sequence[str], chance: pd.Series | None
+) -> str:
+    """Say whether the higher rated won more often in the holdout than the baseline's `chance`.
+
+    A forecast counts as it stands, and not by its correction to the odds, which may oppose it.
+    """
+    end = len(sample.outcomes)
+    books = sample.books_in(trained, end)
+    surplus = surplus_of_wins(
+        rating=sample.features[rating].to_numpy()[trained:],
+        known=sample.known(baseline, trained, end).to_numpy(float),
+        chance=books.spread(1 / books.size) if chance is None else chance.to_numpy(),
+        won=sample.won[trained:],
+        books=books,
+    )
+    return MORE_OFTEN if surplus >= 0 else LESS_OFTEN
 
 
 def _gains_over_baseline(comparisons: pd.DataFrame, models: Models) -> pd.DataFrame:
@@ -157,9 +198,9 @@ def _gains_over_baseline(comparisons: pd.DataFrame, models: Models) -> pd.DataFr
     return gains.join(rows[["holdout_p", "detectable_gain"]])
 
 
-def _tests_of_last_feature(comparisons: pd.DataFrame, models: Models) -> pd.DataFrame:
+def _tests_of_last_feature(comparisons: pd.DataFrame, models: Models, bare: str) -> pd.DataFrame:
     """Return each model's likelihood-ratio test against itself less its last feature."""
-    without_last = [model_name(models[model][:-1]) for model in comparisons["model"]]
+    without_last = [model.rpartition("+")[0] or bare for model in comparisons["model"]]
     rows = comparisons[comparisons["baseline"] == without_last].set_index("model")
     return rows[["baseline", "lr_statistic", "lr_p"]].rename(columns={"baseline": "lr_baseline"})
 
@@ -198,13 +239,8 @@ def wald_tests(fit: Logit) -> pd.DataFrame:
     )
 
 
-def nested_test(
-    sample: Sample, features: Sequence[str], baseline: Sequence[str], stop: int
-) -> dict[str, float]:
-    """Make the likelihood-ratio test on the books that both models can use, if the models nest."""
-    start = sample.first_row([*features, *baseline])
-    larger = sample.fit(features, stop, start)
-    smaller = sample.fit(baseline, stop, start)
+def nested_test(larger: Logit, smaller: Logit) -> dict[str, float]:
+    """Make the likelihood-ratio test of two fits on the same books, if the models nest."""
     if not set(smaller.features) < set(larger.features):
         return {"lr_statistic": np.nan, "lr_p": np.nan}
     statistic = max(2 * (larger.loglik - smaller.loglik), 0.0)

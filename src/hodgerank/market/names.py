@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Sequence
 MARKET = "market"  # the feature that the odds give
 ODDS = "odds"  # that feature, in the name of a model
 UNIFORM = "uniform"  # the model with no features, in which a book's outcomes are equally likely
+NO_RATING = "no rating"  # the model of a market's terms alone, such as the home side and the draw
 ELO = "elo"  # the rating that the others are tested against, where there are no odds
 CORRECTION = "+correction"  # follows a rating's name, for what stands for it beside the odds
 
@@ -62,11 +63,11 @@ def baseline_of(models: Container[str]) -> str:
     return ODDS if ODDS in models else ELO
 
 
-def tested_pairs(models: Models) -> list[tuple[str, str]]:
+def tested_pairs(models: Models, bare: str = UNIFORM) -> list[tuple[str, str]]:
     """Pair each model of several features with the one that lacks its last, which it must beat.
 
-    Without odds, each rating is also judged against `elo`, or `elo` against `uniform` if it is the
-    only one.
+    Without odds, each rating is also judged against `elo`, or `elo`, if it is the only one, against
+    the `bare` model, which has no rating.
     """
     joint = []
     for name, features in models.items():
@@ -76,7 +77,7 @@ def tested_pairs(models: Models) -> list[tuple[str, str]]:
         return joint
     alone = [(name, ELO) for name in ratings_in(models) if name != ELO]
     pairs = alone + joint
-    return pairs or [(ELO, UNIFORM)]
+    return pairs or [(ELO, bare)]
 
 
 def ratings_in(models: Models) -> list[str]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.market.features import book_features
-from hodgerank.market.logit import Logit, fit_logit
+from hodgerank.market.logit import Logit, adds_nothing, fit_logit
 from hodgerank.market.names import CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
 
 FEWEST_BOOKS = 20  # in which a feature varies, for a fold to fit it
@@ -43,27 +43,41 @@ def rows_before(dates: pd.Series, days: Sequence[date]) -> list[int]:
 class Sample:
     """Usable books in time order, on any stretch of whose rows a model can be fitted or scored.
 
+    A model and its baseline must differ by a rating alone. So every model has the market's terms,
+    even one with no features, and both are fitted on the same books.
+
     Args:
         outcomes: The books' outcomes, with `date`, `contest`, `book`, `won` and `odds`.
         features: The same rows, with a column for each rating, correction and term.
         forecasts: The ratings that are themselves forecasts, made out of sample. The first books
-            lack them (NaN), so a model that uses one is fitted on the others.
+            lack them (NaN). Beside the odds, those books simply get no correction. Without the
+            odds, they cannot be fitted on.
+        same_start: Whether all models without the odds then skip those books, and not only those
+            that use a forecast.
     """
 
     def __init__(
-        self, outcomes: pd.DataFrame, features: pd.DataFrame, forecasts: Collection[str] = ()
+        self,
+        outcomes: pd.DataFrame,
+        features: pd.DataFrame,
+        forecasts: Collection[str] = (),
+        same_start: bool = True,
     ) -> None:
         self.outcomes = outcomes
         self.books = Groups.of(outcomes["book"])
         self.won = outcomes["won"].to_numpy()
         self.features = book_features(outcomes, features)
-        self._terms = terms_in(features.columns)
+        self.terms = terms_in(features.columns)
+        self._same_start = same_start
         self._first_rows = {name: int(features[name].notna().argmax()) for name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
 
     def first_row(self, features: Sequence[str]) -> int:
-        """Return the first row that has all the features."""
-        return max((self._first_rows.get(name, 0) for name in features), default=0)
+        """Return the first row on which a model is fitted."""
+        if MARKET in features:
+            return 0
+        needed = self._first_rows if self._same_start else features
+        return max((self._first_rows.get(name, 0) for name in needed), default=0)
 
     def books_in(self, start: int, stop: int) -> Groups:
         """Return the books of the rows from `start` to `stop`."""
@@ -76,7 +90,7 @@ class Sample:
 
     def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
         """Return a model's features, under their own names, for the rows from `start` to `stop`."""
-        names = [*self._terms_of(features), *features]
+        names = [*self.terms, *features]
         rows = self.features.iloc[start:stop]
         return rows[columns_of(names, self.features)].set_axis(names, axis=1)
 
@@ -126,23 +140,21 @@ class Sample:
         won = self.won[cuts[0] : cuts[-1]]
         return self.books_in(cuts[0], cuts[-1]).sum(won * np.concatenate(folds))
 
-    def _terms_of(self, features: Sequence[str]) -> list[str]:
-        """List a model's terms. The odds and the forecasts allow for them already."""
-        if not features or features[0] == MARKET or features[0] in self._first_rows:
-            return []
-        return self._terms
-
     def _new_fit(
         self, features: Sequence[str], start: int, stop: int, fixed: Sequence[str]
     ) -> Logit:
         known = self.known(features, start, stop)
         books = self.books_in(start, stop)
         won = self.won[start:stop]
-        for term in self._terms_of(features):
-            applies = known[term].to_numpy() != 0
-            if not applies.any():
+        settled = [MARKET] if MARKET in features else []
+        for term in self.terms:
+            # No outcome may have the term, or odds that never change may say the same.
+            if adds_nothing(known[[*settled, term]], books):
                 known = known.drop(columns=term)
-            elif not won[applies].any():
+                continue
+            settled.append(term)
+            applies = known[term].to_numpy() != 0
+            if not won[applies].any():
                 won = _with_half_a_win(won, books, int(applies.argmax()))
         return fit_logit(known, won, books, fixed)
 
@@ -188,5 +200,5 @@ def validate(sample: Sample, cuts: Sequence[int], models: Models) -> pd.DataFram
     logliks = {"date": book_dates(scored).to_numpy()}
     for model, features in models.items():
         logliks[model] = sample.logliks(features, cuts)
-    logliks[UNIFORM] = sample.logliks([], cuts)
+    logliks[UNIFORM] = -np.log(sample.books_in(cuts[0], cuts[-1]).size)
     return pd.DataFrame(logliks)

@@ -68,7 +68,7 @@ def compare(
     table[table_name("contests", sport)] = len(logliks)
     table["r2_a"] = r2[gains["model"]].to_numpy()
     table["r2_b"] = r2[gains["baseline"]].to_numpy()
-    return table.join(gains.drop(columns=["model", "baseline"]))
+    return table.join(gains.drop(columns=["model", "baseline", "delta_loglik", "winner_lift"]))
 
 
 def _model_pairs(

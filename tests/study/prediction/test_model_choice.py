@@ -6,7 +6,10 @@ import pytest
 from form_studies import InProcess
 
 from hodgerank import predict
+from hodgerank.config import load_config
 from hodgerank.errors import InputError
+from hodgerank.study.prediction.finished_study import finished_study
+from hodgerank.study.prediction.model_choice import proven_model
 
 pytestmark = pytest.mark.xdist_group("model choice")
 
@@ -78,6 +81,17 @@ def test_a_real_gain_is_used_but_only_once_the_holdout_has_shown_it(beatable):
     assert set(found["model"]) == {"odds+hodge"}
     assert found["stake"].sum() > 0
     assert set(predict(beatable, card(0.3, "2020-06-20"))["model"]) == {"odds"}
+
+
+def test_a_sure_but_negligible_gain_is_not_staked(beatable):
+    """A sliver of the real correction to the odds gains as surely, but next to nothing."""
+    study = finished_study(load_config(beatable))
+    chances = study.fit.tables["probabilities"]
+    assert proven_model(study, len(chances)).model == "odds+hodge"
+    chances["odds+hodge"] = 0.995 * chances["odds"] + 0.005 * chances["odds+hodge"]
+    model, warning = proven_model(study, len(chances))
+    assert model == "odds"
+    assert "negligible" in warning
 
 
 @pytest.mark.parametrize(("model", "used"), [(None, "odds"), ("odds+hodge", "odds+hodge")])

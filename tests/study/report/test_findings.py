@@ -5,19 +5,23 @@ import pytest
 from hodgerank.contests.sport import RACING
 from hodgerank.market.names import model_features
 from hodgerank.market.names import tested_pairs as pairs_of
+from hodgerank.market.verdicts import BETTER, LEAK, judged
 from hodgerank.ratings.registry import RATINGS
 from hodgerank.study.report.findings import answer, power
-from hodgerank.study.report.verdicts import BETTER, judged, likely_leaks
+
+SIZE = {"delta_loglik": 5.0, "winner_lift": 0.0056, "direction": "more often"}
 
 
-def gains(contests=(900, 900), days=(90, 90), **intervals):
+def gains(contests=(900, 900), days=(90, 90), size=SIZE, simulated=True, **intervals):
     """The `judged` gain of each rating over the odds, at the middle of its interval."""
     rows = []
     for name, (low, high) in intervals.items():
         rows.append((f"odds+{name}", "odds", (low + high) / 2, low, high))
     columns = ["model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high"]
+    table = pd.DataFrame(rows, columns=columns).assign(**size)
     periods = pd.DataFrame({"contests": contests, "days": days})
-    return judged(pd.DataFrame(rows, columns=columns), model_features(list(intervals)), periods)
+    models = model_features(list(intervals))
+    return judged(table, models, periods, pairs_of(models), simulated=simulated)
 
 
 def answer_to(tested):
@@ -28,12 +32,8 @@ def answer_to(tested):
     ("hodge", "local", "expected"),
     [
         ((-1, 9), (0, 1), "The ratings added nothing to the market that can be told from chance."),
-        ((1, 2), (1, 2), "The hodge and local ratings added to the market, by more than chance"),
-        (
-            (-1, 1),
-            (1, 2),
-            "The local rating added to the market, by more than chance readily explains. The hodge",
-        ),
+        ((1, 2), (2, 3), "The local rating added to the market, by more than chance"),
+        ((-1, 1), (1, 2), "The local rating added to the market, by more than chance"),
         ((-2, -1), (-1, 1), "The hodge rating made the forecasts worse"),
         (
             (0.1, 9),
@@ -57,7 +57,33 @@ def test_no_verdict_rests_on_too_few_contests(size):
 
 def test_only_a_sure_gain_beyond_benters_is_called_a_leak():
     intervals = {"hodge": (0.015, 0.025), "local": (0.012, 0.022), "elo": (-0.01, 0.05)}
-    assert likely_leaks(gains(**intervals)).tolist() == [True, False, False]
+    is_leak = gains(simulated=False, **intervals)["verdict"] == LEAK
+    assert is_leak.tolist() == [True, False, False]
+
+
+def test_the_headline_says_which_way_and_how_much():
+    reverse = SIZE | {"direction": "less often"}
+    headline, worth = answer(gains(size=reverse, hodge=(1, 2)), [], RACING)
+    assert "the horses that it rated higher won less often than the odds said" in headline
+    assert "the winner's chance was 0.56% higher" in headline
+    assert "bank would have grown by that 0.56% a race" in worth
+    assert "higher won more often" in answer_to(gains(hodge=(1, 2)))
+
+
+@pytest.mark.parametrize(
+    ("bounds", "total", "verdict"),
+    [
+        ((1, 2), 1.99, "negligible"),
+        ((1, 2), 2.0, "better"),
+        ((-2, -1), -1.0, "negligible"),
+        ((-1, 2), 1.0, "could be chance"),
+    ],
+)
+def test_a_gain_of_under_two_in_log_likelihood_is_negligible_however_sure(bounds, total, verdict):
+    tested = gains(size=SIZE | {"delta_loglik": total}, elo=bounds)
+    assert tested["verdict"].item() == verdict
+    assert ("negligible" in answer_to(tested)) == (verdict == "negligible")
+    assert ("added to the market" in answer_to(tested)) == (verdict == "better")
 
 
 def test_one_rating_needs_no_allowance():
@@ -86,12 +112,13 @@ def test_a_joint_model_is_judged_against_itself_less_its_last_term_and_counts_as
         delta_r2=[5, 5, 1.18, 5], delta_r2_low=[4, 4, 0.18, 4], delta_r2_high=[6, 6, 2.18, 6]
     )
     periods = pd.DataFrame({"contests": [900, 900], "days": [90, 90]})
-    tested = judged(table, models, periods).query("question == 'adds'")
-    assert answer(tested, [], RACING) == [
-        "The form and my_rank ratings added to the market, by more than chance readily explains.",
+    table = judged(table.assign(**SIZE), models, periods, pairs_of(models), simulated=True)
+    *first, last = answer(table.query("question == 'adds'"), [], RACING)
+    assert sum("rating added to the market" in sentence for sentence in first) == 2
+    assert last.startswith(
         "The my_rank rating seemed to add to the model odds+form, "
-        "but with 3 models tried that could be chance.",
-    ]
+        "but with 3 models tried that could be chance"
+    )
 
 
 @pytest.mark.parametrize(

@@ -35,9 +35,9 @@ NUMBERED_SHARE = 0.8  # of a column's values that equal their own rank, if it nu
 
 
 def first_fault(column: Features) -> str | None:
-    """Apply the rules that the sample allows. Without odds, only the result itself stands out."""
+    """Apply the rules that the sample allows. Most need odds, to tell a leak from ability."""
     if not column.sample.priced:
-        return _is_result(column)
+        return _is_result(column) or _saved_afterwards(column)
     return (
         _copies_odds(column)
         or _leads_and_fades(column)
@@ -83,6 +83,9 @@ def _saved_afterwards(column: Features) -> str | None:
     The change in an honest rating follows the previous result. The change in a tip with a real edge
     follows today's, but goes as strongly against the previous one, since that tip has lapsed. A
     leak does neither.
+
+    News of a lasting change in strength does neither too, where there are no odds to allow for it.
+    But that change follows the next result as well as today's.
     """
     sample = column.sample
     results = (sample.place, sample.won)
@@ -95,16 +98,20 @@ def _saved_afterwards(column: Features) -> str | None:
         return None
 
     two_errors = 2 / abs(today.z)
-    may_lapse = previous.r / today.r <= LAPSES + two_errors
+    following = 0.0
+    if not sample.priced:
+        following = sample.correlation(column.change, sample.following(results[strongest])).r
+    may_be_news = (previous.r - following) / today.r <= LAPSES + two_errors
     lags = any(each.r / today.r >= LAGS for each in earlier)
-    if may_lapse or lags:
+    if may_be_news or lags:
         return None
     template = (
         "was saved after its {contest}: its change since a {competitor}'s last {entry} follows "
-        "today's result (correlation {today:.2f} beyond the odds) and not the last {entry}'s "
+        "today's result (correlation {today:.2f}{beyond}) and not the last {entry}'s "
         "({previous:.2f}). Use its value from before the {contest}, or {advice}"
     )
-    return _say(column, template, today=today.r, previous=previous.r)
+    beyond = " beyond the odds" if sample.priced else ""
+    return _say(column, template, today=today.r, previous=previous.r, beyond=beyond)
 
 
 def _tells_result(column: Features) -> str | None:

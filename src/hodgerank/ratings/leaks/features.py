@@ -45,10 +45,14 @@ class Features:
         self.changed = np.minimum(np.abs(self.level - sample.previous(self.level)), 1)
 
     def _favour_of_levels(self) -> np.ndarray:
-        """Put words, such as grades, in the order in which the market holds them."""
-        counts = np.maximum(np.bincount(self.level), 1)
-        favour = np.bincount(self.level, self.sample.favour) / counts
-        return np.where(self.level > 0, favour[self.level], np.nan)
+        """Put words, such as grades, in order: the market's, or else that of their results."""
+        sample = self.sample
+        if sample.priced:
+            counts = np.maximum(np.bincount(self.level), 1)
+            favour = (np.bincount(self.level, sample.favour) / counts)[self.level]
+        else:
+            favour = level_means(self.level, sample.contest, sample.place)
+        return np.where(self.level > 0, favour, np.nan)
 
     def correlations(self, result: np.ndarray) -> dict[str, Correlation]:
         """Correlate each feature with one of the sample's results."""

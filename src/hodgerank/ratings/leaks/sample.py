@@ -55,6 +55,7 @@ class Sample:
         rows = pd.Series(np.arange(len(entries)))
         by_competitor = rows.groupby(entries["competitor"].array.codes)
         self._previous = by_competitor.shift(fill_value=-1).to_numpy()
+        self._following = by_competitor.shift(-1, fill_value=-1).to_numpy()
 
         self.priced = has_odds(self.history)
         self.log_chance = np.zeros(len(entries))
@@ -89,6 +90,10 @@ class Sample:
     def previous(self, values: np.ndarray) -> np.ndarray:
         """Return the value at each competitor's previous entry, or NaN."""
         return np.append(values, np.nan)[self._previous]
+
+    def following(self, values: np.ndarray) -> np.ndarray:
+        """Return the value at each competitor's next entry, or NaN."""
+        return np.append(values, np.nan)[self._following]
 
     def correlation(self, feature: np.ndarray, result: np.ndarray) -> Correlation:
         """Correlate two arrays within contests.

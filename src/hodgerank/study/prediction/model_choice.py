@@ -10,17 +10,22 @@ from hodgerank.errors import InputError
 from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.names import MARKET, ODDS, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
+from hodgerank.market.verdicts import BETTER, LEAK, NEGLIGIBLE, SMALLEST_GAIN, judged
 from hodgerank.ratings.registry import with_forecaster
 from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.study.report.verdicts import BETTER, judged, likely_leaks
 
 log = logging.getLogger(__name__)
 
 UNPROVEN = (
     "No rating added more than chance to the odds in the holdout's {contests} before the card, so "
     "these are the market's own chances and nothing is staked. To use a model regardless, name it."
+)
+TOO_SMALL = (
+    "The gain of {ratings} over the odds in the holdout's {contests} before the card is "
+    "negligible, so these are the market's own chances and nothing is staked. To use a model "
+    "regardless, name it."
 )
 LEAKING = (
     "The gain of {ratings} over the odds is so large that it is likely a leak, which a card would "
@@ -101,15 +106,15 @@ def best_rating(study: FinishedStudy) -> str:
 def proven_model(study: FinishedStudy, rows: int) -> Choice:
     """Choose the model that gained most over the odds in the holdout's first `rows` outcomes.
 
-    It must beat the odds, and the report must call its last term's gain more than chance, which
-    allows for the number of models tried. On real results, no model may use a rating whose gain is
-    likely a leak. If no model passes, the choice is `odds`.
+    Its last term's verdict must be "better", and it must beat the odds by more than a negligible
+    gain. No model may use a rating whose gain is likely a leak. If none passes, the choice is
+    `odds`.
     """
     sport = study.history.sport
     if not rows:
         return Choice(ODDS, sport.say(UNPROVEN))
     gains = _judged_gains(study, rows)
-    leaks = [] if study.simulated else gains["term"][likely_leaks(gains)].unique().tolist()
+    leaks = gains["term"][gains["verdict"] == LEAK].unique().tolist()
 
     models = study.config.model_features
     proven = {}
@@ -117,15 +122,19 @@ def proven_model(study: FinishedStudy, rows: int) -> Choice:
         if MARKET not in models[model] or set(leaks) & set(models[model]):
             continue
         over_odds = gains.loc[(model, ODDS)]
-        if gains.loc[(model, baseline), "verdict"] == BETTER and over_odds["delta_r2_low"] > 0:
+        beats_odds = over_odds["delta_r2_low"] > 0 and over_odds["delta_loglik"] >= SMALLEST_GAIN
+        if gains.loc[(model, baseline), "verdict"] == BETTER and beats_odds:
             proven[model] = over_odds["delta_r2"]
 
     best = max(proven, key=lambda model: proven[model], default=ODDS)
     if leaks:
         return Choice(best, sport.say(LEAKING, ratings=listed(leaks)))
-    if not proven:
-        return Choice(best, sport.say(UNPROVEN))
-    return Choice(best)
+    if proven:
+        return Choice(best)
+    is_slight = (gains["verdict"] == NEGLIGIBLE) & (gains["delta_r2"] > 0) & gains["with_odds"]
+    if is_slight.any():
+        return Choice(best, sport.say(TOO_SMALL, ratings=listed(gains["term"][is_slight].unique())))
+    return Choice(best, sport.say(UNPROVEN))
 
 
 def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
@@ -139,4 +148,5 @@ def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
 
     periods = tables["periods"].set_index("period")[["contests", "days"]]
     periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]
-    return judged(gains, models, periods)
+    table = judged(gains, models, periods, tested, simulated=study.simulated)
+    return table.set_index(["model", "baseline"])

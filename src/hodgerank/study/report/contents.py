@@ -12,12 +12,13 @@ from hodgerank.contests.names import shown_name
 from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.gains import gain_needed
-from hodgerank.market.names import ODDS, baseline_of, beside_odds, tested_pairs
+from hodgerank.market.names import ODDS, baseline_of, beside_odds
+from hodgerank.market.verdicts import ADDS, LARGEST_PUBLISHED_GAIN, LEAK
 from hodgerank.ratings.leaks import strongest_column
 from hodgerank.ratings.registry import rating_behind
 from hodgerank.study.report.competitors import Competitors, gather_competitors
 from hodgerank.study.report.coverage import period_table
-from hodgerank.study.report.verdicts import LEAK, judged, leak_warning, likely_leaks
+from hodgerank.study.report.formats import number
 from hodgerank.study.stages.gather import StudyRatings
 
 
@@ -41,7 +42,7 @@ class Contents:
     periods: pd.DataFrame  # the fit's counts for the training dates and the holdout
     scored: tuple[pd.Timestamp, pd.Timestamp]  # the first and the last day that the holdout scored
     models: pd.DataFrame
-    comparisons: pd.DataFrame  # with the verdicts of `verdicts.judged`
+    comparisons: pd.DataFrame  # as `verdicts.judged` gives them, indexed by model and baseline
     leaks: list[str]  # a warning for each gain that is too large to believe
     coefficients: pd.DataFrame
     residuals: pd.DataFrame
@@ -85,7 +86,7 @@ class Contents:
     @cached_property
     def tested(self) -> pd.DataFrame:
         """The comparison of each model of several terms with the model that lacks its last."""
-        return self.comparisons.loc[tested_pairs(self.study["models"])]
+        return self.comparisons[self.comparisons["question"] == ADDS]
 
     @property
     def gain_needed(self) -> float:
@@ -106,15 +107,13 @@ def gather_contents(
     search: Tables | None,
     simulated: bool,
 ) -> Contents:
-    """Judge the models, and arrange the rest. `make_report` describes the arguments."""
+    """Arrange what the stages gave. `make_report` describes the arguments."""
     study = bets.parameters | fit.parameters
     periods = fit.tables["periods"]
     dates = history.contests["date"]
     scored_dates = fit.tables["holdout"]["date"]
 
-    comparisons = judged(fit.tables["comparisons"], study["models"], periods)
-    if not simulated:
-        comparisons.loc[likely_leaks(comparisons), "verdict"] = LEAK
+    comparisons = fit.tables["verdicts"].set_index(["model", "baseline"], drop=False)
     first, last = map(date.fromisoformat, study["holdout"])
     leaks = _leak_warnings(comparisons, history, ratings, (first, last))
 
@@ -151,8 +150,21 @@ def _leak_warnings(
     for rating, gain in zip(leaks["term"], leaks["delta_r2"], strict=True):
         columns = ratings.card_columns.get(rating_behind(rating), [])
         suspect = _likeliest_cause(history, columns, holdout)
-        warnings.append(leak_warning(rating, gain, suspect, history.sport))
+        warnings.append(_leak_warning(rating, gain, suspect, history.sport))
     return warnings
+
+
+def _leak_warning(rating: str, gain: float, column: str | None, sport: Sport) -> str:
+    """Say that a rating's gain is too large to believe, and name the likeliest column to blame."""
+    suspect = f"the column “{column}”" if column else "all that it uses"
+    return sport.say(
+        "The {rating} rating's gain of {gain} is likely a leak, since the largest published is "
+        "{largest}: check that {suspect} was known before each {contest}.",
+        rating=rating,
+        gain=number(gain, ".3f"),
+        largest=LARGEST_PUBLISHED_GAIN,
+        suspect=suspect,
+    )
 
 
 def _likeliest_cause(history: History, columns: list[str], holdout: Dates) -> str | None:

@@ -5,18 +5,20 @@ from collections.abc import Sequence
 import pandas as pd
 
 from hodgerank.contests.sport import Sport
-from hodgerank.market.names import MARKET, ODDS
-from hodgerank.study.report import thesis
-from hodgerank.study.report.contents import Contents
-from hodgerank.study.report.formats import MISSING, in_words, interval, number
-from hodgerank.study.report.verdicts import (
+from hodgerank.market.models import LESS_OFTEN, MORE_OFTEN
+from hodgerank.market.names import MARKET, NO_RATING, ODDS, UNIFORM
+from hodgerank.market.verdicts import (
     BETTER,
+    NEGLIGIBLE,
     PERHAPS_BETTER,
     PERHAPS_WORSE,
     UNCLEAR,
     UNKNOWN,
     WORSE,
 )
+from hodgerank.study.report import thesis
+from hodgerank.study.report.contents import Contents
+from hodgerank.study.report.formats import MISSING, in_words, interval, number, percent
 
 GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
 
@@ -24,6 +26,7 @@ GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesi
 BESIDE_ODDS = {
     BETTER: "added to {base}, by more than chance readily explains",
     PERHAPS_BETTER: "seemed to add to {base}, but with {tries} tried that could be chance",
+    NEGLIGIBLE: "made a negligible difference to {base}, too small to bet on",
     WORSE: "made the forecasts worse than {alone} alone, by more than chance readily explains",
     PERHAPS_WORSE: (
         "seemed to make the forecasts worse than {alone} alone, "
@@ -35,10 +38,26 @@ BESIDE_ODDS = {
 WITHOUT_ODDS = {
     BETTER: "forecast better than {base}, by more than chance readily explains",
     PERHAPS_BETTER: "seemed to forecast better than {base}, but that could be chance",
+    NEGLIGIBLE: "made a negligible difference to the forecasts of {base}",
     UNCLEAR: "could not be told from {base}",
     PERHAPS_WORSE: "seemed to forecast worse than {base}, but that could be chance",
     WORSE: "forecast worse than {base}, by more than chance readily explains",
 }
+NULL_RESULTS = (UNCLEAR, NEGLIGIBLE, PERHAPS_BETTER, PERHAPS_WORSE)
+SIZED = (BETTER, PERHAPS_BETTER, NEGLIGIBLE)  # a rating with such a verdict gets its own sentence
+
+# Which way a gain goes, and how large it is.
+DIRECTIONS = {
+    MORE_OFTEN: ": the {competitors} that it rated higher won more often than {said} said",
+    LESS_OFTEN: (
+        ", and in reverse: the {competitors} that it rated higher won less often than {said} said"
+    ),
+}
+SIZE = ", and the winner's chance was {size} {change} with it, on average"
+WORTH = (
+    "At fair odds, a Kelly bettor's bank would have grown by that {size} a {contest}; a "
+    "bookmaker's margin takes some or all of it."
+)
 
 
 def summary(contents: Contents) -> list[str]:
@@ -99,12 +118,14 @@ def _answer_beside_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
         base = "the market" if baseline == ODDS else f"the model {baseline}"
         alone = "the odds" if baseline == ODDS else base
         for verdict, phrase in BESIDE_ODDS.items():
-            terms = rows.loc[rows["verdict"] == verdict, "term"].tolist()
-            if not terms:
-                continue
-            subject = "odds" if terms == [MARKET] else _named(terms, "rating")
             finding = phrase.format(base=base, alone=alone, tries=tries)
-            sentences.append(f"The {subject} {finding}.")
+            for group in _sentence_groups(rows, verdict):
+                terms = group["term"].tolist()
+                subject = "odds" if terms == [MARKET] else _named(terms, "rating")
+                sentences.append(f"The {subject} {finding}{_way_and_size(group, alone, sport)}.")
+                if verdict == BETTER and baseline == ODDS:
+                    size = percent(group["winner_lift"].item())
+                    sentences.append(sport.say(WORTH, size=size))
     return sentences
 
 
@@ -115,13 +136,33 @@ def _answer_without_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
 
     sentences = []
     for verdict, phrase in WITHOUT_ODDS.items():
-        rows = tested[tested["verdict"] == verdict]
-        for baseline in rows["baseline"].unique():
-            models = rows.loc[rows["baseline"] == baseline, "model"].tolist()
-            subject = _named(models, "model")
+        for baseline in tested["baseline"].unique():
+            rows = tested[tested["baseline"] == baseline]
             finding = phrase.format(base=baseline)
-            sentences.append(f"The {subject} {finding}.")
+            said = "chance alone" if baseline in (UNIFORM, NO_RATING) else baseline
+            for group in _sentence_groups(rows, verdict):
+                subject = _named(group["model"].tolist(), "model")
+                sentences.append(f"The {subject} {finding}{_way_and_size(group, said, sport)}.")
     return sentences
+
+
+def _sentence_groups(rows: pd.DataFrame, verdict: str) -> list[pd.DataFrame]:
+    """Divide the rows that have a verdict among sentences, the largest gain first."""
+    rows = rows[rows["verdict"] == verdict]
+    if verdict in SIZED:
+        rows = rows.sort_values("delta_r2", ascending=False, kind="stable")
+        return [rows.iloc[[place]] for place in range(len(rows))]
+    return [rows] if len(rows) else []
+
+
+def _way_and_size(group: pd.DataFrame, said: str, sport: Sport) -> str:
+    """End the sentence of one of the `_sentence_groups`. `said` names the baseline."""
+    gain = group.iloc[0]
+    if gain["verdict"] not in SIZED:
+        return ""
+    way = sport.say(DIRECTIONS[gain["direction"]], said=said)
+    change = "higher" if gain["winner_lift"] > 0 else "lower"
+    return way + SIZE.format(size=percent(abs(gain["winner_lift"])), change=change)
 
 
 def _named(names: Sequence[str], noun: str) -> str:
@@ -156,7 +197,7 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
         "nears its baseline.",
     ]
 
-    null_results = tested[tested["verdict"].isin([UNCLEAR, PERHAPS_BETTER, PERHAPS_WORSE])]
+    null_results = tested[tested["verdict"].isin(NULL_RESULTS)]
     if like_thesis and len(null_results):
         smallest_seen = max(needed, null_results["detectable_gain"].max())
         if smallest_seen > GAIN_SOUGHT:

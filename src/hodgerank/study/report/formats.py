@@ -37,6 +37,15 @@ def two_digits(value: float) -> str:
     return number(value, f",.{decimals}f")
 
 
+def percent(share: float) -> str:
+    """Format a share as a percentage, with `two_digits`.
+
+    >>> percent(0.000071), percent(-0.342)
+    ('0.0071%', '−34%')
+    """
+    return f"{two_digits(100 * share)}%"
+
+
 def interval(row: Mapping[str, float], name: str, style: str) -> str:
     """Format the interval that a row gives in `NAME_low` and `NAME_high`."""
     low = row[f"{name}_low"]

@@ -17,11 +17,12 @@ import pandas as pd
 
 from hodgerank.contests import usable
 from hodgerank.contests.sport import Sport
+from hodgerank.market import verdicts
 from hodgerank.market.betting import RUIN
 from hodgerank.market.returns import FEWEST_WINS
 from hodgerank.market.strategies import KELLY, STRATEGIES
 from hodgerank.ratings.registry import description
-from hodgerank.study.report import coverage, findings, formats, names, thesis, verdicts
+from hodgerank.study.report import coverage, findings, formats, names, thesis
 from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.lookup import lookup_data
 
@@ -91,6 +92,7 @@ def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
         "in_words": formats.in_words,
         "number": formats.number,
         "p_value": formats.p_value,
+        "percent": formats.percent,
         "setting": formats.setting,
         "two_digits": formats.two_digits,
         "rows": lambda table: table.to_dict("records"),

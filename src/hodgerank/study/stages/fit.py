@@ -8,22 +8,31 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.simulator import is_simulated
+from hodgerank.contests.sport import Sport
 from hodgerank.contests.usable import count_left_out, usable_outcomes
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.features import usual_limits
 from hodgerank.market.models import Evaluation, evaluate_models, stacked
-from hodgerank.market.names import ratings_in, with_corrections
+from hodgerank.market.names import MARKET, ODDS, Models, ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
+from hodgerank.market.verdicts import judged
 from hodgerank.market.walk_forward import book_dates, fold_starts, rows_before
 from hodgerank.ratings.rated import Ratings
 from hodgerank.study.model_inputs import contests_of, feature_table, walk_forward, with_dates
+from hodgerank.study.rivals import rival_pairs
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.void_books import void_chances
 
 RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
+COMPARISON_COLUMNS = [
+    *("model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high", "holdout_p"),
+    *("detectable_gain", "lr_statistic", "lr_p", "verdict", "direction", "delta_loglik"),
+    "winner_lift",
+]
 
 
 def fit_models(history: History, rated: Ratings, settings: FitSettings, market: str) -> Tables:
@@ -41,6 +50,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         `bootstrap`. Users get the tables `models`, `coefficients`, `comparisons`, `residuals` and
         `places`, which docs/outputs.md describes. The others are:
 
+        - `verdicts`: The comparisons with all the columns of `judged`, and verdicts as templates.
         - `holdout`: A row for each usable outcome of the holdout: `outcome` (its index in
           `History.outcomes`), `date`, `contest_id`, `book`, `competitor` (its `selection`), `won`
           and `odds`, which are NaN if the baseline is `elo`.
@@ -63,6 +73,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         InputError: If a period has no usable book, or a model cannot be fitted.
     """
     train_dates, holdout_dates = settings.periods
+    simulated = is_simulated(history)
     history = modelled(history, settings.only, settings.baseline)
     train_period = history.during(train_dates)
     holdout_period = history.during(holdout_dates)
@@ -82,23 +93,30 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
     features = feature_table(used, outcomes, rated, names, MARKETS[market], forecasts)
     bootstrap = BootstrapParameters.taken_from(dict(settings))
     forecast_names = [forecaster.RATING for forecaster in forecasters]
+    same_start = not _follows_thesis(history.sport, models)
     evaluation = evaluate_models(
-        outcomes, features, after_training, models, bootstrap, forecast_names, refits
+        outcomes, features, after_training, models, bootstrap, forecast_names, refits, same_start
     )
 
     void = void_chances(holdout_period, rated, settings, market, evaluation.fits, first_stage)
     discounts, places = _place_tables(used, train, holdout, evaluation)
-    periods = [
+    counts = [
         _period_counts("train", train_period, train, rated, market),
         _period_counts("holdout", holdout_period, holdout, rated, market),
     ]
+    periods = pd.DataFrame(counts)
+    verdicts = judged(
+        evaluation.comparisons, models, periods, evaluation.tested, rival_pairs(models), simulated
+    )
+    in_words = verdicts.assign(verdict=verdicts["verdict"].map(history.sport.say))
     is_after_training = first_stage["before"] >= pd.Timestamp(after_training)
     tables = {
         "models": evaluation.models,
         "coefficients": evaluation.coefficients,
-        "comparisons": evaluation.comparisons,
+        "comparisons": in_words[COMPARISON_COLUMNS],
         "residuals": evaluation.residuals,
         "places": places,
+        "verdicts": verdicts,
         "holdout": _holdout_table(holdout),
         "probabilities": evaluation.probabilities,
         "void": pd.DataFrame({"outcome": void.index}),
@@ -107,10 +125,20 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "first_stage": first_stage[is_after_training].reset_index(drop=True),
         "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),
         "discounts": discounts,
-        "periods": pd.DataFrame(periods),
+        "periods": periods,
     }
     recorded = settings.model_dump(mode="json", include=RECORDED_SETTINGS)
     return Tables({"ratings": names, "models": models, **recorded}, tables)
+
+
+def _follows_thesis(sport: Sport, models: Models) -> bool:
+    """Say whether the study is the thesis's, which fits a rating alone on every training contest.
+
+    That is fair only while no model without the odds is tested against another.
+    """
+    without_odds = [features for features in models.values() if MARKET not in features]
+    are_single = all(len(features) == 1 for features in without_odds)
+    return sport.thesis and ODDS in models and are_single
 
 
 def refit_dates(dates: pd.Series, holdout: Dates, every: int | None) -> list[date]:

@@ -21,6 +21,7 @@ from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
 from hodgerank.contests.formats.matches import fixtures, scores
+from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
 from hodgerank.contests.formats.matches.prices import (
     MISTYPED,
     MISTYPED_AT_CLOSE,
@@ -230,6 +231,7 @@ class MatchFormat(Format):
         _count_unfinished(audit)
         _count_unpriced(audit)
         check_later_prices(audit)
+        check_draw_prices(audit)
         if POOL in entries:  # it goes last
             entries[POOL] = entries.columns.pop(POOL)
         return self.sport

@@ -14,6 +14,7 @@ from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.names import shown_name
 from hodgerank.contests.numbers import level_names
 from hodgerank.market.features import market_feature
+from hodgerank.market.names import MARKET
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.forecaster import RatedOutcomes
 from hodgerank.ratings.form.fit.network import Network
@@ -70,6 +71,12 @@ class Books(ABC):
         """Each outcome's log chance by the odds, or NaN in a book that has no possible odds."""
         odds = MARKETS[WIN].offered_odds(self.outcomes[ODDS].to_numpy(float), self.groups)
         return market_feature(odds, self.groups)
+
+    @cached_property
+    def baseline(self) -> pd.DataFrame:
+        """The features of the model `odds`, which a correction must leave to it."""
+        terms = MARKETS[WIN].terms(self.history, self.outcomes)
+        return pd.DataFrame({MARKET: self.market, **terms}, self.outcomes.index)
 
     def target(self, market_share: float) -> np.ndarray:
         """Return the chances that the fit aims at. Who won is noisy, so the odds count too."""

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets.interface import ODDS
 from hodgerank.market.edge import Edge, fit_edge
+from hodgerank.market.names import MARKET
 from hodgerank.ratings.factors import named_columns
 from hodgerank.ratings.forecaster import Forecast, RatedOutcomes
 from hodgerank.ratings.form.fit.books import Books
@@ -38,14 +39,14 @@ class FormModel(BaseModel):
     outer: list[float]
     # Those of the `Edge`.
     edge: list[float]
-    market_weight: float
+    baseline_weights: dict[str, float]
 
     def forecast(self, data: RatedOutcomes) -> Forecast:
         """Forecast whole books. The correction is NaN in a book that lacks odds."""
         books = books_of(data)
         x = self._standardised(books)
         alone = self._network().strength(x)
-        correction = x @ self.edge + self.market_weight * books.market
+        correction = x @ self.edge + self._baseline_parts(books).to_numpy().sum(axis=1)
         return Forecast(alone, correction)
 
     def explain(self, data: RatedOutcomes, beside_odds: bool) -> pd.DataFrame:
@@ -62,8 +63,14 @@ class FormModel(BaseModel):
         named = pd.concat([parts.rename(columns=cause_of), *factor_parts], axis=1)
         causes = named.T.groupby(level=0).sum().T
         if beside_odds:
-            causes[ODDS] = self.market_weight * books.market
+            of_baseline = self._baseline_parts(books).rename(columns={MARKET: ODDS})
+            causes = causes.add(of_baseline, fill_value=0)
         return causes
+
+    def _baseline_parts(self, books: Books) -> pd.DataFrame:
+        """Return the correction's part for the odds, and for each of the market's terms."""
+        weights = pd.Series(self.baseline_weights)
+        return books.baseline.reindex(columns=weights.index, fill_value=0.0) * weights
 
     def _parts(self, books: Books, beside_odds: bool) -> pd.DataFrame:
         """Return each input's part of a forecast."""
@@ -112,18 +119,19 @@ def fit_form(data: RatedOutcomes, parameters: ForecastParameters) -> FormModel:
         bias=network.bias.tolist(),
         outer=network.outer.tolist(),
         edge=edge.weights.tolist(),
-        market_weight=edge.market_weight,
+        baseline_weights=dict(zip(books.baseline, edge.known_weights.tolist(), strict=True)),
     )
 
 
 def _fit_edge(x: np.ndarray, books: Books) -> Edge:
     """Fit the correction to the odds, on the books that have them."""
     priced = ~np.isnan(books.market)
+    known = books.baseline.to_numpy()
     if not priced.any():
-        return Edge(np.zeros(x.shape[1]), 0.0)
+        return Edge(np.zeros(x.shape[1]), np.zeros(known.shape[1]))
     groups = Groups.of_sizes(books.groups.size[priced[books.groups.start]])
     credit = books.credit()
-    return fit_edge(x[priced], books.market[priced], books.won[priced], credit[priced], groups)
+    return fit_edge(x[priced], known[priced], books.won[priced], credit[priced], groups)
 
 
 def _scales(inputs: Mapping[str, np.ndarray]) -> Scales:
