@@ -66,7 +66,6 @@ def test_the_forecast_finds_the_better_side_the_home_advantage_and_the_share_of_
     strength = FORECASTER.forecast(model, later).alone
     chance = pd.Series(np.exp(log_softmax(strength, Groups.of(outcomes["book"]))), outcomes.index)
     is_draw = outcomes["entry"] < 0
-    # The ridge pulls the draw's chance from its share in training towards a third.
     share = (RUNS["won"][RUNS["date"].dt.year == 2020] == 0.5).mean()
     assert chance[is_draw].mean() == pytest.approx(share, abs=0.01)
 
