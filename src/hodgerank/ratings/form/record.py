@@ -9,6 +9,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.ratings.factors import is_continuous
 from hodgerank.ratings.form.entries import Factor, SortedEntries
 from hodgerank.ratings.form.names import HOME
+from hodgerank.ratings.form.order_of_play import order_within_days
 
 # Each flow's weight against the ridge. The market and the handicapper are less noisy than a result.
 # Any other flow has a weight of 1.
@@ -84,8 +85,12 @@ class Record:
             if not factor.banded
         }
 
-        self._by_competitor = np.argsort(self.past.competitor, kind="stable")
-        self._keys = _key(self.past.competitor, self.past.day)[self._by_competitor]
+        keys = _key(self.past.competitor, self.past.day)
+        in_day = []
+        if entries.history.sport.two_sided:  # a history lists a day's matches by their names
+            in_day = order_within_days(self.past.competitor, self.past.day, self.won, self.flow)
+        self._by_competitor = np.lexsort([*in_day, keys])
+        self._keys = keys[self._by_competitor]
 
     def cards_on(self, days: np.ndarray) -> Cards:
         """Return the cards of some days, in ascending order."""

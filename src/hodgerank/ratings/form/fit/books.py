@@ -117,14 +117,8 @@ class Books(ABC):
                 yield f"{name}={value}", (level == position).astype(np.float32)
 
     def _column(self, name: str) -> pd.Series:
-        """Return a column by outcome. A draw has its first side's text, and no measurements."""
-        if name == "competitor":
-            return self.outcomes["selection"]
-        column = self.history.column(name)
-        if column.dtype == float:
-            return pd.Series(self.by_outcome(column))
-        first_side = self.groups.spread(self._entry[self.groups.start])
-        return column.iloc[np.where(self.is_draw, first_side, self._entry)]
+        """Return a column by outcome. A draw has no value."""
+        return self.history.column(name).iloc[self._entry].mask(self.is_draw)
 
 
 @compiled

@@ -35,7 +35,8 @@ class MatchBooks(Books):
             else:
                 yield name, centred
         for name, indicator in self.indicators(levels):
-            yield name, is_draw * indicator
+            of_sides = self.groups.sum(indicator * ~self.is_draw) / 2
+            yield name, is_draw * self.groups.spread(of_sides)
 
     def credit(self) -> np.ndarray:
         is_winner = self.won > 0
