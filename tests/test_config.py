@@ -113,7 +113,7 @@ def test_a_broken_file_is_named(tmp_path, content, message):
 
 
 def test_a_list_of_one_needs_no_brackets():
-    typed = {"factors": "jockey", "trust": "odds", "columns": {"Horse": "Name", False: False}}
+    typed = {"factors": "jockey", "trust": "odds", "columns": {"Horse": "Name", "Off": "off"}}
     clean = {"factors": ["jockey"], "trust": ["odds"], "columns": {"horse": "Name", "off": "off"}}
     assert load_config(typed) == load_config(clean)
 

@@ -106,5 +106,5 @@ def test_a_rating_is_centred_on_the_rated_outcomes():
 
 def test_a_rating_may_share_its_name_with_a_column_of_the_outcomes():
     outcomes = listed_books(([2, 2], [1, 0]))
-    features = book_features(outcomes, pd.DataFrame({"book": [5, 1], "at home": [1, 0]}))
+    features = book_features(outcomes, pd.DataFrame({"book": [2, -2], "at home": [1, 0]}))
     assert features[["book", "at home"]].to_numpy().tolist() == [[2, 1], [-2, 0]]

@@ -22,6 +22,11 @@ module study:
 
 use rule * from study as study_*
 
+rule clean_results:
+    input: "raw.csv"
+    output: "races.csv"
+    shell: "cp {{input}} {{output}}"
+
 rule best_model:
     default_target: True
     input: "imported/models.csv"
@@ -58,7 +63,9 @@ def test_another_workflow_imports_the_study_with_its_own_config(fresh, undisturb
     copy = fresh.folder / "copy.csv"
     (fresh.folder / "Snakefile").write_text(IMPORTING.format(snakefile=str(ROOT / "Snakefile")))
     fresh.options = ("--cores", "2", "--snakefile", "Snakefile")
-    settings = TINY | {"outdir": "imported"}
+    for name in ("raw.csv", "races.csv"):
+        shutil.copy(fresh.folder / TINY["results"], fresh.folder / name)
+    settings = TINY | {"results": "races.csv", "outdir": "imported"}
     fresh.settings = {"study": settings}
     assert rules_run(fresh.run())["study_rate_windows"] == 2
     assert copy.read_bytes() == (undisturbed.layout.outdir / "models.csv").read_bytes()
@@ -69,7 +76,7 @@ def test_another_workflow_imports_the_study_with_its_own_config(fresh, undisturb
 
     before = copy.read_bytes()
     runs = tiny_results()
-    runs[runs["date"] != "2020-07-26"].to_csv(fresh.folder / TINY["results"], index=False)
+    runs[runs["date"] != "2020-07-26"].to_csv(fresh.folder / "raw.csv", index=False)
     assert rules_run(fresh.run())["study_rate_windows"] == 1
     assert before != copy.read_bytes() == (fresh.folder / "imported/models.csv").read_bytes()
 

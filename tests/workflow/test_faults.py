@@ -48,6 +48,12 @@ def test_snakemake_is_killed_and_leaves_no_lock(fresh, undisturbed):
     assert_finishes_with_only_july(fresh, undisturbed)
 
 
+def test_a_run_that_is_killed_as_it_starts_to_read_goes_on(fresh):
+    with fresh.running():
+        wait_until((fresh.layout.logs / "read.log").exists, "the first job to start")
+    fresh.run(target=f"{TINY['outdir']}/history.h5")
+
+
 def test_the_disk_fills_and_no_file_is_half_written(finished, undisturbed):
     outputs = finished.outputs()
     lose_second_batch(finished)

@@ -2,12 +2,21 @@
 
 import os
 import re
+import shutil
 import socket
 import sys
 
 import pandas as pd
 import pytest
-from studies import TINY, Study, job_counts, rules_run, tiny_results, with_fault
+from studies import (
+    TINY,
+    Study,
+    assert_ratings_match,
+    job_counts,
+    rules_run,
+    tiny_results,
+    with_fault,
+)
 
 from hodgerank import run_study
 
@@ -149,7 +158,8 @@ def test_the_report_comes_with_the_tables_that_it_links_to(fresh):
 
 
 @pytest.mark.parametrize(
-    "lost", [pytest.param(".snakemake", marks=pytest.mark.slow), f"{TINY['outdir']}/history.h5"]
+    "lost",
+    [pytest.param(".snakemake/metadata", marks=pytest.mark.slow), f"{TINY['outdir']}/history.h5"],
 )
 def test_a_new_setting_takes_effect_though_something_that_snakemake_relies_on_is_lost(
     finished, lost
@@ -159,6 +169,33 @@ def test_a_new_setting_takes_effect_though_something_that_snakemake_relies_on_is
     finished.settings["kelly_fraction"] = 0.25
     finished.run(target=f"{TINY['outdir']}/predictions.csv")
     assert 0 < finished.table("predictions")["stake"].sum() < staked
+
+
+@pytest.mark.slow
+def test_a_restored_backup_is_brought_up_to_date(finished):
+    backup = shutil.copytree(finished.layout.outdir, finished.folder / "backup")
+    ratings = f"{TINY['outdir']}/ratings.csv"
+    finished.settings["decay_days"] = 20
+    finished.run(target=ratings)
+    expected = finished.table("ratings")
+    shutil.rmtree(finished.layout.outdir)
+    backup.rename(finished.layout.outdir)
+    finished.run(target=ratings)
+    assert_ratings_match(finished.table("ratings"), expected)
+
+
+@pytest.mark.slow
+def test_new_batches_replace_the_old_in_the_core_hours_and_spare_the_users_files(finished):
+    notes = finished.layout.logs / "trials" / "notes.log"
+    notes.parent.mkdir()
+    notes.write_text("mine")
+    old_job = finished.layout.benchmarks / "ratings/windows/2020-07-01.tsv"
+    old_job.write_text("s\tcores\n360000\t1\n")
+    finished.settings["windows_per_job"] = 16
+    finished.run()
+    said = re.search(r"(\S+) core-hours", finished.layout.report.read_text())
+    assert float(said[1]) < 1
+    assert notes.read_text() == "mine"
 
 
 @pytest.mark.slow
@@ -284,6 +321,7 @@ def split_race(runs):
     [
         ({"results": "absent.csv"}, None, "absent.csv"),
         ({}, spoil_value, "cheap"),
+        ({"outdir": "out{2020}"}, None, "brace"),
         ({"decay": 90}, None, "decay_days"),
         pytest.param({}, drop_column, "horse", marks=pytest.mark.slow),
         pytest.param({}, repeat_horse, "twice", marks=pytest.mark.slow),
@@ -298,6 +336,7 @@ def split_race(runs):
 )
 def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settings, change, named):
     before = finished.outputs(), finished.batches()
+    history = finished.layout.history.read_bytes()
     finished.settings |= settings
     if change:
         finished.save_results(change(tiny_results()))
@@ -308,7 +347,20 @@ def test_bad_input_gets_one_line_and_earlier_outputs_stay_whole(finished, settin
     assert not any("error" in line for line in others)
     assert error.startswith("hodgerank: error: ")
     assert named in error
+    finished.settings["outdir"] = TINY["outdir"]
     assert (finished.outputs(), finished.batches()) == before
+    assert finished.layout.history.read_bytes() == history
+
+
+@pytest.mark.slow
+def test_bad_input_is_refused_again_and_its_correction_rates_nothing(finished):
+    batches = finished.batches()
+    finished.save_results(spoil_value(tiny_results()))
+    for _ in range(2):
+        assert "cheap" in finished.run(succeeds=False)
+    finished.save_results(tiny_results())
+    finished.run()
+    assert finished.batches() == batches
 
 
 @pytest.mark.slow

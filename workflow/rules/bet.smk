@@ -19,7 +19,9 @@ rule place_bets:
         hodgerank=hodgerank,
         market=lambda wildcards: as_params.market(wildcards.market),
         settings=lambda _: as_params.settings(session.config, BetSettings),
-        digest=lambda _: as_params.digest(session.config.fit_origin(session.plan.studied_digest)),
+        digest=lambda _: as_params.digest(fit_origin()),
     shell:
-        "{params.hodgerank} stage bet --params {params.market:q} {params.settings:q} {params.digest:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        "{params.hodgerank} stage bet"
+        " --params {params.market:q} {params.settings:q} {params.digest:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -1,5 +1,6 @@
 import shlex
 import sys
+from datetime import date
 
 from hodgerank.ratings.forecaster import FIT_THREADS
 
@@ -13,12 +14,14 @@ def hodgerank(wildcards, threads):
 
 def table_resources():
     """What a stage that only joins and writes tables asks of a cluster."""
-    return session.site | costs.requests(lambda _: costs.table_cost(session.config, session.plan.entries))
+    requests = costs.requests(lambda _: costs.table_cost(session.config, session.plan.entries))
+    return session.site | requests
 
 
 def fit_resources():
     """What a stage that fits models asks of a cluster."""
-    return session.site | costs.requests(lambda _: costs.fit_cost(session.config, session.plan.entries))
+    requests = costs.requests(lambda _: costs.fit_cost(session.config, session.plan.entries))
+    return session.site | requests
 
 
 def launch(wildcards, resources):
@@ -30,6 +33,34 @@ def launch(wildcards, resources):
 
 def batch_cost(wildcards):
     return session.plan.batch_costs[f"{wildcards.rater}/{wildcards.day}"]
+
+
+def batch_priority(wildcards, attempt):
+    """The longest go first, so that the cores end together."""
+    return round(batch_cost(wildcards).seconds)
+
+
+def batch_memory(wildcards, attempt):
+    return costs.memory_mb(batch_cost(wildcards), attempt)
+
+
+def harmonic_cost(wildcards):
+    return session.plan.harmonic_costs[date.fromisoformat(wildcards.day)]
+
+
+def harmonic_digest(wildcards):
+    of_results = session.plan.harmonic_digests[date.fromisoformat(wildcards.day)]
+    return as_params.digest(of_results, session.plan.search_digest)
+
+
+def trial_batches(wildcards):
+    parts = session.plan.trials[wildcards.trial].parts
+    return [layout.batch(part.batch) for part in parts]
+
+
+def fit_origin():
+    """All that the fit depends on."""
+    return session.config.fit_origin(session.plan.studied_digest)
 
 
 def search_if_awaited(wildcards):
@@ -44,4 +75,6 @@ def fit_threads(wildcards, attempt):
 
 def figure(path):
     """Show each SVG figure in Snakemake's own report too."""
-    return report(path, category="Figures", labels={"figure": path.stem}) if path.suffix == ".svg" else path
+    if path.suffix != ".svg":
+        return path
+    return report(path, category="Figures", labels={"figure": path.stem})

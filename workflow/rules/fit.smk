@@ -16,7 +16,8 @@ rule fit_models:
     params:
         hodgerank=hodgerank,
         market=lambda wildcards: as_params.market(wildcards.market),
-        settings=lambda _: as_params.as_json(**session.config.fit_origin(session.plan.studied_digest)),
+        settings=lambda _: as_params.as_json(**fit_origin()),
     shell:
         "{params.hodgerank} stage fit --params {params.market:q} {params.settings:q}"
-        " --cores {threads} --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --cores {threads} --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

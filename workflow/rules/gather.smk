@@ -23,4 +23,5 @@ rule gather_ratings:
         digest=lambda _: as_params.digest(session.plan.studied_digest, session.plan.search_digest),
     shell:
         "{params.hodgerank} stage gather --params {params.settings:q} {params.digest:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -1,5 +1,3 @@
-from datetime import date
-
 from hodgerank.ratings.windows.parameters import WindowSettings
 
 
@@ -13,8 +11,7 @@ rule rate_windows:
     log:
         messages=layout.logs / "ratings/{rater}/{day}.log",
         benchmark=layout.benchmarks / "ratings/{rater}/{day}.tsv",
-    # The longest go first, so that the cores end together.
-    priority: costs.once_planned(lambda wildcards, attempt: round(batch_cost(wildcards).seconds), meanwhile=0)
+    priority: costs.once_planned(batch_priority, meanwhile=0)
     threads: RANKS
     resources:
         **costs.requests(batch_cost, RANKS),
@@ -23,7 +20,7 @@ rule rate_windows:
         launcher="mpiexec",
         # The Slurm plugin only asks whether `mpi` is set, and refuses it with one task.
         mpi=lambda wildcards: "yes" if RANKS > 1 else None,
-        mem_mb_per_cpu=costs.once_planned(lambda wildcards, attempt: costs.memory_mb(batch_cost(wildcards), attempt)),
+        mem_mb_per_cpu=costs.once_planned(batch_memory),
     params:
         hodgerank=hodgerank,
         batch=lambda wildcards: as_params.batch(session.plan, f"{wildcards.rater}/{wildcards.day}"),
@@ -32,8 +29,8 @@ rule rate_windows:
         solver=lambda wildcards, resources: as_params.as_json(solver=session.given.solver),
     shell:
         "{params.launch} {params.hodgerank} stage rate --params {params.batch:q} {params.solver:q}"
-        " --cores {resources.tasks} --benchmark={log.benchmark:q} -- {input:q} --to {output:q}"
-        " 2>&1 | tee -- {log.messages:q}"
+        " --cores {resources.tasks} --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
 
 
 rule split_window:
@@ -48,13 +45,12 @@ rule split_window:
         benchmark=layout.benchmarks / "harmonic/{day}.tsv",
     resources:
         **session.site,
-        **costs.requests(lambda wildcards: session.plan.harmonic_costs[date.fromisoformat(wildcards.day)]),
+        **costs.requests(harmonic_cost),
     params:
         hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, WindowSettings),
-        digest=lambda wildcards: as_params.digest(
-            session.plan.harmonic_digests[date.fromisoformat(wildcards.day)], session.plan.search_digest
-        ),
+        digest=harmonic_digest,
     shell:
         "{params.hodgerank} stage harmonic --params {params.settings:q} {params.digest:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

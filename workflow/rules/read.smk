@@ -1,12 +1,13 @@
 checkpoint read_results:
-    """Check and store the results, and plan the study. They count by content, and not by time."""
+    """Check and store the results, and plan the study."""
     input:
         claim=session.claim,
         reminder=session.reminder,
-        results=ancient(session.files),
+        results=session.results,
     output:
-        history=layout.history,
-        plan=layout.plan,
+        # With `update`, bad input leaves the earlier study whole, and `predict` can still use it.
+        history=update(layout.history),
+        plan=update(layout.plan),
     log:
         messages=layout.logs / "read.log",
         benchmark=layout.benchmarks / "read.tsv",
@@ -18,7 +19,8 @@ checkpoint read_results:
         source=as_params.as_json(source=session.source),
     shell:
         "{params.hodgerank} stage read --params {params.settings:q} {params.source:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
 
 
 session.checkpoint = checkpoints.read_results

@@ -1,5 +1,6 @@
 # The page links to every table, so asking for it brings them too.
-LINKED = [path for path in layout.all_tables(searched=SEARCHED) if path not in layout.tables("report")]
+ALL_TABLES = layout.all_tables(searched=SEARCHED)
+LINKED = [path for path in ALL_TABLES if path not in layout.tables("report")]
 
 
 rule write_report:
@@ -26,7 +27,8 @@ rule write_report:
     params:
         hodgerank=hodgerank,
         settings=lambda _: as_params.as_json(settings=session.config.shown()),
-        source=as_params.as_json(source=session.source),
+        source=lambda _: as_params.digest(session.read_source),
     shell:
         "{params.hodgerank} stage report --params {params.settings:q} {params.source:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

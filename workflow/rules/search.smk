@@ -6,7 +6,7 @@ if SEARCHED:
         """Validate one choice of a rating's settings, walking forward inside the training dates."""
         input:
             history=session.history,
-            batches=lambda wildcards: [layout.batch(part.batch) for part in session.plan.trials[wildcards.trial].parts],
+            batches=trial_batches,
         output:
             trial=layout.trial("{trial}"),
         log:
@@ -18,8 +18,8 @@ if SEARCHED:
             hodgerank=hodgerank,
             trial=lambda wildcards: as_params.trial(session.plan, wildcards.trial),
         shell:
-            "{params.hodgerank} stage trial --params {params.trial:q}"
-            " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+            "{params.hodgerank} stage trial --params {params.trial:q} --benchmark={log.benchmark:q}"
+            " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
 
     rule choose_settings:
         """Compare the search's candidates, and name the winner."""
@@ -41,5 +41,7 @@ if SEARCHED:
             candidates=lambda _: as_params.candidates(session.plan),
             digest=lambda _: as_params.digest(session.plan.search_digest),
         shell:
-            "{params.hodgerank} stage choose --params {params.settings:q} {params.candidates:q} {params.digest:q}"
-            " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+            "{params.hodgerank} stage choose"
+            " --params {params.settings:q} {params.candidates:q} {params.digest:q}"
+            " --benchmark={log.benchmark:q}"
+            " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

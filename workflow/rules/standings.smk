@@ -22,4 +22,5 @@ rule write_standings:
         digest=lambda _: as_params.digest(session.plan.digest, session.plan.search_digest),
     shell:
         "{params.hodgerank} stage standings --params {params.settings:q} {params.digest:q}"
-        " --benchmark={log.benchmark:q} -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"
+        " --benchmark={log.benchmark:q}"
+        " -- {input:q} --to {output:q} 2>&1 | tee -- {log.messages:q}"

@@ -2,6 +2,9 @@
 
 `hodgerank study mine.yaml -p` shows each job's command. Repeat one by hand to look into a failure,
 or to try an MPI launcher.
+
+example:
+  hodgerank stage standings --params "$SETTINGS" -- results/history.h5 --to standings.csv
 """
 
 import argparse

@@ -31,10 +31,6 @@ def check_outdir(config: Config, has_results: bool) -> None:
     layout = Layout(config.outdir)
     outdir = layout.outdir
     published = layout.published(config.markets, bool(config.search))
-    if set("{}") & set(str(outdir)):
-        raise InputError(
-            f"`outdir` ({outdir}) holds a brace, which Snakemake would take for a wildcard"
-        )
     for folder in {layout.work, layout.logs, *(path.parent for path in published)}:
         if folder.exists() and not folder.is_dir():
             raise InputError(
@@ -150,10 +146,20 @@ def lock(layout: Layout) -> IO[str]:
 
 def remove_leftovers(layout: Layout, plan: Plan) -> None:
     """Delete what other settings, other results and killed jobs left. Call it after a success."""
+    for path in _leftovers(layout, plan):
+        path.unlink(missing_ok=True)
+
+
+def current_benchmarks(layout: Layout, plan: Plan) -> set[Path]:
+    """Return the benchmark files of the jobs that the plan still needs."""
+    return set(layout.benchmarks.rglob("[!.]*.tsv")) - _leftovers(layout, plan)
+
+
+def _leftovers(layout: Layout, plan: Plan) -> set[Path]:
     jobs: dict[str, tuple[str, Iterable[object]]] = {
         "ratings": (f"*/{DAY_FILE}", plan.batches),
         "harmonic": (DAY_FILE, plan.harmonic_digests),
-        "trials": ("*", plan.trials),
+        "trials": ("*-trial*", plan.trials),
     }
     places = {layout.work: ".h5", layout.logs: ".log", layout.benchmarks: ".tsv"}
     leftovers = set()
@@ -167,5 +173,4 @@ def remove_leftovers(layout: Layout, plan: Plan) -> None:
         leftovers |= {layout.stored("search"), layout.benchmarks / "search.tsv"}
     for pattern in (".partial-*", "*/.partial-*", "work/**/.partial-*"):
         leftovers |= {path for path in layout.outdir.glob(pattern) if PARTIAL.fullmatch(path.name)}
-    for path in leftovers:
-        path.unlink(missing_ok=True)
+    return leftovers

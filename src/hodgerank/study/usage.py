@@ -5,6 +5,7 @@ import os
 import resource
 import sys
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from hodgerank.io.atomic import written_aside
@@ -35,10 +36,10 @@ def write_usage(
         scratch.write_text("\t".join(row) + os.linesep + "\t".join(row.values()) + os.linesep)
 
 
-def core_hours(benchmarks: Path) -> float:
-    """Return the cores times the hours of all the jobs that have a file in that folder."""
+def core_hours(benchmarks: Iterable[Path]) -> float:
+    """Return the cores times the hours of the jobs that wrote those files."""
     core_seconds = 0.0
-    for path in benchmarks.rglob("[!.]*.tsv"):
+    for path in benchmarks:
         for row in csv.DictReader(path.read_text().splitlines(), delimiter="\t"):
             if "cores" in row:
                 core_seconds += float(row["s"]) * int(row["cores"])

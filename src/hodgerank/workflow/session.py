@@ -17,6 +17,7 @@ from snakemake.logging import logger
 
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.contests.reading.paths import result_files
+from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
 from hodgerank.io import hdf5
 from hodgerank.io.fingerprints import files_fingerprint
@@ -25,11 +26,17 @@ from hodgerank.numerics.solvers import check_solver
 from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import candidate_configs
 from hodgerank.study.layout import Layout
-from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
+from hodgerank.study.outdir import check_outdir, current_benchmarks, lock, remove_leftovers
 from hodgerank.study.plan import Plan
 from hodgerank.study.usage import core_hours
 from hodgerank.workflow import slurm
-from hodgerank.workflow.claim import claim_file, remind_to_read, reminder_file, renew_claim
+from hodgerank.workflow.claim import (
+    claim_file,
+    mark_outdir,
+    remind_to_read,
+    reminder_file,
+    renew_claim,
+)
 from hodgerank.workflow.errors import one_line_errors
 from hodgerank.workflow.resources import site_resources
 
@@ -64,12 +71,14 @@ class Session:
         self._workflow = workflow
         self._lock = ExitStack()
         self.checkpoint: Any = None
+        self._is_module = str(workflow.current_basedir) != str(workflow.basedir)
         defaults = read_settings(Path(str(workflow.current_basedir), "config.yaml"))
         self.given = with_checksums(load_config(defaults | dict(config)))
         check_solver(self.given.solver, self.given.ranks)
         candidate_configs(self.given)  # a bad grid is refused before the results are read
         check_outdir(self.given, has_results=bool(self.given.results))
         self.files = result_files(self.given.results) if self.given.results else []
+        _check_no_braces([self.given.outdir, *self.files])
         self.source = files_fingerprint(self.files, self.planned_settings, version("hodgerank"))
 
         self.layout = Layout(self.given.outdir)
@@ -84,8 +93,9 @@ class Session:
     def _prepare(self) -> None:
         logging.getLogger("hodgerank").propagate = False
         is_new = renew_claim(self.layout)
-        remind_to_read(self.layout)
-        if self._workflow.output_settings.dryrun and (is_new or not self._plan_is_current()):
+        is_current = self._plan_is_current()
+        remind_to_read(self.layout, is_current)
+        if self._workflow.output_settings.dryrun and (is_new or not is_current):
             # This loads the readers and polars, which a real run leaves to its first job.
             from hodgerank.workflow.preview import preview
 
@@ -117,6 +127,14 @@ class Session:
         """The files that the study gives its user."""
         return self.layout.published(self.given.markets, bool(self.given.search))
 
+    def results(self, wildcards: Any) -> list[Any]:
+        """Return the results' files, as the checkpoint's input.
+
+        Their content is among its params, so their times need not count. But another workflow may
+        make them again after that content was read, and then Snakemake must see the new times.
+        """
+        return list(self.files) if self._is_module else ancient(self.files)
+
     def history(self, wildcards: Any) -> list[Any]:
         """Return the history, the plan and the claim, as a rule's input once they are made.
 
@@ -136,6 +154,11 @@ class Session:
     def _stored_plan(self) -> Plan:
         return Plan.model_validate_json(self.layout.plan.read_bytes())
 
+    @property
+    def read_source(self) -> list[str]:
+        """Like `source`, but of the files as the checkpoint found them."""
+        return [self.plan.source, stored_parameters(self.layout.history)["source"]]
+
     @cached_property
     def config(self) -> Config:
         """The settings, with those that planning filled in."""
@@ -144,7 +167,7 @@ class Session:
 
     @one_line_errors()
     def begin(self) -> None:
-        """Lock `outdir`. A dry run never calls this."""
+        """Lock `outdir`, and mark it as the study's. A dry run never calls this."""
         ranks = self.given.ranks
         cores = self._workflow.resource_settings.cores
         if not self._workflow.non_local_exec and ranks > cores:
@@ -152,6 +175,7 @@ class Session:
                 f"`ranks` is {ranks}, but the run has only {cores} of the cores (--cores)"
             )
         self._lock.enter_context(lock(self.layout))
+        mark_outdir(self.layout, self.claim)
 
     @one_line_errors()
     def finish(self, succeeded: bool) -> None:
@@ -184,9 +208,16 @@ class Session:
             return None
         with hdf5.read(stored, "report") as file:
             summary = hdf5.parameters(file)["summary"]
-        used = f"Its jobs used {core_hours(self.layout.benchmarks):.3g} core-hours."
+        hours = core_hours(current_benchmarks(self.layout, self._stored_plan))
+        used = f"Its jobs used {hours:.3g} core-hours."
         where = f"The report is {self.layout.report}, with the tables beside it."
         return "\n".join(["", *summary, used, where])
+
+
+def _check_no_braces(paths: list[Path]) -> None:
+    for path in paths:
+        if set("{}") & set(str(path)):
+            raise InputError(f"{path} holds a brace, which Snakemake would take for a wildcard")
 
 
 def _prepare_environment(ranks: int, on_cluster: bool) -> None:

@@ -113,7 +113,7 @@ def test_the_study_command_refuses_before_any_job(petsc, tmp_path):
     )
     assert done.returncode != 0
     assert "cannot honour PETSc's -hodgerank_pc_type" in done.stderr.splitlines()[-1]
-    assert not list(tmp_path.glob("results/logs/rate*"))
+    assert not list(tmp_path.glob("results/logs/rat*"))
 
 
 @pytest.fixture

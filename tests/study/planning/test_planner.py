@@ -182,7 +182,6 @@ def test_unset_dates_are_filled_in(given, train, holdout):
         ({"results": "."}, "inside `results`"),
         ({"results": "results/ratings.csv"}, "write over"),
         ({"outdir": "races.csv"}, "is a file"),
-        ({"outdir": "run{1}"}, "brace"),
         ({"markets": ["win", "exacta"]}, "`markets` lists exacta, but the markets are win"),
         ({"ratings": "elo", "keep_complexes": True}, "no window is solved: add hodge"),
         ({"harmonic_days": "1999-01-01"}, "no race day of the study: the nearest is 2020-05-03"),

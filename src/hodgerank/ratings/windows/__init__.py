@@ -89,7 +89,7 @@ class WindowRater(Rater[WindowSettings]):
         return _rivals(history) > 0
 
     def evidence_needed(self) -> str:
-        return "two {entrants} with `beaten_lengths`"
+        return "two {entrants} with a margin"
 
 
 def _rivals(history: History) -> np.ndarray:

@@ -53,12 +53,19 @@ def write_complexes(
     names = history.competitors
     for day in tracked(days, "Storing windows"):
         competitors, whole = window_complex(history, day, parameters)
-        with hdf5.create(folder / f"{day}.h5", KIND, parameters.model_dump(mode="json")) as file:
-            file.attrs["date"] = day.isoformat()
-            file.create_dataset("vertices", data=names[competitors], dtype=h5py.string_dtype())
-            file["edges"] = np.column_stack([whole.tails, whole.heads]).astype(np.int32)
-            file["weights"] = whole.weight
-            file["flows"] = whole.flow
+        write_complex(folder / f"{day}.h5", day, names[competitors], whole, parameters)
+
+
+def write_complex(
+    path: Path, day: date, names: np.ndarray, whole: Complex, parameters: RatingParameters
+) -> None:
+    """Store one day's complex, with the name of each of its vertices."""
+    with hdf5.create(path, KIND, parameters.model_dump(mode="json")) as file:
+        file.attrs["date"] = day.isoformat()
+        file.create_dataset("vertices", data=names, dtype=h5py.string_dtype())
+        file["edges"] = np.column_stack([whole.tails, whole.heads]).astype(np.int32)
+        file["weights"] = whole.weight
+        file["flows"] = whole.flow
 
 
 def read_complex(path: Path) -> tuple[np.ndarray, Complex, RatingParameters]:

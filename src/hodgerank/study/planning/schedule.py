@@ -127,7 +127,7 @@ class Schedule:
     def _add_trial(self, kind: str, config: Config, parts: list[Part], models: Models) -> str:
         """Add a trial, unless an earlier candidate has the same one, and return its name."""
         used = set().union(*(searched_for(features[-1], config) for features in models.values()))
-        name = _name(kind, searched_settings(config), used)
+        name = _name(f"{kind}-trial", searched_settings(config), used)
         settings = config.group(FitSettings).model_dump(mode="json")
         # These settings change no trial, so a new value of theirs must not redo it.
         for key in ("holdout", "refit_days", "seed", "bootstrap"):

@@ -8,6 +8,7 @@ from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.planning.trial_calls import store_trial_calls
 from hodgerank.study.source import read_for_study, source_parameters
+from hodgerank.workflow.claim import mark_outdir
 from hodgerank.workflow.job import Job
 
 
@@ -15,8 +16,7 @@ def run(job: Job) -> None:
     claim, _reminder, *files = job.inputs
     history_file, plan_file = job.outputs
     layout = Layout(history_file.parent)
-    with written_aside(layout.owner) as scratch:
-        scratch.write_bytes(claim.read_bytes())
+    mark_outdir(layout, claim)  # as a module, the study has no `onstart`
 
     config = load_config(job.params["settings"])
     options = read_options(config)

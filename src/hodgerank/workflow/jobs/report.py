@@ -3,12 +3,13 @@
 from hodgerank.contests.results import load_results
 from hodgerank.io.stored_tables import load_tables
 from hodgerank.study.layout import Layout
+from hodgerank.study.outdir import current_benchmarks
 from hodgerank.study.report.page import make_report
 from hodgerank.study.stages.gather import from_tables
 from hodgerank.study.tables import write_report
 from hodgerank.study.usage import core_hours
 from hodgerank.workflow.job import Job
-from hodgerank.workflow.jobs._files import finish, is_simulated
+from hodgerank.workflow.jobs._files import finish, is_simulated, load_plan
 
 
 def run(job: Job) -> None:
@@ -25,6 +26,6 @@ def run(job: Job) -> None:
         load_tables(job.input("search.h5"), "search") if job.has("search.h5") else None,
         job.settings(),
         is_simulated(job),
-        core_hours=core_hours(layout.benchmarks),
+        core_hours=core_hours(current_benchmarks(layout, load_plan(job))),
     )
     finish(job, write_report(*report, layout.outdir), results.sport)
