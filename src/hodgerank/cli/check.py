@@ -32,6 +32,12 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+WAYS_TO_SET = {
+    "columns": "use --column KEY=NAME, or KEY= for null",
+    "trust": "use --trust KEY",
+    "values": "`values` needs --config FILE",
+}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
@@ -75,8 +81,7 @@ def run(args: argparse.Namespace) -> None:
     try:
         reading = read_and_describe(files, read_options(config))
     except SettingNeeded as error:
-        advice = "On the command line, use --column KEY=NAME or --trust KEY"
-        raise InputError(f"{error}. {advice}") from None
+        raise InputError(_with_options(str(error))) from None
 
     _describe(reading)
     results = reading.results
@@ -91,6 +96,12 @@ def run(args: argparse.Namespace) -> None:
         study_periods(results.history, None, None)
     except InputError as error:
         log.warning(f"A study of these files alone, with no dates set, would be refused: {error}.")
+
+
+def _with_options(message: str) -> str:
+    """Say how to give each setting that a message mentions."""
+    ways = [way for setting, way in WAYS_TO_SET.items() if f"`{setting}" in message]
+    return f"{message}. On the command line, {'; '.join(ways)}" if ways else message
 
 
 def _config(paths: list[Path], args: argparse.Namespace) -> "Config":
@@ -116,8 +127,6 @@ def _entries(sport: "Sport") -> str:
 def _describe(reading: "Reading") -> None:
     from hodgerank.contests.names import result_name
 
-    for description, path in reading.descriptions.items():
-        log.info(f"{path}: {description}")
     rows = reading.results.rows
     sport = reading.results.sport
     sizes = sport.say(

@@ -31,6 +31,7 @@ class Sport(Settings):
     # Rules.
     two_sided: bool = False  # every contest has two sides, of which one may be at home
     draw_rule: DrawRule = DEAD_HEAT  # for two sides, reading settles it
+    in_sets: bool = False  # a match is won by sets, so its winner may have scored less
     factors_in_rating: bool = True  # a factor, such as a driver's car, is part of the rating shown
     final_odds: bool = False  # the results' odds are fixed at the start, too late to bet at
     thesis: bool = False  # the thesis's figures can stand beside a study's
@@ -129,7 +130,7 @@ MOTOR_RACING = Sport(
 )
 TENNIS = _of_matches(
     "tennis", "player", "games", elo_k=45, factors=["player*surface", "world_rank", "world_points"]
-)
+).model_copy(update={"in_sets": True})
 FOOTBALL = _of_matches(
     "football",
     "team",
@@ -145,4 +146,12 @@ FOOTBALL = _of_matches(
 # Any other table of matches.
 MATCHES = _of_matches("matches", "team", "points", elo_k=30)
 
-SPORTS = {sport.name: sport for sport in (RACING, MOTOR_RACING, TENNIS, FOOTBALL, MATCHES)}
+# By their names in the setting `sport`.
+SPORT_OF_SETTING = {
+    "racing": RACING,
+    "motor_racing": MOTOR_RACING,
+    "tennis": TENNIS,
+    "football": FOOTBALL,
+    "matches": MATCHES,
+}
+SPORTS = {sport.name: sport for sport in SPORT_OF_SETTING.values()}

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import accumulate
 
@@ -28,6 +29,21 @@ def fold_names(names: Sequence[str], *, loosely: bool = False) -> list[str]:
         text = text.replace(" ", "").replace(".0\n", "\n")
         text = re.sub(r"\n0+(?=\d)", "\n", text)
     return text.replace(".\n", "\n").split("\n")[1:-1]
+
+
+def lookalike_groups(names: Sequence[str]) -> list[list[int]]:
+    """List the positions of each group of names that may be one name, typed in several ways.
+
+    >>> lookalike_groups(["Ashby", "Elm", "ASHBY", "Ashby."])
+    [[0, 2, 3]]
+    """
+    keys = fold_names(names, loosely=True)
+    if len(set(keys)) == len(keys):
+        return []
+    groups = defaultdict(list)
+    for position, key in enumerate(keys):
+        groups[key].append(position)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def short_name(item: object, most: int, end: int = 0) -> str:

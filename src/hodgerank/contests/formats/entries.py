@@ -40,6 +40,7 @@ class Status(IntEnum):
     UNDATED = auto()
     NAMELESS = auto()
     REPEATED = auto()
+    SECOND_ENTRY = auto()  # as of a driver who took over another car
     COPY = auto()
 
 

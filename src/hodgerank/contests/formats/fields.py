@@ -4,6 +4,9 @@ A field has a general name, such as `weight`. A key of `columns`, `values` or `t
 in some unit or sense, such as `weight_lb` or `weight_kg`. This module does not import pandas.
 """
 
+import json
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from hodgerank.contests.names import result_name
@@ -16,13 +19,16 @@ KINDS_OF_ODDS = ("odds", *PRICES)
 # The ways in which a table with a row for each match names its two sides.
 SIDES = (("home", "away"), ("first", "second"), ("winner", "loser"))
 SIDE_FIELDS = tuple(side for pair in SIDES for side in pair)
+SIDE_ROW_FIELDS = ("team", "match_id", "opponent", "at_home")  # in a table with a row for each side
+MONEYLINE = "moneyline"  # ends the key of American odds
 
 POOL = "country or tour"  # a column of some matches, whose spaces keep it from any user's
 PINNACLE = "PS"
+_PLAIN_NAME = re.compile(r"(?!(?:yes|no|on|off|true|false|null)$)[a-z][\w ]*", re.I)
 
 
 class SettingNeeded(InputError):
-    """An input error that a change of `columns` or `trust` would fix."""
+    """An input error that a change of `columns`, `values` or `trust` would fix."""
 
 
 class Choice(NamedTuple):
@@ -36,13 +42,15 @@ def _keys(field: str, *in_other_units: str) -> tuple[str, ...]:
     return (result_name(field), *in_other_units)
 
 
-def _match_fields() -> list[str]:
-    fields = list(SIDE_FIELDS)
-    for pair in SIDES:
-        for part in ("score", *KINDS_OF_ODDS):
-            fields += [f"{side}_{part}" for side in pair]
-    fields += [f"draw_{kind}" for kind in KINDS_OF_ODDS]
-    return [*fields, "neutral"]
+def _match_keys() -> dict[str, tuple[str, ...]]:
+    fields = [*SIDE_FIELDS, *(f"{side}_score" for side in SIDE_FIELDS)]
+    fields += ["score", "draw", "neutral", *SIDE_ROW_FIELDS]
+    keys = {field: _keys(field) for field in fields}
+    for outcome in (*SIDE_FIELDS, "draw"):
+        for kind in KINDS_OF_ODDS:
+            field = f"{outcome}_{kind}"
+            keys[field] = _keys(field, field.replace("odds", MONEYLINE))
+    return keys
 
 
 # Each field's keys. The first gives it in the unit in which it is stored.
@@ -58,9 +66,22 @@ KEYS_OF: dict[str, tuple[str, ...]] = {
     "odds": _keys("odds", "odds_to_one", "probability"),
     "paid_odds": _keys("paid_odds", "paid_odds_to_one", "paid_probability"),
     "closing_odds": _keys("closing_odds", "closing_odds_to_one", "closing_probability"),
-    **{field: _keys(field) for field in _match_fields()},
+    **_match_keys(),
 }
 FIELD_OF = {key: field for field, keys in KEYS_OF.items() for key in keys}
+
+
+def hint(columns: Mapping[str, str | None]) -> str:
+    """Write a setting of `columns` for a message, so that it can be pasted into a config.
+
+    >>> print(hint({"home": "Home Team", "away": "No", "first": "team1", "winner": None}))
+    `columns: {home: Home Team, away: "No", first: team1, winner: null}`
+    """
+    parts = []
+    for key, name in columns.items():
+        is_plain = name and _PLAIN_NAME.fullmatch(name)
+        parts.append(f"{key}: {name if is_plain else json.dumps(name, ensure_ascii=False)}")
+    return f"`columns: {{{', '.join(parts)}}}`"
 
 
 def key_of(field: str) -> str:

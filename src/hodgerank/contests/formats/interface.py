@@ -6,7 +6,7 @@ for each match, and gets a line in `registry`.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -33,12 +33,14 @@ class Format(ABC):
         signatures: Each lists columns that together identify the format.
         aliases: The format's names for columns, which serve in any file.
         own_aliases: Those that serve only in its own files, where they come before native names.
+        usual_names: Those that serve only in its own files, and only for lack of a native name.
         lookalikes: By field, a pattern for the columns that may hold it.
         day_first: Whether dates that could be either are day first.
         other_encoding: The encoding to try if the sides' names are not UTF-8.
         after_contest: A pattern for the columns that tell the result or prices, which are dropped.
         companions: A pattern for the stems of the other tables that the source keeps beside these.
         split_files: The stems of a file of entries, and of a file of their contests beside it.
+        fills_folder: Whether all the other tables beside `split_files` are the source's own.
         measures: The fields of numbers that every history in this format has.
         left_out: The statuses of the entries to leave out. An entry is counted under the first
             that fits it.
@@ -51,21 +53,25 @@ class Format(ABC):
     signatures: Sequence[Sequence[str]] = ()
     aliases: Aliases = {}
     own_aliases: Aliases = {}
+    usual_names: Aliases = {}
     lookalikes: Mapping[str, str] = {}
     day_first = False
     other_encoding = ""
     after_contest = ""
     companions = ""
     split_files: tuple[str, ...] = ()
+    fills_folder = False
     measures: tuple[str, ...] = ("margin", "odds")
     left_out: tuple[Status, ...]
     rows_read: str
     rows_kept: str
     nothing_to_keep: str
 
-    def __init__(self, bookmaker: str | None) -> None:
-        """`bookmaker` says whose odds to take from a file that has several, if the user chose."""
+    def __init__(self, bookmaker: str | None, sport: Sport | None = None) -> None:
+        """Take the user's choices, if any: whose odds to read, and a sport in place of its own."""
         self.bookmaker = bookmaker
+        if sport and sport.two_sided == self.sport.two_sided:
+            self.sport = sport
 
     @property
     def columns(self) -> list[str]:
@@ -103,9 +109,28 @@ class Format(ABC):
         """Return the rows of a card in the source's own nested JSON, or None for any other JSON."""
         return None
 
-    def corrected_fields(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
-        """Return a choice for each field whose cells show another unit than its column's name."""
-        return {}
+    def final_fields(
+        self, table: Table, fields: dict[str, Choice], settled: Collection[str]
+    ) -> dict[str, Choice]:
+        """Return the fields that the header gave, as corrected by a look at the whole table.
+
+        Those that the user has `settled` under `columns` must stay as they are.
+        """
+        return fields
+
+    def remarks(self, source: SourceFile) -> list[str]:
+        """List what a user should know of how a file was read, besides its `fields_read`."""
+        return []
+
+    def joined(
+        self, entries: Table, contests: Table, read: Callable[[str, str], Table | None]
+    ) -> Table:
+        """Join `split_files`, if the format `fills_folder`.
+
+        `read` takes the stem of another table and a column that it must have, and returns the
+        table if it is in the folder.
+        """
+        raise NotImplementedError
 
     def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
         """Return the table with the source's own words and names put into those that are read."""

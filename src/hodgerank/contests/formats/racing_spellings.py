@@ -9,6 +9,7 @@ import re
 import unicodedata
 
 from hodgerank.contests.formats.handicap import METRES_PER_FURLONG
+from hodgerank.io.tables.endings import WALKOVER_WORDS
 
 POUNDS_PER_KILOGRAM = 1 / 0.45359237
 METRES_PER_YARD = METRES_PER_FURLONG / 220
@@ -28,7 +29,7 @@ _MARGINS = {
     0.3: "nk n neck",
     0.4: "lgnk lnk longneck",
     30.0: "dist dis dst distance",
-    math.nan: "ml to tailedoff wo walkover",
+    math.nan: f"ml to tailedoff {WALKOVER_WORDS}",
 }
 _LENGTHS = {word: lengths for lengths, words in _MARGINS.items() for word in words.split()}
 _DECIMAL = r"\d+(?:[.,]\d+)?|[.,]\d+"

@@ -3,6 +3,9 @@
 from hodgerank.contests.formats.interface import Format
 from hodgerank.contests.formats.matches.football_data import FootballData
 from hodgerank.contests.formats.matches.match_format import MatchFormat
+from hodgerank.contests.formats.matches.nflverse import Nflverse
+from hodgerank.contests.formats.matches.sackmann import Sackmann
+from hodgerank.contests.formats.matches.side_rows import SideRows
 from hodgerank.contests.formats.matches.tennis_data import TennisData
 from hodgerank.contests.formats.races.betfair import Betfair
 from hodgerank.contests.formats.races.ergast import Ergast
@@ -21,6 +24,9 @@ FORMATS: list[type[Format]] = [
     Betfair,
     Ergast,
     MatchFormat,
+    SideRows,
+    Nflverse,
+    Sackmann,
     TennisData,
     FootballData,
 ]

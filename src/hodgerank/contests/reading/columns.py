@@ -3,11 +3,20 @@
 import re
 from collections.abc import Sequence
 
-from hodgerank.contests.formats.fields import FIELD_OF, KEYS_OF, Choice, SettingNeeded, key_of
+from hodgerank.contests.formats.fields import (
+    FIELD_OF,
+    KEYS_OF,
+    Choice,
+    SettingNeeded,
+    hint,
+    key_of,
+)
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.registry import FORMATS
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.sport import SPORT_OF_SETTING
+from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import Layout, column_key
 
@@ -19,12 +28,15 @@ class ColumnFinder:
         self.options = options
         self.given = options.columns or {}
         self.named_fields = {FIELD_OF[key] for key in self.given}
-        self.formats = [format_class(options.bookmaker) for format_class in FORMATS]
+        self.sport = SPORT_OF_SETTING[options.sport] if options.sport else None
+        self.formats = [format_class(options.bookmaker, self.sport) for format_class in FORMATS]
         known = _known_in_any_file(self.formats)
-        self.choices = {
-            format: self._choices([*_as_choices(format.own_aliases), *known])
-            for format in self.formats
-        }
+        if self.sport and not self.sport.two_sided:
+            known.append(Choice(key_of("competitor"), self.sport.competitor_column))
+        self.choices = {}
+        for format in self.formats:
+            own, usual = _as_choices(format.own_aliases), _as_choices(format.usual_names)
+            self.choices[format] = self._choices([*own, *known, *usual])
         self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
 
     def _choices(self, known: list[Choice]) -> dict[str, list[Choice]]:
@@ -86,13 +98,32 @@ class ColumnFinder:
                 if column_key(choice.column) in keys:
                     fields[field] = choice
                     break
+
+        if all(side in fields and self.given.get(side) for side in ("first", "second")):
+            fields.pop("home", None)  # the user's names for the sides come before the file's
         return fields
 
     def unwanted(self, names: list[str]) -> list[str]:
         """List the columns of a header that its format skips."""
         format, fields = self.identify(names)
-        used = [choice.column for choice in fields.values()]
+        # In a table of matches, a column such as `result` gives no position.
+        unread = "position" if format.sport.two_sided else None
+        used = [choice.column for field, choice in fields.items() if field != unread]
         return format.unwanted(names, [*used, *self.options.after_race])
+
+    def refuse_other_sport(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
+        """Raise if `sport` has two sides and the table is of races, or the other way round."""
+        if self.sport in (None, format.sport):
+            return
+        problem = f"`sport` is {self.options.sport}, but {table.path} is laid out as"
+        if format.sport.two_sided:
+            raise InputError(f"{problem} matches: leave `sport` unset")
+        names = {"team": fields["competitor"].column}
+        if "contest_id" in fields:
+            names["match_id"] = fields["contest_id"].column
+        raise SettingNeeded(
+            f"{problem} races. If it has a row for each side of a match, set {hint(names)}"
+        )
 
     def refuse_lookalikes(self, table: Table, format: Format, fields: dict[str, Choice]) -> None:
         """Raise if a field has no column, but an unused column has a name that suggests it."""
@@ -116,15 +147,17 @@ class ColumnFinder:
 
 def describe_columns(format: Format, source: SourceFile) -> str:
     """Describe the fields of a file that did not come from columns of their own names."""
+    shown = {key_of("competitor"): format.sport.competitor_column}
+    if format.sport.two_sided:
+        shown[key_of("margin")] = "margin"
     parts = []
     if "competitor" in source.fields and "contest_id" not in source.fields:
         parts.append(f"{key_of('contest_id')} from the date, course and time or number")
     for key, column in format.fields_read(source):
-        is_native = column == key == key_of(FIELD_OF[key])
+        is_native = column == key and (key == key_of(FIELD_OF[key]) or format.sport.two_sided)
         if not is_native:
-            shown = format.sport.competitor_column if key == key_of("competitor") else key
-            parts.append(f"{shown} from {column}")
-    return ", ".join(parts)
+            parts.append(f"{shown.get(key, key)} from {column}")
+    return "; ".join(filter(None, [", ".join(parts), *format.remarks(source)]))
 
 
 def _known_in_any_file(formats: list[Format]) -> list[Choice]:

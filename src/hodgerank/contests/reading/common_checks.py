@@ -7,7 +7,7 @@ import pandas as pd
 
 from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Entries, Status
-from hodgerank.io.labels import fold_names
+from hodgerank.io.labels import fold_names, lookalike_groups
 
 LONE_DAYS = 180  # a day this far from all others gets a warning
 MAX_WORDS = 200_000  # a column with more holds comments, not the levels of a factor
@@ -22,7 +22,11 @@ REASONS = {
     Status.VACANT: ("rows with no name and no result", "they took no part"),
     Status.UNDATED: ("{contests} with no date", "a guessed date could leak a result"),
     Status.NAMELESS: ("{contests} without two different names", "they compare nobody"),
-    Status.REPEATED: ("rows repeated exactly", "the row counts once"),
+    Status.REPEATED: (
+        "rows repeated exactly",
+        "the row counts once; to keep them all, add a column that tells them apart",
+    ),
+    Status.SECOND_ENTRY: ("further entries of a {competitor}", "the best in the {contest} counts"),
     Status.COPY: ("copies of a {contest} in an earlier file", "the {contest} counts once"),
 }
 
@@ -50,6 +54,17 @@ def check_dates(audit: Audit) -> None:
         np.isin(dates, days[is_lone]),
         "used as given; the year may be mistyped",
         days=LONE_DAYS,
+    )
+
+
+def check_names(audit: Audit) -> None:
+    """Warn of names that look like one competitor's. They are not merged: A1 and a1 may be ids."""
+    names = audit.entries["competitor"]
+    alike = [code for group in lookalike_groups(names.categories.tolist()) for code in group]
+    audit.warn(
+        "names that differ only in case, accents, punctuation or zeros",
+        np.isin(names.codes, alike),
+        "kept as different {competitors}; `values: {{horse: {{Old: New}}}}` merges two",
     )
 
 

@@ -61,7 +61,12 @@ class FileReader:
             if self.is_card and error.missing == ["date"]:
                 advice = "Give the card's date, or the name of its column"
                 raise InputError(f"{error}. {advice}") from None
-            advice = "Name the file's own columns under `columns`, as in {date: Day}"
+            advice = (
+                "Name the file's own columns under `columns`, as in {date: Day}. Besides date, "
+                "races need race_id, horse and position; a row for each match needs home and "
+                "away, first and second, or winner and loser; and a row for each side needs team "
+                "and match_id"
+            )
             raise SettingNeeded(f"{error}. {advice}") from None
 
     def _tables(self, files: Files) -> Iterator[Table]:
@@ -75,7 +80,8 @@ class FileReader:
         partners = {partner for _, partner in split.values()}
         joined = set()
         skipped = 0
-        for file in sorted(files, key=lambda file: file in partners):
+        leaders = {file for file, (_, partner) in split.items() if partner}
+        for file in sorted(files, key=lambda file: (file in partners, file not in leaders)):
             if file in joined:
                 continue
             is_last_hope = skipped == len(files) - 1
@@ -90,12 +96,13 @@ class FileReader:
                 format, partner = split.get(file, (None, None))
                 holds_notes = is_kind(file, WORKBOOK + PARQUET) and error.found < FEWEST_COLUMNS
                 if format and partner:
-                    joined.add(partner)
-                    yield self._join(file, partner, format)
+                    table, used = self._join(file, partner, format, files)
+                    joined |= used
+                    yield table
                 elif holds_notes and not is_last_hope:
                     skipped += 1
                     log.warning(f"Not reading {file}, which has no columns of results.")
-                elif format:
+                elif format and error.missing == ["date"]:
                     advice = f"If it goes with a {format.split_files[1]}.csv, give their folder"
                     raise MissingColumns(f"{error}. {advice}") from None
                 else:
@@ -125,7 +132,7 @@ class FileReader:
         """List each set of columns that some format can read."""
         layouts = []
         for format in self.formats:
-            if format is self.formats[0] or format.own_aliases:
+            if format is self.formats[0] or format.own_aliases or format.usual_names:
                 for fields in format.needs(self.is_card):
                     layouts += self._layouts(format, fields)
         return list(dict.fromkeys(layouts))
@@ -150,15 +157,37 @@ class FileReader:
             return read(options=self.options.model_copy(update={"encoding": format.other_encoding}))
         return table
 
-    def _join(self, entries_file: Path, contests_file: Path, format: Format) -> Table:
-        """Read a file of entries, and add to each row its contest's columns from the other file."""
+    def _join(
+        self, entries_file: Path, contests_file: Path, format: Format, files: Sequence[Path]
+    ) -> tuple[Table, set[Path]]:
+        """Read a file of entries, and add to each row its contest's columns from the other file.
+
+        Returns:
+            The table, and those of the `files` that need no further reading.
+        """
         needed = format.needs(self.is_card)[0]
         of_entries = [field for field in needed if field != "date"]
         entries = self._read(entries_file, self._layouts(format, of_entries)[0])
         found = self.finder.fields(format, list(entries))
         lacking = [field for field in needed if field not in found]
         contests = self._read(contests_file, self._layouts(format, ["contest_id", *lacking])[0])
-        return entries.join(contests, found["contest_id"].column)
+        used = {contests_file}
+        if not (format.fills_folder and self.finder.identify(list(entries))[0] is format):
+            return entries.join(contests, found["contest_id"].column), used
+
+        beside = {_stem(file): file for file in files if file.parent == entries_file.parent}
+
+        def read(stem: str, key: str) -> Table | None:
+            if stem not in beside:
+                return None
+            used.add(beside[stem])
+            return read_table(beside[stem], [key], options=self.options)
+
+        table = format.joined(entries, contests, read)
+        unread = [file.name for file in beside.values() if file not in {entries_file, *used}]
+        if unread:
+            log.info(f"Not reading the source's other tables: {', '.join(unread)}.")
+        return table, set(beside.values())
 
     def _prepared(self, table: Table) -> OpenFile:
         """Apply the user's `values` and the format's translations, and find the fields."""
@@ -167,13 +196,17 @@ class FileReader:
         format, fields = self.finder.identify(list(table))
         if format.day_first and not self.options.date_order:
             table = _day_first_unless_shown(table, fields["date"].column)
-        corrected = format.corrected_fields(table, fields)
-        table = self._with_values(table, fields)
+        self.finder.refuse_other_sport(table, format, fields)
+        final = format.final_fields(table, fields, self.finder.named_fields)
+        # Cells that made no sense may do so once `values` has replaced them.
+        with_values = {FIELD_OF[key] for key in self.options.values or ()}
+        dropped = fields.keys() - final.keys() - with_values
+        changed = {field: choice for field, choice in final.items() if choice != fields.get(field)}
+        table = self._with_values(table, fields | changed)
         table = format.translate(table, fields)
 
-        fields = self.finder.fields(format, list(table))
-        for field in corrected.keys() - self.finder.named_fields:
-            fields[field] = corrected[field]
+        found = self.finder.fields(format, list(table)) | changed
+        fields = {field: choice for field, choice in found.items() if field not in dropped}
         if not self.is_card:
             self.finder.refuse_lookalikes(table, format, fields)
         has_guessed_ids = "contest_id" in fields.keys() - self.finder.named_fields
@@ -191,7 +224,7 @@ class FileReader:
         for key, meanings in (self.options.values or {}).items():
             concerned = [FIELD_OF[key]]
             if FIELD_OF[key] == "competitor":
-                concerned += SIDE_FIELDS
+                concerned += [*SIDE_FIELDS, "team", "opponent"]
             for field in concerned:
                 if field in fields:
                     table = table.map(fields[field].column, partial(_meaning, meanings))

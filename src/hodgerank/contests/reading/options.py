@@ -16,7 +16,7 @@ from hodgerank.contests.formats.fields import (
     SettingNeeded,
     key_of,
 )
-from hodgerank.contests.sport import DrawRule
+from hodgerank.contests.sport import SPORT_OF_SETTING, DrawRule
 from hodgerank.io.tables.options import TableOptions
 
 __all__ = ["POOL", "ReadOptions", "SettingNeeded"]
@@ -29,6 +29,11 @@ _NOT_TEXT = bool | list | dict  # what YAML may make of a value that was meant a
 class ReadOptions(TableOptions):
     MAX_ROWS: ClassVar[int] = 20_000_000
 
+    sport: Literal[*tuple(SPORT_OF_SETTING)] | None = Field(  # type: ignore[valid-type]
+        default=None,
+        description="Whose words and [defaults](other-sports.md#4-tune-it) to use. Unset: those of "
+        "the files' source, or else `racing` or `matches`, by the table's layout.",
+    )
     columns: dict[str, str | None] | None = Field(
         default=None,
         description="The file's name for each column that goes by another, such as "
@@ -121,6 +126,8 @@ def _key(written: object) -> str:
     key = str(written).strip().lower()
     if key == "false":  # as YAML reads a bare `off`
         return "off"
+    if key == "margin":  # as it is called in matches
+        return key_of(key)
     if key not in FIELD_OF:
         raise ValueError(
             f"has no key {written}: the file's name goes on the right of {', '.join(FIELD_OF)}"

@@ -14,7 +14,7 @@ from hodgerank.contests.formats.fields import FIELD_OF, Choice, SettingNeeded
 from hodgerank.contests.formats.interface import Format
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.reading.columns import describe_columns
-from hodgerank.contests.reading.common_checks import check_dates, leave_out, unify_case
+from hodgerank.contests.reading.common_checks import check_dates, check_names, leave_out, unify_case
 from hodgerank.contests.reading.files import FileReader, Files
 from hodgerank.contests.reading.inference import drop_late_columns, settle_draws
 from hodgerank.contests.reading.merging import merge
@@ -40,7 +40,7 @@ class Reading(NamedTuple):
 
 
 def read_results(paths: Files, options: ReadOptions | None = None) -> Results:
-    """Read results as one history.
+    """Read results as one history, and log which columns were used.
 
     Args:
         paths: Files, folders and patterns, in any registered formats of one sport; or a table,
@@ -54,10 +54,13 @@ def read_results(paths: Files, options: ReadOptions | None = None) -> Results:
 
 
 def read_and_describe(paths: Files, options: ReadOptions) -> Reading:
-    """Read results as `read_results` does, and say which columns were used."""
+    """Read results as `read_results` does, and return the further columns' names too."""
     files = paths if isinstance(paths, pd.DataFrame) else result_files(paths)
     with progress("Reading the results"):
-        return _read(files, FileReader(options, is_card=False), must_have=options.columns or ())
+        reading = _read(files, FileReader(options, is_card=False), must_have=options.columns or ())
+    for description, path in reading.descriptions.items():
+        log.info(f"{path}: {description}")
+    return reading
 
 
 def read_card(
@@ -110,6 +113,7 @@ def _read(files: Files, reader: FileReader, must_have: Collection[str]) -> Readi
     audit.count_all(format.rows_kept)
 
     format.check(audit)
+    check_names(audit)
     check_dates(audit)
     unify_case(audit, exempt=[*format.columns, "name"])
     sport = settle_draws(audit, format.conclude(audit), reader.options.draws)

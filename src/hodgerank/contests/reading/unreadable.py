@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
-from hodgerank.contests.formats.fields import key_of
+from hodgerank.contests.formats.fields import SettingNeeded, key_of
 from hodgerank.contests.formats.source import SourceFile, Unreadable
 from hodgerank.errors import InputError
 
@@ -22,9 +22,11 @@ def refuse_unreadable(sources: Sequence[SourceFile], rows: int) -> None:
         worst = max(by_file.values(), key=lambda cells: cells.texts.total() / cells.rows)
         allowed_in_file = max(ALWAYS_ALLOWED_IN_ONE_FILE, MOST_OF_ONE_FILE * worst.rows)
         if texts.total() > MOST_OF_ALL_ROWS * rows or worst.texts.total() > allowed_in_file:
-            raise InputError(
-                f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}. "
-                "If they are codes, say what they stand for under "
+            problem = f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}"
+            if field == "date":
+                raise InputError(f"{problem}. A date needs its year, month and day")
+            raise SettingNeeded(
+                f"{problem}. If they are codes, say what they stand for under "
                 f"`values: {{{key_of(field)}: ...}}`"
             )
 

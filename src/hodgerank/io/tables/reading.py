@@ -81,9 +81,10 @@ def _read_file(path: Path, request: Request) -> Table:
     if not path.exists():
         raise InputError(f"{path}: no such file")
     if is_kind(path, FOREIGN):
+        kind = next(suffix for suffix in FOREIGN if is_kind(path, (suffix,)))
         raise InputError(
-            f"{path} is not CSV, JSON, Parquet or .xlsx: "
-            "unpack it, or export its table as one of those"
+            f"{path} is not CSV, JSON, Parquet or .xlsx, and the format {kind[1:].upper()} is not "
+            "read: unpack it, or export its table as one of those"
         )
     try:
         check_files([path], request.options.MAX_ROWS)

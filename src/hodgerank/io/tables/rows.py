@@ -111,7 +111,9 @@ def _measure(text: _Text, breaks: np.ndarray, quotes: np.ndarray, header: Header
     long = np.flatnonzero(widths > named)
     tails = separators[separators_before[long] + named - 1]  # where the cells with no name start
     has_more_than_separators = ends[long] - tails > widths[long] - named
-    for index in np.flatnonzero(has_more_than_separators):
+    # Where the header and most rows end in cells with no name, a row as wide has none shifted.
+    is_usual = (widths[long] == len(header.names)) & (widths[long] == np.median(widths))
+    for index in np.flatnonzero(has_more_than_separators & ~is_usual):
         row = long[index]
         tail = text.content[tails[index] : ends[row]].decode()
         if tidy(tail).strip(f'{header.separator}" '):

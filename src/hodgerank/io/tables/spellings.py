@@ -126,6 +126,21 @@ _CLOCK = re.compile(
 )
 
 
+def time_after_date(text: str) -> int | None:
+    """Return the seconds since midnight that follow a date, if any do.
+
+    >>> time_after_date("2024-01-05T01:00:30Z"), time_after_date("2024-01-05")
+    (3630, None)
+    """
+    found = _TIME_AFTER.search(text.lower())
+    return _seconds_after_date(found[0]) if found else None
+
+
+@lru_cache(maxsize=1 << 17)  # a day has no more seconds
+def _seconds_after_date(time: str) -> int | None:
+    return seconds_of_day(re.sub(r"^[t, ]+|[-+][\d:]+$", "", time))
+
+
 def seconds_of_day(text: str) -> int | None:
     """Parse a time of day as seconds since midnight.
 

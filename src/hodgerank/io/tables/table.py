@@ -154,6 +154,25 @@ class Table(NamedColumns):
         self._refuse_half_converted(column)
         return self._only_reading(column, readings, "date_order", required)
 
+    def times(self, column: str) -> np.ndarray | None:
+        """Return the seconds since midnight in a column of dates, or None if it has no times."""
+        series = self._typed(column, "M")
+        if series is not None:
+            seconds = (series - series.dt.normalize()).dt.total_seconds().to_numpy()
+        elif ":" in self[column].joined:
+            codes, texts = self[column]
+            seconds = np.array(list(map(spellings.time_after_date, texts)), dtype=float)[codes]
+        else:
+            return None
+        return np.nan_to_num(seconds) if (seconds > 0).any() else None
+
+    def holds_text(self, column: str) -> bool:
+        """Say whether a column may hold anything but numbers."""
+        values = self._by_key[column_key(column)][0][1]
+        if isinstance(values, Values) and values.series.dtype.kind in "biuf":
+            return False
+        return not values.cells.are_plain_decimals
+
     def _typed(self, column: str, kinds: str) -> pd.Series | None:
         """Return the column's values if their dtype is of these kinds, and needs no parsing."""
         values = self._column(column)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
-from hodgerank.io.tables.spellings import FLAGS
+from hodgerank.io.tables.winners import read_flags
 from hodgerank.pairwise.readers.labels import read_groups
 
 
@@ -43,8 +43,7 @@ def read_context(table: Table, context: Context) -> Described:
         covariates["home"] = np.ones(len(table))
         if context.neutral or "neutral" in table:
             neutral = context.neutral or "neutral"
-            flags = table.parse(neutral, _flag, "true or false", required=False)
-            covariates["home"] -= np.nan_to_num(flags)
+            covariates["home"] -= read_flags(table, neutral)
             used.append(neutral)
     for given in context.covariate:
         columns = [str(name) for name in given] if isinstance(given, tuple | list) else [str(given)]
@@ -62,10 +61,6 @@ def read_context(table: Table, context: Context) -> Described:
     labels = {role: read_groups(table, str(column)) for role, column in roles.items()}
     used += map(str, roles.values())
     return Described(covariates, labels, used)
-
-
-def _flag(text: str) -> float | None:
-    return FLAGS.get(text.lower())
 
 
 def _covariate(table: Table, columns: list[str], relative: bool) -> np.ndarray:

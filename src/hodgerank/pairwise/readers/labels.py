@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.io.labels import fold_names
+from hodgerank.io.labels import lookalike_groups
 from hodgerank.io.tables import Table, cells
 from hodgerank.io.tables.header import FRAME, column_key
 from hodgerank.io.tables.typed import cell_text
@@ -69,15 +69,14 @@ def note_lookalikes(items: pd.Index, origin: Path) -> None:
 
     They are not merged, since codes can differ only in case.
     """
-    folded = fold_names(items.tolist())
-    if len(set(folded)) == len(folded):
+    groups = lookalike_groups(items.tolist())
+    if not groups:
         return
-    keys = pd.Index(folded)
-    again = keys.duplicated()
-    one, other = items[keys == keys[again.argmax()]][:2]
+    one, other = items[groups[0][:2]]
+    again = sum(map(len, groups)) - len(groups)
     log.warning(
         f"{origin}: {one!r} and {other!r} look alike, but count as two items "
-        f"(such names: {again.sum():,}). If they are one, spell them the same."
+        f"(such names: {again:,}). If they are one, spell them the same."
     )
 
 

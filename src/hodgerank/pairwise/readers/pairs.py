@@ -12,15 +12,16 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table, TableOptions, read_table
+from hodgerank.io.tables.endings import remark_columns
 from hodgerank.io.tables.header import MissingColumns, column_key
+from hodgerank.io.tables.winners import find_tie_column, read_flags
 from hodgerank.pairwise.readers.context import Context, read_context
 from hodgerank.pairwise.readers.labels import note_unused, number_items, read_dates
 from hodgerank.pairwise.readers.layouts import Layout, PairsOptions, possible_layouts
 from hodgerank.pairwise.readers.outcomes import (
-    find_tie_column,
     read_outcomes,
-    read_tie_flags,
     refuse_sides_as_items,
+    with_remarks,
 )
 from hodgerank.progress import progress
 
@@ -134,8 +135,11 @@ def read_pairs(
     items, (a, b) = number_items(table, *layout.sides)
     margin = _margins(table, layout)
     if tie:
-        margin = np.where(read_tie_flags(table, tie), 0.0, margin)
+        margin = np.where(read_flags(table, tie), 0.0, margin)
     covariates, labels, used = read_context(table, context or Context())
+    used += [*layout.sides, *layout.result, *filter(None, [weight, date, reliability, tie])]
+    remarks = remark_columns(table, used)
+    margin = with_remarks(table, remarks, margin, votes=layout.kind == "vote")
     if layout.winner_first:
         _refuse_one_sided(covariates)
     pairs = Pairs(
@@ -152,7 +156,6 @@ def read_pairs(
         covariates=covariates,
         labels=labels,
     )
-    used += [*layout.sides, *layout.result, *filter(None, [weight, date, reliability, tie])]
     note_unused(table, used)
     pairs = _without_empty_rows(pairs, table, layout)
     if layout.kind == "wins":

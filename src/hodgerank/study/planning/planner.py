@@ -23,6 +23,8 @@ from hodgerank.study.selection import check_selection, modelled
 
 log = logging.getLogger(__name__)
 
+FEW_ROWS = 3  # that may be left out for one reason without a warning
+
 
 def settled_config(history: History, config: Config) -> Config:
     """Fill in the sport's defaults and the dates, and check `only` and `segments`."""
@@ -112,8 +114,11 @@ def _harmonic_days(
 
 def _warn_of_counts(results: Results) -> None:
     counts = results.counts
-    for row in counts[counts["status"] == "doubted"].itertuples():
-        warning = "Warning: {what} ({contests}: {count}; first in {example})."
-        log.warning(
-            results.sport.say(warning, what=row.what, count=row.contests, example=row.example)
-        )
+    say = results.sport.say
+    for row in counts.itertuples():
+        where = say("({contests}: {n}; first in {example})", n=row.contests, example=row.example)
+        if row.status == "doubted":
+            log.warning(f"Warning: {row.what} {where}.")
+        rows = row.contests if results.sport.two_sided else row.entries
+        if row.status == "left out" and rows > FEW_ROWS:
+            log.warning(f"Warning: left out {row.what} {where}: {row.treatment}.")

@@ -124,8 +124,9 @@ def _records(recent: History, column: str, group: np.ndarray) -> pd.DataFrame:
     record["kind"] = shown_name(column, recent.sport)
     record["id"] = record.index
     record["name"] = record["id"]
-    if column == "competitor" and "name" in recent.columns:
-        latest = recent.column("name").groupby(ids).last()
+    names = "name" if column == "competitor" else f"{column}_name"
+    if names in recent.columns:
+        latest = recent.column(names).groupby(ids).last()
         record["name"] = latest.astype(object).fillna(record["id"]).astype(str)
     return record
 

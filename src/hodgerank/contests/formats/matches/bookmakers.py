@@ -11,8 +11,7 @@ import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.fields import PINNACLE, Choice, SettingNeeded
-from hodgerank.contests.formats.interface import Format
-from hodgerank.contests.formats.matches.match_format import MatchFormat
+from hodgerank.contests.formats.matches.match_format import PublishedMatches
 from hodgerank.contests.formats.matches.prices import (
     MISTYPED,
     MatchColumns,
@@ -57,7 +56,7 @@ class Codes(NamedTuple):
         return Codes(early, closing)
 
 
-class WithBookmakers(MatchFormat):
+class WithBookmakers(PublishedMatches):
     """What the files of tennis-data.co.uk and football-data.co.uk have in common.
 
     Attributes:
@@ -75,10 +74,6 @@ class WithBookmakers(MatchFormat):
     pinnacle_disowned = np.datetime64("NaT", "D")
     day_first = True
     other_encoding = "cp1252"
-
-    def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
-        """Go by `signatures`, and not by having two sides."""
-        return Format.fits(self, keys, fields)
 
     def name_keys(self, names: list[str]) -> list[str]:
         return fold_names(names, loosely=True)

@@ -8,15 +8,21 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Entries, Status
 from hodgerank.contests.formats.fields import POOL
 from hodgerank.contests.formats.ids import compact_dates, slug
-from hodgerank.contests.formats.keys import first_rows
+from hodgerank.contests.formats.keys import day_numbers, first_rows, repeats
 from hodgerank.io.tables import Cells
+
+# A warning needs this share of the matches to have a twin, and at least so many matches.
+MOST_TWINS = 0.8
+FEWEST_TWINS = 20
 
 # Evidence.
 MATCH = "match"  # a key that the two entries of a match share, and no others in their file
 SIDE = "side"  # 0 for the side that the file lists first, and 1 for the other
+TIME = "time"  # in seconds since midnight, where a file's dates have times
 TURN = "turn"  # the match's rank by its sides' names, and then among their meetings of the day
 
 
@@ -70,7 +76,11 @@ def identify_matches(entries: Entries) -> np.ndarray:
         "first": first,
         "second": second,
     }
+    if TIME in entries.evidence:
+        fixtures[TIME] = np.nan_to_num(entries.evidence[TIME][sides[:, 0]], nan=-1)
     meeting = _number_meetings(entries, sides, pd.DataFrame(fixtures))
+    if TIME in fixtures:
+        meeting = _in_order_of_time(pd.DataFrame(fixtures), meeting)
     slugs = _slugs(entries)
     ids = compact_dates(dates) + "-" + slugs[first] + "-v-" + slugs[second]
     is_rematch = meeting > 1
@@ -114,6 +124,35 @@ def _number_meetings(entries: Entries, sides: np.ndarray, fixtures: pd.DataFrame
     so_far = meetings.groupby(list(fixtures))["is_new"].cumsum().to_numpy()
     meeting[shared] = so_far[original]
     return meeting
+
+
+def _in_order_of_time(fixtures: pd.DataFrame, meeting: np.ndarray) -> np.ndarray:
+    """Number a day's meetings that have times in their order, across all the files."""
+    timed = fixtures.assign(turn=fixtures[TIME] * (meeting.max() + 1) + meeting)
+    timed = timed[timed[TIME] >= 0]
+    numbers = meeting.copy()
+    numbers[timed.index] = timed.groupby(["day", "first", "second"])["turn"].rank("dense")
+    return numbers
+
+
+def check_twins(audit: Audit) -> None:
+    """Warn if nearly every match has one twin, as when each side has a row of its own."""
+    entries = audit.entries
+    names = entries.codes("competitor")
+    appearance = day_numbers(entries["date"]) * len(entries) + names
+    if len(audit.contests) < FEWEST_TWINS or repeats(appearance).mean() < MOST_TWINS / 2:
+        return
+    opponent = audit.in_contest(np.add, names) - names
+    rows = pd.DataFrame({"appearance": appearance, "opponent": opponent, "won": entries["won"]})
+    rows["score"] = entries.columns.get("score", 0)
+    rows[TIME] = entries.evidence.get(TIME, 0)
+    has_twin = rows.groupby(list(rows), dropna=False).transform("size").to_numpy() == 2
+    if has_twin.mean() > MOST_TWINS:
+        audit.warn(
+            "{contests} that seem to be listed twice, once for each side",
+            has_twin,
+            "each counts twice, unless `columns` gives the sides as team and opponent",
+        )
 
 
 def _slugs(entries: Entries) -> np.ndarray:

@@ -1,6 +1,5 @@
-"""Any table with a row for each match. The formats of tennis and football extend it."""
+"""Any table with a row for each match. The publishers' formats extend it."""
 
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -16,12 +15,13 @@ from hodgerank.contests.formats.entries import (
     Status,
     took_part,
 )
-from hodgerank.contests.formats.fields import POOL, SIDES, Choice, SettingNeeded
+from hodgerank.contests.formats.fields import POOL, SIDE_FIELDS, SIDES, Choice, SettingNeeded, hint
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
 from hodgerank.contests.formats.matches import fixtures, scores
 from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
+from hodgerank.contests.formats.matches.implied import NEUTRAL, SCORE_GUESSES, ImpliedFields
 from hodgerank.contests.formats.matches.prices import (
     MISTYPED,
     MISTYPED_AT_CLOSE,
@@ -29,13 +29,13 @@ from hodgerank.contests.formats.matches.prices import (
     named_prices,
 )
 from hodgerank.contests.formats.matches.scores import MatchResults
+from hodgerank.contests.formats.matches.sides import Sides
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.names import TWO_SIDED, general_name
 from hodgerank.contests.sport import MATCHES, Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
-from hodgerank.io.tables.header import snake_case
-from hodgerank.io.tables.spellings import FLAGS
+from hodgerank.io.tables.winners import read_flags
 
 MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
 # A side that wins more than this share, and more than so many matches, is the column of winners.
@@ -43,17 +43,45 @@ MAX_HOME_WINS = 0.97
 ENOUGH_MATCHES = 50
 RESPELLED = "respelled"  # evidence: whether the file has a side's name in another spelling
 
-# The starts of the fields that belong to neither side.
-_SHARED_FIELDS = ("date", "winner", "neutral", "draw_")
-# The words that mark a further column as one side's, as in `home_rank` or `rank_p1`.
-_SIDE_MARKS = {
-    "home": "home",
-    "away": "away",
-    "first": "first|p1|1",
-    "second": "second|p2|2",
-    "winner": "winner|w",
-    "loser": "loser|l",
+# The fields of a match that belong to neither side.
+_SHARED_FIELDS = ("date", "winner", "score", "margin", "draw", "neutral")
+_FIELDS_OF_ODDS = ("odds", *(f"{outcome}_odds" for outcome in (*SIDE_FIELDS, "draw")))
+# The usual names of each pair of sides' columns, the best first.
+_SIDE_NAMES = {
+    ("home", "away"): [
+        ("home_team", "away_team"),
+        ("team_home", "team_away"),
+        ("home_team_name", "away_team_name"),
+        ("home_name", "away_name"),
+        ("hteam", "ateam"),
+        ("home_neutral", "visitor_neutral"),
+        ("home", "visitor"),
+        ("home_team", "visitor_team"),
+        ("home_team", "visiting_team"),
+    ],
+    ("first", "second"): [
+        ("player1", "player2"),
+        ("team1", "team2"),
+        ("player_a", "player_b"),
+        ("team_a", "team_b"),
+        ("fighter1", "fighter2"),
+        ("r_fighter", "b_fighter"),
+        ("red_fighter", "blue_fighter"),
+        ("white", "black"),
+    ],
+    ("winner", "loser"): [("winner_name", "loser_name")],
 }
+
+
+def _usual_names() -> dict[str, list[str]]:
+    names = {
+        "date": ["gameday", "game_date", "match_date", "event_date", "schedule_date", "date_time"],
+        "neutral": ["neutral_site", "neutral_venue", "is_neutral", "stadium_neutral"],
+    }
+    for fields, pairs in _SIDE_NAMES.items():
+        for field, columns in zip(fields, zip(*pairs, strict=True), strict=True):
+            names[field] = list(dict.fromkeys(columns))
+    return names
 
 
 class MatchFormat(Format):
@@ -61,24 +89,13 @@ class MatchFormat(Format):
 
     Attributes:
         has_fixtures: Whether a file with no results is a list of fixtures, and not a mistake.
+        score_guesses: The names, such as `goals`, of a pair of columns that may hold the scores.
     """
 
     sport = MATCHES
     has_fixtures = False
-    own_aliases: Aliases = {
-        "home": ["home_team"],
-        "away": ["away_team"],
-        "home_score": ["home_goals", "home_points"],
-        "away_score": ["away_goals", "away_points"],
-        "first": ["player1", "team1"],
-        "second": ["player2", "team2"],
-        "first_score": ["score1"],
-        "second_score": ["score2"],
-        "first_odds": ["odds1"],
-        "second_odds": ["odds2"],
-        "winner": ["winner_name"],
-        "loser": ["loser_name"],
-    }
+    score_guesses: tuple[str, ...] = SCORE_GUESSES
+    usual_names: Aliases = _usual_names()
     left_out = (
         Status.UNDATED,
         Status.NAMELESS,
@@ -105,42 +122,37 @@ class MatchFormat(Format):
         return entries["competitor"]
 
     def results(self, table: Table, source: SourceFile) -> MatchResults:
-        """Read how each match ended, from the scores or else from who is named as the winner."""
-        sides = _sides(source)
-        winner_first = sides[0] == "winner"
-        score_fields = [f"{side}_score" for side in sides]
-        if all(field in source.fields for field in score_fields):
-            score = np.column_stack([source.numbers(table, field) for field in score_fields])
-            return scores.from_scores(score, winner_first)
-        if winner_first:
-            return MatchResults.of_leads(np.ones(len(table)))
-        if "winner" in source.fields:
-            return scores.from_winners(table, source, sides)
-        if self.has_fixtures:
-            return MatchResults.of_leads(np.full(len(table), np.nan))
-        advice = f"Under `columns`, give {' and '.join(score_fields)}, or winner"
-        raise SettingNeeded(f"{table.path} has no result. {advice}")
+        """Read how each match ended."""
+        if self.has_fixtures or scores.has_result(source):
+            return scores.read_results(table, source, self.sport.in_sets)
+        pair = " and ".join(Sides.of(source.fields).fields_of("score"))
+        raise SettingNeeded(
+            f"{table.path} has no result. Under `columns`, give {pair}, or winner, or score for "
+            "a cell such as 2-1, or margin for the first side's lead"
+        )
 
     def prices(self, table: Table, source: SourceFile) -> MatchColumns:
         """Return each kind of odds that the table gives for both sides."""
-        return named_prices(table, source, _sides(source))
+        return named_prices(table, source, Sides.of(source.fields).fields)
 
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         """Return the other columns as text. `home_rank` and `away_rank` become each side's `rank`.
 
-        The name of a side's own column marks it too. A column of only one side is dropped, since
-        it could tell which side that is.
+        A column of only one side is dropped, since it could tell which side that is.
         """
-        texts: Columns = table.other_labels([choice.column for choice in self.fields_read(source)])
-        first, second = [_pop_side(texts, side, source) for side in _sides(source)]
-        for name in first:
-            if name in second:
-                pair = [np.asarray(side[name], dtype=object) for side in (first, second)]
-                texts[name] = np.column_stack(pair)
+        sides = Sides.of(source.fields)
+        labels = table.other_labels([choice.column for choice in _fields_of_match(source)])
+        of_sides = {}
+        for name, pair in sides.pairs(labels).items():
+            both = [np.asarray(labels.pop(column), dtype=object) for column in pair]
+            of_sides[name] = np.column_stack(both)
+        shared: Columns = {name: text for name, text in labels.items() if not sides.is_marked(name)}
+        if "name" in shared:  # which would be shown for each side's
+            shared["match_name"] = shared.pop("name")
 
         reserved = {*self.columns, *TWO_SIDED, "paid_odds", "closing_odds"}
         columns = {}
-        for name, values in texts.items():
+        for name, values in (shared | of_sides).items():
             column = general_name(name, self.sport)
             if column not in reserved:
                 columns[column] = values
@@ -156,16 +168,31 @@ class MatchFormat(Format):
         return [("date", *sides) for sides in SIDES]
 
     def fields_read(self, source: SourceFile) -> list[Choice]:
-        starts = (*_sides(source), *_SHARED_FIELDS)
-        return [choice for field, choice in source.fields.items() if field.startswith(starts)]
+        return _fields_of_match(source)
+
+    def remarks(self, source: SourceFile) -> list[str]:
+        sides = Sides.of(source.fields)
+        if sides.first_is_home or sides.first_is_winner:
+            return []
+        at_home = hint(dict(zip(("home", "away"), sides.columns, strict=True)))
+        return [f"no home side is used (if {sides.columns[0]} is at home, set {at_home})"]
+
+    def final_fields(
+        self, table: Table, fields: dict[str, Choice], settled: Collection[str]
+    ) -> dict[str, Choice]:
+        # In tennis, points are those of the world ranking.
+        guesses = () if self.sport.in_sets else self.score_guesses
+        return ImpliedFields(table, fields, settled).find(guesses)
 
     def read_entries(self, table: Table, source: SourceFile) -> FileEntries:
+        numeric = [field for field in source.fields if field.endswith(("_score", "odds", "margin"))]
+        table = table.with_number_columns(*table.number_columns, *map(source.column, numeric))
         dates = source.dates(table)
         names = _names(table, source, dates)
         matches = self.further_columns(table, source)
         matches.update(self.prices(table, source))
         columns = matches.columns
-        if _sides(source)[0] == "home":
+        if Sides.of(source.fields).first_is_home:
             columns["home"] = _at_home(table, source)
 
         if source.is_card:
@@ -178,6 +205,9 @@ class MatchFormat(Format):
             status = results.status
             columns |= results.columns | scores.by_side(results)
         columns |= {"date": dates, "competitor": names}
+        times = table.times(source.column("date"))
+        if times is not None:
+            matches.evidence[fixtures.TIME] = times
         matches.evidence[fixtures.MATCH] = np.arange(len(table))
         matches.evidence[fixtures.SIDE] = np.tile(np.array([0, 1], np.int8), (len(table), 1))
 
@@ -223,6 +253,7 @@ class MatchFormat(Format):
         return [entries.evidence[fixtures.TURN][rows]]
 
     def check(self, audit: Audit) -> None:
+        fixtures.check_twins(audit)
         respelled = audit.entries.evidence[RESPELLED]
         audit.note("names in another spelling", respelled, "given the commonest spelling")
 
@@ -237,16 +268,27 @@ class MatchFormat(Format):
         return self.sport
 
 
-def _sides(source: SourceFile) -> tuple[str, str]:
-    """Return the two fields that name a match's competitors."""
-    return next(sides for sides in SIDES if source.fields.keys() >= set(sides))
+class PublishedMatches(MatchFormat):
+    """One publisher's files, whose columns are known."""
+
+    score_guesses = ()
+
+    def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
+        """Go by `signatures` too."""
+        return Format.fits(self, keys, fields) and super().fits(keys, fields)
+
+
+def _fields_of_match(source: SourceFile) -> list[Choice]:
+    starts = (*Sides.of(source.fields).fields, "draw_")
+    fields = [each for each in source.fields if each.startswith(starts) or each in _SHARED_FIELDS]
+    return [source.fields[field] for field in fields]
 
 
 def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
     """Read the sides' names. Refuse a card that lacks one or a date, or a file that lacks many."""
     missing = {source.column("date"): np.isnat(dates)}
     names = []
-    for side in _sides(source):
+    for side in Sides.of(source.fields).fields:
         cells = read_ids(table, source.column(side), required=False)
         missing[source.column(side)] = cells.is_blank()
         texts = np.array([text or None for text in cells.texts], dtype=object)
@@ -257,38 +299,28 @@ def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
     return np.column_stack(names)
 
 
-def _pop_side(texts: Columns, side: str, source: SourceFile) -> Columns:
-    """Remove the columns that are marked as one side's, and return them without the mark."""
-    own_name = re.escape(snake_case(source.column(side)))
-    mark = f"(?:{_SIDE_MARKS[side]}|{own_name})"
-    pattern = re.compile(rf"{mark}_(.+)|(.+?)_{mark}")
-    columns = {}
-    for name in list(texts):
-        found = pattern.fullmatch(name)
-        if found:
-            columns[found[1] or found[2]] = texts.pop(name)
-    return columns
-
-
 def _at_home(table: Table, source: SourceFile) -> np.ndarray:
     at_home = np.zeros((len(table), 2))
     at_home[:, 0] = 1
-    if "neutral" in source.fields:
-        column = source.column("neutral")
-        at_home[:, 0] -= table.parse(column, _read_flag, "true or false")
+    if "neutral" not in source.fields:
+        return at_home
+    column = source.column("neutral")
+    grounds = table[column].map(str.lower)
+    if NEUTRAL in grounds.texts or "home" in grounds.texts:
+        at_home[:, 0] -= grounds.equals(NEUTRAL)
+    else:
+        at_home[:, 0] -= read_flags(table, column)
     return at_home
-
-
-def _read_flag(text: str) -> float | None:
-    return FLAGS.get(text.lower() or "no")
 
 
 def _refuse_winners_as_home_sides(source: SourceFile, lead: np.ndarray) -> None:
     wins = [(lead > 0).sum(), (lead < 0).sum()]
     if max(wins) > max(ENOUGH_MATCHES, MAX_HOME_WINS * sum(wins)):
+        new_sides = ("winner", "loser") if wins[0] > wins[1] else ("loser", "winner")
+        columns = Sides.of(source.fields).renamed(source.fields, new_sides)
         raise SettingNeeded(
             f"{source.path}: the same side wins nearly every match, so {source.column('home')} is "
-            "not the side at home. Give the two columns as winner and loser under `columns`"
+            f"not the side at home. Set {hint(columns)}"
         )
 
 
@@ -320,10 +352,14 @@ def _count_unpriced(audit: Audit) -> None:
     mistyped = entries.evidence.get(MISTYPED, np.zeros(len(entries))) == 1
     matches = audit.contests.any(mistyped).sum()
     if matches > max(2, len(audit.contests) / 4):
+        row = mistyped.argmax()
+        source = entries.source(row)
+        keys = [key for field, (key, _) in source.fields.items() if field in _FIELDS_OF_ODDS]
         raise SettingNeeded(
-            f"{entries.where(mistyped.argmax(), 'odds')}: {matches:,} matches have odds that make "
-            "no book near 100%. They should be decimal odds, and those of any draw need draw_odds "
-            "under `columns`"
+            f"{source.path}, line {entries.line[row]}: {matches:,} matches have odds that make no "
+            "book near 100%. They should be decimal, fractional or American odds, and those of "
+            "any draw need draw_odds under `columns`"
+            + (f". To do without them, set {hint(dict.fromkeys(keys))}" if keys else "")
         )
     audit.warn("{contests} with a mistyped price", mistyped, NOT_MODELLED)
     if MISTYPED_AT_CLOSE in entries.evidence:

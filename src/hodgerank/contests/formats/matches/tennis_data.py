@@ -11,18 +11,16 @@ from hodgerank.contests.formats.fields import POOL
 from hodgerank.contests.formats.matches import tennis_dates, tennis_names
 from hodgerank.contests.formats.matches.bookmakers import WithBookmakers, lenient_numbers
 from hodgerank.contests.formats.matches.prices import MatchColumns
-from hodgerank.contests.formats.matches.scores import MatchResults, winning_margin
+from hodgerank.contests.formats.matches.scores import STATUS_OF, MatchResults, winning_margin
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.sport import TENNIS
 from hodgerank.io.tables import Table
+from hodgerank.io.tables.endings import ENDINGS
 
 MOST_SETS = 5
 _TOURS = ("ATP", "WTA")  # each names the column of its tournaments' numbers
-_COMMENTS = {
-    "completed": Status.FINISHED,
-    **dict.fromkeys(["retired", "ret", "disqualified", "awarded", "default"], Status.CUT_SHORT),
-    **dict.fromkeys(["walkover", "w/o", "cancelled"], Status.WALKOVER),
-}
+_COMMENTS = {word: STATUS_OF[ending] for word, ending in ENDINGS.items()}
+_COMMENTS["completed"] = Status.FINISHED
 _UNKNOWN_COMMENT = -1
 
 
@@ -34,7 +32,6 @@ class TennisData(WithBookmakers):
         ("Winner", "Loser", "B365W"),
         ("Winner", "Loser", "Tournament", "Surface", "Court"),
     ]
-    own_aliases = {}
     outcomes = "WL"
     text_columns = {
         "Tournament": "tournament",

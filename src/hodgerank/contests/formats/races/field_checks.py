@@ -5,7 +5,6 @@ import pandas as pd
 
 from hodgerank.contests.formats.audit import NOT_MODELLED, READ, Audit
 from hodgerank.contests.formats.keys import day_numbers, repeats
-from hodgerank.io.labels import fold_names
 
 # Over so many days and entries, most competitors should appear again.
 RUN_AGAIN_DAYS = 180
@@ -45,14 +44,7 @@ def check_names(audit: Audit) -> None:
     """Warn of one competitor under several names, and of several under one."""
     entries = audit.entries
     codes = entries.codes("competitor")
-    names = entries["competitor"].categories.tolist()
-    keys = fold_names(names, loosely=True)
-    if len(set(keys)) < len(keys):
-        audit.warn(
-            "names that differ only in case, accents, punctuation or zeros",
-            pd.Index(keys).duplicated(keep=False)[codes],
-            "kept as different {competitors}",
-        )
+    names = entries["competitor"].categories
     if "horse_id" in entries:
         ids = pd.Series(entries["horse_id"].codes)
         ids = ids.where(ids >= 0)

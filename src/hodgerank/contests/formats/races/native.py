@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from hodgerank.contests.formats.races.race_format import Measure, RaceFormat
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.sport import RACING
 from hodgerank.io.tables import Cells, Table
+from hodgerank.io.tables.endings import WALKOVER_WORDS
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing
 
@@ -24,7 +26,7 @@ log = logging.getLogger(__name__)
 
 HOUR = 3600
 _CODES = {
-    Status.FINISHED: "WO WALKOVER WALKEDOVER",
+    Status.FINISHED: WALKOVER_WORDS.upper(),
     Status.DISQUALIFIED: "D DQ DIS DSQ DISQ DISQUALIFIED",
     Status.DID_NOT_FINISH: (
         "B BD BROUGHTDOWN C CO CARRIEDOUT DNF DIDNOTFINISH F FE FELL LFT LR NF P PU PULLEDUP R REF "
@@ -60,14 +62,16 @@ class Native(RaceFormat):
     codes = {code: status for status, codes in _CODES.items() for code in codes.split()}
     rounding = {"margin": 0.011, "weight": 0.6, "distance": 101, "odds": 0.011}
 
-    def corrected_fields(self, table: Table, fields: dict[str, Choice]) -> dict[str, Choice]:
+    def final_fields(
+        self, table: Table, fields: dict[str, Choice], settled: Collection[str]
+    ) -> dict[str, Choice]:
         """Recognise Japanese results, whose margin is to the horse in front."""
-        if "margin" not in fields:
-            return {}
+        if "margin" not in fields or "margin" in settled:
+            return fields
         column = fields["margin"].column
         if column_key(column) != "margin" or _JAPANESE_MARGINS.isdisjoint(table[column].texts):
-            return {}
-        return {"margin": Choice("lengths_behind_previous", column)}
+            return fields
+        return fields | {"margin": Choice("lengths_behind_previous", column)}
 
     def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
         """Move a non-finisher's code to the position from the margin, where greyhounds have it."""

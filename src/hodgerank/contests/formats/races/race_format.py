@@ -55,7 +55,13 @@ class RaceFormat(Format):
 
     codes: Mapping[str, Status] = {}
     rounding: Mapping[str, float] = {}
-    left_out = (Status.COPY, Status.REPEATED, Status.VACANT, Status.WITHDRAWN, Status.VOID)
+    left_out: tuple[Status, ...] = (
+        Status.COPY,
+        Status.REPEATED,
+        Status.VACANT,
+        Status.WITHDRAWN,
+        Status.VOID,
+    )
     rows_read = "rows in the files"
     rows_kept = "{entrants} kept"
     nothing_to_keep = "{path}: no {competitor} ran; every row is withdrawn or void"

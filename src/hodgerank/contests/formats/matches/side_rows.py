@@ -1,0 +1,189 @@
+"""A table with a row for each side of a match, which is made into one with a row for each match."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from typing import NoReturn
+
+import numpy as np
+import pandas as pd
+
+from hodgerank.contests.formats.entries import FileEntries
+from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
+from hodgerank.contests.formats.ids import read_ids
+from hodgerank.contests.formats.matches.match_format import MatchFormat
+from hodgerank.contests.formats.matches.sides import Pair
+from hodgerank.contests.formats.races.positions import POSITION_OF_FLAG
+from hodgerank.contests.formats.source import SourceFile
+from hodgerank.io.tables import Cells, Table
+from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.spellings import FLAGS, is_missing
+from hodgerank.io.tables.winners import is_tie_word
+
+HOME, AWAY, NEUTRAL = 1, 0, 0.5
+_GROUNDS = {
+    **FLAGS,
+    **dict.fromkeys(["h", "home"], HOME),
+    **dict.fromkeys(["a", "away", "v", "visitor", "@"], AWAY),
+}
+_PAIRED_BY = ("match_id", "opponent", "at_home")  # the best first
+_OF_A_MATCH = ("date", "neutral")
+_OF_A_SIDE = ("score", *KINDS_OF_ODDS)
+_SHARES = {"1": 1.0, "2": 0.0}  # of the win, by position
+
+
+class SideRows(MatchFormat):
+    usual_names = {
+        "date": MatchFormat.usual_names["date"],
+        "team": ["team_name", "player"],
+        "match_id": ["game_id"],
+        "opponent": ["opp"],
+        "at_home": ["vh", "home_away", "is_home", "home"],
+        "score": ["final", "points", "pts", "goals", "runs", "gf"],
+        "odds": ["moneyline", "ml"],
+        "won": ["win", "wl"],
+    }
+
+    def fits(self, keys: Collection[str], fields: Collection[str]) -> bool:
+        can_pair = any(field in fields for field in _PAIRED_BY)
+        has_sides = super().fits(keys, fields)
+        return "team" in fields and can_pair and "competitor" not in fields and not has_sides
+
+    def needs(self, is_card: bool) -> list[tuple[str, ...]]:
+        return [("date", "team", field) for field in _PAIRED_BY]
+
+    def fields_read(self, source: SourceFile) -> list[Choice]:
+        fields = ("date", "team", *_PAIRED_BY, "neutral", "position", *_OF_A_SIDE)
+        return [source.fields[field] for field in fields if field in source.fields]
+
+    def remarks(self, source: SourceFile) -> list[str]:
+        return ["a row for each side"]
+
+    def final_fields(
+        self, table: Table, fields: dict[str, Choice], settled: Collection[str]
+    ) -> dict[str, Choice]:
+        """Take `venue` for `at_home` if it holds nothing else, and refuse rival scores."""
+        fields = dict(fields)
+        may_be_venue = "venue" in table and "at_home" not in {*fields, *settled}
+        if may_be_venue and None not in map(_ground, table.unchecked("venue").texts):
+            fields["at_home"] = Choice("at_home", "venue")
+        guesses = [name for name in table if column_key(name) in self.usual_names["score"]]
+        if "score" not in settled and "score" not in table and len(guesses) > 1:
+            hints = " or ".join(hint({"score": name}) for name in guesses)
+            raise SettingNeeded(
+                f"{table.path}: the columns {' and '.join(guesses)} could each be the score. "
+                f"Set {hints}"
+            )
+        return fields
+
+    def read_entries(self, table: Table, source: SourceFile) -> FileEntries:
+        has_result = "score" in source.fields or "position" in source.fields
+        if not has_result and not source.is_card:
+            raise SettingNeeded(
+                f"{table.path} has a row for each side, but no result. Under `columns`, give "
+                "score, or won"
+            )
+        ground = None
+        if "at_home" in source.fields:
+            ground = table.parse(source.column("at_home"), _ground, "home, away or neutral")
+        rows = _paired_rows(table, source, ground)
+        if ground is not None:
+            home_is_second = ground[rows[:, 1]] > ground[rows[:, 0]]
+            rows[home_is_second] = rows[home_is_second, ::-1]
+        return super().read_entries(*self._as_matches(table, source, rows, ground))
+
+    def _as_matches(
+        self, table: Table, source: SourceFile, rows: np.ndarray, ground: np.ndarray | None
+    ) -> tuple[Table, SourceFile]:
+        """Return a table with a row for each of the `rows`' pairs, and its fields."""
+        sides: Pair = ("first", "second") if ground is None else ("home", "away")
+        fields = {
+            field: source.fields[field] for field in ("date", "neutral") & source.fields.keys()
+        }
+        made = {choice.column: table[choice.column].take(rows[:, 0]) for choice in fields.values()}
+
+        def add(key: str, name: str, cells: Cells) -> None:
+            fields[FIELD_OF[key]] = Choice(key, name)
+            made[name] = cells
+
+        for side, of_side in zip(sides, rows.T, strict=True):
+            add(side, side, table[source.column("team")].take(of_side))
+            for field in filter(source.fields.__contains__, _OF_A_SIDE):
+                column = source.column(field)
+                add(f"{side}_{field}", f"{column} ({side})", table[column].take(of_side))
+        if ground is not None and "neutral" not in fields:
+            is_neutral = ground[rows[:, 0]] == ground[rows[:, 1]]
+            add("neutral", "neutral", Cells.of(is_neutral.astype(str)))
+        if "position" in source.fields and not source.is_card:
+            add("winner", source.column("position"), _winners(table, source, rows))
+
+        used = {column_key(choice.column) for choice in self.fields_read(source)}
+        used.discard(column_key(source.column("match_id")))  # it tells two meetings apart
+        for name, cells in table.cells.items():
+            if column_key(name) in used:
+                continue
+            if (cells.codes[rows[:, 0]] == cells.codes[rows[:, 1]]).all():
+                made[name] = cells.take(rows[:, 0])
+                continue
+            for side, of_side in zip(sides, rows.T, strict=True):
+                made[f"{name} ({side})"] = cells.take(of_side)
+        matches = replace(table, columns=list(made.items()), lines=table.lines[rows[:, 0]])
+        return matches, source._replace(fields=fields)
+
+
+def _ground(text: str) -> float | None:
+    return NEUTRAL if text.lower() in ("n", "neutral") else _GROUNDS.get(text.lower())
+
+
+def _paired_rows(table: Table, source: SourceFile, ground: np.ndarray | None) -> np.ndarray:
+    """Return the two rows of each match, which share an id, name each other, or are adjacent."""
+    keys = pd.DataFrame({"date": table[source.column("date")].codes})
+    by = next(field for field in _PAIRED_BY if field in source.fields)
+    if by == "match_id":
+        keys["id"] = read_ids(table, source.column(by)).codes
+    elif by == "opponent":
+        keys["team"] = read_ids(table, source.column("team")).spread()
+        keys["opponent"] = read_ids(table, source.column(by)).spread()
+        keys["meeting"] = keys.groupby(list(keys)).cumcount()
+        keys[["team", "opponent"]] = np.sort(keys[["team", "opponent"]].to_numpy(), axis=1)
+    else:
+        keys["pair"] = np.arange(len(table)) // 2
+
+    match = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
+    is_odd = np.bincount(match)[match] != 2
+    if ground is not None:
+        is_odd |= ~np.isin(np.bincount(match, ground), [0, 1] if by != "at_home" else [1])[match]
+    if is_odd.any():
+        _refuse_unpaired(table, source, by, is_odd)
+    return np.argsort(match, kind="stable").reshape(-1, 2)
+
+
+def _refuse_unpaired(table: Table, source: SourceFile, by: str, is_odd: np.ndarray) -> NoReturn:
+    team, column = source.column("team"), source.column(by)
+    problem = (
+        f"{table.where(is_odd.argmax())}: the table has a row for each side, but {is_odd.sum():,} "
+        f"of its {len(table):,} rows, such as this, do not pair off by date and {column}. "
+        "A match needs two rows, of which at most one is at home"
+    )
+    if by == "opponent":
+        problem += f". If each match has one row, set {hint({'first': team, 'second': column})}"
+    raise SettingNeeded(problem)
+
+
+def _winners(table: Table, source: SourceFile, rows: np.ndarray) -> Cells:
+    """Say which side won, from each side's W or L, flag or position."""
+
+    def share(text: str) -> float | None:
+        if is_tie_word(text) or text.lower() == "t":
+            return 0.5
+        return _SHARES.get(POSITION_OF_FLAG.get(text.lower(), text.removesuffix(".0")))
+
+    column = source.column("position")
+    shares = np.array([share(text) for text in table[column].texts], dtype=float)
+    shares = shares[table[column].codes]
+    problem = (
+        "is not W, L or draw. Say what it stands for under `values: {won: ...}`, or set "
+        f"{hint({'won': None})}"
+    )
+    table.refuse(np.isnan(shares) & ~table[column].where(is_missing), column, problem)
+    lead = shares[rows[:, 0]] - shares[rows[:, 1]]
+    return Cells.of(np.select([lead > 0, lead < 0, lead == 0], ["first", "second", "draw"], ""))

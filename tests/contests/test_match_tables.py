@@ -1,0 +1,353 @@
+"""Any table of matches is read right, or refused with a hint that works."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from hodgerank import rank
+from hodgerank.config import load_config
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_card, read_results
+from hodgerank.contests.sport import MATCHES, MOTOR_RACING, TENNIS
+from hodgerank.contests.usable import usable_contests
+from hodgerank.errors import InputError
+from hodgerank.pairwise.readers.pairs import read_pairs
+from hodgerank.study.planning.planner import plan_study
+from hodgerank.study.selection import check_selection
+
+CASES = Path(__file__).parent / "cases"
+DAY = "2024-01-06"
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Read one of the cases by its name, or else a file with this text."""
+
+    def from_text(text, **options):
+        path = CASES / f"{text}.csv" if "\n" not in text else tmp_path / "table.csv"
+        if "\n" in text:
+            path.write_text(text, encoding="utf-8")
+        return read_results([path], ReadOptions(**options))
+
+    return from_text
+
+
+def outcomes(results):
+    """Write each match as its winner or `draw`, and any margin."""
+    found = []
+    for _, sides in results.rows.groupby("contest_id", sort=False, observed=True):
+        winner = [*sides["competitor"][sides["won"] == 1], "draw"][0]
+        margin = sides["margin"].max()
+        found.append(winner if np.isnan(margin) else f"{winner} {margin:g}")
+    return found
+
+
+def counted(results, status):
+    counts = results.counts[results.counts["status"] == status]
+    return dict(zip(counts["what"], counts["contests"], strict=True))
+
+
+def refusal(read, text, **options):
+    with pytest.raises(InputError) as error:
+        read(text, **options)
+    return str(error.value)
+
+
+def followed(read, text, **options):
+    """Read a table once with each setting of `columns` that its error suggests."""
+    readings = []
+    for setting in re.findall(r"`(columns: \{.*?\})`", refusal(read, text, **options)):
+        columns = options.get("columns", {}) | yaml.safe_load(setting)["columns"]
+        readings.append(read(text, **options | {"columns": columns}))
+    return readings
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("goals-beside-score", ["Birchip 6", "Cedarvale 6", "draw 0", "Elmore 45"]),
+        ("rematch", ["Ann", "Ann", "Ann", "Bob", "Ann", "Bob"]),
+        ("margin-beside-winner", ["Ann 20", "Bob 1", "Ann 3"]),
+        ("numbered-sides", ["Ash 1", "Cedar 17", "Ash 17", "Cedar 7"]),
+        ("walkover", ["Cat Cedar 9", "Cat Cedar"]),
+        ("value-under-no-name", ["Ashby 2", "draw 0", "Birchip 1", "Ashby 1"]),
+        ("score-in-one-cell", ["Ash 22", "Elm 6", "draw 0"]),
+        ("chess-results", ["Ash, A", "draw", "Ash, A", "Cedar, C", "Ash, A", "Birch, B"]),
+        ("row-per-side", ["Birch 23", "Cedar 7"]),
+    ],
+)
+def test_who_won_and_by_how_much(read, case, expected):
+    assert outcomes(read(case)) == expected
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("hteam,ateam,hscore,ascore,hgoals,agoals", "Oak,Ash,80,86,13,12", "Ash 6"),
+        ("team_home,score_home,score_away,team_away", "Oak,3,1,Ash", "Oak 2"),
+        ("Visitor,Visitor PTS,Home,Home PTS", "Ash,99,Oak,90", "Ash 9"),
+        ("home_team,away_team,home_team_goal,away_team_goal", "Oak,Ash,0,1", "Ash 1"),
+        ("Winner,Loser,WScore,LScore", "Oak,Ash,70,60", "Oak 10"),
+        ("Team 1,FT,Team 2", "Oak,1–4 (0-2),Ash", "Ash 3"),
+        ("home,away,score", "Oak,Ash,(4) 1:1 (3)", "draw 0"),
+        ("home,away,result", "Oak,Ash,3-2 OT", "Oak 1"),
+        ("home,away,result", "Oak,Ash,A", "Ash"),
+        ("home,away,winner", "Oak,Ash,X", "draw"),
+        ("home,away,winner", "NC,Ash,NC", "NC"),
+        ("home,away,margin", "Oak,Ash,-4", "Ash 4"),
+        ("home,away,winner,margin", "Oak,Ash,Ash,4", "Ash 4"),
+        ("home,away,home_score,away_score,result", "Oak,Ash,1,4,-3", "Ash 3"),
+        ("home,away,home_score,away_score,winner", "Oak,Ash,,,Ash", "Ash"),
+        ("team1,team2,winner,result,margin", "Oak,Ash,Ash,wickets,5 wickets", "Ash"),
+        ("team1,team2,winner,result", "Oak,Ash,NA,tie", "draw"),
+        ("RedFighter,BlueFighter,Winner", "Oak,Ash,Blue", "Ash"),
+        ("Player_1,Player_2,Winner,Pts_1,Pts_2,Score", "Oak,Ash,Ash,900,5,6-0 6-7 6-7", "Ash 0.5"),
+        ("winner,loser,Draw", "Oak,Ash,TRUE", "draw"),
+        ("winner,loser,outcome", "Oak,Ash,tie", "draw"),
+        ("winner,loser,status", "Oak,Ash,Retired", "Oak"),
+        ("home,away,winner,Draw", "Oak,Ash,Oak,3.4", "Oak"),
+    ],
+)
+def test_layouts_that_need_no_settings(read, header, row, expected):
+    assert outcomes(read(f"date,{header}\n{DAY},{row}\n")) == [expected]
+
+
+def test_a_flag_beside_the_winner_makes_a_draw(read):
+    table = pd.read_csv(CASES / "draw-flag-beside-winner.csv")
+    dated = table.assign(date=pd.date_range(DAY, periods=6)).to_csv(index=False)
+    assert outcomes(read(dated)) == ["draw"] * 4 + ["Birch"] * 2
+
+
+@pytest.mark.parametrize(
+    ("table", "columns", "readings"),
+    [
+        (
+            "winner-against-score",
+            ["winner", "home_score and away_score"],
+            [["Bob", "Bob", "Ann"], ["draw 0", "Bob 3", "Cy 2"]],
+        ),
+        (
+            f"date,home,away,Home Goals,Away Goals,Home Pts.,AwayPts\n{DAY},Oak,Ash,13,12,80,86\n",
+            ["Home Goals", "Home Pts."],
+            [["Oak 1"], ["Ash 6"]],
+        ),
+        (
+            f"date,winner,loser,winner_score,loser_score\n{DAY},Oak,Ash,17,17\n",
+            ["winner", "winner_score and loser_score"],
+            [["Oak"], ["draw 0"]],
+        ),
+        (f"date,winner,loser,margin\n{DAY},Oak,Ash,0\n", ["margin"], [["Oak"], ["draw 0"]]),
+        (
+            f"date,home,away,winner,Result\n{DAY},Oak,Ash,Oak,A\n",
+            ["winner", "Result"],
+            [["Oak"], ["Ash"]],
+        ),
+        (
+            f"date,home,away,Result,tie\n{DAY},Oak,Ash,2-1,yes\n",
+            ["tie", "Result"],
+            [["Oak 1"]],
+        ),
+        (
+            f"date,game_id,team,goals,points\n{DAY},1,Oak,13,80\n{DAY},1,Ash,12,86\n",
+            ["goals and points"],
+            [["Oak 1"], ["Ash 6"]],
+        ),
+    ],
+)
+def test_columns_that_disagree_are_named_and_either_may_be_chosen(read, table, columns, readings):
+    assert all(column in refusal(read, table) for column in columns)
+    assert list(map(outcomes, followed(read, table))) == readings
+
+
+def test_the_other_hints_read_the_file_right(read):
+    days = pd.date_range(DAY, periods=60)
+    table = pd.DataFrame({"date": days, "L": "Ash", "W": "Oak", "For": 1, "Against": 3})
+    named = {"home": "L", "away": "W", "home_score": "For", "away_score": "Against"}
+    [results] = followed(read, table.to_csv(index=False), columns=named)
+    assert outcomes(results) == ["Oak 2"] * 60
+
+    three_way = table.assign(For=[0, 4] * 30, home_odds=2.5, away_odds=2.9, Level=3.3)
+    [results] = followed(read, three_way.to_csv(index=False), columns=named)
+    assert results.rows["odds"].isna().all()
+    results = read(three_way.to_csv(index=False), columns=named | {"draw_odds": "Level"})
+    assert results.rows["odds"].notna().all()
+
+    [results] = followed(read, f"date,player,opponent,result\n{DAY},Oak,Ash,L\n")
+    assert outcomes(results) == ["Ash"]
+    as_races = f"date,race_id,horse,position\n{DAY},1,Oak,2\n{DAY},1,Ash,1\n"
+    [results] = followed(read, as_races, sport="tennis")
+    assert (outcomes(results), results.sport.name) == (["Ash"], "tennis")
+
+
+def test_unknown_words_for_the_winner_need_values(read):
+    message = refusal(read, "corner-colours")
+    assert "`values: {winner: ...}`, give each of 'Red', 'Blue' as first, second" in message
+    results = read("corner-colours", values={"winner": {"Red": "first", "Blue": "second"}})
+    assert outcomes(results) == ["Al Ash", "Ed Elm", "Ed Elm"]
+    assert counted(results, "left out") == {"matches with no result": 1}
+
+
+def test_numbered_columns_are_each_sides(read, caplog):
+    caplog.set_level("INFO")
+    rows = read("numbered-sides").rows
+    assert rows["elo"].tolist()[:2] == ["1550", "1480"]
+    assert "home" not in rows
+    assert "no home side is used" in caplog.text
+
+    setting = yaml.safe_load(re.search(r"`(columns: .*)`", caplog.text)[1])
+    rows = read("numbered-sides", **setting).rows
+    assert rows["score"].tolist() == [21, 20, 27, 10, 17, 24, 13, 30]
+    assert rows["home"].tolist() == [1, 0, 1, 0, 0, 0, 1, 0]
+    swapped = read("numbered-sides", columns={"home": "team2", "away": "team1"}).rows
+    assert swapped.loc[0, ["competitor", "score", "elo"]].tolist() == ["Birch", 20, "1480"]
+
+
+def test_a_series_of_numbered_columns_is_no_pair(read):
+    table = f"date,team1,team2,winner,q1,q2,q3,elo1_pre,elo2_pre,name\n{DAY},A,B,A,1,2,3,4,5,Cup\n"
+    rows = read(table).rows
+    assert rows[["q1", "q2", "elo_pre"]].to_numpy().tolist() == [["1", "2", "4"], ["1", "2", "5"]]
+    assert "name" not in rows
+
+
+def test_a_walkover_is_left_out_and_a_retirement_is_not_modelled(read):
+    generic = (CASES / "walkover.csv").read_text().replace("tourney_date", "date")
+    for results in (read("walkover"), read(generic)):
+        assert counted(results, "left out") == {"walkovers": 1}
+        assert usable_contests(results.history).tolist() == [True, False]
+
+
+def test_a_match_that_is_still_to_be_played_has_no_result(read):
+    assert counted(read("score-in-one-cell"), "left out") == {"matches with no result": 1}
+    table = f"date,home,away,score,status\n{DAY},A,B,2-1,Final\n{DAY},C,D,0-0,Postponed\n"
+    assert outcomes(read(table)) == ["A 1"]
+    assert "'15:30' is not a score" in refusal(read, table + f"{DAY},E,F,15:30,\n")
+
+
+def test_the_odds_settle_the_decimal_mark_of_other_columns(read):
+    points = read("thousands-in-own-column").rows["points_before"]
+    assert points.tolist() == ["1250", "980", "990", "12400"]
+
+
+def test_names_that_differ_by_case_are_kept_apart_with_a_warning(read):
+    results = read("letter-case")
+    assert results.rows["competitor"].nunique() == 5
+    assert list(counted(results, "doubted")) == [
+        "names that differ only in case, accents, punctuation or zeros"
+    ]
+    merged = read("letter-case", values={"horse": {"ASHBY": "Ashby", "Ashby.": "Ashby"}})
+    assert merged.rows["competitor"].nunique() == 3
+
+
+def test_an_error_quotes_the_users_own_words(read):
+    config = load_config({"only": {"cup": "Title Race"}})
+    with pytest.raises(InputError, match=r"'Title Race' in `cup`.*Title Race Cup"):
+        check_selection(read("reworded-values").history, config, ())
+
+
+def test_a_value_that_shifts_a_row_is_still_refused(read):
+    table = (CASES / "value-under-no-name.csv").read_text().replace("2.5,", "2,5,")
+    assert "line 2 has more cells" in refusal(read, table)
+
+
+@pytest.mark.parametrize(
+    ("names", "columns"),
+    [
+        ("home_moneyline,away_moneyline", None),
+        ("home_odds,away_odds", None),
+        ("ML home,ML away", None),
+        ("One,Two", {"home_moneyline": "One", "away_moneyline": "Two"}),
+    ],
+)
+def test_moneylines_and_neutral_ground(read, names, columns):
+    table = (CASES / "moneylines.csv").read_text().replace("home_moneyline,away_moneyline", names)
+    rows = read(table.replace(",100,", ",EVEN,").replace("136", "+136"), columns=columns).rows
+    expected = [2.36, 1.667, 1.4, 3.1, 1.909, 1.909, 2, 1.833]
+    np.testing.assert_allclose(rows["odds"], expected, atol=5e-4)
+    assert rows["home"].tolist() == [1, 0, 1, 0, 0, 0, 1, 0]
+
+
+def test_games_of_one_day_go_by_their_times_in_any_order_and_any_files(read, tmp_path):
+    header, *games = (CASES / "rematch.csv").read_text().splitlines(keepends=True)
+    expected = read("rematch").rows
+    pd.testing.assert_frame_equal(read(header + "".join(games[::-1])).rows, expected)
+    typed = pd.read_csv(CASES / "rematch.csv", parse_dates=["date"])
+    pd.testing.assert_frame_equal(read_results(typed).rows, expected)
+
+    files = [tmp_path / "early.csv", tmp_path / "late.csv"]
+    files[0].write_text(header + "".join(games[:2]))
+    files[1].write_text(header + "".join(games[1:]))
+    pd.testing.assert_frame_equal(read_results(files).rows, expected)
+
+
+def league(games=900):
+    random = np.random.default_rng(0)
+    sides = np.array([random.permutation(list("ABCDEF"))[:2] for _ in range(games)])
+    table = pd.DataFrame(sides, columns=["team", "opponent"])
+    table["date"] = pd.date_range("2021-01-01", periods=games)
+    table[["for", "against"]] = random.poisson(2, (games, 2))
+    return table
+
+
+def test_a_study_warns_of_the_rows_that_it_leaves_out(caplog):
+    table = league().set_axis(["home", "away", "date", "home_score", "away_score"], axis=1)
+    plan_study(read_results(pd.concat([table, table.head(20)])), load_config({}))
+    assert "Warning: left out rows repeated exactly (matches: 20; " in caplog.text
+
+
+def test_a_row_for_each_side_gives_what_a_row_for_each_match_does(read):
+    games = league(40).assign(game_id=range(40))
+    turned = games.set_axis(["opponent", "team", "date", "against", "for", "game_id"], axis=1)
+    sides = pd.concat([games.assign(venue="Home"), turned.assign(venue="Away")])
+    sides = sides.sample(frac=1, random_state=0).rename(columns={"for": "GF"})
+    names = {"home": "team", "away": "opponent", "home_score": "for", "away_score": "against"}
+    expected = read_results(games, ReadOptions(columns=names)).rows
+    same = ["contest_id", "competitor", "won", "margin", "home", "score"]
+    for paired_by in (sides.drop(columns="game_id"), sides.drop(columns="opponent")):
+        pd.testing.assert_frame_equal(read_results(paired_by).rows[same], expected[same])
+    assert "has a row for each side, but 1 of its 79" in refusal(read, sides[1:].to_csv())
+
+    twice = {"first": "team", "second": "opponent", "first_score": "GF", "second_score": "against"}
+    doubts = counted(read_results(sides, ReadOptions(columns=twice)), "doubted")
+    assert doubts == {"matches that seem to be listed twice, once for each side": 80}
+
+
+def test_adjacent_rows_pair_off_by_ground(read):
+    rows = read("row-per-side").rows
+    assert rows["competitor"].tolist() == ["Birch", "Ash", "Elm", "Cedar"]
+    assert rows["home"].tolist() == [1, 0, 1, 0]
+    np.testing.assert_allclose(rows["odds"], [1.8, 2.05, 1.625, 2.4])
+    assert read_card(CASES / "row-per-side.csv").rows["odds"].equals(rows["odds"])
+    table = (CASES / "row-per-side.csv").read_text()
+    assert read(re.sub(",[VH],", ",N,", table)).rows["home"].sum() == 0
+    assert "do not pair off" in refusal(read, table.replace("502,H", "502,V"))
+
+
+def test_a_format_that_is_not_read_is_named():
+    with pytest.raises(InputError, match="the format PGN is not read"):
+        read_results([CASES / "games.pgn"])
+
+
+def test_sport_sets_the_words_and_defaults(read):
+    assert read("rematch").sport.name == MATCHES.name
+    assert read("rematch", sport="tennis").sport.defaults == TENNIS.defaults
+    games = f"date,winner,loser,winner_score,loser_score\n{DAY},Oak,Ash,14,18\n"
+    assert outcomes(read(games, sport="tennis")) == ["Oak 0.5"]
+    races = f"date,race_id,driver,position\n{DAY},1,Oak,1\n{DAY},1,Ash,2\n"
+    assert read(races, sport="motor_racing").sport == MOTOR_RACING
+    assert "is laid out as matches" in refusal(read, "rematch", sport="racing")
+
+
+def test_rank_and_a_study_read_a_table_by_the_same_rules(read, caplog):
+    pairs = read_pairs(CASES / "chess-results.csv", names=("White", "Black"), winner="Result")
+    assert pairs.margin.tolist() == [1, 0, -1, -1, 1, 1]
+    assert read_pairs(CASES / "draw-flag-beside-winner.csv").margin.tolist() == [0, 0, 0, 0, 1, 1]
+    assert rank(CASES / "draw-flag-beside-winner.csv").index[0] == "Birch"
+
+    pairs = read_pairs(CASES / "walkover.csv", winner="winner_name", loser="loser_name")
+    assert pairs.items[pairs.a].tolist() == ["Cat Cedar", "Cat Cedar"]
+    read_pairs(CASES / "letter-case.csv", winner="home", loser="away")
+    assert "'ASHBY' and 'Ashby' look alike" in caplog.text
