@@ -345,7 +345,7 @@ def test_rank_and_a_study_read_a_table_by_the_same_rules(read, caplog):
     pairs = read_pairs(CASES / "chess-results.csv", names=("White", "Black"), winner="Result")
     assert pairs.margin.tolist() == [1, 0, -1, -1, 1, 1]
     assert read_pairs(CASES / "draw-flag-beside-winner.csv").margin.tolist() == [0, 0, 0, 0, 1, 1]
-    assert rank(CASES / "draw-flag-beside-winner.csv").index[0] == "Birch"
+    assert rank(CASES / "draw-flag-beside-winner.csv")["item"][0] == "Birch"
 
     pairs = read_pairs(CASES / "walkover.csv", winner="winner_name", loser="loser_name")
     assert pairs.items[pairs.a].tolist() == ["Cat Cedar", "Cat Cedar"]
