@@ -123,3 +123,24 @@ def test_a_first_draw_in_the_holdout_changes_no_earlier_forecast(dates):
     before, after = [study_of(each, ratings=["elo"], **dates) for each in (matches, drawn)]
     chances = [study["predictions"]["probability"] for study in (before, after)]
     pd.testing.assert_series_equal(*chances)
+
+
+def test_renaming_the_teams_moves_nothing():
+    """Some matches are on neutral ground, and each team plays twice a day."""
+    matches = league(rounds_a_day=2)
+    random = np.random.default_rng(1)
+    matches["neutral"] = random.random(len(matches)) < 0.3
+    matches[["home_kit", "away_kit"]] = random.choice(["red", "blue"], (len(matches), 2))
+    matches[["home_odds", "away_odds"]] /= 0.75
+    matches["draw_odds"] = 4 / BOOK
+    names = {f"Club {team}": f"Club {new}" for team, new in enumerate(random.permutation(TEAMS))}
+    renamed = matches.assign(home=matches["home"].map(names), away=matches["away"].map(names))
+
+    studies = [study_of(each, factors=["kit"]) for each in (matches, renamed)]
+    chances = [
+        study["predictions"].sort_values(["model", "date", "odds", "probability"])["probability"]
+        for study in studies
+    ]
+    assert np.abs(chances[0].to_numpy() - chances[1].to_numpy()).max() < 2e-5
+    banks = [study["betting"]["final_bank"].to_numpy() for study in studies]
+    assert banks[0] == pytest.approx(banks[1], rel=1e-3)

@@ -41,7 +41,12 @@ class _Expansion(NamedTuple):
 
 
 def fit_edge(
-    x: np.ndarray, known: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
+    x: np.ndarray,
+    known: np.ndarray,
+    won: np.ndarray,
+    credit: np.ndarray,
+    books: Groups,
+    slates: np.ndarray | None = None,
 ) -> Edge:
     """Fit the features' correction to the market.
 
@@ -55,8 +60,11 @@ def fit_edge(
         credit: A less noisy version of `won`, such as one that counts near misses. It also sums to
             1 in each book.
         books: The books of those rows, in time order.
+        slates: An ascending number for each book. Those with the same one are in no true order, so
+            they stay in one block. By default each book comes after the one before.
     """
-    baseline = _expand(x, known, won, credit, books)
+    cuts = _block_cuts(np.arange(len(books)) if slates is None else slates)
+    baseline = _expand(x, known, won, credit, books, cuts)
     fit = baseline
     strong: list[int] = []
     while len(strong) < MOST_STRONG:
@@ -65,7 +73,7 @@ def fit_edge(
             break
         strong.append(best)
         base = np.column_stack([known, x[:, strong]])
-        fit = _expand(x, base, won, credit, books)
+        fit = _expand(x, base, won, credit, books, cuts)
 
     weights = _shrunk_weights(fit)
     unpenalised = fit.estimate - fit.regression @ weights
@@ -74,8 +82,20 @@ def fit_edge(
     return Edge(weights, of_known - baseline.estimate)
 
 
+def _block_cuts(slates: np.ndarray) -> np.ndarray:
+    """Return the first book of each block, and then the number of books."""
+    even = np.linspace(0, len(slates), BLOCKS + 1).astype(int)
+    first_of_slate = np.searchsorted(slates, slates[even[:-1]])
+    return np.append(np.unique(first_of_slate), len(slates))
+
+
 def _expand(
-    x: np.ndarray, base: np.ndarray, won: np.ndarray, credit: np.ndarray, books: Groups
+    x: np.ndarray,
+    base: np.ndarray,
+    won: np.ndarray,
+    credit: np.ndarray,
+    books: Groups,
+    cuts: np.ndarray,
 ) -> _Expansion:
     """Fit the base, and expand the log-likelihood of each block around that fit."""
     estimate, _, loglik = maximise(base, won, books, ridge=FAINT_RIDGE)
@@ -83,7 +103,8 @@ def _expand(
     chance = np.exp(log_softmax(base @ estimate, books))
     credit_chance = np.exp(log_softmax(base @ credit_estimate, books))
     errors = np.array([won - chance, credit - credit_chance]).T.astype(x.dtype)
-    slopes, curvatures = _derivatives(x, base, chance[:, None].astype(x.dtype), errors, books)
+    weights = chance[:, None].astype(x.dtype)
+    slopes, curvatures = _derivatives(x, base, weights, errors, books, cuts)
 
     features = x.shape[1]
     of_base = curvatures.sum(axis=0, dtype=float)[features:]
@@ -96,14 +117,18 @@ def _expand(
 
 
 def _derivatives(
-    x: np.ndarray, base: np.ndarray, chance: np.ndarray, errors: np.ndarray, books: Groups
+    x: np.ndarray,
+    base: np.ndarray,
+    chance: np.ndarray,
+    errors: np.ndarray,
+    books: Groups,
+    cuts: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return each block's slopes and curvatures in the columns of `x`, and then of the base."""
     first_rows = np.append(books.start, len(x))
-    first_books = np.unique(np.linspace(0, len(books), BLOCKS + 1).astype(int))
     slopes = []
     curvatures = []
-    for first, end in pairwise(first_books):
+    for first, end in pairwise(cuts):
         rows = slice(first_rows[first], first_rows[end])
         block = Groups.of_sizes(books.size[first:end])
         both = np.hstack([x[rows], base[rows]], dtype=x.dtype)

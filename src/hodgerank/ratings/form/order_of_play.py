@@ -7,12 +7,13 @@ DECIMALS = 9  # sums in another order differ in later digits
 
 
 def order_within_days(
-    competitor: np.ndarray, day: np.ndarray, won: np.ndarray, flow: np.ndarray
+    competitor: np.ndarray, day: np.ndarray, won: np.ndarray, flow: np.ndarray, value: np.ndarray
 ) -> list[np.ndarray]:
     """Return keys for `np.lexsort`, given the entries of past matches, in adjacent pairs.
 
     A defeat comes last, as in a knock-out. Equal results are ordered by the rivals' records up to
-    that day. `flow` has the shape (entries, flows).
+    that day, and then by both sides' factors. `flow` has a column for each flow, and `value` one
+    for each factor.
     """
     flow = np.nan_to_num(flow)
     entries = pd.DataFrame({"count": 1, "won": won, "flow": flow.sum(axis=1)})
@@ -20,4 +21,4 @@ def order_within_days(
     records = by_day.sum().groupby(level=0).cumsum().round(DECIMALS).to_numpy()
     rival = np.arange(len(won)) ^ 1
     rivals_record = records[by_day.ngroup().to_numpy()[rival]]
-    return [*rivals_record.T, *flow.T.round(DECIMALS), -won]
+    return [*value[rival].T, *value.T, *rivals_record.T, *flow.T.round(DECIMALS), -won]

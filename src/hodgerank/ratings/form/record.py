@@ -88,7 +88,8 @@ class Record:
         keys = _key(self.past.competitor, self.past.day)
         in_day = []
         if entries.history.sport.two_sided:  # a history lists a day's matches by their names
-            in_day = order_within_days(self.past.competitor, self.past.day, self.won, self.flow)
+            past = self.past
+            in_day = order_within_days(past.competitor, past.day, self.won, self.flow, past.value)
         self._by_competitor = np.lexsort([*in_day, keys])
         self._keys = keys[self._by_competitor]
 

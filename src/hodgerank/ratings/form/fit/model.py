@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets.interface import ODDS
+from hodgerank.contests.slates import SLATE, with_slates
 from hodgerank.market.edge import Edge, fit_edge
 from hodgerank.market.names import MARKET
 from hodgerank.ratings.factors import named_columns
@@ -131,7 +132,8 @@ def _fit_edge(x: np.ndarray, books: Books) -> Edge:
         return Edge(np.zeros(x.shape[1]), np.zeros(known.shape[1]))
     groups = Groups.of_sizes(books.groups.size[priced[books.groups.start]])
     credit = books.credit()
-    return fit_edge(x[priced], known[priced], books.won[priced], credit[priced], groups)
+    slates = with_slates(books.history, books.outcomes)[SLATE].to_numpy()[priced][groups.start]
+    return fit_edge(x[priced], known[priced], books.won[priced], credit[priced], groups, slates)
 
 
 def _scales(inputs: Mapping[str, np.ndarray]) -> Scales:
