@@ -19,7 +19,7 @@ from hodgerank.study.settings import BetSettings, Day, FitSettings, ModelName, U
 
 Group = TypeVar("Group", bound=Settings)
 
-UNSEARCHABLE = ("keep_complexes", "functions")
+UNSEARCHABLE = ("keep_complexes", "forecasts", "functions")
 SEARCHABLE = [key for key in RatingSettings.model_fields if key not in UNSEARCHABLE]
 MAX_CANDIDATES = 500
 # Keys that take a list, or one value for it. Those that take names also take `a,b`.

@@ -12,6 +12,8 @@ UNIFORM = "uniform"  # the model with no features, in which a book's outcomes ar
 NO_RATING = "no rating"  # the model of a market's terms alone, such as the home side and the draw
 ELO = "elo"  # the rating that the others are tested against, where there are no odds
 CORRECTION = "+correction"  # follows a rating's name, for what stands for it beside the odds
+# Likewise for a rating that gives chances, whose coefficient is fitted beside the odds alone.
+BLEND = "+blend"
 
 Models = dict[str, list[str]]  # the features of each model, by its name
 
@@ -98,7 +100,7 @@ def terms_in(features: Iterable[str]) -> list[str]:
 
 
 def columns_of(features: Sequence[str], columns: Container[str]) -> list[str]:
-    """Name the column behind each of a model's features: beside the odds, any correction.
+    """Name the column behind each of a model's features: beside the odds, any stand-in.
 
     >>> columns_of([MARKET, "form", "elo"], ["form+correction"])
     ['market', 'form+correction', 'elo']
@@ -107,10 +109,16 @@ def columns_of(features: Sequence[str], columns: Container[str]) -> list[str]:
     """
     if MARKET not in features:
         return list(features)
-    return [name + CORRECTION if name + CORRECTION in columns else name for name in features]
+    return [_stand_in(name, columns) or name for name in features]
+
+
+def _stand_in(rating: str, columns: Container[str]) -> str | None:
+    """Name the column that stands for a rating beside the odds, if it has one."""
+    names = [rating + suffix for suffix in (CORRECTION, BLEND)]
+    return next((name for name in names if name in columns), None)
 
 
 def with_corrections(ratings: Sequence[str], columns: Container[str]) -> list[str]:
-    """List the ratings, and then those of their corrections that are among the `columns`."""
-    corrections = [name + CORRECTION for name in ratings if name + CORRECTION in columns]
-    return [*ratings, *corrections]
+    """List the ratings, and then those of their stand-ins that are among the `columns`."""
+    stand_ins = [_stand_in(name, columns) for name in ratings]
+    return [*ratings, *filter(None, stand_ins)]

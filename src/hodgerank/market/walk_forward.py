@@ -10,7 +10,7 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.market.features import book_features
 from hodgerank.market.logit import Logit, adds_nothing, fit_logit
-from hodgerank.market.names import CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
+from hodgerank.market.names import BLEND, CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
 
 FEWEST_BOOKS = 20  # in which a feature varies, for a fold to fit it
 FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training books, that come before each fold
@@ -113,8 +113,12 @@ class Sample:
         """Fit the model that forecasts the rows from `stop` on.
 
         A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed
-        only to be tested.
+        only to be tested. So is that of a user's chances, which alone are scored as they stand.
         """
+        if self._stands_as_given(features):
+            start = self.first_row(features)
+            given = self.features[list(features)].iloc[start:stop]
+            return fit_logit(given, self.won[start:stop], self.books_in(start, stop), features)
         columns = columns_of(features, self.features)
         corrections = [name for name in features if name + CORRECTION in columns]
         return self.fit(features, stop, fixed=corrections)
@@ -135,10 +139,14 @@ class Sample:
         """Return each book's log-likelihood under `forecast`, less any feature that is too rare."""
         folds = []
         for start, stop in _stretches(cuts):
-            fittable = self._fittable(features, start)
+            is_given = self._stands_as_given(features)
+            fittable = features if is_given else self._fittable(features, start)
             folds.append(self.log_chances(fittable, start, start, stop))
         won = self.won[cuts[0] : cuts[-1]]
         return self.books_in(cuts[0], cuts[-1]).sum(won * np.concatenate(folds))
+
+    def _stands_as_given(self, features: Sequence[str]) -> bool:
+        return len(features) == 1 and features[0] + BLEND in self.features
 
     def _new_fit(
         self, features: Sequence[str], start: int, stop: int, fixed: Sequence[str]

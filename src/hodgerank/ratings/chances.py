@@ -26,28 +26,29 @@ def checked_chances(
         contests: The entries of each contest.
         ids: The id of each contest, for an error.
         sport: The sport, which says whether a draw is an outcome.
-        draws: Each contest's chance of a draw. By default, it is what the entries leave.
+        draws: Each contest's chance of a draw. By default, it is what the entries leave. Where
+            a draw is no outcome, the entries share it out.
 
     Raises:
         InputError: With the end of a sentence about the chances.
     """
     total = contests.sum(chances)
-    if not sport.draws:
+    if draws is None and not sport.draws:
         draws = np.zeros(len(contests))
     elif draws is None:
         draws = np.maximum(1 - total, 0)
         known = draws[~np.isnan(draws)]
         if len(known) and (known < LEAST_CHANCE).all() and (total <= 1 + TOLERANCE).any():
             raise InputError("leaves the draw no chance: the two sides' should sum to less than 1")
-    total = total + draws
+    whole = total + draws
 
     is_negative = contests.any(chances < 0) | (draws < 0)
     if is_negative.any():
         template = "is below 0 in {contest} {id}"
         raise InputError(sport.say(template, id=ids[int(is_negative.argmax())]))
-    is_wrong = np.abs(total - 1) > TOLERANCE
+    is_wrong = np.abs(whole - 1) > TOLERANCE
     if is_wrong.any():
         first = int(is_wrong.argmax())
         template = "sums to {total:.3g} in {contest} {id}, where chances should sum to about 1"
-        raise InputError(sport.say(template, total=total[first], id=ids[first]))
-    return chances / contests.spread(total)
+        raise InputError(sport.say(template, total=whole[first], id=ids[first]))
+    return chances / contests.spread(whole if sport.draws else total)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from hodgerank.ratings import column, elo, form, windows
+from hodgerank.ratings import column, elo, forecasts, form, windows
 from hodgerank.ratings.forecaster import Forecaster
 from hodgerank.ratings.functions.rater import FunctionRater
 from hodgerank.ratings.functions.settings import Functions, parameter_named
@@ -16,6 +16,7 @@ RATERS: tuple[type[Rater], ...] = (
     elo.EloRater,
     form.FormRater,
     column.ColumnRater,
+    forecasts.ChanceRater,
     FunctionRater,
 )
 FORECASTERS: tuple[type[Forecaster], ...] = (form.FormForecaster,)
@@ -26,13 +27,13 @@ RANK = "_rank"  # follows a rating's name, for its rank in the contest
 
 if TYPE_CHECKING:
 
-    class RatingSettings(Functions): ...
+    class RatingSettings(Functions, forecasts.Forecasts): ...
 
 else:
     _BUILT_IN = [*(rater for rater in RATERS if not rater.NAMED_IN), *FORECASTERS]
     _GROUPS = [each.SETTINGS for each in _BUILT_IN if each.SETTINGS is not Settings]
 
-    class RatingSettings(Functions, *reversed(_GROUPS)):
+    class RatingSettings(Functions, forecasts.Forecasts, *reversed(_GROUPS)):
         """The settings of all raters and forecasters."""
 
 

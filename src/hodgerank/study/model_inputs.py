@@ -1,8 +1,8 @@
 """Turn ratings into the models' features, for the fit, the search and `predict` alike.
 
 A table of features is on the index of some outcomes, and apart from them, since a user's rating may
-have any name. It has a column for each rating, for each forecast's correction, and for each of the
-market's terms. NaN stands for an outcome of which a rating says nothing.
+have any name. It has a column for each rating, for what stands for it beside the odds, and for
+each of the market's terms. NaN stands for an outcome of which a rating says nothing.
 """
 
 from collections.abc import Sequence
@@ -14,14 +14,17 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_info, threadpool_limits
 
+from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import Market
-from hodgerank.market.features import centred_in_groups, rank_in_groups
-from hodgerank.market.names import CORRECTION
+from hodgerank.contests.markets.win import WIN
+from hodgerank.market.features import centred_in_groups, market_feature, rank_in_groups
+from hodgerank.market.names import BLEND, CORRECTION
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
+from hodgerank.ratings.chances import LEAST_CHANCE
 from hodgerank.ratings.forecaster import FIT_THREADS, Forecaster, RatedOutcomes
-from hodgerank.ratings.interface import COMPONENT
+from hodgerank.ratings.interface import COMPONENT, PROBABILITY
 from hodgerank.ratings.rated import Ratings
 from hodgerank.ratings.registry import kind_of, rater_of, rating_behind
 
@@ -68,11 +71,29 @@ def feature_table(
         for name, values in forecast.reindex(outcomes.index).items():
             columns[name] = values.to_numpy()
     for name in names:
-        if name not in columns:
+        own = rated[kind_of(name, rated)].features
+        if PROBABILITY in own and market.NAME == WIN:
+            columns |= _chance_features(name, own[PROBABILITY], outcomes)
+        elif name not in columns:
             by_entry = centred_entries(history, rated, name)
             columns[name] = market.feature(by_entry, history, outcomes)
     columns.update(market.terms(history, outcomes))
     return pd.DataFrame(columns, outcomes.index)
+
+
+def _chance_features(
+    name: str, by_entry: pd.Series, outcomes: pd.DataFrame
+) -> dict[str, np.ndarray]:
+    """Return the centred log chances, and the same with the odds' in each book that has none."""
+    books = Groups.of(outcomes["book"])
+    is_entry = outcomes["entry"].to_numpy() >= 0
+    chance = by_entry.reindex(outcomes["entry"]).to_numpy(float)
+    left_for_draw = 1 - books.sum(np.where(is_entry, chance, 0))
+    chance = np.where(is_entry, chance, books.spread(left_for_draw))
+
+    own = books.centred(np.log(np.maximum(chance, LEAST_CHANCE)))
+    by_odds = books.centred(market_feature(outcomes["odds"].to_numpy(float), books))
+    return {name: own, name + BLEND: np.where(np.isnan(own), by_odds, own)}
 
 
 def centred_entries(history: History, rated: Ratings, name: str) -> pd.Series:

@@ -59,7 +59,8 @@ def rolling_ratings(
     history = _read(results, given.group(ReadOptions))
     config = with_defaults(given, history)
     if "ratings" in settings:  # a study without odds would add `elo`, as its baseline
-        config = config.model_copy(update={"ratings": given.ratings})
+        ratings = tuple(dict.fromkeys([*given.ratings, *given.forecasts]))
+        config = config.model_copy(update={"ratings": ratings})
 
     period = _period(history, start, end)
     raters = with_cards_checked(config, history, period).raters

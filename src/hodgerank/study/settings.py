@@ -13,7 +13,7 @@ from hodgerank.io.tables.header import snake_case
 from hodgerank.market.names import ELO, MARKET, ODDS, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.forecaster import Forecaster
-from hodgerank.ratings.interface import COMPONENT, Rater
+from hodgerank.ratings.interface import COMPONENT, PROBABILITY, Rater
 from hodgerank.ratings.registry import (
     KINDS,
     RANK,
@@ -142,10 +142,13 @@ class RatingChoice(RatingSettings, _RatingNames):
 
     @model_validator(mode="after")
     def check_own_names(self) -> Self:
-        for name in self.functions:
-            is_taken = name in {*RESERVED, *RATINGS, *KINDS} or rating_behind(name) != name
-            if is_taken or not name.replace("_", "").isalnum():
-                raise ValueError(f"`functions` names {name}, which the study uses: choose another")
+        taken = {*RESERVED, *RATINGS, *KINDS, PROBABILITY}
+        for key in ("forecasts", "functions"):
+            for name in getattr(self, key):
+                is_plain = name.replace("_", "").isalnum()
+                if name in taken or rating_behind(name) != name or not is_plain:
+                    raise ValueError(f"`{key}` names {name}, which the study uses: choose another")
+                taken.add(name)
         return self
 
     @model_validator(mode="after")
@@ -232,7 +235,7 @@ class FitSettings(BootstrapParameters, _ModelOptions, RatingChoice, Periods):
 
     @model_validator(mode="after")
     def check_model_terms(self) -> Self:
-        known = {MARKET, *self.features}
+        known = {MARKET, *self.features, *self.forecasts}
         for model in self.models:
             terms = features_of(model)
             if self.baseline == ELO and MARKET in terms:

@@ -50,6 +50,7 @@ def with_defaults(config: Config, history: History) -> Config:
     ratings = list((defaults | given).get("ratings", config.ratings))
     if "ratings" not in given:
         ratings += config.functions
+    ratings += [name for name in config.forecasts if name not in ratings]
     if baseline == ELO and ELO not in ratings:
         ratings.append(ELO)
     factors = given.get("factors", [])
