@@ -81,8 +81,13 @@ def test_a_races_rounded_chances_are_scaled_to_sum_to_one():
     table = rolling_ratings(runs, ratings="mine", forecasts="mine")
     np.testing.assert_allclose(table.groupby("race_id")["mine"].sum(), 1)
     np.testing.assert_allclose(table["mine"], runs["mine"], atol=0.003)
-    with pytest.raises(InputError, match=r"`mine`, which sums to 100 in race sim-2020-03-01"):
+    with pytest.raises(InputError, match=r"`mine`, which sums to 99\.9 in race sim-2020-03-01"):
         run_study(runs.assign(mine=100 * runs["mine"]), forecasts="mine", **RACING)
+
+
+def with_the_result(matches):
+    lead = np.sign(matches["home_score"] - matches["away_score"]).to_numpy()
+    return matches.assign(**(matches[MINE] / 2 + (lead[:, None] == [1, 0, -1]) / 2))
 
 
 @pytest.mark.parametrize(
@@ -90,6 +95,7 @@ def test_a_races_rounded_chances_are_scaled_to_sum_to_one():
     [
         (lambda table: table.assign(draw_mine=0.9), r"sums to 1\.\d+ in match 20200606-"),
         (lambda table: table.assign(draw_mine=-0.1), "is below 0"),
+        (with_the_result, "tells the winners|tells the finishing order|were drawn"),
         (lambda table: table.drop(columns="draw_mine"), "no column `draw_mine`"),
         (lambda table: table.drop(columns=MINE), "not a column of the results"),
         (

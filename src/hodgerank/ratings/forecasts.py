@@ -87,7 +87,7 @@ class ChanceRater(Rater[Settings]):
 
         for period in periods:
             self._chances(history.during(period))
-            check_columns(history, self.card_columns(history), period, "forecasts")
+            check_columns(history, self.card_columns(history)[:1], period, "forecasts")
 
     def check_modelled(self, history: History, period: str) -> None:
         lacking = history.entries["contest"][np.isnan(self._chances(history))].nunique()

@@ -94,13 +94,15 @@ def _check_values(
         return
     sample = Sample(history.during(dates))
     for columns in crossings:
-        fault = _fault(history, sample, columns)
+        fault = _fault(history, sample, columns, is_forecast=setting == "forecasts")
         if fault:
             name = CROSS.join(shown_name(column, history.sport) for column in columns)
             raise InputError(f"`{setting}` names `{name}`, which {fault}")
 
 
-def _fault(history: History, sample: Sample, columns: Sequence[str]) -> str | None:
+def _fault(
+    history: History, sample: Sample, columns: Sequence[str], is_forecast: bool
+) -> str | None:
     if len(columns) == 1:
         fault = sums_up_career(history, columns[0])
         if fault:
@@ -109,4 +111,4 @@ def _fault(history: History, sample: Sample, columns: Sequence[str]) -> str | No
         return None
     features = Features(sample, columns)
     first_entries = sample.contests.start
-    return tells_draws(sample, features.level[first_entries]) or first_fault(features)
+    return tells_draws(sample, features.level[first_entries]) or first_fault(features, is_forecast)
