@@ -5,8 +5,8 @@
 The markets are those of tests/biased_markets.py. Their odds know all that can be known, but are
 biased. A study is fooled if any of its ratings is called better than the odds.
 
-Rating is the slow part, so twenty studies share a schedule, its odds and the built-in ratings of one
-set of its results. Each draws results and noise of its own, and fits every model afresh.
+Rating is the slow part, so twenty studies share a schedule, its odds and the built-in ratings of
+one set of its results. Each draws results and noise of its own, and fits every model afresh.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.gains import book_logliks, compare_models
+from hodgerank.market.longshots import twin_chances, with_twins_gains
 from hodgerank.market.names import MARKET, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.verdicts import BETTER, PERHAPS_BETTER, judged
@@ -63,6 +64,8 @@ def verdicts_beside_odds(history: History, rated: Ratings, settings: FitSettings
     logliks = book_logliks(outcomes[trained:], pd.DataFrame(chances))
     tested = tested_pairs(models)
     gains = compare_models(tested, logliks, BootstrapParameters())
+    twins = twin_chances(sample, models, cuts)
+    gains = with_twins_gains(gains, outcomes[trained:], twins, BootstrapParameters())
     dates = [book_dates(train), logliks["date"]]
     periods = pd.DataFrame([{"contests": len(each), "days": each.nunique()} for each in dates])
     return judged(gains, models, periods, tested, simulated=True)

@@ -9,7 +9,8 @@ from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import RETURNED, returned_shares
 from hodgerank.contests.markets.win import WIN
 
-ENOUGH_CONTESTS, ENOUGH_DAYS = 200, 20  # in each period, for a verdict
+# In each period, for a verdict. With fewer, benchmarks/smallest_holdout.py finds too many wrong.
+ENOUGH_CONTESTS, ENOUGH_DAYS = 50, 20
 STAKES_RETURNED = "a result that returns the stakes"
 
 

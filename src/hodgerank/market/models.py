@@ -13,6 +13,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.gains import book_logliks, compare_models, r2_of, surplus_of_wins
 from hodgerank.market.logit import Logit
+from hodgerank.market.longshots import twin_chances, with_twins_gains
 from hodgerank.market.names import (
     MARKET,
     NO_RATING,
@@ -38,6 +39,7 @@ class Evaluation(NamedTuple):
     comparisons: pd.DataFrame
     residuals: pd.DataFrame
     probabilities: pd.DataFrame  # a row for each outcome of the holdout, a column for each model
+    twins: pd.DataFrame  # the same for the twin of each model with the odds
     fits: pd.DataFrame  # each model's estimates, as fitted on the books `before` each day
     fitted: pd.DataFrame  # log chances of the training outcomes; NaN before a model's first book
     tested: list[tuple[str, str]]  # the `tested_pairs`
@@ -109,6 +111,8 @@ def evaluate_models(
     coefficients = stacked({model: wald_tests(fit) for model, fit in fits.items()})
     comparisons = compare_models(compared_pairs(models, bare), logliks, bootstrap)
     comparisons = comparisons.join(_tests(comparisons, sample, trained, models, with_bare))
+    twins = twin_chances(sample, models, cuts)
+    comparisons = with_twins_gains(comparisons, holdout, twins, bootstrap)
     bins = {model: binned_residuals(probabilities[model].to_numpy(), won) for model in models}
     residuals = stacked(bins)
 
@@ -140,6 +144,7 @@ def evaluate_models(
         comparisons=comparisons,
         residuals=residuals,
         probabilities=probabilities,
+        twins=twins,
         fits=_estimates(sample, models, dict(zip(fit_days, stops, strict=True))),
         fitted=_training_log_chances(sample, trained, models),
         tested=tested_pairs(models, bare),

@@ -15,6 +15,7 @@ from hodgerank.market.names import MARKET, Models
 BETTER = "better"
 PERHAPS_BETTER = "seems better, but could be chance"
 NEGLIGIBLE = "negligible"
+MENDS_ODDS = "explained by a bias in the odds"
 UNCLEAR = "could be chance"
 PERHAPS_WORSE = "seems worse, but could be chance"
 WORSE = "worse"
@@ -43,7 +44,7 @@ def judged(
     """Add a verdict to each comparison.
 
     Args:
-        comparisons: A table from `compare_models`.
+        comparisons: A table from `with_twins_gains`.
         models: The features of the study's models.
         periods: The `contests` and `days` of the training dates and of the holdout.
         tested: The comparisons that ask whether a model's last term adds to the rest.
@@ -97,9 +98,18 @@ def _verdict(gain: pd.Series) -> str:
         return UNCLEAR
     if abs(gain["delta_loglik"]) < SMALLEST_GAIN:
         return NEGLIGIBLE
+    if is_above_zero and _only_mends_odds(gain):
+        return MENDS_ODDS
     if is_above_zero:
         return BETTER if gain["joint_low"] > 0 else PERHAPS_BETTER
     return WORSE if gain["joint_high"] < 0 else PERHAPS_WORSE
+
+
+def _only_mends_odds(gain: pd.Series) -> bool:
+    """Say whether most of a gain is gone between the models' twins, and no clear one is left."""
+    is_mostly_gone = gain["twin_loglik"] < gain["delta_loglik"] / 2
+    is_clear = gain["twin_low"] > 0 and gain["twin_loglik"] >= SMALLEST_GAIN
+    return is_mostly_gone and not is_clear
 
 
 def _likely_leaks(gains: pd.DataFrame) -> pd.Series:
@@ -109,5 +119,5 @@ def _likely_leaks(gains: pd.DataFrame) -> pd.Series:
     """
     is_over_odds = (gains["question"] == ADDS) & gains["with_odds"]
     is_too_large = gains["delta_r2"] > LARGEST_PUBLISHED_GAIN
-    is_sure = gains["delta_r2_low"] > 0
+    is_sure = (gains["delta_r2_low"] > 0) & (gains["verdict"] != MENDS_ODDS)
     return is_over_odds & is_too_large & is_sure

@@ -51,7 +51,7 @@ def test_training_dates_are_chosen_to_suit_a_given_holdout():
 @pytest.mark.parametrize(
     ("days", "train", "holdout", "name"),
     [
-        (100, None, None, "train"),
+        (40, None, None, "train"),
         (1, None, None, "train"),
         (400, None, (date(2019, 1, 1), date(2021, 1, 1)), "train"),
         (400, (date(2020, 1, 1), date(2021, 1, 31)), None, "holdout"),

@@ -10,6 +10,7 @@ from hodgerank.ratings.registry import RATINGS
 from hodgerank.study.report.findings import answer, power
 
 SIZE = {"delta_loglik": 5.0, "winner_lift": 0.0056, "direction": "more often"}
+SIZE |= {"twin_loglik": np.nan, "twin_low": np.nan}
 
 
 def gains(contests=(900, 900), days=(90, 90), size=SIZE, simulated=True, **intervals):
@@ -49,10 +50,14 @@ def test_the_answer_claims_only_what_the_intervals_show(hodge, local, expected):
 
 @pytest.mark.parametrize(
     "size",
-    [{"contests": (199, 900)}, {"contests": (900, 199)}, {"days": (1, 90)}, {"days": (90, 19)}],
+    [{"contests": (49, 900)}, {"contests": (900, 49)}, {"days": (1, 90)}, {"days": (90, 19)}],
 )
 def test_no_verdict_rests_on_too_few_contests(size):
     assert answer_to(gains(**size, hodge=(1, 2))).startswith("The study has too few races")
+
+
+def test_fifty_contests_on_twenty_days_get_a_verdict():
+    assert gains(contests=(50, 50), days=(20, 20), hodge=(1, 2))["verdict"].item() == BETTER
 
 
 def test_only_a_sure_gain_beyond_benters_is_called_a_leak():

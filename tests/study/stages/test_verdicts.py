@@ -52,6 +52,14 @@ def test_few_studies_of_biased_markets_report_a_gain():
     assert fooled <= 1
 
 
+def test_a_copy_of_the_odds_gets_no_credit_for_mending_their_bias_but_an_edge_still_does():
+    market = Market("racing", "longshots, by a share", 0, contests=24_000, edge=0.1)
+    found = gains(study_of(market.history(1), ["of_chance", "tip"]))
+    assert found.at["odds+of_chance", "delta_r2_low"] > 0
+    assert found.at["odds+of_chance", "verdict"] == "explained by a bias in the odds"
+    assert found.at["odds+tip", "verdict"] == "better"
+
+
 def test_form_gets_no_credit_for_skipping_the_first_contests():
     """The odds of the first fold, which `form` cannot forecast, are of no use."""
     market = Market("no draws", None, 0)

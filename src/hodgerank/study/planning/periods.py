@@ -21,6 +21,7 @@ from hodgerank.study.selection import modelled
 
 DAY = timedelta(days=1)
 YEAR = pd.DateOffset(years=1)
+AMPLE_CONTESTS = 200  # a period with fewer gets a verdict, but is widened where it can be
 
 
 def with_periods(config: Config, history: History) -> Config:
@@ -77,10 +78,14 @@ def _is_enough(dates: pd.Series) -> bool:
     return enough_for_verdict(len(dates), dates.nunique())
 
 
+def _is_ample(dates: pd.Series) -> bool:
+    return _is_enough(dates) and len(dates) >= AMPLE_CONTESTS
+
+
 def _is_balanced(usable: pd.Series, train: Dates, holdout: Dates) -> bool:
     fitted = _within(usable, train)
     scored = _within(usable, holdout)
-    return _is_enough(fitted) and _is_enough(scored) and 2 * len(fitted) >= len(scored)
+    return _is_ample(fitted) and _is_ample(scored) and 2 * len(fitted) >= len(scored)
 
 
 def _last_year(usable: pd.Series, last: date, train: Dates | None) -> Dates:
@@ -90,7 +95,7 @@ def _last_year(usable: pd.Series, last: date, train: Dates | None) -> Dates:
         return first, last
     after_training = train[1] + DAY
     year = max(first, after_training), last
-    return year if _is_enough(_within(usable, year)) else (after_training, last)
+    return year if _is_ample(_within(usable, year)) else (after_training, last)
 
 
 def _check_chosen(history: History, name: str, dates: pd.Series) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.market.gains import book_logliks, compare_models
+from hodgerank.market.longshots import with_twins_gains
 from hodgerank.market.names import MARKET, ODDS, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.verdicts import BETTER, LEAK, NEGLIGIBLE, SMALLEST_GAIN, judged
@@ -143,8 +144,11 @@ def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
     models = study.config.model_features
     tested = tested_pairs(models)
     over_odds = [(model, ODDS) for model, _ in tested if (model, ODDS) not in tested]
-    logliks = book_logliks(tables["holdout"][:rows], tables["probabilities"][:rows])
-    gains = compare_models(tested + over_odds, logliks, study.config.group(BootstrapParameters))
+    holdout = tables["holdout"][:rows]
+    bootstrap = study.config.group(BootstrapParameters)
+    logliks = book_logliks(holdout, tables["probabilities"][:rows])
+    gains = compare_models(tested + over_odds, logliks, bootstrap)
+    gains = with_twins_gains(gains, holdout, tables["twins"][:rows], bootstrap)
 
     periods = tables["periods"].set_index("period")[["contests", "days"]]
     periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]

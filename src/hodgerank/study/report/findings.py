@@ -9,6 +9,7 @@ from hodgerank.market.models import LESS_OFTEN, MORE_OFTEN
 from hodgerank.market.names import MARKET, NO_RATING, ODDS, UNIFORM
 from hodgerank.market.verdicts import (
     BETTER,
+    MENDS_ODDS,
     NEGLIGIBLE,
     PERHAPS_BETTER,
     PERHAPS_WORSE,
@@ -27,6 +28,9 @@ BESIDE_ODDS = {
     BETTER: "added to {base}, by more than chance readily explains",
     PERHAPS_BETTER: "seemed to add to {base}, but with {tries} tried that could be chance",
     NEGLIGIBLE: "made a negligible difference to {base}, too small to bet on",
+    MENDS_ODDS: (
+        "gained only by mending a bias between favourites and longshots, which the odds alone show"
+    ),
     WORSE: "made the forecasts worse than {alone} alone, by more than chance readily explains",
     PERHAPS_WORSE: (
         "seemed to make the forecasts worse than {alone} alone, "
@@ -43,7 +47,7 @@ WITHOUT_ODDS = {
     PERHAPS_WORSE: "seemed to forecast worse than {base}, but that could be chance",
     WORSE: "forecast worse than {base}, by more than chance readily explains",
 }
-NULL_RESULTS = (UNCLEAR, NEGLIGIBLE, PERHAPS_BETTER, PERHAPS_WORSE)
+NULL_RESULTS = (UNCLEAR, NEGLIGIBLE, MENDS_ODDS, PERHAPS_BETTER, PERHAPS_WORSE)
 SIZED = (BETTER, PERHAPS_BETTER, NEGLIGIBLE)  # a rating with such a verdict gets its own sentence
 
 # Which way a gain goes, and how large it is.
@@ -160,9 +164,11 @@ def _way_and_size(group: pd.DataFrame, said: str, sport: Sport) -> str:
     gain = group.iloc[0]
     if gain["verdict"] not in SIZED:
         return ""
+    size = percent(abs(gain["winner_lift"]))
+    if gain["winner_lift"] < 0:
+        return SIZE.format(size=size, change="lower")
     way = sport.say(DIRECTIONS[gain["direction"]], said=said)
-    change = "higher" if gain["winner_lift"] > 0 else "lower"
-    return way + SIZE.format(size=percent(abs(gain["winner_lift"])), change=change)
+    return way + SIZE.format(size=size, change="higher")
 
 
 def _named(names: Sequence[str], noun: str) -> str:

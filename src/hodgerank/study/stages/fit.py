@@ -57,6 +57,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         - `probabilities`: The same rows, with a column of chances for each model.
         - `void`, `void_probabilities`: The `outcome`, and the chances, in the holdout's books whose
           stakes came back.
+        - `twins`: Likewise for the models' twins, which `market.longshots` describes.
         - `fits`: The `estimate` of each `feature` of each `model`, as fitted on the books `before`
           the day after training, and before each day of a refit.
         - `first_stage`: For those days (`before`), each forecaster's fit as JSON (`model`), with
@@ -121,6 +122,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "probabilities": evaluation.probabilities,
         "void": pd.DataFrame({"outcome": void.index}),
         "void_probabilities": void.reset_index(drop=True),
+        "twins": evaluation.twins,
         "fits": evaluation.fits,
         "first_stage": first_stage[is_after_training].reset_index(drop=True),
         "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),
