@@ -156,6 +156,11 @@ def test_a_flag_beside_the_winner_makes_a_draw(read):
             ["goals and points"],
             [["Oak 1"], ["Ash 6"]],
         ),
+        (
+            f"date,game_id,team,pts,WL\n{DAY},1,Oak,70,W\n{DAY},1,Ash,72,L\n",
+            ["WL", "pts"],
+            [["Oak"], ["Ash 2"]],
+        ),
     ],
 )
 def test_columns_that_disagree_are_named_and_either_may_be_chosen(read, table, columns, readings):
@@ -323,6 +328,9 @@ def test_adjacent_rows_pair_off_by_ground(read):
     assert read_card(CASES / "row-per-side.csv").rows["odds"].equals(rows["odds"])
     table = (CASES / "row-per-side.csv").read_text()
     assert read(re.sub(",[VH],", ",N,", table)).rows["home"].sum() == 0
+    coded = table.replace(",140", ",OFF")
+    assert "`values: {odds: ...}`" in refusal(read, coded)
+    assert read(coded, values={"odds": {"OFF": None}}).rows["odds"].count() == 2
     assert "do not pair off" in refusal(read, table.replace("502,H", "502,V"))
 
 

@@ -49,7 +49,7 @@ _FRACTION = re.compile(rf"({_DECIMAL}) ?(?:[-–/:]|to) ?({_DECIMAL})( on)?{_FAV
 _MARKED_NUMBER = re.compile(rf"\*?({_DECIMAL}){_FAVOURITE}")
 _DOLLARS = re.compile(rf"\$ ?(\d+(?:\.\d\d?)?){_FAVOURITE}")
 _METRES_OR_MILES = re.compile(r"\d\.\d{3} ?m")  # 1.600m could be either
-_NO_ODDS = ("sp", "noodds", "wo", "f", "j", "c")
+_NO_ODDS = ("sp", "noodds", "nl", "wo", "f", "j", "c")
 _EVENS = re.compile(rf"(?:evens?|evn?s|ev|even money){_FAVOURITE}")
 
 

@@ -34,9 +34,11 @@ class ColumnFinder:
         if self.sport and not self.sport.two_sided:
             known.append(Choice(key_of("competitor"), self.sport.competitor_column))
         self.choices = {}
+        self.usual = {}  # the names that messages give as the file writes them
         for format in self.formats:
             own, usual = _as_choices(format.own_aliases), _as_choices(format.usual_names)
             self.choices[format] = self._choices([*own, *known, *usual])
+            self.usual[format] = set(usual) - set(self.given.items())
         self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
 
     def _choices(self, known: list[Choice]) -> dict[str, list[Choice]]:
@@ -91,12 +93,14 @@ class ColumnFinder:
 
     def fields(self, format: Format, names: list[str]) -> dict[str, Choice]:
         """Return the column that gives each field, if a header is read in that format."""
-        keys = set(map(column_key, names))
+        as_written = {column_key(name): name for name in reversed(names)}
         fields = {}
         for field, choices in self.choices[format].items():
             for choice in choices:
-                if column_key(choice.column) in keys:
-                    fields[field] = choice
+                column = as_written.get(column_key(choice.column))
+                if column:
+                    is_alias = choice in self.usual[format]
+                    fields[field] = Choice(choice.key, column) if is_alias else choice
                     break
 
         if all(side in fields and self.given.get(side) for side in ("first", "second")):

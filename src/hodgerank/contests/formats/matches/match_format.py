@@ -1,5 +1,6 @@
 """Any table with a row for each match. The publishers' formats extend it."""
 
+from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -53,11 +54,13 @@ _SIDE_NAMES = {
         ("team_home", "team_away"),
         ("home_team_name", "away_team_name"),
         ("home_name", "away_name"),
+        ("home_team_id", "away_team_id"),
         ("hteam", "ateam"),
         ("home_neutral", "visitor_neutral"),
         ("home", "visitor"),
         ("home_team", "visitor_team"),
         ("home_team", "visiting_team"),
+        ("home_team_id", "visitor_team_id"),
     ],
     ("first", "second"): [
         ("player1", "player2"),
@@ -75,7 +78,15 @@ _SIDE_NAMES = {
 
 def _usual_names() -> dict[str, list[str]]:
     names = {
-        "date": ["gameday", "game_date", "match_date", "event_date", "schedule_date", "date_time"],
+        "date": [
+            "gameday",
+            "game_date",
+            "match_date",
+            "event_date",
+            "schedule_date",
+            "utc_date",
+            "date_time",
+        ],
         "neutral": ["neutral_site", "neutral_venue", "is_neutral", "stadium_neutral"],
     }
     for fields, pairs in _SIDE_NAMES.items():
@@ -126,8 +137,11 @@ class MatchFormat(Format):
         if self.has_fixtures or scores.has_result(source):
             return scores.read_results(table, source, self.sport.in_sets)
         pair = " and ".join(Sides.of(source.fields).fields_of("score"))
+        uses = Counter(name for name, _ in table.columns)
+        twice = [name for name, count in uses.items() if count > 1]
+        rename = f"Give the columns called {twice[0]} names of their own. " if twice else ""
         raise SettingNeeded(
-            f"{table.path} has no result. Under `columns`, give {pair}, or winner, or score for "
+            f"{table.path} has no result. {rename}Under `columns`, give {pair}, or winner, or score for "
             "a cell such as 2-1, or margin for the first side's lead"
         )
 

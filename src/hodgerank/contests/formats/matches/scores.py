@@ -121,7 +121,7 @@ def _stated_winners(
         lead = np.where(ending == Ending.DRAWN, 0.0, 1.0)
     else:
         lead = _named_winners(table, source, sides)
-    return [*claims, Claim({"winner": source.column("winner")}, np.where(is_draw, np.nan, lead))]
+    return [*claims, Claim(dict([source.fields["winner"]]), np.where(is_draw, np.nan, lead))]
 
 
 def _named_winners(table: Table, source: SourceFile, sides: Sides) -> np.ndarray:
@@ -158,7 +158,7 @@ def _scores(
         score = np.column_stack([source.numbers(table, field) for field in score_fields])
         counts["score"] = np.where(np.isnan(score).any(axis=1, keepdims=True), np.nan, score)
         if not only_games:
-            columns = {field: source.column(field) for field in score_fields}
+            columns = dict(source.fields[field] for field in score_fields)
             claims.append(Claim(columns, _signs(score)))
     if "score" in source.fields:
         claim, in_cell = _score_in_one_cell(table, source, sides, is_needed=not counts)

@@ -89,7 +89,16 @@ class SideRows(MatchFormat):
         if ground is not None:
             home_is_second = ground[rows[:, 1]] > ground[rows[:, 0]]
             rows[home_is_second] = rows[home_is_second, ::-1]
-        return super().read_entries(*self._as_matches(table, source, rows, ground))
+        matches, of_matches = self._as_matches(table, source, rows, ground)
+        entries = super().read_entries(matches, of_matches)
+        for field, cells in of_matches.unreadable.items():
+            own_field = FIELD_OF[of_matches.fields[field].key]
+            other = source.unreadable.get(own_field)
+            if other:
+                lines = np.append(other.lines, cells.lines)
+                cells = cells._replace(texts=other.texts + cells.texts, lines=lines)
+            source.unreadable[own_field] = cells
+        return entries
 
     def _as_matches(
         self, table: Table, source: SourceFile, rows: np.ndarray, ground: np.ndarray | None
@@ -101,20 +110,20 @@ class SideRows(MatchFormat):
         }
         made = {choice.column: table[choice.column].take(rows[:, 0]) for choice in fields.values()}
 
-        def add(key: str, name: str, cells: Cells) -> None:
-            fields[FIELD_OF[key]] = Choice(key, name)
+        def add(field: str, key: str, name: str, cells: Cells) -> None:
+            fields[field] = Choice(key, name)  # hints need the keys of a row for each side
             made[name] = cells
 
         for side, of_side in zip(sides, rows.T, strict=True):
-            add(side, side, table[source.column("team")].take(of_side))
+            add(side, "team", side, table[source.column("team")].take(of_side))
             for field in filter(source.fields.__contains__, _OF_A_SIDE):
                 column = source.column(field)
-                add(f"{side}_{field}", f"{column} ({side})", table[column].take(of_side))
+                add(f"{side}_{field}", field, f"{column} ({side})", table[column].take(of_side))
         if ground is not None and "neutral" not in fields:
             is_neutral = ground[rows[:, 0]] == ground[rows[:, 1]]
-            add("neutral", "neutral", Cells.of(is_neutral.astype(str)))
+            add("neutral", "at_home", "neutral", Cells.of(is_neutral.astype(str)))
         if "position" in source.fields and not source.is_card:
-            add("winner", source.column("position"), _winners(table, source, rows))
+            add("winner", "won", source.column("position"), _winners(table, source, rows))
 
         used = {column_key(choice.column) for choice in self.fields_read(source)}
         used.discard(column_key(source.column("match_id")))  # it tells two meetings apart
@@ -127,7 +136,7 @@ class SideRows(MatchFormat):
             for side, of_side in zip(sides, rows.T, strict=True):
                 made[f"{name} ({side})"] = cells.take(of_side)
         matches = replace(table, columns=list(made.items()), lines=table.lines[rows[:, 0]])
-        return matches, source._replace(fields=fields)
+        return matches, source._replace(fields=fields, unreadable={})
 
 
 def _ground(text: str) -> float | None:
@@ -181,8 +190,8 @@ def _winners(table: Table, source: SourceFile, rows: np.ndarray) -> Cells:
     shares = np.array([share(text) for text in table[column].texts], dtype=float)
     shares = shares[table[column].codes]
     problem = (
-        "is not W, L or draw. Say what it stands for under `values: {won: ...}`, or set "
-        f"{hint({'won': None})}"
+        "is not W, L or draw. Say what it stands for under `values: {won: ...}`, or give "
+        "another column, or null, as won under `columns`"
     )
     table.refuse(np.isnan(shares) & ~table[column].where(is_missing), column, problem)
     lead = shares[rows[:, 0]] - shares[rows[:, 1]]
