@@ -3,8 +3,10 @@
 import pandas as pd
 import pytest
 
+from hodgerank.config import load_config
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.contests.reading.pipeline import read_card, read_results
+from hodgerank.study.planning.planner import plan_study
 
 
 def tennis(*tournaments):
@@ -48,6 +50,8 @@ def test_sackmanns_files(shared):
     final = rows[rows["contest_id"] == "20181231-daniil-medvedev-v-kei-nishikori"]
     numbers = final[["won", "margin", "sets", "world_rank"]].to_numpy().tolist()
     assert numbers == [[0, 3, 1, 16], [1, 0, 2, 9]]
+    factors = plan_study(results, load_config({})).config["factors"]
+    assert factors == ["player*surface", "world_rank", "world_points"]
 
 
 @pytest.mark.parametrize("rams", ["LA", "LAR"])

@@ -41,8 +41,10 @@ class Features:
         else:
             self.rank = sample.ranked(self.number)
             value = self.number
-        self.change = pd.Series(value - sample.previous(value)).rank(pct=True).to_numpy()
         self.changed = np.minimum(np.abs(self.level - sample.previous(self.level)), 1)
+        # A word's favour leaves out its own contest's result, so it varies though the word stays.
+        change = (value - sample.previous(value)) * self.changed
+        self.change = pd.Series(change).rank(pct=True).to_numpy()
 
     def _favour_of_levels(self) -> np.ndarray:
         """Put words, such as grades, in order: the market's, or else that of their results."""
