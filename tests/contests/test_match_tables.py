@@ -281,6 +281,8 @@ def test_games_of_one_day_go_by_their_times_in_any_order_and_any_files(read, tmp
     pd.testing.assert_frame_equal(read(header + "".join(games[::-1])).rows, expected)
     typed = pd.read_csv(CASES / "rematch.csv", parse_dates=["date"])
     pd.testing.assert_frame_equal(read_results(typed).rows, expected)
+    serial = (typed["date"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
+    pd.testing.assert_frame_equal(read_results(typed.assign(date=serial)).rows, expected)
 
     files = [tmp_path / "early.csv", tmp_path / "late.csv"]
     files[0].write_text(header + "".join(games[:2]))
@@ -332,6 +334,11 @@ def test_adjacent_rows_pair_off_by_ground(read):
     assert "`values: {odds: ...}`" in refusal(read, coded)
     assert read(coded, values={"odds": {"OFF": None}}).rows["odds"].count() == 2
     assert "do not pair off" in refusal(read, table.replace("502,H", "502,V"))
+
+
+def test_dates_written_as_numbers(read):
+    assert outcomes(read("date,winner,loser\n20240106.0,Oak,Ash\n")) == ["Oak"]
+    assert "'1019' is not a date" in refusal(read, "date,winner,loser\n" + "1019,Oak,Ash\n" * 3)
 
 
 def test_a_format_that_is_not_read_is_named():

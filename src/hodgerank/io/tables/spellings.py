@@ -74,6 +74,7 @@ _NAMED_MONTHS = [
     for layout in ["%d {} %Y", "{} %d %Y", "%Y {} %d", "%d {} %y", "{} %d %y"]
     for month in ["%b", "%B"]
 ]
+_SPREADSHEET_DAY = re.compile(r"[1-6]\d{4}(?:[.,](\d+))?")
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 
 
@@ -98,10 +99,10 @@ def given_day(value: object, keyword: str) -> date:
 
 @lru_cache(maxsize=1 << 16)  # a column of timestamps repeats each day many times
 def _day(bare: str, order: str) -> date | None:
-    if re.fullmatch(r"\d{4}-\d\d-\d\d|(?:18|19|20)\d{6}", bare):
+    if re.fullmatch(r"\d{4}-\d\d-\d\d|(?:18|19|20)\d{6}(?:\.0)?", bare):
         with suppress(ValueError):
-            return date.fromisoformat(bare)
-    if re.fullmatch(r"[1-6]\d{4}(?:[.,]\d+)?", bare):
+            return date.fromisoformat(bare.removesuffix(".0"))
+    if _SPREADSHEET_DAY.fullmatch(bare):
         return _SPREADSHEET_DAY_ZERO + timedelta(int(bare[:5]))
     parts = re.findall(r"\d+|[^\W\d]+", _DECORATION.sub("", bare))
     if len(parts) != 3:
@@ -131,7 +132,12 @@ def time_after_date(text: str) -> int | None:
 
     >>> time_after_date("2024-01-05T01:00:30Z"), time_after_date("2024-01-05")
     (3630, None)
+    >>> time_after_date("45296.25")
+    21600
     """
+    numbered = _SPREADSHEET_DAY.fullmatch(text)
+    if numbered:
+        return round(float(f"0.{numbered[1] or 0}") * 86_400)
     found = _TIME_AFTER.search(text.lower())
     return _seconds_after_date(found[0]) if found else None
 

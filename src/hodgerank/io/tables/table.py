@@ -27,6 +27,7 @@ _MAYBE_THOUSANDS = re.compile(r"\.\d{3}$|^\.$")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _MAYBE_YEAR_FIRST = re.compile(r"\d\d-\d\d-\d\d\b")
 _DOTTED_OR_BLANK = re.compile(r"\d+\. ?\d+\.|$")
+_MAY_HAVE_TIMES = re.compile(r":|\d{5}[.,]")
 _CONVERTED = re.compile(r"\d{4}-|\d{5}(?!\d)")  # a workbook's date, or its day number
 _SWAPPED = (
     "may have its day and month swapped, since a spreadsheet has converted only the dates that can "
@@ -159,7 +160,7 @@ class Table(NamedColumns):
         series = self._typed(column, "M")
         if series is not None:
             seconds = (series - series.dt.normalize()).dt.total_seconds().to_numpy()
-        elif ":" in self[column].joined:
+        elif _MAY_HAVE_TIMES.search(self[column].joined):
             codes, texts = self[column]
             seconds = np.array(list(map(spellings.time_after_date, texts)), dtype=float)[codes]
         else:

@@ -141,8 +141,8 @@ class MatchFormat(Format):
         twice = [name for name, count in uses.items() if count > 1]
         rename = f"Give the columns called {twice[0]} names of their own. " if twice else ""
         raise SettingNeeded(
-            f"{table.path} has no result. {rename}Under `columns`, give {pair}, or winner, or score for "
-            "a cell such as 2-1, or margin for the first side's lead"
+            f"{table.path} has no result. {rename}Under `columns`, give {pair}, or winner, or "
+            "score for a cell such as 2-1, or margin for the first side's lead"
         )
 
     def prices(self, table: Table, source: SourceFile) -> MatchColumns:
@@ -309,6 +309,8 @@ def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
         names.append(texts[cells.codes])
     for column, lacking in missing.items():
         if source.is_card or lacking.sum() > max(2, MAX_LEFT_OUT * len(table)):
+            if column == source.column("date") and "date" in source.unreadable:
+                raise InputError(source.unreadable["date"].error)
             table.refuse_missing(lacking, column)
     return np.column_stack(names)
 
