@@ -29,11 +29,13 @@ class Results:
         counts: What was read, left out or is in doubt: `status`, `what`, `contests`, `entries`,
             `treatment` and `example`.
         sport: The sport of the results.
+        fields: The fields, such as `neutral`, that every file had. They are not stored.
     """
 
     rows: pd.DataFrame
     counts: pd.DataFrame
     sport: Sport
+    fields: frozenset[str] = frozenset()
 
     @cached_property
     def history(self) -> History:

@@ -42,6 +42,7 @@ class EloRater(Rater[EloSettings]):
         "elo": "Elo's rating, which moves after each {contest} by how unexpected the result was"
     }
     SETTINGS = EloSettings
+    NEEDS_LINKS = True
 
     def rate(self, job: RatingJob) -> RatedDays:
         history = job.history

@@ -78,6 +78,10 @@ class Rater(ABC, Generic[OwnSettings]):
     NAMED_IN: ClassVar[str | None] = None  # the config key in which users name its ratings, if any
     THREAD_SAFE: ClassVar[bool] = True  # whether one process may rate several batches at once
 
+    # Whether it can compare the sides of a match only through chains of results; see `links.py`.
+    NEEDS_LINKS: ClassVar[bool] = False
+    SHRINKS: ClassVar[bool] = True  # whether it keeps one with few results near the average
+
     def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
         self.ratings = tuple(ratings)
         self.settings = settings

@@ -4,13 +4,50 @@ A link is a chain of matches from one side to the other: A met B, who met C. Lin
 match are separate evidence of the gap between the sides. With none, ratings say nothing of it.
 """
 
+import math
+
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
+from hodgerank.ratings.interface import Rater
 
 MOST_LINKS = 16  # counting stops here
+LINK_DAYS = 1095  # the age of the oldest link, for a rating that has no window
+DOUBT = 8.0  # see `lead_trust`; chosen on the training dates of tennis and of football
+
+
+def link_days(rater: Rater) -> float:
+    """Return the age in days of the oldest result that links sides for a rater."""
+    return rater.window_days if math.isfinite(rater.window_days) else LINK_DAYS
+
+
+def lead_trust(counts: pd.DataFrame, shrinks: bool) -> pd.Series:
+    """Return the share of a side's lead that a forecast keeps, given the result of `count_links`.
+
+    A lead's variance falls as one over its links. Averaging a chance over a normal lead is nearly
+    the same as dividing the lead by `sqrt(1 + c * variance)`, as in Glickman's (1999) rating.
+
+    Args:
+        counts: The links of some matches.
+        shrinks: Whether the rating already allows for a short record. Then only the links that the
+            sides lack, of those that their records make possible, count against it.
+
+    Returns:
+        NaN if a side has no result. 0 if the sides have no link, or if each has several results but
+        all chains need the same match, since no cycle then checks that match.
+
+    >>> counts = pd.DataFrame({"links": [16, 2, 2, 1, 1, 0], "possible": [16, 2, 16, 1, 3, 0]})
+    >>> lead_trust(counts, shrinks=True).round(2).tolist()
+    [1.0, 1.0, 0.47, 1.0, 0.0, nan]
+    """
+    links = counts["links"]
+    possible = counts["possible"]
+    enough = possible if shrinks else MOST_LINKS
+    trust = (1 + DOUBT * (1 / links - 1 / enough)) ** -0.5
+    is_linked = links >= possible.clip(upper=2)
+    return trust.where(is_linked, 0).where(possible > 0)
 
 
 def count_links(history: History, contests: pd.Index, window_days: float) -> pd.DataFrame:

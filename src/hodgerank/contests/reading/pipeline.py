@@ -121,7 +121,8 @@ def _read(files: Files, reader: FileReader, must_have: Collection[str]) -> Readi
 
     further = [name for name in entries.columns if name not in format.columns]
     rows = _as_table(entries, [*format.columns, *further])
-    return Reading(Results(rows, audit.counts(), sport), descriptions, further)
+    fields = frozenset.intersection(*(frozenset(source.fields) for source in entries.sources))
+    return Reading(Results(rows, audit.counts(), sport, fields), descriptions, further)
 
 
 def _read_entries(files: Files, reader: FileReader) -> tuple[Format, Entries, dict[str, Path]]:

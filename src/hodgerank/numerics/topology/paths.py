@@ -1,7 +1,7 @@
 """Count the paths between two vertices that share no edge, in a graph that changes with time.
 
 By Menger's theorem, that is the fewest edges whose loss would part them. The paths are found one by
-one, as by Ford and Fulkerson, with a search from both ends, so each count reads little of the graph.
+one, as by Ford and Fulkerson, with a search from both ends, so that little of the graph is read.
 
 Edge `e` has the two ends `2e` and `2e + 1`, so `end ^ 1` is the end across from `end`.
 """

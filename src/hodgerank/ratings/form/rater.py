@@ -35,6 +35,7 @@ class FormRater(Rater[FormParameters]):
         "made without the odds of the {contest} itself"
     }
     SETTINGS = FormParameters
+    NEEDS_LINKS = True
 
     def rate(self, job: RatingJob) -> RatedDays:
         from hodgerank.ratings.form.daily import rate_form

@@ -35,6 +35,8 @@ class WindowRater(Rater[WindowSettings]):
         "unweighted": "HodgeRank, with every pair that met weighing the same",
     }
     SETTINGS = WindowSettings
+    NEEDS_LINKS = True
+    SHRINKS = False
 
     def rate(self, job: RatingJob) -> RatedDays:
         return self.rate_variants([self], job)[0]

@@ -18,6 +18,7 @@ from hodgerank.contests.names import TWO_SIDED, general_name, result_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.contests.reading.options import POOL, ReadOptions, SettingNeeded
 from hodgerank.contests.reading.pipeline import read_card
+from hodgerank.contests.results import Results
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
@@ -28,6 +29,7 @@ from hodgerank.study.prediction.card_checks import (
     check_contests,
     refuse_hindsight,
     refuse_repeats,
+    warn_of_assumed_grounds,
     warn_of_empty_cells,
     warn_of_new_levels,
 )
@@ -66,9 +68,9 @@ class Card(NamedTuple):
         return entries.reindex(self.outcomes["entry"]).set_axis(self.outcomes.index)
 
 
-def read_rows(
+def read_given(
     source: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], date: object
-) -> pd.DataFrame:
+) -> Results:
     """Read a card's entries.
 
     Args:
@@ -84,7 +86,7 @@ def read_rows(
     settings = config.group(ReadOptions).overlaid(reading)
     options = load_config(settings).group(ReadOptions)
     try:
-        return read_card(source, options, must_have=reading.get("columns") or (), day=day).rows
+        return read_card(source, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
         # A change to the config would make the study stale, and misread its results.
         raise InputError(
@@ -92,10 +94,10 @@ def read_rows(
         ) from None
 
 
-def make_card(study: FinishedStudy, rows: pd.DataFrame) -> Card:
+def make_card(study: FinishedStudy, given: Results) -> Card:
     """Check that the study can forecast the entries that were read, and list their outcomes."""
     sport = study.history.sport
-    rows = _in_sport(rows, sport)
+    rows = _in_sport(given.rows, sport)
     if POOL in rows and POOL in study.history.columns:
         rows = with_pools(study.history.by_entry(["competitor", POOL]), rows)
 
@@ -105,6 +107,7 @@ def make_card(study: FinishedStudy, rows: pd.DataFrame) -> Card:
     outcomes = with_dates(history, history.market(WIN)).reset_index(drop=True)
     refuse_hindsight(history, study.fit.tables["fits"]["before"].min())
     check_contests(history)
+    warn_of_assumed_grounds(study.history, history, given.fields)
 
     books = Groups.of(outcomes["book"])
     offered = CARD_MARKET.offered_odds(outcomes["odds"].to_numpy(float), books)

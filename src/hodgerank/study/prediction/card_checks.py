@@ -1,7 +1,7 @@
 """Refuse a card that cannot be forecast, and warn of what will make its forecast poorer."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,8 @@ from hodgerank.contests.numbers import numbers
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.ratings.factors import is_continuous
-from hodgerank.study.prediction.card_names import listed, namesakes, split_names
+from hodgerank.study.prediction.card_names import MOST_LISTED, listed, split_names
+from hodgerank.study.prediction.nearest_names import nearest_names
 
 log = logging.getLogger(__name__)
 
@@ -83,6 +84,21 @@ def _warn_of_unusual_books(card: History) -> None:
         log.warning(card.sport.say(template, books=listed(shown)))
 
 
+def warn_of_assumed_grounds(results: History, card: History, fields: Collection[str]) -> None:
+    """Warn if the results give each match's ground, and a card with these `fields` does not."""
+    if "home" not in results.entries:
+        return
+    has_host = Groups.of_sizes(results.sizes).any(results.entries["home"].to_numpy() == 1)
+    if "home" not in card.entries:
+        log.warning("The card names no side at home, so a neutral ground was assumed.")
+    elif "home" in fields and "neutral" not in fields and not has_host.all():
+        template = (
+            "The card has no column `neutral`, though the results have neutral grounds, so home "
+            "advantage was assumed in every {contest}."
+        )
+        log.warning(card.sport.say(template))
+
+
 def refuse_repeats(rows: pd.DataFrame, sport: Sport) -> None:
     """Refuse a competitor who is twice in one contest, now that the names are respelled."""
     repeats = rows[rows.duplicated(["contest_id", "competitor"])]
@@ -140,18 +156,19 @@ def report_unknown(unknown: Sequence[str], total: int, recent: pd.Series, sport:
     if not unknown:
         log.info(sport.say("Every {competitor} on the card has a run to be rated on."))
         return
+    nearest = nearest_names(unknown[:MOST_LISTED], recent.dropna().unique())
     if len(unknown) == total and total > MOST_NEWCOMERS:
+        like_first = nearest[unknown[0]] or [recent.iloc[-1]]
         message = sport.say(
             "none of the card's {total} {competitors} has a run to be rated on: it has names such "
             "as {given}, and the results such as {known}. Give the {competitors} as the results do",
             total=total,
             given=unknown[0],
-            known=recent.iloc[-1],
+            known=like_first[0],
         )
         raise InputError(message)
 
-    alike = namesakes(unknown, split_names(recent.dropna().unique()))
-    shown = [_beside_namesakes(name, others) for name, others in alike.items()]
+    shown = [_beside_nearest(name, nearest.get(name, [])) for name in unknown]
     message = sport.say(
         "Unknown {competitors}, with no run to be rated on ({count} of {total}): {names}.",
         count=len(unknown),
@@ -161,8 +178,7 @@ def report_unknown(unknown: Sequence[str], total: int, recent: pd.Series, sport:
     log.warning(message)
 
 
-def _beside_namesakes(name: str, alike: Sequence[str]) -> str:
-    others = [other for other in alike if other != name]
-    if others:
-        return f"{name} (the results have {' and '.join(others)})"
+def _beside_nearest(name: str, nearest: Sequence[str]) -> str:
+    if nearest:
+        return f"{name} (the results have {' and '.join(nearest)})"
     return name

@@ -22,6 +22,7 @@ from hodgerank.study.model_inputs import (
 )
 from hodgerank.study.prediction.card import CARD_MARKET
 from hodgerank.study.prediction.finished_study import FinishedStudy
+from hodgerank.study.trust import discounted, trust_table
 
 
 class RatedCard(NamedTuple):
@@ -30,6 +31,7 @@ class RatedCard(NamedTuple):
     history: History
     outcomes: pd.DataFrame  # with their dates
     rated: Ratings  # of at least its entries
+    trust: pd.DataFrame  # see `trust_table`
 
     def inputs(self, forecaster: Forecaster, outcomes: pd.DataFrame) -> RatedOutcomes:
         """Return what a forecaster takes of some of the card's books."""
@@ -43,13 +45,14 @@ def rate_card(recent: History, card: History, raters: Sequence[Rater]) -> RatedC
     with progress("Rating the card"):
         rated = rate_here(joined, days, raters)
     outcomes = with_dates(coming, coming.market(CARD_MARKET.NAME))
-    return RatedCard(coming, outcomes, rated)
+    return RatedCard(coming, outcomes, rated, trust_table(joined, outcomes, raters))
 
 
 def card_features(study: FinishedStudy, card: RatedCard, names: Sequence[str]) -> pd.DataFrame:
     """Return the table of features of the card's outcomes, for some ratings and ranks."""
     forecasts = [_forecasts(study, card, each) for each in forecasters_of(study, names)]
-    return feature_table(card.history, card.outcomes, card.rated, names, CARD_MARKET, forecasts)
+    table = feature_table(card.history, card.outcomes, card.rated, names, CARD_MARKET, forecasts)
+    return discounted(table, card.outcomes, card.trust)
 
 
 def _forecasts(study: FinishedStudy, card: RatedCard, forecaster: Forecaster) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from hodgerank.ratings.forecaster import Forecaster
 from hodgerank.study.model_inputs import stored_fit
 from hodgerank.study.prediction.card_ratings import RatedCard, by_fit
 from hodgerank.study.prediction.finished_study import FinishedStudy
+from hodgerank.study.trust import drawn_together
 
 
 def model_effects(
@@ -65,6 +66,8 @@ def _effects_of_fit(
             fitted = stored_fit(forecaster, study.fit.tables["first_stage"], before)
             data = card.inputs(forecaster, outcomes)
             causes = forecaster.explain(fitted, data, beside_odds=MARKET in names)
+            if name in card.trust:
+                causes = drawn_together(causes, outcomes, card.trust[name])
         else:
             causes = known.loc[outcomes.index, column].to_frame(ODDS if name == MARKET else name)
         effects = effects.add(estimate * causes, fill_value=0)

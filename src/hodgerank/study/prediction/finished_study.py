@@ -21,7 +21,7 @@ from hodgerank.study.planning.digests import Digests
 
 # These change the intervals or the files kept, but no forecast.
 HARMLESS = ("seed", "bootstrap", "keep_complexes")
-UNUSED_TABLES = ("coefficients", "comparisons", "verdicts", "residuals", "places")
+UNUSED_TABLES = ("coefficients", "comparisons", "verdicts", "residuals", "places", "may_stake")
 CHANGED_RESULTS = (
     "the results have changed since it ran, and not only after a `holdout` that the config sets"
 )

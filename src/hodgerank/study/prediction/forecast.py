@@ -18,7 +18,7 @@ from hodgerank.market.places import PLACES
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.registry import make_raters, rating_behind
 from hodgerank.study.bundle import over_defaults
-from hodgerank.study.prediction.card import Card, as_in_results, make_card, read_rows
+from hodgerank.study.prediction.card import Card, as_in_results, make_card, read_given
 from hodgerank.study.prediction.card_checks import report_unknown
 from hodgerank.study.prediction.card_ratings import (
     RatedCard,
@@ -32,6 +32,7 @@ from hodgerank.study.prediction.explanation import explanation
 from hodgerank.study.prediction.finished_study import FinishedStudy, finished_study
 from hodgerank.study.prediction.model_choice import best_rating, default_models, named_model
 from hodgerank.study.prediction.staking import kelly_stakes, untested_outcomes
+from hodgerank.study.prediction.strangers import find_strangers
 from hodgerank.study.tables import for_user
 
 log = logging.getLogger(__name__)
@@ -41,7 +42,7 @@ OWN_COLUMNS = {
     *("contest_id", "competitor", "entries"),
     *in_any_sport("contest_id", "competitor", "entries"),
     *("probability", "fair_odds", "odds", "stake", "date", "model", "rating"),
-    *("evidence", "days_since_run", "raised_by", "lowered_by", "data"),
+    *("evidence", "days_since_run", "raised_by", "lowered_by", "data", "reason"),
     *(f"top_{count}" for count in PLACES),
 }
 
@@ -73,7 +74,8 @@ def predict(
         rating, `runs`, `evidence` and `days_since_run`; and `top_2`, `top_3` and `top_4`, the
         chances of a finish in the first so many. Its `attrs` hold `unknown_horses` and
         `last_result`. Other sports have their own names for the first two columns, and a draw has a
-        row of its own.
+        row of its own. Matches have no places, but a `reason` where a side is unknown or the sides
+        are not linked. Sides that are not linked get the market's chances, or else NaN.
 
     Raises:
         InputError: The card cannot be read, or the study is unfinished or stale.
@@ -81,8 +83,8 @@ def predict(
     settings = config if isinstance(config, Mapping) else read_settings(Path(config))
     study = finished_study(load_config(over_defaults(settings)))
     source = card if isinstance(card, pd.DataFrame) else Path(card)
-    rows = read_rows(source, study.config, reading, date)
-    return forecast_card(study, make_card(study, rows), model, explain)
+    given = read_given(source, study.config, reading, date)
+    return forecast_card(study, make_card(study, given), model, explain)
 
 
 def forecast_card(
@@ -101,7 +103,10 @@ def forecast_card(
     rated = rate_card(recent, respelled, raters)
     features = card_features(study, rated, ratings)
 
-    unstaked = untested_outcomes(study, recent, card, rated, features, models)
+    strangers = find_strangers(recent, card, rated, raters)
+    unstaked = untested_outcomes(study, card, rated, features, models)
+    unstaked |= strangers.unknown | strangers.unlinked
+    models = np.where(strangers.unlinked & card.priced, ODDS, models)
     if not model:
         models = np.where(unstaked & card.priced, ODDS, models)
         unstaked = models == ODDS
@@ -114,9 +119,14 @@ def forecast_card(
     table = _chance_columns(study, card, chance, models, unstaked)
     rater = next(each for each in raters if rating_behind(shown) in each.ratings)
     table = table.join(card.by_outcome(_rating_and_evidence(recent, rated, rater, shown)))
-    if not study.history.sport.two_sided:
+    if study.history.sport.two_sided:
+        table["reason"] = pd.array(strangers.reason, "str")
+    else:
         table = table.assign(**chances_of_places(study, chance, models, card.books))
+    no_chance = strangers.unlinked & ~card.priced
+    table.loc[no_chance, ["probability", "fair_odds"]] = np.nan
     if explain:
+        effects.loc[no_chance] = 0
         table = table.join(_explanation_columns(card, effects, models))
     return _for_user(study, recent, rated, table)
 

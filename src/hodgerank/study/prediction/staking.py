@@ -5,8 +5,6 @@ import logging
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.groups import Groups
-from hodgerank.contests.history import History
 from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
 from hodgerank.market.betting import Bookmaker
@@ -49,7 +47,6 @@ def kelly_stakes(
 
 def untested_outcomes(
     study: FinishedStudy,
-    recent: History,
     card: Card,
     rated: RatedCard,
     features: pd.DataFrame,
@@ -59,7 +56,6 @@ def untested_outcomes(
 
     Args:
         study: The study.
-        recent: The results on which the card was rated.
         card: The card.
         rated: The card as it was rated.
         features: Its table of features.
@@ -67,8 +63,6 @@ def untested_outcomes(
     """
     flagged = _outside_filter(study, card)
     flagged |= _beyond_training(study, rated, features, models)
-    if study.history.sport.two_sided:
-        flagged |= _between_strangers(recent, rated)
     return card.whole_contests(flagged)
 
 
@@ -112,14 +106,3 @@ def _beyond_training(
         )
         log.warning(message)
     return outside
-
-
-def _between_strangers(recent: History, card: RatedCard) -> np.ndarray:
-    """Flag the outcomes of contests in which neither side has a recent result."""
-    is_known = card.history.entries["competitor"].isin(recent.entries["competitor"].unique())
-    has_known_side = Groups.of_sizes(card.history.sizes).any(is_known.to_numpy())
-    strangers = card.history.contests.index[~has_known_side]
-    if len(strangers):
-        template = "Neither side is known in {count} of the {contests}, which get no stake."
-        log.warning(recent.sport.say(template, count=len(strangers)))
-    return np.isin(card.outcomes["contest"], strangers)

@@ -25,8 +25,8 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
 
     Args:
         history: The results that were fitted. They have the prices and the segments.
-        fit: The result of `fit_models`, of which the tables `holdout`, `probabilities`, `void` and
-            `void_probabilities` are read.
+        fit: The result of `fit_models`, of which the tables `holdout`, `probabilities`, `void`,
+            `void_probabilities` and `may_stake` are read.
         settings: The settings of the bets.
         market: The market's name.
 
@@ -42,7 +42,9 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
     bootstrap = BootstrapParameters.taken_from(dict(settings))
 
     if ODDS in probabilities:
-        bets = simulate_bets(outcomes, probabilities, MARKETS[market], staking, bootstrap)
+        # No strategy backs an outcome that has no chance.
+        backed = probabilities * fit.tables["may_stake"][probabilities.columns].to_numpy()
+        bets = simulate_bets(outcomes, backed, MARKETS[market], staking, bootstrap)
     else:
         bets = no_bets(probabilities)
 

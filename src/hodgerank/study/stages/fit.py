@@ -26,6 +26,7 @@ from hodgerank.study.rivals import rival_pairs
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.void_books import void_chances
+from hodgerank.study.trust import discounted, may_stake, trust_table
 
 RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
 COMPARISON_COLUMNS = [
@@ -58,6 +59,8 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         - `void`, `void_probabilities`: The `outcome`, and the chances, in the holdout's books whose
           stakes came back.
         - `twins`: Likewise for the models' twins, which `market.longshots` describes.
+        - `may_stake`: For the outcomes of `holdout` and `void`, in time order, whether each
+          model's ratings know and link the contest's sides.
         - `fits`: The `estimate` of each `feature` of each `model`, as fitted on the books `before`
           the day after training, and before each day of a refit.
         - `first_stage`: For those days (`before`), each forecaster's fit as JSON (`model`), with
@@ -75,6 +78,8 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
     """
     train_dates, holdout_dates = settings.periods
     simulated = is_simulated(history)
+    studied = history.during(*settings.periods).market(market)
+    trust = trust_table(history, studied, settings.raters)
     history = modelled(history, settings.only, settings.baseline)
     train_period = history.during(train_dates)
     holdout_period = history.during(holdout_dates)
@@ -92,6 +97,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
     models = settings.model_features
     names = ratings_in(models)
     features = feature_table(used, outcomes, rated, names, MARKETS[market], forecasts)
+    features = discounted(features, outcomes, trust)
     bootstrap = BootstrapParameters.taken_from(dict(settings))
     forecast_names = [forecaster.RATING for forecaster in forecasters]
     same_start = not _follows_thesis(history.sport, models)
@@ -99,7 +105,10 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         outcomes, features, after_training, models, bootstrap, forecast_names, refits, same_start
     )
 
-    void = void_chances(holdout_period, rated, settings, market, evaluation.fits, first_stage)
+    void = void_chances(
+        holdout_period, rated, trust, settings, market, evaluation.fits, first_stage
+    )
+    offered = holdout.index.union(void.index)
     discounts, places = _place_tables(used, train, holdout, evaluation)
     counts = [
         _period_counts("train", train_period, train, rated, market),
@@ -123,6 +132,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "void": pd.DataFrame({"outcome": void.index}),
         "void_probabilities": void.reset_index(drop=True),
         "twins": evaluation.twins,
+        "may_stake": may_stake(trust.loc[offered], models).reset_index(drop=True),
         "fits": evaluation.fits,
         "first_stage": first_stage[is_after_training].reset_index(drop=True),
         "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),

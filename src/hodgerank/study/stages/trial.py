@@ -9,10 +9,11 @@ from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.names import Models, ratings_in
 from hodgerank.market.walk_forward import Sample, book_dates, fold_starts, validate, validation_cuts
 from hodgerank.ratings.rated import Ratings
-from hodgerank.ratings.registry import make_forecasters
+from hodgerank.ratings.registry import make_forecasters, make_raters
 from hodgerank.study.model_inputs import feature_table, walk_forward, with_dates
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
+from hodgerank.study.trust import discounted, trust_table
 
 
 def score_trial(
@@ -31,6 +32,7 @@ def score_trial(
         `uniform`.
     """
     assert settings.train
+    everything = history
     history = modelled(history.during(settings.train), settings.only, settings.baseline)
     outcomes = with_dates(history, usable_outcomes(history, WIN))
 
@@ -39,6 +41,8 @@ def score_trial(
     starts = fold_starts(book_dates(outcomes))
     forecasts, _ = walk_forward(forecasters, history, outcomes, rated, starts)
     features = feature_table(history, outcomes, rated, names, MARKETS[WIN], forecasts)
+    trust = trust_table(everything, outcomes, make_raters(names, dict(settings)))
+    features = discounted(features, outcomes, trust)
 
     sample = Sample(outcomes, features, [forecaster.RATING for forecaster in forecasters])
     return validate(sample, validation_cuts(sample, len(outcomes)), models)

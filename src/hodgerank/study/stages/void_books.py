@@ -25,11 +25,13 @@ from hodgerank.study.model_inputs import (
     with_dates,
 )
 from hodgerank.study.settings import FitSettings
+from hodgerank.study.trust import discounted
 
 
 def void_chances(
     holdout: History,
     rated: Ratings,
+    trust: pd.DataFrame,
     settings: FitSettings,
     market: str,
     fits: pd.DataFrame,
@@ -38,7 +40,8 @@ def void_chances(
     """Return a column of chances for each model, on the index of the void outcomes.
 
     Each book is forecast by the latest fit that has no hindsight. `fits` and `first_stage` are the
-    tables of those names that `fit_models` describes, as it does the other arguments.
+    tables of those names that `fit_models` describes, as it does the other arguments. `trust` is
+    that of `trust_table`.
     """
     models = settings.model_features
     void = with_dates(holdout, void_outcomes(holdout, market))
@@ -52,7 +55,7 @@ def void_chances(
         forecasts = _forecasts(forecasters, stored, holdout, outcomes, rated)
         names = ratings_in(models)
         features = feature_table(holdout, outcomes, rated, names, MARKETS[market], forecasts)
-        known = book_features(outcomes, features)
+        known = book_features(outcomes, discounted(features, outcomes, trust))
         books = Groups.of(outcomes["book"])
         for model, fit in fits[fits["before"] == before].groupby("model"):
             columns = columns_of(fit["feature"].tolist(), known)
