@@ -16,6 +16,7 @@ from hodgerank.contests.simulator import simulate
 from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.rated import Rated
 from hodgerank.ratings.windows import WindowRater
+from hodgerank.study.intervals import intervals, stated_belief
 from hodgerank.study.report.page import make_report
 from hodgerank.study.settings import BetSettings, FitSettings
 from hodgerank.study.stages.bet import place_bets
@@ -105,6 +106,8 @@ def last_ratings(history, rated, names):
     table = table.sort_values(ratings[0], ascending=False).reset_index(names="id")
     table = table.assign(kind="horse", name=table["id"].replace(names), rank=table.index + 1)
     parameters = {"date": "2021-01-01", "ranked_by": ratings[0], "by_component": ratings}
+    belief = stated_belief(table[ratings[0]], pd.Series(1.0, table.index))
+    table = table.join(intervals(table[ratings[0]], table.assign(group=0), belief))
     return Tables(parameters, {"standings": table})
 
 

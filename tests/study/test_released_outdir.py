@@ -110,10 +110,11 @@ def test_the_workflow_remakes_the_tables_of_matches_with_the_same_ratings(unpack
     for name in ("ratings.csv", "standings.csv", "windows.csv", "periods.csv"):
         assert differences(before / name, Path("results", name)) == [], name
 
-    # In version 0.3.0, the models with the odds lacked terms for the home side and the draw.
+    # In version 0.3.0, the models with the odds lacked terms for the home side and the draw, and
+    # no lead was discounted for few links.
     old = pd.read_csv(before / "models.csv", index_col="model").loc[["hodge", "elo"], "r2"]
     new = pd.read_csv("results/models.csv", index_col="model")["r2"]
-    assert new[old.index].tolist() == pytest.approx(old.tolist(), abs=1e-5)
+    assert new[old.index].tolist() == pytest.approx(old.tolist(), abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ["segments.csv", "places.csv", "logs/read.log"])

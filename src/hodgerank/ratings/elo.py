@@ -5,7 +5,11 @@ expected. Where contests have two sides, K grows with the margin. A side at home
 better by a number of points, which is learnt in the same way as a rating.
 """
 
-from typing import ClassVar
+from __future__ import annotations
+
+import math
+from datetime import date, timedelta
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -15,12 +19,16 @@ from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import RatedDays, Rater, RatingJob
 from hodgerank.settings import Settings
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FIRST_RATING = 1500.0
 TEN_TO_ONE = 400.0  # the lead in points at which a game is ten times as likely won as lost
 HOME_K = 2.0  # the K of the home advantage
 CROWDED_DAY = 200  # with more entries, the home advantage takes smaller steps, or it overshoots
 MARGIN_PRIOR = 2  # the usual margin starts from this many contests that were each won by 1
 MARGIN_LIMITS = (0.5, 7)  # the least and most that a margin counts for, in usual margins
+MEASURED_DAYS = 3650  # older results have no say in the intervals
 
 
 class EloSettings(Settings):
@@ -45,7 +53,30 @@ class EloRater(Rater[EloSettings]):
     NEEDS_LINKS = True
 
     def rate(self, job: RatingJob) -> RatedDays:
-        history = job.history
+        before, _ = self._replay(job.history, job.days[-1])
+        days = job.history.contests["date"].to_numpy("datetime64[D]")
+        is_wanted = np.isin(days, np.array(job.days, "datetime64[D]"))
+        return RatedDays({"elo": before[np.repeat(is_wanted, job.history.sizes)]})
+
+    def measurements(self, history: History, day: date) -> dict[str, pd.Series]:
+        """Give performance ratings: each entry's rating, plus what its surprise shows."""
+        before, home_advantage = self._replay(history, day)
+        is_recent = history.column("date").dt.date >= day - timedelta(MEASURED_DAYS)
+        measured = self.counted_entries(history) & is_recent.to_numpy()
+        entries = history.entries[measured]
+        rating = np.nan_to_num(before[measured], nan=FIRST_RATING)
+        strength = rating + (home_advantage * home_sides(history))[measured]
+        contest = entries["contest"].to_numpy()
+        surprise = mean_surprise(strength, entries["place"].fillna(np.inf).to_numpy(), contest)
+
+        # A point more than the contest's average adds this much to the share expected.
+        own, rival, size = _games(contest)
+        expected = _expected(strength[own] - strength[rival])[own != rival]
+        slope = np.mean(expected * (1 - expected)) * math.log(10) / TEN_TO_ONE * size / (size - 1)
+        return {"competitor": entries.assign(shown=rating + surprise / slope)["shown"]}
+
+    def _replay(self, history: History, last_day: date) -> tuple[np.ndarray, np.ndarray]:
+        """Return each entry's rating and the home advantage before its day, up to `last_day`."""
         competitor = history.entries["competitor"].cat.codes.to_numpy()
         contest = history.entries["contest"].to_numpy()
         place = history.entries["place"].fillna(np.inf).to_numpy()  # non-finishers tie for last
@@ -55,16 +86,16 @@ class EloRater(Rater[EloSettings]):
 
         rating = np.full(len(history.competitors), np.nan)
         home_advantage = 0.0
-        wanted_days = set(job.days)
-        rated = []
+        before = np.full(len(competitor), np.nan)
+        advantage_before = np.zeros(len(competitor))
         calendar = Calendar(history)
         for number, day in enumerate(calendar.days.tolist()):
             today = np.arange(calendar.starts[number], calendar.starts[number + 1])
 
             # A day's ratings are noted before its results are read, so they cannot look ahead.
-            if day in wanted_days:
-                rated.append(rating[competitor[today]])
-            if day >= job.days[-1]:
+            before[today] = rating[competitor[today]]
+            advantage_before[today] = home_advantage
+            if day >= last_day:
                 break
 
             played = today[counted[today]]
@@ -78,7 +109,7 @@ class EloRater(Rater[EloSettings]):
             crowding = max(1, len(played) / CROWDED_DAY)
             home_advantage += HOME_K * (surprise @ at_home[played]) / crowding
 
-        return RatedDays({"elo": np.concatenate(rated)})
+        return before, advantage_before
 
 
 def mean_surprise(rating: np.ndarray, place: np.ndarray, contest: np.ndarray) -> np.ndarray:
@@ -93,6 +124,18 @@ def mean_surprise(rating: np.ndarray, place: np.ndarray, contest: np.ndarray) ->
     >>> mean_surprise(rating, place=np.array([1, 2, 2, 2, 1]), contest=np.array([0, 0, 0, 1, 1]))
     array([ 0.5       , -0.25      , -0.25      , -0.90909091,  0.90909091])
     """
+    own, rival, size = _games(contest)
+    result = (place[own] < place[rival]) + 0.5 * (place[own] == place[rival])
+    total = np.bincount(own, result - _expected(rating[own] - rating[rival]), len(contest))
+    return total / (size - 1)
+
+
+def _expected(lead: np.ndarray) -> np.ndarray:
+    return 1 / (1 + 10 ** (-lead / TEN_TO_ONE))
+
+
+def _games(contest: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the two entries of each game, and the size of each entry's contest."""
     first = np.searchsorted(contest, contest)
     size = np.searchsorted(contest, contest, "right") - first
 
@@ -100,11 +143,7 @@ def mean_surprise(rating: np.ndarray, place: np.ndarray, contest: np.ndarray) ->
     own = np.repeat(np.arange(len(contest)), size)
     first_game = np.cumsum(size) - size
     rival = first[own] + np.arange(len(own)) - first_game[own]
-
-    result = (place[own] < place[rival]) + 0.5 * (place[own] == place[rival])
-    expected = 1 / (1 + 10 ** ((rating[rival] - rating[own]) / TEN_TO_ONE))
-    total = np.bincount(own, result - expected, len(contest))
-    return total / (size - 1)
+    return own, rival, size
 
 
 def home_sides(history: History) -> np.ndarray:

@@ -30,6 +30,8 @@ OwnSettings = TypeVar("OwnSettings", bound=Settings)
 # A further column with a meaning: two ratings can be compared only where it is equal. 0 is the
 # largest component, and -1 stands for none.
 COMPONENT = "component"
+# Another: the standard deviation of the rating, from which the standings get their intervals.
+SD = "sd"
 # A feature with a meaning: an entry's chance of winning. A draw has what its entries leave of 1.
 PROBABILITY = "probability"
 
@@ -205,3 +207,14 @@ class Rater(ABC, Generic[OwnSettings]):
             `rate` on a card that lists every competitor.
         """
         return None
+
+    def measurements(self, history: History, day: date) -> dict[str, pd.Series]:
+        """Say what each result shows of its competitor, for the intervals of the standings.
+
+        A rater that gives the column `SD` needs none of this.
+
+        Returns:
+            For `competitor`, and any other key of `standings`, a value for some of the history's
+            entries: the strength shown in that contest alone, up to a constant for the contest.
+        """
+        return {}

@@ -125,6 +125,7 @@ def test_any_competitor_is_found_and_drawn_beside_another(page, visit, full, con
     for competitor, row, line in zip([leader, straggler], rows, lines, strict=True):
         cells = [cell.replace("−", "-") for cell in row.locator("td").all_inner_texts()]
         assert cells[:2] == [f"{competitor['rank']:,}", f"{competitor['hodge']:.2f}"]
+        assert cells[-3] == f"{competitor['rank_low']:,.0f} to {competitor['rank_high']:,.0f}"
         own = histories[histories["competitor"] == competitor["id"]]
         days, values = marked_points(line)
         assert days == own["date"].astype(str).tolist()

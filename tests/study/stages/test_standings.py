@@ -1,12 +1,14 @@
 import numpy as np
 import pandas as pd
 import pytest
+from drifting import coverage, simulate
 from form_studies import InProcess, ridden_races
 from histories import history_of, races
 
 from hodgerank import predict
 from hodgerank.ratings.elo import EloRater
 from hodgerank.ratings.interface import RatedDays
+from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.settings import RatingChoice
 from hodgerank.study.stages.standings import standings
 
@@ -72,7 +74,7 @@ def test_groups_that_never_meet_are_ranked_apart():
     assert table["id"].str.startswith("north").equals(table["group"] == 0)
 
 
-def test_a_raters_further_columns_are_kept(monkeypatch):
+def test_a_raters_further_columns_are_kept_and_its_sd_gives_the_intervals(monkeypatch):
     rate = EloRater.rate
 
     def rate_with_sd(self, job):
@@ -81,5 +83,37 @@ def test_a_raters_further_columns_are_kept(monkeypatch):
 
     monkeypatch.setattr(EloRater, "rate", rate_with_sd)
     table = standings(two_countries(), RatingChoice(ratings=["elo"])).tables["standings"]
-    assert list(table.columns[5:]) == ["elo", "sd", "group", "id"]
+    assert list(table.columns[5:]) == ["elo", "sd", "group", "id", *INTERVALS]
     np.testing.assert_allclose(table["sd"], table["elo"] / 100, equal_nan=False)
+    np.testing.assert_allclose(table["rating_high"] - table["elo"], 1.96 * table["sd"], rtol=1e-4)
+    assert (table["rank_high"] > table["rank_low"]).any()
+
+
+def test_everyone_ranked_has_intervals_that_hold_its_rating_and_rank(study):
+    ranked = study.table("standings").dropna(subset="rank")
+    assert ranked["form"].between(ranked["rating_low"], ranked["rating_high"]).all()
+    assert ranked["rank"].between(ranked["rank_low"], ranked["rank_high"]).all()
+
+
+@pytest.mark.parametrize("field", [2, 8])
+def test_the_intervals_cover_drifting_strengths(field):
+    """So few histories give wide limits; benchmarks/intervals.py measures each kind closely."""
+    ratings = ["hodge", "elo", "form"]
+    covered = pd.concat([coverage(simulate(seed, field), ratings) for seed in range(6)])
+    by_rating = covered.groupby("rating")[["value", "rank"]].mean().stack()
+    assert by_rating.between(0.9, 0.99).all()
+    assert covered.groupby("kind")["value"].mean().min() > 0.85
+
+
+def test_the_intervals_do_not_depend_on_the_order_of_a_races_rows():
+    runs = simulate(0, 8).results
+    reordered = runs.sort_values(["race_id", "position"])
+    one, other = (standings(history_of(each), RatingChoice()) for each in (runs, reordered))
+    found = other.tables["standings"][INTERVALS]
+    pd.testing.assert_frame_equal(found, one.tables["standings"][INTERVALS], atol=1e-3)
+
+
+def test_a_single_race_gives_wide_intervals():
+    runs = races(np.random.default_rng(0), pd.to_datetime(["2024-01-01"]), [*"ABCDEF"], "r")
+    table = standings(history_of(runs), RatingChoice()).tables["standings"]
+    assert (table["rating_high"] - table["rating_low"] > 2 * table["hodge"].std()).all()

@@ -84,3 +84,8 @@ class FormRater(Rater[FormParameters]):
         from hodgerank.ratings.form.standings import all_scores
 
         return all_scores(history, day, self.settings)
+
+    def measurements(self, history: History, day: date) -> dict[str, pd.Series]:
+        from hodgerank.ratings.form.standings import all_measurements
+
+        return all_measurements(history, day, self.settings)

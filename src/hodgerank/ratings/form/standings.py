@@ -10,7 +10,7 @@ from hodgerank.numerics.solvers.scipy import ScipySolver
 from hodgerank.ratings.form.daily import method_for
 from hodgerank.ratings.form.names import RATING
 from hodgerank.ratings.form.parameters import FormParameters
-from hodgerank.ratings.form.record import Cards
+from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.window import Window
 
 LATEST = 10  # entries, over which the factors that count towards a rating are averaged
@@ -21,14 +21,7 @@ def all_scores(history: History, day: date, parameters: FormParameters) -> dict[
 
     Factors that are crossed, continuous or the same throughout each contest have none.
     """
-    windows = method_for(history, parameters).windows
-    record = windows.record
-    days = np.array([day], "datetime64[D]").astype(int)
-    window = Window(windows, days, ScipySolver())
-    _, entries = windows.span(days[0], days[0])
-    past = record.past.take(entries)
-    # Each past entry is rated as if it were entered again on the day.
-    past = past._replace(day=days.repeat(len(past.day)))
+    record, window, past, _ = _solved(history, day, parameters)
     in_rating = history.sport.factors_in_rating
     most = LATEST if in_rating else 1
 
@@ -47,6 +40,37 @@ def all_scores(history: History, day: date, parameters: FormParameters) -> dict[
         if scores.any() and not is_measure:
             found[column] = _means(scores, history.column(column), cards)
     return found
+
+
+def all_measurements(
+    history: History, day: date, parameters: FormParameters
+) -> dict[str, pd.Series]:
+    """Return `Rater.measurements`: each entry's flow, less the part that other scores explain."""
+    record, window, past, flow = _solved(history, day, parameters)
+    scores, effects = window.look_up(past)
+    residual = flow - scores[:, record.shown] - effects[:, :, record.shown].sum(axis=1)
+    index = history.entries.index[past.row]
+    found = {"competitor": pd.Series(residual + record.rating(scores, effects), index)}
+    for number, factor in enumerate(record.factors):
+        if not factor.is_crossed:
+            own = pd.Series(residual + effects[:, number, record.shown], index)
+            found.setdefault(factor.columns[0], own)
+    return found
+
+
+def _solved(
+    history: History, day: date, parameters: FormParameters
+) -> tuple[Record, Window, Cards, np.ndarray]:
+    """Solve a day's window. Return it with its record, its entries, and their shown flow."""
+    windows = method_for(history, parameters).windows
+    record = windows.record
+    days = np.array([day], "datetime64[D]").astype(int)
+    window = Window(windows, days, ScipySolver())
+    _, entries = windows.span(days[0], days[0])
+    past = record.past.take(entries)
+    # Each past entry is rated as if it were entered again on the day.
+    past = past._replace(day=days.repeat(len(past.day)))
+    return record, window, past, record.flow[entries, record.shown]
 
 
 def _latest(cards: Cards, levels: np.ndarray, most: int) -> Cards:

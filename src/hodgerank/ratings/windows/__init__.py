@@ -7,6 +7,7 @@ method that rates. Nothing that it calls imports pandas, which would slow each j
 from __future__ import annotations
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -92,6 +93,10 @@ class WindowRater(Rater[WindowSettings]):
 
     def evidence_needed(self) -> str:
         return "two {entrants} with a margin"
+
+    def measurements(self, history: History, day: date) -> dict[str, pd.Series]:
+        window = history.between(day - timedelta(self.window_days), day)
+        return {"competitor": window.entries["performance"]}
 
 
 def _rivals(history: History) -> np.ndarray:

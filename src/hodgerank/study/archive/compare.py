@@ -57,12 +57,17 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
 
 def without_ranks(standings: pd.DataFrame) -> pd.DataFrame:
     """Two competitors with almost equal ratings may swap ranks, and so rows."""
-    return standings.drop(columns="rank").sort_values(["kind", "id"], ignore_index=True)
+    ranks = standings.columns.intersection(["rank", "rank_low", "rank_high"])
+    return standings.drop(columns=ranks).sort_values(["kind", "id"], ignore_index=True)
 
 
 def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.ndarray:
     """Return the absolute difference allowed in a column: one number, or one for each row."""
     size = np.abs(numbers(expected[column]))
+    if table == "standings.csv" and column in ("rating_low", "rating_high"):
+        # The intervals' own solves stop early, as their random draws are far less exact.
+        width = numbers(expected["rating_high"]) - numbers(expected["rating_low"])
+        return 0.05 * width + 1e-4
     if table in ("ratings.csv", "standings.csv"):
         return 1e-4
     if (table, column) == ("segments.csv", "level") or column in FROM_THE_INPUT:

@@ -11,6 +11,7 @@ from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT
 from hodgerank.ratings.rated import Ratings
 from hodgerank.ratings.registry import kind_of
+from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.stages.gather import StudyRatings
 
 TOP = 10
@@ -67,7 +68,7 @@ def with_ratings_apart(
 
     A rating that is named like another column, such as `rank`, is blank throughout.
     """
-    table = standings.copy()
+    table = standings.astype(dict.fromkeys(standings.columns.intersection(INTERVALS), float))
     for name in ratings:
         if name in LABELS:
             table[f"now {name}"] = np.nan

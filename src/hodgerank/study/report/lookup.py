@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.report.competitors import Competitors
 
 STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
@@ -17,7 +18,8 @@ class LookupData(NamedTuple):
     Attributes:
         rows: JSON that is safe in a script element, with a row for each competitor, the best first.
             A row has its name, its id if that differs, the length of its history, its rank, its
-            number of entries, the day of the last, and its ratings now.
+            number of entries, the day of the last, the ends of the intervals of its rating and of
+            its rank, and its ratings now.
         histories: The `packed` days, and then each rating, of all competitors' histories, end to
             end in the same order.
     """
@@ -57,6 +59,7 @@ def _rows(competitors: Competitors, standings: pd.DataFrame, history_sizes: pd.S
         standings["entries"].astype("Int64"),
         last_days.astype("Int64"),
     ]
+    columns += [standings[name] for name in INTERVALS]
     columns += [standings[f"now {name}"] for name in competitors.ratings]
     table = pd.concat(columns, axis=1, ignore_index=True)
     text = table.to_json(orient="values", double_precision=2, force_ascii=False)

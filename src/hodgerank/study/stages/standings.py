@@ -12,9 +12,10 @@ from hodgerank.contests.building import build_history, with_card
 from hodgerank.contests.history import History
 from hodgerank.contests.names import shown_name
 from hodgerank.io.stored_tables import Tables
-from hodgerank.ratings.interface import COMPONENT, Rater
+from hodgerank.ratings.interface import COMPONENT, SD, Rater
 from hodgerank.ratings.rated import rate_here, side_by_side
-from hodgerank.ratings.registry import kind_of, lead_rating
+from hodgerank.ratings.registry import lead_rating
+from hodgerank.study.intervals import INTERVALS, intervals, measured_belief, stated_belief
 from hodgerank.study.settings import RatingChoice
 from hodgerank.ties import rank_scores
 
@@ -32,8 +33,9 @@ def standings(history: History, settings: RatingChoice) -> Tables:
 
     Returns:
         The table `standings`, with `kind`, `name`, `rank`, `entries`, `last_run`, the ratings, the
-        raters' further columns, `group` and `id`. The parameters are that day's `date`, the rating
-        that it is `ranked_by`, and the ratings that are comparable only `by_component`.
+        raters' further columns, `group`, `id` and the `INTERVALS`. The parameters are that day's
+        `date`, the rating that it is `ranked_by`, and the ratings that are comparable only
+        `by_component`.
     """
     has_won = history.entries["won"] > 0
     last_day = history.column("date")[has_won].max().date()
@@ -53,13 +55,23 @@ def standings(history: History, settings: RatingChoice) -> Tables:
     group = linked_groups(recent)
 
     lead = lead_rating(settings.ratings)
+    leader = next(rater for rater in raters if lead in rater.ratings)
+    measured = leader.measurements(past, day)
     columns = dict.fromkeys(column for tables in rated.values() for column in tables)
     records = []
     values = []
     for column in columns:
         record = _records(recent, column, group)
         own = {kind: _rows_of(tables, column, record.index) for kind, tables in rated.items()}
-        record["rank"] = _ranks(record, own[kind_of(lead, own)], lead, day)
+        ranking = own[leader.KIND]
+        record["rank"] = _ranks(record, ranking, lead, day)
+        belief = None
+        if SD in ranking and ranking[SD].dtype.kind in "fiu":
+            belief = stated_belief(ranking[lead], ranking[SD])
+        elif column in measured:
+            shown = measured[column]
+            belief = measured_belief(ranking[lead], past, column, shown, day, leader.decay_days)
+        record = record.join(intervals(ranking[lead], record, belief))
         order = _order(record)
         records.append(record.loc[order])
         values.append(side_by_side(own, settings.ratings).loc[order])
@@ -168,7 +180,7 @@ def _joined(records: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     parts = [
         records[["kind", "name", "rank", "entries", "last_run"]],
         values,
-        records[["group", "id"]],
+        records[["group", "id", *INTERVALS]],
     ]
     table = pd.concat([part.reset_index(drop=True) for part in parts], axis=1)
     return table.loc[:, ~table.columns.duplicated()]

@@ -42,6 +42,10 @@ function figure(value, digits) {
   return value.toLocaleString("en", style).replace("-", "−");
 }
 
+function span(low, high, digits) {
+  return low === null ? MISSING : `${figure(low, digits)} to ${figure(high, digits)}`;
+}
+
 function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   node.append(...children);
@@ -69,11 +73,14 @@ function readCompetitors() {
   const rows = JSON.parse(part("rows").textContent);
   const competitors = [];
   let start = 0;
-  for (const [name, id, length, rank, entries, lastDay, ...ratings] of rows) {
+  for (const [name, id, length, rank, entries, lastDay, ...figures] of rows) {
+    const [ratingLow, ratingHigh, rankLow, rankHigh, ...ratings] = figures;
+    const intervals = [span(ratingLow, ratingHigh, 2), span(rankLow, rankHigh, 0)];
     const label = id ? `${name} (${id})` : name;
     const key = fold(`${name} ${id}`);
     const end = start + length;
-    competitors.push({label, key, exact: fold(name), start, end, rank, entries, lastDay, ratings});
+    const record = {rank, entries, lastDay, ratings, intervals};
+    competitors.push({label, key, exact: fold(name), start, end, ...record});
     start = end;
   }
   return competitors;
@@ -151,7 +158,7 @@ function remove(competitor) {
 // The table.
 
 function tableRow(competitor, index) {
-  const {label, rank, ratings, entries, lastDay} = competitor;
+  const {label, rank, ratings, intervals, entries, lastDay} = competitor;
   const letter = html("b", {class: "place", style: `color: ${COLOURS[index]}`}, LETTERS[index]);
   const name = html("bdi", {}, label);
   const cross = button("×", {"aria-label": `Remove ${label}`}, () => remove(competitor));
@@ -159,6 +166,7 @@ function tableRow(competitor, index) {
   const texts = [
     figure(rank, 0),
     ...ratings.map(value => figure(value, 2)),
+    ...intervals,
     figure(entries, 0),
     lastDay === null ? MISSING : isoDate(lastDay),
   ];

@@ -1,0 +1,125 @@
+"""The 95% intervals of the standings' ratings and ranks, by whatever the rater can say of them."""
+
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri, stdtrit
+
+from hodgerank.contests.history import History
+
+INTERVALS = ["rating_low", "rating_high", "rank_low", "rank_high"]
+TAIL = 0.025
+# Draws add error to estimates that already have some, which pulls their ranks towards the middle.
+# With this smaller tail, the ranks' intervals cover about as often as the ratings'.
+RANK_TAIL = 0.0125
+RANK_DRAWS = 400
+LONGEST_DECAY = 365.0  # days, for a rating that states none
+
+
+class Belief(NamedTuple):
+    """What the true ratings may be. The index is of the competitors of whom that can be said."""
+
+    centre: pd.Series
+    half_width: pd.Series  # of the interval
+    errors: np.ndarray  # `RANK_DRAWS` columns, each a joint draw about the centres
+
+
+def stated_belief(rating: pd.Series, sd: pd.Series) -> Belief:
+    """Take a rater's own standard deviations, as those of independent normal errors."""
+    is_stated = rating.notna() & np.isfinite(sd) & (sd >= 0)
+    sd = sd[is_stated]
+    normal = np.random.default_rng(0).standard_normal((len(sd), RANK_DRAWS))
+    return Belief(rating[is_stated], ndtri(1 - TAIL) * sd, sd.to_numpy()[:, None] * normal)
+
+
+def measured_belief(
+    rating: pd.Series, past: History, column: str, values: pd.Series, day: date, decay_days: float
+) -> Belief | None:
+    """Estimate the strengths afresh from a rater's measurements, and put them on its scale.
+
+    Args:
+        rating: The ratings, by id.
+        past: The results.
+        column: The column of the entries that holds those ids, such as `competitor`.
+        values: The measurements of some entries, as `Rater.measurements` gives them.
+        day: The day of the ratings.
+        decay_days: The rater's.
+
+    Returns:
+        None if no contest measures two of them.
+    """
+    # The report imports this module for its names, and Numba is slow to import.
+    from hodgerank.numerics.drift import Measurements, estimate_strengths
+
+    entries = past.by_entry(["date", "contest", column]).assign(value=values).dropna()
+    rivals = entries.groupby("contest")[column].transform("nunique")
+    entries = entries[rivals > 1]
+    if entries.empty:
+        return None
+    # The draws must not depend on the order in which a file lists a contest.
+    competitor, ids = pd.factorize(entries[column].astype(str), sort=True)
+    order = np.lexsort((competitor, entries["contest"]))
+    contest = pd.factorize(entries["contest"])[0]
+    age = (pd.Timestamp(day) - entries["date"]).dt.days.to_numpy()
+    value = entries["value"] - entries.groupby("contest")["value"].transform("mean")
+    measured = Measurements(contest[order], competitor[order], age[order], value.to_numpy()[order])
+    decay_days = min(decay_days, LONGEST_DECAY)
+    strengths = estimate_strengths(measured, decay_days)
+
+    table = pd.DataFrame({"rating": rating.reindex(ids), "estimate": strengths.estimate})
+    slope = _slope(table.iloc[measured.competitor], measured.contest, measured.age / decay_days)
+    offset = table["rating"] - slope * table["estimate"]
+    level = offset.groupby(strengths.component).transform("mean")
+    is_rated = table["rating"].notna().to_numpy()
+    centre = (level + slope * table["estimate"])[is_rated]
+    errors = strengths.errors[is_rated]
+    draws = errors.shape[1]
+    half_width = slope * stdtrit(draws, 1 - TAIL) * np.sqrt((errors**2).mean(axis=1))
+    mixing = np.random.default_rng(0).standard_normal((draws, RANK_DRAWS)) / np.sqrt(draws)
+    return Belief(centre, pd.Series(half_width, centre.index), slope * errors @ mixing)
+
+
+def _slope(by_entry: pd.DataFrame, contest: np.ndarray, decays: np.ndarray) -> float:
+    """Regress `rating` on `estimate`, or return 1 if there is nothing to tell the slope by.
+
+    Only gaps within contests are used, since those between thinly linked groups are mostly error.
+    An entry weighs less by its age in `decays`.
+    """
+    apart = by_entry - by_entry.groupby(contest).transform("mean")
+    weighted = apart["estimate"] * np.exp(-decays)
+    covariance, variance = apart[["rating", "estimate"]].mul(weighted.to_numpy(), axis=0).sum()
+    return covariance / variance if covariance > 0 else 1.0
+
+
+def intervals(rating: pd.Series, record: pd.DataFrame, belief: Belief | None) -> pd.DataFrame:
+    """Return the columns `INTERVALS`. Each interval is stretched, if need be, to hold its value.
+
+    Args:
+        rating: The ratings that rank, by id.
+        record: On the same index, `rank`, and the `group` within which it holds.
+        belief: None leaves the columns empty.
+    """
+    table = pd.DataFrame(np.nan, rating.index, INTERVALS)
+    if belief is not None:
+        table["rating_low"] = np.minimum(rating, belief.centre - belief.half_width)
+        table["rating_high"] = np.maximum(rating, belief.centre + belief.half_width)
+        for _, ranked in record.dropna(subset="rank").groupby("group"):
+            ends = _rank_ends(rating[ranked.index], ranked["rank"].to_numpy(int), belief)
+            table.loc[ranked.index, ["rank_low", "rank_high"]] = ends
+    return table.astype({"rank_low": "Int64", "rank_high": "Int64"})
+
+
+def _rank_ends(rating: pd.Series, rank: np.ndarray, belief: Belief) -> np.ndarray:
+    """Rank one group in each draw. One that the belief omits keeps its rating, and gets NaN."""
+    row = belief.centre.index.get_indexer(rating.index)
+    is_drawn = row >= 0
+    draws = np.tile(rating.to_numpy(float)[:, None], RANK_DRAWS)
+    draws[is_drawn] = belief.centre.to_numpy()[row[is_drawn], None] + belief.errors[row[is_drawn]]
+    order = np.argsort(-draws.T)
+    ranks = np.empty_like(order)
+    np.put_along_axis(ranks, order, np.arange(1, len(rank) + 1), axis=1)
+    low, high = np.quantile(ranks, [RANK_TAIL, 1 - RANK_TAIL], axis=0, method="nearest")
+    ends = np.column_stack([np.minimum(low, rank), np.maximum(high, rank)])
+    return np.where(is_drawn[:, None], ends, np.nan)
