@@ -293,10 +293,10 @@ def test_a_search_queues_its_trials_then_the_winners_holdout_and_the_fit(tiny, c
     assert sorted(rules[:-3]) == ["rate_windows"] * 3 + ["score_trial"] * 2
     assert sorted(rules[-3:-1]) == ["rate_windows", "split_window"]
     assert rules[-1] == "fit_models"
-    assert "rule_score_trial_wildcards_form,ridge=1.0" in [job["Comment"] for job in jobs]
+    assert "rule_score_trial_wildcards_form-trial,ridge=1.0" in [job["Comment"] for job in jobs]
     slurm_logs = tiny.folder / ".snakemake/slurm_logs"
     assert len(list(slurm_logs.rglob("*.log"))) == len(jobs)
-    assert len(list(slurm_logs.glob("rule_score_trial/form,ridge=1.0/*.log"))) == 1
+    assert len(list(slurm_logs.glob("rule_score_trial/form-trial,ridge=1.0/*.log"))) == 1
     assert (slurm_logs / f"rule_fit_models/{jobs[-1]['JobID']}.log").exists()
 
     form = tiny.table("models").set_index("model").loc["form"]

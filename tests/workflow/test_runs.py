@@ -150,6 +150,13 @@ def test_a_table_that_is_asked_for_by_name_follows_the_results(finished):
 
 
 @pytest.mark.slow
+def test_a_new_study_runs_until_a_rule(fresh):
+    fresh.run("--until", "fit_models")
+    assert (fresh.layout.outdir / "models.csv").exists()
+    assert not (fresh.layout.outdir / "betting.csv").exists()
+
+
+@pytest.mark.slow
 def test_the_report_comes_with_the_tables_that_it_links_to(fresh):
     fresh.run(target=f"{TINY['outdir']}/report.html")
     links = set(re.findall(r'href="([\w/]+\.(?:csv|pdf|svg))"', fresh.layout.report.read_text()))

@@ -176,6 +176,7 @@ class Session:
             )
         self._lock.enter_context(lock(self.layout))
         mark_outdir(self.layout, self.claim)
+        _keep_targets(self._workflow.dag)
 
     @one_line_errors()
     def finish(self, succeeded: bool) -> None:
@@ -233,6 +234,15 @@ def _prepare_environment(ranks: int, on_cluster: bool) -> None:
         cache = Path(".snakemake/cache").absolute()
         os.environ["XDG_CACHE_HOME"] = str(cache)
         os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
+
+
+def _keep_targets(dag: Any) -> None:
+    """Ask for the files of `--until`'s jobs by name.
+
+    After a checkpoint, Snakemake 9.27 would drop each such job that has a wildcard.
+    """
+    for job in dag.targetjobs:
+        dag.targetfiles.update(job.output)
 
 
 def _exit_promptly() -> None:
