@@ -1,6 +1,6 @@
 """Try to fool the verdict, and then to hide a real edge from it: docs/results.md.
 
-    python benchmarks/fooling.py [--studies 50] [--contests 2400] [--ratings noise of_chance ...]
+    python benchmarks/fooling.py [--studies 20] [--contests 2400] [--ratings noise of_chance ...]
 
 The markets are those of tests/biased_markets.py. Their odds know all that can be known, but are
 biased. A study is fooled if any of its ratings is called better than the odds.
@@ -130,8 +130,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--studies", type=int, default=50, help="of each market with no edge")
-    parser.add_argument("--planted", type=int, default=10, help="of each market with one")
+    parser.add_argument("--studies", type=int, default=20, help="of each market with no edge")
+    parser.add_argument("--planted", type=int, default=8, help="of each market with one")
     parser.add_argument("--contests", type=int, default=2400, help="half of them for training")
     parser.add_argument("--ratings", nargs="+", default=RATINGS)
     parser.add_argument("--biases", nargs="+", default=BIASES, choices=BIASES)

@@ -18,6 +18,7 @@ from hodgerank.study.stages.fit import fit_models
 
 FIRST_DAY = np.datetime64("2020-01-01")
 CONTESTS_A_DAY = 10
+FEWEST_DAYS = 40
 HOME_ADVANTAGE = 0.4
 MARGIN = 1.05
 OF_ODDS = ("of_log_odds", "of_chance")  # the columns that are noisy functions of the odds
@@ -65,7 +66,7 @@ class Market:
         self.kind = KINDS[kind]
         random = np.random.default_rng(seed)
         field, competitors, spread, draw = self.kind
-        self.day = np.arange(contests) // CONTESTS_A_DAY
+        self.day = np.arange(contests) // min(CONTESTS_A_DAY, contests // FEWEST_DAYS)
         self.competitor = random.random((contests, competitors)).argsort()[:, :field]
         drift = random.normal(0, 0.02, (self.day[-1] + 1, competitors)).cumsum(axis=0)
         ability = random.normal(0, spread, competitors) + drift

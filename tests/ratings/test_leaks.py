@@ -285,6 +285,11 @@ def test_real_columns_are_told_apart_without_their_names(shared, name, train, ho
     }
     check_columns(with_columns(results, **made), [*honest.split(), *made], train, "ratings")
 
+    # Without odds, even the market's own opinion is an honest column.
+    made["opinion"] = -np.log(results.outcomes["odds"].to_numpy())
+    unpriced = without_odds(with_columns(results, **made))
+    check_columns(unpriced, [*honest.split(), "weight", *made], train, "ratings")
+
     # Where all finish, an empty cell cannot give a column away.
     finishers = results.entries.groupby("contest")["place"].count()
     all_finished = results.select(finishers == results.sizes)

@@ -23,6 +23,7 @@ LIMIT_WITHOUT_ODDS = 0.9  # with no odds to allow for, a starting grid has 0.7
 LASTING = 0.7  # ability has at least this share of today's correlation with the previous result
 
 FOLLOWS_RESULT = 0.04
+FOLLOWS_WITHOUT_ODDS = 0.1
 # The change's correlation with the previous result, as a multiple of that with today's: a tip that
 # lapses has less than the first, and a rating from before the contest has more than the second.
 LAPSES = -0.5
@@ -87,34 +88,36 @@ def _saved_afterwards(column: Features) -> str | None:
     follows today's, but goes as strongly against the previous one, since that tip has lapsed. A
     leak does neither.
 
-    News of a lasting change in strength does neither too, where there are no odds to allow for it.
-    But that change follows the next result as well as today's.
+    Without odds, any news of a competitor changes an honest rating in step with today's result. So
+    the column's own value stands in for the odds: beyond it, such a change tells little, or points
+    the other way, since the earlier value was evidence too.
     """
     sample = column.sample
-    results = (sample.place, sample.won)
-    todays = [sample.correlation(column.change, result) for result in results]
+    results = [sample.place, sample.won]
     earlier = [sample.correlation(column.change, sample.previous(result)) for result in results]
+    if not sample.priced:
+        results = [sample.unexplained(result, column.values) for result in results]
+    todays = [sample.correlation(column.change, result) for result in results]
     strongest = int(np.argmax([abs(each.r) for each in todays]))
     today = todays[strongest]
     previous = earlier[strongest]
-    if not today.exceeds(FOLLOWS_RESULT):
+    if not today.exceeds(FOLLOWS_RESULT if sample.priced else FOLLOWS_WITHOUT_ODDS):
         return None
 
     two_errors = 2 / abs(today.z)
-    following = 0.0
-    if not sample.priced:
-        following = sample.correlation(column.change, sample.following(results[strongest])).r
-    may_be_news = (previous.r - following) / today.r <= LAPSES + two_errors
+    may_lapse = previous.r / today.r <= LAPSES + two_errors
     lags = any(each.r / today.r >= LAGS for each in earlier)
-    if may_be_news or lags:
+    value = sample.correlation(column.values[:, 0], sample.place)
+    opposes_value = not sample.priced and value.exceeds(FOLLOWS_RESULT) and value.r * today.r < 0
+    if may_lapse or lags or opposes_value:
         return None
     template = (
         "was saved after its {contest}: its change since a {competitor}'s last {entry} follows "
-        "today's result (correlation {today:.2f}{beyond}) and not the last {entry}'s "
+        "today's result (correlation {today:.2f} beyond {known}) and not the last {entry}'s "
         "({previous:.2f}). Use its value from before the {contest}, or {advice}"
     )
-    beyond = " beyond the odds" if sample.priced else ""
-    return _say(column, template, today=today.r, previous=previous.r, beyond=beyond)
+    known = "the odds" if sample.priced else "its value"
+    return _say(column, template, today=today.r, previous=previous.r, known=known)
 
 
 def _tells_result(column: Features) -> str | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.numbers import numbers
+from hodgerank.market.features import centred_rating
 from hodgerank.ratings.factors import levels
 from hodgerank.ratings.leaks.sample import Correlation, Sample, level_means
 
@@ -24,6 +25,7 @@ class Features:
         level: The number of each distinct value, from 1; 0 where it is missing.
         number: The value. It is NaN for words, and in a crossing.
         rank: The `ranked` number.
+        values: Two columns: the value less its contest's mean, and its rank. Missing is 0.
         change: The percentile of the value's change since the competitor's previous entry.
         changed: 1 if the level differs from that entry's, 0 if not, and NaN at a first entry.
     """
@@ -41,6 +43,8 @@ class Features:
         else:
             self.rank = sample.ranked(self.number)
             value = self.number
+        scales = [centred_rating(each, sample.contests) for each in (value, self.rank)]
+        self.values = np.column_stack(scales)
         self.changed = np.minimum(np.abs(self.level - sample.previous(self.level)), 1)
         # A word's favour leaves out its own contest's result, so it varies though the word stays.
         change = (value - sample.previous(value)) * self.changed

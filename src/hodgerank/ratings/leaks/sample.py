@@ -55,7 +55,6 @@ class Sample:
         rows = pd.Series(np.arange(len(entries)))
         by_competitor = rows.groupby(entries["competitor"].array.codes)
         self._previous = by_competitor.shift(fill_value=-1).to_numpy()
-        self._following = by_competitor.shift(-1, fill_value=-1).to_numpy()
 
         self.priced = has_odds(self.history)
         self.log_chance = np.zeros(len(entries))
@@ -68,13 +67,13 @@ class Sample:
         place = self.ranked(-entries["place"].fillna(np.inf).to_numpy())
         lowest_place = -self.contests.max(-place)
         last = place == self.contests.spread(lowest_place)
-        self.won = self._unexplained(won, by_odds)
-        self.place = self._unexplained(place, by_odds)
-        self.last = self._unexplained(last, by_odds)
-        self.losers_place = self._unexplained(place, np.column_stack([by_odds, won]))
+        self.won = self.unexplained(won, by_odds)
+        self.place = self.unexplained(place, by_odds)
+        self.last = self.unexplained(last, by_odds)
+        self.losers_place = self.unexplained(place, np.column_stack([by_odds, won]))
         self.stopped = self.contests.centred(entries["place"].isna().to_numpy())
 
-    def _unexplained(self, result: np.ndarray, known: np.ndarray) -> np.ndarray:
+    def unexplained(self, result: np.ndarray, known: np.ndarray) -> np.ndarray:
         """Return the residuals of a regression within contests on the columns of `known`."""
         result = self.contests.centred(result)
         known = self.contests.centred(known)
@@ -90,10 +89,6 @@ class Sample:
     def previous(self, values: np.ndarray) -> np.ndarray:
         """Return the value at each competitor's previous entry, or NaN."""
         return np.append(values, np.nan)[self._previous]
-
-    def following(self, values: np.ndarray) -> np.ndarray:
-        """Return the value at each competitor's next entry, or NaN."""
-        return np.append(values, np.nan)[self._following]
 
     def correlation(self, feature: np.ndarray, result: np.ndarray) -> Correlation:
         """Correlate two arrays within contests.
