@@ -91,7 +91,7 @@ def peer_strengths(
     soft = target(history, train, study.config.market_share)
     near_misses = target(history, train, 0)
     peers = {
-        "openskill": partial(openskill_strength, runs, train, holdout),
+        "openskill": partial(openskill_strength, history, train, holdout),
         "boosted": partial(boosted, won),
         "boosted_soft": partial(boosted, soft),
         "boosted" + CORRECTION: partial(boosted, won, beside_odds=True),

@@ -1,25 +1,23 @@
 """The studies of tennis, football and Formula One beside their peers: docs/results.md.
 
-    python benchmarks/matches.py [CONFIG ...] [--refit-days 7]
+    python benchmarks/matches.py [CONFIG ...] [--peers NAME ...]
 
-Each study is run afresh and timed. A peer that gives ratings is tuned on the training dates, and
-meets the same logit as the study's own, on the same contests. Dixon-Coles and kickscore give
-chances, and are refitted through the holdout. Needs the `bench` extra.
+Each study is run afresh and timed. A peer is a function as any user would write it, and a study's
+`search` tunes it inside the training dates. Its ratings then meet the same logit as the study's
+own, on the same contests, and its chances are scored as they stand. Needs the `bench` extra.
 """
 
 import argparse
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
-from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from forecasts_openskill import skills
-from matches_peers import dixon_coles, elo_on_odds, kick_score, match_table, pi_ratings
-from openskill.models import PlackettLuce
 
 from hodgerank import run_study
 from hodgerank.config import load_config, read_settings
@@ -29,6 +27,7 @@ from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.bootstrap import estimate_ratios
+from hodgerank.market.features import centred_in_groups
 from hodgerank.market.gains import book_logliks
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
@@ -41,8 +40,30 @@ from hodgerank.study.prediction.finished_study import FinishedStudy, finished_st
 EXAMPLES = [Path(f"examples/{name}.yaml") for name in ("tennis", "football", "formula-one")]
 NOT_RESULTS = {"world_rank", "world_points", "grid"}
 MARKET = MARKETS[WIN]
+ROOT = Path(__file__).parents[1]
+
+ELO_KS = [15, 25, 40, 60, 90, 140]
+# A search uses only the latest training contests, and refits a slow peer less often, to save time.
+SEARCHED_CONTESTS = 5000
+SLOW_EVERY_DAYS, SLOW_EVERY_DAYS_IN_SEARCH = 7, 56
+SEARCH_HOLDOUT = timedelta(90)  # a study needs one, so the search's is the end of the training
 
 Scored = tuple[pd.Series, str]  # each holdout contest's log-likelihood, and the settings chosen
+
+
+class Peer(NamedTuple):
+    file: str  # in which its function is `rate`
+    grid: dict[str, list]
+    parameters: dict[str, object] | None = None
+    is_slow: bool = False
+
+    def entry(self, every_days: int, **chosen: object) -> dict[str, object]:
+        """Return its entry of `functions`. A quick peer is called every day."""
+        return {
+            "function": f"{ROOT / self.file}:rate",
+            "parameters": (self.parameters or {}) | chosen,
+            "every_days": every_days if self.is_slow else 1,
+        }
 
 
 class Trial:
@@ -65,25 +86,15 @@ class Trial:
 
     def sample(self, rated: pd.DataFrame) -> Sample:
         """Make the sample of some ratings of the entries."""
-        columns = {name: MARKET.feature(rated[name], self.history, self.outcomes) for name in rated}
-        columns |= MARKET.terms(self.history, self.outcomes)
+        contests = [self.history.entries["contest"][rated.index].to_numpy()]
+        columns = MARKET.terms(self.history, self.outcomes)
+        for name, values in rated.items():
+            centred = pd.Series(centred_in_groups(values.to_numpy(), contests), rated.index)
+            columns[name] = MARKET.feature(centred, self.history, self.outcomes)
         return Sample(self.outcomes, pd.DataFrame(columns, self.outcomes.index))
 
     def holdout_logliks(self, sample: Sample, names: list[str]) -> pd.Series:
         return pd.Series(sample.logliks(names, [self.trained, len(self.outcomes)]), self.contests)
-
-    def tuned(self, rate: Callable[..., pd.DataFrame], **grid: Iterable) -> Scored:
-        """Choose the settings whose logit fits the training dates best, and score only those."""
-        tried = []
-        for values in product(*grid.values()):
-            settings = dict(zip(grid, values, strict=True))
-            rated = rate(**settings)
-            names = list(rated)
-            sample = self.sample(rated)
-            tried.append((sample.fit(names, self.trained).loglik, settings, sample))
-        _, settings, sample = max(tried, key=lambda each: each[0])
-        chosen = ", ".join(f"{key} {value}" for key, value in settings.items())
-        return self.holdout_logliks(sample, names), chosen
 
 
 def form_on_results(trial: Trial) -> Scored:
@@ -121,36 +132,84 @@ def elo(trial: Trial, elo_k: float) -> pd.DataFrame:
     return rated.assign(surface_elo=second["elo"])
 
 
-def openskill(trial: Trial, team: tuple[str, ...], tau: float) -> pd.DataFrame:
-    entries = trial.history.by_entry().fillna({"place": 99})
-    return skills(entries, PlackettLuce(tau=tau), team)
+def tuned_elo(trial: Trial) -> Scored:
+    """Choose the K whose logit fits the training dates best, and score only that."""
+    tried = []
+    for elo_k in ELO_KS:
+        rated = elo(trial, elo_k)
+        sample = trial.sample(rated)
+        tried.append((sample.fit(list(rated), trial.trained).loglik, elo_k, sample))
+    _, elo_k, sample = max(tried, key=lambda each: each[0])
+    return trial.holdout_logliks(sample, list(rated)), f"elo_k {elo_k}"
 
 
-def peers(trial: Trial, every: int) -> Iterator[tuple[str, Callable[[], Scored]]]:
-    history = trial.history
-    yield "form, results alone", partial(form_on_results, trial)
-    yield "tuned Elo", partial(trial.tuned, partial(elo, trial), elo_k=[15, 25, 40, 60, 90, 140])
+def searched(trial: Trial, peer: Peer) -> dict[str, object]:
+    """Return the parameters that a study's search chooses, inside the training dates."""
+    dates = book_dates(trial.outcomes.iloc[: trial.trained]).dt.date
+    first, last = dates.tail(SEARCHED_CONTESTS).iloc[[0, -1]]
+    study = run_study(
+        trial.config.results,
+        train=[first, last - SEARCH_HOLDOUT],
+        holdout=[last - SEARCH_HOLDOUT + timedelta(1), last],
+        ratings=["peer"],
+        functions={"peer": peer.entry(SLOW_EVERY_DAYS_IN_SEARCH)},
+        search={f"peer.{key}": values for key, values in peer.grid.items()},
+    )
+    table = study.search.rename(columns=lambda name: name.removeprefix("peer."))
+    print(table[[*peer.grid, "validation_r2"]].to_string(), file=sys.stderr)
+    return table.loc[table["chosen"], list(peer.grid)].to_dict("records")[0]
 
-    teams = [("competitor",)]
+
+def tuned(trial: Trial, peer: Peer) -> Scored:
+    """Score the winner of a peer's search on the holdout."""
+    chosen = searched(trial, peer)
+    notes = ", ".join(f"{key} {value}" for key, value in chosen.items())
+    functions = {"peer": peer.entry(SLOW_EVERY_DAYS, **chosen)}
+    if not peer.is_slow:
+        rated = trial.rate(trial.history, "peer", functions=functions)["peer"].entries
+        if len(rated.columns) > 1:  # the further columns are the rating's parts
+            rated = rated.drop(columns="peer")
+        return trial.holdout_logliks(trial.sample(rated), list(rated)), notes
+
+    # The slow peers give chances, which need no fit and so no training days.
+    holdout = trial.outcomes.iloc[trial.trained :]
+    days = sorted(set(holdout["date"].dt.date))
+    rated = rate_here(trial.history, days, make_raters(["peer"], {"functions": functions}))
+    sample = Sample(holdout, feature_table(trial.history, holdout, rated, ["peer"], MARKET))
+    logliks = sample.logliks(["peer"], [0, len(holdout)])
+    return pd.Series(logliks, trial.contests), notes
+
+
+def function_peers(history: History) -> dict[str, Peer]:
+    """List the peers that suit a sport, with the values to try."""
+    taus = {"tau": [0.1, 0.25, 0.6, 1.5]}
+    peers = {"OpenSkill": Peer("benchmarks/peers/open_skill.py", taus)}
     if "constructorid" in history.columns:
-        teams.append(("competitor", "constructorid"))
-    for team in teams:
-        rate = partial(openskill, trial, team)
-        yield f"OpenSkill {team}", partial(trial.tuned, rate, tau=[0.1, 0.25, 0.6, 1.5])
+        team = {"team": ["competitor", "constructorid"]}
+        peers["OpenSkill with the car"] = Peer("benchmarks/peers/open_skill.py", taus, team)
     if not history.sport.two_sided:
-        return
+        return peers
 
-    matches = match_table(history)
-    first = trial.config.holdout[0]
-    draws = history.sport.draws
-    refits = f"refitted every {every} days"
-    grid = {"k": [0.2, 0.3, 0.4, 0.5], "score_weight": [0, 0.1, 0.2, 0.4]}
-    yield "Elo on past odds", partial(trial.tuned, partial(elo_on_odds, matches), **grid)
-    yield "kickscore", lambda: (kick_score(matches, first, every, draws), refits)
-    if draws:
-        rate = partial(pi_ratings, matches)
-        yield "pi-ratings", partial(trial.tuned, rate, alpha=[0.04, 0.08, 0.15, 0.25])
-        yield "Dixon-Coles", lambda: (dixon_coles(matches, first, every), refits)
+    steps = {"k": [0.2, 0.35, 0.5], "score_weight": [0, 0.1, 0.25]}
+    peers["Elo on past odds"] = Peer("benchmarks/peers/elo_on_odds.py", steps)
+    if not history.sport.draws:
+        drifts = {"drift": [0.08, 0.25, 0.75], "years_to_change": [3, 12]}
+        peers["kickscore"] = Peer("examples/kick.py", drifts, {"margin": 0}, is_slow=True)
+        return peers
+
+    drifts = {"drift": [0.03, 0.1, 0.3], "years_to_change": [3, 12]}
+    decays = {"decay": [0.0005, 0.001, 0.002, 0.004], "years": [2, 4]}
+    peers["kickscore"] = Peer("examples/kick.py", drifts, is_slow=True)
+    peers["pi-ratings"] = Peer("benchmarks/peers/pi_ratings.py", {"alpha": [0.04, 0.08, 0.15]})
+    peers["Dixon-Coles"] = Peer("examples/dixon_coles.py", decays, is_slow=True)
+    return peers
+
+
+def peers(trial: Trial) -> Iterator[tuple[str, Callable[[], Scored]]]:
+    yield "form, results alone", partial(form_on_results, trial)
+    yield "tuned Elo", partial(tuned_elo, trial)
+    for name, peer in function_peers(trial.history).items():
+        yield name, partial(tuned, trial, peer)
 
 
 def timed_study(path: Path) -> FinishedStudy:
@@ -165,7 +224,7 @@ def timed_study(path: Path) -> FinishedStudy:
     return finished_study(load_config(study.settings))
 
 
-def print_scores(study: FinishedStudy, every: int) -> None:
+def print_scores(study: FinishedStudy, wanted: Sequence[str] | None) -> None:
     holdout = study.fit.tables["holdout"]
     books = Groups.of(holdout["book"])
     own = book_logliks(holdout, study.fit.tables["probabilities"])
@@ -183,7 +242,9 @@ def print_scores(study: FinishedStudy, every: int) -> None:
     for name in own.columns.drop(["date", UNIFORM]):
         show(name, own[name].to_numpy())
     trial = Trial(study)
-    for name, peer in peers(trial, every):
+    for name, peer in peers(trial):
+        if wanted is not None and name not in wanted:
+            continue
         started = time.process_time()
         logliks, settings = peer()
         notes = f"{settings}; {time.process_time() - started:.0f} s of CPU"
@@ -195,12 +256,10 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("configs", type=Path, nargs="*", default=EXAMPLES)
-    parser.add_argument(
-        "--refit-days", type=int, default=7, help="how often the slow peers are fitted again"
-    )
+    parser.add_argument("--peers", nargs="*", help="only these, such as kickscore")
     arguments = parser.parse_args()
     for path in arguments.configs:
-        print_scores(timed_study(path), arguments.refit_days)
+        print_scores(timed_study(path), arguments.peers)
 
 
 if __name__ == "__main__":
