@@ -193,11 +193,11 @@ def function_peers(history: History) -> dict[str, Peer]:
     steps = {"k": [0.2, 0.35, 0.5], "score_weight": [0, 0.1, 0.25]}
     peers["Elo on past odds"] = Peer("benchmarks/peers/elo_on_odds.py", steps)
     if not history.sport.draws:
-        drifts = {"drift": [0.08, 0.25, 0.75], "years_to_change": [3, 12]}
+        drifts = {"variance": [0.2, 0.5], "years_to_change": [2, 6, 18]}
         peers["kickscore"] = Peer("examples/kick.py", drifts, {"margin": 0}, is_slow=True)
         return peers
 
-    drifts = {"drift": [0.03, 0.1, 0.3], "years_to_change": [3, 12]}
+    drifts = {"variance": [0.15, 0.5], "years_to_change": [4, 12, 36]}
     decays = {"decay": [0.0005, 0.001, 0.002, 0.004], "years": [2, 4]}
     peers["kickscore"] = Peer("examples/kick.py", drifts, is_slow=True)
     peers["pi-ratings"] = Peer("benchmarks/peers/pi_ratings.py", {"alpha": [0.04, 0.08, 0.15]})

@@ -5,13 +5,13 @@ import pandas as pd
 from kickscore.kernel import Constant, Exponential
 
 
-def rate(past, card, drift=0.1, years_to_change=3.0, margin=0.39, years=3):
+def rate(past, card, variance=0.3, years_to_change=10.0, margin=0.39, years=3):
     """Fit the last `years` of matches. `margin` sets how often they are drawn: 0 is never."""
     past = past[past["date"] > past["date"].max() - pd.DateOffset(years=years)]
     model = kickscore.TernaryModel(margin) if margin else kickscore.BinaryModel()
     model.add_item("(home)", Constant(1.0))
     for name in {*past["competitor"], *card["competitor"]}:
-        model.add_item(name, Constant(0.2) + Exponential(drift, years_to_change))
+        model.add_item(name, Exponential(variance, years_to_change))
 
     for (time, first, second), won in zip(matches(past), past["won"][::2], strict=True):
         if won != 0.5:

@@ -104,6 +104,21 @@ def test_a_function_given_itself_is_rated_anew_and_can_predict(tmp_path):
     assert predict(second.settings, card)["rating"].tolist() == (2 * card["weight_lb"]).tolist()
 
 
+def test_a_function_of_real_cards_alone_gets_a_study_and_may_search_any_values(caplog):
+    days = set(pd.to_datetime(races()["date"]))
+
+    def picky(past, card, options):
+        assert card["date"][0] in days
+        return card["weight_lb"] ** (2 if options else 1)
+
+    search = {"mine.options": [None, "squared", {"power": 2}]}
+    functions = {"mine": {"function": picky, "every_days": 28}}
+    study = run_study(races(), **RACING, functions=functions, ratings="mine", search=search)
+    assert len(study.search) == 3
+    assert study.standings["mine"].isna().all()
+    assert "`mine` has no standings" in caplog.text
+
+
 @pytest.mark.slow
 def test_the_workflow_finds_a_fault_keeps_batches_and_archives_the_function(tmp_path):
     study = Study.tiny(tmp_path)

@@ -23,7 +23,7 @@ GIVEN_MARK = "<given "
 def reference_to(function: Callable) -> str:
     """Return the text by which this process, and no other, can find a function."""
     for reference, known in _GIVEN.items():
-        if known is function:
+        if known == function:
             return reference
     name = getattr(function, "__name__", "")
     reference = f"{GIVEN_MARK}{uuid.uuid4().hex[:8]}>:{name if name.isidentifier() else 'rate'}"
@@ -95,11 +95,12 @@ def load_function(reference: str) -> Callable:
 
     code = find_code(reference)
     path = code.files[code.module]
-    if not code.is_installed:
-        for name in code.files:
-            sys.modules.pop(name, None)
     # A lone file may share its name with a library.
-    name = code.module if "." in code.module else f"_rating_{fingerprint(path)}"
+    is_in_package = "." in code.module or path.stem == "__init__"
+    name = code.module if is_in_package else f"_rating_{fingerprint(path)}"
+    if not code.is_installed:
+        for own in code.files.keys() - {code.module}:
+            sys.modules.pop(own, None)
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec
     module = importlib.util.module_from_spec(spec)

@@ -4,16 +4,20 @@ Each competitor meets the same rival twice, once on each side, so that an answer
 the rival or on the ground can still be compared.
 """
 
+import logging
 from datetime import date
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.history import History
+from hodgerank.errors import InputError
 from hodgerank.ratings.chances import LEAST_CHANCE
 from hodgerank.ratings.functions.calls import RATING, Caller
 from hodgerank.ratings.functions.frames import TEXT, Frames, frame_name, further_columns
 from hodgerank.ratings.interface import PROBABILITY
+
+log = logging.getLogger(__name__)
 
 RECENT = pd.Timedelta(days=365)  # the rival is whoever had the most contests in this time
 
@@ -27,7 +31,12 @@ def rate_everyone(call: Caller, frames: Frames, history: History, day: date) -> 
     recent = past[past["date"] >= past["date"].max() - RECENT]
     rival = recent["competitor"].value_counts().idxmax()
     card = _card_of_everyone(frames, history, rival, day)
-    answer = call(frames.past(day), card)
+    try:
+        answer = call(frames.past(day), card)
+    except InputError as error:
+        # The card is invented, so a sound function may be unable to rate it.
+        log.warning("`%s` has no standings, since on a card of everyone %s", call.name, error)
+        return pd.DataFrame({RATING: []}, dtype=float)
 
     if RATING not in answer:
         log_chance = np.log(np.maximum(answer[PROBABILITY].to_numpy(), LEAST_CHANCE))

@@ -1,5 +1,6 @@
 """The stage that compares the search's candidates and names the winner."""
 
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -47,6 +48,7 @@ def choose_settings(
     behind = estimate_ratios(days.to_numpy(), by_book - by_book[winner], uncertainty, bootstrap)
 
     table = pd.DataFrame([_as_cells(settings) for settings in candidates])
+    table = table.astype({key: str for key in table if table[key].dtype == object})  # mixed types
     table.insert(0, "candidate", table.index + 1)
     table["validation_contests"] = len(days)
     table["validation_r2"] = scores
@@ -81,4 +83,6 @@ def _as_cells(settings: Mapping[str, object]) -> dict[str, object]:
     for key, value in settings.items():
         if isinstance(value, list):
             cells[key] = f"[{', '.join(map(str, value))}]"
+        elif isinstance(value, dict | None):  # as a function's parameter may be
+            cells[key] = json.dumps(value, ensure_ascii=False)
     return cells
