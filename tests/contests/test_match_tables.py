@@ -9,9 +9,11 @@ import pytest
 import yaml
 
 from hodgerank import rank
+from hodgerank.cli import main
 from hodgerank.config import load_config
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.contests.reading.pipeline import read_card, read_results
+from hodgerank.contests.simulator import simulate
 from hodgerank.contests.sport import MATCHES, MOTOR_RACING, TENNIS
 from hodgerank.contests.usable import usable_contests
 from hodgerank.errors import InputError
@@ -273,6 +275,35 @@ def test_moneylines_and_neutral_ground(read, names, columns):
     expected = [2.36, 1.667, 1.4, 3.1, 1.909, 1.909, 2, 1.833]
     np.testing.assert_allclose(rows["odds"], expected, atol=5e-4)
     assert rows["home"].tolist() == [1, 0, 1, 0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("column", "cells"),
+    [("Neutral Ground?", ["", "Y"]), ("is_neutral_site", ["False", "True"]), ("Site", ["H", "N"])],
+)
+def test_other_marks_of_neutral_ground(read, column, cells):
+    table = f"date,home,away,score,{column}\n{DAY},A,B,2-1,{cells[0]}\n{DAY},C,D,0-0,{cells[1]}\n"
+    assert read(table).rows["home"].tolist() == [1, 0, 0, 0]
+
+
+@pytest.mark.parametrize(
+    ("column", "factor", "shift"),
+    [("weight_lb", 0.45359237, 0), ("distance_m", 1 / 201.168, 0), ("odds", 1, -1)],
+)
+def test_the_hints_for_races_work_too(read, column, factor, shift):
+    races = simulate(years=1).head(2000)
+    table = races.assign(**{column: races[column] * factor + shift}).to_csv(index=False)
+    results = followed(read, table)[0]
+    same = ["weight", "distance", "odds"]
+    np.testing.assert_allclose(results.rows[same], read_results(races).rows[same])
+
+
+def test_the_command_mentions_only_the_options_that_help(capsys):
+    assert main(["check", str(CASES / "winner-against-score.csv")]) != 0
+    message = capsys.readouterr().err
+    assert "KEY= for null" in message
+    assert "--trust" not in message
+    assert main(["check", str(CASES / "winner-against-score.csv"), "--column", "winner="]) == 0
 
 
 def test_games_of_one_day_go_by_their_times_in_any_order_and_any_files(read, tmp_path):

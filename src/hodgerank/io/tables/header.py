@@ -137,6 +137,7 @@ def column_key(name: str) -> str:
     return snake_case(name.casefold()).replace("_", "") or name.strip()
 
 
+@lru_cache(maxsize=1 << 12)
 def snake_case(name: str) -> str:
     """Return a column's name in lower snake case. Signs that change its meaning become words.
 

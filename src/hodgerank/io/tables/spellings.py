@@ -135,6 +135,8 @@ def time_after_date(text: str) -> int | None:
     >>> time_after_date("45296.25")
     21600
     """
+    if text[4:5] == "-" and text[13:14] == ":":  # the usual layout needs no search
+        return _seconds_after_date(text[10:].lower())
     numbered = _SPREADSHEET_DAY.fullmatch(text)
     if numbered:
         return round(float(f"0.{numbered[1] or 0}") * 86_400)

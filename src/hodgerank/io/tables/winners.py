@@ -13,7 +13,7 @@ from hodgerank.io.tables.header import snake_case
 from hodgerank.io.tables.spellings import FLAGS, is_missing
 from hodgerank.io.tables.table import Table
 
-TIE_COLUMNS = ("winner_tie", "tie", "is_tie", "draw", "is_draw")
+TIE_COLUMNS = ("winner_tie", "tie", "is_tie", "tied", "draw", "is_draw", "drawn")
 
 _TIES = re.compile(
     r"(tie[ds]?|draw[ns]?|both_?(bad|good)?)([\W_].*)?"

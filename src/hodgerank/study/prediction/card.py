@@ -88,6 +88,8 @@ def read_given(
     try:
         return read_card(source, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
+        if "`columns" not in str(error) and "`trust" not in str(error):
+            raise
         # A change to the config would make the study stale, and misread its results.
         raise InputError(
             f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config"

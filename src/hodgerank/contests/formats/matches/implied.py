@@ -13,14 +13,22 @@ from hodgerank.io.tables import Table
 from hodgerank.io.tables.endings import read_scores
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing, possible_numbers
-from hodgerank.io.tables.winners import find_tie_column, read_winners
+from hodgerank.io.tables.winners import find_tie_column, holds_flags, read_winners
 
 SCORE_GUESSES = ("goals", "goal", "points", "pts", "runs", "final", "finalscore")
-NEUTRAL = "neutral"  # as a word in a column of grounds
 
 _RESULT_COLUMNS = ("result", "outcome", "ft", "full_time", "final_score")
 _GROUND_COLUMNS = ("location", "venue", "site", "ground")
 _DRAW_MARKS = ("draw", "tie", "x", "d")
+
+
+def neutral_grounds(table: Table, column: str) -> np.ndarray | None:
+    """Return where a column says `Neutral`, or `N` beside `H`; None if it names no such ground."""
+    grounds = table.unchecked(column).map(str.lower)
+    words = set(grounds.texts) - {""}
+    if "h" in words and words <= {"h", "n"}:
+        return grounds.equals("n")
+    return grounds.equals("neutral") if words & {"neutral", "home"} else None
 
 
 class ImpliedFields:
@@ -98,9 +106,13 @@ class ImpliedFields:
     def _find_neutral(self) -> None:
         if "neutral" in self.fields:
             return
-        for column in filter(None, map(self.free.get, _GROUND_COLUMNS)):
-            if NEUTRAL in map(str.lower, self.table.unchecked(column).texts):
+        for key, column in self.free.items():
+            is_flag = "neutral" in key and holds_flags(self.table, column)
+            grounds = neutral_grounds(self.table, column) if key in _GROUND_COLUMNS else None
+            is_ground = grounds is not None and grounds.any()
+            if is_flag or is_ground:
                 self._give("neutral", column)
+                return
 
     def _find_scores(self, guesses: Sequence[str]) -> None:
         if "score" in self.pairs:

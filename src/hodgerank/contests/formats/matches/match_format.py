@@ -22,7 +22,7 @@ from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
 from hodgerank.contests.formats.matches import fixtures, scores
 from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
-from hodgerank.contests.formats.matches.implied import NEUTRAL, SCORE_GUESSES, ImpliedFields
+from hodgerank.contests.formats.matches.implied import SCORE_GUESSES, ImpliedFields, neutral_grounds
 from hodgerank.contests.formats.matches.prices import (
     MISTYPED,
     MISTYPED_AT_CLOSE,
@@ -77,18 +77,8 @@ _SIDE_NAMES = {
 
 
 def _usual_names() -> dict[str, list[str]]:
-    names = {
-        "date": [
-            "gameday",
-            "game_date",
-            "match_date",
-            "event_date",
-            "schedule_date",
-            "utc_date",
-            "date_time",
-        ],
-        "neutral": ["neutral_site", "neutral_venue", "is_neutral", "stadium_neutral"],
-    }
+    dates = ["gameday", "game_date", "match_date", "event_date", "schedule_date", "utc_date"]
+    names = {"date": [*dates, "date_time"]}
     for fields, pairs in _SIDE_NAMES.items():
         for field, columns in zip(fields, zip(*pairs, strict=True), strict=True):
             names[field] = list(dict.fromkeys(columns))
@@ -318,14 +308,10 @@ def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
 def _at_home(table: Table, source: SourceFile) -> np.ndarray:
     at_home = np.zeros((len(table), 2))
     at_home[:, 0] = 1
-    if "neutral" not in source.fields:
-        return at_home
-    column = source.column("neutral")
-    grounds = table[column].map(str.lower)
-    if NEUTRAL in grounds.texts or "home" in grounds.texts:
-        at_home[:, 0] -= grounds.equals(NEUTRAL)
-    else:
-        at_home[:, 0] -= read_flags(table, column)
+    if "neutral" in source.fields:
+        column = source.column("neutral")
+        is_neutral = neutral_grounds(table, column)
+        at_home[:, 0] -= read_flags(table, column) if is_neutral is None else is_neutral
     return at_home
 
 
