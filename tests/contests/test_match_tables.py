@@ -381,6 +381,7 @@ def test_sport_sets_the_words_and_defaults(read):
     assert read("rematch").sport.name == MATCHES.name
     assert read("rematch", sport="tennis").sport.defaults == TENNIS.defaults
     games = f"date,winner,loser,winner_score,loser_score\n{DAY},Oak,Ash,14,18\n"
+    assert "set `sport: tennis`" in refusal(read, games)
     assert outcomes(read(games, sport="tennis")) == ["Oak 0.5"]
     races = f"date,race_id,driver,position\n{DAY},1,Oak,1\n{DAY},1,Ash,2\n"
     assert read(races, sport="motor_racing").sport == MOTOR_RACING

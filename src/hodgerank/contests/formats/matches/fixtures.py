@@ -18,6 +18,7 @@ from hodgerank.io.tables import Cells
 # A warning needs this share of the matches to have a twin, and at least so many matches.
 MOST_TWINS = 0.8
 FEWEST_TWINS = 20
+SAMPLE_OF_ENTRIES = 20_000  # which shows quickly that most results have no twins
 
 # Evidence.
 MATCH = "match"  # a key that the two entries of a match share, and no others in their file
@@ -140,7 +141,8 @@ def check_twins(audit: Audit) -> None:
     entries = audit.entries
     names = entries.codes("competitor")
     appearance = day_numbers(entries["date"]) * len(entries) + names
-    if len(audit.contests) < FEWEST_TWINS or repeats(appearance).mean() < MOST_TWINS / 2:
+    is_possible = repeats(appearance[:SAMPLE_OF_ENTRIES]).mean() >= MOST_TWINS / 2
+    if len(audit.contests) < FEWEST_TWINS or not is_possible:
         return
     opponent = audit.in_contest(np.add, names) - names
     rows = pd.DataFrame({"appearance": appearance, "opponent": opponent, "won": entries["won"]})

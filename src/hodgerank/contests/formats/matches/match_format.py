@@ -31,6 +31,7 @@ from hodgerank.contests.formats.matches.prices import (
 )
 from hodgerank.contests.formats.matches.scores import MatchResults
 from hodgerank.contests.formats.matches.sides import Sides
+from hodgerank.contests.formats.matches.usual_names import usual_names
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.names import TWO_SIDED, general_name
 from hodgerank.contests.sport import MATCHES, Sport
@@ -47,42 +48,6 @@ RESPELLED = "respelled"  # evidence: whether the file has a side's name in anoth
 # The fields of a match that belong to neither side.
 _SHARED_FIELDS = ("date", "winner", "score", "margin", "draw", "neutral")
 _FIELDS_OF_ODDS = ("odds", *(f"{outcome}_odds" for outcome in (*SIDE_FIELDS, "draw")))
-# The usual names of each pair of sides' columns, the best first.
-_SIDE_NAMES = {
-    ("home", "away"): [
-        ("home_team", "away_team"),
-        ("team_home", "team_away"),
-        ("home_team_name", "away_team_name"),
-        ("home_name", "away_name"),
-        ("home_team_id", "away_team_id"),
-        ("hteam", "ateam"),
-        ("home_neutral", "visitor_neutral"),
-        ("home", "visitor"),
-        ("home_team", "visitor_team"),
-        ("home_team", "visiting_team"),
-        ("home_team_id", "visitor_team_id"),
-    ],
-    ("first", "second"): [
-        ("player1", "player2"),
-        ("team1", "team2"),
-        ("player_a", "player_b"),
-        ("team_a", "team_b"),
-        ("fighter1", "fighter2"),
-        ("r_fighter", "b_fighter"),
-        ("red_fighter", "blue_fighter"),
-        ("white", "black"),
-    ],
-    ("winner", "loser"): [("winner_name", "loser_name")],
-}
-
-
-def _usual_names() -> dict[str, list[str]]:
-    dates = ["gameday", "game_date", "match_date", "event_date", "schedule_date", "utc_date"]
-    names = {"date": [*dates, "date_time"]}
-    for fields, pairs in _SIDE_NAMES.items():
-        for field, columns in zip(fields, zip(*pairs, strict=True), strict=True):
-            names[field] = list(dict.fromkeys(columns))
-    return names
 
 
 class MatchFormat(Format):
@@ -96,7 +61,7 @@ class MatchFormat(Format):
     sport = MATCHES
     has_fixtures = False
     score_guesses: tuple[str, ...] = SCORE_GUESSES
-    usual_names: Aliases = _usual_names()
+    usual_names: Aliases = usual_names()
     left_out = (
         Status.UNDATED,
         Status.NAMELESS,

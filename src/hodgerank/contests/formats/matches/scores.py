@@ -221,6 +221,8 @@ def _refuse_contradiction(table: Table, source: SourceFile, one: Claim, other: C
     hints = [f"To go by {names[1]}, set {hint(without_one)}"]
     if "winner" in source.fields or "draw" not in one.columns:  # a flag alone names no winner
         hints.insert(0, f"To go by {names[0]}, set {hint(dict.fromkeys(other.columns))}")
+    if "winner" in one.columns and any(key.endswith("score") for key in other.columns):
+        hints.append("If the scores are games of tennis, set `sport: tennis`")
     raise SettingNeeded(
         f"{table.where(row)}: by {names[0]}, {verdicts[one.lead[row]]}, but by {names[1]}, "
         f"{verdicts[other.lead[row]]} (they differ in {differs.sum():,} of {len(table):,} rows). "

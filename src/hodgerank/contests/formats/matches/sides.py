@@ -73,12 +73,12 @@ class Sides(NamedTuple):
         for first_mark, second_mark in self.marks:
             for key, name in list(unpaired.items()):
                 before, found, after = snake_case(name).rpartition(first_mark)
-                rest = re.sub("_+", "_", before + after).strip("_")
-                if not (found and rest):
+                if not found:
                     continue
+                rest = re.sub("_+", "_", before + after).strip("_")
                 partner = column_key(before + second_mark + after)
                 is_series = first_mark == "1" and column_key(f"{before}3{after}") in every_key
-                if key != partner and unpaired.keys() >= {key, partner} and not is_series:
+                if rest and key != partner and unpaired.keys() >= {key, partner} and not is_series:
                     pairs.setdefault(rest, (unpaired.pop(key), unpaired.pop(partner)))
         return pairs
 
