@@ -193,6 +193,9 @@ def test_the_other_hints_read_the_file_right(read):
 def test_unknown_words_for_the_winner_need_values(read):
     message = refusal(read, "corner-colours")
     assert "`values: {winner: ...}`, give each of 'Red', 'Blue' as first, second" in message
+    assert "`columns" not in message
+    [scored] = followed(read, f"date,home,away,winner,score\n{DAY},Oak,Ash,OAK FC,2-1\n")
+    assert outcomes(scored) == ["Oak 1"]
     results = read("corner-colours", values={"winner": {"Red": "first", "Blue": "second"}})
     assert outcomes(results) == ["Al Ash", "Ed Elm", "Ed Elm"]
     assert counted(results, "left out") == {"matches with no result": 1}
@@ -319,6 +322,15 @@ def test_games_of_one_day_go_by_their_times_in_any_order_and_any_files(read, tmp
     files[0].write_text(header + "".join(games[:2]))
     files[1].write_text(header + "".join(games[1:]))
     pd.testing.assert_frame_equal(read_results(files).rows, expected)
+
+
+def test_no_game_of_a_busy_server_is_taken_for_a_repeat():
+    random = np.random.default_rng(0)
+    sides = random.permuted(np.tile(list("ABCD"), (9000, 1)), axis=1)[:, :2]
+    times = pd.date_range(DAY, periods=9000, freq="7min").astype(str)
+    results = read_results(pd.DataFrame(sides, columns=["winner", "loser"]).assign(date=times))
+    assert results.rows["contest_id"].nunique() == 9000
+    assert set(results.counts["status"]) == {"read"}
 
 
 def league(games=900):

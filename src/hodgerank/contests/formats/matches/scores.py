@@ -136,12 +136,14 @@ def _named_winners(table: Table, source: SourceFile, sides: Sides) -> np.ndarray
         return lead
     words = list(dict.fromkeys(table[column].spread()[unread]))[:_MOST_WORDS_SHOWN]
     meanings = "its winner's name" if names & set(table[column].texts) else "first, second"
-    raise SettingNeeded(
+    problem = (
         f"{table.where(unread.argmax())}, column {column}: {words[0][:60]!r} is neither side, "
         f"nor a draw. Under `values: {{winner: ...}}`, give each of "
-        f"{', '.join(repr(word[:60]) for word in words)} as {meanings}, draw, or null for no "
-        f"result. If the column does not say who won, set {hint({'winner': None})}"
+        f"{', '.join(repr(word[:60]) for word in words)} as {meanings}, draw, or null for no result"
     )
+    if not source.fields.keys().isdisjoint({"score", *sides.fields_of("score")}):
+        problem += f". To go by the scores, set {hint({'winner': None})}"
+    raise SettingNeeded(problem)
 
 
 def _scores(
@@ -221,7 +223,8 @@ def _refuse_contradiction(table: Table, source: SourceFile, one: Claim, other: C
     hints = [f"To go by {names[1]}, set {hint(without_one)}"]
     if "winner" in source.fields or "draw" not in one.columns:  # a flag alone names no winner
         hints.insert(0, f"To go by {names[0]}, set {hint(dict.fromkeys(other.columns))}")
-    if "winner" in one.columns and any(key.endswith("score") for key in other.columns):
+    are_scores = any(key.endswith("score") for key in other.columns)
+    if "winner" in one.columns and are_scores and not sides.first_is_home:
         hints.append("If the scores are games of tennis, set `sport: tennis`")
     raise SettingNeeded(
         f"{table.where(row)}: by {names[0]}, {verdicts[one.lead[row]]}, but by {names[1]}, "
