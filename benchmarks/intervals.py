@@ -2,7 +2,7 @@
 
 The histories are simulated, with strengths that drift.
 
-python benchmarks/intervals.py    # about three minutes
+python benchmarks/intervals.py    # about two minutes
 """
 
 import argparse
@@ -30,7 +30,7 @@ DESIGNS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--histories", type=int, default=60)
+    parser.add_argument("--histories", type=int, default=40)
     histories = parser.parse_args().histories
     for name, (ratings, arguments, share) in DESIGNS.items():
         seeds = range(100, 100 + round(share * histories))

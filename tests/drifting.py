@@ -1,7 +1,7 @@
 """Histories whose strengths drift and are known, and how often the standings' intervals hold them.
 
-Each has a main league, newcomers who join it late, absentees who left it long ago, and a smaller,
-weaker league that meets it in only a few contests.
+Each has a main league, newcomers who join it late, absentees who left it long ago, and three
+small leagues, each weaker than the last, that meet it in only a few contests.
 """
 
 from datetime import date
@@ -15,8 +15,9 @@ from hodgerank.study.settings import RatingChoice
 from hodgerank.study.stages.standings import standings
 
 WEEKS = 156
-KINDS = {"regular": 40, "newcomer": 12, "absent": 12, "thinly linked": 16}
-LINKS = 3
+KINDS = {"regular": 40, "newcomer": 12, "absent": 12, "thinly linked": 36}
+SMALL_LEAGUES = 3
+LINKS = 3  # of each
 JOCKEYS = 30
 
 
@@ -33,23 +34,24 @@ def simulate(seed, field, drift=0.4, heavy_tails=False, jockeys=False):
     """
     rng = np.random.default_rng(seed)
     kind = np.repeat(list(KINDS), list(KINDS.values()))
-    is_apart = kind == "thinly linked"
+    league = np.where(kind == "thinly linked", 1 + np.arange(len(kind)) % SMALL_LEAGUES, 0)
     steps = rng.normal(0, drift / np.sqrt(52), (WEEKS, len(kind)))
-    strength = rng.normal(-1.0 * is_apart, 1) + steps.cumsum(axis=0)
+    strength = rng.normal(-0.75 * league, 1) + steps.cumsum(axis=0)
     first = np.where(kind == "newcomer", WEEKS - rng.integers(1, 10, len(kind)), 0)
     last = np.where(kind == "absent", WEEKS - rng.integers(30, 100, len(kind)), WEEKS)
 
     contests = []
-    link_weeks = rng.choice(WEEKS, LINKS, replace=False)
+    link_weeks = rng.choice(WEEKS, (SMALL_LEAGUES, LINKS), replace=False)
     for week in range(WEEKS):
         plays = (first <= week) & (week < last) & (rng.random(len(kind)) < 0.7 ** (field > 2))
-        for league in (~is_apart, is_apart):
-            entrants = rng.permutation(np.flatnonzero(plays & league))
+        for number in range(1 + SMALL_LEAGUES):
+            entrants = rng.permutation(np.flatnonzero(plays & (league == number)))
             whole = len(entrants) - len(entrants) % field
             contests += [(week, each) for each in entrants[:whole].reshape(-1, field)]
-        if week in link_weeks:
+        for number in 1 + np.nonzero(link_weeks == week)[0]:
             hosts = rng.choice(KINDS["regular"], field - 1, replace=False)
-            contests.append((week, np.append(hosts, rng.choice(np.flatnonzero(is_apart)))))
+            guest = rng.choice(np.flatnonzero(league == number))
+            contests.append((week, np.append(hosts, guest)))
 
     week = np.array([week for week, _ in contests])
     entrants = np.array([each for _, each in contests])

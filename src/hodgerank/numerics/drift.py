@@ -20,7 +20,7 @@ from hodgerank.numerics.laplacian.scores import solve_scores
 from hodgerank.numerics.solvers.scipy import ScipySolver
 
 LANES = 16
-FEWEST_BATCHES, MOST_BATCHES = 2, 16  # of draws
+FEWEST_BATCHES, MOST_BATCHES = 2, 8  # of draws
 DRAWN_ENTRIES = 100_000  # between those limits, all the batches together have so many entries
 TOLERANCE = 0.02  # in standard deviations of a measurement
 MOST_DECAYS = 20  # no entry weighs less than this allows, so single precision serves

@@ -15,7 +15,7 @@ from hodgerank.ratings.interface import Rater
 
 MOST_LINKS = 16  # counting stops here
 LINK_DAYS = 1095  # the age of the oldest link, for a rating that has no window
-DOUBT = 8.0  # see `lead_trust`; chosen on the training dates of tennis and of football
+DOUBT = 8.0  # see `kept_share`; chosen on the training dates of tennis and of football
 
 
 def link_days(rater: Rater) -> float:
@@ -23,31 +23,35 @@ def link_days(rater: Rater) -> float:
     return rater.window_days if math.isfinite(rater.window_days) else LINK_DAYS
 
 
-def lead_trust(counts: pd.DataFrame, shrinks: bool) -> pd.Series:
-    """Return the share of a side's lead that a forecast keeps, given the result of `count_links`.
+def are_linked(counts: pd.DataFrame) -> pd.Series:
+    """Say whether results can compare the sides, given the result of `count_links`.
+
+    They cannot if there is no link. Nor can they if each side has several results and all chains
+    need the same match, since no cycle then checks that match.
+    """
+    return counts["links"] >= counts["possible"].clip(1, 2)
+
+
+def kept_share(counts: pd.DataFrame, shrinks: bool) -> pd.Series:
+    """Return the share of a side's lead that a forecast keeps. It is 1 beside an unknown side.
 
     A lead's variance falls as one over its links. Averaging a chance over a normal lead is nearly
-    the same as dividing the lead by `sqrt(1 + c * variance)`, as in Glickman's (1999) rating.
+    the same as dividing the lead by `sqrt(1 + c * variance)`, as Glicko does.
 
     Args:
-        counts: The links of some matches.
+        counts: The result of `count_links`.
         shrinks: Whether the rating already allows for a short record. Then only the links that the
-            sides lack, of those that their records make possible, count against it.
+            sides lack, of those possible, count against it, and the less so the shorter the record.
 
-    Returns:
-        NaN if a side has no result. 0 if the sides have no link, or if each has several results but
-        all chains need the same match, since no cycle then checks that match.
-
-    >>> counts = pd.DataFrame({"links": [16, 2, 2, 1, 1, 0], "possible": [16, 2, 16, 1, 3, 0]})
-    >>> lead_trust(counts, shrinks=True).round(2).tolist()
-    [1.0, 1.0, 0.47, 1.0, 0.0, nan]
+    >>> counts = pd.DataFrame({"links": [16, 2, 2, 1, 0, 0], "possible": [16, 2, 16, 16, 4, 0]})
+    >>> kept_share(counts, shrinks=True).round(2).tolist()
+    [1.0, 1.0, 0.47, 0.0, 0.75, 1.0]
     """
-    links = counts["links"]
     possible = counts["possible"]
     enough = possible if shrinks else MOST_LINKS
-    trust = (1 + DOUBT * (1 / links - 1 / enough)) ** -0.5
-    is_linked = links >= possible.clip(upper=2)
-    return trust.where(is_linked, 0).where(possible > 0)
+    share = (1 + DOUBT * (1 / counts["links"] - 1 / enough)) ** -0.5
+    lost = 1 - share.where(are_linked(counts), 0)
+    return 1 - (lost * enough / MOST_LINKS).where(possible > 0, 0)
 
 
 def count_links(history: History, contests: pd.Index, window_days: float) -> pd.DataFrame:

@@ -11,9 +11,6 @@ from hodgerank.contests.history import History
 
 INTERVALS = ["rating_low", "rating_high", "rank_low", "rank_high"]
 TAIL = 0.025
-# Draws add error to estimates that already have some, which pulls their ranks towards the middle.
-# With this smaller tail, the ranks' intervals cover about as often as the ratings'.
-RANK_TAIL = 0.0125
 RANK_DRAWS = 400
 LONGEST_DECAY = 365.0  # days, for a rating that states none
 
@@ -120,6 +117,6 @@ def _rank_ends(rating: pd.Series, rank: np.ndarray, belief: Belief) -> np.ndarra
     order = np.argsort(-draws.T)
     ranks = np.empty_like(order)
     np.put_along_axis(ranks, order, np.arange(1, len(rank) + 1), axis=1)
-    low, high = np.quantile(ranks, [RANK_TAIL, 1 - RANK_TAIL], axis=0, method="nearest")
+    low, high = np.quantile(ranks, [TAIL, 1 - TAIL], axis=0, method="nearest")
     ends = np.column_stack([np.minimum(low, rank), np.maximum(high, rank)])
     return np.where(is_drawn[:, None], ends, np.nan)

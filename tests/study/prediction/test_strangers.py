@@ -56,7 +56,7 @@ def forecast(study, home, away, model, explain=False, **columns):
 def test_sides_that_nothing_links_or_one_match_get_no_chance_of_the_models_own(study, model, away):
     found = forecast(study, "North 0", away, model)
     assert found["probability"].isna().all()
-    assert found["reason"].str.contains("no chain of results").all()
+    assert found["reason"].str.contains("not linked").all()
 
 
 def test_with_odds_they_get_the_markets_chances_and_no_stake(study):

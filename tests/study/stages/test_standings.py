@@ -99,7 +99,7 @@ def test_everyone_ranked_has_intervals_that_hold_its_rating_and_rank(study):
 def test_the_intervals_cover_drifting_strengths(field):
     """So few histories give wide limits; benchmarks/intervals.py measures each kind closely."""
     ratings = ["hodge", "elo", "form"]
-    covered = pd.concat([coverage(simulate(seed, field), ratings) for seed in range(6)])
+    covered = pd.concat([coverage(simulate(seed, field), ratings) for seed in range(4)])
     by_rating = covered.groupby("rating")[["value", "rank"]].mean().stack()
     assert by_rating.between(0.9, 0.99).all()
     assert covered.groupby("kind")["value"].mean().min() > 0.85

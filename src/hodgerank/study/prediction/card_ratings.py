@@ -22,7 +22,7 @@ from hodgerank.study.model_inputs import (
 )
 from hodgerank.study.prediction.card import CARD_MARKET
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.study.trust import discounted, trust_table
+from hodgerank.study.trust import Trust, discounted, find_trust
 
 
 class RatedCard(NamedTuple):
@@ -31,7 +31,7 @@ class RatedCard(NamedTuple):
     history: History
     outcomes: pd.DataFrame  # with their dates
     rated: Ratings  # of at least its entries
-    trust: pd.DataFrame  # see `trust_table`
+    trust: Trust
 
     def inputs(self, forecaster: Forecaster, outcomes: pd.DataFrame) -> RatedOutcomes:
         """Return what a forecaster takes of some of the card's books."""
@@ -45,7 +45,7 @@ def rate_card(recent: History, card: History, raters: Sequence[Rater]) -> RatedC
     with progress("Rating the card"):
         rated = rate_here(joined, days, raters)
     outcomes = with_dates(coming, coming.market(CARD_MARKET.NAME))
-    return RatedCard(coming, outcomes, rated, trust_table(joined, outcomes, raters))
+    return RatedCard(coming, outcomes, rated, find_trust(joined, outcomes, raters))
 
 
 def card_features(study: FinishedStudy, card: RatedCard, names: Sequence[str]) -> pd.DataFrame:

@@ -66,8 +66,8 @@ def _effects_of_fit(
             fitted = stored_fit(forecaster, study.fit.tables["first_stage"], before)
             data = card.inputs(forecaster, outcomes)
             causes = forecaster.explain(fitted, data, beside_odds=MARKET in names)
-            if name in card.trust:
-                causes = drawn_together(causes, outcomes, card.trust[name])
+            if name in card.trust.kept:
+                causes = drawn_together(causes, outcomes, card.trust.kept[name])
         else:
             causes = known.loc[outcomes.index, column].to_frame(ODDS if name == MARKET else name)
         effects = effects.add(estimate * causes, fill_value=0)

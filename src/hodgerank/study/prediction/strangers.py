@@ -17,7 +17,7 @@ from hodgerank.study.prediction.evidence import evidence
 log = logging.getLogger(__name__)
 
 UNKNOWN = "a side is unknown, with no recent result"
-UNLINKED = "no chain of results in the last {days:,.0f} days links the sides, or all need one match"
+UNLINKED = "the sides are not linked by results of the last {days:,.0f} days, or only by one match"
 
 
 class Strangers(NamedTuple):
@@ -33,7 +33,7 @@ def find_strangers(
 ) -> Strangers:
     """Flag such matches, and warn of them. In a larger field, a newcomer is usual, and no fault."""
     sport = recent.sport
-    unknown = rated.trust.isna().any(axis=1).to_numpy(copy=True)
+    unknown = ~rated.trust.known.all(axis=1).to_numpy()
     if sport.two_sided:
         for rater in raters:
             entries = card.by_outcome(evidence(recent, rated.history, rater))["entries"]
@@ -43,7 +43,7 @@ def find_strangers(
         template = "No stake, as {reason}: {contest} {ids}."
         log.warning(sport.say(template, reason=UNKNOWN, ids=listed(card.contest_ids(unknown))))
 
-    unlinked = (rated.trust == 0).any(axis=1).to_numpy()
+    unlinked = (rated.trust.known & ~rated.trust.linked).any(axis=1).to_numpy()
     if unlinked.any():
         why = UNLINKED.format(days=min(link_days(rater) for rater in raters if rater.NEEDS_LINKS))
         reason[unlinked] = why

@@ -26,7 +26,7 @@ from hodgerank.study.rivals import rival_pairs
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.void_books import void_chances
-from hodgerank.study.trust import discounted, may_stake, trust_table
+from hodgerank.study.trust import discounted, find_trust, may_stake
 
 RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
 COMPARISON_COLUMNS = [
@@ -79,7 +79,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
     train_dates, holdout_dates = settings.periods
     simulated = is_simulated(history)
     studied = history.during(*settings.periods).market(market)
-    trust = trust_table(history, studied, settings.raters)
+    trust = find_trust(history, studied, settings.raters)
     history = modelled(history, settings.only, settings.baseline)
     train_period = history.during(train_dates)
     holdout_period = history.during(holdout_dates)
@@ -132,7 +132,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "void": pd.DataFrame({"outcome": void.index}),
         "void_probabilities": void.reset_index(drop=True),
         "twins": evaluation.twins,
-        "may_stake": may_stake(trust.loc[offered], models).reset_index(drop=True),
+        "may_stake": may_stake(trust, models).loc[offered].reset_index(drop=True),
         "fits": evaluation.fits,
         "first_stage": first_stage[is_after_training].reset_index(drop=True),
         "limits": usual_limits(features[with_corrections(names, features)].iloc[: len(train)]),

@@ -13,7 +13,7 @@ from hodgerank.ratings.registry import make_forecasters, make_raters
 from hodgerank.study.model_inputs import feature_table, walk_forward, with_dates
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
-from hodgerank.study.trust import discounted, trust_table
+from hodgerank.study.trust import discounted, find_trust
 
 
 def score_trial(
@@ -41,7 +41,7 @@ def score_trial(
     starts = fold_starts(book_dates(outcomes))
     forecasts, _ = walk_forward(forecasters, history, outcomes, rated, starts)
     features = feature_table(history, outcomes, rated, names, MARKETS[WIN], forecasts)
-    trust = trust_table(everything, outcomes, make_raters(names, dict(settings)))
+    trust = find_trust(everything, outcomes, make_raters(names, dict(settings)))
     features = discounted(features, outcomes, trust)
 
     sample = Sample(outcomes, features, [forecaster.RATING for forecaster in forecasters])

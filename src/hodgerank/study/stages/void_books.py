@@ -25,13 +25,13 @@ from hodgerank.study.model_inputs import (
     with_dates,
 )
 from hodgerank.study.settings import FitSettings
-from hodgerank.study.trust import discounted
+from hodgerank.study.trust import Trust, discounted
 
 
 def void_chances(
     holdout: History,
     rated: Ratings,
-    trust: pd.DataFrame,
+    trust: Trust,
     settings: FitSettings,
     market: str,
     fits: pd.DataFrame,
@@ -41,7 +41,7 @@ def void_chances(
 
     Each book is forecast by the latest fit that has no hindsight. `fits` and `first_stage` are the
     tables of those names that `fit_models` describes, as it does the other arguments. `trust` is
-    that of `trust_table`.
+    that of `find_trust`.
     """
     models = settings.model_features
     void = with_dates(holdout, void_outcomes(holdout, market))
