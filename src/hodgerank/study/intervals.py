@@ -8,8 +8,9 @@ import pandas as pd
 from scipy.special import ndtri, stdtrit
 
 from hodgerank.contests.history import History
+from hodgerank.numerics.drift import Measurements, estimate_strengths
+from hodgerank.study.tables import INTERVALS
 
-INTERVALS = ["rating_low", "rating_high", "rank_low", "rank_high"]
 TAIL = 0.025
 RANK_DRAWS = 400
 LONGEST_DECAY = 365.0  # days, for a rating that states none
@@ -47,28 +48,30 @@ def measured_belief(
     Returns:
         None if no contest measures two of them.
     """
-    # The report imports this module for its names, and Numba is slow to import.
-    from hodgerank.numerics.drift import Measurements, estimate_strengths
-
-    entries = past.by_entry(["date", "contest", column]).assign(value=values).dropna()
-    rivals = entries.groupby("contest")[column].transform("nunique")
-    entries = entries[rivals > 1]
+    entries = pd.DataFrame(
+        {
+            "contest": past.entries["contest"],
+            "id": past.column(column),
+            "age": (pd.Timestamp(day) - past.column("date")).dt.days,
+            "value": values,
+        }
+    ).dropna()
+    entries = entries[entries.groupby("contest")["id"].transform("nunique") > 1]
     if entries.empty:
         return None
-    # The draws must not depend on the order in which a file lists a contest.
-    competitor, ids = pd.factorize(entries[column].astype(str), sort=True)
-    order = np.lexsort((competitor, entries["contest"]))
-    contest = pd.factorize(entries["contest"])[0]
-    age = (pd.Timestamp(day) - entries["date"]).dt.days.to_numpy()
-    value = entries["value"] - entries.groupby("contest")["value"].transform("mean")
-    measured = Measurements(contest[order], competitor[order], age[order], value.to_numpy()[order])
+    ids, measured = _as_arrays(entries)
     decay_days = min(decay_days, LONGEST_DECAY)
     strengths = estimate_strengths(measured, decay_days)
 
     table = pd.DataFrame({"rating": rating.reindex(ids), "estimate": strengths.estimate})
-    slope = _slope(table.iloc[measured.competitor], measured.contest, measured.age / decay_days)
+    weight = np.exp(-measured.age / decay_days)
+    slope = _slope(table.iloc[measured.competitor], measured.contest, weight)
     offset = table["rating"] - slope * table["estimate"]
-    level = offset.groupby(strengths.component).transform("mean")
+    # Without a ridge, those seldom seen have wild estimates, so they have little say in the level.
+    evidence = offset.notna() * np.bincount(measured.competitor, weight)
+    totals = (evidence * offset).groupby(strengths.component).transform("sum")
+    level = totals / evidence.groupby(strengths.component).transform("sum")
+
     is_rated = table["rating"].notna().to_numpy()
     centre = (level + slope * table["estimate"])[is_rated]
     errors = strengths.errors[is_rated]
@@ -78,14 +81,23 @@ def measured_belief(
     return Belief(centre, pd.Series(half_width, centre.index), slope * errors @ mixing)
 
 
-def _slope(by_entry: pd.DataFrame, contest: np.ndarray, decays: np.ndarray) -> float:
+def _as_arrays(entries: pd.DataFrame) -> tuple[pd.Index, Measurements]:
+    """Number the ids. A contest is sorted by them, so no draw depends on the order of a file."""
+    competitor, ids = pd.factorize(entries["id"].astype(str), sort=True)
+    contest = pd.factorize(entries["contest"])[0]
+    value = entries["value"] - entries.groupby("contest")["value"].transform("mean")
+    columns = contest, competitor, entries["age"].to_numpy(), value.to_numpy()
+    order = np.lexsort((competitor, contest))
+    return ids, Measurements(*(column[order] for column in columns))
+
+
+def _slope(by_entry: pd.DataFrame, contest: np.ndarray, weight: np.ndarray) -> float:
     """Regress `rating` on `estimate`, or return 1 if there is nothing to tell the slope by.
 
     Only gaps within contests are used, since those between thinly linked groups are mostly error.
-    An entry weighs less by its age in `decays`.
     """
     apart = by_entry - by_entry.groupby(contest).transform("mean")
-    weighted = apart["estimate"] * np.exp(-decays)
+    weighted = apart["estimate"] * weight
     covariance, variance = apart[["rating", "estimate"]].mul(weighted.to_numpy(), axis=0).sum()
     return covariance / variance if covariance > 0 else 1.0
 

@@ -16,6 +16,7 @@ from hodgerank.io.tables.writing import unguard
 # These columns are text, even where they look like numbers.
 NAMES = in_any_sport("contest_id", "competitor", "ruin_contest_id", "position")
 DATES = ("date", "ruin_date", "first_date", "last_date", "last_run")
+INTERVALS = ["rating_low", "rating_high", "rank_low", "rank_high"]  # of the standings
 FURTHER_NAMES = {"segments": {"level"}, "standings": {"id", "name"}}
 
 

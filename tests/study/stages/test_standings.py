@@ -8,9 +8,9 @@ from histories import history_of, races
 from hodgerank import predict
 from hodgerank.ratings.elo import EloRater
 from hodgerank.ratings.interface import RatedDays
-from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.settings import RatingChoice
 from hodgerank.study.stages.standings import standings
+from hodgerank.study.tables import INTERVALS
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,8 @@ from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT
 from hodgerank.ratings.rated import Ratings
 from hodgerank.ratings.registry import kind_of
-from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.stages.gather import StudyRatings
+from hodgerank.study.tables import INTERVALS
 
 TOP = 10
 # The columns of the standings that are never ratings.

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.study.intervals import INTERVALS
 from hodgerank.study.report.competitors import Competitors
+from hodgerank.study.tables import INTERVALS
 
 STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
 

@@ -15,8 +15,9 @@ from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT, SD, Rater
 from hodgerank.ratings.rated import rate_here, side_by_side
 from hodgerank.ratings.registry import lead_rating
-from hodgerank.study.intervals import INTERVALS, intervals, measured_belief, stated_belief
+from hodgerank.study.intervals import intervals, measured_belief, stated_belief
 from hodgerank.study.settings import RatingChoice
+from hodgerank.study.tables import INTERVALS
 from hodgerank.ties import rank_scores
 
 ACTIVE_DAYS = 365
