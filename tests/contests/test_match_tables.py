@@ -75,7 +75,7 @@ def followed(read, text, **options):
         ("rematch", ["Ann", "Ann", "Ann", "Bob", "Ann", "Bob"]),
         ("margin-beside-winner", ["Ann 20", "Bob 1", "Ann 3"]),
         ("numbered-sides", ["Ash 1", "Cedar 17", "Ash 17", "Cedar 7"]),
-        ("walkover", ["Cat Cedar 9", "Cat Cedar"]),
+        ("walkover", ["Cat Cedar", "Cat Cedar 9"]),
         ("value-under-no-name", ["Ashby 2", "draw 0", "Birchip 1", "Ashby 1"]),
         ("score-in-one-cell", ["Ash 22", "Elm 6", "draw 0"]),
         ("chess-results", ["Ash, A", "draw", "Ash, A", "Cedar, C", "Ash, A", "Birch, B"]),
@@ -227,7 +227,8 @@ def test_a_walkover_is_left_out_and_a_retirement_is_not_modelled(read):
     generic = (CASES / "walkover.csv").read_text().replace("tourney_date", "date")
     for results in (read("walkover"), read(generic)):
         assert counted(results, "left out") == {"walkovers": 1}
-        assert usable_contests(results.history).tolist() == [True, False]
+        modelled = np.array(outcomes(results))[usable_contests(results.history)]
+        assert modelled.tolist() == ["Cat Cedar 9"]
 
 
 def test_a_match_that_is_still_to_be_played_has_no_result(read):

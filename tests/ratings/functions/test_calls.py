@@ -159,6 +159,21 @@ def test_later_rounds_on_a_weeks_card_do_not_tell_who_won_the_first(caplog):
     assert "called for each day" in caplog.text
 
 
+@pytest.mark.parametrize("every_days", [1, 7])
+def test_nor_do_later_rounds_that_have_the_same_date(every_days):
+    def appearances(past, card):
+        return card.groupby("competitor")["date"].transform("size")
+
+    matches = knockouts()
+    day = matches.pop("date")
+    matches = matches.set_axis(["winner_name", "loser_name"], axis=1)
+    matches["round"] = day.dt.weekday.map(dict(enumerate(["R16", "QF", "SF", "F"])))
+    matches["tourney_date"] = day.dt.to_period("W").dt.start_time
+    assert rated(appearances, matches, every_days)["mine"].dropna().tolist() == [1] * 150
+    cards = [card for _, card in calls_to(matches[:30])]
+    assert [set(card["round"]) for card in cards] == [{"R16"}, {"QF"}, {"SF"}, {"F"}]
+
+
 def test_a_random_function_is_not_taken_to_peek(caplog):
     rng = np.random.default_rng(0)
     rated(lambda past, card: wins(past, card) + rng.normal(size=len(card)), knockouts(), 7)

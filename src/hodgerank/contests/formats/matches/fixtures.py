@@ -23,8 +23,8 @@ SAMPLE_OF_ENTRIES = 20_000  # which shows quickly that most results have no twin
 # Evidence.
 MATCH = "match"  # a key that the two entries of a match share, and no others in their file
 SIDE = "side"  # 0 for the side that the file lists first, and 1 for the other
-TIME = "time"  # in seconds since midnight, where a file's dates have times
-TURN = "turn"  # the match's rank by its sides' names, and then among their meetings of the day
+TIME = "time"  # orders a day's matches: the seconds since midnight, or the round of a tournament
+TURN = "turn"  # the match's rank by any time, by its sides' names, and among their day's meetings
 
 
 def one_spelling(entries: Entries, name_keys: Callable[[list[str]], list[str]]) -> pd.Categorical:
@@ -87,7 +87,8 @@ def identify_matches(entries: Entries) -> np.ndarray:
     is_rematch = meeting > 1
     ids[is_rematch] += [f"-{number}" for number in meeting[is_rematch]]
     entries["contest_id"] = Cells.of(ids).categorical().take(match)
-    entries.evidence[TURN] = np.argsort(np.lexsort([meeting, second, first]))[match]
+    time = fixtures.get(TIME, np.zeros(len(meeting)))
+    entries.evidence[TURN] = np.argsort(np.lexsort([meeting, second, first, time]))[match]
 
     nameless = (first < 0) | (second < 0) | (first == second)
     entries.status[nameless[match]] = Status.NAMELESS

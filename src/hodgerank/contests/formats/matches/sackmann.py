@@ -14,9 +14,10 @@ from hodgerank.contests.formats.entries import Entries
 from hodgerank.contests.formats.fields import Choice
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.matches.bookmakers import lenient_numbers
+from hodgerank.contests.formats.matches.fixtures import TIME
 from hodgerank.contests.formats.matches.match_format import PublishedMatches
 from hodgerank.contests.formats.matches.prices import MatchColumns
-from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.formats.source import FIRST_YEAR, SourceFile
 from hodgerank.contests.sport import TENNIS
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
@@ -32,6 +33,8 @@ LEAST_DAYS = "least days"
 REDATED = "redated"
 PLAYER_ID = "player id"
 
+# In order of play. BR is the match for third place.
+_ROUNDS = ["Q1", "Q2", "Q3", "Q4", "ER", "R128", "R64", "R32", "R16", "RR", "QF", "SF", "BR", "F"]
 _NEW_NAMES = {"tourney_name": "tournament", "tourney_level": "series"}
 _RANKINGS = {"rank": "world_rank", "rank_points": "world_points"}
 
@@ -63,6 +66,7 @@ class Sackmann(PublishedMatches):
             ids = [read_ids(table, f"{side}_id", required=False) for side in ("winner", "loser")]
             further.evidence[PLAYER_ID] = np.column_stack([cells.spread() for cells in ids])
         further.evidence[LEAST_DAYS] = _least_days(table)
+        further.evidence[TIME] = _order_of_play(table, source)
         return further
 
     def merge_names(self, entries: Entries) -> pd.Categorical:
@@ -96,6 +100,13 @@ class Sackmann(PublishedMatches):
                 audit.entries.evidence[REDATED],
                 "given the other's date, so that neither informs the forecasts of the other",
             )
+
+
+def _order_of_play(table: Table, source: SourceFile) -> np.ndarray:
+    """Order matches by their tournament's own first day, and then by round."""
+    days = (source.dates(table) - np.datetime64(f"{FIRST_YEAR}-01-01")) / np.timedelta64(1, "D")
+    rounds = pd.Index(_ROUNDS).get_indexer(table["round"].spread()) if "round" in table else 0
+    return days * len(_ROUNDS) + rounds
 
 
 def _least_days(table: Table) -> np.ndarray:

@@ -10,6 +10,7 @@ from hodgerank.contests.formats.entries import Entries, Status
 from hodgerank.contests.formats.fields import POOL
 from hodgerank.contests.formats.matches import tennis_dates, tennis_names
 from hodgerank.contests.formats.matches.bookmakers import WithBookmakers, lenient_numbers
+from hodgerank.contests.formats.matches.fixtures import TIME
 from hodgerank.contests.formats.matches.prices import MatchColumns
 from hodgerank.contests.formats.matches.scores import STATUS_OF, MatchResults, winning_margin
 from hodgerank.contests.formats.source import SourceFile
@@ -56,6 +57,8 @@ class TennisData(WithBookmakers):
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         """Add the tour, within which a name is one player, and what tells tournaments apart."""
         further = super().further_columns(table, source)
+        if "Round" in table:  # a player may play two on one date
+            further.evidence[TIME] = tennis_dates.stages(table.labels("Round")).to_numpy()
         if "Location" in table:
             further.evidence[tennis_dates.LOCATION] = table.labels("Location")
         tours = [tour for tour in _TOURS if tour in table]

@@ -24,7 +24,7 @@ def misdated(entries: Entries) -> np.ndarray:
     The entries are in time order.
     """
     day = pd.Series(day_numbers(entries["date"]))
-    stage = _stages(entries["round"])
+    stage = stages(entries["round"])
     event = _events(entries)
 
     # Two tournaments may share a name, and a file may hold several years.
@@ -45,7 +45,7 @@ def misdated(entries: Entries) -> np.ndarray:
     return (stray | early.reindex(day.index, fill_value=False)).to_numpy()
 
 
-def _stages(rounds: pd.Categorical) -> pd.Series:
+def stages(rounds: pd.Categorical) -> pd.Series:
     """Return each round's place in the order of play, or NaN."""
     starts = [name.lower()[:3] for name in rounds.categories]
     stages = [_ROUNDS.index(start) if start in _ROUNDS else np.nan for start in starts]
