@@ -18,7 +18,15 @@ GENERAL_NAMES = {name: general for general, name in RESULT_NAMES.items()}
 # Columns that a history works out for itself. Users cannot name them.
 DERIVED = ("contest", "place", "performance")
 # Columns that have a meaning only where contests have two sides.
-TWO_SIDED = ("home", "score", "completed", "draw_odds", "paid_draw_odds", "closing_draw_odds")
+TWO_SIDED = (
+    "home",
+    "score",
+    "completed",
+    "draw_odds",
+    "paid_draw_odds",
+    "closing_draw_odds",
+    "offered_draw_odds",
+)
 # Starts the general name of a user's column whose own name is taken. Theirs have no spaces.
 OWN = "own "
 

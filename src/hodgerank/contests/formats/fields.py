@@ -14,12 +14,14 @@ from hodgerank.errors import InputError
 
 IDENTIFIERS = ("date", "contest_id", "competitor")
 MEASURES = ("margin", "weight", "distance", "odds")
-PRICES = ("paid_odds", "closing_odds")  # optional in every format, and read as `odds` are
+# These are optional in every format, and are read as `odds` are.
+PRICES = ("paid_odds", "closing_odds", "offered_odds")
 KINDS_OF_ODDS = ("odds", *PRICES)
 # The ways in which a table with a row for each match names its two sides.
 SIDES = (("home", "away"), ("first", "second"), ("winner", "loser"))
 SIDE_FIELDS = tuple(side for pair in SIDES for side in pair)
 SIDE_ROW_FIELDS = ("team", "match_id", "opponent", "at_home")  # in a table with a row for each side
+FIELDS_OF_LINES = ("handicap", "closing_handicap", "total", "closing_total")
 MONEYLINE = "moneyline"  # ends the key of American odds
 
 POOL = "country or tour"  # a column of some matches, whose spaces keep it from any user's
@@ -46,7 +48,11 @@ def _match_keys() -> dict[str, tuple[str, ...]]:
     fields = [*SIDE_FIELDS, *(f"{side}_score" for side in SIDE_FIELDS)]
     fields += ["score", "draw", "neutral", *SIDE_ROW_FIELDS]
     keys = {field: _keys(field) for field in fields}
-    for outcome in (*SIDE_FIELDS, "draw"):
+    for field in FIELDS_OF_LINES:  # a handicap is the first side's, unless its key names another
+        of_sides = [f"{side}_{field}" for side in SIDE_FIELDS if "handicap" in field]
+        keys[field] = _keys(field, *of_sides)
+    with_handicap = ["handicap", *(f"{side}_handicap" for side in SIDE_FIELDS)]
+    for outcome in (*SIDE_FIELDS, "draw", *with_handicap, "over", "under"):
         for kind in KINDS_OF_ODDS:
             field = f"{outcome}_{kind}"
             keys[field] = _keys(field, field.replace("odds", MONEYLINE))
@@ -66,6 +72,7 @@ KEYS_OF: dict[str, tuple[str, ...]] = {
     "odds": _keys("odds", "odds_to_one", "probability"),
     "paid_odds": _keys("paid_odds", "paid_odds_to_one", "paid_probability"),
     "closing_odds": _keys("closing_odds", "closing_odds_to_one", "closing_probability"),
+    "offered_odds": _keys("offered_odds", "offered_odds_to_one", "offered_probability"),
     **_match_keys(),
 }
 FIELD_OF = {key: field for field, keys in KEYS_OF.items() for key in keys}

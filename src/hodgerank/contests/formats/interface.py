@@ -67,9 +67,12 @@ class Format(ABC):
     rows_kept: str
     nothing_to_keep: str
 
-    def __init__(self, bookmaker: str | None, sport: Sport | None = None) -> None:
-        """Take the user's choices, if any: whose odds to read, and a sport in place of its own."""
+    def __init__(
+        self, bookmaker: str | None, sport: Sport | None = None, offered_by: str | None = None
+    ) -> None:
+        """Take the user's choices, if any: whose prices to read, and another sport than its own."""
         self.bookmaker = bookmaker
+        self.offered_by = offered_by
         if sport and sport.two_sided == self.sport.two_sided:
             self.sport = sport
 

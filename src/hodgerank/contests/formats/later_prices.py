@@ -1,4 +1,4 @@
-"""Check the prices that only settle and judge bets, in races and matches alike.
+"""Check the prices that no model sees, in races and matches alike.
 
 A bettor's own record has them for the bets alone, so each is judged by itself, and not by its book.
 """
@@ -13,6 +13,7 @@ from hodgerank.contests.markets.win import DRAW_PRICES
 _WITHOUT_PRICE = {
     "paid_odds": "a bet is paid at `odds`",
     "closing_odds": "a bet has no closing-line value",
+    "offered_odds": "there is no bet",
 }
 DIVIDENDS = Mistake(
     "odds",
@@ -28,20 +29,20 @@ MOST_OVER_LONG_ODDS = 5
 
 
 def check_later_prices(audit: Audit) -> None:
-    """Keep each usable value of `paid_odds` and `closing_odds`, and count the missing ones."""
+    """Keep each usable value of those prices, and count the missing ones."""
     entries = audit.entries
     for field in PRICES:
         if field not in entries:
             continue
         lacking = np.isnan(entries[field])
         audit.note("{entrants} with no {key}", lacking, _WITHOUT_PRICE[field], key=field)
-        _check(audit, field, field, entries[ODDS])
+        check_price(audit, field, field, entries[ODDS])
         if DRAW_PRICES[field] in entries:
             draw_odds = entries.columns.get(DRAW_PRICES[ODDS], np.full(len(entries), np.nan))
-            _check(audit, field, DRAW_PRICES[field], draw_odds)
+            check_price(audit, field, DRAW_PRICES[field], draw_odds)
 
 
-def _check(audit: Audit, field: str, column: str, odds: np.ndarray) -> None:
+def check_price(audit: Audit, field: str, column: str, odds: np.ndarray) -> None:
     """Drop a column's prices under 1. Refuse it if most are a multiple of the `odds`."""
     prices = audit.entries[column]
     treatment = _WITHOUT_PRICE[field]

@@ -12,6 +12,8 @@ from hodgerank.contests.sport import Sport
 
 ODDS = "odds"
 PAID, CLOSING = "paid_odds", "closing_odds"  # these settle and judge bets, and no model sees them
+OFFERED = "offered_odds"  # these choose and pay bets in place of `odds`, and no model sees them
+LINE, CLOSING_LINE = "line", "closing_line"
 RETURNED = "returned"
 
 # After the late withdrawal of a favourite, British books as low as 0.42 are on record.
@@ -30,7 +32,9 @@ class Market(ABC):
     - `entry`: the index in `History.entries` of the entry that is backed, or -1 for none.
     - `selection`: its name in users' tables, such as a competitor's.
     - `line`: the handicap or total, or NaN.
-    - `odds`, and `paid_odds` and `closing_odds` if the results have them: decimal odds, or NaN.
+    - `odds`, and any of `offered_odds`, `paid_odds` and `closing_odds` that the results have:
+      decimal odds, or NaN.
+    - `closing_line`, where there are lines: the one that `closing_odds` are for.
     - `won`: its share of the book's win, which is 0 throughout a book with no result.
     - `returned`, if stakes can come back: the share of every stake in the book that does. It is 1
       for a void match or a result on a whole line, and 0.5 on the near side of a quarter line.

@@ -9,13 +9,18 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.interface import CLOSING, ODDS, PAID, RETURNED, Market
+from hodgerank.contests.markets.interface import CLOSING, ODDS, OFFERED, PAID, RETURNED, Market
 from hodgerank.contests.sport import VOID, Sport
 
 WIN = "win"
 DRAW = "(draw)"  # the draw's `selection`
 AT_HOME, IS_DRAW = "at home", "is draw"
-DRAW_PRICES = {ODDS: "draw_odds", PAID: "paid_draw_odds", CLOSING: "closing_draw_odds"}
+DRAW_PRICES = {
+    ODDS: "draw_odds",
+    PAID: "paid_draw_odds",
+    CLOSING: "closing_draw_odds",
+    OFFERED: "offered_draw_odds",
+}
 
 
 class Win(Market):

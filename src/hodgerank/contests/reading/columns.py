@@ -29,7 +29,7 @@ class ColumnFinder:
         self.given = options.columns or {}
         self.named_fields = {FIELD_OF[key] for key in self.given}
         self.sport = SPORT_OF_SETTING[options.sport] if options.sport else None
-        self.formats = [format_class(options.bookmaker, self.sport) for format_class in FORMATS]
+        self.formats = [each(options.bookmaker, self.sport, options.offered_by) for each in FORMATS]
         known = _known_in_any_file(self.formats)
         if self.sport and not self.sport.two_sided:
             known.append(Choice(key_of("competitor"), self.sport.competitor_column))

@@ -10,6 +10,7 @@ from pydantic import Field, field_validator
 from hodgerank.contests.column_lists import ONE_OR_MORE, AfterRaceColumns
 from hodgerank.contests.formats.fields import (
     FIELD_OF,
+    FIELDS_OF_LINES,
     MEASURES,
     POOL,
     PRICES,
@@ -21,7 +22,7 @@ from hodgerank.io.tables.options import TableOptions
 
 __all__ = ["POOL", "ReadOptions", "SettingNeeded"]
 
-_TRUSTABLE = tuple(key_of(field) for field in (*MEASURES, *PRICES))
+_TRUSTABLE = tuple(key_of(field) for field in (*MEASURES, *PRICES, *FIELDS_OF_LINES))
 _REQUIRED = tuple(key_of(field) for field in ("date", "competitor", "position"))
 _NOT_TEXT = bool | list | dict  # what YAML may make of a value that was meant as text
 
@@ -52,6 +53,13 @@ class ReadOptions(TableOptions):
         "[tennis-data and football-data files](input.md#matches), "
         "by the start of their columns' names, such as `B365`. Unset: Pinnacle's, `PS`, but "
         "in football from 23 July 2025 the market's average, `Avg`.",
+    )
+    offered_by: str | None = Field(
+        default=None,
+        pattern=r"^[\w&]+$",
+        description="In the same files, whose prices [choose and pay the bets]"
+        "(markets.md#bet-at-another-bookmakers-prices), such as `Max` for the best on offer, while "
+        "the models see `bookmaker`'s. Unset: `bookmaker`'s.",
     )
     draws: DrawRule | None = Field(
         default=None,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
+from hodgerank.contests.formats.entries import Columns
 from hodgerank.contests.formats.fields import PINNACLE, Choice, SettingNeeded
 from hodgerank.contests.formats.matches.match_format import PublishedMatches
 from hodgerank.contests.formats.matches.prices import (
@@ -20,6 +21,7 @@ from hodgerank.contests.formats.matches.prices import (
     were_dropped,
 )
 from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.markets.interface import CLOSING, ODDS, OFFERED
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables import Table
@@ -30,9 +32,10 @@ AVERAGE = "Avg"  # of the whole market
 # The bookmakers whose odds stand in for missing ones, the best first.
 SUBSTITUTES = [AVERAGE, "BbAv", "B365", PINNACLE, "WH", "BW", "EX", "IW", "LB", "GB", "CB", "SB"]
 RECENT = np.timedelta64(7, "D")  # the days by which odds are judged to be lacking
-OLD_PINNACLE = "P"  # its code in older files
+OLD_PINNACLE = "P"  # its code in older files, and in handicaps and totals
 AT_CLOSE = "C"  # ends the code of a bookmaker's closing odds
 PINNACLES = [PINNACLE, OLD_PINNACLE, PINNACLE + AT_CLOSE, OLD_PINNACLE + AT_CLOSE]
+OTHER_CODES = {PINNACLE: OLD_PINNACLE, "PSC": "PC", "AVG": "BbAv", "MAX": "BbMx"}
 MAX_DISAGREEMENT = 0.25  # two bookmakers' chances that differ by more have been mistyped or swapped
 
 # Evidence.
@@ -56,11 +59,21 @@ class Codes(NamedTuple):
         return Codes(early, closing)
 
 
+class Quoted(NamedTuple):
+    """The prices that were chosen in one market, with a row for each match."""
+
+    prices: dict[str, np.ndarray]  # by kind, such as `closing_odds`
+    codes: dict[str, np.ndarray]  # by kind: whose prices they are, or None
+    substitute: np.ndarray  # the code of the `odds`, or NaN if they are the chosen bookmaker's
+    mistyped: np.ndarray
+
+
 class WithBookmakers(PublishedMatches):
     """What the files of tennis-data.co.uk and football-data.co.uk have in common.
 
     Attributes:
         outcomes: The letters that end the columns of each side's odds, and then of the draw's.
+        line_endings: For each market with lines, what ends the columns of its two prices.
         text_columns: The name in the results of each column of text, by the file's name.
         count_columns: The two sides' columns of numbers, by their name in the results.
         also_read: A pattern for the other columns that are needed.
@@ -68,6 +81,7 @@ class WithBookmakers(PublishedMatches):
     """
 
     outcomes = ""
+    line_endings: Mapping[str, Sequence[str]] = {}
     text_columns: Mapping[str, str] = {}
     count_columns: Mapping[str, Sequence[str]] = {}
     also_read = ""
@@ -83,15 +97,17 @@ class WithBookmakers(PublishedMatches):
         read = [*used, *self.text_columns]
         for pair in self.count_columns.values():
             read += pair
-        read += self._odds_columns(*self._codes(names, self.bookmaker or PINNACLE).both)
+        for endings in (self.outcomes, *self.line_endings.values()):
+            read += self.columns_read(names, endings)
         keys = set(map(column_key, read))
         unread = [name for name in names if column_key(name) not in keys and "_" not in name]
         return [name for name in unread if not re.fullmatch(self.also_read, column_key(name))]
 
     def translate(self, table: Table, fields: dict[str, Choice]) -> Table:
         """Let the odds settle the decimal mark of the other columns."""
-        codes = self._codes(list(table), PINNACLE)
-        return table.with_number_columns(*self._odds_columns(*codes.early[:3], *codes.closing[:2]))
+        codes = self._codes(list(table), PINNACLE, self.outcomes)
+        columns = _odds_columns(self.outcomes, *codes.early[:3], *codes.closing[:2])
+        return table.with_number_columns(*columns)
 
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         further = MatchColumns({}, {})
@@ -111,36 +127,72 @@ class WithBookmakers(PublishedMatches):
 
         While most matches lack them, they get another bookmaker's.
         """
-        chosen = self.bookmaker or PINNACLE
-        codes = self._codes(list(table), chosen)
         named = super().prices(table, source)
-        if "odds" in named.columns or not codes.both:
+        quoted = None if "odds" in named.columns else self.quoted(table, source, self.outcomes)
+        if quoted is None:
             return named
 
-        dates = source.dates(table)
-        is_disowned = (dates >= self.pinnacle_disowned) & (self.bookmaker is None)
-        quotes = _Quotes(table, dates, codes, self._odds_columns, ~is_disowned)
-        orders = [(~is_disowned, codes), (is_disowned, codes.with_pinnacle_last())]
-        early = [(rows, order.both) for rows, order in orders]
-        odds, code_used = _first_to_price(quotes.checked, early, dates)
-        columns = price_columns("odds", odds)
-        if codes.early and codes.closing:
-            closing = [(rows, order.closing) for rows, order in orders]
-            at_close, _ = _first_to_price(quotes.plausible, closing, dates)
-            at_close[np.isin(code_used, codes.closing)] = np.nan
-            columns |= price_columns("closing_odds", at_close)
-
-        is_chosen = np.isin(code_used, [chosen, OLD_PINNACLE])
-        is_usual = np.where(is_disowned, code_used == AVERAGE, is_chosen)
-        mistyped = [were_dropped(quotes.given(order[0]), odds) & rows for rows, order in early]
+        columns: Columns = {}
+        for kind, prices in quoted.prices.items():
+            columns |= price_columns(kind, prices)
+        chosen = self.bookmaker or PINNACLE
+        codes = self._codes(list(table), chosen, self.outcomes)
         has_bookmaker = chosen in codes.early or chosen + AT_CLOSE in codes.closing
         evidence = {
-            SUBSTITUTE: np.where(is_usual, np.nan, code_used),
-            DISOWNED: is_disowned,
-            MISTYPED: np.any(mistyped, axis=0),
+            SUBSTITUTE: quoted.substitute,
+            DISOWNED: self._is_disowned(source.dates(table)),
+            MISTYPED: quoted.mistyped,
             HAS_BOOKMAKER: np.full(len(table), has_bookmaker),
         }
         return MatchColumns(columns | named.columns, evidence | named.evidence)
+
+    def quoted(self, table: Table, source: SourceFile, endings: Sequence[str]) -> Quoted | None:
+        """Choose each match's prices in the market whose columns have these endings, if any do."""
+        chosen = self.bookmaker or PINNACLE
+        codes = self._codes(list(table), chosen, endings)
+        if not codes.both:
+            return None
+
+        dates = source.dates(table)
+        is_disowned = self._is_disowned(dates)
+        quotes = _Quotes(table, dates, codes, endings, ~is_disowned)
+        orders = [(~is_disowned, codes), (is_disowned, codes.with_pinnacle_last())]
+        early = [(rows, order.both) for rows, order in orders]
+        odds, code_used = _first_to_price(quotes.checked, early, dates)
+        prices = {ODDS: odds}
+        codes_used = {ODDS: code_used}
+        is_late = np.isin(code_used, [code for code in codes.both if is_at_close(code)])
+        if codes.early and codes.closing:
+            closing = [(rows, order.closing) for rows, order in orders]
+            prices[CLOSING], codes_used[CLOSING] = _first_to_price(quotes.plausible, closing, dates)
+            prices[CLOSING][is_late] = np.nan
+        if self.offered_by:
+            prices[OFFERED], codes_used[OFFERED] = self._offered(quotes, is_late, dates)
+
+        is_chosen = np.isin(code_used, _spellings(chosen))
+        is_usual = np.where(is_disowned, code_used == AVERAGE, is_chosen)
+        mistyped = [were_dropped(quotes.given(order[0]), odds) & rows for rows, order in early]
+        substitute = np.where(is_usual, np.nan, code_used)
+        return Quoted(prices, codes_used, substitute, np.any(mistyped, axis=0))
+
+    def _is_disowned(self, dates: np.ndarray) -> np.ndarray:
+        return (dates >= self.pinnacle_disowned) & (self.bookmaker is None)
+
+    def _offered(
+        self, quotes: "_Quotes", is_late: np.ndarray, dates: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the prices of `offered_by` and their codes. No other bookmaker stands in.
+
+        A model that has seen closing odds cannot bet at earlier ones.
+        """
+        early, closing = self._offered_codes()
+        return _first_to_price(quotes.plausible, [(~is_late, early), (is_late, closing)], dates)
+
+    def _offered_codes(self) -> Codes:
+        if not self.offered_by:
+            return Codes([], [])
+        codes = _spellings(self.offered_by)
+        return Codes(codes, [code if is_at_close(code) else code + AT_CLOSE for code in codes])
 
     def screen(self, audit: Audit) -> None:
         """Refuse a bookmaker that no file has, and count the odds that are another's."""
@@ -148,7 +200,7 @@ class WithBookmakers(PublishedMatches):
         chosen = self.bookmaker or PINNACLE
         is_found = HAS_BOOKMAKER in evidence and (evidence[HAS_BOOKMAKER] == 1).any()
         if chosen != PINNACLE and not is_found:
-            columns = ", ".join(self._odds_columns(chosen))
+            columns = ", ".join(_odds_columns(self.outcomes, chosen))
             raise SettingNeeded(f"`bookmaker` is {chosen}, but no file has the columns {columns}")
         if SUBSTITUTE not in evidence:
             return
@@ -170,21 +222,37 @@ class WithBookmakers(PublishedMatches):
                     usual=usual,
                 )
 
-    def _odds_columns(self, *codes: str) -> list[str]:
-        return [code + outcome for code in codes for outcome in self.outcomes]
+    def columns_read(self, names: list[str], endings: Sequence[str]) -> list[str]:
+        """List the columns from which a market's prices may be taken."""
+        codes = self._codes(names, self.bookmaker or PINNACLE, endings)
+        return _odds_columns(endings, *codes.both, *self._offered_codes().both)
 
-    def _codes(self, names: list[str], bookmaker: str) -> Codes:
+    def _codes(self, names: list[str], bookmaker: str, endings: Sequence[str]) -> Codes:
         """Find the codes in a header, starting with the bookmaker's."""
-        others = [OLD_PINNACLE, *SUBSTITUTES] if bookmaker.upper() == PINNACLE else SUBSTITUTES
-        others = [code for code in others if column_key(code) != column_key(bookmaker)]
-        early = [bookmaker, *others]
+        early = _spellings(bookmaker)
+        early += [code for code in SUBSTITUTES if column_key(code) not in map(column_key, early)]
         closing = [code + AT_CLOSE for code in early]
         keys = set(map(column_key, names))
 
         def is_in_header(code: str) -> bool:
-            return all(column_key(code + outcome) in keys for outcome in self.outcomes)
+            return all(column_key(column) in keys for column in _odds_columns(endings, code))
 
         return Codes(list(filter(is_in_header, early)), list(filter(is_in_header, closing)))
+
+
+def _odds_columns(endings: Sequence[str], *codes: str) -> list[str]:
+    return [code + ending for code in codes for ending in endings]
+
+
+def _spellings(code: str) -> list[str]:
+    """List a bookmaker's code, and any other that it has in some years or markets."""
+    other = OTHER_CODES.get(code.upper())
+    return [code, other] if other else [code]
+
+
+def is_at_close(code: str) -> bool:
+    """Say whether a code is that of closing odds. VC is a bookmaker, and VCC its closing odds."""
+    return code.upper().endswith(AT_CLOSE) and code.upper() != "VC"
 
 
 class _Quotes:
@@ -198,12 +266,12 @@ class _Quotes:
         table: Table,
         dates: np.ndarray,
         codes: Codes,
-        columns_of: Callable[[str], list[str]],
+        endings: Sequence[str],
         trusted: np.ndarray,
     ) -> None:
         self._codes = codes
         self._trusted = trusted
-        self.given = cache(lambda code: lenient_numbers(table, columns_of(code)))
+        self.given = cache(lambda code: lenient_numbers(table, _odds_columns(endings, code)))
         self.plausible = cache(lambda code: plausible_prices(self.given(code), dates))
 
     def checked(self, code: str) -> np.ndarray:

@@ -4,14 +4,27 @@ import re
 
 import numpy as np
 
+from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.fields import POOL
-from hodgerank.contests.formats.matches.bookmakers import WithBookmakers
+from hodgerank.contests.formats.matches.bookmakers import (
+    SUBSTITUTE,
+    Quoted,
+    WithBookmakers,
+    is_at_close,
+    lenient_numbers,
+)
+from hodgerank.contests.formats.matches.lines import line_columns
 from hodgerank.contests.formats.matches.prices import MatchColumns
 from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.markets.handicap import HANDICAP
+from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS, OFFERED
+from hodgerank.contests.markets.lines import line_column
+from hodgerank.contests.markets.total import TOTAL
 from hodgerank.contests.sport import FOOTBALL
 from hodgerank.io.tables import Table
 
 _TIER = re.compile(r"\d+$|(?<=^E)C$")  # follows the country in a main league's code, such as E0
+GOALS = 2.5  # the one total that the files price
 
 
 class FootballData(WithBookmakers):
@@ -32,6 +45,8 @@ class FootballData(WithBookmakers):
     }
     has_fixtures = True
     outcomes = "HAD"
+    line_endings = {HANDICAP: ("AHH", "AHA"), TOTAL: (f">{GOALS}", f"<{GOALS}")}
+    also_read = r"(bb)?ahh|ahch|\w+ah"  # the handicaps
     pinnacle_disowned = np.datetime64("2025-07-23")
     text_columns = {"Div": "division", "League": "division", "Country": "country"}
     count_columns = {
@@ -54,3 +69,58 @@ class FootballData(WithBookmakers):
         elif "Div" in table:
             columns[POOL] = table["Div"].map(lambda code: _TIER.sub("", code))
         return further
+
+    def lines(self, table: Table, source: SourceFile) -> MatchColumns:
+        """Return the bookmaker's lines and prices, unless `columns` names others."""
+        lines = super().lines(table, source)
+        for market, endings in self.line_endings.items():
+            is_named = line_column(market, LINE) in lines.columns
+            quoted = None if is_named else self.quoted(table, source, endings)
+            if quoted is not None:
+                lines.columns.update(line_columns(market, _with_lines(table, market, quoted)))
+                lines.evidence[line_column(market, SUBSTITUTE)] = quoted.substitute
+        return lines
+
+    def screen(self, audit: Audit) -> None:
+        super().screen(audit)
+        for market in self.line_endings:
+            codes = audit.entries.evidence.get(line_column(market, SUBSTITUTE))
+            for code in () if codes is None else codes.categories:
+                audit.note(
+                    "{contests} whose {market} has the odds of {code}",
+                    codes == code,
+                    "they stand in for the chosen bookmaker's",
+                    market=market,
+                    code=code,
+                )
+
+
+def _with_lines(table: Table, market: str, quoted: Quoted) -> dict[str, np.ndarray]:
+    """Return a market's prices, and the lines that they are for, as `line_columns` takes them."""
+    lines = {kind: _lines(table, market, codes) for kind, codes in quoted.codes.items()}
+    parts = {LINE: lines[ODDS], **quoted.prices}
+    if CLOSING in parts:
+        parts[CLOSING_LINE] = lines[CLOSING]
+    if OFFERED in parts:
+        is_same_bet = lines[OFFERED] == lines[ODDS]
+        parts[OFFERED] = np.where(is_same_bet[:, None], parts[OFFERED], np.nan)
+    return parts
+
+
+def _lines(table: Table, market: str, codes: np.ndarray) -> np.ndarray:
+    """Return each match's line, given the code of its prices. Without prices it has the usual."""
+    if market == TOTAL:
+        return np.full(len(table), GOALS)
+    lines = np.full(len(table), np.nan)
+    for code in set(codes):
+        in_column = lenient_numbers(table, [_handicap_column(table, code or "")])[:, 0]
+        lines = np.where(codes == code, in_column, lines)
+    return lines
+
+
+def _handicap_column(table: Table, code: str) -> str:
+    if is_at_close(code):
+        return "AHCh"
+    if f"{code}AH" in table and code:  # in early years each bookmaker had a line of its own
+        return f"{code}AH"
+    return "BbAHh" if "BbAHh" in table else "AHh"

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
+from hodgerank.contests.formats.matches.lines import doubtful_lines
 from hodgerank.contests.formats.matches.sides import Pair, Sides
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.endings import read_scores
@@ -62,6 +63,9 @@ class ImpliedFields:
             if name in self.free:
                 self._find_result(self.free[name])
         self._check_margin()
+        if self._has_result() or "margin" in self.fields:  # a card's lines need no prices
+            for field in doubtful_lines(self.fields, self.settled):
+                del self.fields[field]
         return self.fields
 
     def _give(self, key: str, column: str | None) -> None:

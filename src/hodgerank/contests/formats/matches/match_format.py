@@ -16,13 +16,23 @@ from hodgerank.contests.formats.entries import (
     Status,
     took_part,
 )
-from hodgerank.contests.formats.fields import POOL, SIDE_FIELDS, SIDES, Choice, SettingNeeded, hint
+from hodgerank.contests.formats.fields import (
+    POOL,
+    PRICES,
+    SIDE_FIELDS,
+    SIDES,
+    Choice,
+    SettingNeeded,
+    hint,
+)
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
 from hodgerank.contests.formats.matches import fixtures, scores
 from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
 from hodgerank.contests.formats.matches.implied import SCORE_GUESSES, ImpliedFields, neutral_grounds
+from hodgerank.contests.formats.matches.line_checks import check_lines
+from hodgerank.contests.formats.matches.lines import is_of_a_line, named_lines
 from hodgerank.contests.formats.matches.prices import (
     MISTYPED,
     MISTYPED_AT_CLOSE,
@@ -61,6 +71,7 @@ class MatchFormat(Format):
     sport = MATCHES
     has_fixtures = False
     score_guesses: tuple[str, ...] = SCORE_GUESSES
+    own_aliases: Aliases = {"total": ["total_line"]}  # beside which `total` is the result
     usual_names: Aliases = usual_names()
     left_out = (
         Status.UNDATED,
@@ -104,6 +115,10 @@ class MatchFormat(Format):
         """Return each kind of odds that the table gives for both sides."""
         return named_prices(table, source, Sides.of(source.fields).fields)
 
+    def lines(self, table: Table, source: SourceFile) -> MatchColumns:
+        """Return the lines of the handicap and the total, and their prices."""
+        return MatchColumns(named_lines(table, source), {})
+
     def further_columns(self, table: Table, source: SourceFile) -> MatchColumns:
         """Return the other columns as text. `home_rank` and `away_rank` become each side's `rank`.
 
@@ -119,7 +134,7 @@ class MatchFormat(Format):
         if "name" in shared:  # which would be shown for each side's
             shared["match_name"] = shared.pop("name")
 
-        reserved = {*self.columns, *TWO_SIDED, "paid_odds", "closing_odds"}
+        reserved = {*self.columns, *TWO_SIDED, *PRICES}
         columns = {}
         for name, values in (shared | of_sides).items():
             column = general_name(name, self.sport)
@@ -160,6 +175,7 @@ class MatchFormat(Format):
         names = _names(table, source, dates)
         matches = self.further_columns(table, source)
         matches.update(self.prices(table, source))
+        matches.update(self.lines(table, source))
         columns = matches.columns
         if Sides.of(source.fields).first_is_home:
             columns["home"] = _at_home(table, source)
@@ -232,6 +248,7 @@ class MatchFormat(Format):
         _count_unpriced(audit)
         check_later_prices(audit)
         check_draw_prices(audit)
+        check_lines(audit)
         if POOL in entries:  # it goes last
             entries[POOL] = entries.columns.pop(POOL)
         return self.sport
@@ -250,6 +267,7 @@ class PublishedMatches(MatchFormat):
 def _fields_of_match(source: SourceFile) -> list[Choice]:
     starts = (*Sides.of(source.fields).fields, "draw_")
     fields = [each for each in source.fields if each.startswith(starts) or each in _SHARED_FIELDS]
+    fields += filter(is_of_a_line, source.fields)
     return [source.fields[field] for field in fields]
 
 

@@ -47,7 +47,7 @@ def named_prices(table: Table, source: SourceFile, sides: tuple[str, str]) -> Ma
                 "under `columns`"
             )
         columns = dict.fromkeys(of_sides, np.full(len(table), np.nan))
-        columns |= _read_odds(table, source, fields)
+        columns |= read_odds(table, source, fields)
         given = np.column_stack(list(columns.values()))
 
         if kind == ODDS:
@@ -70,7 +70,7 @@ def _plausible_in_either_kind(prices: np.ndarray, dates: np.ndarray) -> np.ndarr
     return np.where(is_two_way, np.nan, plausible)
 
 
-def _read_odds(table: Table, source: SourceFile, fields: list[str]) -> dict[str, np.ndarray]:
+def read_odds(table: Table, source: SourceFile, fields: list[str]) -> dict[str, np.ndarray]:
     """Return decimal odds. Only a moneyline can be -100 or less, so one shows the notation."""
     odds = {field: source.numbers(table, field, decimal_odds) for field in fields}
     given = np.column_stack(list(odds.values()))

@@ -10,6 +10,7 @@ import pandas as pd
 from hodgerank.contests.formats.entries import FileEntries
 from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
 from hodgerank.contests.formats.ids import read_ids
+from hodgerank.contests.formats.matches.lines import doubtful_lines, is_of_a_line
 from hodgerank.contests.formats.matches.match_format import MatchFormat
 from hodgerank.contests.formats.matches.sides import Pair
 from hodgerank.contests.formats.races.positions import POSITION_OF_FLAG
@@ -27,7 +28,7 @@ _GROUNDS = {
 }
 _PAIRED_BY = ("match_id", "opponent", "at_home")  # the best first
 _OF_A_MATCH = ("date", "neutral")
-_OF_A_SIDE = ("score", *KINDS_OF_ODDS)
+_OF_A_SIDE = ("score", *KINDS_OF_ODDS, *(f"handicap_{kind}" for kind in KINDS_OF_ODDS))
 _SHARES = {"1": 1.0, "2": 0.0}  # of the win, by position
 
 
@@ -53,6 +54,7 @@ class SideRows(MatchFormat):
 
     def fields_read(self, source: SourceFile) -> list[Choice]:
         fields = ("date", "team", *_PAIRED_BY, "neutral", "position", *_OF_A_SIDE)
+        fields += tuple(filter(is_of_a_line, source.fields))
         return [source.fields[field] for field in fields if field in source.fields]
 
     def remarks(self, source: SourceFile) -> list[str]:
@@ -73,6 +75,9 @@ class SideRows(MatchFormat):
                 f"{table.path}: the columns {' and '.join(guesses)} could each be the score. "
                 f"Set {hints}"
             )
+        if "score" in fields or "position" in fields:  # a card's lines need no prices
+            for field in doubtful_lines(fields, settled):
+                del fields[field]
         return fields
 
     def read_entries(self, table: Table, source: SourceFile) -> FileEntries:
@@ -105,9 +110,9 @@ class SideRows(MatchFormat):
     ) -> tuple[Table, SourceFile]:
         """Return a table with a row for each of the `rows`' pairs, and its fields."""
         sides: Pair = ("first", "second") if ground is None else ("home", "away")
-        fields = {
-            field: source.fields[field] for field in ("date", "neutral") & source.fields.keys()
-        }
+        # The first side's row gives these, its handicap included.
+        shared = [field for field in source.fields if field in _OF_A_MATCH or is_of_a_line(field)]
+        fields = {field: source.fields[field] for field in shared}
         made = {choice.column: table[choice.column].take(rows[:, 0]) for choice in fields.values()}
 
         def add(field: str, key: str, name: str, cells: Cells) -> None:

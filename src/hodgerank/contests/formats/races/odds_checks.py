@@ -55,7 +55,7 @@ def check_odds(audit: Audit, incomplete: np.ndarray) -> None:
 
 
 def check_prices(audit: Audit) -> None:
-    """Check any `paid_odds` and `closing_odds`."""
+    """Check any prices besides the `odds`."""
     for field in PRICES:
         if field in audit.entries:
             _check_kind_of_odds(audit, field)

@@ -29,6 +29,7 @@ from hodgerank.contests.formats.races.copies import (
 from hodgerank.contests.formats.races.margin_checks import checked_margins
 from hodgerank.contests.formats.races.positions import POSITION_OF_FLAG, places, read_position
 from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.markets.interface import CLOSING, PAID
 from hodgerank.contests.names import general_name, result_name
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
@@ -192,7 +193,7 @@ class RaceFormat(Format):
         """List the fields of numbers to read from a file. A card has none that tell the result."""
         fields = [field for field in (*self.measures, *PRICES) if field in source.fields]
         if source.is_card:
-            return [field for field in fields if field not in ("margin", *PRICES)]
+            return [field for field in fields if field not in ("margin", PAID, CLOSING)]
         return fields
 
     def _positions(self, table: Table, source: SourceFile) -> tuple[Cells, np.ndarray]:

@@ -1,0 +1,126 @@
+"""Read the lines of the handicap and the total, and their prices, from a table's fields."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from hodgerank.contests.formats.entries import Columns
+from hodgerank.contests.formats.fields import (
+    FIELDS_OF_LINES,
+    KINDS_OF_ODDS,
+    SIDES,
+    Choice,
+    SettingNeeded,
+)
+from hodgerank.contests.formats.matches.prices import plausible_prices, read_odds
+from hodgerank.contests.formats.matches.sides import Pair, Sides
+from hodgerank.contests.formats.source import SourceFile
+from hodgerank.contests.markets.handicap import HANDICAP
+from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS
+from hodgerank.contests.markets.lines import line_column
+from hodgerank.contests.markets.total import OVER, TOTAL, UNDER
+from hodgerank.io.tables import Table
+from hodgerank.io.tables.header import column_key
+
+_LEVEL = ("pk", "pick", "pick'em", "pickem", "scratch")  # words for a handicap of 0
+_SECOND_SIDES = tuple(second for _, second in SIDES)
+
+
+def line_fields(market: str) -> dict[str, str]:
+    """Return the fields of a market's lines, by their columns in the outcomes."""
+    return {LINE: market, CLOSING_LINE: f"closing_{market}"}
+
+
+def price_fields(market: str, kind: str, sides: Sides) -> Pair:
+    """Return the fields of a kind of odds, for a market's two outcomes."""
+    if market == TOTAL:
+        return f"{OVER}_{kind}", f"{UNDER}_{kind}"
+    return sides.fields_of(f"{HANDICAP}_{kind}")
+
+
+def doubtful_lines(fields: Mapping[str, Choice], settled: Collection[str]) -> list[str]:
+    """List the fields of lines that have only their own names to go by, and no prices.
+
+    A column called `total` is as often the sum of the scores, and `handicap` a player's standard.
+    """
+    priced = [field for field in fields if field.endswith(ODDS)]
+    has_prices = {
+        HANDICAP: any(HANDICAP in field for field in priced),
+        TOTAL: any(field.startswith((OVER, UNDER)) for field in priced),
+    }
+    doubtful = []
+    for market in (HANDICAP, TOTAL):
+        if market not in fields or market in settled or has_prices[market]:
+            continue
+        key, column = fields[market]
+        if column_key(key) == column_key(column):
+            doubtful.append(market)
+    return doubtful
+
+
+def is_of_a_line(field: str) -> bool:
+    """Say whether a field holds a line, or a price of the total."""
+    return field in FIELDS_OF_LINES or field.startswith((f"{OVER}_", f"{UNDER}_"))
+
+
+def named_lines(table: Table, source: SourceFile) -> Columns:
+    """Return the lines and their prices that the file's fields give, with a row for each match."""
+    columns: Columns = {}
+    for market in (HANDICAP, TOTAL):
+        parts = {}
+        for part, field in line_fields(market).items():
+            if field in source.fields:
+                parts[part] = _read_line(table, source, field)
+        for kind in KINDS_OF_ODDS:
+            fields = price_fields(market, kind, Sides.of(source.fields))
+            if not source.fields.keys().isdisjoint(fields):
+                parts[kind] = _read_prices(table, source, fields, kind)
+        # Without its line a price means nothing. A study that needs it says what is lacking.
+        if LINE in parts:
+            columns |= line_columns(market, parts)
+    return columns
+
+
+def line_columns(market: str, parts: Mapping[str, np.ndarray]) -> Columns:
+    """Return the columns of the results for a market's lines and prices.
+
+    `parts` are named as in the outcomes. A line has the shape (matches,), and if it is a handicap
+    it is the first side's. Prices have the shape (matches, 2). Closing prices with no line of
+    their own are for the same line as the others.
+    """
+    if CLOSING in parts:
+        parts = {CLOSING_LINE: parts[LINE], **parts}
+    columns = {}
+    for part, values in parts.items():
+        is_line = values.ndim == 1
+        if market == HANDICAP:
+            by_side = np.column_stack([0 + values, 0 - values]) if is_line else values  # no -0.0
+            columns[line_column(HANDICAP, part)] = by_side
+        elif is_line:
+            columns[line_column(TOTAL, part)] = values
+        else:
+            columns[line_column(OVER, part)] = values[:, 0]
+            columns[line_column(UNDER, part)] = values[:, 1]
+    return columns
+
+
+def _read_line(table: Table, source: SourceFile, field: str) -> np.ndarray:
+    key, column = source.fields[field]
+    table = table.map(column, lambda text: "0" if text.lower() in _LEVEL else text)
+    line = source.numbers(table, field)
+    return -line if key.startswith(_SECOND_SIDES) else line
+
+
+def _read_prices(table: Table, source: SourceFile, fields: Pair, kind: str) -> np.ndarray:
+    given = [field for field in fields if field in source.fields]
+    if kind == ODDS and len(given) < len(fields):
+        raise SettingNeeded(
+            f"{table.path} has {given[0]}, so it needs both {' and '.join(fields)} under `columns`"
+        )
+    odds = dict.fromkeys(fields, np.full(len(table), np.nan)) | read_odds(table, source, given)
+    prices = np.column_stack(list(odds.values()))
+    if kind not in (ODDS, CLOSING):
+        return prices
+    is_whole = ~np.isnan(prices).any(axis=1, keepdims=True)
+    plausible = plausible_prices(prices, source.dates(table))
+    return np.where(is_whole | (kind == ODDS), plausible, prices)
