@@ -66,7 +66,8 @@ def test_nflverses_schedule(shared):
     assert (len(rows), rows["competitor"].nunique(), rows["home"].sum()) == (3812, 32, 1870)
     assert rows.loc[0, ["competitor", "won", "odds", "rest"]].tolist() == ["DEN", 1, 2.36, "7"]
     assert rows["odds"].isna().sum() == 2
-    assert not rows.filter(regex="result|total|overtime|line|spread|_odds").columns.size
+    lines = rows.filter(regex="result|total|overtime|line|spread|_odds").loc[0].to_dict()
+    assert lines == {"handicap line": 3, "total line": 40.5}
 
 
 def test_the_ergast_folder(shared):

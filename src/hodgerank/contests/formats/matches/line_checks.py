@@ -53,12 +53,11 @@ def _check_line(audit: Audit, market: str, part: str, field: str) -> None:
     column = line_column(market, part)
     line = audit.entries[column]
     score = _values(audit, "score")
-    level_at = of_opponent(score) + (score if market == TOTAL else -score)
-    is_result = np.abs(line) == np.abs(level_at)
+    result = of_opponent(score) + (score if market == TOTAL else -score)
+    is_result = np.abs(line) == np.abs(result)
     with_both = np.flatnonzero(~np.isnan(line + score) & _is_first(audit))
-    audit.refuse_if_common(
-        IS_THE_RESULT._replace(field=field), with_both[is_result[with_both]], with_both
-    )
+    suspects = with_both[is_result[with_both]]
+    audit.refuse_if_common(IS_THE_RESULT._replace(field=field), suspects, with_both)
 
     is_odd = (line % QUARTER > 0) | ((line <= 0) & (market == TOTAL))
     what = "{contests} whose {key} is no whole, half or quarter line"
