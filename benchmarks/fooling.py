@@ -11,7 +11,7 @@ one set of its results. Each draws results and noise of its own, and fits every 
 
 import argparse
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 from pathlib import Path
 
@@ -92,10 +92,13 @@ def studies(
         yield tested.assign(kind=kind, bias=bias, study=study, planted=planted)
 
 
-def try_to_fool(count: int, contests: int, ratings: Sequence[str], biases: Sequence[str]) -> None:
+def try_to_fool(
+    cases: Iterable[tuple[str, str]], count: int, contests: int, ratings: Sequence[str]
+) -> None:
+    """Run `count` studies of each kind of market and bias in `cases`."""
     print("| market | bias | studies fooled | by |\n|---|---|---|---|")
     tables = []
-    for kind, bias in product(KINDS, biases):
+    for kind, bias in cases:
         if applies(kind, bias):
             table = pd.concat(studies(kind, bias, count, contests, ratings))
             found = table[table["verdict"] == BETTER]
@@ -114,10 +117,10 @@ def try_to_fool(count: int, contests: int, ratings: Sequence[str], biases: Seque
     print(counts.groupby("term").agg(["max", "sum"]).to_string())
 
 
-def plant_edges(count: int, contests: int) -> None:
+def plant_edges(kinds: Sequence[str], count: int, contests: int) -> None:
     """Test the edge as a rating of its own, `tip`, and as a factor of `form`."""
     print("\n| market | rating | found in | share of the planted gain |\n|---|---|---|---|")
-    for kind in KINDS:
+    for kind in kinds:
         bias = next(bias for bias in BIASES if applies(kind, bias))
         table = pd.concat(studies(kind, bias, count, contests, ("tip", "form"), EDGE))
         for rating, rows in table.groupby("term"):
@@ -134,12 +137,14 @@ def main() -> None:
     parser.add_argument("--planted", type=int, default=8, help="of each market with one")
     parser.add_argument("--contests", type=int, default=2400, help="half of them for training")
     parser.add_argument("--ratings", nargs="+", default=RATINGS)
+    parser.add_argument("--kinds", nargs="+", default=list(KINDS), choices=KINDS)
     parser.add_argument("--biases", nargs="+", default=BIASES, choices=BIASES)
     arguments = parser.parse_args()
     if arguments.studies:
-        try_to_fool(arguments.studies, arguments.contests, arguments.ratings, arguments.biases)
+        cases = product(arguments.kinds, arguments.biases)
+        try_to_fool(cases, arguments.studies, arguments.contests, arguments.ratings)
     if arguments.planted:
-        plant_edges(arguments.planted, arguments.contests)
+        plant_edges(arguments.kinds, arguments.planted, arguments.contests)
 
 
 if __name__ == "__main__":
