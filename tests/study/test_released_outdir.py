@@ -107,14 +107,41 @@ def test_the_workflow_remakes_the_tables_of_matches_with_the_same_ratings(unpack
     study.run()
     for table in study.layout.all_tables():
         assert table.stat().st_mtime > (before / table.name).stat().st_mtime, table.name
-    for name in ("ratings.csv", "standings.csv", "windows.csv", "periods.csv"):
-        assert differences(before / name, Path("results", name)) == [], name
+    for name in ("ratings", "standings", "windows", "periods", "counts", "places"):
+        assert differences(before / f"{name}.csv", Path(f"results/{name}.csv")) == [], name
 
     # In version 0.3.0, the models with the odds lacked terms for the home side and the draw, and
     # no lead was discounted for few links.
     old = pd.read_csv(before / "models.csv", index_col="model").loc[["hodge", "elo"], "r2"]
     new = pd.read_csv("results/models.csv", index_col="model")["r2"]
     assert new[old.index].tolist() == pytest.approx(old.tolist(), abs=1e-4)
+    for model in old.index:
+        assert_same_bets_from_one_bank_a_day(before, Path("results"), model)
+
+    # Stakes that need no model leave the same bank at the end of each day.
+    fixed = ["level", "proportional"]
+    banks = [pd.read_csv(folder / "bank.csv") for folder in (before, Path("results"))]
+    pd.testing.assert_frame_equal(*[bank.groupby("date")[fixed].last() for bank in banks])
+
+
+def assert_same_bets_from_one_bank_a_day(before, after, model):
+    """Version 0.3.0 staked the same shares, but of the bank after the previous match."""
+    old, new = [
+        pd.read_csv(folder / "predictions.csv").query("model == @model")
+        for folder in (before, after)
+    ]
+    assert new["probability"].tolist() == pytest.approx(old["probability"].tolist(), abs=1e-3)
+
+    old_share = old["stake"] / old["match_id"].map(opening_banks(before, model, "match_id"))
+    new_share = new["stake"] / new["date"].map(opening_banks(after, model, "date"))
+    assert old_share.max() > 0.05
+    assert new_share.tolist() == pytest.approx(old_share.tolist(), abs=1e-3)
+
+
+def opening_banks(outdir, model, unit):
+    """Return Kelly's bank before each match or each day."""
+    banks = pd.read_csv(outdir / "bank.csv").groupby(unit, sort=False)[f"kelly_{model}"]
+    return banks.last().shift(fill_value=1000)
 
 
 @pytest.mark.parametrize("name", ["segments.csv", "places.csv", "logs/read.log"])
