@@ -89,6 +89,10 @@ def test_the_fixtures_of_a_day_share_one_bank(two_way):
     assert found["stake"].sum() == pytest.approx(500)
 
 
+def test_a_users_table_is_not_called_simulated(two_way):
+    assert "simulated history" not in two_way.report.read_text()
+
+
 def test_draws_may_be_set_but_not_against_the_odds():
     study = study_of(league(), draws="dead_heat", ratings=["elo"])
     assert set(study["predictions"]["won"]) == {0, 0.5, 1}

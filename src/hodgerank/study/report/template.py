@@ -63,7 +63,7 @@ def fill_page(
         config=config,
         description=partial(description, config=config),
         core_hours=core_hours,
-        source=_source(config),
+        source=_source(config, contents.simulated),
         written=f"{now:%Y-%m-%d at %H:%M:%S %Z}",
         solver=_solver(contents.windows),
         versions=_versions(),
@@ -121,9 +121,10 @@ def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
     return environment.get_template("report.html")
 
 
-def _source(config: Mapping[str, Any]) -> str:
+def _source(config: Mapping[str, Any], simulated: bool) -> str:
     """Name the results files in a few words."""
-    files = config.get("results") or ["hodgerank's own simulated history"]
+    without_file = "hodgerank's own simulated history" if simulated else "a DataFrame"
+    files = config.get("results") or [without_file]
     if len(files) > 2:
         return f"{files[0]} and {len(files) - 1} more files"
     return formats.in_words(files)
