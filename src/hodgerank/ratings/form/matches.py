@@ -91,8 +91,10 @@ class MatchMethod(Method):
 
 def _in_bands(factor: Factor) -> Factor:
     """Take a measurement, such as a world ranking, in logs, with bands of them as its levels."""
-    value = np.log1p(np.maximum(factor.value, 0))
-    level = np.nan_to_num(np.round(BANDS * value), nan=-1)
+    value = np.sign(factor.value) * np.log1p(np.abs(factor.value))
+    band = np.round(BANDS * value)
+    # Only a missing value may have a negative level, so the bands below zero take the odd ones.
+    level = np.nan_to_num(2 * np.abs(band) - (band < 0), nan=-1)
     return factor._replace(level=level, value=value, banded=True)
 
 
