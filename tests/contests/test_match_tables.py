@@ -111,6 +111,10 @@ def test_who_won_and_by_how_much(read, case, expected):
         ("winner,loser,Draw", "Oak,Ash,TRUE", "draw"),
         ("winner,loser,outcome", "Oak,Ash,tie", "draw"),
         ("winner,loser,status", "Oak,Ash,Retired", "Oak"),
+        ("Visitor/Neutral,PTS,Home/Neutral,PTS", "Ash,99,Oak,90", "Ash 9"),
+        ("Home,Away,G,G", "Oak,Ash,1,3", "Ash 2"),
+        ("home,away,home_score,away_score,home_win", "Oak,Ash,1,1,0", "draw 0"),
+        ("home,away,winner,retired", "Oak,Ash,Ash,1", "Ash"),
         ("home,away,winner,Draw", "Oak,Ash,Oak,3.4", "Oak"),
     ],
 )
@@ -141,6 +145,16 @@ def test_a_flag_beside_the_winner_makes_a_draw(read):
             f"date,winner,loser,winner_score,loser_score\n{DAY},Oak,Ash,17,17\n",
             ["winner", "winner_score and loser_score"],
             [["Oak"], ["draw 0"]],
+        ),
+        (
+            f"date,team1,team2,score1,score2,team1_win\n{DAY},Oak,Ash,31,25,False\n",
+            ["team1_win", "score1 and score2"],
+            [["Ash"], ["Oak 6"]],
+        ),
+        (
+            f"date,home,away,home_score,away_score,winner\n{DAY},Oak,Ash,250/8,180/3,Ash\n",
+            ["'250/8' is not a number"],
+            [["Ash"]],
         ),
         (f"date,winner,loser,margin\n{DAY},Oak,Ash,0\n", ["margin"], [["Oak"], ["draw 0"]]),
         (
@@ -243,6 +257,52 @@ def test_the_odds_settle_the_decimal_mark_of_other_columns(read):
     assert points.tolist() == ["1250", "980", "990", "12400"]
 
 
+def test_a_column_whose_decimal_mark_nothing_settles_is_not_guessed(read, caplog):
+    table = f"date;winner;loser;prize;code\n{DAY};Oak;Ash;1.250;1.2.3\n"
+    assert "prize" not in read(table).rows
+    assert "set decimal_mark to point or comma. The column is left out" in caplog.text
+    rows = read(table, decimal_mark="comma").rows
+    assert rows.loc[0, ["prize", "code"]].tolist() == ["1250", "1.2.3"]
+    assert read(table.replace(";", ",")).rows["prize"][0] == "1.25"
+
+
+@pytest.mark.parametrize(
+    ("column", "played", "unplayed"),
+    [
+        ("status", "Completed Early: Rain", "Postponed: Rain"),
+        ("Game Status", "STATUS_FINAL", "STATUS_SCHEDULED"),
+        ("completed", "TRUE", "FALSE"),
+        ("forfeit", "0", "1"),
+    ],
+)
+def test_a_game_that_was_not_played_is_no_goalless_draw(read, tmp_path, column, played, unplayed):
+    header = f"date,home,away,home_score,away_score,{column}\n"
+    assert outcomes(read(f"{header}{DAY},A,B,2,1,{played}\n{DAY},C,D,0,0,{unplayed}\n")) == ["A 1"]
+    columns = {"names": ("home", "away"), "scores": ("home_score", "away_score")}
+    assert read_pairs(tmp_path / "table.csv", **columns).margin.tolist() == [1]
+
+
+def test_a_score_in_one_cell_may_give_the_winners_first(read):
+    header = "date,player1,player2,winner,score\n"
+    rows = [f"{DAY},A,B,A,6-1 6-2\n", f"{DAY},C,D,D,6-3 6-2\n", f"{DAY},E,F,F,6-0 6-0\n"]
+    assert outcomes(read(header + "".join(rows))) == ["A 9", "D 7", "F 12"]
+    assert "by winner, D won, but by score, C won" in refusal(read, header + "".join(rows[:2]))
+
+
+def test_a_column_may_say_where_the_first_side_played(read):
+    table = f"date,winner,loser,WLoc\n{DAY},A,B,A\n{DAY},D,C,N\n{DAY},F,E,H\n"
+    rows = read(table).rows
+    assert rows["competitor"].tolist() == list("BACDFE")
+    assert rows["home"].tolist() == [1, 0, 0, 0, 1, 0]
+    log = f"date,team,opponent,result,is_home\n{DAY},A,B,W,N\n{DAY},A,C,L,Y\n"
+    [results] = followed(read, log)
+    assert results.rows["competitor"][results.rows["home"] == 1].tolist() == ["A", "B"]
+
+
+def test_a_winner_that_is_set_aside_is_no_further_column(read):
+    assert "winner" not in read("winner-against-score", columns={"winner": None}).rows
+
+
 def test_names_that_differ_by_case_are_kept_apart_with_a_warning(read):
     results = read("letter-case")
     assert results.rows["competitor"].nunique() == 5
@@ -318,6 +378,8 @@ def test_games_of_one_day_go_by_their_times_in_any_order_and_any_files(read, tmp
     pd.testing.assert_frame_equal(read_results(typed).rows, expected)
     serial = (typed["date"] - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
     pd.testing.assert_frame_equal(read_results(typed.assign(date=serial)).rows, expected)
+    unix = (typed["date"] - pd.Timestamp(0)) // pd.Timedelta(milliseconds=1)
+    pd.testing.assert_frame_equal(read(typed.assign(date=unix).to_csv(index=False)).rows, expected)
 
     files = [tmp_path / "early.csv", tmp_path / "late.csv"]
     files[0].write_text(header + "".join(games[:2]))
@@ -362,7 +424,9 @@ def test_a_row_for_each_side_gives_what_a_row_for_each_match_does(read):
     assert "has a row for each side, but 1 of its 79" in refusal(read, sides[1:].to_csv())
 
     twice = {"first": "team", "second": "opponent", "first_score": "GF", "second_score": "against"}
-    doubts = counted(read_results(sides, ReadOptions(columns=twice)), "doubted")
+    assert read_results(sides, ReadOptions(columns=twice)).rows[same].equals(expected[same])
+    unknown = sides.rename(columns={"venue": "kit"})
+    doubts = counted(read_results(unknown, ReadOptions(columns=twice)), "doubted")
     assert doubts == {"matches that seem to be listed twice, once for each side": 80}
 
 

@@ -32,6 +32,12 @@ def test_no_tournament_informs_one_that_starts_before_it_can_have_ended():
     assert read_card(table).rows["date"].nunique() == 6
 
 
+def test_a_long_run_of_overlapping_tournaments_gets_a_warning():
+    thursdays = pd.date_range("2024-01-04", periods=7, freq="7D")
+    counts = read_results(tennis(*[(day, "A", 32) for day in thursdays])).counts
+    assert counts["contests"][counts["status"] == "doubted"].tolist() == [1]
+
+
 def test_namesakes_are_told_apart_by_their_ids():
     table = tennis((20240115, "A", 32), (20240108, "A", 32))
     rows = read_results(table.assign(winner_name="A", winner_id=[7, 8], loser_id=9)).rows
@@ -71,10 +77,12 @@ def test_nflverses_schedule(shared):
 
 
 def test_the_ergast_folder(shared):
-    rows = read_results([shared / "data/contests/ergast"]).rows
+    results = read_results([shared / "data/contests/ergast"])
+    rows = results.rows
     shown = ["name", "constructorid_name", "position", "race_name"]
     assert rows.loc[0, shown].tolist() == ["Jenson Button", "McLaren", "1", "Australian Grand Prix"]
     assert rows["contest_id"].nunique() == 243
+    assert plan_study(results, load_config({})).config["holdout"][1] == "2023-11-26"
     assert not {"points", "laps", "time", "statusid"} & set(rows)
 
 

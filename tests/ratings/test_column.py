@@ -132,6 +132,13 @@ def test_true_and_false_count_as_one_and_zero():
     np.testing.assert_array_equal(both["tipped_x"], both["tipped_y"])
 
 
+def test_a_column_with_a_built_in_ratings_name_is_tested_beside_it():
+    runs = with_figures().assign(elo=lambda runs: runs["My Figure"])
+    table = rolling_ratings(runs, ratings=["elo", "own_elo", "my_figure"])
+    np.testing.assert_array_equal(table["own_elo"], table["my_figure"])
+    assert table["elo"].equals(rolling_ratings(runs, ratings="elo")["elo"])
+
+
 @pytest.mark.parametrize(
     ("column", "warned"), [(lambda runs: runs["world_rank"], True), ("12-3P", False)]
 )

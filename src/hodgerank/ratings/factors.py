@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.names import DERIVED, result_name, shown_name
+from hodgerank.contests.names import DERIVED, TWO_SIDED, result_name, shown_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.contests.sport import SPORTS
 from hodgerank.errors import InputError
@@ -62,6 +62,9 @@ def _spellings(history: History) -> dict[str, str]:
     spellings = {sport.competitor_column: "competitor" for sport in SPORTS.values()}
     for column in _users_columns(history):
         spellings[column_key(result_name(column))] = column
+    for column in _users_columns(history):  # in `ratings`, elo is the built-in one
+        if column not in TWO_SIDED:
+            spellings.setdefault(column_key(f"own_{result_name(column)}"), column)
     return spellings
 
 

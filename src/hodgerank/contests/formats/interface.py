@@ -112,6 +112,10 @@ class Format(ABC):
         """Return the rows of a card in the source's own nested JSON, or None for any other JSON."""
         return None
 
+    def with_distinct_names(self, table: Table, fields: dict[str, Choice]) -> Table:
+        """Return the table with new names for columns that the format tells apart by position."""
+        return table
+
     def final_fields(
         self, table: Table, fields: dict[str, Choice], settled: Collection[str]
     ) -> dict[str, Choice]:

@@ -194,6 +194,8 @@ class FileReader:
         if self.day:
             table = self._dated(table)
         format, fields = self.finder.identify(list(table))
+        table = format.with_distinct_names(table, fields)
+        fields = self.finder.fields(format, list(table))
         if format.day_first and not self.options.date_order:
             table = _day_first_unless_shown(table, fields["date"].column)
         self.finder.refuse_other_sport(table, format, fields)

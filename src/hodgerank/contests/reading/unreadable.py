@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
-from hodgerank.contests.formats.fields import SettingNeeded, key_of
+from hodgerank.contests.formats.fields import SettingNeeded, hint, key_of
 from hodgerank.contests.formats.source import SourceFile, Unreadable
 from hodgerank.errors import InputError
 
@@ -25,10 +25,15 @@ def refuse_unreadable(sources: Sequence[SourceFile], rows: int) -> None:
             problem = f"{worst.error}. Unreadable, with their counts: {_with_counts(texts, 100)}"
             if field == "date":
                 raise InputError(f"{problem}. A date needs its year, month and day")
-            raise SettingNeeded(
-                f"{problem}. If they are codes, say what they stand for under "
+            problem += (
+                ". If they are codes, say what they stand for under "
                 f"`values: {{{key_of(field)}: ...}}`"
             )
+            fields = sources[next(iter(by_file))].fields
+            if field.endswith("_score") and "winner" in fields:
+                scores = [each for each in fields if each.endswith("_score")]
+                problem += f". To go by the winners alone, set {hint(dict.fromkeys(scores))}"
+            raise SettingNeeded(problem)
 
 
 def count_unreadable(audit: Audit) -> None:

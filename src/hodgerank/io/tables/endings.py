@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.spellings import FLAGS
 from hodgerank.io.tables.table import Table
 
 
@@ -29,15 +30,25 @@ WORDS = {
     Ending.WALKOVER: f"{WALKOVER_WORDS} forfeit forfeited ff",
     Ending.NO_RESULT: (
         "nocontest nc noresult abandoned abd abn playedandabandoned unfinished "
-        "playedandunfinished cancelled canceled postponed pp scheduled notstarted inprogress void"
+        "playedandunfinished cancelled canceled postponed pp scheduled notstarted inprogress void "
+        "suspended pregame notplayed upcoming"
     ),
 }
 ENDINGS = {word: ending for ending, words in WORDS.items() for word in words.split()}
-REMARK_COLUMNS = ("score", "result", "outcome", "status", "comment")
+REMARK_COLUMNS = ("score", "result", "outcome", "status", "game_status", "match_status", "comment")
+# The columns of flags that are remarks, with what false and true mean in each.
+_FLAG_COLUMNS = {
+    "completed": (Ending.CUT_SHORT, Ending.PLAYED),
+    **{
+        word: (Ending.PLAYED, ENDINGS[word])
+        for word in ("retired", "walkover", "forfeit", "abandoned", "cancelled", "postponed")
+    },
+}
 
 _CHESS_MARKS = {"*": Ending.NO_RESULT, "+/-": Ending.WALKOVER, "-/+": Ending.WALKOVER}
 _LONGEST_REMARK = 80
 _NOT_LETTERS = re.compile("[^a-z]+")
+_AROUND_REMARK = re.compile(r"^(?:match|game|status)[ _]|(?<=[a-z])(?::| \(| - ).*")
 
 _AMOUNT = r"(?:1/2|½|\d{1,4}(?:[.,]5|½)?)"
 _PAIR = re.compile(rf"(\[?)({_AMOUNT}) ?[-–—:] ?({_AMOUNT})\]?")
@@ -46,14 +57,16 @@ _CLOCK = re.compile(r"\d\d:\d\d")
 
 
 def read_ending(text: str) -> Ending:
-    """Read a remark, which may follow a score.
+    """Read a remark, which may follow a score, or come before a reason.
 
     >>> [read_ending(text).name for text in ["W/O", "6-3 2-0 RET", "No Contest", "6-3 6-2"]]
     ['WALKOVER', 'CUT_SHORT', 'NO_RESULT', 'PLAYED']
+    >>> {read_ending(text).name for text in ["Postponed: Rain", "STATUS_CANCELED"]}
+    {'NO_RESULT'}
     """
     if len(text) > _LONGEST_REMARK:
         return Ending.PLAYED
-    word = _NOT_LETTERS.sub("", text.lower())
+    word = _NOT_LETTERS.sub("", _AROUND_REMARK.sub("", text.lower()))
     return _CHESS_MARKS.get(text) or ENDINGS.get(word, Ending.PLAYED)
 
 
@@ -62,15 +75,20 @@ def read_endings(table: Table, columns: Collection[str]) -> np.ndarray:
     endings = np.zeros(len(table), np.int8)
     for column in columns:
         codes, texts = table.unchecked(column)
-        said = np.array([read_ending(text) for text in texts], np.int8)
-        endings = np.maximum(endings, said[codes])
+        if_flag = _FLAG_COLUMNS.get(column_key(column))
+        meanings = {word: if_flag[flag] for word, flag in FLAGS.items()} if if_flag else {}
+        said = [meanings.get(text.lower()) or read_ending(text) for text in texts]
+        endings = np.maximum(endings, np.array(said, np.int8)[codes])
     return endings
 
 
 def remark_columns(table: Table, used: Collection[str]) -> list[str]:
-    """List the table's `REMARK_COLUMNS` of text, but for those `used` for something else."""
-    keys = set(REMARK_COLUMNS) - set(map(column_key, used))
-    return [name for name in table if column_key(name) in keys and table.holds_text(name)]
+    """List the table's columns of remarks, but for those `used` for something else."""
+    of_text = set(map(column_key, REMARK_COLUMNS))
+    taken = set(map(column_key, used))
+    keys = {name: column_key(name) for name in table if column_key(name) not in taken}
+    remarks = [name for name, key in keys.items() if key in of_text and table.holds_text(name)]
+    return remarks + [name for name, key in keys.items() if key in _FLAG_COLUMNS]
 
 
 class Score(NamedTuple):

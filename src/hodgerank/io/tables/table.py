@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[-/.](\d\d?)[-/.]\d\d")
 _MAYBE_YEAR_FIRST = re.compile(r"\d\d-\d\d-\d\d\b")
 _DOTTED_OR_BLANK = re.compile(r"\d+\. ?\d+\.|$")
 _MAY_HAVE_TIMES = re.compile(r":|\d{5}[.,]")
+_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?([.,]\d+)?")  # from 2001 on
 _CONVERTED = re.compile(r"\d{4}-|\d{5}(?!\d)")  # a workbook's date, or its day number
 _SWAPPED = (
     "may have its day and month swapped, since a spreadsheet has converted only the dates that can "
@@ -66,8 +68,12 @@ class Table(NamedColumns):
         self.refuse_empty(cells.is_blank(), column)
         return cells.codes, pd.Index(cells.texts, dtype=object, copy=False)
 
-    def labels(self, column: str) -> pd.Categorical:
-        """Return the text, but give numbers one spelling: `3.0` is `3`, and `2,5` is `2.5`."""
+    def labels(self, column: str, *, refuse_ambiguous: bool = False) -> pd.Categorical:
+        """Return the text, but give numbers one spelling: `3.0` is `3`, and `2,5` is `2.5`.
+
+        Codes such as 1.2.3 stay as written. So do numbers whose decimal mark is in doubt, unless
+        they are refused.
+        """
         cells = self[column]
         texts = cells.texts
         is_numeric = all(_NUMERIC.fullmatch(text) or spellings.is_missing(text) for text in texts)
@@ -75,7 +81,11 @@ class Table(NamedColumns):
             return cells.categorical(missing="")
         try:
             by_row = self.with_cells(column, cells).numbers(column, required=False)
-        except InputError:  # codes such as 1.2.3, and ambiguous numbers, stay as written
+        except InputError:
+            given = filterfalse(spellings.is_missing, texts)
+            readings = map(spellings.possible_numbers, given)
+            if refuse_ambiguous and all(len(marks) == 2 for marks in readings):
+                raise
             return cells.categorical(missing="")
         values = np.full(len(texts), np.nan)
         values[cells.codes] = by_row
@@ -87,6 +97,8 @@ class Table(NamedColumns):
 
         One that cannot be read is left out, with a warning.
         """
+        # Where commas separate the cells, a later reader rightly takes 1,250 for a whole number.
+        may_be_ambiguous = self.header.separator != ","
         found = {}
         seen = set(map(column_key, used))
         for name in self:
@@ -94,7 +106,7 @@ class Table(NamedColumns):
                 continue
             seen.add(column_key(name))
             try:
-                found[snake_case(name)] = self.labels(name)
+                found[snake_case(name)] = self.labels(name, refuse_ambiguous=may_be_ambiguous)
             except InputError as error:
                 log.warning(f"{error}. The column is left out.")
         return found
@@ -137,7 +149,7 @@ class Table(NamedColumns):
 
     def dates(self, column: str, *, required: bool = True) -> np.ndarray:
         """Return days as datetime64[s], NaT where missing. No other column settles their order."""
-        series = self._typed(column, "M")
+        series = self._instants(column)
         if series is not None:
             days = series.dt.tz_localize(None).to_numpy().astype("datetime64[D]")
             return self._checked(column, days.astype("datetime64[s]"), required)
@@ -157,7 +169,7 @@ class Table(NamedColumns):
 
     def times(self, column: str) -> np.ndarray | None:
         """Return the seconds since midnight in a column of dates, or None if it has no times."""
-        series = self._typed(column, "M")
+        series = self._instants(column)
         if series is not None:
             seconds = (series - series.dt.normalize()).dt.total_seconds().to_numpy()
         elif _MAY_HAVE_TIMES.search(self[column].joined):
@@ -180,6 +192,20 @@ class Table(NamedColumns):
         if isinstance(values, Values) and values.series.dtype.kind in kinds:
             return values.series
         return None
+
+    def _instants(self, column: str) -> pd.Series | None:
+        """Return a column of typed times, or of Unix times in seconds or milliseconds."""
+        series = self._typed(column, "M")
+        if series is not None or not len(self):
+            return series
+        if not _UNIX_TIME.fullmatch(self._column(column).at(0)):
+            return None
+
+        def whole_seconds(text: str) -> int | None:
+            return int(text[:10]) if _UNIX_TIME.fullmatch(text) else None
+
+        seconds = self.parse(column, whole_seconds, "a Unix time", required=False)
+        return pd.Series(pd.to_datetime(seconds, unit="s"))
 
     def _refuse_half_converted(self, column: str) -> None:
         """Refuse what a spreadsheet leaves if it expects the other order of day and month.

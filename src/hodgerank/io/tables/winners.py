@@ -29,7 +29,7 @@ _SIDE_WORDS = [
     ("white", "black"),
 ]
 _RESULTS = [("1-0", "0-1"), ("win", "loss"), ("w", "l")]
-_FIRST_WON = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no")]
+_FIRST_WON = [("1", "0"), ("1", "-1"), ("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f")]
 
 
 class Winners(NamedTuple):

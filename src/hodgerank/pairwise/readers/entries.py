@@ -12,7 +12,7 @@ from scipy import sparse
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table, TableOptions
 from hodgerank.pairwise.readers.ballots.rankings import MAX_PAIRS, Ballots, Unranked
-from hodgerank.pairwise.readers.labels import note_unused, number_items, read_dates, read_groups
+from hodgerank.pairwise.readers.labels import note_unused, number_items, read_groups
 from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_with_progress
 
 log = logging.getLogger(__name__)
@@ -155,7 +155,7 @@ def _with_values(table: Table, column: str, rated: bool) -> tuple[Table, np.ndar
 
 
 def _voters_dates(table: Table, column: str, voter: np.ndarray, voter_column: str) -> np.ndarray:
-    days = read_dates(table, column)
+    days = table.dates(column)
     _, first_rows = np.unique(voter, return_index=True)
     problem = f"is not the date of the first row with this {voter_column}"
     table.refuse(days != days[first_rows][voter], column, problem)

@@ -1,7 +1,6 @@
-"""Read the columns that name items, voters and groups, and those that hold dates."""
+"""Read the columns that name items, voters and groups."""
 
 import logging
-import re
 from pathlib import Path
 
 import numpy as np
@@ -14,9 +13,6 @@ from hodgerank.io.tables.header import FRAME, column_key
 from hodgerank.io.tables.typed import cell_text
 
 log = logging.getLogger(__name__)
-
-_UNIX_TIME = re.compile(r"1\d{9}(\d{3})?([.,]\d+)?")
-SECONDS_A_DAY = 86_400
 
 
 def number_items(table: Table, *columns: str) -> tuple[pd.Index, list[np.ndarray]]:
@@ -49,19 +45,6 @@ def read_groups(table: Table, column: str) -> pd.Categorical:
     codes, names = table.names(column)
     order = sorting_order(names)
     return pd.Categorical.from_codes(np.argsort(order)[codes], names[order])
-
-
-def read_dates(table: Table, column: str) -> np.ndarray:
-    """Read dates, or Unix times from 2001 on, in seconds or milliseconds."""
-    first_row = table.take(np.arange(len(table)) == 0)
-    if not _UNIX_TIME.fullmatch(first_row[column].at(0)):
-        return table.dates(column)
-
-    def whole_seconds(text: str) -> int | None:
-        return int(text[:10]) if _UNIX_TIME.fullmatch(text) else None
-
-    seconds = table.parse(column, whole_seconds, "a Unix time")
-    return (seconds // SECONDS_A_DAY * SECONDS_A_DAY).astype("datetime64[s]")
 
 
 def note_lookalikes(items: pd.Index, origin: Path) -> None:

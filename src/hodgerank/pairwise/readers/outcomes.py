@@ -6,6 +6,7 @@ from hodgerank.io.tables import Table
 from hodgerank.io.tables.endings import Ending, read_endings
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.winners import is_tie_word, read_winners
+from hodgerank.pairwise.readers.layouts import Layout
 
 MAX_SIDE_LABELS = 10  # a column with more different values names items, not sides
 
@@ -19,17 +20,18 @@ def read_outcomes(table: Table, column: str, sides: tuple[str, str], *, flags: b
     return lead
 
 
-def with_remarks(table: Table, columns: list[str], margin: np.ndarray, votes: bool) -> np.ndarray:
-    """Take the result from a row that a remark says was not played.
-
-    With `votes`, the first item is the winner unless a remark says that they drew.
-    """
+def with_remarks(
+    table: Table, columns: list[str], margin: np.ndarray, layout: Layout
+) -> np.ndarray:
+    """Take the result from a row that a remark says was not played, and mark the draws."""
     ending = read_endings(table, columns)
     if not ending.any():
         return margin
-    if votes:
+    if layout.kind == "vote":
         margin = np.where(ending == Ending.DRAWN, 0.0, margin)
-    return np.where(ending >= Ending.WALKOVER, np.nan, margin)
+    # A side may retire while it leads, so then the scores alone do not tell the winner.
+    by_scores = layout.kind in ("margin", "scores") and not layout.winner_first
+    return np.where(ending >= (Ending.CUT_SHORT if by_scores else Ending.WALKOVER), np.nan, margin)
 
 
 def refuse_sides_as_items(table: Table, winner: str, loser: str) -> None:

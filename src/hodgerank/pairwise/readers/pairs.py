@@ -16,7 +16,7 @@ from hodgerank.io.tables.endings import remark_columns
 from hodgerank.io.tables.header import MissingColumns, column_key
 from hodgerank.io.tables.winners import find_tie_column, read_flags
 from hodgerank.pairwise.readers.context import Context, read_context
-from hodgerank.pairwise.readers.labels import note_unused, number_items, read_dates
+from hodgerank.pairwise.readers.labels import note_unused, number_items
 from hodgerank.pairwise.readers.layouts import Layout, PairsOptions, possible_layouts
 from hodgerank.pairwise.readers.outcomes import (
     read_outcomes,
@@ -139,7 +139,7 @@ def read_pairs(
     covariates, labels, used = read_context(table, context or Context())
     used += [*layout.sides, *layout.result, *filter(None, [weight, date, reliability, tie])]
     remarks = remark_columns(table, used)
-    margin = with_remarks(table, remarks, margin, votes=layout.kind == "vote")
+    margin = with_remarks(table, remarks, margin, layout)
     if layout.winner_first:
         _refuse_one_sided(covariates)
     pairs = Pairs(
@@ -148,7 +148,7 @@ def read_pairs(
         b,
         margin,
         read_counts(table, weight, "weight") if weight else np.broadcast_to(1.0, len(table)),
-        date=read_dates(table, date) if date else None,
+        date=table.dates(date) if date else None,
         reliability=_reliabilities(table, reliability) if reliability else None,
         votes=votes,
         names=_fixture_columns(layout),

@@ -109,12 +109,13 @@ def check_windows(history: History, config: Config) -> None:
 def warn_of_idle_settings(history: History, config: Config) -> None:
     """Warn of a rating's column or setting that the study will not look at."""
     for name in config.ratings:
-        if name in RATINGS and name in history.columns:
+        if name in RATINGS and name in history.columns and f"own_{name}" not in config.ratings:
             values = history.column(name).dropna().astype(str)
             if pd.to_numeric(values, errors="coerce").notna().all():
                 log.warning(
                     "`%s` is the built-in rating. "
-                    "To test the results' column of that name, rename it.",
+                    "To test the results' column of that name, list `own_%s` under `ratings`.",
+                    name,
                     name,
                 )
 

@@ -103,7 +103,8 @@ def _ordered_sides(entries: Entries, match: np.ndarray, side: np.ndarray) -> np.
     names = entries["competitor"].codes
     swap = names[sides[:, 0]] > names[sides[:, 1]]
     if "home" in entries:
-        swap &= entries["home"][sides[:, 0]] != 1
+        is_home = entries["home"][sides] == 1
+        swap = (swap | is_home[:, 1]) & ~is_home[:, 0]
     sides[swap] = sides[swap, ::-1]
     return sides
 

@@ -8,6 +8,11 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
+from hodgerank.contests.formats.matches.grounds import (
+    GROUND_COLUMNS,
+    find_ground_column,
+    neutral_grounds,
+)
 from hodgerank.contests.formats.matches.lines import doubtful_lines
 from hodgerank.contests.formats.matches.sides import Pair, Sides
 from hodgerank.io.tables import Table
@@ -16,20 +21,10 @@ from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing, possible_numbers
 from hodgerank.io.tables.winners import find_tie_column, holds_flags, read_winners
 
-SCORE_GUESSES = ("goals", "goal", "points", "pts", "runs", "final", "finalscore")
+SCORE_GUESSES = ("goals", "goal", "points", "pts", "runs", "g", "final", "finalscore")
 
 _RESULT_COLUMNS = ("result", "outcome", "ft", "full_time", "final_score")
-_GROUND_COLUMNS = ("location", "venue", "site", "ground")
 _DRAW_MARKS = ("draw", "tie", "x", "d")
-
-
-def neutral_grounds(table: Table, column: str) -> np.ndarray | None:
-    """Return where a column says `Neutral`, or `N` beside `H`; None if it names no such ground."""
-    grounds = table.unchecked(column).map(str.lower)
-    words = set(grounds.texts) - {""}
-    if "h" in words and words <= {"h", "n"}:
-        return grounds.equals("n")
-    return grounds.equals("neutral") if words & {"neutral", "home"} else None
 
 
 class ImpliedFields:
@@ -54,6 +49,7 @@ class ImpliedFields:
 
     def find(self, score_guesses: Sequence[str]) -> dict[str, Choice]:
         self._find_odds()
+        self._find_at_home()
         self._find_neutral()
         self._give("draw", find_tie_column(self.table))
         if "score" in self.fields and not self._holds_scores(self.fields["score"].column):
@@ -62,6 +58,7 @@ class ImpliedFields:
         for name in map(column_key, _RESULT_COLUMNS):
             if name in self.free:
                 self._find_result(self.free[name])
+        self._find_win_flag()
         self._check_margin()
         if self._has_result() or "margin" in self.fields:  # a card's lines need no prices
             for field in doubtful_lines(self.fields, self.settled):
@@ -107,12 +104,19 @@ class ImpliedFields:
                 self._give(f"draw_{part}", column)
                 return
 
+    def _find_at_home(self) -> None:
+        """Find the column that says where the first side played, unless that is the home side."""
+        if self.sides.first_is_home:
+            self._give("at_home", None)
+        elif "at_home" not in self.fields:
+            self._give("at_home", find_ground_column(self.table, list(self.free.values())))
+
     def _find_neutral(self) -> None:
-        if "neutral" in self.fields:
+        if "neutral" in self.fields or "at_home" in self.fields:
             return
         for key, column in self.free.items():
             is_flag = "neutral" in key and holds_flags(self.table, column)
-            grounds = neutral_grounds(self.table, column) if key in _GROUND_COLUMNS else None
+            grounds = neutral_grounds(self.table, column) if key in GROUND_COLUMNS else None
             is_ground = grounds is not None and grounds.any()
             if is_flag or is_ground:
                 self._give("neutral", column)
@@ -155,6 +159,15 @@ class ImpliedFields:
             self._give("winner", column)
         elif "score" not in self.fields and (holds_scores or holds_winners):
             self._give("score", column)
+
+    def _find_win_flag(self) -> None:
+        """Hold the scores to a flag such as `radiant_win`, since they may be kills, say."""
+        has_scores = self._has_pair("score") or self.sides.fields_of("score")[0] in self.settled
+        if "winner" in self.fields or not has_scores:
+            return
+        for column in filter(self.sides.says_first_won, self.free.values()):
+            if holds_flags(self.table, column):
+                self._give("winner", column)
 
     def _check_margin(self) -> None:
         """Use a column of margins only if it holds numbers, and nothing else gives the scores."""

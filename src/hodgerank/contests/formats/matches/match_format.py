@@ -1,6 +1,5 @@
 """Any table with a row for each match. The publishers' formats extend it."""
 
-from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
@@ -28,9 +27,9 @@ from hodgerank.contests.formats.fields import (
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
-from hodgerank.contests.formats.matches import fixtures, scores
+from hodgerank.contests.formats.matches import fixtures, grounds, scores
 from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
-from hodgerank.contests.formats.matches.implied import SCORE_GUESSES, ImpliedFields, neutral_grounds
+from hodgerank.contests.formats.matches.implied import SCORE_GUESSES, ImpliedFields
 from hodgerank.contests.formats.matches.line_checks import check_lines
 from hodgerank.contests.formats.matches.lines import is_of_a_line, named_lines
 from hodgerank.contests.formats.matches.prices import (
@@ -47,7 +46,6 @@ from hodgerank.contests.names import TWO_SIDED, general_name
 from hodgerank.contests.sport import MATCHES, Sport
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
-from hodgerank.io.tables.winners import read_flags
 
 MAX_LEFT_OUT = 0.1  # of a file's matches, for lack of a date or a name
 # A side that wins more than this share, and more than so many matches, is the column of winners.
@@ -56,7 +54,7 @@ ENOUGH_MATCHES = 50
 RESPELLED = "respelled"  # evidence: whether the file has a side's name in another spelling
 
 # The fields of a match that belong to neither side.
-_SHARED_FIELDS = ("date", "winner", "score", "margin", "draw", "neutral")
+_SHARED_FIELDS = ("date", "winner", "score", "margin", "draw", "neutral", "at_home")
 _FIELDS_OF_ODDS = ("odds", *(f"{outcome}_odds" for outcome in (*SIDE_FIELDS, "draw")))
 
 
@@ -103,11 +101,8 @@ class MatchFormat(Format):
         if self.has_fixtures or scores.has_result(source):
             return scores.read_results(table, source, self.sport.in_sets)
         pair = " and ".join(Sides.of(source.fields).fields_of("score"))
-        uses = Counter(name for name, _ in table.columns)
-        twice = [name for name, count in uses.items() if count > 1]
-        rename = f"Give the columns called {twice[0]} names of their own. " if twice else ""
         raise SettingNeeded(
-            f"{table.path} has no result. {rename}Under `columns`, give {pair}, or winner, or "
+            f"{table.path} has no result. Under `columns`, give {pair}, or winner, or "
             "score for a cell such as 2-1, or margin for the first side's lead"
         )
 
@@ -131,6 +126,7 @@ class MatchFormat(Format):
             both = [np.asarray(labels.pop(column), dtype=object) for column in pair]
             of_sides[name] = np.column_stack(both)
         shared: Columns = {name: text for name, text in labels.items() if not sides.is_marked(name)}
+        shared.pop("winner", None)  # which tells the result, even if `columns` sets it aside
         if "name" in shared:  # which would be shown for each side's
             shared["match_name"] = shared.pop("name")
 
@@ -156,10 +152,13 @@ class MatchFormat(Format):
 
     def remarks(self, source: SourceFile) -> list[str]:
         sides = Sides.of(source.fields)
-        if sides.first_is_home or sides.first_is_winner:
+        if grounds.has_home_side(source) or sides.first_is_winner:
             return []
         at_home = hint(dict(zip(("home", "away"), sides.columns, strict=True)))
         return [f"no home side is used (if {sides.columns[0]} is at home, set {at_home})"]
+
+    def with_distinct_names(self, table: Table, fields: dict[str, Choice]) -> Table:
+        return Sides.of(fields).with_twins_named(table)
 
     def final_fields(
         self, table: Table, fields: dict[str, Choice], settled: Collection[str]
@@ -177,15 +176,15 @@ class MatchFormat(Format):
         matches.update(self.prices(table, source))
         matches.update(self.lines(table, source))
         columns = matches.columns
-        if Sides.of(source.fields).first_is_home:
-            columns["home"] = _at_home(table, source)
+        if grounds.has_home_side(source):
+            columns["home"] = grounds.at_home(table, source)
 
         if source.is_card:
             status = np.full(len(table), Status.NOT_GIVEN)
             columns |= scores.still_to_play(len(table))
         else:
             results = self.results(table, source)
-            if "home" in columns:
+            if "home" in source.fields:
                 _refuse_winners_as_home_sides(source, results.lead)
             status = results.status
             columns |= results.columns | scores.by_side(results)
@@ -286,16 +285,6 @@ def _names(table: Table, source: SourceFile, dates: np.ndarray) -> np.ndarray:
                 raise InputError(source.unreadable["date"].error)
             table.refuse_missing(lacking, column)
     return np.column_stack(names)
-
-
-def _at_home(table: Table, source: SourceFile) -> np.ndarray:
-    at_home = np.zeros((len(table), 2))
-    at_home[:, 0] = 1
-    if "neutral" in source.fields:
-        column = source.column("neutral")
-        is_neutral = neutral_grounds(table, column)
-        at_home[:, 0] -= read_flags(table, column) if is_neutral is None else is_neutral
-    return at_home
 
 
 def _refuse_winners_as_home_sides(source: SourceFile, lead: np.ndarray) -> None:

@@ -27,10 +27,11 @@ TEAM_TIE_DAYS = 0
 USUAL_DAYS = 4
 LONG_DAYS = 10  # with a draw of over LARGEST_USUAL_DRAW, as at a Grand Slam
 LARGEST_USUAL_DRAW = 64
+MOST_DAYS_MOVED = 35  # without a warning
 
 # Evidence.
 LEAST_DAYS = "least days"
-REDATED = "redated"
+DAYS_MOVED = "days moved"
 PLAYER_ID = "player id"
 
 # In order of play. BR is the match for third place.
@@ -88,18 +89,25 @@ class Sackmann(PublishedMatches):
     def identify(self, entries: Entries) -> None:
         if not entries.sources[0].is_card:
             dates = _safe_dates(entries["date"], entries.evidence[LEAST_DAYS])
-            entries.evidence[REDATED] = dates < entries["date"]
+            entries.evidence[DAYS_MOVED] = (entries["date"] - dates) / np.timedelta64(1, "D")
             entries["date"] = dates
         super().identify(entries)
 
     def check(self, audit: Audit) -> None:
         super().check(audit)
-        if REDATED in audit.entries.evidence:
-            audit.note(
-                "{contests} of a tournament that starts during another",
-                audit.entries.evidence[REDATED],
-                "given the other's date, so that neither informs the forecasts of the other",
-            )
+        if DAYS_MOVED not in audit.entries.evidence:
+            return
+        moved = audit.entries.evidence[DAYS_MOVED]
+        audit.note(
+            "{contests} of a tournament that starts during another",
+            moved > 0,
+            "given the other's date, so that neither informs the forecasts of the other",
+        )
+        audit.warn(
+            "{contests} over five weeks into a run of overlapping tournaments",
+            moved > MOST_DAYS_MOVED,
+            "forecast from the results before the run; fewer tiers of tournaments make it shorter",
+        )
 
 
 def _order_of_play(table: Table, source: SourceFile) -> np.ndarray:

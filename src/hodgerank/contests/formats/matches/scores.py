@@ -17,7 +17,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.endings import Ending, read_endings, read_scores, remark_columns
 from hodgerank.io.tables.spellings import is_missing
-from hodgerank.io.tables.winners import read_flags, read_winners
+from hodgerank.io.tables.winners import holds_flags, read_flags, read_winners
 
 NARROW_MARGIN = 0.5  # of a winner who won more sets, but no more games
 STATUS_OF = {
@@ -58,7 +58,10 @@ def read_results(table: Table, source: SourceFile, in_sets: bool) -> MatchResult
     sides = Sides.of(source.fields)
     ending = _endings(table, source, sides)
     stated = _stated_winners(table, source, sides, ending)
-    scored, margin, counts = _scores(table, source, sides, in_sets and bool(stated))
+    scored, margin, counts = _scores(table, source, sides, stated, in_sets)
+    if sides.says_first_won(source.column("winner")):  # which is false in a draw too
+        is_level = np.any([claim.lead == 0 for claim in scored], axis=0)
+        stated[-1].lead[is_level & (stated[-1].lead < 0)] = np.nan
     claims = list(stated)
     for claim in scored:  # a side may retire while it leads
         claims.append(claim._replace(lead=np.where(ending < Ending.CUT_SHORT, claim.lead, np.nan)))
@@ -131,7 +134,8 @@ def _named_winners(table: Table, source: SourceFile, sides: Sides) -> np.ndarray
     names = {text for side in sides.columns for text in table[side].texts}
     table = table.map(column, lambda text: "" if is_missing(text) and text not in names else text)
 
-    lead, unread = read_winners(table, column, sides.columns, home=sides.first_is_home)
+    flags = sides.says_first_won(column) and holds_flags(table, column)
+    lead, unread = read_winners(table, column, sides.columns, flags=flags, home=sides.first_is_home)
     if not unread.any():
         return lead
     words = list(dict.fromkeys(table[column].spread()[unread]))[:_MOST_WORDS_SHOWN]
@@ -147,11 +151,11 @@ def _named_winners(table: Table, source: SourceFile, sides: Sides) -> np.ndarray
 
 
 def _scores(
-    table: Table, source: SourceFile, sides: Sides, only_games: bool
+    table: Table, source: SourceFile, sides: Sides, stated: list[Claim], in_sets: bool
 ) -> tuple[list[Claim], np.ndarray, Columns]:
     """Return what the scores or margins claim, the first side's lead, and each side's counts.
 
-    With `only_games`, a pair of scores does not say who won.
+    In a sport of sets, a pair of scores does not say who won if that is `stated`.
     """
     claims = []
     counts: Columns = {}
@@ -159,11 +163,11 @@ def _scores(
     if source.fields.keys() >= set(score_fields):
         score = np.column_stack([source.numbers(table, field) for field in score_fields])
         counts["score"] = np.where(np.isnan(score).any(axis=1, keepdims=True), np.nan, score)
-        if not only_games:
+        if not (in_sets and stated):
             columns = dict(source.fields[field] for field in score_fields)
             claims.append(Claim(columns, _signs(score)))
     if "score" in source.fields:
-        claim, in_cell = _score_in_one_cell(table, source, sides, is_needed=not counts)
+        claim, in_cell = _score_in_one_cell(table, source, sides, stated, is_needed=not counts)
         claims.append(claim)
         counts = in_cell | counts
 
@@ -178,15 +182,16 @@ def _scores(
 
 
 def _score_in_one_cell(
-    table: Table, source: SourceFile, sides: Sides, is_needed: bool
+    table: Table, source: SourceFile, sides: Sides, stated: list[Claim], is_needed: bool
 ) -> tuple[Claim, Columns]:
     """Read `score`. Its odd cells count as unreadable only if nothing else tells the result."""
     column = source.column("score")
     values = read_scores(table, column)
+    if stated:
+        values = _in_order_of_sides(values, second_won=stated[-1].lead < 0)
     score, sets = values[:, :2], values[:, 2:]
-    in_sets = ~np.isnan(sets[:, 0])
-    lead = np.where(in_sets, _signs(sets), _signs(score))
-    counts = {"score": score, "sets": sets} if in_sets.any() else {"score": score}
+    lead = _leads(values)
+    counts = {"score": score} if np.isnan(sets).all() else {"score": score, "sets": sets}
     if np.isnan(lead).all():  # as in a second column of winners
         lead = read_winners(table, column, sides.columns, home=sides.first_is_home).lead
         counts = {}
@@ -199,6 +204,20 @@ def _score_in_one_cell(
         except InputError as error:
             source.record_unreadable(table, "score", odd, str(error))
     return Claim({"score": column}, lead), counts
+
+
+def _in_order_of_sides(values: np.ndarray, second_won: np.ndarray) -> np.ndarray:
+    """Turn round the scores of the second side's wins, if most of them give the winner's first."""
+    lead = _leads(values[second_won])
+    if (lead > 0).sum() <= max(1, int((lead < 0).sum())):  # one such row may be a mistake
+        return values
+    return np.where(second_won[:, None], values[:, [1, 0, 3, 2]], values)
+
+
+def _leads(values: np.ndarray) -> np.ndarray:
+    """Say who won by some rows of `read_scores`, in which any sets decide."""
+    score, sets = values[:, :2], values[:, 2:]
+    return np.where(np.isnan(sets[:, 0]), _signs(score), _signs(sets))
 
 
 def _signs(score: np.ndarray) -> np.ndarray:

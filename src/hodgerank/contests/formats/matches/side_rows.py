@@ -10,6 +10,11 @@ import pandas as pd
 from hodgerank.contests.formats.entries import FileEntries
 from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
 from hodgerank.contests.formats.ids import read_ids
+from hodgerank.contests.formats.matches.grounds import (
+    AT_HOME_COLUMNS,
+    find_ground_column,
+    read_grounds,
+)
 from hodgerank.contests.formats.matches.lines import doubtful_lines, is_of_a_line
 from hodgerank.contests.formats.matches.match_format import MatchFormat
 from hodgerank.contests.formats.matches.sides import Pair
@@ -17,15 +22,9 @@ from hodgerank.contests.formats.races.positions import POSITION_OF_FLAG
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.header import column_key
-from hodgerank.io.tables.spellings import FLAGS, is_missing
+from hodgerank.io.tables.spellings import is_missing
 from hodgerank.io.tables.winners import is_tie_word
 
-HOME, AWAY, NEUTRAL = 1, 0, 0.5
-_GROUNDS = {
-    **FLAGS,
-    **dict.fromkeys(["h", "home"], HOME),
-    **dict.fromkeys(["a", "away", "v", "visitor", "@"], AWAY),
-}
 _PAIRED_BY = ("match_id", "opponent", "at_home")  # the best first
 _OF_A_MATCH = ("date", "neutral")
 _OF_A_SIDE = ("score", *KINDS_OF_ODDS, *(f"handicap_{kind}" for kind in KINDS_OF_ODDS))
@@ -38,7 +37,7 @@ class SideRows(MatchFormat):
         "team": ["team_name", "player"],
         "match_id": ["game_id"],
         "opponent": ["opp"],
-        "at_home": ["vh", "home_away", "is_home", "home"],
+        "at_home": AT_HOME_COLUMNS,
         "score": ["final", "points", "pts", "goals", "runs", "gf"],
         "odds": ["moneyline", "ml"],
         "won": ["win", "wl"],
@@ -58,16 +57,21 @@ class SideRows(MatchFormat):
         return [source.fields[field] for field in fields if field in source.fields]
 
     def remarks(self, source: SourceFile) -> list[str]:
-        return ["a row for each side"]
+        if "at_home" in source.fields:
+            return ["a row for each side"]
+        return ["a row for each side; no home side is used, as no column gives at_home"]
+
+    def with_distinct_names(self, table: Table, fields: dict[str, Choice]) -> Table:
+        return table
 
     def final_fields(
         self, table: Table, fields: dict[str, Choice], settled: Collection[str]
     ) -> dict[str, Choice]:
-        """Take `venue` for `at_home` if it holds nothing else, and refuse rival scores."""
+        """Find a column such as `venue` for `at_home`, and refuse rival scores."""
         fields = dict(fields)
-        may_be_venue = "venue" in table and "at_home" not in {*fields, *settled}
-        if may_be_venue and None not in map(_ground, table.unchecked("venue").texts):
-            fields["at_home"] = Choice("at_home", "venue")
+        if "at_home" not in {*fields, *settled}:
+            column = find_ground_column(table, list(table))
+            fields |= {"at_home": Choice("at_home", column)} if column else {}
         guesses = [name for name in table if column_key(name) in self.usual_names["score"]]
         if "score" not in settled and "score" not in table and len(guesses) > 1:
             hints = " or ".join(hint({"score": name}) for name in guesses)
@@ -89,7 +93,7 @@ class SideRows(MatchFormat):
             )
         ground = None
         if "at_home" in source.fields:
-            ground = table.parse(source.column("at_home"), _ground, "home, away or neutral")
+            ground = read_grounds(table, source.column("at_home"))
         rows = _paired_rows(table, source, ground)
         if ground is not None:
             home_is_second = ground[rows[:, 1]] > ground[rows[:, 0]]
@@ -142,10 +146,6 @@ class SideRows(MatchFormat):
                 made[f"{name} ({side})"] = cells.take(of_side)
         matches = replace(table, columns=list(made.items()), lines=table.lines[rows[:, 0]])
         return matches, source._replace(fields=fields, unreadable={})
-
-
-def _ground(text: str) -> float | None:
-    return NEUTRAL if text.lower() in ("n", "neutral") else _GROUNDS.get(text.lower())
 
 
 def _paired_rows(table: Table, source: SourceFile, ground: np.ndarray | None) -> np.ndarray:

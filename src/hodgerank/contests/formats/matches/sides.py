@@ -1,10 +1,13 @@
 """Find the pairs of columns, such as `elo1` and `elo2`, that hold a value for each side."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from hodgerank.contests.formats.fields import SIDES, Choice
+from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key, snake_case
 from hodgerank.io.tables.winners import differing_parts
 
@@ -81,6 +84,29 @@ class Sides(NamedTuple):
                 if rest and key != partner and unpaired.keys() >= {key, partner} and not is_series:
                     pairs.setdefault(rest, (unpaired.pop(key), unpaired.pop(partner)))
         return pairs
+
+    def with_twins_named(self, table: Table) -> Table:
+        """Give one to each side of two different columns that have one name.
+
+        `Visitor, PTS, Home, PTS` is read as `Visitor, Visitor PTS, Home, Home PTS`.
+        """
+        names = [name for name, _ in table.columns]
+        keys = list(map(column_key, names))
+        sides = sorted(self.columns, key=lambda side: keys.index(column_key(side)))
+        columns = list(table.columns)
+        for name in [name for name, uses in Counter(names).items() if uses == 2]:
+            places = [place for place, other in enumerate(names) if other == name]
+            one, other = (columns[place][1].cells.spread() for place in places)
+            if column_key(name) in map(column_key, (*sides, "date")) or (one == other).all():
+                continue
+            for place, side in zip(places, sides, strict=True):
+                columns[place] = (f"{side} {name}", columns[place][1])
+        return replace(table, columns=columns)
+
+    def says_first_won(self, column: str) -> bool:
+        """Say whether a column is named like `home_win`, for the first side."""
+        marks = "|".join(re.escape(column_key(mark)) for mark, _ in self.marks)
+        return bool(re.fullmatch(f"({marks})(team)?(win|wins|won)", column_key(column)))
 
     def is_marked(self, name: str) -> bool:
         """Say whether a name in snake case starts or ends with one side's mark, as a word."""

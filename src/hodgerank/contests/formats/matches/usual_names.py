@@ -13,6 +13,7 @@ _SIDE_NAMES = {
         ("home", "visitor"),
         ("home_team", "visitor_team"),
         ("home_team", "visiting_team"),
+        ("home_team", "vis_team"),
         ("home_team_id", "visitor_team_id"),
     ],
     ("first", "second"): [
@@ -24,15 +25,16 @@ _SIDE_NAMES = {
         ("r_fighter", "b_fighter"),
         ("red_fighter", "blue_fighter"),
         ("white", "black"),
+        ("white_id", "black_id"),
     ],
-    ("winner", "loser"): [("winner_name", "loser_name")],
+    ("winner", "loser"): [("winner_name", "loser_name"), ("w_team_id", "l_team_id")],
 }
 
 
 def usual_names() -> dict[str, list[str]]:
     """Return the names for each key of `columns`, the best first."""
     dates = ["gameday", "game_date", "match_date", "event_date", "schedule_date", "utc_date"]
-    names = {"date": [*dates, "date_time"]}
+    names = {"date": [*dates, "game_date_est", "start_date", "date_time"]}
     for fields, pairs in _SIDE_NAMES.items():
         for field, columns in zip(fields, zip(*pairs, strict=True), strict=True):
             names[field] = list(dict.fromkeys(columns))
