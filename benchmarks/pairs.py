@@ -31,8 +31,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import cg, lsmr, lsqr
 
 import hodgerank
-from hodgerank.contests.history import write_history
-from hodgerank.contests.reading import read_results
+from hodgerank.contests.reading.options import ReadOptions
+from hodgerank.contests.reading.pipeline import read_results
+from hodgerank.contests.results import store_results
+from hodgerank.contests.stored_history import StoredHistory
 from hodgerank.numerics.laplacian.projection import harmonic_part, norm_ratio, residual_flow
 from hodgerank.numerics.topology.complex import Complex
 from hodgerank.numerics.topology.operators import curl_matrix
@@ -185,8 +187,9 @@ def share_by_lsmr(whole: Complex, residual: np.ndarray, iterations: int, *, scal
 def split(iterations: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         history = Path(folder) / "history.h5"
-        write_history(read_results([DATA / "racing" / "britain-ireland.csv.gz"]), history, {})
-        whole = window_complex(history, WINDOW, RatingParameters())[1]
+        results = read_results([DATA / "racing" / "britain-ireland.csv.gz"], ReadOptions())
+        store_results(results, history, {})
+        whole = window_complex(StoredHistory(history), WINDOW, RatingParameters())[1]
     print(
         f"split: britain-ireland on {WINDOW}, {len(whole.heads):,} edges, "
         f"{len(list_triangles(whole)):,} triangles"
