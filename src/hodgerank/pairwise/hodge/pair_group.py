@@ -156,7 +156,7 @@ class PairGroup(Group):
         return self.fit.model
 
     def misfit(self) -> Misfit:
-        return assess_fit(self.fit, self.fitted_model)
+        return assess_fit(self.fit, self.fitted_model.tallied)
 
     @property
     def tolerance(self) -> float:

@@ -119,12 +119,32 @@ class Paired(Likelihood):
 
     @cached_property
     def sample_size(self) -> float:
-        return float(np.sum(self.count * self.decay))
+        return float(np.sum(self.tallied.count * self.tallied.decay))
+
+    @property
+    def tallied(self) -> "Paired":
+        """The same likelihood, in fewer rows if many are the same vote. Their order is lost."""
+        return self._tallied or self
+
+    @cached_property
+    def _tallied(self) -> "Paired | None":
+        design = self.design
+        if self.link is LINEAR or self.clusterings or len(self.count) < 4 * len(design.a):
+            return None
+        if not np.array_equal(design.row_weight, self.count):
+            return None
+        kind = (2 * design.result + 1).astype(np.intp)  # a loss, a tie or a win
+        kind += 3 * design.cell
+        votes = np.bincount(kind, self.count)
+        kinds = np.flatnonzero(votes)
+        count = votes[kinds]
+        merged = replace(design, cell=kinds // 3, result=(kinds % 3 - 1) / 2, row_weight=count)
+        return Paired(merged, self.link, count, np.ones(len(count)))
 
     def expand(
         self, unknowns: np.ndarray, variances: np.ndarray | None = None
     ) -> tuple[np.ndarray, PairCurvature]:
-        design = self.design
+        design = self.design if self.resampled else self.tallied.design
         weight, total = self.resampled or (design.weight, design.total)
         if self.link is LINEAR:
             curvature = self._linear_curvature
@@ -147,18 +167,19 @@ class Paired(Likelihood):
         return self.design.backward(self.resampled[1] if self.resampled else self.design.total)
 
     def schedule(self) -> Curvature:
-        return Laplacian(self.design, np.bincount(self.design.cell, self.count))
+        design, count = self.tallied.design, self.tallied.count
+        return Laplacian(design, np.bincount(design.cell, count))
 
     def exposure(self) -> np.ndarray:
         """Count the losses, since in a knockout each win earns another game."""
-        design = self.design
-        net_wins = np.bincount(design.cell, self.count * np.sign(design.result))
-        games = np.bincount(design.cell, self.count)
+        design, count = self.tallied.design, self.tallied.count
+        net_wins = np.bincount(design.cell, count * np.sign(design.result))
+        games = np.bincount(design.cell, count)
         return (design.by_item(games) - design.by_item(net_wins, -1.0)) / 2
 
     def dispersion(self, unknowns: np.ndarray, shrinkage: float) -> float:
         """Return the noise variance of a margin, or the share of a vote's that ties leave."""
-        design = self.design
+        design = self.tallied.design
         if self.link is LINEAR:
             residual = design.total / design.weight - design.forward(unknowns)
             squares = design.scatter + design.weight @ residual**2 + shrinkage
