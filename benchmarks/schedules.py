@@ -30,9 +30,14 @@ def measure(name: str, runs: int) -> None:
         table = hodgerank.rank(votes, **options_for(name))
         seconds += time.process_time() - started
         false_alarm = table.attrs["cycles_p"] <= 0.05
-        figures.append((*judge(table, truth), false_alarm))
-    coverage, error, width, alarms = np.mean(figures, axis=0)
-    print(f"{name:26}{coverage:9.1%}{error:7.2f}{width:7.2f}{alarms:9.0%}{seconds / runs:9.3f}")
+        shuffled = hodgerank.rank(votes.sample(frac=1, random_state=seed), **options_for(name))
+        figures.append((*judge(table, truth), *judge(shuffled, truth), false_alarm))
+    coverage, error, width, shuffled_coverage, shuffled_error, _, alarms = np.mean(figures, axis=0)
+    print(
+        f"{name:26}{coverage:9.1%}{error:7.2f}{width:7.2f}{shuffled_coverage:10.1%}"
+        f"{shuffled_error:7.2f}{alarms:9.0%}{seconds / runs:9.3f}",
+        flush=True,
+    )
 
 
 def main() -> None:
@@ -41,7 +46,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=40)
     args = parser.parse_args()
     logging.disable(logging.WARNING)
-    print(f"{'schedule':26} coverage  error  width  p <= 5%  seconds")
+    print(f"{'schedule':26} coverage  error  width  shuffled  error  p <= 5%  seconds")
     for name in SCHEDULES:
         if name.startswith(tuple(args.names)):
             measure(name, args.runs)

@@ -4,7 +4,7 @@ Each function takes a random generator. It returns the votes in the order of pla
 scores.
 """
 
-from functools import partial
+from functools import cmp_to_key, partial
 
 import numpy as np
 import pandas as pd
@@ -94,6 +94,34 @@ def knockouts(random, items=128, events=6):
     return pd.concat(played, ignore_index=True), truth
 
 
+def winner_stays(random, items=40, games=500):
+    """The winner stays on, and the loser goes to the back of the queue."""
+    truth = random.normal(size=items)
+    queue = list(random.permutation(items))
+    rows = []
+    for _ in range(games):
+        a, b = queue[:2]
+        won = random.random() < expit(truth[a] - truth[b])
+        queue.append(queue.pop(1 if won else 0))
+        rows.append((a, b, float(won)))
+    return pd.DataFrame(rows, columns=["a", "b", "outcome"]), truth
+
+
+def sorts(random, items=60, passes=3):
+    """A sorting algorithm asks for each vote, and starts afresh in each pass."""
+    truth = random.normal(size=items)
+    rows = []
+
+    def compare(a, b):
+        won = random.random() < expit(truth[a] - truth[b])
+        rows.append((a, b, float(won)))
+        return 1 if won else -1
+
+    for _ in range(passes):
+        sorted(random.permutation(items), key=cmp_to_key(compare))
+    return pd.DataFrame(rows, columns=["a", "b", "outcome"]), truth
+
+
 def suggested(random, items=60, batches=12, batch=30):
     """After one random batch, `next_pairs` chooses each of the others."""
     votes, truth = at_random(random, items, 2 * batch)
@@ -172,6 +200,7 @@ SCHEDULES = {
     "swiss": swiss,
     "swiss, all equal": partial(swiss, spread=0.0),
     "swiss, 500 by 9": partial(swiss, items=500, rounds=9),
+    "swiss, 1,000 by 5": partial(swiss, items=1000, rounds=5, spread=0.7),
     "swiss, 32 by 6": partial(swiss, items=32, rounds=6),
     "rated": rated,
     "rated, 50 rounds": partial(rated, rounds=50),
@@ -180,6 +209,8 @@ SCHEDULES = {
     "ladder, 20 items": partial(ladder, items=20, games=200, reach=2),
     "knockouts": knockouts,
     "one knockout": partial(knockouts, events=1),
+    "winner stays": winner_stays,
+    "sorts": sorts,
     "next pairs": suggested,
     "matchmaking": matchmaking,
     "tight matchmaking": partial(matchmaking, reach=8),

@@ -6,7 +6,7 @@ benchmarks/schedules.py measures more schedules, and more precisely.
 import numpy as np
 import pandas as pd
 import pytest
-from vote_schedules import SCHEDULES, chain, judge, options_for, swiss
+from vote_schedules import SCHEDULES, chain, judge, ladder, options_for, swiss
 
 from hodgerank import predict_pairs, rank
 
@@ -50,6 +50,21 @@ def test_a_swiss_event_of_coin_tosses_singles_nobody_out():
     votes, _ = swiss(np.random.default_rng(0), spread=0.0)
     table = rank(votes)
     assert np.sum((table["score_low"] > 0) | (table["score_high"] < 0)) <= 3
+
+
+@pytest.mark.parametrize("spread", [0.5, 1.6])
+def test_the_spread_is_estimated_from_a_large_swiss_event(spread):
+    found = []
+    for seed in range(6):
+        votes, _ = swiss(np.random.default_rng(seed), 1500, 7, spread)
+        found.append(rank(votes).attrs["prior"] ** -0.5)
+    assert np.mean(found) == pytest.approx(spread, abs=0.2)
+
+
+def test_a_ladder_may_be_listed_with_its_newest_games_first():
+    votes, truth = ladder(np.random.default_rng(0), 100, 500, 5)
+    _, error, _ = judge(rank(votes[::-1]), truth)
+    assert error < 0.8
 
 
 def test_unanimous_links_of_a_chain_are_not_ranked_backwards():

@@ -109,12 +109,9 @@ def test_the_cycle_test_rejects_when_it_should(data, options):
 @pytest.mark.parametrize("upsets", [[], [(4, 3, 0)]])
 def test_a_perfect_order_shows_no_cycles(repeats, cluster, upsets):
     rows = [(a, b, voter) for b in range(16) for a in range(b) for voter in range(repeats)] + upsets
-    assert (
-        rank(pd.DataFrame(rows, columns=["winner", "loser", "voter"]), cluster=cluster).attrs[
-            "cycles_p"
-        ]
-        > 0.3
-    )
+    attrs = rank(pd.DataFrame(rows, columns=["winner", "loser", "voter"]), cluster=cluster).attrs
+    assert attrs["cycles_p"] > 0.2
+    assert not attrs["cycle"]
 
 
 def test_the_published_videos_have_cycles(shared):

@@ -183,7 +183,11 @@ class _Residuals:
         else:
             skew = total(each**2 * each, 2 * self.mean[cells] * unit_variance)
             third += 4 * np.sum((skew * free / weight) ** 2 * cross / weight)
-        return float(upper_tail(value, variance, third)) if variance > 0 else np.nan
+        if not variance > 0:
+            return np.nan
+        # A very skewed gamma seldom reaches even its mean, so one squared normal sets a floor.
+        thirds = np.array([third, min(third, np.sqrt(8) * variance**1.5)])
+        return float(upper_tail(value, variance, thirds).max())
 
     def _round_squares(self, flows: np.ndarray, backwards: int = -1) -> np.ndarray:
         """Sum the product of the flows round each cycle of four items, for each column."""

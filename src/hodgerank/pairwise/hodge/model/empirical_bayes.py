@@ -17,6 +17,8 @@ from hodgerank.pairwise.hodge.model.prior import Prior
 
 LOG_STRENGTHS = -23.0, 18.0
 SMOOTH_SPREADS = np.exp(np.arange(-5, 20, 0.1))  # standard deviations of the smooth part
+SHORTEST_SECANT = 0.3  # in the log of the strength
+HYPERPRIOR_SHAPE = 0.7  # below 1, to allow for items that are nearly equal
 MAX_STEPS = 40
 MAX_SMOOTH_UPDATES = 10  # after these the smooth part is held, in case it swings to and fro
 SETTLED = 0.03  # a change in the log odds that ends the steps at one strength
@@ -50,10 +52,13 @@ class Search:
                 low = position
             else:
                 high = position
-            if previous:
+            if previous and abs(position - previous[0]) > SHORTEST_SECANT / 2:
                 slope = (previous[1] - imbalance) / (position - previous[0])
-                gain = 1 / np.clip(slope, 1 / 50, 2)
+                gain = 1 / np.clip(slope, 1 / 200, 2)
             step = np.clip(gain * imbalance, -2, 2)
+            if not previous:
+                # Where the data say little, a small imbalance can be far from the root.
+                step = np.copysign(max(abs(step), SHORTEST_SECANT), step)
             if abs(step) < 0.03 or high - low < 0.06:
                 error = StrengthError(sensitivity, min(2 * gain / size, 4))
                 return replace(fit, strength_error=error)
@@ -139,8 +144,8 @@ def _imbalance(fit: Fit, own: np.ndarray) -> tuple[float, float]:
     """Compare the terms of the marginal posterior's slope that favour a stronger or weaker prior.
 
     A hyperprior on the standard deviation of `own` keeps the strength finite and above zero on
-    small data. For log odds it is exponential. Margins may have next to no noise, so for them it
-    is half-Cauchy.
+    small data. For log odds it is a gamma distribution. Margins may have next to no noise, so for
+    them it is half-Cauchy.
 
     Returns:
         The log of the ratio of the two sums, and their size.
@@ -153,5 +158,5 @@ def _imbalance(fit: Fit, own: np.ndarray) -> tuple[float, float]:
         weaker += 1 / (1 + variance)
     else:
         stronger += np.sqrt(variance)
-        weaker += 1
+        weaker += HYPERPRIOR_SHAPE
     return float(np.log(stronger / weaker)), float(stronger)

@@ -17,7 +17,9 @@ def sign_of_feedback(fit: Fit, model: Paired) -> float:
     """Return the stronger of two signs, on a scale where 1 is clear."""
     correlation = _correlation_of_records(model.design)
     drift = _drift_of_opponents(fit, model)
-    return max(correlation / CLEAR_CORRELATION, abs(drift) / CLEAR_DRIFT)
+    if drift < -CLEAR_DRIFT:  # the newest rows come first
+        drift = -drift
+    return max(correlation / CLEAR_CORRELATION, drift / CLEAR_DRIFT)
 
 
 def _correlation_of_records(design: Design) -> float:

@@ -80,13 +80,27 @@ class Fit:
         """The posterior covariance of the unknowns, in units of the dispersion."""
         return self.exact_hessian.covariance()
 
+    @property
+    def _own_variances(self) -> np.ndarray:
+        """The variance of each score, given its opponents'."""
+        return self.dispersion / self.hessian.diagonal[: self.model.items]
+
+    def averaged(self) -> "Fit":
+        """Return the fit at the posterior's mean, with the curvature averaged over its spread.
+
+        With few votes an item, the curvature at the mode makes the posterior look too narrow.
+        """
+        if self.model.link is LINEAR:
+            return self
+        _, curvature = self.model.expand(self.posterior_mean, self._own_variances)
+        return Fit(self.model, self.posterior_mean, hessian_of(curvature, self.prior))
+
     @cached_property
     def posterior_mean(self) -> np.ndarray:
         """The unknowns with a correction for skew, which puts the mean outside the mode."""
         if self.model.link is LINEAR:
             return self.unknowns
-        variances = self.dispersion / self.hessian.diagonal[: self.model.items]
-        slope, _ = self.model.expand(self.unknowns, variances)
+        slope, _ = self.model.expand(self.unknowns, self._own_variances)
         return self.unknowns + self.hessian.solve(slope - self.prior.times(self.unknowns), 1e-2)
 
     @property

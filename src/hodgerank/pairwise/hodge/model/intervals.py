@@ -14,6 +14,7 @@ from hodgerank.pairwise.hodge.model.paired import Clusters, Paired
 from hodgerank.pairwise.hodge.model.reference import Reference
 
 SIDES = np.array([[-1], [1]])
+SHORT_TAIL = 0.6  # the move of a score under a stronger prior, over that under a weaker one
 
 
 class Intervals(NamedTuple):
@@ -52,8 +53,9 @@ def analytic_intervals(fit: Fit, level: float, reference: Reference) -> Interval
     # that move is on the side of a weaker prior.
     sensitivity, strength_variance = fit.strength_error
     if sensitivity is not None:
-        outwards = np.minimum(SIDES * reference.measure(sensitivity), 0)
-        variance = variance + strength_variance * outwards**2
+        stronger = SIDES * reference.measure(sensitivity)
+        move = np.where(stronger > 0, SHORT_TAIL * stronger, stronger)
+        variance = variance + strength_variance * move**2
     half_width = quantile * np.sqrt(variance)
     skew = reference.measure(fit.posterior_mean - fit.unknowns)
     reach = np.maximum(half_width + SIDES * skew, half_width / 2)
@@ -79,7 +81,7 @@ class _Posterior:
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
-        self.covariance = fit.quick_hessian.covariance()
+        self.covariance = fit.averaged().quick_hessian.covariance()
 
     def measure(self, reference: Reference) -> tuple[np.ndarray, np.ndarray]:
         """Return each unknown's variance, and the degrees of freedom."""

@@ -7,9 +7,12 @@ Results are centred, so that swapping the two items only changes signs: a vote i
 from abc import ABC, abstractmethod
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import log_ndtr, logit, ndtr, ndtri
 
 Derivatives = tuple[np.ndarray, np.ndarray]
+
+SMALL_VARIANCE = 0.6  # of a difference of scores. Below it, three nodes of quadrature are enough.
 
 
 class Link(ABC):
@@ -34,11 +37,22 @@ class Link(ABC):
         `total` is the weighted sum of the results.
         """
 
-    @abstractmethod
     def mean_derivatives(
         self, difference: np.ndarray, variance: np.ndarray, weight: np.ndarray, total: np.ndarray
     ) -> Derivatives:
-        """Return `derivatives`, averaged over a normal error in the difference."""
+        """Return `derivatives`, averaged over a normal error in the difference.
+
+        It takes Gauss-Hermite quadrature. A closed form that is 2% out can halve the spread that is
+        estimated from a Swiss event.
+        """
+        nodes, shares = hermegauss(3 if variance.mean() < SMALL_VARIANCE else 5)
+        error = np.sqrt(variance)
+        means = np.zeros(len(difference)), np.zeros(len(difference))
+        for node, share in zip(nodes, shares / shares.sum(), strict=True):
+            terms = self.derivatives(difference + node * error, weight, total)
+            for mean, term in zip(means, terms, strict=True):
+                mean += share * term
+        return means
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
         """Return the variance of one result, up to the dispersion."""
@@ -46,13 +60,14 @@ class Link(ABC):
 
 
 class Logit(Link):
-    """Bradley-Terry. Its averages are by MacKay's (1992) approximation."""
+    """Bradley-Terry. Its mean result is by MacKay's (1992) approximation."""
 
     name = "logit"
     jod = float(logit(0.75))
 
     def mean(self, difference: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
-        return np.tanh(difference / (2 * self._flattening(variance))) / 2
+        flattening = np.sqrt(np.pi / 8 * variance + 1)
+        return np.tanh(difference / (2 * flattening)) / 2
 
     def derivatives(
         self, difference: np.ndarray, weight: np.ndarray, total: np.ndarray
@@ -62,18 +77,6 @@ class Logit(Link):
         curvature *= weight
         mean *= weight  # in place, since ten million cells take 80 MB an array
         return np.subtract(total, mean, out=mean), curvature
-
-    def mean_derivatives(
-        self, difference: np.ndarray, variance: np.ndarray, weight: np.ndarray, total: np.ndarray
-    ) -> Derivatives:
-        flattening = self._flattening(variance)
-        slope, curvature = self.derivatives(difference / flattening, weight, total)
-        curvature /= flattening
-        return slope, curvature
-
-    @staticmethod
-    def _flattening(variance: np.ndarray | float) -> np.ndarray:
-        return np.sqrt(np.pi / 8 * variance + 1)
 
 
 class Probit(Link):
@@ -96,14 +99,6 @@ class Probit(Link):
         losses = (weight / 2 - total) * down
         return wins - losses, wins * (up + difference) + losses * (down - difference)
 
-    def mean_derivatives(
-        self, difference: np.ndarray, variance: np.ndarray, weight: np.ndarray, total: np.ndarray
-    ) -> Derivatives:
-        error = np.sqrt(variance)  # Gauss-Hermite quadrature with two points
-        low_slope, low_curvature = self.derivatives(difference - error, weight, total)
-        high_slope, high_curvature = self.derivatives(difference + error, weight, total)
-        return (low_slope + high_slope) / 2, (low_curvature + high_curvature) / 2
-
 
 class Linear(Link):
     """Least squares on margins."""
@@ -118,11 +113,6 @@ class Linear(Link):
         self, difference: np.ndarray, weight: np.ndarray, total: np.ndarray
     ) -> Derivatives:
         return total - weight * difference, weight
-
-    def mean_derivatives(
-        self, difference: np.ndarray, variance: np.ndarray, weight: np.ndarray, total: np.ndarray
-    ) -> Derivatives:
-        return self.derivatives(difference, weight, total)
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
         return np.broadcast_to(1.0, mean.shape)

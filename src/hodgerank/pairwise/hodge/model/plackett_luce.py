@@ -16,8 +16,13 @@ from hodgerank.pairwise.hodge.model.likelihood import Curvature
 from hodgerank.pairwise.hodge.model.links import LOGIT
 from hodgerank.pairwise.hodge.model.panel import Panel, PanelLikelihood, VoterLaplacian
 
-# Four copies of a ranking get errors with these signs, so that neighbours' are uncorrelated.
-SIGNS = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]])
+# To average over errors in the scores, each row gives one copy of a ranking its errors. Those of
+# neighbours are uncorrelated. Stretching four copies, against a fifth with no error, gives the
+# errors nearly normal tails, as in the unscented transform.
+PATTERNS = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1], [0, 0, 0]])
+STRETCH = 2.5
+ERRORS = np.sqrt(STRETCH) * PATTERNS
+SHARES = np.append(np.full(4, 1 / 4 / STRETCH), 1 - 1 / STRETCH)
 NEGLIGIBLE_VARIANCE = 0.01
 
 
@@ -165,13 +170,14 @@ class PlackettLuce(PanelLikelihood):
 
     @cached_property
     def _copies(self) -> tuple[Tiers, np.ndarray]:
-        """The rankings repeated for each row of `SIGNS`, and each entry's sign."""
+        """The rankings repeated for each row of `ERRORS`, and each entry's value from that row."""
         panel = self.panel
-        copies, period = SIGNS.shape
+        copies, period = ERRORS.shape
         starts = np.append(0, np.cumsum(np.tile(panel.lengths, copies)))
         repeated = Panel(panel.items, starts, np.tile(panel.item, copies))
         position = np.arange(len(panel.item)) - panel.spread(panel.starts[:-1])
-        return Tiers.of(repeated, np.tile(self.values, copies)), SIGNS[:, position % period].ravel()
+        tiers = Tiers.of(repeated, np.tile(self.values, copies))
+        return tiers, ERRORS[:, position % period].ravel()
 
     def expand(
         self, unknowns: np.ndarray, variances: np.ndarray | None = None
@@ -179,10 +185,10 @@ class PlackettLuce(PanelLikelihood):
         if variances is None or variances.mean() < NEGLIGIBLE_VARIANCE:
             choices = Choices(self._tiers, unknowns[self.panel.item], self.weight)
         else:
-            tiers, signs = self._copies
+            tiers, errors = self._copies
             item = tiers.panel.item
-            scores = unknowns[item] + signs * np.sqrt(variances)[item]
-            choices = Choices(tiers, scores, np.tile(self.weight, len(SIGNS)) / len(SIGNS))
+            scores = unknowns[item] + errors * np.sqrt(variances)[item]
+            choices = Choices(tiers, scores, np.outer(SHARES, self.weight).ravel())
         return choices.slope, choices
 
     def has_maximum(self) -> bool:

@@ -19,8 +19,10 @@ from hodgerank.pairwise.hodge.model.paired import Paired
 from hodgerank.pairwise.hodge.model.prior import Modes, Prior
 
 CENTRES = ("mean", "opponents", "both")
-MINOR_SHARE = 0.4  # the spread of the items' own deviations, over that of the smooth part
-FAINT_SIGN = 0.45  # of feedback, where 1 is a clear sign
+# The spread of the items' own deviations over that of the smooth part, and the sign of feedback
+# that is enough to doubt the smooth part at each. A sign of 1 is clear.
+OWN_SHARES = 0.4, 0.65
+ENOUGH_SIGN = 1.0, 0.45
 LARGE_SMOOTH_PART = 0.85  # the quantile of its size that the intervals allow for
 CLEAR_CORRELATION = 3.0  # standard errors
 
@@ -65,11 +67,10 @@ def _is_doubtful(fit: Fit) -> bool:
 
     Where it is not the main part, less is lost without it, so it takes less to doubt it.
     """
-    own_spread = fit.prior.strength**-0.5
-    is_main_part = own_spread < MINOR_SHARE * np.sqrt(fit.prior.smooth_variance)
+    own_share = 1 / np.sqrt(fit.prior.strength * fit.prior.smooth_variance)
     if not isinstance(fit.model, Paired):
-        return not is_main_part
-    return sign_of_feedback(fit, fit.model) > (1 if is_main_part else FAINT_SIGN)
+        return own_share > OWN_SHARES[0]
+    return sign_of_feedback(fit, fit.model) > np.interp(own_share, OWN_SHARES, ENOUGH_SIGN)
 
 
 def _is_forest(model: Likelihood) -> bool:
