@@ -24,6 +24,16 @@ def rate(past, card, last=50, sign=-1):
     table = card.assign(rating=sign * card["competitor"].map(places.mean()))
     return table.assign(sd=card["competitor"].map(places.std()), note="fine")
 """
+ONLINE_WINS = """
+wins, learnt = {}, set()
+
+def rate(past, card):
+    new = past[~past["contest"].isin(learnt)]
+    learnt.update(new["contest"])
+    for name, won in zip(new["competitor"], new["won"]):
+        wins[name] = wins.get(name, 0) + won
+    return card["competitor"].map(wins)
+"""
 
 
 def races():

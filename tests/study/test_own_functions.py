@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from form_studies import InProcess
-from function_cases import MEAN_PLACE, RACING, races
+from function_cases import MEAN_PLACE, ONLINE_WINS, RACING, races
 from studies import ROOT, Study
 
 from hodgerank import predict, run_study
@@ -87,6 +87,24 @@ def test_a_trial_call_sizes_the_batches(tmp_path):
     (batch,) = plan.batches
     assert plan.batch_costs[batch].seconds >= 0.1 * len(plan.batches[batch].days) > 3
     assert plan.batch_costs[batch].bytes > 50e6
+
+
+def test_a_model_saved_by_the_trial_call_is_refused_before_any_day_is_rated(tmp_path):
+    saving = f"""
+import pathlib, pickle
+saved, learn = pathlib.Path({str(tmp_path / "model")!r}), rate
+if saved.exists():
+    wins, learnt = pickle.loads(saved.read_bytes())
+
+def rate(past, card):
+    answer = learn(past, card)
+    saved.write_bytes(pickle.dumps((wins, learnt)))
+    return answer
+"""
+    (tmp_path / "saving.py").write_text(ONLINE_WINS + saving)
+    settings = {"ratings": ["mine"], "functions": {"mine": f"{tmp_path}/saving.py:rate"}}
+    with pytest.raises(InputError, match="`mine` cannot be used: it rates 2020-03-01 differently"):
+        InProcess(tmp_path, races(), **RACING, **settings, factors=[]).planned()
 
 
 def test_a_function_given_itself_is_rated_anew_and_can_predict(tmp_path):

@@ -63,7 +63,8 @@ def rolling_ratings(
         config = config.model_copy(update={"ratings": ratings})
 
     period = _period(history, start, end)
-    raters = with_cards_checked(config, history, period).raters
+    # A short period would be too little to show that a column leaks.
+    raters = with_cards_checked(config, history, (date.min, period[1])).raters
     for rater in raters:
         _check_evidence(rater, history)
         rater.check(history, [period])

@@ -1,12 +1,13 @@
 """What a user's function is given, and what is made of its answer."""
 
 import contextlib
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from form_studies import with_shuffled_results
-from function_cases import MEAN_PLACE, knockouts, league, races
+from function_cases import MEAN_PLACE, ONLINE_WINS, knockouts, league, races
 
 from hodgerank import rolling_ratings
 from hodgerank.errors import InputError
@@ -28,7 +29,9 @@ def calls_to(results=RUNS, **settings):
         return pd.Series(0.0, card.index)
 
     rated(spy, results, **settings)
-    return calls
+    # The first days are rated again at the end, to test that nothing is remembered.
+    latest = np.maximum.accumulate([len(past) for past, _ in calls])
+    return [call for call, size in zip(calls, latest, strict=True) if len(call[0]) == size]
 
 
 def wins(past, card):
@@ -156,7 +159,7 @@ def test_later_rounds_on_a_weeks_card_do_not_tell_who_won_the_first(caplog):
         return card.groupby("competitor")["date"].transform("size")
 
     assert rated(appearances, knockouts(), every_days=7)["mine"].dropna().tolist() == [1] * 150
-    assert "called for each day" in caplog.text
+    assert "called for each round" in caplog.text
 
 
 @pytest.mark.parametrize("every_days", [1, 7])
@@ -177,13 +180,54 @@ def test_nor_do_later_rounds_that_have_the_same_date(every_days):
 def test_a_random_function_is_not_taken_to_peek(caplog):
     rng = np.random.default_rng(0)
     rated(lambda past, card: wins(past, card) + rng.normal(size=len(card)), knockouts(), 7)
-    assert "called for each day" not in caplog.text
+    assert "called for each round" not in caplog.text
+
+
+def test_a_global_model_is_sound_in_a_file_and_refused_for_good_if_given_itself(tmp_path):
+    (tmp_path / "online.py").write_text(ONLINE_WINS)
+    expected = rated(wins, end=DAY)
+    for _ in range(2):
+        pd.testing.assert_frame_equal(rated(f"{tmp_path}/online.py:rate", end=DAY), expected)
+
+    notebook = {}
+    exec(ONLINE_WINS, notebook)
+    for _ in range(2):  # by the second time it has nothing left to learn
+        with pytest.raises(InputError, match="differently once it has seen later results"):
+            rated(notebook["rate"], end=DAY)
+
+
+def test_a_column_that_leaks_is_kept_off_the_card_of_a_single_day():
+    runs = RUNS.assign(innocent=RUNS["beaten_lengths"])
+    last = RUNS["date"].max()
+    with pytest.raises(InputError, match="Only `past` has `innocent`"):
+        rated(lambda past, card: card["innocent"], runs, start=last)
+
+
+@pytest.mark.parametrize(
+    "read", [lambda card: card["won"], lambda card: card.won, lambda card: card[["home", "won"]]]
+)
+def test_reading_a_result_from_the_card_is_explained(read):
+    with pytest.raises(InputError, match="Only `past` has `won`") as raised:
+        rated(lambda past, card: read(card), start=DAY)
+    assert str(raised.value).count("Traceback") == 1
+
+
+def test_a_function_may_rate_nobody_before_it_gives_chances_but_may_not_mix_the_two():
+    def rate(past, card, early):
+        if card["date"][0] < DAY:
+            return pd.Series(early, card.index)
+        return card.assign(probability=1 / card.groupby("contest")["home"].transform("size"))
+
+    found = rated(partial(rate, early=np.nan), start="2020-02-05", end=DAY)
+    assert (found["mine"].notna() == (found["date"] == DAY)).all()
+    with pytest.raises(InputError, match="returned `probability`, though it returned `rating`"):
+        rated(partial(rate, early=0.0), start="2020-02-05", end=DAY)
 
 
 @pytest.mark.parametrize(
     ("answer", "complaint"),
     [
-        (lambda card: None, "returned a NoneType, and not a Series on the card's index"),
+        (lambda card: None, "returned the type NoneType, and not a Series on the card's index"),
         (lambda card: card["home"][1:], r"returned \d+ rows, for a card of \d+"),
         (lambda card: card.set_index("competitor")["home"], "rows on another index"),
         (lambda card: card[["home"]], "columns home, with neither `rating` nor `probability`"),

@@ -2,8 +2,9 @@
 
 import copy
 import gc
+import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,6 @@ from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
 from hodgerank.ratings.chances import checked_chances
 from hodgerank.ratings.functions.code import find_code, is_given, load_function
-from hodgerank.ratings.functions.frames import frame_name
 from hodgerank.ratings.functions.settings import Function
 from hodgerank.ratings.interface import PROBABILITY
 
@@ -42,18 +42,21 @@ class Caller:
         if not is_given(settings.function):
             self._title += f" ({settings.function})"
         self._function = self._load()
+        self._returns: list[str] = []  # `rating`, `probability` or both, once it has given any
 
     def __call__(self, past: pd.DataFrame, card: pd.DataFrame) -> pd.DataFrame:
         """Return `rating`, `probability` or both, and any further columns, in the card's order."""
         day: date = card["date"].iloc[0].date()
         parameters = copy.deepcopy(self._settings.parameters)
+        only_in_past = past.columns.difference(card.columns)
         try:
             answer = self._function(past, card.copy(), **parameters)
         except (Exception, SystemExit) as error:
-            raise InputError(f"{self._title} failed on {day}:\n{self._trace(error)}") from error
+            trace = _trace(error) + _hint(error, only_in_past)
+            raise InputError(f"{self._title} failed on {day}:\n{trace}") from error
         gc.collect(0)  # a job seldom does, and each call may leave a model behind
         try:
-            return _checked(answer, card, self._sport)
+            return self._like_earlier(_checked(answer, card, self._sport))
         except InputError as error:
             raise InputError(f"{self._title}, on {day}, {error}") from None
 
@@ -66,18 +69,37 @@ class Caller:
         except InputError as error:
             raise InputError(f"{self._title} cannot be loaded: {error}") from None
         except (Exception, SystemExit) as error:
-            raise InputError(f"{self._title} cannot be loaded:\n{self._trace(error)}") from error
+            raise InputError(f"{self._title} cannot be loaded:\n{_trace(error)}") from error
 
-    def _trace(self, error: BaseException) -> str:
-        """Format an error's traceback from the user's first frame on."""
-        frames = error.__traceback__
-        while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
-            frames = frames.tb_next
-        lines = traceback.format_exception(type(error), error, frames)
-        if isinstance(error, KeyError) and self._settings.withheld:
-            names = ", ".join(map(frame_name, self._settings.withheld))
-            lines.append(f"Only `past` has the results and prices, and these columns: {names}")
-        return "".join(lines).rstrip()
+    def _like_earlier(self, answer: pd.DataFrame) -> pd.DataFrame:
+        """Refuse ratings after chances, or the reverse. An answer of NaN alone is neither."""
+        main = [name for name in (RATING, PROBABILITY) if name in answer]
+        if np.isnan([answer[name] for name in main]).all():
+            return answer.drop(columns=main)
+        self._returns = self._returns or main
+        if main != self._returns:
+            now, before = ("` and `".join(names) for names in (main, self._returns))
+            raise InputError(f"returned `{now}`, though it returned `{before}` before")
+        return answer
+
+
+def _trace(error: BaseException) -> str:
+    """Format an error's traceback from the user's first frame on."""
+    frames = error.__traceback__
+    while frames and Path(frames.tb_frame.f_code.co_filename).parent == Path(__file__).parent:
+        frames = frames.tb_next
+    # pandas raises its KeyError from another, whose traceback has none of the user's lines.
+    chain = not isinstance(error.__cause__, KeyError)
+    return "".join(traceback.format_exception(type(error), error, frames, chain=chain)).rstrip()
+
+
+def _hint(error: BaseException, only_in_past: Iterable[str]) -> str:
+    """Explain an error that names a column which the card lacks."""
+    if isinstance(error, KeyError | AttributeError):
+        for name in only_in_past:
+            if name in re.split(r"'|: ", str(error)):
+                return f"\nOnly `past` has `{name}`, which is taken to be known only afterwards."
+    return ""
 
 
 def _checked(answer: Any, card: pd.DataFrame, sport: Sport) -> pd.DataFrame:
@@ -85,7 +107,7 @@ def _checked(answer: Any, card: pd.DataFrame, sport: Sport) -> pd.DataFrame:
     if isinstance(answer, pd.Series):
         answer = answer.to_frame(RATING)
     if not isinstance(answer, pd.DataFrame):
-        raise InputError(f"returned a {type(answer).__name__}, and not {SHAPES}")
+        raise InputError(f"returned the type {type(answer).__name__}, and not {SHAPES}")
     if len(answer) != len(card):
         raise InputError(f"returned {len(answer):,} rows, for a card of {len(card):,}")
     if answer.index.nlevels > 1 or not card.index.isin(answer.index).all():

@@ -17,6 +17,7 @@ from hodgerank.io.fingerprints import files_fingerprint, fingerprint
 
 # Settings are plain data, so a function that is given itself waits here under a reference.
 _GIVEN: dict[str, Callable] = {}
+_FAULTS: dict[str, str] = {}  # of those that are refused for good
 GIVEN_MARK = "<given "
 
 
@@ -34,6 +35,12 @@ def reference_to(function: Callable) -> str:
 def is_given(reference: str) -> bool:
     """Say whether a reference is to a function that was given itself, and so has no file."""
     return reference.startswith(GIVEN_MARK)
+
+
+def refuse_given(reference: str, fault: str) -> None:
+    """Refuse a function from now on if it was given itself, since nothing can make it forget."""
+    if is_given(reference):
+        _FAULTS[reference] = fault
 
 
 def with_absolute_path(reference: str) -> str:
@@ -91,6 +98,8 @@ def load_function(reference: str) -> Callable:
     if is_given(reference):
         if reference not in _GIVEN:
             raise InputError("it was given as a function itself, in another Python process")
+        if reference in _FAULTS:
+            raise InputError(_FAULTS[reference])
         return _GIVEN[reference]
 
     code = find_code(reference)

@@ -1,104 +1,77 @@
 """Rate days by a function: one call for each stretch of `every_days`, on the results before it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from itertools import groupby
 
-import numpy as np
 import pandas as pd
 
-from hodgerank.ratings.functions.calls import RATING, Caller
+from hodgerank.ratings.functions.calls import Caller
 from hodgerank.ratings.functions.frames import Frames
-from hodgerank.ratings.interface import PROBABILITY, stretch_start
+from hodgerank.ratings.functions.look_ahead import has_changed, rounds_of
+from hodgerank.ratings.interface import stretch_start
 
 log = logging.getLogger(__name__)
 
-ROUNDING = 1e-6  # as a share of the largest value
-NOISE_MARGIN = 3  # a random function's answers may differ by so many times their usual difference
+Ask = Callable[[pd.DataFrame], pd.DataFrame]  # gives the answer for some rows of a card
+
+
+def stretches(days: Sequence[date], every_days: int) -> dict[date, list[date]]:
+    """Group ascending days by the first day of their stretch."""
+    groups = groupby(days, lambda day: stretch_start(day, every_days))
+    return {start: list(own) for start, own in groups}
 
 
 def rate_days(call: Caller, frames: Frames, days: Sequence[date], every_days: int) -> pd.DataFrame:
-    """Return the function's answers for the entries of some days, in the history's order."""
+    """Return the function's answers for the entries of some days, by position in the history."""
     answers = []
     by_round = True if every_days == 1 else None
-    for start, own_days in groupby(days, lambda day: stretch_start(day, every_days)):
-        rows = frames.rows_on(list(own_days))
-        card = frames.card(rows)
-        if frames.past(start).empty:
+    for start, own_days in stretches(days, every_days).items():
+        rows = frames.rows_on(own_days)
+        if not frames.has_past(start):
             answers.append(pd.DataFrame(index=rows))
             continue
 
+        card = frames.card(rows).set_axis(rows)
+        ask = _asker(call, frames, start)
         if not by_round:
-            answer = call(frames.past(start), card)
+            answer = ask(card)
         if by_round is None:
-            by_round = _reads_later_rounds(call, frames, start, card, answer)
-        if not by_round:
-            answers.append(answer.set_axis(rows))
-            continue
-        for _, part in card.groupby(_rounds(card)):
-            answer = call(frames.past(start), part.reset_index(drop=True))
-            answers.append(answer.set_axis(rows[part.index]))
+            by_round = _reads_later_rounds(call.name, ask, card, answer)
+        if by_round:
+            answers += [ask(part) for _, part in card.groupby(rounds_of(card))]
+        else:
+            answers.append(answer)
     return pd.concat(answers).sort_index()
 
 
-def _rounds(card: pd.DataFrame) -> np.ndarray:
-    """Number the parts of a card in order of play, so that nobody is in one twice.
+def _asker(call: Caller, frames: Frames, start: date) -> Ask:
+    def ask(card: pd.DataFrame) -> pd.DataFrame:
+        # Positions in the history follow the finishing order, so the function must not see them.
+        return call(frames.past(start), card.reset_index(drop=True)).set_axis(card.index)
 
-    Later contests can tell a result: who plays in the second round won in the first. So a contest
-    comes after those of earlier days, and after its entrants' earlier ones of the same day.
-    """
-    days = pd.factorize(card["date"])[0]
-    entrants = days * len(card) + pd.factorize(card["competitor"])[0]
-    turns = np.zeros(len(card), np.int64)
-    if len(np.unique(entrants)) < len(card):
-        _, entrants = np.unique(entrants, return_inverse=True)
-        next_turn = np.zeros(len(card), np.int64)
-        starts = np.flatnonzero(card["contest"] != card["contest"].shift())
-        for rows in np.split(np.arange(len(card)), starts[1:]):
-            turns[rows] = next_turn[entrants[rows]].max()
-            next_turn[entrants[rows]] = turns[rows] + 1
-    return days * len(card) + turns
+    return ask
 
 
 def _reads_later_rounds(
-    call: Caller, frames: Frames, start: date, card: pd.DataFrame, answer: pd.DataFrame
+    name: str, ask: Ask, card: pd.DataFrame, answer: pd.DataFrame
 ) -> bool | None:
     """Test whether the answer for a card's first rounds depends on its later ones.
 
     Returns:
-        None if the card cannot show that, as nobody is on it twice.
+        None if the card cannot show that, as nobody is on it twice or nobody is rated.
     """
-    rounds = pd.Series(_rounds(card))
+    rounds = pd.Series(rounds_of(card), card.index)
     comebacks = rounds[rounds > rounds.groupby(card["competitor"]).transform("min")]
-    if comebacks.empty:
+    is_earlier = rounds < comebacks.min()
+    if answer[is_earlier].isna().all(axis=None):
         return None
-    is_earlier = (rounds < comebacks.min()).to_numpy()
-    full = _values(answer)[is_earlier]
-    if np.isnan(full).all():
-        return None
-
-    earlier = card[is_earlier].reset_index(drop=True)
-    moved = _distance(full, _values(call(frames.past(start), earlier)))
-    if moved <= ROUNDING * np.nanmax(np.abs(full)):
-        return False
-    noise = _distance(full, _values(call(frames.past(start), card))[is_earlier])
-    if moved <= NOISE_MARGIN * noise:
+    if not has_changed(answer[is_earlier], lambda: ask(card[is_earlier])):
         return False
     log.warning(
         "The function `%s` rates a day differently if its card has later rounds too, which can "
-        "tell results. So it is called for each day, and `every_days` saves no time.",
-        call.name,
+        "tell results. So it is called for each round, and `every_days` saves no time.",
+        name,
     )
     return True
-
-
-def _values(answer: pd.DataFrame) -> np.ndarray:
-    return answer.reindex(columns=[RATING, PROBABILITY]).to_numpy(float)
-
-
-def _distance(first: np.ndarray, second: np.ndarray) -> float:
-    """Return the largest difference, which is infinite where only one has a value."""
-    if (np.isnan(first) != np.isnan(second)).any():
-        return np.inf
-    return float(np.nanmax(np.abs(first - second)))

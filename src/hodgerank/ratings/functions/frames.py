@@ -94,6 +94,10 @@ class Frames:
         """Return what is known beforehand of the entries at some positions, as a new table."""
         return pd.DataFrame({name: _series(self._columns[name][rows]) for name in self._on_card})
 
+    def has_past(self, day: date) -> bool:
+        """Say whether any contest before a day has a winner."""
+        return bool((self._decided_days[:1] < np.datetime64(day)).any())
+
     def past(self, day: date) -> pd.DataFrame:
         """Return the contests before a day that have a winner."""
         count = int(np.searchsorted(self._decided_days, np.datetime64(day)))

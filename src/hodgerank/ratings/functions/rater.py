@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from hodgerank.contests.history import History
 from hodgerank.contests.names import TABLE_NAMES, in_any_sport
-from hodgerank.ratings.functions.code import is_given
+from hodgerank.errors import InputError
+from hodgerank.ratings.functions.code import is_given, refuse_given
 from hodgerank.ratings.functions.settings import Function
 from hodgerank.ratings.interface import (
     COMPONENT,
@@ -21,7 +22,6 @@ from hodgerank.ratings.interface import (
     RatedDays,
     Rater,
     RatingJob,
-    stretch_start,
 )
 
 if TYPE_CHECKING:
@@ -72,28 +72,35 @@ class FunctionRater(Rater[Function]):
 
     def time_trial(self, history: History, days: Sequence[date]) -> float | None:
         """Rate the first days, which have the least past, and then time the last."""
-        from hodgerank.ratings.functions.daily import rate_days
+        from hodgerank.ratings.functions.daily import rate_days, stretches
 
         # One that was given itself cannot be loaded afresh, so it could remember the last day.
         if not self.is_repeatable:
             return None
         call, frames = self._prepare(history)
-        last_start = stretch_start(days[-1], self.every_days)
-        first_result = history.contests["date"].min().date()
-        rated = [day for day in days if stretch_start(day, self.every_days) > first_result]
-        if rated and rated[0] < last_start:  # this also takes the time of imports and compiling
-            rate_days(call, frames, rated[:1], self.every_days)
+        first_days = self._first_of_several(frames, days)
+        if first_days:  # this also takes the time of imports and compiling
+            first_answer = rate_days(call, frames, first_days, self.every_days)
 
+        *_, last_days = stretches(days, self.every_days).values()
         started, started_cpu = time.perf_counter(), time.process_time()
-        rate_days(call, frames, [day for day in days if day >= last_start], self.every_days)
-        return max(time.perf_counter() - started, time.process_time() - started_cpu)
+        rate_days(call, frames, last_days, self.every_days)
+        seconds = max(time.perf_counter() - started, time.process_time() - started_cpu)
+        if first_days:
+            self._check_forgets(history, first_days, first_answer)
+        return seconds
 
     def rate(self, job: RatingJob) -> RatedDays:
         from hodgerank.ratings.functions.daily import rate_days
 
         if job.solver.rank > 0:
             return RatedDays({})
-        answers = rate_days(*self._prepare(job.history), job.days, self.every_days)
+        call, frames = self._prepare(job.history)
+        answers = rate_days(call, frames, job.days, self.every_days)
+        first_days = [] if self.is_repeatable else self._first_of_several(frames, job.days)
+        if first_days:
+            first_answer = answers.loc[sorted(frames.rows_on(first_days))]
+            self._check_forgets(job.history, first_days, first_answer)
         chances = {name: answers[name].to_numpy() for name in answers if name == PROBABILITY}
         return RatedDays(self._named(answers), chances)
 
@@ -113,6 +120,31 @@ class FunctionRater(Rater[Function]):
 
         call = Caller(self.KIND, self.settings, history.sport)
         return call, Frames(history, self.settings.withheld)
+
+    def _first_of_several(self, frames: Frames, days: Sequence[date]) -> list[date]:
+        """Return the days of the first call, or none if there is no later call."""
+        from hodgerank.ratings.functions.daily import stretches
+
+        by_start = stretches(days, self.every_days)
+        called = [own for start, own in by_start.items() if frames.has_past(start)]
+        return called[0] if len(called) > 1 else []
+
+    def _check_forgets(self, history: History, days: Sequence[date], answer: pd.DataFrame) -> None:
+        """Refuse a function whose answer for some days has changed, since it rated later ones."""
+        from hodgerank.ratings.functions.daily import rate_days
+        from hodgerank.ratings.functions.look_ahead import has_changed
+
+        if not has_changed(
+            answer, lambda: rate_days(*self._prepare(history), days, self.every_days)
+        ):
+            return
+        fault = (
+            f"it rates {days[0]} differently once it has seen later results, so it would look "
+            "ahead. It may remember earlier calls only in the variables of a file that `functions` "
+            "names, which is run afresh whenever the days go back. Delete any model that it saved"
+        )
+        refuse_given(self.settings.function, fault)
+        raise InputError(f"the function `{self.KIND}` cannot be used: {fault}")
 
     def _named(self, answers: pd.DataFrame) -> pd.DataFrame:
         """Give the rating its name. A function that gives only chances has those for its rating."""

@@ -38,7 +38,9 @@ def rate_everyone(call: Caller, frames: Frames, history: History, day: date) -> 
         log.warning("`%s` has no standings, since on a card of everyone %s", call.name, error)
         return pd.DataFrame({RATING: []}, dtype=float)
 
-    if RATING not in answer:
+    if RATING not in answer and PROBABILITY not in answer:  # it rated nobody
+        answer[RATING] = np.nan
+    elif RATING not in answer:
         log_chance = np.log(np.maximum(answer[PROBABILITY].to_numpy(), LEAST_CHANCE))
         sides = log_chance.reshape(-1, 2)
         lead = (sides - sides[:, ::-1]).ravel()
