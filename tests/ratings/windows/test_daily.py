@@ -203,11 +203,12 @@ def test_nothing_on_or_after_a_day_informs_its_ratings(solver, thousand_days):
     rng = np.random.default_rng(0)
     later = pd.to_datetime(thousand_days.date) >= pd.Timestamp(day)
     changed = thousand_days.copy()
-    for column in ("beaten_lengths", "distance_m", "odds"):
+    for column in ("beaten_lengths", "distance_m"):
         changed.loc[later, column] *= 2
     changed.loc[later, "weight_lb"] += rng.integers(20, size=later.sum())
     by_race = changed[later].groupby("race_id", observed=True)
-    changed.loc[later, "horse"] = by_race["horse"].transform(rng.permutation)
+    for column in ("horse", "odds"):
+        changed.loc[later, column] = by_race[column].transform(rng.permutation)
     days = pd.date_range("2022-06-10", "2022-06-30").date.tolist()
 
     def rate(frame):

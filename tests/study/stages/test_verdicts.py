@@ -110,10 +110,14 @@ def test_a_planted_edge_is_found_with_its_size_and_direction(kind, edge, sign, d
 
 
 def test_form_finds_an_edge_in_a_factor_of_matches_whose_values_are_negative():
-    market = Market("no draws", None, 0, contests=1200, edge=0.6)
-    market.tip -= 10
-    tables = study_of(market.history(1), ["form"], factors=["tip"])
-    assert gains(tables).at["odds+form", "verdict"] == "better"
+    found = {}
+    for shift in (-10, 10):
+        market = Market("no draws", None, 0, contests=1200, edge=0.6)
+        market.tip += shift
+        tables = study_of(market.history(1), ["form"], factors=["tip"])
+        found[shift] = gains(tables).at["odds+form", "delta_r2"]
+    assert found[10] > 0.03
+    assert found[-10] == pytest.approx(found[10], rel=0.05)
 
 
 def test_draws_that_are_priced_before_extra_time(shared, caplog):
