@@ -192,6 +192,25 @@ def races(random, regulars=25, events=30, field=15, guests=3):
     return pd.concat(results, ignore_index=True), truth
 
 
+def tables(random, items=120, rounds=6, field=4, spread=1.0, promoted=1.0):
+    """Each round seats those with like points together. The `promoted` share of them play on."""
+    truth = random.normal(0, spread, items)
+    points = np.zeros(items)
+    playing = items
+    results = []
+    for _ in range(rounds):
+        seats = np.argsort(-points + 0.1 * random.random(items))[:playing]
+        for starters in seats.reshape(-1, field):
+            finishers = starters[np.argsort(-truth[starters] - random.gumbel(size=field))]
+            places = np.arange(field) + 1
+            points[finishers] += field - places
+            results.append(
+                pd.DataFrame({"race": len(results), "driver": finishers, "place": places})
+            )
+        playing = int(playing * promoted)
+    return pd.concat(results, ignore_index=True), truth
+
+
 RACE_COLUMNS = {"voter": "race", "item": "driver", "place": "place"}
 SCHEDULES = {
     "random": at_random,
@@ -223,6 +242,10 @@ SCHEDULES = {
     "decay, drifting": partial(dated, drift=0.1),
     "races": races,
     "races of three": partial(races, regulars=100, events=200, field=2, guests=1),
+    "races by points": tables,
+    "races by points, all equal": partial(tables, spread=0.0),
+    "races in heats": partial(tables, items=256, rounds=5, field=8, promoted=0.5),
+    "races in heats, one final": partial(tables, items=256, rounds=2, field=8, promoted=0.5),
 }
 
 

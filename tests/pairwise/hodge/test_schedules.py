@@ -30,8 +30,11 @@ def mean_figures(name, runs, shuffled=False):
         ("knockouts", 3, 0.70, 3.5),
         ("matchmaking", 3, 0.56, 4),
         ("two leagues", 20, 0.96, 4),
-        ("chain", 6, 1.03, 8),
+        ("chain", 20, 1.03, 8),
         ("races", 3, 0.75, 3.5),
+        ("races by points", 2, 0.68, 4),
+        ("races in heats", 2, 1.0, 6),
+        ("races in heats, one final", 2, 1.0, 6),
     ],
 )
 def test_intervals_cover_and_scores_are_close(name, runs, largest_error, widest, shuffled):
@@ -59,6 +62,18 @@ def test_the_spread_is_estimated_from_a_large_swiss_event(spread):
         votes, _ = swiss(np.random.default_rng(seed), 1500, 7, spread)
         found.append(rank(votes).attrs["prior"] ** -0.5)
     assert np.mean(found) == pytest.approx(spread, abs=0.2)
+
+
+def test_intervals_cover_where_a_swiss_event_hardly_shows_the_spread():
+    estimates, coverages = [], []
+    for seed in range(30):
+        votes, truth = swiss(np.random.default_rng(seed), 600, 5, spread=0.7)
+        table = rank(votes)
+        estimates.append(table.attrs["prior"] ** -0.5)
+        coverages.append(judge(table, truth)[0])
+    is_far_too_small = np.array(estimates) < 0.35
+    assert is_far_too_small.any()
+    assert np.mean(coverages, where=is_far_too_small) > 0.88
 
 
 def test_a_ladder_may_be_listed_with_its_newest_games_first():

@@ -19,6 +19,8 @@ LOG_STRENGTHS = -23.0, 18.0
 SMOOTH_SPREADS = np.exp(np.arange(-5, 20, 0.1))  # standard deviations of the smooth part
 SHORTEST_SECANT = 0.3  # in the log of the strength
 HYPERPRIOR_SHAPE = 0.7  # below 1, to allow for items that are nearly equal
+PLAUSIBLE_FALL = 1.35  # in the log posterior, to a one-sided 95% bound on the strength
+WALKING_STEP = 0.6  # towards that bound, in the log of the strength
 MAX_STEPS = 40
 MAX_SMOOTH_UPDATES = 10  # after these the smooth part is held, in case it swings to and fro
 SETTLED = 0.03  # a change in the log odds that ends the steps at one strength
@@ -44,8 +46,7 @@ class Search:
             position = np.log(strength)
             fit = self.at_strength(replace(prior, strength=strength), unknowns, information)
             prior = fit.prior
-            own = prior.times(fit.unknowns) / strength  # each item's own deviation
-            own[prior.items :] = 0
+            own = _own_deviations(fit)
             sensitivity = -fit.hessian.solve(prior.times(own), 3e-2)
             imbalance, size = _imbalance(fit, own)
             if imbalance > 0:
@@ -69,6 +70,19 @@ class Search:
             unknowns = fit.unknowns + np.clip(step, -1, 1) * sensitivity
             information = fit.hessian.curvature.diagonal[: prior.items]
             del fit  # frees its arrays
+
+    def weakest_plausible(self, fit: Fit) -> Fit:
+        """Weaken the estimated prior until its posterior has fallen by `PLAUSIBLE_FALL`.
+
+        That posterior can be nearly flat for a long way, which its curvature does not show.
+        """
+        fallen = 0.0
+        while fallen < PLAUSIBLE_FALL and np.log(fit.prior.strength) > LOG_STRENGTHS[0]:
+            weaker = replace(fit.prior, strength=fit.prior.strength / np.exp(WALKING_STEP))
+            fit = self.at_strength(weaker, fit.unknowns)
+            imbalance, size = _imbalance(fit, _own_deviations(fit))
+            fallen += WALKING_STEP * size * -np.expm1(-imbalance) / 2
+        return fit
 
     def at_strength(
         self, prior: Prior, unknowns: np.ndarray, information: np.ndarray | None = None
@@ -138,6 +152,13 @@ class Search:
         if self.mostly_smooth:
             log_hyperprior[prior.strength * SMOOTH_SPREADS**2 < 1] = -np.inf
         return softmax(log_evidence + log_hyperprior)
+
+
+def _own_deviations(fit: Fit) -> np.ndarray:
+    """Return the part of each score that is not smooth, and zeros for the effects."""
+    own = fit.prior.times(fit.unknowns) / fit.prior.strength
+    own[fit.prior.items :] = 0
+    return own
 
 
 def _imbalance(fit: Fit, own: np.ndarray) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """Data with an entry for each voter and item: rankings or ratings. No list of pairs is made."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -35,6 +36,10 @@ class Panel:
 
     def by_item(self, values: np.ndarray) -> np.ndarray:
         return np.bincount(self.item, values, self.items)
+
+    def mean_of_others(self, values: np.ndarray) -> np.ndarray:
+        """Give each entry the mean value of its voter's other entries."""
+        return (self.spread(self.by_voter(values)) - values) / self.spread(self.lengths - 1)
 
     def matrix(self, values: np.ndarray) -> sp.csr_array:
         """Return the entries' values with shape (voters, items). Nothing is copied."""
@@ -105,6 +110,10 @@ class PanelLikelihood(Likelihood):
     @cached_property
     def sample_size(self) -> float:
         return float((self.counts * self.decay) @ (self.panel.lengths - 1))
+
+    @abstractmethod
+    def residuals(self, unknowns: np.ndarray) -> np.ndarray:
+        """Return how much better each entry did than its score predicts, times its weight."""
 
     def schedule(self) -> Curvature:
         return VoterLaplacian(self.panel, self.weight)

@@ -77,7 +77,8 @@ class Choices(Curvature):
         self._left = self._worth_left(self._worth)
         self._weight = weight * ~tiers.is_last[tiers.of_entry]
         self._expected = self._share_out(self._weight)
-        self.slope = tiers.panel.by_item(self._weight - self._expected)
+        self.residuals = self._weight - self._expected
+        self.slope = tiers.panel.by_item(self.residuals)
         self._information = (self._expected - self._worth**2 * self._overlap[0]).clip(min=0)
         self.diagonal = tiers.panel.by_item(self._information)
 
@@ -190,6 +191,9 @@ class PlackettLuce(PanelLikelihood):
             scores = unknowns[item] + errors * np.sqrt(variances)[item]
             choices = Choices(tiers, scores, np.outer(SHARES, self.weight).ravel())
         return choices.slope, choices
+
+    def residuals(self, unknowns: np.ndarray) -> np.ndarray:
+        return Choices(self._tiers, unknowns[self.panel.item], self.weight).residuals
 
     def has_maximum(self) -> bool:
         """Follow arrows from each item to its tier, and on to the items that it beat or tied."""

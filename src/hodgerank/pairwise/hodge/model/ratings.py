@@ -26,7 +26,10 @@ class Ratings(PanelLikelihood):
 
     @cached_property
     def _slope_at_zero(self) -> np.ndarray:
-        return self.panel.by_item(self.weight * self._within_voters(self.values))
+        return self.panel.by_item(self.residuals(np.zeros(self.items)))
+
+    def residuals(self, unknowns: np.ndarray) -> np.ndarray:
+        return self.weight * self._within_voters(self.values - unknowns[self.panel.item])
 
     def schedule(self) -> Curvature:
         return self._curvature

@@ -25,6 +25,8 @@ OWN_SHARES = 0.4, 0.65
 ENOUGH_SIGN = 1.0, 0.45
 LARGE_SMOOTH_PART = 0.85  # the quantile of its size that the intervals allow for
 CLEAR_CORRELATION = 3.0  # standard errors
+MOST_EXPLAINED = 2.5  # the variance of the line in exposure, over that of all scores without it
+VAGUE_STRENGTH = 1.0  # a variance of its log, beyond which the intervals allow for a weaker prior
 
 
 def fit_model(
@@ -55,11 +57,17 @@ def fit_model(
     variance = search.smooth_quantile(rough, LARGE_SMOOTH_PART)
     smoother = fitter.finish(rough, centre, replace(rough.prior, smooth_variance=variance))
     if shrink_to is None and _is_doubtful(rough):
-        return replace(fitter.without_smooth_part(), rivals=(smoother,))
+        return _spanning(fitter.without_smooth_part(), smoother)
     fit = fitter.finish(rough, centre)
     if shrink_to or _is_forest(model):
-        return replace(fit, rivals=(smoother,))
-    return replace(fit, rivals=(smoother, fitter.without_smooth_part()))
+        return _spanning(fit, smoother)
+    return _spanning(fit, smoother, fitter.without_smooth_part())
+
+
+def _spanning(fit: Fit, *others: Fit) -> Fit:
+    """Add other fits, and their own rivals, to those that a fit's intervals span."""
+    rivals = [each for other in others for each in (other, *other.rivals)]
+    return replace(fit, rivals=(*fit.rivals, *rivals))
 
 
 def _is_doubtful(fit: Fit) -> bool:
@@ -68,9 +76,7 @@ def _is_doubtful(fit: Fit) -> bool:
     Where it is not the main part, less is lost without it, so it takes less to doubt it.
     """
     own_share = 1 / np.sqrt(fit.prior.strength * fit.prior.smooth_variance)
-    if not isinstance(fit.model, Paired):
-        return own_share > OWN_SHARES[0]
-    return sign_of_feedback(fit, fit.model) > np.interp(own_share, OWN_SHARES, ENOUGH_SIGN)
+    return sign_of_feedback(fit) > np.interp(own_share, OWN_SHARES, ENOUGH_SIGN)
 
 
 def _is_forest(model: Likelihood) -> bool:
@@ -106,12 +112,24 @@ class _Fitter:
         return replace(fit, strength_error=rough.strength_error, centre=centre)
 
     def without_smooth_part(self) -> Fit:
-        """Shrink towards the mean, or a line in log exposure if regulars are clearly stronger."""
+        """Shrink towards the mean, or a line in log exposure if regulars are clearly stronger.
+
+        Good results may have earned that exposure, as in heats and a final. The line then repeats
+        the results, which shows in its spreading the scores far more than the results alone do.
+        """
         model = self.search.model
         rough = self.rough(Modes.none(model.items))
         exposure = model.components.centre(np.log1p(model.exposure()))
         lengths = np.linalg.norm(exposure) * np.linalg.norm(rough.scores)
         is_uneven = np.ptp(exposure) > 1e-6
         if is_uneven and exposure @ rough.scores > CLEAR_CORRELATION * lengths / model.items**0.5:
-            return self.finish(self.rough(Modes.spanning(exposure[:, None])), "exposure")
-        return self.finish(rough, "mean")
+            sloping = self.finish(self.rough(Modes.spanning(exposure[:, None])), "exposure")
+            vectors = sloping.prior.modes.vectors
+            line = vectors @ (sloping.scores @ vectors)
+            if line.var() < MOST_EXPLAINED * rough.dispersion / rough.prior.strength:
+                return sloping
+
+        level = self.finish(rough, "mean")
+        if rough.strength_error.variance > VAGUE_STRENGTH:
+            return _spanning(level, self.finish(self.search.weakest_plausible(rough), "mean"))
+        return level
