@@ -207,7 +207,7 @@ def test_kelly_allows_for_returned_stakes(returned, near_side, commission):
     standing = results[[0, 2]] + on_line
 
     class Line(type(WIN)):
-        def half_wins(self, outcomes):
+        def half_wins(self, outcomes, earlier):
             return on_line / standing
 
     terms = StakingParameters(kelly_fraction=1, min_book=1, bank=1, commission=commission)

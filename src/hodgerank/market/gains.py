@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from hodgerank.contests.groups import Groups
+from hodgerank.contests.markets.interface import standing_shares
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
@@ -19,14 +20,17 @@ def book_logliks(outcomes: pd.DataFrame, chances: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each book: its log-likelihood under each model and `uniform`, and `date`.
 
     Args:
-        outcomes: Whole books, with `date`, `book` and `won`.
+        outcomes: Whole books, with `date`, `book` and `won`. One in which half of each stake
+            was `returned` counts half.
         chances: The same rows, with a column of chances for each model.
     """
     books = Groups.of(outcomes["book"])
     log_chances = np.log(chances.to_numpy().clip(LEAST_CHANCE))
-    by_book = books.sum(outcomes[["won"]].to_numpy() * log_chances)
+    standing = standing_shares(outcomes)
+    won = outcomes["won"].to_numpy() * standing
+    by_book = books.sum(won[:, None] * log_chances)
     logliks = pd.DataFrame(by_book, columns=chances.columns)
-    logliks[UNIFORM] = -np.log(books.size)
+    logliks[UNIFORM] = -np.log(books.size) * standing[books.start]
     logliks["date"] = outcomes["date"].to_numpy()[books.start]
     return logliks
 
@@ -72,7 +76,8 @@ def surplus_of_wins(
     products = columns.T @ (chance[:, None] * columns)
     explained = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
     unexplained = columns[:, -1] - columns[:, :-1] @ explained
-    return float((won - chance) @ unexplained)
+    expected = chance * books.spread(books.sum(won))
+    return float((won - expected) @ unexplained)
 
 
 def gain_table(

@@ -47,7 +47,7 @@ def fit_logit(
 
     Args:
         features: A row for each outcome. With no columns, a book's outcomes are equally likely.
-        won: Each outcome's share of the win, which sums to 1 in a book.
+        won: Each outcome's share of the win. Its sum in a book, usually 1, is the book's weight.
         books: The books of those rows.
         fixed: Features whose coefficient is held at 1.
 
@@ -84,7 +84,7 @@ def maximise(
 
     Args:
         x: The features, shape (outcomes, features).
-        won: Each outcome's share of the win.
+        won: As in `fit_logit`.
         books: The books of those rows.
         offset: The strengths are `offset + x @ β`.
         ridge: The weight of the penalty.
@@ -99,12 +99,13 @@ def maximise(
         penalty = ridge * estimate @ estimate / 2
         return log_chance, float(won @ log_chance - penalty)
 
+    weight = books.spread(books.sum(won))[:, None]
     estimate = np.zeros(x.shape[1])
     log_chance, loglik = evaluated(estimate)
     for _ in range(MAX_STEPS):
         chance = np.exp(log_chance)[:, None]
         centred = x - books.spread(books.sum(chance * x))
-        curvature = centred.T @ (chance * centred) + ridge * np.eye(len(estimate))
+        curvature = centred.T @ (weight * chance * centred) + ridge * np.eye(len(estimate))
         covariance = np.linalg.inv(curvature)
         step = covariance @ (won @ centred - ridge * estimate)
         if np.all(np.abs(step) < SMALLEST_STEP * (1 + np.abs(estimate))):

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from hodgerank.contests.groups import Groups
+from hodgerank.contests.markets.interface import standing_shares
 from hodgerank.market.calibration import binned_residuals
 from hodgerank.market.gains import book_logliks, compare_models, r2_of, surplus_of_wins
 from hodgerank.market.logit import Logit
@@ -79,6 +79,7 @@ def evaluate_models(
     forecasts: Collection[str] = (),
     refits: Sequence[date] = (),
     same_start: bool = True,
+    fits_odds: bool = True,
 ) -> Evaluation:
     """Fit the models on the training books, and score and compare them on the holdout.
 
@@ -92,8 +93,9 @@ def evaluate_models(
         forecasts: The ratings that are themselves forecasts, as in `Sample`.
         refits: The later days on which the models are fitted again, on all earlier books.
         same_start: As in `Sample`.
+        fits_odds: Likewise.
     """
-    sample = Sample(outcomes, features, forecasts, same_start)
+    sample = Sample(outcomes, features, forecasts, same_start, fits_odds)
     fit_days = [after_training, *refits]
     stops = rows_before(outcomes["date"], fit_days)
     trained = stops[0]
@@ -106,6 +108,8 @@ def evaluate_models(
     with_bare = probabilities.assign(**{bare: np.exp(sample.forecast([], cuts))})
     logliks = book_logliks(holdout, with_bare)
     won = holdout["won"].to_numpy()
+    standing = standing_shares(holdout)
+    books_scored = won @ standing
 
     fits = {model: sample.fit(names, trained) for model, names in models.items()}
     coefficients = stacked({model: wald_tests(fit) for model, fit in fits.items()})
@@ -113,7 +117,9 @@ def evaluate_models(
     comparisons = comparisons.join(_tests(comparisons, sample, trained, models, with_bare))
     twins = twin_chances(sample, models, cuts)
     comparisons = with_twins_gains(comparisons, holdout, twins, bootstrap)
-    bins = {model: binned_residuals(probabilities[model].to_numpy(), won) for model in models}
+    bins = {}
+    for model in models:
+        bins[model] = binned_residuals(probabilities[model].to_numpy(), won, weight=standing)
     residuals = stacked(bins)
 
     table = pd.DataFrame(index=pd.Index(models, name="model"))
@@ -123,11 +129,11 @@ def evaluate_models(
     table["holdout_loglik"] = logliks[list(models)].sum()
     table["r2"] = r2_of(logliks)
     table = table.join(_gains_over_baseline(comparisons, models))
-    table["log_loss"] = -table["holdout_loglik"] / len(logliks)
-    table["brier"] = (probabilities.sub(won, axis=0) ** 2).sum() / len(logliks)
+    table["log_loss"] = -table["holdout_loglik"] / books_scored
+    table["brier"] = standing @ probabilities.sub(won, axis=0) ** 2 / books_scored
     table["aic"] = [fit.aic for fit in fits.values()]
     table["train_loglik"] = [fit.loglik for fit in fits.values()]
-    table["wald_p"] = coefficients.groupby("model")["p"].last()
+    table["wald_p"] = coefficients.groupby("model")["p"].last(skipna=False)
     table = table.join(_tests_of_last_feature(comparisons, models, bare))
     table["share_outside_bands"] = residuals.groupby("model")["outside"].mean()
     over_uniform = compare_models([(model, UNIFORM) for model in models], logliks, bootstrap)
@@ -163,7 +169,7 @@ def _tests(
         if baseline in models or baseline == NO_RATING:
             smaller = sample.fit(base_features, trained, start)
         else:
-            smaller = _uniform_fit(sample.books_in(start, trained))
+            smaller = _uniform_fit(sample.uniform_logliks(start, trained))
         test = nested_test(sample.fit(features, trained, start), smaller)
 
         added = [name for name in features if name not in base_features]
@@ -173,8 +179,8 @@ def _tests(
     return pd.DataFrame(rows)
 
 
-def _uniform_fit(books: Groups) -> Logit:
-    return Logit((), np.empty(0), np.empty(0), -np.log(books.size).sum())
+def _uniform_fit(logliks: np.ndarray) -> Logit:
+    return Logit((), np.empty(0), np.empty(0), logliks.sum())
 
 
 def _direction(
@@ -231,8 +237,8 @@ def _training_log_chances(sample: Sample, trained: int, models: Models) -> pd.Da
 
 
 def wald_tests(fit: Logit) -> pd.DataFrame:
-    """Return a row for each coefficient, with its two-sided test against zero."""
-    z = fit.estimate / fit.se
+    """Return a row for each coefficient, with its two-sided test against zero if it is free."""
+    z = fit.estimate / np.where(fit.se > 0, fit.se, np.nan)
     return pd.DataFrame(
         {
             "feature": fit.features,
@@ -246,7 +252,8 @@ def wald_tests(fit: Logit) -> pd.DataFrame:
 
 def nested_test(larger: Logit, smaller: Logit) -> dict[str, float]:
     """Make the likelihood-ratio test of two fits on the same books, if the models nest."""
-    if not set(smaller.features) < set(larger.features):
+    added = ~np.isin(larger.features, smaller.features)
+    if not (set(smaller.features) < set(larger.features) and larger.se[added].all()):
         return {"lr_statistic": np.nan, "lr_p": np.nan}
     statistic = max(2 * (larger.loglik - smaller.loglik), 0.0)
     freedom = len(larger.features) - len(smaller.features)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import ROUNDING
-from hodgerank.contests.markets.interface import CLOSING, PAID, Market, returned_shares
+from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, PAID, Market, returned_shares
 from hodgerank.contests.usable import ENOUGH_DAYS
-from hodgerank.market.betting import Bookmaker, Ledger, drawdown, ledger_name
+from hodgerank.market.betting import Backing, Bookmaker, Ledger, drawdown, ledger_name
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.strategies import KELLY, STRATEGIES
@@ -39,6 +39,8 @@ def simulate_bets(
     market: Market,
     staking: StakingParameters,
     bootstrap: BootstrapParameters,
+    earlier: pd.DataFrame | None = None,
+    elsewhere: Sequence[tuple[Bookmaker, pd.DataFrame]] = (),
 ) -> Bets:
     """Bet with every model under every strategy.
 
@@ -48,18 +50,22 @@ def simulate_bets(
         market: The market of the outcomes.
         staking: The staking settings.
         bootstrap: The settings of the returns' intervals.
+        earlier: As in `Bookmaker`.
+        elsewhere: Each other market's books, and its models' chances. A model's stakes share
+            their limits with those that it places there.
 
     Raises:
         InputError: If a bank grows beyond `LARGEST_BANK`.
     """
-    bookmaker = Bookmaker(outcomes, market, staking)
+    bookmaker = Bookmaker(outcomes, market, staking, earlier)
     models = list(probabilities.columns)
     ledgers = {}
     for strategy, rule in STRATEGIES.items():
         for model in models:
             name = ledger_name(strategy, model)
             if name not in ledgers:
-                ledgers[name] = bookmaker.bet(rule, probabilities[model].to_numpy())
+                others = _backings(elsewhere, model) if rule.uses_model else []
+                ledgers[name] = bookmaker.bet(rule, probabilities[model].to_numpy(), others)
 
     first_rows = bookmaker.contests.start
     contests = outcomes[["date", "contest_id"]].iloc[first_rows].reset_index(drop=True)
@@ -72,6 +78,11 @@ def simulate_bets(
     banks = pd.DataFrame({name: ledger.bank for name, ledger in ledgers.items()})
     stakes = pd.DataFrame({model: ledgers[ledger_name(KELLY, model)].stakes for model in models})
     return Bets(betting, contests.join(banks), stakes, ledgers)
+
+
+def _backings(markets: Sequence[tuple[Bookmaker, pd.DataFrame]], model: str) -> list[Backing]:
+    with_model = [(bookmaker, chances) for bookmaker, chances in markets if model in chances]
+    return [Backing(bookmaker, chances[model].to_numpy()) for bookmaker, chances in with_model]
 
 
 def _ledger_figures(
@@ -95,6 +106,10 @@ def _ledger_figures(
         figures["paid_odds_bets"] = np.count_nonzero(stakes[:, has_paid_odds], axis=1)
     if CLOSING in bookmaker.outcomes:
         figures = figures.assign(**closing_line_values(bookmaker, stakes, bootstrap))
+    if CLOSING_LINE in bookmaker.outcomes:
+        ahead = bookmaker.market.ahead_of_close(bookmaker.outcomes)
+        figures["better_line_bets"] = np.count_nonzero(stakes[:, ahead > 0], axis=1)
+        figures["worse_line_bets"] = np.count_nonzero(stakes[:, ahead < 0], axis=1)
     return figures
 
 
@@ -169,10 +184,11 @@ def closing_line_values(
     """Return by how much the prices paid beat the closing ones, weighted by the stakes.
 
     `stakes` has shape (ledgers, outcomes). `fair_clv` first takes the margin out of the closing
-    book, so it needs every outcome's closing price.
+    book, so it needs every outcome's closing price. One for another line counts as none.
     """
     books = bookmaker.books
-    closing = bookmaker.outcomes[CLOSING].to_numpy(float)
+    is_same_bet = bookmaker.market.ahead_of_close(bookmaker.outcomes) == 0
+    closing = np.where(is_same_bet, bookmaker.outcomes[CLOSING], np.nan)
     total = books.sum(1 / bookmaker.market.offered_odds(closing, books))
     prices = {"clv": closing, "fair_clv": closing * books.spread(total)}
 

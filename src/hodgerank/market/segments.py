@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
-from hodgerank.contests.markets.interface import Market, returned_shares
+from hodgerank.contests.markets.interface import Market, standing_shares
 from hodgerank.market.betting import Bookmaker, Ledger, ledger_name
 from hodgerank.market.gains import LEAST_CHANCE, gain_table
 from hodgerank.market.names import baseline_of
@@ -51,8 +51,9 @@ def segment_table(
     baseline = models.index(baseline_of(models))
     contests = Groups.of(outcomes["contest"])
     won = outcomes["won"].to_numpy()
-    is_scored = returned_shares(outcomes) < 1
-    gains = _outcome_gains(won, probabilities.to_numpy(), baseline) * is_scored[:, None]
+    standing = standing_shares(outcomes)
+    is_scored = standing > 0
+    gains = _outcome_gains(won, probabilities.to_numpy(), baseline) * standing[:, None]
 
     tables = []
     for segment, level, chosen in levels(outcomes, columns):
@@ -65,7 +66,7 @@ def segment_table(
         books = bookmaker.books
 
         by_book = books.sum(gains[rows] * inside[:, None]).T
-        at_stake = np.log(books.size) * is_scored[rows][books.start]
+        at_stake = np.log(books.size) * standing[rows][books.start]
         table = gain_table(bookmaker.days, by_book, at_stake, bootstrap)
         if won[chosen].sum() < FEWEST_WINS:
             table[table.columns.drop("delta_r2")] = np.nan

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
+from hodgerank.contests.markets.interface import standing_shares
 from hodgerank.market.features import book_features
 from hodgerank.market.logit import Logit, adds_nothing, fit_logit
 from hodgerank.market.names import BLEND, CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
@@ -54,6 +55,7 @@ class Sample:
             odds, they cannot be fitted on.
         same_start: Whether all models without the odds then skip those books, and not only those
             that use a forecast.
+        fits_odds: Whether the odds get a fitted coefficient. If not, it is held at 1.
     """
 
     def __init__(
@@ -62,13 +64,15 @@ class Sample:
         features: pd.DataFrame,
         forecasts: Collection[str] = (),
         same_start: bool = True,
+        fits_odds: bool = True,
     ) -> None:
         self.outcomes = outcomes
         self.books = Groups.of(outcomes["book"])
-        self.won = outcomes["won"].to_numpy()
+        self.won = outcomes["won"].to_numpy() * standing_shares(outcomes)
         self.features = book_features(outcomes, features)
         self.terms = terms_in(features.columns)
         self._same_start = same_start
+        self._always_fixed = [] if fits_odds else [MARKET]
         self._first_rows = {name: int(features[name].notna().argmax()) for name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
 
@@ -83,6 +87,11 @@ class Sample:
         """Return the books of the rows from `start` to `stop`."""
         first, end = np.searchsorted(self.books.start, [start, stop])
         return Groups.of_sizes(self.books.size[first:end])
+
+    def uniform_logliks(self, start: int, stop: int) -> np.ndarray:
+        """Return the log-likelihood of each of those books, if its outcomes are equally likely."""
+        books = self.books_in(start, stop)
+        return -np.log(books.size) * books.sum(self.won[start:stop])
 
     def count_contests(self, start: int, stop: int) -> int:
         """Count the contests of the rows from `start` to `stop`."""
@@ -164,7 +173,7 @@ class Sample:
             applies = known[term].to_numpy() != 0
             if not won[applies].any():
                 won = _with_half_a_win(won, books, int(applies.argmax()))
-        return fit_logit(known, won, books, fixed)
+        return fit_logit(known, won, books, [*fixed, *self._always_fixed])
 
     def _fittable(self, features: Sequence[str], stop: int) -> list[str]:
         """List the features that tell outcomes apart in enough books before `stop` to be fitted."""
@@ -208,5 +217,5 @@ def validate(sample: Sample, cuts: Sequence[int], models: Models) -> pd.DataFram
     logliks = {"date": book_dates(scored).to_numpy()}
     for model, features in models.items():
         logliks[model] = sample.logliks(features, cuts)
-    logliks[UNIFORM] = -np.log(sample.books_in(cuts[0], cuts[-1]).size)
+    logliks[UNIFORM] = sample.uniform_logliks(cuts[0], cuts[-1])
     return pd.DataFrame(logliks)

@@ -8,7 +8,7 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
-from hodgerank.contests.markets.interface import CLOSING, PAID
+from hodgerank.contests.markets.interface import CLOSING, OFFERED, PAID
 from hodgerank.contests.names import shown_name
 from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
@@ -107,7 +107,7 @@ def check_selection(history: History, config: Config, after_race: Collection[str
         after_race: The columns that any candidate's `after_race` names.
     """
     known_after = {column_key(name) for name in after_race}
-    for price in (PAID, CLOSING):
+    for price in (OFFERED, PAID, CLOSING):
         if column_key(price) in known_after:
             raise InputError(
                 f"`after_race` names `{price}`, which only settle and judge bets, "

@@ -40,8 +40,8 @@ class Market(ABC):
       for a void match or a result on a whole line, and 0.5 on the near side of a quarter line.
       The rest of the stake is settled by `won`.
 
-    A model's chances are shares of the stakes that stand, so they sum to 1 in a book, and a book
-    whose stakes all came back is forecast and bet on, but not fitted or scored.
+    A model's chances are shares of the stakes that stand, so they sum to 1 in a book. A book is
+    fitted and scored by that share: one whose stakes all came back is only forecast and bet on.
 
     A market may add columns of its own, for `returns`.
     """
@@ -102,11 +102,15 @@ class Market(ABC):
         returned = returned_shares(outcomes)
         return returned + (1 - returned) * outcomes["won"].to_numpy() * odds
 
-    def half_wins(self, outcomes: pd.DataFrame) -> np.ndarray:
+    def ahead_of_close(self, outcomes: pd.DataFrame) -> np.ndarray:
+        """Return by how much each outcome's line is better than its closing line, or NaN."""
+        return np.zeros(len(outcomes))
+
+    def half_wins(self, outcomes: pd.DataFrame, earlier: pd.DataFrame) -> np.ndarray:
         """Return the share of each outcome's chance that comes from results that return half.
 
-        It is a forecast, for sizing stakes, and must not read the results. Stakes that all come
-        back need no such allowance: they leave the bank as it was.
+        It is a forecast, for sizing stakes, so it may read only the results of the `earlier`
+        outcomes. Stakes that all come back need no such allowance: they leave the bank as it was.
         """
         return np.zeros(len(outcomes))
 
@@ -116,3 +120,8 @@ def returned_shares(outcomes: pd.DataFrame) -> np.ndarray:
     if RETURNED not in outcomes:
         return np.zeros(len(outcomes))
     return outcomes[RETURNED].fillna(0).to_numpy(float)
+
+
+def standing_shares(outcomes: pd.DataFrame) -> np.ndarray:
+    """Return the share of each stake that the result settled, which is its weight in a fit."""
+    return 1 - returned_shares(outcomes)

@@ -16,6 +16,7 @@ from hodgerank.contests.markets.interface import (
     PAID,
     RETURNED,
     Market,
+    standing_shares,
 )
 from hodgerank.contests.sport import Sport
 
@@ -104,3 +105,21 @@ class LineMarket(Market):
         result = np.where(rows["margin"].isna(), np.nan, self.results(rows))
         outcomes["won"], outcomes[RETURNED] = settle(self.excess(result, line), line)
         return outcomes[~np.isnan(line)]
+
+    def ahead_of_close(self, outcomes: pd.DataFrame) -> np.ndarray:
+        lines = outcomes.reindex(columns=LINES).to_numpy(float)
+        return self.excess(np.zeros(len(lines)), lines[:, 0] - lines[:, 1])
+
+    def half_wins(self, outcomes: pd.DataFrame, earlier: pd.DataFrame) -> np.ndarray:
+        """Give each bet that can half win the share that such wins had among the earlier ones."""
+        winnings = earlier["won"].to_numpy() * standing_shares(earlier)
+        winnings = winnings[self._can_half_win(earlier)]
+        if not winnings.any():
+            return np.zeros(len(outcomes))
+        share = winnings[winnings < 1].sum() / winnings.sum()
+        return share * self._can_half_win(outcomes)
+
+    def _can_half_win(self, outcomes: pd.DataFrame) -> np.ndarray:
+        """Flag the outcomes that some whole result leaves a quarter ahead of their lines."""
+        line = outcomes[LINE].to_numpy()
+        return self.excess(np.zeros(len(line)), line) % 1 == QUARTER

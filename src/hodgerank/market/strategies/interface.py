@@ -13,11 +13,12 @@ class Offer(NamedTuple):
     """What a bettor knows beforehand. It holds no result, so no strategy can look ahead."""
 
     books: Groups
-    odds: np.ndarray  # each outcome's decimal odds
+    odds: np.ndarray  # the decimal odds at which each outcome can be backed
     probability: np.ndarray  # a model's chance of each outcome
     terms: StakingParameters
+    contests: Groups  # the outcomes of each contest, in any books and markets
     slates: Groups  # the outcomes that are bet from one bank, in any books and markets
-    open: np.ndarray  # whether each outcome's book takes bets
+    open: np.ndarray  # whether each outcome takes bets
     half_wins: np.ndarray  # see `Market.half_wins`
 
     @property
@@ -35,6 +36,16 @@ class Offer(NamedTuple):
     def within_limit(self) -> np.ndarray:
         """Whether each outcome's odds are at most `max_odds`. The others get no bet."""
         return self.odds <= (self.terms.max_odds or np.inf)
+
+    def within_contest(self, shares: np.ndarray) -> np.ndarray:
+        """Scale down the stakes on a contest's books, until together they equal the largest book's.
+
+        The books may all lose together, as a bet to win and one on the handicap often do.
+        """
+        largest = self.contests.max(self.books.spread(self.books.sum(shares)))
+        asked = self.contests.sum(shares)
+        kept = np.divide(largest, asked, out=np.ones(len(asked)), where=asked > largest)
+        return shares * self.contests.spread(kept)
 
     def within_bank(self, shares: np.ndarray) -> np.ndarray:
         """Scale down a slate's shares of the bank, if together they ask for more than all of it."""

@@ -110,17 +110,29 @@ def with_half_wins(shares: np.ndarray, offer: Offer) -> np.ndarray:
     return shares * books.spread(np.where(books.any(offer.half_wins > 0), multiple, 1))
 
 
+def _without_arbitrage(offer: Offer, allowed: np.ndarray) -> np.ndarray:
+    """Allow only the best bet in a book under 100%, as one of several bookmakers' prices may be.
+
+    Kelly would put the whole bank on such a book, though its prices are seldom all there at once.
+    """
+    books = offer.books
+    is_sure = books.spread(books.sum(1 / offer.odds) < 1 - ROUNDING)
+    edge = np.where(allowed, offer.edge, -np.inf)
+    return allowed & (~is_sure | (edge == books.spread(books.max(edge))))
+
+
 def stakes(offer: Offer) -> np.ndarray:
-    """Size each book alone. A slate then gets at most `kelly_fraction` of the bank."""
+    """Size each book alone. A contest's books then share a limit, and so do a slate's contests."""
     terms = offer.terms
     allowed = offer.open & offer.within_limit
     if terms.min_edge > 0:
         allowed = allowed & offer.has_edge
+    allowed = _without_arbitrage(offer, allowed)
     shares = kelly_shares(offer.probability * allowed, offer.odds, offer.books, terms.commission)
     shares = np.where(allowed, shares, 0)
     if offer.half_wins.any():
         shares = with_half_wins(shares, offer)
-    return terms.kelly_fraction * offer.within_bank(shares)
+    return terms.kelly_fraction * offer.within_bank(offer.within_contest(shares))
 
 
 STRATEGY = Strategy(

@@ -15,7 +15,8 @@ NAMES |= in_any_sport("contest_id", "competitor", "segment", "position")
 COUNTS = {"component", "components", "vertices", "edges", "triangles", "bin", "places", "group"}
 COUNTS |= in_any_sport("entrants", "contests")
 COUNTS |= {f"{period}_races" for period in ("train", "holdout", "validation")}
-FROM_THE_INPUT = ("odds", "paid_odds", "closing_odds", "won")
+FROM_THE_INPUT = {"odds", "offered_odds", "paid_odds", "closing_odds", "won", "returned"}
+FROM_THE_INPUT |= {"line", "closing_line"}
 
 
 def differences(expected_file: Path, found_file: Path) -> list[str]:

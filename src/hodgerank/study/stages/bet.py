@@ -1,13 +1,16 @@
 """The stage that simulates bets on the fitted models' forecasts of the holdout."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.interface import CLOSING, PAID, RETURNED
+from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, OFFERED, PAID, RETURNED
 from hodgerank.contests.slates import with_slates
 from hodgerank.io.stored_tables import Tables
+from hodgerank.market.betting import Bookmaker
 from hodgerank.market.models import stacked
 from hodgerank.market.names import ODDS
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
@@ -18,9 +21,16 @@ from hodgerank.study.selection import contest_levels
 from hodgerank.study.settings import BetSettings
 
 DECIMALS = 12  # further digits are noise, and slow to write
+OPTIONAL = (RETURNED, OFFERED, PAID, CLOSING)
 
 
-def place_bets(history: History, fit: Tables, settings: BetSettings, market: str) -> Tables:
+def place_bets(
+    history: History,
+    fit: Tables,
+    settings: BetSettings,
+    market: str,
+    other_fits: Mapping[str, Tables] | None = None,
+) -> Tables:
     """Bet on the holdout with every model and strategy.
 
     Args:
@@ -29,25 +39,32 @@ def place_bets(history: History, fit: Tables, settings: BetSettings, market: str
             `void_probabilities` and `may_stake` are read.
         settings: The settings of the bets.
         market: The market's name.
+        other_fits: The fits of the study's other markets, whose stakes share limits with these.
 
     Returns:
         The tables `predictions`, `betting`, `bank` and `segments`, which docs/outputs.md describes.
         Without odds, `betting` and `bank` are empty. The parameters are those of the fit, and the
         settings of the stakes and of the bootstrap.
     """
-    outcomes, probabilities = _forecast_outcomes(history, fit)
-    outcomes = with_slates(history, with_dates(history, outcomes))
-    history = contests_of(history, outcomes)
     staking = StakingParameters.taken_from(dict(settings))
     bootstrap = BootstrapParameters.taken_from(dict(settings))
+    outcomes, probabilities = _forecast_outcomes(history, fit)
 
     if ODDS in probabilities:
-        # No strategy backs an outcome that has no chance.
-        backed = probabilities * fit.tables["may_stake"][probabilities.columns].to_numpy()
-        bets = simulate_bets(outcomes, backed, MARKETS[market], staking, bootstrap)
+        others = other_fits or {}
+        bets = simulate_bets(
+            outcomes,
+            _backed(probabilities, fit),
+            MARKETS[market],
+            staking,
+            bootstrap,
+            earlier=_earlier(history, market, outcomes),
+            elsewhere=[_other_market(history, others[name], name, staking) for name in others],
+        )
     else:
         bets = no_bets(probabilities)
 
+    history = contests_of(history, outcomes)
     contest = history.contests.index.get_indexer(outcomes["contest"])
     levels = {}
     for name in settings.segments:
@@ -71,14 +88,36 @@ def _forecast_outcomes(history: History, fit: Tables) -> tuple[pd.DataFrame, pd.
     numbers = np.append(tables["holdout"]["outcome"], tables["void"]["outcome"])
     in_time = np.argsort(numbers)
     chances = pd.concat([tables["probabilities"], tables["void_probabilities"]])
-    outcomes = history.outcomes.loc[numbers[in_time]]
+    outcomes = with_slates(history, with_dates(history, history.outcomes.loc[numbers[in_time]]))
     if ODDS not in chances:
         outcomes = outcomes.assign(odds=np.nan)
 
-    # Results of other dates may have brought a column that says nothing of these.
-    unused = [name for name in (PAID, CLOSING, RETURNED) if name in outcomes]
+    # Results of other dates or markets may have brought a column that says nothing of these.
+    unused = [name for name in OPTIONAL if name in outcomes]
     unused = [name for name in unused if not (outcomes[name] > 0).any()]
+    if CLOSING_LINE in outcomes and outcomes[CLOSING_LINE].isna().all():
+        unused.append(CLOSING_LINE)
     return outcomes.drop(columns=unused), chances.take(in_time).reset_index(drop=True)
+
+
+def _backed(probabilities: pd.DataFrame, fit: Tables) -> pd.DataFrame:
+    """Give no chance to the outcomes that a model may not stake on, so that nothing backs them."""
+    return probabilities * fit.tables["may_stake"][probabilities.columns].to_numpy()
+
+
+def _earlier(history: History, market: str, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Return a market's outcomes of the days before some others."""
+    is_earlier = history.contests["date"] < outcomes["date"].min()
+    own = history.market(market)
+    return own[own["contest"].isin(history.contests.index[is_earlier])]
+
+
+def _other_market(
+    history: History, fit: Tables, market: str, staking: StakingParameters
+) -> tuple[Bookmaker, pd.DataFrame]:
+    outcomes, probabilities = _forecast_outcomes(history, fit)
+    bookmaker = Bookmaker(outcomes, MARKETS[market], staking, _earlier(history, market, outcomes))
+    return bookmaker, _backed(probabilities, fit)
 
 
 def _predictions(
@@ -90,7 +129,7 @@ def _predictions(
     names = rows[["contest_id", "selection"]].rename(columns={"selection": "competitor"})
     if rows["line"].notna().any():
         names["line"] = rows["line"]
-    known = rows.filter(["date", "odds", "position", "won", RETURNED, PAID, CLOSING])
+    known = rows.filter(["date", "odds", "position", "won", *OPTIONAL, CLOSING_LINE])
 
     tables = {}
     for model in probabilities.columns:
