@@ -40,10 +40,6 @@ class FileOptions(Settings):
 
 
 class StudyOptions(Settings):
-    markets: tuple[str, ...] = Field(
-        ("win",),
-        description="What is modelled and bet on. The one market so far is `win`, on who wins.",
-    )
     search: dict[str, tuple[Any, ...]] | None = Field(
         None,
         description="Values to try for settings of the ratings, such as "

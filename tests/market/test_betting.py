@@ -159,11 +159,11 @@ def test_the_bank_settles_after_each_contest():
     assert kelly["return"] == pytest.approx((100 - lost) / (2100 * shares.sum()))
 
 
-def test_the_books_of_a_contest_share_one_bank():
-    # Alone, each book would get four fifths of the bank.
+def test_the_books_of_a_contest_share_one_limit():
+    # Alone, each book would get four fifths of the bank. So do both together.
     outcomes = listed_books(([2, 1.7], [1, 0]), ([2, 1.7], [0, 1])).assign(contest=0)
     bets = bet(outcomes, [0.9, 0.1] * 2, kelly_fraction=1)
-    assert bets.stakes["m"].tolist() == pytest.approx([500, 0, 500, 0])
+    assert bets.stakes["m"].tolist() == pytest.approx([400, 0, 400, 0])
     assert bets.bank["kelly_m"].tolist() == pytest.approx([1000])
     assert bets.betting["ruin_date"].isna().all()
 

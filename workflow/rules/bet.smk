@@ -5,7 +5,8 @@ rule place_bets:
     """Stake on one market's outcomes in the holdout, by each model and strategy."""
     input:
         history=session.history,
-        fit=layout.stored("fit", "{market}"),
+        # A match's stakes share a limit, so each market's depend on the others' forecasts.
+        fits=[layout.stored("fit", market_prefix(name)) for name in session.given.markets],
     output:
         bets=layout.stored("bet", "{market}"),
         tables=layout.tables("bet", "{market}"),

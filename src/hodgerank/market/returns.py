@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import ROUNDING
-from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, PAID, Market, returned_shares
+from hodgerank.contests.markets.interface import (
+    CLOSING,
+    CLOSING_LINE,
+    PAID,
+    Market,
+    returned_shares,
+)
 from hodgerank.contests.usable import ENOUGH_DAYS
 from hodgerank.market.betting import Backing, Bookmaker, Ledger, drawdown, ledger_name
 from hodgerank.market.bootstrap import estimate_ratios

@@ -40,6 +40,7 @@ def judged(
     tested: Pairs,
     rivals: Pairs = (),
     simulated: bool = False,
+    markets: int = 1,
 ) -> pd.DataFrame:
     """Add a verdict to each comparison.
 
@@ -50,6 +51,7 @@ def judged(
         tested: The comparisons that ask whether a model's last term adds to the rest.
         rivals: Those that ask whether one rating beats another.
         simulated: Whether the results are simulated, so that no gain is too large to believe.
+        markets: The number of the study's markets, in each of which luck has as many chances.
 
     Returns:
         The table with `verdict`, and with these: the model's last `term`; `with_odds`, which says
@@ -64,7 +66,7 @@ def judged(
     table["question"] = [questions.get(pair, OTHER) for pair in pairs]
 
     holdout_days = periods["days"].iloc[-1]
-    tries = table["question"].map(table["question"].value_counts())
+    tries = markets * table["question"].map(table["question"].value_counts())
     extra_width = tries.map(lambda count: widening(count, holdout_days)) - 1
     gain = table["delta_r2"]
     table["joint_low"] = table["delta_r2_low"] - extra_width * (gain - table["delta_r2_low"]).abs()

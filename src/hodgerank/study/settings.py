@@ -168,6 +168,11 @@ class RatingChoice(RatingSettings, _RatingNames):
 
 
 class _ModelOptions(Settings):
+    markets: tuple[str, ...] = Field(
+        ("win",),
+        description="What is modelled and bet on: `win`, and in matches also "
+        "[`handicap` and `total`](markets.md).",
+    )
     baseline: Literal["odds", "elo"] | None = Field(
         None,
         description="What the ratings are tested against. With `elo`, no model has the odds and "

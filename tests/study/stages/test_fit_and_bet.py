@@ -201,7 +201,7 @@ def test_a_market_with_two_books_a_contest_and_no_entries(monkeypatch):
     assert first["competitor"].tolist() == ["over", "under", "over", "under"]
     assert first["line"].tolist() == [1.5, 1.5, 3.5, 3.5]
     assert first["probability"].tolist() == pytest.approx([0.75, 0.25, 0.75, 0.25])
-    stake = 1000 * (0.75 - 0.25 / 0.8) / 2  # half of Kelly's, and both from the starting bank
+    stake = 1000 * (0.75 - 0.25 / 0.8) / 4  # half of Kelly's, shared between the two books
     assert first["stake"].tolist() == pytest.approx([stake, 0, stake, 0])
 
     bank = bets.tables["bank"]

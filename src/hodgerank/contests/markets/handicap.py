@@ -3,7 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.markets.lines import LineMarket, line_column, of_opponent
+from hodgerank.contests.history import History
+from hodgerank.contests.markets.interface import LINE
+from hodgerank.contests.markets.win import AT_HOME
+from hodgerank.contests.markets.lines import ITS_LINE, LineMarket, line_column, of_opponent
 
 HANDICAP = "handicap"
 
@@ -12,6 +15,7 @@ class Handicap(LineMarket):
     """An outcome for each side. Its `line` is its own handicap, which is negative if favoured."""
 
     NAME = HANDICAP
+    NEEDS = "the columns handicap, home_handicap_odds and away_handicap_odds"
     PRICED = (HANDICAP,)
 
     def selections(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -32,3 +36,10 @@ class Handicap(LineMarket):
     def prices(self, rows: pd.DataFrame, kind: str) -> np.ndarray | None:
         column = line_column(HANDICAP, kind)
         return rows[column].to_numpy() if column in rows else None
+
+    def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+        terms = {}
+        if "home" in history.entries:
+            at_home = self.feature(history.entries["home"], history, outcomes)
+            terms[AT_HOME] = np.nan_to_num(at_home)
+        return terms | {ITS_LINE: outcomes[LINE].to_numpy()}

@@ -47,6 +47,9 @@ class Market(ABC):
     """
 
     NAME: ClassVar[str]  # in the setting `markets`
+    NEEDS: ClassVar[str] = "its columns"  # what to tell a user whose results lack it
+    # Odds that hardly vary, as on a line, cannot be given a fitted coefficient. It is held at 1.
+    FITS_ODDS: ClassVar[bool] = True
 
     @abstractmethod
     def price_columns(self, sport: Sport) -> list[str]:

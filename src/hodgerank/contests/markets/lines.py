@@ -23,6 +23,7 @@ from hodgerank.contests.sport import Sport
 LINES = (LINE, CLOSING_LINE)
 PRICES = (ODDS, OFFERED, PAID, CLOSING)
 QUARTER = 0.25
+ITS_LINE = "its line"  # a term, so that no rating is credited with a bias that the line alone shows
 
 
 def line_column(owner: str, part: str) -> str:
@@ -65,6 +66,7 @@ class LineMarket(Market):
     """
 
     PRICED: ClassVar[Sequence[str]]
+    FITS_ODDS = False
 
     @abstractmethod
     def selections(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:

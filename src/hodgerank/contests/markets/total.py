@@ -3,16 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.markets.lines import LineMarket, line_column, of_opponent
+from hodgerank.contests.history import History
+from hodgerank.contests.markets.interface import LINE
+from hodgerank.contests.markets.lines import ITS_LINE, LineMarket, line_column, of_opponent
 
 TOTAL = "total"
 OVER, UNDER = "over", "under"
+IS_OVER = "is over"
 
 
 class Total(LineMarket):
     """The over and then the under. They have the same `line`, and no entry."""
 
     NAME = TOTAL
+    NEEDS = "both scores, and the columns total, over_odds and under_odds"
     PRICED = (OVER, UNDER)
 
     def selections(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
@@ -33,6 +37,10 @@ class Total(LineMarket):
         if over not in rows:
             return None
         return np.where(_is_over(len(rows)), rows[over], rows[under])
+
+    def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+        is_over = _is_over(len(outcomes)).astype(float)
+        return {IS_OVER: is_over, ITS_LINE: is_over * outcomes[LINE].to_numpy()}
 
 
 def _is_over(outcomes: int) -> np.ndarray:

@@ -10,6 +10,8 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import ODDS, OFFERED
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.names import result_name
 from hodgerank.contests.results import Results
 from hodgerank.contests.sport import OUTCOME
@@ -25,12 +27,39 @@ from hodgerank.study.planning.defaults import idle_settings
 log = logging.getLogger(__name__)
 
 
-def check_markets(history: History, markets: Sequence[str]) -> None:
-    for market in markets:
+def check_markets(history: History, config: Config) -> None:
+    """Refuse a market that the results do not price, and an `offered_by` who offers nothing."""
+    for market in config.markets:
         if market not in MARKETS:
             raise InputError(f"`markets` lists {market}, but the markets are {', '.join(MARKETS)}")
-        if history.market(market).empty:
-            raise InputError(f"`markets` lists {market}, but the results lack its columns")
+        if market != WIN:
+            _check_priced(history, config, market)
+        offered = history.during(config.periods[1]).market(market).get(OFFERED)
+        if config.offered_by and (offered is None or offered.isna().all()):
+            raise InputError(
+                f"`offered_by` is {config.offered_by}, but the holdout has no price of theirs in "
+                f"the market `{market}`. It takes a code of football-data or tennis-data files, "
+                "such as Max; in other tables, give home_offered_odds and so on under `columns`"
+            )
+
+
+def _check_priced(history: History, config: Config, market: str) -> None:
+    start = f"`markets` lists {market}, but"
+    if not has_odds(history, market):
+        raise InputError(
+            f"{start} the results do not price it. It needs {MARKETS[market].NEEDS}: give their "
+            "names under `columns`, or take it out of `markets`"
+        )
+    if config.baseline == ELO:
+        raise InputError(f"{start} this study is without odds to win: take it out of `markets`")
+    priced = history.market(market).dropna(subset=ODDS)
+    dates = history.contests["date"].loc[priced["contest"]]
+    for name, period in zip(("train", "holdout"), config.periods, strict=True):
+        if not has_odds(history.during(period), market):
+            raise InputError(
+                f"{start} the results do not price it in `{name}` ({period[0]} to {period[1]}): "
+                f"its prices run from {dates.min():%Y-%m-%d} to {dates.max():%Y-%m-%d}"
+            )
 
 
 def check_draws(results: Results, config: Config) -> None:

@@ -81,7 +81,7 @@ def plan_study(results: Results, config: Config, layout: Layout | None = None) -
 def _check(history: History, config: Config, candidates: list[Config]) -> None:
     train, holdout = config.periods
     chosen = modelled(history, config.only, config.baseline)
-    checks.check_markets(history, config.markets)
+    checks.check_markets(history, config)
     for market in set(config.markets) - {WIN}:
         check_periods(chosen, train, holdout, market)
     if config.search or config.forecasters(WIN):

@@ -152,5 +152,6 @@ def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
 
     periods = tables["periods"].set_index("period")[["contests", "days"]]
     periods.loc["holdout"] = [len(logliks), logliks["date"].nunique()]
-    table = judged(gains, models, periods, tested, simulated=study.simulated)
+    markets = len(study.config.markets)
+    table = judged(gains, models, periods, tested, simulated=study.simulated, markets=markets)
     return table.set_index(["model", "baseline"])

@@ -29,7 +29,7 @@ def place_bets(
     fit: Tables,
     settings: BetSettings,
     market: str,
-    other_fits: Mapping[str, Tables] | None = None,
+    fits: Mapping[str, Tables] | None = None,
 ) -> Tables:
     """Bet on the holdout with every model and strategy.
 
@@ -39,7 +39,7 @@ def place_bets(
             `void_probabilities` and `may_stake` are read.
         settings: The settings of the bets.
         market: The market's name.
-        other_fits: The fits of the study's other markets, whose stakes share limits with these.
+        fits: The fits of all the study's markets, whose stakes share limits with these.
 
     Returns:
         The tables `predictions`, `betting`, `bank` and `segments`, which docs/outputs.md describes.
@@ -51,7 +51,7 @@ def place_bets(
     outcomes, probabilities = _forecast_outcomes(history, fit)
 
     if ODDS in probabilities:
-        others = other_fits or {}
+        others = {name: other for name, other in (fits or {}).items() if name != market}
         bets = simulate_bets(
             outcomes,
             _backed(probabilities, fit),

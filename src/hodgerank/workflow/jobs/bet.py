@@ -1,5 +1,7 @@
 """Simulate one market's bets on the holdout."""
 
+from hodgerank.contests.markets import MARKETS
+from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.io.stored_tables import load_tables
 from hodgerank.study.settings import BetSettings
 from hodgerank.study.stages.bet import place_bets
@@ -9,6 +11,12 @@ from hodgerank.workflow.jobs._files import finish, load_history
 
 def run(job: Job) -> None:
     history = load_history(job)
-    fit = load_tables(job.input("fit.h5"), "fit")
-    bets = place_bets(history, fit, BetSettings(**job.params["settings"]), job.params["market"])
+    layout = Layout(job.input("history.h5").parent)
+    fits = {}
+    for name in MARKETS:
+        path = layout.stored("fit", market_prefix(name))
+        if path in job.inputs:
+            fits[name] = load_tables(path, "fit")
+    market = job.params["market"]
+    bets = place_bets(history, fits[market], BetSettings(**job.params["settings"]), market, fits)
     finish(job, bets, history.sport)
