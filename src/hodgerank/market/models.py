@@ -79,7 +79,7 @@ def evaluate_models(
     forecasts: Collection[str] = (),
     refits: Sequence[date] = (),
     same_start: bool = True,
-    fits_odds: bool = True,
+    on_lines: bool = False,
 ) -> Evaluation:
     """Fit the models on the training books, and score and compare them on the holdout.
 
@@ -93,9 +93,9 @@ def evaluate_models(
         forecasts: The ratings that are themselves forecasts, as in `Sample`.
         refits: The later days on which the models are fitted again, on all earlier books.
         same_start: As in `Sample`.
-        fits_odds: Likewise.
+        on_lines: Likewise.
     """
-    sample = Sample(outcomes, features, forecasts, same_start, fits_odds)
+    sample = Sample(outcomes, features, forecasts, same_start, on_lines)
     fit_days = [after_training, *refits]
     stops = rows_before(outcomes["date"], fit_days)
     trained = stops[0]
@@ -104,7 +104,7 @@ def evaluate_models(
     cuts = [*stops, len(outcomes)]
     log_chances = {model: sample.forecast(names, cuts) for model, names in models.items()}
     probabilities = np.exp(pd.DataFrame(log_chances))
-    bare = NO_RATING if sample.terms else UNIFORM
+    bare = NO_RATING if sample.terms([]) else UNIFORM
     with_bare = probabilities.assign(**{bare: np.exp(sample.forecast([], cuts))})
     logliks = book_logliks(holdout, with_bare)
     won = holdout["won"].to_numpy()

@@ -55,7 +55,7 @@ class Sample:
             odds, they cannot be fitted on.
         same_start: Whether all models without the odds then skip those books, and not only those
             that use a forecast.
-        fits_odds: Whether the odds get a fitted coefficient. If not, it is held at 1.
+        on_lines: Whether the market `SETS_LINES`.
     """
 
     def __init__(
@@ -64,17 +64,21 @@ class Sample:
         features: pd.DataFrame,
         forecasts: Collection[str] = (),
         same_start: bool = True,
-        fits_odds: bool = True,
+        on_lines: bool = False,
     ) -> None:
         self.outcomes = outcomes
         self.books = Groups.of(outcomes["book"])
         self.won = outcomes["won"].to_numpy() * standing_shares(outcomes)
         self.features = book_features(outcomes, features)
-        self.terms = terms_in(features.columns)
+        self._terms = terms_in(features.columns)
         self._same_start = same_start
-        self._always_fixed = [] if fits_odds else [MARKET]
+        self._on_lines = on_lines
         self._first_rows = {name: int(features[name].notna().argmax()) for name in forecasts}
         self._fits: dict[tuple[object, ...], Logit] = {}
+
+    def terms(self, features: Sequence[str]) -> list[str]:
+        """List the market's terms that a model has."""
+        return [] if self._on_lines and MARKET not in features else self._terms
 
     def first_row(self, features: Sequence[str]) -> int:
         """Return the first row on which a model is fitted."""
@@ -99,7 +103,7 @@ class Sample:
 
     def known(self, features: Sequence[str], start: int, stop: int) -> pd.DataFrame:
         """Return a model's features, under their own names, for the rows from `start` to `stop`."""
-        names = [*self.terms, *features]
+        names = [*self.terms(features), *features]
         rows = self.features.iloc[start:stop]
         return rows[columns_of(names, self.features)].set_axis(names, axis=1)
 
@@ -164,7 +168,7 @@ class Sample:
         books = self.books_in(start, stop)
         won = self.won[start:stop]
         settled = [MARKET] if MARKET in features else []
-        for term in self.terms:
+        for term in self.terms(features):
             # No outcome may have the term, or odds that never change may say the same.
             if adds_nothing(known[[*settled, term]], books):
                 known = known.drop(columns=term)
@@ -173,7 +177,7 @@ class Sample:
             applies = known[term].to_numpy() != 0
             if not won[applies].any():
                 won = _with_half_a_win(won, books, int(applies.argmax()))
-        return fit_logit(known, won, books, [*fixed, *self._always_fixed])
+        return fit_logit(known, won, books, [*fixed, MARKET] if self._on_lines else fixed)
 
     def _fittable(self, features: Sequence[str], stop: int) -> list[str]:
         """List the features that tell outcomes apart in enough books before `stop` to be fitted."""

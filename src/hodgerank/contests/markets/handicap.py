@@ -5,8 +5,8 @@ import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import LINE
-from hodgerank.contests.markets.win import AT_HOME
 from hodgerank.contests.markets.lines import ITS_LINE, LineMarket, line_column, of_opponent
+from hodgerank.contests.markets.win import AT_HOME
 
 HANDICAP = "handicap"
 

@@ -48,8 +48,10 @@ class Market(ABC):
 
     NAME: ClassVar[str]  # in the setting `markets`
     NEEDS: ClassVar[str] = "its columns"  # what to tell a user whose results lack it
-    # Odds that hardly vary, as on a line, cannot be given a fitted coefficient. It is held at 1.
-    FITS_ODDS: ClassVar[bool] = True
+    # Whether the bookmaker sets a line to make the bet about even. The odds then hardly vary, so
+    # their coefficient is held at 1. And only models with the odds get the `terms`, which may tell
+    # the line.
+    SETS_LINES: ClassVar[bool] = False
 
     @abstractmethod
     def price_columns(self, sport: Sport) -> list[str]:

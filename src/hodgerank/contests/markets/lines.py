@@ -66,7 +66,7 @@ class LineMarket(Market):
     """
 
     PRICED: ClassVar[Sequence[str]]
-    FITS_ODDS = False
+    SETS_LINES = True
 
     @abstractmethod
     def selections(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:

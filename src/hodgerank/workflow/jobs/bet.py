@@ -1,8 +1,8 @@
 """Simulate one market's bets on the holdout."""
 
 from hodgerank.contests.markets import MARKETS
-from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.io.stored_tables import load_tables
+from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.study.settings import BetSettings
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.workflow.job import Job
