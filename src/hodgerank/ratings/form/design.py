@@ -68,6 +68,7 @@ class Problems(NamedTuple):
     ridge: np.ndarray  # terms by lanes
     flows: np.ndarray  # entries by flows, centred in each contest
     column: np.ndarray  # each lane's column of `flows`
+    of_sums: bool = False  # fit each contest's mean instead; all its entries have that as flow
 
     @property
     def width(self) -> Width:
@@ -88,6 +89,7 @@ class ContestShare:
         self._start = design.start[low : high + 1]
         self._weight = np.asarray(problems.weight[low:high], dtype)
         self._width = problems.width
+        self._of_sums = problems.of_sums
         largest_field = np.diff(design.start).max(initial=0)
         self._fits = aligned_zeros((largest_field, len(self._width)), dtype)
 
@@ -99,6 +101,7 @@ class ContestShare:
             self._weight,
             problems.flows,
             problems.column,
+            self._of_sums,
             rhs,
             diagonal,
             self._width,
@@ -111,8 +114,43 @@ class ContestShare:
         first_combination = self._design.offsets[-1]
         terms = (0,) * merged.shape[1]
         _combine(combinations, first_combination, x, self._width)
-        _apply_contests(self._start, merged, self._weight, terms, x, self._fits, sums, self._width)
+        _apply_contests(
+            self._start,
+            merged,
+            self._weight,
+            self._of_sums,
+            terms,
+            x,
+            self._fits,
+            sums,
+            self._width,
+        )
         _distribute(combinations, first_combination, sums, self._width)
+
+
+def mean_residuals(design: Design, problems: Problems, scores: np.ndarray) -> np.ndarray:
+    """Return each lane's weighted mean of flow less fit, or NaN if it has no contest."""
+    total_weight = np.diff(design.start) @ problems.weight
+    contest_flows = np.add.reduceat(problems.flows, design.start[:-1])
+    flows = (contest_flows.T @ problems.weight)[problems.column, np.arange(len(problems.column))]
+    fits = _weighted_fits(design.start, design.unknowns, problems.weight, scores, problems.width)
+    return (flows - fits) / np.where(total_weight > 0, total_weight, np.nan)
+
+
+@compiled
+def _weighted_fits(
+    start: np.ndarray, unknowns: np.ndarray, weight: np.ndarray, scores: np.ndarray, width: Width
+) -> np.ndarray:
+    """Return each lane's sum of the entries' fits, times the weights of their contests."""
+    sums = np.zeros((1, len(width)))
+    total = load(sums, 0, width)
+    for contest in range(len(weight)):
+        w = load(weight, contest, width)
+        for entry in range(start[contest], start[contest + 1]):
+            for term in range(unknowns.shape[1]):
+                total = total + w * to_double(load(scores, unknowns[entry, term], width))
+    store(sums, 0, total)
+    return sums[0]
 
 
 @compiled
@@ -152,6 +190,7 @@ def _assemble(
     weight: np.ndarray,
     flows: np.ndarray,
     column: np.ndarray,
+    of_sums: bool,
     rhs: np.ndarray,
     diagonal: np.ndarray,
     width: Width,
@@ -175,10 +214,12 @@ def _assemble(
                 in_contest[unknown] += 1
         for entry in range(start[contest], start[contest + 1]):
             for term in range(unknowns.shape[1]):
-                # The first of the m entries at one level adds m - m²/n, and the others nothing.
+                # The first of the m entries at one level adds m - m²/n, or for sums m²/n, and the
+                # others nothing.
                 unknown = unknowns[entry, term]
                 count = in_contest[unknown]
-                own = full_like(w, count * (size - count) * share)
+                partners = count if of_sums else size - count
+                own = full_like(w, count * partners * share)
                 store(diagonal, unknown, load(diagonal, unknown, width) + w * own)
                 in_contest[unknown] = 0
 
@@ -188,6 +229,7 @@ def _apply_contests(
     start: np.ndarray,
     unknowns: np.ndarray,
     weight: np.ndarray,
+    of_sums: bool,
     terms: Width,
     x: np.ndarray,
     fits: np.ndarray,
@@ -217,7 +259,7 @@ def _apply_contests(
             total = total + fit
         mean = total * full_like(w, 1 / (end - first))
         for entry in range(first, end):
-            pull = w * (load(fits, entry - first, width) - mean)
+            pull = w * (mean if of_sums else load(fits, entry - first, width) - mean)
             for term in range(len(terms)):
                 unknown = flat[entry * stride + np.uint64(term)]
                 store(sums, unknown, load(sums, unknown, width) + pull)

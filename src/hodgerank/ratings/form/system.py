@@ -7,7 +7,10 @@ the contest, plus each unknown's ridge times its square.
 Adding a constant to all the scores of a term changes no fit, so they sum to zero at the minimum,
 and only the ridge resists such a shift. That would slow conjugate gradients. Here the ridge acts on
 each score less its term's mean, which removes those directions from the problem, and the means are
-subtracted at the end. No matrix is formed.
+subtracted at the end. No matrix is formed, unless the unknowns are few.
+
+A problem of sums fits each contest's mean flow by its mean fit. There the terms' means together are
+an intercept, which has no ridge, and which the scores likewise come without.
 """
 
 import numpy as np
@@ -18,6 +21,7 @@ from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, s
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.chebyshev import Chebyshev
 from hodgerank.ratings.form.design import ContestShare, Design, Problems
+from hodgerank.ratings.form.direct import is_small, solve_directly
 
 TOLERANCE = 1e-4
 USUAL_ITERATIONS = 60
@@ -33,6 +37,8 @@ def solve_ridge(
         The scores, unknowns by lanes, and the preconditioner's largest eigenvalue. Passing that as
         `largest` to a similar solve saves estimating it again.
     """
+    if is_small(design):
+        return solve_directly(design, problems), None
     system = _NormalEquations(design, problems, solver, largest)
     if not system.has_data:
         return np.zeros((design.offsets[-1], len(problems.column))), None

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.design import Problems, centred_fits, make_design
+from hodgerank.ratings.form.design import Problems, centred_fits, make_design, mean_residuals
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.system import solve_ridge
@@ -17,6 +17,7 @@ from hodgerank.ratings.form.system import solve_ridge
 LANES = 16  # single-precision numbers in a cache line
 SIMILAR_DAYS = 128  # windows this close share an estimate of their largest eigenvalue
 DECAYS = {"long": 1.0, "short": 1 / 12}  # as shares of `form_decay_days`
+SUM_DECAYS = {"long": 1.0, "middle": 1 / 4, "short": 1 / 12}
 
 
 class Score(NamedTuple):
@@ -36,6 +37,12 @@ class Lane(NamedTuple):
 class Windows:
     """The arrays that the problems of all days share. They describe the record's past contests.
 
+    Args:
+        record: The results.
+        parameters: The rater's settings.
+        of_sums: Whether the record's flows are each contest's mean, which the sum of its entries'
+            scores is to fit, and not the differences within it.
+
     Attributes:
         start: Contest `c` has the entries `start[c]:start[c + 1]`.
         day: The day of each contest.
@@ -47,9 +54,10 @@ class Windows:
         eigenvalues: The latest estimate of the largest eigenvalue, for each kind of solve.
     """
 
-    def __init__(self, record: Record, parameters: FormParameters) -> None:
+    def __init__(self, record: Record, parameters: FormParameters, of_sums: bool = False) -> None:
         self.record = record
         self.parameters = parameters
+        self.of_sums = of_sums
 
         contests = record.contests
         self.start = np.append(contests.start, len(record.flow))
@@ -57,7 +65,7 @@ class Windows:
         self.contest = contests.numbers()
 
         self.scores = {}
-        for decay, share in DECAYS.items():
+        for decay, share in (SUM_DECAYS if of_sums else DECAYS).items():
             for flow, name in enumerate(record.flow_names):
                 self.scores[f"{name}_{decay}"] = Score(flow, share * parameters.form_decay_days)
 
@@ -99,9 +107,10 @@ class Window:
         self._contests, self._entries = windows.span(days[0], days[-1])
         self.continuous = windows.continuous(days[0])
 
-        # A factor that is the same throughout every contest, such as the surface, cancels out.
-        varies = windows.varies[self._contests].any(axis=0)
-        self._solved_factors = np.flatnonzero(varies & ~self.continuous)
+        # A factor that is the same throughout every contest, such as the surface, cancels out of
+        # differences.
+        counts = windows.varies[self._contests].any(axis=0) | windows.of_sums
+        self._solved_factors = np.flatnonzero(counts & ~self.continuous)
         terms = self._terms(windows.record.past.take(self._entries))
         codes, self._levels = zip(*map(pd.factorize, terms), strict=True)
         start = windows.start[self._contests.start : self._contests.stop + 1]
@@ -117,9 +126,13 @@ class Window:
         # Solves by unknowns by lanes. A last row of zeros serves all that no window has seen.
         shape = len(lanes) // self._width, self._design.offsets[-1] + 1, self._width
         self._scores = np.zeros(shape, np.float32)
+        self._intercepts = np.zeros((len(self._scores), self._width))
         for solve, scores in enumerate(self._scores):
-            first = solve * self._width
-            scores[:-1] = self._solve(lanes[first : first + self._width], solver)
+            own_lanes = lanes[solve * self._width : (solve + 1) * self._width]
+            problems = self._problems(own_lanes)
+            scores[:-1] = self._solve(own_lanes, problems, solver)
+            if windows.of_sums:
+                self._intercepts[solve] = mean_residuals(self._design, problems, scores)
 
     def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray]:
         """Return what the windows say of entries on the batch's days.
@@ -139,6 +152,10 @@ class Window:
         for factor, scores in zip(self._solved_factors, by_term[1:], strict=True):
             effects[:, factor] = scores
         return by_term[0], effects
+
+    def intercepts(self, days: np.ndarray) -> np.ndarray:
+        """Return the intercepts of sums, as days by scores. One that has no results is NaN."""
+        return self._intercepts[self._lanes(days, len(self._windows.scores))]
 
     def residuals(self, entries: np.ndarray, days: np.ndarray) -> np.ndarray:
         """Return the residuals (entries, flows) of some past entries, each as fitted on its day."""
@@ -181,11 +198,10 @@ class Window:
         position = day_number[:, None] + len(self._days) * np.arange(scores)
         return np.divmod(position, self._width)
 
-    def _solve(self, lanes: Sequence[Lane], solver: Solver) -> np.ndarray:
+    def _solve(self, lanes: Sequence[Lane], problems: Problems, solver: Solver) -> np.ndarray:
         eigenvalues = self._windows.eigenvalues
         own_scores = frozenset(lane.score for lane in lanes)
         kind = own_scores, tuple(self._solved_factors), self._days[0] // SIMILAR_DAYS
-        problems = self._problems(lanes)
         scores, largest = solve_ridge(self._design, problems, solver, eigenvalues.get(kind))
         eigenvalues[kind] = largest
         return scores
@@ -206,4 +222,4 @@ class Window:
 
         ridge = np.full((1 + len(self._solved_factors), len(lanes)), parameters.factor_ridge, float)
         ridge[0] = parameters.ridge
-        return Problems(weight, ridge, windows.flow[self._entries], flow)
+        return Problems(weight, ridge, windows.flow[self._entries], flow, windows.of_sums)
