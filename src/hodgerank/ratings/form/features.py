@@ -25,6 +25,8 @@ class Batch:
     """
 
     def __init__(self, windows: Windows, days: np.ndarray, solver: Solver) -> None:
+        self.days = days
+        self.solver = solver
         self.record = windows.record
         self.score_names = list(windows.scores)
         self.window = Window(windows, days, solver)

@@ -5,9 +5,11 @@ The config imports this module, so its methods import pandas and the compiled co
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from hodgerank.ratings.forecaster import Forecast, Forecaster, RatedOutcomes
+from hodgerank.contests.scorelines import Scorelines
+from hodgerank.ratings.forecaster import Forecast, Forecaster, RatedMatches, RatedOutcomes
 from hodgerank.ratings.form.parameters import ForecastParameters
 
 if TYPE_CHECKING:
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class FormForecaster(Forecaster[ForecastParameters]):
-    """Turns the features of `FormRater` into each outcome's chance of winning."""
+    """Turns the features of `FormRater` into each outcome's chance, and a match's scores."""
 
     RATING = "form"
     MARKET = "win"
@@ -35,3 +37,14 @@ class FormForecaster(Forecaster[ForecastParameters]):
         from hodgerank.ratings.form.fit.model import FormModel
 
         return FormModel.model_validate_json(fitted).explain(data, beside_odds)
+
+    def fit_scores(self, data: RatedMatches) -> str | None:
+        from hodgerank.ratings.form.fit.scores import fit_scores
+
+        model = fit_scores(data, self.settings)
+        return model.model_dump_json() if model else None
+
+    def forecast_scores(self, fitted: str, data: RatedMatches) -> Iterator[Scorelines]:
+        from hodgerank.ratings.form.fit.scores import ScoreModel
+
+        return ScoreModel.model_validate_json(fitted).forecast(data)

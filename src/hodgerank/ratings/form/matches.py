@@ -7,6 +7,7 @@ import numpy as np
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets.interface import CLOSING, ODDS
 from hodgerank.contests.markets.win import draw_prices
+from hodgerank.contests.scorelines import has_scores
 from hodgerank.ratings.form.careers import RECENCY, shrunk_mean
 from hodgerank.ratings.form.entries import Factor
 from hodgerank.ratings.form.features import (
@@ -18,6 +19,7 @@ from hodgerank.ratings.form.features import (
 )
 from hodgerank.ratings.form.method import Method
 from hodgerank.ratings.form.names import HOME, OF_DRAW, OF_MATCH
+from hodgerank.ratings.form.totals import Totals
 
 BANDS = 2  # for each unit of a measurement's log
 BREAK = 45  # days, after which a match tells less: a close season, or an injury
@@ -70,7 +72,14 @@ class MatchMethod(Method):
         scale = np.sqrt(self._length[batch.cards.row])
         for values in table.values():
             values *= scale
+        if has_scores(self.entries.history):
+            for name, values in self._totals.features(batch.days, batch.solver):
+                table[name] = values.astype(np.float32)
         return table
+
+    @cached_property
+    def _totals(self) -> Totals:
+        return Totals(self.entries, self.record.factors, self.after_contest, self.parameters)
 
     @cached_property
     def _length(self) -> np.ndarray:

@@ -18,7 +18,7 @@ from hodgerank.market.names import MARKET
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.forecaster import RatedOutcomes
 from hodgerank.ratings.form.fit.network import Network
-from hodgerank.ratings.form.names import RATING
+from hodgerank.ratings.form.names import OF_TOTAL, RATING
 
 Inputs = Iterator[tuple[str, np.ndarray]]  # each name, with a value for each outcome
 Levels = Mapping[str, Sequence[str]]  # for some columns, the values that each get an indicator
@@ -96,7 +96,8 @@ class Books(ABC):
 
         A missing value counts as average, and gets 0.
         """
-        for name in self.rated.columns.drop(RATING):
+        names = self.rated.columns.drop(RATING)
+        for name in names[~names.str.startswith(OF_TOTAL)]:
             values = self.by_outcome(self.rated[name], np.float32)
             centred, means = _centred(values, self.groups.start, self.groups.size)
             yield name, centred, means

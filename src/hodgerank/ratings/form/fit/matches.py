@@ -24,6 +24,11 @@ FROM_LEAD = re.compile(rf"{re.escape(OF_MATCH)}(stale|uncertain|squared)_(.+)")
 FACTOR_EFFECT = ".margin_long"  # ends the name of one feature of each factor
 
 
+def ridge_for(market_share: float) -> float:
+    """Return the ridge of a fit whose target is that share of odds, and the rest of results."""
+    return LEAST_RIDGE + RESULT_RIDGE * (1 - market_share) ** 2
+
+
 class MatchBooks(Books):
     def inputs(self, levels: Levels) -> Inputs:
         # In a linear fit, what describes a whole match can bear only on the draw.
@@ -50,9 +55,7 @@ class MatchBooks(Books):
         return np.where(np.isnan(at_close), earlier, at_close)
 
     def fit_network(self, x: np.ndarray, target: np.ndarray, market_share: float) -> Network:
-        priced_share = self.outcomes[ODDS].notna().mean()
-        result_share = 1 - market_share * priced_share
-        ridge = LEAST_RIDGE + RESULT_RIDGE * result_share**2
+        ridge = ridge_for(market_share * self.outcomes[ODDS].notna().mean())
         # A stretched input is shrunk less. The first is the draw's own, wherever there are draws.
         stretch = np.ones(x.shape[1])
         if self.is_draw.any():
