@@ -68,9 +68,15 @@ def search_if_awaited(wildcards):
     return SEARCH if batch.after_search else []
 
 
+def fit_of_win(wildcards):
+    """The other markets take their forecasts of the scores from it."""
+    return [layout.stored("fit")] if wildcards.market else []
+
+
 def fit_threads(wildcards, attempt):
     """A queued job asks for one core, since not every site would grant more."""
-    return FIT_THREADS if session.config.forecasters("win") and not session.on_cluster else 1
+    has_forecaster = not wildcards.market and session.config.forecasters("win")
+    return FIT_THREADS if has_forecaster and not session.on_cluster else 1
 
 
 def figure(path):

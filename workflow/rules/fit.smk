@@ -4,6 +4,7 @@ rule fit_models:
         history=session.history,
         ratings=layout.stored("gather"),
         search=SEARCH,
+        win_fit=fit_of_win,
     output:
         fit=layout.stored("fit", "{market}"),
         tables=layout.tables("fit", "{market}"),

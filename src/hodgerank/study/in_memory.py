@@ -154,10 +154,11 @@ class _Run:
         best = standings(self.history, config.group(RatingChoice))
         self._publish("standings", best)
 
-        markets = {
-            market: self._fit_and_bet(config, ratings, market, chosen) for market in config.markets
-        }
-        fit, bets = markets["win"]
+        fit, bets = self._fit_and_bet(config, ratings, "win", chosen)
+        markets = {"win": (fit, bets)}
+        for market in config.markets:
+            if market not in markets:
+                markets[market] = self._fit_and_bet(config, ratings, market, chosen, fit)
         report = make_report(
             self.history,
             self.results.counts,
@@ -198,9 +199,14 @@ class _Run:
         return gather_ratings(self.history, config.periods, batches, harmonic)
 
     def _fit_and_bet(
-        self, config: Config, ratings: StudyRatings, market: str, chosen: dict[str, Any]
+        self,
+        config: Config,
+        ratings: StudyRatings,
+        market: str,
+        chosen: dict[str, Any],
+        win_fit: Tables | None = None,
     ) -> tuple[Tables, Tables]:
-        fit = fit_models(self.history, ratings.rated, config.group(FitSettings), market)
+        fit = fit_models(self.history, ratings.rated, config.group(FitSettings), market, win_fit)
         fit.parameters["origin"] = {
             **self.config.fit_origin(self.plan.studied_digest),
             "winner": chosen,

@@ -14,7 +14,7 @@ TABLES = {
     "standings": ("standings",),
     "fit": ("models", "coefficients", "comparisons", "residuals", "places"),
     "bet": ("predictions", "betting", "bank", "segments"),
-    "report": ("periods", "counts"),
+    "report": ("periods", "counts", "scores"),
 }
 # The HDF5 file in which each stage leaves its whole result for the next. Its stem is its kind.
 STORED = {

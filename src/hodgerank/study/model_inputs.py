@@ -63,7 +63,7 @@ def feature_table(
         rated: Ratings of at least all the entries of those contests.
         names: The ratings, and ranks such as `hodge_rank`, that the models use.
         market: It turns the entries' values into the outcomes', and adds its terms.
-        forecasts: Tables from `forecast_features`, which take the place of their ratings.
+        forecasts: Tables from `forecast_features` or `line_forecasts`, which take the place of their ratings.
     """
     history = contests_of(history, outcomes)
     columns = {}
@@ -73,7 +73,7 @@ def feature_table(
     for name in names:
         own = rated[kind_of(name, rated)].features
         if PROBABILITY in own and market.NAME == WIN:
-            columns |= _chance_features(name, own[PROBABILITY], outcomes)
+            columns |= chance_features(name, _by_outcome(own[PROBABILITY], outcomes), outcomes)
         elif name not in columns:
             by_entry = centred_entries(history, rated, name)
             columns[name] = market.feature(by_entry, history, outcomes)
@@ -81,16 +81,18 @@ def feature_table(
     return pd.DataFrame(columns, outcomes.index)
 
 
-def _chance_features(
-    name: str, by_entry: pd.Series, outcomes: pd.DataFrame
-) -> dict[str, np.ndarray]:
-    """Return the centred log chances, and the same with the odds' in each book that has none."""
+def _by_outcome(by_entry: pd.Series, outcomes: pd.DataFrame) -> np.ndarray:
+    """Give each outcome its entry's chance of winning, and a draw what is left."""
     books = Groups.of(outcomes["book"])
     is_entry = outcomes["entry"].to_numpy() >= 0
     chance = by_entry.reindex(outcomes["entry"]).to_numpy(float)
     left_for_draw = 1 - books.sum(np.where(is_entry, chance, 0))
-    chance = np.where(is_entry, chance, books.spread(left_for_draw))
+    return np.where(is_entry, chance, books.spread(left_for_draw))
 
+
+def chance_features(name: str, chance: np.ndarray, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Return the centred log chances, and the same with the odds' in each book that has none."""
+    books = Groups.of(outcomes["book"])
     own = books.centred(np.log(np.maximum(chance, LEAST_CHANCE)))
     by_odds = books.centred(market_feature(outcomes["odds"].to_numpy(float), books))
     return {name: own, name + BLEND: np.where(np.isnan(own), by_odds, own)}

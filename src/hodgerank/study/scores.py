@@ -4,14 +4,13 @@ The fit of the market on who wins does this once. Every market with lines then t
 """
 
 from collections.abc import Iterator, Sequence
-from datetime import date
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
-from hodgerank.contests.history import History
+from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.handicap import HANDICAP
 from hodgerank.contests.markets.interface import LINE
@@ -52,7 +51,7 @@ def score_tables(
     rated: Ratings,
     trust: Trust,
     win_fits: WinFits,
-    after_training: date,
+    holdout: Dates,
 ) -> dict[str, pd.DataFrame]:
     """Walk forward over the days of the first stage's fits, with a forecaster that gives scores.
 
@@ -62,7 +61,7 @@ def score_tables(
         rated: Their ratings.
         trust: That of their outcomes in the market on who wins.
         win_fits: The fits of that market, with those of the training dates' folds.
-        after_training: The first day after the training contests.
+        holdout: The dates that `scores` shows.
 
     Returns:
         `scores`, which users get; `score_summaries`, with the `contest`, `rating` and `SUMMARY` of
@@ -79,15 +78,17 @@ def score_tables(
             fitted = forecaster.fit_scores(data.select(fit_number < number))
             if fitted is None:
                 continue
-            if day >= pd.Timestamp(after_training):
+            if day >= win_fits.fits["before"].min():
                 fits.append((day, forecaster.RATING, fitted))
-            for part, scorelines in forecasts(forecaster, fitted, data.select(fit_number == number)):
+            for part, scorelines in forecasts(
+                forecaster, fitted, data.select(fit_number == number)
+            ):
                 summaries.append(summary(part, scorelines).assign(rating=forecaster.RATING))
 
     none = pd.DataFrame({**dict.fromkeys(SUMMARY, np.empty(0)), "rating": np.empty(0, str)})
     table = pd.concat(summaries) if summaries else none
     return {
-        "scores": _beside_results(history.between(after_training, date.max), table),
+        "scores": _beside_results(history.during(holdout), table),
         "score_summaries": table.reset_index(names="contest"),
         "score_fits": pd.DataFrame(fits, columns=["before", "rating", "model"]),
     }

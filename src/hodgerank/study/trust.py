@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
-from hodgerank.market.names import CORRECTION, Models
+from hodgerank.market.names import BLEND, CORRECTION, Models
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.links import are_linked, count_links, kept_share, link_days
 from hodgerank.ratings.registry import rating_behind
@@ -50,11 +50,14 @@ def find_trust(history: History, outcomes: pd.DataFrame, raters: Sequence[Rater]
 
 
 def discounted(features: pd.DataFrame, outcomes: pd.DataFrame, trust: Trust) -> pd.DataFrame:
-    """Apply the trust to each rating, rank and correction in a table of features."""
+    """Apply the trust to each rating, rank and correction in a table of features.
+
+    Chances that stand as given are left alone. A forecast of the scores has had the trust already.
+    """
     features = features.copy()
     for name in features.columns:
         rating = rating_behind(name.removesuffix(CORRECTION))
-        if rating in trust.kept:
+        if rating in trust.kept and rating + BLEND not in features:
             features[name] = drawn_together(features[[name]], outcomes, trust.kept[rating])[name]
     return features
 

@@ -22,7 +22,7 @@ class Report(NamedTuple):
     """What `make_report` gives."""
 
     files: dict[str, bytes]  # by path in outdir, such as "report.html" and "figures/gains.svg"
-    tables: dict[str, pd.DataFrame]  # `periods` and `counts`, with general column names
+    tables: dict[str, pd.DataFrame]  # `periods`, `counts` and `scores`, with general column names
     summary: list[str]  # the answer, as lines for the terminal
 
 
@@ -65,4 +65,5 @@ def make_report(
         files[f"{FIGURE_FOLDER}/{name}.pdf"] = figure.pdf
 
     tables = {"periods": contents.coverage, "counts": counts.drop(columns="example")}
+    tables["scores"] = fit.tables["scores"]
     return Report(files, tables, findings.summary(contents))

@@ -8,6 +8,7 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.simulator import is_simulated
 from hodgerank.contests.sport import Sport
 from hodgerank.contests.usable import count_left_out, usable_outcomes
@@ -23,6 +24,7 @@ from hodgerank.market.walk_forward import book_dates, fold_starts, rows_before
 from hodgerank.ratings.rated import Ratings
 from hodgerank.study.model_inputs import contests_of, feature_table, walk_forward, with_dates
 from hodgerank.study.rivals import rival_pairs
+from hodgerank.study.scores import WinFits, line_forecasts, score_tables
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.void_books import void_chances
@@ -36,7 +38,13 @@ COMPARISON_COLUMNS = [
 ]
 
 
-def fit_models(history: History, rated: Ratings, settings: FitSettings, market: str) -> Tables:
+def fit_models(
+    history: History,
+    rated: Ratings,
+    settings: FitSettings,
+    market: str,
+    win_fit: Tables | None = None,
+) -> Tables:
     """Fit the models of one market, and test them.
 
     Args:
@@ -44,6 +52,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         rated: The ratings of every entry on the days of `train` and `holdout`.
         settings: The study's settings, with `train` and `holdout` filled in.
         market: The market's name.
+        win_fit: For any other market, the fit of `win`, whose forecast of the scores prices lines.
 
     Returns:
         The parameters are `ratings` (those that the models use, with any ranks), `models` (each
@@ -72,6 +81,7 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         - `periods`: A row for each `period`, `train` and `holdout`. It counts the `days`,
           `contests`, `entrants` and `unrated` entrants that the models use. Each further column is
           named by a reason, in the sport's words, and counts the books left out for it.
+        - For `win`, those of `score_tables`.
 
     Raises:
         InputError: If a period has no usable book, or a model cannot be fitted.
@@ -93,20 +103,31 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
     starts = [*fold_starts(book_dates(train)), after_training, *refits]
     forecasters = settings.forecasters(market)
     forecasts, first_stage = walk_forward(forecasters, used, outcomes, rated, starts)
+    of_lines = {}
+    if win_fit:
+        of_lines = line_forecasts(win_fit.tables["score_summaries"], studied, market)
+    forecasts += of_lines.values()
 
     models = settings.model_features
     names = ratings_in(models)
     features = feature_table(used, outcomes, rated, names, MARKETS[market], forecasts)
     features = discounted(features, outcomes, trust)
     bootstrap = BootstrapParameters.taken_from(dict(settings))
-    forecast_names = [forecaster.RATING for forecaster in forecasters]
+    forecast_names = [*(forecaster.RATING for forecaster in forecasters), *of_lines]
     same_start = not _follows_thesis(history.sport, models)
     evaluation = evaluate_models(
         outcomes, features, after_training, models, bootstrap, forecast_names, refits, same_start
     )
 
     void = void_chances(
-        holdout_period, rated, trust, settings, market, evaluation.fits, first_stage
+        holdout_period,
+        rated,
+        trust,
+        settings,
+        market,
+        evaluation.fits,
+        first_stage,
+        [*of_lines.values()],
     )
     offered = holdout.index.union(void.index)
     discounts, places = _place_tables(used, train, holdout, evaluation)
@@ -139,6 +160,10 @@ def fit_models(history: History, rated: Ratings, settings: FitSettings, market: 
         "discounts": discounts,
         "periods": periods,
     }
+    if market == WIN:
+        matches = history.during(*settings.periods)
+        win_fits = WinFits(first_stage, evaluation.fits)
+        tables |= score_tables(forecasters, matches, rated, trust, win_fits, holdout_dates)
     recorded = settings.model_dump(mode="json", include=RECORDED_SETTINGS)
     return Tables({"ratings": names, "models": models, **recorded}, tables)
 

@@ -36,12 +36,13 @@ def void_chances(
     market: str,
     fits: pd.DataFrame,
     first_stage: pd.DataFrame,
+    of_lines: Sequence[pd.DataFrame],
 ) -> pd.DataFrame:
     """Return a column of chances for each model, on the index of the void outcomes.
 
     Each book is forecast by the latest fit that has no hindsight. `fits` and `first_stage` are the
     tables of those names that `fit_models` describes, as it does the other arguments. `trust` is
-    that of `find_trust`.
+    that of `find_trust`, and `of_lines` has the tables of `line_forecasts`.
     """
     models = settings.model_features
     void = with_dates(holdout, void_outcomes(holdout, market))
@@ -52,7 +53,7 @@ def void_chances(
     for before, outcomes in void.groupby(latest):
         forecasters = settings.forecasters(market)
         stored = [stored_fit(each, first_stage, before) for each in forecasters]
-        forecasts = _forecasts(forecasters, stored, holdout, outcomes, rated)
+        forecasts = [*_forecasts(forecasters, stored, holdout, outcomes, rated), *of_lines]
         names = ratings_in(models)
         features = feature_table(holdout, outcomes, rated, names, MARKETS[market], forecasts)
         known = book_features(outcomes, discounted(features, outcomes, trust))

@@ -12,7 +12,8 @@ def run(job: Job) -> None:
     history = load_history(job)
     ratings = from_tables(load_tables(job.input("ratings.h5"), "ratings", without="ratings"))
     settings = FitSettings.taken_from(job.settings())
-    fit = fit_models(history, ratings.rated, settings, job.params["market"])
+    win_fit = load_tables(job.input("fit.h5"), "fit") if job.has("fit.h5") else None
+    fit = fit_models(history, ratings.rated, settings, job.params["market"], win_fit)
 
     _, chosen = job.search_result()
     origin = {"settings": job.params["settings"], "digest": job.params["digest"], "winner": chosen}
