@@ -22,6 +22,11 @@ def final_scores(history: History) -> np.ndarray:
     return np.where(np.isnan(pairs).any(axis=1, keepdims=True), np.nan, pairs)
 
 
+def is_low_scoring(history: History) -> bool:
+    """Say whether the matches of a history that `has_scores` average less than `LOW_TOTAL`."""
+    return bool(2 * history.entries["score"].mean() < LOW_TOTAL)
+
+
 class Distribution(NamedTuple):
     """The chances of a whole number, such as the margin, in each of some matches."""
 

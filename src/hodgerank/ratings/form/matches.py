@@ -5,9 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from hodgerank.contests.groups import Groups
-from hodgerank.contests.markets.interface import CLOSING, ODDS
+from hodgerank.contests.history import History
+from hodgerank.contests.markets.handicap import HANDICAP
+from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS
 from hodgerank.contests.markets.win import draw_prices
-from hodgerank.contests.scorelines import has_scores
+from hodgerank.contests.scorelines import has_scores, is_low_scoring
 from hodgerank.ratings.form.careers import RECENCY, shrunk_mean
 from hodgerank.ratings.form.entries import Factor
 from hodgerank.ratings.form.features import (
@@ -53,6 +55,9 @@ class MatchMethod(Method):
             "market": -np.log(odds) / np.sqrt(length),
             **self.after_contest,
         }
+        # Where scores are high, the handicap is fine enough to be the market's expected margin.
+        if has_scores(entries.history) and not is_low_scoring(entries.history):
+            measures["market_line"] = -_handicaps(entries.history)[entries.order]
         return {name: entries.contests.centred(values) for name, values in measures.items()}
 
     def features(self, batch: Batch) -> Features:
@@ -96,6 +101,13 @@ class MatchMethod(Method):
         draw = matches.spread(np.log(draw_prices(self.entries.history)))
         support = sides - matches.centred(sides) - draw
         return support[self.record.is_past]
+
+
+def _handicaps(history: History) -> np.ndarray:
+    """Return each entry's handicap, at the close if that is known, or NaN."""
+    outcomes = history.market(HANDICAP).set_index("entry")
+    lines = outcomes.reindex(index=history.entries.index, columns=[CLOSING_LINE, LINE])
+    return lines[CLOSING_LINE].fillna(lines[LINE]).to_numpy(float)
 
 
 def _in_bands(factor: Factor) -> Factor:

@@ -7,3 +7,4 @@ HOME = "home"  # a factor of every match whose results say who was at home
 OF_MATCH = "match."
 OF_DRAW = "match.draw."
 OF_TOTAL = "match.total."  # these are for the forecast of the scores alone
+USUAL_TOTAL = "match.total.usual"  # that of average sides; the others are differences from it

@@ -13,7 +13,7 @@ from hodgerank.ratings.form.order_of_play import order_within_days
 
 # Each flow's weight against the ridge. The market and the handicapper are less noisy than a result.
 # Any other flow has a weight of 1.
-FLOW_WEIGHTS = {"market": 4.0, "weight": 4.0}
+FLOW_WEIGHTS = {"market": 4.0, "market_line": 4.0, "weight": 4.0}
 
 
 class Cards(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from scipy.special import gammaincinv
 
 from hodgerank.contests.history import History
@@ -12,14 +13,18 @@ from hodgerank.contests.scorelines import LOW_TOTAL, final_scores
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.entries import Factor, SortedEntries
 from hodgerank.ratings.form.features import Features
-from hodgerank.ratings.form.names import HOME, OF_TOTAL
+from hodgerank.ratings.form.names import HOME, OF_TOTAL, USUAL_TOTAL
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Record
 from hodgerank.ratings.form.window import Window, Windows
 
+# A sport's scoring drifts too slowly for a fit to weigh it, so the usual total is a plain mean of
+# these scores' intercepts.
+USUAL_FROM = ["score_middle", "market_short"]
+
 
 class Totals:
-    """Scores `t` such that `t[i] + t[j]` fits the total of each earlier match of `i` and `j`.
+    """Scores `t` such that a constant plus `(t[i] + t[j]) / 2` fits the total of `i` against `j`.
 
     Args:
         entries: The entries of a history that `has_scores`.
@@ -47,15 +52,17 @@ class Totals:
         self._windows = Windows(Record(entries, factors, flows), parameters, of_sums=True)
 
     def features(self, days: np.ndarray, solver: Solver) -> Features:
-        """Yield each entry's fit on a batch of days. The mean of a match's two is its forecast."""
+        """Yield each entry's scores with its factors' on a batch of days, and the usual total."""
         window = Window(self._windows, days, solver)
         cards = self._windows.record.cards_on(days)
         scores, effects = window.look_up(cards)
         own = scores + effects.sum(axis=1)
-        intercepts = window.intercepts(cards.day)
-        for number, name in enumerate(self._windows.scores):
-            yield f"{OF_TOTAL}{name}", own[:, number] + intercepts[:, number]
-            yield f"{OF_TOTAL}level_{name}", intercepts[:, number]
+        names = list(self._windows.scores)
+        for name, values in zip(names, own.T, strict=True):
+            yield f"{OF_TOTAL}{name}", values
+
+        intercepts = pd.DataFrame(window.intercepts(cards.day), columns=names)
+        yield USUAL_TOTAL, intercepts[USUAL_FROM].mean(axis=1).to_numpy()
 
 
 def implied_totals(history: History) -> np.ndarray:

@@ -12,7 +12,7 @@ from hodgerank.ratings.forecaster import RatedMatches
 from hodgerank.ratings.form.fit.matches import ridge_for
 from hodgerank.ratings.form.fit.model import FLAT, FURTHEST
 from hodgerank.ratings.form.fit.shape import Expected, Shape, fit_shape, possible_scores
-from hodgerank.ratings.form.names import OF_DRAW, OF_TOTAL
+from hodgerank.ratings.form.names import OF_DRAW, OF_TOTAL, USUAL_TOTAL
 from hodgerank.ratings.form.parameters import ForecastParameters
 from hodgerank.ratings.form.totals import implied_totals
 
@@ -26,9 +26,10 @@ CELLS = 2**22  # the most chances that are held at once
 class ScoreModel(BaseModel):
     """Stored by `model_dump_json` and read by `model_validate_json`."""
 
-    # The expected total: a linear fit, kept within limits.
+    # The expected total: the usual total plus a linear fit, kept within limits.
     inputs: dict[str, tuple[float, float, float]]  # each one's mean, deviation and coefficient
-    mean_total: float
+    intercept: float
+    mean_total: float  # stands for the usual total where there are no earlier results
     total_limits: tuple[float, float]
     # The `Shape`.
     lowest_score: int = 0
@@ -37,8 +38,10 @@ class ScoreModel(BaseModel):
     def expected(self, data: RatedMatches) -> Expected:
         """Return what the shape is tilted to."""
         mean, deviation, coefficient = np.reshape(list(self.inputs.values()), (-1, 3)).T
-        x = _standardised(_inputs(data)[list(self.inputs)].to_numpy(), mean, deviation)
-        total = np.clip(self.mean_total + x @ coefficient, *self.total_limits)
+        inputs = _inputs(data)
+        x = _standardised(inputs[list(self.inputs)].to_numpy(), mean, deviation)
+        usual = inputs[USUAL_TOTAL].fillna(self.mean_total).to_numpy()
+        total = np.clip(usual + self.intercept + x @ coefficient, *self.total_limits)
         first, _, second = data.chances.T
         return Expected(np.log(first / second), total)
 
@@ -102,20 +105,22 @@ def _fit_total(
 ) -> ScoreModel:
     """Fit by ridge regression. Totals are noisy, so what their prices implied counts too."""
     is_priced = ~np.isnan(implied)
-    target = totals.copy()
+    target = totals - inputs[USUAL_TOTAL].fillna(totals.mean()).to_numpy()
     if is_priced.any():
         # The results alone set the level, since a line is nearer the median than the mean.
         errors = (implied - totals)[is_priced]
         target[is_priced] += market_share * (errors - errors.mean())
 
+    inputs = inputs.drop(columns=USUAL_TOTAL)
     inputs = inputs.loc[:, inputs.std() > FLAT]
     mean, deviation = inputs.mean().to_numpy(), inputs.std().to_numpy()
     x = _standardised(inputs.to_numpy(), mean, deviation)
     ridge = ridge_for(market_share * is_priced.mean())
     curvature = x.T @ x + ridge * np.eye(x.shape[1])
-    coefficient = np.linalg.solve(curvature, x.T @ (target - totals.mean()))
+    coefficient = np.linalg.solve(curvature, x.T @ (target - target.mean()))
     return ScoreModel(
         inputs=dict(zip(inputs, zip(mean, deviation, coefficient, strict=True), strict=True)),
+        intercept=target.mean(),
         mean_total=totals.mean(),
         total_limits=(max(totals.min(), totals.mean() / 4, 0.01), max(totals.max(), 0.01)),
     )
