@@ -18,7 +18,8 @@ def chance_above(distribution: Distribution, threshold: np.ndarray) -> np.ndarra
     line = threshold[:, None]
     won, returned = settle(distribution.values - line, line)
     standing = distribution.chances * (1 - returned)
-    return (standing * won).sum(axis=1) / standing.sum(axis=1)
+    chance = (standing * won).sum(axis=1) / standing.sum(axis=1)
+    return np.where(np.isnan(threshold), np.nan, chance)
 
 
 def even_threshold(distribution: Distribution, in_quarters: bool) -> np.ndarray:

@@ -63,7 +63,8 @@ def feature_table(
         rated: Ratings of at least all the entries of those contests.
         names: The ratings, and ranks such as `hodge_rank`, that the models use.
         market: It turns the entries' values into the outcomes', and adds its terms.
-        forecasts: Tables from `forecast_features` or `line_forecasts`, which take the place of their ratings.
+        forecasts: Tables from `forecast_features` or `line_forecasts`, which take the place of
+            their ratings.
     """
     history = contests_of(history, outcomes)
     columns = {}

@@ -65,8 +65,8 @@ def score_tables(
 
     Returns:
         `scores`, which users get; `score_summaries`, with the `contest`, `rating` and `SUMMARY` of
-        each match that has a forecast; and `score_fits`, which is like `first_stage`. They are empty
-        if nothing forecasts the scores.
+        each match that has a forecast; and `score_fits`, which is like `first_stage`. They are
+        empty if nothing forecasts the scores.
     """
     summaries = []
     fits = []

@@ -1,8 +1,8 @@
 """The distribution of a match's two scores, given who is likely to win and the expected total.
 
-The chance of the scores `a` and `b` is `exp(shape[a, b] + x * (a - b) + y * (a + b))`, scaled to sum
-to 1. The sport's shape is fitted once, and the tilts `x` and `y` are solved for each match. With
-the shape `-log(a! b!)`, the scores are independent Poisson counts.
+The chance of the scores `a` and `b` is `exp(shape[a, b] + x * (a - b) + y * (a + b))`, scaled to
+sum to 1. The sport's shape is fitted once, and the tilts `x` and `y` are solved for each match.
+With the shape `-log(a! b!)`, the scores are independent Poisson counts.
 """
 
 from typing import NamedTuple
@@ -79,10 +79,8 @@ class Shape:
             win, loss, every = np.split(np.einsum("mts,ms->tm", by_second, second), [3, 6])
             mean_margin, mean_total, product, square = every[1:] / every[0]
             variance = square - mean_total**2
-            slopes = [
-                win[1:] / win[0] - loss[1:] / loss[0],
-                [product - mean_margin * mean_total, variance],
-            ]
+            of_log_odds = win[1:] / win[0] - loss[1:] / loss[0]
+            slopes = np.array([of_log_odds, [product - mean_margin * mean_total, variance]])
             units = np.array([np.ones_like(variance), np.sqrt(variance)])
             errors = np.array([log_odds - np.log(win[0] / loss[0]), expected.total - mean_total])
             sizes = np.abs(errors / units).max(axis=0)
@@ -111,9 +109,9 @@ def possible_scores(results: np.ndarray) -> np.ndarray:
 def fit_shape(scores: np.ndarray, results: np.ndarray, expected: Expected) -> Shape:
     """Fit a shape on the `possible_scores` to results (matches, 2), given what was expected.
 
-    It alternates between the matches' tilts and a step of Newton's method for the shape. Each family
-    of single values has a ridge that is estimated on the way (MacKay 1992), so key numbers stand out
-    only where the results show them.
+    It alternates between the matches' tilts and a step of Newton's method for the shape. Each
+    family of single values has a ridge that is estimated on the way (MacKay 1992), so key numbers
+    stand out only where the results show them.
     """
     size = len(scores)
     counts = np.zeros((size, size))
