@@ -1,8 +1,10 @@
 """Finished studies to report on. Their ratings are noise, but their models and bets are real."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from itertools import product
+from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -17,7 +19,9 @@ from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.rated import Rated
 from hodgerank.ratings.windows import WindowRater
 from hodgerank.study.intervals import intervals, stated_belief
+from hodgerank.study.layout import Layout
 from hodgerank.study.report.page import make_report
+from hodgerank.study.report.template import fill_page
 from hodgerank.study.settings import BetSettings, FitSettings
 from hodgerank.study.stages.bet import place_bets
 from hodgerank.study.stages.fit import fit_models
@@ -57,10 +61,17 @@ class Stages(NamedTuple):
     counts: pd.DataFrame
     ratings: StudyRatings
     standings: Tables
-    fit: Tables
-    bets: Tables
+    markets: dict[str, tuple[Tables, Tables]]
     search: Tables | None
     simulated: bool
+
+    @property
+    def fit(self):
+        return self.markets["win"][0]
+
+    @property
+    def bets(self):
+        return self.markets["win"][1]
 
     def report(self, **options):
         return make_report(**self._asdict(), config=CONFIG, **options)
@@ -83,7 +94,8 @@ def finished_stages(ratings, *, simulated, search=None, train=TRAIN, holdout=HOL
     fit = fit_models(history, rated.rated, config.group(FitSettings), "win")
     bets = place_bets(history, fit, config.group(BetSettings), "win")
     standings = last_ratings(rated_part, rated, names)
-    return Stages(history, results.counts, rated, standings, fit, bets, search, simulated)
+    markets = {"win": (fit, bets)}
+    return Stages(history, results.counts, rated, standings, markets, search, simulated)
 
 
 def noisy_ratings(history, ratings, leaders):
@@ -98,16 +110,18 @@ def noisy_ratings(history, ratings, leaders):
 
 
 def last_ratings(history, rated, names):
-    """Standings with each competitor's last ratings."""
+    """Standings with each competitor's last ratings, whose window is the holdout."""
     ratings = list(rated.card_columns)
     entries = rated.rated[WindowRater.KIND].entries.assign(last_run=history.column("date"))
     by_competitor = entries.groupby(history.entries["competitor"].astype(str))
-    table = by_competitor.last().assign(entries=by_competitor.size())
+    is_recent = entries["last_run"] >= pd.Timestamp(HOLDOUT[0])
+    recent_entries = is_recent.groupby(history.entries["competitor"].astype(str)).sum()
+    table = by_competitor.last().assign(entries=recent_entries, group=0)
     table = table.sort_values(ratings[0], ascending=False).reset_index(names="id")
     table = table.assign(kind="horse", name=table["id"].replace(names), rank=table.index + 1)
     parameters = {"date": "2021-01-01", "ranked_by": ratings[0], "by_component": ratings}
     belief = stated_belief(table[ratings[0]], pd.Series(1.0, table.index))
-    table = table.join(intervals(table[ratings[0]], table.assign(group=0), belief))
+    table = table.join(intervals(table[ratings[0]], table, belief))
     return Tables(parameters, {"standings": table})
 
 
@@ -136,6 +150,16 @@ def close_search():
         "validation": ["2020-03-01", "2020-06-28"],
     }
     return Tables(parameters, {"search": table})
+
+
+def with_win(contents, **changes):
+    """The contents, with some of what they show of the market on who wins replaced."""
+    return replace(contents, markets=[replace(contents.win, **changes)])
+
+
+def page_without_pictures(contents):
+    stems = [path.with_suffix("").as_posix() for path in Layout(Path()).figures(searched=True)]
+    return fill_page(contents, dict.fromkeys(stems, b""), {})
 
 
 def html_of(report):

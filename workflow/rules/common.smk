@@ -83,4 +83,5 @@ def figure(path):
     """Show each SVG figure in Snakemake's own report too."""
     if path.suffix != ".svg":
         return path
-    return report(path, category="Figures", labels={"figure": path.stem})
+    name = path.relative_to(layout.outdir).with_suffix("")
+    return report(path, category="Figures", labels={"figure": str(name)})

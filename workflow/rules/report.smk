@@ -1,5 +1,7 @@
+MARKETS = session.given.markets
+PREFIXES = [market_prefix(market) for market in MARKETS]
 # The page links to every table, so asking for it brings them too.
-ALL_TABLES = layout.all_tables(searched=SEARCHED)
+ALL_TABLES = layout.all_tables(MARKETS, SEARCHED)
 LINKED = [path for path in ALL_TABLES if path not in layout.tables("report")]
 
 
@@ -9,13 +11,13 @@ rule write_report:
         history=session.history,
         ratings=layout.stored("gather"),
         standings=layout.stored("standings"),
-        fit=layout.stored("fit"),
-        bets=layout.stored("bet"),
+        fits=[layout.stored("fit", prefix) for prefix in PREFIXES],
+        bets=[layout.stored("bet", prefix) for prefix in PREFIXES],
         search=SEARCH,
         linked=LINKED,
     output:
         page=layout.report,
-        figures=[figure(path) for path in layout.figures(SEARCHED)],
+        figures=[figure(path) for path in layout.figures(MARKETS, SEARCHED)],
         summary=layout.stored("report"),
         tables=layout.tables("report"),
     log:

@@ -13,6 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from hodgerank.config import Config, load_config
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.reading.paths import result_files
 from hodgerank.contests.results import store_results
 from hodgerank.errors import InputError
@@ -154,18 +155,17 @@ class _Run:
         best = standings(self.history, config.group(RatingChoice))
         self._publish("standings", best)
 
-        fit, bets = self._fit_and_bet(config, ratings, "win", chosen)
-        markets = {"win": (fit, bets)}
+        fits = {WIN: self._fit(config, ratings, WIN, chosen)}
         for market in config.markets:
-            if market not in markets:
-                markets[market] = self._fit_and_bet(config, ratings, market, chosen, fit)
+            if market != WIN:
+                fits[market] = self._fit(config, ratings, market, chosen, fits[WIN])
+        markets = {market: (fit, self._bet(config, fits, market)) for market, fit in fits.items()}
         report = make_report(
             self.history,
             self.results.counts,
             ratings,
             best,
-            fit,
-            bets,
+            markets,
             search,
             config.shown(),
             self.parameters["simulated"],
@@ -198,23 +198,26 @@ class _Run:
         }
         return gather_ratings(self.history, config.periods, batches, harmonic)
 
-    def _fit_and_bet(
+    def _fit(
         self,
         config: Config,
         ratings: StudyRatings,
         market: str,
         chosen: dict[str, Any],
         win_fit: Tables | None = None,
-    ) -> tuple[Tables, Tables]:
+    ) -> Tables:
         fit = fit_models(self.history, ratings.rated, config.group(FitSettings), market, win_fit)
         fit.parameters["origin"] = {
             **self.config.fit_origin(self.plan.studied_digest),
             "winner": chosen,
         }
         self._publish("fit", fit, market_prefix(market))
-        bets = place_bets(self.history, fit, config.group(BetSettings), market)
+        return fit
+
+    def _bet(self, config: Config, fits: dict[str, Tables], market: str) -> Tables:
+        bets = place_bets(self.history, fits[market], config.group(BetSettings), market, fits)
         self._publish("bet", bets, market_prefix(market))
-        return fit, bets
+        return bets
 
     def _rate(self, parts: list[Part], winner: int) -> None:
         """Rate the batches that are not rated yet, in a thread on each core if they allow that."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from hodgerank.study.report.names import figure_files
+from hodgerank.study.report.names import MARKET_FIGURES, SUFFIXES, figure_stem, study_figures
 
 # The tables that users get, by the stage that makes them. Each market has its own `fit` and `bet`.
 TABLES = {
@@ -90,8 +90,16 @@ class Layout:
         """List a stage's CSV files."""
         return [self.outdir / f"{prefix}{name}.csv" for name in TABLES[stage]]
 
-    def figures(self, searched: bool) -> list[Path]:
-        return [self.outdir / "figures" / name for name in figure_files(searched)]
+    def figure(self, name: str, prefix: str = "") -> list[Path]:
+        """List the files of one figure."""
+        return [self.outdir / f"{figure_stem(name, prefix)}{suffix}" for suffix in SUFFIXES]
+
+    def figures(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
+        """List the files of every figure of a study."""
+        paths = [path for name in study_figures(searched) for path in self.figure(name)]
+        for prefix in map(market_prefix, markets):
+            paths += [path for name in MARKET_FIGURES for path in self.figure(name, prefix)]
+        return paths
 
     def all_tables(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
         """List every CSV file of a study."""
@@ -103,4 +111,4 @@ class Layout:
 
     def published(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
         """List the files that a study gives its user."""
-        return [*self.all_tables(markets, searched), self.report, *self.figures(searched)]
+        return [*self.all_tables(markets, searched), self.report, *self.figures(markets, searched)]

@@ -12,7 +12,7 @@ from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
 from hodgerank.study.layout import STORED, Layout
 from hodgerank.study.plan import Plan
-from hodgerank.study.report.names import CREATOR
+from hodgerank.study.report.names import CREATOR, FORMER_FIGURE
 
 log = logging.getLogger(__name__)
 
@@ -168,6 +168,7 @@ def _leftovers(layout: Layout, plan: Plan) -> set[Path]:
             current = {folder / job / f"{name}{suffix}" for name in names}
             leftovers |= set(folder.glob(f"{job}/{pattern}{suffix}")) - current
 
+    leftovers |= set(filter(_bears_our_mark, layout.figure(FORMER_FIGURE)))
     if not plan.trials:
         leftovers |= set(filter(_bears_our_mark, _search_files(layout)))
         leftovers |= {layout.stored("search"), layout.benchmarks / "search.tsv"}

@@ -1,17 +1,23 @@
 """The page and its figures in Chromium, opened as local files."""
 
+import csv
 import re
 import shutil
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
-from report_cases import NAMES
+from report_cases import NAMES, page_without_pictures
 
-from hodgerank.study.report.names import FIGURES
+from hodgerank.io.tables.writing import guard
+from hodgerank.study.report.names import MARKET_FIGURES, STUDY_FIGURES
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("report")]
 
+RATINGS = ("hodge", "local", "global")
+FIGURES = (*STUDY_FIGURES, *MARKET_FIGURES)
 # The share of each picture's pixels that are inked.
 INK = """pictures => pictures.map(picture => {
     const canvas = new OffscreenCanvas(picture.width, picture.height).getContext("2d");
@@ -70,6 +76,20 @@ def visit(page, tmp_path):
     return open_file
 
 
+@pytest.fixture
+def visit_with(page, tmp_path, contents):
+    """Open the page of a study whose competitors differ in some of their fields."""
+
+    def open_page(**changes):
+        competitors = replace(contents.competitors, **changes)
+        path = tmp_path / "changed.html"
+        text = page_without_pictures(replace(contents, competitors=competitors))
+        path.write_text(text, encoding="utf-8")
+        page.goto(path.as_uri())
+
+    return open_page
+
+
 def look_up(page, name):
     page.fill("#lookup-box", name)
     page.keyboard.press("Enter")
@@ -102,7 +122,7 @@ def marked_points(line):
     for tip in line.locator("title").all_text_contents():
         day, value = tip.rpartition(", ")[2].split(": ")
         days.append(day)
-        values.append(float(value))
+        values.append(float(value.replace("−", "-")))
     return days, values
 
 
@@ -124,20 +144,123 @@ def test_any_competitor_is_found_and_drawn_beside_another(page, visit, full, con
     all_scores = []
     for competitor, row, line in zip([leader, straggler], rows, lines, strict=True):
         cells = [cell.replace("−", "-") for cell in row.locator("td").all_inner_texts()]
-        assert cells[:2] == [f"{competitor['rank']:,}", f"{competitor['hodge']:.2f}"]
-        assert cells[-3] == f"{competitor['rank_low']:,.0f} to {competitor['rank_high']:,.0f}"
+        assert cells[:2] == [f"{competitor['rank']:,.0f}", f"{competitor['hodge']:.1f}"]
+        rank_ends = sorted({competitor["rank_low"], competitor["rank_high"]})
+        assert cells[3] == " to ".join(f"{end:,.0f}" for end in rank_ends)
         own = histories[histories["competitor"] == competitor["id"]]
         days, values = marked_points(line)
-        assert days == own["date"].astype(str).tolist()
-        assert values == pytest.approx(own["local"].tolist(), abs=0.01)
-        all_scores += own["local"].tolist()
+        scores = [*own["local"], competitor["local"]]
+        assert cells[-3:-1] == [str(len(own)), f"{competitor['entries']:.0f}"]
+        assert days == [*own["date"].astype(str), contents.competitors.date]
+        assert values == pytest.approx(scores, abs=0.06)
+        all_scores += scores
     heights = page.eval_on_selector_all("#lookup-chart circle", HEIGHTS)
-    assert np.corrcoef(heights, all_scores)[0, 1] == pytest.approx(-1)
+    assert np.corrcoef(heights, all_scores)[0, 1] == pytest.approx(-1, abs=1e-4)
 
     page.locator("#lookup tbody button").first.click()
     assert page.locator("#lookup-chart g").count() == 1
     look_up(page, "nobody")
-    assert page.inner_text("#lookup-status") == "No such name."
+    assert page.inner_text("#lookup-status").startswith("No name is like that.")
+
+
+def test_a_name_is_found_in_another_spelling(page, visit_with, contents):
+    as_typed = {
+        "Carlos Alcaraz": "Alcaraz C.",
+        "O'Connell": "O Connell C.",
+        "OConnell": "O Connell C.",
+        "Manchester United": "Man United",
+        "manchester city": "Man City",
+        "Queens Park Rangers": "QPR",
+        "Djokovich": "Đoković N.",
+        "Chester": "Chester",
+    }
+    names = ["Colchester", "Leeds United", *dict.fromkeys(as_typed.values())]
+    standings = contents.competitors.standings.copy()
+    standings.loc[: len(names) - 1, "name"] = names
+    visit_with(standings=standings)
+    for typed, name in as_typed.items():
+        page.fill("#lookup-box", typed)
+        assert page.locator("#lookup-found button").first.inner_text().startswith(f"{name} (")
+    page.fill("#lookup-box", "Carlos Alcaraz")
+    assert "The nearest are" in page.inner_text("#lookup-status")
+
+
+def test_ids_are_called_ids_and_kept_apart_from_ranks(page, visit_with, contents):
+    standings = contents.competitors.standings
+    visit_with(standings=standings.assign(name=(standings.index + 7).astype(str)))
+    assert "add a column name to the results" in page.inner_text("#standings .caveat")
+    rows = page.locator("#standings table").first.locator("tr")
+    assert rows.nth(0).locator("> *").all_inner_texts()[:2] == ["Rank", "Horse id"]
+    assert rows.nth(1).locator("> *").all_inner_texts()[:2] == ["1", "7"]
+    look_up(page, "Lewis Hamilton")
+    assert "only ids" in page.inner_text("#lookup-status")
+
+
+def test_the_whole_ranking_can_be_browsed_and_chosen_from(page, visit_with, contents):
+    standings = contents.competitors.standings.copy()
+    standings.loc[120:, "rank"] = np.nan
+    standings.loc[100:119, ["rank", "group"]] = np.column_stack([range(1, 21), [1] * 20])
+    visit_with(standings=standings)
+    page.click("summary")
+    rows = page.locator("#lookup-ranking tbody tr")
+    rows.first.wait_for()
+    while page.is_visible("#lookup-more"):
+        page.click("#lookup-more")
+    ranks = rows.locator("> :first-child").all_inner_texts()
+    assert list(map(int, ranks)) == [*range(1, 101), *range(1, 21)]
+    assert rows.locator("> :nth-child(3)").all_inner_texts() == ["0"] * 100 + ["1"] * 20
+
+    best = page.locator("#standings tbody tr").first
+    assert best.locator("td").all_inner_texts() == rows.first.locator("td").all_inner_texts()
+    rows.last.locator("button").click()
+    assert page.inner_text("#lookup-shown tbody bdi") == standings["name"][119]
+
+
+def test_a_line_breaks_at_an_absence_and_no_labels_overlap(page, visit_with, contents):
+    standings = contents.competitors.standings.assign(**{"now hodge": -0.001})
+    days = pd.date_range("2005-01-01", periods=300).append(pd.date_range("2020-01-01", periods=300))
+    histories = pd.DataFrame({"date": days}).merge(standings["id"].head(5), how="cross")
+    scores = np.random.default_rng(0).normal(size=len(histories))
+    histories = histories.assign(competitor=histories["id"], **dict.fromkeys(RATINGS, scores))
+    visit_with(standings=standings, histories=histories)
+    for name in NAMES:
+        look_up(page, name)
+
+    lines = page.locator("#lookup-chart g").first.locator(".spell").all()
+    assert [len(line.get_attribute("points").split()) for line in lines] == [2, 2]
+    assert "−0.00" not in page.locator("#lookup-shown td").all_inner_texts()
+    (_, sheet), *texts = page.eval_on_selector_all("#lookup-chart, #lookup-chart text", BOXES)
+    assert_legible(texts, sheet, "the chart")
+
+
+def test_the_result_is_on_a_phones_first_screen_and_the_definitions_follow(page, visit, full):
+    page.set_viewport_size({"width": 375, "height": 667})
+    visit(full)
+    result = page.locator("header table").bounding_box()
+    assert result["y"] + result["height"] < 667
+    assert result["x"] + result["width"] <= 375
+    assert re.search(r"hodge\tcould be chance\t[+−][\d.]+%\t\w+ often", page.inner_text("header"))
+    assert page.locator("#terms").bounding_box()["y"] > result["y"]
+
+
+def saved_rows(page, table):
+    with page.expect_download() as download:
+        table.get_by_text("Save as CSV").dispatch_event("click")
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_a_saved_table_has_the_columns_shown_and_no_formula(page, visit, full, contents):
+    visit(full)
+    table = page.locator("#standings table").first
+    heads, *rows = saved_rows(page, table)
+    assert heads == table.locator("thead th").all_inner_texts()
+    assert [row[1] for row in rows[: len(NAMES)]] == list(map(guard, NAMES))
+
+    heads, *rows = saved_rows(page, page.locator("#models table").first)
+    logliks = [float(row[heads.index("Log-likelihood")]) for row in rows]
+    assert logliks == contents.win.models["holdout_loglik"].round(2).tolist()
+    assert page.locator("caption button").count() == page.locator("table").count()
 
 
 def test_tables_and_figures_are_numbered_in_text_and_copy_whole(page, visit, full):
@@ -166,7 +289,7 @@ def test_every_table_fits_a_printed_page(page, visit, full):
 
 def test_names_stay_text(page, visit, full):
     visit(full)
-    assert page.locator("#horses bdi").all_inner_texts()[: len(NAMES)] == NAMES
+    assert page.locator("#standings tbody bdi").all_inner_texts()[: len(NAMES)] == NAMES
     for name in NAMES:
         look_up(page, name)
     labels = page.locator("#lookup th > bdi").all_inner_texts()
@@ -175,7 +298,7 @@ def test_names_stay_text(page, visit, full):
     assert "<i>races.csv" in page.inner_text("#data")
     assert "[<u>draw, $x$, jockey, trainer]" in page.inner_text("#search")
 
-    visit(full, "figures/horses.svg")
+    visit(full, "figures/leaders.svg")
     shown = [*NAMES[:-1], NAMES[-1][:27] + "…"]
     legend = {f"No. {place}: {name}" for place, name in enumerate(shown, 1)}
     assert legend <= set(page.locator("text").all_text_contents())
@@ -188,12 +311,16 @@ def test_no_lettering_is_cut_off_or_overlaps(request, page, visit, study):
     for name in pictures:
         visit(report, name)
         (_, sheet), *texts = page.eval_on_selector_all("svg, text", BOXES)
-        assert len(texts) > 5
-        for text, box in texts:
-            whole = (box["width"], box["height"])
-            assert shared_size(box, sheet) == pytest.approx(whole, abs=1), (name, text)
-        for (text, box), (other, other_box) in combinations(texts, 2):
-            assert min(shared_size(box, other_box)) < 2, (name, text, other)
+        assert_legible(texts, sheet, name)
+
+
+def assert_legible(texts, sheet, name):
+    assert len(texts) > 5
+    for text, box in texts:
+        whole = (box["width"], box["height"])
+        assert shared_size(box, sheet) == pytest.approx(whole, abs=1), (name, text)
+    for (text, box), (other, other_box) in combinations(texts, 2):
+        assert min(shared_size(box, other_box)) < 2, (name, text, other)
 
 
 def shared_size(first, second):

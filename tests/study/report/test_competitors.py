@@ -1,5 +1,6 @@
 import base64
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -60,6 +61,26 @@ def test_the_search_box_gets_every_history(contents):
     expected = histories.set_index(["competitor", "date"])["hodge"].sort_index()
     assert found.index.tolist() == expected.index.tolist()
     assert found.to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-3)
+
+
+def test_everyone_in_the_results_is_listed_with_all_their_entries(bare_stages):
+    competitors = gather_competitors(
+        bare_stages.history, bare_stages.ratings, bare_stages.standings
+    )
+    listed = competitors.standings.set_index("id")
+    runs = bare_stages.history.entries["competitor"].astype(str).value_counts()
+    assert listed["career"].to_dict() == runs.to_dict()
+    assert (listed["entries"] < listed["career"]).any()
+    assert len(listed) > len(bare_stages.standings.tables["standings"])
+
+
+@pytest.mark.parametrize(
+    ("names", "only_ids"),
+    [(["830", "1"], True), (["S246", "G180"], True), (["Schalke 04", "1860"], False)],
+)
+def test_ids_are_told_from_names(contents, names, only_ids):
+    competitors = replace(contents.competitors, standings=pd.DataFrame({"name": names}))
+    assert competitors.only_ids == only_ids
 
 
 def test_a_debutants_placeholder_is_no_rating():

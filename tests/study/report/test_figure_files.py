@@ -36,6 +36,15 @@ def test_the_studys_own_figure_is_replaced_even_if_it_was_cut_short(finished, tm
     assert figure.read_bytes() == whole
 
 
+def test_the_leaders_under_their_former_name_go_unless_they_are_the_users(finished, tmp_path):
+    study = finished.copy(tmp_path)
+    figures = study.layout.outdir / "figures"
+    (figures / "leaders.pdf").rename(figures / "horses.pdf")
+    (figures / "horses.svg").write_text("mine")
+    study.run()
+    assert [path.name for path in figures.glob("horses.*")] == ["horses.svg"]
+
+
 @pytest.mark.parametrize(
     ("drawn", "mine"), [("search.svg", "search.pdf"), ("search.pdf", "search.svg")]
 )

@@ -4,30 +4,34 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.dates import date2num
 from matplotlib.font_manager import findfont, fontManager
 from matplotlib.text import Text
-from report_cases import lettering
+from report_cases import lettering, with_win
 
 from hodgerank.io import fonts
-from hodgerank.study.report.figures import DRAWINGS
+from hodgerank.study.report.figures import MARKET_DRAWINGS, STUDY_DRAWINGS
 from hodgerank.study.report.figures.bank import extremes
 from hodgerank.study.report.figures.calibration import merged
 from hodgerank.study.report.figures.canvas import house_style, labelled_rows
 from hodgerank.study.report.figures.rendering import outline, render
 from hodgerank.study.report.figures.windows import broken_at_gaps
-from hodgerank.study.report.names import LEADERS_FIGURE
+from hodgerank.study.report.trends import spells
 
 pytestmark = pytest.mark.xdist_group("report")
 
 
+DRAWINGS = STUDY_DRAWINGS | MARKET_DRAWINGS
+
+
 def drawn(name, contents):
     with house_style():
-        return DRAWINGS[name](contents)
+        return DRAWINGS[name](contents.win if name in MARKET_DRAWINGS else contents)
 
 
 def rendered(name, contents):
     with house_style():
-        return render(DRAWINGS[name](contents), contents.simulated)
+        return render(drawn(name, contents), contents.simulated)
 
 
 def marks_by_label(axes):
@@ -72,7 +76,7 @@ def test_a_name_that_no_font_can_letter_leaves_its_number(label, expected):
 
 @pytest.mark.filterwarnings("error")
 def test_a_chinese_name_is_drawn_without_warnings(contents, caplog):
-    assert "No. 4: 金鎗六十" in lettering(rendered(LEADERS_FIGURE, contents).svg)
+    assert "No. 4: 金鎗六十" in lettering(rendered("leaders", contents).svg)
     assert not caplog.text
 
 
@@ -105,7 +109,7 @@ def test_long_chinese_labels_leave_room_for_the_axes():
 def test_the_gains_are_those_of_the_table(contents):
     (axes,) = drawn("gains", contents).axes
     names = ["odds+" + label.get_text() for label in axes.get_yticklabels()]
-    models = contents.models.set_index("model").loc[names]
+    models = contents.win.models.set_index("model").loc[names]
     marks = marks_by_label(axes)
     assert marks["this study"].get_xdata().tolist() == models["delta_r2"].tolist()
 
@@ -122,7 +126,7 @@ def last_values(axes):
 
 def test_the_bank_and_drawdown_are_those_of_the_table(contents):
     beside, fall, alone = drawn("bank", contents).axes
-    kelly = contents.betting.query("strategy == 'kelly'").set_index("model")
+    kelly = contents.win.betting.query("strategy == 'kelly'").set_index("model")
     ratings = contents.study["ratings"]
     with_odds = kelly.loc[["odds", *(f"odds+{rating}" for rating in ratings)]]
     assert last_values(beside) == with_odds["final_bank"].tolist()
@@ -132,10 +136,10 @@ def test_the_bank_and_drawdown_are_those_of_the_table(contents):
 
 
 def test_a_bank_that_explodes_or_is_lost_is_drawn(contents):
-    bank = contents.bank.copy()
+    bank = contents.win.bank.copy()
     bank["kelly_odds+hodge"] = np.geomspace(1e3, 1e240, len(bank))
     bank[["kelly_odds+local", "kelly_hodge"]] = 0.0
-    figure = rendered("bank", replace(contents, bank=bank))
+    figure = rendered("bank", with_win(contents, bank=bank))
     assert "Bank: the odds and a rating (log)" in lettering(figure.svg)
 
 
@@ -152,7 +156,7 @@ def test_the_coverage_counts_each_contest_once(contents):
     (axes,) = drawn("coverage", contents).axes
     everything, _, holdout = axes.patches
     assert everything.get_data().values.sum() == contents.counts["contests"][0]
-    assert holdout.get_data().values.sum() == contents.periods["contests"].iloc[-1]
+    assert holdout.get_data().values.sum() == contents.win.periods["contests"].iloc[-1]
 
 
 def test_thinning_keeps_the_ends_and_every_spike():
@@ -177,10 +181,30 @@ def test_no_line_crosses_a_break_in_the_results():
     assert broken["edges"].fillna(0).tolist() == [1, 1, 1, 0, 1, 1]
 
 
+def test_a_leaders_line_breaks_at_an_absence_and_averages_a_busy_spell():
+    busy = pd.date_range("2010-01-01", periods=200)
+    later = pd.to_datetime(["2015-01-01", "2015-05-01"])
+    ratings = pd.Series([1.0, -1.0] * 100 + [5, 7], busy.append(later))
+    first, second = spells(ratings, span=pd.Timedelta(days=2000))
+    assert first.tolist() == [0, 0, 0, 0]
+    assert second.to_dict() == dict(zip(later, [5, 7], strict=True))
+
+
+def test_the_leaders_end_at_the_standings_ratings_on_their_day(contents):
+    later = replace(contents.competitors, date="2022-01-01")
+    (axes,) = drawn("leaders", replace(contents, competitors=later)).axes
+    today = date2num(pd.Timestamp(later.date))
+    ends = [mark.get_xydata().tolist() for mark in marks_by_label(axes).values()]
+    assert ends == [[[today, rating]] for rating in later.top["hodge"].head(5)]
+    assert axes.get_xlim()[1] > today
+    steps = [np.diff(line.get_xydata()[:, 0]) for line in axes.lines]
+    assert np.concatenate(steps).max() < 200
+
+
 def test_a_study_with_no_rated_competitor_says_so(contents):
     histories = contents.competitors.histories.assign(hodge=np.nan)
     unrated = replace(contents.competitors, histories=histories)
-    figure = rendered(LEADERS_FIGURE, replace(contents, competitors=unrated))
+    figure = rendered("leaders", replace(contents, competitors=unrated))
     assert "No horse has a rating to compare" in lettering(figure.svg)
 
 
@@ -191,11 +215,11 @@ def test_a_large_study_makes_small_figures(contents, name):
     windows = pd.DataFrame(random.random((1800, 4)), columns=columns)
     windows["date"] = pd.date_range("2010-01-01", periods=len(windows))
 
-    ledgers = contents.bank.filter(like="kelly_").columns
+    ledgers = contents.win.bank.filter(like="kelly_").columns
     growth = random.normal(0, 0.01, (9000, len(ledgers))).cumsum(axis=0)
     bank = pd.DataFrame(1000 * np.exp(growth), columns=ledgers)
     bank["date"] = pd.date_range("2014-01-01", periods=360).repeat(25)
 
-    figure = rendered(name, replace(contents, windows=windows, bank=bank))
+    figure = rendered(name, with_win(replace(contents, windows=windows), bank=bank))
     assert len(figure.svg) < 200_000
     assert len(figure.pdf) < 200_000

@@ -1,37 +1,31 @@
 import base64
 import re
-from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from form_studies import InProcess, ridden_races
-from report_cases import finished_stages, html_of, lettering, words
+from report_cases import finished_stages, html_of, lettering, page_without_pictures, with_win, words
 
 from hodgerank.contests.history import History
 from hodgerank.contests.sport import TENNIS
-from hodgerank.study.layout import TABLES
-from hodgerank.study.report.names import FIGURES, figure_files
-from hodgerank.study.report.template import fill_page
+from hodgerank.study.layout import TABLES, Layout
 
 pytestmark = pytest.mark.xdist_group("report")
-
-
-def page_without_pictures(contents):
-    return fill_page(contents, dict.fromkeys(FIGURES, b""), {})
 
 
 @pytest.mark.parametrize("study", ["full", "bare"])
 def test_the_page_holds_each_figure_file_and_refers_to_nothing_else(request, study):
     report = request.getfixturevalue(study)
     page = html_of(report)
-    figures = [f"figures/{name}" for name in figure_files(searched=study == "full")]
+    figures = [path.as_posix() for path in Layout(Path()).figures(searched=study == "full")]
     assert set(report.files) == {"report.html", *figures}
 
     sources = re.findall('src="(.*?)"', page)
     held = [base64.b64decode(text.removeprefix("data:image/svg+xml;base64,")) for text in sources]
-    assert held == [report.files[path] for path in figures if path.endswith(".svg")]
+    assert sorted(held) == sorted(report.files[path] for path in figures if path.endswith(".svg"))
     assert not re.search(r"url\(|@import", page)
 
     tables = [f"{name}.csv" for names in TABLES.values() for name in names]
@@ -41,6 +35,7 @@ def test_the_page_holds_each_figure_file_and_refers_to_nothing_else(request, stu
     assert page.count("<table>") == len(linked_captions)
 
     assert not re.search(r"\b(nan|None|NaT|inf)\b|[{}]", words(page))
+    assert not re.search(r"\de[-−+]\d|−0(\.0*)?(?![.\d])", words(page))
     assert "Final odds are not known when a bet is placed" in page
 
 
@@ -106,6 +101,8 @@ def test_the_search_names_its_winner_and_those_as_good(full, bare):
     text = words(html_of(full))
     assert "The winner has decay_days: 365, ridge: 2," in text
     assert "cannot tell it from 2 other candidates" in text
+    assert "decay_days: 365 won at the edge of its range: it is the largest value tried" in text
+    assert text.count("won at the edge") == 2  # a list of factors has no edge
     assert 'id="search"' not in html_of(bare)
 
 
@@ -146,8 +143,8 @@ def test_another_sport_has_its_own_words_but_the_users_text_is_left_alone(bare_s
     assert "Race {horse}" in text
     assert report.summary[0].startswith("The study has too few matches")
     drawn = [lettering(data) for path, data in report.files.items() if path.endswith(".svg")]
-    everything = f"{text} {report.summary} {drawn}"
-    own_words = re.sub(r"Race \{horse\}|races\.csv|horses\.(svg|pdf)", "", everything)
+    everything = f"{text} {report.summary} {drawn} {list(report.files)}"
+    own_words = re.sub(r"Race \{horse\}|races\.csv", "", everything)
     assert not re.findall(r"(?i)\b(?:race|horse|runner)s?\b", own_words)
 
 
@@ -186,10 +183,10 @@ def test_a_gain_beyond_any_published_heads_the_page_and_the_log_with_its_column(
 
 
 def test_the_page_dates_a_ruin(contents):
-    ruined = contents.betting.assign(
+    ruined = contents.win.betting.assign(
         ruin_date=pd.Timestamp("2020-08-05"), ruin_contest_id="7", return_low=float("nan")
     )
-    text = words(page_without_pictures(replace(contents, betting=ruined)))
+    text = words(page_without_pictures(with_win(contents, betting=ruined)))
     assert re.search(r"\| few or uneven bets \| [^|]+ \| [^|]+ \| 2020-08-05", text)
 
 
@@ -197,8 +194,8 @@ def test_the_page_dates_a_ruin(contents):
     ("profit", "expected"), [(1, "models that bet ended ahead"), (-1, "no model made a profit")]
 )
 def test_no_profit_is_promised(contents, profit, expected):
-    betting = contents.betting.assign(profit=profit)
-    page = page_without_pictures(replace(contents, betting=betting))
+    betting = contents.win.betting.assign(profit=profit)
+    page = page_without_pictures(with_win(contents, betting=betting))
     header = words(page.partition("</header>")[0])
     assert expected in header
     assert header.endswith("no promise of profit.")

@@ -1,7 +1,8 @@
 """Arrange everyone's standings and past ratings, for the lists of the best and the search box."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from hodgerank.io.stored_tables import Tables
 from hodgerank.ratings.interface import COMPONENT
 from hodgerank.ratings.rated import Ratings
 from hodgerank.ratings.registry import kind_of
+from hodgerank.study.report.formats import decimals_for
 from hodgerank.study.stages.gather import StudyRatings
 from hodgerank.study.tables import INTERVALS
 
@@ -24,19 +26,42 @@ class Competitors:
     date: str  # of the standings
     ratings: list[str]  # the one that sets the ranks comes first
     by_component: list[str]  # those of them that are shown only in the largest component
-    standings: pd.DataFrame  # the competitors' rows of the standings, `with_ratings_apart`
+    standings: pd.DataFrame  # a row for every competitor of the results, as `_everyone` gives them
     others: dict[str, pd.DataFrame]  # the best of each other kind that is rated, such as a factor
     histories: pd.DataFrame  # the `date`, `competitor` and ratings of each entry that was rated
-    names: Mapping[str, str]  # display names, by id
+
+    @property
+    def lead(self) -> str:
+        """The rating that sets the ranks, and is shown where there is room for only one."""
+        return self.ratings[0]
 
     @property
     def top(self) -> pd.DataFrame:
         return best(self.standings)
 
+    @cached_property
+    def decimals(self) -> dict[str, int]:
+        """The decimals to show of each rating."""
+        now = self.standings[[f"now {name}" for name in self.ratings]].astype(float)
+        spreads = now.max() - now.min()
+        return dict(zip(self.ratings, map(decimals_for, spreads), strict=True))
+
+    @cached_property
+    def several_groups(self) -> bool:
+        """Whether groups that never meet are ranked apart, so that each has a first place."""
+        ranked = self.standings.dropna(subset="rank")
+        return "group" not in self.ratings and ranked["group"].nunique() > 1
+
+    @cached_property
+    def only_ids(self) -> bool:
+        """Whether the results seem to name nobody: each goes by one word with a digit in it."""
+        return bool(self.standings["name"].str.fullmatch(r"\S*\d\S*").all())
+
 
 def gather_competitors(history: History, ratings: StudyRatings, standings: Tables) -> Competitors:
     """Join who is best now with how each was rated on the study's days."""
     table = standings.tables["standings"]
+    day = standings.parameters["date"]
     lead = standings.parameters["ranked_by"]
     others = [name for name in ratings.card_columns if name != lead]
     shown = [lead, *_in_order_of(table, others)]
@@ -46,14 +71,38 @@ def gather_competitors(history: History, ratings: StudyRatings, standings: Table
     is_competitor = table["kind"] == history.sport.competitor_column
     other_kinds = table[~is_competitor].groupby("kind", sort=False, observed=True)
     return Competitors(
-        date=standings.parameters["date"],
+        date=day,
         ratings=shown,
         by_component=by_component,
-        standings=table[is_competitor],
+        standings=_everyone(table[is_competitor], history, day),
         others={str(kind): best(rows) for kind, rows in other_kinds},
         histories=_histories(history, ratings.rated, shown),
-        names=_display_names(history),
     )
+
+
+def _everyone(standings: pd.DataFrame, history: History, day: str) -> pd.DataFrame:
+    """Add those whom the standings have forgotten, and everyone's `career` of entries before `day`.
+
+    The standings' own `entries` are only those in the ratings' window.
+    """
+    entries = history.by_entry(["date", "competitor"])
+    entries["name"] = history.entries.get("name")
+    entries["date"] = entries["date"].where(entries["date"] < day)
+    careers = entries.groupby("competitor", observed=True).agg(
+        career=("date", "count"), last_run=("date", "max"), name=("name", "last")
+    )
+    careers.index = careers.index.astype(str)
+
+    table = standings.set_axis(standings["id"].astype(str))
+    ids = table.index.append(careers.index.difference(table.index))
+    careers = careers.reindex(ids)
+    table = table.reindex(ids).assign(
+        id=ids,
+        name=careers["name"].astype("str").fillna(ids.to_series()),
+        career=careers["career"],
+        last_run=careers["last_run"],
+    )
+    return table.fillna({"entries": 0}).reset_index(drop=True)
 
 
 def _in_order_of(standings: pd.DataFrame, ratings: Sequence[str]) -> list[str]:
@@ -101,12 +150,3 @@ def _histories(history: History, rated: Ratings, ratings: Sequence[str]) -> pd.D
     table = pd.DataFrame(columns)
     entries = history.by_entry(["date", "competitor"]).loc[table.index]
     return pd.concat([entries, table], axis=1).reset_index(drop=True)
-
-
-def _display_names(history: History) -> dict[str, str]:
-    """Give the latest name of each competitor that has one besides its id."""
-    if "name" not in history.entries:
-        return {}
-    named = history.entries[["competitor", "name"]].dropna()
-    latest = named.drop_duplicates("competitor", keep="last")
-    return dict(latest.to_numpy().tolist())

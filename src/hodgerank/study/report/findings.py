@@ -1,6 +1,6 @@
 """Put the verdicts into sentences, for the report's headline and the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -20,6 +20,7 @@ from hodgerank.market.verdicts import (
 from hodgerank.study.report import thesis
 from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.formats import MISSING, in_words, interval, number, percent
+from hodgerank.study.report.markets import MarketContents
 
 GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
 
@@ -65,32 +66,84 @@ WORTH = (
 
 
 def summary(contents: Contents) -> list[str]:
-    """Give the answer in two or three lines, for the terminal."""
-    headline, *rest = answer(contents.tested, contents.leaks, contents.sport)
-    if contents.simulated:
-        headline = f"SIMULATED data. {headline}"
-    lines = [headline]
-    if rest:
-        lines.append(" ".join(rest))
-    lines.append(_main_figures(contents))
+    """Give the answer in a few lines, for the terminal."""
+    markets = contents.markets
+    top = headline(markets)
+    lines = [f"SIMULATED data. {top}" if contents.simulated else top]
+    for market in markets:
+        rest = [sentence for sentence in answer_of(market) if sentence != top]
+        if len(markets) > 1:
+            lines.append(" ".join([f"{market.name.capitalize()}:", *rest, _main_figures(market)]))
+            continue
+        if rest:
+            lines.append(" ".join(rest))
+        lines.append(_main_figures(market))
     return lines
 
 
-def _main_figures(contents: Contents) -> str:
-    base = contents.models.set_index("model").loc[contents.baseline]
-    best = contents.tested.sort_values("delta_r2").iloc[-1]
-    bounds = interval(best, "delta_r2", "+.5f")
-    return contents.sport.say(
-        "On {count} holdout {contests}, the model {base} had an R² of {r2}. "
-        "The best gain was {gain}, by {model} over {baseline}{bounds}.",
+def _main_figures(market: MarketContents) -> str:
+    base = market.models.set_index("model").loc[market.baseline]
+    score = market.sport.say(
+        "On {count} holdout {contests}, the model {base} had an R² of {r2}.",
         count=number(base["holdout_contests"]),
-        base=contents.baseline,
+        base=market.baseline,
         r2=number(base["r2"], ".4f"),
-        gain=number(best["delta_r2"], "+.5f"),
-        model=best["model"],
-        baseline=best["baseline"],
-        bounds="" if bounds == MISSING else f" (95% interval {bounds})",
     )
+    if market.tested.empty:
+        return score
+    best = market.tested.sort_values("delta_r2").iloc[-1]
+    gain = number(best["delta_r2"], "+.5f")
+    bounds = interval(best, "delta_r2", "+.5f")
+    bounds = "" if bounds == MISSING else f" (95% interval {bounds})"
+    return f"{score} The best gain was {gain}, by {best['model']} over {best['baseline']}{bounds}."
+
+
+def headline(markets: Sequence[MarketContents]) -> str:
+    """Say in one sentence what the study shows. What follows a colon is the detail."""
+    leaks = [warning for market in markets for warning in market.leaks]
+    if leaks:
+        return leaks[0]
+    if len(markets) == 1:
+        return answer_of(markets[0])[0]
+    return across_markets({market.name: market.tested for market in markets}, markets[0].sport)
+
+
+def across_markets(tested: Mapping[str, pd.DataFrame], sport: Sport) -> str:
+    """Say in which markets a rating gained, which way and how much, and in which none did."""
+    gains = {name: rows[rows["verdict"] == BETTER] for name, rows in tested.items()}
+    gains = {name: rows for name, rows in gains.items() if len(rows)}
+    too_few = [name for name, rows in tested.items() if UNKNOWN in set(rows["verdict"])]
+    untested = [name for name, rows in tested.items() if rows.empty]
+    null = [name for name in tested if name not in (*gains, *too_few, *untested)]
+
+    clauses = []
+    for name, rows in gains.items():
+        is_reversed = rows["direction"] == LESS_OFTEN
+        terms = rows["term"].mask(is_reversed, rows["term"] + " (in reverse)").unique().tolist()
+        clauses.append(f"the {_named(terms, 'rating')} added to the {name} market")
+    if null:
+        nothing = "the ratings added nothing to the {} that can be told from chance"
+        clauses.append(nothing.format(_named(null, "market")))
+    if too_few:
+        template = "the study has too few {contests} to judge the {markets}"
+        clauses.append(sport.say(template, markets=_named(too_few, "market")))
+    if untested:
+        clauses.append(f"no rating forecasts the {_named(untested, 'market')}")
+
+    sentence = "; ".join(clauses)
+    if gains:
+        lifts = pd.concat(gains.values())["winner_lift"]
+        size = ("up to " if len(lifts) > 1 else "") + percent(lifts.max())
+        sentence += f": where there was a gain, the winner's chance was {size} higher, on average"
+    return f"T{sentence[1:]}."
+
+
+def answer_of(market: MarketContents) -> list[str]:
+    """Say in sentences what the study shows of one market, the most important first."""
+    sport = market.sport
+    if not market.is_win:  # what a rating favours may be no competitor, as in a total
+        sport = sport.model_copy(update={"competitor": market.outcome})
+    return answer(market.tested, market.leaks, sport)
 
 
 def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport) -> list[str]:
@@ -101,6 +154,10 @@ def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport) -> list[str
         leaks: The warnings of any that are likely leaks.
         sport: The sport whose words to use.
     """
+    if tested.empty:
+        return [
+            "None of the study's ratings forecasts this market, so it has only the odds' model."
+        ]
     if tested["with_odds"].any():
         return [*leaks, *_answer_beside_odds(tested, sport)]
     return _answer_without_odds(tested, sport)
@@ -190,14 +247,14 @@ def power(tested: pd.DataFrame, needed: float, like_thesis: bool = True) -> list
         needed: The holdout's `gain_needed`.
         like_thesis: Whether the thesis's gain is one to look for.
     """
-    if UNKNOWN in set(tested["verdict"]):
+    if tested.empty or UNKNOWN in set(tested["verdict"]):
         return []
     least = number(tested["detectable_gain"].min(), ".5f")
     most = number(tested["detectable_gain"].max(), ".5f")
     detectable = least if least == most else f"{least} to {most}"
     sentences = [
         "Four times in five, a holdout of this size would detect a true gain of "
-        f"{needed:.5f} from any rating.",
+        f"{number(needed, '.5f')} from any rating.",
         "For the forecasts fitted here, the smallest gain that it could have detected is "
         f"{detectable}. The first figure is the safer guide, since the second shrinks as a model "
         "nears its baseline.",

@@ -1,27 +1,53 @@
 """Format numbers, lists and settings for the page."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 MISSING = "–"
+MOST_DECIMALS = 9  # anything smaller is the solver's rounding
+SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number(value: float | None, style: str = ",.0f") -> str:
-    """Format a number with a true minus sign, or as a dash if it is missing.
+    """Format a number in plain decimals with a true minus sign, or as a dash if it is missing.
 
-    >>> number(-1234.5, "+,.2f"), number(float("nan")), number(3e20), number(-1e-9, "+.5f")
-    ('−1,234.50', '–', '3.00e+20', '−1.0e−09')
+    Zero has no sign. But where the style asks for a sign, as of a gain, which side of zero the
+    number lies on is the finding, so it gets the decimals that it needs.
+
+    >>> number(-1234.5, "+,.2f"), number(float("nan")), number(3e20), number(-0.001, ".2f")
+    ('−1,234.50', '–', '3.0 × 10²⁰', '0.00')
+    >>> number(-4.3e-7, "+.5f"), number(2e-4, "+.1%"), number(-1e-15, "+.5f")
+    ('−0.0000004', '+0.02%', '0.00000')
     """
     if value is None or math.isnan(value):
         return MISSING
-    if value == 0:
-        style = style.lstrip("+")
-    elif abs(value) >= 1e12:
-        style = ".2e"
-    elif style.startswith("+.") and format(abs(value), style) == format(0, style):
-        # Which side of zero a bound lies on is the finding, so it must not round to zero.
-        style = "+.1e" if style.endswith("f") else "+.4%"
-    return format(value, style).replace("-", "−")
+    if math.isfinite(value) and abs(value) >= 1e12:
+        return _with_power(value)
+
+    start, decimals, kind = re.split(r"(\d+)", style)
+    most = MOST_DECIMALS if start.startswith("+") else int(decimals)
+    for places in range(int(decimals), most + 1):
+        text = format(value, f"{start}{places}{kind}")
+        if float(text.strip("%").replace(",", "")) != 0:
+            return text.replace("-", "−")
+    return format(0, style.lstrip("+"))
+
+
+def _with_power(value: float) -> str:
+    digits, power = f"{value:.1e}".split("e+")
+    return f"{digits.replace('-', '−')} × 10{power.lstrip('0').translate(SUPERSCRIPTS)}"
+
+
+def decimals_for(spread: float) -> int:
+    """Choose the decimals that show three digits of a rating's spread.
+
+    >>> decimals_for(640), decimals_for(3.2), decimals_for(0.05), decimals_for(float("nan"))
+    (0, 2, 4, 2)
+    """
+    if not 0 < spread < math.inf:
+        return 2
+    return min(max(2 - math.floor(math.log10(spread)), 0), MOST_DECIMALS)
 
 
 def two_digits(value: float) -> str:
@@ -33,7 +59,7 @@ def two_digits(value: float) -> str:
     if value == 0:
         return "0"
     leading_power = math.floor(math.log10(abs(value)))
-    decimals = max(1 - leading_power, 0)
+    decimals = min(max(1 - leading_power, 0), MOST_DECIMALS)
     return number(value, f",.{decimals}f")
 
 
@@ -52,7 +78,8 @@ def interval(row: Mapping[str, float], name: str, style: str) -> str:
     high = row[f"{name}_high"]
     if math.isnan(low):
         return MISSING
-    return f"{number(low, style)} to {number(high, style)}"
+    ends = dict.fromkeys([number(low, style), number(high, style)])  # a sure rank has just one
+    return " to ".join(ends)
 
 
 def p_value(p: float | None) -> str:
@@ -76,18 +103,17 @@ def in_words(names: Sequence[str]) -> str:
 def compact(value: float) -> str:
     """Format an axis label in few characters.
 
-    >>> [compact(value) for value in (5e-5, 0.705, -2, 2250, 125_000, 1_500_000, 1e30)]
-    ['0.00005', '0.705', '−2', '2,250', '125k', '1.5M', '1e+30']
+    >>> [compact(value) for value in (5e-7, 0.705, -2, -1e-17, 2250, 125_000, 1_500_000, 1e30)]
+    ['0.0000005', '0.705', '−2', '0', '2,250', '125k', '1.5M', '10³⁰']
     """
-    if 1e6 <= value < 1e9:
-        text = f"{value / 1e6:,.5g}M"
-    elif 1e4 <= value < 1e6:
-        text = f"{value / 1e3:,.5g}k"
-    elif 1e-5 <= round(abs(value), 9) < 1e-4:
-        text = f"{value:.5f}"
-    else:
-        text = f"{float(value):,.5g}"
-    return text.replace("-", "−")
+    size = abs(value)
+    if size >= 1e9:
+        return _with_power(value).removeprefix("1.0 × ")
+    if size >= 1e6:
+        return f"{compact(value / 1e6)}M"
+    if size >= 1e4:
+        return f"{compact(value / 1e3)}k"
+    return number(value, f",.{MOST_DECIMALS}f").rstrip("0").removesuffix(".")
 
 
 def setting(value: object) -> str:

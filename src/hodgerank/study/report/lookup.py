@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.study.report.competitors import Competitors
+from hodgerank.study.report.trends import LONGEST_BREAK, STRETCHES
 from hodgerank.study.tables import INTERVALS
 
 STEPS = 2**16 - 2  # a packed number has 16 bits, and 0 stands for none
@@ -18,25 +19,24 @@ class LookupData(NamedTuple):
     Attributes:
         rows: JSON that is safe in a script element, with a row for each competitor, the best first.
             A row has its name, its id if that differs, the length of its history, its rank, its
-            number of entries, the day of the last, the ends of the intervals of its rating and of
-            its rank, and its ratings now.
+            group, its numbers of entries in all and in the window, the day of the last, the ends
+            of the intervals of its rating and of its rank, and its ratings now.
         histories: The `packed` days, and then each rating, of all competitors' histories, end to
             end in the same order.
+        layout: How to show them: the `day` of the standings, the `decimals` of each rating, whether
+            there are `severalGroups`, and the `longestBreak` and the `stretches` of a line.
     """
 
     rows: str
     histories: list[dict[str, Any]]
+    layout: dict[str, Any]
 
 
 def lookup_data(competitors: Competitors) -> LookupData:
-    """Pack those in the standings, and then any others who were rated on the study's days."""
-    standings = competitors.standings.set_index("id")
     codes, rated_ids = pd.factorize(competitors.histories["competitor"])
-    rated_ids = rated_ids.astype(str)
-    ids = standings.index.astype(str).union(rated_ids, sort=False)
-    owner = ids.get_indexer(rated_ids)[codes]
-    history_sizes = pd.Series(np.bincount(owner, minlength=len(ids)), ids)
-    rows = _rows(competitors, standings.reindex(ids), history_sizes)
+    ids = pd.Index(competitors.standings["id"])
+    owner = ids.get_indexer(rated_ids.astype(str))[codes]
+    rows = _rows(competitors, history_sizes=np.bincount(owner, minlength=len(ids)))
 
     days = _day_numbers(competitors.histories["date"])
     order = np.lexsort([days, owner])
@@ -44,25 +44,34 @@ def lookup_data(competitors: Competitors) -> LookupData:
     for name in competitors.ratings:
         scores = competitors.histories[name].to_numpy(float)
         histories.append(packed(scores[order]))
-    return LookupData(rows, histories)
+
+    layout = {
+        "day": int(np.datetime64(competitors.date, "D").astype(int)),
+        "decimals": list(competitors.decimals.values()),
+        "severalGroups": competitors.several_groups,
+        "longestBreak": LONGEST_BREAK.days,
+        "stretches": STRETCHES,
+    }
+    return LookupData(rows, histories, layout)
 
 
-def _rows(competitors: Competitors, standings: pd.DataFrame, history_sizes: pd.Series) -> str:
-    ids = standings.index.to_series()
-    names = pd.Series(competitors.names, dtype=object).reindex(ids.index).fillna(ids)
-    last_days = pd.Series(_day_numbers(standings["last_run"]), ids.index)
+def _rows(competitors: Competitors, history_sizes: np.ndarray) -> str:
+    standings = competitors.standings
+    decimals = competitors.decimals
     columns = [
-        names,
-        ids.where(names != ids, ""),
-        history_sizes,
+        standings["name"],
+        standings["id"].where(standings["name"] != standings["id"], ""),
+        pd.Series(history_sizes),
         standings["rank"].astype("Int64"),
+        standings["group"].astype("Int64") if competitors.several_groups else pd.Series(),
+        standings["career"],
         standings["entries"].astype("Int64"),
-        last_days.astype("Int64"),
+        pd.Series(_day_numbers(standings["last_run"])).astype("Int64"),
     ]
-    columns += [standings[name] for name in INTERVALS]
-    columns += [standings[f"now {name}"] for name in competitors.ratings]
+    columns += [standings[name].round(decimals[competitors.lead]) for name in INTERVALS]
+    columns += [standings[f"now {name}"].round(places) for name, places in decimals.items()]
     table = pd.concat(columns, axis=1, ignore_index=True)
-    text = table.to_json(orient="values", double_precision=2, force_ascii=False)
+    text = table.to_json(orient="values", force_ascii=False)
     return text.replace("<", r"\u003c")
 
 

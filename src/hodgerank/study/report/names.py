@@ -3,29 +3,19 @@
 CREATOR = "the report stage of hodgerank"  # in each figure's metadata
 PAGE = "report.html"
 FIGURE_FOLDER = "figures"
-
-# Users know this figure's files, and its section of the page, by the one name in every sport.
-LEADERS_FIGURE = "horses"
-SEARCH_FIGURE = "search"
-FIGURES = (
-    "gains",
-    "accuracy",
-    LEADERS_FIGURE,
-    "coverage",
-    "calibration",
-    "residuals",
-    "bank",
-    "windows",
-    SEARCH_FIGURE,
-)
 SUFFIXES = (".svg", ".pdf")
 
+SEARCH_FIGURE = "search"
+STUDY_FIGURES = ("leaders", "coverage", "windows", SEARCH_FIGURE)
+MARKET_FIGURES = ("gains", "accuracy", "calibration", "residuals", "bank")
+FORMER_FIGURE = "horses"  # `leaders`, in version 0.3.0. A study deletes it, since it would be stale
 
-def figure_names(searched: bool) -> list[str]:
-    """List the figures of a study with or without a search."""
-    return [name for name in FIGURES if searched or name != SEARCH_FIGURE]
+
+def study_figures(searched: bool) -> list[str]:
+    """Name the figures that are of no one market, in a study with or without a search."""
+    return [name for name in STUDY_FIGURES if searched or name != SEARCH_FIGURE]
 
 
-def figure_files(searched: bool) -> list[str]:
-    """List the files in `FIGURE_FOLDER` of a study with or without a search."""
-    return [name + suffix for name in figure_names(searched) for suffix in SUFFIXES]
+def figure_stem(name: str, prefix: str = "") -> str:
+    """Return a figure's path in `outdir`, less its suffix. `prefix` is its market's."""
+    return f"{prefix}{FIGURE_FOLDER}/{name}"

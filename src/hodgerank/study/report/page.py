@@ -9,9 +9,9 @@ import pandas as pd
 from hodgerank.contests.history import History
 from hodgerank.io.stored_tables import Tables
 from hodgerank.study.report import findings
-from hodgerank.study.report.contents import gather_contents
+from hodgerank.study.report.contents import MarketStages, gather_contents
 from hodgerank.study.report.figures import draw_figures
-from hodgerank.study.report.names import FIGURE_FOLDER, PAGE
+from hodgerank.study.report.names import PAGE
 from hodgerank.study.report.template import fill_page
 from hodgerank.study.stages.gather import StudyRatings
 
@@ -31,8 +31,7 @@ def make_report(
     counts: pd.DataFrame,
     ratings: StudyRatings,
     standings: Tables,
-    fit: Tables,
-    bets: Tables,
+    markets: MarketStages,
     search: Tables | None,
     config: Mapping[str, Any],
     simulated: bool,
@@ -46,23 +45,23 @@ def make_report(
         counts: What reading them counted; see `Results`.
         ratings: What `gather_ratings` gave. Its features are not needed.
         standings: What the stage of that name gave.
-        fit: What `fit_models` gave for the market on who wins.
-        bets: What `place_bets` gave for that market.
+        markets: What `fit_models` and `place_bets` gave for each market, `win` among them.
         search: What `choose_settings` gave, if there was a search.
         config: The settings. They are shown as they are, so they should name no folder.
         simulated: Whether the history is simulated, which the page and each figure then say.
         core_hours: What the study's jobs used, if that is known.
     """
-    contents = gather_contents(history, counts, ratings, standings, fit, bets, search, simulated)
-    for warning in contents.leaks:
-        log.warning("%s", warning)
+    contents = gather_contents(history, counts, ratings, standings, markets, search, simulated)
+    for market in contents.markets:
+        for warning in market.leaks:
+            log.warning("%s", warning)
 
     figures = draw_figures(contents)
-    pictures = {name: figure.svg for name, figure in figures.items()}
+    pictures = {stem: figure.svg for stem, figure in figures.items()}
     files = {PAGE: fill_page(contents, pictures, config, core_hours).encode()}
-    for name, figure in figures.items():
-        files[f"{FIGURE_FOLDER}/{name}.svg"] = figure.svg
-        files[f"{FIGURE_FOLDER}/{name}.pdf"] = figure.pdf
+    for stem, figure in figures.items():
+        files[f"{stem}.svg"] = figure.svg
+        files[f"{stem}.pdf"] = figure.pdf
 
     tables = {"periods": contents.coverage, "counts": counts.drop(columns="example")}
     tables["scores"] = fit.tables["scores"]

@@ -16,7 +16,6 @@ import jinja2
 import pandas as pd
 
 from hodgerank.contests import usable
-from hodgerank.contests.sport import Sport
 from hodgerank.market import verdicts
 from hodgerank.market.betting import RUIN
 from hodgerank.market.returns import FEWEST_WINS
@@ -27,6 +26,7 @@ from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.lookup import lookup_data
 
 PACKAGE = "hodgerank.study.report"
+SCRIPTS = ("elements.js", "saving.js", "matching.js", "chart.js", "lookup.js")  # in this order
 SOLVERS = {"petsc": "PETSc", "scipy": "SciPy"}
 PACKAGES = (
     "hodgerank",
@@ -48,18 +48,15 @@ def fill_page(
     config: Mapping[str, Any],
     core_hours: float | None = None,
 ) -> str:
-    """Return the page's HTML, given the SVG of each figure. See `make_report` for the rest."""
-    script = resources.files(PACKAGE).joinpath("templates/lookup.js").read_text(encoding="utf-8")
+    """Return the page's HTML, given each figure's SVG by its stem. See `make_report`."""
+    folder = resources.files(PACKAGE).joinpath("templates")
+    script = "\n".join(folder.joinpath(name).read_text(encoding="utf-8") for name in SCRIPTS)
     script_digest = hashlib.sha256(script.encode()).digest()
     now = datetime.now().astimezone()
-    template = _load_template(contents.sport, contents.simulated)
+    template = _load_template(contents, pictures)
     return template.render(
         inspect.getmembers(contents),
-        answer=findings.answer(contents.tested, contents.leaks, contents.sport),
-        power=findings.power(contents.tested, contents.gain_needed, contents.like_thesis),
-        comparisons=contents.comparisons.to_dict("index"),
         gaps=coverage.gaps(contents.dates),
-        pictures={name: _in_base64(svg) for name, svg in pictures.items()},
         config=config,
         description=partial(description, config=config),
         core_hours=core_hours,
@@ -73,7 +70,7 @@ def fill_page(
     )
 
 
-def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
+def _load_template(contents: Contents, pictures: Mapping[str, bytes]) -> jinja2.Template:
     """Load the page's template. It numbers its tables and figures, so it can be filled once."""
     seen: Counter[str] = Counter()
 
@@ -87,6 +84,7 @@ def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # a template is filled once, so optimising it costs more than it saves
     )
     environment.filters |= {
         "in_words": formats.in_words,
@@ -100,10 +98,11 @@ def _load_template(sport: Sport, simulated: bool) -> jinja2.Template:
     environment.tests["known"] = pd.notna
     # Unlike the values that fill the template, these reach the macros in parts.html too.
     environment.globals |= {
-        "sport": sport,
-        "words": sport.words,
-        "outcome": "outcome" if sport.draws else sport.entrant,  # what a model gives a chance to
-        "simulated": simulated,
+        "sport": contents.sport,
+        "words": contents.sport.words,
+        "simulated": contents.simulated,
+        "several_markets": len(contents.markets) > 1,
+        "pictures": {stem: _in_base64(svg) for stem, svg in pictures.items()},
         "numbered": numbered,
         "interval": formats.interval,
         "findings": findings,

@@ -1,8 +1,8 @@
 """Write the report, its figures and its tables."""
 
 from hodgerank.contests.results import load_results
-from hodgerank.io.stored_tables import load_tables
-from hodgerank.study.layout import Layout
+from hodgerank.io.stored_tables import Tables, load_tables
+from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.study.outdir import current_benchmarks
 from hodgerank.study.report.page import make_report
 from hodgerank.study.stages.gather import from_tables
@@ -16,16 +16,23 @@ def run(job: Job) -> None:
     layout = Layout(job.input("history.h5").parent)
     results = load_results(job.input("history.h5"))
     ratings = load_tables(job.input("ratings.h5"), "ratings", without=("ratings", "features."))
+    settings = job.settings()
     report = make_report(
         results.history,
         results.counts,
         from_tables(ratings),
         load_tables(job.input("standings.h5"), "standings"),
-        load_tables(job.input("fit.h5"), "fit"),
-        load_tables(job.input("bets.h5"), "bets", without="predictions"),
+        {market: _load_market(layout, market) for market in settings["markets"]},
         load_tables(job.input("search.h5"), "search") if job.has("search.h5") else None,
-        job.settings(),
+        settings,
         is_simulated(job),
         core_hours=core_hours(current_benchmarks(layout, load_plan(job))),
     )
     finish(job, write_report(*report, layout.outdir), results.sport)
+
+
+def _load_market(layout: Layout, market: str) -> tuple[Tables, Tables]:
+    prefix = market_prefix(market)
+    fit = load_tables(layout.stored("fit", prefix), "fit")
+    bets = load_tables(layout.stored("bet", prefix), "bets", without="predictions")
+    return fit, bets

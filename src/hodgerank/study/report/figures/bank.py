@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
 from hodgerank.market.betting import drawdown, ledger_name
-from hodgerank.market.names import MARKET, ODDS, beside_odds, model_name
+from hodgerank.market.names import MARKET, ODDS, model_name
 from hodgerank.market.strategies import KELLY
-from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.figures.canvas import (
     COLOURS,
     INK,
@@ -23,18 +22,19 @@ from hodgerank.study.report.figures.canvas import (
     write_message,
 )
 from hodgerank.study.report.findings import label
+from hodgerank.study.report.markets import MarketContents
 
 STRETCHES = 200
 LINEAR_GROWTH = 10  # a bank that grows more than this many times is drawn on a log scale
 
 
-def draw_bank(contents: Contents) -> Figure:
-    if not contents.priced:
+def draw_bank(market: MarketContents) -> Figure:
+    if not market.priced:
         return only_message("Without odds, no bet was placed")
-    models = contents.study["models"]
-    start = contents.study["bank"]
-    times = _contest_times(contents.bank["date"])
-    colours = dict(zip(_shown_models(contents), COLOURS, strict=False))
+    models = market.study["models"]
+    start = market.study["bank"]
+    times = _contest_times(market.bank["date"])
+    colours = dict(zip(_shown_models(market), COLOURS, strict=False))
     stack = panels([1.2, 0.6, 0.6], legend_rows=1 + len(colours) // 3)
     beside, fall, alone = stack
 
@@ -45,14 +45,14 @@ def draw_bank(contents: Contents) -> Figure:
         baseline = model_name(models[model][:-1])
         styles[model] = {"color": colour, "linewidth": 0.8, "label": label(model, baseline)}
     for model, style in styles.items():
-        bank = _kelly_bank(contents, model)
+        bank = _kelly_bank(market, model)
         _plot_steps(beside, times, bank, **style)
         _plot_steps(fall, times, 100 * drawdown(bank), **style)
 
     for model, colour in colours.items():
         without_odds = model_name([term for term in models[model] if term != MARKET])
         if without_odds in models:
-            bank = _kelly_bank(contents, without_odds)
+            bank = _kelly_bank(market, without_odds)
             _plot_steps(alone, times, bank, color=colour, linewidth=0.8)
 
     _scale_money(beside, start, "Bank: the odds and a rating")
@@ -60,26 +60,26 @@ def draw_bank(contents: Contents) -> Figure:
     deepest = max(fall.dataLim.ymax, 1)
     fall.set(title="Its drawdown, in % of the peak", ylim=(1.05 * deepest, -0.06 * deepest))
     fall.yaxis.set_major_formatter("{x:g}%")
-    set_dates(stack, contents.bank["date"])
+    set_dates(stack, market.bank["date"])
     return with_legend(beside, columns=3)
 
 
-def _shown_models(contents: Contents) -> list[str]:
+def _shown_models(market: MarketContents) -> list[str]:
     """List the models with the odds: the lead rating's, then joint ones, then the rest."""
-    models = contents.study["models"]
+    models = market.study["models"]
 
     def priority(model: str) -> int:
-        if model == beside_odds(contents.lead):
+        if model in market.featured:
             return 0
         return 1 if len(models[model]) > 2 else 2
 
-    with_odds = [model for model in contents.tested["model"] if MARKET in models[model]]
+    with_odds = [model for model in market.tested["model"] if MARKET in models[model]]
     return sorted(with_odds, key=priority)
 
 
-def _kelly_bank(contents: Contents, model: str) -> np.ndarray:
+def _kelly_bank(market: MarketContents, model: str) -> np.ndarray:
     """Return a model's bank at the start and after each contest."""
-    return np.append(contents.study["bank"], contents.bank[ledger_name(KELLY, model)])
+    return np.append(market.study["bank"], market.bank[ledger_name(KELLY, model)])
 
 
 def _contest_times(dates: pd.Series) -> np.ndarray:

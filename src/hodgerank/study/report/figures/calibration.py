@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
-from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.figures.canvas import (
     BLUE,
     GREY,
@@ -19,6 +18,7 @@ from hodgerank.study.report.figures.canvas import (
     shortened_label,
     with_legend,
 )
+from hodgerank.study.report.markets import MarketContents
 
 GROUPS = 10
 CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
@@ -29,11 +29,11 @@ MARKS: list[dict[str, Any]] = [
 ]
 
 
-def draw_calibration(contents: Contents) -> Figure:
+def draw_calibration(market: MarketContents) -> Figure:
     (axes,) = panels([2.55], legend_rows=1)
     top = 0.0
-    for model, mark in zip(contents.featured, MARKS, strict=False):
-        groups = merged(_bins_of(contents, model))
+    for model, mark in zip(market.featured, MARKS, strict=False):
+        groups = merged(_bins_of(market, model))
         forecast = np.sqrt(groups["probability"])
         rate = groups["win_rate"]
         low = np.sqrt(np.clip(rate - groups["band"], 0, 1))
@@ -51,13 +51,13 @@ def draw_calibration(contents: Contents) -> Figure:
     return with_legend(axes, columns=3)
 
 
-def draw_residuals(contents: Contents) -> Figure:
-    shown = contents.residuals[contents.residuals["model"].isin(contents.featured)]
+def draw_residuals(market: MarketContents) -> Figure:
+    shown = market.residuals[market.residuals["model"].isin(market.featured)]
     top = 1.03 * np.sqrt(shown["probability"].max())
     reach = 110 * shown[["residual", "band"]].abs().to_numpy().max()  # in percentage points
-    stack = panels([0.68] * len(contents.featured), legend_rows=1)
-    for axes, model in zip(stack, contents.featured, strict=True):
-        _plot_residuals(axes, model, _bins_of(contents, model))
+    stack = panels([0.68] * len(market.featured), legend_rows=1)
+    for axes, model in zip(stack, market.featured, strict=True):
+        _plot_residuals(axes, model, _bins_of(market, model))
         axes.set(xticks=[], xlim=(0, top), ylim=(-reach, reach))
 
     middle = stack[len(stack) // 2]
@@ -82,8 +82,8 @@ def _plot_residuals(axes: Axes, model: str, bins: pd.DataFrame) -> None:
     axes.set_title(f"{shortened_label(model, 32)}: {outside.sum()} of {len(bins)} outside")
 
 
-def _bins_of(contents: Contents, model: str) -> pd.DataFrame:
-    return contents.residuals[contents.residuals["model"] == model]
+def _bins_of(market: MarketContents, model: str) -> pd.DataFrame:
+    return market.residuals[market.residuals["model"] == model]
 
 
 def merged(bins: pd.DataFrame) -> pd.DataFrame:

@@ -9,19 +9,28 @@ from matplotlib.figure import Figure
 
 from hodgerank.market.names import ODDS, UNIFORM
 from hodgerank.study.report import thesis
-from hodgerank.study.report.contents import Contents
-from hodgerank.study.report.figures.canvas import BLUE, GREY, VERMILION, labelled_rows, with_legend
+from hodgerank.study.report.figures.canvas import (
+    BLUE,
+    GREY,
+    VERMILION,
+    labelled_rows,
+    only_message,
+    with_legend,
+)
 from hodgerank.study.report.findings import label
+from hodgerank.study.report.markets import MarketContents
 
 ESTIMATE: dict[str, Any] = {"color": BLUE, "mfc": "white", "ms": 4.5, "mew": 1.2, "zorder": 3}
 
 
-def draw_gains(contents: Contents) -> Figure:
-    gains = contents.tested
+def draw_gains(market: MarketContents) -> Figure:
+    gains = market.tested
+    if gains.empty:
+        return only_message("No rating forecasts this market")
     names = [label(model, baseline) for model, baseline in gains.index]
     axes = labelled_rows(names, legend_rows=2, row_height=0.24 + 0.24 / len(gains))
     _plot_estimates(axes, gains)
-    if contents.like_thesis:
+    if market.like_thesis:
         _plot_thesis(axes, gains["model"], "delta_r2")
     _plot_intervals(axes, gains, "delta_r2", linewidth=2.4, label="95% interval")
     if len(gains) > 1:
@@ -32,19 +41,19 @@ def draw_gains(contents: Contents) -> Figure:
     if gains["baseline"].nunique() > 1:
         axes.set_xlabel("gain in R² from the last term")
     else:
-        base = "the odds" if contents.priced else gains["baseline"].iloc[0]
+        base = "the odds" if market.priced else gains["baseline"].iloc[0]
         axes.set_xlabel(f"gain in holdout R² over {base} alone")
     return with_legend(axes, columns=2)
 
 
-def draw_accuracy(contents: Contents) -> Figure:
-    models = contents.study["ratings"]
-    if contents.priced:
+def draw_accuracy(market: MarketContents) -> Figure:
+    models = market.study["ratings"]
+    if market.priced:
         models = [ODDS, *models]
-    alone = contents.comparisons.loc[[(model, UNIFORM) for model in models]]
+    alone = market.comparisons.loc[[(model, UNIFORM) for model in models]]
     axes = labelled_rows(models, legend_rows=2)
     _plot_estimates(axes, alone)
-    if contents.like_thesis:
+    if market.like_thesis:
         _plot_thesis(axes, alone["model"], "r2")
     _plot_intervals(axes, alone, "delta_r2", linewidth=2.4, label="95% interval")
     axes.set_xlabel("holdout R² alone (0 is guessing)")
