@@ -4,3 +4,4 @@ results: ../shared/data/contests/football-england
 outdir: results/football
 train: [2015-07-01, 2022-06-30]
 holdout: [2022-07-01, 2024-06-30]
+markets: [win, handicap, total]

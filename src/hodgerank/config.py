@@ -162,7 +162,7 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
         if self.ranks > 1 and self.solver == "scipy":
             raise ValueError(f"`ranks` is {self.ranks}, but `solver: scipy` runs on one rank")
         if "win" not in self.markets:
-            raise ValueError("`markets` must list win, which the report describes")
+            raise ValueError("`markets` must list win, on whose forecasts the others build")
         return self
 
 

@@ -36,6 +36,9 @@ DIGITS = {
     "rating": 6,
     "effect_": 6,
     "evidence": 3,
+    "edge": 6,
+    "expected_": 3,
+    "both_score": 6,
 }
 
 

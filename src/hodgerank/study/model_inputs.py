@@ -5,7 +5,7 @@ have any name. It has a column for each rating, for what stands for it beside th
 each of the market's terms. NaN stands for an outcome of which a rating says nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import Market
 from hodgerank.contests.markets.win import WIN
 from hodgerank.market.features import centred_in_groups, market_feature, rank_in_groups
-from hodgerank.market.names import BLEND, CORRECTION
+from hodgerank.market.names import BLEND, CORRECTION, MARKET, Models
 from hodgerank.market.walk_forward import rows_before
 from hodgerank.progress import tracked
 from hodgerank.ratings.chances import LEAST_CHANCE
@@ -45,6 +45,29 @@ def with_dates(history: History, outcomes: pd.DataFrame) -> pd.DataFrame:
 def contests_of(history: History, outcomes: pd.DataFrame) -> History:
     """Return the history of just the contests that have some of the outcomes."""
     return history.select(history.contests.index.isin(outcomes["contest"]))
+
+
+def earlier_outcomes(history: History, market: str, outcomes: pd.DataFrame) -> pd.DataFrame:
+    """Return a market's outcomes of the days before some others, which have their `date`."""
+    is_earlier = history.contests["date"] < outcomes["date"].min()
+    own = history.market(market)
+    return own[own["contest"].isin(history.contests.index[is_earlier])]
+
+
+def models_in(market: Market, models: Models, pricing: Collection[str]) -> Models:
+    """Choose those of a study's models that can forecast a market.
+
+    A chance at a line takes a forecast of the scores, which the ratings in `pricing` give. Any
+    other rating can only say whether the line favours a side too much, so it needs the odds.
+    """
+    if not market.SETS_LINES:
+        return models
+    chosen = {}
+    for model, features in models.items():
+        gives_chances = set(features) <= {MARKET, *pricing}
+        if gives_chances or (MARKET in features and market.BACKS_ENTRANTS):
+            chosen[model] = features
+    return chosen
 
 
 def feature_table(

@@ -52,6 +52,7 @@ class Market(ABC):
     # their coefficient is held at 1. And only models with the odds get the `terms`, which may tell
     # the line.
     SETS_LINES: ClassVar[bool] = False
+    BACKS_ENTRANTS: ClassVar[bool] = True  # whether a rating of strength bears on its outcomes
 
     @abstractmethod
     def price_columns(self, sport: Sport) -> list[str]:

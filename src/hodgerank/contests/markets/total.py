@@ -18,6 +18,7 @@ class Total(LineMarket):
     NAME = TOTAL
     NEEDS = "both scores, and the columns total, over_odds and under_odds"
     PRICED = (OVER, UNDER)
+    BACKS_ENTRANTS = False
 
     def selections(self, rows: pd.DataFrame) -> dict[str, np.ndarray]:
         names = np.where(_is_over(len(rows)), OVER, UNDER).astype(object)

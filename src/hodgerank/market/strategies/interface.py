@@ -9,6 +9,12 @@ from hodgerank.contests.groups import ROUNDING, Groups
 from hodgerank.market.parameters import StakingParameters
 
 
+def edge_of(probability: np.ndarray, odds: np.ndarray, commission: float) -> np.ndarray:
+    """Return the expected return on each bet, after commission, if its stake stands."""
+    winnings = (odds - 1) * (1 - commission)
+    return probability * (1 + winnings) - 1
+
+
 class Offer(NamedTuple):
     """What a bettor knows beforehand. It holds no result, so no strategy can look ahead."""
 
@@ -23,9 +29,7 @@ class Offer(NamedTuple):
 
     @property
     def edge(self) -> np.ndarray:
-        """The expected return on a bet on each outcome, after commission, if its stake stands."""
-        winnings = (self.odds - 1) * (1 - self.terms.commission)
-        return self.probability * (1 + winnings) - 1
+        return edge_of(self.probability, self.odds, self.terms.commission)
 
     @property
     def has_edge(self) -> np.ndarray:

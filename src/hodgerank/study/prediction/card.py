@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from hodgerank.contests.building import build_history
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import Market
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.names import TWO_SIDED, general_name, result_name
 from hodgerank.contests.numbers import numbers
@@ -24,6 +25,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.spellings import given_day
 from hodgerank.market.names import ODDS
 from hodgerank.ratings.interface import Rater
+from hodgerank.ratings.registry import make_raters
 from hodgerank.study.model_inputs import with_dates
 from hodgerank.study.prediction.card_checks import (
     check_contests,
@@ -38,8 +40,6 @@ from hodgerank.study.prediction.finished_study import FinishedStudy
 
 log = logging.getLogger(__name__)
 
-CARD_MARKET = MARKETS[WIN]
-
 
 class Card(NamedTuple):
     """Contests still to come, with the names and the odds that the user gave.
@@ -49,9 +49,31 @@ class Card(NamedTuple):
 
     rows: pd.DataFrame  # one for each entry, as read
     history: History
-    outcomes: pd.DataFrame  # those of `CARD_MARKET`, with their dates
+    market: Market
+    outcomes: pd.DataFrame  # those of that market, with their dates
     books: Groups
     priced: np.ndarray  # for each outcome: whether its book has all its odds, and is possible
+
+    @classmethod
+    def of(
+        cls, rows: pd.DataFrame, history: History, market: Market, outcomes: pd.DataFrame
+    ) -> Self:
+        outcomes = with_dates(history, outcomes).reset_index(drop=True)
+        books = Groups.of(outcomes["book"])
+        offered = market.offered_odds(outcomes["odds"].to_numpy(float), books)
+        priced = books.spread(~books.any(np.isnan(offered)))
+        return cls(rows, history, market, outcomes, books, priced)
+
+    def in_market(self, market: Market, only_priced: bool = False) -> Self:
+        """Return the same contests with the outcomes of another market."""
+        card = self.of(self.rows, self.history, market, self.history.market(market.NAME))
+        if only_priced:
+            return self.of(self.rows, self.history, market, card.outcomes[card.priced])
+        return card
+
+    def rows_for(self, other: Self) -> np.ndarray:
+        """Give each outcome of the card in another market the first of its contest's here."""
+        return self.outcomes["contest"].searchsorted(other.outcomes["contest"])
 
     def contest_ids(self, chosen: np.ndarray) -> list[str]:
         """List the contests that have any of some outcomes, given a mask of those."""
@@ -106,15 +128,10 @@ def make_card(study: FinishedStudy, given: Results) -> Card:
     history = build_history(rows, sport)
     if study.config.baseline != ODDS:
         history = history.without_odds()
-    outcomes = with_dates(history, history.market(WIN)).reset_index(drop=True)
     refuse_hindsight(history, study.fit.tables["fits"]["before"].min())
     check_contests(history)
     warn_of_assumed_grounds(study.history, history, given.fields)
-
-    books = Groups.of(outcomes["book"])
-    offered = CARD_MARKET.offered_odds(outcomes["odds"].to_numpy(float), books)
-    priced = books.spread(~books.any(np.isnan(offered)))
-    return Card(rows, history, outcomes, books, priced)
+    return Card.of(rows, history, MARKETS[WIN], history.market(WIN))
 
 
 def _in_sport(rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
@@ -128,6 +145,12 @@ def _in_sport(rows: pd.DataFrame, sport: Sport) -> pd.DataFrame:
     for column in rows.select_dtypes("category").columns.intersection(TWO_SIDED):
         rows[column] = numbers(rows[column])
     return rows
+
+
+def has_columns_for(card: Card, study: FinishedStudy, rating: str) -> bool:
+    """Say whether a card has all that one of the study's ratings reads."""
+    raters = make_raters([rating], dict(study.config))
+    return all(name in card.rows for name in _needed_columns(study.history, raters))
 
 
 def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> History:
@@ -149,8 +172,11 @@ def as_in_results(card: Card, recent: History, raters: Sequence[Rater]) -> Histo
     warn_of_empty_cells(known, rows, needed, recent.sport)
 
     history = build_history(rows, recent.sport)
-    outcomes = history.market(WIN)
-    outcomes = outcomes.assign(odds=outcomes["odds"].where(card.priced))
+    is_priced = [
+        card.in_market(MARKETS[name]).priced for name in history.outcomes["market"].unique()
+    ]
+    odds = history.outcomes["odds"].where(np.concatenate(is_priced))
+    outcomes = history.outcomes.assign(odds=odds)
     return History(history.contests, history.entries, outcomes, history.sport)
 
 

@@ -8,6 +8,8 @@ import pandas as pd
 
 from hodgerank.contests.building import with_card
 from hodgerank.contests.history import History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.win import WIN
 from hodgerank.progress import progress
 from hodgerank.ratings.forecaster import Forecaster, RatedOutcomes
 from hodgerank.ratings.interface import Rater
@@ -20,7 +22,7 @@ from hodgerank.study.model_inputs import (
     stored_fit,
     with_dates,
 )
-from hodgerank.study.prediction.card import CARD_MARKET
+from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.finished_study import FinishedStudy
 from hodgerank.study.trust import Trust, discounted, find_trust
 
@@ -37,6 +39,15 @@ class RatedCard(NamedTuple):
         """Return what a forecaster takes of some of the card's books."""
         return forecaster_inputs(forecaster, self.history, outcomes, self.rated)
 
+    def in_books(self, card: Card) -> "RatedCard":
+        """Return the same contests with the outcomes that a card has in another market."""
+        position = card.history.contests.index.get_indexer(card.outcomes["contest"])
+        outcomes = self.history.market(card.market.NAME)
+        outcomes = outcomes[outcomes["contest"].isin(self.history.contests.index[position])]
+        rows = self.outcomes["contest"].searchsorted(outcomes["contest"])
+        trust = Trust(*(table.take(rows).set_axis(outcomes.index) for table in self.trust))
+        return RatedCard(self.history, with_dates(self.history, outcomes), self.rated, trust)
+
 
 def rate_card(recent: History, card: History, raters: Sequence[Rater]) -> RatedCard:
     """Add the card to the `recent` results, as contests without a result, and rate its days."""
@@ -44,14 +55,25 @@ def rate_card(recent: History, card: History, raters: Sequence[Rater]) -> RatedC
     days = sorted(set(card.contests["date"].dt.date))
     with progress("Rating the card"):
         rated = rate_here(joined, days, raters)
-    outcomes = with_dates(coming, coming.market(CARD_MARKET.NAME))
+    outcomes = with_dates(coming, coming.market(WIN))
     return RatedCard(coming, outcomes, rated, find_trust(joined, outcomes, raters))
 
 
-def card_features(study: FinishedStudy, card: RatedCard, names: Sequence[str]) -> pd.DataFrame:
-    """Return the table of features of the card's outcomes, for some ratings and ranks."""
+def card_features(
+    study: FinishedStudy,
+    card: RatedCard,
+    names: Sequence[str],
+    of_lines: Sequence[pd.DataFrame] = (),
+) -> pd.DataFrame:
+    """Return the table of features of the card's outcomes, for some ratings and ranks.
+
+    `of_lines` has the tables of `line_forecasts`.
+    """
     forecasts = [_forecasts(study, card, each) for each in forecasters_of(study, names)]
-    table = feature_table(card.history, card.outcomes, card.rated, names, CARD_MARKET, forecasts)
+    market = MARKETS[study.market]
+    table = feature_table(
+        card.history, card.outcomes, card.rated, names, market, [*forecasts, *of_lines]
+    )
     return discounted(table, card.outcomes, card.trust)
 
 
@@ -65,7 +87,7 @@ def _forecasts(study: FinishedStudy, card: RatedCard, forecaster: Forecaster) ->
 
 def forecasters_of(study: FinishedStudy, names: Sequence[str]) -> list[Forecaster]:
     """Create the forecasters of some ratings, with the study's settings."""
-    return make_forecasters(names, dict(study.config), CARD_MARKET.NAME)
+    return make_forecasters(names, dict(study.config), study.market)
 
 
 def by_fit(

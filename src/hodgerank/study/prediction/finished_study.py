@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from hodgerank.config import Config, load_config
 from hodgerank.contests.history import History
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.reading.paths import result_files
 from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.results import load_results
@@ -12,10 +13,11 @@ from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
 from hodgerank.io.fingerprints import files_fingerprint
 from hodgerank.io.stored_tables import Tables, load_tables
+from hodgerank.market.names import Models
 from hodgerank.ratings.functions.settings import with_searched
 from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import read_options
-from hodgerank.study.layout import Layout
+from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.study.planning.defaults import with_dates_and_defaults
 from hodgerank.study.planning.digests import Digests
 
@@ -30,8 +32,21 @@ CHANGED_RESULTS = (
 class FinishedStudy(NamedTuple):
     config: Config  # with its dates filled in, and the winner of its search
     history: History
-    fit: Tables  # of the market `win`
+    fits: dict[str, Tables]  # by market
     simulated: bool
+    market: str = WIN  # the one that `fit` and `models` are of
+
+    @property
+    def fit(self) -> Tables:
+        return self.fits[self.market]
+
+    @property
+    def models(self) -> Models:
+        """The features of each of the market's models."""
+        return self.fit.parameters["models"]
+
+    def in_market(self, market: str) -> "FinishedStudy":
+        return self._replace(market=market)
 
 
 def finished_study(config: Config) -> FinishedStudy:
@@ -53,13 +68,7 @@ def finished_study(config: Config) -> FinishedStudy:
         )
     if stored.get("version") != version("hodgerank"):
         raise _stale(layout, "another version of hodgerank ran it")
-    if not layout.stored("fit").exists():
-        raise InputError(
-            f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the "
-            "end"
-        )
-
-    fit = load_tables(layout.stored("fit"), "fit", without=UNUSED_TABLES)
+    fit = _stored_fit(layout, WIN)
     origin = fit.parameters["origin"]
     history = _current_history(config, layout, stored["source"])
     _, studied_until = origin["settings"]["holdout"]
@@ -72,7 +81,23 @@ def finished_study(config: Config) -> FinishedStudy:
         raise _stale(layout, "it ran with another " + ", ".join(f"`{key}`" for key in changed))
 
     config = load_config(with_searched(config.model_dump(mode="json"), origin["winner"]))
-    return FinishedStudy(config, history, fit, stored["simulated"])
+    fits = {WIN: fit}
+    for market in config.markets:
+        if market != WIN:
+            fits[market] = _stored_fit(layout, market)
+            if fits[market].parameters["origin"] != origin:
+                raise _stale(layout, f"its models of the market `{market}` are of an earlier run")
+    return FinishedStudy(config, history, fits, stored["simulated"])
+
+
+def _stored_fit(layout: Layout, market: str) -> Tables:
+    path = layout.stored("fit", market_prefix(market))
+    if not path.exists():
+        raise InputError(
+            f"the study in {layout.outdir} is unfinished: its models are not fitted; run it to the "
+            "end"
+        )
+    return load_tables(path, "fit", without=UNUSED_TABLES)
 
 
 def _current_history(config: Config, layout: Layout, stored_source: str) -> History:

@@ -2,7 +2,7 @@
 
 import datetime
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,13 +12,20 @@ import pandas as pd
 
 from hodgerank.config import load_config, read_settings
 from hodgerank.contests.history import History
+from hodgerank.contests.markets.interface import OFFERED
 from hodgerank.contests.names import UNKNOWN_COMPETITORS, in_any_sport
 from hodgerank.market.names import ODDS, ratings_in
 from hodgerank.market.places import PLACES
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.registry import make_raters, rating_behind
 from hodgerank.study.bundle import over_defaults
-from hodgerank.study.prediction.card import Card, as_in_results, make_card, read_given
+from hodgerank.study.prediction.card import (
+    Card,
+    as_in_results,
+    has_columns_for,
+    make_card,
+    read_given,
+)
 from hodgerank.study.prediction.card_checks import report_unknown
 from hodgerank.study.prediction.card_ratings import (
     RatedCard,
@@ -30,9 +37,11 @@ from hodgerank.study.prediction.chances import chances_of_places, chances_of_win
 from hodgerank.study.prediction.evidence import evidence, recent_results, report_last_result
 from hodgerank.study.prediction.explanation import explanation
 from hodgerank.study.prediction.finished_study import FinishedStudy, finished_study
+from hodgerank.study.prediction.lines import line_cards, line_models, price_lines
 from hodgerank.study.prediction.model_choice import best_rating, default_models, named_model
-from hodgerank.study.prediction.staking import kelly_stakes, untested_outcomes
-from hodgerank.study.prediction.strangers import find_strangers
+from hodgerank.study.prediction.scores import CardScores, forecast_scores, scorer_of
+from hodgerank.study.prediction.staking import Priced, kelly_bets, untested_outcomes
+from hodgerank.study.prediction.strangers import Strangers, find_strangers
 from hodgerank.study.tables import for_user
 
 log = logging.getLogger(__name__)
@@ -43,6 +52,8 @@ OWN_COLUMNS = {
     *in_any_sport("contest_id", "competitor", "entries"),
     *("probability", "fair_odds", "odds", "stake", "date", "model", "rating"),
     *("evidence", "days_since_run", "raised_by", "lowered_by", "data", "reason"),
+    *("market", "line", OFFERED, "edge", "expected_margin", "expected_total"),
+    *("fair_handicap", "fair_total", "both_score", "likeliest_scores"),
     *(f"top_{count}" for count in PLACES),
 }
 
@@ -75,7 +86,10 @@ def predict(
         chances of a finish in the first so many. Its `attrs` hold `unknown_horses` and
         `last_result`. Other sports have their own names for the first two columns, and a draw has a
         row of its own. Matches have no places, but a `reason` where a side is unknown or the sides
-        are not linked. Sides that are not linked get the market's chances, or else NaN.
+        are not linked. Sides that are not linked get the market's chances, or else NaN. A priced
+        outcome has its `edge`. Where `form` forecasts the scores, there are `expected_margin`,
+        `expected_total`, `fair_handicap` and `fair_total`. A handicap or a total on the card has
+        rows of its own, with the columns `market` and `line`.
 
     Raises:
         InputError: The card cannot be read, or the study is unfinished or stale.
@@ -94,66 +108,103 @@ def forecast_card(
     models = named_model(study, card, model) if model else default_models(study, card)
     ratings = _ratings_used(study, models)
     shown = ratings[-1] if ratings else best_rating(study)
+    scorer = scorer_of(study)
+    lines = [
+        (each, line_models(study, each, scorer, model)) for each in line_cards(study, card, scorer)
+    ]
 
-    raters = make_raters(ratings or [shown], dict(study.config))
+    needed = list(ratings)
+    for _, own_models in lines:
+        needed += _ratings_used(study, own_models)
+    if scorer and not model and has_columns_for(card, study, scorer.RATING):
+        needed.append(scorer.RATING)
+    raters = make_raters(list(dict.fromkeys([*needed, shown])), dict(study.config))
     window_days = max(rater.window_days for rater in raters)
     recent = recent_results(study.history, card.history.contests["date"], window_days)
     # A rating that is only shown asks nothing of the card.
-    respelled = as_in_results(card, recent, raters if ratings else [])
-    rated = rate_card(recent, respelled, raters)
+    asking = make_raters(list(dict.fromkeys(needed)), dict(study.config))
+    rated = rate_card(recent, as_in_results(card, recent, asking), raters)
     features = card_features(study, rated, ratings)
 
     strangers = find_strangers(recent, card, rated, raters)
-    unstaked = untested_outcomes(study, card, rated, features, models)
-    unstaked |= strangers.unknown | strangers.unlinked
+    untested = untested_outcomes(study, card, rated, features, models)
+    untested |= strangers.unknown | strangers.unlinked
     models = np.where(strangers.unlinked & card.priced, ODDS, models)
+    unstaked = untested
     if not model:
-        models = np.where(unstaked & card.priced, ODDS, models)
+        models = np.where(untested & card.priced, ODDS, models)
         unstaked = models == ODDS
     log.info("Model: %s.", " and ".join(sorted(set(models))))
 
     split = forecasters_of(study, ratings) if explain else []
     effects = model_effects(study, rated, features, models, split)
-    chance = chances_of_winning(effects, card.books)
+    markets = [Priced(card, models, unstaked, chances_of_winning(effects, card.books))]
+    scores = forecast_scores(study, scorer, rated) if scorer and scorer.RATING in needed else None
+    for own_card, own_models in lines:
+        rows = card.rows_for(own_card)
+        if own_card.market.NAME in study.fits:
+            own_models = np.where(strangers.unlinked[rows] & own_card.priced, ODDS, own_models)
+        asked = Priced(own_card, own_models, untested[rows])
+        markets.append(price_lines(study, rated, scores, asked, is_named=bool(model)))
 
-    table = _chance_columns(study, card, chance, models, unstaked)
     rater = next(each for each in raters if rating_behind(shown) in each.ratings)
-    table = table.join(card.by_outcome(_rating_and_evidence(recent, rated, rater, shown)))
-    if study.history.sport.two_sided:
-        table["reason"] = pd.array(strangers.reason, "str")
-    else:
-        table = table.assign(**chances_of_places(study, chance, models, card.books))
-    no_chance = strangers.unlinked & ~card.priced
-    table.loc[no_chance, ["probability", "fair_odds"]] = np.nan
+    of_entries = _rating_and_evidence(recent, rated, rater, shown)
+    tables = _market_tables(study, markets, of_entries, strangers, scores)
     if explain:
-        effects.loc[no_chance] = 0
-        table = table.join(_explanation_columns(card, effects, models))
-    return _for_user(study, recent, rated, table)
+        effects.loc[strangers.unlinked & ~card.priced] = 0
+        tables[0] = tables[0].join(_explanation_columns(card, effects, models))
+    return _for_user(study, recent, rated, _by_contest(markets, tables))
 
 
 def _ratings_used(study: FinishedStudy, models: np.ndarray) -> list[str]:
     """List the ratings and ranks in some of the study's models."""
-    features = study.config.model_features
-    return ratings_in({model: features[model] for model in sorted(set(models))})
+    return ratings_in({model: study.models[model] for model in sorted(set(models))})
 
 
-def _chance_columns(
-    study: FinishedStudy, card: Card, chance: np.ndarray, models: np.ndarray, unstaked: np.ndarray
-) -> pd.DataFrame:
-    """Return the forecast's first columns: each outcome's name, chance, any stake, and model."""
-    outcomes = card.outcomes
-    table = pd.DataFrame(
-        {
-            "contest_id": outcomes["contest_id"].astype(str),
-            "competitor": outcomes["selection"].astype(str),
-            "probability": chance,
-        }
-    )
-    table["fair_odds"] = 1 / table["probability"]
-    if outcomes["odds"].notna().any():
-        table["odds"] = outcomes["odds"]
-        table["stake"] = kelly_stakes(study, card, chance, unstaked)
-    return table.assign(date=outcomes["date"], model=models)
+def _market_tables(
+    study: FinishedStudy,
+    markets: Sequence[Priced],
+    of_entries: pd.DataFrame,
+    strangers: Strangers,
+    scores: CardScores | None,
+) -> list[pd.DataFrame]:
+    """Return the forecast's rows for each market. That on who wins comes first."""
+    has_odds = any(each.card.outcomes["odds"].notna().any() for each in markets)
+    tables = []
+    for (card, models, _, chance), bets in zip(markets, kelly_bets(study, markets), strict=True):
+        rows = markets[0].card.rows_for(card)
+        unlinked = strangers.unlinked[rows]
+        own_chance = np.where(unlinked & (models != ODDS), np.nan, chance)
+
+        table = card.outcomes[["contest_id", "selection"]].astype(str)
+        table = table.rename(columns={"selection": "competitor"})
+        if len(markets) > 1:
+            table = table.assign(market=card.market.NAME, line=card.outcomes["line"])
+        table = table.assign(probability=own_chance, fair_odds=1 / own_chance)
+        if has_odds:
+            table = table.assign(odds=card.outcomes["odds"], stake=bets["stake"])
+        table = table.assign(date=card.outcomes["date"], model=models)
+        table = table.join(card.by_outcome(of_entries))
+
+        if study.history.sport.two_sided:
+            table["reason"] = pd.array(strangers.reason[rows], "str")
+        else:
+            table = table.assign(**chances_of_places(study, chance, models, card.books))
+        if OFFERED in card.outcomes:
+            table[OFFERED] = card.outcomes[OFFERED]
+        if has_odds:
+            table["edge"] = bets["edge"].where(~np.isnan(own_chance))
+        if scores:
+            table = table.join(scores.by_outcome(card)[~unlinked])
+        tables.append(table)
+    return tables
+
+
+def _by_contest(markets: Sequence[Priced], tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Stack the markets' tables, with the rows of each contest together."""
+    contests = np.concatenate([each.card.outcomes["contest"] for each in markets])
+    in_order = np.argsort(contests, kind="stable")
+    return pd.concat(tables).take(in_order).reset_index(drop=True)
 
 
 def _rating_and_evidence(

@@ -42,7 +42,7 @@ class Choice(NamedTuple):
 
 def named_model(study: FinishedStudy, card: Card, model: str) -> np.ndarray:
     """Return `model` for each outcome, if the study has it and the card has what it needs."""
-    models = study.config.model_features
+    models = study.models
     if model not in models:
         raise InputError(f"the study has no model `{model}`: it has {', '.join(models)}")
     uses_odds = MARKET in models[model]
@@ -68,17 +68,25 @@ def default_models(study: FinishedStudy, card: Card) -> np.ndarray:
     if study.config.baseline != ODDS:
         return models
 
+    models = np.where(card.priced, proven_models(study, card), models)
+    _report_unpriced(card)
+    return models
+
+
+def proven_models(study: FinishedStudy, card: Card) -> np.ndarray:
+    """Return each priced outcome's `proven_model`, and warn of why it is no better one."""
+    models = np.full(len(card.outcomes), ODDS, object)
     # Days that follow the same part of the holdout share one choice.
     earlier_rows = study.fit.tables["holdout"]["date"].searchsorted(card.outcomes["date"])
     warnings = []
     for rows in np.unique(earlier_rows[card.priced]):
         choice = proven_model(study, rows)
-        models[card.priced & (earlier_rows == rows)] = choice.model
+        models[earlier_rows == rows] = choice.model
         if choice.warning and choice.warning not in warnings:
             warnings.append(choice.warning)
+    where = f"{study.market.capitalize()}: " if len(study.fits) > 1 else ""
     for warning in warnings:
-        log.warning(warning)
-    _report_unpriced(card)
+        log.warning("%s%s", where, warning)
     return models
 
 
@@ -112,12 +120,12 @@ def proven_model(study: FinishedStudy, rows: int) -> Choice:
     `odds`.
     """
     sport = study.history.sport
-    if not rows:
+    if not rows or not tested_pairs(study.models):
         return Choice(ODDS, sport.say(UNPROVEN))
     gains = _judged_gains(study, rows)
     leaks = gains["term"][gains["verdict"] == LEAK].unique().tolist()
 
-    models = study.config.model_features
+    models = study.models
     proven = {}
     for model, baseline in tested_pairs(models):
         if MARKET not in models[model] or set(leaks) & set(models[model]):
@@ -141,7 +149,7 @@ def proven_model(study: FinishedStudy, rows: int) -> Choice:
 def _judged_gains(study: FinishedStudy, rows: int) -> pd.DataFrame:
     """Judge each model against its baseline and the odds, on the holdout's first `rows`."""
     tables = study.fit.tables
-    models = study.config.model_features
+    models = study.models
     tested = tested_pairs(models)
     over_odds = [(model, ODDS) for model, _ in tested if (model, ODDS) not in tested]
     holdout = tables["holdout"][:rows]

@@ -1,18 +1,22 @@
 """Size the stakes on a card, and find the contests unlike those on which the models were tested."""
 
 import logging
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
-from hodgerank.market.betting import Bookmaker
+from hodgerank.market.betting import Backing, Bookmaker
 from hodgerank.market.names import MARKET, columns_of
 from hodgerank.market.parameters import StakingParameters
 from hodgerank.market.strategies import KELLY, STRATEGIES
+from hodgerank.market.strategies.interface import edge_of
 from hodgerank.ratings.factors import find_column
-from hodgerank.study.prediction.card import CARD_MARKET, Card
+from hodgerank.study.model_inputs import earlier_outcomes
+from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.card_ratings import RatedCard
 from hodgerank.study.prediction.finished_study import FinishedStudy
@@ -21,28 +25,58 @@ from hodgerank.study.selection import chosen_contests
 log = logging.getLogger(__name__)
 
 
-def kelly_stakes(
-    study: FinishedStudy, card: Card, chance: np.ndarray, unstaked: np.ndarray
-) -> np.ndarray:
-    """Return Kelly's stakes, from the whole bank in each slate. A book that lacks odds has NaN."""
-    sport = study.history.sport
-    outcomes = with_slates(card.history, card.outcomes)
-    bookmaker = Bookmaker(outcomes, CARD_MARKET, study.config.group(StakingParameters))
-    closed = card.contest_ids(~bookmaker.open)
-    if closed:
-        template = "No stake, as the book is under `min_book` or impossible: {contest} {ids}."
-        log.info(sport.say(template, ids=listed(closed)))
+class Priced(NamedTuple):
+    """A card in one market. Each array has a value for each outcome."""
 
-    stakes = bookmaker.stakes(STRATEGIES[KELLY], chance, wanted=~unstaked)
-    stakes[card.books.spread(np.isnan(bookmaker.total))] = np.nan
-    if np.nansum(stakes):
-        template = "Stakes are for a bank of {bank:g} at each {contest}."
-        if len(bookmaker.slates) < len(bookmaker.contests):
-            template = "Stakes are for a bank of {bank:g}, which {contests} that may overlap share."
-        if sport.final_odds:
-            template += " The study tested final odds, which yours are not."
-        log.info(sport.say(template, bank=study.config.bank))
-    return stakes
+    card: Card
+    models: np.ndarray
+    unstaked: np.ndarray
+    chance: np.ndarray = np.empty(0)
+
+
+def kelly_bets(study: FinishedStudy, markets: Sequence[Priced]) -> list[pd.DataFrame]:
+    """Return each market's `stake` and `edge`. A book that lacks odds has no stake, but NaN.
+
+    Each slate is staked from the whole bank, which all the markets share.
+    """
+    backings = [
+        Backing(_bookmaker(study, each.card), each.chance, ~each.unstaked) for each in markets
+    ]
+    tables = []
+    for own in backings:
+        bookmaker = own.bookmaker
+        others = [each for each in backings if each is not own]
+        stakes = bookmaker.stakes(STRATEGIES[KELLY], own.probability, own.wanted, others)
+        stakes[bookmaker.books.spread(np.isnan(bookmaker.total))] = np.nan
+        edge = edge_of(own.probability, bookmaker.odds, study.config.commission)
+        tables.append(pd.DataFrame({"stake": stakes, "edge": edge}))
+    if any(table["stake"].sum() for table in tables):
+        _describe_stakes(study, backings[0].bookmaker, len(backings))
+    return tables
+
+
+def _bookmaker(study: FinishedStudy, card: Card) -> Bookmaker:
+    outcomes = with_slates(card.history, card.outcomes)
+    earlier = earlier_outcomes(study.history, card.market.NAME, outcomes)
+    bookmaker = Bookmaker(outcomes, card.market, study.config.group(StakingParameters), earlier)
+    closed = card.contest_ids(~card.books.spread(card.books.any(bookmaker.open)))
+    if closed:
+        book = f"{card.market.NAME}'s book" if card.market.SETS_LINES else "book"
+        template = "No stake, as the {book} is under `min_book` or impossible: {contest} {ids}."
+        log.info(study.history.sport.say(template, book=book, ids=listed(closed)))
+    return bookmaker
+
+
+def _describe_stakes(study: FinishedStudy, bookmaker: Bookmaker, markets: int) -> None:
+    sport = study.history.sport
+    template = "Stakes are for a bank of {bank:g} at each {contest}."
+    if len(bookmaker.slates) < len(bookmaker.contests):
+        template = "Stakes are for a bank of {bank:g}, which {contests} that may overlap share."
+    if markets > 1:
+        template += " A {contest}'s stakes in all the markets share a limit."
+    if sport.final_odds:
+        template += " The study tested final odds, which yours are not."
+    log.info(sport.say(template, bank=study.config.bank))
 
 
 def untested_outcomes(
@@ -62,7 +96,7 @@ def untested_outcomes(
         models: The model of each outcome.
     """
     flagged = _outside_filter(study, card)
-    flagged |= _beyond_training(study, rated, features, models)
+    flagged |= beyond_training(study, rated, features, models)
     return card.whole_contests(flagged)
 
 
@@ -87,14 +121,14 @@ def _outside_filter(study: FinishedStudy, card: Card) -> np.ndarray:
     return outside
 
 
-def _beyond_training(
+def beyond_training(
     study: FinishedStudy, card: RatedCard, features: pd.DataFrame, models: np.ndarray
 ) -> np.ndarray:
     """Flag the outcomes with a feature far outside those that their model was trained on."""
     limits = study.fit.tables["limits"]
     outside = np.zeros(len(features), bool)
     for model in set(models):
-        columns = columns_of(study.config.model_features[model], limits)
+        columns = columns_of(study.models[model], limits)
         for name in set(columns) - {MARKET}:
             is_extreme = np.abs(features[name].to_numpy()) > limits[name].item()
             outside |= (models == model) & is_extreme

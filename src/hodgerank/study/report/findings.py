@@ -143,27 +143,28 @@ def answer_of(market: MarketContents) -> list[str]:
     sport = market.sport
     if not market.is_win:  # what a rating favours may be no competitor, as in a total
         sport = sport.model_copy(update={"competitor": market.outcome})
-    return answer(market.tested, market.leaks, sport)
+    return answer(market.tested, market.leaks, sport, len(market.study["markets"]))
 
 
-def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport) -> list[str]:
+def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport, markets: int = 1) -> list[str]:
     """Say in sentences what the study shows, the headline first.
 
     Args:
         tested: The rows of `verdicts.judged` that ask whether a term adds to the rest.
         leaks: The warnings of any that are likely leaks.
         sport: The sport whose words to use.
+        markets: The number of the study's markets.
     """
     if tested.empty:
         return [
             "None of the study's ratings forecasts this market, so it has only the odds' model."
         ]
     if tested["with_odds"].any():
-        return [*leaks, *_answer_beside_odds(tested, sport)]
+        return [*leaks, *_answer_beside_odds(tested, sport, markets)]
     return _answer_without_odds(tested, sport)
 
 
-def _answer_beside_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
+def _answer_beside_odds(tested: pd.DataFrame, sport: Sport, markets: int) -> list[str]:
     """Say what each rating added to its baseline."""
     verdicts = set(tested["verdict"])
     if UNKNOWN in verdicts:
@@ -172,7 +173,7 @@ def _answer_beside_odds(tested: pd.DataFrame, sport: Sport) -> list[str]:
     if verdicts == {UNCLEAR} and tested["term"].nunique() > 1:
         return ["The ratings added nothing to the market that can be told from chance."]
 
-    tries = f"{len(tested)} {tried(tested)}"
+    tries = f"{len(tested)} {tried(tested)}" if markets == 1 else f"{markets} markets"
     sentences = []
     for baseline in tested["baseline"].unique():
         rows = tested[tested["baseline"] == baseline]

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hodgerank.contests.history import Dates, History
+from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.names import shown_name
 from hodgerank.contests.sport import Sport
@@ -46,6 +47,10 @@ class MarketContents:
         return self.name == WIN
 
     @property
+    def has_lines(self) -> bool:
+        return MARKETS[self.name].SETS_LINES
+
+    @property
     def prefix(self) -> str:
         """What goes before the names of its files."""
         return market_prefix(self.name)
@@ -82,13 +87,22 @@ class MarketContents:
         if self.lead is None or self.lead == self.baseline:
             return [self.baseline]
         if self.priced:
-            return [self.baseline, beside_odds(self.lead), self.lead]
+            return self.with_model([self.baseline, beside_odds(self.lead), self.lead])
         return [self.baseline, self.lead]
+
+    def with_model(self, names: list[str]) -> list[str]:
+        """Keep those of some names that are models of this market."""
+        return [name for name in names if name in self.study["models"]]
 
     @cached_property
     def tested(self) -> pd.DataFrame:
         """The comparison of each model of several terms with the model that lacks its last."""
         return self.comparisons[self.comparisons["question"] == ADDS]
+
+    @property
+    def tries(self) -> int:
+        """The number of chances that the verdicts allow luck: as many in each market as here."""
+        return len(self.tested) * len(self.study["markets"])
 
     @property
     def gain_needed(self) -> float:

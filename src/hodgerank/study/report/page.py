@@ -1,4 +1,4 @@
-"""The stage that makes the report: the page, its figures, two tables and a short summary."""
+"""The stage that makes the report: the page, its figures, three tables and a short summary."""
 
 import logging
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hodgerank.contests.history import History
+from hodgerank.contests.markets.win import WIN
 from hodgerank.io.stored_tables import Tables
 from hodgerank.study.report import findings
 from hodgerank.study.report.contents import MarketStages, gather_contents
@@ -64,5 +65,6 @@ def make_report(
         files[f"{stem}.pdf"] = figure.pdf
 
     tables = {"periods": contents.coverage, "counts": counts.drop(columns="example")}
-    tables["scores"] = fit.tables["scores"]
+    win_fit, _ = markets[WIN]
+    tables["scores"] = win_fit.tables["scores"]
     return Report(files, tables, findings.summary(contents))

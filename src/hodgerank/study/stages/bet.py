@@ -16,7 +16,7 @@ from hodgerank.market.names import ODDS
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.market.returns import no_bets, simulate_bets
 from hodgerank.market.segments import segment_table
-from hodgerank.study.model_inputs import contests_of, with_dates
+from hodgerank.study.model_inputs import contests_of, earlier_outcomes, with_dates
 from hodgerank.study.selection import contest_levels
 from hodgerank.study.settings import BetSettings
 
@@ -58,7 +58,7 @@ def place_bets(
             MARKETS[market],
             staking,
             bootstrap,
-            earlier=_earlier(history, market, outcomes),
+            earlier=earlier_outcomes(history, market, outcomes),
             elsewhere=[_other_market(history, others[name], name, staking) for name in others],
         )
     else:
@@ -79,7 +79,8 @@ def place_bets(
         "bank": bets.bank,
         "segments": segments,
     }
-    return Tables(fit.parameters | staking.model_dump() | bootstrap.model_dump(), tables)
+    used = staking.model_dump() | bootstrap.model_dump() | {"at_offered_odds": OFFERED in outcomes}
+    return Tables(fit.parameters | used, tables)
 
 
 def _forecast_outcomes(history: History, fit: Tables) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -105,18 +106,12 @@ def _backed(probabilities: pd.DataFrame, fit: Tables) -> pd.DataFrame:
     return probabilities * fit.tables["may_stake"][probabilities.columns].to_numpy()
 
 
-def _earlier(history: History, market: str, outcomes: pd.DataFrame) -> pd.DataFrame:
-    """Return a market's outcomes of the days before some others."""
-    is_earlier = history.contests["date"] < outcomes["date"].min()
-    own = history.market(market)
-    return own[own["contest"].isin(history.contests.index[is_earlier])]
-
-
 def _other_market(
     history: History, fit: Tables, market: str, staking: StakingParameters
 ) -> tuple[Bookmaker, pd.DataFrame]:
     outcomes, probabilities = _forecast_outcomes(history, fit)
-    bookmaker = Bookmaker(outcomes, MARKETS[market], staking, _earlier(history, market, outcomes))
+    earlier = earlier_outcomes(history, market, outcomes)
+    bookmaker = Bookmaker(outcomes, MARKETS[market], staking, earlier)
     return bookmaker, _backed(probabilities, fit)
 
 

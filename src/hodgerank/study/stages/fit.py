@@ -8,6 +8,7 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import RETURNED
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.simulator import is_simulated
 from hodgerank.contests.sport import Sport
@@ -22,7 +23,13 @@ from hodgerank.market.places import fit_discounts, place_calibration, placed_sha
 from hodgerank.market.verdicts import judged
 from hodgerank.market.walk_forward import book_dates, fold_starts, rows_before
 from hodgerank.ratings.rated import Ratings
-from hodgerank.study.model_inputs import contests_of, feature_table, walk_forward, with_dates
+from hodgerank.study.model_inputs import (
+    contests_of,
+    feature_table,
+    models_in,
+    walk_forward,
+    with_dates,
+)
 from hodgerank.study.rivals import rival_pairs
 from hodgerank.study.scores import WinFits, line_forecasts, score_tables
 from hodgerank.study.selection import modelled
@@ -30,7 +37,7 @@ from hodgerank.study.settings import FitSettings
 from hodgerank.study.stages.void_books import void_chances
 from hodgerank.study.trust import discounted, find_trust, may_stake
 
-RECORDED_SETTINGS = {"train", "holdout", "refit_days", "only", "seed", "bootstrap"}
+RECORDED_SETTINGS = {"markets", "train", "holdout", "refit_days", "only", "seed", "bootstrap"}
 COMPARISON_COLUMNS = [
     *("model", "baseline", "delta_r2", "delta_r2_low", "delta_r2_high", "holdout_p"),
     *("detectable_gain", "lr_statistic", "lr_p", "verdict", "direction", "delta_loglik"),
@@ -108,7 +115,7 @@ def fit_models(
         of_lines = line_forecasts(win_fit.tables["score_summaries"], studied, market)
     forecasts += of_lines.values()
 
-    models = settings.model_features
+    models = models_in(MARKETS[market], settings.model_features, of_lines)
     names = ratings_in(models)
     features = feature_table(used, outcomes, rated, names, MARKETS[market], forecasts)
     features = discounted(features, outcomes, trust)
@@ -116,7 +123,15 @@ def fit_models(
     forecast_names = [*(forecaster.RATING for forecaster in forecasters), *of_lines]
     same_start = not _follows_thesis(history.sport, models)
     evaluation = evaluate_models(
-        outcomes, features, after_training, models, bootstrap, forecast_names, refits, same_start
+        outcomes,
+        features,
+        after_training,
+        models,
+        bootstrap,
+        forecast_names,
+        refits,
+        same_start,
+        on_lines=MARKETS[market].SETS_LINES,
     )
 
     void = void_chances(
@@ -137,7 +152,13 @@ def fit_models(
     ]
     periods = pd.DataFrame(counts)
     verdicts = judged(
-        evaluation.comparisons, models, periods, evaluation.tested, rival_pairs(models), simulated
+        evaluation.comparisons,
+        models,
+        periods,
+        evaluation.tested,
+        rival_pairs(models),
+        simulated,
+        markets=len(settings.markets),
     )
     in_words = verdicts.assign(verdict=verdicts["verdict"].map(history.sport.say))
     is_after_training = first_stage["before"] >= pd.Timestamp(after_training)
@@ -203,7 +224,7 @@ def _usable(period: History, market: str, name: str) -> pd.DataFrame:
 
 
 def _holdout_table(holdout: pd.DataFrame) -> pd.DataFrame:
-    table = holdout[["date", "contest_id", "book", "selection", "won", "odds"]]
+    table = holdout.filter(["date", "contest_id", "book", "selection", "won", RETURNED, "odds"])
     return table.rename(columns={"selection": "competitor"}).reset_index(names="outcome")
 
 

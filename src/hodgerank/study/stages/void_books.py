@@ -44,7 +44,7 @@ def void_chances(
     tables of those names that `fit_models` describes, as it does the other arguments. `trust` is
     that of `find_trust`, and `of_lines` has the tables of `line_forecasts`.
     """
-    models = settings.model_features
+    models = {model: settings.model_features[model] for model in fits["model"].unique()}
     void = with_dates(holdout, void_outcomes(holdout, market))
     chances = pd.DataFrame(np.nan, void.index, list(models))
 

@@ -33,10 +33,9 @@ def draw_gains(market: MarketContents) -> Figure:
     if market.like_thesis:
         _plot_thesis(axes, gains["model"], "delta_r2")
     _plot_intervals(axes, gains, "delta_r2", linewidth=2.4, label="95% interval")
-    if len(gains) > 1:
-        _plot_intervals(
-            axes, gains, "joint", linewidth=0.7, label=f"allowing for {len(gains)} tries"
-        )
+    if market.tries > 1:
+        allowing = f"allowing for {market.tries} tries"
+        _plot_intervals(axes, gains, "joint", linewidth=0.7, label=allowing)
 
     if gains["baseline"].nunique() > 1:
         axes.set_xlabel("gain in R² from the last term")
@@ -47,9 +46,7 @@ def draw_gains(market: MarketContents) -> Figure:
 
 
 def draw_accuracy(market: MarketContents) -> Figure:
-    models = market.study["ratings"]
-    if market.priced:
-        models = [ODDS, *models]
+    models = market.with_model([ODDS, *market.study["ratings"]])
     alone = market.comparisons.loc[[(model, UNIFORM) for model in models]]
     axes = labelled_rows(models, legend_rows=2)
     _plot_estimates(axes, alone)
