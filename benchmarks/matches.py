@@ -198,7 +198,7 @@ def function_peers(history: History) -> dict[str, Peer]:
         return peers
 
     drifts = {"variance": [0.15, 0.5], "years_to_change": [4, 12, 36]}
-    decays = {"decay": [0.0005, 0.001, 0.002, 0.004], "years": [2, 4]}
+    decays = {"decay": [0.0005, 0.001, 0.002, 0.004], "years": [2, 5]}
     peers["kickscore"] = Peer("examples/kick.py", drifts, is_slow=True)
     peers["pi-ratings"] = Peer("benchmarks/peers/pi_ratings.py", {"alpha": [0.04, 0.08, 0.15]})
     peers["Dixon-Coles"] = Peer("examples/dixon_coles.py", decays, is_slow=True)

@@ -5,7 +5,7 @@ import pandas as pd
 from penaltyblog.models import DixonColesGoalModel
 
 
-def rate(past, card, decay=0.002, years=3):
+def rate(past, card, decay=0.002, years=5):
     """Fit the last `years` of matches, whose weights fall by `decay` a day."""
     age = (past["date"].max() - past["date"]).dt.days
     recent = past[age < 365 * years]
@@ -15,10 +15,11 @@ def rate(past, card, decay=0.002, years=3):
     model = DixonColesGoalModel(*goals, *teams, weights)
     model.fit()
 
-    chances = []
+    rows = []
     for pair in card["competitor"].to_numpy().reshape(-1, 2):
         # A team with no recent match is taken to be as good as its rival.
         known = [team for team in pair if team in model.teams] or [model.teams[0]]
-        home, _draw, away = model.predict(known[0], known[-1]).home_draw_away
-        chances += [home, away]
-    return pd.DataFrame({"probability": chances}, card.index)
+        forecast = model.predict(known[0], known[-1])
+        rows.append((forecast.home_win, forecast.home_goal_expectation))
+        rows.append((forecast.away_win, forecast.away_goal_expectation))
+    return pd.DataFrame(rows, card.index, ["probability", "goals"])

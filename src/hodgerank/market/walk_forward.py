@@ -127,11 +127,14 @@ class Sample:
 
         A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed
         only to be tested. So is that of a user's chances, which alone are scored as they stand.
+        A forecast alone has allowed for the market's terms, and fitting them again would add noise.
         """
-        if self._stands_as_given(features):
+        is_given = self._stands_as_given(features)
+        if is_given or (len(features) == 1 and features[0] in self._first_rows):
             start = self.first_row(features)
-            given = self.features[list(features)].iloc[start:stop]
-            return fit_logit(given, self.won[start:stop], self.books_in(start, stop), features)
+            own = self.features[list(features)].iloc[start:stop]
+            fixed = features if is_given else ()
+            return fit_logit(own, self.won[start:stop], self.books_in(start, stop), fixed)
         columns = columns_of(features, self.features)
         corrections = [name for name in features if name + CORRECTION in columns]
         return self.fit(features, stop, fixed=corrections)

@@ -21,6 +21,7 @@ SHORTEST_SECANT = 0.3  # in the log of the strength
 HYPERPRIOR_SHAPE = 0.7  # below 1, to allow for items that are nearly equal
 PLAUSIBLE_FALL = 1.35  # in the log posterior, to a one-sided 95% bound on the strength
 WALKING_STEP = 0.6  # towards that bound, in the log of the strength
+WEAK_ENOUGH = 1.0  # the walk ends here, since only too strong a prior makes intervals fail
 MAX_STEPS = 40
 MAX_SMOOTH_UPDATES = 10  # after these the smooth part is held, in case it swings to and fro
 SETTLED = 0.03  # a change in the log odds that ends the steps at one strength
@@ -77,7 +78,7 @@ class Search:
         That posterior can be nearly flat for a long way, which its curvature does not show.
         """
         fallen = 0.0
-        while fallen < PLAUSIBLE_FALL and np.log(fit.prior.strength) > LOG_STRENGTHS[0]:
+        while fallen < PLAUSIBLE_FALL and fit.prior.strength > WEAK_ENOUGH:
             weaker = replace(fit.prior, strength=fit.prior.strength / np.exp(WALKING_STEP))
             fit = self.at_strength(weaker, fit.unknowns)
             imbalance, size = _imbalance(fit, _own_deviations(fit))
