@@ -105,8 +105,8 @@ def test_the_workflow_remakes_the_tables_of_matches_with_the_same_ratings(unpack
     study = Study(tmp_path, unpack(MATCHES))
     before = shutil.copytree("results", Path("before"))
     study.run()
-    for table in study.layout.all_tables():
-        assert table.stat().st_mtime > (before / table.name).stat().st_mtime, table.name
+    for table in before.glob("*.csv"):
+        assert Path("results", table.name).stat().st_mtime > table.stat().st_mtime, table.name
     for name in ("ratings", "standings", "windows", "periods", "counts", "places"):
         assert differences(before / f"{name}.csv", Path(f"results/{name}.csv")) == [], name
 

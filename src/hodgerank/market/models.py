@@ -130,7 +130,8 @@ def evaluate_models(
     table["r2"] = r2_of(logliks)
     table = table.join(_gains_over_baseline(comparisons, models))
     table["log_loss"] = -table["holdout_loglik"] / books_scored
-    table["brier"] = standing @ probabilities.sub(won, axis=0) ** 2 / books_scored
+    squared_errors = probabilities.sub(won, axis=0) ** 2
+    table["brier"] = squared_errors.mul(standing, axis=0).sum() / books_scored
     table["aic"] = [fit.aic for fit in fits.values()]
     table["train_loglik"] = [fit.loglik for fit in fits.values()]
     table["wald_p"] = coefficients.groupby("model")["p"].last(skipna=False)

@@ -127,10 +127,12 @@ class Sample:
 
         A correction to the odds is already shrunk, so its coefficient is held at 1. It is freed
         only to be tested. So is that of a user's chances, which alone are scored as they stand.
-        A forecast alone has allowed for the market's terms, and fitting them again would add noise.
+        A forecast has allowed for the market's terms, and fitting them again would only add noise.
+        So they are left out of a model that starts with one, as they are of its baseline.
         """
         is_given = self._stands_as_given(features)
-        if is_given or (len(features) == 1 and features[0] in self._first_rows):
+        starts_with_forecast = any(name in self._first_rows for name in features[:1])
+        if is_given or (starts_with_forecast and MARKET not in features):
             start = self.first_row(features)
             own = self.features[list(features)].iloc[start:stop]
             fixed = features if is_given else ()

@@ -30,10 +30,10 @@ def test_form_gets_no_credit_for_a_bias_in_the_draw_or_the_home_side(kind, bias)
     assert abs(gains(tables).at["odds+form", "delta_r2"]) < 0.002
     assert gains(tables).at["odds+form", "verdict"] != "better"
 
-    # Every fit of every model has every term.
+    # Every fit of a model with the odds has every term. `form` alone has them inside.
     terms = {"at home"} if kind == "no draws" else {"at home", "is draw"}
-    for _, fit in tables["fits"].groupby(["before", "model"]):
-        assert terms < set(fit["feature"])
+    for (_, model), fit in tables["fits"].groupby(["before", "model"]):
+        assert terms & set(fit["feature"]) == (set() if model == "form" else terms)
 
 
 def test_few_studies_of_biased_markets_report_a_gain():

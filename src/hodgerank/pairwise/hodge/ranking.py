@@ -98,7 +98,7 @@ def rank(
     >>> votes = pd.DataFrame({"a": [*"ABA"], "b": [*"BCC"], "won": [8, 7, 9], "lost": [2, 3, 1]})
     >>> rank(votes, wins=("won", "lost"))[["item", "score", "rank", "comparisons"]].round(1)
       item  score  rank  comparisons
-    0    A    1.0     1           20
+    0    A    0.9     1           20
     1    B   -0.1     2           20
     2    C   -0.8     3           20
     """

@@ -96,9 +96,10 @@ def _everyone(standings: pd.DataFrame, history: History, day: str) -> pd.DataFra
     table = standings.set_axis(standings["id"].astype(str))
     ids = table.index.append(careers.index.difference(table.index))
     careers = careers.reindex(ids)
+    names = table["name"].astype("str").reindex(ids)
     table = table.reindex(ids).assign(
         id=ids,
-        name=careers["name"].astype("str").fillna(ids.to_series()),
+        name=names.fillna(careers["name"].astype("str")).fillna(ids.to_series()),
         career=careers["career"],
         last_run=careers["last_run"],
     )

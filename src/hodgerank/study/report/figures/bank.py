@@ -56,7 +56,11 @@ def draw_bank(market: MarketContents) -> Figure:
             _plot_steps(alone, times, bank, color=colour, linewidth=0.8)
 
     _scale_money(beside, start, "Bank: the odds and a rating")
-    _scale_money(alone, start, "Bank: a rating alone")
+    if alone.lines:
+        _scale_money(alone, start, "Bank: a rating alone")
+    else:
+        alone.set(yticks=[])
+        write_message(alone, "No rating forecasts this market alone")
     deepest = max(fall.dataLim.ymax, 1)
     fall.set(title="Its drawdown, in % of the peak", ylim=(1.05 * deepest, -0.06 * deepest))
     fall.yaxis.set_major_formatter("{x:g}%")
