@@ -44,11 +44,12 @@ class WindowRater(Rater[WindowSettings]):
 
     @classmethod
     def rate_variants(cls, raters: Sequence[Self], job: RatingJob) -> list[RatedDays]:
-        from hodgerank.ratings.windows.complexes import write_complexes
         from hodgerank.ratings.windows.daily import rate_job
 
         variants = [rater.parameters for rater in raters]
         if raters[0].settings.keep_complexes and job.outdir and job.solver.rank == 0:
+            from hodgerank.ratings.windows.complexes import write_complexes
+
             write_complexes(job.history, job.days, variants[0], job.outdir / COMPLEXES)
         return rate_job(job, variants)
 
