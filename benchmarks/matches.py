@@ -29,6 +29,7 @@ from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.features import centred_in_groups
 from hodgerank.market.gains import book_logliks
+from hodgerank.market.logit import log_softmax
 from hodgerank.market.names import UNIFORM
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.walk_forward import Sample, book_dates, fold_starts
@@ -175,8 +176,9 @@ def tuned(trial: Trial, peer: Peer) -> Scored:
     holdout = trial.outcomes.iloc[trial.trained :]
     days = sorted(set(holdout["date"].dt.date))
     rated = rate_here(trial.history, days, make_raters(["peer"], {"functions": functions}))
-    sample = Sample(holdout, feature_table(trial.history, holdout, rated, ["peer"], MARKET))
-    logliks = sample.logliks(["peer"], [0, len(holdout)])
+    strength = feature_table(trial.history, holdout, rated, ["peer"], MARKET)["peer"].fillna(0)
+    books = Groups.of(holdout["book"])
+    logliks = books.sum(holdout["won"].to_numpy() * log_softmax(strength.to_numpy(), books))
     return pd.Series(logliks, trial.contests), notes
 
 

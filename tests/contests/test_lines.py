@@ -170,3 +170,29 @@ def test_a_few_lines_that_cannot_be_right_are_dropped():
     lines = np.append([1.25, -1.3], np.full(58, -1.25))
     read = history(season(handicap=lines, home_odds=1.25, away_odds=4.5))
     assert read.market("handicap")["contest"].unique().tolist() == list(range(2, 60))
+
+
+def test_a_line_whose_decimal_point_is_out_of_place_is_dropped():
+    table = pd.DataFrame(season(total=2.5, over_odds=1.9, under_odds=1.9))
+    table.loc[40, "total"] = 25
+    table.loc[45, "total"] = 0.25
+    table.loc[50, "handicap"] = -12.5
+    read = history(table)
+    assert set(read.market("total")["line"]) == {2.5}
+    assert len(read.market("total")) == 2 * 58
+    assert len(read.market("handicap")) == 2 * 59
+
+
+def test_spreads_that_never_say_which_side_is_favoured_are_refused():
+    is_away = np.arange(60) % 3 == 0
+    odds = {"home_odds": np.where(is_away, 4, 1.3), "away_odds": np.where(is_away, 1.3, 4)}
+    with pytest.raises(InputError, match="always the favourite's"):
+        history(season(**odds))
+
+
+def test_football_datas_handicap_is_read_without_prices_and_missed_with_a_warning():
+    bare = pd.read_csv(io.StringIO(FOOTBALL)).filter(regex="^(?!.*AH[HA]$)")
+    assert history(bare).market("handicap")["line"].tolist() == [-0.75, 0.75]
+    unreadable = pd.read_csv(io.StringIO(FOOTBALL.replace("-0.75", "(0.75)")))
+    counts = read_results(unreadable, ReadOptions()).counts
+    assert counts["what"].str.contains("no line that can be read").any()

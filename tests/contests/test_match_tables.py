@@ -475,3 +475,30 @@ def test_rank_and_a_study_read_a_table_by_the_same_rules(read, caplog):
     assert pairs.items[pairs.a].tolist() == ["Cat Cedar", "Cat Cedar"]
     read_pairs(CASES / "letter-case.csv", winner="home", loser="away")
     assert "'ASHBY' and 'Ashby' look alike" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("column", "first", "second"), [("time", "13:00", "19:00"), ("game", 1, 2)]
+)
+def test_the_sides_of_two_meetings_on_one_day_are_paired_by_time_or_number(
+    read, column, first, second
+):
+    rows = [
+        f"{first},Ash,Elm,3",
+        f"{second},Ash,Elm,1",
+        f"{second},Elm,Ash,2",
+        f"{first},Elm,Ash,0",
+    ]
+    text = f"date,{column},team,opponent,score\n" + "".join(f"2024-05-01,{row}\n" for row in rows)
+    assert sorted(outcomes(read(text))) == ["Ash 3", "Elm 1"]
+
+
+def test_a_row_for_each_side_gives_draws_and_margins_too(read):
+    rows = ["1,Ash,Elm,1,0,7", "1,Elm,Ash,0,0,-7", "2,Ash,Elm,1,1,0", "2,Elm,Ash,0,1,0"]
+    text = "date,team,opponent,won,draw,margin\n" + "".join(f"2024-05-0{row}\n" for row in rows)
+    assert outcomes(read(text)) == ["Ash 7", "draw 0"]
+
+
+def test_a_score_in_one_cell_follows_the_order_of_the_sides_columns(read):
+    assert outcomes(read("date,visitor,home,score\n2024-05-01,Ash,Elm,3-1\n")) == ["Ash 2"]
+    assert outcomes(read("date,home,visitor,score\n2024-05-01,Ash,Elm,3-1\n")) == ["Ash 2"]

@@ -216,3 +216,38 @@ def test_a_market_that_the_results_do_not_price_is_refused_before_any_day_is_rat
     with pytest.raises(InputError, match="`markets` lists total, but the results do not price it"):
         run_study(unpriced, **SETTINGS, outdir=tmp_path / "results")
     assert not list(tmp_path.rglob("*.h5"))
+
+
+def test_a_market_that_lacks_the_named_model_is_not_staked_by_the_odds(study):
+    card = MATCHES[FIXTURE].tail(1).assign(date="2023-12-30", handicap=-0.5)
+    card = card.assign(home_handicap_odds=1.99, away_handicap_odds=2.01)
+    table = predict(study.settings, card, "hodge").query("market == 'handicap'")
+    assert table["edge"].max() > 0
+    assert table["model"].tolist() == ["odds", "odds"]
+    assert not table["stake"].any()
+
+
+def test_a_match_that_is_repeated_for_each_line_has_one_limit(study):
+    card = MATCHES[FIXTURE].tail(1).assign(date="2023-12-30")
+    card = card.assign(home_handicap_odds=4, away_handicap_odds=1.3)
+    rows = [card.assign(handicap=line) for line in (0, 0.25, 0.5)]
+    alone = [predict(study.settings, row, "form")["stake"].sum() for row in rows]
+    together = predict(study.settings, pd.concat(rows), "form")["stake"].sum()
+    assert min(alone) > 10
+    assert together == pytest.approx(max(alone))
+
+
+def test_lines_are_studied_where_there_are_no_odds_to_win_and_dropped_when_unlisted(tmp_path):
+    lines_alone = MATCHES.drop(columns=["home_odds", "draw_odds", "away_odds"])
+    settings = SETTINGS | {"ratings": ["form"], "outdir": tmp_path}
+    study = run_study(lines_alone, **settings)
+    assert study.betting.empty
+    assert list(study["handicap/models"]["model"]) == ["odds", "odds+elo", "odds+form", "form"]
+    assert study["total/betting"]["bets"].max() > 0
+    card = lines_alone.tail(1).drop(columns=["home_score", "away_score"])
+    assert predict(study.settings, card)["odds"].count() == 4
+
+    (tmp_path / "total/notes.txt").write_text("mine")
+    run_study(lines_alone, **settings | {"markets": ["win", "handicap"]})
+    assert [path.name for path in (tmp_path / "total").rglob("*.*")] == ["notes.txt"]
+    assert (tmp_path / "handicap/models.csv").exists()

@@ -112,8 +112,9 @@ class History:
         return self.select(np.isin(self.contests["date"].to_numpy("datetime64[D]"), wanted))
 
     def without_odds(self) -> History:
-        """Return the same history as if no outcome had been priced."""
-        return History(self.contests, self.entries, self.outcomes.assign(odds=np.nan), self.sport)
+        """Return the same history as if there were no odds on who wins."""
+        odds = self.outcomes["odds"].mask(self.outcomes["market"] == "win")
+        return History(self.contests, self.entries, self.outcomes.assign(odds=odds), self.sport)
 
     def span(self, first: date, last: date) -> Span:
         """Return the contests from the first day to the last as plain arrays, for compiled code."""

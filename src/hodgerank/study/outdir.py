@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from hodgerank.config import Config
+from hodgerank.config import Config, load_config
+from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
-from hodgerank.study.layout import STORED, Layout
+from hodgerank.study.layout import STORED, Layout, market_prefix
 from hodgerank.study.plan import Plan
 from hodgerank.study.report.names import CREATOR, FORMER_FIGURE
 
@@ -98,6 +99,15 @@ def _search_files(layout: Layout) -> list[Path]:
     return sorted(set(layout.published(searched=True)) - set(layout.published(searched=False)))
 
 
+def _market_files(layout: Layout, market: str) -> set[Path]:
+    """List what an earlier study wrote for a market, if its stored fit shows that one did."""
+    prefix = market_prefix(market)
+    if not layout.stored("fit", prefix).exists():
+        return set()
+    published = set(layout.published([market])) - set(layout.published([]))
+    return published | {layout.stored(stage, prefix) for stage in ("fit", "bet")}
+
+
 def _bears_our_mark(path: Path) -> bool:
     """Say whether a file is a search's table or a report's figure, and not a user's own."""
     if not path.is_file():
@@ -169,6 +179,8 @@ def _leftovers(layout: Layout, plan: Plan) -> set[Path]:
             leftovers |= set(folder.glob(f"{job}/{pattern}{suffix}")) - current
 
     leftovers |= set(filter(_bears_our_mark, layout.figure(FORMER_FIGURE)))
+    for market in MARKETS.keys() - set(load_config(plan.config).markets):
+        leftovers |= _market_files(layout, market)
     if not plan.trials:
         leftovers |= set(filter(_bears_our_mark, _search_files(layout)))
         leftovers |= {layout.stored("search"), layout.benchmarks / "search.tsv"}

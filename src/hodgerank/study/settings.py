@@ -175,8 +175,8 @@ class _ModelOptions(Settings):
     )
     baseline: Literal["odds", "elo"] | None = Field(
         None,
-        description="What the ratings are tested against. With `elo`, no model has the odds and "
-        "nothing is bet. Unset: `odds` if the results have any.",
+        description="What the ratings are tested against. With `elo`, no model has the odds to "
+        "win, and nothing is bet on who wins. Unset: `odds` if the results have any.",
     )
     models: tuple[ModelName, ...] = Field(
         (),

@@ -127,3 +127,9 @@ def test_adaptive_judgements_forecast_random_ones(shared):
     columns = {"winner": "candidate_chosen", "loser": "candidate_not_chosen"}
     chance = predict_pairs(adaptive, at_random, **columns)["chance"]
     assert -np.log(chance).mean() < 0.565
+
+
+def test_a_player_seldom_seen_does_not_take_a_rank_from_an_opponent(shared):
+    season = shared / "data/contests/sackmann-atp/atp_matches_2019.csv"
+    table = rank(season, winner="winner_name", loser="loser_name")
+    assert table["comparisons"].head(10).min() > 40

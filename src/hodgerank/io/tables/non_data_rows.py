@@ -37,6 +37,10 @@ def without_non_data_rows(table: Table) -> Table:
     return replace(table, widths=None).take(keep)
 
 
+def is_total(heading: str) -> bool:
+    return bool(_TOTAL.fullmatch(heading))
+
+
 def _refuse_short_rows(table: Table, keep: np.ndarray) -> None:
     """The missing cell may be any of the row's, or the file may have been cut off."""
     if table.widths is None:
@@ -82,7 +86,7 @@ def _is_footer(table: Table, row: int) -> bool:
     if not 0 < len(cells) < len(table.columns):
         return False
     first, *rest = cells
-    if _TOTAL.fullmatch(first):
+    if is_total(first):
         return all(map(possible_numbers, rest))
     return bool(_NOTE.fullmatch(first)) and not rest
 

@@ -13,6 +13,7 @@ _MISSING_WORDS = ["na", "n/a", "n.a.", "#n/a", "<na>", "nan", "nat", "null", "no
 MISSING = frozenset(_MISSING_MARKS + _MISSING_WORDS)
 FLAGS = dict.fromkeys(["1", "1.0", "true", "t", "yes", "y"], 1)
 FLAGS |= dict.fromkeys(["0", "0.0", "false", "f", "no", "n"], 0)
+_PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
 
 
 def is_missing(text: str) -> bool:
@@ -168,3 +169,13 @@ def seconds_of_day(text: str) -> int | None:
     if half_of_day == "p":
         hour += 12
     return 3600 * hour + 60 * minute + second
+
+
+def place(text: str) -> int | None:
+    """Read a finishing place, in a race or on a ballot.
+
+    >>> [place(text) for text in ["1st", "=2", "3.0", "1 DH", "DNF"]]
+    [1, 2, 3, 1, None]
+    """
+    found = _PLACE.fullmatch(text.upper())
+    return int(found[1]) if found else None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table
-from hodgerank.io.tables.winners import read_flags
+from hodgerank.io.tables.neutral import find_neutral_column, read_neutral
 from hodgerank.pairwise.readers.labels import read_groups
 
 
@@ -41,9 +41,10 @@ def read_context(table: Table, context: Context) -> Described:
     used = []
     if context.home:
         covariates["home"] = np.ones(len(table))
-        if context.neutral or "neutral" in table:
-            neutral = context.neutral or "neutral"
-            covariates["home"] -= read_flags(table, neutral)
+        usual = "neutral" if "neutral" in table else find_neutral_column(table, table)
+        neutral = context.neutral or usual
+        if neutral:
+            covariates["home"] -= read_neutral(table, neutral)
             used.append(neutral)
     for given in context.covariate:
         columns = [str(name) for name in given] if isinstance(given, tuple | list) else [str(given)]

@@ -11,12 +11,14 @@ from scipy import sparse
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Table, TableOptions
+from hodgerank.io.tables.spellings import place, possible_numbers
 from hodgerank.pairwise.readers.ballots.rankings import MAX_PAIRS, Ballots, Unranked
 from hodgerank.pairwise.readers.labels import note_unused, number_items, read_groups
 from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_with_progress
 
 log = logging.getLogger(__name__)
 
+SHARED_FIRSTS = 1.5  # with more zeros for each voter, they are not first places
 _HAS_DIGIT = re.compile(r"\d")
 
 
@@ -124,7 +126,7 @@ def read_entries(
     rows = read_with_progress(source, [needs], table).with_number_columns(value_column)
     note_unused(rows, [*needs, *filter(None, [date, by])])
 
-    rows, value = _with_values(rows, value_column, rated)
+    rows, value = _with_values(rows, value_column, rated, voter_column)
     items, (item,) = number_items(rows, item_column)
     voter, _ = pd.factorize(rows.names(voter_column)[0])
     groups = None if by is None else read_groups(rows, by)
@@ -137,12 +139,13 @@ def read_entries(
     return Entries(items, voter, item, value, rated, unranked or "unseen", days, groups)
 
 
-def _with_values(table: Table, column: str, rated: bool) -> tuple[Table, np.ndarray]:
+def _with_values(
+    table: Table, column: str, rated: bool, voter_column: str
+) -> tuple[Table, np.ndarray]:
     """Return the rows that have a place or a rating, and those values."""
-    readable = table
-    if not rated:
-        readable = table.map(column, lambda text: text if _HAS_DIGIT.search(text) else "")
-    values = readable.numbers(column, required=False)
+    values = (
+        table.numbers(column, required=False) if rated else _places(table, column, voter_column)
+    )
     missing = np.isnan(values)
     if not missing.any():
         return table, values
@@ -154,9 +157,30 @@ def _with_values(table: Table, column: str, rated: bool) -> tuple[Table, np.ndar
     return table.take(~missing), values[~missing]
 
 
+def _places(table: Table, column: str, voter_column: str) -> np.ndarray:
+    """Read the places. A code is none, and nor is 0, unless the voters count from there."""
+
+    def as_number(text: str) -> str:
+        if not _HAS_DIGIT.search(text):
+            return ""
+        return text if possible_numbers(text) or place(text) is None else str(place(text))
+
+    places = table.map(column, as_number).numbers(column, required=False)
+    if (places == 0).any() and not (places < 0).any():
+        voter = table.names(voter_column)[0]
+        with_zero, with_one = (np.unique(voter[places == number]).size for number in (0, 1))
+        is_shared = (places == 0).sum() > SHARED_FIRSTS * with_zero
+        if with_zero < with_one or is_shared:
+            return np.where(places == 0, np.nan, places)
+    return places
+
+
 def _voters_dates(table: Table, column: str, voter: np.ndarray, voter_column: str) -> np.ndarray:
     days = table.dates(column)
     _, first_rows = np.unique(voter, return_index=True)
-    problem = f"is not the date of the first row with this {voter_column}"
+    problem = (
+        f"is not the date of the first row with this {voter_column}. Decay weighs all of one "
+        "voter's rows alike, so make a voter of each person and day, or leave out the decay"
+    )
     table.refuse(days != days[first_rows][voter], column, problem)
     return days[first_rows]

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
-from hodgerank.io.tables import TableOptions, read_table
+from hodgerank.io.tables import Table, TableOptions, read_table
+from hodgerank.io.tables.non_data_rows import is_total
 from hodgerank.pairwise.readers.ballots.columns import guess_header
 from hodgerank.pairwise.readers.labels import number_items
 from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_counts, with_weight
@@ -20,6 +21,7 @@ def read_matrix(source: PairsSource, options: TableOptions | None) -> Pairs:
     if isinstance(source, pd.DataFrame) and len(source) == len(source.columns):
         source = source.reset_index(allow_duplicates=True)
     table = read_table(source, options=options, guess_header=guess_header)
+    table = _without_totals(table)
     # Each column is read alone, since labels such as `a` and `A` would count as one name.
     labels, *counts = (replace(table, columns=[column]) for column in table.columns)
     heading, *headings = (name for name, _ in table.columns)
@@ -42,3 +44,13 @@ def read_matrix(source: PairsSource, options: TableOptions | None) -> Pairs:
     b = item_of_row[loser]
     pairs = Pairs(items, a, b, np.ones(len(a)), wins[winner, loser], row=table.lines[winner])
     return with_weight(pairs, table.path)
+
+
+def _without_totals(table: Table) -> Table:
+    """Drop a last row or column that is headed as the total of the others."""
+    (_, labels), *counts = table.columns
+    if len(table) and is_total(labels.at(len(table) - 1)):
+        table = table.take(np.arange(len(table)) < len(table) - 1)
+    if counts and is_total(counts[-1][0]):
+        table = replace(table, columns=table.columns[:-1])
+    return table

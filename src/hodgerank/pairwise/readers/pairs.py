@@ -156,7 +156,7 @@ def read_pairs(
         covariates=covariates,
         labels=labels,
     )
-    note_unused(table, used)
+    note_unused(table, [*used, *remarks])
     pairs = _without_empty_rows(pairs, table, layout)
     if layout.kind == "wins":
         pairs = _split_wins(pairs, table, layout)

@@ -21,7 +21,7 @@ ON_EVERY_CARD = ("date", "contest", "competitor", "home")
 RESULTS = ("place", "won", "score", "margin")
 # The history's columns that are not further ones.
 STANDARD = {*ON_EVERY_CARD, *RESULTS, "contest_id", "position", "performance"}
-PRICE = re.compile(r"odds|price|moneyline")
+PRICE = re.compile(r"odds|price|moneyline|spread")
 NO_NUMBER = r"(?i)\W*|nr|n/?a"  # how a column of numbers may spell an empty cell
 LARGEST_EXACT = 1e15  # a longer number is an id, which a float would change
 

@@ -50,8 +50,6 @@ def _check_priced(history: History, config: Config, market: str) -> None:
             f"{start} the results do not price it. It needs {MARKETS[market].NEEDS}: give their "
             "names under `columns`, or take it out of `markets`"
         )
-    if config.baseline == ELO:
-        raise InputError(f"{start} this study is without odds to win: take it out of `markets`")
     priced = history.market(market).dropna(subset=ODDS)
     dates = history.contests["date"].loc[priced["contest"]]
     for name, period in zip(("train", "holdout"), config.periods, strict=True):

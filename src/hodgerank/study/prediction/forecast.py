@@ -14,7 +14,7 @@ from hodgerank.config import load_config, read_settings
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import OFFERED
 from hodgerank.contests.names import UNKNOWN_COMPETITORS, in_any_sport
-from hodgerank.market.names import ODDS, ratings_in
+from hodgerank.market.names import ODDS, features_of, ratings_in
 from hodgerank.market.places import PLACES
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.registry import make_raters, rating_behind
@@ -106,7 +106,7 @@ def forecast_card(
 ) -> pd.DataFrame:
     """Return the table of `predict`, whose arguments `model` and `explain` this takes too."""
     models = named_model(study, card, model) if model else default_models(study, card)
-    ratings = _ratings_used(study, models)
+    ratings = _ratings_used(models)
     shown = ratings[-1] if ratings else best_rating(study)
     scorer = scorer_of(study)
     lines = [
@@ -115,7 +115,7 @@ def forecast_card(
 
     needed = list(ratings)
     for _, own_models in lines:
-        needed += _ratings_used(study, own_models)
+        needed += _ratings_used(own_models)
     if scorer and not model and has_columns_for(card, study, scorer.RATING):
         needed.append(scorer.RATING)
     raters = make_raters(list(dict.fromkeys([*needed, shown])), dict(study.config))
@@ -145,7 +145,7 @@ def forecast_card(
         if own_card.market.NAME in study.fits:
             own_models = np.where(strangers.unlinked[rows] & own_card.priced, ODDS, own_models)
         asked = Priced(own_card, own_models, untested[rows])
-        markets.append(price_lines(study, rated, scores, asked, is_named=bool(model)))
+        markets.append(price_lines(study, rated, scores, asked, model))
 
     rater = next(each for each in raters if rating_behind(shown) in each.ratings)
     of_entries = _rating_and_evidence(recent, rated, rater, shown)
@@ -156,9 +156,9 @@ def forecast_card(
     return _for_user(study, recent, rated, _by_contest(markets, tables))
 
 
-def _ratings_used(study: FinishedStudy, models: np.ndarray) -> list[str]:
+def _ratings_used(models: np.ndarray) -> list[str]:
     """List the ratings and ranks in some of the study's models."""
-    return ratings_in({model: study.models[model] for model in sorted(set(models))})
+    return ratings_in({model: features_of(model) for model in sorted(set(models))})
 
 
 def _market_tables(

@@ -55,11 +55,16 @@ def line_models(
 
 
 def price_lines(
-    study: FinishedStudy, rated: RatedCard, scores: CardScores | None, asked: Priced, is_named: bool
+    study: FinishedStudy,
+    rated: RatedCard,
+    scores: CardScores | None,
+    asked: Priced,
+    model: str | None,
 ) -> Priced:
     """Fill in the chances of a market's outcomes, given their models and which get no stake.
 
-    Unless the model `is_named`, an outcome that gets no stake has the market's own chance.
+    Unless the user named a `model` that the market has, only a proven one is staked, and an
+    outcome that gets no stake has the market's chance.
     """
     card, models, unstaked = asked.card, asked.models, asked.unstaked
     market = card.market.NAME
@@ -74,7 +79,7 @@ def price_lines(
     ratings = ratings_in({model: study.models[model] for model in sorted(set(models))})
     features = card_features(study, rated, ratings, list(of_lines.values()))
     unstaked = unstaked | card.whole_contests(beyond_training(study, rated, features, models))
-    if not is_named:
+    if model not in study.models:
         models = np.where(unstaked & card.priced, ODDS, models)
         unstaked = models == ODDS
     effects = model_effects(study, rated, features, models)

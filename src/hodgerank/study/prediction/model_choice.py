@@ -21,12 +21,13 @@ log = logging.getLogger(__name__)
 
 UNPROVEN = (
     "No rating added more than chance to the odds in the holdout's {contests} before the card, so "
-    "these are the market's own chances and nothing is staked. To use a model regardless, name it."
+    "these are the market's own chances, less any bias that it had in training, and nothing is "
+    "staked. To use a model regardless, name it."
 )
 TOO_SMALL = (
     "The gain of {ratings} over the odds in the holdout's {contests} before the card is "
-    "negligible, so these are the market's own chances and nothing is staked. To use a model "
-    "regardless, name it."
+    "negligible, so these are the market's own chances, less any bias that it had in training, and "
+    "nothing is staked. To use a model regardless, name it."
 )
 LEAKING = (
     "The gain of {ratings} over the odds is so large that it is likely a leak, which a card would "

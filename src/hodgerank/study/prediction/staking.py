@@ -7,6 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.history import History
+from hodgerank.contests.markets import MARKETS
+from hodgerank.contests.markets.interface import OFFERED
 from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
 from hodgerank.market.betting import Backing, Bookmaker
@@ -24,6 +27,8 @@ from hodgerank.study.selection import chosen_contests
 
 log = logging.getLogger(__name__)
 
+NO_TIME = pd.Timedelta(0)
+
 
 class Priced(NamedTuple):
     """A card in one market. Each array has a value for each outcome."""
@@ -40,7 +45,7 @@ def kelly_bets(study: FinishedStudy, markets: Sequence[Priced]) -> list[pd.DataF
     Each slate is staked from the whole bank, which all the markets share.
     """
     backings = [
-        Backing(_bookmaker(study, each.card), each.chance, ~each.unstaked) for each in markets
+        Backing(_bookmaker(study, each.card), each.chance, _wanted(study, each)) for each in markets
     ]
     tables = []
     for own in backings:
@@ -57,6 +62,7 @@ def kelly_bets(study: FinishedStudy, markets: Sequence[Priced]) -> list[pd.DataF
 
 def _bookmaker(study: FinishedStudy, card: Card) -> Bookmaker:
     outcomes = with_slates(card.history, card.outcomes)
+    outcomes["contest"] = _without_repeats(card.history).loc[outcomes["contest"]].to_numpy()
     earlier = earlier_outcomes(study.history, card.market.NAME, outcomes)
     bookmaker = Bookmaker(outcomes, card.market, study.config.group(StakingParameters), earlier)
     closed = card.contest_ids(~card.books.spread(card.books.any(bookmaker.open)))
@@ -65,6 +71,29 @@ def _bookmaker(study: FinishedStudy, card: Card) -> Bookmaker:
         template = "No stake, as the {book} is under `min_book` or impossible: {contest} {ids}."
         log.info(study.history.sport.say(template, book=book, ids=listed(closed)))
     return bookmaker
+
+
+def _without_repeats(card: History) -> pd.Series:
+    """Give one number to a match that is listed again and again, as it may be for each line."""
+    numbers = card.contests.index.to_series()
+    if not card.sport.two_sided:
+        return numbers
+    sides = card.entries["competitor"].cat.codes.to_numpy().reshape(-1, 2)
+    is_new = (sides != np.roll(sides, 1, axis=0)).any(axis=1) | (
+        card.contests["date"].diff() != NO_TIME
+    )
+    return numbers.where(is_new).ffill().astype(int)
+
+
+def _wanted(study: FinishedStudy, market: Priced) -> np.ndarray:
+    """Flag the outcomes to bet on. A study that bets at another's prices needs those."""
+    outcomes = market.card.outcomes
+    is_offered = OFFERED in outcomes and outcomes[OFFERED].notna().any()
+    if not study.config.offered_by or is_offered or market.unstaked.all():
+        return ~market.unstaked
+    message = "No stake in the market `%s`, as the card has no price of `offered_by`, %s."
+    log.warning(message, market.card.market.NAME, study.config.offered_by)
+    return np.zeros(len(outcomes), bool)
 
 
 def _describe_stakes(study: FinishedStudy, bookmaker: Bookmaker, markets: int) -> None:
@@ -132,11 +161,19 @@ def beyond_training(
         for name in set(columns) - {MARKET}:
             is_extreme = np.abs(features[name].to_numpy()) > limits[name].item()
             outside |= (models == model) & is_extreme
-    if outside.any():
-        message = study.history.sport.say(
-            "The ratings of {names} are further from the rest of the {contest} than almost any in "
-            "training. Their {contests} get no stake, and by default the market's chances.",
-            names=listed(card.outcomes["selection"][outside].unique()),
+    if not outside.any():
+        return outside
+    template = (
+        "The ratings of {names} are further from the rest of the {contest} than almost any in "
+        "training. Their {contests} get no stake, and by default the market's chances."
+    )
+    names = card.outcomes["selection"]
+    if MARKETS[study.market].SETS_LINES:
+        template = (
+            "The {market} is further from the forecast than almost any in training, so check the "
+            "line. It gets no stake, and by default the market's chances: {contest} {names}."
         )
-        log.warning(message)
+        names = card.outcomes["contest_id"]
+    shown = listed(names[outside].unique())
+    log.warning(study.history.sport.say(template, names=shown, market=study.market))
     return outside

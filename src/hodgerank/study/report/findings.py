@@ -105,7 +105,8 @@ def headline(markets: Sequence[MarketContents]) -> str:
         return leaks[0]
     if len(markets) == 1:
         return answer_of(markets[0])[0]
-    return across_markets({market.name: market.tested for market in markets}, markets[0].sport)
+    tested = {market.name: market.tested for market in markets if market.priced}
+    return across_markets(tested, markets[0].sport)
 
 
 def across_markets(tested: Mapping[str, pd.DataFrame], sport: Sport) -> str:

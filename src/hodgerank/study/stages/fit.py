@@ -93,6 +93,8 @@ def fit_models(
     Raises:
         InputError: If a period has no usable book, or a model cannot be fitted.
     """
+    if market != WIN:  # it has odds, though there may be none to win
+        settings = settings.model_copy(update={"baseline": ODDS})
     train_dates, holdout_dates = settings.periods
     simulated = is_simulated(history)
     studied = history.during(*settings.periods).market(market)

@@ -24,6 +24,7 @@ from hodgerank.contests.sport import FOOTBALL
 from hodgerank.io.tables import Table
 
 _TIER = re.compile(r"\d+$|(?<=^E)C$")  # follows the country in a main league's code, such as E0
+NO_LINE = "lacks its line"  # evidence
 GOALS = 2.5  # the one total that the files price
 
 
@@ -74,15 +75,26 @@ class FootballData(WithBookmakers):
         """Return the bookmaker's lines and prices, unless `columns` names others."""
         lines = super().lines(table, source)
         for market, endings in self.line_endings.items():
-            is_named = line_column(market, LINE) in lines.columns
-            quoted = None if is_named else self.quoted(table, source, endings)
+            if line_column(market, LINE) in lines.columns:
+                continue
+            quoted = self.quoted(table, source, endings)
             if quoted is not None:
-                lines.columns.update(line_columns(market, _with_lines(table, market, quoted)))
+                parts = _with_lines(table, market, quoted)
+                lines.columns.update(line_columns(market, parts))
                 lines.evidence[line_column(market, SUBSTITUTE)] = quoted.substitute
+                is_priced = ~np.isnan(parts[ODDS][:, 0])
+                lines.evidence[line_column(market, NO_LINE)] = is_priced & np.isnan(parts[LINE])
+            elif market == HANDICAP and "AHh" in table:
+                line = lenient_numbers(table, ["AHh"])[:, 0]
+                lines.columns.update(line_columns(market, {LINE: line}))
         return lines
 
     def screen(self, audit: Audit) -> None:
         super().screen(audit)
+        lacks_line = audit.entries.evidence.get(line_column(HANDICAP, NO_LINE))
+        if lacks_line is not None:
+            what = "{contests} whose handicap has odds, but no line that can be read"
+            audit.warn(what, lacks_line == 1, "they are left out of that market")
         for market in self.line_endings:
             codes = audit.entries.evidence.get(line_column(market, SUBSTITUTE))
             for code in () if codes is None else codes.categories:

@@ -6,11 +6,10 @@ from hodgerank.contests.formats.matches.sides import Sides
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.neutral import GROUND_COLUMNS, read_neutral
 from hodgerank.io.tables.spellings import FLAGS
-from hodgerank.io.tables.winners import read_flags
 
 HOME, AWAY, NEUTRAL = 1, 0, 0.5
-GROUND_COLUMNS = ("location", "venue", "site", "ground", "wloc")  # which may name a place instead
 AT_HOME_COLUMNS = ("vh", "home_away", "is_home", "home")
 _WORDS: dict[str, float] = {
     **dict.fromkeys(["h", "home"], HOME),
@@ -41,15 +40,6 @@ def find_ground_column(table: Table, columns: list[str]) -> str | None:
     return None
 
 
-def neutral_grounds(table: Table, column: str) -> np.ndarray | None:
-    """Return where a column says `Neutral`, or `N` beside `H`; None if it names no such ground."""
-    grounds = table.unchecked(column).map(str.lower)
-    words = set(grounds.texts) - {""}
-    if "h" in words and words <= {"h", "n"}:
-        return grounds.equals("n")
-    return grounds.equals("neutral") if words & {"neutral", "home"} else None
-
-
 def has_home_side(source: SourceFile) -> bool:
     return Sides.of(source.fields).first_is_home or "at_home" in source.fields
 
@@ -61,7 +51,5 @@ def at_home(table: Table, source: SourceFile) -> np.ndarray:
         ground = read_grounds(table, source.column("at_home"))
     is_home = np.column_stack([ground == HOME, ground == AWAY]).astype(float)
     if "neutral" in source.fields:
-        column = source.column("neutral")
-        is_neutral = neutral_grounds(table, column)
-        is_home[read_flags(table, column) if is_neutral is None else is_neutral] = 0
+        is_home[read_neutral(table, source.column("neutral"))] = 0
     return is_home

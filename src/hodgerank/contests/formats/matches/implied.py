@@ -8,16 +8,13 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
-from hodgerank.contests.formats.matches.grounds import (
-    GROUND_COLUMNS,
-    find_ground_column,
-    neutral_grounds,
-)
+from hodgerank.contests.formats.matches.grounds import find_ground_column
 from hodgerank.contests.formats.matches.lines import doubtful_lines
 from hodgerank.contests.formats.matches.sides import Pair, Sides
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.endings import read_scores
 from hodgerank.io.tables.header import column_key
+from hodgerank.io.tables.neutral import find_neutral_column
 from hodgerank.io.tables.spellings import is_missing, possible_numbers
 from hodgerank.io.tables.winners import find_tie_column, holds_flags, read_winners
 
@@ -114,13 +111,7 @@ class ImpliedFields:
     def _find_neutral(self) -> None:
         if "neutral" in self.fields or "at_home" in self.fields:
             return
-        for key, column in self.free.items():
-            is_flag = "neutral" in key and holds_flags(self.table, column)
-            grounds = neutral_grounds(self.table, column) if key in GROUND_COLUMNS else None
-            is_ground = grounds is not None and grounds.any()
-            if is_flag or is_ground:
-                self._give("neutral", column)
-                return
+        self._give("neutral", find_neutral_column(self.table, self.free.values()))
 
     def _find_scores(self, guesses: Sequence[str]) -> None:
         if "score" in self.pairs:

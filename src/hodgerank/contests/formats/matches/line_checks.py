@@ -5,6 +5,7 @@ import numpy as np
 from hodgerank.contests.formats.audit import Audit, Mistake
 from hodgerank.contests.formats.later_prices import check_price
 from hodgerank.contests.formats.matches.lines import line_fields
+from hodgerank.contests.formats.matches.prices import quantile_so_far
 from hodgerank.contests.markets.handicap import HANDICAP, Handicap
 from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS, OFFERED, PAID
 from hodgerank.contests.markets.lines import QUARTER, line_column, of_opponent
@@ -12,14 +13,17 @@ from hodgerank.contests.markets.total import TOTAL, Total
 
 LEAST_CONTRADICTION = 0.1  # in the chance of a side
 LEAST_DEVIATIONS = 3  # by which the sides that give a start must lose too often, to prove the sign
+MOST_TIMES_USUAL = 4
+FEWEST_LINES = 40  # two for each match, before any is judged by the others
 NO_LINE = "the line is dropped"
 
 WRONG_SIGN = Mistake(
     HANDICAP,
     "handicaps that give the stronger side a start",
     "A handicap is added to the first side's score, so a favourite's is negative. If {column} is "
-    "that side's expected lead, give it under `columns` as the other side's, such as away_handicap",
-    share=0.5,
+    "that side's expected lead, give it under `columns` as the other side's, such as "
+    "away_handicap. If it is always the favourite's, change its sign where that is the other side",
+    share=0.2,
     least=3,
 )
 IS_THE_RESULT = Mistake(
@@ -62,6 +66,10 @@ def _check_line(audit: Audit, market: str, part: str, field: str) -> None:
     is_odd = (line % QUARTER > 0) | ((line <= 0) & (market == TOTAL))
     what = "{contests} whose {key} is no whole, half or quarter line"
     audit.warn(what, is_odd, NO_LINE, key=field)
+    if field not in audit.trusted and not audit.entries.sources[0].is_card:
+        is_mistyped = _is_far_from_usual(line, audit.entries["date"], market)
+        audit.warn("{contests} whose {key} looks mistyped", is_mistyped, NO_LINE, key=field)
+        is_odd |= is_mistyped
     if market == HANDICAP and field not in audit.trusted:
         contradicts = _contradicts_odds(audit, part, field)
         what = "{contests} whose {key} contradicts the odds to win"
@@ -69,6 +77,15 @@ def _check_line(audit: Audit, market: str, part: str, field: str) -> None:
         _refuse_by_results(audit, line, field)
         is_odd |= contradicts
     audit.entries[column] = np.where(is_odd, np.nan, line)
+
+
+def _is_far_from_usual(line: np.ndarray, dates: np.ndarray, market: str) -> np.ndarray:
+    """Flag the lines whose decimal point seems out of place, by those up to the same day."""
+    if market == HANDICAP:
+        usual = quantile_so_far(np.abs(line), dates, 0.9, FEWEST_LINES)
+        return np.abs(line) > MOST_TIMES_USUAL * np.maximum(usual, 1)
+    usual = quantile_so_far(line, dates, 0.5, FEWEST_LINES)
+    return (line > MOST_TIMES_USUAL * usual) | (line < usual / MOST_TIMES_USUAL)
 
 
 def _is_first(audit: Audit) -> np.ndarray:

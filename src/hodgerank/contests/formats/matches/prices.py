@@ -105,12 +105,19 @@ def plausible_prices(prices: np.ndarray, dates: np.ndarray) -> np.ndarray:
     The usual book is that of the matches up to the same day.
     """
     book = (1 / np.where(prices >= 1, prices, np.nan)).sum(axis=1)
-    in_time = np.argsort(dates)
-    medians = pd.Series(book[in_time]).expanding().median().to_numpy()
-    last_of_day = np.searchsorted(dates[in_time], dates, "right") - 1
-    usual = np.clip(medians[last_of_day], 1, 1.2)
+    usual = np.clip(quantile_so_far(book, dates, 0.5), 1, 1.2)
     is_plausible = np.abs(book - usual) <= BOOK_TOLERANCE
     return np.where(is_plausible[:, None], prices, np.nan)
+
+
+def quantile_so_far(
+    values: np.ndarray, dates: np.ndarray, share: float, fewest: int = 1
+) -> np.ndarray:
+    """Give each row a quantile of the values up to its own day, or NaN if there are too few."""
+    in_time = np.argsort(dates)
+    quantiles = pd.Series(values[in_time]).expanding(fewest).quantile(share).to_numpy()
+    last_of_day = np.searchsorted(dates[in_time], dates, "right") - 1
+    return quantiles[last_of_day]
 
 
 def were_dropped(given: np.ndarray, kept: np.ndarray) -> np.ndarray:

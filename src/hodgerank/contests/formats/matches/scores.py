@@ -16,6 +16,7 @@ from hodgerank.contests.formats.source import SourceFile
 from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.endings import Ending, read_endings, read_scores, remark_columns
+from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing
 from hodgerank.io.tables.winners import holds_flags, read_flags, read_winners
 
@@ -28,6 +29,7 @@ STATUS_OF = {
     Ending.NO_RESULT: Status.NO_RESULT,
 }
 _POSITIONS = np.array(["1", "2", "DNF"], dtype=object)
+SWAPPED = [1, 0, 3, 2]  # the columns of `read_scores`, with the sides the other way round
 _MOST_WORDS_SHOWN = 10
 
 
@@ -187,6 +189,9 @@ def _score_in_one_cell(
     """Read `score`. Its odd cells count as unreadable only if nothing else tells the result."""
     column = source.column("score")
     values = read_scores(table, column)
+    first, second = (list(map(column_key, table)).index(column_key(name)) for name in sides.columns)
+    if first > second:  # as in `visitor, home, score`, which follows the order of the columns
+        values = values[:, SWAPPED]
     if stated:
         values = _in_order_of_sides(values, second_won=stated[-1].lead < 0)
     score, sets = values[:, :2], values[:, 2:]
@@ -211,7 +216,7 @@ def _in_order_of_sides(values: np.ndarray, second_won: np.ndarray) -> np.ndarray
     lead = _leads(values[second_won])
     if (lead > 0).sum() <= max(1, int((lead < 0).sum())):  # one such row may be a mistake
         return values
-    return np.where(second_won[:, None], values[:, [1, 0, 3, 2]], values)
+    return np.where(second_won[:, None], values[:, SWAPPED], values)
 
 
 def _leads(values: np.ndarray) -> np.ndarray:

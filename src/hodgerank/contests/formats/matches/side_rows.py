@@ -23,10 +23,14 @@ from hodgerank.contests.formats.source import SourceFile
 from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing
-from hodgerank.io.tables.winners import is_tie_word
+from hodgerank.io.tables.winners import find_tie_column, is_tie_word
 
 _PAIRED_BY = ("match_id", "opponent", "at_home")  # the best first
-_OF_A_MATCH = ("date", "neutral")
+_TELL_MEETINGS_APART = {
+    *("time", "off", "start", "starttime", "kickoff", "gametime"),
+    *("game", "gamenumber", "gameno", "gamenum", "match", "matchnumber", "round", "leg"),
+}
+_OF_A_MATCH = ("date", "neutral", "draw", "margin")
 _OF_A_SIDE = ("score", *KINDS_OF_ODDS, *(f"handicap_{kind}" for kind in KINDS_OF_ODDS))
 _SHARES = {"1": 1.0, "2": 0.0}  # of the win, by position
 
@@ -52,7 +56,7 @@ class SideRows(MatchFormat):
         return [("date", "team", field) for field in _PAIRED_BY]
 
     def fields_read(self, source: SourceFile) -> list[Choice]:
-        fields = ("date", "team", *_PAIRED_BY, "neutral", "position", *_OF_A_SIDE)
+        fields = (*_OF_A_MATCH, "team", *_PAIRED_BY, "position", *_OF_A_SIDE)
         fields += tuple(filter(is_of_a_line, source.fields))
         return [source.fields[field] for field in fields if field in source.fields]
 
@@ -72,6 +76,12 @@ class SideRows(MatchFormat):
         if "at_home" not in {*fields, *settled}:
             column = find_ground_column(table, list(table))
             fields |= {"at_home": Choice("at_home", column)} if column else {}
+        if "draw" not in settled:
+            fields.pop("draw", None)
+            column = find_tie_column(table)
+            fields |= {"draw": Choice("draw", column)} if column else {}
+        if "score" in fields and "margin" not in settled:
+            fields.pop("margin", None)
         guesses = [name for name in table if column_key(name) in self.usual_names["score"]]
         if "score" not in settled and "score" not in table and len(guesses) > 1:
             hints = " or ".join(hint({"score": name}) for name in guesses)
@@ -157,7 +167,8 @@ def _paired_rows(table: Table, source: SourceFile, ground: np.ndarray | None) ->
     elif by == "opponent":
         keys["team"] = read_ids(table, source.column("team")).spread()
         keys["opponent"] = read_ids(table, source.column(by)).spread()
-        keys["meeting"] = keys.groupby(list(keys)).cumcount()
+        in_order = keys.take(_order_of_meetings(table))
+        keys["meeting"] = in_order.groupby(list(keys)).cumcount()
         keys[["team", "opponent"]] = np.sort(keys[["team", "opponent"]].to_numpy(), axis=1)
     else:
         keys["pair"] = np.arange(len(table)) // 2
@@ -169,6 +180,12 @@ def _paired_rows(table: Table, source: SourceFile, ground: np.ndarray | None) ->
     if is_odd.any():
         _refuse_unpaired(table, source, by, is_odd)
     return np.argsort(match, kind="stable").reshape(-1, 2)
+
+
+def _order_of_meetings(table: Table) -> np.ndarray:
+    """Order the rows so that both sides list their meetings of one day alike."""
+    columns = [table.unchecked(name) for name in table if column_key(name) in _TELL_MEETINGS_APART]
+    return np.lexsort([np.arange(len(table)), *(cells.codes for cells in columns)])
 
 
 def _refuse_unpaired(table: Table, source: SourceFile, by: str, is_odd: np.ndarray) -> NoReturn:

@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.formats.entries import Status
-from hodgerank.io.tables.spellings import is_missing
+from hodgerank.io.tables.spellings import is_missing, place
 
-_PLACE = re.compile(r"(?:=|DH)?\s*(\d{1,4})(?:[.,]0*|ST|ND|RD|TH)?\s*(?:=|DH|\(DH\))?")
 # Where the results say only who won, the others share second place.
 POSITION_OF_FLAG = {
     **dict.fromkeys(["1", "1.0", "true", "yes", "y", "w", "win", "won", "winner"], "1"),
@@ -26,10 +25,9 @@ def read_position(text: str, codes: Mapping[str, Status]) -> tuple[str, Status]:
     """
     if is_missing(text):
         return "", Status.NOT_GIVEN
-    found = _PLACE.fullmatch(text.upper())
-    if found:
-        place = int(found[1])
-        return (str(place), Status.FINISHED) if place else ("", Status.NOT_GIVEN)
+    number = place(text)
+    if number is not None:
+        return (str(number), Status.FINISHED) if number else ("", Status.NOT_GIVEN)
 
     code = re.sub(r"[-\s./_]", "", text.upper())
     if codes.get(code) == Status.FINISHED:  # a walkover

@@ -25,6 +25,7 @@ OWN_SHARES = 0.4, 0.65
 ENOUGH_SIGN = 1.0, 0.45
 LARGE_SMOOTH_PART = 0.85  # the quantile of its size that the intervals allow for
 CLEAR_CORRELATION = 3.0  # standard errors
+SELDOM_SEEN = 3.0  # results, with which an item has half of its share in the smooth part
 MOST_EXPLAINED = 2.5  # the variance of the line in exposure, over that of all scores without it
 VAGUE_STRENGTH = 1.0  # a variance of its log, beyond which the intervals allow for a weaker prior
 
@@ -58,10 +59,30 @@ def fit_model(
     smoother = fitter.finish(rough, centre, replace(rough.prior, smooth_variance=variance))
     if shrink_to is None and _is_doubtful(rough):
         return _spanning(fitter.without_smooth_part(), smoother)
-    fit = fitter.finish(rough, centre)
     if shrink_to or _is_forest(model):
-        return _spanning(fit, smoother)
-    return _spanning(fit, smoother, fitter.without_smooth_part())
+        return _spanning(fitter.finish(rough, centre), smoother)
+    plain = fitter.without_smooth_part()
+    if plain.centre == "exposure":
+        # Otherwise an item with one result would take its rank from its one opponent.
+        rough = fitter.rough(_favouring_regulars(rough, plain))
+    return _spanning(fitter.finish(rough, centre), smoother, plain)
+
+
+def _line_of(sloping: Fit) -> np.ndarray:
+    """Return the part of a fit's scores that its line in exposure explains."""
+    vectors = sloping.prior.modes.vectors
+    return vectors @ (sloping.scores @ vectors)
+
+
+def _favouring_regulars(smooth: Fit, sloping: Fit) -> Modes:
+    """Add a line in exposure to a fit's modes, in which those seldom seen then share less."""
+    model = smooth.model
+    vectors, variances = smooth.prior.modes
+    exposure = model.exposure()
+    share = exposure / (exposure + SELDOM_SEEN)
+    factor = share[:, None] * vectors * np.sqrt(smooth.prior.smooth_variance * variances)
+    line = _line_of(sloping) / np.sqrt(sloping.dispersion)
+    return Modes.spanning(model.components.centre(np.column_stack([factor, line])))
 
 
 def _spanning(fit: Fit, *others: Fit) -> Fit:
@@ -124,9 +145,7 @@ class _Fitter:
         is_uneven = np.ptp(exposure) > 1e-6
         if is_uneven and exposure @ rough.scores > CLEAR_CORRELATION * lengths / model.items**0.5:
             sloping = self.finish(self.rough(Modes.spanning(exposure[:, None])), "exposure")
-            vectors = sloping.prior.modes.vectors
-            line = vectors @ (sloping.scores @ vectors)
-            if line.var() < MOST_EXPLAINED * rough.dispersion / rough.prior.strength:
+            if _line_of(sloping).var() < MOST_EXPLAINED * rough.dispersion / rough.prior.strength:
                 return sloping
 
         level = self.finish(rough, "mean")
