@@ -21,7 +21,7 @@ from votes import DATA, simulate, timed
 import hodgerank
 
 RACE = {"voter": "raceId", "item": "driverId", "place": "place"}
-ALPHAS = 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1
+ALPHAS = 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3
 
 
 def essays() -> None:
@@ -59,20 +59,23 @@ def races() -> None:
         "2020 to 2023": [results["date"] >= "2020"],
     }
     for name, held_out in splits.items():
-        losses = pd.Series(0.0, ["hodgerank", *ALPHAS])
+        losses = pd.Series(0.0, ["hodgerank", "with decay", *ALPHAS])
         for is_test in held_out:
             train, test = results[~is_test], results[is_test]
             scores = hodgerank.rank(train, **RACE).set_index("item")["score"]
             losses["hodgerank"] += race_loss(scores, test)
+            scores = hodgerank.rank(train, decay_days=365, **RACE).set_index("item")["score"]
+            losses["with decay"] += race_loss(scores, test)
             codes, drivers = train["driverId"].factorize()
             rankings = orders(train.assign(driverId=codes))
             for alpha in ALPHAS:
                 scores = choix.ilsr_rankings(len(drivers), rankings, alpha, tol=1e-4)
                 losses.at[alpha] += race_loss(pd.Series(scores, drivers), test)
         losses /= results["raceId"][np.any(held_out, axis=0)].nunique()
-        peer = losses.drop("hodgerank")
+        peer = losses[list(ALPHAS)]
         print(
-            f"Log loss of a race, {name}: {losses['hodgerank']:.3f}; "
+            f"Log loss of a race, {name}: {losses['hodgerank']:.3f}, or "
+            f"{losses['with decay']:.3f} with a decay of 365 days; "
             f"choix {peer.min():.3f}, at alpha {peer.idxmin()}"
         )
     codes, drivers = results["driverId"].factorize()

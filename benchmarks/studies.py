@@ -19,7 +19,7 @@ import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared"))
-EXAMPLES = ["football", "tennis", "formula-one", "hong-kong", "britain-ireland"]
+EXAMPLES = ["football", "nfl", "tennis", "formula-one", "hong-kong", "britain-ireland"]
 
 
 def example(name: str) -> dict:
@@ -41,6 +41,9 @@ def all_studies() -> dict[str, dict]:
         "search": britain | {"search": search},
         "job-a-window": britain | sixty_days | {"windows_per_job": 1},
         **{name: example(name) for name in EXAMPLES},
+        "football-win": {
+            key: value for key, value in example("football").items() if key != "markets"
+        },
     }
 
 

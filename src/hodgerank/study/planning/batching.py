@@ -38,21 +38,25 @@ def harmonic_cost(pairs: float) -> Cost:
 
 
 def cut_days(
-    days: Sequence[date], costs: Sequence[Cost], windows_per_job: int | Literal["auto"]
+    days: Sequence[date],
+    costs: Sequence[Cost],
+    windows_per_job: int | Literal["auto"],
+    months: int = 12,
 ) -> list[slice]:
     """Cut ascending days into batches. Where a batch starts never depends on a later day.
 
-    With `auto`, a batch is a calendar year. It takes in the next year if it would be too short to
-    be worth a job, and ends early if it would be too long.
+    With `auto`, a batch is a period of the calendar, of so many `months`. It takes in the next
+    period if it would be too short to be worth a job, and ends early if it would be too long.
     """
     if windows_per_job != "auto":
         starts = list(range(0, len(days), windows_per_job))
     else:
         starts = []
         seconds = 0.0
-        for number, day in enumerate(days):
-            is_new_year = day.year != days[number - 1].year
-            is_full = seconds >= (SHORTEST_JOB_SECONDS if is_new_year else LONGEST_JOB_SECONDS)
+        periods = [(day.year, (day.month - 1) // months) for day in days]
+        for number, period in enumerate(periods):
+            is_new = period != periods[number - 1]
+            is_full = seconds >= (SHORTEST_JOB_SECONDS if is_new else LONGEST_JOB_SECONDS)
             if is_full or not starts:
                 starts.append(number)
                 seconds = 0.0

@@ -163,7 +163,9 @@ class Schedule:
         variants = 1 if after_search else len(raters)
 
         names = []
-        for cut in cut_days(first_days, costs, self._configs[0].windows_per_job):
+        # After a search, the holdout is all that is left to share among the cores.
+        months = 6 if after_search else 12
+        for cut in cut_days(first_days, costs, self._configs[0].windows_per_job, months):
             own_days = [day for own in fits[cut] for day in own]
             name = f"{folder}/{own_days[0]}"
             digest = fingerprint(sorted({each.until(own_days[-1]) for each in digests}))
