@@ -199,9 +199,11 @@ def function_peers(history: History) -> dict[str, Peer]:
         peers["kickscore"] = Peer("examples/kick.py", drifts, {"margin": 0}, is_slow=True)
         return peers
 
-    drifts = {"variance": [0.15, 0.5], "years_to_change": [4, 12, 36]}
+    drifts = {"variance": [0.3, 1], "years_to_change": [20, 80]}
+    # Divisions are linked only by promotion, which takes more years and iterations to tell.
+    thorough = {"years": 5, "iterations": 30}
     decays = {"decay": [0.0005, 0.001, 0.002, 0.004], "years": [2, 5]}
-    peers["kickscore"] = Peer("examples/kick.py", drifts, is_slow=True)
+    peers["kickscore"] = Peer("examples/kick.py", drifts, thorough, is_slow=True)
     peers["pi-ratings"] = Peer("benchmarks/peers/pi_ratings.py", {"alpha": [0.04, 0.08, 0.15]})
     peers["Dixon-Coles"] = Peer("examples/dixon_coles.py", decays, is_slow=True)
     return peers

@@ -5,7 +5,7 @@ import pandas as pd
 from kickscore.kernel import Constant, Exponential
 
 
-def rate(past, card, variance=0.3, years_to_change=10.0, margin=0.39, years=3):
+def rate(past, card, variance=0.3, years_to_change=10.0, margin=0.39, years=3, iterations=10):
     """Fit the last `years` of matches. `margin` sets how often they are drawn: 0 is never."""
     past = past[past["date"] > past["date"].max() - pd.DateOffset(years=years)]
     model = kickscore.TernaryModel(margin) if margin else kickscore.BinaryModel()
@@ -18,7 +18,7 @@ def rate(past, card, variance=0.3, years_to_change=10.0, margin=0.39, years=3):
             model.observe(*((first, second) if won else (second, first)), t=time)
         elif margin:
             model.observe(first, second, t=time, tie=True)
-    model.fit(max_iter=10)
+    model.fit(max_iter=iterations)
 
     forecasts = [model.probabilities(first, second, t=t) for t, first, second in matches(card)]
     chances = [chance for each in forecasts for chance in (each[0], each[-1])]

@@ -12,6 +12,7 @@ from scipy.special import log_ndtr, logit, ndtr, ndtri
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 
+CACHED_CELLS = 2**13  # so many at a time stay in the cache through the quadrature
 SMALL_VARIANCE = 0.6  # of a difference of scores. Below it, three nodes of quadrature are enough.
 
 
@@ -46,13 +47,17 @@ class Link(ABC):
         estimated from a Swiss event.
         """
         nodes, shares = hermegauss(3 if variance.mean() < SMALL_VARIANCE else 5)
-        error = np.sqrt(variance)
-        means = np.zeros(len(difference)), np.zeros(len(difference))
-        for node, share in zip(nodes, shares / shares.sum(), strict=True):
-            terms = self.derivatives(difference + node * error, weight, total)
-            for mean, term in zip(means, terms, strict=True):
-                mean += share * term
-        return means
+        shares /= shares.sum()
+        slope, curvature = np.zeros((2, len(difference)))
+        for start in range(0, len(difference), CACHED_CELLS):
+            cells = slice(start, start + CACHED_CELLS)
+            error = np.sqrt(variance[cells])
+            for node, share in zip(nodes, shares, strict=True):
+                at_node = difference[cells] + node * error
+                terms = self.derivatives(at_node, weight[cells], total[cells])
+                slope[cells] += share * terms[0]
+                curvature[cells] += share * terms[1]
+        return slope, curvature
 
     def variance(self, mean: np.ndarray) -> np.ndarray:
         """Return the variance of one result, up to the dispersion."""
