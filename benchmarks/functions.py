@@ -43,7 +43,7 @@ def print_overhead(history: History) -> None:
     started = time.process_time()
     rate_here(history, days, make_raters(["idle"], {"functions": {"idle": idle}}))
     total = time.process_time() - started
-    gaps = 1000 * np.diff(called)
+    gaps = 1000 * np.diff(called[:-1])  # the last call only tests that nothing is remembered
     print(
         f"| {len(history.entries):,} | {len(called):,} | {called[0] - started:.2f} s "
         f"| {gaps[:100].mean():.1f} ms | {gaps[-100:].mean():.1f} ms "

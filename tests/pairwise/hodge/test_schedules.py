@@ -133,3 +133,21 @@ def test_a_player_seldom_seen_does_not_take_a_rank_from_an_opponent(shared):
     season = shared / "data/contests/sackmann-atp/atp_matches_2019.csv"
     table = rank(season, winner="winner_name", loser="loser_name")
     assert table["comparisons"].head(10).min() > 40
+
+
+@pytest.mark.parametrize("items", [40, 300, 20_000])
+def test_a_chain_of_votes_in_a_perfect_order_keeps_that_order(items):
+    winner = np.arange(items - 1)
+    table = rank(pd.DataFrame({"winner": winner, "loser": winner + 1}))
+    assert table["item"].tolist() == list(range(items))
+
+
+@pytest.mark.parametrize("model", ["logit", "probit"])
+def test_many_unanimous_votes_on_few_pairs_are_fitted(model):
+    for seed in range(8):
+        random = np.random.default_rng(seed)
+        winner = random.integers(1, 175, 1750)
+        loser = (winner * random.random(1750) ** 4).astype(int)
+        votes = pd.DataFrame({"winner": winner, "loser": loser, "weight": 200})
+        scores = rank(votes, model=model).set_index("item")["score"]
+        assert (scores[winner].to_numpy() > scores[loser].to_numpy()).all()

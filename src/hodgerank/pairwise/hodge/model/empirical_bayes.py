@@ -34,6 +34,8 @@ class Search:
     model: Likelihood
     mostly_smooth: bool = False
     """Whether the smooth part must be the larger."""
+    largest_spread: float = np.inf
+    """A limit on the standard deviation of the smooth part."""
 
     def estimate_strength(self, prior: Prior, unknowns: np.ndarray) -> Fit:
         """Find the root of `_imbalance` in the log of the strength, by secants within a bracket."""
@@ -152,6 +154,9 @@ class Search:
         log_hyperprior = np.log(SMOOTH_SPREADS) - np.log1p(SMOOTH_SPREADS**2)
         if self.mostly_smooth:
             log_hyperprior[prior.strength * SMOOTH_SPREADS**2 < 1] = -np.inf
+        is_too_large = SMOOTH_SPREADS > self.largest_spread
+        if np.isfinite(log_hyperprior[~is_too_large]).any():
+            log_hyperprior[is_too_large] = -np.inf
         return softmax(log_evidence + log_hyperprior)
 
 

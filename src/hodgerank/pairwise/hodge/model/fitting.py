@@ -22,6 +22,7 @@ MAX_STEPS = 200
 MAX_INVERTED_ITEMS = 500
 LONGEST_STEP = 1.5  # in any log odds. The logistic likelihood is sure to rise over such a step.
 STALE_AFTER = 1e-5  # a smaller change in every log odds does not call for a new Hessian
+ROUNDING = 1e-7  # of a step, as a share of the largest score. It matters on very long chains.
 NOT_CONVERGED = (
     f"the scores did not converge in {MAX_STEPS} Newton steps: raise prior, or leave it out"
 )
@@ -131,6 +132,10 @@ def maximize(
         last_step: Stop once no unknown moves by more than this.
         shift: Is added to the slope, which moves the prior's mean.
     """
+
+    def slope_at(unknowns: np.ndarray) -> np.ndarray:
+        return model.expand(unknowns)[0] - prior.times(unknowns) + shift
+
     unknowns = start
     hessian = None
     moved = 0.0
@@ -141,11 +146,15 @@ def maximize(
             moved = 0.0
         del curvature  # frees its arrays
         step = hessian.solve(slope - prior.times(unknowns) + shift)
-        if np.abs(step).max() <= last_step:
+        if np.abs(step).max() <= max(last_step, ROUNDING * np.abs(unknowns).max()):
             return Fit(model, unknowns + step, hessian)
         change = hessian.curvature.largest_change(step)
         moved += change
-        unknowns = unknowns + safe_share(change) * step
+        share = safe_share(change)
+        # Where results are nearly certain, scores have far to go, and safe steps are too short.
+        while share < 1 / 2 and slope_at(unknowns + 2 * share * step) @ step > 0:
+            share *= 2
+        unknowns = unknowns + share * step
     raise ConvergenceError(NOT_CONVERGED)
 
 

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import log_ndtr, logit, ndtr, ndtri
+from scipy.special import erfcx, logit, ndtr, ndtri
 
 Derivatives = tuple[np.ndarray, np.ndarray]
 
@@ -97,9 +97,9 @@ class Probit(Link):
     def derivatives(
         self, difference: np.ndarray, weight: np.ndarray, total: np.ndarray
     ) -> Derivatives:
-        log_density = -(difference**2 + np.log(2 * np.pi)) / 2
-        up = np.exp(log_density - log_ndtr(difference))
-        down = np.exp(log_density - log_ndtr(-difference))
+        # The normal density over its distribution function, in a form that cannot overflow.
+        up = np.sqrt(2 / np.pi) / erfcx(-difference / np.sqrt(2))
+        down = np.sqrt(2 / np.pi) / erfcx(difference / np.sqrt(2))
         wins = (weight / 2 + total) * up
         losses = (weight / 2 - total) * down
         return wins - losses, wins * (up + difference) + losses * (down - difference)

@@ -63,9 +63,12 @@ class Prior:
         product = self.strength * unknowns
         product[self.items :] = self.on_effects * unknowns[self.items :]
         if self.modes.number:
-            coordinates = unknowns[: self.items].T @ self.modes.vectors
-            relief = coordinates * (self.strength - self.along_modes)
-            product[: self.items] -= self.modes.vectors @ relief.T
+            vectors = self.modes.vectors
+            coordinates = unknowns[: self.items].T @ vectors
+            product[: self.items] -= self.strength * (vectors @ coordinates.T)
+            # What rounding leaves along the modes could swamp their own tiny precision.
+            left_over = product[: self.items].T @ vectors
+            product[: self.items] += vectors @ (self.along_modes * coordinates - left_over).T
         return product
 
     def shrinkage(self, unknowns: np.ndarray) -> float:

@@ -12,7 +12,8 @@ import numpy as np
 from hodgerank.pairwise.hodge.model.empirical_bayes import Search
 from hodgerank.pairwise.hodge.model.feedback import sign_of_feedback
 from hodgerank.pairwise.hodge.model.fitting import Fit, maximize
-from hodgerank.pairwise.hodge.model.likelihood import Likelihood
+from hodgerank.pairwise.hodge.model.hessian import curvature_along
+from hodgerank.pairwise.hodge.model.likelihood import Curvature, Likelihood
 from hodgerank.pairwise.hodge.model.links import LINEAR
 from hodgerank.pairwise.hodge.model.modes import is_well_mixed, slow_modes
 from hodgerank.pairwise.hodge.model.paired import Paired
@@ -25,6 +26,7 @@ OWN_SHARES = 0.4, 0.65
 ENOUGH_SIGN = 1.0, 0.45
 LARGE_SMOOTH_PART = 0.85  # the quantile of its size that the intervals allow for
 CLEAR_CORRELATION = 3.0  # standard errors
+LARGEST_GAP = 3.0  # typically, in log odds. Votes in a perfect order would ask for no end of it.
 SELDOM_SEEN = 3.0  # results, with which an item has half of its share in the smooth part
 MOST_EXPLAINED = 2.5  # the variance of the line in exposure, over that of all scores without it
 VAGUE_STRENGTH = 1.0  # a variance of its log, beyond which the intervals allow for a weaker prior
@@ -50,7 +52,11 @@ def fit_model(
     if shrink_to is None and is_well_mixed(schedule):
         del schedule  # frees its arrays
         return fitter.without_smooth_part()
-    rough = fitter.rough(slow_modes(schedule))
+    modes = slow_modes(schedule)
+    if modes.number and model.link is not LINEAR:
+        search = replace(search, largest_spread=LARGEST_GAP / _typical_gap(schedule, modes))
+        fitter = replace(fitter, search=search)
+    rough = fitter.rough(modes)
     if not rough.prior.modes.number:
         return fitter.finish(rough, shrink_to) if shrink_to else fitter.without_smooth_part()
 
@@ -66,6 +72,12 @@ def fit_model(
         # Otherwise an item with one result would take its rank from its one opponent.
         rough = fitter.rough(_favouring_regulars(rough, plain))
     return _spanning(fitter.finish(rough, centre), smoother, plain)
+
+
+def _typical_gap(schedule: Curvature, modes: Modes) -> float:
+    """Return the root mean square gap between opponents in a smooth part of variance 1."""
+    squares = curvature_along(schedule, modes.vectors).diagonal() @ modes.variances
+    return float(np.sqrt(2 * squares / schedule.diagonal.sum()))
 
 
 def _line_of(sloping: Fit) -> np.ndarray:
