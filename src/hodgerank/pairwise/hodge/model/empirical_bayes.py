@@ -154,7 +154,7 @@ class Search:
         log_hyperprior = np.log(SMOOTH_SPREADS) - np.log1p(SMOOTH_SPREADS**2)
         if self.mostly_smooth:
             log_hyperprior[prior.strength * SMOOTH_SPREADS**2 < 1] = -np.inf
-        is_too_large = SMOOTH_SPREADS > self.largest_spread
+        is_too_large = self.largest_spread < SMOOTH_SPREADS
         if np.isfinite(log_hyperprior[~is_too_large]).any():
             log_hyperprior[is_too_large] = -np.inf
         return softmax(log_evidence + log_hyperprior)
