@@ -4,6 +4,7 @@ import pkgutil
 import shutil
 import tomllib
 
+import api_manual
 import pytest
 import yaml
 from manual.commands import check_commands
@@ -67,6 +68,12 @@ def test_the_readme_lists_every_page():
 def test_the_library_page_names_the_whole_api():
     page = (ROOT / "docs" / "library.md").read_text(encoding="utf-8")
     assert [name for name in hodgerank.__all__ if f"`{name}`" not in page] == []
+
+
+def test_the_python_reference_is_current_and_whole():
+    page = api_manual.PAGE.read_text(encoding="utf-8")
+    assert page == api_manual.manual(), "run: envs/run python tests/api_manual.py"
+    assert [name for name in hodgerank.__all__ if f"### {name}\n" not in page] == []
 
 
 @pytest.mark.parametrize(

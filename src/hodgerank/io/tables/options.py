@@ -14,6 +14,8 @@ def advise(name: str, values: Sequence[str]) -> str:
 
 
 class TableOptions(Settings):
+    """How to read a file whose text, dates, numbers or sheet cannot be told from the file."""
+
     MAX_ROWS: ClassVar[int] = 200_000_000
 
     date_order: Literal["day-first", "month-first", "year-first"] | None = Field(

@@ -12,7 +12,10 @@ from hodgerank.ties import rank_scores
 
 @dataclass(frozen=True)
 class BordaResult(Consensus):
-    """`table` adds `score`, `wins` and `losses`. Items with equal scores share a rank."""
+    """The result of `borda`.
+
+    Its `table` also has `score`, `wins` and `losses`. Items with equal scores share a rank.
+    """
 
     winners: list[Any]
     """All the items that tie for first."""

@@ -14,7 +14,9 @@ from hodgerank.pairwise.readers.sources import SourceOptions
 
 @dataclass(frozen=True)
 class CondorcetResult(Consensus):
-    """`table` adds `majorities`: the number of items that each has a majority over, before any
+    """The result of `condorcet`.
+
+    Its `table` also has `majorities`: the number of items that each has a majority over, before any
     reversal.
     """
 

@@ -21,6 +21,8 @@ TIME_LIMIT = 60.0
 
 @dataclass(frozen=True)
 class KemenyResult(Consensus):
+    """The ranking with the most agreements that `kemeny` found."""
+
     unique: bool | None
     """Whether no other ranking is optimal too. None if time ran out before that was settled."""
 

@@ -25,9 +25,9 @@ SAME_CHANCE = 0.01
 
 @dataclass(frozen=True)
 class PosteriorResult(Consensus):
-    """`table` adds `probability` and `standard_error`.
+    """The result of `posterior`, in which items are ranked by their chance of being first.
 
-    Items are ranked by their chance of being first.
+    Its `table` also has `probability` and `standard_error`.
     """
 
     accuracy: float | None
@@ -36,6 +36,7 @@ class PosteriorResult(Consensus):
     None for ballots, or with reliabilities.
     """
     exact: bool
+    """Whether the chances were computed exactly, and not by sampling."""
 
 
 def posterior(

@@ -29,6 +29,7 @@ class Consensus:
 
     @property
     def gap(self) -> float:
+        """The most agreements that another ranking could have beyond this one's."""
         return self.upper_bound - self.agreements
 
     @property

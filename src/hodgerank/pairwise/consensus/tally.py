@@ -120,6 +120,7 @@ class Tally:
 
     @property
     def total(self) -> float:
+        """The sum of all wins."""
         return float(self.wins.sum())
 
     @property

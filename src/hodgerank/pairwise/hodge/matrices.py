@@ -28,18 +28,22 @@ class Operators:
     """
 
     items: pd.Index
+    """The items' labels."""
     _complex: Complex
 
     @cached_property
     def edges(self) -> pd.MultiIndex:
+        """Each pair `a, b` that was compared."""
         return self._labels(np.column_stack([self._complex.tails, self._complex.heads]))
 
     @cached_property
     def triangles(self) -> pd.MultiIndex:
+        """Each `a, b, c` whose three pairs were all compared."""
         return self._labels(corners(self._complex, self._sides))
 
     @cached_property
     def weight(self) -> pd.Series:
+        """Each edge's weight: the diagonal of `W`."""
         return pd.Series(self._complex.weight, self.edges, name="weight", copy=True)
 
     @cached_property

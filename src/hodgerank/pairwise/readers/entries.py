@@ -28,6 +28,7 @@ class EntryOptions(TypedDict, total=False):
     voter: str
     """The voter, judge or race."""
     item: str
+    """The item that was placed or rated."""
     place: str
     """Lower is better, and only the order counts."""
     rating: str

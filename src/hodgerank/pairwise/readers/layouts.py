@@ -7,13 +7,16 @@ from hodgerank.io.tables import TableOptions
 
 
 class PairsOptions(TypedDict, total=False):
-    """The columns to read. With none given, they are those of the first of `USUAL` that fits."""
+    """The columns of a table of pairs. With none given, the usual headings are looked for."""
 
     winner: str
+    """The winner's name. With `names`, it may instead hold a side, such as `model_a`, or `tie`."""
     loser: str
+    """The loser's name."""
     names: tuple[str, str]
     """The two items of a row, in no order of merit. Other columns give the result."""
     scores: tuple[str, str]
+    """The two items' scores, whose difference is the margin."""
     wins: tuple[str, str]
     """How often each of the two items won."""
     margin: str
@@ -21,8 +24,11 @@ class PairsOptions(TypedDict, total=False):
     outcome: str
     """1 if the first item won, 0 if the second did, and 0.5 for a tie."""
     weight: str
+    """The number of votes that a row stands for, or the precision of its margin."""
     date: str
+    """The row's date, which `decay_days` needs."""
     reliability: str
+    """For voting rules: the chance, between 0.5 and 1, that the row's source is right."""
     table: TableOptions
     """A file's encoding, decimal mark, date order and sheet."""
 

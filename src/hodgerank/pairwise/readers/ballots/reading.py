@@ -27,14 +27,15 @@ class BallotOptions(TypedDict, total=False):
     """How to read ballots. `weight` and `table` of `PairsOptions` apply to them too."""
 
     format: str | None
-    """One of `FORMATS`. By default it is detected."""
+    """The layout, such as `ranks`, `choices`, `scores` or `matrix`. By default it is detected."""
     unranked: Unranked | None
     """Whether an item that a ballot leaves out comes `last`, or is `unseen`."""
     columns: Sequence[str]
     """The columns that hold the ranks, choices or scores. In a name, `*` stands for any text."""
     lower_is_better: Sequence[str]
-    """Columns of a table of scores."""
+    """The columns of a table of scores, such as errors, in which the lowest is best."""
     higher_is_better: Sequence[str]
+    """Columns that look like errors, times or costs, but in which the highest is best."""
 
 
 class _Unreadable(InputError):
