@@ -30,8 +30,9 @@ def test_plain_snakemake_runs_a_study_labelled_as_simulated(tmp_path):
     assert "SIMULATED" in log
     assert "Train 2021-01-01 to 2022-12-31, holdout 2023-01-01 to 2023-12-31" in log
     for path in study.layout.published():
-        if path.suffix == ".csv":
+        if path.suffix == ".csv" and path.stem != "scores":
             assert set(study.table(path.stem)["data"]) == {"simulated"}
+    assert study.table("scores")["data"].empty  # races have no scores
     assert "<strong>Simulated data.</strong>" in (study.layout.outdir / "report.html").read_text()
 
 

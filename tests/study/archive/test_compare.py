@@ -44,6 +44,16 @@ def test_what_counts_as_the_same(tmp_path, table, header, expected, same, other)
     assert "first in row 2" in problem
 
 
+def test_a_small_gain_in_likelihood_is_judged_by_the_largest(tmp_path):
+    gains = {"comparisons": -0.0118098, "same": -0.0118100, "other": -0.0128}
+    files = [tmp_path / f"{name}.csv" for name in gains]
+    for file, gain in zip(files, gains.values(), strict=True):
+        file.write_text(f"model,delta_loglik\nodds,29.9\nlocal,{gain}\n")
+    assert differences(files[0], files[1]) == []
+    [problem] = differences(files[0], files[2])
+    assert "first in row 3" in problem
+
+
 def test_a_lost_row_or_column_is_a_difference(tmp_path):
     expected, found = tmp_path / "ratings.csv", tmp_path / "found.csv"
     expected.write_text("horse,hodge\nA,1\nB,2\n")

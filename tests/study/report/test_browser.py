@@ -190,7 +190,7 @@ def test_ids_are_called_ids_and_kept_apart_from_ranks(page, visit_with, contents
     visit_with(standings=standings.assign(name=(standings.index + 7).astype(str)))
     assert "add a column name to the results" in page.inner_text("#standings .caveat")
     rows = page.locator("#standings table").first.locator("tr")
-    assert rows.nth(0).locator("> *").all_inner_texts()[:2] == ["Rank", "Horse id"]
+    assert rows.nth(0).locator("> *").all_inner_texts()[:2] == ["Rank (simulated)", "Horse id"]
     assert rows.nth(1).locator("> *").all_inner_texts()[:2] == ["1", "7"]
     look_up(page, "Lewis Hamilton")
     assert "only ids" in page.inner_text("#lookup-status")
@@ -239,7 +239,8 @@ def test_the_result_is_on_a_phones_first_screen_and_the_definitions_follow(page,
     result = page.locator("header table").bounding_box()
     assert result["y"] + result["height"] < 667
     assert result["x"] + result["width"] <= 375
-    assert re.search(r"hodge\tcould be chance\t[+−][\d.]+%\t\w+ often", page.inner_text("header"))
+    row = r"hodge\tseems worse, but could be chance\t−[\d.]+%\t\w+ often"
+    assert re.search(row, page.inner_text("header"))
     assert page.locator("#terms").bounding_box()["y"] > result["y"]
 
 

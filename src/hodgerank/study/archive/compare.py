@@ -75,6 +75,9 @@ def tolerance(table: str, column: str, expected: pd.DataFrame) -> float | np.nda
         return 0
     if "r2" in column.split("_") or column.startswith(("behind", "detectable")):
         return 1e-5
+    if column == "delta_loglik":
+        # A difference may be near zero, so it is judged by the largest in its table.
+        return 1e-5 * np.nanmax(size)
     if column.endswith("loglik") or column == "aic":
         return 1e-5 * size
     if column == "holdout_p":  # a count of draws, of which some lie at the edge
