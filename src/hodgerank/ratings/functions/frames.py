@@ -1,6 +1,5 @@
 """The tables `past` and `card` that a function gets, from which it can learn nothing later."""
 
-import re
 from collections.abc import Collection
 from datetime import date
 
@@ -14,6 +13,7 @@ from hodgerank.contests.markets.win import DRAW_PRICES, draw_prices, entry_price
 from hodgerank.contests.names import OWN, result_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.errors import InputError
+from hodgerank.ratings.functions.prices import price_columns
 from hodgerank.ratings.leaks import check_columns
 
 TEXT = pd.StringDtype("python", na_value=np.nan)
@@ -21,7 +21,6 @@ ON_EVERY_CARD = ("date", "contest", "competitor", "home")
 RESULTS = ("place", "won", "score", "margin")
 # The history's columns that are not further ones.
 STANDARD = {*ON_EVERY_CARD, *RESULTS, "contest_id", "position", "performance"}
-PRICE = re.compile(r"odds|price|moneyline|spread")
 NO_NUMBER = r"(?i)\W*|nr|n/?a"  # how a column of numbers may spell an empty cell
 LARGEST_EXACT = 1e15  # a longer number is an id, which a float would change
 
@@ -33,14 +32,16 @@ def further_columns(history: History) -> list[str]:
 
 def telling_columns(history: History, dates: Dates) -> list[str]:
     """List the further columns that are prices, or fail the tests for leaks on those dates."""
+    columns = further_columns(history)
+    prices = price_columns(history.during(dates), columns)
     telling = []
-    for column in further_columns(history):
+    for column in columns:
         try:
             check_columns(history, [column], dates, "functions")
         except InputError:
             telling.append(column)
         else:
-            if PRICE.search(column):
+            if column in prices:
                 telling.append(column)
     return telling
 
