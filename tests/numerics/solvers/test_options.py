@@ -83,6 +83,17 @@ def test_options_that_do_not_work_are_one_error(petsc, options, error, complaint
         rated(rate_assembled, random_complex(1), **options)
 
 
+def test_a_bad_value_is_one_error_in_the_matrix_free_solver(petsc):
+    with pytest.raises(InputError, match="^PETSc cannot solve [^\n]*1e4[^\n]*$"):
+        rated(rate_complex, random_complex(1), ksp_max_it="1e4")
+
+
+@pytest.mark.parametrize(("preconditioner", "warns"), [("jacobi", True), ("cholesky", False)])
+def test_a_method_that_does_not_solve_is_warned_of(petsc, caplog, preconditioner, warns):
+    rated(rate_assembled, random_complex(1, **DENSE), ksp_type="preonly", pc_type=preconditioner)
+    assert ("may be far out" in caplog.text) == warns
+
+
 def test_the_matrix_free_solver_refuses_options_that_came_from_a_file(petsc):
     with pytest.raises(InputError, match="cannot honour PETSc's -hodgerank_pc_type"):
         rated(rate_complex, random_complex(1), pc_type="jacobi")

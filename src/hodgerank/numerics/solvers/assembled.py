@@ -10,12 +10,17 @@ from petsc4py import PETSc
 
 from hodgerank.errors import InputError
 from hodgerank.numerics.solvers import options
-from hodgerank.numerics.solvers.petsc import check_convergence, given_options
+from hodgerank.numerics.solvers.petsc import (
+    check_convergence,
+    given_options,
+    refusing_bad_options,
+)
 
 log = logging.getLogger(__name__)
 
 RELATIVE_TOLERANCE = 1e-10
 MAX_ITERATIONS = 20_000
+LARGE_RESIDUAL = 1e-3
 
 
 def own_rows(size: int) -> slice:
@@ -54,12 +59,9 @@ def solve_assembled(rows: sp.csr_array, rhs: np.ndarray, stage: str) -> tuple[np
         ksp.setType(PETSc.KSP.Type.CG)
         ksp.getPC().setType(PETSc.PC.Type.JACOBI)
         ksp.setTolerances(rtol=RELATIVE_TOLERANCE, max_it=MAX_ITERATIONS)
-        try:
+        with refusing_bad_options():
             ksp.setFromOptions()
             ksp.solve(b, x)
-        except PETSc.Error as error:
-            complaint = str(error).strip().splitlines()[-1].partition("] ")[2]
-            raise InputError(f"PETSc cannot solve with these options: {complaint}") from None
         _refuse_unused_options()
         iterations = check_convergence(ksp)
 
@@ -71,6 +73,8 @@ def solve_assembled(rows: sp.csr_array, rhs: np.ndarray, stage: str) -> tuple[np
             method = f"{ksp.getType()} with {ksp.getPC().getType()}"
             outcome = f"iterations {iterations}, relative residual {relative:.1e}"
             log.info("%s: %s; %s", stage, method, outcome)
+            if relative > LARGE_RESIDUAL:
+                log.warning("%s: that residual is large, so the ratings may be far out.", stage)
         return np.concatenate(MPI.COMM_WORLD.allgather(x.array_r)), iterations
 
 

@@ -45,6 +45,16 @@ def check_convergence(ksp: PETSc.KSP) -> int:
     return iterations
 
 
+@contextmanager
+def refusing_bad_options() -> Iterator[None]:
+    """Turn PETSc's stack of errors into an `InputError` with its last line, which names the cause."""
+    try:
+        yield
+    except PETSc.Error as error:
+        complaint = str(error).strip().splitlines()[-1].partition("] ")[2]
+        raise InputError(f"PETSc cannot solve with these options: {complaint}") from None
+
+
 class _Shell:
     """Adapts a function of arrays to a PETSc shell matrix (`mult`) or preconditioner (`apply`)."""
 
@@ -102,7 +112,8 @@ class PetscSolver(Solver):
             ksp.setConvergenceTest(lambda ksp, iteration, norm: converged)
             ksp.getPC().setType(PETSc.PC.Type.PYTHON)
             ksp.getPC().setPythonContext(_Shell(precondition))
-            ksp.setFromOptions()
+            with refusing_bad_options():
+                ksp.setFromOptions()
             ksp.solve(b, x)
             return solution, check_convergence(ksp)
 
