@@ -84,7 +84,7 @@ def test_options_that_do_not_work_are_one_error(petsc, options, error, complaint
 
 
 def test_a_bad_value_is_one_error_in_the_matrix_free_solver(petsc):
-    with pytest.raises(InputError, match="^PETSc cannot solve [^\n]*1e4[^\n]*$"):
+    with pytest.raises(InputError, match=r"^PETSc cannot solve [^\n]*1e4[^\n]*$"):
         rated(rate_complex, random_complex(1), ksp_max_it="1e4")
 
 

@@ -47,7 +47,7 @@ def check_convergence(ksp: PETSc.KSP) -> int:
 
 @contextmanager
 def refusing_bad_options() -> Iterator[None]:
-    """Turn PETSc's stack of errors into an `InputError` with its last line, which names the cause."""
+    """Turn PETSc's stack of errors into an `InputError` with the last, which names the cause."""
     try:
         yield
     except PETSc.Error as error:
