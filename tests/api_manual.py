@@ -67,17 +67,26 @@ The functions for pairwise results take the entries of `PairsOptions`, `EntryOpt
 `BallotOptions` as keywords, as in `rank("games.csv", winner="victor", loser="beaten")`.
 [Pairwise results](pairs.md#input) describes each layout.
 """
-TITLES = {"Args": "Parameters", "Attributes": "Attributes", "Raises": "Raises"}
+TITLES = {
+    "Args": "Parameters",
+    "Attributes": "Attributes",
+    "Returns": "Returns",
+    "Raises": "Raises",
+}
 
 
 def bullet(name, text):
     return f"- `{name}`: {' '.join(text.split())}"
 
 
-def bullets(text):
+def as_list(text):
     """Turn a docstring's `name: meaning` entries into a list. Their further lines are indented."""
-    listed = re.sub(r"^([\w*]+):", r"- `\1`:", text, flags=re.MULTILINE)
-    return re.sub(r"^( +)- ([\w, ]+):", r"\1- `\2`:", listed, flags=re.MULTILINE)
+    return re.sub(r"^([\w*]+):", r"- `\1`:", text, flags=re.MULTILINE)
+
+
+def with_names_as_code(text):
+    """Put backquotes round the names in the lists that a docstring already has."""
+    return re.sub(r"^( *)- ([\w, ]+):", r"\1- `\2`:", text, flags=re.MULTILINE)
 
 
 def markdown(docstring):
@@ -87,10 +96,9 @@ def markdown(docstring):
     parts = [summary.strip()]
     for title, indented in zip(sections[::2], sections[1::2], strict=True):
         text = textwrap.dedent(indented).strip()
-        if title == "Returns":
-            parts += ["**Returns**", re.sub(r"^- ([\w, ]+):", r"- `\1`:", text, flags=re.MULTILINE)]
-        else:
-            parts += [f"**{TITLES[title]}**", bullets(text)]
+        if title != "Returns":
+            text = as_list(text)
+        parts += [f"**{TITLES[title]}**", with_names_as_code(text)]
     if example:
         parts.append(f"```pycon\n{prompt}{example}\n```")
     return "\n\n".join(parts)

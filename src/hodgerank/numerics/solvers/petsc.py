@@ -47,11 +47,13 @@ def check_convergence(ksp: PETSc.KSP) -> int:
 
 @contextmanager
 def refusing_bad_options() -> Iterator[None]:
-    """Turn PETSc's stack of errors into an `InputError` with the last, which names the cause."""
+    """Turn an error of PETSc's into an `InputError` of one line."""
     try:
         yield
     except PETSc.Error as error:
-        complaint = str(error).strip().splitlines()[-1].partition("] ")[2]
+        # PETSc's message is a stack trace. Its last line is "[rank] cause".
+        last_line = str(error).strip().splitlines()[-1]
+        complaint = last_line.partition("] ")[2]
         raise InputError(f"PETSc cannot solve with these options: {complaint}") from None
 
 

@@ -34,16 +34,15 @@ def telling_columns(history: History, dates: Dates) -> list[str]:
     """List the further columns that are prices, or fail the tests for leaks on those dates."""
     columns = further_columns(history)
     prices = price_columns(history.during(dates), columns)
-    telling = []
-    for column in columns:
-        try:
-            check_columns(history, [column], dates, "functions")
-        except InputError:
-            telling.append(column)
-        else:
-            if column in prices:
-                telling.append(column)
-    return telling
+    return [column for column in columns if column in prices or _leaks(history, column, dates)]
+
+
+def _leaks(history: History, column: str, dates: Dates) -> bool:
+    try:
+        check_columns(history, [column], dates, "functions")
+    except InputError:
+        return True
+    return False
 
 
 def frame_name(column: str) -> str:

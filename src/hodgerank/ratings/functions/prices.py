@@ -1,7 +1,7 @@
 """Find the further columns that hold a bookmaker's prices, which a function's card must not show.
 
 A heading such as `PSCH` does not say that it is a price. Its values do: the chances that a
-contest's odds imply add up to about 1, however much each of them varies.
+contest's odds imply add up to about 1, however much each of them varies. That sum is the *book*.
 """
 
 import re
@@ -21,7 +21,7 @@ FEWEST_CONTESTS = 30
 SHARE_ABOVE_ONE = 0.9  # of a column's numbers; the rest may be a 0 for "no price"
 LOWEST_BOOK = 0.95
 HIGHEST_BOOK = 1.5
-STEADINESS = 0.25  # the most that a book's variance is, as a share of its parts'
+LARGEST_VARIANCE_RATIO = 0.25  # of a book to its parts
 
 
 class _Chances(NamedTuple):
@@ -39,8 +39,6 @@ def price_columns(history: History, columns: Sequence[str]) -> set[str]:
     The other column may be the draw's odds, or the under's beside the over's.
     """
     prices = {column for column in columns if PRICE_NAME.search(column)}
-    if len(history.sizes) < FEWEST_CONTESTS:
-        return prices
 
     chances = {}
     for column in columns:
@@ -67,7 +65,7 @@ def _implied_chances(history: History, column: str) -> _Chances | None:
     chance = 1 / np.where(is_price, odds, np.nan)
     contests = Groups.of_sizes(history.sizes)
     first = chance[contests.start]
-    differs = np.abs(chance - contests.spread(first)) > 0
+    differs = np.abs(chance - contests.spread(first)) > 0  # unlike `!=`, this is false for NaN
     if differs.any():
         total = contests.sum(chance)
         outcomes = history.sizes.mean()
@@ -88,8 +86,10 @@ def _is_book_together(first: _Chances, second: _Chances) -> bool:
     both = np.isfinite(first.total + second.total)
     if both.sum() < FEWEST_CONTESTS:
         return False
-    parts = [first.total[both], second.total[both]]
-    return _is_book(parts[0] + parts[1], min(map(_variance, parts)))
+    first_part = first.total[both]
+    second_part = second.total[both]
+    smaller_variance = min(_variance(first_part), _variance(second_part))
+    return _is_book(first_part + second_part, smaller_variance)
 
 
 def _is_book(totals: np.ndarray, variance_of_parts: float) -> bool:
@@ -97,7 +97,8 @@ def _is_book(totals: np.ndarray, variance_of_parts: float) -> bool:
     if len(totals) < FEWEST_CONTESTS:
         return False
     is_about_one = LOWEST_BOOK <= np.median(totals) <= HIGHEST_BOOK
-    return bool(is_about_one and _variance(totals) < STEADINESS * variance_of_parts)
+    is_steady = _variance(totals) < LARGEST_VARIANCE_RATIO * variance_of_parts
+    return bool(is_about_one and is_steady)
 
 
 def _variance(values: np.ndarray) -> float:
