@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from hodgerank.contests.names import STANDARD
 from hodgerank.contests.sport import Sport
 
 if TYPE_CHECKING:
@@ -57,6 +58,11 @@ class History:
     def columns(self) -> list[str]:
         """The names that `column` takes."""
         return [*self.contests.columns, *self.entries.columns]
+
+    @property
+    def further_columns(self) -> list[str]:
+        """Those of the `columns` that only some results have, such as `jockey` or `surface`."""
+        return [column for column in self.columns if column not in STANDARD]
 
     @property
     def competitors(self) -> np.ndarray:

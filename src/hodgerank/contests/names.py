@@ -17,6 +17,11 @@ RESULT_NAMES = {
 GENERAL_NAMES = {name: general for general, name in RESULT_NAMES.items()}
 # Columns that a history works out for itself. Users cannot name them.
 DERIVED = ("contest", "place", "performance")
+# Columns that mean the same in all results that have them. Any other is a "further" column.
+STANDARD = (
+    *DERIVED,
+    *("date", "contest_id", "competitor", "home", "position", "won", "score", "margin"),
+)
 # Columns that have a meaning only where contests have two sides.
 TWO_SIDED = (
     "home",

@@ -87,7 +87,8 @@ class ChanceRater(Rater[Settings]):
 
         for period in periods:
             self._chances(history.during(period))
-            check_columns(history, self.card_columns(history)[:1], period, "forecasts")
+            of_entries = self.card_columns(history)[:1]
+            check_columns(history, of_entries, period, "forecasts", are_chances=True)
 
     def check_modelled(self, history: History, period: str) -> None:
         lacking = history.entries["contest"][np.isnan(self._chances(history))].nunique()

@@ -7,42 +7,16 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import Groups
-from hodgerank.contests.history import Dates, History
+from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import CLOSING, ODDS
 from hodgerank.contests.markets.win import DRAW_PRICES, draw_prices, entry_prices
-from hodgerank.contests.names import OWN, result_name
+from hodgerank.contests.names import OWN, STANDARD, result_name
 from hodgerank.contests.numbers import numbers
-from hodgerank.errors import InputError
-from hodgerank.ratings.functions.prices import price_columns
-from hodgerank.ratings.leaks import check_columns
 
 TEXT = pd.StringDtype("python", na_value=np.nan)
-ON_EVERY_CARD = ("date", "contest", "competitor", "home")
 RESULTS = ("place", "won", "score", "margin")
-# The history's columns that are not further ones.
-STANDARD = {*ON_EVERY_CARD, *RESULTS, "contest_id", "position", "performance"}
 NO_NUMBER = r"(?i)\W*|nr|n/?a"  # how a column of numbers may spell an empty cell
 LARGEST_EXACT = 1e15  # a longer number is an id, which a float would change
-
-
-def further_columns(history: History) -> list[str]:
-    """List the general names of the columns that only some results have."""
-    return [column for column in history.columns if column not in STANDARD]
-
-
-def telling_columns(history: History, dates: Dates) -> list[str]:
-    """List the further columns that are prices, or fail the tests for leaks on those dates."""
-    columns = further_columns(history)
-    prices = price_columns(history.during(dates), columns)
-    return [column for column in columns if column in prices or _leaks(history, column, dates)]
-
-
-def _leaks(history: History, column: str, dates: Dates) -> bool:
-    try:
-        check_columns(history, [column], dates, "functions")
-    except InputError:
-        return True
-    return False
 
 
 def frame_name(column: str) -> str:
@@ -153,7 +127,7 @@ def _columns(history: History) -> dict[str, np.ndarray]:
         "competitor": _texts(history.column("competitor")),
         "home": entries["home"].fillna(0).to_numpy(float),
     }
-    for column in further_columns(history):
+    for column in history.further_columns:
         columns[frame_name(column)] = _numbers_or_texts(history.column(column))
     for name in RESULTS:
         columns[name] = entries[name].to_numpy(float)

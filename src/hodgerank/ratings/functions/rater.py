@@ -105,9 +105,7 @@ class FunctionRater(Rater[Function]):
         return RatedDays(self._named(answers), chances)
 
     def optional_columns(self, history: History) -> list[str]:
-        from hodgerank.ratings.functions.frames import further_columns
-
-        return [name for name in further_columns(history) if name not in self.settings.withheld]
+        return [name for name in history.further_columns if name not in self.settings.withheld]
 
     def standings(self, history: History, day: date) -> dict[str, pd.DataFrame]:
         from hodgerank.ratings.functions.standings import rate_everyone

@@ -14,7 +14,7 @@ from hodgerank.contests.history import History
 from hodgerank.errors import InputError
 from hodgerank.ratings.chances import LEAST_CHANCE
 from hodgerank.ratings.functions.calls import RATING, Caller
-from hodgerank.ratings.functions.frames import TEXT, Frames, frame_name, further_columns
+from hodgerank.ratings.functions.frames import TEXT, Frames, frame_name
 from hodgerank.ratings.interface import PROBABILITY
 
 log = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def _card_of_everyone(frames: Frames, history: History, rival: str, day: date) -
 
     card = frames.card(rows)
     last_contest = frames.card(np.full(len(rows), len(names) - 1))
-    for column in further_columns(history):
+    for column in history.further_columns:
         if column in history.contests and frame_name(column) in card:
             card[frame_name(column)] = last_contest[frame_name(column)]
     card["date"] = np.full(len(rows), day, card["date"].dtype)

@@ -14,11 +14,20 @@ from hodgerank.ratings.factors import CROSS, factor_columns, named_columns
 from hodgerank.ratings.leaks.contest_rules import tells_draws, tells_upsets
 from hodgerank.ratings.leaks.entry_rules import first_fault, sums_up_career
 from hodgerank.ratings.leaks.features import Features
-from hodgerank.ratings.leaks.names import check_names
+from hodgerank.ratings.leaks.names import check_names, is_telling
+from hodgerank.ratings.leaks.prices import PriceFinder
 from hodgerank.ratings.leaks.sample import Sample
 
+HOLDS_ODDS = (
+    "holds odds. If they were taken later than the study's own, they would pass for an edge. "
+    "To judge bets by them, give them as closing_odds under `columns`. "
+    "If they are known before you bet, as prices of your own are, give their logarithm"
+)
 
-def check_columns(history: History, columns: Sequence[str], dates: Dates, setting: str) -> None:
+
+def check_columns(
+    history: History, columns: Sequence[str], dates: Dates, setting: str, are_chances: bool = False
+) -> None:
     """Check that some columns can be known before the contest, by their names and their values.
 
     Args:
@@ -26,12 +35,13 @@ def check_columns(history: History, columns: Sequence[str], dates: Dates, settin
         columns: The general names of columns, which may hold numbers or words.
         dates: The first and last day to test on.
         setting: The config key that names the columns, for the error.
+        are_chances: Whether they are forecasts, which may agree with the odds.
 
     Raises:
         InputError: Naming the first column that fails, and why.
     """
     _check_entry_names(history, [result_name(column) for column in columns], setting)
-    _check_values(history, [[column] for column in columns], dates, setting)
+    _check_values(history, [[column] for column in columns], dates, setting, are_chances)
 
 
 def check_factors(history: History, factors: Sequence[str], dates: Dates) -> None:
@@ -41,6 +51,16 @@ def check_factors(history: History, factors: Sequence[str], dates: Dates) -> Non
     alone = [[column] for column in named_columns(history, factors)]
     crossed = [each for each in factor_columns(history, factors).values() if len(each) > 1]
     _check_values(history, alone + crossed, dates, "factors")
+
+
+def telling_columns(history: History, dates: Dates) -> list[str]:
+    """List the further columns that `check_columns` would refuse."""
+    tests = _ValueTests(history, dates)
+    telling = []
+    for column in history.further_columns:
+        if _has_telling_name(history, result_name(column)) or tests.fault([column]):
+            telling.append(column)
+    return telling
 
 
 def check_contest_column(history: History, levels: pd.Categorical, name: str, setting: str) -> None:
@@ -79,36 +99,55 @@ def strongest_column(history: History, columns: Sequence[str], dates: Dates) -> 
     return columns[int(np.argmax(strengths))]
 
 
-def _check_entry_names(history: History, names: Sequence[str], setting: str) -> None:
+def _has_telling_name(history: History, name: str) -> bool:
     # Between two sides, a `rank` is a world ranking and no place, so only its values are tested.
-    if (history.sizes == 2).all():
-        names = [name for name in names if column_key(name) != "rank"]
-    check_names(names, setting)
+    is_world_ranking = column_key(name) == "rank" and (history.sizes == 2).all()
+    return is_telling(name) and not is_world_ranking
+
+
+def _check_entry_names(history: History, names: Sequence[str], setting: str) -> None:
+    check_names([name for name in names if _has_telling_name(history, name)], setting)
 
 
 def _check_values(
-    history: History, crossings: Sequence[Sequence[str]], dates: Dates, setting: str
+    history: History,
+    crossings: Sequence[Sequence[str]],
+    dates: Dates,
+    setting: str,
+    are_chances: bool = False,
 ) -> None:
     """Check each of the `crossings`, which lists one column or several."""
     if not crossings:
         return
-    sample = Sample(history.during(dates))
+    tests = _ValueTests(history, dates)
     for columns in crossings:
-        fault = _fault(history, sample, columns, is_forecast=setting == "forecasts")
+        fault = tests.fault(columns, are_chances)
         if fault:
             name = CROSS.join(shown_name(column, history.sport) for column in columns)
             raise InputError(f"`{setting}` names `{name}`, which {fault}")
 
 
-def _fault(
-    history: History, sample: Sample, columns: Sequence[str], is_forecast: bool
-) -> str | None:
-    if len(columns) == 1:
-        fault = sums_up_career(history, columns[0])
-        if fault:
-            return fault
-    if not len(sample.contests):
-        return None
-    features = Features(sample, columns)
-    first_entries = sample.contests.start
-    return tells_draws(sample, features.level[first_entries]) or first_fault(features, is_forecast)
+class _ValueTests:
+    """The rules on values, ready for any columns of a history on some dates."""
+
+    def __init__(self, history: History, dates: Dates) -> None:
+        tested = history.during(dates)
+        self._history = history
+        self._sample = Sample(tested)
+        self._prices = PriceFinder(tested)
+
+    def fault(self, columns: Sequence[str], are_chances: bool = False) -> str | None:
+        """Return the reason for refusing one column, or the crossing of several, if any."""
+        if len(columns) == 1:
+            if self._prices.holds_odds(columns[0]):
+                return HOLDS_ODDS
+            fault = sums_up_career(self._history, columns[0])
+            if fault:
+                return fault
+
+        sample = self._sample
+        if not len(sample.contests):
+            return None
+        features = Features(sample, columns)
+        level_of_contest = features.level[sample.contests.start]
+        return tells_draws(sample, level_of_contest) or first_fault(features, are_chances)

@@ -35,7 +35,7 @@ ORDERS_LOSERS = 0.06
 NUMBERED_SHARE = 0.8  # of a column's values that equal their own rank, if it numbers the entrants
 
 
-def first_fault(column: Features, is_forecast: bool = False) -> str | None:
+def first_fault(column: Features, are_chances: bool = False) -> str | None:
     """Apply the rules that the sample allows. Most need odds, to tell a leak from ability.
 
     A good forecast agrees with the odds, so that is not held against one.
@@ -43,7 +43,7 @@ def first_fault(column: Features, is_forecast: bool = False) -> str | None:
     if not column.sample.priced:
         return _is_result(column) or _saved_afterwards(column)
     return (
-        (None if is_forecast else _copies_odds(column))
+        (None if are_chances else _copies_odds(column))
         or _leads_and_fades(column)
         or _saved_afterwards(column)
         or _tells_result(column)

@@ -37,8 +37,6 @@ AWARDED_AFTERWARDS = (
     r"prize(money|won)?|winnings",
 )
 PRICES = (
-    r"(win|place|decimal|final|starting|paid|closing)?(odds|price)",
-    r"(closing|paid)?drawodds",
     r"dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?",
     r"(ip|pre)(min|max|vol)|(morning)?wap",
     r"(win|place)(dividend|combination)\d*",
@@ -46,6 +44,16 @@ PRICES = (
 TELLING_NAME = re.compile(
     "|".join([*PLACES, *MARGINS, *TIMES, *DURING_THE_CONTEST, *AWARDED_AFTERWARDS, *PRICES])
 )
+PRICE_WORD = re.compile(r"odds|price|moneyline|spread", re.IGNORECASE)  # anywhere in a name
+
+
+def is_telling(name: str) -> bool:
+    """Say whether a column's name is that of a result or a price.
+
+    >>> [is_telling(name) for name in ("Finish Time", "best_price", "off_time")]
+    [True, True, False]
+    """
+    return bool(TELLING_NAME.fullmatch(column_key(name)) or PRICE_WORD.search(name))
 
 
 def check_names(names: Sequence[str], setting: str) -> None:
@@ -56,7 +64,7 @@ def check_names(names: Sequence[str], setting: str) -> None:
         setting: The config key that names them, for the error.
     """
     for name in names:
-        if TELLING_NAME.fullmatch(column_key(name)):
+        if is_telling(name):
             raise InputError(
                 f"`{setting}` names `{name}`, which tells the result or the odds: {USE_LATER}. "
                 "If yours is known beforehand, as a starting time is, give the column another name"

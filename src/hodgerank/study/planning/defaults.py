@@ -11,7 +11,7 @@ from hodgerank.contests.usable import has_odds
 from hodgerank.errors import InputError
 from hodgerank.market.names import ELO, ODDS
 from hodgerank.ratings.factors import CROSS, find_columns, has_column
-from hodgerank.ratings.functions.frames import telling_columns
+from hodgerank.ratings.leaks import telling_columns
 from hodgerank.ratings.registry import RatingSettings, settings_of
 from hodgerank.study.functions import with_withheld
 from hodgerank.study.grid import read_options

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from hodgerank.contests.formats import moneylines
 from hodgerank.contests.formats.entries import Columns
 from hodgerank.contests.formats.fields import KINDS_OF_ODDS, MONEYLINE, SettingNeeded
 from hodgerank.contests.formats.racing_spellings import decimal_odds
@@ -13,7 +14,6 @@ from hodgerank.contests.markets.interface import CLOSING, ODDS
 from hodgerank.contests.markets.win import DRAW_PRICES
 from hodgerank.io.tables import Table
 
-EVEN_MONEYLINE = 100
 BOOK_TOLERANCE = 0.1  # a book this far from its file's median so far has a mistyped price
 MISTYPED = "mistyped"  # evidence: 1 where a match's odds were given, but dropped
 MISTYPED_AT_CLOSE = "mistyped at the close"  # the same of its closing odds
@@ -71,27 +71,13 @@ def _plausible_in_either_kind(prices: np.ndarray, dates: np.ndarray) -> np.ndarr
 
 
 def read_odds(table: Table, source: SourceFile, fields: list[str]) -> dict[str, np.ndarray]:
-    """Return decimal odds. Only a moneyline can be -100 or less, so one shows the notation."""
+    """Return the decimal odds in some fields, which may be given as moneylines."""
     odds = {field: source.numbers(table, field, decimal_odds) for field in fields}
     given = np.column_stack(list(odds.values()))
-    are_large = (np.abs(given) >= EVEN_MONEYLINE).sum() > (~np.isnan(given)).sum() / 2
-    is_shown = are_large and (given <= -EVEN_MONEYLINE).any()
-    is_named = are_large and any(source.fields[field].key.endswith(MONEYLINE) for field in fields)
-    if not (is_shown or is_named):
-        return odds
-    return {field: _from_moneylines(values) for field, values in odds.items()}
-
-
-def _from_moneylines(lines: np.ndarray) -> np.ndarray:
-    """Convert American odds. A word for evens has already been read as 2, and the rest is void.
-
-    >>> _from_moneylines(np.array([136, -200, 2, 50])).tolist()
-    [2.36, 1.5, 2.0, 0.0]
-    """
-    size = np.maximum(np.abs(lines), EVEN_MONEYLINE)
-    stake = np.where(lines > 0, EVEN_MONEYLINE, size)
-    odds = (size + EVEN_MONEYLINE) / stake
-    return np.where((np.abs(lines) < EVEN_MONEYLINE) & (lines != 2), 0.0, odds)
+    is_named = any(source.fields[field].key.endswith(MONEYLINE) for field in fields)
+    if moneylines.are_evident(given) or (is_named and moneylines.are_possible(given)):
+        return {field: moneylines.as_decimal(values) for field, values in odds.items()}
+    return odds
 
 
 def _outcomes_priced(source: SourceFile) -> int:

@@ -1,0 +1,101 @@
+"""Whatever its heading, a price is no rating or factor, and stays off a function's card."""
+
+import numpy as np
+import pytest
+from function_cases import LEAGUE, league, races
+
+from hodgerank import InputError, rolling_ratings, run_study
+
+ON_EVERY_CARD = {"date", "contest", "competitor", "home"}
+SIDES = ["date", "home", "away", "home_score", "away_score"]
+
+
+def on_card(results):
+    seen = set()
+
+    def look(past, card):
+        seen.update(card.columns)
+        return card["home"]
+
+    rolling_ratings(results, functions={"look": look}, ratings=["look"])
+    return seen - ON_EVERY_CARD
+
+
+def test_a_bookmakers_codes_are_withheld_and_honest_numbers_are_not():
+    rng = np.random.default_rng(0)
+    games = league()
+    count = len(games)
+    chances = games[["home_mine", "draw_mine", "away_mine"]].to_numpy()
+    table = games[SIDES].copy()
+    table[["PSCH", "PSCD", "PSCA"]] = (1 / (1.03 * chances)).round(2)
+    over = rng.uniform(0.4, 0.6, count)
+    table["pco"] = (1 / (1.04 * over)).round(2)
+    table["pcu"] = (1 / (1.04 * (1 - over))).round(2)
+    # Read as odds, the heights add up to 1.08, and the usual goals complete the sides' book.
+    table[["home_height", "away_height"]] = rng.normal(1.85, 0.05, (count, 2))
+    table["usual_goals"] = rng.normal(3, 0.05, count)
+    assert on_card(table) == {"height", "usual_goals"}
+
+
+def test_an_exchanges_prices_are_withheld_from_races_with_no_other_odds():
+    runs = races()
+    runs["bf"] = runs.pop("odds")
+    seen = on_card(runs)
+    assert "bf" not in seen
+    assert "weight_lb" in seen
+
+
+def with_later_odds(spelt):
+    """Return a league with its odds, and under `late` those after the market has moved."""
+    games = league()
+    early = games[["home_odds", "draw_odds", "away_odds"]].to_numpy()
+    chances = np.exp(np.random.default_rng(0).normal(0, 0.1, early.shape)) / early
+    later = np.maximum(chances.sum(axis=1, keepdims=True) / (1.03 * chances), 1.01)
+    table = games[[*SIDES, "home_odds", "draw_odds", "away_odds"]].copy()
+    table[["home_late", "draw_late", "away_late"]] = spelt(later)
+    return table
+
+
+def american(odds):
+    return np.where(odds >= 2, 100 * (odds - 1), -100 / (odds - 1)).round()
+
+
+def fractional(odds):
+    return np.strings.add((100 * (odds - 1)).round().astype(int).astype(str), "/100")
+
+
+@pytest.mark.parametrize(
+    "settings", [{"ratings": ["late"]}, {"ratings": ["form"], "factors": ["late"]}], ids=str
+)
+@pytest.mark.parametrize("spelt", [np.positive, american])
+@pytest.mark.parametrize("lacking", [[], ["draw_late"], ["home_odds", "draw_odds", "away_odds"]])
+def test_later_odds_are_no_rating_or_factor(settings, spelt, lacking):
+    table = with_later_odds(spelt).drop(columns=lacking)
+    with pytest.raises(InputError, match="names `late`, which holds odds"):
+        run_study(table, **settings, **LEAGUE)
+
+
+@pytest.mark.parametrize("spelt", [np.positive, american, fractional])
+def test_one_sides_price_is_withheld_though_it_makes_no_book(spelt):
+    table = with_later_odds(spelt).drop(columns=["home_late", "draw_late"])
+    assert on_card(table.rename(columns={"away_late": "x9"})) == set()
+
+
+def test_a_price_of_your_own_may_be_given_as_its_logarithm():
+    assert "late" in rolling_ratings(with_later_odds(np.log), ratings=["late"])
+
+
+def test_a_count_that_is_mostly_two_is_no_book():
+    table = league()[SIDES]
+    counts = np.random.default_rng(0).choice([2, 3], (len(table), 2), p=[0.95, 0.05])
+    table[["home_keepers", "away_keepers"]] = counts
+    assert on_card(table) == {"keepers"}
+
+
+@pytest.mark.parametrize("name", ["best_price", "b365_odds", "spread_open", "moneyline2", "bsp"])
+def test_one_rule_on_names_serves_ratings_and_cards(name):
+    runs = races()
+    runs[name] = np.random.default_rng(0).normal(size=len(runs))
+    assert name not in on_card(runs)
+    with pytest.raises(InputError, match="tells the result or the odds"):
+        rolling_ratings(runs, ratings=[name])
