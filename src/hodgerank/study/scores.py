@@ -11,10 +11,8 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
-from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.handicap import HANDICAP
+from hodgerank.contests.markets import LINE_MARKETS, MARKETS
 from hodgerank.contests.markets.interface import LINE
-from hodgerank.contests.markets.total import TOTAL
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.scorelines import Scorelines, final_scores, has_scores
 from hodgerank.market.features import book_features
@@ -34,7 +32,7 @@ from hodgerank.study.trust import Trust, discounted
 
 EXPECTED = ["expected_margin", "expected_total"]
 # For each market with lines, the chance of a match's first outcome: the first side, or the over.
-SUMMARY = [*EXPECTED, HANDICAP, TOTAL]
+SUMMARY = [*EXPECTED, *LINE_MARKETS]
 USER_COLUMNS = ["date", "contest_id", "margin", EXPECTED[0], "total", EXPECTED[1]]
 
 
@@ -71,7 +69,8 @@ def score_tables(
     summaries = []
     fits = []
     days = np.unique(win_fits.first_stage["before"])
-    for forecaster in forecasters if has_scores(history) else ():
+    scorers = forecasters if has_scores(history) else ()
+    for forecaster in scorers:
         data = rated_matches(forecaster, history, rated, trust, win_fits)
         fit_number = latest_fit(days, history.contests["date"])
         for number, day in enumerate(days):
@@ -80,9 +79,8 @@ def score_tables(
                 continue
             if day >= win_fits.fits["before"].min():
                 fits.append((day, forecaster.RATING, fitted))
-            for part, scorelines in forecasts(
-                forecaster, fitted, data.select(fit_number == number)
-            ):
+            until_next_fit = data.select(fit_number == number)
+            for part, scorelines in forecasts(forecaster, fitted, until_next_fit):
                 summaries.append(summary(part, scorelines).assign(rating=forecaster.RATING))
 
     none = pd.DataFrame({**dict.fromkeys(SUMMARY, np.empty(0)), "rating": np.empty(0, str)})
@@ -150,15 +148,10 @@ def forecasts(
 
 def summary(history: History, scorelines: Scorelines) -> pd.DataFrame:
     """Return the `SUMMARY` of each match. A chance is NaN where the match has no such line."""
-    margins = scorelines.margins()
-    totals = scorelines.totals()
-    # A side beats its handicap with a lead above minus that.
-    columns = [
-        margins.mean,
-        totals.mean,
-        chance_above(margins, -_first_lines(history, HANDICAP)),
-        chance_above(totals, _first_lines(history, TOTAL)),
-    ]
+    columns = [scorelines.margins().mean, scorelines.totals().mean]
+    for name, market in LINE_MARKETS.items():
+        distribution, threshold = market.first_bet(scorelines, _first_lines(history, name))
+        columns.append(chance_above(distribution, threshold))
     return pd.DataFrame(np.column_stack(columns), history.contests.index, SUMMARY)
 
 
@@ -177,7 +170,7 @@ def line_forecasts(
         outcomes: Whole books of the market.
         market: Its name. One without lines gets nothing.
     """
-    if market not in SUMMARY:
+    if market not in LINE_MARKETS:
         return {}
     tables = {}
     for rating, own in summaries.groupby("rating", observed=True):

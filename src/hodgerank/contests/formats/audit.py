@@ -151,7 +151,7 @@ class Audit:
 
     def warn_of_missing(self, what: str, chosen: np.ndarray, treatment: str) -> None:
         """Warn of missing values, except in a card, which is expected to lack some."""
-        if not self.entries.sources[0].is_card:
+        if not self.entries.is_card:
             self.warn(what, chosen, treatment)
 
     def leave_out(self, what: str, chosen: np.ndarray, treatment: str) -> None:

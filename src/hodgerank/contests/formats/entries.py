@@ -110,6 +110,11 @@ class Entries:
         return self.columns[column].codes.astype(np.int64)
 
     @property
+    def is_card(self) -> bool:
+        """Whether the contests are still to come. Cards and results are never read together."""
+        return self.sources[0].is_card
+
+    @property
     def is_known(self) -> np.ndarray:
         """A mask of the entries up to `known_until`, or of all if none is so early."""
         known = are_until(self.columns["date"], self.known_until)

@@ -2,6 +2,7 @@
 
 from hodgerank.contests.markets import handicap, total, win
 from hodgerank.contests.markets.interface import Market
+from hodgerank.contests.markets.lines import LineMarket
 
 _ALL = [
     win.Win(),
@@ -9,3 +10,4 @@ _ALL = [
     total.Total(),
 ]
 MARKETS: dict[str, Market] = {market.NAME: market for market in _ALL}
+LINE_MARKETS = {market.NAME: market for market in _ALL if isinstance(market, LineMarket)}

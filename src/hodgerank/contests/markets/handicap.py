@@ -6,7 +6,8 @@ import pandas as pd
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import LINE
 from hodgerank.contests.markets.lines import ITS_LINE, LineMarket, line_column, of_opponent
-from hodgerank.contests.markets.win import AT_HOME
+from hodgerank.contests.markets.win import home_term
+from hodgerank.contests.scorelines import Distribution, Scorelines
 
 HANDICAP = "handicap"
 
@@ -37,9 +38,8 @@ class Handicap(LineMarket):
         column = line_column(HANDICAP, kind)
         return rows[column].to_numpy() if column in rows else None
 
+    def first_bet(self, scores: Scorelines, line: np.ndarray) -> tuple[Distribution, np.ndarray]:
+        return scores.margins(), -line
+
     def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
-        terms = {}
-        if "home" in history.entries:
-            at_home = self.feature(history.entries["home"], history, outcomes)
-            terms[AT_HOME] = np.nan_to_num(at_home)
-        return terms | {ITS_LINE: outcomes[LINE].to_numpy()}
+        return home_term(history, outcomes) | {ITS_LINE: outcomes[LINE].to_numpy()}

@@ -18,6 +18,7 @@ from hodgerank.contests.markets.interface import (
     Market,
     standing_shares,
 )
+from hodgerank.contests.scorelines import Distribution, Scorelines
 from hodgerank.contests.sport import Sport
 
 LINES = (LINE, CLOSING_LINE)
@@ -62,7 +63,9 @@ class LineMarket(Market):
     """A market with a book of two outcomes for each match that has a line, priced or not.
 
     Attributes:
-        PRICED: What has columns of prices in the results; see `line_column`.
+        PRICED: What has columns of prices in the results; see `line_column`. If it
+            `BACKS_ENTRANTS`, that is the market itself, since each side has its own line and price.
+            Otherwise it is the two selections, and the match has one line.
     """
 
     PRICED: ClassVar[Sequence[str]]
@@ -83,6 +86,10 @@ class LineMarket(Market):
     @abstractmethod
     def prices(self, rows: pd.DataFrame, kind: str) -> np.ndarray | None:
         """Return a kind of odds for each row's outcome, or None if the results lack that kind."""
+
+    @abstractmethod
+    def first_bet(self, scores: Scorelines, line: np.ndarray) -> tuple[Distribution, np.ndarray]:
+        """Return the number that settles each match's first outcome, and what it must be above."""
 
     def price_columns(self, sport: Sport) -> list[str]:
         lines = [line_column(self.NAME, part) for part in LINES]

@@ -6,6 +6,7 @@ import pandas as pd
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import LINE
 from hodgerank.contests.markets.lines import ITS_LINE, LineMarket, line_column, of_opponent
+from hodgerank.contests.scorelines import Distribution, Scorelines
 
 TOTAL = "total"
 OVER, UNDER = "over", "under"
@@ -38,6 +39,9 @@ class Total(LineMarket):
         if over not in rows:
             return None
         return np.where(_is_over(len(rows)), rows[over], rows[under])
+
+    def first_bet(self, scores: Scorelines, line: np.ndarray) -> tuple[Distribution, np.ndarray]:
+        return scores.totals(), line
 
     def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
         is_over = _is_over(len(outcomes)).astype(float)

@@ -51,13 +51,18 @@ class Win(Market):
         return outcomes
 
     def terms(self, history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
-        terms = {}
-        if "home" in history.entries:
-            at_home = self.feature(history.entries["home"], history, outcomes)
-            terms[AT_HOME] = np.nan_to_num(at_home)
+        terms = home_term(history, outcomes)
         if history.sport.draws:
             terms[IS_DRAW] = (outcomes["entry"].to_numpy() < 0).astype(float)
         return terms
+
+
+def home_term(history: History, outcomes: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Return the term that is 1 for a bet on a side at home, if the results have home sides."""
+    if "home" not in history.entries:
+        return {}
+    at_home = history.entries["home"].reindex(outcomes["entry"])
+    return {AT_HOME: at_home.fillna(0).to_numpy(float)}
 
 
 def _is_level(sides: pd.DataFrame) -> pd.Series:

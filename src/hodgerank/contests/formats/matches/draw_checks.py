@@ -12,7 +12,7 @@ RATIO = 1.25
 def check_draw_prices(audit: Audit) -> None:
     """Warn if the price of a draw and the scores seem to be of different periods of play."""
     entries = audit.entries
-    if "draw_odds" not in entries or entries.sources[0].is_card:
+    if "draw_odds" not in entries or entries.is_card:
         return
     draw = 1 / entries["draw_odds"]
     chance = draw / (draw + audit.in_contest(np.add, 1 / entries["odds"]))

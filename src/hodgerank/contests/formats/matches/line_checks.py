@@ -1,15 +1,19 @@
 """Drop the lines that cannot be right, and refuse a column of them that was misread."""
 
+from collections.abc import Callable
+
 import numpy as np
+import pandas as pd
 
 from hodgerank.contests.formats.audit import Audit, Mistake
 from hodgerank.contests.formats.later_prices import check_price
 from hodgerank.contests.formats.matches.lines import line_fields
 from hodgerank.contests.formats.matches.prices import quantile_so_far
-from hodgerank.contests.markets.handicap import HANDICAP, Handicap
+from hodgerank.contests.markets import LINE_MARKETS
+from hodgerank.contests.markets.handicap import HANDICAP
 from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS, OFFERED, PAID
-from hodgerank.contests.markets.lines import QUARTER, line_column, of_opponent
-from hodgerank.contests.markets.total import TOTAL, Total
+from hodgerank.contests.markets.lines import QUARTER, LineMarket, line_column, of_opponent
+from hodgerank.contests.markets.total import TOTAL
 
 LEAST_CONTRADICTION = 0.1  # in the chance of a side
 LEAST_DEVIATIONS = 3  # by which the sides that give a start must lose too often, to prove the sign
@@ -37,55 +41,76 @@ IS_THE_RESULT = Mistake(
 
 def check_lines(audit: Audit) -> None:
     """Check the lines of the handicap and the total, and the prices that no model sees."""
+    _check_market(audit, LINE_MARKETS[HANDICAP], _wrong_handicaps)
+    _check_market(audit, LINE_MARKETS[TOTAL], _wrong_totals)
+
+
+def _check_market(
+    audit: Audit, market: LineMarket, find_wrong: Callable[[Audit, str, str], np.ndarray]
+) -> None:
+    """`find_wrong` takes the line's column in the outcomes and its field, and flags lines."""
     entries = audit.entries
-    for market in (Handicap(), Total()):
-        for part, field in line_fields(market.NAME).items():
-            if line_column(market.NAME, part) in entries:
-                _check_line(audit, market.NAME, part, field)
-        for owner in market.PRICED:
-            odds = _values(audit, line_column(owner, ODDS))
-            for kind in (OFFERED, PAID, CLOSING):
-                if line_column(owner, kind) in entries:
-                    check_price(audit, kind, line_column(owner, kind), odds)
+    for part, field in line_fields(market.NAME).items():
+        column = line_column(market.NAME, part)
+        if column in entries:
+            _refuse_results_as_lines(audit, market, entries[column], field)
+            entries[column] = np.where(find_wrong(audit, part, field), np.nan, entries[column])
+
+    for owner in market.PRICED:
+        odds = _values(audit, line_column(owner, ODDS))
+        for kind in (OFFERED, PAID, CLOSING):
+            if line_column(owner, kind) in entries:
+                check_price(audit, kind, line_column(owner, kind), odds)
 
 
 def _values(audit: Audit, column: str) -> np.ndarray:
     return audit.entries.columns.get(column, np.full(len(audit.entries), np.nan))
 
 
-def _check_line(audit: Audit, market: str, part: str, field: str) -> None:
-    column = line_column(market, part)
-    line = audit.entries[column]
+def _refuse_results_as_lines(
+    audit: Audit, market: LineMarket, line: np.ndarray, field: str
+) -> None:
     score = _values(audit, "score")
-    result = of_opponent(score) + (score if market == TOTAL else -score)
+    result = market.results(pd.DataFrame({"score": score, "margin": np.nan}))
     is_result = np.abs(line) == np.abs(result)
     with_both = np.flatnonzero(~np.isnan(line + score) & _is_first(audit))
     suspects = with_both[is_result[with_both]]
     audit.refuse_if_common(IS_THE_RESULT._replace(field=field), suspects, with_both)
 
-    is_odd = (line % QUARTER > 0) | ((line <= 0) & (market == TOTAL))
+
+def _wrong_handicaps(audit: Audit, part: str, field: str) -> np.ndarray:
+    line = audit.entries[line_column(HANDICAP, part)]
+    usual = quantile_so_far(np.abs(line), audit.entries["date"], 0.9, FEWEST_LINES)
+    is_far = np.abs(line) > MOST_TIMES_USUAL * np.maximum(usual, 1)
+    is_wrong = _mistyped(audit, field, line % QUARTER > 0, is_far)
+    if field in audit.trusted:
+        return is_wrong
+
+    contradicts = _contradicts_odds(audit, part, field)
+    what = "{contests} whose {key} contradicts the odds to win"
+    audit.warn(what, contradicts, NO_LINE, key=field)
+    _refuse_by_results(audit, line, field)
+    return is_wrong | contradicts
+
+
+def _wrong_totals(audit: Audit, part: str, field: str) -> np.ndarray:
+    line = audit.entries[line_column(TOTAL, part)]
+    usual = quantile_so_far(line, audit.entries["date"], 0.5, FEWEST_LINES)
+    is_far = (line > MOST_TIMES_USUAL * usual) | (line < usual / MOST_TIMES_USUAL)
+    is_impossible = (line % QUARTER > 0) | (line <= 0)
+    return _mistyped(audit, field, is_impossible, is_far)
+
+
+def _mistyped(
+    audit: Audit, field: str, is_impossible: np.ndarray, is_far: np.ndarray
+) -> np.ndarray:
+    """Warn of the lines that nobody offers, and of those far from the usual so far. Flag both."""
     what = "{contests} whose {key} is no whole, half or quarter line"
-    audit.warn(what, is_odd, NO_LINE, key=field)
-    if field not in audit.trusted and not audit.entries.sources[0].is_card:
-        is_mistyped = _is_far_from_usual(line, audit.entries["date"], market)
-        audit.warn("{contests} whose {key} looks mistyped", is_mistyped, NO_LINE, key=field)
-        is_odd |= is_mistyped
-    if market == HANDICAP and field not in audit.trusted:
-        contradicts = _contradicts_odds(audit, part, field)
-        what = "{contests} whose {key} contradicts the odds to win"
-        audit.warn(what, contradicts, NO_LINE, key=field)
-        _refuse_by_results(audit, line, field)
-        is_odd |= contradicts
-    audit.entries[column] = np.where(is_odd, np.nan, line)
-
-
-def _is_far_from_usual(line: np.ndarray, dates: np.ndarray, market: str) -> np.ndarray:
-    """Flag the lines whose decimal point seems out of place, by those up to the same day."""
-    if market == HANDICAP:
-        usual = quantile_so_far(np.abs(line), dates, 0.9, FEWEST_LINES)
-        return np.abs(line) > MOST_TIMES_USUAL * np.maximum(usual, 1)
-    usual = quantile_so_far(line, dates, 0.5, FEWEST_LINES)
-    return (line > MOST_TIMES_USUAL * usual) | (line < usual / MOST_TIMES_USUAL)
+    audit.warn(what, is_impossible, NO_LINE, key=field)
+    if field in audit.trusted or audit.entries.is_card:
+        return is_impossible
+    audit.warn("{contests} whose {key} looks mistyped", is_far, NO_LINE, key=field)
+    return is_impossible | is_far
 
 
 def _is_first(audit: Audit) -> np.ndarray:
@@ -102,7 +127,7 @@ def _contradicts_odds(audit: Audit, part: str, field: str) -> np.ndarray:
     line = audit.entries[line_column(HANDICAP, part)]
     kind = CLOSING if part == CLOSING_LINE else ODDS
     with_start = _share(_values(audit, line_column(HANDICAP, kind)))
-    if part == LINE and not audit.entries.sources[0].is_card:  # a card may ask about any line
+    if part == LINE and not audit.entries.is_card:  # a card may ask about any line
         with_start = np.nan_to_num(with_start, nan=0.5)
     gain = np.sign(line) * (with_start - _share(_values(audit, kind)))
 

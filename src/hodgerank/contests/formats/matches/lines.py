@@ -15,10 +15,10 @@ from hodgerank.contests.formats.fields import (
 from hodgerank.contests.formats.matches.prices import plausible_prices, read_odds
 from hodgerank.contests.formats.matches.sides import Pair, Sides
 from hodgerank.contests.formats.source import SourceFile
-from hodgerank.contests.markets.handicap import HANDICAP
+from hodgerank.contests.markets import LINE_MARKETS
 from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS
-from hodgerank.contests.markets.lines import line_column
-from hodgerank.contests.markets.total import OVER, TOTAL, UNDER
+from hodgerank.contests.markets.lines import LineMarket, line_column
+from hodgerank.contests.markets.total import OVER, UNDER
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
 
@@ -31,11 +31,12 @@ def line_fields(market: str) -> dict[str, str]:
     return {LINE: market, CLOSING_LINE: f"closing_{market}"}
 
 
-def price_fields(market: str, kind: str, sides: Sides) -> Pair:
+def _price_fields(market: LineMarket, kind: str, sides: Sides) -> Pair:
     """Return the fields of a kind of odds, for a market's two outcomes."""
-    if market == TOTAL:
-        return f"{OVER}_{kind}", f"{UNDER}_{kind}"
-    return sides.fields_of(f"{HANDICAP}_{kind}")
+    if market.BACKS_ENTRANTS:
+        return sides.fields_of(f"{market.NAME}_{kind}")
+    first, second = market.PRICED
+    return f"{first}_{kind}", f"{second}_{kind}"
 
 
 def doubtful_lines(fields: Mapping[str, Choice], settled: Collection[str]) -> list[str]:
@@ -44,17 +45,14 @@ def doubtful_lines(fields: Mapping[str, Choice], settled: Collection[str]) -> li
     A column called `total` is as often the sum of the scores, and `handicap` a player's standard.
     """
     priced = [field for field in fields if field.endswith(ODDS)]
-    has_prices = {
-        HANDICAP: any(HANDICAP in field for field in priced),
-        TOTAL: any(field.startswith((OVER, UNDER)) for field in priced),
-    }
     doubtful = []
-    for market in (HANDICAP, TOTAL):
-        if market not in fields or market in settled or has_prices[market]:
+    for name, market in LINE_MARKETS.items():
+        has_prices = any(owner in field for owner in market.PRICED for field in priced)
+        if name not in fields or name in settled or has_prices:
             continue
-        key, column = fields[market]
+        key, column = fields[name]
         if column_key(key) == column_key(column):
-            doubtful.append(market)
+            doubtful.append(name)
     return doubtful
 
 
@@ -66,41 +64,42 @@ def is_of_a_line(field: str) -> bool:
 def named_lines(table: Table, source: SourceFile) -> Columns:
     """Return the lines and their prices that the file's fields give, with a row for each match."""
     columns: Columns = {}
-    for market in (HANDICAP, TOTAL):
+    for name, market in LINE_MARKETS.items():
         parts = {}
-        for part, field in line_fields(market).items():
+        for part, field in line_fields(name).items():
             if field in source.fields:
                 parts[part] = _read_line(table, source, field)
         for kind in KINDS_OF_ODDS:
-            fields = price_fields(market, kind, Sides.of(source.fields))
+            fields = _price_fields(market, kind, Sides.of(source.fields))
             if not source.fields.keys().isdisjoint(fields):
                 parts[kind] = _read_prices(table, source, fields, kind)
         # Without its line a price means nothing. A study that needs it says what is lacking.
         if LINE in parts:
-            columns |= line_columns(market, parts)
+            columns |= line_columns(name, parts)
     return columns
 
 
-def line_columns(market: str, parts: Mapping[str, np.ndarray]) -> Columns:
+def line_columns(name: str, parts: Mapping[str, np.ndarray]) -> Columns:
     """Return the columns of the results for a market's lines and prices.
 
     `parts` are named as in the outcomes. A line has the shape (matches,), and if it is a handicap
     it is the first side's. Prices have the shape (matches, 2). Closing prices with no line of
     their own are for the same line as the others.
     """
+    market = LINE_MARKETS[name]
     if CLOSING in parts:
         parts = {CLOSING_LINE: parts[LINE], **parts}
     columns = {}
     for part, values in parts.items():
         is_line = values.ndim == 1
-        if market == HANDICAP:
-            by_side = np.column_stack([0 + values, 0 - values]) if is_line else values  # no -0.0
-            columns[line_column(HANDICAP, part)] = by_side
-        elif is_line:
-            columns[line_column(TOTAL, part)] = values
+        if is_line and market.BACKS_ENTRANTS:
+            by_side = np.column_stack([values, -values])
+            columns[line_column(name, part)] = by_side + 0.0  # no negative zero
+        elif is_line or market.BACKS_ENTRANTS:
+            columns[line_column(name, part)] = values
         else:
-            columns[line_column(OVER, part)] = values[:, 0]
-            columns[line_column(UNDER, part)] = values[:, 1]
+            for selection, prices in zip(market.PRICED, values.T, strict=True):
+                columns[line_column(selection, part)] = prices
     return columns
 
 

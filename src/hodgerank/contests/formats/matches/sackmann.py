@@ -87,7 +87,7 @@ class Sackmann(PublishedMatches):
         return pd.Categorical(pd.Series(texts, dtype="str"))
 
     def identify(self, entries: Entries) -> None:
-        if not entries.sources[0].is_card:
+        if not entries.is_card:
             dates = _safe_dates(entries["date"], entries.evidence[LEAST_DAYS])
             entries.evidence[DAYS_MOVED] = (entries["date"] - dates) / np.timedelta64(1, "D")
             entries["date"] = dates

@@ -98,7 +98,7 @@ class TennisData(WithBookmakers):
         """Leave out a match dated far from its tournament, or before a round that led to it."""
         super().screen(audit)
         entries = audit.entries
-        if entries.sources[0].is_card or "tournament" not in entries or "round" not in entries:
+        if entries.is_card or "tournament" not in entries or "round" not in entries:
             return
         audit.leave_out(
             "{contests} dated when they cannot have been played",
