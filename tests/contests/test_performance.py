@@ -2,8 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hodgerank.contests.formats.handicap import pounds_per_length
 from hodgerank.contests.performance import performances
+from hodgerank.contests.weight_scale import pounds_per_length
 
 NAN = np.nan
 MILE = 8 * 201.168

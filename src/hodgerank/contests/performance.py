@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats.handicap import pounds_per_length
 from hodgerank.contests.groups import Groups
+from hodgerank.contests.weight_scale import pounds_per_length
 
 HOME_PRIOR = 20  # the home advantage starts from this many level matches
 

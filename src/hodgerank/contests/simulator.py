@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats.handicap import pounds_per_length
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
+from hodgerank.contests.weight_scale import pounds_per_length
 from hodgerank.errors import InputError
 
 MAX_RUNS = 20_000_000

@@ -32,7 +32,8 @@ from hodgerank.study.bundle import over_defaults
 from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout, market_prefix
-from hodgerank.study.outdir import check_outdir, lock, remove_leftovers
+from hodgerank.study.leftovers import remove_leftovers
+from hodgerank.study.outdir import check_outdir, lock
 from hodgerank.study.plan import Part
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.planning.trial_calls import store_trial_calls

@@ -1,25 +1,22 @@
-"""Guard the user's own files in `outdir`, lock it, and delete what the study no longer uses."""
+"""Guard `outdir`: keep a study from replacing the user's own files, or another run's."""
 
 import fcntl
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
-from hodgerank.config import Config, load_config
-from hodgerank.contests.markets import MARKETS
+from hodgerank.config import Config
 from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.errors import InputError
-from hodgerank.study.layout import STORED, Layout, market_prefix
-from hodgerank.study.plan import Plan
-from hodgerank.study.report.names import CREATOR, FORMER_FIGURE
+from hodgerank.study.layout import STORED, Layout
+from hodgerank.study.report.names import CREATOR
 
 log = logging.getLogger(__name__)
 
-PARTIAL = re.compile(r"\.partial-[0-9a-f]{32}-.+")  # what `written_aside` leaves if it is killed
 SEARCH_HEADER = re.compile(rb"candidate,.*,validation_races,validation_r2,behind,")
-# In a study of that version, any other table is the user's.
+# Where version 0.2.0 left a study, any other table is the user's.
 TABLES_OF_0_2 = {
     *("ratings", "windows", "models", "coefficients", "comparisons"),
     *("residuals", "predictions", "betting", "bank", "search"),
@@ -87,28 +84,20 @@ def _foreign_files(layout: Layout, published: list[Path]) -> Iterator[Path]:
         ]
         yield from filter(Path.exists, paths)
     # An earlier study may have had no search, or stopped before its report, and left names free.
-    free = set(_search_files(layout))
+    free = set(search_files(layout))
     if not layout.stored("report").exists():
         free |= set(layout.figures(searched=False))
     for path in sorted(free & set(published)):
-        if path.exists() and not _bears_our_mark(path):
+        if path.exists() and not bears_our_mark(path):
             yield path
 
 
-def _search_files(layout: Layout) -> list[Path]:
+def search_files(layout: Layout) -> list[Path]:
+    """List the files that only a study with a search gives its user."""
     return sorted(set(layout.published(searched=True)) - set(layout.published(searched=False)))
 
 
-def _market_files(layout: Layout, market: str) -> set[Path]:
-    """List what an earlier study wrote for a market, if its stored fit shows that one did."""
-    prefix = market_prefix(market)
-    if not layout.stored("fit", prefix).exists():
-        return set()
-    published = set(layout.published([market])) - set(layout.published([]))
-    return published | {layout.stored(stage, prefix) for stage in ("fit", "bet")}
-
-
-def _bears_our_mark(path: Path) -> bool:
+def bears_our_mark(path: Path) -> bool:
     """Say whether a file is a search's table or a report's figure, and not a user's own."""
     if not path.is_file():
         return False
@@ -152,38 +141,3 @@ def lock(layout: Layout) -> IO[str]:
         warning = "%s cannot be locked (%s), so take care to run one study in it at a time"
         log.warning(warning, layout.outdir, error)
     return handle
-
-
-def remove_leftovers(layout: Layout, plan: Plan) -> None:
-    """Delete what other settings, other results and killed jobs left. Call it after a success."""
-    for path in _leftovers(layout, plan):
-        path.unlink(missing_ok=True)
-
-
-def current_benchmarks(layout: Layout, plan: Plan) -> set[Path]:
-    """Return the benchmark files of the jobs that the plan still needs."""
-    return set(layout.benchmarks.rglob("[!.]*.tsv")) - _leftovers(layout, plan)
-
-
-def _leftovers(layout: Layout, plan: Plan) -> set[Path]:
-    jobs: dict[str, tuple[str, Iterable[object]]] = {
-        "ratings": (f"*/{DAY_FILE}", plan.batches),
-        "harmonic": (DAY_FILE, plan.harmonic_digests),
-        "trials": ("*-trial*", plan.trials),
-    }
-    places = {layout.work: ".h5", layout.logs: ".log", layout.benchmarks: ".tsv"}
-    leftovers = set()
-    for job, (pattern, names) in jobs.items():
-        for folder, suffix in places.items():
-            current = {folder / job / f"{name}{suffix}" for name in names}
-            leftovers |= set(folder.glob(f"{job}/{pattern}{suffix}")) - current
-
-    leftovers |= set(filter(_bears_our_mark, layout.figure(FORMER_FIGURE)))
-    for market in MARKETS.keys() - set(load_config(plan.config).markets):
-        leftovers |= _market_files(layout, market)
-    if not plan.trials:
-        leftovers |= set(filter(_bears_our_mark, _search_files(layout)))
-        leftovers |= {layout.stored("search"), layout.benchmarks / "search.tsv"}
-    for pattern in (".partial-*", "*/.partial-*", "work/**/.partial-*"):
-        leftovers |= {path for path in layout.outdir.glob(pattern) if PARTIAL.fullmatch(path.name)}
-    return leftovers

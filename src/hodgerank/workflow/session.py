@@ -26,7 +26,8 @@ from hodgerank.numerics.solvers import check_solver
 from hodgerank.study.functions import with_checksums
 from hodgerank.study.grid import candidate_configs
 from hodgerank.study.layout import Layout
-from hodgerank.study.outdir import check_outdir, current_benchmarks, lock, remove_leftovers
+from hodgerank.study.leftovers import current_benchmarks, remove_leftovers
+from hodgerank.study.outdir import check_outdir, lock
 from hodgerank.study.plan import Plan
 from hodgerank.study.usage import core_hours
 from hodgerank.workflow import slurm

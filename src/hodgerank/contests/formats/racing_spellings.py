@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 
-from hodgerank.contests.formats.handicap import METRES_PER_FURLONG
+from hodgerank.contests.weight_scale import METRES_PER_FURLONG
 from hodgerank.io.tables.endings import WALKOVER_WORDS
 
 POUNDS_PER_KILOGRAM = 1 / 0.45359237

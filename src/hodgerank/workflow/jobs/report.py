@@ -3,7 +3,7 @@
 from hodgerank.contests.results import load_results
 from hodgerank.io.stored_tables import Tables, load_tables
 from hodgerank.study.layout import Layout, market_prefix
-from hodgerank.study.outdir import current_benchmarks
+from hodgerank.study.leftovers import current_benchmarks
 from hodgerank.study.report.page import make_report
 from hodgerank.study.stages.gather import from_tables
 from hodgerank.study.tables import write_report

@@ -8,17 +8,11 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Entries, Status
 from hodgerank.contests.formats.fields import POOL
 from hodgerank.contests.formats.ids import compact_dates, slug
-from hodgerank.contests.formats.keys import day_numbers, first_rows, repeats
+from hodgerank.contests.formats.keys import first_rows
 from hodgerank.io.tables import Cells
-
-# A warning needs this share of the matches to have a twin, and at least so many matches.
-MOST_TWINS = 0.8
-FEWEST_TWINS = 20
-SAMPLE_OF_ENTRIES = 20_000  # which shows quickly that most results have no twins
 
 # Evidence.
 MATCH = "match"  # a key that the two entries of a match share, and no others in their file
@@ -136,27 +130,6 @@ def _in_order_of_time(fixtures: pd.DataFrame, meeting: np.ndarray) -> np.ndarray
     numbers = meeting.copy()
     numbers[timed.index] = timed.groupby(["day", "first", "second"])["turn"].rank("dense")
     return numbers
-
-
-def check_twins(audit: Audit) -> None:
-    """Warn if nearly every match has one twin, as when each side has a row of its own."""
-    entries = audit.entries
-    names = entries.codes("competitor")
-    appearance = day_numbers(entries["date"]) * len(entries) + names
-    is_possible = repeats(appearance[:SAMPLE_OF_ENTRIES]).mean() >= MOST_TWINS / 2
-    if len(audit.contests) < FEWEST_TWINS or not is_possible:
-        return
-    opponent = audit.in_contest(np.add, names) - names
-    rows = pd.DataFrame({"appearance": appearance, "opponent": opponent, "won": entries["won"]})
-    rows["score"] = entries.columns.get("score", 0)
-    rows[TIME] = entries.evidence.get(TIME, 0)
-    has_twin = rows.groupby(list(rows), dropna=False).transform("size").to_numpy() == 2
-    if has_twin.mean() > MOST_TWINS:
-        audit.warn(
-            "{contests} that seem to be listed twice, once for each side",
-            has_twin,
-            "each counts twice, unless `columns` gives the sides as team and opponent",
-        )
 
 
 def _slugs(entries: Entries) -> np.ndarray:

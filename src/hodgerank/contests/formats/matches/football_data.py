@@ -6,15 +6,11 @@ import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.fields import POOL
-from hodgerank.contests.formats.matches.bookmakers import (
-    SUBSTITUTE,
-    Quoted,
-    WithBookmakers,
-    is_at_close,
-    lenient_numbers,
-)
+from hodgerank.contests.formats.matches.bookmakers import SUBSTITUTE, Quoted, WithBookmakers
+from hodgerank.contests.formats.matches.lenient import lenient_numbers
 from hodgerank.contests.formats.matches.lines import line_columns
 from hodgerank.contests.formats.matches.prices import MatchColumns
+from hodgerank.contests.formats.matches.quotes import is_at_close
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.markets.handicap import HANDICAP
 from hodgerank.contests.markets.interface import CLOSING, CLOSING_LINE, LINE, ODDS, OFFERED
@@ -97,7 +93,9 @@ class FootballData(WithBookmakers):
             audit.warn(what, lacks_line == 1, "they are left out of that market")
         for market in self.line_endings:
             codes = audit.entries.evidence.get(line_column(market, SUBSTITUTE))
-            for code in () if codes is None else codes.categories:
+            if codes is None:
+                continue
+            for code in codes.categories:
                 audit.note(
                     "{contests} whose {market} has the odds of {code}",
                     codes == code,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.formats.audit import NOT_MODELLED, Audit
+from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import (
     Columns,
     Copies,
@@ -18,7 +18,6 @@ from hodgerank.contests.formats.entries import (
 from hodgerank.contests.formats.fields import (
     POOL,
     PRICES,
-    SIDE_FIELDS,
     SIDES,
     Choice,
     SettingNeeded,
@@ -27,14 +26,11 @@ from hodgerank.contests.formats.fields import (
 from hodgerank.contests.formats.ids import read_ids
 from hodgerank.contests.formats.interface import Aliases, Format
 from hodgerank.contests.formats.later_prices import check_later_prices
-from hodgerank.contests.formats.matches import fixtures, grounds, scores
-from hodgerank.contests.formats.matches.draw_checks import check_draw_prices
+from hodgerank.contests.formats.matches import checks, fixtures, grounds, scores
 from hodgerank.contests.formats.matches.implied import SCORE_GUESSES, ImpliedFields
 from hodgerank.contests.formats.matches.line_checks import check_lines
 from hodgerank.contests.formats.matches.lines import is_of_a_line, named_lines
 from hodgerank.contests.formats.matches.prices import (
-    MISTYPED,
-    MISTYPED_AT_CLOSE,
     MatchColumns,
     named_prices,
 )
@@ -55,7 +51,6 @@ RESPELLED = "respelled"  # evidence: whether the file has a side's name in anoth
 
 # The fields of a match that belong to neither side.
 _SHARED_FIELDS = ("date", "winner", "score", "margin", "draw", "neutral", "at_home")
-_FIELDS_OF_ODDS = ("odds", *(f"{outcome}_odds" for outcome in (*SIDE_FIELDS, "draw")))
 
 
 class MatchFormat(Format):
@@ -237,16 +232,16 @@ class MatchFormat(Format):
         return [entries.evidence[fixtures.TURN][rows]]
 
     def check(self, audit: Audit) -> None:
-        fixtures.check_twins(audit)
+        checks.check_twins(audit)
         respelled = audit.entries.evidence[RESPELLED]
         audit.note("names in another spelling", respelled, "given the commonest spelling")
 
     def conclude(self, audit: Audit) -> Sport:
         entries = audit.entries
-        _count_unfinished(audit)
-        _count_unpriced(audit)
+        checks.count_unfinished(audit)
+        checks.count_unpriced(audit)
         check_later_prices(audit)
-        check_draw_prices(audit)
+        checks.check_draw_prices(audit)
         check_lines(audit)
         if POOL in entries:  # it goes last
             entries[POOL] = entries.columns.pop(POOL)
@@ -303,43 +298,3 @@ def _by_entry(values: Any) -> Any:
     if isinstance(values, Cells):
         return Cells(_by_entry(values.codes), values.texts)
     return values.ravel() if values.ndim > 1 else values.repeat(2)
-
-
-def _count_unfinished(audit: Audit) -> None:
-    """Count the matches that have no margin, and add `completed` if some match was not."""
-    entries = audit.entries
-    unfinished = entries.status == Status.CUT_SHORT
-    treatment = "rated, with no margin, but not modelled or bet on"
-    audit.note("retirements and other unfinished {contests}", unfinished, treatment)
-    if audit.has("margin"):
-        no_score = np.isnan(entries["margin"]) & ~unfinished
-        audit.warn("completed {contests} without a whole score", no_score, "they have no margin")
-    if unfinished.any():
-        entries["completed"] = 1.0 - unfinished
-
-
-def _count_unpriced(audit: Audit) -> None:
-    """Count the matches that lack odds, and refuse odds of which many look mistyped."""
-    entries = audit.entries
-    if "odds" not in entries:
-        entries["odds"] = np.full(len(entries), np.nan)
-    mistyped = entries.evidence.get(MISTYPED, np.zeros(len(entries))) == 1
-    matches = audit.contests.any(mistyped).sum()
-    if matches > max(2, len(audit.contests) / 4):
-        row = mistyped.argmax()
-        source = entries.source(row)
-        keys = [key for field, (key, _) in source.fields.items() if field in _FIELDS_OF_ODDS]
-        raise SettingNeeded(
-            f"{source.path}, line {entries.line[row]}: {matches:,} matches have odds that make no "
-            "book near 100%. They should be decimal, fractional or American odds, and those of "
-            "any draw need draw_odds under `columns`"
-            + (f". To do without them, set {hint(dict.fromkeys(keys))}" if keys else "")
-        )
-    audit.warn("{contests} with a mistyped price", mistyped, NOT_MODELLED)
-    if MISTYPED_AT_CLOSE in entries.evidence:
-        at_close = entries.evidence[MISTYPED_AT_CLOSE] == 1
-        audit.warn("{contests} with a mistyped closing price", at_close, "they have none")
-    if audit.has("odds"):
-        unpriced = np.isnan(entries["odds"]) & ~mistyped
-        audit.warn_of_missing("{contests} with no odds", unpriced, NOT_MODELLED)
-        audit.count_modelled()

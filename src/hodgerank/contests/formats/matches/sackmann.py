@@ -13,8 +13,8 @@ from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Entries
 from hodgerank.contests.formats.fields import Choice
 from hodgerank.contests.formats.ids import read_ids
-from hodgerank.contests.formats.matches.bookmakers import lenient_numbers
 from hodgerank.contests.formats.matches.fixtures import TIME
+from hodgerank.contests.formats.matches.lenient import lenient_numbers
 from hodgerank.contests.formats.matches.match_format import PublishedMatches
 from hodgerank.contests.formats.matches.prices import MatchColumns
 from hodgerank.contests.formats.source import FIRST_YEAR, SourceFile
@@ -60,9 +60,8 @@ class Sackmann(PublishedMatches):
         further = super().further_columns(table, source)
         for name, stored in _RANKINGS.items():
             if further.columns.pop(name, None) is not None:
-                further.columns[stored] = lenient_numbers(
-                    table, [f"winner_{name}", f"loser_{name}"]
-                )
+                of_sides = [f"winner_{name}", f"loser_{name}"]
+                further.columns[stored] = lenient_numbers(table, of_sides)
         if further.columns.pop("id", None) is not None:
             ids = [read_ids(table, f"{side}_id", required=False) for side in ("winner", "loser")]
             further.evidence[PLAYER_ID] = np.column_stack([cells.spread() for cells in ids])

@@ -9,8 +9,9 @@ from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Entries, Status
 from hodgerank.contests.formats.fields import POOL
 from hodgerank.contests.formats.matches import tennis_dates, tennis_names
-from hodgerank.contests.formats.matches.bookmakers import WithBookmakers, lenient_numbers
+from hodgerank.contests.formats.matches.bookmakers import WithBookmakers
 from hodgerank.contests.formats.matches.fixtures import TIME
+from hodgerank.contests.formats.matches.lenient import lenient_numbers
 from hodgerank.contests.formats.matches.prices import MatchColumns
 from hodgerank.contests.formats.matches.scores import STATUS_OF, MatchResults, winning_margin
 from hodgerank.contests.formats.source import SourceFile
