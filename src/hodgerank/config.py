@@ -15,7 +15,8 @@ from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
 from hodgerank.ratings.functions.settings import parameter_named, without_folders
 from hodgerank.ratings.registry import RatingSettings
 from hodgerank.settings import Settings
-from hodgerank.study.settings import BetSettings, Day, FitSettings, ModelName, UserPath, as_lists
+from hodgerank.study.setting_types import Day, ModelName, UserPath, as_lists
+from hodgerank.study.settings import BetSettings, FitSettings
 
 Group = TypeVar("Group", bound=Settings)
 

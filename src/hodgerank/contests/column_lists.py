@@ -1,8 +1,12 @@
-"""The types of the settings that list columns of the results."""
+"""The types of the settings that name columns of the results."""
 
 from typing import Annotated
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from hodgerank.io.tables.header import snake_case
+
+ColumnName = Annotated[str, AfterValidator(snake_case)]  # as the results' own columns are named
 
 
 def _as_list(value: object) -> object:

@@ -28,6 +28,22 @@ class Span(NamedTuple):
     competitor: np.ndarray  # of each entry, as a position in `History.competitors`
     performance: np.ndarray  # of each entry; NaN for one that is not compared
 
+    def between(self, first: date, last: date) -> Span:
+        """Copy out the contests from the first day to the last.
+
+        The entries' arrays are only sliced, so they may be datasets of an open HDF5 file.
+        """
+        first_day, last_day = np.array([first, last], "datetime64[D]").astype(int)
+        low = int(np.searchsorted(self.day, first_day))
+        high = max(low, int(np.searchsorted(self.day, last_day, "right")))
+        entries = slice(self.start[low], self.start[high])
+        return Span(
+            day=self.day[low:high],
+            start=self.start[low : high + 1] - entries.start,
+            competitor=self.competitor[entries].astype(np.int32),
+            performance=self.performance[entries].copy(),
+        )
+
 
 class History:
     """Who met whom, when, with what result and at what prices. `build_history` makes one.
@@ -126,20 +142,6 @@ class History:
         """Return the contests from the first day to the last as plain arrays, for compiled code."""
         day = self.contests["date"].to_numpy("datetime64[D]").astype(np.int32)
         start = np.append(0, np.cumsum(self.sizes))
-        contests, entries = rows_between(day, start, first, last)
-        return Span(
-            day[contests],
-            start[contests.start : contests.stop + 1] - entries.start,
-            self.entries["competitor"].array.codes[entries].astype(np.int32),
-            self.entries["performance"].to_numpy()[entries].copy(),
-        )
-
-
-def rows_between(
-    day: np.ndarray, start: np.ndarray, first: date, last: date
-) -> tuple[slice, slice]:
-    """Return the contests and the entries from one date to another, given arrays as in `Span`."""
-    first_day, last_day = np.array([first, last], "datetime64[D]").astype(int)
-    low = int(np.searchsorted(day, first_day))
-    high = max(low, int(np.searchsorted(day, last_day, "right")))
-    return slice(low, high), slice(start[low], start[high])
+        competitor = self.entries["competitor"].array.codes
+        performance = self.entries["performance"].to_numpy()
+        return Span(day, start, competitor, performance).between(first, last)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from hodgerank.contests import names
-from hodgerank.contests.history import History, Span, rows_between
+from hodgerank.contests.history import History, Span
 from hodgerank.io import hdf5
 
 
@@ -41,15 +41,13 @@ class StoredHistory(History):
 
     def span(self, first: date, last: date) -> Span:
         with hdf5.read(self.path, names.STORED_KIND) as file:
-            day = file[names.STORED_DAYS][:]
-            start = file[names.STORED_STARTS][:]
-            contests, entries = rows_between(day, start, first, last)
-            return Span(
-                day[contests],
-                start[contests.start : contests.stop + 1] - entries.start,
-                file[names.STORED_COMPETITORS]["codes"][entries].astype(np.int32),
-                file["performance"][entries],
+            whole = Span(
+                day=file[names.STORED_DAYS][:],
+                start=file[names.STORED_STARTS][:],
+                competitor=file[names.STORED_COMPETITORS]["codes"],
+                performance=file["performance"],
             )
+            return whole.between(first, last)
 
 
 def stored_parameters(path: Path) -> dict[str, Any]:

@@ -12,12 +12,11 @@ from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 import numpy as np
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from hodgerank.contests.column_lists import ONE_OR_MORE
+from hodgerank.contests.column_lists import ONE_OR_MORE, ColumnName
 from hodgerank.contests.history import Dates, History
 from hodgerank.errors import InputError
-from hodgerank.io.tables.header import snake_case
 from hodgerank.ratings.interface import PROBABILITY, RatedDays, Rater, RatingJob
 from hodgerank.settings import Settings
 
@@ -30,14 +29,12 @@ LATEST_CONTESTS = 10  # a competitor's standing is its mean chance in so many
 
 
 class Forecasts(Settings):
-    forecasts: Annotated[tuple[Annotated[str, AfterValidator(snake_case)], ...], ONE_OR_MORE] = (
-        Field(
-            (),
-            max_length=16,
-            description="Columns of [your own chances](own-rating.md#chances), which are scored as "
-            "they stand and blended with the odds. For matches, `mine` names `home_mine`, "
-            "`draw_mine` and `away_mine`.",
-        )
+    forecasts: Annotated[tuple[ColumnName, ...], ONE_OR_MORE] = Field(
+        (),
+        max_length=16,
+        description="Columns of [your own chances](own-rating.md#chances), which are scored as "
+        "they stand and blended with the odds. For matches, `mine` names `home_mine`, "
+        "`draw_mine` and `away_mine`.",
     )
 
 

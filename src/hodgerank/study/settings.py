@@ -1,15 +1,12 @@
 """The groups of settings that the stages take. `Config` joins them with the rest."""
 
-from collections.abc import Sequence
-from datetime import date
-from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
+from hodgerank.contests.column_lists import ColumnName
 from hodgerank.contests.history import Dates
 from hodgerank.contests.names import TABLE_NAMES, in_any_sport
-from hodgerank.io.tables.header import snake_case
 from hodgerank.market.names import ELO, MARKET, ODDS, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.forecaster import Forecaster
@@ -26,6 +23,7 @@ from hodgerank.ratings.registry import (
     with_forecaster,
 )
 from hodgerank.settings import Settings
+from hodgerank.study.setting_types import ModelName, Period, as_lists
 
 # The study's own tables and models use these names, so no rating may.
 RESERVED = {
@@ -33,59 +31,6 @@ RESERVED = {
     *TABLE_NAMES,
     *in_any_sport("contest_id", "competitor"),
 }
-
-
-def as_path(value: object) -> Path:
-    if not isinstance(value, str | Path) or not str(value).strip():
-        raise ValueError(
-            "should be a path (write ./ before one that looks like a number or a date)"
-        )
-    try:
-        return Path(value).expanduser()
-    except RuntimeError:
-        raise ValueError("starts with the home folder of an unknown user") from None
-
-
-def as_period(value: Any) -> Dates:
-    try:
-        first, last = (date.fromisoformat(str(day)) for day in value)
-    except (TypeError, ValueError):
-        raise ValueError(
-            "should be two dates of the calendar, such as [2019-01-01, 2022-12-31]"
-        ) from None
-    if first > last:
-        raise ValueError("ends before it starts")
-    return first, last
-
-
-def as_day(value: object) -> date:
-    try:
-        return date.fromisoformat(str(value))
-    except ValueError:
-        raise ValueError(
-            "should be dates of the calendar, such as [2023-01-01, 2023-06-04]"
-        ) from None
-
-
-def as_lists(mapping: object, expected: str) -> dict[Any, Sequence[Any]]:
-    """Give each key of a mapping a list, where it has one value. `expected` is for the error."""
-    if not isinstance(mapping, dict | None):
-        raise ValueError(f"should hold {expected}")
-    lists: dict[Any, Sequence[Any]] = {}
-    for key, values in (mapping or {}).items():
-        lists[key] = values if isinstance(values, list | tuple) else [values]
-    return lists
-
-
-def as_model(name: str) -> str:
-    return "+".join(snake_case(term.strip()) for term in name.split("+"))
-
-
-ColumnName = Annotated[str, AfterValidator(snake_case)]  # as the results' own columns are named
-ModelName = Annotated[str, AfterValidator(as_model)]
-UserPath = Annotated[Path, BeforeValidator(as_path)]
-Period = Annotated[Dates, BeforeValidator(as_period)]
-Day = Annotated[date, BeforeValidator(as_day)]
 
 
 class Periods(Settings):
@@ -229,7 +174,8 @@ class FitSettings(BootstrapParameters, _ModelOptions, RatingChoice, Periods):
 
     @model_validator(mode="after")
     def check_ranked(self) -> Self:
-        rankable = set(self.ratings) & set(RATINGS) - set(with_forecaster(self.ratings))
+        built_in = set(self.ratings) & set(RATINGS)
+        rankable = built_in - set(with_forecaster(self.ratings))
         for rating in self.ranked:
             if rating not in rankable:
                 raise ValueError(

@@ -6,11 +6,12 @@ The config imports this module, so it does not import pandas.
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
+from hodgerank.contests.column_lists import ColumnName
 from hodgerank.io.tables.header import snake_case
 from hodgerank.ratings.functions.code import reference_to
 from hodgerank.settings import Settings
@@ -67,7 +68,7 @@ class Function(Settings):
 
 
 class Functions(Settings):
-    functions: dict[Annotated[str, AfterValidator(snake_case)], Function] = Field(
+    functions: dict[ColumnName, Function] = Field(
         {},
         description="[Your own ratings as Python functions](own-rating.md#a-function), by the "
         "names that `ratings` gives them, such as "
