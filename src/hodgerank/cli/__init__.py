@@ -8,6 +8,7 @@ loads no numerical library.
 import argparse
 import importlib
 import pkgutil
+import signal
 import sys
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from hodgerank.cli._interrupts import INTERRUPTED, interruptible
 from hodgerank.cli._tables import with_flags
 from hodgerank.errors import HodgerankError
 
+BROKEN_PIPE = 128 + signal.SIGPIPE  # the status by which a shell knows that the reader left
 EXAMPLES = """\
 examples:
   hodgerank init mine.yaml     # a study's config, to edit
@@ -26,9 +28,7 @@ examples:
 
 
 class ShowVersion(argparse.Action):
-    """argparse's own action wants the version beforehand, and looking it up would slow every
-    command.
-    """
+    """Looks the version up only when asked. argparse's own action would slow every command."""
 
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
@@ -46,9 +46,9 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action=ShowVersion, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name in [
-        module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")
-    ]:
+    for _, name, _ in pkgutil.iter_modules(__path__):
+        if name.startswith("_"):
+            continue
         module = importlib.import_module(f"{__name__}.{name}")
         manual = module.__doc__ or ""
         command = commands.add_parser(
@@ -70,12 +70,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             show_notes_and_progress()
             return args.run(args) or 0
     except BrokenPipeError:
-        return 141
+        return BROKEN_PIPE
     except (HodgerankError, OSError) as error:
-        print(
-            f"hodgerank: error: {with_flags(str(error), getattr(args, 'keywords', ()))}",
-            file=sys.stderr,
-        )
+        keywords = getattr(args, "keywords", ())
+        print(f"hodgerank: error: {with_flags(str(error), keywords)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("hodgerank: interrupted", file=sys.stderr)

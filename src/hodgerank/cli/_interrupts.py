@@ -23,13 +23,15 @@ def interruptible() -> Iterator[None]:
     Compiled libraries turn an interrupt into errors of their own, such as ImportError. Python drops
     one that lands in a finaliser or in a callback from C, which Numba's compiler is full of.
     """
-    raised_at, report_dropped = -math.inf, sys.unraisablehook
+    raised_at = -math.inf
+    report_dropped = sys.unraisablehook
 
     def interrupt(_signal: int, frame: FrameType | None) -> None:
         nonlocal raised_at
         PRESSED.set()
         cleaning_up = isinstance(sys.exception(), KeyboardInterrupt)
-        if any(caller.f_code is on_dropped.__code__ for caller, _ in traceback.walk_stack(frame)):
+        callers = [caller.f_code for caller, _ in traceback.walk_stack(frame)]
+        if on_dropped.__code__ in callers:
             _press_again()  # an exception in that hook is lost for good
         elif not cleaning_up and time.monotonic() > raised_at + SAME_PRESS:
             raised_at = time.monotonic()

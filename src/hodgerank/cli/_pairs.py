@@ -79,15 +79,14 @@ def add_ballot_options(parser: argparse.ArgumentParser, *more_formats: str) -> N
         help="an item left off a ballot loses to those on it (an election), or is not compared "
         "(a judge saw a subset)",
     )
-    for name, text in [
-        (
-            "--columns",
-            "the columns of ranks, choices or scores; * stands for any text (default: detected)",
-        ),
-        ("--lower-is-better", "columns of scores, such as an error or a time"),
-        ("--higher-is-better", "columns of scores that only look as if lower were better"),
-    ]:
-        add(name, nargs="+", action="extend", metavar="COLUMN", help=text)
+    lists_of_columns = {
+        "--columns": "the columns of ranks, choices or scores; * stands for any text "
+        "(default: detected)",
+        "--lower-is-better": "columns of scores, such as an error or a time",
+        "--higher-is-better": "columns of scores that only look as if lower were better",
+    }
+    for flag, text in lists_of_columns.items():
+        add(flag, nargs="+", action="extend", metavar="COLUMN", help=text)
 
 
 def source_options(args: argparse.Namespace) -> dict[str, Any]:

@@ -59,10 +59,14 @@ def with_flags(message: str, keywords: Collection[str] = ()) -> str:
     'set --names or `other`'
     """
     for keyword in keywords:
-        message = message.replace(f"`{keyword}`", f"--{keyword.replace('_', '-')}")
+        message = message.replace(f"`{keyword}`", as_flag(keyword))
     message = message.replace("pass `columns` or `trust`", "pass --column KEY=NAME or --trust KEY")
     advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet|format|unranked)(?= to )"
-    return re.sub(advice, lambda name: f"{name[0]} (--{name[0].replace('_', '-')})", message)
+    return re.sub(advice, lambda name: f"{name[0]} ({as_flag(name[0])})", message)
+
+
+def as_flag(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
 
 
 def add_results_options(parser: argparse.ArgumentParser) -> None:
@@ -89,16 +93,16 @@ def _mapping(text: str) -> tuple[str, str | None]:
 
 def results_options(args: argparse.Namespace) -> dict[str, Any]:
     """Return the options that were given, under their config keys."""
-    given = {"columns": dict(args.column), "trust": args.trust}
-    return table_options(args).model_dump(exclude_unset=True) | {
-        key: value for key, value in given.items() if value
-    }
+    options = table_options(args).model_dump(exclude_unset=True)
+    if args.column:
+        options["columns"] = dict(args.column)
+    if args.trust:
+        options["trust"] = args.trust
+    return options
 
 
 def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
-    if (
-        output
-        and output.is_file()
-        and any(path.exists() and output.samefile(path) for path in inputs)
-    ):
+    if not output or not output.is_file():
+        return
+    if any(path.exists() and output.samefile(path) for path in inputs):
         raise InputError(f"{output} is an input; give the output another name")

@@ -1,4 +1,4 @@
-"""Say what was read from results, what was left out or doubted, and why.
+"""Say what was read from results, what was left out or is in doubt, and why.
 
 Each row counts the races or matches concerned, says how they are treated, and points to the first
 of them. Given a config alone, it also makes all the checks of that study, which it refuses as the

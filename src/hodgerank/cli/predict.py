@@ -1,10 +1,13 @@
-"""Forecast races not yet run, with the models of a finished study.
+"""Forecast races or matches that are still to come, with the models of a finished study.
 
-CARD has a row a runner: date, race_id, horse, the study's factors, and weight_lb, distance_m and
-odds where known. Writes each runner's probability and fair odds, a stake where the card has odds,
-the evidence on the horse, and its chances of finishing in the first two, three and four.
-Only results from before a race's day are used. The card is read with the study's settings, which
---column, --date-order and the like change for the card alone.
+CARD is laid out like the results, but needs none. For races it has a row for each runner: date,
+race_id, horse, the study's factors, and weight_lb, distance_m and odds where known. For matches it
+has the date and the two sides, with any odds and lines.
+
+The table gives each outcome's probability and fair odds, a stake where the card has odds, and the
+evidence behind it. A runner also gets its chances of finishing in the first two, three and four.
+Only results from earlier days are used. The card is read with the study's settings, which --column,
+--date-order and the like change for the card alone.
 
 examples:
   hodgerank predict mine.yaml card.csv
@@ -45,7 +48,7 @@ DIGITS = {
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the study's config file")
     parser.add_argument(
-        "card", type=Path, metavar="CARD", help="the runners, in any form that results can have"
+        "card", type=Path, metavar="CARD", help="the runners or matches, in any form of results"
     )
     parser.add_argument(
         "--model",

@@ -10,7 +10,7 @@ examples:
 import argparse
 from datetime import date
 
-from hodgerank.cli._tables import add_output, given_options
+from hodgerank.cli._tables import add_output, as_flag, given_options
 from hodgerank.progress import progress
 
 OPTIONS = {
@@ -25,8 +25,7 @@ OPTIONS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, (kind, meaning) in OPTIONS.items():
-        flag = "--" + name.replace("_", "-")
-        parser.add_argument(flag, type=kind, help=meaning)  # type: ignore[arg-type]
+        parser.add_argument(as_flag(name), type=kind, help=meaning)  # type: ignore[arg-type]
     add_output(parser)
 
 

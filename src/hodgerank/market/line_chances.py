@@ -29,7 +29,8 @@ def even_threshold(distribution: Distribution, in_quarters: bool) -> np.ndarray:
     >>> even_threshold(goals, in_quarters=False), even_threshold(goals, in_quarters=True)
     (array([2.5]), array([2.25]))
     """
-    median = distribution.values[(distribution.chances.cumsum(axis=1) < 0.5).sum(axis=1)]
+    is_below_median = distribution.chances.cumsum(axis=1) < 0.5
+    median = distribution.values[is_below_median.sum(axis=1)]
     steps = QUARTER * np.arange(-2, 3, 1 if in_quarters else 2)
     chances = np.array([chance_above(distribution, median + step) for step in steps])
     return median + steps[np.abs(chances - 0.5).argmin(axis=0)]

@@ -69,10 +69,10 @@ def judged(
     tries = markets * table["question"].map(table["question"].value_counts())
     extra_width = tries.map(lambda count: widening(count, holdout_days)) - 1
     gain = table["delta_r2"]
-    table["joint_low"] = table["delta_r2_low"] - extra_width * (gain - table["delta_r2_low"]).abs()
-    table["joint_high"] = (
-        table["delta_r2_high"] + extra_width * (table["delta_r2_high"] - gain).abs()
-    )
+    low = table["delta_r2_low"]
+    high = table["delta_r2_high"]
+    table["joint_low"] = low - extra_width * (gain - low).abs()
+    table["joint_high"] = high + extra_width * (high - gain).abs()
 
     if all(map(enough_for_verdict, periods["contests"], periods["days"])):
         table["verdict"] = table.apply(_verdict, axis=1)

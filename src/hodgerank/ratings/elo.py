@@ -67,12 +67,14 @@ class EloRater(Rater[EloSettings]):
         rating = np.nan_to_num(before[measured], nan=FIRST_RATING)
         strength = rating + (home_advantage * home_sides(history))[measured]
         contest = entries["contest"].to_numpy()
-        surprise = mean_surprise(strength, entries["place"].fillna(np.inf).to_numpy(), contest)
+        place = entries["place"].fillna(np.inf).to_numpy()
+        surprise = mean_surprise(strength, place, contest)
 
         # A point more than the contest's average adds this much to the share expected.
         own, rival, size = _games(contest)
         expected = _expected(strength[own] - strength[rival])[own != rival]
-        slope = np.mean(expected * (1 - expected)) * math.log(10) / TEN_TO_ONE * size / (size - 1)
+        slope_of_game = np.mean(expected * (1 - expected)) * math.log(10) / TEN_TO_ONE
+        slope = slope_of_game * size / (size - 1)
         return {"competitor": entries.assign(shown=rating + surprise / slope)["shown"]}
 
     def _replay(self, history: History, last_day: date) -> tuple[np.ndarray, np.ndarray]:

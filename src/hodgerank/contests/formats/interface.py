@@ -101,6 +101,7 @@ class Format(ABC):
     def unwanted(self, names: list[str], used: Collection[str]) -> list[str]:
         """List the columns to skip, as no forecast may use them, but for those that are `used`."""
         keys = {name: column_key(name) for name in names}
+        # No source uses the native name for margins, so a file that does is the user's own table.
         is_users_own = column_key(key_of("margin")) in keys.values()
         if is_users_own or not self.after_contest:
             return []

@@ -24,9 +24,13 @@ def stretches(days: Sequence[date], every_days: int) -> dict[date, list[date]]:
 
 
 def rate_days(call: Caller, frames: Frames, days: Sequence[date], every_days: int) -> pd.DataFrame:
-    """Return the function's answers for the entries of some days, by position in the history."""
+    """Return the function's answers for the entries of some days, by position in the history.
+
+    A card with several rounds tells who won the first. So a daily function is always called for
+    each round, and any other from the first card that shows it to read the later rounds.
+    """
     answers = []
-    by_round = True if every_days == 1 else None
+    by_round = True if every_days == 1 else None  # None until a card can show which
     for start, own_days in stretches(days, every_days).items():
         rows = frames.rows_on(own_days)
         if not frames.has_past(start):

@@ -83,7 +83,8 @@ class FunctionRater(Rater[Function]):
             first_answer = rate_days(call, frames, first_days, self.every_days)
 
         *_, last_days = stretches(days, self.every_days).values()
-        started, started_cpu = time.perf_counter(), time.process_time()
+        started = time.perf_counter()
+        started_cpu = time.process_time()
         rate_days(call, frames, last_days, self.every_days)
         seconds = max(time.perf_counter() - started, time.process_time() - started_cpu)
         if first_days:
@@ -110,7 +111,9 @@ class FunctionRater(Rater[Function]):
     def standings(self, history: History, day: date) -> dict[str, pd.DataFrame]:
         from hodgerank.ratings.functions.standings import rate_everyone
 
-        return {"competitor": self._named(rate_everyone(*self._prepare(history), history, day))}
+        call, frames = self._prepare(history)
+        answers = rate_everyone(call, frames, history, day)
+        return {"competitor": self._named(answers)}
 
     def _prepare(self, history: History) -> tuple[Caller, Frames]:
         from hodgerank.ratings.functions.calls import Caller
@@ -132,9 +135,11 @@ class FunctionRater(Rater[Function]):
         from hodgerank.ratings.functions.daily import rate_days
         from hodgerank.ratings.functions.look_ahead import has_changed
 
-        if not has_changed(
-            answer, lambda: rate_days(*self._prepare(history), days, self.every_days)
-        ):
+        def ask_afresh() -> pd.DataFrame:
+            call, frames = self._prepare(history)
+            return rate_days(call, frames, days, self.every_days)
+
+        if not has_changed(answer, ask_afresh):
             return
         fault = (
             f"it rates {days[0]} differently once it has seen later results, so it would look "

@@ -7,10 +7,18 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from hodgerank.contests.formats.fields import FIELD_OF, KINDS_OF_ODDS, Choice, SettingNeeded, hint
+from hodgerank.contests.formats.fields import (
+    FIELD_OF,
+    KINDS_OF_ODDS,
+    MONEYLINE,
+    Choice,
+    SettingNeeded,
+    hint,
+)
 from hodgerank.contests.formats.matches.grounds import find_ground_column
 from hodgerank.contests.formats.matches.lines import doubtful_lines
 from hodgerank.contests.formats.matches.sides import Pair, Sides
+from hodgerank.contests.markets.interface import ODDS
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.endings import read_scores
 from hodgerank.io.tables.header import column_key
@@ -86,12 +94,16 @@ class ImpliedFields:
 
     def _find_odds(self) -> None:
         for kind in KINDS_OF_ODDS:
-            moneyline = kind.replace("odds", "moneyline")
-            for part, name in [(kind, kind), (moneyline, moneyline), (moneyline, "ml")]:
-                is_known = name != "ml" or kind == "odds"
-                if is_known and column_key(name) in self.pairs:
-                    self._give_pair(part, self.pairs[column_key(name)])
-                    self._find_draw_odds(part, column_key(name))
+            moneyline = kind.replace(ODDS, MONEYLINE)
+            # What a pair of columns may be called, with the end of the keys that it then gives.
+            parts = {kind: kind, moneyline: moneyline}
+            if kind == ODDS:
+                parts["ml"] = moneyline
+            for name, part in parts.items():
+                key = column_key(name)
+                if key in self.pairs:
+                    self._give_pair(part, self.pairs[key])
+                    self._find_draw_odds(part, key)
                     break
 
     def _find_draw_odds(self, part: str, name: str) -> None:
@@ -170,5 +182,7 @@ class ImpliedFields:
         has_scores = self._has_pair("score") or "score" in self.fields
         # Alone, it must show by its sign that it is the first side's lead.
         tells_winner = any(text.startswith(("-", "−")) for text in numbers)
-        if has_scores or 2 * len(numbers) <= len(given) or not (self._has_result() or tells_winner):
+        holds_numbers = 2 * len(numbers) > len(given)
+        is_usable = holds_numbers and (self._has_result() or tells_winner)
+        if has_scores or not is_usable:
             del self.fields["margin"]

@@ -10,9 +10,8 @@ from hodgerank.contests.formats.fields import (
     KINDS_OF_ODDS,
     SIDES,
     Choice,
-    SettingNeeded,
 )
-from hodgerank.contests.formats.matches.prices import plausible_prices, read_odds
+from hodgerank.contests.formats.matches.prices import half_a_book, plausible_prices, read_odds
 from hodgerank.contests.formats.matches.sides import Pair, Sides
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.markets import LINE_MARKETS
@@ -113,9 +112,7 @@ def _read_line(table: Table, source: SourceFile, field: str) -> np.ndarray:
 def _read_prices(table: Table, source: SourceFile, fields: Pair, kind: str) -> np.ndarray:
     given = [field for field in fields if field in source.fields]
     if kind == ODDS and len(given) < len(fields):
-        raise SettingNeeded(
-            f"{table.path} has {given[0]}, so it needs both {' and '.join(fields)} under `columns`"
-        )
+        raise half_a_book(table, given[0], fields)
     odds = dict.fromkeys(fields, np.full(len(table), np.nan)) | read_odds(table, source, given)
     prices = np.column_stack(list(odds.values()))
     if kind not in (ODDS, CLOSING):

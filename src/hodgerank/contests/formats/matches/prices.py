@@ -1,5 +1,6 @@
 """Read the odds of matches, and drop those that were mistyped."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -42,10 +43,7 @@ def named_prices(table: Table, source: SourceFile, sides: tuple[str, str]) -> Ma
         if not fields:
             continue
         if kind == ODDS and fields[:2] != of_sides:
-            raise SettingNeeded(
-                f"{table.path} has {fields[0]}, so it needs both {' and '.join(of_sides)} "
-                "under `columns`"
-            )
+            raise half_a_book(table, fields[0], of_sides)
         columns = dict.fromkeys(of_sides, np.full(len(table), np.nan))
         columns |= read_odds(table, source, fields)
         given = np.column_stack(list(columns.values()))
@@ -61,6 +59,12 @@ def named_prices(table: Table, source: SourceFile, sides: tuple[str, str]) -> Ma
             given[mistyped] = np.nan
         prices.columns.update(price_columns(kind, given))
     return prices
+
+
+def half_a_book(table: Table, given: str, needed: Sequence[str]) -> SettingNeeded:
+    """Make the error for a table that has one field of odds without the two that it needs."""
+    both = " and ".join(needed)
+    return SettingNeeded(f"{table.path} has {given}, so it needs both {both} under `columns`")
 
 
 def _plausible_in_either_kind(prices: np.ndarray, dates: np.ndarray) -> np.ndarray:

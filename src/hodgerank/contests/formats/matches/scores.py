@@ -68,20 +68,22 @@ def read_results(table: Table, source: SourceFile, in_sets: bool) -> MatchResult
     for claim in scored:  # a side may retire while it leads
         claims.append(claim._replace(lead=np.where(ending < Ending.CUT_SHORT, claim.lead, np.nan)))
 
+    # In a sport of sets, the scores are not held against a stated winner.
+    must_agree = stated if in_sets and stated else claims
+    for number, claim in enumerate(must_agree):
+        for earlier in must_agree[:number]:
+            _refuse_contradiction(table, source, earlier, claim)
+
     lead = np.full(len(table), np.nan)
-    for number, claim in enumerate(claims):
-        if not (in_sets and stated and number >= len(stated)):
-            for earlier in claims[:number]:
-                _refuse_contradiction(table, source, earlier, claim)
+    for claim in claims:
         lead = np.where(np.isnan(lead), claim.lead, lead)
     for claim in claims:  # a score in sets that does not bear out the winner is not whole
         margin = np.where(np.abs(claim.lead - lead) > 0, np.nan, margin)
     lead[np.isnan(lead) & (ending == Ending.DRAWN)] = 0
 
-    if "score" in counts:
-        margin = np.where(lead == 0, 0 * margin, _at_least_narrow(lead * margin))
-    else:
-        margin = np.where(lead == 0, 0 * margin, np.abs(margin))
+    of_winner = _at_least_narrow(lead * margin) if "score" in counts else np.abs(margin)
+    of_draw = 0 * margin  # which stays NaN where there is no score
+    margin = np.where(lead == 0, of_draw, of_winner)
     status = np.array(list(STATUS_OF.values()))[ending]
     status[np.isnan(lead) & (status != Status.WALKOVER)] = Status.NO_RESULT
     return MatchResults(lead, margin, status, counts)
@@ -189,7 +191,8 @@ def _score_in_one_cell(
     """Read `score`. Its odd cells count as unreadable only if nothing else tells the result."""
     column = source.column("score")
     values = read_scores(table, column)
-    first, second = (list(map(column_key, table)).index(column_key(name)) for name in sides.columns)
+    keys = [column_key(name) for name in table]
+    first, second = (keys.index(column_key(name)) for name in sides.columns)
     if first > second:  # as in `visitor, home, score`, which follows the order of the columns
         values = values[:, SWAPPED]
     if stated:

@@ -75,11 +75,13 @@ class SideRows(MatchFormat):
         fields = dict(fields)
         if "at_home" not in {*fields, *settled}:
             column = find_ground_column(table, list(table))
-            fields |= {"at_home": Choice("at_home", column)} if column else {}
+            if column:
+                fields["at_home"] = Choice("at_home", column)
         if "draw" not in settled:
             fields.pop("draw", None)
             column = find_tie_column(table)
-            fields |= {"draw": Choice("draw", column)} if column else {}
+            if column:
+                fields["draw"] = Choice("draw", column)
         if "score" in fields and "margin" not in settled:
             fields.pop("margin", None)
         guesses = [name for name in table if column_key(name) in self.usual_names["score"]]
@@ -176,7 +178,10 @@ def _paired_rows(table: Table, source: SourceFile, ground: np.ndarray | None) ->
     match = keys.groupby(list(keys), sort=False).ngroup().to_numpy()
     is_odd = np.bincount(match)[match] != 2
     if ground is not None:
-        is_odd |= ~np.isin(np.bincount(match, ground), [0, 1] if by != "at_home" else [1])[match]
+        # Neutral ground counts a half. Two away sides pass only if something else pairs them.
+        sides_at_home = np.bincount(match, ground)
+        possible = [1] if by == "at_home" else [0, 1]
+        is_odd |= ~np.isin(sides_at_home, possible)[match]
     if is_odd.any():
         _refuse_unpaired(table, source, by, is_odd)
     return np.argsort(match, kind="stable").reshape(-1, 2)
