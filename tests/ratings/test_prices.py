@@ -1,10 +1,14 @@
 """Whatever its heading, a price is no rating or factor, and stays off a function's card."""
 
+from datetime import date
+
 import numpy as np
 import pytest
 from function_cases import LEAGUE, league, races
+from histories import history_of
 
 from hodgerank import InputError, rolling_ratings, run_study
+from hodgerank.ratings.leaks import telling_columns
 
 ON_EVERY_CARD = {"date", "contest", "competitor", "home"}
 SIDES = ["date", "home", "away", "home_score", "away_score"]
@@ -79,6 +83,15 @@ def test_later_odds_are_no_rating_or_factor(settings, spelt, lacking):
 def test_one_sides_price_is_withheld_though_it_makes_no_book(spelt):
     table = with_later_odds(spelt).drop(columns=["home_late", "draw_late"])
     assert on_card(table.rename(columns={"away_late": "x9"})) == set()
+
+
+def test_odds_that_begin_after_the_training_are_found_too():
+    table = with_later_odds(np.positive)
+    table.loc[table["date"] <= LEAGUE["train"][1], ["home_late", "draw_late", "away_late"]] = np.nan
+    with pytest.raises(InputError, match="names `late`, which holds odds"):
+        run_study(table, ratings=["form"], factors=["late"], **LEAGUE)
+    train = tuple(map(date.fromisoformat, LEAGUE["train"]))
+    assert set(telling_columns(history_of(table), train)) == {"late", "draw_late"}
 
 
 def test_a_price_of_your_own_may_be_given_as_its_logarithm():

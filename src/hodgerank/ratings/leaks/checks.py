@@ -134,12 +134,13 @@ class _ValueTests:
         tested = history.during(dates)
         self._history = history
         self._sample = Sample(tested)
-        self._prices = PriceFinder(tested)
+        # Odds that begin after those dates would fool a holdout too. No result helps to find them.
+        self._prices = [PriceFinder(tested), PriceFinder(history)]
 
     def fault(self, columns: Sequence[str], are_chances: bool = False) -> str | None:
         """Return the reason for refusing one column, or the crossing of several, if any."""
         if len(columns) == 1:
-            if self._prices.holds_odds(columns[0]):
+            if any(prices.holds_odds(columns[0]) for prices in self._prices):
                 return HOLDS_ODDS
             fault = sums_up_career(self._history, columns[0])
             if fault:
