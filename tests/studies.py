@@ -48,6 +48,26 @@ def rules_run(log):
     return Counter(re.findall(r"^(?:local)?(?:rule|checkpoint) (\w+):$", log, re.MULTILINE))
 
 
+@contextmanager
+def started(command, folder, variables, log_file):
+    """Start a command in a session of its own, all of which is killed afterwards."""
+    with log_file.open("w") as log:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=os.environ | variables,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        yield process
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
 class Study:
     launcher = ()
 
@@ -96,21 +116,9 @@ class Study:
         if target:
             command += ["--", target]
         self.log_file = config.with_suffix(".log")
-        with self.log_file.open("w") as log:
-            process = subprocess.Popen(
-                [*self.launcher, *command],
-                cwd=self.folder,
-                env=os.environ | self.environment | environment,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        try:
+        variables = self.environment | environment
+        with started([*self.launcher, *command], self.folder, variables, self.log_file) as process:
             yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
     def wait(self, process, succeeds=True):
         """Return all that the run printed."""

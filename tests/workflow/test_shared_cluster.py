@@ -6,13 +6,13 @@ Each test writes a small Snakefile of its own.
 import getpass
 import os
 import signal
-import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from local_slurm import local_slurm, missing_programs, second_cluster, wait_until
+from studies import started
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("shared cluster")]
 
@@ -97,21 +97,9 @@ class Workflow:
         (self.folder / "Snakefile").write_text(self.text)
         command = [sys.executable, "-m", "snakemake", *self.targets, f"--profile={PROFILE}"]
         command += [*PROMPTLY, *options]
-        with (self.folder / "printed").open("w") as printed:
-            process = subprocess.Popen(
-                command,
-                cwd=self.folder,
-                env=os.environ | self.cluster.environment,
-                stdout=printed,
-                stderr=printed,
-                start_new_session=True,
-            )
-        try:
+        log_file = self.folder / "printed"
+        with started(command, self.folder, self.cluster.environment, log_file) as process:
             yield process
-        finally:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
 
     def printed(self):
         return (self.folder / "printed").read_text()

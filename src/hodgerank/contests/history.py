@@ -91,6 +91,12 @@ class History:
         starts = np.searchsorted(self.entries["contest"].to_numpy(), self.contests.index)
         return np.diff(starts, append=len(self.entries))
 
+    @property
+    def has_winner(self) -> np.ndarray:
+        """Whether each contest has a winner, or several. One that is still to come has none."""
+        contest = np.repeat(np.arange(len(self.contests)), self.sizes)
+        return np.bincount(contest, self.entries["won"], len(self.contests)) > 0
+
     def column(self, name: str) -> pd.Series:
         """Return a column of the entries or of the contests, with a value for each entry."""
         if name in self.entries:

@@ -6,7 +6,6 @@ a twin, which also fits a curve in them. A rating that knows something gains as 
 """
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.logit import log_softmax, maximise, standardised
 from hodgerank.market.names import MARKET, Models
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.walk_forward import Sample
+from hodgerank.market.walk_forward import Sample, stretches
 
 KNOTS = np.array([-2.0, -1.25, -0.5, 0.25, 1.0])  # in the log of a chance over its book's average
 RIDGE = 1.0  # keeps the curve's slope finite where no outcome won
@@ -25,10 +24,9 @@ def twin_chances(sample: Sample, models: Models, cuts: Sequence[int]) -> pd.Data
     """Forecast the rows between the cuts, as `Sample.forecast` does, by each model's twin."""
     with_odds = {name: features for name, features in models.items() if MARKET in features}
     curve = _curve(sample)
-    stretches = [(start, stop) for start, stop in pairwise(cuts) if start < stop]
     columns = {}
     for name, features in with_odds.items():
-        parts = [_log_chances(sample, features, curve, *stretch) for stretch in stretches]
+        parts = [_log_chances(sample, features, curve, *stretch) for stretch in stretches(cuts)]
         columns[name] = np.exp(np.concatenate(parts))
     return pd.DataFrame(columns, range(cuts[-1] - cuts[0]), dtype=float)
 

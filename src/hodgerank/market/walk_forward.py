@@ -150,13 +150,13 @@ class Sample:
 
     def forecast(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
         """Return the log chances of the rows between the cuts, each by the fit at the last cut."""
-        parts = [self.log_chances(features, start, start, stop) for start, stop in _stretches(cuts)]
+        parts = [self.log_chances(features, start, start, stop) for start, stop in stretches(cuts)]
         return np.concatenate(parts)
 
     def logliks(self, features: Sequence[str], cuts: Sequence[int]) -> np.ndarray:
         """Return each book's log-likelihood under `forecast`, less any feature that is too rare."""
         folds = []
-        for start, stop in _stretches(cuts):
+        for start, stop in stretches(cuts):
             is_given = self._stands_as_given(features)
             fittable = features if is_given else self._fittable(features, start)
             folds.append(self.log_chances(fittable, start, start, stop))
@@ -198,7 +198,8 @@ class Sample:
         return fittable
 
 
-def _stretches(cuts: Sequence[int]) -> list[tuple[int, int]]:
+def stretches(cuts: Sequence[int]) -> list[tuple[int, int]]:
+    """List the start and the stop of the rows between each cut and the next, if there are any."""
     return [(start, stop) for start, stop in pairwise(cuts) if start < stop]
 
 

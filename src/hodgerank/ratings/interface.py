@@ -186,9 +186,7 @@ class Rater(ABC, Generic[OwnSettings]):
     def counted_entries(self, history: History) -> np.ndarray:
         """Flag the entries that are evidence for later ratings."""
         sizes = history.sizes
-        contest = np.repeat(np.arange(len(sizes)), sizes)
-        has_winner = np.bincount(contest, history.entries["won"], len(sizes)) > 0
-        return (has_winner & (sizes > 1))[contest]
+        return np.repeat(history.has_winner & (sizes > 1), sizes)
 
     def evidence_needed(self) -> str:
         """Say what `counted_entries` asks of a contest, as a template for `Sport.say`."""

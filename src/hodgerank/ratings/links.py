@@ -9,7 +9,6 @@ import math
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.ratings.interface import Rater
 
@@ -71,7 +70,7 @@ def count_links(history: History, contests: pd.Index, window_days: float) -> pd.
 
     sides = history.entries["competitor"].array.codes.reshape(-1, 2)
     day = history.contests["date"].to_numpy("datetime64[D]").astype(int)
-    has_result = Groups.of_sizes(history.sizes).any(history.entries["won"].to_numpy() > 0)
+    has_result = history.has_winner
     wanted = history.contests.index.get_indexer(contests)
     limits = np.column_stack([day[wanted] - window_days, day[wanted]])
     windows = np.searchsorted(day[has_result], limits)

@@ -160,6 +160,11 @@ def forecast_features(forecaster: Forecaster, fitted: str, data: RatedOutcomes) 
     return pd.DataFrame(columns, data.outcomes.index)
 
 
+def latest_fit(days: np.ndarray, dates: pd.Series) -> np.ndarray:
+    """Give each date the position of the last of the fits' days that is not later, or else -1."""
+    return np.searchsorted(days, dates, "right") - 1
+
+
 def stored_fit(forecaster: Forecaster, fits: pd.DataFrame, before: pd.Timestamp) -> str:
     """Find a forecaster's fit on the books before a day, in a table like `WalkedForward.fits`."""
     is_wanted = (fits["before"] == before) & (fits["kind"] == _kind_of(forecaster))

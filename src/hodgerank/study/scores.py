@@ -25,6 +25,7 @@ from hodgerank.study.model_inputs import (
     feature_table,
     forecast_features,
     forecaster_inputs,
+    latest_fit,
     stored_fit,
     with_dates,
 )
@@ -90,11 +91,6 @@ def score_tables(
         "score_summaries": table.reset_index(names="contest"),
         "score_fits": pd.DataFrame(fits, columns=["before", "rating", "model"]),
     }
-
-
-def latest_fit(days: np.ndarray, dates: pd.Series) -> np.ndarray:
-    """Give each date the position of the last of the fits' days that is not later, or else -1."""
-    return np.searchsorted(days, dates, "right") - 1
 
 
 def rated_matches(

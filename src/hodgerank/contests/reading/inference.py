@@ -46,7 +46,7 @@ def settle_draws(audit: Audit, sport: Sport, given: DrawRule | None) -> Sport:
     """Return the sport with its rule for draws, which is the `given` one if there is one."""
     entries = audit.entries
     if not sport.two_sided:
-        if given not in (None, DEAD_HEAT) and not entries.sources[0].is_card:
+        if given not in (None, DEAD_HEAT) and not entries.is_card:
             template = "`draws` is {rule}, but a tie in a {contest} is a dead heat: leave it unset"
             raise InputError(sport.say(template, rule=given))
         return sport
@@ -55,7 +55,7 @@ def settle_draws(audit: Audit, sport: Sport, given: DrawRule | None) -> Sport:
     audit.note("draws", entries["won"] == 0.5, _TREATMENTS[rule])
     prices_draw = ~np.isnan(entries.columns.get("draw_odds", np.nan))
     misfits = ~np.isnan(entries["odds"]) & (prices_draw != (rule == OUTCOME))
-    if not entries.sources[0].is_card:  # a card takes the rule of its study
+    if not entries.is_card:  # a card takes the rule of its study
         what = "{contests} whose odds price {draw}, though `draws` is {rule}"
         draw = "no draw" if rule == OUTCOME else "the draw"
         audit.warn(what, misfits, NOT_MODELLED, draw=draw, rule=rule)

@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import CLOSING, ODDS
 from hodgerank.contests.markets.win import DRAW_PRICES, draw_prices, entry_prices
@@ -51,8 +50,7 @@ class Frames:
         self._on_card = [name for name in columns if name not in after]
         self._order = order
         self._days = columns["date"].astype("datetime64[D]")
-        contests = Groups.of_sizes(history.sizes)
-        self._decided = order[contests.spread(contests.any(columns["won"] > 0))]
+        self._decided = order[np.repeat(history.has_winner, history.sizes)]
         self._decided_days = self._days[self._decided]
         self._past = _GrowingTable(columns, len(self._decided))
 

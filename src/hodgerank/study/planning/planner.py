@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from hodgerank.config import Config
+from hodgerank.contests.formats.audit import DOUBTED, LEFT_OUT
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.results import Results
@@ -117,8 +118,8 @@ def _warn_of_counts(results: Results) -> None:
     say = results.sport.say
     for row in counts.itertuples():
         where = say("({contests}: {n}; first in {example})", n=row.contests, example=row.example)
-        if row.status == "doubted":
+        if row.status == DOUBTED:
             log.warning(f"Warning: {row.what} {where}.")
         rows = row.contests if results.sport.two_sided else row.entries
-        if row.status == "left out" and rows > FEW_ROWS:
+        if row.status == LEFT_OUT and rows > FEW_ROWS:
             log.warning(f"Warning: left out {row.what} {where}: {row.treatment}.")

@@ -19,6 +19,7 @@ from hodgerank.study.model_inputs import (
     feature_table,
     forecast_features,
     forecaster_inputs,
+    latest_fit,
     stored_fit,
     with_dates,
 )
@@ -95,6 +96,6 @@ def by_fit(
 ) -> Iterator[tuple[pd.Timestamp, pd.DataFrame]]:
     """Yield each fit's day with the outcomes for which it is the latest that has no hindsight."""
     days = np.unique(study.fit.tables["fits"]["before"])
-    latest = np.searchsorted(days, outcomes["date"], "right") - 1
+    latest = latest_fit(days, outcomes["date"])
     for number in np.unique(latest):
         yield pd.Timestamp(days[number]), outcomes[latest == number]

@@ -6,7 +6,6 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.errors import InputError
 from hodgerank.ratings.interface import Rater
@@ -52,8 +51,7 @@ def report_last_result(history: History, first_day: pd.Timestamp) -> date:
 
 def _decided_dates(history: History) -> pd.Series:
     """Return the date of each contest with a winner. The results may list some still to come."""
-    has_winner = Groups.of_sizes(history.sizes).any(history.entries["won"].to_numpy() > 0)
-    return history.contests["date"][has_winner]
+    return history.contests["date"][history.has_winner]
 
 
 def evidence(recent: History, card: History, rater: Rater) -> pd.DataFrame:

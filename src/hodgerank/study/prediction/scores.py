@@ -8,10 +8,11 @@ import pandas as pd
 from hodgerank.contests.scorelines import Scorelines, is_low_scoring
 from hodgerank.market.line_chances import even_threshold
 from hodgerank.ratings.forecaster import Forecaster
+from hodgerank.study.model_inputs import latest_fit
 from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.card_ratings import RatedCard, forecasters_of
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.study.scores import EXPECTED, WinFits, forecasts, latest_fit, rated_matches, summary
+from hodgerank.study.scores import EXPECTED, WinFits, forecasts, rated_matches, summary
 
 LIKELIEST = 3  # scores that are listed
 OF_FIRST_SIDE = ["expected_margin", "fair_handicap"]  # the second side's are their negatives

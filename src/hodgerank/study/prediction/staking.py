@@ -79,10 +79,9 @@ def _without_repeats(card: History) -> pd.Series:
     if not card.sport.two_sided:
         return numbers
     sides = card.entries["competitor"].cat.codes.to_numpy().reshape(-1, 2)
-    is_new = (sides != np.roll(sides, 1, axis=0)).any(axis=1) | (
-        card.contests["date"].diff() != NO_TIME
-    )
-    return numbers.where(is_new).ffill().astype(int)
+    has_new_sides = (sides != np.roll(sides, 1, axis=0)).any(axis=1)
+    is_new_day = card.contests["date"].diff() != NO_TIME
+    return numbers.where(has_new_sides | is_new_day).ffill().astype(int)
 
 
 def _wanted(study: FinishedStudy, market: Priced) -> np.ndarray:

@@ -38,8 +38,7 @@ def standings(history: History, settings: RatingChoice) -> Tables:
         `date`, the rating that it is `ranked_by`, and the ratings that are comparable only
         `by_component`.
     """
-    has_won = history.entries["won"] > 0
-    last_day = history.column("date")[has_won].max().date()
+    last_day = history.contests["date"][history.has_winner].max().date()
     day = last_day + timedelta(1)
     past = history.between(date.min, last_day)
 

@@ -21,6 +21,7 @@ from hodgerank.study.model_inputs import (
     feature_table,
     forecast_features,
     forecaster_inputs,
+    latest_fit,
     stored_fit,
     with_dates,
 )
@@ -49,7 +50,7 @@ def void_chances(
     chances = pd.DataFrame(np.nan, void.index, list(models))
 
     days = np.unique(fits["before"])
-    latest = days[np.searchsorted(days, void["date"], "right") - 1]
+    latest = days[latest_fit(days, void["date"])]
     for before, outcomes in void.groupby(latest):
         forecasters = settings.forecasters(market)
         stored = [stored_fit(each, first_stage, before) for each in forecasters]

@@ -21,9 +21,8 @@ def run(job: Job) -> None:
     harmonic = {}
     for path in job.inputs:
         if path.parent.name == "harmonic":
-            harmonic[date.fromisoformat(path.stem)] = load_tables(path, "harmonic").parameters[
-                "share"
-            ]
+            day = date.fromisoformat(path.stem)
+            harmonic[day] = load_tables(path, "harmonic").parameters["share"]
 
     ratings = gather_ratings(history, periods, batches, harmonic)
     finish(job, as_tables(history, ratings, choice.ratings), history.sport)
