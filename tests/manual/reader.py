@@ -93,12 +93,13 @@ class Reader:
             cwd=self.folder,
             env=os.environ | variables,
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,  # in the order that a terminal shows
             text=True,
             timeout=900,
         )
-        assert done.returncode == 0, f"exit status {done.returncode}:\n{done.stderr}"
-        return done.stderr + done.stdout
+        assert done.returncode == 0, f"exit status {done.returncode}:\n{done.stdout}"
+        return done.stdout
 
     def follow_sh(self, block):
         if "not-run" in block.marks:
