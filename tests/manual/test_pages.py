@@ -16,7 +16,8 @@ import hodgerank
 from hodgerank import cli
 
 pytestmark = pytest.mark.xdist_group("newcomer")
-SLOW = {"cluster.md", "other-sports.md"}  # each runs a long study of its own
+# Each of these runs a long study of its own.
+SLOW = {"cluster.md", "markets.md", "other-sports.md", "predict.md"}
 
 
 @pytest.fixture
