@@ -18,20 +18,47 @@ INTRODUCTION = """\
 
 # Settings
 
-The study reads `config.yaml`, then your own file over it, then `--config`:
+A study is described by a *config*: a YAML file of settings. Every setting has a default, so a
+config needs only those that you want to change. Most need no more than these:
 
-```sh dry-run
-snakemake --configfile mine.yaml --config kelly_fraction=0.25
-hodgerank study mine.yaml    # the same from an installed package
+```yaml
+results: races.csv                 # your past results
+outdir: results                    # where the report and the tables go
+train: [2019-01-01, 2022-12-31]    # the dates on which the models are fitted
+holdout: [2023-01-01, 2023-12-31]  # the later dates on which they are judged
+ratings: [hodge, form]             # the ratings to test
 ```
 
-Relative paths are taken from the folder in which the command runs. Dates are written `2023-01-31`.
-Put quotes round a name that YAML would take for true or false, such as `"No"`. An unknown key, a
-key set twice or a bad value is refused by name before any job starts. A file or a `--config` value
-may be nested 20 levels deep, and may have a million characters once its aliases are expanded.
+`hodgerank init mine.yaml` writes such a file, with comments. To change a setting for one run, give
+it after `--config`:
+
+```sh dry-run
+hodgerank study mine.yaml --config kelly_fraction=0.25
+snakemake --configfile mine.yaml --config kelly_fraction=0.25    # the same in a checkout
+```
+
+A value after `--config` wins over your file, and your file wins over the checkout's `config.yaml`.
+A relative path is taken from the folder in which you run the command. Write dates as `2023-01-31`
+and numbers with a point. An unknown key, a key that is set twice or a bad value is refused by name
+before any work starts.
+
+## Every setting
+
+The table goes from reading the results, through the ratings, the models and the bets, to how the
+jobs are run. [Input](input.md), [the ratings](method.md) and [models](models.md) explain its terms.
+It speaks of horse racing, and other sports have
+[some defaults of their own](other-sports.md#4-tune-it).
+Where it says "one or more", give a single value or a list such as `[hodge, form]`.
 
 | key | default | values | meaning |
 |---|---|---|---|
+"""
+ENDING = """
+## Rare cases
+
+Put quotes round a name that YAML would take for true or false, such as `"No"`. A file or a
+`--config` value may be nested 20 levels deep, and may have a million characters once its aliases
+are expanded.
 """
 
 
@@ -62,10 +89,11 @@ def default(value):
 
 def manual():
     defaults = Config().model_dump(mode="json")
-    return INTRODUCTION + "".join(
+    rows = "".join(
         f"| `{key}` | {default(defaults[key])} | {values(schema)} | {schema['description']} |\n"
         for key, schema in Config.model_json_schema()["properties"].items()
     )
+    return INTRODUCTION + rows + ENDING
 
 
 def with_single_items(schema):
