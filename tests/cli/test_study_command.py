@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from local_slurm import wait_until
@@ -147,7 +148,8 @@ def test_killing_the_command_leaves_no_snakemake(run, tmp_path):
             study.wait()
             done = run(*words, "--until", "place_bets")
         finally:
-            os.killpg(study.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):
+                os.killpg(study.pid, signal.SIGKILL)
     assert done.returncode == 0, done.stderr
 
 

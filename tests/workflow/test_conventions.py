@@ -96,7 +96,7 @@ def test_every_job_records_its_own_time_and_memory(undisturbed):
     stages = ["bet", "fit", "gather", "read", "report", "standings"]
     assert sorted(jobs.index) == ["2020-06-03", "2020-07-01", *stages]
     assert (jobs["max_rss"] > 50).all()  # any process that has loaded NumPy and HDF5
-    assert (jobs["cpu_time"] > 0.1).all()
+    assert (jobs["cpu_time"] > 0.02).all()
 
     hours = (jobs["s"] * jobs["cores"]).sum() / 3600
     said = re.search(r"used (\S+) core-hours", undisturbed.log_file.read_text())

@@ -15,7 +15,8 @@ rule place_bets:
         benchmark=layout.benchmarks / "{market}bet.tsv",
     localrule: session.is_small
     resources:
-        **table_resources(),
+        **session.site,
+        **costs.requests(table_cost),
     params:
         hodgerank=hodgerank,
         market=lambda wildcards: as_params.market(wildcards.market),

@@ -2,9 +2,9 @@ import shlex
 import sys
 from datetime import date
 
-from hodgerank.ratings.forecaster import FIT_THREADS
-
-THREAD_LIMITS = "OMP_NUM OPENBLAS_NUM GOTO_NUM MKL_NUM VECLIB_MAXIMUM NUMBA_NUM"
+from hodgerank.study.layout import market_of
+from hodgerank.workflow import forking
+from hodgerank.workflow.variables import ONE_THREAD
 
 
 def hodgerank(wildcards, threads):
@@ -12,23 +12,22 @@ def hodgerank(wildcards, threads):
     return shlex.join([sys.executable, "-P", "-m", "hodgerank"])
 
 
-def table_resources():
-    """What a stage that only joins and writes tables asks of a cluster."""
-    requests = costs.requests(lambda _: costs.table_cost(session.config, session.plan.entries))
-    return session.site | requests
+def table_cost(wildcards):
+    """The cost of a stage that only joins and writes tables."""
+    return costs.table_cost(session.config, session.plan.entries)
 
 
-def fit_resources():
-    """What a stage that fits models asks of a cluster."""
-    requests = costs.requests(lambda _: costs.fit_cost(session.config, session.plan.entries))
-    return session.site | requests
+def fit_cost(wildcards):
+    return costs.fit_cost(session.config, session.plan.entries)
 
 
 def launch(wildcards, resources):
     """What starts a job's ranks. Its cores are for them, so each gets one thread."""
-    limits = " ".join(f"{name}_THREADS=1" for name in THREAD_LIMITS.split())
-    launcher = f"{resources.launcher} -n {RANKS}" if RANKS > 1 else ""
-    return f"export {limits}; {launcher}"
+    limits = " ".join(f"{name}={value}" for name, value in ONE_THREAD.items())
+    if RANKS == 1:
+        return f"export {limits};"
+    # MPI joins only the processes that its launcher has started, so these cannot be forks.
+    return f"export {limits}; unset {forking.ADDRESS}; {resources.launcher} -n {RANKS}"
 
 
 def batch_cost(wildcards):
@@ -73,10 +72,12 @@ def fit_of_win(wildcards):
     return [layout.stored("fit")] if wildcards.market else []
 
 
+def fit_cores(wildcards):
+    return costs.fit_cores(session.config, market_of(wildcards.market))
+
+
 def fit_threads(wildcards, attempt):
-    """A queued job asks for one core, since not every site would grant more."""
-    has_forecaster = not wildcards.market and session.config.forecasters("win")
-    return FIT_THREADS if has_forecaster and not session.on_cluster else 1
+    return fit_cores(wildcards)
 
 
 def figure(path):

@@ -13,7 +13,8 @@ rule fit_models:
         benchmark=layout.benchmarks / "{market}fit.tsv",
     threads: costs.once_planned(fit_threads, meanwhile=1)
     resources:
-        **fit_resources(),
+        **session.site,
+        **costs.requests(fit_cost, fit_cores),
     params:
         hodgerank=hodgerank,
         market=lambda wildcards: as_params.market(wildcards.market),

@@ -16,7 +16,8 @@ rule gather_ratings:
         benchmark=layout.benchmarks / "gather.tsv",
     localrule: session.is_small
     resources:
-        **table_resources(),
+        **session.site,
+        **costs.requests(table_cost),
     params:
         hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, RatingChoice, Periods),

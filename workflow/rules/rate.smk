@@ -14,7 +14,7 @@ rule rate_windows:
     priority: costs.once_planned(batch_priority, meanwhile=0)
     threads: RANKS
     resources:
-        **costs.requests(batch_cost, RANKS),
+        **costs.requests(batch_cost, lambda _: RANKS),
         tasks=RANKS,
         cpus_per_task=1,
         launcher="mpiexec",

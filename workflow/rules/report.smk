@@ -25,7 +25,8 @@ rule write_report:
         benchmark=layout.benchmarks / "report.tsv",
     localrule: session.is_small
     resources:
-        **table_resources(),
+        **session.site,
+        **costs.requests(table_cost),
     params:
         hodgerank=hodgerank,
         settings=lambda _: as_params.as_json(settings=session.config.shown()),

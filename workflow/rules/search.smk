@@ -13,7 +13,8 @@ if SEARCHED:
             messages=layout.logs / "trials/{trial}.log",
             benchmark=layout.benchmarks / "trials/{trial}.tsv",
         resources:
-            **fit_resources(),
+            **session.site,
+            **costs.requests(fit_cost),
         params:
             hodgerank=hodgerank,
             trial=lambda wildcards: as_params.trial(session.plan, wildcards.trial),
@@ -34,7 +35,8 @@ if SEARCHED:
             benchmark=layout.benchmarks / "search.tsv",
         localrule: session.is_small
         resources:
-            **table_resources(),
+            **session.site,
+            **costs.requests(table_cost),
         params:
             hodgerank=hodgerank,
             settings=lambda _: as_params.settings(session.config, BootstrapParameters),

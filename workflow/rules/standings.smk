@@ -15,7 +15,8 @@ rule write_standings:
     priority: -1  # only the report needs it, so it waits for a core that would be idle
     localrule: session.is_small
     resources:
-        **table_resources(),
+        **session.site,
+        **costs.requests(table_cost),
     params:
         hodgerank=hodgerank,
         settings=lambda _: as_params.settings(session.config, RatingChoice),

@@ -8,6 +8,7 @@ example:
 """
 
 import argparse
+import atexit
 import gc
 import importlib
 import json
@@ -41,6 +42,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"a job needs its files: -- INPUTS {TO} OUTPUTS")
     # A short job would spend a fifth of its time searching the libraries' objects for garbage.
     gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)  # and it would search them again at exit
     from hodgerank.workflow.job import Job
 
     split = args.files.index(TO)
@@ -48,4 +50,3 @@ def run(args: argparse.Namespace) -> None:
     params = {key: value for text in args.params for key, value in json.loads(text).items()}
     job = Job(paths[:split], paths[split + 1 :], params, args.benchmark, args.cores, started)
     importlib.import_module(f"hodgerank.workflow.jobs.{args.stage}").run(job)
-    gc.freeze()  # and it would search them again at exit

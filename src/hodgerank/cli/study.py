@@ -1,4 +1,4 @@
-"""Run the racing study on a config file, from any folder.
+"""Run a study on a config file, from any folder.
 
 All that follows CONFIG goes to Snakemake. Paths in the config are taken from the current folder.
 `--profile slurm` is ./slurm/config.yaml if there is one, else the profile that ships with the
@@ -16,10 +16,12 @@ examples:
 """
 
 import argparse
+import gc
 import logging
 from pathlib import Path
 
 from hodgerank.cli._interrupts import PRESSED
+from hodgerank.workflow.forking.control import start_fork_server
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,6 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
+        start_fork_server()  # it loads its libraries while this process loads Snakemake
+        gc.set_threshold(100_000)  # searching for garbage would take a sixth of that time
         from hodgerank.cli._snakemake import run_snakemake
 
         return run_snakemake(args.config, args.options)

@@ -32,6 +32,11 @@ def market_prefix(market: str) -> str:
     return "" if market == "win" else f"{market}/"
 
 
+def market_of(prefix: str) -> str:
+    """Undo `market_prefix`."""
+    return prefix.removesuffix("/") or "win"
+
+
 @dataclass(frozen=True)
 class Layout:
     outdir: Path

@@ -8,6 +8,7 @@ from typing import Any
 
 from hodgerank.io.fingerprints import fingerprint
 from hodgerank.settings import Settings
+from hodgerank.study.layout import market_of
 from hodgerank.study.plan import Plan
 
 
@@ -32,7 +33,7 @@ def digest(*parts: object) -> str:
 
 def market(prefix: str) -> str:
     """Give the market whose files start with `prefix`."""
-    return as_json(market=prefix.removesuffix("/") or "win")
+    return as_json(market=market_of(prefix))
 
 
 def batch(plan: Plan, name: str) -> str:

@@ -9,7 +9,7 @@ from hodgerank.config import Config, load_config
 from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.source import read_for_study
-from hodgerank.workflow.resources import fit_cost, memory_mb, runtime_minutes
+from hodgerank.workflow.resources import fit_cores, fit_cost, memory_mb, runtime_minutes
 
 log = logging.getLogger(__name__)
 
@@ -35,5 +35,7 @@ def preview(files: Sequence[Path], config: Config) -> None:
     for rule, count in counts.items():
         if count:
             log.info("  %s: %d", rule, count)
-    fit = fit_cost(load_config(plan.config), plan.entries)
-    log.info("  fit_models asks for %d MB and %d minutes", memory_mb(fit), runtime_minutes(fit))
+    planned = load_config(plan.config)
+    fit = fit_cost(planned, plan.entries)
+    request = fit_cores(planned, "win"), memory_mb(fit), runtime_minutes(fit)
+    log.info("  fit_models asks for %d x %d MB and %d minutes", *request)

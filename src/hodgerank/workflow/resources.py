@@ -8,6 +8,7 @@ from snakemake.common.tbdstring import TBDString
 from snakemake.exceptions import IncompleteCheckpointException
 
 from hodgerank.config import Config
+from hodgerank.ratings.forecaster import FIT_THREADS
 from hodgerank.study.plan import Cost
 
 PROCESS_MB = 800  # a process that compiles, and Snakemake's own
@@ -59,6 +60,11 @@ def fit_cost(config: Config, entries: int) -> Cost:
     return Cost(seconds=seconds, bytes=ENTRY_BYTES * entries)
 
 
+def fit_cores(config: Config, market: str) -> int:
+    """Count the cores that a market's fit can use. Only a forecaster's folds run side by side."""
+    return FIT_THREADS if config.forecasters(market) else 1
+
+
 def memory_mb(cost: Cost, attempt: int = 1) -> int:
     """Return the memory to ask for each core, which doubles at every retry."""
     return math.ceil(PROCESS_MB + cost.bytes / 1e6) * 2 ** (attempt - 1)
@@ -85,11 +91,13 @@ def once_planned(function: Callable[[Any, int], Any], meanwhile: Any = None) -> 
     return resource
 
 
-def requests(cost: Callable[[Any], Cost], cores: int = 1) -> dict[str, Any]:
-    """Return a rule's `resources`, given its cost as a function of the wildcards."""
+def requests(
+    cost: Callable[[Any], Cost], cores: Callable[[Any], int] = lambda _: 1
+) -> dict[str, Any]:
+    """Return a rule's `resources`, given its cost and its cores as functions of the wildcards."""
 
     def memory(wildcards: Any, attempt: int) -> int:
-        return cores * memory_mb(cost(wildcards), attempt)
+        return cores(wildcards) * memory_mb(cost(wildcards), attempt)
 
     def minutes(wildcards: Any, attempt: int) -> int:
         return runtime_minutes(cost(wildcards), attempt)

@@ -3,7 +3,6 @@
 import gc
 import json
 import logging
-import os
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -39,7 +38,9 @@ from hodgerank.workflow.claim import (
     renew_claim,
 )
 from hodgerank.workflow.errors import one_line_errors
+from hodgerank.workflow.forking.control import start_fork_server, stop_fork_server
 from hodgerank.workflow.resources import site_resources
+from hodgerank.workflow.variables import set_job_variables
 
 # Neither reading nor planning looks at these, so a new value must not redo them.
 UNPLANNED = {
@@ -101,7 +102,11 @@ class Session:
             from hodgerank.workflow.preview import preview
 
             preview(self.files, self.given)
-        _prepare_environment(self.given.ranks, self.on_cluster)
+        set_job_variables(self.given.ranks, self.on_cluster)
+        if self.on_cluster or self._workflow.output_settings.dryrun:
+            stop_fork_server()  # `hodgerank study` starts one before it can know
+        else:
+            start_fork_server()
 
     def _plan_is_current(self) -> bool:
         if not (self.layout.plan.exists() and self.layout.history.exists()):
@@ -220,21 +225,6 @@ def _check_no_braces(paths: list[Path]) -> None:
     for path in paths:
         if set("{}") & set(str(path)):
             raise InputError(f"{path} holds a brace, which Snakemake would take for a wildcard")
-
-
-def _prepare_environment(ranks: int, on_cluster: bool) -> None:
-    """Set the variables that the jobs inherit."""
-    # HDF5 and MPI load UCX, whose memory hooks are slow to install and serve only messages.
-    if ranks == 1:
-        os.environ.setdefault("UCX_MEM_EVENTS", "no")
-    # If Snakemake itself runs under srun, MPI would take each job for a rank of that launch.
-    for name in [name for name in os.environ if name.startswith(("PMI_", "PMIX_"))]:
-        del os.environ[name]
-    # A compute node may be unable to write to the home folder even where the login node can.
-    if on_cluster or not os.access(Path.home(), os.W_OK):
-        cache = Path(".snakemake/cache").absolute()
-        os.environ["XDG_CACHE_HOME"] = str(cache)
-        os.environ.setdefault("MPLCONFIGDIR", str(cache / "matplotlib"))
 
 
 def _keep_targets(dag: Any) -> None:

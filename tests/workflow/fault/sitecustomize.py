@@ -55,6 +55,8 @@ def census():
 
     A pool's threads keep their program's name.
     """
+    if "numpy" not in sys.modules:  # this process only waited for a fork
+        return
     import numpy as np
 
     np.ones((800, 800)) @ np.ones(
@@ -65,7 +67,7 @@ def census():
         print(sys.argv[2], names.count(Path("/proc/self/comm").read_text()), file=marker)
 
 
-if "stage" in sys.orig_argv:
+if {"stage", "hodgerank.cli._fork_server"} & set(sys.orig_argv):
     if os.environ["FAULT"] == "census":
         atexit.register(census)
     elif os.environ["FAULT"] != "raise":

@@ -5,6 +5,7 @@ importing PETSc starts MPI.
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -94,3 +95,16 @@ def open_solver(name: SolverName = "auto", ranks: int | None = None) -> Iterator
                 "the MPI library that PETSc was built with"
             )
         yield solver
+
+
+def end_mpi() -> None:
+    """Finalise PETSc and MPI, if they were started, where Python's own exit will not.
+
+    PETSc then prints its `-log_view`, and MPI deletes its file in /dev/shm.
+    """
+    petsc = sys.modules.get("petsc4py.PETSc")
+    mpi = sys.modules.get("mpi4py.MPI")
+    if petsc:
+        petsc._finalize()
+    if mpi and mpi.Is_initialized() and not mpi.Is_finalized():
+        mpi.Finalize()

@@ -1,0 +1,28 @@
+"""End a process as Python would, but without freeing each of its objects.
+
+In a fork that takes a tenth of a second, since it copies all the pages shared with the server.
+"""
+
+import atexit
+import ctypes
+import gc
+import io
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+from hodgerank.numerics.solvers import end_mpi
+
+FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter)
+
+
+def exit_quickly(status: int) -> NoReturn:
+    """Run the exit handlers, flush the files that are still open, and exit."""
+    left_open = [each for each in gc.get_objects() if isinstance(each, FILE_TYPES)]
+    atexit._run_exitfuncs()
+    for file in [*left_open, sys.stdout, sys.stderr]:
+        with suppress(OSError, ValueError):  # it is closed
+            file.flush()
+    end_mpi()
+    ctypes.PyDLL(None).exit(status)  # unlike `os._exit`, it lets OpenMP delete its file in /dev/shm
+    raise AssertionError("exit never returns")
