@@ -1,12 +1,11 @@
-"""Write and read HDF5 files that record their kind, their format version and the parameters that
-made them.
+"""Write and read HDF5 files that record their kind, format version and parameters.
 
 h5py is imported on first use, since its MPI build is slow to load.
 """
 
 import io
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
@@ -89,9 +88,7 @@ def write_array(group: "h5py.Group", name: str, values: np.ndarray) -> "h5py.Dat
 
 
 def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
-    """Store each column: numbers as they are, dates as days since 1970, text as `codes` into
-    `values`.
-    """
+    """Store numbers as they are, dates as days since 1970, and text as `codes` into `values`."""
     import h5py
 
     group.attrs["columns"] = json.dumps(list(frame.columns))
@@ -114,23 +111,19 @@ def write_frame(group: "h5py.Group", frame: "pd.DataFrame") -> None:
             )
 
 
-def read_frame(group: "h5py.Group", wanted: Callable[[str], bool] | None = None) -> "pd.DataFrame":
-    """Return the frame that `write_frame` stored, or its `wanted` columns, with a new index."""
+def read_frame(group: "h5py.Group") -> "pd.DataFrame":
+    """Return the frame that `write_frame` stored, with a new index."""
     import h5py
     import pandas as pd
 
     columns: dict[str, Any] = {}
-    for name in filter(wanted or (lambda _: True), json.loads(group.attrs["columns"])):
+    for name in json.loads(group.attrs["columns"]):
         member = group[quote(name, safe="")]
         if isinstance(member, h5py.Group):
-            text = pd.Categorical.from_codes(
-                member["codes"][:], pd.Index(member["values"].asstr()[:], dtype=str)
-            )
-            columns[name] = (
-                text
-                if member.attrs["categorical"]
-                else pd.Series(text).astype(text.categories.dtype)
-            )
+            values = pd.Index(member["values"].asstr()[:], dtype=str)
+            text = pd.Categorical.from_codes(member["codes"][:], values)
+            is_categorical = member.attrs["categorical"]
+            columns[name] = text if is_categorical else pd.Series(text).astype(values.dtype)
         elif "unit" in member.attrs:
             columns[name] = member[:].view("datetime64[D]").astype("datetime64[s]")
         else:
