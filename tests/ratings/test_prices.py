@@ -105,6 +105,15 @@ def test_a_count_that_is_mostly_two_is_no_book():
     assert on_card(table) == {"keepers"}
 
 
+def test_heights_with_a_few_in_centimetres_are_no_book():
+    rng = np.random.default_rng(0)
+    table = league()[SIDES]
+    heights = rng.normal(1.85, 0.05, (len(table), 2))
+    heights[rng.random(heights.shape) < 0.01] *= 100
+    table[["home_height", "away_height"]] = heights
+    assert on_card(table) == {"height"}
+
+
 @pytest.mark.parametrize("name", ["best_price", "b365_odds", "spread_open", "moneyline2", "bsp"])
 def test_one_rule_on_names_serves_ratings_and_cards(name):
     runs = races()

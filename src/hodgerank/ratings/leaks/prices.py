@@ -24,6 +24,7 @@ from hodgerank.contests.numbers import numbers
 MOST_CONTESTS = 2_000  # each pair of columns may be tried, so a long history is sampled
 FEWEST_CONTESTS = 30
 SHARE_ABOVE_ONE = 0.9  # of a column's numbers; the rest may be a 0 for "no price"
+MISTYPED_SHARE = 0.02  # at each end
 LOWEST_BOOK = 0.95
 HIGHEST_BOOK = 1.5
 LARGEST_VARIANCE_RATIO = 0.25  # of a book to its parts, or of a gap between prices to the prices
@@ -68,7 +69,9 @@ class PriceFinder:
 
     def _book_part(self, odds: np.ndarray) -> _BookPart:
         chance = 1 / odds
-        variance = float(np.nanvar(chance))
+        # A few mistyped values would make any steady column, such as a height, seem to vary.
+        low, high = np.nanquantile(chance, [MISTYPED_SHARE, 1 - MISTYPED_SHARE])
+        variance = float(np.nanvar(np.clip(chance, low, high)))
         contests = Groups.of_sizes(self._history.sizes)
         first = chance[contests.start]
         differs = np.abs(chance - contests.spread(first)) > 0  # unlike `!=`, this is false for NaN
