@@ -1,9 +1,14 @@
-"""The CPU time of a day of `form`, scores and features together.
+"""The CPU time of a day of `form`, and the memory of a study with one very busy player.
 
-python benchmarks/form_speed.py
+python benchmarks/form_speed.py days      # scores and features together
+python benchmarks/form_speed.py memory    # each stage's peak, at three sizes
 """
 
+import argparse
 import os
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -26,6 +31,11 @@ ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")) / "data/racing"
 FIVE = ("age", "jockey", "trainer", "draw", "headgear")
 SEASON = 200  # days of play in a year
+# The server whose memory is measured, at its full size.
+PLAYERS = 100_000
+MATCHES = 500_000
+BUSIEST = 6_000  # the matches of one player
+DAYS = 1095
 
 
 def racing(name: str) -> History:
@@ -73,7 +83,7 @@ def seconds_a_day(history: History, factors: tuple[str, ...], count: int, solver
     return (time.process_time() - started) / count
 
 
-def main() -> None:
+def time_days() -> None:
     britain = racing("britain-ireland-full")
     cases = [
         ("Britain, five factors", britain, FIVE, 32),
@@ -88,6 +98,59 @@ def main() -> None:
         for label, history, factors, count in cases:
             seconds = seconds_a_day(history, factors, count, solver)
             print(f"{label:36} {1000 * seconds:6.1f} ms", flush=True)
+
+
+def busy_server(share: float) -> pd.DataFrame:
+    """Simulate a share of the server: players paired at random, one of them far more often."""
+    rng = np.random.default_rng(0)
+    players = round(share * PLAYERS)
+    matches = round(share * MATCHES)
+    first = rng.integers(1, players, matches)
+    second = 1 + (first + rng.integers(players - 2, size=matches)) % (players - 1)
+    first[rng.choice(matches, round(share * BUSIEST), replace=False)] = 0
+
+    ability = rng.normal(size=players)
+    first_won = ability[first] - ability[second] + rng.logistic(size=matches) > 0
+    day = np.sort(rng.integers(DAYS, size=matches))
+    table = {
+        "date": np.datetime64("2022-01-01") + day,
+        "winner": np.char.add("Player ", np.where(first_won, first, second).astype(str)),
+        "loser": np.char.add("Player ", np.where(first_won, second, first).astype(str)),
+    }
+    return pd.DataFrame(table)
+
+
+def peak_megabytes(results: pd.DataFrame) -> pd.Series:
+    """Run a study of `form` on two cores, and return the peak of each stage's largest job."""
+    with tempfile.TemporaryDirectory() as folder:
+        results.to_csv(Path(folder, "results.csv"), index=False)
+        Path(folder, "study.yaml").write_text("{results: results.csv, outdir: out, ratings: form}")
+        command = [sys.executable, "-m", "hodgerank", "study", "study.yaml", "--cores", "2"]
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+        benchmarks = Path(folder, "out/work/benchmarks")
+        peaks = {}
+        for path in sorted(benchmarks.rglob("*.tsv")):
+            stage = path.stem if path.parent == benchmarks else f"rate {path.parent.name}"
+            megabytes = pd.read_csv(path, sep="\t")["max_rss"].item()
+            peaks[stage] = max(megabytes, peaks.get(stage, 0))
+        return pd.Series(peaks)
+
+
+def measure_memory(shares: list[float]) -> None:
+    peaks = {round(share * MATCHES): peak_megabytes(busy_server(share)) for share in shares}
+    print(pd.DataFrame(peaks).rename_axis(index="peak MB", columns="matches"))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("measure", choices=["days", "memory"])
+    parser.add_argument("--shares", type=float, nargs="+", default=[0.25, 0.5, 1.0])
+    args = parser.parse_args()
+    if args.measure == "days":
+        time_days()
+    else:
+        measure_memory(args.shares)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,9 @@ from hodgerank.contests.groups import Groups
 from hodgerank.market.logit import log_softmax
 from hodgerank.ratings.forecaster import RatedOutcomes
 from hodgerank.ratings.form import FormForecaster
+from hodgerank.ratings.form.fit.descent import Examples, fit_network, gradient
 from hodgerank.ratings.form.fit.model import books_of
-from hodgerank.ratings.form.fit.network import Network, fit_network
+from hodgerank.ratings.form.fit.network import Network
 from hodgerank.ratings.form.parameters import ForecastParameters, FormParameters
 
 FORECASTER = FormForecaster(ForecastParameters(factors=PARAMETERS.factors))
@@ -121,9 +122,11 @@ def test_the_target_mixes_the_result_with_the_odds_where_there_are_possible_ones
 def test_the_gradient_is_that_of_the_loss():
     rng = np.random.default_rng(0)
     books = Groups.of_sizes(np.array([3, 4]))
-    x = rng.normal(size=(7, 2))
+    own = rng.normal(size=(7, 2))
+    shared = rng.normal(size=(2, 2))
+    x = np.hstack([own, books.spread(shared)])
     target = np.exp(log_softmax(rng.normal(size=7), books))
-    shapes = [2, (2, 3), 3, 3]
+    shapes = [4, (4, 3), 3, 3]
     network = Network(*(rng.normal(size=shape) for shape in shapes))
     step = Network(*(rng.normal(size=shape) for shape in shapes))
 
@@ -131,8 +134,17 @@ def test_the_gradient_is_that_of_the_loss():
         moved = Network(*(part + size * change for part, change in zip(network, step, strict=True)))
         return -target @ log_softmax(moved.strength(x), books) / 2
 
-    slope = sum(map(np.vdot, network.gradient(x, target, books), step))
+    slope = sum(map(np.vdot, gradient(network, Examples(own, shared, target, books)), step))
     assert slope == pytest.approx((loss(1e-6) - loss(-1e-6)) / 2e-6)
+
+
+def test_the_fit_finds_how_the_kind_of_contest_changes_what_a_feature_is_worth():
+    rng = np.random.default_rng(0)
+    books = Groups.of_sizes(np.full(1000, 4))
+    x = np.column_stack([books.spread(rng.normal(size=1000)), rng.normal(size=4000)])
+    truth = books.centred(x[:, 0] * x[:, 1])
+    network = fit_network(x, np.exp(log_softmax(truth, books)), books)
+    assert np.corrcoef(books.centred(network.strength(x)), truth)[0, 1] > 0.9
 
 
 def test_the_fit_finds_an_interaction_that_no_linear_logit_could():

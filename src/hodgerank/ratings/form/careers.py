@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.form.record import Cards
 from hodgerank.ratings.form.window import Window, Windows
 
@@ -58,9 +59,22 @@ class Careers:
 
 def shrunk_mean(table: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
     """Return each row's weighted mean, without its NaNs, drawn to zero by the weight `prior`."""
-    products = table * weights
-    total_weight = np.where(np.isnan(products), 0, weights).sum(axis=1)
-    return np.nansum(products, axis=1) / (total_weight + prior)
+    return _shrunk_means(table, np.broadcast_to(weights, table.shape), prior)
+
+
+@compiled
+def _shrunk_means(table: np.ndarray, weights: np.ndarray, prior: float) -> np.ndarray:
+    means = np.empty(len(table))
+    for row in range(len(table)):
+        total = 0.0
+        total_weight = 0.0
+        for column in range(table.shape[1]):
+            product = table[row, column] * weights[row, column]
+            if not np.isnan(product):
+                total += product
+                total_weight += weights[row, column]
+        means[row] = total / (total_weight + prior)
+    return means
 
 
 def last(table: np.ndarray) -> np.ndarray:

@@ -40,7 +40,8 @@ def rate_form(
         for batch_days in method.windows.batches(day_numbers):
             batch = Batch(method.windows, batch_days, solver)
             rows.append(batch.cards.row)
-            ratings.append({RATING: method.record.rating(batch.scores, batch.effects)})
+            by_score = method.record.ratings(batch.scores, batch.effects)
+            ratings.append({RATING: by_score[:, method.record.shown].copy()})
             features.append(method.feature_table(batch))
             task.advance(len(batch_days))
 

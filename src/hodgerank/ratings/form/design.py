@@ -27,6 +27,11 @@ class Design(NamedTuple):
     merged: np.ndarray
     combinations: np.ndarray
 
+    @property
+    def rows(self) -> int:
+        """The length of a vector, with its rows for the combinations."""
+        return self.offsets[-1] + len(self.combinations)
+
 
 def make_design(start: np.ndarray, codes: Sequence[np.ndarray]) -> Design:
     """Return the design of some terms. Each array in `codes` numbers the entries' levels from 0."""
@@ -50,11 +55,14 @@ def make_design(start: np.ndarray, codes: Sequence[np.ndarray]) -> Design:
 def _terms_to_merge(codes: Sequence[np.ndarray], sizes: np.ndarray) -> tuple[list[int], np.ndarray]:
     """Choose the terms with the fewest levels, and number each entry's combination of those."""
     entries = len(codes[0])
+    too_many = entries / ENTRIES_PER_COMBINATION
     terms = []
     combination = np.zeros(entries, int)
     for term in np.argsort(sizes):
+        if sizes[term] >= too_many:
+            break
         finer, seen = pd.factorize(combination * sizes[term] + codes[term])
-        if len(seen) * ENTRIES_PER_COMBINATION >= entries:
+        if len(seen) >= too_many:
             break
         terms.append(term)
         combination = finer
@@ -93,19 +101,19 @@ class ContestShare:
         largest_field = np.diff(design.start).max(initial=0)
         self._fits = aligned_zeros((largest_field, len(self._width)), dtype)
 
-    def assemble(self, problems: Problems, rhs: np.ndarray, diagonal: np.ndarray) -> None:
-        """Add these contests' parts of the right-hand side and of the diagonal."""
-        _assemble(
-            self._start,
-            self._design.unknowns,
-            self._weight,
-            problems.flows,
-            problems.column,
-            self._of_sums,
-            rhs,
-            diagonal,
-            self._width,
-        )
+    def add_rhs(self, problems: Problems, rhs: np.ndarray) -> None:
+        """Add these contests' part of the right-hand side to `rhs`."""
+        design = self._design
+        columns, of_lane = np.unique(problems.column, return_inverse=True)
+        has_column = np.equal.outer(np.arange(len(columns)), of_lane).astype(float)
+        flows = problems.flows.take(columns, axis=1)
+        _add_flows(self._start, design.merged, self._weight, flows, has_column, rhs, self._width)
+        _distribute(design.combinations, design.offsets[-1], rhs, self._width)
+
+    def add_scales(self, scales: np.ndarray) -> None:
+        """Add these contests' part of a diagonal that no one term's part of the matrix exceeds."""
+        unknowns = self._design.unknowns
+        _add_scales(self._start, unknowns, self._weight, self._of_sums, scales, self._width)
 
     def add_product(self, x: np.ndarray, sums: np.ndarray) -> None:
         """Add these contests' part of the product with `x` to `sums`."""
@@ -184,44 +192,59 @@ def centred_fits(
 
 
 @compiled
-def _assemble(
+def _add_flows(
     start: np.ndarray,
     unknowns: np.ndarray,
     weight: np.ndarray,
     flows: np.ndarray,
-    column: np.ndarray,
-    of_sums: bool,
+    has_column: np.ndarray,
     rhs: np.ndarray,
-    diagonal: np.ndarray,
     width: Width,
 ) -> None:
-    """Add the contests' parts of the right-hand side and of the diagonal."""
-    in_contest = np.zeros(len(rhs), np.int32)  # how many of a contest's entries have each unknown
-    of_column = np.zeros((flows.shape[1], len(width)))
-    for lane in range(len(width)):
-        of_column[column[lane], lane] = 1
+    """Add each entry's weighted flow to its unknowns. `has_column` is columns by lanes."""
     for contest in range(len(weight)):
         w = load(weight, contest, width)
-        size = start[contest + 1] - start[contest]
-        share = 1 / size
-        for entry in range(start[contest], start[contest + 1]):
+        for entry in range(np.uint64(start[contest]), np.uint64(start[contest + 1])):
             flow = full_like(w, 0.0)
-            for each in range(len(of_column)):
-                flow = flow + full_like(w, flows[entry, each]) * load(of_column, each, width)
+            for column in range(len(has_column)):
+                flow = flow + full_like(w, flows[entry, column]) * load(has_column, column, width)
             for term in range(unknowns.shape[1]):
                 unknown = unknowns[entry, term]
                 store(rhs, unknown, load(rhs, unknown, width) + w * flow)
-                in_contest[unknown] += 1
-        for entry in range(start[contest], start[contest + 1]):
-            for term in range(unknowns.shape[1]):
-                # The first of the m entries at one level adds m - m²/n, or for sums m²/n, and the
-                # others nothing.
-                unknown = unknowns[entry, term]
-                count = in_contest[unknown]
+
+
+@compiled
+def _add_scales(
+    start: np.ndarray,
+    unknowns: np.ndarray,
+    weight: np.ndarray,
+    of_sums: bool,
+    scales: np.ndarray,
+    width: Width,
+) -> None:
+    """Add each contest's weight to its competitors, and twice its diagonal to its levels."""
+    in_contest = np.zeros(len(scales), np.int32)  # how many of a contest's entries have each level
+    for contest in range(len(weight)):
+        w = load(weight, contest, width)
+        first = np.uint64(start[contest])
+        end = np.uint64(start[contest + 1])
+        size = start[contest + 1] - start[contest]
+        share = 2 / size
+        for entry in range(first, end):
+            competitor = unknowns[entry, 0]
+            store(scales, competitor, load(scales, competitor, width) + w)
+            for term in range(1, unknowns.shape[1]):
+                in_contest[unknowns[entry, term]] += 1
+        for entry in range(first, end):
+            for term in range(1, unknowns.shape[1]):
+                # For m entries at one level the diagonal is m - m²/n, or for sums m²/n. The first
+                # of them adds it all.
+                level = unknowns[entry, term]
+                count = in_contest[level]
                 partners = count if of_sums else size - count
                 own = full_like(w, count * partners * share)
-                store(diagonal, unknown, load(diagonal, unknown, width) + w * own)
-                in_contest[unknown] = 0
+                store(scales, level, load(scales, level, width) + w * own)
+                in_contest[level] = 0
 
 
 @compiled

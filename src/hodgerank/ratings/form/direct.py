@@ -22,14 +22,14 @@ def solve_directly(design: Design, problems: Problems) -> np.ndarray:
     """Return the scores, as unknowns by lanes. Every MPI rank does the whole of the work."""
     unknowns = design.offsets[-1]
     lanes = len(problems.column)
-    rhs = aligned_zeros((unknowns, lanes), float)
+    rhs = aligned_zeros((design.rows, lanes), float)
     contests = ContestShare(design, problems, 0, float, ScipySolver())
-    contests.assemble(problems, rhs, diagonal=aligned_zeros(rhs.shape, float))
+    contests.add_rhs(problems, rhs)
 
     cells = aligned_zeros((unknowns**2, lanes), float)
     _add_cells(design, problems.weight, problems.of_sums, cells, problems.width)
     matrices = cells.T.reshape(lanes, unknowns, unknowns)
-    rhs = rhs.T
+    rhs = rhs[:unknowns].T
     if problems.of_sums:
         matrices, rhs = _without_intercept(matrices, rhs, design.offsets[1])
 

@@ -54,22 +54,40 @@ class Expectation:
 
     def _sums(self, batch: Batch) -> np.ndarray:
         """Sum over each card's window at its levels, as cards by factors by decays by summands."""
-        windows = self._windows
         cards = batch.cards
-        decay_days = windows.parameters.form_decay_days * np.array(list(DECAYS.values()))
-        sums = np.empty((*cards.level.shape, len(DECAYS), self._summands.shape[1]))
-        for day in np.unique(cards.day):
-            contests, _ = windows.span(day, day)
+        first_day = batch.days[0]
+        earliest, _ = self._windows.span(first_day, first_day)
+        latest, _ = self._windows.span(batch.days[-1], batch.days[-1])
+        # The contests that are in every day's window are summed once.
+        common = slice(latest.start, earliest.stop)
+        sums = self._sums_over(common, first_day, cards.level, batch)
+        sums *= self._ageing(cards.day - first_day)[:, None, :, None]
+
+        for day in batch.days:
+            own, _ = self._windows.span(day, day)
             today = cards.day == day
-            sums[today] = _level_sums(
-                windows.start[contests.start : contests.stop + 1],
-                windows.varies[contests] & ~batch.window.continuous,
-                np.exp((windows.day[contests, None] - day) / decay_days),
-                windows.record.past.level,
-                self._summands,
-                cards.level[today],
-            )
+            older = slice(own.start, common.start)
+            newer = slice(common.stop, own.stop)
+            sums[today] += self._sums_over(older, day, cards.level[today], batch)
+            sums[today] += self._sums_over(newer, day, cards.level[today], batch)
         return sums
+
+    def _sums_over(self, contests: slice, day: int, levels: np.ndarray, batch: Batch) -> np.ndarray:
+        """Sum over some contests, as aged on a day, at the levels of some cards."""
+        windows = self._windows
+        return _level_sums(
+            windows.start[contests.start : contests.stop + 1],
+            windows.varies[contests] & ~batch.window.continuous,
+            self._ageing(day - windows.day[contests]),
+            windows.record.past.level,
+            self._summands,
+            levels,
+        )
+
+    def _ageing(self, ages: np.ndarray) -> np.ndarray:
+        """Return the weight of each age, at each of `DECAYS`."""
+        decay_days = self._windows.parameters.form_decay_days * np.array(list(DECAYS.values()))
+        return np.exp(-ages[:, None] / decay_days)
 
 
 @compiled
@@ -102,7 +120,7 @@ def _level_sums(
     found = np.zeros((len(wanted), level.shape[1], 2, 3))
     for factor in range(level.shape[1]):
         contests = np.flatnonzero(varies[:, factor])
-        if not len(contests):
+        if not len(contests) or not len(wanted):
             continue
         # Level `l` has the row `l + 1`, and all the levels above the wanted ones share the last.
         last_row = wanted[:, factor].max() + 2

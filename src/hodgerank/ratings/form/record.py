@@ -99,10 +99,9 @@ class Record:
         between = self.cards.take(slice(start, stop))
         return between.take(np.isin(between.day, days))
 
-    def rating(self, scores: np.ndarray, effects: np.ndarray) -> np.ndarray:
-        """Return the rating that users see, given the arrays of `Window.look_up`."""
-        strengths = scores + effects[:, self._in_rating].sum(axis=1)
-        return strengths[:, self.shown]
+    def ratings(self, scores: np.ndarray, effects: np.ndarray) -> np.ndarray:
+        """Add to each score the effects that count in a rating, given `Window.look_up`'s arrays."""
+        return scores + effects[:, self._in_rating].sum(axis=1)
 
     def continuous(self, entries: slice) -> np.ndarray:
         """Flag each factor that is a measurement, with no levels, to judge by some past entries."""

@@ -11,7 +11,7 @@ from hodgerank.ratings.form.daily import method_for
 from hodgerank.ratings.form.names import RATING
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Cards, Record
-from hodgerank.ratings.form.window import Window
+from hodgerank.ratings.form.window import Score, Window
 
 LATEST = 10  # entries, over which the factors that count towards a rating are averaged
 
@@ -26,7 +26,7 @@ def all_scores(history: History, day: date, parameters: FormParameters) -> dict[
     most = LATEST if in_rating else 1
 
     cards = _latest(past, past.competitor, most)
-    ratings = record.rating(*window.look_up(cards))
+    ratings = record.ratings(*window.look_up(cards))[:, 0]
     found = {"competitor": _means(ratings, history.column("competitor"), cards)}
 
     for number, factor in enumerate(record.factors):
@@ -35,7 +35,7 @@ def all_scores(history: History, day: date, parameters: FormParameters) -> dict[
             continue
         cards = _latest(past, past.level[:, number], most)
         _, effects = window.look_up(cards)
-        scores = effects[:, number, record.shown]
+        scores = effects[:, number, 0]
         is_measure = in_rating and not np.isnan(cards.value[:, number]).all()
         if scores.any() and not is_measure:
             found[column] = _means(scores, history.column(column), cards)
@@ -48,12 +48,12 @@ def all_measurements(
     """Return `Rater.measurements`: each entry's flow, less the part that other scores explain."""
     record, window, past, flow = _solved(history, day, parameters)
     scores, effects = window.look_up(past)
-    residual = flow - scores[:, record.shown] - effects[:, :, record.shown].sum(axis=1)
+    residual = flow - scores[:, 0] - effects[:, :, 0].sum(axis=1)
     index = history.entries.index[past.row]
-    found = {"competitor": pd.Series(residual + record.rating(scores, effects), index)}
+    found = {"competitor": pd.Series(residual + record.ratings(scores, effects)[:, 0], index)}
     for number, factor in enumerate(record.factors):
         if not factor.is_crossed:
-            own = pd.Series(residual + effects[:, number, record.shown], index)
+            own = pd.Series(residual + effects[:, number, 0], index)
             found.setdefault(factor.columns[0], own)
     return found
 
@@ -61,11 +61,16 @@ def all_measurements(
 def _solved(
     history: History, day: date, parameters: FormParameters
 ) -> tuple[Record, Window, Cards, np.ndarray]:
-    """Solve a day's window. Return it with its record, its entries, and their shown flow."""
+    """Solve a day's window for the one score that users see.
+
+    Returns:
+        The record, the window, its entries, and their flow.
+    """
     windows = method_for(history, parameters).windows
     record = windows.record
     days = np.array([day], "datetime64[D]").astype(int)
-    window = Window(windows, days, ScipySolver())
+    shown = Score(record.shown, parameters.form_decay_days)
+    window = Window(windows, days, ScipySolver(), [shown])
     _, entries = windows.span(days[0], days[0])
     past = record.past.take(entries)
     # Each past entry is rated as if it were entered again on the day.

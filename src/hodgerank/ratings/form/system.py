@@ -15,72 +15,58 @@ an intercept, which has no ridge, and which the scores likewise come without.
 
 import numpy as np
 
-from hodgerank.errors import ConvergenceError
 from hodgerank.numerics.jit.decorator import compiled
-from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.chebyshev import Chebyshev
 from hodgerank.ratings.form.design import ContestShare, Design, Problems
 from hodgerank.ratings.form.direct import is_small, solve_directly
+from hodgerank.ratings.form.preconditioner import Preconditioner
 
 TOLERANCE = 1e-4
-USUAL_ITERATIONS = 60
-MAX_ITERATIONS = 5_000
+AIM = 0.8  # the preconditioner aims at this share of it, since its own residual is rough
+MAX_ITERATIONS = 200
 
 
-def solve_ridge(
-    design: Design, problems: Problems, solver: Solver, largest: float | None = None
-) -> tuple[np.ndarray, float | None]:
-    """Solve the problems to within `TOLERANCE` of exact. All MPI ranks call this together.
+def solve_ridge(design: Design, problems: Problems, solver: Solver) -> np.ndarray:
+    """Return the scores, unknowns by lanes, within `TOLERANCE` of exact.
 
-    Returns:
-        The scores, unknowns by lanes, and the preconditioner's largest eigenvalue. Passing that as
-        `largest` to a similar solve saves estimating it again.
+    All MPI ranks call this together.
     """
     if is_small(design):
-        return solve_directly(design, problems), None
-    system = _NormalEquations(design, problems, solver, largest)
+        return solve_directly(design, problems)
+    system = _NormalEquations(design, problems, solver)
     if not system.has_data:
-        return np.zeros((design.offsets[-1], len(problems.column))), None
-    try:
-        solution, _ = solver.solve(system, system.rhs, USUAL_ITERATIONS)
-    except ConvergenceError:  # the estimate of the largest eigenvalue may have been too low
-        system.chebyshev.largest = system.chebyshev.bound
-        solution, _ = solver.solve(system, system.rhs, MAX_ITERATIONS)
-    return system.scores(solution), system.chebyshev.largest
+        return np.zeros((design.offsets[-1], len(problems.column)))
+    solution, _ = solver.solve(system, system.rhs, MAX_ITERATIONS)
+    return system.scores(solution)
 
 
 class _NormalEquations:
     """Each rank applies an equal share of the contests, and holds as much of each Krylov vector."""
 
-    def __init__(
-        self, design: Design, problems: Problems, solver: Solver, largest: float | None
-    ) -> None:
+    def __init__(self, design: Design, problems: Problems, solver: Solver) -> None:
         self._offsets = design.offsets
         self._ridge = problems.ridge
         self._width = problems.width
         self._solver = solver
         self._contests = ContestShare(design, problems, 0, float, solver)
 
-        rows = design.offsets[-1] + len(design.combinations)
-        padding = -rows % solver.size
-        shape = rows + padding, len(self._width)
+        padding = -design.rows % solver.size
+        shape = design.rows + padding, len(self._width)
         self._x = aligned_zeros(shape, float)
         self._sums = aligned_zeros(shape, float)
-        self._diagonal = aligned_zeros(shape, float)
 
-        self._contests.assemble(problems, self._sums, self._diagonal)
+        self._contests.add_rhs(problems, self._sums)
         self.rhs = solver.local_part(solver.sum(self._sums)).copy()
         self.has_data = self._sums.any()
-        solver.sum(self._diagonal)
         if self.has_data:
-            self.chebyshev = Chebyshev(design, problems, self._diagonal, solver, largest)
+            self._preconditioner = Preconditioner(design, problems, shape, solver)
 
     def scores(self, solution: np.ndarray) -> np.ndarray:
         """Return the whole solution, centred in each term, and 0 for what a lane has not seen."""
         whole = self._gather(solution)
         _centre(self._offsets, whole, np.ones_like(self._ridge), self._sums, self._width)
-        self._sums *= self._diagonal > 0
+        self._sums *= self._preconditioner.is_seen
         return self._sums[: self._offsets[-1]]
 
     def multiply(self, x: np.ndarray, out: np.ndarray) -> None:
@@ -91,15 +77,13 @@ class _NormalEquations:
         out[:] = self._solver.reduce_scatter(self._sums.ravel())
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        self._solver.local_part(self.chebyshev.rhs)[:] = residual
-        whole = self._solver.allgather(self.chebyshev.rhs)
-        squares = _sums_of_squares(self._offsets, whole, self._width)
         # With R the ridges, A - R is positive semi-definite, so no score is out by more than
         # √(r'R⁻¹r / min R).
-        squared_bounds = (squares / self._ridge).sum(axis=0) / self._ridge.min(axis=0)
-        if self._solver.max(squared_bounds).max() <= TOLERANCE**2:
+        allowed = TOLERANCE**2 * self._ridge.min(axis=0)
+        if (self._preconditioner.load(residual) <= allowed).all():
             return True
-        out[:] = self._solver.local_part(self.chebyshev.solve())
+        rough = self._preconditioner.solve(allowed * AIM**2)
+        out[:] = self._solver.local_part(rough)
         return False
 
     def _gather(self, part: np.ndarray) -> np.ndarray:
@@ -120,16 +104,3 @@ def _centre(
         mean = total / full_like(total, offsets[term + 1] - offsets[term])
         for row in range(offsets[term], offsets[term + 1]):
             store(out, row, factor * (load(x, row, width) - mean))
-
-
-@compiled
-def _sums_of_squares(offsets: np.ndarray, x: np.ndarray, width: Width) -> np.ndarray:
-    """Return the sums of squares of `x`, terms by lanes."""
-    squares = np.zeros((len(offsets) - 1, len(width)))
-    for term in range(len(squares)):
-        total = load(squares, term, width)
-        for row in range(offsets[term], offsets[term + 1]):
-            value = to_double(load(x, row, width))
-            total = total + value * value
-        store(squares, term, total)
-    return squares

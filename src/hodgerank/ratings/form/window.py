@@ -5,9 +5,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from hodgerank.contests.groups import Groups
+from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.design import Problems, centred_fits, make_design, mean_residuals
 from hodgerank.ratings.form.parameters import FormParameters
@@ -15,7 +15,6 @@ from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.system import solve_ridge
 
 LANES = 16  # single-precision numbers in a cache line
-SIMILAR_DAYS = 128  # windows this close share an estimate of their largest eigenvalue
 DECAYS = {"long": 1.0, "short": 1 / 12}  # as shares of `form_decay_days`
 SUM_DECAYS = {"long": 1.0, "middle": 1 / 4, "short": 1 / 12}
 
@@ -51,7 +50,6 @@ class Windows:
         flow: The record's flows, with 0 for NaN.
         flow_weight: Contests by flows, with 0 where a contest lacks the flow.
         varies: Contests by factors: whether the entries differ in their levels.
-        eigenvalues: The latest estimate of the largest eigenvalue, for each kind of solve.
     """
 
     def __init__(self, record: Record, parameters: FormParameters, of_sums: bool = False) -> None:
@@ -74,7 +72,6 @@ class Windows:
         self.flow_weight = np.where(has_flow, record.flow_weights, 0.0)
         level = record.past.level
         self.varies = contests.any(level != contests.spread(level[contests.start]))
-        self.eigenvalues: dict[object, float | None] = {}
 
     def span(self, first: int, last: int) -> tuple[slice, slice]:
         """Return the contests and the entries in the windows of the days from `first` to `last`."""
@@ -99,9 +96,16 @@ class Windows:
 
 
 class Window:
-    """The solved windows of one of `Windows.batches`, with a SIMD lane for each score and day."""
+    """The solved windows of one of `Windows.batches`, with a SIMD lane for each score and day.
 
-    def __init__(self, windows: Windows, days: np.ndarray, solver: Solver) -> None:
+    It solves the given `scores`, or else all those of `windows`.
+    """
+
+    def __init__(
+        self, windows: Windows, days: np.ndarray, solver: Solver, scores: Sequence[Score] = ()
+    ) -> None:
+        scores = scores or list(windows.scores.values())
+        self._score_count = len(scores)
         self._windows = windows
         self._days = days
         self._contests, self._entries = windows.span(days[0], days[-1])
@@ -112,13 +116,13 @@ class Window:
         counts = windows.varies[self._contests].any(axis=0) | windows.of_sums
         self._solved_factors = np.flatnonzero(counts & ~self.continuous)
         terms = self._terms(windows.record.past.take(self._entries))
-        codes, self._levels = zip(*map(pd.factorize, terms), strict=True)
+        codes, self._code_tables = zip(*map(_numbered, terms), strict=True)
         start = windows.start[self._contests.start : self._contests.stop + 1]
         self._design = make_design(start - self._entries.start, codes)
 
         # Lane `s * len(days) + d` is score `s` on day `d`, so the lanes of one solve converge at
         # much the same rate.
-        lanes = [Lane(score, day) for score in windows.scores.values() for day in days]
+        lanes = [Lane(score, day) for score in scores for day in days]
         self._width = LANES if len(lanes) > LANES // 2 else LANES // 2
         while len(lanes) % self._width:
             lanes.append(lanes[-1])
@@ -127,12 +131,12 @@ class Window:
         shape = len(lanes) // self._width, self._design.offsets[-1] + 1, self._width
         self._scores = np.zeros(shape, np.float32)
         self._intercepts = np.zeros((len(self._scores), self._width))
-        for solve, scores in enumerate(self._scores):
+        for solve, solved in enumerate(self._scores):
             own_lanes = lanes[solve * self._width : (solve + 1) * self._width]
             problems = self._problems(own_lanes)
-            scores[:-1] = self._solve(own_lanes, problems, solver)
+            solved[:-1] = solve_ridge(self._design, problems, solver)
             if windows.of_sums:
-                self._intercepts[solve] = mean_residuals(self._design, problems, scores)
+                self._intercepts[solve] = mean_residuals(self._design, problems, solved)
 
     def look_up(self, cards: Cards) -> tuple[np.ndarray, np.ndarray]:
         """Return what the windows say of entries on the batch's days.
@@ -141,21 +145,21 @@ class Window:
             The competitors' scores (entries, scores), and the effects of their factors (entries,
             factors, scores).
         """
-        solve, lane = self._lanes(cards.day, len(self._windows.scores))
+        solve, lane = self._lanes(cards.day, self._score_count)
         by_term = []
         for term, wanted in enumerate(self._terms(cards)):
-            codes = pd.Index(self._levels[term]).get_indexer(wanted)
+            codes = self._code_tables[term].take(wanted + 1, mode="clip")
             unknown = np.where(codes < 0, -1, codes + self._design.offsets[term])
             by_term.append(self._scores[solve, unknown[:, None], lane].astype(float))
 
-        effects = np.zeros((*cards.level.shape, len(self._windows.scores)))
+        effects = np.zeros((*cards.level.shape, self._score_count))
         for factor, scores in zip(self._solved_factors, by_term[1:], strict=True):
             effects[:, factor] = scores
         return by_term[0], effects
 
     def intercepts(self, days: np.ndarray) -> np.ndarray:
         """Return the intercepts of sums, as days by scores. One that has no results is NaN."""
-        return self._intercepts[self._lanes(days, len(self._windows.scores))]
+        return self._intercepts[self._lanes(days, self._score_count)]
 
     def residuals(self, entries: np.ndarray, days: np.ndarray) -> np.ndarray:
         """Return the residuals (entries, flows) of some past entries, each as fitted on its day."""
@@ -190,21 +194,13 @@ class Window:
 
     def _terms(self, cards: Cards) -> list[np.ndarray]:
         levels = [cards.level[:, factor] for factor in self._solved_factors]
-        return [cards.competitor, *levels]
+        return [values.astype(np.int64) for values in (cards.competitor, *levels)]
 
     def _lanes(self, days: np.ndarray, scores: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the solve and the lane of each of the first few scores, as days by scores."""
         day_number = np.searchsorted(self._days, days)
         position = day_number[:, None] + len(self._days) * np.arange(scores)
         return np.divmod(position, self._width)
-
-    def _solve(self, lanes: Sequence[Lane], problems: Problems, solver: Solver) -> np.ndarray:
-        eigenvalues = self._windows.eigenvalues
-        own_scores = frozenset(lane.score for lane in lanes)
-        kind = own_scores, tuple(self._solved_factors), self._days[0] // SIMILAR_DAYS
-        scores, largest = solve_ridge(self._design, problems, solver, eigenvalues.get(kind))
-        eigenvalues[kind] = largest
-        return scores
 
     def _problems(self, lanes: Sequence[Lane]) -> Problems:
         windows = self._windows
@@ -223,3 +219,23 @@ class Window:
         ridge = np.full((1 + len(self._solved_factors), len(lanes)), parameters.factor_ridge, float)
         ridge[0] = parameters.ridge
         return Problems(weight, ridge, windows.flow[self._entries], flow, windows.of_sums)
+
+
+@compiled
+def _numbered(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Number some levels, which are -1 or more, from 0 in the order in which they first come.
+
+    Returns:
+        Their numbers, and a table that has the number of level `l` at `l + 1`. It has -1 for a
+        level that never comes, and ends with one.
+    """
+    highest = levels.max() if len(levels) else -1
+    table = np.full(highest + 3, -1)
+    codes = np.empty_like(levels)
+    count = 0
+    for entry, level in enumerate(levels):
+        if table[level + 1] < 0:
+            table[level + 1] = count
+            count += 1
+        codes[entry] = table[level + 1]
+    return codes, table

@@ -3,7 +3,8 @@
 import numpy as np
 
 from hodgerank.ratings.form.fit.books import Books, Inputs, Levels
-from hodgerank.ratings.form.fit.network import Network, fit_network
+from hodgerank.ratings.form.fit.descent import fit_network
+from hodgerank.ratings.form.fit.network import Network
 
 # Features whose mean over the field says what kind of contest it is, and their spread how open.
 CONTEXT = (
