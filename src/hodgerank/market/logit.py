@@ -1,7 +1,8 @@
 """McFadden's conditional logit: within a book, an outcome's chance is proportional to exp(β·x)."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from hodgerank.errors import ConvergenceError, InputError
 MAX_STEPS = 100
 SMALLEST_STEP = 1e-9  # in units of a feature's spread within books
 NEGLIGIBLE = 1e-10
+BLOCK_ROWS = 8192  # about so many are worked on at once, so that no copy is large
 TIED = 1e-7  # a lead in strength that counts as none
 
 
@@ -77,51 +79,88 @@ def maximise(
     won: np.ndarray,
     books: Groups,
     offset: np.ndarray | float = 0.0,
-    ridge: float = 0.0,
+    ridge: np.ndarray | float = 0.0,
     names: Sequence[str] = (),
 ) -> tuple[np.ndarray, np.ndarray, float]:
-    """Maximise the log-likelihood, less `ridge * β @ β / 2`, by Newton's method.
+    """Maximise the log-likelihood, less `β @ (ridge * β) / 2`, by Newton's method.
 
     Args:
         x: The features, shape (outcomes, features).
         won: As in `fit_logit`.
         books: The books of those rows.
         offset: The strengths are `offset + x @ β`.
-        ridge: The weight of the penalty.
+        ridge: The weight of the penalty, for all the features or for each.
         names: What an error calls the columns of `x`.
 
     Returns:
         The estimate of β, its covariance, and the maximum.
     """
+    ridge = np.broadcast_to(ridge, x.shape[1])
+    offset = np.broadcast_to(offset, len(x))
+    blocks = list(_blocks(books))
 
-    def evaluated(estimate: np.ndarray) -> tuple[np.ndarray, float]:
-        log_chance = log_softmax(offset + x @ estimate, books)
-        penalty = ridge * estimate @ estimate / 2
-        return log_chance, float(won @ log_chance - penalty)
+    def expanded(estimate: np.ndarray) -> _Expansion:
+        loglik = -estimate @ (ridge * estimate) / 2
+        slope = -ridge * estimate
+        curvature = np.diag(ridge).astype(float)
+        for rows, own_books in blocks:
+            part = _expand(x[rows], won[rows], own_books, offset[rows], estimate)
+            loglik += part.loglik
+            slope += part.slope
+            curvature += part.curvature
+        return _Expansion(float(loglik), slope, curvature)
 
-    weight = books.spread(books.sum(won))[:, None]
     estimate = np.zeros(x.shape[1])
-    log_chance, loglik = evaluated(estimate)
+    here = expanded(estimate)
     for _ in range(MAX_STEPS):
-        chance = np.exp(log_chance)[:, None]
-        centred = x - books.spread(books.sum(chance * x))
-        curvature = centred.T @ (weight * chance * centred) + ridge * np.eye(len(estimate))
-        covariance = np.linalg.inv(curvature)
-        step = covariance @ (won @ centred - ridge * estimate)
+        covariance = np.linalg.inv(here.curvature)
+        step = covariance @ here.slope
         if np.all(np.abs(step) < SMALLEST_STEP * (1 + np.abs(estimate))):
-            return estimate, covariance, loglik
-        if not ridge:
+            return estimate, covariance, here.loglik
+        if not ridge.any():
             # With no maximum, the steps turn to the direction in which the likelihood always rises.
             refuse_separation(step, x, won, books, names)
 
-        least_loglik = loglik * (1 + NEGLIGIBLE)
-        log_chance, loglik = evaluated(estimate + step)
-        while loglik < least_loglik:
+        least_loglik = here.loglik * (1 + NEGLIGIBLE)
+        here = expanded(estimate + step)
+        while here.loglik < least_loglik:
             step /= 2
-            log_chance, loglik = evaluated(estimate + step)
+            here = expanded(estimate + step)
         estimate = estimate + step
     what = quoted(names) or "a logit"
     raise ConvergenceError(f"the fit of {what} did not converge in {MAX_STEPS} steps")
+
+
+class _Expansion(NamedTuple):
+    """A log-likelihood to second order in the coefficients."""
+
+    loglik: float
+    slope: np.ndarray
+    curvature: np.ndarray  # the negative of the second derivative
+
+
+def _expand(
+    x: np.ndarray, won: np.ndarray, books: Groups, offset: np.ndarray, estimate: np.ndarray
+) -> _Expansion:
+    """Expand the log-likelihood of some books. The arguments are as in `maximise`."""
+    # Sums over books are much quicker with a row for each feature.
+    features = np.ascontiguousarray(x.T, float)
+    log_chance = log_softmax(offset + estimate @ features, books)
+    chance = np.exp(log_chance)
+    means = np.add.reduceat(chance * features, books.start, axis=1)
+    centred = features - means.repeat(books.size, axis=1)
+    weight = chance * books.spread(books.sum(won))
+    return _Expansion(won @ log_chance, centred @ won, (weight * centred) @ centred.T)
+
+
+def _blocks(books: Groups) -> Iterator[tuple[slice, Groups]]:
+    """Yield the rows and the books of each block of whole books."""
+    count = 1 + books.size.sum() // BLOCK_ROWS
+    first_row = 0
+    for sizes in np.array_split(books.size, count):
+        end = first_row + sizes.sum()
+        yield slice(first_row, end), Groups.of_sizes(sizes)
+        first_row = end
 
 
 def standardised(features: pd.DataFrame, books: Groups) -> tuple[np.ndarray, np.ndarray]:

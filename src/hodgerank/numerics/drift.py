@@ -51,22 +51,24 @@ def estimate_strengths(measured: Measurements, decay_days: float) -> Strengths:
     """Estimate today's strengths. An entry of age `d` weighs `exp(-d / decay_days)`."""
     fit = _Fit(measured, decay_days)
     unit = measured.value.std() or 1.0
-    values = np.tile(measured.value[:, None] / unit, LANES)
-    estimate, residuals, component = fit.solve(values)
+    estimate, residuals, component = fit.solve(np.tile(measured.value[:, None] / unit, LANES))
     seen = fit.products(residuals, residuals)[:, 0]
+    del residuals  # each such array has a double for every entry and lane
 
     rng = np.random.default_rng(0)
-    batches = np.clip(DRAWN_ENTRIES // len(values), FEWEST_BATCHES, MOST_BATCHES)
+    entries = len(measured.value)
+    batches = np.clip(DRAWN_ENTRIES // entries, FEWEST_BATCHES, MOST_BATCHES)
     from_noise = []
     from_drift = []
     products = []
     for _ in range(batches):
-        noise_errors, noise, _ = fit.solve(rng.standard_normal(values.shape))
+        noise_errors, noise, _ = fit.solve(rng.standard_normal((entries, LANES)))
         drift_errors, drift, _ = fit.solve(fit.random_walks(rng))
         from_noise.append(noise_errors)
         from_drift.append(drift_errors)
         pairs = [(noise, noise), (noise, drift), (drift, drift)]
         products.append([fit.products(*pair) for pair in pairs])
+        del noise, drift, pairs
 
     noise_size, drift_size = _sizes(seen, np.concatenate(products, axis=-1))
     errors = noise_size * np.hstack(from_noise) + drift_size * np.hstack(from_drift)
@@ -108,7 +110,7 @@ class _Fit:
         (residuals,) = graph.residuals(scores.values)
         competitors = slice(self._contests, None)
         component = np.unique(scores.component_of[competitors, 0], return_inverse=True)[1]
-        return scores.values[competitors], residuals[self._recent], component
+        return scores.values[competitors].copy(), residuals[self._recent], component
 
     def random_walks(self, rng: np.random.Generator) -> np.ndarray:
         """Draw each entry's strength less that of today, with a variance of 1 a year."""

@@ -89,10 +89,10 @@ def test_every_score_is_that_of_a_dense_solve(solver, ridges, days, merging, mon
     assert rated["form"].astype("float32").equals(rated["margin_long"])
 
 
-def test_too_low_an_estimate_of_the_largest_eigenvalue_changes_no_score(solver, monkeypatch):
+def test_a_preconditioner_that_is_cut_short_changes_no_score(solver, monkeypatch):
     runs = faulty_history()
     expected = rate(runs, [runs["date"].max()], solver=solver)
-    monkeypatch.setattr("hodgerank.ratings.form.chebyshev.MARGIN", 0.4)
+    monkeypatch.setattr("hodgerank.ratings.form.preconditioner.MOST_STEPS", 3)
     assert_close(rate(runs, [runs["date"].max()], solver=solver), expected)
 
 

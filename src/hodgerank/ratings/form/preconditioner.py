@@ -104,9 +104,7 @@ def _invert(scales: np.ndarray, terms: _Terms) -> None:
 
 @compiled
 def _step(
-    vectors: _Vectors, terms: _Terms,    means: np.ndarray,
-    energy: np.ndarray,
-    is_open: np.ndarray
+    vectors: _Vectors, terms: _Terms, means: np.ndarray, energy: np.ndarray, is_open: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Step the open lanes. Return the results of `_turn` and of `_descend`."""
     curvature = _curvature(vectors, terms, means)
@@ -118,9 +116,7 @@ def _step(
 
 
 @compiled
-def _curvature(
-    vectors: _Vectors, terms: _Terms, means: np.ndarray
-) -> np.ndarray:
+def _curvature(vectors: _Vectors, terms: _Terms, means: np.ndarray) -> np.ndarray:
     """Add the ridge's part to `product`, and return each lane's `direction · product`."""
     offsets, ridges, width = terms
     curvature = np.zeros((1, len(width)))
@@ -168,8 +164,7 @@ def _descend(
 
 @compiled
 def _turn(
-    vectors: _Vectors, terms: _Terms,    lengths: np.ndarray,
-    memories: np.ndarray
+    vectors: _Vectors, terms: _Terms, lengths: np.ndarray, memories: np.ndarray
 ) -> np.ndarray:
     """Add steps of those lengths to `x`, and turn to the next direction.
 

@@ -85,9 +85,9 @@ class Books(ABC):
         mixed = market_share * market + (1 - market_share) * credit
         return np.where(np.isnan(market), credit, mixed)
 
-    def by_outcome(self, column: pd.Series, dtype: type = float) -> np.ndarray:
+    def by_outcome(self, column: pd.Series) -> np.ndarray:
         """Give each outcome its entry's number in a column, and a draw NaN."""
-        values = column.to_numpy(dtype)[self._entry]
+        values = column.to_numpy(float)[self._entry]
         values[self.is_draw] = np.nan
         return values
 
@@ -98,8 +98,8 @@ class Books(ABC):
         """
         names = self.rated.columns.drop(RATING)
         for name in names[~names.str.startswith(OF_TOTAL)]:
-            values = self.by_outcome(self.rated[name], np.float32)
-            centred, means = _centred(values, self.groups.start, self.groups.size)
+            values = self.rated[name].to_numpy(np.float32)
+            centred, means = _centred(values, self._entry, self.groups.start, self.groups.size)
             yield name, centred, means
 
     def seen_levels(self, column: str) -> list[str]:
@@ -124,20 +124,23 @@ class Books(ABC):
 
 @compiled
 def _centred(
-    values: np.ndarray, start: np.ndarray, size: np.ndarray
+    by_entry: np.ndarray, entry: np.ndarray, start: np.ndarray, size: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    centred = np.zeros_like(values)
+    """Return each outcome's value less its book's mean, and those means. A draw has no value."""
+    centred = np.empty(len(entry), by_entry.dtype)
     means = np.empty(len(start))
     for book in range(len(start)):
-        outcomes = range(start[book], start[book] + size[book])
+        outcomes = range(np.uint64(start[book]), np.uint64(start[book] + size[book]))
         total = 0.0
         given = 0
         for outcome in outcomes:
-            if not np.isnan(values[outcome]):
-                total += values[outcome]
+            value = by_entry[entry[outcome]] if entry[outcome] >= 0 else np.nan
+            centred[outcome] = value
+            if not np.isnan(value):
+                total += value
                 given += 1
-        means[book] = total / given if given else np.nan
+        mean = total / given if given else np.nan
+        means[book] = mean
         for outcome in outcomes:
-            if not np.isnan(values[outcome]):
-                centred[outcome] = values[outcome] - means[book]
+            centred[outcome] = 0 if np.isnan(centred[outcome]) else centred[outcome] - mean
     return centred, means

@@ -41,10 +41,9 @@ class Examples(NamedTuple):
 
 def fit_network(x: np.ndarray, target: np.ndarray, books: Groups) -> Network:
     """Fit standardised `x` (outcomes by inputs) to chances that sum to 1 in each book."""
-    x = np.ascontiguousarray(x, np.float32)
     varies = _varies(x, books.start, books.size)
-    own = x.compress(varies, axis=1)
-    shared = x[books.start].compress(~varies, axis=1)
+    own = _cells(x, np.arange(len(x)), np.flatnonzero(varies))
+    shared = _cells(x, books.start, np.flatnonzero(~varies))
     examples = Examples(own, shared, target, books)
 
     order = np.argsort(~varies, kind="stable")
@@ -75,7 +74,7 @@ def gradient(network: Network, batch: Examples) -> Network:
     by_outcome, by_book = _hidden_errors(error, network.outer, slope, start, size)
     linear = np.zeros_like(network.linear)  # a shared input adds the same to all of a book
     linear[:count] = error @ batch.own
-    inner = np.vstack([batch.own.T @ by_outcome, batch.shared.T @ by_book])
+    inner = np.concatenate([batch.own.T @ by_outcome, batch.shared.T @ by_book])
     return Network(linear, inner, by_book.sum(axis=0), error @ hidden)
 
 
@@ -120,11 +119,23 @@ def _random_batches(books: int, rng: np.random.Generator) -> list[np.ndarray]:
 def _varies(x: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
     """Flag each column that differs within some book."""
     varies = np.zeros(x.shape[1], np.bool_)
-    for book, first in enumerate(start):
-        for row in range(first + 1, first + size[book]):
-            for column in range(x.shape[1]):
+    for column in range(x.shape[1]):
+        for book, first in enumerate(start):
+            for row in range(first + 1, first + size[book]):
                 varies[column] |= x[row, column] != x[first, column]
+            if varies[column]:
+                break
     return varies
+
+
+@compiled
+def _cells(x: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Copy some rows and columns of `x`, row by row and in single precision."""
+    cells = np.empty((len(rows), len(columns)), np.float32)
+    for row in range(len(rows)):
+        for column in range(len(columns)):
+            cells[row, column] = x[rows[row], columns[column]]
+    return cells
 
 
 @compiled

@@ -56,12 +56,11 @@ class MatchBooks(Books):
 
     def fit_network(self, x: np.ndarray, target: np.ndarray, market_share: float) -> Network:
         ridge = ridge_for(market_share * self.outcomes[ODDS].notna().mean())
-        # A stretched input is shrunk less. The first is the draw's own, wherever there are draws.
-        stretch = np.ones(x.shape[1])
-        if self.is_draw.any():
-            stretch[0] = np.sqrt(ridge / DRAW_RIDGE)
-        linear = maximise(x * stretch, target, self.groups, ridge=ridge)[0]
-        return Network.without_hidden_units(linear * stretch)
+        ridges = np.full(x.shape[1], ridge)
+        if self.is_draw.any():  # then the first input is the draw's own
+            ridges[0] = DRAW_RIDGE
+        linear, _, _ = maximise(x, target, self.groups, ridge=ridges)
+        return Network.without_hidden_units(linear)
 
     def without_factors(self) -> Iterator[tuple[str, pd.DataFrame]]:
         names = self.rated.columns

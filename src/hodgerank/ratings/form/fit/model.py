@@ -11,6 +11,7 @@ from hodgerank.contests.markets.interface import ODDS
 from hodgerank.contests.slates import SLATE, with_slates
 from hodgerank.market.edge import Edge, fit_edge
 from hodgerank.market.names import MARKET
+from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.ratings.factors import named_columns
 from hodgerank.ratings.forecaster import Forecast, RatedOutcomes
 from hodgerank.ratings.form.fit.books import Books
@@ -133,18 +134,13 @@ def _fit_edge(x: np.ndarray, books: Books) -> Edge:
     groups = Groups.of_sizes(books.groups.size[priced[books.groups.start]])
     credit = books.credit()
     slates = with_slates(books.history, books.outcomes)[SLATE].to_numpy()[priced][groups.start]
-    return fit_edge(x[priced], known[priced], books.won[priced], credit[priced], groups, slates)
+    rows = slice(None) if priced.all() else priced  # a slice makes no copy
+    return fit_edge(x[rows], known[rows], books.won[rows], credit[rows], groups, slates)
 
 
 def _scales(inputs: Mapping[str, np.ndarray]) -> Scales:
     """Return the mean and standard deviation of each input that varies."""
-    moments = {}
-    for name, values in inputs.items():
-        if not values.any():
-            continue
-        known = values[~np.isnan(values)]
-        if len(known):
-            moments[name] = known.mean(dtype=float), known.std(dtype=float)
+    moments = {name: _moments(values) for name, values in inputs.items()}
 
     # Where every contest has the same levels, as with starting positions, the mean of their scores
     # is only the solver's error.
@@ -160,9 +156,31 @@ def _standardised(
     inputs: dict[str, np.ndarray], scales: Scales, outcomes: int, dtype: type
 ) -> np.ndarray:
     """Move the `inputs` into an array of outcomes by inputs. A missing value counts as average."""
-    x: np.ndarray = np.empty((len(scales), outcomes), dtype)
-    for row, (name, (mean, deviation)) in zip(x, scales.items(), strict=True):
-        scores = (inputs.pop(name) - float(mean)) / float(deviation)
-        np.clip(scores, -FURTHEST, FURTHEST, out=row)
-        row[np.isnan(row)] = 0
-    return np.ascontiguousarray(x.T)
+    x: np.ndarray = np.empty((outcomes, len(scales)), dtype, order="F")
+    for column, (name, (mean, deviation)) in zip(x.T, scales.items(), strict=True):
+        _standardise(inputs.pop(name), mean, deviation, column)
+    return x
+
+
+@compiled
+def _moments(values: np.ndarray) -> tuple[float, float]:
+    """Return the mean and the standard deviation of the values that are not NaN, or else zeros."""
+    count = 0
+    total = 0.0
+    for value in values:
+        if not np.isnan(value):
+            count += 1
+            total += value
+    mean = total / max(count, 1)
+    squares = 0.0
+    for value in values:
+        if not np.isnan(value):
+            squares += (value - mean) ** 2
+    return mean, np.sqrt(squares / max(count, 1))
+
+
+@compiled
+def _standardise(values: np.ndarray, mean: float, deviation: float, out: np.ndarray) -> None:
+    for row in range(len(values)):
+        score = (values[row] - mean) / deviation
+        out[row] = 0 if np.isnan(score) else min(max(score, -FURTHEST), FURTHEST)
