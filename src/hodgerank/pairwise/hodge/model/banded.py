@@ -61,4 +61,7 @@ class BandCholesky:
         self._lower, self.failed = lapack.dpbtrf(band.T, lower=True, overwrite_ab=True)
 
     def solve(self, rhs: np.ndarray) -> np.ndarray:
+        if len(self._lower) == 2:  # a chain, for which LAPACK has a far quicker routine
+            root, below = self._lower
+            return lapack.dpttrs(root**2, (below / root)[:-1], rhs)[0]
         return lapack.dpbtrs(self._lower, rhs, lower=True)[0]

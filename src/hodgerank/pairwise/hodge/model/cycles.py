@@ -192,12 +192,15 @@ class _Residuals:
     def _round_squares(self, flows: np.ndarray, backwards: int = -1) -> np.ndarray:
         """Sum the product of the flows round each cycle of four items, for each column."""
         a, b = self.design.pairs
-        matrices = np.zeros((flows.shape[1], self.design.items, self.design.items))
-        matrices[:, a, b] = flows.T
-        matrices[:, b, a] = backwards * flows.T
-        paths = matrices @ matrices
-        retraced = 2 * np.sum(paths.diagonal(0, 1, 2) ** 2, axis=1) - 2 * np.sum(flows**4, axis=0)
-        return np.einsum("kij,kij->k", paths, paths) - retraced
+        matrix = np.zeros((self.design.items, self.design.items))
+        sums = np.empty(flows.shape[1])
+        for column, flow in enumerate(flows.T):
+            matrix[a, b] = flow
+            matrix[b, a] = backwards * flow
+            paths = matrix @ matrix.T  # its square but for the sign, in half the time
+            retraced = 2 * np.sum(paths.diagonal() ** 2) - 2 * np.sum(np.square(flow**2))
+            sums[column] = np.vdot(paths, paths) - retraced
+        return sums
 
     def _flip_p(self, statistic: Statistic) -> float:
         """Return a p-value from random changes of sign, for each cluster or else for each pair."""

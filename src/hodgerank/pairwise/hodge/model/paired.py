@@ -43,7 +43,11 @@ class Laplacian(Curvature):
         return self._degree * vector - self._upper @ vector - self._lower @ vector
 
     def times_columns(self, columns: np.ndarray) -> np.ndarray:
-        return self._degree[:, None] * columns - self._upper @ columns - self._lower @ columns
+        columns = np.ascontiguousarray(columns)  # or else each product would copy them
+        product = self._degree[:, None] * columns
+        product -= self._upper @ columns
+        product -= self._lower @ columns
+        return product
 
     def dense(self) -> np.ndarray:
         upper = self._upper.toarray()

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import blas
+import scipy.sparse as sp
+from scipy.linalg import blas, lapack
 
 from hodgerank.pairwise.hodge.model.design import strong_components
 from hodgerank.pairwise.hodge.model.likelihood import Curvature
@@ -79,7 +80,8 @@ class Choices(Curvature):
         self._expected = self._share_out(self._weight)
         self.residuals = self._weight - self._expected
         self.slope = tiers.panel.by_item(self.residuals)
-        self._information = (self._expected - self._worth**2 * self._overlap[0]).clip(min=0)
+        with_itself = self._worth**2 * self._overlap[0][tiers.of_entry]
+        self._information = (self._expected - with_itself).clip(min=0)
         self.diagonal = tiers.panel.by_item(self._information)
 
     @property
@@ -113,17 +115,27 @@ class Choices(Curvature):
         so_far = blas.dtbsv(1, band, tiers.total(each), trans=True, diag=True)
         within = so_far - tiers.total(tiers.gone * (2 - tiers.gone) * each)
         beyond = so_far - tiers.total(tiers.gone * each)
-        return within[tiers.of_entry], beyond[tiers.of_entry]
+        return within, beyond
 
     def times(self, vector: np.ndarray) -> np.ndarray:
-        panel = self._tiers.panel
-        values = vector[panel.item]
-        shared = self._share_out(self._weight * self._mean_left(values))
-        return panel.by_item(self._expected * values - shared)
+        return self.times_columns(vector[:, None])[:, 0]
+
+    def times_columns(self, columns: np.ndarray) -> np.ndarray:
+        expected, worths, overlaps = self._factors
+        return expected[:, None] * columns - worths.T @ overlaps.times(worths @ columns)
+
+    @cached_property
+    def _factors(self) -> tuple[np.ndarray, sp.csr_array, "_Overlaps"]:
+        """The curvature is a diagonal, less the overlaps between the tiers' sums of worths."""
+        tiers = self._tiers
+        panel = tiers.panel
+        starts = np.append(tiers.starts, self.size)
+        worths = sp.csr_array((self._worth, panel.item, starts), (len(tiers.starts), panel.items))
+        return panel.by_item(self._expected), worths, _Overlaps(*self._overlap, self._carry)
 
     def dense(self) -> np.ndarray:
         panel, tier = self._tiers.panel, self._tiers.of_entry
-        within, beyond = self._worth * self._overlap
+        within, beyond = (self._worth * overlap[tier] for overlap in self._overlap)
         after = panel.spread(panel.starts[1:]) - np.arange(self.size) - 1
         row_starts = panel.item.astype(np.intp) * panel.items
         weights = np.zeros(panel.items**2)
@@ -151,6 +163,26 @@ class Choices(Curvature):
         values = step[self._tiers.panel.item]
         change = (values - self._mean_left(values))[self._weight > 0]
         return 2 * float(np.abs(change).max())  # between two equals, the mean moves half as far
+
+
+class _Overlaps:
+    """The symmetric matrix of the tiers' overlaps, which is never formed.
+
+    Its diagonal is `within`. To the right of that, a row has its value of `beyond`, times each
+    `carry` on the way. With `beyond` on the diagonal too, it is the inverse of a tridiagonal matrix
+    whose factors are known, so that a product takes one call to LAPACK.
+    """
+
+    def __init__(self, within: np.ndarray, beyond: np.ndarray, carry: np.ndarray) -> None:
+        self._excess = (within - beyond)[:, None]
+        added = beyond - np.append(0, carry**2 * beyond[:-1])
+        # LAPACK sweeps forwards first, so it is given the tiers from the last.
+        self._pivots = 1 / added[::-1].clip(min=1e-300)
+        self._multipliers = -carry[::-1]
+
+    def times(self, columns: np.ndarray) -> np.ndarray:
+        backwards, _ = lapack.dpttrs(self._pivots, self._multipliers, columns[::-1])
+        return self._excess * columns + backwards[::-1]
 
 
 def _running_sum_band(carry: np.ndarray) -> np.ndarray:
