@@ -10,6 +10,8 @@ from scipy.optimize import minimize
 from vote_schedules import RACE_COLUMNS, judge, races
 
 from hodgerank import InputError, borda, decompose, predict_pairs, rank
+from hodgerank.pairwise.hodge.model.panel import Panel
+from hodgerank.pairwise.hodge.model.plackett_luce import PlackettLuce
 
 RATING_COLUMNS = {"voter": "user", "item": "film", "rating": "stars"}
 
@@ -174,3 +176,16 @@ def test_refusals(drivers, options, message):
     results = pd.DataFrame({"race": 1, "driver": [*drivers], "place": [1, 2, 3]})
     with pytest.raises(InputError, match=message):
         rank(results, **options)
+
+
+@pytest.mark.parametrize("spread", [1, 300])
+@pytest.mark.parametrize("variances", [None, np.full(9, 0.5)])
+def test_the_curvature_of_tied_places_multiplies_as_its_matrix_does(spread, variances):
+    random = np.random.default_rng(0)
+    item = np.concatenate([random.permutation(9)[:6] for _ in range(12)])
+    places = np.sort(random.integers(4, size=(12, 6)))
+    places[:, -1] = 4
+    panel = Panel(9, np.arange(0, 73, 6), item)
+    model = PlackettLuce(panel, places.ravel(), random.uniform(1, 9, 12), np.ones(12))
+    _, curvature = model.expand(spread * random.normal(size=9), variances)
+    assert_allclose(curvature.times_columns(np.eye(9)), curvature.dense(), atol=1e-11)

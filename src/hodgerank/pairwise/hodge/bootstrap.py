@@ -13,13 +13,13 @@ import scipy.sparse as sp
 
 from hodgerank.errors import InputError
 from hodgerank.pairwise.hodge.model.covariance import percentile_ranks
-from hodgerank.pairwise.hodge.model.design import group_rows
 from hodgerank.pairwise.hodge.model.fitting import Fit, maximize
 from hodgerank.pairwise.hodge.model.intervals import Intervals
 from hodgerank.pairwise.hodge.model.likelihood import Likelihood
 from hodgerank.pairwise.hodge.model.paired import Clusters, Paired
 from hodgerank.pairwise.hodge.model.panel import PanelLikelihood
 from hodgerank.pairwise.hodge.model.reference import Reference
+from hodgerank.pairwise.hodge.model.rows import group_rows
 from hodgerank.progress import tracked
 from hodgerank.ties import rank_scores
 

@@ -16,11 +16,12 @@ from hodgerank.pairwise.hodge.fitted import (
 )
 from hodgerank.pairwise.hodge.model.banded import narrow_order
 from hodgerank.pairwise.hodge.model.cycles import Misfit, assess_fit
-from hodgerank.pairwise.hodge.model.design import Design, group_rows
+from hodgerank.pairwise.hodge.model.design import Design
 from hodgerank.pairwise.hodge.model.fitting import Fit
 from hodgerank.pairwise.hodge.model.links import LINEAR, LINKS
 from hodgerank.pairwise.hodge.model.margins import with_uneven_noise
 from hodgerank.pairwise.hodge.model.paired import Clusters, Paired
+from hodgerank.pairwise.hodge.model.rows import group_rows
 from hodgerank.pairwise.readers.ballots import Ballots
 from hodgerank.pairwise.readers.context import CLUSTER_ROLES
 from hodgerank.pairwise.readers.pairs import Pairs

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 
 @dataclass(frozen=True)
@@ -53,3 +54,9 @@ class Components:
         scores = unknowns[: self.items]
         scores -= self.means(scores)
         return unknowns
+
+
+def strong_components(nodes: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """Label the groups of nodes within which the arrows lead from each to each other."""
+    arrows = sp.csr_array((np.ones(len(tails)), (tails, heads)), (nodes, nodes))
+    return connected_components(arrows, connection="strong")[1]

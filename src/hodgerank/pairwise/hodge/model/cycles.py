@@ -10,13 +10,14 @@ from scipy.sparse.csgraph import breadth_first_order
 from scipy.special import gammaincc
 
 from hodgerank.numerics.topology.operators import incidence_matrix
+from hodgerank.pairwise.hodge.model.components import strong_components
 from hodgerank.pairwise.hodge.model.covariance import FullCovariance, fixed_random
-from hodgerank.pairwise.hodge.model.design import starts_of_pairs, strong_components
 from hodgerank.pairwise.hodge.model.fitting import Fit
 from hodgerank.pairwise.hodge.model.hessian import MAX_DENSE_ITEMS, SparseHessian
 from hodgerank.pairwise.hodge.model.intervals import cluster_sums
 from hodgerank.pairwise.hodge.model.links import LINEAR
 from hodgerank.pairwise.hodge.model.paired import Clusters, Laplacian, Paired
+from hodgerank.pairwise.hodge.model.rows import starts_of_pairs
 
 FEW_REMATCHES = 0.05  # as a share of the pairs
 MAX_ITEMS_FOR_SQUARES = 300  # a square is a cycle of four items

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import scipy.sparse as sp
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from hodgerank.pairwise.hodge.model.banded import narrow_bandwidth
-from hodgerank.pairwise.hodge.model.components import Components
+from hodgerank.pairwise.hodge.model.components import Components, strong_components
+from hodgerank.pairwise.hodge.model.rows import cached_slices, group_rows, starts_of_pairs
 
 
 @dataclass(frozen=True)
@@ -110,8 +110,10 @@ class Design:
 
     def of_items(self, values: np.ndarray, sign_of_b: float = 1.0) -> np.ndarray:
         """Add the values of each cell's two items."""
-        total = np.repeat(values[: self.items], np.diff(self._starts))
-        total += (sign_of_b * values).take(self.b)
+        signed = sign_of_b * values
+        total = np.empty(len(self.a))
+        for cells in cached_slices(len(total)):
+            np.add(values.take(self.a[cells]), signed.take(self.b[cells]), out=total[cells])
         return total
 
     def forward(self, unknowns: np.ndarray) -> np.ndarray:
@@ -174,39 +176,3 @@ class Design:
             scores = scores + scores[parent]
             parent = parent[parent]
         return scores[:root]
-
-
-def strong_components(nodes: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    """Label the groups of nodes within which the arrows lead from each to each other."""
-    arrows = sp.csr_array((np.ones(len(tails)), (tails, heads)), (nodes, nodes))
-    return connected_components(arrows, connection="strong")[1]
-
-
-def starts_of_pairs(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """Return where each run of equal pairs starts."""
-    changes = np.diff(a) | np.diff(b)
-    return np.flatnonzero(np.append(True, changes))
-
-
-def group_rows(key: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct rows in order of `key`, which holds integers from 0.
-
-    Returns:
-        Each row's group, and a row of each group.
-
-    >>> group_rows(np.array([7, 3, 7, 7]), np.array([0.5, 0.5, 1.5, 0.5]))[0]
-    array([1, 0, 2, 1], dtype=int32)
-    """
-    if key.max() < 4 * len(key):  # counting is quicker than sorting
-        numbers = np.cumsum(np.bincount(key) > 0, dtype=np.int32) - 1
-        group = numbers[key]
-    else:
-        is_new = np.diff(np.sort(key), prepend=-1) > 0
-        group = np.empty(len(key), np.int32)
-        group[np.argsort(key)] = np.cumsum(is_new, dtype=np.int32) - 1
-    if columns:
-        codes, values = pd.factorize(columns[0], sort=True)
-        return group_rows(group.astype(np.int64) * len(values) + codes, *columns[1:])
-    sample = np.empty(group.max() + 1, np.int32)
-    sample[group] = np.arange(len(key), dtype=np.int32)
-    return group, sample

@@ -8,10 +8,11 @@ import scipy.sparse as sp
 from scipy.special import ndtri, stdtrit
 
 from hodgerank.numerics.topology.operators import incidence_matrix
-from hodgerank.pairwise.hodge.model.design import Design, group_rows
+from hodgerank.pairwise.hodge.model.design import Design
 from hodgerank.pairwise.hodge.model.fitting import Fit
 from hodgerank.pairwise.hodge.model.paired import Clusters, Paired
 from hodgerank.pairwise.hodge.model.reference import Reference
+from hodgerank.pairwise.hodge.model.rows import group_rows
 
 SIDES = np.array([[-1], [1]])
 SHORT_TAIL = 0.6  # the move of a score under a stronger prior, over that under a weaker one

@@ -10,9 +10,10 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import erfcx, logit, ndtr, ndtri
 
+from hodgerank.pairwise.hodge.model.rows import cached_slices
+
 Derivatives = tuple[np.ndarray, np.ndarray]
 
-CACHED_CELLS = 2**13  # so many at a time stay in the cache through the quadrature
 SMALL_VARIANCE = 0.6  # of a difference of scores. Below it, three nodes of quadrature are enough.
 
 
@@ -49,8 +50,7 @@ class Link(ABC):
         nodes, shares = hermegauss(3 if variance.mean() < SMALL_VARIANCE else 5)
         shares /= shares.sum()
         slope, curvature = np.zeros((2, len(difference)))
-        for start in range(0, len(difference), CACHED_CELLS):
-            cells = slice(start, start + CACHED_CELLS)
+        for cells in cached_slices(len(difference)):
             error = np.sqrt(variance[cells])
             for node, share in zip(nodes, shares, strict=True):
                 at_node = difference[cells] + node * error
@@ -72,7 +72,7 @@ class Logit(Link):
 
     def mean(self, difference: np.ndarray, variance: np.ndarray | float = 0.0) -> np.ndarray:
         flattening = np.sqrt(np.pi / 8 * variance + 1)
-        # This is tanh(x / 2) / 2 at under half the cost. The sign keeps it exactly odd.
+        # This is tanh(x / 2) / 2 at half the cost. The sign keeps it exactly odd.
         odds_against = np.exp(np.abs(difference) / -flattening)
         return np.copysign(1 / (1 + odds_against) - 0.5, difference)
 

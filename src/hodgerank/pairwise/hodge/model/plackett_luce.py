@@ -12,7 +12,7 @@ import numpy as np
 import scipy.sparse as sp
 from scipy.linalg import blas, lapack
 
-from hodgerank.pairwise.hodge.model.design import strong_components
+from hodgerank.pairwise.hodge.model.components import strong_components
 from hodgerank.pairwise.hodge.model.likelihood import Curvature
 from hodgerank.pairwise.hodge.model.links import LOGIT
 from hodgerank.pairwise.hodge.model.panel import Panel, PanelLikelihood, VoterLaplacian
