@@ -6,6 +6,8 @@ loads no numerical library.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import pkgutil
 import signal
@@ -63,6 +65,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # The libraries make many objects that are never garbage. Searching them as they load, and again
+    # at exit, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     args = None
     try:
         with interruptible():

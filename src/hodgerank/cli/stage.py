@@ -8,7 +8,6 @@ example:
 """
 
 import argparse
-import atexit
 import gc
 import importlib
 import json
@@ -42,7 +41,6 @@ def run(args: argparse.Namespace) -> None:
         raise InputError(f"a job needs its files: -- INPUTS {TO} OUTPUTS")
     # A short job would spend a fifth of its time searching the libraries' objects for garbage.
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)  # and it would search them again at exit
     from hodgerank.workflow.job import Job
 
     split = args.files.index(TO)

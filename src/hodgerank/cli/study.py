@@ -16,7 +16,6 @@ examples:
 """
 
 import argparse
-import gc
 import logging
 from pathlib import Path
 
@@ -39,7 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     try:
         start_fork_server()  # it loads its libraries while this process loads Snakemake
-        gc.set_threshold(100_000)  # searching for garbage would take a sixth of that time
         from hodgerank.cli._snakemake import run_snakemake
 
         return run_snakemake(args.config, args.options)
