@@ -122,6 +122,16 @@ def test_a_function_given_itself_is_rated_anew_and_can_predict(tmp_path):
     assert predict(second.settings, card)["rating"].tolist() == (2 * card["weight_lb"]).tolist()
 
 
+def test_predict_keeps_off_the_card_what_the_study_found_to_leak():
+    def sees_leak(past, card):
+        return card["weight_lb"] + 1000 * ("gap" in card)
+
+    runs = races().assign(gap=races()["beaten_lengths"])
+    study = run_study(runs, **RACING, functions={"mine": sees_leak}, ratings="mine")
+    card = runs.tail(4).drop(columns="odds")
+    assert predict(study.settings, card)["rating"].tolist() == card["weight_lb"].tolist()
+
+
 def test_a_function_of_real_cards_alone_gets_a_study_and_may_search_any_values(caplog):
     days = set(pd.to_datetime(races()["date"]))
 

@@ -57,7 +57,7 @@ def sums_up_career(history: History, column: str) -> str | None:
     competitor = entries["competitor"].array.codes
     values = pd.Series(numbers(history.column(column))).groupby(competitor)
     careers_seen = (values.count() > 1).sum()
-    if careers_seen < FEWEST_CAREERS or values.nunique().max() > 1:
+    if careers_seen < FEWEST_CAREERS or (values.min() < values.max()).any():
         return None
 
     place = entries["place"]

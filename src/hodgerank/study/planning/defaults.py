@@ -24,8 +24,7 @@ def with_dates_and_defaults(config: Config, history: History) -> Config:
     """Fill in the dates, and then the defaults, which may depend on no day after the training."""
     dated = with_periods(with_defaults(config, history), history)
     dates = {"train": dated.train, "holdout": dated.holdout}
-    config = with_defaults(config.model_copy(update=dates), history)
-    return with_cards_checked(config, history, config.periods[0])
+    return with_defaults(config.model_copy(update=dates), history)
 
 
 def with_defaults(config: Config, history: History) -> Config:

@@ -16,7 +16,7 @@ from hodgerank.study.layout import Layout
 from hodgerank.study.plan import Cost, Plan
 from hodgerank.study.planning import checks
 from hodgerank.study.planning.batching import harmonic_cost
-from hodgerank.study.planning.defaults import with_dates_and_defaults
+from hodgerank.study.planning.defaults import with_cards_checked, with_dates_and_defaults
 from hodgerank.study.planning.periods import check_folds, check_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.trial_calls import load_trial_calls, make_trial_calls
@@ -30,7 +30,8 @@ FEW_ROWS = 3  # that may be left out for one reason without a warning
 def settled_config(history: History, config: Config) -> Config:
     """Fill in the sport's defaults and the dates, and check `only` and `segments`."""
     check_selection(history, config, read_options(config).after_race)
-    return with_dates_and_defaults(config, history)
+    config = with_dates_and_defaults(config, history)
+    return with_cards_checked(config, history, config.periods[0])
 
 
 def plan_study(results: Results, config: Config, layout: Layout | None = None) -> Plan:

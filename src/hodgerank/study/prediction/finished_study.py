@@ -15,7 +15,7 @@ from hodgerank.io.fingerprints import files_fingerprint
 from hodgerank.io.stored_tables import Tables, load_tables
 from hodgerank.market.names import Models
 from hodgerank.ratings.functions.settings import with_searched
-from hodgerank.study.functions import with_checksums
+from hodgerank.study.functions import with_checksums, with_withheld
 from hodgerank.study.grid import read_options
 from hodgerank.study.layout import Layout, market_prefix
 from hodgerank.study.planning.defaults import with_dates_and_defaults
@@ -23,7 +23,10 @@ from hodgerank.study.planning.digests import Digests
 
 # These change the intervals or the files kept, but no forecast.
 HARMLESS = ("seed", "bootstrap", "keep_complexes")
-UNUSED_TABLES = ("coefficients", "comparisons", "verdicts", "residuals", "places", "may_stake")
+UNUSED_TABLES = (
+    *("coefficients", "comparisons", "verdicts", "residuals", "places", "may_stake"),
+    *("scores", "score_summaries", "void"),
+)
 CHANGED_RESULTS = (
     "the results have changed since it ran, and not only after a `holdout` that the config sets"
 )
@@ -76,6 +79,7 @@ def finished_study(config: Config) -> FinishedStudy:
         raise _stale(layout, CHANGED_RESULTS)
 
     config = with_dates_and_defaults(with_checksums(config), history)
+    config = with_withheld(config, _withheld_columns(origin))
     changed = _changed_keys(origin, config)
     if changed:
         raise _stale(layout, "it ran with another " + ", ".join(f"`{key}`" for key in changed))
@@ -109,6 +113,12 @@ def _current_history(config: Config, layout: Layout, stored_source: str) -> Hist
     if not config.holdout:  # the dates would be chosen anew
         raise _stale(layout, CHANGED_RESULTS)
     return read_results(files, options).history
+
+
+def _withheld_columns(origin: dict[str, Any]) -> list[str]:
+    """List what the study kept off its functions' cards. Its tests for leaks need no repeating."""
+    functions = origin["settings"]["functions"].values()
+    return [column for function in functions for column in function["withheld"]]
 
 
 def _changed_keys(origin: dict[str, Any], config: Config) -> list[str]:
