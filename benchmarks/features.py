@@ -3,9 +3,9 @@
     python benchmarks/features.py [FEATURE ...] [--interface NAME] [--scale 0.1] [--keep FOLDER]
 
 The inputs are simulated and seeded, at a usual size and at ten times that. Every figure comes from
-a new process on one thread. A function is timed on a DataFrame, after a first call at the usual size has
-loaded its modules. A command's time includes starting, reading and writing, and a workflow's that
-of all its jobs. The memory is the peak of the largest process. Growth is that of time, then memory.
+a new process on one thread. A function is timed on a DataFrame, after a first call has loaded its
+modules. A command's time includes starting, reading and writing, and a workflow's that of all its
+jobs. The memory is the peak of the largest process. Growth is that of time, then of memory.
 """
 
 import argparse
@@ -178,7 +178,7 @@ USUAL_SIZES: dict[Input, tuple[int, str]] = {
     crowd: (60_000, "votes, 24 an item"),
     groups: (20_000, "votes, 2,000 a group"),
     ladder: (60_000, "votes between neighbours"),
-    chain: (20_000, "votes in a perfect chain"),
+    chain: (10_000, "votes in a perfect chain"),
     wins: (40_000, "pairs"),
     matrix: (40_000, "cells"),
     ratings: (100_000, "ratings"),

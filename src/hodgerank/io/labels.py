@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 
+MOST_LISTED = 50
 # Accents, apostrophes, and the points and hyphens that are not part of a number.
 _PUNCTUATION = [r"[\u0300-\u036f'`\u2018\u2019]", r"\.(?!\d)", r"-(?<=[a-z]-)(?=[a-z])"]
 
@@ -65,3 +66,11 @@ def short_name(item: object, most: int, end: int = 0) -> str:
     head = sum(width < most - end for width in accumulate(widths))
     tail = sum(width <= end for width in accumulate(reversed(widths)))
     return f"{name[:head]}…{name[len(name) - tail :]}"
+
+
+def listed(names: Collection[str]) -> str:
+    """Join names for a message, and count those that are too many to show."""
+    shown = ", ".join(list(names)[:MOST_LISTED])
+    if len(names) > MOST_LISTED:
+        return f"{shown} and {len(names) - MOST_LISTED:,} more"
+    return shown

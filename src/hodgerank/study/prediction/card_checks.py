@@ -13,8 +13,9 @@ from hodgerank.contests.names import result_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
+from hodgerank.io.labels import MOST_LISTED, listed
 from hodgerank.ratings.factors import is_continuous
-from hodgerank.study.prediction.card_names import MOST_LISTED, listed, split_names
+from hodgerank.study.prediction.card_names import split_names
 from hodgerank.study.prediction.nearest_names import nearest_names
 
 log = logging.getLogger(__name__)

@@ -15,12 +15,11 @@ from hodgerank.contests.names import result_name, shown_name
 from hodgerank.contests.reading.options import POOL
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError
-from hodgerank.io.labels import fold_names
+from hodgerank.io.labels import fold_names, listed
 from hodgerank.io.tables.header import column_key
 
 log = logging.getLogger(__name__)
 
-MOST_LISTED = 50
 _NUMBER = re.compile(r"0*(\d+)|\(0*(\d+)\)")
 
 
@@ -177,11 +176,3 @@ def _meanings(
         elif suffix not in results_suffixes:
             meanings[name] = [other for other in others if not known[other].suffix]
     return meanings
-
-
-def listed(names: Collection[str]) -> str:
-    """Join names for a message, and count those that are too many to show."""
-    shown = ", ".join(list(names)[:MOST_LISTED])
-    if len(names) > MOST_LISTED:
-        return f"{shown} and {len(names) - MOST_LISTED} more"
-    return shown

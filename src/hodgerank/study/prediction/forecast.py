@@ -14,7 +14,7 @@ from hodgerank.config import load_config, read_settings
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import OFFERED
 from hodgerank.contests.names import UNKNOWN_COMPETITORS, in_any_sport
-from hodgerank.market.names import ODDS, features_of, ratings_in
+from hodgerank.market.names import ODDS
 from hodgerank.market.places import PLACES
 from hodgerank.ratings.interface import COMPONENT, Rater
 from hodgerank.ratings.registry import make_raters, rating_behind
@@ -38,7 +38,12 @@ from hodgerank.study.prediction.evidence import evidence, recent_results, report
 from hodgerank.study.prediction.explanation import explanation
 from hodgerank.study.prediction.finished_study import FinishedStudy, finished_study
 from hodgerank.study.prediction.lines import line_cards, line_models, price_lines
-from hodgerank.study.prediction.model_choice import best_rating, default_models, named_model
+from hodgerank.study.prediction.model_choice import (
+    best_rating,
+    default_models,
+    named_model,
+    ratings_used,
+)
 from hodgerank.study.prediction.scores import CardScores, forecast_scores, scorer_of
 from hodgerank.study.prediction.staking import Priced, kelly_bets, untested_outcomes
 from hodgerank.study.prediction.strangers import Strangers, find_strangers
@@ -106,7 +111,7 @@ def forecast_card(
 ) -> pd.DataFrame:
     """Return the table of `predict`, whose arguments `model` and `explain` this takes too."""
     models = named_model(study, card, model) if model else default_models(study, card)
-    ratings = _ratings_used(models)
+    ratings = ratings_used(models)
     shown = ratings[-1] if ratings else best_rating(study)
     scorer = scorer_of(study)
     lines = [
@@ -115,7 +120,7 @@ def forecast_card(
 
     needed = list(ratings)
     for _, own_models in lines:
-        needed += _ratings_used(own_models)
+        needed += ratings_used(own_models)
     if scorer and not model and has_columns_for(card, study, scorer.RATING):
         needed.append(scorer.RATING)
     raters = make_raters(list(dict.fromkeys([*needed, shown])), dict(study.config))
@@ -154,11 +159,6 @@ def forecast_card(
         effects.loc[strangers.unlinked & ~card.priced] = 0
         tables[0] = tables[0].join(_explanation_columns(card, effects, models))
     return _for_user(study, recent, rated, _by_contest(markets, tables))
-
-
-def _ratings_used(models: np.ndarray) -> list[str]:
-    """List the ratings and ranks in some of the study's models."""
-    return ratings_in({model: features_of(model) for model in sorted(set(models))})
 
 
 def _market_tables(

@@ -6,13 +6,13 @@ import numpy as np
 
 from hodgerank.contests.markets import MARKETS
 from hodgerank.market.logit import log_softmax
-from hodgerank.market.names import MARKET, ODDS, ratings_in
+from hodgerank.market.names import MARKET, ODDS
 from hodgerank.ratings.forecaster import Forecaster
 from hodgerank.study.prediction.card import Card
 from hodgerank.study.prediction.card_ratings import RatedCard, card_features
 from hodgerank.study.prediction.chances import chances_of_winning, model_effects
 from hodgerank.study.prediction.finished_study import FinishedStudy
-from hodgerank.study.prediction.model_choice import proven_models
+from hodgerank.study.prediction.model_choice import proven_models, ratings_used
 from hodgerank.study.prediction.scores import CardScores
 from hodgerank.study.prediction.staking import Priced, beyond_training
 from hodgerank.study.scores import line_forecasts
@@ -76,8 +76,7 @@ def price_lines(
         return Priced(card, models, np.ones(len(models), bool), chance)
 
     study = study.in_market(market)
-    ratings = ratings_in({model: study.models[model] for model in sorted(set(models))})
-    features = card_features(study, rated, ratings, list(of_lines.values()))
+    features = card_features(study, rated, ratings_used(models), list(of_lines.values()))
     unstaked = unstaked | card.whole_contests(beyond_training(study, rated, features, models))
     if model not in study.models:
         models = np.where(unstaked & card.priced, ODDS, models)

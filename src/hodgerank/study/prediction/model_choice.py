@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.io.labels import listed
 from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.longshots import with_twins_gains
-from hodgerank.market.names import MARKET, ODDS, tested_pairs
+from hodgerank.market.names import MARKET, ODDS, features_of, ratings_in, tested_pairs
 from hodgerank.market.parameters import BootstrapParameters
 from hodgerank.market.verdicts import BETTER, LEAK, NEGLIGIBLE, SMALLEST_GAIN, judged
 from hodgerank.ratings.registry import with_forecaster
 from hodgerank.study.prediction.card import Card
-from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.finished_study import FinishedStudy
 
 log = logging.getLogger(__name__)
@@ -89,6 +89,11 @@ def proven_models(study: FinishedStudy, card: Card) -> np.ndarray:
     for warning in warnings:
         log.warning("%s%s", where, warning)
     return models
+
+
+def ratings_used(models: np.ndarray) -> list[str]:
+    """List the ratings and ranks in some of the study's models."""
+    return ratings_in({model: features_of(model) for model in sorted(set(models))})
 
 
 def _report_unpriced(card: Card) -> None:

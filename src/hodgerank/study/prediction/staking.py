@@ -12,6 +12,7 @@ from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import OFFERED
 from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
+from hodgerank.io.labels import listed
 from hodgerank.market.betting import Backing, Bookmaker
 from hodgerank.market.names import MARKET, columns_of
 from hodgerank.market.parameters import StakingParameters
@@ -20,7 +21,6 @@ from hodgerank.market.strategies.interface import edge_of
 from hodgerank.ratings.factors import find_column
 from hodgerank.study.model_inputs import earlier_outcomes
 from hodgerank.study.prediction.card import Card
-from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.card_ratings import RatedCard
 from hodgerank.study.prediction.finished_study import FinishedStudy
 from hodgerank.study.selection import chosen_contests

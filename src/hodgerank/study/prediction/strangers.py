@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.contests.history import History
+from hodgerank.io.labels import listed
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.links import link_days
 from hodgerank.study.prediction.card import Card
-from hodgerank.study.prediction.card_names import listed
 from hodgerank.study.prediction.card_ratings import RatedCard
 from hodgerank.study.prediction.evidence import evidence
 

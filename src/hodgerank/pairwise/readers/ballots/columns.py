@@ -8,6 +8,7 @@ from statistics import median_low
 from typing import TypeAlias
 
 from hodgerank.errors import InputError
+from hodgerank.io.labels import listed
 from hodgerank.io.tables.cells import Cells
 from hodgerank.io.tables.header import Header, MissingColumns, column_key, snake_case
 from hodgerank.io.tables.spellings import is_missing
@@ -141,7 +142,7 @@ def select(names: Sequence[str], patterns: Sequence[str], keyword: str) -> list[
     for pattern in map(str, patterns):
         found = _matching(names, pattern)
         if not found:
-            raise InputError(f"{keyword}: {pattern!r} is not among {listing(names)}")
+            raise InputError(f"{keyword}: {pattern!r} is not among {listed(names)}")
         chosen += found
     return list(dict.fromkeys(chosen))
 
@@ -154,10 +155,6 @@ def _matching(names: Sequence[str], pattern: str) -> list[str]:
         return [name for name in names if column_key(name) == column_key(pattern)]
     glob = pattern.lower().replace("[", "[[]")
     return [name for name in names if fnmatchcase(name.lower(), glob)]
-
-
-def listing(names: Sequence[str]) -> str:
-    return ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
 
 
 def is_named(pattern: re.Pattern[str], name: str) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.errors import InputError
+from hodgerank.io.labels import listed
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import snake_case
-from hodgerank.pairwise.readers.ballots.columns import NUMBER, is_empty, listing, select
+from hodgerank.pairwise.readers.ballots.columns import NUMBER, is_empty, select
 
 log = logging.getLogger(__name__)
 
@@ -75,13 +76,13 @@ def orient(
             doubts.append(f"{name} (it runs against the others)")
     if doubts:
         raise InputError(
-            f"{origin}: lower may be better in {listing(doubts)}. "
+            f"{origin}: lower may be better in {listed(doubts)}. "
             "List each under `lower_is_better` or `higher_is_better`"
         )
     up = [name for name in names if name not in down]
     for direction, these in ("higher", up), ("lower", down):
         if these:
-            log.info(f"{origin}: {direction} is taken to be better in {listing(these)}.")
+            log.info(f"{origin}: {direction} is taken to be better in {listed(these)}.")
     return scores
 
 

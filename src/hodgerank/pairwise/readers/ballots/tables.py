@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from hodgerank.errors import InputError
+from hodgerank.io.labels import listed
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.options import advise
 from hodgerank.pairwise.readers.ballots.columns import (
@@ -17,7 +18,6 @@ from hodgerank.pairwise.readers.ballots.columns import (
     SUMMARY,
     choice_number,
     is_named,
-    listing,
     number_columns,
     rank_columns,
     select,
@@ -78,7 +78,7 @@ def table_ballots(
         names = _default_columns(table, names, layout)
     if len(names) < (1 if layout == "scores" else 2):
         raise InputError(
-            f"{table.path} has too few columns of {layout}: set `columns`, from {listing([*table])}"
+            f"{table.path} has too few columns of {layout}: set `columns`, from {listed([*table])}"
         )
 
     if layout == "scores":
@@ -92,7 +92,7 @@ def table_ballots(
         raise InputError(
             f"{table.path} has no ballot that ranks an item and has a weight above zero"
         )
-    unused = listing([name for name in table if name not in used])
+    unused = listed([name for name in table if name not in used])
     note = f" Columns not used: {unused}." if unused else ""
     log.info(f"{table.path}: read as {layout}: {LAYOUTS[layout]}.{note}")
     return ballots
@@ -166,7 +166,7 @@ def _detect_layout(table: Table, names: list[str], chosen: bool) -> str | None:
     if like_pairs or not possible or not (label or chosen or found["ranks"]):
         return None
     formats = advise("format", [f"{layout} ({LAYOUTS[layout]})" for layout in possible])
-    numbers = listing(found["ratings"] or found["ranks"])
+    numbers = listed(found["ratings"] or found["ranks"])
     raise InputError(
         f"{table.path} can be read in more than one way{reason}: {formats}. To use only some of "
         f"{numbers}, set `columns`. {_IF_PAIRS}. For a row for each voter and item, set `voter` "
