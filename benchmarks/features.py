@@ -6,6 +6,9 @@ The inputs are simulated and seeded, at a usual size and at ten times that. Ever
 a new process on one thread. A function is timed on a DataFrame, after a first call has loaded its
 modules. A command's time includes starting, reading and writing, and a workflow's that of all its
 jobs. The memory is the peak of the largest process. Growth is that of time, then of memory.
+
+After an install or an edit, the first study also compiles its kernels. So run the studies' rows
+once with `--scale 0.3` before you take their figures.
 """
 
 import argparse
