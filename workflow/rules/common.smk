@@ -52,6 +52,10 @@ def harmonic_digest(wildcards):
     return as_params.digest(of_results, session.plan.search_digest)
 
 
+def all_batches(wildcards):
+    return [layout.batch(name) for name in session.plan.batches]
+
+
 def trial_batches(wildcards):
     parts = session.plan.trials[wildcards.trial].parts
     return [layout.batch(part.batch) for part in parts]

@@ -2,7 +2,7 @@ rule fit_models:
     """Fit one market's models on the training dates, and score them on the holdout."""
     input:
         history=session.history,
-        ratings=layout.stored("gather"),
+        batches=all_batches,
         search=SEARCH,
         win_fit=fit_of_win,
     output:

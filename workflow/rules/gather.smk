@@ -5,7 +5,7 @@ rule gather_ratings:
     """Join the batches into ratings.csv and windows.csv."""
     input:
         history=session.history,
-        batches=lambda _: [layout.batch(name) for name in session.plan.batches],
+        batches=all_batches,
         harmonic=[layout.harmonic(day) for day in session.given.harmonic_days or ()],
         search=SEARCH,
     output:
@@ -14,6 +14,7 @@ rule gather_ratings:
     log:
         messages=layout.logs / "gather.log",
         benchmark=layout.benchmarks / "gather.tsv",
+    priority: -1  # the fit reads the batches itself, and goes first
     localrule: session.is_small
     resources:
         **session.site,

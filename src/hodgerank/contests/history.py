@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from datetime import date
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -85,7 +86,7 @@ class History:
         """The competitors' names."""
         return self.entries["competitor"].cat.categories.to_numpy(object)
 
-    @property
+    @cached_property
     def sizes(self) -> np.ndarray:
         """The number of entries in each contest."""
         starts = np.searchsorted(self.entries["contest"].to_numpy(), self.contests.index)
@@ -119,7 +120,7 @@ class History:
             return self
         contests = self.contests[chosen]
         entries = self.entries[np.repeat(chosen, self.sizes)]
-        outcomes = self.outcomes[self.outcomes["contest"].isin(contests.index)]
+        outcomes = self.outcomes[np.isin(self.outcomes["contest"], contests.index)]
         return History(contests, entries, outcomes, self.sport)
 
     def between(self, first: date, last: date) -> History:

@@ -47,12 +47,19 @@ class Strengths(NamedTuple):
     component: np.ndarray
 
 
+class _Residuals(NamedTuple):
+    """The residuals of the recent entries. Each array has a column for each lane."""
+
+    of_entries: np.ndarray
+    of_periods: np.ndarray  # the sums over each competitor's entries in one period
+
+
 def estimate_strengths(measured: Measurements, decay_days: float) -> Strengths:
     """Estimate today's strengths. An entry of age `d` weighs `exp(-d / decay_days)`."""
     fit = _Fit(measured, decay_days)
     unit = measured.value.std() or 1.0
     estimate, residuals, component = fit.solve(np.tile(measured.value[:, None] / unit, LANES))
-    seen = fit.products(residuals, residuals)[:, 0]
+    seen = _products(residuals, residuals)[:, 0]
     del residuals  # each such array has a double for every entry and lane
 
     rng = np.random.default_rng(0)
@@ -67,7 +74,7 @@ def estimate_strengths(measured: Measurements, decay_days: float) -> Strengths:
         from_noise.append(noise_errors)
         from_drift.append(drift_errors)
         pairs = [(noise, noise), (noise, drift), (drift, drift)]
-        products.append([fit.products(*pair) for pair in pairs])
+        products.append([_products(*pair) for pair in pairs])
         del noise, drift, pairs
 
     noise_size, drift_size = _sizes(seen, np.concatenate(products, axis=-1))
@@ -92,7 +99,8 @@ class _Fit:
         self.is_recent = np.bincount(competitor[self._recent], minlength=competitor.max() + 1) > 0
         recent_age = age[self._recent] - age.min()
         period = PERIODS * recent_age // (recent_age.max() + 1)
-        self._by_period = _summing(PERIODS * competitor[self._recent] + period)
+        _, periods = np.unique(PERIODS * competitor[self._recent] + period, return_inverse=True)
+        self._by_period = _summing(periods)
 
         # Each competitor's entries, from the latest back, and the years since the one before.
         self._backwards = np.lexsort((age, competitor))
@@ -102,7 +110,7 @@ class _Fit:
         is_latest = self._latest == np.arange(len(years))
         self._gaps = np.where(is_latest, years, np.diff(years, prepend=0))
 
-    def solve(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def solve(self, values: np.ndarray) -> tuple[np.ndarray, _Residuals, np.ndarray]:
         """Fit entries by lanes. Return the strengths, the recent residuals, and the components."""
         edges = Edges.from_starts(self._starts, self._heads, self._weight, values)
         graph = BatchedGraph(int(self._contests) + len(self.is_recent), LANES, [edges])
@@ -110,7 +118,9 @@ class _Fit:
         (residuals,) = graph.residuals(scores.values)
         competitors = slice(self._contests, None)
         component = np.unique(scores.component_of[competitors, 0], return_inverse=True)[1]
-        return scores.values[competitors].copy(), residuals[self._recent], component
+        recent = residuals[self._recent].astype(float, copy=False)
+        summed = _Residuals(recent, self._by_period @ recent)
+        return scores.values[competitors].copy(), summed, component
 
     def random_walks(self, rng: np.random.Generator) -> np.ndarray:
         """Draw each entry's strength less that of today, with a variance of 1 a year."""
@@ -120,15 +130,16 @@ class _Fit:
         walks[self._backwards] = totals - (totals - steps)[self._latest]
         return walks
 
-    def products(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
-        """Multiply two sets of residuals, and sum each lane.
 
-        The first row pairs each entry with itself, and measures noise. The second pairs it with its
-        competitor's other entries of the same period, and measures drift.
-        """
-        own = (one * other).sum(axis=0, dtype=float)
-        in_periods = ((self._by_period @ one) * (self._by_period @ other)).sum(axis=0)
-        return np.array([own, in_periods - own])
+def _products(one: _Residuals, other: _Residuals) -> np.ndarray:
+    """Multiply two sets of residuals, and sum each lane.
+
+    The first row pairs each entry with itself, and measures noise. The second pairs it with its
+    competitor's other entries of the same period, and measures drift.
+    """
+    own = np.einsum("ij,ij->j", one.of_entries, other.of_entries)
+    in_periods = np.einsum("ij,ij->j", one.of_periods, other.of_periods)
+    return np.array([own, in_periods - own])
 
 
 def _sizes(seen: np.ndarray, drawn: np.ndarray) -> tuple[float, float]:
@@ -138,7 +149,7 @@ def _sizes(seen: np.ndarray, drawn: np.ndarray) -> tuple[float, float]:
     none. The noise starts from one residual as large as the measurements, for where there are few.
 
     Args:
-        seen: The `products` of the real residuals.
+        seen: The `_products` of the real residuals.
         drawn: Those of noise with noise, of noise with drift and of drift with drift, by draws.
     """
     size = DRIFTS[:, None, None]

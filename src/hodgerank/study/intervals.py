@@ -21,7 +21,7 @@ class Belief(NamedTuple):
 
     centre: pd.Series
     half_width: pd.Series  # of the interval
-    errors: np.ndarray  # `RANK_DRAWS` columns, each a joint draw about the centres
+    errors: np.ndarray  # `RANK_DRAWS` rows, each a joint draw about the centres
 
 
 def stated_belief(rating: pd.Series, sd: pd.Series) -> Belief:
@@ -29,7 +29,7 @@ def stated_belief(rating: pd.Series, sd: pd.Series) -> Belief:
     is_stated = rating.notna() & np.isfinite(sd) & (sd >= 0)
     sd = sd[is_stated]
     normal = np.random.default_rng(0).standard_normal((len(sd), RANK_DRAWS))
-    return Belief(rating[is_stated], ndtri(1 - TAIL) * sd, sd.to_numpy()[:, None] * normal)
+    return Belief(rating[is_stated], ndtri(1 - TAIL) * sd, sd.to_numpy() * normal.T)
 
 
 def measured_belief(
@@ -78,7 +78,7 @@ def measured_belief(
     draws = errors.shape[1]
     half_width = slope * stdtrit(draws, 1 - TAIL) * np.sqrt((errors**2).mean(axis=1))
     mixing = np.random.default_rng(0).standard_normal((draws, RANK_DRAWS)) / np.sqrt(draws)
-    return Belief(centre, pd.Series(half_width, centre.index), slope * errors @ mixing)
+    return Belief(centre, pd.Series(half_width, centre.index), mixing.T @ (slope * errors).T)
 
 
 def _as_arrays(entries: pd.DataFrame) -> tuple[pd.Index, Measurements]:
@@ -124,11 +124,16 @@ def _rank_ends(rating: pd.Series, rank: np.ndarray, belief: Belief) -> np.ndarra
     """Rank one group in each draw. One that the belief omits keeps its rating, and gets NaN."""
     row = belief.centre.index.get_indexer(rating.index)
     is_drawn = row >= 0
-    draws = np.tile(rating.to_numpy(float)[:, None], RANK_DRAWS)
-    draws[is_drawn] = belief.centre.to_numpy()[row[is_drawn], None] + belief.errors[row[is_drawn]]
-    order = np.argsort(-draws.T)
-    ranks = np.empty_like(order)
-    np.put_along_axis(ranks, order, np.arange(1, len(rank) + 1), axis=1)
-    low, high = np.quantile(ranks, [TAIL, 1 - TAIL], axis=0, method="nearest")
+    drawn_rows = row[is_drawn]
+    centres = belief.centre.to_numpy()[drawn_rows]
+    places = np.arange(1, len(rank) + 1)
+
+    draw = rating.to_numpy(float, copy=True)
+    ranks = np.empty((RANK_DRAWS, len(rank)), np.int32)
+    for errors, drawn_ranks in zip(belief.errors, ranks, strict=True):
+        draw[is_drawn] = centres + errors[drawn_rows]
+        drawn_ranks[np.argsort(-draw)] = places
+    in_order = np.sort(ranks.T.copy())  # far quicker than `np.quantile`
+    low, high = (in_order[:, round(tail * (RANK_DRAWS - 1))] for tail in (TAIL, 1 - TAIL))
     ends = np.column_stack([np.minimum(low, rank), np.maximum(high, rank)])
     return np.where(is_drawn[:, None], ends, np.nan)

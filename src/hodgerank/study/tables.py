@@ -18,6 +18,7 @@ NAMES = in_any_sport("contest_id", "competitor", "ruin_contest_id", "position")
 DATES = ("date", "ruin_date", "first_date", "last_date", "last_run")
 INTERVALS = ["rating_low", "rating_high", "rank_low", "rank_high"]  # of the standings
 FURTHER_NAMES = {"segments": {"level"}, "standings": {"id", "name"}}
+ONLY_FOR_USERS = {"ratings", "predictions"}  # large tables that no later stage reads
 
 
 def for_user(table: pd.DataFrame, name: str, sport: Sport, simulated: bool) -> pd.DataFrame:
@@ -28,12 +29,20 @@ def for_user(table: pd.DataFrame, name: str, sport: Sport, simulated: bool) -> p
 
 
 def write_outputs(result: Tables, paths: Sequence[Path], sport: Sport, simulated: bool) -> None:
-    """Write a stage's result: each table that a CSV path names, and all of it to an HDF5 path."""
+    """Write each table that a CSV path names, and what later stages may read to an HDF5 path."""
     for path in paths:
         if path.suffix == ".csv":
             write_csv(for_user(result.tables[path.stem], path.stem, sport, simulated), path)
         else:
-            store_tables(path, path.stem, result)
+            names = [name for name in result.tables if name not in ONLY_FOR_USERS]
+            tables = {name: _without_unused_text(result.tables[name]) for name in names}
+            store_tables(path, path.stem, Tables(result.parameters, tables))
+
+
+def _without_unused_text(table: pd.DataFrame) -> pd.DataFrame:
+    """Drop unused categories: a column of a few rows may list every name in the history."""
+    texts = table.select_dtypes("category")
+    return table.assign(**{name: texts[name].cat.remove_unused_categories() for name in texts})
 
 
 def write_report(

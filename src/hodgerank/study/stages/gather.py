@@ -20,6 +20,7 @@ WINDOW_COLUMNS = [
 ]
 HARMONIC_COLUMNS = ["harmonic_share", "harmonic_share_low", "harmonic_share_high"]
 Harmonic = Mapping[date, Sequence[float]]  # each day's values of those columns
+Batches = Mapping[Rater, Sequence[RatedDays]]
 
 
 class StudyRatings(NamedTuple):
@@ -30,15 +31,17 @@ class StudyRatings(NamedTuple):
     card_columns: dict[str, list[str]]  # by rating: the further columns that it reads on the day
 
 
-def gather_ratings(
-    history: History,
-    periods: Sequence[Dates],
-    batches: Mapping[Rater, Sequence[RatedDays]],
-    harmonic: Harmonic,
-) -> StudyRatings:
+def joined_ratings(history: History, periods: Sequence[Dates], batches: Batches) -> Ratings:
     """Join each rater's batches, which cover the days of the `periods` in order."""
     index = history.during(*periods).entries.index
-    rated = {rater.KIND: joined(rater, own, index) for rater, own in batches.items()}
+    return {rater.KIND: joined(rater, own, index) for rater, own in batches.items()}
+
+
+def gather_ratings(
+    history: History, periods: Sequence[Dates], batches: Batches, harmonic: Harmonic
+) -> StudyRatings:
+    """Join the batches as `joined_ratings` does, and tabulate their windows."""
+    rated = joined_ratings(history, periods, batches)
     card_columns = {
         name: rater.card_columns(history) for rater in batches for name in rater.ratings
     }
@@ -52,8 +55,7 @@ def trial_ratings(
     """Join the batches in which the rater behind a trial's `models` rated the training days."""
     assert settings.train
     (rater,) = make_raters(ratings_in(models), dict(settings))
-    index = history.between(*settings.train).entries.index
-    return {rater.KIND: joined(rater, batches, index)}
+    return joined_ratings(history, [settings.train], {rater: batches})
 
 
 def _windows_table(solves: Sequence[Mapping], harmonic: Harmonic) -> pd.DataFrame:
@@ -80,7 +82,6 @@ def as_tables(history: History, ratings: StudyRatings, names: Sequence[str]) -> 
     tables = {"ratings": ratings_table(history, ratings.rated, names), "windows": ratings.windows}
     for kind, rated in ratings.rated.items():
         tables[f"entries.{kind}"] = rated.entries
-        tables[f"features.{kind}"] = rated.features
         tables[f"index.{kind}"] = pd.DataFrame(
             {"entry": rated.unrated.index, "unrated": rated.unrated}
         )
@@ -88,15 +89,14 @@ def as_tables(history: History, ratings: StudyRatings, names: Sequence[str]) -> 
 
 
 def from_tables(stored: Tables) -> StudyRatings:
-    """Undo `as_tables`. Features that were not loaded are left empty."""
+    """Undo `as_tables`, for the report. The features, which only the fit uses, are left empty."""
     rated = {}
     for kind in stored.parameters["kinds"]:
         rows = stored.tables[f"index.{kind}"]
         index = pd.Index(rows["entry"].to_numpy())
-        features = stored.tables.get(f"features.{kind}", pd.DataFrame())
         rated[kind] = Rated(
             stored.tables[f"entries.{kind}"].set_axis(index),
-            features.set_axis(index) if len(features.columns) else pd.DataFrame(index=index),
+            pd.DataFrame(index=index),
             rows["unrated"].set_axis(index),
         )
     return StudyRatings(rated, stored.tables["windows"], stored.parameters["card_columns"])

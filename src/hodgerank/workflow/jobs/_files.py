@@ -7,7 +7,7 @@ from hodgerank.contests.results import load_results
 from hodgerank.contests.sport import Sport
 from hodgerank.contests.stored_history import stored_parameters
 from hodgerank.io.stored_tables import Tables
-from hodgerank.ratings.interface import RatedDays
+from hodgerank.ratings.interface import RatedDays, Rater
 from hodgerank.study.batch_files import read_batch
 from hodgerank.study.plan import Part, Plan
 from hodgerank.study.tables import write_outputs
@@ -33,6 +33,14 @@ def load_parts(job: Job, plan: Plan, parts: Sequence[Part], winner: int = 0) -> 
         key = plan.batches[part.batch].for_winner(winner).key
         days.append(read_batch(job.input(f"{part.batch}.h5"), key, part.variant))
     return days
+
+
+def load_batches(job: Job, raters: Sequence[Rater]) -> dict[Rater, list[RatedDays]]:
+    """Read each rater's days of `train` and `holdout`, as rated with the search's winner."""
+    winner, _ = job.search_result()
+    plan = load_plan(job)
+    parts = plan.candidates[winner].parts
+    return {rater: load_parts(job, plan, parts[rater.KIND], winner) for rater in raters}
 
 
 def finish(job: Job, result: Tables, sport: Sport) -> None:

@@ -6,17 +6,14 @@ from hodgerank.io.stored_tables import load_tables
 from hodgerank.study.settings import Periods, RatingChoice
 from hodgerank.study.stages.gather import as_tables, gather_ratings
 from hodgerank.workflow.job import Job
-from hodgerank.workflow.jobs._files import finish, load_history, load_parts, load_plan
+from hodgerank.workflow.jobs._files import finish, load_batches, load_history
 
 
 def run(job: Job) -> None:
     history = load_history(job)
     choice = RatingChoice.taken_from(job.settings())
     periods = Periods.taken_from(job.settings()).periods
-    winner, _ = job.search_result()
-    plan = load_plan(job)
-    parts = plan.candidates[winner].parts
-    batches = {rater: load_parts(job, plan, parts[rater.KIND], winner) for rater in choice.raters}
+    batches = load_batches(job, choice.raters)
 
     harmonic = {}
     for path in job.inputs:

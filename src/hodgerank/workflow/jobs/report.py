@@ -15,7 +15,7 @@ from hodgerank.workflow.jobs._files import finish, is_simulated, load_plan
 def run(job: Job) -> None:
     layout = Layout(job.input("history.h5").parent)
     results = load_results(job.input("history.h5"))
-    ratings = load_tables(job.input("ratings.h5"), "ratings", without=("ratings", "features."))
+    ratings = load_tables(job.input("ratings.h5"), "ratings")
     settings = job.settings()
     report = make_report(
         results.history,
@@ -34,5 +34,5 @@ def run(job: Job) -> None:
 def _load_market(layout: Layout, market: str) -> tuple[Tables, Tables]:
     prefix = market_prefix(market)
     fit = load_tables(layout.stored("fit", prefix), "fit")
-    bets = load_tables(layout.stored("bet", prefix), "bets", without="predictions")
+    bets = load_tables(layout.stored("bet", prefix), "bets")
     return fit, bets
