@@ -60,7 +60,7 @@ def is_free(port):
     return False
 
 
-def configuration(folder, ports, changes):
+def configuration(folder, ports, cores, changes):
     host = socket.gethostname().partition(".")[0]
     user = getpass.getuser()
     controller_port, *node_ports = ports
@@ -94,7 +94,7 @@ def configuration(folder, ports, changes):
     # With one core a node, two jobs must use both nodes, and so must one job of two ranks.
     for name, port in zip(NODES, node_ports, strict=True):
         address = f"NodeHostname={host} NodeAddr=127.0.0.1 Port={port}"
-        lines.append(f"NodeName={name} {address} CPUs=1 RealMemory=8000")
+        lines.append(f"NodeName={name} {address} CPUs={cores} RealMemory=8000")
     for name, kind in PARTITIONS.items():
         lines.append(f"PartitionName={name} Nodes=ALL {kind}")
     return "\n".join(lines) + "\n"
@@ -110,6 +110,7 @@ class Cluster:
         self.folder = folder
         self.controller = ExitStack()
         self.settings = {}
+        self.cores = 1  # of each node
         self.accounting_port, *self.ports = free_ports(2 + len(NODES))
         self.environment = {
             "SLURM_CONF": str(folder / "slurm.conf"),
@@ -125,7 +126,7 @@ class Cluster:
 
     def configure(self, **changes):
         self.settings |= changes
-        text = configuration(self.folder, self.ports, self.settings)
+        text = configuration(self.folder, self.ports, self.cores, self.settings)
         (self.folder / "slurm.conf").write_text(text)
 
     def start_controller(self):
@@ -250,10 +251,11 @@ def start_slurm(cluster, stack):
 
 
 @contextmanager
-def local_slurm(accounting=False, **changes):
+def local_slurm(accounting=False, cores=1, **changes):
     """Start the cluster with changes to its slurm.conf, and stop just the daemons that it ran."""
     with ExitStack() as stack:
         cluster = new_cluster(stack)
+        cluster.cores = cores
         start_munge(cluster, stack)
         if accounting:
             start_accounting(cluster, stack)

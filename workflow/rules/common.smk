@@ -77,7 +77,7 @@ def fit_of_win(wildcards):
 
 
 def fit_cores(wildcards):
-    return costs.fit_cores(session.config, market_of(wildcards.market))
+    return costs.fit_cores(session.config, market_of(wildcards.market), session.most_threads)
 
 
 def fit_threads(wildcards, attempt):

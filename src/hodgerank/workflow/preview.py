@@ -14,7 +14,7 @@ from hodgerank.workflow.resources import fit_cores, fit_cost, memory_mb, runtime
 log = logging.getLogger(__name__)
 
 
-def preview(files: Sequence[Path], config: Config) -> None:
+def preview(files: Sequence[Path], config: Config, most_threads: float) -> None:
     """Check the results and plan the study in memory, and log what its jobs will ask for."""
     plan = plan_study(read_for_study(files, config), config, Layout(config.outdir))
     by_rater = defaultdict(list)
@@ -37,5 +37,5 @@ def preview(files: Sequence[Path], config: Config) -> None:
             log.info("  %s: %d", rule, count)
     planned = load_config(plan.config)
     fit = fit_cost(planned, plan.entries)
-    request = fit_cores(planned, "win"), memory_mb(fit), runtime_minutes(fit)
+    request = fit_cores(planned, "win", most_threads), memory_mb(fit), runtime_minutes(fit)
     log.info("  fit_models asks for %d x %d MB and %d minutes", *request)

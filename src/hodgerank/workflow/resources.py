@@ -60,9 +60,9 @@ def fit_cost(config: Config, entries: int) -> Cost:
     return Cost(seconds=seconds, bytes=ENTRY_BYTES * entries)
 
 
-def fit_cores(config: Config, market: str) -> int:
+def fit_cores(config: Config, market: str, most: float) -> int:
     """Count the cores that a market's fit can use. Only a forecaster's folds run side by side."""
-    return FIT_THREADS if config.forecasters(market) else 1
+    return int(min(FIT_THREADS, most)) if config.forecasters(market) else 1
 
 
 def memory_mb(cost: Cost, attempt: int = 1) -> int:

@@ -3,6 +3,7 @@
 import gc
 import json
 import logging
+import math
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -40,6 +41,7 @@ from hodgerank.workflow.claim import (
 from hodgerank.workflow.errors import one_line_errors
 from hodgerank.workflow.forking.control import start_fork_server, stop_fork_server
 from hodgerank.workflow.resources import site_resources
+from hodgerank.workflow.slurm.queue import cores_of_smallest_node
 from hodgerank.workflow.variables import set_job_variables
 
 # Neither reading nor planning looks at these, so a new value must not redo them.
@@ -101,7 +103,7 @@ class Session:
             # This loads the readers and polars, which a real run leaves to its first job.
             from hodgerank.workflow.preview import preview
 
-            preview(self.files, self.given)
+            preview(self.files, self.given, self.most_threads)
         set_job_variables(self.given.ranks, self.on_cluster)
         if self.on_cluster or self._workflow.output_settings.dryrun:
             stop_fork_server()  # `hodgerank study` starts one before it can know
@@ -122,6 +124,11 @@ class Session:
     def on_cluster(self) -> bool:
         """Whether jobs are queued. Only then does Snakemake limit their number."""
         return bool(self._workflow.resource_settings.nodes)
+
+    @cached_property
+    def most_threads(self) -> float:
+        """The most cores that one process may ask for. A local job is held to `--cores` anyway."""
+        return cores_of_smallest_node() if self.on_cluster else math.inf
 
     @cached_property
     def is_small(self) -> bool:

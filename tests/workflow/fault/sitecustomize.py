@@ -55,7 +55,7 @@ def census():
 
     A pool's threads keep their program's name.
     """
-    if "numpy" not in sys.modules:  # this process only waited for a fork
+    if "stage" not in sys.argv or "numpy" not in sys.modules:  # the fork server, or its client
         return
     import numpy as np
 

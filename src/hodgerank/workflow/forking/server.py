@@ -80,7 +80,7 @@ class ForkServer:
         streams: list[int] = []
         try:
             _, streams, _, _ = socket.recv_fds(client, 1, len(STREAMS))
-            _adopt_command(client)
+            arguments = _adopt_surroundings(client)
         except (OSError, EOFError):  # the client has been killed
             _close(streams)
             client.close()
@@ -92,6 +92,7 @@ class ForkServer:
         if pid:
             _close([*streams, self._to_server])
             return False
+        sys.argv = arguments
         for stream, number in zip(streams, STREAMS, strict=True):
             os.dup2(stream, number)
         _close([*streams, *(fork.pipe for fork in self._forks)])
@@ -133,14 +134,18 @@ class ForkServer:
         exit_quickly(0)
 
 
-def _adopt_command(client: socket.socket) -> None:
-    """Take on the client's arguments, folder and environment, for the preparations too."""
+def _adopt_surroundings(client: socket.socket) -> list[str]:
+    """Take on the client's folder and environment, and return its arguments.
+
+    The server does this before it forks, since its later imports read the environment too.
+    """
     with client.makefile("rb") as message:
-        sys.argv, folder, environment = marshal.load(message)
+        arguments, folder, environment = marshal.load(message)
     os.chdir(folder)
     for name in os.environ.keys() - environment.keys():
         del os.environ[name]
     os.environ.update(environment)
+    return arguments
 
 
 def _close(descriptors: Sequence[int]) -> None:

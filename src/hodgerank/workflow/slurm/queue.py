@@ -1,4 +1,4 @@
-"""Asking Slurm about one run's jobs, and cancelling them."""
+"""Asking Slurm about its nodes and one run's jobs, and cancelling those."""
 
 import os
 import subprocess
@@ -51,6 +51,15 @@ def ask(program: str, *arguments: str, cluster: str = "") -> str:
     if answer.returncode:
         raise SlurmError(answer.stderr.strip())
     return answer.stdout
+
+
+def cores_of_smallest_node() -> int:
+    """Return the cores that any node could give one process, or 1 if Slurm does not say."""
+    try:
+        counts = ask("sinfo", "--all", "--exact", "--noheader", "--format=%c").split()
+        return min(map(int, counts))
+    except (SlurmError, ValueError):
+        return 1
 
 
 def list_jobs(run_name: str, clusters: Iterable[str]) -> dict[JobId, QueueEntry]:
