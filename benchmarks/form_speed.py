@@ -1,6 +1,7 @@
 """The CPU time of a day of `form`, and the memory of a study with one very busy player.
 
 python benchmarks/form_speed.py days      # scores and features together
+python benchmarks/form_speed.py accuracy  # the largest error that the stopping rule leaves
 python benchmarks/form_speed.py memory    # each stage's peak, at three sizes
 """
 
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -22,10 +24,12 @@ from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.sport import RACING
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.numerics.solvers.interface import Solver
+from hodgerank.ratings.form import system
 from hodgerank.ratings.form.daily import method_for
 from hodgerank.ratings.form.features import Batch
 from hodgerank.ratings.form.method import Method
 from hodgerank.ratings.form.parameters import FormParameters
+from hodgerank.ratings.form.window import Window
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("HODGERANK_SHARED", ROOT.parent / "shared")) / "data/racing"
@@ -100,6 +104,39 @@ def time_days() -> None:
             print(f"{label:36} {1000 * seconds:6.1f} ms", flush=True)
 
 
+def largest_error(history: History, parameters: FormParameters, solver: Solver) -> float:
+    """Compare all the last day's scores with those of a far tighter solve."""
+    windows = method_for(history, parameters).windows
+    days = windows.record.cards.day[-1:]
+    past = windows.record.past
+    cards = past._replace(day=days.repeat(len(past.day)))
+    found = Window(windows, days, solver).look_up(cards)
+    with patch.object(system, "LARGEST_RESIDUAL", 1e-7):
+        exact = Window(windows, days, solver).look_up(cards)
+    return max(np.abs(one - other).max(initial=0) for one, other in zip(found, exact, strict=True))
+
+
+def measure_accuracy() -> None:
+    britain = racing("britain-ireland-full")
+    hong_kong = racing("hong-kong-full")
+    crossed = ("jockey", "trainer", "horse*course", "jockey*trainer")
+    weak = {"ridge": 0.01, "factor_ridge": 0.01}
+    strong = {"ridge": 100, "factor_ridge": 0.1}
+    cases = [
+        ("Britain, no factors", britain, {}),
+        ("Britain, five factors", britain, {"factors": FIVE}),
+        ("Britain, crossed factors", britain, {"factors": crossed, "factor_ridge": 1}),
+        ("Hong Kong, crossed factors", hong_kong, {"factors": crossed}),
+        ("Hong Kong, the weakest ridges", hong_kong, {"factors": crossed, **weak}),
+        ("Hong Kong, strong on horses alone", hong_kong, {"factors": crossed, **strong}),
+        ("2,000 players in 50 divisions", pairs_in_divisions(2000, 50, 600, 100), {}),
+    ]
+    with open_solver("petsc") as solver:
+        for label, history, settings in cases:
+            error = largest_error(history, FormParameters(**settings), solver)
+            print(f"{label:36} {error:.0e}", flush=True)
+
+
 def busy_server(share: float) -> pd.DataFrame:
     """Simulate a share of the server: players paired at random, one of them far more often."""
     rng = np.random.default_rng(0)
@@ -144,11 +181,13 @@ def measure_memory(shares: list[float]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("measure", choices=["days", "memory"])
+    parser.add_argument("measure", choices=["days", "accuracy", "memory"])
     parser.add_argument("--shares", type=float, nargs="+", default=[0.25, 0.5, 1.0])
     args = parser.parse_args()
     if args.measure == "days":
         time_days()
+    elif args.measure == "accuracy":
+        measure_accuracy()
     else:
         measure_memory(args.shares)
 

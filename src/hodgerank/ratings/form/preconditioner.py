@@ -8,7 +8,15 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.numerics.jit.decorator import compiled
-from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
+from hodgerank.numerics.jit.simd import (
+    Width,
+    aligned_zeros,
+    full_like,
+    load,
+    store,
+    to_double,
+    where_greater,
+)
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.ratings.form.design import ContestShare, Design, Problems
 
@@ -59,7 +67,7 @@ class Preconditioner:
     def load(self, residual: np.ndarray) -> np.ndarray:
         """Take this rank's part of a residual, and return each lane's size.
 
-        A size is the sum of the residual's squares, each over its ridge.
+        A size is the largest element of the residual, each taken over its ridge.
         """
         self._solver.local_part(self._vectors.residual)[:] = residual
         self._solver.allgather(self._vectors.residual)
@@ -67,10 +75,10 @@ class Preconditioner:
         self._sizes = self._solver.max(sizes)
         return self._sizes
 
-    def solve(self, enough: np.ndarray) -> np.ndarray:
+    def solve(self, enough: float) -> np.ndarray:
         """Solve for that residual, until each size is `enough` or has fallen as far as it can."""
         vectors = self._vectors
-        goal = np.maximum(enough, REDUCTION**2 * self._sizes)
+        goal = np.maximum(enough, REDUCTION * self._sizes)
         is_open = self._sizes > goal
         vectors.x.fill(0)
         means = _turn(vectors, self._terms, self._no_step, self._no_step)
@@ -145,10 +153,11 @@ def _descend(
     offsets, ridges, width = terms
     length = load(lengths, 0, width)
     zero = full_like(length, 0.0)
-    sums = np.zeros((2, len(width)))
+    energy = to_double(zero)
+    squares = np.empty_like(ridges)  # the largest of each term
+    sizes = np.zeros(len(width))
     for term in range(len(ridges)):
-        energy = to_double(zero)
-        squares = zero
+        largest = zero
         for row in range(offsets[term], offsets[term + 1]):
             change = length * load(vectors.product, row, width)
             residual = load(vectors.residual, row, width) - change
@@ -156,10 +165,12 @@ def _descend(
             store(vectors.product, row, zero)
             square = residual * residual
             energy = energy + to_double(square * load(vectors.inverse, row, width))
-            squares = squares + square
-        store(sums, 0, load(sums, 0, width) + energy)
-        store(sums, 1, load(sums, 1, width) + to_double(squares / load(ridges, term, width)))
-    return sums[0], sums[1]
+            largest = where_greater(largest, square, largest, square)
+        store(squares, term, largest)
+        sizes = np.maximum(sizes, np.sqrt(squares[term]) / ridges[term])
+    energies = np.empty((1, len(width)))
+    store(energies, 0, energy)
+    return energies[0], sizes
 
 
 @compiled

@@ -23,6 +23,10 @@ from hodgerank.ratings.form.direct import is_small, solve_directly
 from hodgerank.ratings.form.preconditioner import Preconditioner
 
 TOLERANCE = 1e-4
+# The most that any residual may be, over its ridge. With no factors, each row's diagonal exceeds
+# the rest of it by the ridge, so no score is out by more than this (Varah 1975). With factors that
+# is not proved, hence the margin. `benchmarks/form_speed.py accuracy` measures the errors.
+LARGEST_RESIDUAL = TOLERANCE / 2
 AIM = 0.8  # the preconditioner aims at this share of it, since its own residual is rough
 MAX_ITERATIONS = 200
 
@@ -77,12 +81,9 @@ class _NormalEquations:
         out[:] = self._solver.reduce_scatter(self._sums.ravel())
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
-        # With R the ridges, A - R is positive semi-definite, so no score is out by more than
-        # √(r'R⁻¹r / min R).
-        allowed = TOLERANCE**2 * self._ridge.min(axis=0)
-        if (self._preconditioner.load(residual) <= allowed).all():
+        if (self._preconditioner.load(residual) <= LARGEST_RESIDUAL).all():
             return True
-        rough = self._preconditioner.solve(allowed * AIM**2)
+        rough = self._preconditioner.solve(AIM * LARGEST_RESIDUAL)
         out[:] = self._solver.local_part(rough)
         return False
 

@@ -21,6 +21,7 @@ WEIGHT_DECAY = 0.3
 MEAN_RATE = 0.1
 SQUARE_RATE = 0.01
 EPSILON = 1e-4
+TILE_ROWS = 64  # so many are copied together, so that both sides of the copy stay in the cache
 
 
 class Examples(NamedTuple):
@@ -132,9 +133,10 @@ def _varies(x: np.ndarray, start: np.ndarray, size: np.ndarray) -> np.ndarray:
 def _cells(x: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Copy some rows and columns of `x`, row by row and in single precision."""
     cells = np.empty((len(rows), len(columns)), np.float32)
-    for row in range(len(rows)):
+    for first in range(0, len(rows), TILE_ROWS):
         for column in range(len(columns)):
-            cells[row, column] = x[rows[row], columns[column]]
+            for row in range(first, min(first + TILE_ROWS, len(rows))):
+                cells[row, column] = x[rows[row], columns[column]]
     return cells
 
 
