@@ -8,7 +8,8 @@ import numpy as np
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store
 from hodgerank.numerics.solvers.scipy import ScipySolver
-from hodgerank.ratings.form.design import ContestShare, Design, Problems
+from hodgerank.ratings.form.design import Design, Problems
+from hodgerank.ratings.form.products import ContestShare
 
 CELLS_PER_ENTRY = 2  # the largest matrix that is worth forming
 

@@ -1,6 +1,6 @@
 """The preconditioner of `form`: a rough solve in single precision, by conjugate gradients.
 
-Each lane takes its own steps, and stops by itself, so it does not depend on the other lanes.
+Each lane has its own step lengths, and stops by itself, so a slow lane holds no other back.
 """
 
 from typing import NamedTuple
@@ -18,7 +18,8 @@ from hodgerank.numerics.jit.simd import (
     where_greater,
 )
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.design import ContestShare, Design, Problems
+from hodgerank.ratings.form.design import Design, Problems
+from hodgerank.ratings.form.products import ContestShare
 
 REDUCTION = 3e-5  # of a residual; single precision cannot be trusted for much more
 MOST_STEPS = 300

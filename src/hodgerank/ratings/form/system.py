@@ -18,9 +18,10 @@ import numpy as np
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.design import ContestShare, Design, Problems
+from hodgerank.ratings.form.design import Design, Problems
 from hodgerank.ratings.form.direct import is_small, solve_directly
 from hodgerank.ratings.form.preconditioner import Preconditioner
+from hodgerank.ratings.form.products import ContestShare
 
 TOLERANCE = 1e-4
 # The most that any residual may be, over its ridge. With no factors, each row's diagonal exceeds

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from hodgerank.contests.groups import Groups
-from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.solvers.interface import Solver
-from hodgerank.ratings.form.design import Problems, centred_fits, make_design, mean_residuals
+from hodgerank.ratings.form.design import Problems, make_design, numbered
+from hodgerank.ratings.form.fitted import centred_fits, mean_residuals
 from hodgerank.ratings.form.parameters import FormParameters
 from hodgerank.ratings.form.record import Cards, Record
 from hodgerank.ratings.form.system import solve_ridge
@@ -116,7 +116,7 @@ class Window:
         counts = windows.varies[self._contests].any(axis=0) | windows.of_sums
         self._solved_factors = np.flatnonzero(counts & ~self.continuous)
         terms = self._terms(windows.record.past.take(self._entries))
-        codes, self._code_tables = zip(*map(_numbered, terms), strict=True)
+        codes, self._code_tables = zip(*map(numbered, terms), strict=True)
         start = windows.start[self._contests.start : self._contests.stop + 1]
         self._design = make_design(start - self._entries.start, codes)
 
@@ -219,23 +219,3 @@ class Window:
         ridge = np.full((1 + len(self._solved_factors), len(lanes)), parameters.factor_ridge, float)
         ridge[0] = parameters.ridge
         return Problems(weight, ridge, windows.flow[self._entries], flow, windows.of_sums)
-
-
-@compiled
-def _numbered(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number some levels, which are -1 or more, from 0 in the order in which they first come.
-
-    Returns:
-        Their numbers, and a table that has the number of level `l` at `l + 1`. It has -1 for a
-        level that never comes, and ends with one.
-    """
-    highest = levels.max() if len(levels) else -1
-    table = np.full(highest + 3, -1)
-    codes = np.empty_like(levels)
-    count = 0
-    for entry, level in enumerate(levels):
-        if table[level + 1] < 0:
-            table[level + 1] = count
-            count += 1
-        codes[entry] = table[level + 1]
-    return codes, table

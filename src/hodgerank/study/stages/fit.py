@@ -5,7 +5,6 @@ from datetime import date, timedelta
 import numpy as np
 import pandas as pd
 
-from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import RETURNED
@@ -16,10 +15,9 @@ from hodgerank.contests.usable import count_left_out, usable_outcomes
 from hodgerank.errors import InputError
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.features import usual_limits
-from hodgerank.market.models import Evaluation, evaluate_models, stacked
+from hodgerank.market.models import evaluate_models
 from hodgerank.market.names import MARKET, ODDS, Models, ratings_in, with_corrections
 from hodgerank.market.parameters import BootstrapParameters
-from hodgerank.market.places import fit_discounts, place_calibration, placed_shares
 from hodgerank.market.verdicts import judged
 from hodgerank.market.walk_forward import book_dates, fold_starts, rows_before
 from hodgerank.ratings.rated import Ratings
@@ -34,6 +32,7 @@ from hodgerank.study.rivals import rival_pairs
 from hodgerank.study.scores import WinFits, line_forecasts, score_tables
 from hodgerank.study.selection import modelled
 from hodgerank.study.settings import FitSettings
+from hodgerank.study.stages.place_tables import place_tables
 from hodgerank.study.stages.void_books import void_chances
 from hodgerank.study.trust import discounted, find_trust, may_stake
 
@@ -147,7 +146,7 @@ def fit_models(
         [*of_lines.values()],
     )
     offered = holdout.index.union(void.index)
-    discounts, places = _place_tables(used, train, holdout, evaluation)
+    discounts, places = place_tables(used, train, holdout, evaluation)
     counts = [
         _period_counts("train", train_period, train, rated, market),
         _period_counts("holdout", holdout_period, holdout, rated, market),
@@ -243,39 +242,3 @@ def _period_counts(
         "unrated": int(unrated.sum()),
         **count_left_out(period, market),
     }
-
-
-def _place_tables(
-    used: History, train: pd.DataFrame, holdout: pd.DataFrame, evaluation: Evaluation
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Fit each model's discounts in training, and tabulate their calibration on the holdout."""
-    train_places, holdout_places = _finishing_places(used, train, holdout)
-    train_books = Groups.of(train["book"])
-    train_shares = placed_shares(train_places, train_books)
-    holdout_books = Groups.of(holdout["book"])
-    holdout_shares = placed_shares(holdout_places, holdout_books)
-
-    discounts = {}
-    calibration = {}
-    for model in evaluation.probabilities.columns:
-        log_chance = evaluation.fitted[model].to_numpy()
-        powers = fit_discounts(log_chance, train_shares, train_books)
-        chance = evaluation.probabilities[model].to_numpy()
-        discounts[model] = powers
-        calibration[model] = place_calibration(chance, powers, holdout_shares, holdout_books)
-    return pd.DataFrame(discounts), stacked(calibration)
-
-
-def _finishing_places(
-    used: History, train: pd.DataFrame, holdout: pd.DataFrame
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the place of each outcome of both periods, or NaN if chances of a place do not apply.
-
-    They apply if the outcomes are the entries themselves, and training has places beyond second.
-    """
-    outcomes = pd.concat([train, holdout])
-    are_entries = np.array_equal(outcomes["entry"], used.entries.index)
-    places = used.entries["place"].to_numpy()
-    if not (are_entries and outcomes["line"].isna().all() and (places[: len(train)] > 2).any()):
-        places = np.full(len(outcomes), np.nan)
-    return places[: len(train)], places[len(train) :]
