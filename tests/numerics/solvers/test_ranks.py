@@ -13,7 +13,6 @@ from histories import assert_same_ratings, contest_days, rated_entries, store
 from hodgerank.contests.simulator import simulate
 from hodgerank.contests.stored_history import StoredHistory
 from hodgerank.errors import InputError
-from hodgerank.numerics.laplacian import cache_blocks
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.windows import daily as windows
 
@@ -36,8 +35,6 @@ def rate(history, solver):
             rated_entries(history, contest_days(history)[-days:], solver, **each)
             for days, each in STUDIES
         ]
-        patch.setattr(cache_blocks, "BLOCK_SIZE", 3000)  # as on a large window
-        rated.append(rated_entries(history, contest_days(history)[-40:], solver))
     tables = []
     for entries, days in rated:
         tables += [entries, days[["edges", "triangles"]]]

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from datetime import date
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from histories import assert_same_ratings, contest_days, history_of, races, rate
 from numpy.testing import assert_allclose
 
 from hodgerank.contests.simulator import simulate
-from hodgerank.numerics.laplacian import cache_blocks, system
+from hodgerank.numerics.laplacian import product
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import RatingJob
@@ -48,14 +49,6 @@ def assert_exact(history, days, solver, checked=None, **settings):
         assert counts == [met.any(axis=1).sum(), met.sum() / 2, (met @ met * met).sum() / 6]
 
 
-@pytest.fixture(params=["small", "large"])
-def any_size(request, monkeypatch):
-    """Also take the path of large windows, which have several cache blocks."""
-    if request.param == "large":
-        monkeypatch.setattr(cache_blocks, "BLOCK_SIZE", 300)
-
-
-@pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("ratings", [("hodge", "local", "unweighted"), ALL])
 def test_each_day_equals_the_plain_method(solver, tmp_path, ratings):
     rng = np.random.default_rng(0)
@@ -94,11 +87,11 @@ def test_large_fields_applied_as_cliques_are_rated_exactly(
     solver, tmp_path, monkeypatch, decay_days
 ):
     rng = np.random.default_rng(0)
-    calls = []
-    product = system._add_clique_product
-    monkeypatch.setattr(
-        system, "_add_clique_product", lambda *arguments: calls.append(product(*arguments))
-    )
+    monkeypatch.setattr(product, "MAX_PAIRS_PER_EDGE", 100)  # these horses meet again and again
+    kernels = {}
+    for name in ("_add_clique_product", "_add_pair_product"):
+        kernels[name] = Mock(wraps=getattr(product, name))
+        monkeypatch.setattr(product, name, kernels[name])
     main = names("main", 300)
     group = names("group", 14)
     frame = pd.concat(
@@ -114,7 +107,7 @@ def test_large_fields_applied_as_cliques_are_rated_exactly(
     history = store(frame, tmp_path)
     days = contest_days(history)[-20:]
     assert_exact(history, days, solver, days[3::8], decay_days=decay_days)
-    assert calls
+    assert all(kernel.called for kernel in kernels.values())
 
 
 def test_a_window_holds_the_races_aged_one_day_to_window_days(solver):
@@ -141,6 +134,7 @@ def test_a_stored_history_is_rated_without_pandas(tmp_path):
     program = """
 import sys
 from datetime import date
+from unittest.mock import Mock
 from pathlib import Path
 from hodgerank.contests.stored_history import StoredHistory
 from hodgerank.numerics.solvers.scipy import ScipySolver
@@ -155,7 +149,6 @@ assert "pandas" not in sys.modules
     assert (tmp_path / "complexes/2024-01-01.h5").exists()
 
 
-@pytest.mark.usefixtures("any_size")
 @pytest.mark.parametrize("decay_days", [12, 30, 60, 180, 1000])
 @pytest.mark.parametrize("hanging_races", [1, 6, 60])
 def test_races_that_hang_on_one_old_run_are_rated_exactly(
@@ -183,7 +176,6 @@ def test_races_that_hang_on_one_old_run_are_rated_exactly(
     assert_exact(history, days[-1:], solver, decay_days=decay_days, ratings=ALL)
 
 
-@pytest.mark.usefixtures("any_size")
 def test_rounding_does_not_add_up_along_a_chain_of_match_races(solver, tmp_path):
     rng = np.random.default_rng(0)
     chain = names("h", 60)

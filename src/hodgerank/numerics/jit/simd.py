@@ -22,10 +22,21 @@ Width = tuple[int, ...]
 """A tuple whose length is the number of lanes, which makes that number a compile-time constant."""
 
 
+def aligned_empty(shape: int | tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    """Return `np.empty(shape, dtype)` aligned so that no SIMD vector straddles two cache lines."""
+    return _aligned(np.empty, shape, dtype)
+
+
 def aligned_zeros(shape: int | tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
-    """Return `np.zeros(shape, dtype)` aligned so that no SIMD vector straddles two cache lines."""
+    """Return `np.zeros(shape, dtype)`, aligned as by `aligned_empty`."""
+    return _aligned(np.zeros, shape, dtype)
+
+
+def _aligned(
+    allocate: Callable[..., np.ndarray], shape: int | tuple[int, ...], dtype: DTypeLike
+) -> np.ndarray:
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    memory = allocate(size + CACHE_LINE, np.uint8)
     skip = -memory.ctypes.data % CACHE_LINE
     return memory[skip : skip + size].view(dtype).reshape(shape)
 

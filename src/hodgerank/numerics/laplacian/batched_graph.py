@@ -14,7 +14,7 @@ from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
 from hodgerank.numerics.jit.simd import (
     Width,
-    aligned_zeros,
+    aligned_empty,
     full_like,
     load,
     store,
@@ -52,22 +52,23 @@ class Edges(NamedTuple):
 
 
 class Cliques(NamedTuple):
-    """Sets of vertices in which every pair has the same weight.
+    """Sets of vertices such that every edge, of any rank, lies within one of them.
 
-    Clique `c` adds `weight[c]` (batch_size,) to each pair of `members[starts[c]:starts[c + 1]]`.
+    Clique `c` has the ascending vertices `members[starts[c]:starts[c + 1]]`. Where `weight` is
+    given, the graphs are the sum of the cliques: each adds `weight[c]` (batch_size,) to its pairs.
     """
 
     starts: np.ndarray
     members: np.ndarray
-    weight: np.ndarray
+    weight: np.ndarray | None
 
 
 @dataclass(frozen=True)
 class BatchedGraph:
     """This rank's edges of `batch_size` graphs on the same vertices.
 
-    `batch_size` must be a power of two. If the weights are also given as a sum of all ranks'
-    `cliques`, a product takes time by the member, not by the pair.
+    `batch_size` must be a power of two. The `cliques`, if they are known, only make a product
+    quicker.
     """
 
     vertices: int
@@ -116,18 +117,22 @@ class BatchedGraph:
         for edges, values in zip(self.blocks, inconsistency, strict=True):
             _reweight(edges.weight, values, floor, self.width if values.ndim == 2 else (0,))
             blocks.append(edges._replace(weight=values))
-        return BatchedGraph(self.vertices, self.batch_size, blocks)
+        return self._with_weights_of(blocks)
 
     def unweighted(self) -> "BatchedGraph":
         """Return the graphs with weight 1 on each of their edges."""
         blocks = [edges._replace(weight=np.sign(edges.weight)) for edges in self.blocks]
-        return BatchedGraph(self.vertices, self.batch_size, blocks)
+        return self._with_weights_of(blocks)
+
+    def _with_weights_of(self, blocks: Sequence[Edges]) -> "BatchedGraph":
+        cliques = self.cliques._replace(weight=None) if self.cliques else None
+        return BatchedGraph(self.vertices, self.batch_size, blocks, cliques)
 
     def residuals(self, scores: np.ndarray) -> list[np.ndarray]:
         """Return each block's `O - δ0 s` (edges, batch_size), for `scores` of this `shape`."""
         residuals = []
         for edges in self.blocks:
-            out = aligned_zeros((len(edges.heads), self.batch_size), self.dtype)
+            out = aligned_empty((len(edges.heads), self.batch_size), self.dtype)
             _residuals(edges, scores, out, self.width)
             residuals.append(out)
         return residuals

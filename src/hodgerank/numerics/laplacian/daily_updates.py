@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from hodgerank.numerics.jit.arrays import Index, put
+from hodgerank.numerics.jit.arrays import Index, put, take
 from hodgerank.numerics.laplacian.batched_graph import BatchedGraph, Edges, local_edges
-from hodgerank.numerics.laplacian.cache_blocks import sparsity_pattern, split_into_blocks
 from hodgerank.numerics.laplacian.circulation import circulations, update_flows
 from hodgerank.numerics.laplacian.edge_history import EdgeHistory
 from hodgerank.numerics.solvers.interface import Solver
@@ -95,13 +94,12 @@ class EvolvingComplex:
             triangles.append(self._triangles)
 
         # Only values that vary between steps get a column for each step.
-        vertices = len(self._starts) - 1
-        heads = self._heads
-        edge_blocks: list[Edges] = []
+        edge_blocks = []
         circulation_blocks = []
         for each in (UNCHANGED, ADJACENT, CHANGED):
-            of_kind = np.flatnonzero(kind == each).astype(Index)
-            chosen, blocks = split_into_blocks(of_kind, heads, vertices, batch_size)
+            chosen = np.flatnonzero(kind == each).astype(Index)
+            if each != UNCHANGED and not len(chosen):
+                continue
             if each == CHANGED:
                 weights = weight.by_step(chosen)
                 flows = np.nan_to_num(flow.by_step(chosen), copy=False)
@@ -109,13 +107,11 @@ class EvolvingComplex:
                 weights = weight.initial(chosen)
                 flows = flow.initial(chosen)
             sums = circulation.initial(chosen) if each == UNCHANGED else circulation.by_step(chosen)
-            if each != UNCHANGED and not len(chosen):
-                continue
-            for block in blocks:
-                pattern = sparsity_pattern(chosen[block], self._local_starts, heads)
-                edge_blocks.append(Edges(*pattern, weights[block], flows[block]))
-                circulation_blocks.append(sums[block])
-        graph = BatchedGraph(vertices, batch_size, edge_blocks)
+            starts = np.searchsorted(chosen, self._local_starts)
+            heads = take(self._heads, chosen)
+            edge_blocks.append(Edges.from_starts(starts, heads, weights, flows))
+            circulation_blocks.append(sums)
+        graph = BatchedGraph(len(self._starts) - 1, batch_size, edge_blocks)
         return Snapshots(graph, circulation_blocks, triangles)
 
     def _update_flows(

@@ -4,7 +4,7 @@ import numpy as np
 
 from hodgerank.numerics.jit.arrays import Index, put, take
 from hodgerank.numerics.jit.decorator import compiled
-from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, where_greater
+from hodgerank.numerics.jit.simd import Width, aligned_empty, full_like, load, store, where_greater
 from hodgerank.numerics.laplacian.circulation import NO_EDGE
 
 
@@ -26,7 +26,7 @@ class EdgeHistory:
 
     def by_step(self, chosen: np.ndarray) -> np.ndarray:
         """Return the `chosen` edges' values after each step, of shape (len(chosen), batch_size)."""
-        table = aligned_zeros((len(chosen), self._batch_size), self._initial.dtype)
+        table = aligned_empty((len(chosen), self._batch_size), self._initial.dtype)
         rows = np.full(len(self._initial), NO_EDGE, Index)
         width = (0,) * self._batch_size
         put(rows, chosen, np.arange(len(chosen), dtype=Index))

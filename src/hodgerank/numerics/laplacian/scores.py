@@ -16,6 +16,7 @@ from hodgerank.numerics.solvers.interface import Solver
 MAX_ITERATIONS = 20_000
 MAX_ROUNDS = 12
 MIN_AMPLIFICATION = 5.0
+ROUNDING_MARGIN = 10
 REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
@@ -49,13 +50,12 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
     # pages (see mallopt(3)).
     np.empty(REUSED_BYTES, np.uint8)
     laplacian = Laplacian(graph, solver)
-    reduction = float(np.finfo(graph.dtype).eps) ** 0.6
-    refinement = _Refinement(laplacian, solver, tolerance, reduction)
+    refinement = _Refinement(laplacian, solver, tolerance, graph.dtype)
     scores = laplacian.scores
     iterations = 0
     first_change = 0.0
-    for _ in range(MAX_ROUNDS):
-        residual = laplacian.residual()
+    for number in range(MAX_ROUNDS):
+        residual = laplacian.residual() if number else laplacian.right_hand_side()
         if refinement.has_converged(residual):
             break
         solution, taken = solver.solve(refinement, residual, MAX_ITERATIONS)
@@ -65,6 +65,8 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
         first_change = first_change or change
         if change <= max(tolerance, 1e-15 * first_change):
             break  # the remaining residual comes from rounding the scores
+        if refinement.needs_no_check(change):
+            break
     else:
         raise ConvergenceError(
             f"the scores did not converge to within {tolerance:g}: "
@@ -103,13 +105,14 @@ class _Refinement:
     """
 
     def __init__(
-        self, laplacian: Laplacian, solver: Solver, tolerance: float, reduction: float
+        self, laplacian: Laplacian, solver: Solver, tolerance: float, dtype: np.dtype
     ) -> None:
         self.multiply = laplacian.multiply
         self._laplacian = laplacian
         self._solver = solver
         self._tolerance = tolerance
-        self._reduction = reduction
+        self._dtype = dtype
+        self._epsilon = float(np.finfo(dtype).eps)
         self._amplification = MIN_AMPLIFICATION
 
     def _global_max(self, value: float) -> float:
@@ -120,11 +123,20 @@ class _Refinement:
         self._error = self._global_max(self._laplacian.estimate(residual))
         if np.isinf(self._error):
             raise ConvergenceError("the scores did not converge: the weights or flows overflow")
-        self._checkpoint = np.zeros_like(residual)
+        self._checkpoint = np.zeros(len(residual), self._dtype)
         self._checkpoint_error = self._error
-        self._round_target = self._error * self._reduction
+        self._round_target = self._error * self._epsilon**0.6
         # The factor is a margin for rounding.
         return self._error * self._amplification <= 1.5 * self._tolerance
+
+    def needs_no_check(self, change: float) -> bool:
+        """Return whether the round met the tolerance, and its rounding cannot have misled it.
+
+        `change` is the most that the round moved a score. Products in the round's precision put an
+        error of about epsilon times that into its residual.
+        """
+        rounding = ROUNDING_MARGIN * self._epsilon * change
+        return max(self._error, rounding) * self._amplification <= self._tolerance
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
         self._error = self._global_max(self._laplacian.estimate(residual))

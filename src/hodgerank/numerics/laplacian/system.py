@@ -1,29 +1,31 @@
 """A batch's normal equations `δ0ᵀ W δ0 s = δ0ᵀ W O` as one system, with its preconditioner.
 
-The operator is matrix-free: each rank applies its own edges, in the precision of their weights.
+The operator is matrix-free: each rank applies its own terms, in the precision of the weights.
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
-from hodgerank.numerics.jit.simd import Width, aligned_zeros, full_like, load, store, to_double
-from hodgerank.numerics.laplacian.batched_graph import BatchedGraph, Cliques, Edges
+from hodgerank.numerics.jit.simd import Width, aligned_zeros, load, store, to_double
+from hodgerank.numerics.laplacian.batched_graph import BatchedGraph, Edges
 from hodgerank.numerics.laplacian.preconditioner.clusters import find_clusters
 from hodgerank.numerics.laplacian.preconditioner.groups import find_groups
 from hodgerank.numerics.laplacian.preconditioner.hierarchy import build_hierarchy
 from hodgerank.numerics.laplacian.preconditioner.relaxation import Relaxation
+from hodgerank.numerics.laplacian.product import product_terms
 from hodgerank.numerics.solvers.interface import Solver
 
 # In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev
 # steps do the work of nine iterations for less. The step sizes are the reciprocal roots of the
-# polynomial on [0.07, 2.3], in Leja's order, which limits rounding. An odd degree keeps the
+# polynomial on [0.06, 2.1], in Leja's order, which limits rounding. An odd degree keeps the
 # preconditioner positive definite for eigenvalues above that range.
 WIDE_BATCH = 8
 LEJA_ANGLES = np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18
-CHEBYSHEV = tuple(1 / (1.185 + 1.115 * np.cos(LEJA_ANGLES)))
+CHEBYSHEV = tuple(1 / (1.08 + 1.02 * np.cos(LEJA_ANGLES)))
 
 
 class Laplacian:
@@ -43,6 +45,7 @@ class Laplacian:
         self.group_of = tree.group_of
         rows = math.ceil(self._unknowns / graph.batch_size / solver.size) * solver.size
         self._relaxation = Relaxation(tree, rows, graph.width, solver)
+        self._terms = product_terms(graph, solver)
         self._work = aligned_zeros((2, rows * graph.batch_size), graph.dtype)
         self._x, self._product = self._work
         self._local_x = solver.local_part(self._x)
@@ -63,13 +66,30 @@ class Laplacian:
             coupling = (*self._offsets.coupling.coords, self._offsets.coupling.data)
             self._entries = tuple(map(np.concatenate, zip(self._entries, coupling, strict=True)))
 
+    def right_hand_side(self) -> np.ndarray:
+        """Return the first `residual`, while the scores are zero.
+
+        An edge on which the graphs agree then adds the same to them all, so it is summed once.
+        """
+        no_scores, shared = np.zeros((2, self._graph.vertices, 1))
+        varying = []
+        for edges in self._graph.blocks:
+            if edges.weight.ndim == edges.flow.ndim == 1:
+                _add_residual(edges, no_scores, shared, (0,))
+            else:
+                varying.append(edges)
+        return self._residual(shared, varying)
+
     def residual(self) -> np.ndarray:
         """Return this rank's part of the residual at `scores`, summed in double precision."""
-        graph = self._graph
+        return self._residual(0.0, self._graph.blocks)
+
+    def _residual(self, start: np.ndarray | float, blocks: Sequence[Edges]) -> np.ndarray:
         total = self._work.ravel().view(float)[: len(self._x)]  # idle between products
-        total.fill(0)
-        for edges in graph.blocks:
-            _add_residual(edges, self.scores, self._by_vertex(total), graph.width)
+        self._by_vertex(total)[:] = start
+        total[self._vertex_unknowns :] = 0
+        for edges in blocks:
+            _add_residual(edges, self.scores, self._by_vertex(total), self._graph.width)
         if self._offsets:
             of_offsets = self._offsets.residual(self.scores.ravel())
             total[self._vertex_unknowns : self._unknowns] = of_offsets
@@ -105,58 +125,17 @@ class Laplacian:
 
     def _add_product(self) -> np.ndarray:
         """Add the product with all ranks' `_local_x` to our part of `_product`, and return it."""
-        graph = self._graph
         x = self._solver.allgather(self._x)
         rank = self._solver.rank
         parts = self._product.reshape(self._solver.size, -1)
         parts[:rank] = parts[rank + 1 :] = 0
-        arguments = self._by_vertex(x), self._by_vertex(self._product), graph.width
-        if graph.cliques:
-            _add_clique_product(graph.cliques, *arguments)
-        else:
-            for edges in graph.blocks:
-                _add_product(edges, *arguments)
+        for add_term in self._terms:
+            add_term(self._by_vertex(x), self._by_vertex(self._product), self._graph.width)
         _add_entries(self._entries, x, self._product)
         return self._solver.reduce_scatter(self._product)
 
     def _by_vertex(self, vector: np.ndarray) -> np.ndarray:
         return vector[: self._vertex_unknowns].reshape(self._graph.shape)
-
-
-@compiled
-def _add_product(edges: Edges, x: np.ndarray, out: np.ndarray, width: Width) -> None:
-    for row, tail in enumerate(edges.tails):
-        at_tail = load(x, tail, width)
-        total = load(out, tail, width)
-        for edge in range(edges.starts[row], edges.starts[row + 1]):
-            if len(width) > 4:  # narrower vectors stay in the cache
-                prefetch(x, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
-                prefetch(out, peek(edges.heads, edge + 4 * LOOKAHEAD), width)
-                if edges.weight.ndim > 1:
-                    prefetch(edges.weight, edge + 4 * LOOKAHEAD, width)
-            head = edges.heads[edge]
-            flux = load(edges.weight, edge, width) * (at_tail - load(x, head, width))
-            total = total + flux
-            store(out, head, load(out, head, width) - flux)
-        store(out, tail, total)
-
-
-@compiled
-def _add_clique_product(cliques: Cliques, x: np.ndarray, out: np.ndarray, width: Width) -> None:
-    starts, members, weights = cliques
-    for clique in range(len(weights)):
-        # Differences from one member keep the rounding error independent of the level of x.
-        origin = load(x, members[starts[clique]], width)
-        weight = load(weights, clique, width)
-        total = full_like(origin, 0)
-        size = full_like(origin, starts[clique + 1] - starts[clique])
-        for at in range(starts[clique], starts[clique + 1]):
-            prefetch(x, peek(members, at + 4 * LOOKAHEAD), width)
-            prefetch(out, peek(members, at + 4 * LOOKAHEAD), width)
-            total = total + (load(x, members[at], width) - origin)
-        for at in range(starts[clique], starts[clique + 1]):
-            flux = weight * (size * (load(x, members[at], width) - origin) - total)
-            store(out, members[at], load(out, members[at], width) + flux)
 
 
 @compiled

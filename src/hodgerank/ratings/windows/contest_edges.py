@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from hodgerank.contests.history import Span
-from hodgerank.numerics.jit.arrays import Index, group_by, take
+from hodgerank.numerics.jit.arrays import Index, group_by, put, take
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.laplacian.batched_graph import Cliques, local_edges
 from hodgerank.numerics.laplacian.daily_updates import EdgeUpdate
@@ -40,7 +40,6 @@ class ContestEdges:
     """
 
     def __init__(self, span: Span, last_day: int, decay_days: float, solver: Solver) -> None:
-        self._solver = solver
         contests = int(np.searchsorted(span.day, last_day))
         self._contest_weight = np.exp((span.day[:contests] - last_day) / decay_days)
 
@@ -54,7 +53,7 @@ class ContestEdges:
         del contest_starts
 
         count = span.competitor.max(initial=-1) + 1
-        self.competitors = _breadth_first_order(self._contest_starts, contest, competitor, count)
+        self.competitors = _by_last_entry(competitor, count)
         self.vertex_of = np.full(count, -1, np.int32)
         self.vertex_of[self.competitors] = np.arange(len(self.competitors))
 
@@ -116,12 +115,11 @@ class ContestEdges:
         return EdgeUpdate(edges[:count], weight[:count], flow[:count])
 
     def cliques(self, windows: Sequence[range], dtype: DTypeLike) -> Cliques | None:
-        """Return this rank's contests, weighted for each window, or None if they are small."""
+        """Return the contests, weighted for each window, or None if they are small."""
         if 2 * len(self._vertex) > self.starts[-1]:
             return None
         sizes = self._sizes()
-        in_any_window = np.arange(windows[0].start, windows[-1].stop)
-        contests = np.array_split(in_any_window, self._solver.size)[self._solver.rank]
+        contests = np.arange(windows[0].start, windows[-1].stop)
         contests = contests[sizes[contests] > 1]
         contests = contests[np.lexsort((sizes[contests], contests // SORTED_CLIQUES))]
 
@@ -139,6 +137,14 @@ class ContestEdges:
         return np.diff(self._contest_starts).astype(int)
 
 
+def _by_last_entry(competitor: np.ndarray, count: int) -> np.ndarray:
+    """Order the competitors by their last entry, so that those of one period lie near in memory."""
+    entries = np.arange(len(competitor), dtype=Index)
+    last_entry = np.zeros(count, Index)
+    put(last_entry, competitor, entries)
+    return competitor[take(last_entry, competitor) == entries]
+
+
 @compiled
 def _sort_contests(contest_starts: np.ndarray, vertex: np.ndarray, entry: np.ndarray) -> None:
     """Sort `vertex` within each contest, by insertion, and `entry` along with it."""
@@ -153,39 +159,6 @@ def _sort_contests(contest_starts: np.ndarray, vertex: np.ndarray, entry: np.nda
                 at -= 1
             vertex[at] = own_vertex
             entry[at] = own_entry
-
-
-@compiled
-def _breadth_first_order(
-    contest_starts: np.ndarray, contest: np.ndarray, competitor: np.ndarray, count: int
-) -> np.ndarray:
-    """Order the competitors breadth first, so that those who met lie near each other in memory."""
-    entry_starts, entries = group_by(competitor, count)
-    queue = np.empty(count, Index)
-    queued = np.zeros(count, np.bool_)
-    opened = np.zeros(len(contest_starts), np.bool_)
-    read = 0
-    written = 0
-    for seed in competitor:
-        if not queued[seed]:
-            queued[seed] = True
-            queue[written] = seed
-            written += 1
-        while read < written:
-            current = queue[read]
-            read += 1
-            for entry in entries[entry_starts[current] : entry_starts[current + 1]]:
-                met_in = contest[entry]
-                if opened[met_in]:
-                    continue
-                opened[met_in] = True
-                for other in range(contest_starts[met_in], contest_starts[met_in + 1]):
-                    rival = competitor[other]
-                    if not queued[rival]:
-                        queued[rival] = True
-                        queue[written] = rival
-                        written += 1
-    return queue[:written]
 
 
 @compiled

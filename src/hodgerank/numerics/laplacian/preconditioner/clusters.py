@@ -15,6 +15,7 @@ from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.jit.prefetch import LOOKAHEAD, peek, prefetch
 from hodgerank.numerics.jit.simd import (
     Width,
+    aligned_empty,
     aligned_zeros,
     full_like,
     load,
@@ -90,7 +91,7 @@ def _between_groups(edges: Edges, group_of: np.ndarray, groups: int, width: Widt
     row_starts, rows = group_by(take(group_of, edges.tails), groups)
     starts = np.zeros(len(row_starts), Index)
     heads = np.empty(len(edges.heads) + 1, Index)
-    weight = aligned_zeros(edges.weight.shape, edges.weight.dtype)
+    weight = aligned_empty(edges.weight.shape, edges.weight.dtype)
     sums = aligned_zeros((len(starts), *weight.shape[1:]), weight.dtype)
     lanes = width if weight.ndim > 1 else (0,)
     _contract(edges, group_of, row_starts, rows, sums, starts, heads, weight, lanes)
