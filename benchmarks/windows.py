@@ -142,8 +142,7 @@ class Bench:
             self.against_baseline(data, [[day] for day in days], days)
 
     def scaling(self) -> None:
-        """Two ranks against one, beside what two separate jobs gain; and ten times the size."""
-        alone = {}
+        """Two ranks against one, beside what two separate jobs gain."""
         for data in ("simulated-uk", "simulated-dense", TENFOLD):
             batches = [self.days(data)[-DAYS:]]
             one, two, beside = self.middle(
@@ -151,16 +150,35 @@ class Bench:
                 functools.partial(self.product, data, batches, ranks=2),
                 functools.partial(self.side_by_side, data, batches),
             )
-            alone[data] = one
             print(
                 f"{data:16} {one.seconds * 1e3:7.1f} ms {one.megabytes:5.0f} MB | two ranks"
                 f" {one.seconds / two.seconds:.2f}x, {two.megabytes:.0f} MB each,"
                 f" within {agreement(one, two):.0e}"
                 f" | two jobs {2 * one.seconds / beside.seconds:.2f}x"
             )
-        time_ratio = alone[TENFOLD].seconds / alone["simulated-uk"].seconds
-        memory_ratio = alone[TENFOLD].megabytes / alone["simulated-uk"].megabytes
-        print(f"tenfold: {time_ratio:.1f}x time, {memory_ratio:.1f}x memory")
+
+    def lone(self) -> None:
+        """Two ranks against one, on one window at a time, as with `windows_per_job: 1`."""
+        batches = [[day] for day in self.days("simulated-uk")[-DAYS::6]]
+        for checkout in self.checkouts:
+            job = functools.partial(self.product, "simulated-uk", batches, checkout=checkout)
+            one, two = self.middle(job, functools.partial(job, ranks=2))
+            print(
+                f"simulated-uk     {one.seconds * 1e3:7.1f} ms | two ranks"
+                f" {one.seconds / two.seconds:.2f}x, within {agreement(one, two):.0e}"
+                f"  {checkout.name}"
+            )
+
+    def tenfold(self) -> None:
+        """A window's time with ten times the horses, beside the baseline's."""
+        sizes = ("simulated-uk", TENFOLD)
+        for checkout in self.checkouts:
+            jobs = [
+                functools.partial(self.product, data, [self.days(data)[-DAYS:]], checkout=checkout)
+                for data in sizes
+            ]
+            print_growth(*self.middle(*jobs), checkout.name)
+        print_growth(*(self.baseline(data, self.days(data)[-2:]) for data in sizes), "baseline")
 
     def side_by_side(self, data: str, batches: list[list[date]]) -> Measured:
         with ThreadPoolExecutor() as pool:
@@ -268,6 +286,14 @@ def environment(checkout: Path) -> dict[str, str]:
     return os.environ | {"PYTHONPATH": str(checkout / "src")}
 
 
+def print_growth(small: Measured, large: Measured, name: str) -> None:
+    print(
+        f"{small.seconds * 1e3:7.1f} ms to {large.seconds * 1e3:7.1f} ms:"
+        f" {large.seconds / small.seconds:.1f}x the time,"
+        f" {large.megabytes / small.megabytes:.1f}x the memory  {name}"
+    )
+
+
 def agreement(one: Measured, other: Measured) -> float:
     """The largest difference on the days that both rated. Over 1e-4, it stops the benchmark."""
     ours = np.concatenate([one.ratings[day] for day in other.ratings])
@@ -306,7 +332,8 @@ def draw(seconds: dict[str, tuple[float, float]], path: Path) -> None:
 
 
 def main() -> None:
-    parts = ["batched", "cold", "scaling", "ranks", "study", "search", "jobs", "startup"]
+    parts = ["batched", "cold", "tenfold", "scaling", "lone", "ranks"]
+    parts += ["study", "search", "jobs", "startup"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

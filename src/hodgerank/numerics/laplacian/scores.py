@@ -14,9 +14,12 @@ from hodgerank.numerics.laplacian.system import Laplacian
 from hodgerank.numerics.solvers.interface import Solver
 
 MAX_ITERATIONS = 20_000
-MAX_ROUNDS = 12
+MAX_ROUNDS = 15
 MIN_AMPLIFICATION = 5.0
 ROUNDING_MARGIN = 10
+# Preconditioning that multiplies the error by this much has met an eigenvalue above its range.
+OVERSHOOT = 5
+MAX_WIDENINGS = 3
 REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
@@ -61,6 +64,8 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
         solution, taken = solver.solve(refinement, residual, MAX_ITERATIONS)
         laplacian.add(solution)
         iterations += taken
+        if refinement.was_cut_short:
+            continue
         change = solver.max(np.array([max_abs(solution)]))[0]
         first_change = first_change or change
         if change <= max(tolerance, 1e-15 * first_change):
@@ -114,6 +119,7 @@ class _Refinement:
         self._dtype = dtype
         self._epsilon = float(np.finfo(dtype).eps)
         self._amplification = MIN_AMPLIFICATION
+        self._widenings = 0
 
     def _global_max(self, value: float) -> float:
         return float(self._solver.max(np.array([value]))[0])
@@ -123,6 +129,7 @@ class _Refinement:
         self._error = self._global_max(self._laplacian.estimate(residual))
         if np.isinf(self._error):
             raise ConvergenceError("the scores did not converge: the weights or flows overflow")
+        self.was_cut_short = False
         self._checkpoint = np.zeros(len(residual), self._dtype)
         self._checkpoint_error = self._error
         self._round_target = self._error * self._epsilon**0.6
@@ -144,9 +151,14 @@ class _Refinement:
             moved = self._global_max(_update_checkpoint(self._checkpoint, x))
             self._amplification = max(self._amplification, moved / self._checkpoint_error)
             self._checkpoint_error = self._error
-        if not self._round_is_done():
-            self._laplacian.precondition(out)
-        return self._round_is_done()
+        if self._round_is_done():
+            return True
+        later_error = self._global_max(self._laplacian.precondition(out))
+        if later_error > OVERSHOOT * self._error and self._widenings < MAX_WIDENINGS:
+            self._laplacian.widen_range()
+            self._widenings += 1
+            self.was_cut_short = True
+        return self.was_cut_short
 
     def _round_is_done(self) -> bool:
         target = max(self._round_target, self._tolerance / self._amplification)

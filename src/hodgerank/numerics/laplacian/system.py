@@ -22,10 +22,12 @@ from hodgerank.numerics.solvers.interface import Solver
 # In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev
 # steps do the work of nine iterations for less. The step sizes are the reciprocal roots of the
 # polynomial on [0.06, 2.1], in Leja's order, which limits rounding. An odd degree keeps the
-# preconditioner positive definite for eigenvalues above that range.
+# preconditioner positive definite for eigenvalues above that range, but such a one, which
+# nested clusters can cause, slows the solve many times over. The range is then widened.
 WIDE_BATCH = 8
 LEJA_ANGLES = np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18
 CHEBYSHEV = tuple(1 / (1.08 + 1.02 * np.cos(LEJA_ANGLES)))
+WIDENING = 1.4
 
 
 class Laplacian:
@@ -116,12 +118,21 @@ class Laplacian:
         step = self._steps[0]
         return self._relaxation.step(product, self._negated, -step, self._local_x, add=False)
 
-    def precondition(self, out: np.ndarray) -> None:
-        """Finish the preconditioning that `estimate` has just started, into `out`."""
+    def precondition(self, out: np.ndarray) -> float:
+        """Finish the preconditioning that `estimate` has just started, into `out`.
+
+        Return this rank's largest estimated error at the last further step, or 0 if it took none.
+        """
+        error = 0.0
         for step in self._steps[1:]:
             product = self._add_product()
-            self._relaxation.step(product, self._negated, -step, self._local_x, add=True)
+            error = self._relaxation.step(product, self._negated, -step, self._local_x, add=True)
         out[:] = self._local_x
+        return error
+
+    def widen_range(self) -> None:
+        """Make the Chebyshev steps allow for larger eigenvalues. Conjugate gradients must restart."""
+        self._steps = tuple(step / WIDENING for step in self._steps)
 
     def _add_product(self) -> np.ndarray:
         """Add the product with all ranks' `_local_x` to our part of `_product`, and return it."""
