@@ -13,6 +13,7 @@ from histories import assert_same_ratings, contest_days, rated_entries, store
 from hodgerank.contests.simulator import simulate
 from hodgerank.contests.stored_history import StoredHistory
 from hodgerank.errors import InputError
+from hodgerank.numerics.laplacian import product
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.windows import daily as windows
 
@@ -35,6 +36,8 @@ def rate(history, solver):
             rated_entries(history, contest_days(history)[-days:], solver, **each)
             for days, each in STUDIES
         ]
+        patch.setattr(product, "MAX_PAIRS_PER_EDGE", 1000)  # as where few pairs meet twice
+        rated.append(rated_entries(history, contest_days(history)[-40:], solver))
     tables = []
     for entries, days in rated:
         tables += [entries, days[["edges", "triangles"]]]

@@ -11,7 +11,7 @@ from histories import assert_same_ratings, contest_days, history_of, races, rate
 from numpy.testing import assert_allclose
 
 from hodgerank.contests.simulator import simulate
-from hodgerank.numerics.laplacian import product
+from hodgerank.numerics.laplacian import product, scores, system
 from hodgerank.numerics.solvers import open_solver
 from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import RatingJob
@@ -39,8 +39,8 @@ def assert_exact(history, days, solver, checked=None, **settings):
         exact = plain.ratings(
             weights, flows, parameters.floor, parameters.passes, parameters.ratings
         )
-        for name, scores in exact.items():
-            expected = pd.Series(scores, competitors).reindex(card.competitor)
+        for name, values in exact.items():
+            expected = pd.Series(values, competitors).reindex(card.competitor)
             assert_allclose(card[name], expected, rtol=0, atol=5e-5, err_msg=f"{name} on {day}")
             assert ((card.component < 0) == expected.isna().to_numpy()).all()
 
@@ -108,6 +108,25 @@ def test_large_fields_applied_as_cliques_are_rated_exactly(
     days = contest_days(history)[-20:]
     assert_exact(history, days, solver, days[3::8], decay_days=decay_days)
     assert all(kernel.called for kernel in kernels.values())
+
+
+def test_a_chebyshev_range_that_is_too_narrow_is_widened(solver, tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    frame = races(rng, ago(rng.integers(0, 300, 300)), names("h", 400), "r", field=3).assign(
+        odds=2.5
+    )
+    history = store(frame, tmp_path)
+    days = contest_days(history)[-16:]
+
+    def iterations():
+        return rated_entries(history, days, solver)[1]["iterations"].iloc[0]
+
+    usual = iterations()
+    monkeypatch.setattr(system, "CHEBYSHEV", [1.5 * step for step in system.CHEBYSHEV])
+    assert_exact(history, days, solver, days[::5])
+    assert iterations() < 1.5 * usual
+    monkeypatch.setattr(scores, "MAX_WIDENINGS", 0)
+    assert iterations() > 3 * usual
 
 
 def test_a_window_holds_the_races_aged_one_day_to_window_days(solver):

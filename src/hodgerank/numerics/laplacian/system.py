@@ -21,9 +21,9 @@ from hodgerank.numerics.solvers.interface import Solver
 
 # In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev
 # steps do the work of nine iterations for less. The step sizes are the reciprocal roots of the
-# polynomial on [0.06, 2.1], in Leja's order, which limits rounding. An odd degree keeps the
-# preconditioner positive definite for eigenvalues above that range, but such a one, which
-# nested clusters can cause, slows the solve many times over. The range is then widened.
+# polynomial on [0.06, 2.1], in Leja's order, which limits rounding. Nested clusters can put an
+# eigenvalue above that range. An odd degree keeps the preconditioner positive definite then, but
+# the solve is many times slower until the range is widened.
 WIDE_BATCH = 8
 LEJA_ANGLES = np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18
 CHEBYSHEV = tuple(1 / (1.08 + 1.02 * np.cos(LEJA_ANGLES)))
@@ -131,7 +131,7 @@ class Laplacian:
         return error
 
     def widen_range(self) -> None:
-        """Make the Chebyshev steps allow for larger eigenvalues. Conjugate gradients must restart."""
+        """Let the Chebyshev steps allow for larger eigenvalues. The solve must then restart."""
         self._steps = tuple(step / WIDENING for step in self._steps)
 
     def _add_product(self) -> np.ndarray:
