@@ -108,6 +108,14 @@ def test_a_failed_job_is_told_once_with_its_cause(run):
     assert "The report is" not in done.stderr
 
 
+def test_bad_results_on_a_first_run_get_only_their_own_error(run, tmp_path):
+    (tmp_path / "bad.csv").write_text("date,race_id,horse\n2020-01-01,1,Arkle\n")
+    (tmp_path / "bad.yaml").write_text("results: bad.csv\noutdir: new\n")
+    stage, error = run("-m", "hodgerank", "study", "bad.yaml").stderr.splitlines()
+    assert stage == "Read results ..."
+    assert error.startswith("hodgerank: error: bad.csv, line 1: no column position")
+
+
 def test_errors_are_told_apart_by_their_events_and_not_by_their_words(caplog):
     handler = LogHandler(OutputSettings(printshellcmds=False), None)
     job = {"event": LogEvent.JOB_ERROR, "rule_name": "a_rule", "log": [], "rule_msg": None}

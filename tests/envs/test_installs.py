@@ -17,6 +17,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("newcomer")]
 
 # All that pip and the workflow may call.
 PROGRAMS = ("bash", "cp", "git", "mv", "tee", "which")
+# The oldest that the package allows, where the system has it, as Debian 12 does.
+OLDEST_PYTHON = shutil.which("python3.11", path=os.defpath) or sys.executable
 NOT_SOURCE = shutil.ignore_patterns(
     ".git", ".env*", "packed-*", ".*_cache", "__pycache__", ".snakemake"
 )
@@ -75,16 +77,18 @@ def lowest_versions():
 
 
 @pytest.mark.parametrize(
-    ("source", "pins"),
-    [(from_a_wheel, []), (from_a_git_url, lowest_versions())],
+    ("source", "python", "pins"),
+    [(from_a_wheel, sys.executable, []), (from_a_git_url, OLDEST_PYTHON, lowest_versions())],
     ids=["a wheel, with the latest versions", "a git URL, with the lowest"],
 )
-def test_an_installed_package_runs_a_study_and_ranks(source, pins, run, sample_study, tmp_path):
+def test_an_installed_package_runs_a_study_and_ranks(
+    source, python, pins, run, sample_study, tmp_path
+):
     clone = tmp_path / "clone"
     venv = tmp_path / "venv"
     home = tmp_path / "my study"
     shutil.copytree(ROOT, clone, symlinks=True, ignore=NOT_SOURCE)
-    run(tmp_path, sys.executable, "-m", "venv", "--without-pip", venv)
+    run(tmp_path, python, "-m", "venv", "--without-pip", venv)
     pip = [sys.executable, "-m", "pip", "--python", venv / "bin" / "python"]
     run(tmp_path, *pip, "install", "--no-compile", source(run, clone), *pins)
     shutil.rmtree(clone)

@@ -38,14 +38,14 @@ def server():
         control.stop_fork_server()
 
 
-def start(code, **options):
-    command = [sys.executable, "-P", "-m", "hodgerank", "stage", code]
+def start(*words, **options):
+    command = [sys.executable, "-P", "-m", "hodgerank", "stage", *words]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     return subprocess.Popen(command, **pipes, **options)
 
 
-def run(code, **options):
-    with start(code, **options) as job:
+def run(*words, **options):
+    with start(*words, **options) as job:
         printed, errors = job.communicate(timeout=120)
     return job.returncode, printed, errors
 
@@ -111,7 +111,7 @@ def test_only_its_owner_can_reach_the_server(server):
 
 
 def test_without_a_server_the_command_runs_the_job_itself(tmp_path):
-    status, _, errors = run("read", env=os.environ | {ADDRESS: str(tmp_path / "gone")})
+    status, _, errors = run("read", "a.csv", env=os.environ | {ADDRESS: str(tmp_path / "gone")})
     assert status == 1
     assert "a job needs its files" in errors
 

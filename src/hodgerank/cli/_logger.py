@@ -24,6 +24,8 @@ from hodgerank.workflow.session import Session
 log = logging.getLogger(__name__)
 
 ROUTINE = re.compile(r"rank \d+ of \d+ on .*")  # a line that stays in a job's log
+# Snakemake says this of a failed first run, which had no earlier file to put back.
+NOTHING_TO_RESTORE = re.compile(r"Cannot restore .*: no backup found\.")
 # With these options no study runs, and what Snakemake prints is the point.
 OTHER_WORK = re.compile(
     r"-t|--(touch|lint|report|archive|unlock|(list|delete|cleanup)[-a-z]*)(=.*)?"
@@ -82,6 +84,8 @@ class LogHandler(LogHandlerBase):
             self._fail(record)
         elif record.levelno >= logging.ERROR:
             self._error(record)
+        elif NOTHING_TO_RESTORE.fullmatch(record.getMessage()):
+            return
         elif record.levelno == logging.WARNING or hasattr(record, "is_notice"):
             self._say_once(record.getMessage().rstrip())
 

@@ -30,8 +30,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--cores", type=int, default=1, help="the job's MPI ranks, or its threads")
     parser.add_argument("--benchmark", type=Path, help="where to record its time and memory")
+    # Not "*", which argparse in Python 3.11 to 3.13.0 leaves empty if options follow the stage.
     parser.add_argument(
-        "files", nargs="*", help=f"after `--`: its inputs, then {TO} and its outputs"
+        "files", nargs="+", help=f"after `--`: its inputs, then {TO} and its outputs"
     )
 
 
