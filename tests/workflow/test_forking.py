@@ -28,7 +28,8 @@ pytestmark = pytest.mark.xdist_group("fork server")
 
 
 @pytest.fixture(scope="module")
-def server():
+def server(require):
+    require(sys.platform == "linux", "jobs are forked only on Linux")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(control, "PROGRAM", [sys.executable, "-c", SERVER])
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -79,6 +80,12 @@ def test_a_job_ends_as_python_does(server, tmp_path):
     assert (status, errors.splitlines()[-1]) == (1, "ZeroDivisionError: division by zero")
 
 
+def test_a_job_that_leaves_a_pool_of_processes_still_ends(server):
+    code = "from concurrent.futures import ProcessPoolExecutor as Pool; pool = Pool(1); "
+    code += "print(pool.submit(abs, -2).result())"
+    assert run(code)[:2] == (0, "2\n")
+
+
 def test_a_job_ends_petsc_and_leaves_no_shared_memory(server, petsc):
     code = "import hodgerank.numerics.solvers.petsc; print(open('/proc/self/maps').read())"
     _, printed, _ = run(code, env=os.environ | {"PETSC_OPTIONS": "-log_view"})
@@ -102,8 +109,7 @@ def test_the_server_loads_the_kernels_of_its_jobs_and_starts_no_thread(server):
     code += "take(np.zeros(1), np.zeros(1, 'u4'))"
     assert run(code)[1] == "0\n"
     wait_until(lambda: run(code)[1] == "1\n", "the server to load the kernel")
-    if sys.platform == "linux":
-        assert run("import os; print(len(os.listdir(f'/proc/{os.getppid()}/task')))")[1] == "1\n"
+    assert run("import os; print(len(os.listdir(f'/proc/{os.getppid()}/task')))")[1] == "1\n"
 
 
 def test_only_its_owner_can_reach_the_server(server):

@@ -12,9 +12,7 @@ from hodgerank.study.bundle import workflow_folder
 
 
 def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
-    """Run the workflow on a config file, with Snakemake's targets and options, and return the exit
-    status.
-    """
+    """Run the workflow with Snakemake's targets and options, and return the exit status."""
     read_settings(config)  # Snakemake would answer a broken file with a traceback
     from snakemake import cli
 
@@ -24,16 +22,11 @@ def run_snakemake(config: Path, options: Sequence[str] = ()) -> int:
     # --configfile takes every word up to the next option, so it must not come just before the
     # caller's targets.
     words = ["--configfile", str(config.absolute()), "--snakefile", str(folder / "Snakefile")]
-    words += [
-        "--workflow-profile",
-        str(folder / "profiles" / "default"),
-        *with_slurm_profile(options),
-    ]
+    words += ["--workflow-profile", str(folder / "profiles" / "default")]
+    words += with_slurm_profile(options)
+    unseen = io.StringIO()  # Snakemake would name its profiles
     try:
-        with (
-            redirect_stderr(io.StringIO()),
-            redirect_stdout(io.StringIO()),
-        ):  # it would name its profiles
+        with redirect_stderr(unseen), redirect_stdout(unseen):
             parser, arguments = cli.parse_args(words)
     except (SystemExit, Exception):
         return cli.main(words)  # which says what is wrong, or prints its help

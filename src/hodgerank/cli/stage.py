@@ -8,7 +8,6 @@ example:
 """
 
 import argparse
-import gc
 import importlib
 import json
 import time
@@ -40,8 +39,6 @@ def run(args: argparse.Namespace) -> None:
     started = time.time()
     if TO not in args.files:
         raise InputError(f"a job needs its files: -- INPUTS {TO} OUTPUTS")
-    # A short job would spend a fifth of its time searching the libraries' objects for garbage.
-    gc.set_threshold(1_000_000)
     from hodgerank.workflow.job import Job
 
     split = args.files.index(TO)

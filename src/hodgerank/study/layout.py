@@ -16,7 +16,7 @@ TABLES = {
     "bet": ("predictions", "betting", "bank", "segments"),
     "report": ("periods", "counts", "scores"),
 }
-# The HDF5 file in which each stage leaves its whole result for the next. Its stem is its kind.
+# The HDF5 file in which each stage leaves its result for later ones. Its stem is its kind.
 STORED = {
     "search": "search.h5",
     "gather": "ratings.h5",

@@ -5,7 +5,7 @@ Most of a short job's time would go on imports. So a local run keeps a fork serv
 standard streams, and ends as the fork does, so the rule's shell sees an ordinary command. Each job
 is still a process of its own, and leaves nothing behind for the next.
 
-Where there is no server, as on a cluster, the command runs the job itself.
+Where there is no server, as on a cluster or off Linux, the command runs the job itself.
 """
 
 ADDRESS = "HODGERANK_FORK_SERVER"  # the variable that holds the path of the server's socket

@@ -31,6 +31,8 @@ atexit.register(_running.close)
 def start_fork_server() -> None:
     """Start a server for this process's jobs. A second call does nothing until it is stopped."""
     os.environ.pop(ADDRESS, None)  # an enclosing workflow's server may run other code
+    if sys.platform != "linux":  # the libraries of macOS may crash in a fork
+        return
     # Without one the jobs only start more slowly, as where TMPDIR is too long for a socket's path.
     with suppress(OSError), socket.socket(socket.AF_UNIX) as listener:
         # No other user can enter this folder, and so none can have a command run.

@@ -8,6 +8,7 @@ import ctypes
 import gc
 import io
 import sys
+import threading
 from contextlib import suppress
 from typing import NoReturn
 
@@ -17,7 +18,8 @@ FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter)
 
 
 def exit_quickly(status: int) -> NoReturn:
-    """Run the exit handlers, flush the files that are still open, and exit."""
+    """Wait for any threads, run the exit handlers, flush the files that are open, and exit."""
+    threading._shutdown()  # type: ignore[attr-defined]  # this also ends pools of processes
     left_open = [each for each in gc.get_objects() if isinstance(each, FILE_TYPES)]
     atexit._run_exitfuncs()
     for file in [*left_open, sys.stdout, sys.stderr]:
