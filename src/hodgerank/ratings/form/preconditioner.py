@@ -1,6 +1,6 @@
 """The preconditioner of `form`: a rough solve in single precision, by conjugate gradients.
 
-Each lane has its own step lengths, and stops by itself, so a slow lane holds no other back.
+Each lane has its own step lengths, and stops moving once it has gone far enough.
 """
 
 from typing import NamedTuple
