@@ -25,8 +25,8 @@ from hodgerank.ratings.form.products import ContestShare
 
 TOLERANCE = 1e-4
 # The most that any residual may be, over its ridge. With no factors, each row's diagonal exceeds
-# the rest of it by the ridge, so no score is out by more than this (Varah 1975). With factors, or for
-# sums, that is not proved, hence the margin. `benchmarks/form_speed.py accuracy` measures errors.
+# the rest of it by the ridge, so no score is out by more than this (Varah 1975). With factors, or
+# for sums, that is not proved, hence the margin. `benchmarks/form_speed.py` measures the errors.
 LARGEST_RESIDUAL = TOLERANCE / 2
 AIM = 0.8  # the preconditioner aims at this share of it, since its own residual is rough
 MAX_ITERATIONS = 200
