@@ -53,14 +53,11 @@ def with_flags(message: str, keywords: Collection[str] = ()) -> str:
 
     >>> with_flags("set date_order to day-first")
     'set date_order (--date-order) to day-first'
-    >>> with_flags("pass `columns` or `trust` to predict")
-    'pass --column KEY=NAME or --trust KEY to predict'
     >>> with_flags("set `names` or `other`", keywords=["names"])
     'set --names or `other`'
     """
     for keyword in keywords:
         message = message.replace(f"`{keyword}`", as_flag(keyword))
-    message = message.replace("pass `columns` or `trust`", "pass --column KEY=NAME or --trust KEY")
     advice = r"(?<=set )(?:date_order|decimal_mark|encoding|sheet|format|unranked)(?= to )"
     return re.sub(advice, lambda name: f"{name[0]} ({as_flag(name[0])})", message)
 

@@ -81,7 +81,8 @@ def run(args: argparse.Namespace) -> None:
     try:
         reading = read_and_describe(files, read_options(config))
     except SettingNeeded as error:
-        raise InputError(_with_options(str(error))) from None
+        ways = [way for setting, way in WAYS_TO_SET.items() if setting in error.settings]
+        raise InputError(f"{error}. On the command line, {'; '.join(ways)}") from None
 
     _describe(reading)
     results = reading.results
@@ -96,12 +97,6 @@ def run(args: argparse.Namespace) -> None:
         study_periods(results.history, None, None)
     except InputError as error:
         log.warning(f"A study of these files alone, with no dates set, would be refused: {error}.")
-
-
-def _with_options(message: str) -> str:
-    """Say how to give each setting that a message mentions."""
-    ways = [way for setting, way in WAYS_TO_SET.items() if f"`{setting}" in message]
-    return f"{message}. On the command line, {'; '.join(ways)}" if ways else message
 
 
 def _config(paths: list[Path], args: argparse.Namespace) -> "Config":

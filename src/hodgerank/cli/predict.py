@@ -29,6 +29,7 @@ from hodgerank.cli._tables import (
     refuse_overwriting,
     results_options,
 )
+from hodgerank.errors import InputError
 
 # Decimal places, by the start of a column's name.
 DIGITS = {
@@ -77,6 +78,7 @@ def run(args: argparse.Namespace) -> None:
     from hodgerank.contests.reading.paths import result_files
     from hodgerank.io.tables import write_csv
     from hodgerank.study.bundle import over_defaults
+    from hodgerank.study.prediction.card import MisreadCard
 
     overrides = [parse_override(text) for text in args.overrides]
     settings = _overlaid(read_settings(args.config), overrides)
@@ -87,7 +89,12 @@ def run(args: argparse.Namespace) -> None:
     refuse_overwriting(args.output, *inputs)
 
     reading = results_options(args)
-    table = hodgerank.predict(settings, args.card, args.model, args.date, args.explain, **reading)
+    try:
+        table = hodgerank.predict(
+            settings, args.card, args.model, args.date, args.explain, **reading
+        )
+    except MisreadCard as error:
+        raise InputError(error.advising("--column KEY=NAME or --trust KEY")) from None
     write_csv(table.round(_digits(list(table.columns))), args.output)
 
 

@@ -46,6 +46,7 @@ class Mistake(NamedTuple):
     share: float  # it is refused if it shows in this share of the cases,
     least: int = 1  # and in at least so many
     values: Mapping[str, object] = {}
+    settings: tuple[str, ...] = ("columns",)  # those that `fix` suggests
 
 
 class Audit:
@@ -214,7 +215,7 @@ class Audit:
             fix=say(mistake.fix, column=column, **mistake.values),
             key=key_of(mistake.field),
         )
-        return SettingNeeded(message)
+        return SettingNeeded(message, [*mistake.settings, "trust"])
 
     def counts(self) -> pd.DataFrame:
         """Return the table of `Results.counts`."""

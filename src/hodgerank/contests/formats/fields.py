@@ -6,7 +6,7 @@ in some unit or sense, such as `weight_lb` or `weight_kg`. This module does not 
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from hodgerank.contests.names import result_name
@@ -30,7 +30,16 @@ _PLAIN_NAME = re.compile(r"(?!(?:yes|no|on|off|true|false|null)$)[a-z][\w ]*", r
 
 
 class SettingNeeded(InputError):
-    """An input error that a change of `columns`, `values` or `trust` would fix."""
+    """An input error that a change of a setting would fix.
+
+    Attributes:
+        settings: Those of `columns`, `values` and `trust` that the message suggests. A command can
+            then say how its user gives them.
+    """
+
+    def __init__(self, message: str, settings: Collection[str] = ("columns",)) -> None:
+        super().__init__(message)
+        self.settings = frozenset(settings)
 
 
 class Choice(NamedTuple):

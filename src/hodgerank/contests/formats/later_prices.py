@@ -21,6 +21,7 @@ DIVIDENDS = Mistake(
     "Decimal odds are the return on a stake of 1, so divide the column by its stake, such as 10",
     share=0.5,
     least=5,
+    settings=(),
 )
 # An exchange may pay several times a bookmaker's long odds, but seldom much over the short ones.
 LONG_ODDS = 10

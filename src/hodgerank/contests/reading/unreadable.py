@@ -29,11 +29,13 @@ def refuse_unreadable(sources: Sequence[SourceFile], rows: int) -> None:
                 ". If they are codes, say what they stand for under "
                 f"`values: {{{key_of(field)}: ...}}`"
             )
+            settings = ["values"]
             fields = sources[next(iter(by_file))].fields
             if field.endswith("_score") and "winner" in fields:
                 scores = [each for each in fields if each.endswith("_score")]
                 problem += f". To go by the winners alone, set {hint(dict.fromkeys(scores))}"
-            raise SettingNeeded(problem)
+                settings.append("columns")
+            raise SettingNeeded(problem, settings)
 
 
 def count_unreadable(audit: Audit) -> None:

@@ -90,6 +90,21 @@ class Card(NamedTuple):
         return entries.reindex(self.outcomes["entry"]).set_axis(self.outcomes.index)
 
 
+class MisreadCard(InputError):
+    """A card that needs `columns` or `trust` of its own.
+
+    A change to the config would make the study stale, and misread its results.
+    """
+
+    def __str__(self) -> str:
+        return self.advising("`columns` or `trust`")
+
+    def advising(self, options: str) -> str:
+        """Return the message, given what the caller's user knows those two settings as."""
+        (problem,) = self.args
+        return f"{problem}. For a card, pass {options} to predict, and leave the config"
+
+
 def read_given(
     source: Path | pd.DataFrame, config: Config, reading: Mapping[str, Any], date: object
 ) -> Results:
@@ -110,12 +125,9 @@ def read_given(
     try:
         return read_card(source, options, must_have=reading.get("columns") or (), day=day)
     except SettingNeeded as error:
-        if "`columns" not in str(error) and "`trust" not in str(error):
+        if error.settings.isdisjoint({"columns", "trust"}):
             raise
-        # A change to the config would make the study stale, and misread its results.
-        raise InputError(
-            f"{error}. For a card, pass `columns` or `trust` to predict, and leave the config"
-        ) from None
+        raise MisreadCard(str(error)) from None
 
 
 def make_card(study: FinishedStudy, given: Results) -> Card:

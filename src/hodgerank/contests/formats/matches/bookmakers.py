@@ -9,7 +9,7 @@ import numpy as np
 
 from hodgerank.contests.formats.audit import Audit
 from hodgerank.contests.formats.entries import Columns
-from hodgerank.contests.formats.fields import PINNACLE, Choice, SettingNeeded
+from hodgerank.contests.formats.fields import PINNACLE, Choice
 from hodgerank.contests.formats.matches.lenient import lenient_numbers
 from hodgerank.contests.formats.matches.match_format import PublishedMatches
 from hodgerank.contests.formats.matches.prices import (
@@ -31,6 +31,7 @@ from hodgerank.contests.formats.matches.quotes import (
 )
 from hodgerank.contests.formats.source import SourceFile
 from hodgerank.contests.markets.interface import CLOSING, ODDS, OFFERED
+from hodgerank.errors import InputError
 from hodgerank.io.labels import fold_names
 from hodgerank.io.tables import Table
 from hodgerank.io.tables.header import column_key
@@ -183,7 +184,7 @@ class WithBookmakers(PublishedMatches):
         is_found = HAS_BOOKMAKER in evidence and (evidence[HAS_BOOKMAKER] == 1).any()
         if chosen != PINNACLE and not is_found:
             columns = ", ".join(odds_columns(self.outcomes, chosen))
-            raise SettingNeeded(f"`bookmaker` is {chosen}, but no file has the columns {columns}")
+            raise InputError(f"`bookmaker` is {chosen}, but no file has the columns {columns}")
         if SUBSTITUTE not in evidence:
             return
 

@@ -149,9 +149,11 @@ def _named_winners(table: Table, source: SourceFile, sides: Sides) -> np.ndarray
         f"nor a draw. Under `values: {{winner: ...}}`, give each of "
         f"{', '.join(repr(word[:60]) for word in words)} as {meanings}, draw, or null for no result"
     )
+    settings = ["values"]
     if not source.fields.keys().isdisjoint({"score", *sides.fields_of("score")}):
         problem += f". To go by the scores, set {hint({'winner': None})}"
-    raise SettingNeeded(problem)
+        settings.append("columns")
+    raise SettingNeeded(problem, settings)
 
 
 def _scores(

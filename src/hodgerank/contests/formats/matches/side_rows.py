@@ -20,6 +20,7 @@ from hodgerank.contests.formats.matches.match_format import MatchFormat
 from hodgerank.contests.formats.matches.sides import Pair
 from hodgerank.contests.formats.races.positions import POSITION_OF_FLAG
 from hodgerank.contests.formats.source import SourceFile
+from hodgerank.errors import InputError
 from hodgerank.io.tables import Cells, Table
 from hodgerank.io.tables.header import column_key
 from hodgerank.io.tables.spellings import is_missing
@@ -200,9 +201,10 @@ def _refuse_unpaired(table: Table, source: SourceFile, by: str, is_odd: np.ndarr
         f"of its {len(table):,} rows, such as this, do not pair off by date and {column}. "
         "A match needs two rows, of which at most one is at home"
     )
-    if by == "opponent":
-        problem += f". If each match has one row, set {hint({'first': team, 'second': column})}"
-    raise SettingNeeded(problem)
+    if by != "opponent":
+        raise InputError(problem)
+    as_sides = hint({"first": team, "second": column})
+    raise SettingNeeded(f"{problem}. If each match has one row, set {as_sides}")
 
 
 def _winners(table: Table, source: SourceFile, rows: np.ndarray) -> Cells:

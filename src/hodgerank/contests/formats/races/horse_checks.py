@@ -44,6 +44,7 @@ _OWN_WEIGHT = Mistake(
     "It should be the weight carried, not the horse's own, and `weight_kg` is for kilograms only",
     share=0.1,
     values={"limit": HEAVIEST_LB},
+    settings=(),
 )
 _FURLONGS = Mistake(
     "distance",

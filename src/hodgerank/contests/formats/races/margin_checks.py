@@ -12,6 +12,7 @@ _NEGATIVE = Mistake(
     "A margin is the distance behind the winner. If a number is a code, say so under `values`",
     share=0.1,
     least=3,
+    settings=("values",),
 )
 
 
