@@ -167,6 +167,17 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
         return self
 
 
+class BadConfig(InputError):
+    """A config whose keys are known, but whose values cannot be used."""
+
+    @property
+    def reason(self) -> str:
+        return self.args[0]
+
+    def __str__(self) -> str:
+        return f"bad config: {self.reason}"
+
+
 def load_config(mapping: Mapping[str, Any]) -> Config:
     """Check settings, and fill in the defaults of those left out.
 
@@ -190,7 +201,7 @@ def load_config(mapping: Mapping[str, Any]) -> Config:
     try:
         return Config.model_validate(dict(mapping))
     except ValidationError as error:
-        raise InputError(explain(error, mapping)) from None
+        raise BadConfig(explain(error, mapping)) from None
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -242,6 +253,6 @@ def explain(error: ValidationError, mapping: Mapping[str, Any]) -> str:
     ]
     reason = ", or ".join(dict.fromkeys(reasons))
     if not place:
-        return f"bad config: {reason}"
+        return reason
     given = json.dumps(mapping.get(str(place[0])), default=str, ensure_ascii=False, skipkeys=True)
-    return f"bad config: `{place[0]}` {reason} (it is {given[:200]})"
+    return f"`{place[0]}` {reason} (it is {given[:200]})"

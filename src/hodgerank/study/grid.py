@@ -8,9 +8,8 @@ from datetime import date, timedelta
 from itertools import product
 from typing import Any
 
-from hodgerank.config import Config, load_config
+from hodgerank.config import BadConfig, Config, load_config
 from hodgerank.contests.reading.options import ReadOptions, StudyReadOptions
-from hodgerank.errors import InputError
 from hodgerank.market.names import MARKET, Models
 from hodgerank.ratings.functions.settings import searched_value, with_searched
 from hodgerank.ratings.registry import parameters_of, settings_of
@@ -25,16 +24,11 @@ def candidate_configs(config: Config) -> list[Config]:
         settings = dict(zip(search, values, strict=True))
         try:
             candidate = load_config(with_searched(shared, settings))
-        except InputError as error:
-            cause = str(error).removeprefix("bad config: ")
-            raise InputError(
-                f"bad config: in `search`, at {described(settings)}: {cause}"
-            ) from None
+        except BadConfig as error:
+            raise BadConfig(f"in `search`, at {described(settings)}: {error.reason}") from None
         tried = described(searched_settings(candidate))
         if tried in configs:
-            raise InputError(
-                f"bad config: `search` lists a value twice, so {tried} would be tried twice"
-            )
+            raise BadConfig(f"`search` lists a value twice, so {tried} would be tried twice")
         configs[tried] = candidate
     return list(configs.values())
 
@@ -86,15 +80,13 @@ def judging_models(config: Config) -> Models:
     names = config.search_by or affected
     for name in names:
         if name not in models:
-            raise InputError(
-                f"bad config: `search_by` names `{name}`, but the models are {', '.join(models)}"
-            )
+            raise BadConfig(f"`search_by` names `{name}`, but the models are {', '.join(models)}")
 
     unjudged = searched.difference(*(searched_for(models[name][-1], config) for name in names))
     if unjudged:
         key = "search_by" if config.search_by else "ratings"
-        raise InputError(
-            f"bad config: `search` lists `{min(unjudged)}`, which changes nothing in `{key}` "
+        raise BadConfig(
+            f"`search` lists `{min(unjudged)}`, which changes nothing in `{key}` "
             f"({', '.join(getattr(config, key))})"
         )
     return {name: features for name, features in models.items() if name in names}
