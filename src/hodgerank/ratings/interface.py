@@ -83,6 +83,8 @@ class Rater(ABC, Generic[OwnSettings]):
     # Whether it can compare the sides of a match only through chains of results; see `links.py`.
     NEEDS_LINKS: ClassVar[bool] = False
     SHRINKS: ClassVar[bool] = True  # whether it keeps one with few results near the average
+    # Whether it solves a complex for each day, which `keep_complexes` and `harmonic_days` need.
+    SOLVES_WINDOWS: ClassVar[bool] = False
 
     def __init__(self, ratings: Sequence[str], settings: OwnSettings) -> None:
         self.ratings = tuple(ratings)

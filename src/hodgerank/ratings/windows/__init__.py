@@ -38,6 +38,7 @@ class WindowRater(Rater[WindowSettings]):
     SETTINGS = WindowSettings
     NEEDS_LINKS = True
     SHRINKS = False
+    SOLVES_WINDOWS = True
 
     def rate(self, job: RatingJob) -> RatedDays:
         return self.rate_variants([self], job)[0]

@@ -21,7 +21,6 @@ from hodgerank.market.names import ELO
 from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.registry import RATINGS, rater_of, settings_of
-from hodgerank.ratings.windows import WindowRater
 from hodgerank.study.planning.defaults import idle_settings
 
 log = logging.getLogger(__name__)
@@ -118,8 +117,9 @@ def _check_evidence(calendar: Calendar, rater: Rater, train: Dates) -> None:
 
 def check_windows(history: History, config: Config) -> None:
     """Check the settings that ask for more of HodgeRank's windows than their ratings."""
+    solves_windows = any(rater.SOLVES_WINDOWS for rater in config.raters)
     for key in ("keep_complexes", "harmonic_days"):
-        if getattr(config, key) and WindowRater not in map(rater_of, config.ratings):
+        if getattr(config, key) and not solves_windows:
             raise InputError(f"`{key}` is set, but no window is solved: add hodge to `ratings`")
     days: set[date] = set(
         history.during(*config.periods).contests["date"].drop_duplicates().dt.date

@@ -10,7 +10,6 @@ from hodgerank.contests.formats.audit import DOUBTED, LEFT_OUT
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.results import Results
-from hodgerank.ratings.windows import WindowRater
 from hodgerank.study.grid import candidate_configs, judging_models, read_options
 from hodgerank.study.layout import Layout
 from hodgerank.study.plan import Cost, Plan
@@ -103,9 +102,7 @@ def _harmonic_days(
     days = candidates[0].harmonic_days
     if not days:
         return {}, {}
-    raters = [
-        each for config in candidates for each in config.raters if isinstance(each, WindowRater)
-    ]
+    raters = [each for config in candidates for each in config.raters if each.SOLVES_WINDOWS]
     longest = max(raters, key=lambda rater: rater.window_days)
     pairs = longest.daily_pairs(schedule.calendar)
     positions = np.searchsorted(schedule.calendar.days, np.array(days, "datetime64[D]"))
