@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
+from hodgerank.contests.names import WIN
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.errors import InputError
 from hodgerank.io.yaml_text import MAX_SIZE, YamlLimit, parse_yaml
@@ -162,7 +163,7 @@ class Config(JobOptions, BetSettings, StudyOptions, FitSettings, ReadOptions, Fi
                 raise ValueError(f"`search` names `{key}`, but `functions` has no `{named[0]}`")
         if self.ranks > 1 and self.solver == "scipy":
             raise ValueError(f"`ranks` is {self.ranks}, but `solver: scipy` runs on one rank")
-        if "win" not in self.markets:
+        if WIN not in self.markets:
             raise ValueError("`markets` must list win, on whose forecasts the others build")
         return self
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hodgerank.contests.names import STANDARD
+from hodgerank.contests.names import STANDARD, WIN
 from hodgerank.contests.sport import Sport
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class History:
 
     def without_odds(self) -> History:
         """Return the same history as if there were no odds on who wins."""
-        odds = self.outcomes["odds"].mask(self.outcomes["market"] == "win")
+        odds = self.outcomes["odds"].mask(self.outcomes["market"] == WIN)
         return History(self.contests, self.entries, self.outcomes.assign(odds=odds), self.sport)
 
     def span(self, first: date, last: date) -> Span:

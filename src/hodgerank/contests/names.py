@@ -6,6 +6,9 @@ tables that a study writes. Both keep the names of horse racing unless the sport
 
 from hodgerank.contests.sport import RACING, SPORTS, Sport
 
+# The market on who wins. Every study has it, and the other markets build on its fit.
+WIN = "win"
+
 # The general columns of the results that users know by another name.
 RESULT_NAMES = {
     "contest_id": "race_id",

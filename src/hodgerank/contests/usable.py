@@ -7,7 +7,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import RETURNED, returned_shares
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 
 # In each period, for a verdict. With fewer, benchmarks/smallest_holdout.py finds too many wrong.
 ENOUGH_CONTESTS, ENOUGH_DAYS = 50, 20

@@ -13,7 +13,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from hodgerank.config import Config, load_config
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.reading.paths import result_files
 from hodgerank.contests.results import store_results
 from hodgerank.errors import InputError

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+from hodgerank.contests.names import WIN
 from hodgerank.study.report.names import MARKET_FIGURES, SUFFIXES, figure_stem, study_figures
 
 # The tables that users get, by the stage that makes them. Each market has its own `fit` and `bet`.
@@ -29,12 +30,12 @@ STORED = {
 
 def market_prefix(market: str) -> str:
     """Return what goes before the names of a market's files: a folder, but for `win`."""
-    return "" if market == "win" else f"{market}/"
+    return "" if market == WIN else f"{market}/"
 
 
 def market_of(prefix: str) -> str:
     """Undo `market_prefix`."""
-    return prefix.removesuffix("/") or "win"
+    return prefix.removesuffix("/") or WIN
 
 
 @dataclass(frozen=True)
@@ -99,14 +100,14 @@ class Layout:
         """List the files of one figure."""
         return [self.outdir / f"{figure_stem(name, prefix)}{suffix}" for suffix in SUFFIXES]
 
-    def figures(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
+    def figures(self, markets: Sequence[str] = (WIN,), searched: bool = False) -> list[Path]:
         """List the files of every figure of a study."""
         paths = [path for name in study_figures(searched) for path in self.figure(name)]
         for prefix in map(market_prefix, markets):
             paths += [path for name in MARKET_FIGURES for path in self.figure(name, prefix)]
         return paths
 
-    def all_tables(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
+    def all_tables(self, markets: Sequence[str] = (WIN,), searched: bool = False) -> list[Path]:
         """List every CSV file of a study."""
         paths = self.tables("search") if searched else []
         paths += self.tables("gather") + self.tables("standings")
@@ -114,6 +115,6 @@ class Layout:
             paths += self.tables("fit", prefix) + self.tables("bet", prefix)
         return paths + self.tables("report")
 
-    def published(self, markets: Sequence[str] = ("win",), searched: bool = False) -> list[Path]:
+    def published(self, markets: Sequence[str] = (WIN,), searched: bool = False) -> list[Path]:
         """List the files that a study gives its user."""
         return [*self.all_tables(markets, searched), self.report, *self.figures(markets, searched)]

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import Market
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.market.features import centred_in_groups, market_feature, rank_in_groups
 from hodgerank.market.names import BLEND, CORRECTION, MARKET, Models
 from hodgerank.market.walk_forward import rows_before

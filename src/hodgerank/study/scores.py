@@ -13,7 +13,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import LINE_MARKETS, MARKETS
 from hodgerank.contests.markets.interface import LINE
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.scorelines import Scorelines, final_scores, has_scores
 from hodgerank.market.features import book_features
 from hodgerank.market.line_chances import chance_above

@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 
 from hodgerank.contests.column_lists import ColumnName
 from hodgerank.contests.history import Dates
-from hodgerank.contests.names import TABLE_NAMES, in_any_sport
+from hodgerank.contests.names import TABLE_NAMES, WIN, in_any_sport
 from hodgerank.market.names import ELO, MARKET, ODDS, UNIFORM, Models, features_of, model_features
 from hodgerank.market.parameters import BootstrapParameters, StakingParameters
 from hodgerank.ratings.forecaster import Forecaster
@@ -114,7 +114,7 @@ class RatingChoice(RatingSettings, _RatingNames):
 
 class _ModelOptions(Settings):
     markets: tuple[str, ...] = Field(
-        ("win",),
+        (WIN,),
         description="What is modelled and bet on: `win`, and in matches also "
         "[`handicap` and `total`](markets.md).",
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hodgerank.config import Config, load_config
+from hodgerank.contests.names import WIN
 from hodgerank.study.layout import Layout
 from hodgerank.study.planning.planner import plan_study
 from hodgerank.study.source import read_for_study
@@ -37,5 +38,5 @@ def preview(files: Sequence[Path], config: Config, most_threads: float) -> None:
             log.info("  %s: %d", rule, count)
     planned = load_config(plan.config)
     fit = fit_cost(planned, plan.entries)
-    request = fit_cores(planned, "win", most_threads), memory_mb(fit), runtime_minutes(fit)
+    request = fit_cores(planned, WIN, most_threads), memory_mb(fit), runtime_minutes(fit)
     log.info("  fit_models asks for %d x %d MB and %d minutes", *request)

@@ -8,6 +8,7 @@ from snakemake.common.tbdstring import TBDString
 from snakemake.exceptions import IncompleteCheckpointException
 
 from hodgerank.config import Config
+from hodgerank.contests.names import WIN
 from hodgerank.ratings.forecaster import FIT_THREADS
 from hodgerank.study.plan import Cost
 
@@ -52,7 +53,7 @@ def table_cost(config: Config, entries: int) -> Cost:
 def fit_cost(config: Config, entries: int) -> Cost:
     """Estimate the cost of fitting the models, or of one trial."""
     seconds = table_cost(config, entries).seconds
-    if config.forecasters("win"):
+    if config.forecasters(WIN):
         seconds += FORECAST_SECONDS * entries
     if config.refit_days:
         _, (first, last) = config.periods

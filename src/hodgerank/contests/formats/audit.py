@@ -10,7 +10,7 @@ from hodgerank.contests.formats.entries import Entries
 from hodgerank.contests.formats.fields import FIELD_OF, SettingNeeded, key_of
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import book_faults
 
 READ, LEFT_OUT, NOTED, DOUBTED = "read", "left out", "noted", "doubted"

@@ -10,9 +10,9 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets.interface import CLOSING, ODDS, OFFERED, PAID, RETURNED, Market
+from hodgerank.contests.names import WIN
 from hodgerank.contests.sport import VOID, Sport
 
-WIN = "win"
 DRAW = "(draw)"  # the draw's `selection`
 AT_HOME, IS_DRAW = "at home", "is draw"
 DRAW_PRICES = {

@@ -11,8 +11,7 @@ from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import ODDS, OFFERED
-from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import result_name
+from hodgerank.contests.names import WIN, result_name
 from hodgerank.contests.results import Results
 from hodgerank.contests.sport import OUTCOME
 from hodgerank.contests.usable import has_odds

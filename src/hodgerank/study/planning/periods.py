@@ -6,7 +6,7 @@ import pandas as pd
 
 from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import (
     ENOUGH_CONTESTS,
     ENOUGH_DAYS,

@@ -8,7 +8,7 @@ import numpy as np
 from hodgerank.config import Config
 from hodgerank.contests.formats.audit import DOUBTED, LEFT_OUT
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.results import Results
 from hodgerank.study.grid import candidate_configs, judging_models, read_options
 from hodgerank.study.layout import Layout

@@ -14,8 +14,7 @@ from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import Market
-from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import TWO_SIDED, general_name, result_name
+from hodgerank.contests.names import TWO_SIDED, WIN, general_name, result_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.contests.reading.options import POOL, ReadOptions, SettingNeeded
 from hodgerank.contests.reading.pipeline import read_card

@@ -8,8 +8,7 @@ import pandas as pd
 
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import result_name
+from hodgerank.contests.names import WIN, result_name
 from hodgerank.contests.numbers import numbers
 from hodgerank.contests.sport import Sport
 from hodgerank.errors import InputError

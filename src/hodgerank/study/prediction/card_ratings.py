@@ -9,7 +9,7 @@ import pandas as pd
 from hodgerank.contests.building import with_card
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.progress import progress
 from hodgerank.ratings.forecaster import Forecaster, RatedOutcomes
 from hodgerank.ratings.interface import Rater

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from hodgerank.config import Config, load_config
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.reading.paths import result_files
 from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.results import load_results

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import Tables
 from hodgerank.study.report.competitors import Competitors, gather_competitors

@@ -9,8 +9,7 @@ import pandas as pd
 
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import shown_name
+from hodgerank.contests.names import WIN, shown_name
 from hodgerank.contests.sport import Sport
 from hodgerank.io.stored_tables import Tables
 from hodgerank.market.gains import gain_needed

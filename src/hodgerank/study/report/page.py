@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.io.stored_tables import Tables
 from hodgerank.study.report import findings
 from hodgerank.study.report.contents import MarketStages, gather_contents

@@ -4,7 +4,7 @@ import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.names import Models, ratings_in
 from hodgerank.market.walk_forward import Sample, book_dates, fold_starts, validate, validation_cuts
