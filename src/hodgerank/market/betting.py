@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hodgerank.contests.groups import ROUNDING, Groups
-from hodgerank.contests.markets.interface import ODDS, OFFERED, PAID, Market
+from hodgerank.contests.markets.interface import ODDS, OFFERED, PAID, Market, has_offered_odds
 from hodgerank.contests.slates import SLATE
 from hodgerank.errors import InputError
 from hodgerank.market.parameters import StakingParameters
@@ -168,8 +168,7 @@ class Backing(NamedTuple):
 
 def backed_odds(outcomes: pd.DataFrame) -> np.ndarray:
     """Return the prices at which bets are placed: `offered_odds` if there are any, else `odds`."""
-    is_offered = OFFERED in outcomes and outcomes[OFFERED].notna().any()
-    return outcomes[OFFERED if is_offered else ODDS].to_numpy(float)
+    return outcomes[OFFERED if has_offered_odds(outcomes) else ODDS].to_numpy(float)
 
 
 def _joint_offer(backings: Sequence[Backing]) -> tuple[Offer, np.ndarray]:

@@ -21,6 +21,11 @@ LOWEST_BOOK = 1 / 3
 HIGHEST_BOOK = 1.95
 
 
+def has_offered_odds(outcomes: pd.DataFrame) -> bool:
+    """Say whether any of some outcomes has a price of `offered_by`."""
+    return OFFERED in outcomes and bool(outcomes[OFFERED].notna().any())
+
+
 class Market(ABC):
     """One kind of bet. A subclass sets `NAME` and defines `price_columns` and `outcomes`.
 

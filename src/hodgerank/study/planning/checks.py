@@ -10,7 +10,7 @@ import pandas as pd
 from hodgerank.config import Config
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.interface import ODDS, OFFERED
+from hodgerank.contests.markets.interface import ODDS, has_offered_odds
 from hodgerank.contests.names import WIN, result_name
 from hodgerank.contests.results import Results
 from hodgerank.contests.sport import OUTCOME
@@ -32,8 +32,8 @@ def check_markets(history: History, config: Config) -> None:
             raise InputError(f"`markets` lists {market}, but the markets are {', '.join(MARKETS)}")
         if market != WIN:
             _check_priced(history, config, market)
-        offered = history.during(config.periods[1]).market(market).get(OFFERED)
-        if config.offered_by and (offered is None or offered.isna().all()):
+        in_holdout = history.during(config.periods[1]).market(market)
+        if config.offered_by and not has_offered_odds(in_holdout):
             raise InputError(
                 f"`offered_by` is {config.offered_by}, but the holdout has no price of theirs in "
                 f"the market `{market}`. It takes a code of football-data or tennis-data files, "

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.interface import OFFERED
+from hodgerank.contests.markets.interface import has_offered_odds
 from hodgerank.contests.slates import with_slates
 from hodgerank.errors import InputError
 from hodgerank.io.labels import listed
@@ -87,8 +87,7 @@ def _without_repeats(card: History) -> pd.Series:
 def _wanted(study: FinishedStudy, market: Priced) -> np.ndarray:
     """Flag the outcomes to bet on. A study that bets at another's prices needs those."""
     outcomes = market.card.outcomes
-    is_offered = OFFERED in outcomes and outcomes[OFFERED].notna().any()
-    if not study.config.offered_by or is_offered or market.unstaked.all():
+    if not study.config.offered_by or has_offered_odds(outcomes) or market.unstaked.all():
         return ~market.unstaked
     message = "No stake in the market `%s`, as the card has no price of `offered_by`, %s."
     log.warning(message, market.card.market.NAME, study.config.offered_by)
