@@ -123,12 +123,7 @@ def forecast_card(
         needed += ratings_used(own_models)
     if scorer and not model and has_columns_for(card, study, scorer.RATING):
         needed.append(scorer.RATING)
-    raters = make_raters(list(dict.fromkeys([*needed, shown])), dict(study.config))
-    window_days = max(rater.window_days for rater in raters)
-    recent = recent_results(study.history, card.history.contests["date"], window_days)
-    # A rating that is only shown asks nothing of the card.
-    asking = make_raters(list(dict.fromkeys(needed)), dict(study.config))
-    rated = rate_card(recent, as_in_results(card, recent, asking), raters)
+    raters, recent, rated = _rate(study, card, needed, shown)
     features = card_features(study, rated, ratings)
 
     strangers = find_strangers(recent, card, rated, raters)
@@ -147,9 +142,9 @@ def forecast_card(
     scores = forecast_scores(study, scorer, rated) if scorer and scorer.RATING in needed else None
     for own_card, own_models in lines:
         rows = card.rows_for(own_card)
-        if own_card.market.NAME in study.fits:
-            own_models = np.where(strangers.unlinked[rows] & own_card.priced, ODDS, own_models)
-        asked = Priced(own_card, own_models, untested[rows])
+        asked = _line_to_price(
+            study, own_card, own_models, strangers.unlinked[rows], untested[rows]
+        )
         markets.append(price_lines(study, rated, scores, asked, model))
 
     rater = next(each for each in raters if rating_behind(shown) in each.ratings)
@@ -159,6 +154,29 @@ def forecast_card(
         effects.loc[strangers.unlinked & ~card.priced] = 0
         tables[0] = tables[0].join(_explanation_columns(card, effects, models))
     return _for_user(study, recent, rated, _by_contest(markets, tables))
+
+
+def _rate(
+    study: FinishedStudy, card: Card, needed: Sequence[str], shown: str
+) -> tuple[Sequence[Rater], History, RatedCard]:
+    """Rate a card. Return the raters, the recent results that they read, and the rated card."""
+    settings = dict(study.config)
+    raters = make_raters(list(dict.fromkeys([*needed, shown])), settings)
+    window_days = max(rater.window_days for rater in raters)
+    recent = recent_results(study.history, card.history.contests["date"], window_days)
+    # A rating that is only shown asks nothing of the card.
+    asking = make_raters(list(dict.fromkeys(needed)), settings)
+    rated = rate_card(recent, as_in_results(card, recent, asking), raters)
+    return raters, recent, rated
+
+
+def _line_to_price(
+    study: FinishedStudy, card: Card, models: np.ndarray, unlinked: np.ndarray, untested: np.ndarray
+) -> Priced:
+    """In a market that the study has fitted, give the odds' own chances to unlinked sides."""
+    if card.market.NAME in study.fits:
+        models = np.where(unlinked & card.priced, ODDS, models)
+    return Priced(card, models, untested)
 
 
 def _market_tables(
