@@ -1,3 +1,1 @@
-"""Young's rules for ranking and choice (Optimal Ranking and Choice from Pairwise Comparisons,
-1986).
-"""
+"""The rules of Young (1986), Optimal Ranking and Choice from Pairwise Comparisons."""

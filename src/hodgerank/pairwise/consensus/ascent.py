@@ -48,10 +48,15 @@ def step_sizes(
     A large margin takes a shorter step. A variable that `sides` fixes takes none, and is pinned in
     `point`.
     """
-    total, free, steps = 0.0, 0, np.zeros(len(margins))
+    total = 0.0
+    free = 0
     for index in variables:
-        total, free = total + abs(margins[index]) * (sides[index] == 0), free + (sides[index] == 0)
+        is_free = sides[index] == 0
+        total += abs(margins[index]) * is_free
+        free += is_free
     mean = total / free if total > 0 else 1.0
+
+    steps = np.zeros(len(margins))
     for index in variables:
         if sides[index] == 0:
             steps[index] = 3 / (mean * np.sqrt(abs(margins[index]) / mean + 0.1))
@@ -67,6 +72,7 @@ def clip(value: float, limit: float) -> float:
 
 @compiled
 def recentre(trial: np.ndarray, point: np.ndarray) -> None:
+    """Move each point to its clipped trial value, and shift the trial value by as much."""
     for index in range(len(point)):
         moved = clip(trial[index], 1.0)
         trial[index] += moved - point[index]

@@ -57,16 +57,15 @@ def _condorcet(tally: Tally) -> CondorcetResult:
     beats = margins > 0
     majorities = beats.sum(axis=1)
     reversals, looped = _reverse_cycles(beats, np.abs(margins), tally.rounding * tally.wins.max())
-    order = (
-        np.argsort(-majorities, kind="stable")
-        if looped
-        else np.concatenate(components_in_order(beats))
-    )
+    if looped:
+        order = np.argsort(-majorities, kind="stable")
+    else:
+        order = np.concatenate(components_in_order(beats))
+
     names = tally.items.tolist()
     named = [(names[winner], names[loser]) for winner, loser in reversals]
-    return CondorcetResult(
-        *result_fields(tally, order, majorities=majorities), reversals=named, looped=looped
-    )
+    fields = result_fields(tally, order, majorities=majorities)
+    return CondorcetResult(*fields, reversals=named, looped=looped)
 
 
 def _reverse_cycles(

@@ -22,20 +22,19 @@ HOP = 1e-8
 
 
 class CycleBound:
+    """A `Bound` from the cycles of the majority graph."""
+
     def __init__(self, margins: np.ndarray) -> None:
         self._tails, self._heads = (np.ascontiguousarray(ends) for ends in np.nonzero(margins > 0))
         self._first_arc = np.searchsorted(self._tails, np.arange(len(margins) + 1))
         self._weights = margins[self._tails, self._heads]
         self._arc_residual = self._weights.copy()
         self._point = np.where(self._tails < self._heads, 1.0, -1.0)
-        self._arcs, self._lengths, self._duals = (
-            np.empty(0, np.int64),
-            np.empty(0, np.int64),
-            np.empty(0),
-        )
-        self._hashes = np.random.default_rng(0).integers(
-            1 << 50, size=len(self._weights)
-        )  # summed over a cycle
+        self._arcs = np.empty(0, np.int64)  # those of each cycle in turn
+        self._lengths = np.empty(0, np.int64)
+        self._duals = np.empty(0)
+        # A cycle is known by the sum of its arcs' hashes.
+        self._hashes = np.random.default_rng(0).integers(1 << 50, size=len(self._weights))
         self.residual = np.zeros_like(margins)
 
     def tighten(self, fixed: np.ndarray) -> float:
@@ -90,7 +89,7 @@ def _violated(
     """
     size, limit = len(first_arc) - 1, 1 - 1e-5
     seen = set(known)
-    arcs, lengths = [0][:0], [0][:0]
+    arcs, lengths = [0][:0], [0][:0]  # empty lists, in a form from which Numba can tell their type
     via, path_key = np.empty(size, np.int64), np.empty(size, np.int64)
     for start in range(size):
         distance = np.full(size, limit)
@@ -101,9 +100,13 @@ def _violated(
             if reached > distance[item]:
                 continue
             for arc in range(first_arc[item], first_arc[item + 1]):
-                head, further, key = heads[arc], reached + cuts[arc], path_key[item] + hashes[arc]
+                head = heads[arc]
+                further = reached + cuts[arc]
+                key = path_key[item] + hashes[arc]
                 if further < distance[head]:
-                    distance[head], via[head], path_key[head] = further, arc, key
+                    distance[head] = further
+                    via[head] = arc
+                    path_key[head] = key
                     heapq.heappush(heap, (further, head))
                 elif head == start and further < limit and key not in seen:
                     seen.add(key)
@@ -122,9 +125,9 @@ def _ascend(
     duals: np.ndarray,
     point: np.ndarray,
     step: np.ndarray,
-    left: np.ndarray,
+    residual: np.ndarray,
 ) -> None:
-    trial = point + step * left
+    trial = point + step * residual
     for _ in range(STEPS_PER_ROUND):
         for _ in range(2):
             end = 0
@@ -137,9 +140,8 @@ def _ascend(
                 change = -duals[cycle]
                 if total_step > 0:
                     change = max(change, OVER_RELAXATION * excess / total_step)
-                if (
-                    excess == 2 and total_step > 0
-                ):  # every arc is clipped at 1: jump to where the first is not
+                if excess == 2 and total_step > 0:
+                    # Every arc is clipped at 1, so jump to where the first is not.
                     spare = np.inf
                     for place in range(start, end):
                         if step[arcs[place]] > 0:

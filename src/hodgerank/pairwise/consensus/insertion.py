@@ -9,6 +9,7 @@ import numpy as np
 from hodgerank.numerics.jit.decorator import compiled
 
 SWAPS_PER_RESTART = 5
+ACCEPTED_LOSS = 2e-4  # the share of its score that a restart may lose and still be kept
 
 
 @compiled
@@ -23,6 +24,7 @@ def score(margins: np.ndarray, order: np.ndarray) -> float:
 
 @compiled
 def move(order: np.ndarray, source: int, target: int) -> None:
+    """Move the item at the place `source` to `target`, and shift those between."""
     item = order[source]
     for place in range(source, target):
         order[place] = order[place + 1]
@@ -76,7 +78,7 @@ def iterate(
             a, b = swaps[restart, swap, 0], swaps[restart, swap, 1]
             trial[a], trial[b] = trial[b], trial[a]
         reached = score(margins, trial) + descend(margins, trial, tolerance)
-        if reached >= now * (1 - 2e-4):
+        if reached >= now * (1 - ACCEPTED_LOSS):
             now = reached
             for place in range(len(order)):
                 order[place] = trial[place]

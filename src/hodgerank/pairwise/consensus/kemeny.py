@@ -52,12 +52,14 @@ def kemeny(
         raise InputError(f"time_limit must be zero or more seconds, not {time_limit}")
     started = time.monotonic()
     tally = read_tally(source, **options)
-    shares = iter(
-        [0.5, 1.0] if tally.ballots and tally.ballots.undecided else [1.0]
-    )  # of the time, by reading
-    return apply_rule(
-        lambda reading: _kemeny(reading, started + next(shares) * time_limit, time_limit), tally
-    )
+    # Ballots that can be read in two ways are searched twice, and the first gets half the time.
+    shares = iter([0.5, 1.0] if tally.undecided else [1.0])
+
+    def rule(reading: Tally) -> KemenyResult:
+        deadline = started + next(shares) * time_limit
+        return _kemeny(reading, deadline, time_limit)
+
+    return apply_rule(rule, tally)
 
 
 def _kemeny(tally: Tally, deadline: float, time_limit: float) -> KemenyResult:
@@ -78,15 +80,15 @@ def _kemeny(tally: Tally, deadline: float, time_limit: float) -> KemenyResult:
     order = np.concatenate(parts)
 
     gap = sum(search.gap for search in searches.values())
-    tied = (
-        any(search.tied for search in searches.values()) or not margins[order[:-1], order[1:]].all()
-    )
+    has_level_neighbours = not margins[order[:-1], order[1:]].all()
+    tied = has_level_neighbours or any(search.tied for search in searches.values())
     settled = gap == 0 and (tied or all(search.finished for search in searches.values()))
     if tied:
         searched, order = order, _break_ties(margins, order)
         if gap:  # breaking ties can improve an order that is not optimal
             gap = max(gap - (tally.agreements(order) - tally.agreements(searched)), 0.0)
-    return KemenyResult(*result_fields(tally, order, gap=gap), unique=not tied if settled else None)
+    unique = not tied if settled else None
+    return KemenyResult(*result_fields(tally, order, gap=gap), unique=unique)
 
 
 def _break_ties(margins: np.ndarray, order: np.ndarray) -> np.ndarray:

@@ -101,9 +101,12 @@ def _posterior(
 
     size = len(evidence)
     exact = size <= MAX_SUBSET_ITEMS
-    chances, errors = (
-        (exact_first(evidence), np.zeros(size)) if exact else sample_first(evidence, seed, sweeps)
-    )
+    if exact:
+        chances = exact_first(evidence)
+        errors = np.zeros(size)
+    else:
+        chances, errors = sample_first(evidence, seed, sweeps)
+
     order, ranks = rank_scores(chances, 1e-9 * chances)
     fields = result_fields(tally, order, ranks=ranks, probability=chances, standard_error=errors)
     return PosteriorResult(*fields, accuracy=accuracy, exact=exact)
@@ -131,6 +134,6 @@ def _estimate_accuracy(tally: Tally, time_limit: float) -> tuple[float, float]:
     rounds to 1.
     """
     right = kemeny(tally, time_limit=time_limit).agreements
-    return (right + 1) / (tally.total + 2), math.log(
-        (right + 1) / (max(tally.total - right, 0) + 1)
-    )
+    wrong = max(tally.total - right, 0)
+    accuracy = (right + 1) / (tally.total + 2)
+    return accuracy, math.log((right + 1) / (wrong + 1))

@@ -68,13 +68,11 @@ def result_fields(
     The default `gap` is the total size of the majorities that `order` reverses.
     """
     ranks = np.arange(1, len(order) + 1) if ranks is None else ranks[order]
-    table = pd.DataFrame(
-        {"item": tally.items[order], "rank": ranks}
-        | {name: columns[name][order] for name in columns}
-    )
+    table = pd.DataFrame({"item": tally.items[order], "rank": ranks})
+    for name, values in columns.items():
+        table[name] = values[order]
+
     agreements = tally.agreements(order)
-    return (
-        table,
-        agreements,
-        agreements + float(tally.reversed_majorities(order) if gap is None else gap),
-    )
+    if gap is None:
+        gap = tally.reversed_majorities(order)
+    return table, agreements, agreements + float(gap)

@@ -49,7 +49,8 @@ def _run(
         progress = min(1.0, 4 * (sweep + 1) / sweeps)  # annealing shortens the burn-in
         now = np.maximum(strengths[-1], np.minimum(strengths, strengths[-1] ** (1 - progress)))
         draws = random.random((len(strengths), size + 1))
-        _sweep(evidence, orders, now, draws, sweep % 2, firsts if 2 * sweep >= sweeps else burn_in)
+        totals = firsts if 2 * sweep >= sweeps else burn_in
+        _sweep(evidence, orders, now, draws, sweep % 2, totals)
     return firsts / firsts.sum()
 
 
@@ -62,6 +63,10 @@ def _sweep(
     parity: int,
     firsts: np.ndarray,
 ) -> None:
+    """Redraw each replica's order, and then let neighbouring replicas exchange theirs.
+
+    The coldest replica adds each item's chance of being first to `firsts`.
+    """
     size = len(evidence)
     weights = np.empty(size)
     for replica in range(len(orders)):
@@ -94,7 +99,8 @@ def _redraw(
 
     Returns its chance of first: less noisy than a count.
     """
-    source, passed, level, largest = 0, 0, 0.0, 0.0
+    source = passed = 0
+    level = largest = 0.0
     weights[0] = 0.0
     for place in range(len(order)):
         if order[place] == item:

@@ -66,12 +66,13 @@ class Search:
     @property
     def gap(self) -> float:
         """The most agreements that any order can have beyond the best one's."""
-        excess = (
-            max((bound for bound, _ in self._open), default=self._score) + self._noise - self._score
-        )
+        highest = max((bound for bound, _ in self._open), default=self._score)
+        excess = highest + self._noise - self._score
         if excess < self._step:
             return 0.0
-        return (excess // self._step * self._step if self._whole else excess) / 2
+        if self._whole:
+            excess = excess // self._step * self._step
+        return excess / 2  # an agreement more is also a disagreement less
 
     def steps(self) -> Iterator[bool]:
         """Run the search, pausing after each round."""
@@ -80,11 +81,8 @@ class Search:
         while self._open:
             yield from self._explore(relaxation, *patience)
             patience = BRANCH_PATIENCE
-            if (
-                self._open
-                and len(self._best) <= MAX_SUBSET_ITEMS
-                and self._rounds > ROUNDS_BEFORE_SUBSETS
-            ):
+            is_small = len(self._best) <= MAX_SUBSET_ITEMS
+            if self._open and is_small and self._rounds > ROUNDS_BEFORE_SUBSETS:
                 for order in best_orders(self._margins):
                     self._consider(order)
                 self._open.clear()
@@ -137,7 +135,9 @@ class Search:
 
     def _search_locally(self) -> None:
         """Run local search, with less effort the longer it is since the best order improved."""
-        size, effort = len(self._best), max(0.1, 20 / (20 + self._rounds - self._improved))
+        size = len(self._best)
+        idle_rounds = self._rounds - self._improved
+        effort = max(0.1, 20 / (20 + idle_rounds))
         count = 1 + int(effort * min(size**2 / 200, 1e7 / size**2))
         found = self._best.copy()
         swaps = self._random.integers(size, size=(count, SWAPS_PER_RESTART, 2))
@@ -149,7 +149,9 @@ class Search:
         if gain < -self._noise or np.array_equal(order, self._best):
             return
         if gain > self._noise:
-            self._best, self._score, self._improved = order, self._score + gain, self._rounds
+            self._best = order
+            self._score += gain
+            self._improved = self._rounds
         self.tied = gain < self._step - self._noise or self._has_neutral_move()
 
     def _has_neutral_move(self) -> bool:

@@ -15,7 +15,7 @@ from hodgerank.pairwise.readers.ballots import Ballots
 from hodgerank.pairwise.readers.ballots.preflib import is_preflib
 from hodgerank.pairwise.readers.entries import Entries
 from hodgerank.pairwise.readers.pairs import PairsSource
-from hodgerank.pairwise.readers.sources import SourceOptions, read_source
+from hodgerank.pairwise.readers.sources import SourceOptions, read_source, refuse_unused
 
 Source: TypeAlias = Tally | PairsSource
 
@@ -45,24 +45,18 @@ def read_tally(source: Source, **options: Unpack[SourceOptions]) -> Tally:
     if "date" in given:
         raise InputError("date has no effect on a voting rule: select the rows first")
     if isinstance(source, Tally):
-        unused = given - {"unranked"} if source.ballots else given
-        if unused:
-            raise InputError(f"{', '.join(sorted(unused))} has no effect on this tally")
-        return (
-            Tally.from_ballots(source.ballots, unranked=options["unranked"])
-            if source.ballots and given
-            else source
-        )
-    format, encoding = options.get("format"), options.get("table", TableOptions()).encoding
+        refuse_unused(given - {"unranked"} if source.ballots else given, "this tally")
+        if source.ballots and given:
+            return Tally.from_ballots(source.ballots, unranked=options["unranked"])
+        return source
+
+    format = options.get("format")
+    encoding = options.get("table", TableOptions()).encoding
     if isinstance(source, pd.DataFrame):
         if format == "lolib":
             raise InputError("format='lolib' is for a file: use Tally.from_matrix for a DataFrame")
     elif format == "lolib" or (not format and _is_lolib(Path(source), encoding)):
-        unused = given - {"format", "table"}
-        if unused:
-            raise InputError(
-                f"{', '.join(sorted(unused))} has no effect on {source}, a LOLIB matrix"
-            )
+        refuse_unused(given - {"format", "table"}, f"{source}, a LOLIB matrix")
         return _read_lolib(Path(source), read_lines(Path(source), encoding))
     found = read_source(source, options, with_reliability=True)
     if isinstance(found, Entries):
@@ -103,7 +97,9 @@ def _read_lolib(path: Path, lines: Lines) -> Tally:
             values = pd.to_numeric(cells, errors="coerce")
         off_diagonal = np.arange(count, count + len(cells)) % (size + 1) > 0
         count += len(cells)
-        for column in np.flatnonzero(~np.isfinite(values) | (values < 0) & off_diagonal)[:1]:
+        is_bad = ~np.isfinite(values) | ((values < 0) & off_diagonal)
+        if is_bad.any():
+            column = is_bad.argmax()
             raise InputError(
                 f"{path}, line {number}, column {column + 1}: {cells[column][:60]!r} is not a count"
             )

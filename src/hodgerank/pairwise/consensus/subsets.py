@@ -46,9 +46,9 @@ def _solve(against: np.ndarray, add_up: bool) -> tuple[np.ndarray, np.ndarray]:
     most precise.
     """
     half = len(against) // 2
-    return _fill(
-        _subset_sums(against[:, :half]), _subset_sums(against[:, half:]), half, len(against), add_up
-    )
+    low = _subset_sums(against[:, :half])
+    high = _subset_sums(against[:, half:])
+    return _fill(low, high, half, len(against), add_up)
 
 
 def _subset_sums(columns: np.ndarray) -> np.ndarray:

@@ -72,11 +72,8 @@ class Tally:
         """
         matrix = pd.DataFrame(matrix)
         labels = matrix.index
-        if (
-            matrix.empty
-            or not (labels.is_unique and matrix.columns.is_unique)
-            or set(labels) != set(matrix.columns)
-        ):
+        has_repeats = not (labels.is_unique and matrix.columns.is_unique)
+        if matrix.empty or has_repeats or set(labels) != set(matrix.columns):
             raise InputError(
                 "a matrix needs the same items, once each, as its rows and as its columns"
             )
@@ -86,7 +83,9 @@ class Tally:
         except (TypeError, ValueError) as error:
             raise InputError(f"a matrix holds only numbers: {error}") from None
         np.fill_diagonal(wins, 0)
-        for i, j in np.argwhere(~np.isfinite(wins) | (wins < 0))[:1]:
+        is_bad = ~np.isfinite(wins) | (wins < 0)
+        if is_bad.any():
+            i, j = np.argwhere(is_bad)[0]
             raise InputError(
                 f"row {items[i]}, column {items[j]}: {wins[i, j]} is not a count of wins"
             )
@@ -117,6 +116,11 @@ class Tally:
         ballots = ballots if isinstance(ballots, Ballots) else Ballots.from_lists(ballots, counts)
         ballots = replace(ballots, unranked=unranked or ballots.unranked)
         return cls(ballots.items, sparse.csr_array(ballots.wins()), ballots=ballots)
+
+    @property
+    def undecided(self) -> bool:
+        """Whether its ballots leave items out, and the user has not said what that means."""
+        return self.ballots is not None and self.ballots.undecided
 
     @property
     def total(self) -> float:

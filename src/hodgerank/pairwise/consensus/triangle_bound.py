@@ -5,8 +5,8 @@ So subtract any multiple of each such triangle from the margins, leaving a resid
 more than `sum(abs(residual)) + sum(abs(duals))`. That holds for all duals, so a bound never rests
 on convergence.
 
-The multiples, or duals, come from `ascent` on the violated triangles. A pair i < j is stored at `i
-* size + j`.
+The multiples, or duals, come from `ascent` on the violated triangles. A pair i < j is stored at
+`i * size + j`.
 """
 
 import numpy as np
@@ -23,9 +23,12 @@ from hodgerank.pairwise.consensus.ascent import (
 PLACE_BITS = 11
 MAX_SIZE = 1 << PLACE_BITS
 UNIT = 1 << 18  # three of these, shifted by PLACE_BITS, still fit an int32
+HASH_FACTOR = 1_000_000_007
 
 
 class TriangleBound:
+    """A `Bound` from the triangles of all the pairs."""
+
     def __init__(self, margins: np.ndarray) -> None:
         self.margins = np.triu(margins)
         self.residual = self.margins.copy()
@@ -34,16 +37,15 @@ class TriangleBound:
         self._pairs = np.flatnonzero(self.point)
 
     def tighten(self, fixed: np.ndarray) -> float:
-        step = step_sizes(
-            self.margins.ravel(), fixed.ravel(), self.point.ravel(), self._pairs
-        ).reshape(fixed.shape)
+        flat_step = step_sizes(self.margins.ravel(), fixed.ravel(), self.point.ravel(), self._pairs)
+        step = flat_step.reshape(fixed.shape)
         trial = np.clip(self.point + step * self.residual, -1, 1)
         levels = ((trial - trial.T) * UNIT).astype(np.int32)
         self.triangles, self.duals = _renew_triangles(levels, fixed, self.triangles, self.duals)
         _ascend(self.triangles, self.duals, self.point.ravel(), step.ravel(), self.residual.ravel())
-        np.copyto(
-            self.residual, self.margins
-        )  # afresh, so that rounding errors cannot build up in the bound
+
+        # The residual starts afresh, so that rounding errors cannot build up in the bound.
+        np.copyto(self.residual, self.margins)
         _subtract_triangles(self.triangles, self.duals, self.residual.ravel())
         gains = np.where(fixed == 0, np.abs(self.residual), fixed * self.residual)
         return float(gains.sum() + np.abs(self.duals).sum())
@@ -52,13 +54,13 @@ class TriangleBound:
         return np.argsort(self.point.sum(axis=0) - self.point.sum(axis=1), kind="stable")
 
     def branching_pair(self, fixed: np.ndarray) -> tuple[int, int]:
-        load = np.bincount(
-            self.triangles.ravel(), np.abs(self.duals).repeat(3), fixed.size
-        ).reshape(fixed.shape)
-        priority = (1 - np.abs(self.point)) * load
+        load = np.bincount(self.triangles.ravel(), np.abs(self.duals).repeat(3), fixed.size)
+        priority = (1 - np.abs(self.point)) * load.reshape(fixed.shape)
         if priority.max() <= 1e-3 * load.max():
             priority = -np.abs(self.residual)
-        i, j = divmod(int(np.where(np.triu(fixed == 0, 1), priority, -np.inf).argmax()), len(fixed))
+        is_free = np.triu(fixed == 0, 1)
+        pair = np.where(is_free, priority, -np.inf).argmax()
+        i, j = divmod(int(pair), len(fixed))
         return (i, j) if self.point[i, j] > 0 else (j, i)
 
 
@@ -75,8 +77,9 @@ def _renew_triangles(
     for t in range(len(triangles)):
         ij, jk, ik = triangles[t, 0], triangles[t, 1], triangles[t, 2]
         if duals[t] != 0 and (flat[ij] == 0 or flat[jk] == 0 or flat[ik] == 0):
-            kept[count, 0], kept[count, 1], kept[count, 2], kept_duals[count] = ij, jk, ik, duals[t]
-            key = int(np.int64(ij) * 1_000_000_007 + np.int64(jk))
+            kept[count, 0], kept[count, 1], kept[count, 2] = ij, jk, ik
+            kept_duals[count] = duals[t]
+            key = int(np.int64(ij) * HASH_FACTOR + np.int64(jk))
             known[key % len(known)] = key
             count += 1
     for a in range(size):
@@ -84,9 +87,8 @@ def _renew_triangles(
             if fixed[a, b] != 0:
                 continue
             worst = np.int32(0)
-            for c in range(
-                size
-            ):  # violation and place share one int32, so that the loop vectorises
+            # The violation and its place share one int32, so that the loop vectorises.
+            for c in range(size):
                 circulation = abs(np.int32(levels[a, b] + levels[b, c] - levels[a, c]))
                 worst = max(worst, np.int32((circulation << PLACE_BITS) | c))
             if worst >> PLACE_BITS <= UNIT + 2:
@@ -94,14 +96,12 @@ def _renew_triangles(
             c = int(worst & (MAX_SIZE - 1))
             i, k = min(a, c), max(b, c)
             j = a + b + c - i - k
-            key = (i * size + j) * 1_000_000_007 + j * size + k
+            key = (i * size + j) * HASH_FACTOR + j * size + k
             if known[key % len(known)] != key:
                 known[key % len(known)] = key
-                kept[count, 0], kept[count, 1], kept[count, 2] = (
-                    i * size + j,
-                    j * size + k,
-                    i * size + k,
-                )
+                kept[count, 0] = i * size + j
+                kept[count, 1] = j * size + k
+                kept[count, 2] = i * size + k
                 count += 1
     return kept[:count], kept_duals[:count]
 

@@ -41,12 +41,11 @@ def _prior_ballots(margins: np.ndarray, counts: np.ndarray, design_effect: float
     compared = counts.any(axis=1)
     net, counts = margins[compared].sum(axis=1), counts[compared]
     totals, extra = counts.sum(axis=1), PRIOR_BALLOTS[:, None]
-    signal = (
-        totals**2 + 2 * (counts**2).sum(axis=1)
-    ) / 3  # the variance if all voters shared one random ranking
+    # The signal is the variance if all voters shared one random ranking.
+    signal = (totals**2 + 2 * (counts**2).sum(axis=1)) / 3
     variance = (signal + extra * design_effect * totals) / (1 + extra)
-    log_likelihood = (
-        -(np.log(variance) + net**2 / variance).sum(axis=1) / 2 * (1 - 1 / len(net))
-    )  # they sum to zero
+    deviance = (np.log(variance) + net**2 / variance).sum(axis=1)
+    free_share = 1 - 1 / len(net)  # the net wins sum to zero
+    log_likelihood = -deviance / 2 * free_share
     weights = softmax(log_likelihood - PRIOR_POWER * np.log(PRIOR_BALLOTS))
     return float(PRIOR_BALLOTS[np.searchsorted(weights.cumsum(), 0.5)])

@@ -48,7 +48,7 @@ def read_source(
     columns: Any = {role: given[role] for role in EntryOptions.__annotations__ if role in given}
     if columns:
         allowed = {*columns, "unranked", "date", "table", "by", "decay_days"}
-        _refuse({*given, *further} - allowed, "a table with a row for each voter and item")
+        refuse_unused({*given, *further} - allowed, "a table with a row for each voter and item")
         return read_entries(
             source,
             columns,
@@ -58,17 +58,18 @@ def read_source(
             table=given.get("table"),
         )
     if given.get("format") == "matrix":
-        _refuse({*given, *further} - {"format", "table"}, "a matrix")
+        refuse_unused({*given, *further} - {"format", "table"}, "a matrix")
         return read_matrix(source, given.get("table"))
     pairs_reader = partial(
         read_pairs, with_dates=with_dates, with_reliability=with_reliability, context=context
     )
     found = read_pairs_or_ballots(source, pairs_reader, **given)
     if isinstance(found, Ballots):
-        _refuse(further, "ballots")
+        refuse_unused(further, "ballots")
     return found
 
 
-def _refuse(options: set[str], what: str) -> None:
+def refuse_unused(options: set[str], what: str) -> None:
+    """Refuse any of `options`, since they have no effect on `what`."""
     if options:
         raise InputError(f"{', '.join(sorted(options))} has no effect on {what}")
