@@ -39,7 +39,8 @@ def walk_measure(complex_: Complex) -> np.ndarray:
         raise InputError(
             f"the walk measure is for up to {MAX_WALK_ITEMS:,} items, not {items:,}: {INSTEAD}"
         )
-    ends = np.stack([complex_.tails, complex_.heads]), np.stack([complex_.heads, complex_.tails])
+    sources = np.stack([complex_.tails, complex_.heads])  # a row for each direction
+    ends = sources, sources[::-1]
     adjacency, gains = np.zeros((2, items, items))
     with np.errstate(all="ignore"):
         adjacency[ends] = 1

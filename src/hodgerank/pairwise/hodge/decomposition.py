@@ -51,11 +51,11 @@ def decompose(
     if cycles is not None and cycles != "all":
         check_count("cycles", cycles, 3)
     data = read_comparisons(source, options)
-    complex_, measures = data.complex, {}
+    complex_ = data.complex
+    measures = {}
     if cycles:
-        measures["cycle_measure"] = np.abs(
-            cycle_totals(complex_, complex_.vertices if cycles == "all" else cycles)
-        )
+        longest = complex_.vertices if cycles == "all" else cycles
+        measures["cycle_measure"] = np.abs(cycle_totals(complex_, longest))
     if walks:
         measures["walk_measure"] = walk_measure(complex_)
     residual = residual_flow(complex_, data.tolerance)
@@ -68,8 +68,8 @@ def decompose(
         "harmonic": harmonic,
         "residual": residual,
         "circulation": circulation,
+        "triangle_measure": np.abs(circulation) / (complex_.weight * data.unit),
     }
-    parts["triangle_measure"] = np.abs(circulation) / (complex_.weight * data.unit)
     table = edge_table(data, residual, **parts, **measures)
     table.attrs |= {
         "cyclicity": norm_ratio(complex_.weight, residual, complex_.flow),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hodgerank.errors import InputError
 from hodgerank.numerics.laplacian.projection import residual_flow
+from hodgerank.numerics.topology.complex import Complex
 from hodgerank.numerics.topology.operators import SIGNS
 from hodgerank.numerics.topology.triangles import corners, triangle_blocks
 from hodgerank.pairwise.hodge.checks import check_count
@@ -40,11 +41,8 @@ def inconsistent_pairs(
     residual = residual_flow(data.complex, data.tolerance)
     by_name = data.complex.sorted_edges()
     order = rank_scores(np.abs(residual[by_name]), 4 * data.tolerance)[0]
-    return (
-        edge_table(data, residual, residual=residual)
-        .take(by_name[order[:top]])
-        .reset_index(drop=True)
-    )
+    table = edge_table(data, residual, residual=residual)
+    return table.take(by_name[order[:top]]).reset_index(drop=True)
 
 
 def inconsistent_triangles(
@@ -68,28 +66,38 @@ def inconsistent_triangles(
     """
     check_count("top", top, 1)
     data = read_comparisons(source, options)
-    complex_, worst, least = data.complex, np.empty((0, 3), np.intp), 0.0
-    for block in triangle_blocks(complex_):
-        worst = np.concatenate([worst, block[np.abs(complex_.flow[block] @ SIGNS) >= least]])
-        if len(worst) > 2 * top:
-            sizes = np.abs(complex_.flow[worst] @ SIGNS)
-            kept = np.argsort(-sizes, kind="stable")[:top]
-            worst, least = worst[kept], np.nextafter(sizes[kept[-1]], np.inf)
-    names, margins = corners(complex_, worst), -complex_.flow[worst] * SIGNS
+    complex_ = data.complex
+    worst = _worst_triangles(complex_, top)
+    names = corners(complex_, worst)
+    margins = -complex_.flow[worst] * SIGNS
     order = np.lexsort((*names.T[::-1], -np.abs(margins.sum(axis=1))))[:top]
+
     backwards = margins.sum(axis=1) < 0
-    names[backwards], margins[backwards] = (
-        names[backwards][:, [0, 2, 1]],
-        -margins[backwards][:, ::-1],
-    )
-    table = pd.DataFrame(
-        {column: data.items[corner] for column, corner in zip("abc", names.T, strict=True)}
-    )
+    names[backwards] = names[backwards][:, [0, 2, 1]]
+    margins[backwards] = -margins[backwards][:, ::-1]
+
+    a, b, c = names.T
+    table = pd.DataFrame({"a": data.items[a], "b": data.items[b], "c": data.items[c]})
     table["inconsistency"] = margins.sum(axis=1)
     table[["a_over_b", "b_over_c", "c_over_a"]] = margins + 0.0  # no negative zero
     table["weight"] = complex_.weight[worst].min(axis=1) * data.unit
     table.attrs = {"accuracy": data.tolerance}
     return table.take(order).reset_index(drop=True)
+
+
+def _worst_triangles(complex_: Complex, top: int) -> np.ndarray:
+    """Return the edges of a few triangles, among which are the `top` most inconsistent."""
+    worst = np.empty((0, 3), np.intp)
+    least = 0.0
+    for block in triangle_blocks(complex_):
+        is_large = np.abs(complex_.flow[block] @ SIGNS) >= least
+        worst = np.concatenate([worst, block[is_large]])
+        if len(worst) > 2 * top:
+            sizes = np.abs(complex_.flow[worst] @ SIGNS)
+            kept = np.argsort(-sizes, kind="stable")[:top]
+            worst = worst[kept]
+            least = np.nextafter(sizes[kept[-1]], np.inf)
+    return worst
 
 
 def cycle_inconsistency(
@@ -113,7 +121,9 @@ def cycle_inconsistency(
         raise InputError(f"there is no item {cycle[here.argmin()]!r}")
     there = np.roll(here, -1)
     edges = data.find_edges(here, there) if len(here) else here
-    for step in np.flatnonzero((edges < 0) & (here != there))[:1]:
+    never_met = (edges < 0) & (here != there)
+    if never_met.any():
+        step = never_met.argmax()
         raise InputError(
             f"{data.items[here[step]]} and {data.items[there[step]]} were not compared"
         )

@@ -50,13 +50,15 @@ class RankingGroup(_PanelGroup):
         ballot = entries.row[order]
         place = entries.data[order]
         is_new_tier = (np.diff(ballot) == 0) & (np.diff(place) != 0)
-        counts = np.zeros(len(ballots.counts), bool)
-        counts[ballot[1:][is_new_tier]] = True
-        counts &= ballots.counts > 0
-        kept = counts[ballot]
+        # A ballot says nothing unless it puts one item above another.
+        is_used = np.zeros(len(ballots.counts), bool)
+        is_used[ballot[1:][is_new_tier]] = True
+        is_used &= ballots.counts > 0
+        kept = is_used[ballot]
+
         panel = self._arrange(ballots.items, ballot[kept], entries.col[order][kept])
-        self._model = PlackettLuce(panel, place[kept], ballots.counts[counts], decay[counts])
-        listed = (ballots.counts * counts) @ (ballots.places > 0)
+        self._model = PlackettLuce(panel, place[kept], ballots.counts[is_used], decay[is_used])
+        listed = (ballots.counts * is_used) @ (ballots.places > 0)
         self._comparisons = listed[ballots.items.get_indexer(self.items)]
 
     @property
@@ -92,15 +94,15 @@ class RatingGroup(_PanelGroup):
     def __init__(self, entries: Entries, decay: np.ndarray, options: ModelOptions) -> None:
         """`decay` has a factor for each voter."""
         self.options = options
-        counts = np.bincount(entries.voter) > 1
-        rows = np.flatnonzero(counts[entries.voter])
+        is_used = np.bincount(entries.voter) > 1
+        rows = np.flatnonzero(is_used[entries.voter])
         rows = rows[np.argsort(entries.voter[rows], kind="stable")]
         panel = self._arrange(entries.items, entries.voter[rows], entries.item[rows])
         if panel.components.count == panel.items:
             raise TooFewResults("no voter compares two items")
         self._largest = float(np.ptp(entries.value))
         check_largest(self._largest, "difference of ratings")
-        self._model = Ratings(panel, entries.value[rows], np.ones(counts.sum()), decay[counts])
+        self._model = Ratings(panel, entries.value[rows], np.ones(is_used.sum()), decay[is_used])
 
     @property
     def model(self) -> Ratings:

@@ -22,7 +22,9 @@ from hodgerank.pairwise.hodge.checks import check_count
 
 log = logging.getLogger(__name__)
 
-MAX_RANKED, MAX_DRAWN, MAX_NUMBERED = 500, 30, 21
+MAX_RANKED = 500  # items in a picture of a ranking
+MAX_DRAWN = 30  # items in a picture of a decomposition
+MAX_NUMBERED = 21  # pairs, if each is to have its value written on it
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 BLUE = "#0072b2"
 PARTS = {"flow": "#333333", "gradient": BLUE, "curl": "#d55e00", "harmonic": "#009e73"}
@@ -47,30 +49,27 @@ def plot_ranking(table: pd.DataFrame, top: int = 30, component: int = 0) -> Figu
             f"a picture shows 1 to {MAX_RANKED} items of component {component}, not {len(shown):,}"
         )
     figure = Figure(figsize=(7, 1.2 + 0.23 * len(shown)), layout="constrained")
-    axes, rows = figure.subplots(), np.arange(len(shown))
-    if "score_low" in shown:
-        axes.hlines(
-            rows, shown["score_low"], shown["score_high"], color=BLUE, alpha=0.4, linewidth=3
-        )
+    axes = figure.subplots()
+    rows = np.arange(len(shown))
+    has_intervals = "score_low" in shown
+    if has_intervals:
+        low, high = shown["score_low"], shown["score_high"]
+        axes.hlines(rows, low, high, color=BLUE, alpha=0.4, linewidth=3)
     axes.plot(shown["score"], rows, "o", color=BLUE, markersize=5)
     labels = [
         f"{short_name(item, 40)}  {place}"
         for item, place in zip(shown["item"], shown["rank"], strict=True)
     ]
     axes.set_yticks(rows, labels, **AS_TEXT)
-    axes.set(
-        ylim=(len(shown) - 0.4, -0.6),
-        xlabel="score and its interval" if "score_low" in shown else "score",
-    )
-    which = (
-        f"Top {len(shown)} of {len(members):,}"
-        if len(shown) < len(members)
-        else f"All {len(members)}"
-    )
-    axes.set_title(
-        f"{which} items"
-        + (f" in component {component}" if table["component"].nunique() > 1 else "")
-    )
+    axes.set_ylim(len(shown) - 0.4, -0.6)
+    axes.set_xlabel("score and its interval" if has_intervals else "score")
+
+    title = f"All {len(members)} items"
+    if len(shown) < len(members):
+        title = f"Top {len(shown)} of {len(members):,} items"
+    if table["component"].nunique() > 1:
+        title += f" in component {component}"
+    axes.set_title(title)
     axes.grid(color="0.92")
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
@@ -98,7 +97,8 @@ def plot_decomposition(edges: pd.DataFrame) -> Figure:
     scale = edges[list(PARTS)].abs().to_numpy().max() or 1.0
     figure = Figure(figsize=(10, 9), layout="constrained")
     figure.suptitle("flow = gradient + curl + harmonic. Arrows point to the better item.")
-    squares = edges[list(PARTS)].pow(2).mul(edges["weight"] / edges["weight"].max(), axis=0).sum()
+    weight = edges["weight"] / edges["weight"].max()
+    squares = edges[list(PARTS)].pow(2).mul(weight, axis=0).sum()
     for axes, (part, colour) in zip(figure.subplots(2, 2).flat, PARTS.items(), strict=True):
         has_share = part != "flow" and squares["flow"] > 0
         share = f": {squares[part] / squares['flow']:.1%} of the squared flow" if has_share else ""
@@ -128,12 +128,14 @@ def _with_fonts(figure: Figure) -> Figure:
 
 def _circle_order(ends: np.ndarray, count: int) -> list[int]:
     """Order the items depth first, which tends to put items that met side by side."""
-    order, stack = [], list(reversed(range(count)))
+    order = []
+    stack = list(reversed(range(count)))
     while stack:
         item = stack.pop()
         if item not in order:
             order.append(item)
-            stack.extend(sorted(ends[(ends == item).any(axis=1)].ravel(), reverse=True))
+            own_pairs = ends[(ends == item).any(axis=1)]
+            stack.extend(sorted(own_pairs.ravel(), reverse=True))
     return order
 
 
@@ -168,8 +170,9 @@ def _draw_edge(
             "linewidth": width,
             "shrinkA": 6,
             "shrinkB": 6,
+            "mutation_scale": 13,
         }
-        axes.annotate("", tuple(better), tuple(worse), arrowprops=style | {"mutation_scale": 13})
+        axes.annotate("", tuple(better), tuple(worse), arrowprops=style)
         if numbered:
             box = {"color": "white", "pad": 1}
             x, y = 0.56 * start + 0.44 * end

@@ -144,9 +144,10 @@ def _with_values(
     table: Table, column: str, rated: bool, voter_column: str
 ) -> tuple[Table, np.ndarray]:
     """Return the rows that have a place or a rating, and those values."""
-    values = (
-        table.numbers(column, required=False) if rated else _places(table, column, voter_column)
-    )
+    if rated:
+        values = table.numbers(column, required=False)
+    else:
+        values = _places(table, column, voter_column)
     missing = np.isnan(values)
     if not missing.any():
         return table, values
@@ -159,7 +160,7 @@ def _with_values(
 
 
 def _places(table: Table, column: str, voter_column: str) -> np.ndarray:
-    """Read the places. A code is none, and nor is 0, unless the voters count from there."""
+    """Read the places. A code such as DNF gives NaN, and so does 0 unless places start there."""
 
     def as_number(text: str) -> str:
         if not _HAS_DIGIT.search(text):

@@ -197,10 +197,10 @@ def read_counts(table: Table, column: str, what: str, *, required: bool = True) 
 
 def with_weight(pairs: Pairs, origin: Path) -> Pairs:
     """Leave out the rows that weigh nothing, but keep their items."""
-    counts = pairs.weight > 0
-    if not counts.any():
+    has_weight = pairs.weight > 0
+    if not has_weight.any():
         raise InputError(f"{origin} has no row with a result and a weight above zero")
-    return pairs if counts.all() else pairs.take(counts)
+    return pairs if has_weight.all() else pairs.take(has_weight)
 
 
 def _find_layout(source: PairsSource, options: PairsOptions) -> tuple[Table, Layout]:

@@ -47,9 +47,10 @@ def assess_fit(fit: Fit, model: Paired) -> Misfit:
     residuals = _Residuals(fit, model)
     weight = design.by_pair(design.weight)
     total = design.by_pair(design.total)
-    flow = total / weight @ total or np.nan
-    found = residuals.sums / weight @ residuals.sums
-    chance = max((1 - residuals.leverage) / weight @ residuals.noise, 0)
+    # Squared weighted norms: of the flow, of its residual, and of the residual that chance gives.
+    flow = (total / weight) @ total or np.nan
+    found = (residuals.sums / weight) @ residuals.sums
+    chance = max(((1 - residuals.leverage) / weight) @ residuals.noise, 0)
     p = residuals.p_value()
     cycle: tuple[int, ...] = ()
     if p <= POOR_FIT:

@@ -19,8 +19,7 @@ CLEAR_DRIFT = 3.0  # standard errors
 def sign_of_feedback(fit: Fit) -> float:
     """Return the stronger of the two signs, on a scale where 1 is clear."""
     model = fit.model
-    vectors = fit.prior.modes.vectors
-    smooth = vectors @ (fit.scores @ vectors)
+    smooth = fit.smooth_part
     if isinstance(model, Paired):
         correlation = _correlation_in_pairs(model.design)
         drifts = _drifts_in_pairs(model, fit.unknowns, smooth)

@@ -55,6 +55,12 @@ class Fit:
     def scores(self) -> np.ndarray:
         return self.unknowns[: self.model.items]
 
+    @property
+    def smooth_part(self) -> np.ndarray:
+        """The part of the scores that lies along the prior's modes."""
+        vectors = self.prior.modes.vectors
+        return vectors @ (self.scores @ vectors)
+
     @cached_property
     def dispersion(self) -> float:
         return self.model.dispersion(self.unknowns, self.prior.shrinkage(self.unknowns))

@@ -78,8 +78,7 @@ class Prior:
 
     def diagonal(self, unknowns: int) -> np.ndarray:
         """Return the diagonal of the precision."""
-        diagonal = np.full(unknowns, self.on_effects)
-        diagonal[: self.items] = self.strength
+        diagonal = self._diagonal_without_modes(unknowns)
         if self.modes.number:
             relief = self.strength - self.along_modes
             diagonal[: self.items] -= self.modes.vectors**2 @ relief
@@ -87,12 +86,15 @@ class Prior:
 
     def add_to(self, matrix: np.ndarray) -> None:
         """Add the precision to a dense matrix."""
-        diagonal = np.full(len(matrix), self.on_effects)
-        diagonal[: self.items] = self.strength
-        matrix[np.diag_indices(len(matrix))] += diagonal
+        matrix[np.diag_indices(len(matrix))] += self._diagonal_without_modes(len(matrix))
         if self.modes.number:
             relief = self.modes.vectors * (self.strength - self.along_modes)
             matrix[: self.items, : self.items] -= relief @ self.modes.vectors.T
+
+    def _diagonal_without_modes(self, unknowns: int) -> np.ndarray:
+        diagonal = np.full(unknowns, self.on_effects)
+        diagonal[: self.items] = self.strength
+        return diagonal
 
     def draw(self, random: np.random.Generator, unknowns: int) -> np.ndarray:
         """Return a normal vector whose covariance is the scores' precision."""

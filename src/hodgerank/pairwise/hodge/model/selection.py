@@ -80,12 +80,6 @@ def _typical_gap(schedule: Curvature, modes: Modes) -> float:
     return float(np.sqrt(2 * squares / schedule.diagonal.sum()))
 
 
-def _line_of(sloping: Fit) -> np.ndarray:
-    """Return the part of a fit's scores that its line in exposure explains."""
-    vectors = sloping.prior.modes.vectors
-    return vectors @ (sloping.scores @ vectors)
-
-
 def _favouring_regulars(smooth: Fit, sloping: Fit) -> Modes:
     """Add a line in exposure to a fit's modes, in which those seldom seen then share less."""
     model = smooth.model
@@ -93,7 +87,7 @@ def _favouring_regulars(smooth: Fit, sloping: Fit) -> Modes:
     exposure = model.exposure()
     share = exposure / (exposure + SELDOM_SEEN)
     factor = share[:, None] * vectors * np.sqrt(smooth.prior.smooth_variance * variances)
-    line = _line_of(sloping) / np.sqrt(sloping.dispersion)
+    line = sloping.smooth_part / np.sqrt(sloping.dispersion)
     return Modes.spanning(model.components.centre(np.column_stack([factor, line])))
 
 
@@ -157,7 +151,7 @@ class _Fitter:
         is_uneven = np.ptp(exposure) > 1e-6
         if is_uneven and exposure @ rough.scores > CLEAR_CORRELATION * lengths / model.items**0.5:
             sloping = self.finish(self.rough(Modes.spanning(exposure[:, None])), "exposure")
-            if _line_of(sloping).var() < MOST_EXPLAINED * rough.dispersion / rough.prior.strength:
+            if sloping.smooth_part.var() < MOST_EXPLAINED * rough.dispersion / rough.prior.strength:
                 return sloping
 
         level = self.finish(rough, "mean")

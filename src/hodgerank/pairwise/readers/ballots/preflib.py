@@ -86,11 +86,8 @@ def _header(path: Path, lines: Lines) -> tuple[dict[int, str], int | None, Lines
     check_items(size, path)
     if len(names) != size:
         names = {key: names.get(key, "") for key in range(1, size + 1)}
-    return (
-        names,
-        stated.get("NUMBER VOTERS"),
-        [line for line in lines if not line[1].startswith("#")],
-    )
+    ballots = [(number, line) for number, line in lines if not line.startswith("#")]
+    return names, stated.get("NUMBER VOTERS"), ballots
 
 
 def _old_header(path: Path, lines: Lines) -> tuple[dict[int, str], int | None, Lines]:

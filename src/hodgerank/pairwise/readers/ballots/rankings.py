@@ -81,17 +81,13 @@ class Ballots:
             ends.append(len(places))
         check_items(len(numbers), "ballots")
         weights = [1.0] * (len(ends) - 1) if counts is None else list(counts)
-        if (
-            not numbers
-            or len(weights) != len(ends) - 1
-            or not all(0 <= weight < np.inf for weight in weights)
-        ):
+        are_counts = all(0 <= weight < np.inf for weight in weights)
+        if not numbers or len(weights) != len(ends) - 1 or not are_counts:
             raise InputError(
                 "give at least one ballot, and for each a finite count of zero or more"
             )
-        return cls.from_places(
-            list(numbers), sparse.csr_array((places, columns, ends)), np.array(weights)
-        )
+        matrix = sparse.csr_array((places, columns, ends))
+        return cls.from_places(list(numbers), matrix, np.array(weights))
 
     @property
     def lengths(self) -> np.ndarray:

@@ -71,7 +71,8 @@ def table_ballots(
         return None
 
     directions = {"lower_is_better": lower_is_better, "higher_is_better": higher_is_better}
-    for option, given in ({"weight": weight} if layout == "scores" else directions).items():
+    of_other_layouts = {"weight": weight} if layout == "scores" else directions
+    for option, given in of_other_layouts.items():
         if given:
             raise InputError(f"{option} has no effect on {table.path}, where {LAYOUTS[layout]}")
     if not columns:
