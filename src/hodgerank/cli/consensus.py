@@ -21,25 +21,31 @@ import gzip
 import json
 import logging
 import time
-from collections.abc import Iterator
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import hodgerank
+from hodgerank.cli._consensus_notes import notes
 from hodgerank.cli._pairs import add_ballot_options, add_pairs_options, source_options
-from hodgerank.cli._tables import add_output, given_options, refuse_overwriting
+from hodgerank.cli._tables import add_output, as_flag, given_options, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.io.atomic import written_aside
 from hodgerank.progress import progress
 
 if TYPE_CHECKING:
     from hodgerank.pairwise.consensus.result import Consensus
-    from hodgerank.pairwise.consensus.tally import Tally
 
-MAX_STANDARD_ERROR = 0.02
+log = logging.getLogger(__name__)
+
 OVERHEAD_SECONDS = 1.5  # kept back from the time limit for starting Python, writing and exiting
-RULE_OPTIONS = {"kemeny": ["time_limit"], "posterior": ["time_limit", "accuracy", "seed", "sweeps"]}
+# The rules that take each option.
+RULES_WITH = {
+    "time_limit": ["kemeny", "posterior"],
+    "accuracy": ["posterior"],
+    "seed": ["posterior"],
+    "sweeps": ["posterior"],
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -72,107 +78,60 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     started = time.monotonic()
+    # These are imported late, so that `--help` starts at once.
     from hodgerank.io.tables import write_csv
     from hodgerank.pairwise.consensus.kemeny import TIME_LIMIT
 
-    settings = given_options(args, RULE_OPTIONS["posterior"])
-    for name in settings:
-        rules = [rule for rule, names in RULE_OPTIONS.items() if name in names]
-        if args.rule not in rules:
-            raise InputError(
-                f"--{name.replace('_', '-')} has an effect only with --rule {' or '.join(rules)}"
-            )
+    settings = _rule_settings(args)
     limit = settings.get("time_limit", TIME_LIMIT)
     if not limit > 0:
         raise InputError(f"--time-limit must be above zero, not {limit:g}")
     refuse_overwriting(args.output, args.file)
+
     tally = hodgerank.read_tally(args.file, **source_options(args))
-    if args.rule in RULE_OPTIONS:
+    if args.rule in RULES_WITH["time_limit"]:
+        left = started + limit - OVERHEAD_SECONDS - time.monotonic()
         # Start-up may use all of a short limit, so the search always gets at least a quarter of it.
-        settings["time_limit"] = max(
-            started + limit - OVERHEAD_SECONDS - time.monotonic(), limit / 4
-        )
+        settings["time_limit"] = max(left, limit / 4)
     with progress("Ranking"):
         result = getattr(hodgerank, args.rule)(tally, **settings)
 
-    for note in _notes(args.rule, result, tally):
-        logging.getLogger(__name__).info(note)
-    if not args.json:
-        write_csv(result.table, args.output, float_format="%.15g")
-    elif args.output is None:
-        print(_as_json(args.rule, result))
+    for note in notes(args.rule, result, tally):
+        log.info(note)
+    if args.json:
+        _write_json(_as_json(args.rule, result), args.output)
     else:
-        text = f"{_as_json(args.rule, result)}\n".encode()
-        with written_aside(args.output) as scratch:
-            scratch.write_bytes(
-                gzip.compress(text, mtime=0) if args.output.suffix.lower() == ".gz" else text
-            )
+        write_csv(result.table, args.output, float_format="%.15g")
 
 
-def _notes(rule: str, result: Any, tally: "Tally") -> Iterator[str]:
-    total = tally.total
-    yield (
-        f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of "
-        f"{total:,.12g} comparisons"
-    )
-    if rule == "kemeny" and result.optimal:
-        yield {
-            True: "Proved optimal, and unique.",
-            False: "Proved optimal, but not unique: another ranking agrees with as many.",
-            None: (
-                "Proved optimal. Time ran out before it was known whether another ranking is too."
-            ),
-        }[result.unique]
-    elif rule == "kemeny":
-        yield (
-            "Not proved optimal within the time limit: the upper bound is "
-            f"{result.upper_bound:,.12g}, "
-            f"a gap of {result.gap:,.12g} ({result.gap / result.upper_bound:.2%})."
-        )
-    elif rule == "borda" and not result.balanced:
-        yield (
-            "Pairs were not all compared equally often, so Borda's winner need not be the "
-            "likeliest best."
-        )
-    elif rule == "condorcet" and result.looped:
-        yield (
-            "The heuristic came back to an earlier state and was stopped: the ranking is by "
-            "majorities won."
-        )
-    elif rule == "posterior":
-        if result.accuracy is None:
-            model = (
-                "ballots from a sample of voters" if tally.ballots else "each source's reliability"
-            )
-        else:
-            model = f"an accuracy of {result.accuracy:.6g}"
-            if tally.ballots and tally.ballots.design_effect() > 1:
-                yield (
-                    "On ballots, --accuracy is that of neighbours in the true ranking. Leave it "
-                    "out if unsure."
-                )
-        yield f"The chances are {'exact' if result.exact else 'sampled'}, for {model}."
-        error = result.table["standard_error"].max()
-        if error > MAX_STANDARD_ERROR:
-            yield (
-                f"The runs disagree, with standard errors up to {error:.2f}: raise --sweeps before "
-                "relying on them."
-            )
+def _rule_settings(args: argparse.Namespace) -> dict[str, Any]:
+    """Return the options given for the rule, and refuse those of another."""
+    settings = given_options(args, RULES_WITH)
+    for name in settings:
+        rules = RULES_WITH[name]
+        if args.rule not in rules:
+            raise InputError(f"{as_flag(name)} has an effect only with --rule {' or '.join(rules)}")
+    return settings
 
 
 def _as_json(rule: str, result: "Consensus") -> str:
-    names = [
-        "ranking",
-        "agreements",
-        "upper_bound",
-        "optimal",
-        "gap",
-        *(field.name for field in fields(result)),
-    ]
-    values = {name: getattr(result, name) for name in names if name != "table"}
-    whole = {
-        name: int(value)
-        for name, value in values.items()
-        if isinstance(value, float) and value.is_integer()
-    }
-    return json.dumps({"rule": rule} | values | whole | {"table": result.table.to_dict("records")})
+    names = ["ranking", "agreements", "upper_bound", "optimal", "gap"]
+    names += [field.name for field in fields(result) if field.name != "table"]
+    values: dict[str, Any] = {"rule": rule}
+    for name in names:
+        value = getattr(result, name)
+        is_whole = isinstance(value, float) and value.is_integer()
+        values[name] = int(value) if is_whole else value
+    values["table"] = result.table.to_dict("records")
+    return json.dumps(values)
+
+
+def _write_json(text: str, output: Path | None) -> None:
+    if output is None:
+        print(text)
+        return
+    content = f"{text}\n".encode()
+    if output.suffix.lower() == ".gz":
+        content = gzip.compress(content, mtime=0)
+    with written_aside(output) as scratch:
+        scratch.write_bytes(content)

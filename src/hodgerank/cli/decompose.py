@@ -23,6 +23,7 @@ from hodgerank.progress import progress
 
 log = logging.getLogger(__name__)
 
+# The columns that are rounded to the accuracy of the scores.
 FLOWS = [
     "gradient",
     "curl",
