@@ -182,6 +182,21 @@ def test_check_takes_the_mapping_from_a_config_or_its_options(tmp_path, monkeypa
     assert "doubted,races with every weight under 80 lb,1,1" in capsys.readouterr().out
 
 
+@pytest.mark.parametrize(
+    ("weight", "ways"),
+    [
+        ("55", "use --column KEY=NAME, or KEY= for null; use --trust KEY"),
+        ("1100", "use --trust KEY"),
+        ("heavy", "`values` needs --config FILE"),
+    ],
+)
+def test_check_says_how_to_give_the_settings_that_an_error_suggests(tmp_path, capsys, weight, ways):
+    rows = [f"2021-04-03,r,H{place},{place},{place - 1},{weight},1600,9" for place in range(1, 9)]
+    (tmp_path / "t.csv").write_text("\n".join([HEADER, *rows]))
+    assert main(["check", str(tmp_path / "t.csv")]) == 1
+    assert capsys.readouterr().err.endswith(f". On the command line, {ways}\n")
+
+
 def test_notes_beside_the_results_are_passed_over(read, tmp_path, caplog):
     read("2021-04-03,r,A,1,0,126,1600,2")
     pd.DataFrame({"date": ["today"], "note": ["hello"]}).to_excel(tmp_path / "notes.xlsx")

@@ -255,6 +255,13 @@ def test_what_cannot_be_forecast_is_refused(refitted, change, card, model, messa
         predict(refitted.settings | change, card, model)
 
 
+def test_the_command_names_its_own_options_for_a_misread_card(refitted, tmp_path, capsys):
+    card = tomorrow().assign(weight_lb=57)
+    assert main(predict_command(tmp_path, refitted.settings, card)) == 1
+    advice = "For a card, pass --column KEY=NAME or --trust KEY to predict, and leave the config"
+    assert advice in capsys.readouterr().err
+
+
 def test_new_results_make_the_study_stale_and_a_missing_fit_unfinished(refitted, tmp_path):
     runs = ridden_races()
     study = refitted.copy(tmp_path, runs[runs["date"] < "2020-07-20"])
