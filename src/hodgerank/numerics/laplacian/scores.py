@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hodgerank.errors import ConvergenceError
+from hodgerank.numerics.allocation import keep_freed_memory
 from hodgerank.numerics.jit.decorator import compiled
 from hodgerank.numerics.laplacian.batched_graph import BatchedGraph
 from hodgerank.numerics.laplacian.system import Laplacian
@@ -20,7 +21,6 @@ ROUNDING_MARGIN = 10
 # Preconditioning that multiplies the error by this much has met an eigenvalue above its range.
 OVERSHOOT = 5
 MAX_WIDENINGS = 3
-REUSED_BYTES = 33_000_000  # just under 32 MiB, the most to which glibc raises its mmap threshold
 
 
 @dataclass(frozen=True)
@@ -49,9 +49,7 @@ def solve_scores(graph: BatchedGraph, solver: Solver, tolerance: float) -> Score
     Raises:
         ConvergenceError: If the weights span too wide a range, or the weights or flows overflow.
     """
-    # Once a block this large is freed, glibc reuses each solve's vectors instead of mapping new
-    # pages (see mallopt(3)).
-    np.empty(REUSED_BYTES, np.uint8)
+    keep_freed_memory()
     laplacian = Laplacian(graph, solver)
     refinement = _Refinement(laplacian, solver, tolerance, graph.dtype)
     scores = laplacian.scores
@@ -120,6 +118,10 @@ class _Refinement:
         self._epsilon = float(np.finfo(dtype).eps)
         self._amplification = MIN_AMPLIFICATION
         self._widenings = 0
+        # `has_converged` sets these for each round.
+        self.was_cut_short = False
+        self._checkpoint = np.zeros(0, dtype)
+        self._error = self._checkpoint_error = self._round_target = np.inf
 
     def _global_max(self, value: float) -> float:
         return float(self._solver.max(np.array([value]))[0])

@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from hodgerank.contests.history import History
+from hodgerank.numerics.allocation import keep_freed_memory
 from hodgerank.numerics.solvers.interface import Solver
 from hodgerank.progress import progress
 from hodgerank.ratings.form.features import Batch
@@ -30,7 +31,7 @@ def rate_form(
 
     A day's values come from earlier days and from its own card: its results and odds are not read.
     """
-    _keep_freed_memory()
+    keep_freed_memory()
     method = method_for(history.between(date.min, days[-1]), parameters)
     day_numbers = np.array(days, "datetime64[D]").astype(int)
     rows = []
@@ -47,15 +48,6 @@ def rate_form(
 
     order = np.argsort(np.concatenate(rows))
     return RatedDays(_joined(ratings, order), _joined(features, order))
-
-
-def _keep_freed_memory() -> None:
-    """Stop glibc from handing each solve's arrays back to the system, only to ask for them again.
-
-    It keeps up to twice the largest block that has been freed (see `M_MMAP_THRESHOLD` in mallopt's
-    manual). This block is never touched, so it takes no memory. It saves a tenth of tennis's time.
-    """
-    np.empty(2**24, np.uint8)
 
 
 def _joined(tables: Sequence[Mapping[str, np.ndarray]], order: np.ndarray) -> dict[str, np.ndarray]:

@@ -33,7 +33,8 @@ from hodgerank.numerics.laplacian.preconditioner.groups import (
 from hodgerank.numerics.solvers.interface import Solver
 
 # The state of each group in a pass, interleaved so that an edge touches few cache lines.
-CLUSTER, CUT, HEAVIEST, ACROSS = FIELDS = range(4)
+FIELDS = 4
+CLUSTER, CUT, HEAVIEST, ACROSS = range(FIELDS)
 
 
 class Clusters(NamedTuple):
@@ -81,7 +82,7 @@ def find_clusters(graph: BatchedGraph, groups: Groups, solver: Solver) -> Cluste
 
 
 def _initial_state(cluster_of: np.ndarray, graph: BatchedGraph) -> np.ndarray:
-    state = aligned_zeros((len(cluster_of), len(FIELDS), graph.batch_size), graph.dtype)
+    state = aligned_zeros((len(cluster_of), FIELDS, graph.batch_size), graph.dtype)
     state[:, CLUSTER] = cluster_of
     return state
 
@@ -132,7 +133,7 @@ def _contract(
 def _scan_cut_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
     """Sum each group's edges that leave its cluster, and find the heaviest and where it leads."""
     for row, tail in enumerate(edges.tails):
-        at = 4 * np.int64(tail)
+        at = FIELDS * np.int64(tail)
         own = load(state, at + CLUSTER, width)
         cut = load(state, at + CUT, width)
         heaviest = load(state, at + HEAVIEST, width)
@@ -141,7 +142,7 @@ def _scan_cut_edges(edges: Edges, state: np.ndarray, width: Width) -> None:
         jitter = full_like(own, tie_breaker(tail))
         for edge in range(edges.starts[row], edges.starts[row + 1]):
             prefetch(state, peek(edges.heads, edge + LOOKAHEAD), width + width + width + width)
-            head = 4 * np.int64(edges.heads[edge])
+            head = FIELDS * np.int64(edges.heads[edge])
             other = load(state, head + CLUSTER, width)
             w = where_equal(own, other, zero, load(edges.weight, edge, width))
             cut = cut + w

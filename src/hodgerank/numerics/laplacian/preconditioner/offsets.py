@@ -3,6 +3,7 @@
 import numpy as np
 import scipy.sparse as sp
 
+from hodgerank.numerics.jit.arrays import take, unique_rows
 from hodgerank.numerics.laplacian.batched_graph import BatchedGraph, Edges
 from hodgerank.numerics.laplacian.preconditioner.hierarchy import Hierarchy
 
@@ -14,7 +15,10 @@ class Offsets:
         floating_of = hierarchy.floating_of[hierarchy.group_of]
         self._floating_of = floating_of.ravel()
         self._ancestors = _ancestors(hierarchy.floating_parent)
-        cuts = [_cut_edges(edges, floating_of) for edges in graph.blocks]
+        # An edge can be cut only if its ends lie in different clusters in some graph.
+        _, label_of_group = unique_rows(hierarchy.floating_of)
+        label = take(label_of_group, hierarchy.group_of)
+        cuts = [_cut_edges(edges, floating_of, label) for edges in graph.blocks]
         tail, head, weight, self._flow = map(np.concatenate, zip(*cuts, strict=True))
         vertices = sp.eye_array(len(self._floating_of), format="csr")
         self._gradient = vertices[head] - vertices[tail]
@@ -36,17 +40,16 @@ class Offsets:
         return (self._ancestors @ offsets)[self._floating_of]
 
 
-def _cut_edges(edges: Edges, floating_of: np.ndarray) -> tuple[np.ndarray, ...]:
+def _cut_edges(edges: Edges, floating_of: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the ends (as unknowns), weight and flow of each edge out of a floating cluster."""
     batch_size = floating_of.shape[1]
     tails = np.repeat(edges.tails, np.diff(edges.starts))
-    floats = floating_of.any(axis=1)
-    incident = np.flatnonzero(floats[tails] | floats[edges.heads])
-    tails = tails[incident].astype(int)
-    heads = edges.heads[incident].astype(int)
-    shape = (batch_size, len(incident))
-    weight = np.broadcast_to(edges.weight[incident].T, shape).T
-    flow = np.broadcast_to(edges.flow[incident].T, shape).T
+    candidates = np.flatnonzero(take(label, tails) != take(label, edges.heads))
+    tails = tails[candidates].astype(int)
+    heads = edges.heads[candidates].astype(int)
+    shape = (batch_size, len(candidates))
+    weight = np.broadcast_to(edges.weight[candidates].T, shape).T
+    flow = np.broadcast_to(edges.flow[candidates].T, shape).T
     cut = np.nonzero((floating_of[tails] != floating_of[heads]) & (weight > 0))
     edge, lane = cut
     return (
