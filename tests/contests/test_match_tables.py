@@ -502,3 +502,22 @@ def test_a_row_for_each_side_gives_draws_and_margins_too(read):
 def test_a_score_in_one_cell_follows_the_order_of_the_sides_columns(read):
     assert outcomes(read("date,visitor,home,score\n2024-05-01,Ash,Elm,3-1\n")) == ["Ash 2"]
     assert outcomes(read("date,home,visitor,score\n2024-05-01,Ash,Elm,3-1\n")) == ["Ash 2"]
+
+
+@pytest.mark.parametrize(("column", "margin"), [("LBW", np.nan), ("Margin", 1.5)])
+def test_a_racing_sources_name_for_margins_gives_none_in_matches(read, column, margin):
+    rows = read(f"date,winner,loser,{column}\n{DAY},Ayr,Bath,1.5\n").rows
+    np.testing.assert_equal(rows["margin"].iloc[1], margin)
+
+
+def test_check_names_the_markets_with_lines_and_counts_one_match_as_one(tmp_path, capsys):
+    path = tmp_path / "two.csv"
+    path.write_text(
+        "date,home,away,home_score,away_score,total,over_odds,under_odds,referee\n"
+        "2024-01-06,Ayr,Bath,2,1,2.5,1.9,1.9,Cork\n"
+        "2024-01-13,Bath,Ayr,2,1,2.5,1.9,1.9,Derby\n"
+    )
+    assert main(["check", str(path)]) == 0
+    notes = capsys.readouterr().err
+    assert "markets with lines: total\nfurther columns: referee, home, score\n" in notes
+    assert "1 usable match on 1 day," in notes

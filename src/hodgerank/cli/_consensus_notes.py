@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
+from hodgerank.words import counted
+
 if TYPE_CHECKING:
     from hodgerank.pairwise.consensus.borda import BordaResult
     from hodgerank.pairwise.consensus.condorcet import CondorcetResult
@@ -19,8 +21,8 @@ MAX_STANDARD_ERROR = 0.02
 def notes(rule: str, result: Consensus, tally: Tally) -> Iterator[str]:
     """Yield the sentences for the result of one of the rules."""
     yield (
-        f"{len(result.table):,} items; the ranking agrees with {result.agreements:,.12g} of "
-        f"{tally.total:,.12g} comparisons"
+        f"{counted(len(result.table), 'item')}; the ranking agrees with "
+        f"{result.agreements:,.12g} of {counted(tally.total, 'comparison')}"
     )
     yield from _BY_RULE[rule](result, tally)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from hodgerank.cli._pairs import ratio
+from hodgerank.words import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ CENTRES = {
 
 def notes(table: "pd.DataFrame", attrs: dict[str, Any]) -> Iterator[str]:
     """Yield the sentences for one ranking, given its rows and attributes."""
-    items = f"{len(table):,} items"
+    items = counted(len(table), "item")
     if attrs["model"] == "plain":
         yield f"{items}; cyclicity {ratio(attrs['cyclicity'])} (0 if the scores fit every margin)"
     elif not attrs["cyclicity"] > 0 and table["score_low"].isna().all():

@@ -120,7 +120,9 @@ def _entries(sport: "Sport") -> str:
 
 
 def _describe(reading: "Reading") -> None:
+    from hodgerank.contests.markets import LINE_MARKETS
     from hodgerank.contests.names import result_name
+    from hodgerank.contests.reading.options import POOL
 
     rows = reading.results.rows
     sport = reading.results.sport
@@ -141,5 +143,10 @@ def _describe(reading: "Reading") -> None:
     absent = [plural for name, plural in plurals.items() if rows[name].isna().all()]
     if absent:
         log.info(f"The results have no {' and no '.join(absent)}.")
-    if reading.further_columns:
-        log.info(f"further columns: {', '.join(map(result_name, reading.further_columns))}")
+    with_lines = [name for name, market in LINE_MARKETS.items() if market.is_offered(rows)]
+    if with_lines:
+        log.info(f"markets with lines: {', '.join(with_lines)}")
+    internal = {POOL}.union(*(market.price_columns(sport) for market in LINE_MARKETS.values()))
+    further = [result_name(name) for name in reading.further_columns if name not in internal]
+    if further:
+        log.info(f"further columns: {', '.join(further)}")

@@ -20,6 +20,7 @@ import hodgerank
 from hodgerank.cli._pairs import add_files, check_outputs, ratio, source_options, write_outputs
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ def run(args: argparse.Namespace) -> None:
         with progress("Decomposing"):
             table = hodgerank.decompose(args.pairs, cycles=args.cycles, walks=args.walks, **options)
         log.info(
-            f"{len(table):,} pairs, {table.attrs['triangles']:,} triangles; "
+            f"{counted(len(table), 'pair')}, {counted(table.attrs['triangles'], 'triangle')}; "
             f"cyclicity {ratio(table.attrs['cyclicity'])}, "
             f"harmonic share {ratio(table.attrs['harmonic_share'])}"
         )

@@ -30,6 +30,7 @@ from hodgerank.cli._ranking_notes import notes
 from hodgerank.cli._tables import given_options, refuse_overwriting
 from hodgerank.errors import InputError
 from hodgerank.progress import progress
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -189,7 +190,9 @@ def _write_ranking(args: argparse.Namespace, options: dict[str, Any]) -> None:
                 log.info(f"{args.by} {label}: {note}")
         others = len(groups) - MAX_GROUPS_NOTED
         if others > 0:
-            log.info(f"Notes on the other {others:,} groups are in the attrs of hodgerank.rank.")
+            log.info(
+                f"Notes on {counted(others, 'more group')} are in the attrs of hodgerank.rank."
+            )
     else:
         for note in notes(table, table.attrs):
             log.info(note)

@@ -3,6 +3,7 @@
 from typing import Any, Final, Literal
 
 from hodgerank.settings import Settings
+from hodgerank.words import plural
 
 # The default ratings, except in horse racing with margins and odds.
 WITH_FORECAST = ["hodge", "elo", "form"]
@@ -48,13 +49,13 @@ class Sport(Settings):
         """The value of each placeholder that `say` fills."""
         words = {
             "contest": self.contest,
-            "contests": _plural(self.contest),
+            "contests": plural(self.contest),
             "competitor": self.competitor,
-            "competitors": _plural(self.competitor),
+            "competitors": plural(self.competitor),
             "entrant": self.entrant,
-            "entrants": _plural(self.entrant),
+            "entrants": plural(self.entrant),
             "entry": self.entry,
-            "entries": _plural(self.entry),
+            "entries": plural(self.entry),
         }
         capitals = {key.capitalize(): word.capitalize() for key, word in words.items()}
         others = {
@@ -73,10 +74,6 @@ class Sport(Settings):
         'Matches with a new player: Race {horse}'
         """
         return template.format(**self.words, **values)
-
-
-def _plural(noun: str) -> str:
-    return f"{noun}es" if noun.endswith("ch") else f"{noun}s"
 
 
 def _of_matches(

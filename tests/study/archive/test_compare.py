@@ -58,7 +58,7 @@ def test_a_lost_row_or_column_is_a_difference(tmp_path):
     expected, found = tmp_path / "ratings.csv", tmp_path / "found.csv"
     expected.write_text("horse,hodge\nA,1\nB,2\n")
     found.write_text("horse,hodge\nA,1\n")
-    assert differences(expected, found) == ["there are 1 rows, not 2"]
+    assert differences(expected, found) == ["it has 1 row, not 2"]
     found.write_text("horse\nA\nB\n")
     assert differences(expected, found) == ["the columns are horse, not horse hodge"]
 

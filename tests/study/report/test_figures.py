@@ -223,3 +223,15 @@ def test_a_large_study_makes_small_figures(contents, name):
     figure = rendered(name, with_win(replace(contents, windows=windows), bank=bank))
     assert len(figure.svg) < 200_000
     assert len(figure.pdf) < 200_000
+
+
+@pytest.mark.parametrize("name", ["calibration", "residuals"])
+def test_chances_at_a_line_fill_their_axis(contents, name):
+    bins = contents.win.residuals
+    near_half = 0.45 + 0.1 * bins["probability"] / bins["probability"].max()
+    bins = bins.assign(probability=near_half, win_rate=near_half, entrants=1000)
+    assert drawn(name, with_win(contents, residuals=bins)).axes[-1].get_xlim()[0] == 0
+    with house_style():
+        figure = DRAWINGS[name](replace(contents.win, name="total", residuals=bins))
+    low, high = figure.axes[-1].get_xlim()
+    assert 0.4 < low < near_half.median() < high < 0.6

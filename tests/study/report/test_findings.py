@@ -7,7 +7,7 @@ from hodgerank.market.names import model_features
 from hodgerank.market.names import tested_pairs as pairs_of
 from hodgerank.market.verdicts import BETTER, LEAK, judged
 from hodgerank.ratings.registry import RATINGS
-from hodgerank.study.report.findings import answer, power
+from hodgerank.study.report.findings import across_markets, answer, power
 
 SIZE = {"delta_loglik": 5.0, "winner_lift": 0.0056, "direction": "more often"}
 SIZE |= {"twin_loglik": np.nan, "twin_low": np.nan}
@@ -142,3 +142,13 @@ def test_a_null_result_says_little_where_the_gain_sought_could_not_be_seen(
     text = " ".join(power(tested, needed))
     assert f"could have detected is {detectable:.5f}" in text
     assert ("says little" in text) == says_little
+
+
+def test_each_sentence_on_several_markets_says_which_it_is_about():
+    tested = {"win": gains(form=(-1, 1)), "total": gains(form=(0.1, 9), elo=(-1, 1))}
+    assert across_markets(tested, RACING) == (
+        "The form rating seemed to add to the total market, but that could be chance; "
+        "the ratings added nothing to the win market that can be told from chance."
+    )
+    for name, rows in tested.items():
+        assert all(f"the {name} market" in each for each in answer(rows, [], RACING, 2, name))

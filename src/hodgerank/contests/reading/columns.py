@@ -37,7 +37,10 @@ class ColumnFinder:
         self.usual = {}  # the names that messages give as the file writes them
         for format in self.formats:
             own, usual = _as_choices(format.own_aliases), _as_choices(format.usual_names)
-            self.choices[format] = self._choices([*own, *known, *usual])
+            shared = known
+            if format.sport.two_sided:
+                shared = [choice for choice in known if not _is_racings_margin(choice)]
+            self.choices[format] = self._choices([*own, *shared, *usual])
             self.usual[format] = set(usual) - set(self.given.items())
         self._headers: dict[tuple[str, ...], tuple[Format, dict[str, Choice]]] = {}
 
@@ -175,6 +178,11 @@ def _known_in_any_file(formats: list[Format]) -> list[Choice]:
     native = [Choice(key, key) for key in keys]
     # A `won` column says less than any column of places.
     return sorted([*native, *aliases], key=lambda choice: choice.key == "won")
+
+
+def _is_racings_margin(choice: Choice) -> bool:
+    """Say whether a name is a racing source's for margins. In tennis, `LBW` is a price."""
+    return FIELD_OF[choice.key] == "margin" and choice.column not in ("margin", choice.key)
 
 
 def _as_choices(aliases: Aliases) -> list[Choice]:

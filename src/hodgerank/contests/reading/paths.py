@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hodgerank.errors import InputError
 from hodgerank.io.tables.kinds import SUFFIXES, is_kind
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,8 @@ def _tables(path: Path) -> list[Path]:
         raise InputError(f"{path} holds no file that ends in {', '.join(SUFFIXES)}")
     others = sorted(set(visible) - set(tables))
     if others:
-        log.warning(f"{path}: not reading {len(others)} other files, such as {others[0].name}")
+        unread = counted(len(others), "other file")
+        log.warning(f"{path}: not reading {unread}, such as {others[0].name}")
     return tables
 
 

@@ -166,8 +166,8 @@ def _check_named_columns(
             )
         if lacking:
             log.warning(
-                f"{len(lacking)} of the files, such as {lacking[0]}, "
-                f"have no column {name} for {key}."
+                f"There is no column {name} for {key} in {len(lacking)} of the files, "
+                f"such as {lacking[0]}."
             )
 
 

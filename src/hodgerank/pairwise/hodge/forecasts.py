@@ -13,6 +13,7 @@ from hodgerank.pairwise.hodge.groups import context_of, for_each_group
 from hodgerank.pairwise.hodge.model.links import LINEAR
 from hodgerank.pairwise.hodge.pair_group import covariate_matrix
 from hodgerank.pairwise.readers.pairs import Pairs, PairsSource, read_fixtures
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -69,8 +70,8 @@ def predict_pairs(
     if missing.any():
         first = missing.argmax()
         a, b = wanted.items[[wanted.a[first], wanted.b[first]]]
-        share = f"{missing.sum():,} of {len(table):,}"
-        log.warning(f"No results link the items of {share} fixtures, such as {a} and {b}.")
+        share = f"{missing.sum():,} of {counted(len(table), 'fixture')}"
+        log.warning(f"No results link the items of {share}, such as {a} and {b}.")
     return table
 
 

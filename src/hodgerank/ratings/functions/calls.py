@@ -20,6 +20,7 @@ from hodgerank.ratings.chances import checked_chances
 from hodgerank.ratings.functions.code import find_code, is_given, load_function
 from hodgerank.ratings.functions.settings import Function
 from hodgerank.ratings.interface import PROBABILITY
+from hodgerank.words import counted
 
 RATING = "rating"
 SHAPES = "a Series on the card's index, or a DataFrame on it with `rating` or `probability`"
@@ -109,7 +110,7 @@ def _checked(answer: Any, card: pd.DataFrame, sport: Sport) -> pd.DataFrame:
     if not isinstance(answer, pd.DataFrame):
         raise InputError(f"returned the type {type(answer).__name__}, and not {SHAPES}")
     if len(answer) != len(card):
-        raise InputError(f"returned {len(answer):,} rows, for a card of {len(card):,}")
+        raise InputError(f"returned {counted(len(answer), 'row')}, for a card of {len(card):,}")
     if answer.index.nlevels > 1 or not card.index.isin(answer.index).all():
         raise InputError(f"returned rows on another index, and not {SHAPES}")
     if not answer.columns.is_unique:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hodgerank.contests.names import in_any_sport
 from hodgerank.errors import InputError
+from hodgerank.words import counted
 
 NOT_COMPARED = {"seconds", "iterations", "node", "ranks", "solver"}  # these depend on the machine
 NAMES = {"date", "id", "name", "model", "baseline", "lr_baseline", "feature", "strategy", "data"}
@@ -34,7 +35,7 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
     if not set(expected.columns) <= set(found.columns):
         return [f"the columns are {' '.join(found.columns)}, not {' '.join(expected.columns)}"]
     if len(expected) != len(found):
-        return [f"there are {len(found)} rows, not {len(expected)}"]
+        return [f"it has {counted(len(found), 'row')}, not {len(expected)}"]
     if expected_file.name == "standings.csv":
         expected = without_ranks(expected)
         found = without_ranks(found)
@@ -50,7 +51,8 @@ def differences(expected_file: Path, found_file: Path) -> list[str]:
         if unequal.any():
             row = unequal.argmax()
             problems.append(
-                f"{column} in {unequal.sum()} of {len(unequal)} rows, first in row {row + 2}: "
+                f"{column} in {unequal.sum()} of {counted(len(unequal), 'row')}, "
+                f"first in row {row + 2}: "
                 f"{found[column][row] or 'empty'}, not {expected[column][row] or 'empty'}"
             )
     return problems

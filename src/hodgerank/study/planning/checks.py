@@ -21,6 +21,7 @@ from hodgerank.ratings.calendar import Calendar
 from hodgerank.ratings.interface import Rater
 from hodgerank.ratings.registry import RATINGS, rater_of, settings_of
 from hodgerank.study.planning.defaults import idle_settings
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +107,9 @@ def _check_evidence(calendar: Calendar, rater: Rater, train: Dates) -> None:
     if evidence[(calendar.days >= first) & (calendar.days <= last)].any():
         return
     has_window = rater.window_days < math.inf
-    span = f"in the {rater.window_days} days before each" if has_window else "before each"
+    span = (
+        f"in the {counted(rater.window_days, 'day')} before each" if has_window else "before each"
+    )
     sport = calendar.history.sport
     raise InputError(
         f"no day of `train` ({first} to {last}) can be rated by {' or '.join(rater.ratings)}: "

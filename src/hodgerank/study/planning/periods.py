@@ -18,6 +18,7 @@ from hodgerank.contests.usable import (
 from hodgerank.errors import InputError
 from hodgerank.market.walk_forward import validation_starts
 from hodgerank.study.selection import modelled
+from hodgerank.words import counted
 
 DAY = timedelta(days=1)
 YEAR = pd.DateOffset(years=1)
@@ -100,16 +101,13 @@ def _last_year(usable: pd.Series, last: date, train: Dates | None) -> Dates:
 
 def _check_chosen(history: History, name: str, dates: pd.Series) -> None:
     if not _is_enough(dates):
-        problem = (
-            "the results are too short to choose `{name}`: it would have {count} usable {contests} "
-            "on {days} days, and a verdict needs {needed}. Add results, or set both `train` and "
-            "`holdout`"
+        contests = counted(len(dates), f"usable {history.sport.contest}")
+        days = counted(dates.nunique(), "day")
+        raise InputError(
+            f"the results are too short to choose `{name}`: it would have {contests} on {days}, "
+            f"and a verdict needs {ENOUGH_CONTESTS} on {ENOUGH_DAYS}. Add results, or set both "
+            "`train` and `holdout`"
         )
-        needed = f"{ENOUGH_CONTESTS} on {ENOUGH_DAYS}"
-        message = history.sport.say(
-            problem, name=name, count=len(dates), days=dates.nunique(), needed=needed
-        )
-        raise InputError(message)
 
 
 def check_periods(history: History, train: Dates, holdout: Dates, market: str = WIN) -> None:

@@ -20,6 +20,7 @@ from hodgerank.study.planning.periods import check_folds, check_periods
 from hodgerank.study.planning.schedule import Schedule
 from hodgerank.study.planning.trial_calls import load_trial_calls, make_trial_calls
 from hodgerank.study.selection import check_selection, modelled
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -72,10 +73,12 @@ def plan_study(results: Results, config: Config, layout: Layout | None = None) -
     _warn_of_counts(results)
     log.info("Train %s to %s, holdout %s to %s.", *config.periods[0], *config.periods[1])
     if config.search:
-        log.info("Search: %d candidates, judged by %s.", len(candidates), ", ".join(judges))
+        tried = counted(len(candidates), "candidate")
+        log.info("Search: %s, judged by %s.", tried, ", ".join(judges))
     days = {day for batch in plan.batches.values() for day in batch.days}
-    jobs = "1 job" if len(plan.batches) == 1 else f"{len(plan.batches):,} jobs"
-    log.info("Rating all %s days takes %s.", f"{len(days):,}", jobs)
+    log.info(
+        "Rating all %s takes %s.", counted(len(days), "day"), counted(len(plan.batches), "job")
+    )
     return plan
 
 

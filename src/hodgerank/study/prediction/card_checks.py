@@ -16,6 +16,7 @@ from hodgerank.io.labels import MOST_LISTED, listed
 from hodgerank.ratings.factors import is_continuous
 from hodgerank.study.prediction.card_names import split_names
 from hodgerank.study.prediction.nearest_names import nearest_names
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -135,11 +136,11 @@ def warn_of_empty_cells(
         tolerated_share = 1 if empty.all() else RARELY_EMPTY
         if empty.any() and usual_share < tolerated_share:
             message = sport.say(
-                "The card has no `{column}` for {empty} of {total} {entrants}, though the results "
+                "The card has no `{column}` for {empty} of {total}, though the results "
                 "have it: forecasts may be poorer.",
                 column=result_name(column),
                 empty=empty.sum(),
-                total=len(rows),
+                total=counted(len(rows), sport.entrant),
             )
             log.warning(message)
 

@@ -9,6 +9,7 @@ import pandas as pd
 from hodgerank.contests.history import History
 from hodgerank.errors import InputError
 from hodgerank.ratings.interface import Rater
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +24,7 @@ def recent_results(history: History, days: pd.Series, window_days: float) -> His
         if age > window_days:
             message = history.sport.say(
                 "the card has {contests} on {day:%Y-%m-%d}, {age} days after the last result, and "
-                "ratings look back only {window}: check the date, or add later results and run "
-                "the study again",
+                "ratings look back only {window}: check the date, or add later results",
                 day=day,
                 age=age,
                 window=window_days,
@@ -40,10 +40,11 @@ def report_last_result(history: History, first_day: pd.Timestamp) -> date:
     decided = _decided_dates(history)
     last = decided[decided < first_day].max()
     age = (first_day - last).days
-    unit = "days" if age > 1 else "day"
-    message = f"The last result before the card is of {last:%Y-%m-%d}, {age} {unit} earlier."
+    message = (
+        f"The last result before the card is of {last:%Y-%m-%d}, {counted(age, 'day')} earlier."
+    )
     if age > OLD_DAYS:
-        log.warning("%s If there are later ones, add them and run the study again.", message)
+        log.warning("%s If there are later ones, add them to the results.", message)
     else:
         log.info(message)
     return last.date()

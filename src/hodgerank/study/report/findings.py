@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from hodgerank.contests.markets.win import WIN
 from hodgerank.contests.sport import Sport
 from hodgerank.market.models import LESS_OFTEN, MORE_OFTEN
 from hodgerank.market.names import MARKET, NO_RATING, ODDS, UNIFORM
@@ -21,6 +22,7 @@ from hodgerank.study.report import thesis
 from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.formats import MISSING, in_words, interval, number, percent
 from hodgerank.study.report.markets import MarketContents
+from hodgerank.words import counted
 
 GAIN_SOUGHT = thesis.MODELS["odds+local"]["delta_r2"]  # the larger of the thesis's two
 
@@ -83,12 +85,8 @@ def summary(contents: Contents) -> list[str]:
 
 def _main_figures(market: MarketContents) -> str:
     base = market.models.set_index("model").loc[market.baseline]
-    score = market.sport.say(
-        "On {count} holdout {contests}, the model {base} had an R² of {r2}.",
-        count=number(base["holdout_contests"]),
-        base=market.baseline,
-        r2=number(base["r2"], ".4f"),
-    )
+    contests = counted(base["holdout_contests"], f"holdout {market.sport.contest}")
+    score = f"On {contests}, the model {market.baseline} had an R² of {number(base['r2'], '.4f')}."
     if market.tested.empty:
         return score
     best = market.tested.sort_values("delta_r2").iloc[-1]
@@ -111,17 +109,20 @@ def headline(markets: Sequence[MarketContents]) -> str:
 
 def across_markets(tested: Mapping[str, pd.DataFrame], sport: Sport) -> str:
     """Say in which markets a rating gained, which way and how much, and in which none did."""
-    gains = {name: rows[rows["verdict"] == BETTER] for name, rows in tested.items()}
-    gains = {name: rows for name, rows in gains.items() if len(rows)}
+    gains = _with_verdict(tested, BETTER)
+    doubtful = _with_verdict(tested, PERHAPS_BETTER)
+    doubtful = {name: rows for name, rows in doubtful.items() if name not in gains}
     too_few = [name for name, rows in tested.items() if UNKNOWN in set(rows["verdict"])]
     untested = [name for name, rows in tested.items() if rows.empty]
-    null = [name for name in tested if name not in (*gains, *too_few, *untested)]
+    null = [name for name in tested if name not in (*gains, *doubtful, *too_few, *untested)]
 
     clauses = []
     for name, rows in gains.items():
-        is_reversed = rows["direction"] == LESS_OFTEN
-        terms = rows["term"].mask(is_reversed, rows["term"] + " (in reverse)").unique().tolist()
-        clauses.append(f"the {_named(terms, 'rating')} added to the {name} market")
+        clauses.append(f"the {_gainers(rows)} added to the {name} market")
+    for name, rows in doubtful.items():
+        clauses.append(
+            f"the {_gainers(rows)} seemed to add to the {name} market, but that could be chance"
+        )
     if null:
         nothing = "the ratings added nothing to the {} that can be told from chance"
         clauses.append(nothing.format(_named(null, "market")))
@@ -139,15 +140,30 @@ def across_markets(tested: Mapping[str, pd.DataFrame], sport: Sport) -> str:
     return f"T{sentence[1:]}."
 
 
+def _with_verdict(tested: Mapping[str, pd.DataFrame], verdict: str) -> dict[str, pd.DataFrame]:
+    """Return the rows that have a verdict, for each market with any."""
+    found = {name: rows[rows["verdict"] == verdict] for name, rows in tested.items()}
+    return {name: rows for name, rows in found.items() if len(rows)}
+
+
+def _gainers(rows: pd.DataFrame) -> str:
+    """Name the ratings behind some gains, and mark those that gained by being opposed."""
+    is_reversed = rows["direction"] == LESS_OFTEN
+    terms = rows["term"].mask(is_reversed, rows["term"] + " (in reverse)")
+    return _named(terms.unique().tolist(), "rating")
+
+
 def answer_of(market: MarketContents) -> list[str]:
     """Say in sentences what the study shows of one market, the most important first."""
     sport = market.sport
     if not market.is_win:  # what a rating favours may be no competitor, as in a total
         sport = sport.model_copy(update={"competitor": market.outcome})
-    return answer(market.tested, market.leaks, sport, len(market.study["markets"]))
+    return answer(market.tested, market.leaks, sport, len(market.study["markets"]), market.name)
 
 
-def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport, markets: int = 1) -> list[str]:
+def answer(
+    tested: pd.DataFrame, leaks: Sequence[str], sport: Sport, markets: int = 1, name: str = WIN
+) -> list[str]:
     """Say in sentences what the study shows, the headline first.
 
     Args:
@@ -155,30 +171,32 @@ def answer(tested: pd.DataFrame, leaks: Sequence[str], sport: Sport, markets: in
         leaks: The warnings of any that are likely leaks.
         sport: The sport whose words to use.
         markets: The number of the study's markets.
+        name: This market's name, which the sentences give if there are several.
     """
     if tested.empty:
         return [
             "None of the study's ratings forecasts this market, so it has only the odds' model."
         ]
     if tested["with_odds"].any():
-        return [*leaks, *_answer_beside_odds(tested, sport, markets)]
+        return [*leaks, *_answer_beside_odds(tested, sport, markets, name)]
     return _answer_without_odds(tested, sport)
 
 
-def _answer_beside_odds(tested: pd.DataFrame, sport: Sport, markets: int) -> list[str]:
+def _answer_beside_odds(tested: pd.DataFrame, sport: Sport, markets: int, name: str) -> list[str]:
     """Say what each rating added to its baseline."""
+    market = "the market" if markets == 1 else f"the {name} market"
     verdicts = set(tested["verdict"])
     if UNKNOWN in verdicts:
-        too_few = "The study has too few {contests} to say whether the ratings added to the market."
-        return [sport.say(too_few)]
+        too_few = "The study has too few {contests} to say whether the ratings added to {market}."
+        return [sport.say(too_few, market=market)]
     if verdicts == {UNCLEAR} and tested["term"].nunique() > 1:
-        return ["The ratings added nothing to the market that can be told from chance."]
+        return [f"The ratings added nothing to {market} that can be told from chance."]
 
     tries = f"{len(tested)} {tried(tested)}" if markets == 1 else f"{markets} markets"
     sentences = []
     for baseline in tested["baseline"].unique():
         rows = tested[tested["baseline"] == baseline]
-        base = "the market" if baseline == ODDS else f"the model {baseline}"
+        base = market if baseline == ODDS else f"the model {baseline}"
         alone = "the odds" if baseline == ODDS else base
         for verdict, phrase in BESIDE_ODDS.items():
             finding = phrase.format(base=base, alone=alone, tries=tries)

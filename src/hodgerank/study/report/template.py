@@ -24,6 +24,7 @@ from hodgerank.ratings.registry import description
 from hodgerank.study.report import coverage, findings, formats, names, thesis
 from hodgerank.study.report.contents import Contents
 from hodgerank.study.report.lookup import lookup_data
+from hodgerank.words import counted
 
 PACKAGE = "hodgerank.study.report"
 SCRIPTS = ("elements.js", "saving.js", "matching.js", "chart.js", "lookup.js")  # in this order
@@ -104,6 +105,7 @@ def _load_template(contents: Contents, pictures: Mapping[str, bytes]) -> jinja2.
         "several_markets": len(contents.markets) > 1,
         "pictures": {stem: _in_base64(svg) for stem, svg in pictures.items()},
         "numbered": numbered,
+        "counted": counted,
         "interval": formats.interval,
         "findings": findings,
         "names": names,

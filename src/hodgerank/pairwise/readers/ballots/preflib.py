@@ -11,6 +11,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.kinds import is_kind
 from hodgerank.io.text import Lines, read_lines, start_of
 from hodgerank.pairwise.readers.ballots.rankings import Ballots, check_items
+from hodgerank.words import counted
 
 _SUFFIXES = tuple(
     f".{kind}{packing}" for kind in ("soc", "soi", "toc", "toi") for packing in ("", ".gz")
@@ -63,7 +64,8 @@ def read_preflib(path: Path, encoding: str) -> Ballots:
     if not sum(counts):
         raise InputError(f"{path} has no ballots")
     if voters not in (None, sum(counts)):
-        raise InputError(f"{path} has {sum(counts):,} voters, but its header says {voters:,}")
+        found = counted(sum(counts), "voter")
+        raise InputError(f"{path} has {found}, but its header says {voters:,}")
 
     given = {key: name or str(key) for key, name in names.items()}
     uses = Counter(given.values())

@@ -13,6 +13,7 @@ from hodgerank.errors import InputError
 from hodgerank.io.tables.options import advise
 from hodgerank.pairwise.readers.labels import sorting_order
 from hodgerank.pairwise.readers.pairs import Pairs
+from hodgerank.words import counted
 
 log = logging.getLogger(__name__)
 
@@ -213,7 +214,10 @@ def under_either_reading(
         return compute(ballots)
     last = compute(replace(ballots, unranked="last"))
     unseen = compute(replace(ballots, unranked="unseen"))
-    partial = f"{ballots.partial:,.12g} of {ballots.counts.sum():,.12g} ballots leave items out"
+    verb = "leaves" if ballots.partial == 1 else "leave"
+    partial = (
+        f"{ballots.partial:,.12g} of {counted(ballots.counts.sum(), 'ballot')} {verb} items out"
+    )
     found = difference(last, unseen)
     if found:
         raise InputError(f"{partial}, and it matters why: {found}. For those items, {SAY_WHY}")

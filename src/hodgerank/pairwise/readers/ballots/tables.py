@@ -230,6 +230,7 @@ def _read_scores(
     scores = orient(scores, lower, higher, table.path)
     missing = int(scores.isna().sum().sum())
     if missing:
-        log.info(f"{table.path}: {missing:,} of {scores.size:,} scores are missing.")
+        verb = "is" if missing == 1 else "are"
+        log.info(f"{table.path}: {missing:,} of {scores.size:,} scores {verb} missing.")
     ballots = Ballots.from_places(list(items), to_places(scores.T), np.ones(scores.shape[1]))
     return replace(ballots, unranked="unseen")

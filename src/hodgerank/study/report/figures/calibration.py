@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
+from matplotlib.axis import Axis, YAxis
 from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
 
 from hodgerank.study.report.figures.canvas import (
     BLUE,
@@ -22,6 +23,7 @@ from hodgerank.study.report.markets import MarketContents
 
 GROUPS = 10
 CHANCES = np.array([0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1])
+ROOM = 0.01  # beyond the least and the greatest chance, on a plain scale
 MARKS: list[dict[str, Any]] = [
     {"marker": "s", "color": INK, "mfc": "none", "ms": 5.5},
     {"marker": "o", "color": BLUE, "mfc": BLUE, "ms": 3},
@@ -29,23 +31,62 @@ MARKS: list[dict[str, Any]] = [
 ]
 
 
+class RootScale:
+    """Square roots of chances, from 0. They spread out a race's many outsiders."""
+
+    def place(self, chances: pd.Series) -> pd.Series:
+        return np.sqrt(chances)
+
+    def limits(self, places: pd.Series) -> tuple[float, float]:
+        return 0, 1.05 * places.max()
+
+    def mark(self, axis: Axis, top: float) -> None:
+        shown = CHANCES[np.sqrt(CHANCES) <= top]
+        if isinstance(axis, YAxis):
+            shown = shown[1:]  # one 0% serves both axes
+        axis.set_ticks(np.sqrt(shown), [f"{chance:.0%}" for chance in shown])
+
+
+class PlainScale:
+    """Chances as they are, over just their own range. At a line, they are all near a half."""
+
+    def place(self, chances: pd.Series) -> pd.Series:
+        return chances
+
+    def limits(self, places: pd.Series) -> tuple[float, float]:
+        return places.min() - ROOM, places.max() + ROOM
+
+    def mark(self, axis: Axis, top: float) -> None:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_major_formatter(lambda chance, _: f"{100 * chance:g}%")
+
+
+Scale = RootScale | PlainScale
+
+
+def _scale_of(market: MarketContents) -> Scale:
+    return PlainScale() if market.has_lines else RootScale()
+
+
 def draw_calibration(market: MarketContents) -> Figure:
     (axes,) = panels([2.55], legend_rows=1)
-    top = 0.0
+    scale = _scale_of(market)
+    drawn = []
     for model, mark in zip(market.featured, MARKS, strict=False):
         groups = merged(_bins_of(market, model))
-        forecast = np.sqrt(groups["probability"])
+        forecast = scale.place(groups["probability"])
         rate = groups["win_rate"]
-        low = np.sqrt(np.clip(rate - groups["band"], 0, 1))
-        high = np.sqrt(np.clip(rate + groups["band"], 0, 1))
+        low = scale.place((rate - groups["band"]).clip(0, 1))
+        high = scale.place((rate + groups["band"]).clip(0, 1))
         axes.vlines(forecast, low, high, mark["color"], linewidth=0.6)
-        axes.plot(forecast, np.sqrt(rate), linestyle="none", label=model, clip_on=False, **mark)
-        top = max(top, 1.05 * forecast.max(), 1.05 * high.max())
+        axes.plot(forecast, scale.place(rate), linestyle="none", label=model, clip_on=False, **mark)
+        drawn += [forecast, low, high]
 
-    axes.plot([0, top], [0, top], color=GREY, linewidth=0.6, zorder=1)
-    _mark_chances(axes.xaxis, top)
-    _mark_chances(axes.yaxis, top, bottom=0.01)  # one 0% serves both
-    axes.set(xlim=(0, top), ylim=(0, top))
+    limits = scale.limits(pd.concat(drawn))
+    axes.plot(limits, limits, color=GREY, linewidth=0.6, zorder=1)
+    scale.mark(axes.xaxis, limits[1])
+    scale.mark(axes.yaxis, limits[1])
+    axes.set(xlim=limits, ylim=limits)
     axes.set(xlabel="forecast chance of winning", ylabel="share that won")
     axes.grid(axis="x")
     return with_legend(axes, columns=3)
@@ -53,23 +94,24 @@ def draw_calibration(market: MarketContents) -> Figure:
 
 def draw_residuals(market: MarketContents) -> Figure:
     shown = market.residuals[market.residuals["model"].isin(market.featured)]
-    top = 1.03 * np.sqrt(shown["probability"].max())
+    scale = _scale_of(market)
+    limits = scale.limits(scale.place(shown["probability"]))
     reach = 110 * shown[["residual", "band"]].abs().to_numpy().max()  # in percentage points
     stack = panels([0.68] * len(market.featured), legend_rows=1)
     for axes, model in zip(stack, market.featured, strict=True):
-        _plot_residuals(axes, model, _bins_of(market, model))
-        axes.set(xticks=[], xlim=(0, top), ylim=(-reach, reach))
+        _plot_residuals(axes, model, _bins_of(market, model), scale)
+        axes.set(xticks=[], xlim=limits, ylim=(-reach, reach))
 
     middle = stack[len(stack) // 2]
     middle.set_ylabel("won less forecast, percentage points")
     lowest = stack[-1]
-    _mark_chances(lowest.xaxis, top)
+    scale.mark(lowest.xaxis, limits[1])
     lowest.set_xlabel("forecast chance of winning")
     return with_legend(lowest, columns=3)
 
 
-def _plot_residuals(axes: Axes, model: str, bins: pd.DataFrame) -> None:
-    forecast = np.sqrt(bins["probability"])
+def _plot_residuals(axes: Axes, model: str, bins: pd.DataFrame, scale: Scale) -> None:
+    forecast = scale.place(bins["probability"])
     residual = 100 * bins["residual"]
     band = 100 * bins["band"]
     outside = bins["outside"]
@@ -97,11 +139,3 @@ def merged(bins: pd.DataFrame) -> pd.DataFrame:
     rate = np.bincount(group, bins["win_rate"] * bins["entrants"]) / size
     band = 2 * np.sqrt(forecast * (1 - forecast) / size)
     return pd.DataFrame({"probability": forecast, "win_rate": rate, "band": band})
-
-
-def _mark_chances(axis: Axis, top: float, bottom: float = 0) -> None:
-    """Label an axis of chances on a square-root scale, which spreads out the many outsiders."""
-    positions = np.sqrt(CHANCES)
-    in_range = (positions >= bottom) & (positions <= top)
-    labels = [f"{chance:.0%}" for chance in CHANCES[in_range]]
-    axis.set_ticks(positions[in_range], labels)
