@@ -114,10 +114,18 @@ def test_heights_with_a_few_in_centimetres_are_no_book():
     assert on_card(table) == {"height"}
 
 
-@pytest.mark.parametrize("name", ["best_price", "b365_odds", "spread_open", "moneyline2", "bsp"])
-def test_one_rule_on_names_serves_ratings_and_cards(name):
+@pytest.mark.parametrize("name", ["final_price", "decimal_odds", "bsp"])
+def test_the_name_of_a_price_is_refused_and_kept_off_cards(name):
     runs = races()
     runs[name] = np.random.default_rng(0).normal(size=len(runs))
     assert name not in on_card(runs)
     with pytest.raises(InputError, match="tells the result or the odds"):
         rolling_ratings(runs, ratings=[name])
+
+
+@pytest.mark.parametrize("name", ["sale_price", "my_log_odds", "spread_open", "moneyline2"])
+def test_a_name_that_only_mentions_a_price_may_be_a_rating_but_is_kept_off_cards(name):
+    runs = races()
+    runs[name] = np.random.default_rng(0).normal(size=len(runs))
+    assert name not in on_card(runs)
+    assert rolling_ratings(runs, ratings=[name])[name].notna().any()

@@ -14,7 +14,7 @@ from hodgerank.ratings.factors import CROSS, factor_columns, named_columns
 from hodgerank.ratings.leaks.contest_rules import tells_draws, tells_upsets
 from hodgerank.ratings.leaks.entry_rules import first_fault, sums_up_career
 from hodgerank.ratings.leaks.features import Features
-from hodgerank.ratings.leaks.names import check_names, is_telling
+from hodgerank.ratings.leaks.names import check_names, is_telling, may_be_price
 from hodgerank.ratings.leaks.prices import PriceFinder
 from hodgerank.ratings.leaks.sample import Sample
 
@@ -54,11 +54,12 @@ def check_factors(history: History, factors: Sequence[str], dates: Dates) -> Non
 
 
 def telling_columns(history: History, dates: Dates) -> list[str]:
-    """List the further columns that `check_columns` would refuse."""
+    """List the further columns that `check_columns` would refuse, or that may be prices."""
     tests = _ValueTests(history, dates)
     telling = []
     for column in history.further_columns:
-        if _has_telling_name(history, result_name(column)) or tests.fault([column]):
+        name = result_name(column)
+        if may_be_price(name) or _has_telling_name(history, name) or tests.fault([column]):
             telling.append(column)
     return telling
 

@@ -37,6 +37,8 @@ AWARDED_AFTERWARDS = (
     r"prize(money|won)?|winnings",
 )
 PRICES = (
+    r"(win|place|decimal|final|starting|paid|closing)?(odds|price)",
+    r"(closing|paid)?drawodds",
     r"dec|[bi]?sp|betfairsp|(is)?fav(ou?rite)?",
     r"(ip|pre)(min|max|vol)|(morning)?wap",
     r"(win|place)(dividend|combination)\d*",
@@ -50,10 +52,19 @@ PRICE_WORD = re.compile(r"odds|price|moneyline|spread", re.IGNORECASE)  # anywhe
 def is_telling(name: str) -> bool:
     """Say whether a column's name is that of a result or a price.
 
-    >>> [is_telling(name) for name in ("Finish Time", "best_price", "off_time")]
-    [True, True, False]
+    >>> [is_telling(name) for name in ("Finish Time", "closing_odds", "sale_price", "off_time")]
+    [True, True, False, False]
     """
-    return bool(TELLING_NAME.fullmatch(column_key(name)) or PRICE_WORD.search(name))
+    return bool(TELLING_NAME.fullmatch(column_key(name)))
+
+
+def may_be_price(name: str) -> bool:
+    """Say whether a name mentions a price.
+
+    That is too little to refuse a column that the user chose, such as `sale_price`. It is enough
+    not to hand a column to a function unasked.
+    """
+    return bool(PRICE_WORD.search(name))
 
 
 def check_names(names: Sequence[str], setting: str) -> None:
