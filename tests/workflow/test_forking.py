@@ -80,6 +80,13 @@ def test_a_job_ends_as_python_does(server, tmp_path):
     assert (status, errors.splitlines()[-1]) == (1, "ZeroDivisionError: division by zero")
 
 
+def test_a_job_may_leave_a_dead_proxy_and_a_file_that_is_open_for_update(server, tmp_path):
+    code = "import weakref; dead = weakref.proxy(set()); file = open('kept', 'w+b'); "
+    code += "file.write(b'last')"
+    assert run(code, cwd=tmp_path) == (0, "", "")
+    assert (tmp_path / "kept").read_text() == "last"
+
+
 def test_a_job_that_leaves_a_pool_of_processes_still_ends(server):
     code = "from concurrent.futures import ProcessPoolExecutor as Pool; pool = Pool(1); "
     code += "print(pool.submit(abs, -2).result())"

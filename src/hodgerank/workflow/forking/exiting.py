@@ -14,13 +14,14 @@ from typing import NoReturn
 
 from hodgerank.numerics.solvers import end_mpi
 
-FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter)
+FILE_TYPES = (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)
 
 
 def exit_quickly(status: int) -> NoReturn:
     """Wait for any threads, run the exit handlers, flush the files that are open, and exit."""
     threading._shutdown()  # type: ignore[attr-defined]  # this also ends pools of processes
-    left_open = [each for each in gc.get_objects() if isinstance(each, FILE_TYPES)]
+    # `isinstance` would ask each object for its class, and a proxy may answer with an error.
+    left_open = [each for each in gc.get_objects() if issubclass(type(each), FILE_TYPES)]
     atexit._run_exitfuncs()
     for file in [*left_open, sys.stdout, sys.stderr]:
         with suppress(OSError, ValueError):  # it is closed
