@@ -3,12 +3,14 @@
 from datetime import date
 
 import numpy as np
+import pandas as pd
 import pytest
 from function_cases import LEAGUE, league, races
 from histories import history_of
 
 from hodgerank import InputError, rolling_ratings, run_study
 from hodgerank.ratings.leaks import telling_columns
+from hodgerank.ratings.leaks.prices import PriceFinder
 
 ON_EVERY_CARD = {"date", "contest", "competitor", "home"}
 SIDES = ["date", "home", "away", "home_score", "away_score"]
@@ -103,6 +105,27 @@ def test_a_count_that_is_mostly_two_is_no_book():
     counts = np.random.default_rng(0).choice([2, 3], (len(table), 2), p=[0.95, 0.05])
     table[["home_keepers", "away_keepers"]] = counts
     assert on_card(table) == {"keepers"}
+
+
+def test_a_rating_of_entrants_who_always_meet_is_no_book():
+    """Read as moneylines, twenty ratings near 1500 add up to 1.25 in every race."""
+    rng = np.random.default_rng(0)
+    strength = rng.normal(0, 1, 20) + rng.normal(0, 0.1, (60, 20))
+    order = np.argsort(-strength - rng.gumbel(size=strength.shape), axis=1)
+    strength = np.take_along_axis(strength, order, axis=1)
+    table = pd.DataFrame(
+        {
+            "date": pd.date_range("2020-01-05", periods=60, freq="W").repeat(20),
+            "race_id": np.arange(60).repeat(20),
+            "horse": order.ravel(),
+            "position": np.tile(np.arange(1, 21), 60),
+            "my_elo": (1500 + 150 * strength).ravel(),
+            "years": 22.5 - 2 * (order.ravel() % 4),
+            "bf": (np.exp(strength).sum(axis=1, keepdims=True) / np.exp(strength)).ravel(),
+        }
+    )
+    prices = PriceFinder(history_of(table))
+    assert list(filter(prices.holds_odds, ["my_elo", "years", "bf"])) == ["bf"]
 
 
 def test_heights_with_a_few_in_centimetres_are_no_book():

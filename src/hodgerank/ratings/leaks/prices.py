@@ -4,7 +4,7 @@ Odds taken later than a study's own, such as those at the close, would beat them
 pass for an edge, at prices that were no longer on offer. Odds show in two ways:
 
 - The chances that they imply add up to about 1 in each contest, however much each of them varies.
-  That sum is the *book*.
+  That sum is the *book*. In a field, they are also uneven.
 - They stay close to the odds of the results, even where part of the book is missing.
 """
 
@@ -29,6 +29,7 @@ LOWEST_BOOK = 0.95
 HIGHEST_BOOK = 1.5
 LARGEST_VARIANCE_RATIO = 0.25  # of a book to its parts, or of a gap between prices to the prices
 LARGEST_PRICE_RATIO = 1.5  # the usual one between two prices of the same outcome
+LEAST_UNEVENNESS = 0.3  # in a field: the chances' standard deviation, over their mean
 OUTCOMES_COMPARED = 3  # of each book: all of a match's, and enough of a race's
 
 
@@ -76,6 +77,10 @@ class PriceFinder:
         first = chance[contests.start]
         differs = np.abs(chance - contests.spread(first)) > 0  # unlike `!=`, this is false for NaN
         if differs.any():
+            # Where the same entrants always meet, as in Formula One, any rating has a steady sum.
+            is_even = np.sqrt(variance) < LEAST_UNEVENNESS * np.nanmean(chance)
+            if is_even and np.median(contests.size) > 2:
+                return _BookPart(np.full(len(contests), np.nan), np.nan)
             return _BookPart(contests.sum(chance), contests.size.mean() * variance)
         # One price for the whole contest, such as the draw's, counts once.
         return _BookPart(first, variance)
