@@ -50,3 +50,23 @@ def test_every_lane_is_within_the_tolerance(solver, schedule, ridges, of_sums):
     exact = solve_directly(design, problems)
     found = solve_ridge(design, problems, solver)
     np.testing.assert_allclose(found, exact, rtol=0, atol=TOLERANCE)
+
+
+@pytest.mark.parametrize("ridge", [0.01, 0.25, 20])
+def test_totals_after_a_long_break_are_within_the_tolerance(solver, ridge):
+    """Each lane has decayed further, until almost no weight holds the intercept."""
+    rng = np.random.default_rng(0)
+    players = numbered(ladder(rng).ravel())[0]
+    design = make_design(np.arange(0, 2 * MATCHES + 1, 2), [players])
+    age = np.linspace(MATCHES / 10, 0, MATCHES)
+    weight = np.exp(-age[:, None] - np.geomspace(1, 200, 16))
+    totals = rng.normal(200, 20, MATCHES)
+    flows = totals.repeat(2)[:, None]
+    problems = Problems(weight, np.full((1, 16), float(ridge)), flows, np.zeros(16, int), True)
+
+    played = np.eye(PLAYERS)[players].reshape(MATCHES, 2, PLAYERS).sum(axis=1)
+    for found, w in zip(solve_ridge(design, problems, solver).T, weight.T, strict=True):
+        centred = played - np.average(played, axis=0, weights=w)
+        matrix = (centred.T * w) @ centred / 2 + ridge * np.eye(PLAYERS)
+        exact = np.linalg.solve(matrix, centred.T @ (w * totals))
+        np.testing.assert_allclose(found, exact, rtol=0, atol=TOLERANCE)

@@ -9,8 +9,9 @@ and only the ridge resists such a shift. That would slow conjugate gradients. He
 each score less its term's mean, which removes those directions from the problem, and the means are
 subtracted at the end. No matrix is formed, unless the unknowns are few.
 
-A problem of sums fits each contest's mean flow by its mean fit. There the terms' means together are
-an intercept, which has no ridge, and which the scores likewise come without.
+A problem of sums fits each contest's mean flow by its mean fit. It has an intercept, with no ridge.
+That is eliminated, since after a long break so little weight holds it that a small residual could
+hide a large error. A constant added to a term then changes nothing there either.
 """
 
 import numpy as np
@@ -61,7 +62,10 @@ class _NormalEquations:
         self._x = aligned_zeros(shape, float)
         self._sums = aligned_zeros(shape, float)
 
+        self._multipliers = self._intercept_multipliers() if problems.of_sums else None
+
         self._contests.add_rhs(problems, self._sums)
+        self._eliminate_intercept()
         self.rhs = solver.local_part(solver.sum(self._sums)).copy()
         self.has_data = self._sums.any()
         if self.has_data:
@@ -79,6 +83,7 @@ class _NormalEquations:
         own_ridge = self._ridge / self._solver.size
         _centre(self._offsets, whole, own_ridge, self._sums, self._width)
         self._contests.add_product(self._x, self._sums)
+        self._eliminate_intercept()
         out[:] = self._solver.reduce_scatter(self._sums.ravel())
 
     def check_and_precondition(self, x: np.ndarray, residual: np.ndarray, out: np.ndarray) -> bool:
@@ -87,6 +92,22 @@ class _NormalEquations:
         rough = self._preconditioner.solve(AIM * LARGEST_RESIDUAL)
         out[:] = self._solver.local_part(rough)
         return False
+
+    def _intercept_multipliers(self) -> np.ndarray:
+        """Return the intercept's column of the matrix, over its diagonal element."""
+        competitors = self._offsets[1]
+        ones = aligned_zeros(self._x.shape, float)
+        ones[:competitors] = 1
+        column = aligned_zeros(self._x.shape, float)
+        self._contests.add_product(ones, column)
+        self._solver.sum(column)
+        corner = column[:competitors].sum(axis=0)
+        return column / np.where(corner > 0, corner, 1)
+
+    def _eliminate_intercept(self) -> None:
+        """Subtract multiples of the intercept's equation, which is the sum of the competitors'."""
+        if self._multipliers is not None:
+            self._sums -= self._multipliers * self._sums[: self._offsets[1]].sum(axis=0)
 
     def _gather(self, part: np.ndarray) -> np.ndarray:
         self._solver.local_part(self._x)[:] = part
