@@ -195,11 +195,17 @@ def refuse_collinearity(x: np.ndarray, names: Sequence[str]) -> None:
 
 def adds_nothing(features: pd.DataFrame, books: Groups) -> bool:
     """Say whether, within books, the last feature is constant or a combination of the others."""
+    unexplained, whole = unexplained_squares(features, books)
+    return unexplained <= NEGLIGIBLE * whole
+
+
+def unexplained_squares(features: pd.DataFrame, books: Groups) -> tuple[float, float]:
+    """Return the last feature's sum of squares within books: beyond the others, and in all."""
     x = books.centred(features.to_numpy(float))
     products = x.T @ x
     mix = np.linalg.lstsq(products[:-1, :-1], products[:-1, -1])[0]
-    unexplained = products[-1, -1] - mix @ products[:-1, -1]
-    return bool(unexplained <= NEGLIGIBLE * products[-1, -1])
+    whole = float(products[-1, -1])
+    return whole - float(mix @ products[:-1, -1]), whole
 
 
 def refuse_separation(

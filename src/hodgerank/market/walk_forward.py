@@ -10,10 +10,11 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets.interface import standing_shares
 from hodgerank.market.features import book_features
-from hodgerank.market.logit import Logit, adds_nothing, fit_logit
+from hodgerank.market.logit import Logit, adds_nothing, fit_logit, unexplained_squares
 from hodgerank.market.names import BLEND, CORRECTION, MARKET, UNIFORM, Models, columns_of, terms_in
 
 FEWEST_BOOKS = 20  # in which a feature varies, for a fold to fit it
+LARGEST_ODDS_SE = 0.5  # on lines, the odds' coefficient is fitted only if it would be this exact
 FOLD_SHARES = (0.25, 0.4, 0.55, 0.7, 0.85)  # of the training books, that come before each fold
 
 
@@ -182,7 +183,9 @@ class Sample:
             applies = known[term].to_numpy() != 0
             if not won[applies].any():
                 won = _with_half_a_win(won, books, int(applies.argmax()))
-        return fit_logit(known, won, books, [*fixed, MARKET] if self._on_lines else fixed)
+        if self._on_lines and MARKET in features and _odds_hardly_vary(known, books):
+            fixed = [*fixed, MARKET]
+        return fit_logit(known, won, books, fixed)
 
     def _fittable(self, features: Sequence[str], stop: int) -> list[str]:
         """List the features that tell outcomes apart in enough books before `stop` to be fitted."""
@@ -201,6 +204,16 @@ class Sample:
 def stretches(cuts: Sequence[int]) -> list[tuple[int, int]]:
     """List the start and the stop of the rows between each cut and the next, if there are any."""
     return [(start, stop) for start, stop in pairwise(cuts) if start < stop]
+
+
+def _odds_hardly_vary(known: pd.DataFrame, books: Groups) -> bool:
+    """Say whether books of two even chances are too alike to fit the odds' coefficient on.
+
+    It looks at no rating and no result, so it says the same for a model and its baseline.
+    """
+    squares, _ = unexplained_squares(known[[*terms_in(known.columns), MARKET]], books)
+    information = squares / 2
+    return information * LARGEST_ODDS_SE**2 < 1
 
 
 def _with_half_a_win(won: np.ndarray, books: Groups, row: int) -> np.ndarray:

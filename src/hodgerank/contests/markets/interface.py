@@ -53,9 +53,9 @@ class Market(ABC):
 
     NAME: ClassVar[str]  # in the setting `markets`
     NEEDS: ClassVar[str] = "its columns"  # what to tell a user whose results lack it
-    # Whether the bookmaker sets a line to make the bet about even. The odds then hardly vary, so
-    # their coefficient is held at 1. And only models with the odds get the `terms`, which may tell
-    # the line.
+    # Whether the bookmaker sets a line to make the bet about even. If the odds then hardly vary,
+    # their coefficient is held at 1. Only models with the odds get the `terms`, which may tell the
+    # line.
     SETS_LINES: ClassVar[bool] = False
     BACKS_ENTRANTS: ClassVar[bool] = True  # whether a rating of strength bears on its outcomes
 
