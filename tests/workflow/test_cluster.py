@@ -193,7 +193,9 @@ def slurm_account(cluster, job):
         return records if [state for state, *_ in records] == ["COMPLETED"] * 3 else None
 
     whole, _script, ranks = wait_until(finished_records, "Slurm's account of the job")
-    cpu_seconds = pd.Timedelta(f"00:{ranks[2]}").total_seconds()
+    # Slurm writes minutes and seconds, as 00:03.412, but a whole number of seconds as 00:00:03.
+    minutes, seconds = ranks[2].split(":")[-2:]
+    cpu_seconds = 60 * int(minutes) + float(seconds)
     return int(whole[1]), cpu_seconds, int(ranks[3]) / 1e6
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from hodgerank.pairwise.hodge.model.fitting import Fit, StrengthError, after_step
+from hodgerank.pairwise.hodge.model.fitting import Fit, StrengthError, safe_share
 from hodgerank.pairwise.hodge.model.hessian import curvature_along, hessian_of
 from hodgerank.pairwise.hodge.model.likelihood import Curvature, Likelihood
 from hodgerank.pairwise.hodge.model.links import LINEAR
@@ -109,7 +109,7 @@ class Search:
             hessian = hessian_of(curvature, prior)
             step = hessian.solve(slope - prior.times(unknowns), 1e-2)
             change = curvature.largest_change(step)
-            unknowns = after_step(model, prior, unknowns, step, change, variances)
+            unknowns = unknowns + safe_share(change) * step
             steps += 1
             settled = change < SETTLED and abs(prior.smooth_variance - before) <= 0.2 * before
             if (settled and variances is not None) or steps == MAX_STEPS:

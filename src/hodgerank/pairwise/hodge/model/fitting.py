@@ -138,6 +138,10 @@ def maximize(
         last_step: Stop once no unknown moves by more than this.
         shift: Is added to the slope, which moves the prior's mean.
     """
+
+    def slope_at(unknowns: np.ndarray) -> np.ndarray:
+        return model.expand(unknowns)[0] - prior.times(unknowns) + shift
+
     unknowns = start
     hessian = None
     moved = 0.0
@@ -152,38 +156,14 @@ def maximize(
             return Fit(model, unknowns + step, hessian)
         change = hessian.curvature.largest_change(step)
         moved += change
-        unknowns = after_step(model, prior, unknowns, step, change, shift=shift)
+        share = safe_share(change)
+        # Where results are nearly certain, scores have far to go, and safe steps are too short.
+        while share < 1 / 2 and slope_at(unknowns + 2 * share * step) @ step > 0:
+            share *= 2
+        unknowns = unknowns + share * step
     raise ConvergenceError(NOT_CONVERGED)
 
 
-def after_step(
-    model: Likelihood,
-    prior: Prior,
-    unknowns: np.ndarray,
-    step: np.ndarray,
-    change: float,
-    variances: np.ndarray | None = None,
-    shift: np.ndarray | float = 0.0,
-) -> np.ndarray:
-    """Take as much of a Newton step as is sure to raise the posterior.
-
-    Args:
-        model: The likelihood.
-        prior: The prior.
-        unknowns: Where the step starts.
-        step: The whole step.
-        change: The most that it would change any log odds.
-        variances: Those over which the likelihood is averaged, if it is.
-        shift: Is added to the slope.
-    """
-
-    def still_rises(share: float) -> bool:
-        reached = unknowns + share * step
-        slope = model.expand(reached, variances)[0] - prior.times(reached) + shift
-        return bool(slope @ step > 0)
-
-    share = LONGEST_STEP / max(change, LONGEST_STEP)
-    # Where results are nearly certain, scores have far to go, and the safe share is too short.
-    while share < 1 / 2 and still_rises(2 * share):
-        share *= 2
-    return unknowns + share * step
+def safe_share(change: float) -> float:
+    """Return the share to take of a step that would change some log odds by `change`."""
+    return LONGEST_STEP / max(change, LONGEST_STEP)
