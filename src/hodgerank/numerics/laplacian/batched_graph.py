@@ -158,8 +158,8 @@ def local_edges(starts: np.ndarray, solver: Solver) -> tuple[np.ndarray, slice]:
         `starts` (vertices + 1,) for this rank's edges alone, and their slice of all the edges.
     """
     work = starts + TAIL_COST * np.arange(len(starts))
-    shares = work[-1] * (solver.rank + np.arange(2)) // solver.size
-    first, last = map(int, starts[np.searchsorted(work, shares)])
+    own_work = solver.share(int(work[-1]))
+    first, last = map(int, starts[np.searchsorted(work, own_work)])
     return (np.clip(starts, first, last) - first).astype(Index), slice(first, last)
 
 

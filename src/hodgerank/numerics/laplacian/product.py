@@ -29,7 +29,7 @@ def product_terms(graph: BatchedGraph, solver: Solver) -> list[Term]:
     if cliques is None:
         return [partial(_add_edge_product, edges) for edges in graph.blocks]
 
-    first, last = (len(cliques.starts) - 1) * (solver.rank + np.arange(2)) // solver.size
+    first, last = solver.share(len(cliques.starts) - 1)
     own_starts = cliques.starts[first : last + 1]
     if cliques.weight is not None:
         own_weight = cliques.weight[first:last]
@@ -49,7 +49,7 @@ def product_terms(graph: BatchedGraph, solver: Solver) -> list[Term]:
 
 
 def _is_quicker_by_pair(edges: Edges, pairs: int, solver: Solver) -> bool:
-    if edges.weight.ndim > 1:  # a pair has one weight for all the graphs
+    if edges.weight.ndim > 1:  # the product by pairs needs weights that all the graphs share
         return False
     edge_count = solver.sum(np.array([len(edges.heads)]))[0]
     return bool(pairs <= MAX_PAIRS_PER_EDGE * edge_count)
@@ -65,7 +65,8 @@ def _weights_by_pair(edges: Edges, cliques: Cliques, vertices: int) -> np.ndarra
     later_members = clique_ends - np.arange(1, len(row_starts), dtype=Index)
     np.cumsum(later_members, out=row_starts[1:])
     weight = np.zeros(row_starts[-1], edges.weight.dtype)
-    _fill_pairs(edges, cliques.members, *group_by(cliques.members, vertices), row_starts, weight)
+    place_starts, places = group_by(cliques.members, vertices)
+    _fill_pairs(edges, cliques.members, place_starts, places, row_starts, weight)
     return weight
 
 
@@ -78,7 +79,11 @@ def _fill_pairs(
     row_starts: np.ndarray,
     weight: np.ndarray,
 ) -> None:
-    """Fill each tail's rows of `weight`. It has one for each of its `places` among the members."""
+    """Copy each edge's weight to the first of its tail's cliques that holds its head.
+
+    Vertex `v` is at the positions `places[place_starts[v]:place_starts[v + 1]]` of `members`. The
+    pairs of the member at position `p` with the later ones of its clique start at `row_starts[p]`.
+    """
     weight_to = np.zeros(len(place_starts), weight.dtype)
     for row, tail in enumerate(edges.tails):
         for edge in range(edges.starts[row], edges.starts[row + 1]):

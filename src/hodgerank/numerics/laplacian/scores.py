@@ -17,7 +17,8 @@ from hodgerank.numerics.solvers.interface import Solver
 MAX_ITERATIONS = 20_000
 MAX_ROUNDS = 15
 MIN_AMPLIFICATION = 5.0
-ROUNDING_MARGIN = 10
+ROUNDING_MARGIN = 10  # a round's rounding error is taken as this many times its estimate
+ROUND_EXPONENT = 0.6  # a round reduces the error by its precision's epsilon to this power
 # Preconditioning that multiplies the error by this much has met an eigenvalue above its range.
 OVERSHOOT = 5
 MAX_WIDENINGS = 3
@@ -134,7 +135,7 @@ class _Refinement:
         self.was_cut_short = False
         self._checkpoint = np.zeros(len(residual), self._dtype)
         self._checkpoint_error = self._error
-        self._round_target = self._error * self._epsilon**0.6
+        self._round_target = self._error * self._epsilon**ROUND_EXPONENT
         # The factor is a margin for rounding.
         return self._error * self._amplification <= 1.5 * self._tolerance
 

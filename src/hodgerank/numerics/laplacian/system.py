@@ -21,13 +21,15 @@ from hodgerank.numerics.solvers.interface import Solver
 
 # In a wide batch, an iteration spends as much on its vectors as on the edges, so nine Chebyshev
 # steps do the work of nine iterations for less. The step sizes are the reciprocal roots of the
-# polynomial on [0.06, 2.2], in Leja's order, which limits rounding. Nested clusters can put an
-# eigenvalue above that range. An odd degree keeps the preconditioner positive definite then, but
-# the solve is many times slower until the range is widened.
+# polynomial on a range of eigenvalues, in Leja's order, which limits rounding. Nested clusters can
+# put an eigenvalue above that range. An odd degree keeps the preconditioner positive definite then,
+# but the solve is many times slower until the range is widened.
 WIDE_BATCH = 8
 LEJA_ANGLES = np.pi * np.array([1, 17, 9, 5, 13, 11, 3, 15, 7]) / 18
-CHEBYSHEV = tuple(1 / (1.13 + 1.07 * np.cos(LEJA_ANGLES)))
-WIDENING = 1.4
+RANGE_CENTRE = 1.13
+RANGE_RADIUS = 1.07
+CHEBYSHEV = tuple(1 / (RANGE_CENTRE + RANGE_RADIUS * np.cos(LEJA_ANGLES)))
+WIDENING = 1.4  # each widening multiplies both ends of the range by this
 
 
 class Laplacian:

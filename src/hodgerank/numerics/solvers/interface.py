@@ -59,6 +59,12 @@ class Solver(ABC):
         """Return a flat view of this rank's part of a global vector."""
         return vector.reshape(self.size, -1)[self.rank]
 
+    def share(self, count: int) -> tuple[int, int]:
+        """Return the start and the stop of this rank's equal share of `count` things."""
+        start = count * self.rank // self.size
+        stop = count * (self.rank + 1) // self.size
+        return start, stop
+
     def sum(self, values: np.ndarray) -> np.ndarray:
         """Sum `values` over the ranks in place, and return them."""
         return values

@@ -15,9 +15,9 @@ class ContestShare:
     def __init__(
         self, design: Design, problems: Problems, first: int, dtype: type, solver: Solver
     ) -> None:
-        count = len(problems.weight) - first
-        low = first + count * solver.rank // solver.size
-        high = first + count * (solver.rank + 1) // solver.size
+        start, stop = solver.share(len(problems.weight) - first)
+        low = first + start
+        high = first + stop
         self._design = design
         self._start = design.start[low : high + 1]
         self._weight = np.asarray(problems.weight[low:high], dtype)
