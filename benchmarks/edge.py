@@ -14,7 +14,7 @@ import pandas as pd
 
 from hodgerank.contests.building import build_history
 from hodgerank.contests.history import History
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.sport import RACING
 from hodgerank.market.names import ODDS, beside_odds
 from hodgerank.market.verdicts import BETTER, LEAK, WORSE

@@ -20,7 +20,7 @@ import pandas as pd
 
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.longshots import twin_chances, with_twins_gains

@@ -23,7 +23,8 @@ from hodgerank import run_study
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN, entry_prices
+from hodgerank.contests.markets.win import entry_prices
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import usable_contests
 from hodgerank.market.gains import book_logliks, compare_models
 from hodgerank.market.models import evaluate_models

@@ -18,7 +18,7 @@ import pandas as pd
 from hodgerank.config import Config, load_config, read_settings
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.reading.options import ReadOptions
 from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.contests.usable import usable_outcomes

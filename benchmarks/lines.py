@@ -19,7 +19,7 @@ from hodgerank.contests.history import History
 from hodgerank.contests.markets.handicap import HANDICAP
 from hodgerank.contests.markets.interface import standing_shares
 from hodgerank.contests.markets.total import TOTAL
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.scorelines import Distribution, Scorelines, final_scores, is_low_scoring
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.ratings.rated import Ratings, rate_here

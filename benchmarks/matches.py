@@ -24,7 +24,7 @@ from hodgerank.config import load_config, read_settings
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.history import History
 from hodgerank.contests.markets import MARKETS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.usable import usable_outcomes
 from hodgerank.market.bootstrap import estimate_ratios
 from hodgerank.market.features import centred_in_groups

@@ -9,7 +9,8 @@ import pytest
 
 import hodgerank
 from hodgerank.contests.building import build_history, with_card
-from hodgerank.contests.markets.win import AT_HOME, DRAW, IS_DRAW, WIN
+from hodgerank.contests.markets.win import AT_HOME, DRAW, IS_DRAW
+from hodgerank.contests.names import WIN
 from hodgerank.contests.reading.pipeline import read_results
 from hodgerank.errors import InputError
 from hodgerank.ratings.leaks import check_columns

@@ -1,5 +1,6 @@
 """Named tables with the parameters that made them: what one stage of a study gives the next."""
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,9 +23,9 @@ def store_tables(path: Path, kind: str, stored: Tables) -> None:
             hdf5.write_frame(file.create_group(name), table)
 
 
-def load_tables(path: Path, kind: str, without: str | tuple[str, ...] = ()) -> Tables:
-    """Read a file of that kind: all its tables, `without` those whose names start so."""
+def load_tables(path: Path, kind: str, without: Collection[str] = ()) -> Tables:
+    """Read a file of that kind: all its tables, but for those named in `without`."""
     with hdf5.read(path, kind) as file:
-        wanted = [name for name in file if not name.startswith(without)]
+        wanted = [name for name in file if name not in without]
         tables = {name: hdf5.read_frame(file[name]) for name in wanted}
         return Tables(hdf5.parameters(file), tables)

@@ -212,7 +212,7 @@ def _odds_hardly_vary(known: pd.DataFrame, books: Groups) -> bool:
     It looks at no rating and no result, so it says the same for a model and its baseline.
     """
     squares, _ = unexplained_squares(known[[*terms_in(known.columns), MARKET]], books)
-    information = squares / 2
+    information = squares / 2  # Fisher's, where each outcome has a chance of a half
     return information * LARGEST_ODDS_SE**2 < 1
 
 

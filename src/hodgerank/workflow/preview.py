@@ -38,5 +38,6 @@ def preview(files: Sequence[Path], config: Config, most_threads: float) -> None:
             log.info("  %s: %d", rule, count)
     planned = load_config(plan.config)
     fit = fit_cost(planned, plan.entries)
-    request = fit_cores(planned, WIN, most_threads), memory_mb(fit), runtime_minutes(fit)
-    log.info("  fit_models asks for %d x %d MB and %d minutes", *request)
+    cores = fit_cores(planned, WIN, most_threads)
+    message = "  fit_models asks for %d x %d MB and %d minutes"
+    log.info(message, cores, memory_mb(fit), runtime_minutes(fit))

@@ -12,7 +12,8 @@ ONE_RANK = {"UCX_MEM_EVENTS": "no"}
 def set_job_variables(ranks: int, on_cluster: bool) -> None:
     """Set the variables that every job inherits from Snakemake."""
     if ranks == 1:
-        os.environ.update(ONE_RANK | dict(os.environ))
+        for name, value in ONE_RANK.items():
+            os.environ.setdefault(name, value)
     # If Snakemake itself runs under srun, MPI would take each job for a rank of that launch.
     for name in [name for name in os.environ if name.startswith(("PMI_", "PMIX_"))]:
         del os.environ[name]

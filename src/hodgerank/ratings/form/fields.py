@@ -7,7 +7,7 @@ import numpy as np
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import ODDS
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.market.features import centred_rating
 from hodgerank.ratings.form.entries import Factor
 from hodgerank.ratings.form.expectation import Expectation

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.sport import Sport
 from hodgerank.market.models import LESS_OFTEN, MORE_OFTEN
 from hodgerank.market.names import MARKET, NO_RATING, ODDS, UNIFORM

@@ -8,7 +8,7 @@ import pandas as pd
 from hodgerank.contests.history import Dates, History
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import RETURNED
-from hodgerank.contests.markets.win import WIN
+from hodgerank.contests.names import WIN
 from hodgerank.contests.simulator import is_simulated
 from hodgerank.contests.sport import Sport
 from hodgerank.contests.usable import count_left_out, usable_outcomes

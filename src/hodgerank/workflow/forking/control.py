@@ -40,10 +40,11 @@ def start_fork_server() -> None:
         address = str(Path(folder, "jobs"))
         listener.bind(address)
         listener.listen(socket.SOMAXCONN)
+        defaults = TUNING | ONE_RANK  # the user's own variables override these
         server = subprocess.Popen(
             [*PROGRAM, str(listener.fileno())],
             pass_fds=[listener.fileno()],
-            env=TUNING | ONE_RANK | dict(os.environ) | ONE_THREAD,
+            env=defaults | dict(os.environ) | ONE_THREAD,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -8,9 +8,7 @@ import numpy as np
 
 from hodgerank.contests.formats.fields import PINNACLE
 from hodgerank.contests.formats.matches.lenient import lenient_numbers
-from hodgerank.contests.formats.matches.prices import (
-    plausible_prices,
-)
+from hodgerank.contests.formats.matches.prices import plausible_prices
 from hodgerank.io.tables import Table
 
 AVERAGE = "Avg"  # of the whole market

@@ -10,8 +10,7 @@ import pandas as pd
 from hodgerank.contests.groups import Groups
 from hodgerank.contests.markets import MARKETS
 from hodgerank.contests.markets.interface import ODDS
-from hodgerank.contests.markets.win import WIN
-from hodgerank.contests.names import shown_name
+from hodgerank.contests.names import WIN, shown_name
 from hodgerank.contests.numbers import level_names
 from hodgerank.market.features import market_feature
 from hodgerank.market.names import MARKET
